@@ -1,0 +1,3 @@
+from depbump.cli import main
+
+main()

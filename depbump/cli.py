@@ -1,0 +1,75 @@
+"""The command line. Only the module of the command that runs is imported."""
+
+import argparse
+import contextlib
+import gc
+import os
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+from depbump import __version__
+from depbump.errors import DepbumpError
+
+COMMANDS = {
+    "plan": "write the migration plan for what is outdated (the default)",
+    "deps": "list direct dependencies, from files alone",
+    "outdated": "list what is behind",
+    "research": "gather one upgrade's release notes, with no repo",
+    "review": "plan the upgrades that a branch makes",
+    "apply": "carry out the safe upgrades, or those named",
+    "verify": "try upgrades against the project's own checks, in a throwaway copy",
+    "publish": "post the last plan to GitHub",
+    "init": "write the config and the workflow",
+    "cache": "show or clear the cache",
+}
+
+
+def run(argv: list[str]) -> int:
+    if not argv or argv[0] not in (*COMMANDS, "-h", "--help", "--version"):
+        argv = ["plan", *argv]
+    parser = argparse.ArgumentParser(
+        prog="depbump",
+        description="Turns outdated dependencies into a migration plan: what is safe, what breaks, and the fix.",
+        epilog="`depbump [PATH]` is short for `depbump plan [PATH]`. Each command has its own --help.",
+    )
+    parser.add_argument("--version", action="version", version=f"depbump {__version__}")
+    commands = parser.add_subparsers(metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        if name == argv[0]:
+            module = import_module(f"depbump.commands.{name}")
+            module.configure(command)
+            command.set_defaults(run=module.run)
+    arguments = parser.parse_args(argv)
+    try:
+        return int(arguments.run(arguments))
+    except DepbumpError as error:
+        _complain(str(error))
+        return error.status
+    except BrokenPipeError:
+        return 141
+    except OSError as error:
+        _complain(
+            f"{error.filename or 'A file'}: {error.strerror}. Check its permissions and the free space."
+        )
+        return 2
+    except KeyboardInterrupt:
+        _complain("interrupted")
+        return 130
+
+
+def _complain(message: str) -> None:
+    from depbump.console import say
+
+    say(f"depbump: {message}")
+
+
+def main() -> NoReturn:
+    gc.set_threshold(200_000, 20, 100)  # syntax trees are many small objects that live long
+    for stream in sys.stdout, sys.stderr:
+        stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    status = run(sys.argv[1:])
+    with contextlib.suppress(BrokenPipeError):
+        sys.stdout.flush()
+    os._exit(status)  # freeing every tree one by one would take longer than a warm run

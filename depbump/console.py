@@ -1,0 +1,47 @@
+"""Standard error: messages and live progress."""
+
+import os
+import re
+import shutil
+import sys
+import threading
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u2028\u2029]")
+_WORKFLOW_COMMAND = re.compile(r"^(\s*):(?=:)|#(?=#\[)", re.MULTILINE)
+
+
+def printable(text: str) -> str:
+    """Strangers' text, unable to steer a terminal or a workflow runner that reads the log."""
+    return _WORKFLOW_COMMAND.sub(lambda match: f"{match[0]} ", _CONTROLS.sub("", text))
+
+
+def say(message: str) -> None:
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+class Progress:
+    """One line that is redrawn as jobs end, on a terminal only."""
+
+    def __init__(self, activity: str, total: int) -> None:
+        self.activity, self.total, self.done = activity, total, 0
+        self.live = (
+            sys.stderr.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        )
+        self.lock = threading.Lock()
+
+    def __enter__(self) -> "Progress":
+        self._draw(f"{self.activity} 0/{self.total}")
+        return self
+
+    def advance(self, note: str) -> None:
+        with self.lock:
+            self.done += 1
+            self._draw(f"{self.activity} {self.done}/{self.total}  {note}")
+
+    def __exit__(self, *_: object) -> None:
+        self._draw("")
+
+    def _draw(self, text: str) -> None:
+        if self.live:
+            line = printable(text).replace("\n", " ")[: shutil.get_terminal_size().columns - 1]
+            print(f"\r\x1b[K{line}", end="", file=sys.stderr, flush=True)

@@ -1,0 +1,40 @@
+"""Finds and reads every project of a repo."""
+
+import re
+from fnmatch import fnmatch
+
+from msgspec import Struct
+
+from depbump import plugins
+from depbump.errors import Unreadable
+from depbump.files import Files
+from depbump.records.project import Problem, Project
+
+_FIXTURES = re.compile(r"(^|/)(_*fixtures?_*|test[-_]?(data|fixtures|files|cases)|__mocks__)/", re.IGNORECASE)
+
+
+class Inventory(Struct):
+    projects: list[Project]
+    problems: list[Problem]
+
+    @property
+    def notices(self) -> list[str]:
+        return list(dict.fromkeys(notice for project in self.projects for notice in project.notices))
+
+
+def discover(files: Files, exclude: list[str]) -> Inventory:
+    names = [name for name in files.names if not _FIXTURES.search(name) and not _excluded(name, exclude)]
+    found: list[Project | Problem] = []
+    for ecosystem in plugins.ecosystems():
+        if candidates := list(filter(re.compile(ecosystem.patterns, re.IGNORECASE).search, names)):
+            try:
+                found.extend(ecosystem.read(files, candidates))
+            except Unreadable as error:
+                found.append(Problem(error.path, error.reason))
+    projects = sorted((item for item in found if isinstance(item, Project)), key=lambda item: item.manifest)
+    problems = {(item.subject, item.message): item for item in found if isinstance(item, Problem)}
+    return Inventory(projects, [problems[key] for key in sorted(problems)])
+
+
+def _excluded(name: str, globs: list[str]) -> bool:
+    return any(fnmatch(name, glob) or fnmatch(name, f"{glob.rstrip('/')}/*") for glob in globs)

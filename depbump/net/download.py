@@ -1,0 +1,122 @@
+"""The bytes of one published archive: whole and checked against its hash, or block by block."""
+
+import hashlib
+import io
+from collections.abc import Iterable
+
+from depbump.cache import Cache
+from depbump.errors import Refused, Unreachable
+from depbump.net.http import Endpoint, Http, Reply, Request
+from depbump.records.registry import Artifact
+from depbump.workers import once, parallel
+
+LARGEST = 200 << 20
+BLOCK = 256 << 10
+WHOLE_UP_TO = 2 << 20
+"""Below this, one request for it all beats several for its parts."""
+
+
+class Download:
+    def __init__(self, http: Http, cache: Cache, artifact: Artifact, endpoint: Endpoint, label: str) -> None:
+        self.http, self.cache, self.artifact, self.endpoint, self.label = (
+            http,
+            cache,
+            artifact,
+            endpoint,
+            label,
+        )
+        self.key = artifact.digest or artifact.url
+        self._whole: bytes | None = None
+
+    def whole(self) -> bytes:
+        self._whole = self._whole or self.cache.read("archives", self.key) or self._keep(self._get({}).body)
+        return self._whole
+
+    def seekable(self) -> "io.BytesIO | Blocks":
+        """By range, if it is large and its server allows that."""
+        self._whole = self.cache.read("archives", self.key)
+        size = None if self._whole else self.artifact.size or self._size()
+        if self._whole or not size or size <= WHOLE_UP_TO:
+            return io.BytesIO(self.whole())
+        return Blocks(self, size)
+
+    @once
+    def block(self, start: int, end: int) -> bytes:
+        if not self._whole and (kept := self.cache.read("archives", (self.key, start, end))):
+            return kept
+        reply = None if self._whole else self._get({"range": f"bytes={start}-{end - 1}"})
+        if reply and reply.status == 206:
+            if len(reply.body) != end - start:
+                raise Unreachable(f"The archive of {self.label} arrived cut short. Try again.")
+            self.cache.write("archives", (self.key, start, end), reply.body)
+            return reply.body
+        self._whole = self._whole or (reply and self._keep(reply.body)) or b""
+        return self._whole[start:end]
+
+    def _size(self) -> int | None:
+        """Asks for the first bytes: that is the whole of a small archive, and tells the size of a large one."""
+        if known := self.cache.read("archives", (self.key, "size")):
+            return int(known)
+        reply = self._get({"range": f"bytes=0-{BLOCK - 1}"})
+        total = reply.headers.get("content-range", "").rpartition("/")[2]
+        if reply.status != 206 or total == str(len(reply.body)):
+            self._whole = self._keep(reply.body)
+        elif total.isdecimal():
+            self.cache.write("archives", (self.key, "size"), total.encode())
+            return int(total)
+        return None
+
+    def _get(self, headers: dict[str, str]) -> Reply:
+        if "range" not in headers and (self.artifact.size or 0) > LARGEST:
+            raise Refused(f"The archive of {self.label} is over the limit of {LARGEST >> 20} MB")
+        headers = headers | {"accept-encoding": "identity"}
+        return self.http.send(
+            Request(self.artifact.url, self.endpoint, headers=headers, limit=LARGEST)
+        ).check()
+
+    def _keep(self, data: bytes) -> bytes:
+        algorithm, _, expected = self.artifact.digest.partition(":")
+        checkable = algorithm in hashlib.algorithms_guaranteed and not algorithm.startswith("shake")
+        if checkable and hashlib.new(algorithm, data).hexdigest() != expected.lower():
+            raise Refused(f"The archive of {self.label} does not match the hash that its registry gives")
+        if data.startswith(
+            (b"PK", b"\x1f\x8b")
+        ):  # with no hash to check, a login page could be kept for good
+            self.cache.write("archives", self.key, data)
+        return data
+
+
+class Blocks(io.RawIOBase):
+    """A remote file that `zipfile` can seek in. Blocks are counted from the end, where a zip's index is."""
+
+    def __init__(self, download: Download, size: int) -> None:
+        self.download, self.size, self.position = download, size, 0
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        self.position = max(0, offset + (0, self.position, self.size)[whence])
+        return self.position
+
+    def read(self, size: int = -1) -> bytes:
+        data = self.span(self.position, self.size if size < 0 else self.position + size)
+        self.position += len(data)
+        return data
+
+    def span(self, start: int, end: int) -> bytes:
+        if end - start > LARGEST:
+            raise Refused(f"The archive of {self.download.label} has a part over {LARGEST >> 20} MB")
+        blocks = self._covering(start, end)
+        data = b"".join(self._load(blocks))
+        return data[start - blocks[0][0] : end - blocks[0][0]] if blocks else b""
+
+    def prefetch(self, spans: Iterable[tuple[int, int]]) -> None:
+        self._load(sorted({block for span in spans for block in self._covering(*span)}))
+
+    def _load(self, blocks: list[tuple[int, int]]) -> list[bytes]:
+        return parallel(lambda block: self.download.block(*block), blocks, limit=8)
+
+    def _covering(self, start: int, end: int) -> list[tuple[int, int]]:
+        first = start - (start - self.size) % BLOCK
+        return [(max(edge, 0), edge + BLOCK) for edge in range(first, min(end, self.size), BLOCK)]

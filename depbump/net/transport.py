@@ -1,0 +1,168 @@
+"""Sends one request over httpx: the address guard, redirects, retries and limits."""
+
+import ssl
+import time
+import zlib
+from collections import Counter
+from typing import Any
+from urllib.parse import urljoin
+from urllib.request import getproxies
+
+import httpx
+
+from depbump import __version__
+from depbump.errors import Refused, Unreachable
+from depbump.net import guard
+from depbump.net.http import Reply, Request, host
+from depbump.workers import once
+
+TRIES = 3
+REDIRECTS = 8
+LONGEST_WAIT = 10
+"""Seconds. A server that asks for more is reported as limiting us."""
+FAILURES_BEFORE_GIVING_UP = 3
+TRANSIENT = {408, 429, 500, 502, 503, 504}
+
+
+class Transport:
+    def __init__(
+        self,
+        timeout: float,
+        resolver: guard.Resolver = guard.resolve,
+        wire: httpx.BaseTransport | None = None,
+    ) -> None:
+        self.timeout, self.resolver, self.wire = timeout, resolver, wire
+        self.proxies = getproxies()
+        self.failures: Counter[str] = Counter()
+        """For each host, the requests in a row that got no answer."""
+
+    def send(self, request: Request) -> Reply:
+        deadline = time.monotonic() + (request.seconds or 10 * self.timeout)
+        url = request.url
+        for _ in range(REDIRECTS):
+            reply = self._persist(request, url, deadline)
+            if reply.status not in (301, 302, 303, 307, 308) or "location" not in reply.headers:
+                return reply
+            try:
+                url = urljoin(url, reply.headers["location"])
+            except ValueError:
+                raise Refused(f"{host(url)} redirects to something that is not an address") from None
+        raise Refused(f"{host(request.url)} redirects more than {REDIRECTS} times")
+
+    def _persist(self, request: Request, url: str, deadline: float) -> Reply:
+        guard.origin(url)
+        name = host(url)
+        if self.failures[name] >= FAILURES_BEFORE_GIVING_UP:
+            raise Unreachable(f"{name} could not be reached. Check the network and its address.")
+        tries_left = TRIES if request.retry and not request.seconds else 1
+        pause = 0.2
+        while True:
+            tries_left -= 1
+            try:
+                reply = self._exchange(request, url, deadline)
+            except (httpx.HTTPError, httpx.InvalidURL, zlib.error, UnicodeError) as error:
+                if not tries_left or isinstance(error, httpx.TimeoutException):
+                    self.failures[name] += 1
+                    advice = "Check the network and its address."
+                    raise Unreachable(f"{name} {_complaint(error)}. {advice}") from None
+            else:
+                self.failures[name] = 0
+                asked = reply.headers.get("retry-after", "")
+                pause = float(asked) if asked.isdecimal() else pause
+                if reply.status not in TRANSIENT or not tries_left or pause > LONGEST_WAIT:
+                    return reply
+            time.sleep(pause)
+            pause *= 3
+
+    def _exchange(self, request: Request, url: str, deadline: float) -> Reply:
+        endpoint = request.endpoint
+        headers = {"user-agent": f"depbump/{__version__}", "accept-encoding": "gzip", **request.headers}
+        extensions = {}
+        if endpoint and guard.origin(endpoint.url) == guard.origin(url):
+            headers |= {"authorization": endpoint.authorization} if endpoint.authorization else {}
+        else:
+            extensions = self._guard(request, url)
+        client = self._client(guard.origin(url)[0], endpoint.ca_file if endpoint else None)
+        timeout = min(self.timeout, max(deadline - time.monotonic(), 0.01))
+        outgoing = httpx.Request(request.method, url, headers=headers, content=request.body)
+        outgoing.extensions = extensions | {"timeout": httpx.Timeout(timeout, pool=None).as_dict()}
+        response = client.send(outgoing, stream=True)
+        try:
+            body = _drain(response, request.limit, deadline)
+        finally:
+            response.close()
+        return Reply(response.status_code, url, dict(response.headers), body)
+
+    def _guard(self, request: Request, url: str) -> dict[str, Any]:
+        """Checks the name now, and the socket before anything is sent: a name may resolve differently twice."""
+        scheme, name, _ = guard.origin(url)
+        # Where a company's cache answers for a registry, it answers for the registry's file host too.
+        home = guard.origin(request.endpoint.url) if request.endpoint else None
+        cache = (
+            self._resolve(home[1]) if home and home[::2] == guard.origin(url)[::2] == ("https", 443) else []
+        )
+
+        def check(address: str) -> None:
+            if not guard.is_public(address) and address not in cache:
+                raise Refused(f"{host(url)} is not a public address, so the link was not followed")
+
+        def trace(event: str, facts: dict[str, Any]) -> None:
+            if event == "connection.connect_tcp.complete":
+                check(facts["return_value"].get_extra_info("server_addr")[0])
+
+        addresses = self._resolve(name)
+        for address in addresses:
+            check(address)
+        if scheme in self.proxies or "all" in self.proxies:
+            return {}  # the proxy resolves the name, and the socket leads to the proxy
+        if not addresses:
+            raise Unreachable(f"{host(url)} could not be reached. Check the network and its address.")
+        return {"trace": trace}
+
+    @once
+    def _resolve(self, name: str) -> list[str]:
+        return self.resolver(name)
+
+    @once
+    def _client(self, scheme: str, ca_file: str | None) -> httpx.Client:
+        try:
+            # Loading the certificates takes longer than a look-up, so plain http goes without any.
+            trust = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if scheme == "http" else _trust(ca_file)
+            limits = httpx.Limits(max_connections=64, max_keepalive_connections=64)
+            return httpx.Client(verify=trust, limits=limits, transport=self.wire)
+        except (OSError, ImportError, ValueError) as error:
+            advice = "Check the certificate and proxy settings."
+            raise Unreachable(f"No connection can be set up ({type(error).__name__}). {advice}") from None
+
+
+def _trust(ca_file: str | None) -> ssl.SSLContext:
+    context = httpx.create_ssl_context()
+    if ca_file:
+        context.load_verify_locations(ca_file)
+    return context
+
+
+def _drain(response: httpx.Response, limit: int, deadline: float) -> bytes:
+    """Inflates here, where the limit can stop a bomb; httpx would inflate a whole chunk first."""
+    packed = response.headers.get("content-encoding") == "gzip"
+    inflater = zlib.decompressobj(zlib.MAX_WBITS | 16)
+    chunks, size = [], 0
+    for chunk in response.iter_raw():
+        chunks.append(inflater.decompress(chunk, limit - size + 1) if packed else chunk)
+        size += len(chunks[-1])
+        if size > limit:
+            raise Refused(f"{host(str(response.url))} sent more than the limit of {limit:,} bytes")
+        if time.monotonic() > deadline:
+            raise httpx.ReadTimeout("too slow")
+    if packed and chunks and not inflater.eof:
+        raise httpx.ReadError("cut short")
+    return b"".join(chunks)
+
+
+def _complaint(error: Exception) -> str:
+    """Never the error's own text, which may quote a header."""
+    if isinstance(error, httpx.TimeoutException):
+        return "did not answer in time"
+    if "CERTIFICATE_VERIFY_FAILED" in str(error):
+        return "has a certificate that is not trusted (SSL_CERT_FILE names others to trust)"
+    return "could not be reached" if isinstance(error, httpx.ConnectError) else "broke off its answer"

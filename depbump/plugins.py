@@ -1,0 +1,61 @@
+"""The one place where the core loads ecosystems and reports, by name and only when needed."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
+
+from depbump.errors import DepbumpError
+
+if TYPE_CHECKING:
+    from depbump.context import Context
+    from depbump.files import Files
+    from depbump.protocols import Analyzer, Editor, Reader, Registry, Versions
+    from depbump.records.project import Project
+
+
+class Ecosystem(NamedTuple):
+    """A row of the table in `managers`. Each ecosystem's folder has the same five modules."""
+
+    name: str
+    folder: str
+    runtime: str
+    osv: str
+    patterns: str
+    """A regular expression for the paths that its readers may want."""
+
+    @property
+    def read(self) -> "Reader":
+        return cast("Reader", self._load("readers").read)
+
+    @property
+    def versions(self) -> "Versions":
+        return cast("Versions", self._load("versions").VERSIONS)
+
+    def registry(self, context: "Context", project: "Project | None") -> "Registry":
+        """The registries that the project's package manager would ask; with no project, the user's own."""
+        return cast("Registry", self._load("registry").connect(context, project))
+
+    def analyzer(self, files: "Files", context: "Context") -> "Analyzer":
+        return cast("Analyzer", self._load("code").analyzer(files, context))
+
+    def editor(self, files: "Files") -> "Editor":
+        return cast("Editor", self._load("editing").editor(files))
+
+    def _load(self, part: str) -> Any:
+        return import_module(f"depbump.managers.{self.folder}.{part}")
+
+
+def ecosystems() -> list[Ecosystem]:
+    return list(import_module("depbump.managers").ECOSYSTEMS)
+
+
+def ecosystem(name: str) -> Ecosystem:
+    for row in ecosystems():
+        if row.name == name:
+            return row
+    known = ", ".join(row.name for row in ecosystems())
+    raise DepbumpError(f"There is no ecosystem named {name!r}. Use one of: {known}.")
+
+
+def report(name: str) -> Any:
+    """A module of `reports`. A format's module has `render(document) -> str`."""
+    return import_module(f"depbump.reports.{name}")

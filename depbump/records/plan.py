@@ -1,0 +1,194 @@
+"""The documents that the commands print and store."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from depbump.records.impact import Finding, Verdict
+from depbump.records.project import Dependency, Problem, Skipped
+from depbump.records.research import Advisory, Entry
+
+Level = Literal["patch", "minor", "major"]
+
+
+class Blocker(Struct, frozen=True):
+    """Why a version does not fit, and what would lift that."""
+
+    version: str
+    by: str
+    reason: str
+    remedy: str
+
+
+class Outdated(Dependency, kw_only=True):
+    """A dependency that is behind."""
+
+    current: str
+    target: str
+    """The newest version that fits; if none does, the newest, with `blocked` set."""
+    latest: str
+    level: Level
+    locked: bool = True
+    """False where `current` is only the newest version that a range admits."""
+    blocked: bool = False
+    blockers: list[Blocker] = []
+    notices: list[str] = []
+    behind: int = 0
+    """Final releases after `current`, up to `latest`."""
+    days_behind: int | None = None
+    """Days between the release of `current` and that of `latest`."""
+
+    @property
+    def id(self) -> str:
+        return f"{self.ecosystem}:{self.name}@{self.current}:{self.manifest}"
+
+
+class Check(Struct):
+    """What the project's own checks said of an upgrade at one version."""
+
+    version: str
+    passed: bool
+    commands: list[str]
+    output: str = ""
+
+
+class Upgrade(Outdated, kw_only=True):
+    verdict: Verdict = "unknown"
+    reason: str = ""
+    """One sentence: what was checked, what breaks, what blocks, or what is missing."""
+    safe_target: str | None = None
+    """The furthest version that the repo can take with no edit; None if there is none."""
+    safe_behind: int = 0
+    """How many of the `behind` releases `safe_target` makes up."""
+    route: list[str] = []
+    """The versions to stop at after `safe_target`, one major at a time, ending with `target`."""
+    findings: list[Finding] = []
+    gaps: list[str] = []
+    uses: int = 0
+    unused: bool = False
+    group: str = ""
+    """Upgrades that must move together share this name."""
+    fixes: list[Advisory] = []
+    """The known vulnerabilities that `target` fixes."""
+    remains: list[Advisory] = []
+    highlights: list[Entry] = []
+    """The few entries of the notes that matter most."""
+    research: str = ""
+    """The research file, relative to the output folder."""
+    check: Check | None = None
+
+
+class Step(Struct, kw_only=True):
+    """One thing to do. Every upgrade is in exactly one step."""
+
+    kind: Literal["security", "safe", "work", "blocked", "unknown"]
+    title: str
+    verdict: Verdict
+    upgrades: list[str]
+    """Each one's `Upgrade.id`."""
+    why_together: list[str] = []
+    commands: list[str] = []
+    """Shell lines, to run from the repo's root."""
+    lines: int = 0
+    files: int = 0
+    decisions: list[str] = []
+    """What only the owner can decide, or what would settle a blocked or unknown step."""
+
+
+class Held(Struct):
+    """A version that the config keeps a package from."""
+
+    name: str
+    manifest: str
+    below: str
+    latest: str
+    reason: str
+    until: str | None = None
+
+
+class Exposure(Struct, kw_only=True):
+    """A vulnerable package that no upgrade of the plan names: a transitive one, or one with no newer release."""
+
+    ecosystem: str
+    name: str
+    version: str
+    file: str
+    through: list[str]
+    """The direct dependencies that bring it in."""
+    advisories: list[Advisory]
+
+
+class Spending(Struct, kw_only=True):
+    """The tokens of one pass of the model."""
+
+    stage: str
+    model: str
+    requests: int = 0
+    input: int = 0
+    cached: int = 0
+    output: int = 0
+    dropped: int = 0
+    """Claims that failed their check twice."""
+
+
+class Listing(Struct, kw_only=True):
+    """The answer of `deps`."""
+
+    schema: int = 1
+    dependencies: list[Dependency] = []
+    skipped: list[Skipped] = []
+    notices: list[str] = []
+    problems: list[Problem] = []
+
+
+class Behind(Struct, kw_only=True):
+    """The answer of `outdated`."""
+
+    schema: int = 1
+    dependencies: list[Outdated] = []
+    current: list[Dependency] = []
+    held: list[Held] = []
+    skipped: list[Skipped] = []
+    notices: list[str] = []
+    problems: list[Problem] = []
+
+
+class Plan(Struct, kw_only=True):
+    """The answer of `plan` and `review`. It holds no clock time, so the same input gives the same plan."""
+
+    schema: int = 1
+    base: str | None = None
+    """The ref that `review` compared with."""
+    upgrades: list[Upgrade] = []
+    steps: list[Step] = []
+    current: list[Dependency] = []
+    floating: int = 0
+    """Dependencies with a range and no lock, whose real versions are unknown."""
+    held: list[Held] = []
+    exposures: list[Exposure] = []
+    skipped: list[Skipped] = []
+    notices: list[str] = []
+    problems: list[Problem] = []
+    spending: list[Spending] = []
+    inputs: dict[str, str] = {}
+    """The digest of each manifest and lock that was read."""
+    fingerprint: str = ""
+    """`Repo.fingerprint` at the time of planning. With `inputs`, it shows a stale plan."""
+    applied: dict[str, str] = {}
+    """What `apply` has carried out: `Upgrade.id` to the version taken."""
+
+
+class Change(Struct, kw_only=True):
+    """An entry of the notes, with the upgrades whose notes hold it."""
+
+    entry: Entry
+    version: str
+    packages: list[str]
+
+
+class Consolidated(Struct, kw_only=True):
+    """All research as one list, without repeats, the weightiest first."""
+
+    changes: list[Change] = []
+    interactions: list[str] = []
+    gaps: list[str] = []

@@ -1,0 +1,72 @@
+"""What a repo declares and locks. Paths are relative to the repo's root, with `/`."""
+
+from msgspec import Struct
+
+
+class Dependency(Struct, kw_only=True):
+    """One direct dependency of one manifest. A lock with two versions of it gives two records."""
+
+    ecosystem: str
+    name: str
+    manifest: str
+    current: str | None
+    """The locked or pinned version; None for a range with no lock."""
+    range: str = ""
+    """What the manifest admits, in the syntax of the ecosystem's version scheme; "" admits anything."""
+    line: int = 0
+    dev: bool = False
+    alias: str | None = None
+    """The manifest's own name for the package, where it differs from the registry's."""
+    features: list[str] = []
+    """Extras or features that are turned on."""
+
+
+class Skipped(Struct):
+    """A declared dependency that is not looked up, and why."""
+
+    name: str
+    manifest: str
+    reason: str
+
+
+class Problem(Struct):
+    """Something that went wrong and left the result incomplete; `status` is the exit status it earns."""
+
+    subject: str
+    message: str
+    status: int = 2
+
+
+class Locked(Struct):
+    """One registry package of a lock, direct or not."""
+
+    name: str
+    version: str
+    requires: list[str] = []
+    """The names of the packages that it brings in."""
+    caps: dict[str, str] | None = None
+    """Its ranges on packages whose one copy it shares with the project; None if the lock does not say."""
+
+
+class Project(Struct, kw_only=True):
+    """One manifest, read together with its lock."""
+
+    ecosystem: str
+    manager: str
+    manifest: str
+    root: str
+    """The folder ("" for the top) or the single script whose code uses these dependencies."""
+    name: str = ""
+    lock: str | None = None
+    runtime: str | None = None
+    """The language versions that the project says it runs on, as a range."""
+    runtime_source: str = ""
+    """Where it says so, such as "requires-python in pyproject.toml"."""
+    dependencies: list[Dependency] = []
+    skipped: list[Skipped] = []
+    locked: list[Locked] = []
+    """The whole lock. The members of a workspace share one list."""
+    sources: dict[str, str] = {}
+    """Packages that are tied to a registry of their own: package name to the registry's name."""
+    notices: list[str] = []
+    """What the reader should know, such as a lock that disagrees with its manifest."""

@@ -1,0 +1,50 @@
+"""Which dependencies a run is about: `--only`, `--ignore` and `--manager`."""
+
+from fnmatch import fnmatchcase
+
+from depbump import plugins
+from depbump.errors import DepbumpError
+from depbump.records.project import Dependency, Project
+from depbump.settings import Settings
+
+
+def split(request: str) -> tuple[str, str | None]:
+    """`NAME[@VERSION]`, where a name may itself start with `@`."""
+    name, _, version = request[1:].partition("@")
+    return request[:1] + name, version or None
+
+
+def matches(pattern: str, dependency: Dependency) -> bool:
+    """By name or alias, in any spelling; a pattern may have wildcards and an `ecosystem:` prefix."""
+    canonical = plugins.ecosystem(dependency.ecosystem).versions.canonical
+    pattern = canonical(pattern.removeprefix(f"{dependency.ecosystem}:")).lower()
+    return any(fnmatchcase(name.lower(), pattern) for name in (dependency.name, dependency.alias) if name)
+
+
+class Selection:
+    def __init__(self, settings: Settings, projects: list[Project]) -> None:
+        self.settings = settings
+        self.only = [split(request) for request in settings.only]
+        self.projects = [project for project in projects if self._manages(project)]
+        if settings.manager and projects and not self.projects:
+            managers = ", ".join(sorted({project.manager for project in projects}))
+            raise DepbumpError(f"No project here uses {' or '.join(settings.manager)}. Try: {managers}.")
+
+    def unmatched(self) -> list[str]:
+        declared = [dependency for project in self.projects for dependency in project.dependencies]
+        return [name for name, _ in self.only if not any(matches(name, item) for item in declared)]
+
+    def wants(self, dependency: Dependency) -> bool:
+        return not self.only or any(matches(name, dependency) for name, _ in self.only)
+
+    def ignores(self, dependency: Dependency) -> bool:
+        """Naming a package with `--only` overrides this."""
+        named = any(name.lower() == dependency.name.lower() for name, _ in self.only)
+        return not named and any(matches(pattern, dependency) for pattern in self.settings.ignore)
+
+    def version(self, dependency: Dependency) -> str | None:
+        return next((version for name, version in self.only if version and matches(name, dependency)), None)
+
+    def _manages(self, project: Project) -> bool:
+        names = {project.manager, project.ecosystem, plugins.ecosystem(project.ecosystem).folder}
+        return not self.settings.manager or bool(names & {name.lower() for name in self.settings.manager})

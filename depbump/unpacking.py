@@ -1,0 +1,147 @@
+"""Reads the members of a zip or a gzipped tar, under caps on their size and number."""
+
+import gzip
+import io
+import re
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Collection, Iterable
+from typing import Protocol
+
+from depbump.errors import Refused, Unreachable, Unreadable
+from depbump.net.download import Blocks, Download
+
+MOST_FILES = 200_000
+LARGEST_FILE = 32 << 20
+LARGEST_TAR = 1 << 30
+"""Unpacked."""
+MOST_HELD = 256 << 20
+_NOT_TEXT = re.compile(
+    r"\.(map|png|jpe?g|gif|ico|svg|webp|pdf|woff2?|[ot]tf|eot|mp[34]|node|wasm|so|dll|dylib|exe|a|lib"
+    r"|gz|bz2|xz|zip|whl|jar|bin|dat|np[yz]|[mp]o|csv|ipynb)$"
+)
+_DAMAGE = OSError, EOFError, ValueError, RuntimeError, zlib.error, tarfile.TarError, zipfile.BadZipFile
+
+
+class Contents(Protocol):
+    weight: int
+    """About how much memory it holds."""
+
+    @property
+    def names(self) -> Collection[str]: ...
+
+    def read(self, name: str) -> bytes: ...
+
+    def checksum(self, name: str) -> tuple[int, int]: ...
+
+    def prefetch(self, names: Iterable[str]) -> None: ...
+
+
+def unpack(download: Download, root: str | None) -> Contents:
+    is_zip = re.search(r"\.(whl|zip|egg)($|[?#])", download.artifact.url)
+    try:
+        return Zip(download, root) if is_zip else Tar(download, root)
+    except _DAMAGE:
+        raise Unreachable(f"The archive of {download.label} is damaged or is no archive") from None
+
+
+def _inside(path: str, root: str | None) -> str:
+    """The path below the root; "" for a folder, or for a path that lies outside or climbs."""
+    path = path.removeprefix("./")
+    inner = path.partition("/")[2] if root is None else path[len(root) :] * path.startswith(root)
+    inner = inner.removeprefix("./")
+    return "" if inner.endswith("/") or path.startswith("/") or ".." in path.split("/") else inner
+
+
+def _over(label: str, limit: str) -> Refused:
+    return Refused(f"The archive of {label} is over the limit of {limit}")
+
+
+class Zip:
+    def __init__(self, download: Download, root: str | None) -> None:
+        self.label, self.file = download.label, download.seekable()
+        self.zip = zipfile.ZipFile(self.file)
+        if len(self.zip.filelist) > MOST_FILES:
+            raise _over(self.label, f"{MOST_FILES:,} files")
+        self.names = {name: info for info in self.zip.filelist if (name := _inside(info.filename, root))}
+        self.weight = 600 * len(self.names) + min(self.file.seek(0, io.SEEK_END), 4 << 20)
+
+    def read(self, name: str) -> bytes:
+        info = self.names[name]
+        if info.file_size > LARGEST_FILE or info.compress_type not in (
+            zipfile.ZIP_STORED,
+            zipfile.ZIP_DEFLATED,
+        ):
+            raise Unreadable(f"{self.label}: {name}", "is too large, or packed in an unusual way")
+        self.prefetch([name])  # outside the zip's lock, so that threads wait for the network together
+        try:
+            with self.zip.open(info) as member:
+                return member.read(info.file_size)
+        except _DAMAGE:
+            raise Unreachable(f"The archive of {self.label} is damaged at {name}") from None
+
+    def checksum(self, name: str) -> tuple[int, int]:
+        return self.names[name].file_size, self.names[name].CRC
+
+    def prefetch(self, names: Iterable[str]) -> None:
+        if isinstance(self.file, Blocks):
+            infos = [self.names[name] for name in names if self.names[name].compress_size <= LARGEST_FILE]
+            self.file.prefetch(
+                (info.header_offset, info.header_offset + 30 + len(info.filename) + info.compress_size)
+                for info in infos
+            )
+
+
+class Tar:
+    """Holds the text files. The others keep their names and checksums."""
+
+    def __init__(self, download: Download, root: str | None) -> None:
+        self.label, self.weight = download.label, 0
+        self.names: dict[str, tuple[int, int]] = {}
+        self.texts: dict[str, bytes] = {}
+        stream = _Capped(gzip.GzipFile(fileobj=io.BytesIO(download.whole())), self.label)
+        with tarfile.open(fileobj=stream, mode="r:") as tar:
+            for count, member in enumerate(tar):
+                if count > MOST_FILES:
+                    raise _over(self.label, f"{MOST_FILES:,} files")
+                if member.offset_data + member.size > LARGEST_TAR:
+                    raise _over(self.label, f"{LARGEST_TAR >> 20} MB unpacked")
+                if member.isreg() and (name := _inside(member.name, root)):
+                    self._add(name, member.size, stream)
+
+    def _add(self, name: str, size: int, stream: "_Capped") -> None:
+        if size > LARGEST_FILE:
+            self.names[name] = size, id(self)  # unread, so never equal to another archive's
+            return
+        data = stream.read(size)
+        self.names[name] = size, zlib.crc32(data)
+        if not _NOT_TEXT.search(name):
+            self.texts[name] = data
+            self.weight += size
+        if self.weight > MOST_HELD:
+            raise _over(self.label, f"{MOST_HELD >> 20} MB of text")
+
+    def read(self, name: str) -> bytes:
+        if name not in self.texts:
+            raise Unreadable(f"{self.label}: {name}", "is too large, or is not text")
+        return self.texts[name]
+
+    def checksum(self, name: str) -> tuple[int, int]:
+        return self.names[name]
+
+    def prefetch(self, names: Iterable[str]) -> None:
+        pass
+
+
+class _Capped(io.BufferedReader):
+    """`tarfile` reads an extended header whole, whatever size it claims."""
+
+    def __init__(self, stream: gzip.GzipFile, label: str) -> None:
+        super().__init__(stream, 1 << 20)
+        self.label = label
+
+    def read(self, size: int | None = -1) -> bytes:
+        if size is None or not 0 <= size <= LARGEST_FILE:
+            raise _over(self.label, f"{LARGEST_FILE >> 20} MB for a header")
+        return super().read(size)

@@ -1,0 +1,73 @@
+"""Threads: many jobs at once, and one job only once."""
+
+import functools
+import threading
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, TypeVar, cast
+
+A = TypeVar("A")
+T = TypeVar("T")
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def parallel(job: Callable[[A], T], items: Iterable[A], limit: int = 48) -> list[T]:
+    """The results in order. The first failure is raised once the jobs under way have ended.
+
+    The threads are daemons, so Ctrl-C does not wait for a slow server.
+    """
+    todo = list(items)
+    if len(todo) < 2:
+        return [job(item) for item in todo]
+    results: dict[int, T] = {}
+    failures: list[BaseException] = []
+    numbered = enumerate(todo)
+
+    def work() -> None:
+        for number, item in numbered:
+            try:
+                results[number] = job(item)
+            except BaseException as error:
+                failures.append(error)
+            if failures:
+                return
+
+    threads = [threading.Thread(target=work, daemon=True) for _ in todo[:limit]]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    if failures:
+        raise failures[0]
+    return [results[number] for number in range(len(todo))]
+
+
+class Once:
+    """Does each keyed job once, however many threads ask. A failure is remembered too."""
+
+    def __init__(self) -> None:
+        self._locks: dict[Hashable, threading.RLock] = {}
+        self._outcomes: dict[Hashable, tuple[Any, Exception | None]] = {}
+
+    def __call__(self, key: Hashable, job: Callable[[], T]) -> T:
+        if key not in self._outcomes:
+            with self._locks.setdefault(key, threading.RLock()):
+                if key not in self._outcomes:
+                    try:
+                        self._outcomes[key] = job(), None
+                    except Exception as error:
+                        self._outcomes[key] = None, error
+        result, failure = self._outcomes[key]
+        if failure:
+            raise failure
+        return cast(T, result)
+
+
+def once(method: F) -> F:
+    """Remembers a method's result for each instance and each set of positional arguments."""
+
+    @functools.wraps(method)
+    def remembered(self: Any, *arguments: Hashable) -> Any:
+        memory = self.__dict__.get("_once") or self.__dict__.setdefault("_once", Once())
+        return memory((method, arguments), lambda: method(self, *arguments))
+
+    return cast(F, remembered)

@@ -1,0 +1,10 @@
+"""The ecosystems. To add one, add its folder and its row."""
+
+from depbump.plugins import Ecosystem
+
+ECOSYSTEMS = (
+    Ecosystem("pypi", "python", "Python", "PyPI", r"\.(py|txt|in|toml|cfg)$|(^|/)Pipfile$"),
+    Ecosystem("npm", "javascript", "Node", "npm", r"(^|/)package\.json$"),
+    Ecosystem("cargo", "rust", "Rust", None, r"(^|/)Cargo\.toml$"),
+    Ecosystem("golang", "go", "Go", "Go", r"(^|/)go\.(mod|work)$"),
+)

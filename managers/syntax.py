@@ -1,0 +1,60 @@
+"""The tree-sitter plumbing that the languages share."""
+
+import functools
+import hashlib
+from collections.abc import Iterator
+from importlib import import_module
+
+from tree_sitter import Language, Node, Parser, Query, QueryCursor
+
+
+@functools.cache
+def language(grammar: str) -> Language:
+    """`grammar` is "go" for tree-sitter-go, or "typescript.tsx" for one of a package's several."""
+    package, _, dialect = grammar.partition(".")
+    load = getattr(import_module(f"tree_sitter_{package}"), f"language_{dialect}" if dialect else "language")
+    return Language(load())
+
+
+def parse(grammar: str, source: str) -> Node:
+    return Parser(language(grammar)).parse(source.encode()).root_node
+
+
+@functools.cache
+def _query(grammar: str, pattern: str) -> Query:
+    return Query(language(grammar), pattern)
+
+
+def captures(grammar: str, pattern: str, node: Node) -> dict[str, list[Node]]:
+    return QueryCursor(_query(grammar, pattern)).captures(node)
+
+
+def text(node: Node | None) -> str:
+    return node.text.decode(errors="replace") if node and node.text else ""
+
+
+def line(node: Node) -> int:
+    return node.start_point[0] + 1
+
+
+def walk(node: Node) -> Iterator[Node]:
+    """The node and all below it in source order, at any depth."""
+    stack = [node]
+    while stack:
+        yield (current := stack.pop())
+        stack.extend(reversed(current.children))
+
+
+def fingerprint(node: Node) -> bytes:
+    """Equal for code that differs only in comments, spacing, commas and semicolons."""
+    tokens = hashlib.blake2b(digest_size=12)
+    stack = [node]
+    while stack:
+        current = stack.pop()
+        if "comment" in current.type or current.type in (",", ";"):
+            continue
+        if current.child_count:
+            stack.extend(reversed(current.children))
+        else:
+            tokens.update((current.text or b"") + b"\0")
+    return tokens.digest()
