@@ -30,7 +30,7 @@ def run(argv: list[str]) -> int:
         argv = ["plan", *argv]
     parser = argparse.ArgumentParser(
         prog="depbump",
-        description="Turns outdated dependencies into a migration plan: what is safe, what breaks, and the fix.",
+        description="Turns outdated dependencies into a migration plan: what is safe and what breaks.",
         epilog="`depbump [PATH]` is short for `depbump plan [PATH]`. Each command has its own --help.",
     )
     parser.add_argument("--version", action="version", version=f"depbump {__version__}")

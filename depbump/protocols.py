@@ -30,7 +30,7 @@ class Versions(Protocol):
         """Whether this numbering promises that `new` can stand in for `old`."""
 
     def supports(self, declared: str, required: str) -> bool:
-        """Whether a release that needs the `required` runtimes suits a project that has `declared` its own."""
+        """Whether a release that needs the `required` runtimes suits a project with the `declared`."""
 
 
 class Registry(Protocol):
@@ -66,7 +66,7 @@ class Subject(Struct, kw_only=True):
 
 
 class Analyzer(Protocol):
-    """Made once for a repo, or for a client's archive; called from many threads; parses a file at most once."""
+    """Made once for a repo or a client's archive, and called from many threads."""
 
     def compare(self, subject: Subject) -> Comparison: ...
 

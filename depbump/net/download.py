@@ -54,7 +54,7 @@ class Download:
         return self._whole[start:end]
 
     def _size(self) -> int | None:
-        """Asks for the first bytes: that is the whole of a small archive, and tells the size of a large one."""
+        """Asks for the first block: all of a small archive, and the size of a large one."""
         if known := self.cache.read("archives", (self.key, "size")):
             return int(known)
         reply = self._get({"range": f"bytes=0-{BLOCK - 1}"})

@@ -94,7 +94,7 @@ class Transport:
         return Reply(response.status_code, url, dict(response.headers), body)
 
     def _guard(self, request: Request, url: str) -> dict[str, Any]:
-        """Checks the name now, and the socket before anything is sent: a name may resolve differently twice."""
+        """Checks the name now, and the socket before any request: a name may resolve differently twice."""
         scheme, name, _ = guard.origin(url)
         # Where a company's cache answers for a registry, it answers for the registry's file host too.
         home = guard.origin(request.endpoint.url) if request.endpoint else None

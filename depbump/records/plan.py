@@ -107,7 +107,7 @@ class Held(Struct):
 
 
 class Exposure(Struct, kw_only=True):
-    """A vulnerable package that no upgrade of the plan names: a transitive one, or one with no newer release."""
+    """A vulnerable package that no upgrade names: a transitive one, or one with no newer release."""
 
     ecosystem: str
     name: str
