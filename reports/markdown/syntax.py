@@ -1,0 +1,97 @@
+"""Writes Markdown in which strangers' text stays text.
+
+GitHub finds mentions, issue references and addresses after it has undone backslash escapes, but never inside
+code. So whatever it could take for one of those is set as code.
+"""
+
+import html
+import re
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+from depbump.console import printable
+
+from ..wording import address, line, pieces
+
+_LIVE = re.compile(r"@|#\d|gh-\d|://|www\.|mailto:|:[\w+-]+:|\$", re.IGNORECASE)
+_WORD = re.compile(r"""([^\s(),;"]+)""")
+_MARKS = re.compile(r"[\\`*\[\]<~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
+_BLOCK_START = re.compile(r"^(\d{1,9}(?=[.)](?: |$))|(?=[-+=#>:]))")
+_THREAD = re.compile(r"/(issues|pull|pulls|discussions|merge_requests)/|%", re.IGNORECASE)
+
+
+def text(words: str, limit: int | None = None) -> str:
+    """One line of prose. What it has between backticks stays code."""
+    runs = [
+        (part, is_code or bool(_LIVE.search(part)))
+        for piece, is_code in pieces(line(words, limit))
+        for part in ([piece] if is_code or not _LIVE.search(piece) else _WORD.split(piece))
+        if part.strip() or (part and not is_code)
+    ]
+    written = ""
+    for is_code, same in groupby(runs, lambda run: run[1]):  # two code spans cannot touch
+        joined = "".join(part for part, _ in same)
+        written += code(joined) if is_code else _MARKS.sub(r"\\\g<0>", joined).replace("|", "&#124;")
+    return _BLOCK_START.sub(r"\1\\", written)
+
+
+def code(words: str, limit: int | None = None) -> str:
+    words = line(words, limit).strip()
+    ticks = _ticks(words, 1)
+    padding = " " * ("`" in words)
+    return f"{ticks}{padding}{words}{padding}{ticks}" if words else ""
+
+
+def fence(lines: Iterable[str], language: str = "") -> str:
+    body = printable("\n".join(lines))
+    ticks = _ticks(body, 3)
+    return f"{ticks}{language}\n{body}\n{ticks}"
+
+
+def _ticks(words: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", words))])
+
+
+def link(label: str, source: str) -> str:
+    """`label` is Markdown. A link to an issue would leave a back-link there, so it is only shown."""
+    url = address(source)
+    if url and not _THREAD.search(re.sub("%(40|2[0Bb])", "", url)):
+        return f"[{label}]({url})"
+    return code(source, 200)
+
+
+def tag(words: str) -> str:
+    """Code inside an HTML line, where Markdown is not read."""
+    return f"<code>{html.escape(line(words, 120))}</code>"
+
+
+def fold(summary: str, blocks: Iterable[str]) -> str:
+    """`summary` is HTML."""
+    return join([f"<details><summary>{summary}</summary>", *blocks, "</details>"])
+
+
+def item(blocks: Iterable[str], marker: str = "- ") -> str:
+    return marker + re.sub(r"\n(?=.)", "\n  ", join(blocks))
+
+
+def bullets(lines: Sequence[str], limit: int | None = None) -> str:
+    """`lines` are Markdown."""
+    shown = lines[:limit]
+    rest = [f"… and {len(lines) - len(shown):,} more"] * (len(shown) < len(lines))
+    return "\n".join(item([one]) for one in [*shown, *rest])
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """Cells are Markdown. A column with nothing in it is left out."""
+    columns = [column for column in zip(header, *rows, strict=True) if any(column[1:])]
+    lines = [" | ".join(cell.replace("|", "\\|") for cell in row) for row in zip(*columns, strict=True)]
+    rule = [" | ".join(["---"] * len(columns))] * bool(lines)
+    return "\n".join(f"| {one} |" for one in [*lines[:1], *rule, *lines[1:]])
+
+
+def join(blocks: Iterable[str]) -> str:
+    return "\n\n".join(filter(None, blocks))
+
+
+def page(blocks: Iterable[str]) -> str:
+    return join(blocks) + "\n"

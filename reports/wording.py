@@ -1,0 +1,56 @@
+"""Small pieces of text that every report needs."""
+
+import re
+from collections.abc import Iterator, Sequence
+from urllib.parse import quote
+
+from depbump.console import printable
+
+_CODE = re.compile(r"(?::[a-z:]{1,20}:)?(?<!`)(`{1,3})(?!`)([^`]{1,400})\1(?!`)")
+_LINK = re.compile(r"!?\[([^\[\]]{0,200})\]\([^()\s]{1,400}\)")
+_BOLD = re.compile(r"(?<![\w*])\*\*(\w[^*]{0,200}?)(?<! )\*\*(?![\w*])")
+
+
+def count(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def line(text: str, limit: int | None = None) -> str:
+    """Strangers' text as one printable line."""
+    flat = printable(" ".join(text.split()))
+    return flat if limit is None or len(flat) <= limit else flat[: limit - 1].rstrip() + "…"
+
+
+def some(items: Sequence[str], limit: int) -> str:
+    hidden = len(items) - limit
+    return ", ".join(items[:limit]) + (f" and {hidden:,} more" if hidden > 0 else "")
+
+
+def quoted(notes: str, limit: int | None = None) -> str:
+    """An entry of release notes as one line, without the marks of its links and bold type."""
+    return line(_BOLD.sub(r"\1", _LINK.sub(r"\1", notes)), limit)
+
+
+def pieces(text: str) -> Iterator[tuple[str, bool]]:
+    """A line, cut into runs that are each prose (False) or code between backticks (True)."""
+    start = 0
+    for match in _CODE.finditer(text):
+        yield text[start : match.start()], False
+        yield match[2], True
+        start = match.end()
+    yield text[start:], False
+
+
+def address(source: str) -> str | None:
+    """The source as something to link to, if it is a web address."""
+    if re.fullmatch(r"https?://[\w.:-]+(/\S*)?", source, re.ASCII) and len(source) < 500:
+        return quote(source, safe="%/:?#=+,~@", errors="replace") if "&" not in source else None
+    return None
+
+
+def age(days: int | None) -> str:
+    if days is None:
+        return ""
+    if days < 60:
+        return count(max(days, 0), "day")
+    return count(round(days / 30.4), "month") if days < 700 else f"{days / 365.25:.1f} years"
