@@ -1,0 +1,1 @@
+"""Rust: Cargo manifests and locks, sparse registries, and the public API of crates."""

@@ -1,0 +1,130 @@
+"""Which index Cargo would ask, from its config files and variables. No program is run."""
+
+import os
+import posixpath
+import tomllib
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+from urllib.parse import urlsplit
+
+from depbump.context import Context
+from depbump.errors import Unreachable, Unreadable
+from depbump.files import Files
+from depbump.net.http import Endpoint
+from depbump.repo import Repo
+
+DEFAULT = "crates-io"
+
+
+class Index(NamedTuple):
+    endpoint: Endpoint
+    origin: Literal["public", "mirror", "private"]
+    token: str = ""
+    """Sent only if the index asks for it."""
+
+
+class Config:
+    def __init__(self, context: Context, folder: str) -> None:
+        self.context = context
+        self.repo = _repo_layers(context.config, folder) if context.config else []
+        home = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
+        above = context.config.root.parents if isinstance(context.config, Repo) else []
+        self.user = [
+            layer for at in (*(up / ".cargo" for up in above), home) for layer in _on_disk(at, "config")
+        ]
+        self.credentials = _on_disk(home, "credentials")
+
+    def index(self, registry: str | None) -> Index:
+        """`registry` is a name from the config, or None for the default."""
+        if not registry and (url := self.context.settings.cargo_url):
+            return Index(self._endpoint(url.removeprefix("sparse+")), "mirror")
+        name = self._replacement(registry or DEFAULT)
+        if name == DEFAULT:
+            return self._public
+        url = self._address(name, self.repo + self.user) or (name if "://" in name else "")
+        if not url and not registry and self._is_vendored(name):
+            return self._public
+        if not url.startswith("sparse+"):
+            shown = Endpoint.at(name).url if "://" in name else name
+            setting = _variable(shown, "INDEX") if registry else "DEPBUMP_CARGO_URL"
+            state = "is a git index, which depbump does not read" if url else "is not in Cargo's config"
+            raise Unreachable(f"The registry `{shown}` {state}. Set {setting} to its `sparse+` address.")
+        token = self._token(name) if self._may_have_token(name, url) else ""
+        return Index(self._endpoint(url.removeprefix("sparse+")), "private" if registry else "mirror", token)
+
+    @cached_property
+    def _public(self) -> Index:
+        from packageurl.contrib.purl2url import get_repo_url
+
+        site = urlsplit(str(get_repo_url("pkg:cargo/a@1")))  # type: ignore[no-untyped-call]
+        return Index(self._endpoint(f"{site.scheme}://index.{site.netloc}"), "public")
+
+    def _endpoint(self, url: str) -> Endpoint:
+        return Endpoint.at(
+            url, ca_file=os.environ.get("CARGO_HTTP_CAINFO") or _get(self.user, "http", "cainfo")
+        )
+
+    def _replacement(self, name: str) -> str:
+        seen = {name}
+        while following := _get(self.repo + self.user, "source", name, "replace-with"):
+            if following in seen:
+                raise Unreachable(f"Cargo's source `{name}` is replaced in a circle. Fix `replace-with`.")
+            seen.add(name := following)
+        return name
+
+    def _is_vendored(self, name: str) -> bool:
+        """A folder holds only today's versions. The next ones come from the registry that it stands for."""
+        return any(
+            _get(self.repo + self.user, "source", name, key) for key in ("directory", "local-registry")
+        )
+
+    def _address(self, name: str, layers: list[dict[str, Any]]) -> str | None:
+        return (
+            os.environ.get(_variable(name, "INDEX"))
+            or _get(layers, "registries", name, "index")
+            or _get(layers, "source", name, "registry")
+        )
+
+    def _may_have_token(self, name: str, url: str) -> bool:
+        """A repo may name its own registry, but may not redirect one that the user has set up."""
+        own = self._address(name, self.user)
+        return not own or urlsplit(own).netloc == urlsplit(url).netloc
+
+    def _token(self, name: str) -> str:
+        layers = self.credentials + self.repo + self.user
+        return os.environ.get(_variable(name, "TOKEN")) or _get(layers, "registries", name, "token") or ""
+
+
+def _variable(registry: str, key: str) -> str:
+    return f"CARGO_REGISTRIES_{registry.upper().replace('-', '_')}_{key}"
+
+
+def _get(layers: list[dict[str, Any]], *keys: str) -> str | None:
+    for layer in layers:
+        value: Any = layer
+        for key in keys:
+            value = value.get(key) if isinstance(value, dict) else None
+        if isinstance(value, str):
+            return value
+    return None
+
+
+def _repo_layers(files: Files, folder: str) -> list[dict[str, Any]]:
+    """The nearest first."""
+    layers = _layer(files, posixpath.join(folder, ".cargo/config"))
+    return layers + (_repo_layers(files, posixpath.dirname(folder)) if folder else [])
+
+
+def _layer(files: Files, stem: str) -> list[dict[str, Any]]:
+    return [files.parse(path, tomllib.loads) for path in (stem, f"{stem}.toml") if path in files][:1]
+
+
+def _on_disk(folder: Path, stem: str) -> list[dict[str, Any]]:
+    for path in folder / stem, folder / f"{stem}.toml":
+        if os.path.isfile(real := Path(os.path.realpath(path))):
+            try:
+                return [Repo(real.parent).parse(real.name, tomllib.loads)]
+            except Unreadable as error:
+                raise Unreadable(str(path), error.reason) from None
+    return []

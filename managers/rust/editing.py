@@ -1,0 +1,156 @@
+"""How Cargo carries out moves."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+
+from depbump.errors import DepbumpError
+from depbump.files import Files
+from depbump.protocols import Command, Move
+from depbump.records.impact import Edit
+from depbump.records.project import Project
+
+from .lock import Lock
+from .manifest import Declaration, Manifests
+from .versions import COMPARATOR, VERSIONS
+
+
+class Cargo(Manifests):
+    def instructions(self, project: Project, moves: Sequence[Move]) -> list[Command]:
+        folder = posixpath.dirname(project.lock or project.manifest)
+        commands = []
+        for move in moves:
+            stale = [
+                one for one in self._declaring(move) if not VERSIONS.admits(one.source.version, move.version)
+            ]
+            if any(one.source.version and (one.home_keys != one.keys or len(moves) > 1) for one in stale):
+                # `cargo add` cannot reach a workspace's table, nor move two crates in one resolution.
+                return [Command(argv=["depbump", "apply", *_only(moves)])]
+            commands += [Command(argv=_add(project, one, move), folder=project.root) for one in stale]
+            if project.lock and move.dependency.current and not stale:
+                commands.append(Command(argv=_update(move, move.dependency.current), folder=folder))
+        return commands
+
+    def edits(self, project: Project, moves: Sequence[Move]) -> list[Edit]:
+        found = set()
+        for move in moves:
+            declarations = list(self._declaring(move))
+            if not declarations:
+                where = move.dependency.manifest
+                raise DepbumpError(f"{where} no longer declares {move.dependency.name}. Run depbump again.")
+            for one in declarations:
+                if (value := one.version) and (new := _requirement(project, one, move)) != one.source.version:
+                    found.add(Edit(one.home.path, value.line, value.column, value.text, new))
+        return sorted(found)
+
+    def relock(self, project: Project, moves: Sequence[Move]) -> list[Command]:
+        if not project.lock:
+            return []
+        folder = posixpath.dirname(project.lock)
+        pins = {
+            Edit(one.home.path, value.line, value.column, value.text, "=" + move.version.partition("+")[0])
+            for move in moves
+            for one in self._declaring(move, moved=True)
+            if (value := one.version)
+        }
+        # Exact requirements move every crate in one resolution, which `--precise` does for only one.
+        unlocked = [word for spec in self._held(project.lock, moves) for word in ("--package", spec)]
+        update = ["cargo", *_NO_HOOKS, "update", *(unlocked or ["--workspace"])]
+        commands = [Command(argv=update, folder=folder, edits=sorted(pins))]
+        unpinned = [
+            move for move in moves if not any(one.version for one in self._declaring(move, moved=True))
+        ]
+        return commands + [Command(argv=_update(move, None), folder=folder) for move in unpinned]
+
+    def install(self, project: Project, scratch: str) -> list[Command]:
+        return [Command(argv=["cargo", "fetch"], folder=project.root)]
+
+    def environment(self, project: Project, scratch: str) -> dict[str, str]:
+        return {"CARGO_TARGET_DIR": scratch}
+
+    def checks(self, project: Project) -> list[Command]:
+        return [Command(argv=["cargo", "test"], folder=project.root)]
+
+    def _declaring(self, move: Move, moved: bool = False) -> Iterator[Declaration]:
+        dependency = move.dependency
+        version = move.version if moved else dependency.current
+        for one in self.declarations(self.at(dependency.manifest)):
+            if one.key == (dependency.alias or dependency.name) and not (one.source.git or one.source.path):
+                range = one.source.version
+                if VERSIONS.admits(range, version) if version else range == dependency.range:
+                    yield one
+
+    def _held(self, path: str, moves: Sequence[Move]) -> list[str]:
+        """The locked copies that stand in the way: those in the series of a target."""
+        lock = Lock(self.files, path)
+        return sorted({
+            f"{entry.name}@{entry.version}"
+            for move in moves
+            for entry in lock.named.get(move.dependency.name, [])
+            if entry.published and VERSIONS.series(entry.version) == VERSIONS.series(move.version)
+        })  # fmt: skip
+
+
+_NO_HOOKS = [
+    *("--config", 'build.rustc="rustc"'),
+    *("--config", 'build.rustc-wrapper=""'),
+    *("--config", 'build.rustc-workspace-wrapper=""'),
+]
+"""Resolving asks the compiler for its version, through whatever program the repo's config names."""
+
+
+def editor(files: Files) -> Cargo:
+    return Cargo(files)
+
+
+def _only(moves: Sequence[Move]) -> list[str]:
+    requests = dict.fromkeys(f"{move.dependency.name}@{move.version}" for move in moves)
+    return [word for request in requests for word in ("--only", request)]
+
+
+def _add(project: Project, declaration: Declaration, move: Move) -> list[str]:
+    argv = ["cargo", "add", f"{declaration.name}@{_requirement(project, declaration, move)}"]
+    argv += {"dev": ["--dev"], "bui": ["--build"]}.get(declaration.keys[-2][:3], [])
+    argv += ["--target", declaration.keys[1]] if declaration.keys[0] == "target" else []
+    argv += ["--rename", declaration.key] if declaration.key != declaration.name else []
+    return argv + (["--registry", declaration.source.registry] if declaration.source.registry else [])
+
+
+def _update(move: Move, current: str | None) -> list[str]:
+    spec = f"{move.dependency.name}@{current}" if current else move.dependency.name
+    return ["cargo", "update", "--package", spec, "--precise", move.version]
+
+
+def _requirement(project: Project, declaration: Declaration, move: Move) -> str:
+    old, version = declaration.source.version, move.version.partition("+")[0]
+    if VERSIONS.admits(old, version):
+        return old
+    library = not project.lock and not VERSIONS.pin(old)
+    bounds = list(COMPARATOR.finditer(old))
+    if library and len(bounds) == 1 and bounds[0]["operator"] in ("", "^", "~") and "-" not in version:
+        lowest = re.sub(r"(\.[*xX])+$", "", bounds[0]["version"])
+        return f">={lowest}, <{_after(VERSIONS.series(version))}"
+    new = COMPARATOR.sub(lambda bound: _moved(bound, version), old)
+    return new if VERSIONS.admits(new, version) else version
+
+
+def _moved(bound: re.Match[str], version: str) -> str:
+    """The comparator with its operator, spacing and precision, but admitting `version`."""
+    if VERSIONS.admits(bound[0], version):
+        return bound[0]
+    written, series = bound["version"].split("."), VERSIONS.series(version)
+    if bound["operator"] == "<":
+        numbers = [*_after(series).split("."), "0", "0"][: max(len(written), series.count(".") + 1)]
+    elif "-" in version + bound["version"]:
+        numbers = [version]
+    else:
+        numbers = version.split(".")[: max(len(written), series.count(".") + 1)]
+        numbers[: len(written)] = [
+            old if old in "*xX" else new for old, new in zip(written, numbers, strict=False)
+        ]
+    return bound[0].removesuffix(bound["version"]) + ".".join(numbers)
+
+
+def _after(series: str) -> str:
+    head, dot, last = series.rpartition(".")
+    return f"{head}{dot}{int(last) + 1}"

@@ -1,0 +1,64 @@
+"""Cargo.lock, formats 1 to 4."""
+
+import tomllib
+from collections import defaultdict
+
+import msgspec
+from msgspec import Struct
+
+from depbump.errors import Unreadable
+from depbump.files import Files
+from depbump.records.project import Locked
+
+NEWEST_FORMAT = 4
+
+
+class Entry(Struct):
+    name: str
+    version: str
+    source: str = ""
+    dependencies: list[str] = []
+    """Each is `name`, `name version` or `name version (source)`, whichever is the first to be unique."""
+
+    @property
+    def published(self) -> bool:
+        return self.source.startswith(("registry+", "sparse+"))
+
+
+class _Document(Struct):
+    version: int = 1
+    package: list[Entry] = []
+    root: Entry | None = None
+
+
+class Lock:
+    def __init__(self, files: Files, path: str) -> None:
+        self.path = path
+        document = files.parse(path, lambda text: msgspec.convert(tomllib.loads(text), _Document))
+        if document.version > NEWEST_FORMAT:
+            reason = (
+                f"has format {document.version}, and depbump reads up to {NEWEST_FORMAT}. Update depbump."
+            )
+            raise Unreadable(path, reason)
+        self.entries = [*document.package, *filter(None, [document.root])]
+        self.named: dict[str, list[Entry]] = defaultdict(list)
+        for entry in self.entries:
+            self.named[entry.name].append(entry)
+        self.locked = [
+            Locked(entry.name, entry.version, sorted({text.partition(" ")[0] for text in entry.dependencies}))
+            for entry in self.entries
+            if entry.published
+        ]
+
+    def member(self, name: str) -> Entry | None:
+        return next((entry for entry in self.named.get(name, []) if not entry.source), None)
+
+    def needs(self, entry: Entry) -> list[Entry]:
+        found = []
+        for text in entry.dependencies:
+            name, version, source = (*text.split(" ", 2), "", "")[:3]
+            fitting = [other for other in self.named.get(name, []) if version in ("", other.version)]
+            # A git source is named without its commit, and a path has no source to name.
+            exact = [other for other in fitting if other.source.partition("#")[0] == source[1:-1]]
+            found += (exact or fitting)[:1]
+        return found

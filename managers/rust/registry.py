@@ -1,0 +1,212 @@
+"""Sparse Cargo registries."""
+
+import re
+from datetime import datetime
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from depbump.archives import Archive
+from depbump.context import Context
+from depbump.errors import Rejected, Unreachable, Unreadable
+from depbump.net.http import Endpoint, Reply, Request
+from depbump.records.project import Project
+from depbump.records.registry import Artifact, Metadata, Package, Release
+from depbump.workers import once
+
+from .config import Config, Index
+from .manifest import Manifest
+from .versions import COMPARATOR, VERSIONS
+
+
+class _Requirement(Struct):
+    name: str
+    req: str
+    package: str | None = None
+    optional: bool = False
+    kind: str | None = None
+    target: str | None = None
+
+
+class _Line(Struct):
+    name: str
+    vers: str
+    cksum: str
+    deps: list[_Requirement] = []
+    yanked: bool | None = None
+    links: str | None = None
+    rust_version: str | None = None
+    pubtime: datetime | None = None
+
+
+class Published(Struct, array_like=True):
+    """One release in the index."""
+
+    name: str
+    release: Release
+    checksum: str
+    links: str | None
+    """The native library that it links, of which a build may hold only one."""
+    requires: dict[str, str]
+    optional: dict[str, str]
+
+
+class _Settings(Struct, rename="kebab"):
+    dl: str
+    auth_required: bool = False
+
+
+class Crates:
+    def __init__(self, context: Context, project: Project | None) -> None:
+        self.context, self.project = context, project
+        self.config = Config(context, project.root if project else "")
+
+    def package(self, name: str) -> Package | None:
+        published = self.published(name)
+        return Package(name, [one.release for one in published.values()]) if published else None
+
+    def metadata(self, name: str, version: str) -> Metadata:
+        published, archive = self._one(name, version), self.archive(name, version)
+        metadata = self.context.cache.remember(
+            "cargo-metadata", archive.key, Metadata, lambda: _describe(archive)
+        )
+        return msgspec.structs.replace(metadata, requires=published.requires, caps=self._caps(published))
+
+    def archive(self, name: str, version: str) -> Archive:
+        published = self._one(name, version)
+        name, version, checksum = published.name, published.release.version, published.checksum
+        endpoint, template = self._open(self._index(name))
+        marks = {"crate": name, "version": version, "prefix": _prefix(name), "sha256-checksum": checksum}
+        marks["lowerprefix"] = marks["prefix"].lower()
+        url = re.sub(r"\{([a-z0-9-]+)\}", lambda mark: marks.get(mark[1], mark[0]), template)
+        url = url if url != template else f"{url.rstrip('/')}/{name}/{version}/download"
+        return self.context.archives.open(Artifact(url, f"sha256:{checksum}"), endpoint, f"{name} {version}")
+
+    def source_archive(self, name: str, version: str, limit: int) -> Archive | None:
+        return None
+
+    def origin(self, name: str) -> Literal["public", "mirror", "private"]:
+        return self._index(name).origin
+
+    @once
+    def published(self, name: str) -> dict[str, Published]:
+        """By version, oldest first. Empty if there is no such crate."""
+        if not re.fullmatch(r"[\w-]+", name, re.ASCII):
+            return {}
+        endpoint, _ = self._open(self._index(name))
+        request = Request(f"{endpoint.url}/{_prefix(name.lower())}/{name.lower()}", endpoint)
+        releases = self.context.http.fetch(request, _parse, list[Published]) or []
+        return {one.release.version: one for one in releases}
+
+    def _one(self, name: str, version: str) -> Published:
+        published = self.published(name)
+        spellings = (
+            one for text, one in published.items() if VERSIONS.parse(text) == VERSIONS.parse(version)
+        )
+        if found := published.get(version) or next(spellings, None):
+            return found
+        raise Unreachable(f"The registry has no {name} {version}. Check the name and the version.")
+
+    def _index(self, name: str) -> Index:
+        return self._named(self.project.sources.get(name) if self.project else None)
+
+    @once
+    def _named(self, registry: str | None) -> Index:
+        return self.config.index(registry)
+
+    @once
+    def _open(self, index: Index) -> tuple[Endpoint, str]:
+        """The endpoint, with the token if the index wants one, and the pattern of its download addresses."""
+        signed = msgspec.structs.replace(index.endpoint, authorization=index.token)
+        try:
+            settings = self._settings(index.endpoint)
+        except Unreachable as error:
+            refused = isinstance(error, Rejected) and error.code in (401, 403)
+            if not index.token or not (refused or self.context.settings.offline):
+                raise
+            return signed, self._settings(signed).dl
+        return signed if index.token and settings.auth_required else index.endpoint, settings.dl
+
+    def _settings(self, endpoint: Endpoint) -> _Settings:
+        request = Request(f"{endpoint.url}/config.json", endpoint)
+        settings = self.context.http.fetch(
+            request, lambda reply: msgspec.json.decode(reply.body, type=_Settings), _Settings, max_age=3600
+        )
+        if not settings:
+            raise Unreachable(
+                f"{endpoint.url} has no config.json, so it is no Cargo index. Check its address."
+            )
+        return settings
+
+    def _caps(self, published: Published) -> dict[str, str]:
+        """Cargo lets each series have its own copy, so most requirements cap nothing."""
+        caps = {}
+        direct = {dependency.name for dependency in self.project.dependencies} if self.project else set()
+        for name, range in published.requires.items():
+            if name in direct and any(one.links for one in self.published(name).values()):
+                caps[name] = range
+            elif cap := _within_series(range):
+                caps[name] = cap
+        return caps
+
+
+def connect(context: Context, project: Project | None) -> Crates:
+    return Crates(context, project)
+
+
+def _within_series(range: str) -> str | None:
+    """For a requirement that stops short of its series' end: that requirement, or any other series."""
+    first = COMPARATOR.search(range)
+    if not first or not re.search(r"(?<!>)[=~<]", range) or not VERSIONS.parse(first["version"]):
+        return None
+    series = VERSIONS.series(first["version"])
+    return None if VERSIONS.admits(range, f"{series}.99999") else f"{range} || <{series} || >{series}"
+
+
+def _prefix(name: str) -> str:
+    return (
+        str(len(name)) if len(name) < 3 else f"3/{name[0]}" if len(name) == 3 else f"{name[:2]}/{name[2:4]}"
+    )
+
+
+def _parse(reply: Reply) -> list[Published]:
+    lines = msgspec.json.Decoder(_Line).decode_lines(reply.body)
+    ordered = sorted((version, at) for at, line in enumerate(lines) if (version := VERSIONS.parse(line.vers)))
+    return [_published(lines[at]) for _, at in ordered]
+
+
+def _published(line: _Line) -> Published:
+    built = [one for one in line.deps if one.kind != "dev"]
+    return Published(
+        line.name,
+        Release(
+            line.vers,
+            line.pubtime.timestamp() if line.pubtime else None,
+            line.rust_version,
+            "" if line.yanked else None,
+        ),
+        line.cksum,
+        line.links,
+        {one.package or one.name: one.req for one in built if not one.optional},
+        {one.package or one.name: one.req for one in built if one.optional},
+    )
+
+
+def _describe(archive: Archive) -> Metadata:
+    """The index does not say where a crate comes from. Its own manifest does."""
+    try:
+        package = Manifest(archive, "Cargo.toml").package
+        stamp = ".cargo_vcs_info.json"
+        folder = archive.parse(stamp, msgspec.json.decode).get("path_in_vcs") if stamp in archive else ""
+    except (Unreadable, AttributeError):
+        return Metadata()
+    fields = {
+        label: getattr(package, label.lower(), None) for label in ("Repository", "Homepage", "Documentation")
+    }
+    links = {label: url for label, url in fields.items() if isinstance(url, str)}
+    repository = re.sub(r"(\.git)?/?$", "", links.get("Repository", "")).replace("http://", "https://", 1)
+    repository, _, inside = repository.partition("/tree/")
+    return Metadata(
+        repository=repository or None, directory=str(folder or inside.partition("/")[2]), links=links
+    )
