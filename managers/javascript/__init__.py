@@ -1,0 +1,1 @@
+"""JavaScript: npm, pnpm, Yarn and Bun."""

@@ -1,0 +1,160 @@
+"""Which registry serves a package, and with which credential.
+
+A repo's file may name any registry, so it never decides where the user's secrets go.
+"""
+
+import base64
+import os
+import re
+from typing import Literal
+
+from depbump.errors import Unreachable
+from depbump.net.http import Endpoint, basic, host
+from depbump.workers import once
+
+from .rcfiles import Layer, Values, prefix
+
+_VARIABLE = re.compile(r"\$\{(\w+)(?:(\?)|:?-([^${}]*))?\}")
+_CREDENTIAL = re.compile(r"(|.*:)(_authToken|_auth|username|_?password)")
+_REGISTRY_TOKEN = re.compile(r"(NPM|NODE|YARN)_(AUTH_)?TOKEN")
+_LOOPBACK = re.compile(r"http://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?(/|$)")
+
+
+def _expand(text: str, variables: Values) -> str | None:
+    """None if a variable with no default is missing."""
+    if any(
+        name not in variables and not (optional or default)
+        for name, optional, default in _VARIABLE.findall(text)
+    ):
+        return None
+    return _VARIABLE.sub(lambda match: variables.get(match[1]) or match[3] or "", text)
+
+
+def _scope(name: str) -> str:
+    return name.partition("/")[0] + ":" if name.startswith("@") else ""
+
+
+class Addresses:
+    def __init__(self, layers: list[Layer], public: str, notices: set[str]) -> None:
+        self.layers, self.public, self.notices = layers, public, notices
+        self.own = [layer for layer in layers if not layer.repo_file]
+        self.variables = dict(os.environ)
+
+    def endpoint(self, name: str, url: str = "") -> Endpoint:
+        """The package's registry, with the credential for `url` if that is on the same host."""
+        registry = self._endpoint(_scope(name), "")
+        return self._endpoint(_scope(name), url) if url and host(url) == host(registry.url) else registry
+
+    def origin(self, name: str) -> Literal["public", "mirror", "private"]:
+        try:
+            address = self._registry(_scope(name), self.layers)
+            if host(address.url) == host(self.public):
+                return "public"
+            return "mirror" if address.url == self._registry("", self.layers).url else "private"
+        except Unreachable:
+            return "private"
+
+    def rehome(self, name: str, url: str) -> str:
+        """A mirror that passes on the public registry's links serves those files too, as npm assumes."""
+        registry = self.endpoint(name).url
+        if url.startswith(f"{self.public}/"):
+            return registry + url.removeprefix(self.public)
+        return url.replace("http:", "https:", 1) if registry.startswith(f"https://{host(url)}") else url
+
+    @once
+    def _endpoint(self, scope: str, url: str) -> Endpoint:
+        registry = self._registry(scope, self.layers)
+        authorization = registry.authorization or self._authorization(
+            scope, registry.url, url or registry.url
+        )
+        files = (_expand(layer.values.get("cafile", ""), self._visible(layer)) for layer in self.layers)
+        ca_file = next((os.path.expanduser(file) for file in files if file and file != "null"), None)
+        return Endpoint(registry.url, authorization, ca_file)
+
+    def _visible(self, layer: Layer) -> Values:
+        return {} if layer.repo_file else self.variables
+
+    def _registry(self, scope: str, layers: list[Layer]) -> Endpoint:
+        for key in f"{scope}registry", "registry":
+            for layer in layers:
+                if text := layer.values.get(key):
+                    return self._address(text, key, layer)
+        return Endpoint(self.public)
+
+    def _address(self, text: str, key: str, layer: Layer) -> Endpoint:
+        variables = self._visible(layer)
+        # A variable that is the whole address names its own host.
+        if (whole := _VARIABLE.fullmatch(text.rstrip("/"))) and whole[1] in self.variables:
+            variables = {whole[1]: self.variables[whole[1]]}
+        address = _expand(text, variables) or ""
+        if not re.fullmatch(
+            r"https?://(?:[^/\s]*@)?(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d+)?(?:/\S*)?", address.strip()
+        ):
+            where = layer.repo_file or "your npm settings"
+            raise Unreachable(
+                f"`{key}` in {where} is not an http(s) address, or needs a variable that is unset or that a"
+                f" repo's file may not read. Set npm_config_{key} to the address."
+            )
+        return Endpoint.at(address)
+
+    def _authorization(self, scope: str, registry: str, url: str) -> str:
+        """The credential with the longest matching prefix; among equals, that of the strongest layer."""
+        offers = []
+        for rank, layer in enumerate(self.layers):
+            for start, fields in _credentials(layer, self._visible(layer)).items():
+                if self._applies(layer, start, scope, registry, url):
+                    length = len(start) if start.startswith("//") else bool(start)
+                    offers.append((-length, rank, fields))
+        ordered = sorted(offers, key=lambda offer: offer[:2])
+        headers = (self._header(self.layers[rank], fields, registry) for _, rank, fields in ordered)
+        return next(filter(None, headers), "")
+
+    def _applies(self, layer: Layer, start: str, scope: str, registry: str, url: str) -> bool:
+        if not start.startswith("//"):
+            # It names no host, so it is for the registry that its own author chose.
+            chosen = self.layers if layer.repo_file else self.own[self.own.index(layer) :]
+            if layer.repo_file == "" and not any(one.values.get("registry") for one in chosen):
+                chosen = self.own
+            return start in ("", scope) and self._registry(start, chosen).url == registry
+        downgraded = registry.startswith("http:") and not _LOOPBACK.match(registry)
+        if downgraded and not layer.repo_file and not self._is_users(registry):
+            return False
+        return any(prefix(one).startswith(prefix(start.rstrip(":"))) for one in (url, registry))
+
+    def _is_users(self, registry: str) -> bool:
+        """Whether the user's own settings lead to this registry."""
+        keys = {key for layer in self.own for key in layer.values if key.endswith(":registry")} | {"registry"}
+        return any(self._registry(key.removesuffix("registry"), self.own).url == registry for key in keys)
+
+    def _header(self, layer: Layer, fields: Values, registry: str) -> str:
+        variables = self._visible(layer)
+        for name in (match[1] for text in fields.values() for match in _VARIABLE.finditer(text)):
+            if layer.repo_file and name in self.variables:
+                if _REGISTRY_TOKEN.fullmatch(name) and self._is_users(registry):
+                    variables[name] = self.variables[name]
+                else:
+                    self.notices.add(
+                        f"{layer.repo_file} asks to send ${name} to {host(registry)}, which a repo"
+                        " cannot decide. If that registry needs it, copy the setting to your own ~/.npmrc."
+                    )
+        return _header({key: value for key, text in fields.items() if (value := _expand(text, variables))})
+
+
+def _credentials(layer: Layer, variables: Values) -> dict[str, Values]:
+    found: dict[str, Values] = {}
+    for key, value in layer.values.items():
+        if match := _CREDENTIAL.fullmatch(_expand(key, variables) or ""):
+            found.setdefault(match[1], {})[match[2]] = value
+    return found
+
+
+def _header(fields: Values) -> str:
+    if token := fields.get("_authToken"):
+        return f"Bearer {token.strip()}"
+    if pair := fields.get("_auth"):
+        return basic(*pair.split(":", 1)) if ":" in pair else f"Basic {pair.strip()}"
+    try:
+        password = fields.get("password") or base64.b64decode(fields["_password"] + "==").decode()
+        return basic(fields["username"], password)
+    except (KeyError, ValueError):
+        return ""

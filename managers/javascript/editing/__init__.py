@@ -1,0 +1,9 @@
+"""Carries out moves with npm, pnpm, Yarn or Bun."""
+
+from depbump.files import Files
+
+from .moves import JavaScriptEditor
+
+
+def editor(files: Files) -> JavaScriptEditor:
+    return JavaScriptEditor(files)

@@ -1,0 +1,47 @@
+"""New specifiers in the style of the old."""
+
+import re
+
+from ..specifiers import exact
+from ..versions import VERSIONS
+
+_SIMPLE = re.compile(r"((?:\^|~>?|=|) ?v?)(\d+(?:\.\d+){0,2})((?:\.[xX*]){0,2})([-+][\w.+-]+)?")
+_CEILING = re.compile(r"(<=? ?| - )(v?\d+(?:\.[\dxX*]+){0,2})(?:-[\w.-]+)?")
+
+
+def raised(range: str, version: str) -> str:
+    """Starts at the version, if the style has a way to say so."""
+    simple = _SIMPLE.fullmatch(range)
+    if not simple:
+        return widened(range, version)
+    if "-" in version or simple[2].count(".") == 2:
+        return simple[1] + version
+    return simple[1] + ".".join(version.split(".")[: simple[2].count(".") + 1]) + simple[3]
+
+
+def widened(range: str, version: str) -> str:
+    """Admits the version, and all that it did before."""
+    if VERSIONS.admits(range, version):
+        return range
+    last = range.rpartition("||")[2].strip()
+    lifted = range.removesuffix(last) + _CEILING.sub(lambda ceiling: _lifted(ceiling, version), last)
+    if VERSIONS.admits(lifted, version):
+        return lifted
+    joint = "||" if re.search(r"\S\|\|\S", range) else " || "
+    return (range or "*") + joint + (raised(last, version) if _SIMPLE.fullmatch(last) else f"^{version}")
+
+
+def _lifted(ceiling: re.Match[str], version: str) -> str:
+    if ceiling[1].strip() != "<":
+        return ceiling[1] + version
+    major, minor = map(int, version.split(".")[:2])
+    numbers = [major + 1, 0, 0] if major else [0, minor + 1, 0]
+    length = max(ceiling[2].count(".") + 1, 1 if major else 2)
+    return ceiling[1] + ".".join(map(str, numbers[:length]))
+
+
+def prefix(range: str) -> str | None:
+    """What a package manager would put before a version to keep this style; None if it has no way."""
+    if exact(range):
+        return ""
+    return range[0] if _SIMPLE.fullmatch(range) and range[0] in "^~" else None

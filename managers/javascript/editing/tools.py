@@ -1,0 +1,72 @@
+"""How each package manager is told what to do."""
+
+from typing import NamedTuple
+
+
+class Tool(NamedTuple):
+    program: str
+    upgrade: str
+    relock: str
+    """With no scripts or hooks, and with no install where it can."""
+    frozen: str
+    unfrozen: str
+    execute: str
+    env: dict[str, str]
+    """For `relock`."""
+
+    def argv(self, words: str, *more: str) -> list[str]:
+        return [self.program, *words.split(), *more]
+
+
+# A repo's .npmrc can name any program as `git`.
+_NPM = {"npm_config_git": "git", "npm_config_update_notifier": "false"}
+# A repo's Yarn settings can name any script as Yarn itself.
+_YARN = {"YARN_IGNORE_PATH": "1"}
+
+TOOLS = {
+    "npm": Tool(
+        "npm",
+        upgrade="install",
+        relock="install --package-lock-only --package-lock --save --ignore-scripts --no-audit --no-fund",
+        frozen="ci --no-audit --no-fund",
+        unfrozen="install --no-audit --no-fund",
+        execute="exec --no --",
+        env=_NPM,
+    ),
+    "pnpm": Tool(
+        "pnpm",
+        upgrade="update",
+        relock="install --lockfile-only --no-frozen-lockfile --ignore-scripts --ignore-pnpmfile",
+        frozen="install --frozen-lockfile",
+        unfrozen="install --no-frozen-lockfile",
+        execute="exec",
+        env=_NPM,
+    ),
+    "yarn": Tool(
+        "yarn",
+        upgrade="add",
+        relock="install --ignore-scripts --ignore-engines --non-interactive",
+        frozen="install --frozen-lockfile --non-interactive",
+        unfrozen="install --non-interactive",
+        execute="run",
+        env=_YARN,
+    ),
+    "berry": Tool(
+        "yarn",
+        upgrade="add",
+        relock="install --mode=update-lockfile",
+        frozen="install --immutable",
+        unfrozen="install --no-immutable",
+        execute="run",
+        env=_YARN | {"YARN_ENABLE_SCRIPTS": "0", "YARN_ENABLE_IMMUTABLE_INSTALLS": "0"},
+    ),
+    "bun": Tool(
+        "bun",
+        upgrade="add",
+        relock="install --lockfile-only --ignore-scripts",
+        frozen="install --frozen-lockfile",
+        unfrozen="install",
+        execute="run",
+        env={},
+    ),
+}

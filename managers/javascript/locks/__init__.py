@@ -1,0 +1,28 @@
+"""One reader for each package manager's lock."""
+
+import posixpath
+from importlib import import_module
+
+from depbump.errors import Unreadable
+from depbump.files import Files
+
+from .lock import Lock
+
+MANAGERS = {
+    "pnpm-lock.yaml": "pnpm",
+    "bun.lock": "bun",
+    "yarn.lock": "yarn",
+    "npm-shrinkwrap.json": "npm",
+    "package-lock.json": "npm",
+    "bun.lockb": "bun",
+}
+"""Of several locks in a folder the first counts: npm's is the one that gets made by mistake."""
+
+
+def read(files: Files, path: str) -> Lock:
+    name = posixpath.basename(path)
+    if name == "bun.lockb":
+        command = "bun install --save-text-lockfile --frozen-lockfile --lockfile-only"
+        raise Unreadable(path, f"is binary, and only Bun can read it. Run `{command}` to get a bun.lock.")
+    lock: Lock = files.parse(path, import_module(f".{MANAGERS[name]}", __name__).parse)
+    return lock

@@ -1,0 +1,27 @@
+"""bun.lock."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pyjson5
+
+from ..shapes import table
+from ..specifiers import Specifier, split
+from .lock import Lock, edges, locked, peers, resolved, unknown
+
+
+def parse(text: str) -> Lock:
+    try:
+        data = pyjson5.decode(text)
+    except pyjson5.Json5DecoderException as error:
+        raise ValueError(error.message) from None  # its own text holds all that it had read
+    entries: dict[str, list[Any]] = table(data, "packages")
+    found = {path: resolved(*split(entry[0])) for path, entry in entries.items()}
+
+    def find(folder: str, key: str, texts: Sequence[str]) -> Specifier | None:
+        member = table(data, "workspaces", folder).get("name")
+        return (found.get(f"{member}/{key}") if member else None) or found.get(key)
+
+    facts = {path: next(filter(table, entry), {}) for path, entry in entries.items()}
+    packages = (locked(found[path], edges(entry), peers(entry)) for path, entry in facts.items())
+    return Lock(find, packages, unknown(table(data).get("lockfileVersion"), (0, 1, 2)))

@@ -1,0 +1,79 @@
+"""yarn.lock: Yarn 1's own format, and the YAML of later versions."""
+
+import re
+from collections.abc import Sequence
+
+from .. import specifiers
+from ..shapes import Table, string, table, yaml
+from ..specifiers import Specifier
+from .lock import Lock, edges, locked, peers, resolved, unknown
+
+_FIELD = re.compile(r'("[^"]*"|[^\s:"]+):?\s*(.*)')
+
+
+def parse(text: str) -> Lock:
+    berry = "__metadata:" in text[:2000]
+    entries = yaml(text) if berry else _classic(text)
+    if berry:
+        version = unknown(table(entries.pop("__metadata")).get("version"), range(4, 11))
+    else:
+        stated = re.search(r"# yarn lockfile v(\d+)", text[:2000])
+        version = unknown(stated[1] if stated else 1, [1])
+    found = {heading: (_berry if berry else _first)(heading, entry) for heading, entry in entries.items()}
+    index = {one.partition("::")[0]: found[heading] for heading in entries for one in descriptors(heading)}
+
+    def find(folder: str, key: str, texts: Sequence[str]) -> Specifier | None:
+        # Yarn 1 lets a direct dependency keep its own range, whatever `resolutions` say.
+        ordered = texts if berry else texts[::-1]
+        names = (f"{key}@{protocol}{text}" for text in ordered for protocol in ("", "npm:"))
+        return next((index[name] for name in names if name in index), None)
+
+    packages = (
+        locked(found[heading], edges(entry), peers(entry) if berry else None)
+        for heading, entry in entries.items()
+    )
+    return Lock(find, packages, version)
+
+
+def descriptors(heading: str) -> list[str]:
+    return [part.strip().strip('"') for part in heading.split(",")]
+
+
+def _classic(text: str) -> dict[str, Table]:
+    entries: dict[str, Table] = {}
+    entry: Table | None = None
+    inner: Table = {}
+    for number, line in enumerate(text.split("\n"), 1):
+        content = line.strip()
+        if not content or content.startswith("#"):
+            continue
+        if not line[0].isspace() and content.endswith(":"):
+            entry = entries[content[:-1]] = {}
+        elif (
+            entry is None
+            or not line[0].isspace()
+            or content.count('"') % 2
+            or not (field := _FIELD.match(content))
+        ):
+            raise ValueError(f"line {number} is not part of an entry")
+        elif line.startswith("    "):
+            inner[field[1].strip('"')] = field[2].strip('"')
+        elif field[2]:
+            entry[field[1].strip('"')] = field[2].strip('"')
+        else:
+            inner = entry[field[1].strip('"')] = {}
+    return entries
+
+
+def _first(heading: str, entry: Table) -> Specifier:
+    if "version" not in entry:
+        raise ValueError(f"{heading} has no version")
+    wanted = specifiers.parse(*specifiers.split(descriptors(heading)[0]))
+    return wanted if wanted.elsewhere else resolved(wanted.name, entry["version"])
+
+
+def _berry(heading: str, entry: Table) -> Specifier:
+    if not (resolution := string(table(entry).get("resolution"))):
+        raise ValueError(f"{heading} has no resolution")
+    name, reference = specifiers.split(resolution.partition("::")[0])
+    return resolved(name, reference)

@@ -1,0 +1,185 @@
+"""Finds each package manager's settings, and translates them all into the keys of an .npmrc."""
+
+import os
+import posixpath
+import re
+import tomllib
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from depbump.context import Context
+from depbump.errors import Unreadable
+from depbump.files import Files
+from depbump.repo import Repo
+
+from .shapes import string, strings, table, yaml
+
+Values = dict[str, str]
+Parser = Callable[[str], Values]
+
+
+class Layer(NamedTuple):
+    """A credential's key starts with `//host/path/:`, with `@scope:`, or with nothing for the default."""
+
+    values: Values
+    repo_file: str = ""
+    """The path of the repo's file that says so; "" for the user's own settings."""
+
+
+def npmrc(text: str) -> Values:
+    values = {}
+    for line in map(str.strip, text.splitlines()):
+        if line.startswith("["):
+            break  # npm ignores what is in a section
+        key, found, value = map(str.strip, line.partition("="))
+        if found and not key.startswith(("#", ";")):
+            quoted = re.match(r"""(["'])(.*)\1""", value)
+            values[key.strip("\"'")] = quoted[2] if quoted else re.split("[;#]", value)[0].strip()
+    return values
+
+
+def yarnrc(text: str) -> Values:
+    pairs = re.findall(r"""(?m)^[ \t]*["']?([^\s"'#]+?)["']?:?[ \t]+["']?([^\s"']+)""", text)
+    return dict(pairs)
+
+
+def yarnrc_yml(text: str) -> Values:
+    data = yaml(text)
+    sections = {"": data}
+    sections |= {f"@{scope.lstrip('@')}:": section for scope, section in table(data, "npmScopes").items()}
+    sections |= {f"{prefix(url)}:": section for url, section in table(data, "npmRegistries").items()}
+    names = {"npmRegistryServer": "registry", "npmAuthToken": "_authToken", "npmAuthIdent": "_auth"}
+    return _flatten(sections, names | {"httpsCaFilePath": "cafile", "caFilePath": "cafile"})
+
+
+def bunfig(text: str) -> Values:
+    install = table(tomllib.loads(text), "install")
+    sections = {f"@{scope.lstrip('@')}:": section for scope, section in table(install, "scopes").items()}
+    sections[""] = install.get("registry")
+    sections = {key: {"url": item} if isinstance(item, str) else item for key, item in sections.items()}
+    names = {"url": "registry", "token": "_authToken", "username": "username", "password": "password"}
+    values = _flatten(sections, names) | _flatten({"": install}, {"cafile": "cafile"})
+    return {key: re.sub(r"\$(\w+)", r"${\1}", value) for key, value in values.items()}
+
+
+def pnpm_yaml(text: str) -> Values:
+    data = yaml(text)
+    values = {key: value for key, value in strings(data).items() if key.endswith(("registry", "cafile"))}
+    for scope, url in strings(data.get("registries")).items():
+        values["registry" if scope == "default" else f"{scope}:registry"] = url
+    return values
+
+
+def _flatten(sections: dict[str, Any], names: Values) -> Values:
+    return {
+        start + ours: value
+        for start, section in sections.items()
+        for theirs, ours in names.items()
+        if (value := string(table(section).get(theirs)))
+    }
+
+
+def prefix(url: str) -> str:
+    """An address as the key of its credentials."""
+    return f"//{url.split('//', 1)[-1].rstrip('/')}/"
+
+
+_FILES: dict[str, dict[str, Parser]] = {
+    "npm": {".npmrc": npmrc},
+    "pnpm": {"pnpm-workspace.yaml": pnpm_yaml, ".npmrc": npmrc},
+    "yarn": {".npmrc": npmrc, ".yarnrc": yarnrc},
+    "berry": {".yarnrc.yml": yarnrc_yml},
+    "bun": {"bunfig.toml": bunfig, ".npmrc": npmrc},
+}
+_VARIABLES = {
+    "yarn": {"YARN_REGISTRY": "registry"},
+    "berry": {
+        "YARN_NPM_REGISTRY_SERVER": "registry",
+        "YARN_NPM_AUTH_TOKEN": "_authToken",
+        "YARN_NPM_AUTH_IDENT": "_auth",
+    },
+    "bun": {"BUN_CONFIG_REGISTRY": "registry", "BUN_CONFIG_TOKEN": "_authToken"},
+}
+
+
+def layers(context: Context, manager: str, folders: Sequence[str]) -> list[Layer]:
+    """The strongest first."""
+    files = context.config
+    if manager == "yarn" and files and any(is_berry(files, folder) for folder in folders):
+        manager = "berry"
+    own = {key: os.environ[name] for name, key in _VARIABLES.get(manager, {}).items() if os.environ.get(name)}
+    own |= _prefixed("pnpm_config_") if manager == "pnpm" else {}
+    shared = _prefixed("npm_config_")
+    repo = list(_repo_layers(files, _FILES[manager], folders)) if files else []
+    user = [Layer(_user_file(path, parser)) for path, parser in _user_paths(manager, shared)]
+    # Yarn 2+ ignores npm's settings, but they are a better last resort than the public registry.
+    rest = [*repo, user[0], Layer(shared), *user[1:]] if manager == "berry" else [Layer(shared), *repo, *user]
+    option = {"registry": context.settings.npm_url} if context.settings.npm_url else {}
+    extra = {"cafile": path} if os.path.isfile(path := os.environ.get("NODE_EXTRA_CA_CERTS", "")) else {}
+    return [Layer(option), Layer(own), *rest, Layer(extra)]
+
+
+def is_berry(files: Files, folder: str) -> bool:
+    """Whether Yarn 2 or later manages this folder."""
+    lock, manifest, settings = (
+        posixpath.join(folder, n) for n in ("yarn.lock", "package.json", ".yarnrc.yml")
+    )
+    if lock in files and (text := files.text(lock)).strip():
+        return "__metadata:" in text[:2000]
+    named = manifest in files and re.search(r'"packageManager"\s*:\s*"yarn@(\d+)', files.text(manifest))
+    return named[1] != "1" if named else settings in files
+
+
+def _prefixed(start: str) -> Values:
+    values = {}
+    for name, value in sorted(os.environ.items()):
+        if name.lower().startswith(start) and value:
+            key = name[len(start) :]
+            values[key if key.startswith("//") else key.lower().replace("_authtoken", "_authToken")] = value
+    return values
+
+
+def _repo_layers(files: Files, parsers: dict[str, Parser], folders: Sequence[str]) -> Iterator[Layer]:
+    for name, parser in parsers.items():
+        for folder in folders:
+            if (path := posixpath.join(folder, name)) in files:
+                values = files.parse(path, parser)
+                if (certificates := values.pop("cafile", "")) and isinstance(files, Repo):
+                    values["cafile"] = str(files.root / folder / os.path.expanduser(certificates))
+                yield Layer(values, path)
+
+
+def _user_paths(manager: str, variables: Values) -> list[tuple[Path, Parser]]:
+    home = Path.home()
+    config = Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config")
+    pnpm = [config / "pnpm", home / "Library/Preferences/pnpm", home / "AppData/Local/pnpm/config"]
+    pnpm_files = {"config.yaml": pnpm_yaml, "auth.ini": npmrc, "rc": npmrc}
+    own: dict[str, list[tuple[Path, Parser]]] = {
+        "pnpm": [(folder / name, parser) for folder in pnpm for name, parser in pnpm_files.items()],
+        "yarn": [(home / ".yarnrc", yarnrc)],
+        "berry": [(home / ".yarnrc.yml", yarnrc_yml)],
+        "bun": [(config / ".bunfig.toml", bunfig), (home / ".bunfig.toml", bunfig)],
+    }
+    user = Path(variables.get("userconfig") or home / ".npmrc").expanduser()
+    machine = Path(
+        variables.get("globalconfig") or Path(variables.get("prefix") or _node_prefix(), "etc/npmrc")
+    )
+    return [*own.get(manager, []), (user, npmrc), (machine, npmrc)]
+
+
+def _node_prefix() -> Path:
+    if os.name == "nt":
+        return Path.home() / "AppData/Roaming/npm"
+    nodes = (Path(folder, "node") for folder in os.get_exec_path() if os.path.isabs(folder))
+    return next(filter(os.path.isfile, nodes), Path("/usr/local/bin/node")).resolve().parent.parent
+
+
+def _user_file(path: Path, parser: Parser) -> Values:
+    if not os.path.isfile(path):
+        return {}
+    path = path.resolve()
+    try:
+        return Repo(path.parent).parse(path.name, parser)
+    except Unreadable:  # a parser's complaint may quote a line with a token
+        raise Unreadable(str(path), "cannot be read or parsed. Fix it.") from None

@@ -1,0 +1,37 @@
+"""Lenient views of parsed data: twenty kinds of tool wrote it, and each field has been every type."""
+
+import posixpath
+from typing import Any
+
+Table = dict[str, Any]
+
+
+def table(value: Any, *keys: str) -> Table:
+    """The table under these keys, or an empty one."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+def strings(value: Any) -> dict[str, str]:
+    return {key: item for key, item in table(value).items() if isinstance(item, str)}
+
+
+def string(value: Any) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def yaml(text: str) -> Table:
+    """The last document: pnpm puts its own version's lock before the project's."""
+    import yaml_rs
+
+    data: Any = yaml_rs.loads(text, parse_datetime=False)
+    data = data[-1] if isinstance(data, list) and data else data
+    if not isinstance(data, dict | None):
+        raise ValueError("expected keys and values")
+    return data or {}
+
+
+def upwards(folder: str) -> list[str]:
+    """The folder and each one above it, up to the repo's root."""
+    return [folder, *upwards(posixpath.dirname(folder))] if folder else [""]
