@@ -19,6 +19,8 @@ class Inventory(Struct):
 
     @property
     def notices(self) -> list[str]:
+        if not self.projects and not self.problems:
+            return ["No manifest was found here. docs/configuration.md says which folders are passed over."]
         return list(dict.fromkeys(notice for project in self.projects for notice in project.notices))
 
 

@@ -3,6 +3,7 @@
 from fnmatch import fnmatchcase
 
 from depbump import plugins
+from depbump.discovery import Inventory
 from depbump.errors import DepbumpError
 from depbump.records.project import Dependency, Project
 from depbump.settings import Settings
@@ -22,17 +23,27 @@ def matches(pattern: str, dependency: Dependency) -> bool:
 
 
 class Selection:
-    def __init__(self, settings: Settings, projects: list[Project]) -> None:
-        self.settings = settings
+    def __init__(self, settings: Settings, inventory: Inventory) -> None:
+        self.settings, self.inventory = settings, inventory
         self.only = [split(request) for request in settings.only]
-        self.projects = [project for project in projects if self._manages(project)]
-        if settings.manager and projects and not self.projects:
-            managers = ", ".join(sorted({project.manager for project in projects}))
-            raise DepbumpError(f"No project here uses {' or '.join(settings.manager)}. Try: {managers}.")
+        self.projects = [project for project in inventory.projects if self._manages(project)]
+        if not inventory.problems:  # else what is asked for may be in a file that could not be read
+            self._check()
 
-    def unmatched(self) -> list[str]:
+    @property
+    def is_whole(self) -> bool:
+        return not self.only
+
+    def _check(self) -> None:
+        """A misspelt name must not read as "nothing to upgrade"."""
+        if self.settings.manager and self.inventory.projects and not self.projects:
+            managers = ", ".join(sorted({project.manager for project in self.inventory.projects}))
+            raise DepbumpError(f"No project here uses {' or '.join(self.settings.manager)}. Try: {managers}.")
         declared = [dependency for project in self.projects for dependency in project.dependencies]
-        return [name for name, _ in self.only if not any(matches(name, item) for item in declared)]
+        skipped = {skipped.name.lower() for project in self.projects for skipped in project.skipped}
+        for name, _ in self.only:
+            if name.lower() not in skipped and not any(matches(name, item) for item in declared):
+                raise DepbumpError(f"{name} is not a direct dependency here. `depbump deps` lists them.")
 
     def wants(self, dependency: Dependency) -> bool:
         return not self.only or any(matches(name, dependency) for name, _ in self.only)

@@ -73,6 +73,8 @@ class Settings(Config, kw_only=True):
     cache_limit_mb: Annotated[int, Meta(ge=0)] = 2048
     timeout: Annotated[float, Meta(gt=0)] = 30
     """Seconds that a registry may stay silent."""
+    trusted_hosts: list[str] = []
+    """Hosts that a repo's own files may send the user's registry credentials to."""
     pypi_url: str | None = None
     npm_url: str | None = None
     cargo_url: str | None = None

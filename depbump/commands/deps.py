@@ -18,7 +18,7 @@ def run(arguments: Namespace) -> int:
     repo = Repo(arguments.path)
     with session.opened(arguments, repo) as context:
         inventory = discover(repo, context.settings.exclude)
-        selection = Selection(context.settings, inventory.projects)
+        selection = Selection(context.settings, inventory)
         listing = Listing(notices=inventory.notices, problems=inventory.problems)
         for project in selection.projects:
             listing.skipped += project.skipped

@@ -90,6 +90,8 @@ def host(url: str) -> str:
 class Http:
     def __init__(self, cache: Cache, *, offline: bool, timeout: float) -> None:
         self.cache, self.offline, self.timeout = cache, offline, timeout
+        self.faltered = False
+        """Whether a request for a registry's data went unanswered, so that results may be partial."""
         self._once = Once()
 
     @property
@@ -103,9 +105,13 @@ class Http:
 
     def send(self, request: Request) -> Reply:
         """Past the cache. Any status is returned; no answer at all raises `Unreachable`."""
-        if self.offline:
-            raise Unreachable("It is not in the cache. Run once without --offline.")
-        return self.transport.send(request)
+        reply = None
+        try:
+            if self.offline:
+                raise Unreachable("It is not in the cache. Run once without --offline.")
+            return (reply := self.transport.send(request))
+        finally:
+            self.faltered |= not request.seconds and (not reply or reply.status >= 429)
 
     def fetch(
         self, request: Request, parse: Callable[[Reply], T], kind: type[T], max_age: float | None = None

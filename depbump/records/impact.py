@@ -66,6 +66,8 @@ class Finding(Struct, kw_only=True):
     """The evidence: an address, or a place in a published archive."""
     sites: list[Site]
     quote: str = ""
+    quote_source: str = ""
+    """Where the quote stands, if not at `source`."""
     fix: str = ""
     edits: list[Edit] = []
     """The mechanical fix, only where the evidence proves it."""

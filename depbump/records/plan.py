@@ -68,6 +68,10 @@ class Upgrade(Outdated, kw_only=True):
     unused: bool = False
     group: str = ""
     """Upgrades that must move together share this name."""
+    together: list[str] = []
+    """Why it must move with the others."""
+    decisions: list[str] = []
+    """What only the owner can decide."""
     fixes: list[Advisory] = []
     """The known vulnerabilities that `target` fixes."""
     remains: list[Advisory] = []

@@ -19,6 +19,8 @@ class Dependency(Struct, kw_only=True):
     """The manifest's own name for the package, where it differs from the registry's."""
     features: list[str] = []
     """Extras or features that are turned on."""
+    runtime: str | None = None
+    """The language versions on which this copy is used, where a marker narrows the project's."""
 
 
 class Skipped(Struct):

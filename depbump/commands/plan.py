@@ -1,0 +1,16 @@
+from argparse import ArgumentParser, Namespace
+
+from depbump import session
+from depbump.commands import options
+from depbump.planning import make_plan
+from depbump.repo import Repo
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.planning(parser)
+
+
+def run(arguments: Namespace) -> int:
+    repo = Repo(arguments.path)
+    with session.opened(arguments, repo) as context:
+        return session.finish(context, make_plan(context, repo))

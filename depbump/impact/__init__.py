@@ -1,0 +1,1 @@
+"""From what changed and what the repo uses to a verdict."""

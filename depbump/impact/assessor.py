@@ -1,0 +1,138 @@
+"""Gathers the evidence on one move: from the archives, from the notes, and from the repo's code."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from posixpath import dirname
+
+from msgspec.structs import replace
+
+from depbump import plugins
+from depbump.cache import digest
+from depbump.context import Context
+from depbump.impact import noted, tools
+from depbump.impact.verdict import Evidence, merge
+from depbump.lookup.candidate import Candidate
+from depbump.protocols import Analyzer, Subject
+from depbump.records.impact import Finding, Site
+from depbump.records.project import Project
+from depbump.records.research import Research
+from depbump.repo import Repo
+from depbump.selection import matches
+from depbump.workers import once
+
+EXCERPT = 200
+
+
+class Assessor:
+    """The only part of planning that reads the user's code."""
+
+    def __init__(self, context: Context, repo: Repo, projects: list[Project]) -> None:
+        self.context, self.repo, self.projects = context, repo, projects
+        self.roots: dict[tuple[str, str], set[str]] = defaultdict(set)
+        """For each package, the folders and scripts that declare it."""
+        for project in projects:
+            for dependency in project.dependencies:
+                self.roots[dependency.ecosystem, dependency.name].add(project.root)
+
+    def assess(
+        self, candidate: Candidate, version: str, research: Research, moves: dict[str, str]
+    ) -> Evidence:
+        """`research` may reach past `version`."""
+        research = _up_to(research, candidate, version)
+        archives = [
+            candidate.registry.archive(candidate.name, one).key for one in (candidate.current, version)
+        ]
+        place = self._state(), candidate.dependency, candidate.current
+        key = place, version, archives, moves, research.releases, research.missing
+        evidence = self.context.cache.get("assessments", key, Evidence)
+        if evidence is None:
+            evidence = self._gather(candidate, version, research, moves)
+            if not self.context.http.faltered:
+                self.context.cache.put("assessments", key, evidence)
+        for finding in evidence.findings:
+            finding.accepted = self._acceptance(candidate, finding)
+        return evidence
+
+    @once
+    def _state(self) -> str:
+        """A lock that git ignores is outside the fingerprint, so the projects count too."""
+        locks = {id(project.locked): project.locked for project in self.projects}
+        projects = [replace(project, locked=[]) for project in self.projects]
+        return digest(self.repo.fingerprint, projects, list(locks.values()))
+
+    @once
+    def _analyzer(self, ecosystem: str) -> Analyzer:
+        return plugins.ecosystem(ecosystem).analyzer(self.repo, self.context)
+
+    def _gather(
+        self, candidate: Candidate, version: str, research: Research, moves: dict[str, str]
+    ) -> Evidence:
+        subject = Subject(
+            project=candidate.project,
+            dependency=candidate.dependency,
+            current=candidate.current,
+            target=version,
+            registry=candidate.registry,
+            covers=self._scope(candidate),
+            moves=moves,
+        )
+        comparison = self._analyzer(candidate.ecosystem.name).compare(subject)
+        compatible = candidate.versions.compatible(candidate.current, version) or version == candidate.current
+        notes, uses = noted.readings(research), noted.Uses(comparison.uses)
+        findings = merge(comparison.findings)
+        for finding in findings:
+            noted.corroborate(finding, notes)
+        told = {(finding.quote, site) for finding in findings for site in finding.sites}
+        tied = [finding for reading in notes for finding in uses.findings(reading)]
+        findings += [finding for finding in tied if (finding.quote, finding.sites[0]) not in told]
+        findings += tools.findings(candidate.name, comparison, notes, self.repo, compatible)
+        return Evidence(
+            findings=merge(findings),
+            gaps=sorted(set(comparison.gaps)),
+            uses=len({use.site for use in comparison.uses}),
+            is_run=bool(comparison.runs),
+            harmless=comparison.harmless,
+            compatible=compatible,
+            unnoted=research.missing,
+            noted=bool(research.releases) and not research.missing,
+        )
+
+    def _scope(self, candidate: Candidate) -> Callable[[str], bool]:
+        """A file gets the copy of the nearest project above it that declares the package."""
+        roots, ours = self.roots[candidate.ecosystem.name, candidate.name], candidate.project.root
+
+        def covers(path: str) -> bool:
+            while path and path not in roots:
+                path = dirname(path)
+            return path == ours
+
+        return covers
+
+    def _acceptance(self, candidate: Candidate, finding: Finding) -> str | None:
+        for accept in self.context.settings.accept:
+            applies = accept.finding in (finding.subject, finding.kind) and not accept.expired
+            if applies and matches(accept.name, candidate.dependency):
+                return accept.reason
+        return None
+
+    def excerpted(self, finding: Finding) -> Finding:
+        """Code goes into the plan alone: the cache is shared between repos."""
+        return replace(
+            finding, sites=[Site(site.path, site.line, self._line(site)) for site in finding.sites]
+        )
+
+    def _line(self, site: Site) -> str:
+        return "".join(self._lines(site.path)[site.line - 1 : site.line]).strip()[:EXCERPT]
+
+    @once
+    def _lines(self, path: str) -> list[str]:
+        return self.repo.text(path).split("\n") if path in self.repo else []
+
+
+def _up_to(research: Research, candidate: Candidate, version: str) -> Research:
+    order, end = candidate.order, candidate.order(version)
+    return replace(
+        research,
+        releases=[release for release in research.releases if order(release.version) <= end],
+        missing=[missing for missing in research.missing if order(missing) <= end],
+    )

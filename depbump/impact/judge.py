@@ -1,0 +1,129 @@
+"""Judges the upgrades of one environment: each alone, against its clients, and with its group."""
+
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from depbump.context import Context
+from depbump.errors import DepbumpError
+from depbump.impact.assessor import Assessor
+from depbump.impact.clients import Clients
+from depbump.impact.verdict import Evidence, decide, worst
+from depbump.lookup import groups
+from depbump.lookup.candidate import Candidate
+from depbump.lookup.environment import Environment, Member, member
+from depbump.lookup.fit import Link
+from depbump.records.impact import Verdict
+from depbump.records.plan import Blocker
+from depbump.records.project import Problem
+from depbump.records.research import Research
+from depbump.workers import once, parallel
+
+
+class Judgement(Struct, kw_only=True):
+    verdict: Verdict
+    reason: str
+    evidence: Evidence
+    blockers: list[Blocker] = []
+    needs: list[Link] = []
+    """The clients that it breaks unless they move too."""
+    decisions: list[str] = []
+    problem: Problem | None = None
+
+
+class Judge:
+    def __init__(
+        self,
+        context: Context,
+        assessor: Assessor,
+        environment: Environment,
+        links: list[Link],
+        research: Callable[[Candidate], Research],
+    ) -> None:
+        self.assessor, self.environment, self.research = assessor, environment, research
+        self.clients = Clients(context, environment)
+        self.rows = [candidate for candidate in environment.candidates if candidate.target]
+        self.moving = {member(row): row for row in self.rows if not row.blocked or row.named}
+        parallel(environment.metadata, [Member(row.name, row.target or "") for row in self.moving.values()])
+        self.kin = list(groups.kinship(environment, list(self.moving.values())))
+        self.links = links + self.kin
+        self._companions = groups.components(self.moving, self.links)
+        self._overruled: dict[Candidate, Judgement] = {}
+
+    def at_target(self, row: Candidate) -> Judgement:
+        return self._overruled.get(row) or self.judge(row, row.target)
+
+    def overrule(self, row: Candidate, judgement: Judgement) -> None:
+        """Puts a later pass's judgement of the target in place of the code's."""
+        self._overruled[row] = judgement
+
+    def is_safe(self, package: Member, version: str) -> bool:
+        rows = self.environment.direct[package]
+        judgements = (
+            self.at_target(row) if version == row.target else self.judge(row, version) for row in rows
+        )
+        return all(judgement.verdict == "safe" for judgement in judgements)
+
+    def all_links(self) -> list[Link]:
+        return self.links + [link for row in self.moving.values() for link in self.at_target(row).needs]
+
+    @once
+    def judge(self, row: Candidate, version: str) -> Judgement:
+        """A failure costs this upgrade alone."""
+        try:
+            judgement = self._judge(row, version)
+        except Exception as error:
+            known = isinstance(error, DepbumpError)
+            message = str(error) if known else f"depbump failed on it ({error!r}). Please report this."
+            problem = Problem(f"{row.name} {version}", message, 3)
+            evidence = Evidence(gaps=[f"It could not be assessed: {message}"])
+            judgement = Judgement(
+                verdict="unknown", reason=evidence.gaps[0], evidence=evidence, problem=problem
+            )
+        blockers = (row.blockers if row.blocked and version == row.target else []) + judgement.blockers
+        if blockers and worst([judgement.verdict, "blocked"]) == "blocked":
+            judgement.verdict, judgement.reason = "blocked", f"{blockers[0].reason}."
+        return judgement
+
+    def _judge(self, row: Candidate, version: str) -> Judgement:
+        package = member(row)
+        if package not in self.moving:
+            return Judgement(verdict="blocked", reason="", evidence=Evidence())
+        companions = self._companions[package] if version == row.target else []
+        moves = {other.name: self.moving[other].target or "" for other in companions if other != package}
+        evidence = self.assessor.assess(row, version, self.research(row), moves)
+        judgement = Judgement(verdict="unknown", reason="", evidence=evidence)
+        clients = self.clients.of(row)
+        parallel(lambda client: self._check_client(row, version, client, judgement), clients, limit=4)
+        for unread, why in sorted(self.environment.unread.items()):
+            if unread.name == row.name or unread.name in self.environment.parents.get(
+                row.name, [unread.name]
+            ):
+                evidence.gaps.append(
+                    f"The requirements of {unread.name} {unread.version} could not be read: {why}"
+                )
+        judgement.blockers.sort(key=lambda blocker: blocker.by)
+        judgement.needs.sort()
+        evidence.gaps.sort()
+        judgement.verdict, judgement.reason = decide(evidence, [client.name for client in clients])
+        return judgement
+
+    def _check_client(self, row: Candidate, version: str, client: Member, judgement: Judgement) -> None:
+        package = member(row)
+        moved = Member(client.name, self.moving[client].target or "") if client in self.moving else None
+        together = version == row.target and client in self._companions[package]
+        assessed = moved if moved and together else client
+        try:
+            clash = self.clients.clash(row, version, assessed)
+            mended = clash and moved and not together and not self.clients.clash(row, version, moved)
+        except DepbumpError as error:
+            judgement.evidence.gaps.append(f"Its client {client.name} could not be assessed: {error}")
+            return
+        if not clash:
+            return
+        reason = f"{row.name} {version} breaks {assessed.name} {assessed.version}: {clash.summary} ({clash.source})"
+        if mended and version == row.target:
+            judgement.needs.append(Link(package, client, reason))
+        else:
+            remedy = f"Take a release of {client.name} that works with {row.name} {version} in the same step."
+            judgement.blockers.append(Blocker(version, client.name, reason, remedy))

@@ -1,0 +1,94 @@
+"""What an entry of the notes is about: which names, which parameters, and in what way."""
+
+import re
+from functools import cached_property
+
+from depbump.records.research import Entry
+
+Name = tuple[str, ...]
+
+LEAD = 400
+"""Characters. Further on, a long entry or a guide's section names things only to explain itself."""
+_SPAN = r"`[^`\n]{1,120}`"
+_SPANS = rf"{_SPAN}(?:(?:,? and |,? or |, ?|/| & ){_SPAN}){{0,12}}"
+_PARAMETER = r"(?:keyword |positional |config(?:uration)? )?(?:arg(?:ument)?|param(?:eter)?|option|kwarg|keyword|flag|prop)s?"
+_PARAMETERS = re.compile(rf"({_SPANS}) (?:\w+ )?{_PARAMETER}\b|\b{_PARAMETER}:? ({_SPANS})", re.IGNORECASE)
+_ASSIGNED = re.compile(r"\b([A-Za-z_]\w{0,60})=(?!=)")
+_CONTEXT = re.compile(
+    rf"\b(?:of|from|in|on|to|use|using|for|with|by|via|as|than|like|see|favou?r of) (?:the |an? )?({_SPANS})",
+    re.IGNORECASE,
+)
+_REMOVAL = re.compile(
+    r"\b(?:remov|dropp?|delet|renam|mov)(?:ed?|es|ing)?:? (?:(?:the|all|old|long|previously|deprecated|legacy"
+    r"|unused|undocumented|private|internal|function|method|class|module|attribute|property)s?[ -]){0,4}`"
+    r"|\b(?:been|is|are|was|were|be) (?:now |also |finally )?(?:removed|renamed|moved|dropped|deleted)\b",
+    re.IGNORECASE,
+)
+_OMISSION = re.compile(
+    r"\bdefault|\b(?:now|is|are) (?:required|mandatory)|must (?:now )?be (?:passed|given)", re.I
+)
+
+
+def split(name: str) -> Name:
+    """`Class#method()`, `Class.prototype.method` and `mod::Class::method` are all dotted names."""
+    return tuple(part for part in re.findall(r"[\w$]+", name.partition("(")[0]) if part != "prototype")
+
+
+def is_distinctive(word: str) -> bool:
+    """Not a word that could stand in any sentence, or on any class."""
+    return "_" in word.strip("_") or (word[1:] != word[1:].lower() and len(word) > 3)
+
+
+def names(mention: Name, qualified: Name) -> bool:
+    """Whether the notes could mean this definition by that mention."""
+    *owners, last = mention
+    if last != qualified[-1]:
+        return False
+    parents = [part.lower() for part in qualified[:-1]]
+    if not owners:
+        return len(qualified) <= 2 or is_distinctive(last) or last[0].isupper() or qualified[-2].islower()
+    owner = owners[-1]
+    if owner.lower() in parents[-1:] or (owner.lower() in parents and not qualified[-2][0].isupper()):
+        return True
+    # Notes often name an instance, such as `res.send` for `Response.send`.
+    is_instance = owner.islower() and len(owners) == 1 and owner not in parents
+    return is_instance and (is_distinctive(last) or any(parent.startswith(owner) for parent in parents[1:]))
+
+
+class Reading:
+    def __init__(self, entry: Entry, version: str) -> None:
+        self.entry, self.version = entry, version
+        self.lead = " ".join(entry.text[:LEAD].split())
+        self.is_removal = bool(_REMOVAL.search(self.lead))
+        self.hits_omission = bool(_OMISSION.search(self.lead))
+        """It is about a default or a new requirement, so it hits the calls that leave the parameter out."""
+
+    @cached_property
+    def spans(self) -> list[str]:
+        return [span.strip("`") for span in re.findall(_SPAN, self.lead)]
+
+    @cached_property
+    def parameters(self) -> set[str]:
+        listed = _names_in(" ".join(before or after for before, after in _PARAMETERS.findall(self.lead)))
+        assigned = {word for span in self.spans for word in _ASSIGNED.findall(span)}
+        replacement = set(re.findall(r"\w+", self.entry.replacement or ""))
+        return {name[-1] for name in listed} | (assigned - replacement)
+
+    @cached_property
+    def mentions(self) -> set[Name]:
+        """Without the parameters, and without a class that is named only as the owner of another mention."""
+        where = f"{self.entry.heading} {self.lead}"
+        found = {name for name in map(split, self.entry.names) if name and name[-1] in where}
+        found |= _names_in(self.entry.heading)
+        owners = {name[-2] for name in found if len(name) > 1}
+        found = {name for name in found if name[-1] not in owners}
+        return {name[:-1] if name[-1] in self.parameters else name for name in found} - {()}
+
+    @cached_property
+    def subjects(self) -> set[Name]:
+        """The mentions that the entry says something of, rather than those that place it."""
+        return self.mentions - _names_in(" ".join(_CONTEXT.findall(self.lead)))
+
+
+def _names_in(text: str) -> set[Name]:
+    return {name for span in re.findall(_SPAN, text) if (name := split(span.partition("=")[0]))}

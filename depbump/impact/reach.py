@@ -1,0 +1,86 @@
+"""How far each package of an environment can go today with no edit."""
+
+from collections.abc import Callable
+from itertools import groupby
+
+from depbump.impact.judge import Judge
+from depbump.lookup.candidate import Candidate
+from depbump.lookup.environment import Member
+from depbump.lookup.fit import Fit
+from depbump.workers import parallel
+
+
+def safe_targets(judge: Judge) -> dict[Member, str]:
+    """Each version given was itself judged safe, and together they fit. Choices only shrink, so it ends."""
+    choices = {
+        package: row.offers[:-1] if row.blocked else list(row.offers) for package, row in judge.moving.items()
+    }
+
+    def search(package: Member) -> list[str]:
+        return furthest(
+            judge.moving[package], choices[package], lambda version: judge.is_safe(package, version)
+        )
+
+    while True:
+        searched = dict(zip(choices, parallel(search, choices, limit=12), strict=True))
+        fitted = _keep_together(judge, Fit(judge.environment, searched, firm=set()).choices)
+        if fitted == searched:
+            return {package: versions[-1] for package, versions in fitted.items() if versions}
+        choices = fitted
+
+
+def furthest(row: Candidate, versions: list[str], is_safe: Callable[[str], bool]) -> list[str]:
+    """`versions`, cut after the newest that is found safe. Each try costs an archive, so it bisects."""
+    if not versions or is_safe(versions[-1]):
+        return versions
+    majors = [version for version in _last_of_each(row, versions, 1) if version != versions[-1]]
+    base = _bisect(majors, is_safe)
+    if base is None:
+        end = versions.index(majors[0] if majors else versions[-1])
+        base = _bisect(_last_of_each(row, versions[: end + 1], 2)[:-1], is_safe)
+    return versions[: versions.index(base) + 1] if base else []
+
+
+def _bisect(stops: list[str], is_safe: Callable[[str], bool]) -> str | None:
+    found, low, high = None, 0, len(stops)
+    while low < high:
+        middle = (low + high) // 2
+        if is_safe(stops[middle]):
+            found, low = stops[middle], middle + 1
+        else:
+            high = middle
+    return found
+
+
+def _last_of_each(row: Candidate, versions: list[str], numbers: int) -> list[str]:
+    """The newest of each major (1) or each minor (2)."""
+    lines = groupby(versions, key=lambda version: row.order(version).release[:numbers])
+    return [list(line)[-1] for _, line in lines]
+
+
+def _keep_together(judge: Judge, choices: dict[Member, list[str]]) -> dict[Member, list[str]]:
+    """Holds back what is tied to a package that stops short of its target."""
+
+    def stops_short(package: Member) -> bool:
+        return choices[package][-1:] != [judge.moving[package].target]
+
+    for row in judge.moving.values():
+        for package, client, _ in judge.at_target(row).needs:
+            if stops_short(client) and not stops_short(package):
+                choices[package].pop()
+    for link in judge.kin:
+        for package, other in (link.first, link.second), (link.second, link.first):
+            row, partner = judge.moving[package], judge.moving[other]
+            if (row.current, row.target) == (partner.current, partner.target):
+                choices[package] = [version for version in choices[package] if version in choices[other]]
+            elif stops_short(other):
+                choices[package] = [version for version in choices[package] if row.level(version) != "major"]
+    return choices
+
+
+def route(row: Candidate, start: str | None) -> list[str]:
+    """The stops from `start` to the target, one major at a time."""
+    ahead = [version for version in row.offers if row.order(version) > row.order(start or row.current)]
+    major = row.order(start or row.current).release[0]
+    stops = [version for version in _last_of_each(row, ahead, 1) if row.order(version).release[0] != major]
+    return stops or ahead[-1:]

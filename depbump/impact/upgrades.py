@@ -1,0 +1,73 @@
+"""Writes the judgements of one environment down as the plan's upgrades."""
+
+from msgspec.structs import asdict
+
+from depbump.impact import reach
+from depbump.impact.judge import Judge
+from depbump.impact.verdict import worst
+from depbump.lookup import groups
+from depbump.lookup.candidate import Candidate
+from depbump.lookup.environment import Member, member
+from depbump.records.plan import Blocker, Upgrade
+from depbump.research.advisories import affects
+from depbump.wording import some
+
+
+def conclude(judge: Judge) -> dict[Candidate, Upgrade]:
+    reached, links = reach.safe_targets(judge), judge.all_links()
+    grouped = groups.components(judge.moving, links)
+    upgrades = {row: _upgrade(judge, row, reached.get(member(row))) for row in judge.rows}
+    for row, upgrade in upgrades.items():
+        package = member(row)
+        group = grouped.get(package, [package])
+        upgrade.group = some([other.name for other in group])
+        upgrade.together = sorted({link.reason for link in links if package in link[:2]})
+        if upgrade.verdict == "safe":
+            _heed_group(judge, row, upgrade, group)
+    return upgrades
+
+
+def _upgrade(judge: Judge, row: Candidate, safe_target: str | None) -> Upgrade:
+    judgement, listed = judge.at_target(row), row.row()
+    evidence = judgement.evidence
+    upgrade = Upgrade(
+        **asdict(listed), verdict=judgement.verdict, reason=judgement.reason, safe_target=safe_target
+    )
+    upgrade.findings = [judge.assessor.excerpted(finding) for finding in evidence.findings]
+    upgrade.blockers += judgement.blockers
+    upgrade.gaps, upgrade.uses, upgrade.decisions = evidence.gaps, evidence.uses, list(judgement.decisions)
+    upgrade.unused = member(row) in judge.moving and evidence.unused and not judge.clients.of(row)
+    upgrade.route = reach.route(row, safe_target)
+    reached = row.order(safe_target or row.current)
+    upgrade.safe_behind = sum(row.order(release.version) <= reached for release in row.newer)
+    for advisory in row.advisories:
+        still = affects(advisory, row.versions, listed.target)
+        (upgrade.remains if still else upgrade.fixes).append(advisory)
+    if upgrade.unused:
+        upgrade.decisions.append(
+            f"Is {row.name} still needed? Nothing found imports it, runs it or depends on it."
+        )
+    if any(finding.kind == "module-format" and finding.effect == "breaks" for finding in upgrade.findings):
+        upgrade.decisions.append(f"Change how the repo loads {row.name}, or hold it below {listed.target}?")
+    return upgrade
+
+
+def _heed_group(judge: Judge, row: Candidate, upgrade: Upgrade, group: list[Member]) -> None:
+    """`safe` promises that the target can be taken today, so it is given up where a partner holds it back."""
+    partners = [other for package in group for other in judge.environment.direct[package] if other is not row]
+    if upgrade.safe_target == upgrade.target:
+        if names := [other.name for other in partners if other.name != row.name]:
+            upgrade.reason += f" Take it together with {some(names)}."
+        return
+    holding = [other for other in partners if judge.at_target(other).verdict != "safe"]
+    verdict = worst(judge.at_target(other).verdict for other in holding)
+    who = some(
+        other.name if other.name != row.name else f"{row.name} in {other.dependency.manifest}"
+        for other in holding or partners
+    )
+    upgrade.reason = f"Nothing was found against it, but it moves only with {who or 'another package'}."
+    upgrade.verdict = verdict if verdict in ("review", "unknown") else "blocked"
+    if upgrade.verdict == "blocked":
+        upgrade.blockers.append(
+            Blocker(upgrade.target, who, upgrade.reason.rstrip("."), f"Settle {who} first.")
+        )

@@ -1,0 +1,1 @@
+"""From declared dependencies to the versions that they should move to."""

@@ -1,0 +1,123 @@
+"""The packages that are installed together, and the ranges that they put on each other."""
+
+from collections import defaultdict
+from functools import cached_property
+from typing import NamedTuple
+
+from depbump.errors import Unreachable
+from depbump.lookup.candidate import Candidate
+from depbump.protocols import Registry
+from depbump.records.project import Locked, Project
+from depbump.records.registry import Metadata
+from depbump.workers import once, parallel
+
+
+class Member(NamedTuple):
+    name: str
+    version: str
+
+
+class Environment:
+    """One lock, or the manifests of one folder that has none."""
+
+    def __init__(self, projects: list[Project], registry: Registry, thorough: bool) -> None:
+        self.projects, self.registry = projects, registry
+        self.thorough = thorough
+        """Whether to spend a request on each package's caps. A quick look spends one only on a known edge."""
+        self.candidates: list[Candidate] = []
+        self.unread: dict[Member, str] = {}
+        """The packages whose caps could not be had, with the reason."""
+
+    @cached_property
+    def locked(self) -> dict[Member, Locked]:
+        lists = {id(project.locked): project.locked for project in self.projects}.values()
+        return {Member(entry.name, entry.version): entry for entries in lists for entry in entries}
+
+    @cached_property
+    def direct(self) -> dict[Member, list[Candidate]]:
+        """Each direct dependency, with its rows in the manifests that were looked up."""
+        declared = [dependency for project in self.projects for dependency in project.dependencies]
+        rows: dict[Member, list[Candidate]] = {
+            Member(one.name, one.current): [] for one in declared if one.current
+        }
+        for candidate in self.candidates:
+            rows.setdefault(member(candidate), []).append(candidate)
+        return rows
+
+    @cached_property
+    def parents(self) -> dict[str, set[str]]:
+        parents = defaultdict(set)
+        for entry in self.locked.values():
+            for child in entry.requires:
+                parents[child].add(entry.name)
+        return dict(parents)
+
+    @cached_property
+    def _direct_names(self) -> set[str]:
+        return {name for name, _ in self.direct}
+
+    def through(self, name: str) -> list[str]:
+        """The direct dependencies that bring a package in."""
+        seen, queue = {name}, [name]
+        for package in queue:
+            queue += (fresh := self.parents.get(package, set()) - seen)
+            seen |= fresh
+        return sorted(seen & self._direct_names - {name})
+
+    @once
+    def metadata(self, package: Member) -> Metadata:
+        """Empty if it cannot be had; `unread` then says why."""
+        rows = self.direct.get(package)
+        try:
+            return (rows[0].registry if rows else self.registry).metadata(*package)
+        except Unreachable as error:
+            self.unread[package] = str(error)
+            return Metadata()
+
+    @cached_property
+    def _rows_by_name(self) -> dict[str, Candidate]:
+        return {candidate.name: candidate for candidate in self.candidates}
+
+    @cached_property
+    def _moving(self) -> set[str]:
+        return {candidate.name for candidate in self.candidates if candidate.offers}
+
+    @cached_property
+    def _with_edges(self) -> set[str]:
+        """The packages that the lock shows next to one that moves, on either side of an edge."""
+        return {parent for name in self._moving for parent in self.parents.get(name, ())}
+
+    def caps(self, package: Member) -> dict[str, str]:
+        known = self._known_caps(package)
+        return self.metadata(package).caps if known is None else known
+
+    @once
+    def _known_caps(self, package: Member) -> dict[str, str] | None:
+        """None if they are worth a request."""
+        locked, row = self.locked.get(package), self._rows_by_name.get(package.name)
+        if locked and locked.caps is not None:
+            return locked.caps
+        if row and (release := row.release(package.version)) and release.caps is not None:
+            return release.caps
+        settled = locked and self.parents  # a lock with edges shows which packages matter
+        return None if package.name in self._with_edges or (self.thorough and not settled) else {}
+
+    def learn(self, packages: list[Member]) -> None:
+        """Asks for many caps at once."""
+        parallel(self.metadata, [package for package in packages if self._known_caps(package) is None])
+
+    @cached_property
+    def clients(self) -> dict[str, list[Member]]:
+        """For each package that moves, the installed ones that share its copy."""
+        installed = list(self.locked | self.direct) if self._moving else []
+        targets = [Member(one.name, one.offers[-1]) for one in self.candidates if one.offers]
+        self.learn(installed + targets)
+        clients = defaultdict(list)
+        for package in installed:
+            for name in self.caps(package).keys() & self._moving - {package.name}:
+                clients[name].append(package)
+        return dict(clients)
+
+
+def member(candidate: Candidate) -> Member:
+    return Member(candidate.name, candidate.current)

@@ -1,0 +1,205 @@
+"""Lowers wanted versions until they fit the runtime and each other's caps."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from typing import NamedTuple
+
+from depbump.errors import Unreachable
+from depbump.lookup.candidate import Candidate
+from depbump.lookup.environment import Environment, Member, member
+from depbump.records.plan import Blocker
+
+
+class Link(NamedTuple):
+    """Two direct dependencies that must move in one step."""
+
+    first: Member
+    second: Member
+    reason: str
+
+
+def runtime_blocker(candidate: Candidate, version: str) -> Blocker | None:
+    project, release, now = (
+        candidate.project,
+        candidate.release(version),
+        candidate.release(candidate.current),
+    )
+    declared = candidate.dependency.runtime or project.runtime
+    if not declared or not release or not release.runtime:
+        return None
+    # Asking no more than the version in use does is no new obstacle.
+    if candidate.versions.supports(declared, release.runtime) or (now and now.runtime == release.runtime):
+        return None
+    runtime = candidate.ecosystem.runtime
+    return Blocker(
+        version,
+        runtime,
+        f"{version} needs {runtime} {release.runtime}, and {project.runtime_source or project.manifest} says {declared}",
+        f"Move the project to {runtime} {release.runtime}.",
+    )
+
+
+class Fit:
+    """Versions only ever go down, so it ends. A package with no choice left stays where it is."""
+
+    def __init__(self, environment: Environment, choices: dict[Member, list[str]], firm: set[Member]) -> None:
+        self.environment, self.firm = environment, firm
+        self.choices = {package: list(versions) for package, versions in choices.items()}
+        self.blockers: dict[Member, list[Blocker]] = defaultdict(list)
+        self.by_name: dict[str, list[Member]] = defaultdict(list)
+        for package in environment.direct:
+            self.by_name[package.name].append(package)
+        for package in choices:
+            self._fit_runtime(package)
+        while any([self._fit_clients(package) | self._fit_needs(package) for package in choices]):  # noqa: C419
+            pass
+
+    def version(self, package: Member) -> str:
+        choices = self.choices.get(package)
+        return choices[-1] if choices else package.version
+
+    def links(self) -> list[Link]:
+        """Where one package's version fits only if another moves too."""
+        links = []
+        for package in filter(self._moves, self.choices):
+            version, admits = self.version(package), self._row(package).versions.admits
+            for client, range in self._caps_on(package):
+                if not admits(range, version):
+                    reason = f"{client.name} {client.version} needs {package.name} {range}"
+                    links += [Link(package, one, reason) for one in self._owners(client) if self._moves(one)]
+            for other, range in self._needs(package, version):
+                if not admits(range, other.version) and self._moves(other):
+                    links.append(Link(package, other, f"{package.name} {version} needs {other.name} {range}"))
+        return links
+
+    def _moves(self, package: Member) -> bool:
+        return bool(self.choices.get(package))
+
+    def _row(self, package: Member) -> Candidate:
+        return self.environment.direct[package][0]
+
+    def _lower(self, package: Member, keep: list[str], blocker: Blocker) -> bool:
+        if all(known.by != blocker.by for known in self.blockers[package]):
+            self.blockers[package].append(blocker)
+        if package not in self.firm:
+            self.choices[package] = keep
+        return package not in self.firm
+
+    def _fit_runtime(self, package: Member) -> None:
+        for row in self.environment.direct[package]:
+            while self._moves(package) and (blocker := runtime_blocker(row, self.version(package))):
+                if not self._lower(package, self.choices[package][:-1], blocker):
+                    break
+
+    def _caps_on(self, package: Member) -> list[tuple[Member, str]]:
+        """A range that the version in use already breaks is about another copy, or another platform."""
+        admits, caps = self._row(package).versions.admits, self.environment.caps
+        ranges = [
+            (client, caps(client)[package.name]) for client in self.environment.clients.get(package.name, [])
+        ]
+        return [(client, range) for client, range in ranges if admits(range, package.version)]
+
+    def _owners(self, client: Member) -> list[Member]:
+        """The direct dependencies that decide a package's version."""
+        if client in self.environment.direct:
+            return [client]
+        return [package for name in self.environment.through(client.name) for package in self.by_name[name]]
+
+    def _after(self, client: Member, package: Member) -> Member | None:
+        """A client's version once the direct dependencies have moved; None if it follows `package` itself."""
+        if client in self.environment.direct:
+            return Member(client.name, self.version(client))
+        owners = self._owners(client)
+        if owners == [package]:
+            return None
+        admits = self._row(package).versions.admits
+        for owner in filter(self._moves, owners):
+            range = self.environment.metadata(Member(owner.name, self.version(owner))).requires.get(
+                client.name
+            )
+            if range is not None and not admits(range, client.version):
+                return Member(client.name, self._newest(owner, client, range))
+        return client
+
+    def _newest(self, owner: Member, client: Member, range: str) -> str:
+        row = self._row(owner)
+        try:
+            releases = found.releases if (found := row.registry.package(client.name)) else []
+        except Unreachable:
+            releases = []
+        admitted = (
+            release.version for release in reversed(releases) if row.versions.admits(range, release.version)
+        )
+        return next(admitted, client.version)
+
+    def _fit_clients(self, package: Member) -> bool:
+        admits, lowered = self._row(package).versions.admits, False
+        for client, range in self._caps_on(package):
+            if not self._moves(package) or admits(range, self.version(package)):
+                continue
+            after = self._after(client, package)
+            if after == client or (after and client not in self.environment.direct):
+                range = (
+                    range if after == client else self.environment.metadata(after).caps.get(package.name, "")
+                )
+                lowered |= self._cap(package, after or client, range)
+        return lowered
+
+    def _cap(self, package: Member, by: Member, range: str) -> bool:
+        admits, version = self._row(package).versions.admits, self.version(package)
+        if admits(range, version):
+            return False
+        through = "" if self.by_name.get(by.name) else ", ".join(self.environment.through(by.name)[:3])
+        blocker = Blocker(
+            version,
+            by.name,
+            f"{by.name} {by.version}{through and f' (through {through})'} needs {package.name} {range}",
+            f"Take a release of {by.name} that admits {package.name} {version}, or wait for one.",
+        )
+        return self._lower(
+            package, [choice for choice in self.choices[package] if admits(range, choice)], blocker
+        )
+
+    def _needs(self, package: Member, version: str) -> list[tuple[Member, str]]:
+        """The ranges that a new version puts on the other direct dependencies."""
+        caps, admits = self.environment.caps, self._row(package).versions.admits
+        before = caps(package)
+        return [
+            (other, range)
+            for name, range in caps(Member(package.name, version)).items()
+            for other in self.by_name.get(name, [])
+            if name != package.name and admits(before.get(name, ""), other.version)
+        ]
+
+    def _unmet(self, package: Member, version: str) -> tuple[Member, str] | None:
+        """A need that no version left to the other package meets."""
+        admits = self._row(package).versions.admits
+        for other, range in self._needs(package, version):
+            left = self.choices.get(other, [])
+            left = left[-1:] if other in self.firm else [other.version, *left]
+            if not any(admits(range, choice) for choice in reversed(left)):
+                return other, range
+        return None
+
+    def _fit_needs(self, package: Member) -> bool:
+        if not self._moves(package):
+            return False
+        version, choices = self.version(package), self.choices[package]
+        if unmet := self._unmet(package, version):
+            name, range = unmet[0].name, unmet[1]
+            reason = (
+                f"{version} needs {name} {range}, and {name} goes no further than {self.version(unmet[0])}"
+            )
+            blocker = Blocker(version, name, reason, f"Move {name} to {range} in the same step.")
+            # Needs rise with versions, and each look may cost a request: bisect.
+            end = 0 if package in self.firm else len(choices) - 1
+            first = bisect_left(choices, True, hi=end, key=lambda choice: bool(self._unmet(package, choice)))
+            return self._lower(package, choices[:first], blocker)
+        by = Member(package.name, version)
+        return any(
+            [
+                self._cap(other, by, range)
+                for other, range in self._needs(package, version)
+                if self._moves(other)
+            ]
+        )  # noqa: C419

@@ -1,0 +1,48 @@
+"""Which upgrades must move together, from their metadata alone."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from depbump.lookup.candidate import Candidate
+from depbump.lookup.environment import Environment, Member, member
+from depbump.lookup.fit import Link
+
+
+def kinship(environment: Environment, moving: list[Candidate]) -> Iterator[Link]:
+    """The ties that no cap enforces: type stubs, exact pins, and one monorepo's matched releases."""
+    rows = {member(candidate): candidate for candidate in moving}
+    by_name, by_release = defaultdict(list), defaultdict(list)
+    for package in rows:
+        by_name[package.name].append(package)
+    for package, row in rows.items():
+        assert row.target
+        metadata = environment.metadata(Member(package.name, row.target))
+        if row.level(row.target) == "major":
+            for other in by_name.get(metadata.describes or "", []):
+                yield Link(package, other, f"{package.name} holds the types of {other.name}")
+        for name in sorted(metadata.requires.keys() & by_name.keys() - {package.name}):
+            pin = metadata.requires[name].lstrip("=")
+            for other in by_name[name]:
+                if pin == rows[other].target and _pins(environment, package, other):
+                    yield Link(package, other, f"{package.name} {row.target} pins {name} {pin}")
+        if metadata.repository:
+            by_release[metadata.repository.lower(), package.version, row.target].append(package)
+    for first, *others in by_release.values():
+        for other in others:
+            yield Link(first, other, f"{first.name} and {other.name} are released together")
+
+
+def _pins(environment: Environment, package: Member, other: Member) -> bool:
+    """Pinned now as well: a minimum that happens to equal the target is no pin."""
+    return environment.metadata(package).requires.get(other.name, "").lstrip("=") == other.version
+
+
+def components(packages: Iterable[Member], links: Iterable[Link]) -> dict[Member, list[Member]]:
+    """Each package's group, itself included."""
+    groups = {package: [package] for package in packages}
+    for link in links:
+        first, second = groups[link.first], groups[link.second]
+        if first is not second:
+            first[:] = sorted(first + second)
+            groups.update(dict.fromkeys(second, first))
+    return groups

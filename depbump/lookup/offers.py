@@ -1,0 +1,74 @@
+"""Which of a package's newer releases the settings allow: level, holds and age."""
+
+import time
+from collections.abc import Callable
+
+from depbump.errors import DepbumpError
+from depbump.lookup.candidate import DAY, Candidate
+from depbump.records.plan import Held
+from depbump.records.registry import Release
+from depbump.selection import matches
+from depbump.settings import Hold, Settings
+
+LEVELS = "patch", "minor", "major"
+
+
+def is_young(release: Release, settings: Settings) -> bool:
+    return bool(
+        settings.min_age and release.published and time.time() - release.published < settings.min_age * DAY
+    )
+
+
+def holds(candidate: Candidate, settings: Settings) -> list[Hold]:
+    ours = [hold for hold in settings.hold if matches(hold.name, candidate.dependency) and not hold.expired]
+    for hold in ours:
+        if not candidate.versions.parse(hold.below):
+            raise DepbumpError(
+                f'The hold on {hold.name}: {hold.below!r} is not a version. Write it as "2.0".'
+            )
+    return ours
+
+
+def held(candidate: Candidate, settings: Settings) -> list[Held]:
+    latest = candidate.newer[-1].version if candidate.newer else candidate.current
+    manifest = candidate.dependency.manifest
+    return [
+        Held(candidate.name, manifest, hold.below, latest, hold.reason, hold.until and hold.until.isoformat())
+        for hold in holds(candidate, settings)
+    ]
+
+
+def allow(candidate: Candidate, settings: Settings) -> str:
+    """Sets the candidate's offers. If that leaves none of its newer releases, gives the reason."""
+    order = candidate.order
+    fixes = [order(advisory.fixed_in) for advisory in candidate.advisories if advisory.fixed_in]
+    levels = LEVELS[: LEVELS.index(settings.level) + 1]
+    rules: dict[str, Callable[[Release], bool]] = {
+        f"is past --level {settings.level}": lambda release: candidate.level(release.version) in levels,
+    }
+    if ceiling := min((hold.below for hold in holds(candidate, settings)), key=order, default=None):
+        rules[f"is past the hold below {ceiling}"] = lambda release: order(release.version) < order(ceiling)
+    rules[f"is under {settings.min_age:g} days old (--min-age)"] = lambda release: (
+        not is_young(release, settings) or order(release.version) in fixes
+    )
+    releases = candidate.newer
+    for reason, rule in rules.items():
+        newest, releases = releases[-1:], list(filter(rule, releases))
+        if newest and not releases:
+            return f"{newest[0].version} {reason}"
+    candidate.offers = [release.version for release in releases]
+    return ""
+
+
+def request(candidate: Candidate, wanted: str) -> str:
+    """Makes a named version, or the newest in a named range, the target. Gives the reason if it cannot be."""
+    exact = candidate.release(wanted) if candidate.versions.parse(wanted) else None
+    version = exact.version if exact else candidate.newest_in("" if wanted == "latest" else wanted)
+    if not version:
+        raise DepbumpError(f"{candidate.name} has no release {wanted}. `depbump outdated` shows its latest.")
+    order = candidate.order
+    if order(version) < order(candidate.current):
+        return f"{candidate.current} is already past {version}"
+    below = [release.version for release in candidate.newer if order(release.version) < order(version)]
+    candidate.offers, candidate.named = [*below, version], True
+    return ""

@@ -1,0 +1,161 @@
+"""Looks every dependency up, and chooses its target."""
+
+from collections import defaultdict
+
+from depbump import plugins
+from depbump.console import Progress
+from depbump.context import Context
+from depbump.errors import DepbumpError
+from depbump.lookup import offers
+from depbump.lookup.candidate import Candidate
+from depbump.lookup.environment import Environment, Member
+from depbump.lookup.fit import Fit, Link
+from depbump.protocols import Registry
+from depbump.records.plan import Exposure, Held
+from depbump.records.project import Dependency, Problem, Project, Skipped
+from depbump.selection import Selection
+from depbump.wording import some
+from depbump.workers import once, parallel
+
+
+class Survey:
+    """Each selected dependency ends in `behind`, `current` or `skipped`."""
+
+    def __init__(self, context: Context, selection: Selection, *, thorough: bool) -> None:
+        self.context, self.selection, self.thorough = context, selection, thorough
+        self.skipped = [skipped for project in selection.projects for skipped in project.skipped]
+        self.current: list[Dependency] = []
+        self.held: list[Held] = []
+        self.exposures: list[Exposure] = []
+        self.notices: list[str] = []
+        self.problems: list[Problem] = []
+        self.links: dict[Environment, list[Link]] = {}
+        self._projects = {(project.ecosystem, project.manifest): project for project in selection.projects}
+        self.candidates = self._look_up()
+        self.environments = self._environments()
+        self._ask_advisories()
+        for candidate in self.candidates:
+            self._offer(candidate)
+        parallel(self._fit, self.environments, limit=8)
+        self.behind = [candidate for candidate in self.candidates if candidate.target]
+        self._remark()
+
+    @once
+    def _registry(self, ecosystem: str, manifest: str) -> Registry:
+        return plugins.ecosystem(ecosystem).registry(self.context, self._projects[ecosystem, manifest])
+
+    def _look_up(self) -> list[Candidate]:
+        wanted = []
+        for project in self.selection.projects:
+            for dependency in filter(self.selection.wants, project.dependencies):
+                if self.selection.ignores(dependency):
+                    self._skip(dependency, "ignored")
+                else:
+                    wanted.append((project, dependency))
+
+        def look_up(pair: tuple[Project, Dependency]) -> Candidate | DepbumpError | None:
+            project, dependency = pair
+            try:
+                registry = self._registry(project.ecosystem, project.manifest)
+                package = registry.package(dependency.name)
+                return package and Candidate(project, dependency, registry, package)
+            except DepbumpError as error:
+                return error
+            finally:
+                progress.advance(dependency.name)
+
+        with Progress("Looking up", len(wanted)) as progress:
+            outcomes = parallel(look_up, wanted)
+        return self._sort_out([dependency for _, dependency in wanted], outcomes)
+
+    def _sort_out(
+        self, wanted: list[Dependency], outcomes: list[Candidate | DepbumpError | None]
+    ) -> list[Candidate]:
+        candidates = []
+        failed: dict[tuple[str, int], list[str]] = defaultdict(list)
+        for dependency, outcome in zip(wanted, outcomes, strict=True):
+            if isinstance(outcome, DepbumpError):
+                self._skip(dependency, f"not looked up: {outcome}")
+                failed[str(outcome), outcome.status].append(dependency.name)
+            elif not outcome or not outcome.package.releases:
+                self._skip(dependency, "its registry has no such package")
+            elif not outcome.current:
+                self._skip(dependency, f"no release is in its range {dependency.range}")
+            elif not outcome.versions.parse(outcome.current):
+                self._skip(dependency, f"{outcome.current} is not a version that can be compared")
+            else:
+                outcome.find_newer()
+                candidates.append(outcome)
+        self.problems += [Problem(some(names), *failure) for failure, names in failed.items()]
+        return candidates
+
+    def _skip(self, dependency: Dependency, reason: str) -> None:
+        self.skipped.append(Skipped(dependency.name, dependency.manifest, reason))
+
+    def _environments(self) -> list[Environment]:
+        def key(project: Project) -> tuple[str, str]:
+            return project.ecosystem, project.lock or project.root
+
+        projects, environments = defaultdict(list), {}
+        for project in self.selection.projects:
+            projects[key(project)].append(project)
+        for candidate in self.candidates:
+            if (place := key(candidate.project)) not in environments:
+                environments[place] = Environment(projects[place], candidate.registry, self.thorough)
+            environments[place].candidates.append(candidate)
+        return list(environments.values())
+
+    def _ask_advisories(self) -> None:
+        """A quick look asks only where a security fix could waive the minimum age."""
+        settings = self.context.settings
+        if "advisories" not in settings.sources:
+            return
+        young = [one for one in self.candidates if one.newer and offers.is_young(one.newer[-1], settings)]
+        if self.thorough or young:
+            from depbump.lookup.exposure import ask
+
+            whole = self.thorough and self.selection.is_whole
+            self.exposures = ask(
+                self.context, self.candidates if self.thorough else young, self.environments * whole
+            )
+
+    def _offer(self, candidate: Candidate) -> None:
+        settings = self.context.settings
+        self.held += offers.held(candidate, settings)
+        wanted = self.selection.version(candidate.dependency)
+        if reason := offers.request(candidate, wanted) if wanted else offers.allow(candidate, settings):
+            self._skip(candidate.dependency, reason)
+        elif not candidate.offers:
+            self.current.append(candidate.dependency)
+
+    def _fit(self, environment: Environment) -> None:
+        choices: dict[Member, list[str]] = {
+            package: rows[0].offers for package, rows in environment.direct.items() if rows and rows[0].offers
+        }
+        fit = Fit(
+            environment, choices, {package for package in choices if environment.direct[package][0].named}
+        )
+        self.links[environment] = fit.links() if self.thorough else []
+        for package, wanted in choices.items():
+            for row in environment.direct[package]:
+                row.blockers = list(fit.blockers[package])
+                row.blocked = bool(row.blockers) and (row.named or not fit.choices[package])
+                row.offers = fit.choices[package]
+                row.target = (row.offers or wanted)[-1]
+
+    def _remark(self) -> None:
+        settings = self.context.settings
+        for candidate in self.candidates:
+            if not candidate.target:
+                self.notices += [f"{candidate.name} {notice}" for notice in candidate.notices()]
+        undated = [
+            one.name for one in self.behind if not any(release.published for release in one.package.releases)
+        ]
+        if undated and settings.min_age:
+            self.notices.append(
+                f"The index gives no dates for {some(undated)}, so --min-age was not applied."
+            )
+        for rule, exemptions in ("hold on", settings.hold), ("accepted finding of", settings.accept):
+            self.notices += [
+                f"The {rule} {one.name} ended on {one.until}." for one in exemptions if one.expired
+            ]

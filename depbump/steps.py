@@ -1,0 +1,99 @@
+"""Orders the upgrades into steps: security fixes, the safe batch, the work, then what is stuck."""
+
+import shlex
+from collections import defaultdict
+
+from depbump import plugins
+from depbump.files import Files
+from depbump.impact.verdict import worst
+from depbump.protocols import Command, Move
+from depbump.records.plan import Plan, Step, Upgrade
+from depbump.records.project import Project
+from depbump.wording import count, some
+
+ORDER = "security", "safe", "work", "blocked", "unknown"
+
+
+def arrange(plan: Plan, repo: Files, projects: list[Project]) -> None:
+    """Sets the plan's steps from its upgrades."""
+    homes = {(project.ecosystem, project.manifest): project for project in projects}
+    groups = defaultdict(list)
+    for upgrade in plan.upgrades:
+        groups[upgrade.ecosystem, upgrade.group].append(upgrade)
+    steps, safe = [], []
+    for group in groups.values():
+        step = _step(group)
+        if step.kind == "safe":
+            safe += group
+            continue
+        if step.verdict == "safe":
+            step.commands = [shlex.join(["depbump", "apply", "--only", group[0].name])]
+        else:
+            step.commands = _instructions([one for one in group if not one.blocked], repo, homes)
+        steps.append(step)
+    if safe:
+        steps.append(batch := _step(safe))
+        batch.title, batch.commands = f"Take {count(len(safe), 'safe upgrade')}", ["depbump apply"]
+    plan.steps = sorted(
+        steps, key=lambda step: (ORDER.index(step.kind), step.verdict != "safe", -step.lines, step.title)
+    )
+
+
+def _step(group: list[Upgrade]) -> Step:
+    verdict = worst(upgrade.verdict for upgrade in group)
+    standing = [
+        one for upgrade in group for one in upgrade.findings if one.effect != "info" and one.accepted is None
+    ]
+    sites = {site for finding in standing for site in finding.sites}
+    stuck = any(upgrade.blocked for upgrade in group)
+    step = Step(
+        kind="work",
+        title=some(f"{upgrade.name} {upgrade.current} → {upgrade.target}" for upgrade in group),
+        verdict=verdict,
+        upgrades=[upgrade.id for upgrade in group],
+        why_together=list(dict.fromkeys(reason for upgrade in group for reason in upgrade.together)),
+        lines=len(sites),
+        files=len({site.path for site in sites}),
+        decisions=list(
+            dict.fromkeys(decision for upgrade in group for decision in _decisions(upgrade, group))
+        ),
+    )
+    if any(upgrade.fixes for upgrade in group):
+        step.kind = "security"
+    elif verdict in ("safe", "unknown") or (verdict == "blocked" and (stuck or not sites)):
+        step.kind = verdict
+    return step
+
+
+def _decisions(upgrade: Upgrade, group: list[Upgrade]) -> list[str]:
+    names = {member.name for member in group}
+    settling = [
+        blocker.remedy
+        for blocker in upgrade.blockers
+        if upgrade.verdict != "safe" and blocker.version == upgrade.target and blocker.by not in names
+    ]
+    if upgrade.verdict == "unknown" and upgrade is next(one for one in group if one.verdict == "unknown"):
+        check = shlex.join(["depbump", "verify", "--only", upgrade.name])
+        settling.append(f"`{check}` tries it against the project's own checks.")
+    return upgrade.decisions + settling
+
+
+def _instructions(upgrades: list[Upgrade], repo: Files, homes: dict[tuple[str, str], Project]) -> list[str]:
+    moves = defaultdict(list)
+    for upgrade in upgrades:
+        moves[upgrade.ecosystem, upgrade.manifest].append(Move(upgrade, upgrade.target))
+    lines = [
+        _shell_line(command)
+        for (ecosystem, manifest), ours in moves.items()
+        for command in plugins.ecosystem(ecosystem)
+        .editor(repo)
+        .instructions(homes[ecosystem, manifest], ours)
+    ]
+    return list(dict.fromkeys(lines))
+
+
+def _shell_line(command: Command) -> str:
+    line = " ".join(
+        [*(f"{name}={shlex.quote(value)}" for name, value in command.env.items()), shlex.join(command.argv)]
+    )
+    return f"(cd {shlex.quote(f'./{command.folder}')} && {line})" if command.folder else line
