@@ -3,8 +3,8 @@
 from collections import defaultdict
 
 from depbump import plugins, steps, store
-from depbump.consolidation import consolidate, highlights
 from depbump.console import Progress
+from depbump.consolidation import consolidate, highlights
 from depbump.context import Context
 from depbump.discovery import discover
 from depbump.impact.assessor import Assessor
@@ -82,7 +82,7 @@ def make_plan(
 
 
 class Library:
-    """The research of a run. A worker writes its files and hands back their path; readers start from those."""
+    """The research of a run. A worker writes its files and hands back a path; readers start from there."""
 
     def __init__(self, context: Context, output: store.Store, rows: list[Candidate]) -> None:
         self.researcher, self.output = Researcher(context), output

@@ -21,6 +21,9 @@ class Versions(Protocol):
     def canonical(self, name: str) -> str:
         """The registry's own spelling of a package name."""
 
+    def lineage(self, name: str) -> str:
+        """The part of a name that every version shares, where a new major comes under a new name."""
+
     def parse(self, text: str) -> Version | None: ...
 
     def admits(self, range: str, version: str) -> bool:

@@ -26,14 +26,17 @@ def arrange(plan: Plan, repo: Files, projects: list[Project]) -> None:
         if step.kind == "safe":
             safe += group
             continue
-        if step.verdict == "safe":
-            step.commands = [shlex.join(["depbump", "apply", "--only", group[0].name])]
-        else:
-            step.commands = _instructions([one for one in group if not one.blocked], repo, homes)
+        if plan.base is None:  # a branch under review has already made its moves
+            step.commands = _commands(
+                step, [upgrade for upgrade in group if not upgrade.blocked], repo, homes
+            )
         steps.append(step)
     if safe:
         steps.append(batch := _step(safe))
-        batch.title, batch.commands = f"Take {count(len(safe), 'safe upgrade')}", ["depbump apply"]
+        batch.title, batch.commands = (
+            f"Take {count(len(safe), 'safe upgrade')}",
+            ["depbump apply"] * (plan.base is None),
+        )
     plan.steps = sorted(
         steps, key=lambda step: (ORDER.index(step.kind), step.verdict != "safe", -step.lines, step.title)
     )
@@ -78,7 +81,11 @@ def _decisions(upgrade: Upgrade, group: list[Upgrade]) -> list[str]:
     return upgrade.decisions + settling
 
 
-def _instructions(upgrades: list[Upgrade], repo: Files, homes: dict[tuple[str, str], Project]) -> list[str]:
+def _commands(
+    step: Step, upgrades: list[Upgrade], repo: Files, homes: dict[tuple[str, str], Project]
+) -> list[str]:
+    if step.verdict == "safe":
+        return [shlex.join(["depbump", "apply", "--only", upgrades[0].name])]
     moves = defaultdict(list)
     for upgrade in upgrades:
         moves[upgrade.ecosystem, upgrade.manifest].append(Move(upgrade, upgrade.target))

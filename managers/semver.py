@@ -26,6 +26,9 @@ class SemVer:
     def canonical(self, name: str) -> str:
         return name
 
+    def lineage(self, name: str) -> str:
+        return name
+
     def parse(self, text: str) -> Version | None:
         match = _VERSION.fullmatch(text.strip())
         if not match:

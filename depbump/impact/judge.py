@@ -48,10 +48,11 @@ class Judge:
         self.kin = list(groups.kinship(environment, list(self.moving.values())))
         self.links = links + self.kin
         self._companions = groups.components(self.moving, self.links)
+        self._unread = dict(environment.unread)
         self._overruled: dict[Candidate, Judgement] = {}
 
     def at_target(self, row: Candidate) -> Judgement:
-        return self._overruled.get(row) or self.judge(row, row.target)
+        return self._overruled.get(row) or self.judge(row, row.target or row.current)
 
     def overrule(self, row: Candidate, judgement: Judgement) -> None:
         """Puts a later pass's judgement of the target in place of the code's."""
@@ -82,7 +83,7 @@ class Judge:
             )
         blockers = (row.blockers if row.blocked and version == row.target else []) + judgement.blockers
         if blockers and worst([judgement.verdict, "blocked"]) == "blocked":
-            judgement.verdict, judgement.reason = "blocked", f"{blockers[0].reason}."
+            judgement.verdict, judgement.reason = "blocked", f"{version} does not fit: {blockers[0].reason}."
         return judgement
 
     def _judge(self, row: Candidate, version: str) -> Judgement:
@@ -95,13 +96,8 @@ class Judge:
         judgement = Judgement(verdict="unknown", reason="", evidence=evidence)
         clients = self.clients.of(row)
         parallel(lambda client: self._check_client(row, version, client, judgement), clients, limit=4)
-        for unread, why in sorted(self.environment.unread.items()):
-            if unread.name == row.name or unread.name in self.environment.parents.get(
-                row.name, [unread.name]
-            ):
-                evidence.gaps.append(
-                    f"The requirements of {unread.name} {unread.version} could not be read: {why}"
-                )
+        neighbours = {row.name, *self.environment.parents.get(row.name, ())}
+        evidence.gaps += [why for other, why in self._unread.items() if other.name in neighbours]
         judgement.blockers.sort(key=lambda blocker: blocker.by)
         judgement.needs.sort()
         evidence.gaps.sort()
@@ -121,7 +117,8 @@ class Judge:
             return
         if not clash:
             return
-        reason = f"{row.name} {version} breaks {assessed.name} {assessed.version}: {clash.summary} ({clash.source})"
+        victim = f"{assessed.name} {assessed.version}"
+        reason = f"{row.name} {version} breaks {victim} ({clash.summary}; {clash.source})"
         if mended and version == row.target:
             judgement.needs.append(Link(package, client, reason))
         else:

@@ -11,7 +11,10 @@ LEAD = 400
 """Characters. Further on, a long entry or a guide's section names things only to explain itself."""
 _SPAN = r"`[^`\n]{1,120}`"
 _SPANS = rf"{_SPAN}(?:(?:,? and |,? or |, ?|/| & ){_SPAN}){{0,12}}"
-_PARAMETER = r"(?:keyword |positional |config(?:uration)? )?(?:arg(?:ument)?|param(?:eter)?|option|kwarg|keyword|flag|prop)s?"
+_PARAMETER = (
+    r"(?:keyword |positional |config(?:uration)? )?"
+    r"(?:arg(?:ument)?|param(?:eter)?|option|kwarg|keyword|flag|prop)s?"
+)
 _PARAMETERS = re.compile(rf"({_SPANS}) (?:\w+ )?{_PARAMETER}\b|\b{_PARAMETER}:? ({_SPANS})", re.IGNORECASE)
 _ASSIGNED = re.compile(r"\b([A-Za-z_]\w{0,60})=(?!=)")
 _CONTEXT = re.compile(

@@ -73,7 +73,7 @@ class Uses:
                 effect="info" if deprecation or use.guarded else "review",
                 kind="deprecated" if deprecation else "noted-change",
                 subject=subject,
-                summary=f"The notes of {reading.version} {'deprecate' if deprecation else 'change'} `{subject}`",
+                summary=f"`{subject}` {'is deprecated' if deprecation else 'changes'} in {reading.version}",
                 source=reading.entry.source,
                 sites=[Site(use.site.path, line)],
                 quote=quote(reading),

@@ -3,6 +3,8 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 
+from msgspec.structs import asdict, replace
+
 from depbump import plugins
 from depbump.protocols import Registry
 from depbump.records.plan import Blocker, Level, Outdated
@@ -88,9 +90,8 @@ class Candidate:
         assert self.target
         latest = max(self.target, self.newer[-1].version if self.newer else self.target, key=self.order)
         dates = [release and release.published for release in map(self.release, (self.current, latest))]
-        declared = {name: getattr(self.dependency, name) for name in Dependency.__struct_fields__}
         return Outdated(
-            **declared | {"current": self.current},
+            **asdict(replace(self.dependency, current=self.current)),
             target=self.target,
             latest=latest,
             level=self.level(self.target),

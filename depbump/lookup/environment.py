@@ -71,7 +71,7 @@ class Environment:
         try:
             return (rows[0].registry if rows else self.registry).metadata(*package)
         except Unreachable as error:
-            self.unread[package] = str(error)
+            self.unread[package] = f"The requirements of {' '.join(package)} could not be read: {error}"
             return Metadata()
 
     @cached_property

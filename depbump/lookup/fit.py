@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from depbump.errors import Unreachable
 from depbump.lookup.candidate import Candidate
-from depbump.lookup.environment import Environment, Member, member
+from depbump.lookup.environment import Environment, Member
 from depbump.records.plan import Blocker
 
 
@@ -30,13 +30,10 @@ def runtime_blocker(candidate: Candidate, version: str) -> Blocker | None:
     # Asking no more than the version in use does is no new obstacle.
     if candidate.versions.supports(declared, release.runtime) or (now and now.runtime == release.runtime):
         return None
-    runtime = candidate.ecosystem.runtime
-    return Blocker(
-        version,
-        runtime,
-        f"{version} needs {runtime} {release.runtime}, and {project.runtime_source or project.manifest} says {declared}",
-        f"Move the project to {runtime} {release.runtime}.",
-    )
+    needed = f"{candidate.ecosystem.runtime} {release.runtime}"
+    source = project.runtime_source or project.manifest
+    reason = f"it needs {needed}, and {source} says {declared}"
+    return Blocker(version, candidate.ecosystem.runtime, reason, f"Move the project to {needed}.")
 
 
 class Fit:
@@ -51,7 +48,7 @@ class Fit:
             self.by_name[package.name].append(package)
         for package in choices:
             self._fit_runtime(package)
-        while any([self._fit_clients(package) | self._fit_needs(package) for package in choices]):  # noqa: C419
+        while sum(self._fit_clients(package) + self._fit_needs(package) for package in choices):
             pass
 
     def version(self, package: Member) -> str:
@@ -147,7 +144,7 @@ class Fit:
 
     def _cap(self, package: Member, by: Member, range: str) -> bool:
         admits, version = self._row(package).versions.admits, self.version(package)
-        if admits(range, version):
+        if not self._moves(package) or admits(range, version):
             return False
         through = "" if self.by_name.get(by.name) else ", ".join(self.environment.through(by.name)[:3])
         blocker = Blocker(
@@ -187,19 +184,11 @@ class Fit:
         version, choices = self.version(package), self.choices[package]
         if unmet := self._unmet(package, version):
             name, range = unmet[0].name, unmet[1]
-            reason = (
-                f"{version} needs {name} {range}, and {name} goes no further than {self.version(unmet[0])}"
-            )
+            reason = f"it needs {name} {range}, and {name} goes no further than {self.version(unmet[0])}"
             blocker = Blocker(version, name, reason, f"Move {name} to {range} in the same step.")
             # Needs rise with versions, and each look may cost a request: bisect.
             end = 0 if package in self.firm else len(choices) - 1
             first = bisect_left(choices, True, hi=end, key=lambda choice: bool(self._unmet(package, choice)))
             return self._lower(package, choices[:first], blocker)
         by = Member(package.name, version)
-        return any(
-            [
-                self._cap(other, by, range)
-                for other, range in self._needs(package, version)
-                if self._moves(other)
-            ]
-        )  # noqa: C419
+        return sum(self._cap(other, by, range) for other, range in self._needs(package, version)) > 0

@@ -33,7 +33,7 @@ def held(candidate: Candidate, settings: Settings) -> list[Held]:
     latest = candidate.newer[-1].version if candidate.newer else candidate.current
     manifest = candidate.dependency.manifest
     return [
-        Held(candidate.name, manifest, hold.below, latest, hold.reason, hold.until and hold.until.isoformat())
+        Held(candidate.name, manifest, hold.below, latest, hold.reason, str(hold.until or "") or None)
         for hold in holds(candidate, settings)
     ]
 

@@ -53,12 +53,19 @@ class Survey:
                 else:
                     wanted.append((project, dependency))
 
-        def look_up(pair: tuple[Project, Dependency]) -> Candidate | DepbumpError | None:
+        def look_up(pair: tuple[Project, Dependency]) -> Candidate | DepbumpError | str:
             project, dependency = pair
             try:
                 registry = self._registry(project.ecosystem, project.manifest)
                 package = registry.package(dependency.name)
-                return package and Candidate(project, dependency, registry, package)
+                if package and package.releases:
+                    return Candidate(project, dependency, registry, package)
+                private = registry.origin(dependency.name) == "private"
+                return (
+                    "no private registry that may be asked has it"
+                    if private
+                    else "its registry has no such package"
+                )
             except DepbumpError as error:
                 return error
             finally:
@@ -69,7 +76,7 @@ class Survey:
         return self._sort_out([dependency for _, dependency in wanted], outcomes)
 
     def _sort_out(
-        self, wanted: list[Dependency], outcomes: list[Candidate | DepbumpError | None]
+        self, wanted: list[Dependency], outcomes: list[Candidate | DepbumpError | str]
     ) -> list[Candidate]:
         candidates = []
         failed: dict[tuple[str, int], list[str]] = defaultdict(list)
@@ -77,8 +84,8 @@ class Survey:
             if isinstance(outcome, DepbumpError):
                 self._skip(dependency, f"not looked up: {outcome}")
                 failed[str(outcome), outcome.status].append(dependency.name)
-            elif not outcome or not outcome.package.releases:
-                self._skip(dependency, "its registry has no such package")
+            elif isinstance(outcome, str):
+                self._skip(dependency, outcome)
             elif not outcome.current:
                 self._skip(dependency, f"no release is in its range {dependency.range}")
             elif not outcome.versions.parse(outcome.current):
@@ -145,6 +152,7 @@ class Survey:
 
     def _remark(self) -> None:
         settings = self.context.settings
+        self.notices += sorted(why for place in self.environments for why in place.unread.values())
         for candidate in self.candidates:
             if not candidate.target:
                 self.notices += [f"{candidate.name} {notice}" for notice in candidate.notices()]

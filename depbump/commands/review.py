@@ -1,0 +1,22 @@
+from argparse import ArgumentParser, Namespace
+
+from depbump import git, session
+from depbump.branch import Branch
+from depbump.commands import options
+from depbump.discovery import discover
+from depbump.planning import make_plan
+from depbump.repo import Repo
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("--base", required=True, metavar="REF", help="the branch that this one merges into")
+    options.planning(parser)
+
+
+def run(arguments: Namespace) -> int:
+    repo = Repo(arguments.path)
+    base = git.Commit(repo, git.fork_point(repo, arguments.base))
+    with session.opened(arguments, base) as context:
+        exclude = context.settings.exclude
+        branch = Branch(context.settings, discover(base, exclude), discover(repo, exclude))
+        return session.finish(context, make_plan(context, repo, branch, arguments.base))
