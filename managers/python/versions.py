@@ -2,14 +2,12 @@
 
 import functools
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Collection
 
 import packaging.version
+from packaging.specifiers import SpecifierSet
 
 from depbump.records.registry import Version
-
-if TYPE_CHECKING:
-    from packaging.specifiers import SpecifierSet
 
 CLAUSE = re.compile(r"(===|[=!<>~]=|[<>])\s*([^\s,;()|<>=]+)")
 SHORT_YEARS = range(16, 36)
@@ -31,9 +29,7 @@ def pep440(text: str) -> packaging.version.Version | None:
 
 
 @functools.cache
-def _specifiers(text: str) -> "SpecifierSet | None":
-    from packaging.specifiers import SpecifierSet  # slow to import
-
+def _specifiers(text: str) -> SpecifierSet | None:
     try:
         # Old releases wrote ">=3.6.*", which installers still take.
         return SpecifierSet(re.sub(r"([<>]=?\s*[\d.]*\d)\.?\*", r"\1", text))
@@ -66,6 +62,12 @@ def both(first: str, second: str) -> str:
         return first
     pairs = ((one.strip(), other.strip()) for one in first.split("||") for other in second.split("||"))
     return " || ".join(",".join(filter(None, pair)) for pair in pairs)
+
+
+def between(minors: Collection[int]) -> str:
+    """The range from the first to the last of these Python 3 series."""
+    floor, ceiling = min(minors), max(minors) + 1
+    return ",".join([f">=3.{floor}"] * (floor > 0) + [f"<3.{ceiling}"] * (ceiling in MINORS))
 
 
 def _patches(minor: int, *ranges: str) -> list[str]:

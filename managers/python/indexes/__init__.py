@@ -1,0 +1,156 @@
+"""The indexes that a project's package manager would ask, in its order."""
+
+import contextlib
+import os
+import posixpath
+from fnmatch import fnmatchcase
+from functools import cache, cached_property
+from urllib.parse import urlsplit
+
+import msgspec
+
+from depbump.context import Context
+from depbump.errors import Unreachable, Unreadable
+from depbump.files import Files
+from depbump.net.http import Endpoint, host
+from depbump.records.project import Project
+from depbump.workers import once
+
+from ..readers.pyproject import beside
+from ..readers.survey import Survey, kind
+from ..versions import canonical
+from . import settings
+from .credentials import Credentials
+from .settings import Index, Table
+
+_survey = cache(Survey)
+
+
+def public_index() -> str:
+    from packageurl.contrib.purl2url import get_repo_url
+
+    return urlsplit(get_repo_url("pkg:pypi/a@1"))._replace(path="/simple").geturl()
+
+
+class Indexes:
+    def __init__(self, context: Context, project: Project | None) -> None:
+        self.context = context
+        self.manager = (
+            "uv" if project and project.manager == "script" else project.manager if project else "pip"
+        )
+        self.sources = project.sources if project else {}
+        self.uv_tables = settings.uv_user_tables() if self.manager == "uv" else []
+        self.uv_strategy = ""
+        pip = settings.pip_options()
+        repo = self._of_repo(context.config, project) if context.config and project else []
+        chosen = [Index(url=context.settings.pypi_url, role="default")] if context.settings.pypi_url else []
+        # Whoever has set a default for one tool wants it for the others too, rather than the public index.
+        borrowed = [
+            one for one in settings.from_options(pip) + settings.uv_environment() if one.role == "default"
+        ]
+        self.all = chosen + self._in_order(repo, pip) + borrowed
+        own = [index for index in self.all if not index.file]
+        ca_file = pip["cert"] or os.environ.get("REQUESTS_CA_BUNDLE")
+        self.credentials = Credentials(
+            context, self.manager, own, ca_file if ca_file and os.path.isfile(ca_file) else None
+        )
+
+    def _in_order(self, repo: list[Index], pip: Table) -> list[Index]:
+        if self.manager == "uv":
+            user = [one for table in self.uv_tables for one in settings.from_uv(table)]
+            return settings.uv_environment() + repo + user
+        if self.manager == "pdm":
+            return repo + settings.pdm_user()
+        if self.manager == "pipenv":
+            return repo + settings.from_options({"index-url": os.environ.get("PIPENV_PYPI_MIRROR")})
+        return repo if self.manager == "poetry" else repo + settings.from_options(pip)
+
+    def _of_repo(self, config: Files, project: Project) -> list[Index]:
+        survey, path = _survey(config), project.manifest
+        if path not in config:
+            return []
+        found = []
+        compiled = [survey.pip.all[one] for one in survey.pip.outputs(path)]
+        for file in survey.pip.family(path) + survey.pip.limits(path) + compiled:
+            found += [
+                one for name, url in file.options for one in settings.from_options({name[2:]: url}, file.path)
+            ]
+        if kind(path) == "pipfile":
+            return config.parse(
+                path, lambda _: _checked(settings.from_pipfile(survey.document(path).data, path))
+            )
+        home = path if kind(path) in ("script", "pyproject.toml") else beside(path, "pyproject.toml")
+        for one in dict.fromkeys([home, survey.workspace(home)] if home in config else []):
+            found += self._of_tools(survey, one) if one == path or self.manager == "uv" else []
+        if self.manager == "uv" and (own := beside(project.lock or path, "uv.toml")) in config:
+            found = self._of_tools(survey, own) + found
+        return found
+
+    def _of_tools(self, survey: Survey, path: str) -> list[Index]:
+        def read(_: str) -> list[Index]:
+            document = survey.document(path)
+            uv = document.data if path.endswith("uv.toml") else document.table("tool", "uv")
+            self.uv_strategy = uv.get("index-strategy") or self.uv_strategy
+            poetry = settings.from_poetry(document.table("tool", "poetry"), path)
+            return _checked(
+                settings.from_uv(uv, path) + poetry + settings.from_pdm(document.table("tool", "pdm"), path)
+            )
+
+        return survey.files.parse(path, read)
+
+    @cached_property
+    def _public(self) -> str:
+        return self.context.cache.remember("pypi-index", "public", str, public_index)
+
+    def is_public(self, url: str) -> bool:
+        return not url or host(url).lower() == host(self._public)
+
+    @cached_property
+    def default(self) -> Endpoint:
+        """A repo that names the public index means the usual one, which the user may have replaced."""
+        defaults = [index for index in self.all if index.role == "default"]
+        named = (index for index in defaults if not (index.file and self.is_public(index.url)))
+        return self.credentials.endpoint(next(named, None) or Index(url=self._public, role="default"))
+
+    @once
+    def _endpoint(self, number: int) -> Endpoint:
+        index = self.all[number]
+        if index.file and self.is_public(index.url):
+            own = (one for one in self.all if one.role == "default" and not one.file)
+            index = next(own, None) or Index(url=self._public, role="default")
+        return self.credentials.endpoint(index)
+
+    def ties(self, name: str) -> list[int]:
+        """The places in `all` of the indexes that alone serve a package."""
+        if source := self.sources.get(name):
+            found = [n for n, index in enumerate(self.all) if index.name.lower() == source.lower()]
+            if not found:
+                raise Unreachable(
+                    f"It comes from an index named {source!r}, which is not defined. Define it."
+                )
+            return found[:1]
+        globs = enumerate(index.packages for index in self.all)
+        return [n for n, patterns in globs if any(fnmatchcase(name, canonical(one)) for one in patterns)]
+
+    def tiers(self, name: str) -> list[list[Endpoint]]:
+        """The indexes of one tier are merged. The next is asked only if none of them has the package."""
+        tied = self.ties(name)
+        return [[self._endpoint(number) for number in tied]] if tied else self._usual_tiers
+
+    def serving(self, name: str) -> list[Endpoint]:
+        return [endpoint for tier in self.tiers(name) for endpoint in tier]
+
+    @cached_property
+    def _usual_tiers(self) -> list[list[Endpoint]]:
+        def having(role: str) -> list[Endpoint]:
+            return [self._endpoint(number) for number, index in enumerate(self.all) if index.role == role]
+
+        main = list({endpoint.url: endpoint for endpoint in [*having("extra"), self.default]}.values())
+        stated = [os.environ.get("UV_INDEX_STRATEGY"), self.uv_strategy]
+        strategy = next(filter(None, stated + [table.get("index-strategy") for table in self.uv_tables]), "")
+        first_wins = self.manager == "uv" and not str(strategy).startswith("unsafe")
+        return [*([[endpoint] for endpoint in main] if first_wins else [main]), having("fallback")]
+
+
+def _checked(indexes: list[Index]) -> list[Index]:
+    return msgspec.convert(msgspec.to_builtins(indexes), list[Index])

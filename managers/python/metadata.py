@@ -1,0 +1,96 @@
+"""A release's core metadata: the METADATA of a wheel, or the PKG-INFO of an sdist."""
+
+import re
+
+from msgspec import Struct, structs
+
+from depbump.records.registry import Metadata
+
+from . import requirement
+from .versions import series
+
+USUAL_PYTHONS = ">=3.10"
+"""Assumed of a project that names none, so that caps for long-retired versions block nothing."""
+_FORGE = re.compile(
+    r"https?://(?:www\.)?((?:github\.com|gitlab\.com|codeberg\.org|bitbucket\.org)/(?!sponsors/|orgs/)[\w.-]+/[\w.-]+)"
+    r"(?:/(?:-/)?tree/[^/]+/([\w./-]+))?",
+    re.IGNORECASE,
+)
+_SOURCE_LABEL = re.compile(r"source|repo|code|git", re.IGNORECASE)
+_STUBS = re.compile(r"types-(.+)|(.+)-stubs")
+
+
+class Need(Struct, array_like=True):
+    name: str
+    range: str
+    pythons: list[int]
+    always: bool
+
+
+class Core(Struct, array_like=True):
+    """What holds for every project, and so can be cached."""
+
+    about: Metadata
+    needs: list[Need]
+
+    def on(self, runtime: str | None) -> Metadata:
+        caps = ranges_on(self.needs, runtime)
+        requires = {need.name: caps[need.name] for need in self.needs if need.always and need.name in caps}
+        return structs.replace(self.about, caps=caps, requires=requires)
+
+
+def needs(lines: list[str]) -> list[Need]:
+    parsed = [one for one in map(requirement.parse, lines) if one]
+    found = [
+        Need(one.name, one.range, sorted(requirement.pythons(one.marker)), not one.marker) for one in parsed
+    ]
+    return [need for need in found if need.pythons]
+
+
+def ranges_on(needs: list[Need], runtime: str | None) -> dict[str, str]:
+    """Where a range differs by Python, the one for the project's oldest counts."""
+    used = series(runtime or USUAL_PYTHONS) if any(not need.always for need in needs) else ()
+    options: dict[str, dict[int, list[str]]] = {}
+    for need in needs:
+        oldest = next((minor for minor in used or need.pythons if minor in need.pythons), None)
+        if oldest is not None:
+            options.setdefault(need.name, {}).setdefault(oldest, []).append(need.range)
+    chosen = {name: by_python[min(by_python)] for name, by_python in options.items()}
+    return {name: " || ".join(dict.fromkeys(filter(None, ranges))) for name, ranges in chosen.items()}
+
+
+def read_core(name: str, text: str) -> Core:
+    head, _, body = text.partition("\n\n")
+    fields: dict[str, list[str]] = {}
+    for field in re.split(r"\n(?![ \t])", head):
+        key, _, value = field.partition(":")
+        fields.setdefault(key.lower(), []).append(value.strip())
+    if "metadata-version" not in fields:
+        raise ValueError("not core metadata")
+    links = {"Homepage": url for url in fields.get("home-page", []) if url.startswith("http")}
+    for entry in fields.get("project-url", []):
+        label, _, url = entry.partition(",")
+        links[label.strip()] = url.strip()
+    description = body or re.sub(r"\n(?: {8}| {7}\|)", "\n", "".join(fields.get("description", [])))
+    addresses = [links[label] for label in sorted(links, key=lambda label: not _SOURCE_LABEL.search(label))]
+    forge = next(filter(None, map(_FORGE.match, addresses + fields.get("download-url", []))), None)
+    stubs = _STUBS.fullmatch(name)
+    about = Metadata(
+        repository=f"https://{forge[1].removesuffix('.git')}" if forge else None,
+        directory=(forge[2] or "").strip("/") if forge else "",
+        links=links,
+        description=description,
+        describes=stubs[1] or stubs[2] if stubs else None,
+    )
+    return Core(about, needs(fields.get("requires-dist", [])))
+
+
+def egg_requirements(text: str) -> list[str]:
+    """An old sdist lists them in requires.txt alone, under headings of the form `[extra:marker]`."""
+    lines, extra, marker = [], "", ""
+    for line in filter(None, map(str.strip, text.splitlines())):
+        if line.startswith("["):
+            extra, _, marker = line.strip("[]").partition(":")
+        elif not extra:
+            lines.append(f"{line}; {marker}" if marker else line)
+    return lines

@@ -1,0 +1,45 @@
+"""Finds Python's manifests, and reads each together with its lock."""
+
+import posixpath
+from collections.abc import Iterator, Sequence
+
+from depbump.errors import Unreadable
+from depbump.files import Files
+from depbump.records.project import Problem, Project
+
+from .projects import Projects
+from .survey import Survey, kind
+
+
+def read(files: Files, candidates: Sequence[str]) -> Iterator[Project | Problem]:
+    survey = Survey(files, candidates)
+    projects = Projects(survey)
+    scripts = [path for path in candidates if kind(path) == "script" and _has_metadata(files, path)]
+    yield from survey.pip.problems
+    for path in *survey.named, *scripts, *survey.pip.manifests:
+        try:
+            manifest = survey.manifest(path)
+            yield from manifest.problems
+            if manifest.requirements:
+                yield from projects.read(manifest)
+        except Unreadable as error:
+            yield Problem(error.path, error.reason)
+    declaring = {posixpath.dirname(path) for path in (*survey.named, *survey.pip.manifests)}
+    for path in survey.pylocks:
+        if posixpath.dirname(path) not in declaring:
+            notice = f"{path} has no manifest beside it, so it is unknown which of its packages are direct."
+            yield Project(
+                ecosystem="pypi",
+                manager="pylock",
+                manifest=path,
+                root=posixpath.dirname(path),
+                notices=[notice],
+            )
+
+
+def _has_metadata(files: Files, path: str) -> bool:
+    try:
+        data = files.read(path)
+    except Unreadable:
+        return False  # source that cannot be read is the assessor's to report
+    return b"# /// script" in data or (b"\0" in data[:4] and "# /// script" in files.text(path))

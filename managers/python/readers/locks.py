@@ -1,0 +1,146 @@
+"""The lock files of uv, Poetry, PDM and Pipenv, and the standard pylock.toml."""
+
+import json
+import re
+import tomllib
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import msgspec
+
+from depbump.files import Files
+
+from .. import poetry, requirement
+from ..versions import canonical, pep440
+from .pipfile import SECTIONS
+from .records import Lock, Pin
+
+Table = dict[str, Any]
+_DOWNLOADS = re.compile(
+    r'^(?: +\{ ?(?:url|file) = "|(?:sdist|wheels) = \[?\{ ?url = ").*\}[,\]]?$', re.MULTILINE
+)
+"""Most of a lock's bytes, and of no use here."""
+_KINDS = {"git": "git", "vcs": "git", "hg": "hg", "svn": "svn", "bzr": "bzr", "url": "URL", "archive": "URL",
+          "file": "path", "path": "path", "directory": "path", "editable": "path", "virtual": "path"}  # fmt: skip
+
+
+def _elsewhere(keys: Any) -> str:
+    return next((f"a {kind} dependency" for key, kind in _KINDS.items() if key in keys), "")
+
+
+def _either(markers: Any) -> str:
+    markers = (
+        markers.values() if isinstance(markers, dict) else [markers] if isinstance(markers, str) else markers
+    )
+    return " or ".join(f"({marker})" for marker in markers)
+
+
+def _uv(data: Table) -> Iterator[Pin]:
+    for package in data.get("package", data.get("distribution", [])):
+        extras = package.get("optional-dependencies", {}).values()
+        edges = [*package.get("dependencies", []), *(edge for extra in extras for edge in extra)]
+        yield Pin(
+            name=package["name"],
+            version=package.get("version", ""),
+            elsewhere=_elsewhere(package["source"]) if "registry" not in package["source"] else "",
+            marker=_either(package.get("resolution-markers", [])),
+            requires=[edge["name"] for edge in edges],
+        )
+
+
+def _poetry(data: Table) -> Iterator[Pin]:
+    for package in data["package"]:
+        needs = package.get("dependencies", {})
+        yield Pin(
+            name=package["name"],
+            version=package["version"],
+            elsewhere=_elsewhere([package.get("source", {}).get("type")]),
+            marker=_either(package.get("markers", [])),
+            requires=list(needs),
+            needs=_poetry_needs(needs),
+        )
+
+
+def _poetry_needs(needs: Table) -> list[str] | None:
+    """None where PEP 508 cannot say it, so that the registry is asked."""
+    lines = []
+    for name, value in needs.items():
+        for choice in value if isinstance(value, list) else [value]:
+            details = {"version": choice} if isinstance(choice, str) else choice
+            try:
+                range = poetry.to_range(details.get("version", ""))
+            except ValueError:
+                return None
+            if "||" in range:
+                return None
+            lines.append(name + range + (f"; {details['markers']}" if "markers" in details else ""))
+    return lines
+
+
+def _pdm(data: Table) -> Iterator[Pin]:
+    for package in data.get("package", []):
+        needs = package.get("dependencies", [])
+        yield Pin(
+            name=package["name"],
+            version=package.get("version", ""),
+            elsewhere=_elsewhere(package),
+            marker=package.get("marker", ""),
+            requires=[head[1] for head in map(requirement.HEAD.match, needs) if head],
+            needs=needs,
+        )
+
+
+def _pylock(data: Table) -> Iterator[Pin]:
+    for package in data["packages"]:
+        yield Pin(
+            name=package["name"],
+            version=package.get("version", ""),
+            elsewhere=_elsewhere(package),
+            marker=package.get("marker", ""),
+            requires=[edge["name"] for edge in package.get("dependencies", []) if "name" in edge],
+        )
+
+
+def _pipenv(data: Table) -> Iterator[Pin]:
+    categories = {section: category for category, section in SECTIONS.items()}
+    for section in (key for key in data if key != "_meta"):
+        for name, package in data[section].items():
+            version, group = package.get("version", "").lstrip("="), categories.get(section, section)
+            yield Pin(name=name, version=version, elsewhere=_elsewhere(package), group=group)
+
+
+_FORMATS: dict[str, tuple[Callable[[Table], Iterator[Pin]], tuple[str, ...], str]] = {
+    # The reader, where the lock states its format's version, and the first numbers that are known.
+    "uv": (_uv, ("version",), "1"),
+    "poetry": (_poetry, ("metadata", "lock-version"), "1 2"),
+    "pdm": (_pdm, ("metadata", "lock_version"), "2 3 4"),
+    "pylock": (_pylock, ("lock-version",), "1"),
+    "pipenv": (_pipenv, ("_meta", "pipfile-spec"), "6"),
+}
+
+
+def read_lock(files: Files, path: str, manager: str) -> Lock:
+    return files.parse(path, lambda text: _read(text, path, manager))
+
+
+def _read(text: str, path: str, manager: str) -> Lock:
+    read, key, known = _FORMATS[manager]
+    data = json.loads(text) if manager == "pipenv" else tomllib.loads(_DOWNLOADS.sub("", text))
+    if key[0] not in data:
+        raise ValueError(f"it has no `{key[0]}`, so it is empty or cut short")
+    stated = data[key[0]] if len(key) == 1 else data[key[0]].get(key[1], known[0])
+    unknown = str(stated).partition(".")[0] not in known.split()
+    try:
+        pins = msgspec.convert(msgspec.to_builtins(list(read(data))), list[Pin])
+    except KeyError as error:
+        raise ValueError(f"in format version {stated}, {error} is missing") from None
+    if unknown and not pins:
+        raise ValueError(f"its format version, {stated}, is unknown to depbump")
+    for pin in pins:
+        pin.name, pin.requires = canonical(pin.name), [canonical(name) for name in pin.requires]
+        if not pin.elsewhere and not pep440(pin.version):
+            pin.elsewhere = f"{path} gives no usable version for it"
+    notice = (
+        f"{path} has format version {stated}, which depbump does not know. It was read like the last known."
+    )
+    return Lock(path, manager, pins, [notice] * unknown)

@@ -1,0 +1,204 @@
+"""Joins what a manifest declares with what its lock holds."""
+
+import contextlib
+import posixpath
+import re
+from bisect import bisect
+from collections.abc import Iterable, Iterator
+from functools import cached_property, reduce
+from typing import TypeVar
+
+from depbump.errors import Unreadable
+from depbump.records.project import Dependency, Locked, Problem, Project, Skipped
+
+from ..metadata import needs, ranges_on
+from ..requirement import ANY_PYTHON, Requirement, pythons
+from ..versions import admits, between, both, pin, series
+from .records import Lock, Manifest, Pin
+from .survey import Survey, folders_above, kind
+from .toml import line_starts
+
+Named = TypeVar("Named", Pin, Requirement)
+
+
+class Projects:
+    def __init__(self, survey: Survey) -> None:
+        self.survey = survey
+        self._locked: dict[tuple[str, str | None], list[Locked]] = {}
+
+    def read(self, manifest: Manifest) -> Iterator[Project | Problem]:
+        path = manifest.path
+        project = Project(
+            ecosystem="pypi",
+            manager=manifest.manager,
+            manifest=path,
+            root=self._root(path),
+            name=manifest.name,
+        )
+        try:
+            lock = self.survey.lock(path)
+        except Unreadable as error:
+            names = dict.fromkeys(one.name for one in manifest.requirements)
+            project.skipped = [Skipped(name, path, f"{error.path} cannot be read") for name in names]
+            yield from (Problem(error.path, error.reason), project)
+            return
+        project.runtime, project.runtime_source = self._runtime(manifest, lock)
+        if lock:
+            project.lock, project.manager, project.notices = lock.path, lock.manager, list(lock.notices)
+            if (lock.path, project.runtime) not in self._locked:
+                self._locked[lock.path, project.runtime] = _locked(lock.pins, project.runtime)
+            project.locked = self._locked[lock.path, project.runtime]
+            others = [other for other, manager in self.survey.locks(path).items() if manager != "pylock"][1:]
+            project.notices += [
+                f"{path} has several locks: {lock.path} was read, not {other}." for other in others
+            ]
+        else:
+            together = [file.path for file in self.survey.pip.family(path) + self.survey.pip.limits(path)]
+            own = [Pin(name=one.name, version=pin(one.range) or "") for one in manifest.requirements]
+            project.locked = _locked(self.survey.pip.lock(together).pins or own, project.runtime)
+        _Declarations(self.survey, project, lock).add(manifest)
+        yield project
+
+    @cached_property
+    def _code_folders(self) -> set[str]:
+        folders = {posixpath.dirname(path) for path in self.survey.candidates if path.endswith(".py")}
+        return {above for folder in folders for above in folders_above(posixpath.join(folder, "x"))}
+
+    def _root(self, path: str) -> str:
+        """A requirements file serves the code around whatever includes it, often from a folder of its own."""
+        if kind(path) != "requirements":
+            return path if kind(path) == "script" else posixpath.dirname(path)
+        top = posixpath.commonpath([posixpath.dirname(one) for one in self.survey.pip.above(path)])
+        folders = folders_above(posixpath.join(top, "x"))
+        return next((folder for folder in folders if folder in self._code_folders), top)
+
+    def _runtime(self, manifest: Manifest, lock: Lock | None) -> tuple[str | None, str]:
+        """Its own word, else that of the project that it lies in, else that of the file's compiler."""
+        if manifest.runtime:
+            return manifest.runtime, f"{manifest.runtime_key} in {manifest.path}"
+        files = self.survey.files
+        compiled = self.survey.pip.all.get(lock.path) if lock else None
+        if compiled and (
+            used := re.search(r"(?i)(?:with python |--python-version[ =])(3\.\d+)", compiled.header)
+        ):
+            return f"=={used[1]}.*", f"the header of {compiled.path}"
+        for folder in folders_above(manifest.path) if kind(manifest.path) != "script" else []:
+            with contextlib.suppress(Unreadable):
+                for path in (posixpath.join(folder, name) for name in (".python-version", "runtime.txt")):
+                    if path in files and (named := re.findall(r"(?m)^[a-z@-]*(3\.\d+)", files.text(path))):
+                        return " || ".join(f"=={version}.*" for version in named), path
+                for name in "pyproject.toml", "setup.cfg", "setup.py", "Pipfile":
+                    if (path := posixpath.join(folder, name)) in files and self.survey.manifest(path).runtime:
+                        return self._runtime(self.survey.manifest(path), None)
+        return None, ""
+
+
+def _locked(pins: list[Pin], runtime: str | None) -> list[Locked]:
+    """A package that is locked once more for its extras, or for another group, is one package."""
+    found: dict[tuple[str, str], Locked] = {}
+    for one in pins:
+        if one.version and not one.elsewhere:
+            locked = found.setdefault((one.name, one.version), Locked(one.name, one.version))
+            locked.requires = sorted({*locked.requires, *one.requires} - {one.name})
+            if one.needs is not None:
+                caps = (locked.caps or {}) | ranges_on(needs(one.needs), runtime)
+                locked.caps = {name: range for name, range in caps.items() if name != one.name}
+    return list(found.values())
+
+
+def _by_name(items: Iterable[Named]) -> dict[str, list[Named]]:
+    grouped: dict[str, list[Named]] = {}
+    for item in items:
+        grouped.setdefault(item.name, []).append(item)
+    return grouped
+
+
+def _overlap(marker: str, other: str) -> frozenset[int]:
+    """A marker that names only an extra or Python 2 narrows nothing that can be told here."""
+    return (pythons(marker) or ANY_PYTHON) & (pythons(other) or ANY_PYTHON)
+
+
+class _Declarations:
+    """Turns one manifest's requirements into the project's dependencies."""
+
+    def __init__(self, survey: Survey, project: Project, lock: Lock | None) -> None:
+        self.project, self.lock = project, lock
+        self.constraints = _by_name(survey.constraints(project.manifest))
+        limits = survey.pip.lock([file.path for file in survey.pip.limits(project.manifest)])
+        self.pins = _by_name((lock or limits).pins)
+        self.starts = line_starts(survey.files.text(project.manifest))
+        family = survey.pip.family(project.manifest)
+        self.has_no_index = any(name == "--no-index" for file in family for name, _ in file.options)
+
+    def add(self, manifest: Manifest) -> None:
+        project, unlocked, outside = self.project, [], []
+        for name, declared in _by_name(manifest.requirements).items():
+            pins = self.pins.get(name, [])
+            if reason := self._why_skipped(declared, pins):
+                project.skipped.append(Skipped(name, manifest.path, reason))
+                continue
+            copies: dict[str | None, list[tuple[Requirement, frozenset[int]]]] = {}
+            for one in (one for one in declared if not one.elsewhere):
+                for version, marker in self._versions(one, declared):
+                    copies.setdefault(version, []).append((one, _overlap(one.marker, marker)))
+                    if version and not admits(one.range, version):
+                        outside.append(f"{name} {version} is not {one.range}")
+                project.sources |= {name: one.source} if one.source else {}
+            project.dependencies += [self._dependency(version, uses) for version, uses in copies.items()]
+            if not pins and any(not one.marker and not (one.group and self._is_partial) for one in declared):
+                unlocked.append(f"{name} is missing")
+        if faults := outside + (unlocked if self.lock else []):
+            listed = "; ".join(faults[:5]) + (f"; and {len(faults) - 5} more" if len(faults) > 5 else "")
+            other = self.lock.path if self.lock else "A constraints file"
+            project.notices.append(f"{other} disagrees with {manifest.path} ({listed}). Bring it up to date.")
+
+    @property
+    def _is_partial(self) -> bool:
+        """Such a lock holds only the extras and groups that its maker chose."""
+        return self.lock is not None and not self.lock.path.endswith(
+            ("uv.lock", "poetry.lock", "Pipfile.lock")
+        )
+
+    def _why_skipped(self, declared: list[Requirement], pins: list[Pin]) -> str:
+        if declared[0].name == self.project.name:
+            return "the project itself"
+        if self.has_no_index:
+            return "installed with --no-index"
+        if all(one.elsewhere or not (one.range or one.marker) for one in declared):
+            reason = next((one.elsewhere for one in declared if one.elsewhere), "")
+            if reason:
+                return reason
+        return pins[0].elsewhere if pins and all(one.elsewhere for one in pins) else ""
+
+    def _versions(self, one: Requirement, declared: list[Requirement]) -> list[tuple[str | None, str]]:
+        """The versions in use for a requirement, each with the marker under which it is locked."""
+        pins = [pin for pin in self.pins.get(one.name, []) if not pin.elsewhere]
+        pins = [pin for pin in pins if pin.group in (None, one.group)] or pins
+        pins = [pin for pin in pins if _overlap(pin.marker, one.marker)] or pins
+        fitting = [pin for pin in pins if admits(one.range, pin.version)]
+        if pins and (fitting or self.lock or not pin(one.range)):
+            return [(pin.version, pin.marker) for pin in fitting or pins]
+        alike = [other for other in declared if not other.marker and not (other.group and one.group)]
+        exact = (pin(other.range) for other in [one, *alike, *self.constraints.get(one.name, [])])
+        return [(next((version for version in exact if version and admits(one.range, version)), None), "")]
+
+    def _dependency(self, version: str | None, uses: list[tuple[Requirement, frozenset[int]]]) -> Dependency:
+        declared = [one for one, _ in uses]
+        first, runtime = declared[0], self.project.runtime or ""
+        limits = [] if version else self.constraints.get(first.name, [])
+        always = [one.range for one in declared + limits if not one.marker]
+        sometimes = [one.range for one in declared if one.marker]
+        choice = " || ".join(dict.fromkeys(sometimes)) if all(sometimes) and not always else ""
+        used = frozenset().union(*(minors for _, minors in uses))
+        narrowed = used & set(series(runtime)) and not used >= set(series(runtime))
+        return Dependency(
+            ecosystem="pypi",
+            name=first.name,
+            manifest=first.path,
+            current=version,
+            range=reduce(both, dict.fromkeys(always), choice),
+            line=bisect(self.starts, first.span[0]),
+            dev=all(one.dev for one in declared),
+            features=sorted({extra for one in declared for extra in one.extras}),
+            runtime=both(runtime, between(used)) if narrowed else None,
+        )

@@ -1,0 +1,75 @@
+"""TOML together with the place of each string, for line numbers and for edits that touch nothing else."""
+
+import re
+import tomllib
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+from ...toml import values
+
+Key = tuple[str | int, ...]
+
+
+class Document:
+    def __init__(self, text: str) -> None:
+        self.text, self.data = text, tomllib.loads(text)
+
+    def get(self, *key: str | int) -> Any:
+        value: Any = self.data
+        for part in key:
+            value = value[part] if isinstance(part, int) else value.get(part)
+            if value is None:
+                break
+        return value
+
+    def table(self, *key: str | int) -> dict[str, Any]:
+        return dict(self._typed(key, dict) or {})
+
+    def string(self, *key: str | int) -> str:
+        return str(self._typed(key, str) or "")
+
+    def strings(self, *key: str) -> Iterator[tuple[str, tuple[int, int]]]:
+        """An array's strings, each with its span. Tables in it, such as `include-group`, are passed over."""
+        for number, item in enumerate(self._typed(key, list) or []):
+            if not isinstance(item, dict):
+                yield self.string(*key, number), self.span(*key, number)
+
+    def span(self, *key: str | int) -> tuple[int, int]:
+        """Inside the quotes. For a table, the empty span at its first string."""
+        return self._spans.get(key, (0, 0))
+
+    def _typed(self, key: Key, kind: type) -> Any:
+        value = self.get(*key)
+        if value is not None and not isinstance(value, kind):
+            expected = {dict: "a table", list: "an array", str: "a string"}[kind]
+            raise ValueError(f"{'.'.join(map(str, key))} should be {expected}")
+        return value
+
+    @cached_property
+    def _spans(self) -> dict[Key, tuple[int, int]]:
+        starts = line_starts(self.text)
+        written: dict[Key, deque[tuple[int, int]]] = defaultdict(deque)
+        for value in values(self.text):
+            start = starts[value.line - 1] + value.column
+            if self.text[start - 1] in "'\"":
+                written[value.keys].append((start, start + len(value.text)))
+        spans: dict[Key, tuple[int, int]] = {}
+        for key in _string_keys(self.data, ()):
+            spans[key] = start, _ = written[tuple(part for part in key if isinstance(part, str))].popleft()
+            for length in range(1, len(key)):
+                spans.setdefault(key[:length], (start, start))
+        return spans
+
+
+def line_starts(text: str) -> list[int]:
+    return [0, *(found.end() for found in re.finditer("\n", text))]
+
+
+def _string_keys(value: Any, key: Key) -> Iterator[Key]:
+    if isinstance(value, str):
+        yield key
+    elif isinstance(value, dict | list):
+        for part, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _string_keys(inner, (*key, part))

@@ -1,0 +1,147 @@
+"""A project's page of the simple API, as JSON or HTML, boiled down to one wheel and one sdist a release."""
+
+import functools
+import re
+from datetime import UTC, datetime
+from typing import Any
+from urllib.parse import unquote, urljoin
+
+import msgspec
+from msgspec import Raw, Struct
+
+from depbump.net.http import Reply
+from depbump.records.registry import Artifact, Release
+
+from .versions import pep440
+
+ACCEPT = "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.1"
+_ANCHOR = re.compile(r"""<a\s((?:[^<>"']++|"[^"]*+"|'[^']*+')*+)>""", re.IGNORECASE)
+_ATTRIBUTE = re.compile(r"""([\w-]++)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+)))?""")
+_SDIST_ENDINGS = ".tar.gz", ".zip", ".tgz", ".tar.bz2", ".tar.xz"
+_RETIRED = {"archived": "The project is archived", "deprecated": "The project is deprecated",
+            "quarantined": "The index has quarantined the project"}  # fmt: skip
+
+
+class Downloads(Struct, array_like=True, gc=False):
+    wheel: Artifact | None
+    sdist: Artifact | None
+
+
+class Page(Struct, array_like=True):
+    url: str
+    releases: list[Release]
+    packed: bytes
+    """Each release's `Downloads`. Most runs need few or none, so they are decoded on demand."""
+
+    def downloads(self, version: str) -> Downloads | None:
+        wanted = pep440(version)
+        for release, packed in zip(
+            self.releases, msgspec.msgpack.decode(self.packed, type=list[Raw]), strict=True
+        ):
+            if pep440(release.version) == wanted:
+                found = msgspec.msgpack.decode(packed, type=Downloads)
+                return Downloads(self._absolute(found.wheel), self._absolute(found.sdist))
+        return None
+
+    def _absolute(self, artifact: Artifact | None) -> Artifact | None:
+        return artifact and msgspec.structs.replace(artifact, url=urljoin(self.url, artifact.url))
+
+
+class _File(Struct, rename="kebab", gc=False):
+    filename: str
+    url: str
+    hashes: dict[str, str] | None = None
+    requires_python: str | None = None
+    upload_time: str | None = None
+    yanked: bool | str | None = False
+    size: int | None = None
+
+
+class _Listing(Struct, rename="kebab"):
+    files: list[_File]
+    project_status: dict[str, Any] | None = None
+
+
+def read_page(name: str, reply: Reply) -> Page:
+    is_json = reply.body.lstrip().startswith(b"{")
+    listing = msgspec.json.decode(reply.body, type=_Listing) if is_json else _from_html(name, reply.body)
+    prefix = re.compile("[-_.]+".join(map(re.escape, name.split("-"))) + "-", re.IGNORECASE)
+    spellings: dict[str, list[_File]] = {}
+    for file in listing.files:
+        spellings.setdefault(_version_in(file.filename, prefix), []).append(file)
+    grouped: dict[Any, list[_File]] = {}
+    for text, files in spellings.items():
+        if version := pep440(text):
+            grouped.setdefault(version, []).extend(files)
+    status = listing.project_status or {}
+    retired = _RETIRED.get(str(status.get("status") or status.get("state")))
+    ordered = sorted(grouped)
+    releases = [_release(str(version), grouped[version], retired) for version in ordered]
+    return Page(
+        reply.url, releases, msgspec.msgpack.encode([_choose(grouped[version]) for version in ordered])
+    )
+
+
+def _version_in(filename: str, prefix: re.Pattern[str]) -> str:
+    if filename.endswith(".whl"):
+        return filename.split("-", 2)[1] if filename.count("-") >= 4 else ""
+    start = prefix.match(filename)
+    ending = next((ending for ending in _SDIST_ENDINGS if filename.endswith(ending)), None)
+    return filename[start.end() : -len(ending)] if start and ending else ""
+
+
+def _release(version: str, files: list[_File], retired: str | None) -> Release:
+    live = [file for file in files if not file.yanked]
+    reason = files[0].yanked if isinstance(files[0].yanked, str) else ""
+    runtime = next((file.requires_python for file in live or files if file.requires_python), None)
+    first = min((file.upload_time for file in files if file.upload_time), default=None)
+    return Release(version, _seconds(first), runtime, None if live else reason, retired)
+
+
+def _seconds(stamp: str | None) -> float | None:
+    try:
+        moment = datetime.fromisoformat(stamp or "")
+    except ValueError:
+        return None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def _choose(files: list[_File]) -> Downloads:
+    wheels = [file for file in files if file.filename.endswith(".whl")]
+    sdists = [file for file in files if file.filename.endswith(_SDIST_ENDINGS[:3])]
+    wheel = max(wheels, key=lambda file: _rank(file.filename.split("-", 2)[2]), default=None)
+    sdist = min(sdists, key=lambda file: file.filename, default=None)
+    return Downloads(wheel and _artifact(wheel), sdist and _artifact(sdist))
+
+
+@functools.cache
+def _rank(tags: str) -> tuple[Any, ...]:
+    """The same order on every machine and for every release, so that two releases can be compared."""
+    python, abi, platform = tags.removesuffix(".whl").split("-")[-3:]
+    cpython = re.fullmatch(r"cp3(\d{1,2})", python)
+    usual = "py3" in python or (cpython is not None and not abi.endswith("t"))
+    system = platform == "any", "manylinux" in platform, "linux" in platform, "x86_64" in platform
+    return usual, *system, int(cpython[1]) if cpython else 0, tags
+
+
+def _artifact(file: _File) -> Artifact:
+    digest = (file.hashes or {}).get("sha256")
+    return Artifact(file.url.partition("#")[0], f"sha256:{digest}" if digest else "", file.size)
+
+
+def _from_html(name: str, body: bytes) -> _Listing:
+    from html import unescape
+
+    text, files = body.decode(errors="replace"), []
+    for anchor in _ANCHOR.findall(text):
+        facts = {key.lower(): unescape("".join(value)) for key, *value in _ATTRIBUTE.findall(anchor)}
+        url, _, fragment = facts.get("href", "").partition("#")
+        filename = unquote(url.partition("?")[0].rpartition("/")[2])
+        if filename.endswith((".whl", *_SDIST_ENDINGS)):
+            algorithm, _, digest = fragment.partition("=")
+            yanked = "data-yanked" in facts and (facts["data-yanked"] or True)
+            python, time = facts.get("data-requires-python"), facts.get("data-upload-time")
+            files.append(_File(filename, url, {algorithm: digest}, python, time, yanked))
+    if not files and f"links for {name}" not in text.lower() and "pypi:repository-version" not in text:
+        raise ValueError("not a page of an index")
+    return _Listing(files)
