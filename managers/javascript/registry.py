@@ -67,7 +67,9 @@ class NpmRegistry:
 
     @once
     def _entry(self, name: str, version: str) -> packuments.Entry:
-        raw = self._kept(name).get(version) or self._fetched(name).get(version)
+        listed = self.package(name)
+        exists = listed and any(release.version == version for release in listed.releases)
+        raw = (self._kept(name).get(version) or self._fetched(name).get(version)) if exists else None
         if not raw:
             where = host(self.addresses.endpoint(name).url)
             raise Unreachable(f"{where} has no {name} {version}. Check the name and the version.")
@@ -75,8 +77,7 @@ class NpmRegistry:
 
     @once
     def _kept(self, name: str) -> dict[str, Raw]:
-        key = self._request(name).url
-        return _index(self.package(name) and self.context.cache.get("packuments", key, bytes))
+        return _index(self.context.cache.get("packuments", self._request(name).url, bytes))
 
     def _fetched(self, name: str) -> dict[str, Raw]:
         """For when the cache has dropped the entries, or cannot be written."""
@@ -84,7 +85,7 @@ class NpmRegistry:
         def parse(reply: Reply) -> bytes:
             return msgspec.json.encode(packuments.decode(reply.body).entries())
 
-        return _index(self.package(name) and self.context.http.fetch(self._request(name), parse, bytes))
+        return _index(self.context.http.fetch(self._request(name), parse, bytes))
 
 
 def _index(entries: bytes | None) -> dict[str, Raw]:
@@ -94,7 +95,8 @@ def _index(entries: bytes | None) -> dict[str, Raw]:
 def _public_address() -> str:
     from packageurl.contrib.purl2url import get_download_url
 
-    return "https://" + urlsplit(get_download_url("pkg:npm/a@1")).netloc
+    sample: str = get_download_url("pkg:npm/a@1")  # type: ignore[no-untyped-call]
+    return f"https://{urlsplit(sample).netloc}"
 
 
 def connect(context: Context, project: Project | None) -> NpmRegistry:

@@ -16,7 +16,7 @@ from . import specifiers
 from .locks import MANAGERS
 from .manifests import Keys, Manifest
 from .shapes import Table, string, table, upwards, yaml
-from .versions import VERSIONS, spans
+from .versions import VERSIONS, ZERO, spans
 
 PNPM_SETTINGS = "pnpm-workspace.yaml"
 
@@ -85,7 +85,7 @@ class Workspace:
         hinted = (manager for name, manager in marks.items() if self.path(name) in self.tree.files)
         return MANAGERS[self.locks[0]] if self.locks else self.named_manager or next(hinted, "npm")
 
-    def follow(self, key: str, place: Place) -> Place:
+    def _follow(self, key: str, place: Place) -> Place:
         """The catalog entry or the dependency that a specifier refers to, if it does."""
         if place.text.startswith("$"):
             root, name = self.tree.manifest(self.package), place.text[1:]
@@ -116,18 +116,20 @@ class Workspace:
                     found.setdefault(name, []).append((selected.removeprefix("npm:"), place))
         return found
 
+    def declared(self, manifest: Manifest, section: str, key: str) -> Place:
+        return self._follow(key, Place(manifest.path, (section, key), manifest.sections[section][key]))
+
     def places(self, manifest: Manifest, key: str) -> list[Place]:
         """What decides a dependency's version: any override, then its own specifier."""
-        section = manifest.sections_of(key)[0]
-        own = self.follow(key, Place(manifest.path, (section, key), manifest.sections[section][key]))
+        own = self.declared(manifest, manifest.sections_of(key)[0], key)
         override = self._override(key, specifiers.parse(key, own.text).range)
-        return [override, own] if override else [own]
+        return [override, own] if override and override != own else [own]
 
     def _override(self, key: str, range: str) -> Place | None:
-        floor = ".".join(map(str, min(spans(range) or [((0, 0, 0),)])[0]))
+        floor = ".".join(map(str, min((low for low, _ in spans(range) or []), default=ZERO)))
         for selected, place in self.overrides.get(key, []):
             if selected in ("", range) or (self.manager != "yarn" and VERSIONS.admits(selected, floor)):
-                return self.follow(key, place)
+                return self._follow(key, place)
         return None
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import pyjson5
 
-from ..shapes import table
+from ..shapes import Table, table
 from ..specifiers import Specifier, split
 from .lock import Lock, edges, locked, peers, resolved, unknown
 
@@ -22,6 +22,6 @@ def parse(text: str) -> Lock:
         member = table(data, "workspaces", folder).get("name")
         return (found.get(f"{member}/{key}") if member else None) or found.get(key)
 
-    facts = {path: next(filter(table, entry), {}) for path, entry in entries.items()}
+    facts: dict[str, Table] = {path: next(filter(table, entry), {}) for path, entry in entries.items()}
     packages = (locked(found[path], edges(entry), peers(entry)) for path, entry in facts.items())
     return Lock(find, packages, unknown(table(data).get("lockfileVersion"), (0, 1, 2)))

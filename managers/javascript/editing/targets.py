@@ -1,0 +1,64 @@
+"""A move in its manifest: the places that state its version, and what each becomes."""
+
+from collections.abc import Iterator
+
+from depbump.errors import DepbumpError
+from depbump.protocols import Move
+
+from .. import specifiers
+from ..workspaces import Place, Tree
+from . import ranges
+
+PEERS = "peerDependencies"
+
+
+class Target:
+    def __init__(self, tree: Tree, move: Move, *, locked: bool) -> None:
+        self.key, self.version = move.dependency.alias or move.dependency.name, move.version
+        self.manifest = manifest = tree.manifest(move.dependency.manifest)
+        self.sections = manifest.sections_of(self.key)
+        if not self.sections:
+            raise DepbumpError(f"{manifest.path} no longer names {self.key}. Plan again.")
+        workspace = tree.workspace(manifest.folder)
+        self.deciding = workspace.places(manifest, self.key)
+        self.declared = {
+            section: workspace.declared(manifest, section, self.key) for section in self.sections
+        }
+        # In a library with no lock, the range says which versions its own users may have.
+        self.shared = (
+            not locked and not manifest.data.get("private") and self.sections[0] != "devDependencies"
+        )
+
+    def changes(self) -> Iterator[tuple[Place, str]]:
+        for place in dict.fromkeys([*self.deciding, *self.declared.values()]):
+            old = specifiers.parse(self.key, place.text)
+            if old.patched:
+                raise DepbumpError(f"{place.path}: {self.key} is patched. Upgrade it and its patch by hand.")
+            if not old.elsewhere and not old.tag:
+                new = (ranges.widened if self._widens(place) else ranges.raised)(old.range, self.version)
+                if new != old.range:
+                    yield place, self._spelled(place, new)
+
+    def pinned(self, place: Place) -> str:
+        return self._spelled(place, self.version)
+
+    @property
+    def prefix(self) -> str | None:
+        """What comes before the version; None if the edit is more than a package manager's command makes."""
+        place = self.deciding[0]
+        old = specifiers.parse(self.key, place.text)
+        alone = place.keys == (self.sections[0], self.key) and len(self.deciding) == len(self.sections) == 1
+        return ranges.prefix(old.range) if alone and not old.patched and not self._widens(place) else None
+
+    def _widens(self, place: Place) -> bool:
+        pin = specifiers.parse(self.key, place.text).pin
+        is_promise = place == self.declared.get(PEERS) and (
+            place.keys[0] == PEERS or place not in self.deciding
+        )
+        return not pin and (self.shared or is_promise)
+
+    def _spelled(self, place: Place, range: str) -> str:
+        """The place's specifier with another range, behind the same alias or protocol."""
+        old = specifiers.parse(self.key, place.text)
+        start = place.text.strip().removesuffix(old.range or old.tag)
+        return start + ("@" if start == f"npm:{old.name}" else "") + range

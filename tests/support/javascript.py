@@ -1,0 +1,48 @@
+"""Reads and edits JavaScript projects in-process."""
+
+import msgspec
+
+from depbump.discovery import discover
+from depbump.files import Files
+from depbump.protocols import Move
+from tests.support.registry import as_bytes
+
+
+class Memory(Files):
+    def __init__(self, files):
+        self.files = {name: as_bytes(content) for name, content in files.items()}
+
+    @property
+    def names(self):
+        return self.files
+
+    def read(self, name):
+        return self.files[name]
+
+
+def moves(files, versions):
+    """Each project with its moves to these versions, which go by the manifest's name for a package."""
+    inventory = discover(files, [])
+    assert not inventory.problems
+    return [
+        (
+            project,
+            [
+                Move(one, versions[key])
+                for one in project.dependencies
+                if (key := one.alias or one.name) in versions
+            ],
+        )
+        for project in inventory.projects
+    ]
+
+
+def edited(files, edits):
+    """The new text of each file that the edits touch."""
+    texts = {}
+    for path, line, column, old, new in map(msgspec.structs.astuple, sorted(set(edits), reverse=True)):
+        text = texts.get(path) or files.text(path)
+        start = sum(len(one) + 1 for one in text.split("\n")[: line - 1]) + column
+        assert text[start : start + len(old)] == old
+        texts[path] = text[:start] + new + text[start + len(old) :]
+    return texts
