@@ -1,11 +1,32 @@
-"""A plan as one self-contained page."""
+"""A plan as one self-contained page. It reads whole without its script, which adds filters and copying."""
 
-from html import escape
+import hashlib
+from base64 import b64encode
+from importlib.resources import files
 
 from depbump.records.plan import Plan
 
-from .. import markdown
+from .. import outline
+from . import parts
+from .syntax import Html, tag
 
 
 def render(plan: Plan) -> str:
-    return f'<!doctype html><meta charset="utf-8"><pre>{escape(markdown.render(plan))}</pre>\n'
+    style, script = (
+        Html(files(__name__).joinpath(name).read_text("utf-8")) for name in ("page.css", "page.js")
+    )
+    policy = f"default-src 'none'; base-uri 'none'; style-src {_hash(style)}; script-src {_hash(script)}"
+    head = tag(
+        "head",
+        tag("meta", charset="utf-8"),
+        tag("meta", http_equiv="Content-Security-Policy", content=policy),
+        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        tag("title", f"depbump: {outline.headline(plan)}"),
+        tag("style", style),
+    )
+    body = tag("body", tag("main", parts.page(plan)), tag("script", script))
+    return f"<!doctype html>\n{tag('html', head, body, lang='en')}\n"
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"

@@ -1,0 +1,177 @@
+"""The parts of the page, from top to bottom."""
+
+import math
+from collections.abc import Iterator
+
+from depbump.records.impact import VERDICTS, Finding, Site
+from depbump.records.plan import Plan, Upgrade
+
+from .. import outline
+from ..outline import Row, Task
+from ..wording import age, count, quoted, some
+from .syntax import Content, Html, bullets, fold, link, prose, tag
+
+SITES, MOST_SITES, FINDINGS = 5, 200, 6
+"""Past the first and the last, more is folded; past the second, it is counted."""
+
+Anchored = tuple[str, Row]
+"""A row with the id of its place on the page."""
+
+
+def page(plan: Plan) -> Iterator[Content]:
+    tasks = list(enumerate(outline.tasks(plan), 1))
+    anchored = {n: [(f"u{n}-{i}", row) for i, row in enumerate(task.rows)] for n, task in tasks}
+    yield _header(plan)
+    if tasks:
+        yield _toolbar(plan)
+        yield _chart([one for rows in anchored.values() for one in rows])
+    for section in outline.grouped(tasks, lambda pair: pair[1].step.kind):
+        title = tag("h2", outline.SECTIONS[section[0][1].step.kind])
+        yield tag("section.filtered", title, (_task(n, task, anchored[n]) for n, task in section))
+    folds = [
+        fold(f"{title} ({len(lines)})", bullets(map(prose, lines)))
+        for title, lines in outline.appendices(plan)
+    ]
+    yield tag("footer", folds, tag("p", " ".join([outline.checks(plan), *outline.footnotes(plan)])))
+
+
+def _header(plan: Plan) -> Html:
+    what = f"Upgrades on this branch, against {plan.base}" if plan.base else "Migration plan"
+    alerts = []
+    if urgent := outline.unique([upgrade.name] for upgrade in plan.upgrades if upgrade.fixes):
+        alerts.append(("Upgrade these first. They fix known vulnerabilities:", [some(urgent, 12)]))
+    if exposed := outline.unique([one.name] for one in plan.exposures):
+        alerts.append(("Vulnerable, with no upgrade to name:", [some(exposed, 12)]))
+    if plan.problems:
+        alerts.append(("This result is incomplete.", [f"`{p.subject}`: {p.message}" for p in plan.problems]))
+    return tag(
+        "header",
+        tag("p.eyebrow", tag("b", "depbump"), f" · {what}"),
+        tag("h1", outline.headline(plan)),
+        (tag("div.alert", tag("b", title), bullets(map(prose, lines))) for title, lines in alerts),
+    )
+
+
+def _toolbar(plan: Plan) -> Html:
+    numbers = outline.tally(plan)
+    chips = [
+        tag(f"button.chip.{one}", outline.counted(one, numbers[one]), value=one, aria_pressed="false")
+        for one in outline.VERDICTS
+        if numbers[one]
+    ]
+    hint = "Search packages, files, changes"
+    search = tag("input", type="search", placeholder=hint, aria_label=hint)
+    return tag("nav", tag("div.chips", chips), search, tag("output", aria_live="polite"), hidden="")
+
+
+def _chart(rows: list[Anchored]) -> Html:
+    most = max(row.upgrade.behind for _, row in rows) or 1
+    rows = sorted(rows, key=lambda one: (VERDICTS.index(one[1].upgrade.verdict), -one[1].upgrade.behind))
+    legend = "Releases behind, on a square-root scale. Green is how far each can go with no edit."
+    return tag(
+        "section.filtered",
+        tag("h2", "How far behind"),
+        tag("p.quiet", legend),
+        tag("div.card.chart", (_distance(anchor, row, most) for anchor, row in rows)),
+    )
+
+
+def _distance(anchor: str, row: Row, most: int) -> Html:
+    upgrade = row.upgrade
+    bars = [
+        tag(f"rect.{part}", width=f"{100 * math.sqrt(releases / most):.1f}%", height="100%", rx=3)
+        for part, releases in (("whole", upgrade.behind), ("clear", min(upgrade.safe_behind, upgrade.behind)))
+        if releases > 0
+    ]
+    words = f"{count(upgrade.behind, 'release')} behind, {upgrade.safe_behind} with no edit"
+    return tag(
+        f"a.distance.item.{upgrade.verdict}",
+        tag("span.badge", upgrade.verdict),
+        tag("span.name", upgrade.name),
+        _versions(upgrade),
+        tag("svg", tag("title", words), bars, role="img"),
+        tag("span.quiet", " · ".join(filter(None, [str(upgrade.behind), age(upgrade.days_behind)]))),
+        href=f"#{anchor}",
+    )
+
+
+def _versions(upgrade: Upgrade) -> Html:
+    return tag("span.versions", f"{upgrade.current} → ", tag("b", upgrade.target))
+
+
+def _task(number: int, task: Task, rows: list[Anchored]) -> Html:
+    step = task.step
+    commands = None
+    if step.commands:
+        lines = tag("pre", "\n".join(step.commands), tabindex=0)
+        commands = tag("div.commands", lines, tag("button", "Copy", hidden=""))
+    upgrades = [_upgrade(anchor, row, brief=step.kind == "safe") for anchor, row in rows]
+    return tag(
+        f"article.card.step.filtered.{step.verdict}",
+        tag(
+            "h3",
+            tag("span.number", str(number)),
+            tag("span", prose(step.title)),
+            tag("span.quiet", task.effort),
+        ),
+        bullets(map(prose, step.why_together), "ul.quiet") if step.kind != "safe" else None,
+        commands,
+        bullets(map(prose, step.decisions), "ul.decisions"),
+        upgrades,
+    )
+
+
+def _upgrade(anchor: str, row: Row, brief: bool) -> Html:
+    upgrade = row.upgrade
+    title = [
+        tag("span.badge", upgrade.verdict),
+        tag("span.name", upgrade.name),
+        _versions(upgrade),
+        tag("span.quiet", some(row.manifests, 2), ", not locked" * (not upgrade.locked)),
+    ]
+    fixes = [["Fixes ", link(known.id, known.url), ": ", prose(known.summary)] for known in upgrade.fixes]
+    check = upgrade.check
+    highlights = [
+        [prose(quoted(one.text, 600)), " ", link("source", one.source)] for one in upgrade.highlights
+    ]
+    body = [
+        tag("p", prose(upgrade.reason)),
+        bullets([*fixes, *map(prose, outline.remarks(row))]),
+        map(_finding, row.findings[:FINDINGS]),
+        _more(row.findings[FINDINGS:], "More findings"),
+        fold("What the checks printed", tag("pre", check.output)) if check and check.output else None,
+        _more(row.asides, "Works today, but worth knowing"),
+        fold("From the release notes", bullets(highlights)) if highlights else None,
+    ]
+    content = fold(title, body) if brief else [tag("h4", title), body]
+    return tag(f"div.upgrade.item.{upgrade.verdict}", content, id=anchor, data_verdict=upgrade.verdict)
+
+
+def _more(findings: list[Finding], title: str) -> Html | None:
+    return fold(f"{title} ({len(findings)})", map(_finding, findings)) if findings else None
+
+
+def _finding(finding: Finding) -> Html:
+    folded, counted = finding.sites[SITES:MOST_SITES], finding.sites[MOST_SITES:]
+    rest = tag("p.quiet", f"… and {count(len(counted), 'more line')}, in plan.json") if counted else None
+    said = finding.quote not in finding.summary
+    return tag(
+        f"div.finding.{finding.effect}",
+        tag("p.summary", prose(finding.summary)),
+        _excerpts(finding.sites[:SITES]),
+        fold(count(len(folded) + len(counted), "more line"), _excerpts(folded), rest) if folded else None,
+        tag("blockquote", prose(quoted(finding.quote, 800))) if said else None,
+        tag("p", tag("b", "Fix: "), prose(finding.fix)) if finding.fix else None,
+        tag(
+            "p.quiet",
+            f"{finding.kind} · ",
+            link("source", finding.source),
+            " · a model's judgement" * finding.by_model,
+        ),
+    )
+
+
+def _excerpts(sites: list[Site]) -> Iterator[Html]:
+    for same in outline.grouped(sites, lambda site: site.path):
+        lines = [tag("div", tag("span.line", str(one.line)), tag("code", one.code.strip())) for one in same]
+        yield tag("figure", tag("figcaption", same[0].path), lines)
