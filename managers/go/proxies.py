@@ -1,0 +1,95 @@
+"""Which proxies Go would ask for a module, from the user's environment and Go's own env file."""
+
+import contextlib
+import netrc
+import os
+import re
+import sys
+from fnmatch import fnmatchcase
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from depbump.context import Context
+from depbump.files import decode
+from depbump.net.http import Endpoint, basic
+
+
+class Proxy(NamedTuple):
+    endpoint: Endpoint
+    optional: bool
+    """Followed by `|`: any failure passes on to the next. After a comma, only "not found" does."""
+
+
+class Proxies:
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.variables = _env_file() | {name: value for name, value in os.environ.items() if value}
+
+    @cached_property
+    def public(self) -> str:
+        return self.context.cache.remember("addresses", "golang", str, _public_address)
+
+    @cached_property
+    def listed(self) -> list[Proxy]:
+        """Up to `direct` or `off`, past which Go asks no proxy."""
+        setting = self.context.settings.go_url or self.variables.get("GOPROXY") or self.public
+        proxies = []
+        for address, separator in re.findall(r"([^,|\s]+)\s*([,|]?)", setting):
+            if address in ("direct", "off"):
+                break
+            endpoint = Endpoint.at(address if "://" in address else f"https://{address}")
+            if endpoint.url.startswith(("http://", "https://")):
+                authorization = endpoint.authorization or self._login(endpoint.url)
+                proxies.append(Proxy(Endpoint(endpoint.url, authorization), separator == "|"))
+        return proxies
+
+    def is_private(self, module: str) -> bool:
+        return any(_matches(self.variables.get(name, ""), module) for name in ("GOPRIVATE", "GONOPROXY"))
+
+    def serving(self, module: str) -> list[Proxy]:
+        if _matches(self.variables.get("GONOPROXY") or self.variables.get("GOPRIVATE", ""), module):
+            return []
+        private = self.is_private(module)
+        return [proxy for proxy in self.listed if not (private and proxy.endpoint.url == self.public)]
+
+    def _login(self, url: str) -> str:
+        """Like Go, it sends nothing over plain http or for netrc's `default` entry."""
+        address = urlsplit(url)
+        if address.scheme != "https" or "netrc" not in self.variables.get("GOAUTH", "netrc"):
+            return ""
+        for path in os.environ.get("NETRC") or Path.home() / ".netrc", Path.home() / "_netrc":
+            with contextlib.suppress(OSError, ValueError, netrc.NetrcParseError):
+                hosts = netrc.netrc(path).hosts
+                entry = hosts.get(address.netloc) or hosts.get(address.hostname or "")
+                return basic(entry[0], entry[2] or "") if entry else ""
+        return ""
+
+
+def _matches(globs: str, module: str) -> bool:
+    """Whether a glob matches the path's leading elements."""
+    elements = module.split("/")
+    patterns = (glob.strip().rstrip("/").split("/") for glob in globs.split(",") if glob.strip())
+    return any(len(parts) <= len(elements) and all(map(fnmatchcase, elements, parts)) for parts in patterns)
+
+
+def _env_file() -> dict[str, str]:
+    """What `go env -w` has stored."""
+    folder = {
+        "win32": os.environ.get("APPDATA", ""),
+        "darwin": Path.home() / "Library/Application Support",
+    }.get(sys.platform, os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+    path = os.environ.get("GOENV") or Path(str(folder), "go", "env")
+    try:
+        text = "" if path == "off" else decode(Path(path).read_bytes())
+    except OSError:
+        return {}
+    return dict(re.findall(r"^(GO\w+)=(.+)", text, re.MULTILINE))
+
+
+def _public_address() -> str:
+    from packageurl.contrib.purl2url import get_download_url
+
+    address = urlsplit(get_download_url("pkg:golang/example.com/a@v1.0.0"))  # type: ignore[no-untyped-call]
+    return f"{address.scheme}://{address.netloc}"

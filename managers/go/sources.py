@@ -1,0 +1,195 @@
+"""Go source files: their imports and their top-level declarations, parsed on first use."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from tree_sitter import Node
+
+from depbump.files import Files
+
+from .. import syntax
+from .readers import folders_above
+
+Kind = Literal["func", "method", "type", "alias", "var", "const"]
+WORD = re.compile(r"[^\W\d]\w*")
+_HEAD_TOKEN = re.compile(r'//.*|/\*[\s\S]*?(?:\*/|\Z)|"[^"\n]*"|`[^`]*`|\w+|[().]')
+_OTHER_SYSTEMS = frozenset(
+    "aix android darwin dragonfly freebsd illumos ios js netbsd openbsd plan9 solaris wasip1 windows zos"
+    " 386 arm arm64 loong64 mips mips64 mips64le mipsle ppc64 ppc64le riscv64 s390x wasm".split()
+)
+NEW = "n_w"
+"""The grammar predates `new(value)`, so that is parsed as a plain call of this name, which is as long."""
+_NEW_OF_VALUE = re.compile(r"\bnew\((?!\[|(?:map|chan|struct|func|interface)\b)")
+_USUAL_TAG = re.compile(r"linux|unix|amd64|cgo|gc|go1\.\d+")
+
+
+class Import(NamedTuple):
+    path: str
+    alias: str
+    line: int
+    column: int
+
+
+class Declaration(NamedTuple):
+    kind: Kind
+    name: str
+    """`Type.Method` for a method."""
+    source: "Source"
+    node: Node
+    """For a constant that repeats an earlier one's expression, the earlier one's."""
+    line: int
+    position: int = 0
+    """Which of the names of `var a, b = ...`."""
+    iota: int = 0
+
+
+class Source:
+    def __init__(self, path: str, text: str) -> None:
+        self.path, self.text = path, text
+
+    @cached_property
+    def root(self) -> Node:
+        root = syntax.parse("go", self.text + "\n")
+        if root.has_error and _NEW_OF_VALUE.search(self.text):
+            return syntax.parse("go", _NEW_OF_VALUE.sub(f"{NEW}(", self.text) + "\n")
+        return root
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return frozenset(WORD.findall(self.text))
+
+    @property
+    def package(self) -> str:
+        return self._head[0]
+
+    @property
+    def imports(self) -> list[Import]:
+        return self._head[1]
+
+    @cached_property
+    def _head(self) -> tuple[str, list[Import]]:
+        """Read with no parser, as most files are only asked what they import."""
+        tokens = (token for token in _HEAD_TOKEN.finditer(self.text) if not token[0].startswith("/"))
+        clause = [token[0] for _, token in zip(range(2), tokens, strict=False)]
+        imports, alias, state, line, seen = [], "", "between", 1, 0
+        for token in tokens:
+            word = token[0]
+            if state == "between":
+                if word != "import":
+                    break
+                state = "single"
+            elif word in ("(", ")"):
+                state = "group" if word == "(" else "between"
+            elif word[0] in '"`':
+                line, seen = line + self.text.count("\n", seen, token.start()), token.start()
+                imports.append(Import(word[1:-1], alias, line, seen - self.text.rfind("\n", 0, seen)))
+                alias, state = "", "group" if state == "group" else "between"
+            else:
+                alias = word
+        return clause[1] if clause[:1] == ["package"] and clause[1:] else "", imports
+
+    @cached_property
+    def constraint(self) -> str:
+        head = self.text.partition("\npackage ")[0]
+        if found := re.search(r"^//go:build (.{1,500})", head, re.MULTILINE):
+            return found[1].strip()
+        lines = re.findall(r"^// ?\+build (.{1,500})", head, re.MULTILINE)
+        return "&&".join(f"({'||'.join(line.split()).replace(',', '&&')})" for line in lines)
+
+    @cached_property
+    def usual(self) -> bool:
+        """Whether a plain build for 64-bit Linux has it. Such a file wins where several declare a name."""
+        suffixes = posixpath.basename(self.path).removesuffix(".go").removesuffix("_test").split("_")[1:]
+        return _OTHER_SYSTEMS.isdisjoint(suffixes[-2:]) and _holds(self.constraint)
+
+    @cached_property
+    def declarations(self) -> list[Declaration]:
+        return [found for node in self.root.named_children for found in self._declared(node)]
+
+    def _declared(self, node: Node) -> Iterator[Declaration]:
+        if node.type == "function_declaration":
+            yield Declaration("func", field_text(node, "name"), self, node, syntax.line(node))
+        elif node.type == "method_declaration":
+            name = f"{receiver_name(node)}.{field_text(node, 'name')}"
+            yield Declaration("method", name, self, node, syntax.line(node))
+        elif node.type == "type_declaration":
+            for spec in specs(node):
+                kind: Kind = "alias" if spec.type == "type_alias" else "type"
+                yield Declaration(kind, field_text(spec, "name"), self, spec, syntax.line(spec))
+        elif node.type in ("var_declaration", "const_declaration"):
+            kind, defining = "var" if node.type == "var_declaration" else "const", node
+            for iota, spec in enumerate(specs(node)):
+                defining = spec if kind == "var" or spec.child_by_field_name("value") else defining
+                for position, word in enumerate(fields(spec, "name")):
+                    yield Declaration(
+                        kind, syntax.text(word), self, defining, syntax.line(word), position, iota
+                    )
+
+    def comment_above(self, line: int) -> str:
+        lines = self.text.split("\n", line)[: line - 1]
+        comment = []
+        while lines and lines[-1].lstrip().startswith("//"):
+            comment.append(lines.pop().lstrip()[2:].strip())
+        return "\n".join(reversed(comment))
+
+
+def parts(node: Node | None) -> list[Node]:
+    return [child for child in node.named_children if child.type != "comment"] if node else []
+
+
+def fields(node: Node, name: str) -> list[Node]:
+    return [
+        child for child in node.children_by_field_name(name) if child.is_named and child.type != "comment"
+    ]
+
+
+def field_text(node: Node, name: str) -> str:
+    return syntax.text(node.child_by_field_name(name))
+
+
+def specs(declaration: Node) -> list[Node]:
+    return [spec for part in parts(declaration) for spec in (parts(part) if "list" in part.type else [part])]
+
+
+def receiver_type(method: Node) -> str:
+    """As written, such as `*List[T]`."""
+    return "".join(field_text(part, "type") for part in parts(method.child_by_field_name("receiver")))
+
+
+def receiver_name(method: Node) -> str:
+    return receiver_type(method).strip("(*) \t").partition("[")[0]
+
+
+def module_files(files: Files, root: str) -> list[str]:
+    """The Go files of the module in `root`, without those of the modules inside it."""
+    return [
+        name
+        for name in files.names
+        if name.endswith(".go")
+        and name.startswith(f"{root}/" if root else "")
+        and not re.search(r"(^|/)([._]|testdata/|vendor/)", name[len(root) :])
+        and module_root(files, name) in (root, None)
+    ]
+
+
+def module_root(files: Files, path: str) -> str | None:
+    return next((one for one in folders_above(path) if posixpath.join(one, "go.mod") in files.names), None)
+
+
+def _holds(constraint: str) -> bool:
+    """Evaluates a build constraint, innermost brackets first."""
+
+    def flat(text: str) -> str:
+        alternatives = (alternative.split("&&") for alternative in text.split("||"))
+        return "gc" if any(all(map(is_set, terms)) for terms in alternatives) else "off"
+
+    def is_set(term: str) -> bool:
+        return bool(_USUAL_TAG.fullmatch(term.strip("! \t"))) != bool(term.count("!") % 2)
+
+    count = 1
+    while count:
+        constraint, count = re.subn(r"\(([^()]*)\)", lambda group: flat(group[1]), constraint)
+    return not constraint or flat(constraint) == "gc"
