@@ -83,8 +83,8 @@ class Environment:
         return {candidate.name for candidate in self.candidates if candidate.offers}
 
     @cached_property
-    def _with_edges(self) -> set[str]:
-        """The packages that the lock shows next to one that moves, on either side of an edge."""
+    def _near(self) -> set[str]:
+        """The packages that the lock shows to depend on one that moves."""
         return {parent for name in self._moving for parent in self.parents.get(name, ())}
 
     def caps(self, package: Member) -> dict[str, str]:
@@ -99,8 +99,11 @@ class Environment:
             return locked.caps
         if row and (release := row.release(package.version)) and release.caps is not None:
             return release.caps
-        settled = locked and self.parents  # a lock with edges shows which packages matter
-        return None if package.name in self._with_edges or (self.thorough and not settled) else {}
+        if package.name in self._near:
+            return None
+        if locked and self.parents:  # the lock's edges show that it does not matter
+            return {}
+        return None if self.thorough or (package in self.direct and not row) else {}
 
     def learn(self, packages: list[Member]) -> None:
         """Asks for many caps at once."""

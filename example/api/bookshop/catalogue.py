@@ -1,0 +1,17 @@
+import humanize
+import tomli_w
+from cachetools.ttl import TTLCache
+
+BOOKS = {"moby-dick": {"title": "Moby-Dick", "sold": 1_250_000}}
+_blurbs = TTLCache(maxsize=100, ttl=60)
+
+
+def blurb(slug):
+    if slug not in _blurbs:
+        book = BOOKS[slug]
+        _blurbs[slug] = f"{book['title']}: {humanize.intcomma(book['sold'])} sold"
+    return _blurbs[slug]
+
+
+def export():
+    return tomli_w.dumps(BOOKS)

@@ -1,0 +1,90 @@
+import hashlib
+import random
+
+import pytest
+
+from depbump import unpacking
+from depbump.archives import Archives
+from depbump.cache import Cache
+from depbump.errors import Refused, Unreachable, Unreadable
+from depbump.net.http import Endpoint, Http
+from depbump.records.registry import Artifact
+from tests.support.registry import tarred, zipped
+from tests.support.server import ranged
+
+LARGE = {"lib/a.py": "A = 1\n", "lib/blob.so": random.Random(1).randbytes(4 << 20), "lib/z.py": "Z = 1\n"}
+
+
+@pytest.fixture
+def server(serve):
+    return serve()
+
+
+@pytest.fixture
+def published(server, tmp_path):
+    def open_it(name, data, *, route=None, digest=None, size=None, root=None):
+        server.routes[f"/{name}"] = route or ranged(data)
+        artifact = Artifact(
+            f"{server.url}/{name}", f"sha256:{digest or hashlib.sha256(data).hexdigest()}", size
+        )
+        cache = Cache(tmp_path, 1 << 30)
+        archives = Archives(Http(cache, offline=False, timeout=5), cache)
+        return archives.open(artifact, Endpoint(server.url), "lib 1.0", root)
+
+    return open_it
+
+
+@pytest.mark.parametrize("sized", [True, False])
+def test_a_large_zip_is_read_by_range_and_only_once(server, published, sized):
+    data = zipped(LARGE)
+    options = {"size": len(data) if sized else None, "root": ""}
+    assert published("a.whl", data, **options).text("lib/a.py") == "A = 1\n"
+    assert server.sent < len(data) / 4
+    server.requests.clear()
+    assert published("a.whl", data, **options).text("lib/z.py") == "Z = 1\n"
+    assert not server.requests
+
+
+def test_a_server_that_ignores_ranges_sends_it_once(server, published):
+    data = zipped(LARGE)
+    archive = published("a.whl", data, route=data, size=len(data), root="")
+    assert archive.text("lib/a.py") + archive.text("lib/z.py") == "A = 1\nZ = 1\n"
+    assert len(server.requests) == 1
+
+
+def test_equal_files_have_equal_checksums_in_a_zip_and_a_tar(published):
+    files = {"same": "x", "other": "y"}
+    tar, zip = published("a.tgz", tarred(files, "top")), published("a.zip", zipped(files), root="")
+    assert tar.checksum("same") == zip.checksum("same") != zip.checksum("other")
+
+
+def test_a_wrong_hash_is_refused(published):
+    with pytest.raises(Refused, match="hash"):
+        published("a.tgz", tarred({"a": "x"}, "top"), digest="00").text("a")
+
+
+@pytest.mark.parametrize("name", ["a.tgz", "a.whl"])
+def test_what_is_no_archive_is_said_so(published, name):
+    with pytest.raises(Unreachable, match="damaged"):
+        published(name, b"<html>Sign in</html>").text("a")
+
+
+def test_paths_that_climb_are_left_out(published):
+    files = {"../../up": "x", "in/../../up": "x", "ok": "x"}
+    assert list(published("a.tgz", tarred(files, "top")).names) == ["ok"]
+    assert list(published("a.zip", zipped(files | {"/root": "x"}), root="").names) == ["ok"]
+
+
+@pytest.mark.parametrize("cap", ["MOST_FILES", "LARGEST_TAR", "MOST_HELD"])
+def test_a_bomb_is_refused(published, monkeypatch, cap):
+    monkeypatch.setattr(unpacking, cap, 2)
+    with pytest.raises(Refused, match="over the limit"):
+        published("a.tgz", tarred(dict.fromkeys("abcd", "xxx"), "top")).text("a")
+
+
+def test_a_huge_member_is_not_read(published, monkeypatch):
+    monkeypatch.setattr(unpacking, "LARGEST_FILE", 2000)
+    files = {"huge": "x" * 3000}
+    for archive in published("a.tgz", tarred(files, "top")), published("a.zip", zipped(files), root=""):
+        with pytest.raises(Unreadable, match="too large"):
+            archive.read("huge")
