@@ -1,0 +1,110 @@
+"""Makes entries of items: the plain text with its parent's meaning, the kind, the names, the links."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from textwrap import dedent
+
+from depbump.notes import kinds, names
+from depbump.notes.inline import Link, plain
+from depbump.notes.items import Item
+from depbump.records.research import Entry
+
+LONGEST = 4000
+_DATE_LINE = re.compile(
+    r"[\W_]*(?:released?(?: date| on)?\W+)?(?:\w+[ ,./-]+){0,3}\d{2,4}[\W_]*", re.IGNORECASE
+)
+
+
+class Composer:
+    """For the items of one release."""
+
+    def __init__(self, known: Mapping[str, str], cite: Callable[[int], str], guide: bool) -> None:
+        self.known, self.cite, self.guide = known, cite, guide
+        self.links: list[Link] = []
+        """Each with the words of its entry as its label, where its own label says little."""
+        self._texts: dict[Item, str] = {}
+        self._kinds: dict[Item, str] = {}
+        self._titles: dict[str, str] = {}
+
+    def entries(self, items: list[Item]) -> Iterator[Entry]:
+        groups = {kinds.group(title) for title in {title for item in items for title in item.headings}}
+        for item in items:
+            text = self._texts[item] = self._text(item)
+            dated = (
+                item.indent < 0
+                and len(text) < 45
+                and _DATE_LINE.fullmatch(text)
+                and re.search(r"\d{4}", text)
+            )
+            if re.search(r"\w", text) and not dated:
+                entry = self._entry(item, sorted_apart={"fix", "feature"} <= groups)
+                self._kinds[item] = entry.kind
+                if not (item.children and _is_lead(text)):
+                    yield entry
+
+    def _text(self, item: Item) -> str:
+        links: list[Link] = []
+        text = "\n\n".join(
+            plain(" ".join(lines)[:LONGEST], self.known, links) for lines in item.paragraphs[:20]
+        )
+        self.links += [
+            (f"{text[:200]} {label}" if _says_little(label) else label, url) for label, url in links
+        ]
+        return text.strip().removesuffix(":") if text.endswith("::") else text.strip()
+
+    def _entry(self, item: Item, sorted_apart: bool) -> Entry:
+        """`sorted_apart`: the release has headings for fixes and features, so its "Changes" are neither."""
+        titles = [self._title(title) for title in item.headings]
+        parents = [self._texts.get(parent, "") for parent in _ancestors(item)]
+        text = own = self._texts[item]
+        if parents and _is_lead(lead := _last_sentence(parents[-1])):
+            text = f"{lead.removesuffix(':')}: {text}"
+        elif item.opens and titles and item.indent < 0 and not kinds.is_group_name(titles[-1]):
+            text = f"{titles[-1].removesuffix(':')}: {text}"
+        labels = [parent for parent in parents if len(parent) < 40 and kinds.is_group_name(parent)]
+        telling = [title for title in titles if sorted_apart or title.lower().strip(": ") != "changes"]
+        above = kinds.context((*telling, *labels), self.guide)
+        if (
+            item.parent
+            and self._kinds.get(item.parent) in ("breaking", "deprecation")
+            and above != "breaking"
+        ):
+            above = "breaking" if self._kinds[item.parent] == "breaking" else "deprecation"
+        replacement = names.replacement(text)
+        mentioned = names.mentioned(text, replacement)
+        kind = kinds.classify(own if labels else text, above, item.tags, bool(mentioned))
+        if item.code:
+            text += "\n\n```\n" + dedent("\n".join(item.code[:40]))[:1500] + "\n```"
+        return Entry(
+            text=text[:LONGEST],
+            kind=kind,
+            source=self.cite(item.line + 1),
+            heading=" > ".join([*titles, *(parent.partition("\n")[0][:120] for parent in parents if parent)]),
+            names=mentioned,
+            replacement=replacement if kind in ("breaking", "deprecation") else None,
+            guide=self.guide,
+        )
+
+    def _title(self, title: str) -> str:
+        if title not in self._titles:
+            self._titles[title] = re.sub(r" ?\{ ?[#:][^{}]*\}$", "", plain(title[:400], self.known))
+        return self._titles[title]
+
+
+def _ancestors(item: Item) -> list[Item]:
+    return [*_ancestors(item.parent), item.parent] if item.parent else []
+
+
+def _is_lead(text: str) -> bool:
+    """Whether it only introduces the bullets below it."""
+    if len(text) > 200 or _last_sentence(text) != text:
+        return False
+    return text.endswith(":") or kinds.is_group_name(text)
+
+
+def _last_sentence(text: str) -> str:
+    return re.split(r"(?<=[.!?])\s+(?=[A-Z`])|\n", text[-400:])[-1]
+
+
+def _says_little(label: str) -> bool:
+    return label.lower() in ("here", "this", "link", "this page", "docs", "documentation") or "://" in label

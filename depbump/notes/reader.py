@@ -1,0 +1,171 @@
+"""Reads one document: which releases of the range it tells of, their entries, and where it points."""
+
+import posixpath
+import re
+from itertools import pairwise
+from typing import Literal
+
+from msgspec import Struct
+
+from depbump.notes import cutting, html, inline, outline, scopes, titles
+from depbump.notes.cutting import Cut
+from depbump.notes.entries import Composer
+from depbump.notes.items import Splitter
+from depbump.notes.outline import Heading
+from depbump.notes.span import Span, number
+from depbump.records.research import Entry
+
+Role = Literal["changelog", "guide", "readme"]
+
+_POINTER = re.compile(
+    r"\b(?:see|refer to|read|check(?: out)?|view|visit|found|available|moved|full|details)\b.{0,80}?"
+    r"(?:change ?log|changes|notes|blog|announcement|post|history|releases|guide|https?:)"
+    r"|(?:change ?log|notes|changes)\b.{0,40}?(?:https?:|\bhere\b)|first contribution",
+    re.IGNORECASE,
+)
+_BARE = re.compile(
+    r"https?://\S+|\S*\d\.\d\S*|\b(?:release[ds]?|version|notes?|changelog|tag|new|bump|to|tbd|todo|unreleased)\b|[\W\d_]",
+    re.IGNORECASE,
+)
+
+
+class Document(Struct, kw_only=True):
+    text: str
+    path: str
+    """Its name says what it is and how it is written."""
+    source: str
+    line_mark: str = ""
+    """What joins a line's number to `source`, where that can cite a line."""
+    role: Role | None = None
+    version: str | None = None
+    """The release that it is about, where its place says so."""
+    shared: bool = False
+    """It may serve other packages too."""
+
+
+class Section(Struct, array_like=True):
+    """What one document says of one release."""
+
+    version: str
+    entries: list[Entry]
+    links: list[inline.Link]
+    covers: bool
+    """False for what cannot stand in for the release's notes, such as a stub that only points elsewhere."""
+
+
+class Reading(Struct):
+    sections: list[Section]
+    versions: list[str]
+    """All that it has headings for, in the range or not."""
+
+
+def stem(path: str) -> str:
+    name = posixpath.basename(path.rstrip("/").removesuffix("/index.html").removesuffix("/index.md"))
+    return re.sub(r"\.(?:md|mdx|markdown|rst|txt|html?|adoc|rdoc)$", "", name, flags=re.IGNORECASE)
+
+
+def role_of(path: str) -> Role:
+    name, folder = stem(path).lower(), posixpath.basename(posixpath.dirname(path.rstrip("/"))).lower()
+    if re.search(titles.GUIDE, name) or re.match(titles.GUIDE, folder):
+        return "guide"
+    return "readme" if name.startswith("readme") else "changelog"
+
+
+def read(document: Document, span: Span) -> Reading:
+    text, markdown = _prepared(document, span)
+    lines = text.split("\n")
+    headings = list(outline.headings(lines, markdown))
+    cuts, certain = _cut(document, text, headings, span)
+    by_line = {heading.line: heading for heading in headings}
+    cites_lines = document.line_mark and not html.is_html(document.text)
+    known: dict[str, str] | None = None
+    sections = []
+    for cut, following in pairwise([*cuts, Cut(Heading(len(lines), 0, 0, ""), [])]):
+        for version in filter(span.__contains__, cut.versions):
+            known = inline.definitions(text) if known is None else known
+            composer = Composer(
+                known,
+                lambda line: document.source + (f"{document.line_mark}{line}" if cites_lines else ""),
+                cut.guide,
+            )
+            start = _keep_remark(lines, cut.heading)
+            items = Splitter(lines, markdown).split(start, following.heading.line, by_line)
+            entries = list(composer.entries(items))
+            covers = certain and not _is_stub(entries)
+            own = scopes.own_entries(entries, span, text) if document.shared else entries
+            sections.append(Section(version, own, composer.links, covers))
+    return Reading(sections, [version for cut in cuts if cut.heading.level for version in cut.versions])
+
+
+def _prepared(document: Document, span: Span) -> tuple[str, bool]:
+    """The text with its comments blanked, and whether it is Markdown."""
+    text = document.text.replace("\r\n", "\n").replace("\r", "\n")
+    if html.is_html(text) or document.path.lower().endswith((".html", ".htm")) and "</" in text:
+        return html.to_markdown(html.trim(text, span)), True
+    hidden = r"<!--(?:(?!<!--).){0,5000}?-->"
+    text = re.sub(hidden, _blank, text, flags=re.DOTALL) if "<!--" in text else text
+    text = re.sub(r"\A---\n(?:[\w-]+:.*\n)(?:.*\n){0,40}?---\n", _blank, text)
+    suffix = posixpath.splitext(document.path)[1].lower()
+    return text, suffix in (".md", ".mdx", ".markdown") or (suffix != ".rst" and "\n## " in text)
+
+
+def _blank(match: re.Match[str]) -> str:
+    return "\n" * match[0].count("\n")
+
+
+def _cut(document: Document, text: str, headings: list[Heading], span: Span) -> tuple[list[Cut], bool]:
+    """With them, whether the document says which release it is for, or that had to be guessed."""
+    role, name = document.role or role_of(document.path), stem(document.path)
+    if role != "guide":
+        version = document.version or (titles.name_version(name) if role == "changelog" else None)
+        return cutting.changelog(headings, span, [version] if version else [], readme=role == "readme"), True
+    stated = titles.guide_version(name, span)
+    version = stated or _newest_mentioned(text, span) or span.boundary or document.version
+    cuts = cutting.guide(headings, span, [version] if version else [])
+    return cuts, bool(stated) or len(cuts) > 1
+
+
+def _newest_mentioned(text: str, span: Span) -> str | None:
+    """A guide with no version in its name or headings tends to give it in its first lines."""
+    named = re.escape(span.name.rpartition("/")[2])
+    mentions = re.findall(
+        rf"(?:\bv|\bversion |{named} )(\d{{1,3}}(?:\.\d{{1,3}})?)\b", text[:1200], re.IGNORECASE
+    )
+    newest = max((one for one in mentions if number(one) <= span.high), key=number, default=None)
+    return (
+        None
+        if newest
+        and span.breaking
+        and number(newest).line == span.low.line
+        and "from" in text[:200].lower()
+        and len(set(mentions)) == 1
+        else newest
+    )
+
+
+def _keep_remark(lines: list[str], heading: Heading) -> int:
+    """Where a release's text starts: "1.2.0: Fixed the parser" has it on the heading's own line."""
+    remark = re.search(
+        r"\d[\])*_`]*(?::| [-\u2013\u2014]+) +(?=(?:\S*[A-Za-z`]{3}\S* ){2})(?!\w+ \d)", heading.title
+    )
+    if heading.level < outline.UNMARKED or not remark:
+        return heading.end
+    lines[heading.line] = heading.title[remark.end() :]
+    return heading.line
+
+
+def _is_stub(entries: list[Entry]) -> bool:
+    """Nothing, or nothing but a few words around a pointer to the real notes."""
+    telling = [entry for entry in entries[:12] if len(_BARE.sub("", entry.text)) > 3]
+    pointers = [
+        entry
+        for entry in telling
+        if len(entry.text) < 400
+        and _POINTER.search(entry.text)
+        and not entry.names
+        and entry.kind in ("other", "feature")
+    ]
+    rest = [entry for entry in telling if entry not in pointers]
+    if len(entries) > 12 or len(rest) > 1:
+        return False
+    return not rest or (bool(pointers) and rest[0].kind == "other" and not rest[0].names)

@@ -1,0 +1,31 @@
+"""Whose an entry is, where one changelog serves several packages."""
+
+import re
+
+from depbump.notes.span import Span, fold
+from depbump.records.research import Entry
+
+_SCOPE = re.compile(r"[^\w@]{0,3}(?:\w+\(([^()]{1,100})\)!?:|(@[\w.-]+/[\w.-]+)[`*\]]*(?::| -))")
+_PACKAGE = re.compile(r"@[\w.-]+/[\w.-]+")
+_SHARED = {"", "all", "deps"}
+
+
+def own_entries(entries: list[Entry], span: Span, text: str) -> list[Entry]:
+    """Scopes are taken for packages only if `text`, the whole file, often gives this package as one."""
+    if "/" not in span.name:
+        return entries
+    short = span.name.rpartition("/")[2]
+    scoped = text.count(f"({short})") > 1
+
+    def is_own(entry: Entry) -> bool:
+        owners = [name for part in entry.heading.split(" > ") for name in _packages(part)]
+        if match := _SCOPE.match(entry.text):
+            owners += [match[2]] if match[2] else match[1].split(",") if scoped else []
+        return not owners or any(fold(owner) in span.names | _SHARED for owner in owners)
+
+    return list(filter(is_own, entries))
+
+
+def _packages(heading: str) -> list[str]:
+    """If it is nothing but packages' names."""
+    return [] if re.search(r"[A-Za-z]", _PACKAGE.sub("", heading)) else _PACKAGE.findall(heading)

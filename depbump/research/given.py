@@ -1,0 +1,51 @@
+"""The notes that the user names: with `--notes`, or for a package in the config."""
+
+import re
+from pathlib import Path
+
+from depbump.context import Context
+from depbump.errors import DepbumpError, Unreachable, Unreadable
+from depbump.files import decode
+from depbump.net.http import Endpoint
+from depbump.notes.reader import Document, read, role_of
+from depbump.notes.span import Span
+from depbump.research import pages
+from depbump.research.found import Found, outcome
+
+LARGEST = 32 << 20
+
+
+def search(context: Context, span: Span, place: str, trusted: bool) -> Found:
+    """A config's places are not `trusted`: they must be files of the repo, or public addresses."""
+    is_link = bool(re.match(r"https?://", place, re.IGNORECASE))
+    document = _page(context, place, trusted) if is_link else _file(context, place, trusted)
+    document.shared = True
+    if role_of(document.path) == "guide":
+        document.version = span.target
+    found = Found()
+    found.take(document, read(document, span), document.source if is_link else "")
+    found.tried.append(f"notes: {document.source}: {outcome(found)}")
+    return found
+
+
+def _page(context: Context, url: str, trusted: bool) -> Document:
+    page = pages.fetch(context, url, trusted)
+    if not page:
+        raise Unreachable(f"There is no page at {Endpoint.at(url).url}. Check the address.")
+    return Document(text=page.body, path=page.url.partition("?")[0], source=page.url)
+
+
+def _file(context: Context, path: str, trusted: bool) -> Document:
+    if trusted:
+        try:
+            with Path(path).open("rb") as file:
+                data = file.read(LARGEST + 1)
+        except OSError as error:
+            raise DepbumpError(f"--notes {path}: {error.strerror}. Give a file or an address.") from None
+    elif context.config and not re.search(r"(^|[/\\])\.git[/\\]", path):
+        data = context.config.read(path)
+    else:
+        raise Unreadable(path, "is not a file of the repo. Correct `notes` in the config.")
+    if len(data) > LARGEST:
+        raise Unreadable(path, f"is over the limit of {LARGEST >> 20} MB. Give a part of it.")
+    return Document(text=decode(data), path=path.replace("\\", "/"), source=path, line_mark=":")

@@ -1,0 +1,63 @@
+"""Fetches one page for research: briefly, under a size limit, and never from a private address."""
+
+import re
+from urllib.parse import urlsplit
+
+from msgspec import Struct
+
+from depbump.context import Context
+from depbump.errors import Refused
+from depbump.files import decode
+from depbump.net import guard
+from depbump.net.http import Endpoint, Reply, Request
+
+SECONDS = 10
+LARGEST = 8 << 20
+FRESH = 3600
+
+
+class Page(Struct):
+    url: str
+    """After redirects."""
+    body: str
+    """HTML or text; "" for anything else."""
+
+    @property
+    def text(self) -> str:
+        """As Markdown, if it is HTML."""
+        from depbump.notes import html
+
+        return html.to_markdown(self.body) if html.is_html(self.body) else self.body
+
+
+def request(context: Context, url: str, endpoint: Endpoint | None, **more: object) -> Request:
+    from msgspec.structs import replace
+
+    return replace(
+        Request(url, endpoint, limit=LARGEST, seconds=min(SECONDS, context.settings.timeout)), **more
+    )
+
+
+def fetch(context: Context, url: str, trusted: bool = False) -> Page | None:
+    """None if there is no such page. Raises `Unreachable`. `trusted` is for an address that the user gave."""
+    origin, settings = guard.origin(url), context.settings
+    if trusted:
+        endpoint: Endpoint | None = Endpoint.at(url)
+        url = Endpoint.at(url).url + "/" * url.endswith("/")
+    elif "@" in urlsplit(url).netloc:
+        raise Refused("A link that holds a user name was not followed")
+    else:
+        forges = map(Endpoint.at, (settings.github_url, settings.github_raw_url, settings.gitlab_url))
+        endpoint = next((Endpoint(one.url) for one in forges if guard.origin(one.url) == origin), None)
+    return context.http.fetch(request(context, raw_address(context, url), endpoint), _page, Page, FRESH)
+
+
+def raw_address(context: Context, url: str) -> str:
+    return url
+
+
+def _page(reply: Reply) -> Page:
+    kind = reply.headers.get("content-type", "text")
+    body = decode(reply.body) if re.search("text|html|markdown|octet-stream", kind) else ""
+    marked = "html" in kind and not re.match(r"\s*<(!doctype|html)", body[:200], re.IGNORECASE)
+    return Page(reply.url, "" if "\0" in body else "<html>" * marked + body)

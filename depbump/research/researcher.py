@@ -1,0 +1,93 @@
+"""Researches upgrades: asks each source for what the sources before it left open."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+
+from depbump.context import Context
+from depbump.errors import DepbumpError, Unreachable
+from depbump.notes.span import Span, fold
+from depbump.protocols import Registry
+from depbump.records.registry import Metadata
+from depbump.records.research import Research, Topic
+from depbump.research.found import Found
+from depbump.research.merging import merge
+from depbump.research.published import Published
+
+MB = 1 << 20
+SOURCE_ARCHIVES = 60 * MB
+"""Shared out among a run's upgrades, so that a short run can afford a large archive."""
+SMALLEST_SHARES = {False: 4 * MB, True: 12 * MB}
+"""For a bump within a line, and for one across lines."""
+
+
+class Researcher:
+    def __init__(self, context: Context, notes: Sequence[str] = ()) -> None:
+        """`notes` are files and addresses from the command line."""
+        self.context, self.notes = context, notes
+        self.topics: list[Topic] = []
+        self._noticed: dict[str, str] = {}
+
+    def expect(self, topics: Sequence[Topic]) -> None:
+        """Takes the run's topics, the riskiest first."""
+        self.topics = list(dict.fromkeys(topics))
+
+    def research(self, topic: Topic, registry: Registry | None) -> Research:
+        found = Found()
+        span = Span(topic.name, topic.current, topic.target, self._published(topic, registry, found))
+        self._given(span, found)
+        if registry:
+            self._search(topic, span, registry, found)
+        return Research(
+            ecosystem=topic.ecosystem,
+            name=topic.name,
+            current=topic.current,
+            target=topic.target,
+            releases=merge(found.parts, span),
+            missing=found.lacking(span.releases),
+            tried=list(dict.fromkeys(found.tried)),
+            gaps=list(dict.fromkeys(found.gaps)),
+        )
+
+    def _published(self, topic: Topic, registry: Registry | None, found: Found) -> list[str]:
+        with self._optional("registry", found):
+            if package := registry and registry.package(topic.name):
+                return [release.version for release in package.releases]
+        found.gaps.append("The published versions are not known, so releases with no notes may go unlisted.")
+        return []
+
+    def _given(self, span: Span, found: Found) -> None:
+        settings = self.context.settings
+        configured = [
+            one for name, places in settings.notes.items() if fold(name) == fold(span.name) for one in places
+        ]
+        if not self.notes and not configured:
+            return
+        from depbump.research import given
+
+        for place in self.notes:
+            with self._optional("notes", found):
+                found.add(given.search(self.context, span, place, trusted=True))
+        for place in configured:
+            with self._optional("notes", found, DepbumpError):
+                found.add(given.search(self.context, span, place, trusted=False))
+
+    def _search(self, topic: Topic, span: Span, registry: Registry, found: Found) -> None:
+        sources, metadata = self.context.settings.sources, Metadata()
+        with self._optional("registry", found, DepbumpError):
+            metadata = registry.metadata(topic.name, topic.target)
+        if "registry" in sources:
+            limit = max(SMALLEST_SHARES[span.breaking], SOURCE_ARCHIVES // (len(self.topics) or 1))
+            with self._optional("registry", found, DepbumpError):
+                Published(self.context.cache, registry, span, limit).search(metadata, found)
+
+    @contextlib.contextmanager
+    def _optional(
+        self, source: str, found: Found, failure: type[DepbumpError] = Unreachable
+    ) -> Iterator[None]:
+        try:
+            yield
+        except failure as error:
+            found.gaps.append(f"{source}: {error}")
+            self.context.notices.add(
+                self._noticed.setdefault(source, f"Notes may be missing. {source}: {error}")
+            )
