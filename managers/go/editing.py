@@ -1,7 +1,6 @@
 """How the go command carries out moves."""
 
 import posixpath
-import re
 from collections.abc import Iterator, Sequence
 
 from depbump.errors import DepbumpError
@@ -13,8 +12,6 @@ from depbump.records.project import Project
 from .gomod import ModFile
 from .readers import IN_WORKSPACE, folders_above
 from .versions import owner, path_at
-
-_GO_RUN = re.compile(r"^//go:generate .*?\bgo (?:run|tool)(?: -\S+)* ([\w./~-]+)(?!\S)", re.MULTILINE)
 
 
 def editor(files: Files) -> "GoEditor":
@@ -86,7 +83,7 @@ class GoEditor:
         self, project: Project, mod: ModFile, modules: list[str]
     ) -> Iterator[tuple[str, int, int, str]]:
         """Each place that names a package: imports, `tool` lines and `go:generate` comments."""
-        from .sources import Source, module_files
+        from .sources import GO_RUN, Source, module_files
 
         for tool in mod.all("tool"):
             yield project.manifest, tool.line, tool.words[0].column, tool.values[0]
@@ -95,7 +92,7 @@ class GoEditor:
             if any(module in text for module in modules):
                 for one in Source(path, text).imports:
                     yield path, one.line, one.column, one.path
-                for run in _GO_RUN.finditer(text):
+                for run in GO_RUN.finditer(text):
                     yield path, text.count("\n", 0, run.start()) + 1, run.start(1) - run.start(), run[1]
 
 

@@ -89,18 +89,18 @@ class GoProxy:
             releases |= {order(release.version): release for release in line}
         return Package(name, sorted(releases.values(), key=lambda release: order(release.version)))
 
-    def metadata(self, name: str, version: str) -> Metadata:
-        path = path_at(name, version)
-        requires, info = self._declared(path, version).requires, self._info(path, version)
-        repository, directory = _repository(path)
-        if info and info.repository:
-            repository, directory = info.repository, info.directory
+    def relations(self, name: str, version: str) -> Metadata:
+        requires = self._declared(path_at(name, version), version).requires
         return Metadata(
             requires={module: f">={lowest}" for module, lowest in requires.items()},
             caps=dict.fromkeys(requires, ""),  # a build holds one copy, which Go raises as far as needed
-            repository=repository,
-            directory=directory,
         )
+
+    def metadata(self, name: str, version: str) -> Metadata:
+        metadata, info = self.relations(name, version), self._info(path_at(name, version), version)
+        stated = info and info.repository and (info.repository, info.directory)
+        metadata.repository, metadata.directory = stated or _repository(name)
+        return metadata
 
     def archive(self, name: str, version: str) -> Archive:
         path = path_at(name, version)

@@ -15,6 +15,7 @@ from .readers import folders_above
 
 Kind = Literal["func", "method", "type", "alias", "var", "const"]
 WORD = re.compile(r"[^\W\d]\w*")
+GO_RUN = re.compile(r"^//go:generate .*?\bgo (?:run|tool)(?: -\S+)* ([\w./~-]+)(?!\S)", re.MULTILINE)
 _HEAD_TOKEN = re.compile(r'//.*|/\*[\s\S]*?(?:\*/|\Z)|"[^"\n]*"|`[^`]*`|\w+|[().]')
 _OTHER_SYSTEMS = frozenset(
     "aix android darwin dragonfly freebsd illumos ios js netbsd openbsd plan9 solaris wasip1 windows zos"

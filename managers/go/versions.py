@@ -13,6 +13,9 @@ _DOTTED_SUFFIX = re.compile(r"\.v(\d{1,6})(-unstable)?$")
 
 
 class GoVersions(SemVer):
+    def lineage(self, name: str) -> str:
+        return split_major(name)[0]
+
     def parse(self, text: str) -> Version | None:
         """A pseudo-version sorts as a pre-release, but is all that an untagged module ever releases."""
         version = super().parse(text)

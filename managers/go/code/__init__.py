@@ -1,0 +1,56 @@
+"""What Go code uses of a module, found by type-checking it against both published versions."""
+
+from msgspec.structs import replace
+
+from depbump.archives import Archive
+from depbump.context import Context
+from depbump.files import Files
+from depbump.protocols import Subject
+from depbump.records.impact import Comparison
+
+from ..versions import VERSIONS, path_at
+from .assessment import Assessment
+from .codebase import Codebase
+
+
+def analyzer(files: Files, context: Context) -> "GoAnalyzer":
+    return GoAnalyzer(files)
+
+
+class GoAnalyzer:
+    def __init__(self, files: Files) -> None:
+        self.code = Codebase(files)
+
+    def compare(self, subject: Subject) -> Comparison:
+        name = subject.dependency.name
+        if isinstance(self.code.files, Archive):  # a client keeps the old major beside the new
+            return (
+                Assessment(self.code, subject).compile()
+                if path_at(name, subject.target) == name
+                else Comparison()
+            )
+        comparison = Assessment(self.code, subject).assess()
+        for raised in self._raised(subject):
+            side = Assessment(self.code, raised).compile()
+            cause = f"{subject.target} raises {raised.dependency.name} to {raised.target}"
+            serious = (finding for finding in side.findings if finding.effect != "info")
+            comparison.findings += [replace(one, summary=f"{cause}: {one.summary}") for one in serious]
+            comparison.gaps += [f"{cause}: {gap}" for gap in side.gaps]
+        return comparison
+
+    def _raised(self, subject: Subject) -> list[Subject]:
+        """Go lifts every module to the highest version that anything requires, the repo's direct ones too."""
+        requires = subject.registry.relations(subject.dependency.name, subject.target).requires
+        return [
+            replace(
+                subject,
+                dependency=other,
+                current=other.current,
+                target=requires[other.name].removeprefix(">="),
+            )
+            for other in subject.project.dependencies
+            if other.current
+            and other.name in requires
+            and other.name not in (subject.dependency.name, *subject.moves)
+            if not VERSIONS.admits(requires[other.name], other.current)
+        ]

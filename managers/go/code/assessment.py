@@ -1,0 +1,219 @@
+"""One upgrade of one module against one module of the repo."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from depbump.archives import Archive
+from depbump.errors import Unreachable
+from depbump.protocols import Subject
+from depbump.records.impact import Comparison, Finding, FindingKind, Site, Use
+from depbump.workers import once, parallel
+
+from ... import syntax
+from ..gomod import ModFile
+from ..sources import GO_RUN, WORD, Import, Source
+from ..versions import VERSIONS, owner, path_at, within
+from . import hints
+from .codebase import Codebase, carriers
+from .drift import Drift
+from .findings import Verdicts
+from .packages import Module
+from .scopes import Facts
+from .statements import Checker
+from .types import likely_name
+from .uses import Uses
+from .world import Surroundings, World
+
+
+class Assessment:
+    def __init__(self, code: Codebase, subject: Subject) -> None:
+        self.code, self.subject, self.root = code, subject, subject.project.root
+        self.name, self.new_path = subject.dependency.name, path_at(subject.dependency.name, subject.target)
+        self.manifest = posixpath.join(self.root, "go.mod")
+        self.mod = ModFile(
+            code.files.text(self.manifest) if self.manifest in code.files else "", strict=False
+        )
+        self.locked = {one.name: one.version for one in subject.project.locked}
+        modules = frozenset({self.name, *self.mod.requires, *code.roots()} - {""})
+        old, new = (Module(self.name, self._archive(one)) for one in (subject.current, subject.target))
+        own = code.finder(self.root, {self.name, *self.locked})
+        around = Surroundings(old, self.new_path, modules, own, self._client)
+        self.old, self.new = World(around, old), World(around, new)
+        self.before: Facts = {}
+        self.after: Facts = {}
+        self.checked: set[tuple[str, int]] = set()
+        self.result = Comparison()
+
+    def _archive(self, version: str) -> Archive:
+        return self.subject.registry.archive(self.name, version)
+
+    @once
+    def _client(self, name: str) -> Module | None:
+        version = self.subject.moves.get(name) or self.locked.get(name)
+        try:
+            requires = self.subject.registry.relations(name, version).requires if version else {}
+        except Unreachable:
+            if self.subject.registry.origin(name) != "private":
+                raise
+            return None
+        if version and (self.name in requires or self.new_path in requires):
+            return Module(name, self.subject.registry.archive(name, version))
+        return None
+
+    def compile(self) -> Comparison:
+        """What no longer compiles."""
+        self.result.runs = list(self._runs())
+        self.result.gaps = [gap for name, gap in self.code.unreadable.items() if self.subject.covers(name)]
+        if not (imports := self._imports()):
+            return self.result
+        parallel(lambda world: world.module.folders, [self.old, self.new])
+        marks: set[str] = set()
+        for path, source, one in imports:
+            self._check_import(source, one)
+            package = self.old.package(one.path)
+            alias = {one.alias or (package.name if package else likely_name(one.path))}
+            self._check(path, source, None if "." in alias else alias)
+            marks |= carriers(source, alias) - alias
+        drift = Drift(self.old, self.new)
+        changed = drift.changed_names()
+        for path in self.code.downstream(
+            self.root, [one.path for _, _, one in imports] + self._client_paths()
+        ):
+            for source in filter(self._is_judged, self.code.folders(self.root)[path]):
+                self._check(path, source, marks | changed | self._client_names(source))
+        verdicts = Verdicts(drift, self.subject.target, changed)
+        verdicts.judge(self.before, self.after)
+        self.result.findings += verdicts.findings
+        self.result.gaps += verdicts.listed_gaps()
+        return self.result
+
+    def assess(self) -> Comparison:
+        """Adds the uses, and what changed behind them."""
+        self.compile()
+        uses = Uses(self.old, self.new, self.before)
+        for _, source, one in self._imports():
+            package = self.old.package(one.path)
+            if package and package.name == "main":
+                self.result.runs.append(Site(source.path, one.line))
+            elif package:
+                use = Use(
+                    name=package.name, site=Site(source.path, one.line), kind="import", aliases=[one.path]
+                )
+                uses.marked(use, uses.behaviour.outcome(frozenset([(one.path, "init")])))
+                use.changed = use.changed or None  # a note on the package is not only about its start-up
+                self.result.uses.append(use)
+        self.result.uses += uses.listed()
+        self.result.findings += uses.findings(VERSIONS.compatible(self.subject.current, self.subject.target))
+        self.result.harmless = all(outcome.harmless for outcome in uses.outcomes)
+        return self.result
+
+    @once
+    def _imports(self) -> list[tuple[str, Source, Import]]:
+        importers = self.code.importers(self.root)
+        return [
+            (path, source, one)
+            for imported in sorted(filter(self.old.is_upgraded, importers))
+            for path, source in importers[imported]
+            if self._is_judged(source)
+            for one in source.imports
+            if one.path == imported
+        ]
+
+    def _is_judged(self, source: Source) -> bool:
+        """Nobody builds a client's programs and tests by importing it."""
+        unbuilt = (
+            source.package == "main" or source.path.endswith("_test.go") or source.constraint == "ignore"
+        )
+        return self.subject.covers(source.path) and not (unbuilt and isinstance(self.code.files, Archive))
+
+    @once
+    def _client_paths(self) -> list[str]:
+        """The imported packages of other dependencies that may hand over the module's types."""
+        owners = {path: owner(path, self.old.around.modules) for path in self.code.importers(self.root)}
+        others = sorted({name for name in owners.values() if name and name in self.locked} - {self.name})
+        clients = {name for name, found in zip(others, parallel(self._client, others), strict=True) if found}
+        return [path for path, name in owners.items() if name in clients]
+
+    def _client_names(self, source: Source) -> set[str]:
+        return {
+            one.alias or likely_name(one.path) for one in source.imports if one.path in self._client_paths()
+        }
+
+    def _check(self, path: str, source: Source, marks: set[str] | None) -> None:
+        """Checks, with both versions, the file's declarations that hold one of these words."""
+        if marks is not None and marks.isdisjoint(source.words):
+            return
+        package = self.code.package_of(self.root, path, source)
+        for node in source.root.named_children:
+            if (source.path, node.start_byte) in self.checked or node.type in (
+                "import_declaration",
+                "comment",
+            ):
+                continue
+            if marks is None or not marks.isdisjoint(WORD.findall(syntax.text(node))):
+                self.checked.add((source.path, node.start_byte))
+                try:
+                    if _is_damaged(node):
+                        raise SyntaxError
+                    Checker(self.old, package, source, self.before).evaluate(node)
+                    Checker(self.new, package, source, self.after).evaluate(node)
+                except (SyntaxError, RecursionError):
+                    self.result.gaps.append(f"{source.path}:{syntax.line(node)} could not be parsed.")
+
+    def _check_import(self, source: Source, one: Import) -> None:
+        before, after, target = self.old.package(one.path), self.new.package(one.path), self.subject.target
+        folder, at = one.path[len(self.name) :], Site(source.path, one.line)
+        if not before:
+            self.result.gaps.append(f"`{one.path}` is not in {self.subject.current} ({at.path}:{at.line}).")
+        elif not after and any(within(self.new_path + folder, module) for module in self._split_off()):
+            self.result.gaps.append(f"`{one.path}` is a module of its own in {target}, and was not compared.")
+        elif not after:
+            places = hints.moved_package(folder, self.old.module, self.new.module)
+            fix = f"Import `{self.new_path}{places[0]}`." if places else ""
+            self._add("module-removed", one.path, f"The package `{one.path}` is gone in {target}", at, fix)
+        elif after.name != before.name and not one.alias:
+            summary = f"The package `{before.name}` is named `{after.name}` in {target}"
+            self._add("module-format", one.path, summary, at, f"Import it as `{before.name}`.")
+        if after and self.new_path != self.name:
+            summary, fix = (
+                f"{target} is published as `{self.new_path}`",
+                "`depbump apply` rewrites these imports.",
+            )
+            self._add("module-format", self.name, summary, at, fix).effect = "info"
+
+    def _split_off(self) -> list[str]:
+        requires = self.subject.registry.relations(self.name, self.subject.target).requires
+        return [module for module in requires if within(module, self.new_path)]
+
+    def _add(self, kind: FindingKind, subject: str, summary: str, at: Site, fix: str) -> Finding:
+        label = self.new.module.archive.label
+        finding = Finding(
+            effect="breaks", kind=kind, subject=subject, summary=summary, source=label, sites=[at], fix=fix
+        )
+        self.result.findings.append(finding)
+        return finding
+
+    def _runs(self) -> Iterator[Site]:
+        """`tool` lines, and `go run` in `go:generate` comments and in makefiles."""
+        yield from (
+            Site(self.manifest, one.line)
+            for one in self.mod.all("tool")
+            if self.old.is_upgraded(one.values[0])
+        )
+        sources = (one for folder in self.code.folders(self.root).values() for one in folder)
+        texts = {one.path: one.text for one in sources if "//go:generate" in one.text}
+        if (makefile := posixpath.join(self.root, "Makefile")) in self.code.files:
+            texts[makefile] = re.sub(r"(?m)^\t", "//go:generate ", self.code.files.text(makefile))
+        for path, text in texts.items():
+            runs = (run for run in GO_RUN.finditer(text) if self.old.is_upgraded(run[1]))
+            yield from (Site(path, text.count("\n", 0, run.start()) + 1) for run in runs)
+
+
+def _is_damaged(node: Node) -> bool:
+    """The grammar also reports a semicolon that Go lets one leave out, which does no harm."""
+    return node.has_error and any(
+        one.is_error or (one.is_missing and one.is_named) for one in syntax.walk(node)
+    )

@@ -1,0 +1,181 @@
+"""Compares the code that a use reaches, for the changes that still compile."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from depbump.workers import once
+
+from ... import syntax
+from ..sources import Declaration
+from .packages import Package, Symbol
+from .world import World
+
+MOST_REACHED = 1500
+_MENTION = re.compile(
+    r'//.*|/\*[\s\S]*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*"|`[^`]*`|\'(?:[^\'\\\n]|\\.)*\'|(\.?)(\w+)'
+)
+_FAILURE = re.compile(r"panic|(errors\.New|\w+\.Errorf|log\.Fatal\w*|os\.Exit)")
+_LITERALS = (
+    "[(int_literal) (float_literal) (true) (false) (interpreted_string_literal) (raw_string_literal)] @it"
+)
+
+Key = tuple[str, str]
+"""A package's path, and a name in it."""
+
+
+class Outcome(NamedTuple):
+    changed: list[str] | None
+    """The names of the reached definitions that differ; None if it reaches too much to say."""
+    harmless: bool
+    """All of them keep their literals, and none fails in a new way."""
+
+
+class Traits(NamedTuple):
+    literals: frozenset[str]
+    failures: frozenset[str]
+
+
+class Reach:
+    """The definitions of one version, and which of them each mentions. A method counts by its name alone."""
+
+    def __init__(self, world: World) -> None:
+        self.world = world
+
+    @once
+    def index(self, path: str) -> dict[str, list[Declaration]]:
+        """By name; methods also by `.Name`, and by `Type.`."""
+        index: dict[str, list[Declaration]] = {}
+        package = self.world.package(path) if self.world.is_upgraded(path) else None
+        for declaration in package.declarations() if package else []:
+            holder, dot, name = declaration.name.partition(".")
+            for key in (declaration.name, dot + name, holder + dot) if dot else (holder,):
+                index.setdefault(key, []).append(declaration)
+        return index
+
+    def defining(self, key: Key) -> list[Declaration]:
+        return self.index(key[0]).get(key[1], [])
+
+    def closure(self, roots: frozenset[Key]) -> set[Key] | None:
+        reached, pending = (
+            set(),
+            [(path, one.name) for path, name in roots for one in self.defining((path, name))],
+        )
+        while pending:
+            if (key := pending.pop()) not in reached:
+                reached.add(key)
+                pending += self._mentioned(key)
+            if len(reached) > MOST_REACHED:
+                return None
+        return reached
+
+    @once
+    def _mentioned(self, key: Key) -> set[Key]:
+        package = self.world.package(key[0])
+        wanted = {
+            one for declaration in self.defining(key) if package for one in self._names(package, declaration)
+        }
+        return {(path, one.name) for path, name in wanted for one in self.defining((path, name))}
+
+    def _names(self, package: Package, declaration: Declaration) -> Iterator[Key]:
+        imports, previous = self.world.imports(package, declaration.source), ""
+        near = [
+            package.path,
+            *(path for paths in imports.values() for path in paths if self.world.is_upgraded(path)),
+        ]
+        for dot, word in _MENTION.findall(syntax.text(declaration.node)):
+            if dot and previous in imports:
+                yield imports[previous][0], word
+            elif dot:
+                yield from ((path, dot + word) for path in near)
+            elif word and word != "_":
+                yield package.path, word
+            previous = word
+
+    @once
+    def traits(self, key: Key) -> Traits:
+        literals, failures = set(), set()
+        for declaration in self.defining(key):
+            calls = syntax.captures("go", "(call_expression) @it", declaration.node).get("it", [])
+            failing = [call for call in calls if _FAILURE.fullmatch(syntax.text(call.children[0]))]
+            failures |= {f"{declaration.name}#{number}" for number in range(len(failing))}
+            for literal in syntax.captures("go", _LITERALS, declaration.node).get("it", []):
+                if not any(call.start_byte <= literal.start_byte < call.end_byte for call in failing):
+                    literals.add(syntax.text(literal))
+        return Traits(frozenset(literals), frozenset(failures))
+
+
+class Behaviour:
+    def __init__(self, old: World, new: World) -> None:
+        self.old, self.new = Reach(old), Reach(new)
+
+    def of(self, symbol: Symbol, whole: bool = False) -> Outcome:
+        """`whole` takes in all methods of a type, as embedding it does."""
+        path, (holder, dot, member) = symbol.package.path, symbol.name.partition(".")
+        names = {symbol.name, *[f"{holder}."] * whole}
+        if dot and symbol.declaration.kind != "method":
+            names = {holder, f".{member}"}  # a field, or an interface's method, which any type may supply
+        return self.outcome(frozenset((path, name) for name in names))
+
+    @once
+    def outcome(self, roots: frozenset[Key]) -> Outcome:
+        before = self.old.closure(roots)
+        changed = sorted(key for key in before or () if self._differs(key))
+        after = self.new.closure(roots) if changed or not before else before
+        if before is None or after is None:
+            return Outcome(None, False)
+        if not changed and before == after:
+            return Outcome([], True)
+        # Compared in sum, so that code that only moved between helpers is no change.
+        then = [self.old.traits(key) for key in [*changed, *before - after]]
+        now = [self.new.traits(key) for key in {*changed, *after - before} & after]
+        lost = {literal for one in then for literal in one.literals}.difference(
+            *(one.literals for one in now)
+        )
+        added = sum(len(one.failures) for one in now) - sum(len(one.failures) for one in then)
+        names = sorted({name.rpartition(".")[2] for _, name in changed or after - before})
+        return Outcome(names, not lost and added <= 0)
+
+    @once
+    def _differs(self, key: Key) -> bool:
+        before, after = self.old.defining(key), self.new.defining(key)
+        if [(syntax.text(one.node), _number(one)) for one in before] == [
+            (syntax.text(one.node), _number(one)) for one in after
+        ]:
+            return False
+        return sorted(map(_essence, before)) != sorted(map(_essence, after))
+
+    def new_value(self, symbol: Symbol) -> tuple[str, str] | None:
+        """The two values of a constant or variable that is set to a plain literal, if they differ."""
+        key = symbol.package.path, symbol.name
+        values = [_plain_value(one) for reach in (self.old, self.new) for one in reach.defining(key)[:1]]
+        return (values[0], values[1]) if len(set(values)) == 2 and all(values) else None
+
+    def new_panic(self, symbol: Symbol) -> bool:
+        key = symbol.package.path, symbol.name
+        before, after = (
+            any("panic(" in _code(one) for one in reach.defining(key)) for reach in (self.old, self.new)
+        )
+        if before or not after:
+            return False
+        reached = self.old.closure(frozenset([key])) or ()
+        return not any("panic(" in _code(one) for key in reached for one in self.old.defining(key))
+
+
+def _code(declaration: Declaration) -> str:
+    return re.sub(r"//.*", "", syntax.text(declaration.node))
+
+
+def _number(declaration: Declaration) -> int:
+    return declaration.iota if declaration.kind == "const" and "iota" in _code(declaration) else 0
+
+
+def _essence(declaration: Declaration) -> tuple[bytes, int]:
+    return syntax.fingerprint(declaration.node), _number(declaration)
+
+
+def _plain_value(declaration: Declaration) -> str:
+    written = syntax.text(declaration.node.child_by_field_name("value"))
+    if written == "iota":
+        return str(declaration.iota)
+    return written if re.fullmatch(r'-?[\d.]+( ?\* ?time\.\w+)?|true|false|"[^"\n]{0,80}"', written) else ""

@@ -1,0 +1,59 @@
+"""What became of the upgraded module's types, where the name alone stayed the same."""
+
+from collections.abc import Iterator
+
+from .standard import INTERFACE_METHODS
+from .types import Type, is_standard
+from .world import World
+
+
+class Drift:
+    def __init__(self, old: World, new: World) -> None:
+        self.old, self.new = old, new
+        self._lost: dict[Type, set[str]] = {}
+
+    def reshaped(self, type: Type) -> bool:
+        """It is another kind of thing now, or an interface that asks for more. Fields do not count."""
+        return any(self._reshaped(part) for part in self._upgraded(type))
+
+    def _reshaped(self, type: Type) -> bool:
+        before, after = self.old.underlying(type), self.new.underlying(type)
+        if before.kind == after.kind == "interface":
+            embedded = {item for item in after.args if item.kind != "member"} - set(before.args)
+            names = self.new.member_names(type)
+            return bool(embedded) or any(self._differs(type, name) for name in names)
+        return before != after and not before.kind == after.kind == "struct"
+
+    def may_stop_fitting(self, given: Type, wanted: Type) -> bool:
+        """Whether it lost a method that `wanted`, which cannot be seen, could be asking for."""
+        if not self.old.involves(given) and not self.old.symbol(given.pointee):
+            return False
+        lost = {name for name in self.lost(given) if self.old.member(given, name).is_method}
+        return bool(lost & INTERFACE_METHODS if is_standard(wanted.package or wanted.name) else lost)
+
+    def lost(self, type: Type) -> set[str]:
+        """Its exported members that are gone or have another type."""
+        if type not in self._lost:
+            names = (name for name in self.old.member_names(type) if name[:1].isupper())
+            self._lost[type] = {name for name in names if self._differs(type, name)}
+        return self._lost[type]
+
+    def _differs(self, type: Type, name: str) -> bool:
+        before, after = (world.member(type, name)._replace(symbol=None) for world in (self.old, self.new))
+        return before != after
+
+    def changed_names(self) -> set[str]:
+        """The members that changed and the types that were reshaped, in the packages read so far."""
+        names = set()
+        for package in self.old.module.loaded:
+            after = self.new.package(package.path)
+            if after and set(after.sources) == set(package.sources):
+                continue
+            for declaration in package.declarations():
+                if declaration.kind == "type":
+                    type = Type("named", f"{package.path}.{declaration.name}")
+                    names |= self.lost(type) | ({declaration.name} if self._reshaped(type) else set())
+        return names
+
+    def _upgraded(self, type: Type) -> Iterator[Type]:
+        return (part for part in type.walk() if self.old.is_upgraded(part.package))

@@ -1,0 +1,106 @@
+"""The uses that the facts of the old version show, and what changed behind them."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from tree_sitter import Node
+
+from depbump.records.impact import Finding, FindingKind, Use
+
+from ... import syntax
+from ..sources import fields, parts
+from . import hints, rules
+from .behaviour import Behaviour, Outcome
+from .findings import site
+from .packages import Symbol
+from .scopes import Facts
+from .types import show
+from .world import World
+
+
+class Uses:
+    def __init__(self, old: World, new: World, facts: Facts) -> None:
+        self.world, self.behaviour = old, Behaviour(old, new)
+        self.named = [
+            (fact, fact.symbol)
+            for fact in facts.values()
+            if fact.symbol
+            and fact.question in ("name", "member")
+            and old.is_upgraded(fact.symbol.package.path)
+        ]
+        self.flows = [fact for fact in facts.values() if fact.question == "flow" and fact.holds]
+        self.outcomes: list[Outcome] = []
+
+    def listed(self) -> Iterator[Use]:
+        for fact, symbol in self.named:
+            whole = _whole(fact.node)
+            use = Use(name=symbol.qualified, site=site(fact), kind=_kind(whole, symbol))
+            if fact.values and self.world.involves(receiver := fact.values[0].type.pointee):
+                use.aliases = [*{f"{show(receiver._replace(args=()))}.{syntax.text(fact.node)}"} - {use.name}]
+            if use.kind == "call" and whole.parent:
+                _describe_call(use, whole.parent, symbol)
+            yield self.marked(use, self.behaviour.of(symbol, use.kind == "subclass"))
+        yield from self._overrides()
+
+    def marked(self, use: Use, outcome: Outcome) -> Use:
+        self.outcomes.append(outcome)
+        use.changed, use.reaches = (
+            None if outcome.changed is None else bool(outcome.changed),
+            outcome.changed or [],
+        )
+        return use
+
+    def _overrides(self) -> Iterator[Use]:
+        """The repo's methods that stand in for those of the module's interfaces."""
+        for given, wanted in dict.fromkeys((fact.values[0].type, fact.values[1].type) for fact in self.flows):
+            if self.world.is_upgraded(wanted.package) and self.world.underlying(wanted).kind == "interface":
+                for name, _ in rules.requirements(self.world, given, wanted):
+                    own = self.world.member(given, name).symbol if name else None
+                    if own and not own.package.archive:
+                        yield Use(name=f"{show(wanted)}.{name}", site=hints.declared_at(own), kind="override")
+
+    def findings(self, compatible: bool) -> Iterator[Finding]:
+        """Changes that compile. Within a compatible bump they are taken as fixes, and only told."""
+        for fact, symbol in self.named:
+            kind: FindingKind
+            if (values := self.behaviour.new_value(symbol)) and "version" not in symbol.name.lower():
+                kind, change = "default-changed", f"changed from `{values[0]}` to `{values[1]}`"
+            elif self.behaviour.new_panic(symbol):
+                kind, change = "raise-added", "can now panic"
+            else:
+                continue
+            renumbered = kind == "default-changed" and hints.is_enumerated(symbol)
+            yield Finding(
+                effect="info" if compatible or renumbered else "review",
+                kind=kind,
+                subject=symbol.qualified,
+                summary=f"`{symbol.qualified}` {change}",
+                source=hints.cite(hints.counterpart(self.behaviour.new.world, symbol) or symbol),
+                sites=[site(fact)],
+                fix="This matters only where the number is stored or sent." * renumbered,
+            )
+
+
+def _whole(name: Node) -> Node:
+    """The name with its qualifier or receiver."""
+    parent = name.parent
+    qualified = (
+        parent and parent.type in ("selector_expression", "qualified_type") and parts(parent)[-1] == name
+    )
+    return parent if parent and qualified else name
+
+
+def _kind(whole: Node, symbol: Symbol) -> Literal["call", "read", "subclass", "type"]:
+    parent = whole.parent
+    if parent and parent.type == "field_declaration" and not fields(parent, "name"):
+        return "subclass"
+    if symbol.declaration.kind in ("type", "alias") and "." not in symbol.name:
+        return "type"
+    return "call" if parent and parent.type == "call_expression" else "read"
+
+
+def _describe_call(use: Use, call: Node, symbol: Symbol) -> None:
+    arguments = parts(call.child_by_field_name("arguments"))
+    use.literals = [syntax.text(one)[1:-1] for one in arguments if one.type.endswith("string_literal")]
+    declared = parts(symbol.declaration.node.child_by_field_name("parameters"))
+    use.parameters = [syntax.text(name) for one in declared for name in fields(one, "name")][: len(arguments)]
