@@ -11,6 +11,8 @@ STAGE = (
 )
 VERSION = rf"\d{{1,9}}(?:\.\d{{1,9}}){{1,4}}{STAGE}?"
 FINAL = 4
+AGREEMENT = 0.75
+"""The least `Span.agreement` of a list of versions that is the package's own."""
 _RANKS = {"": FINAL, "final": FINAL, "post": 5, "a": 1, "alpha": 1, "b": 2, "beta": 2, "c": 3, "rc": 3}
 _PARTS = re.compile(r"[v=]?(?:\d+!)?(\d{1,18}(?:\.\d{1,18}){0,9})[-._ ]?([a-z]*)([^+]*)")
 

@@ -1,17 +1,21 @@
 """What one source found for one upgrade, and what all of them have found so far."""
 
+import contextlib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Literal
 from urllib.parse import urljoin
 
 from msgspec import Struct
 
-from depbump.notes.span import Span, number
+from depbump.cache import Cache, digest
+from depbump.errors import Unreachable
+from depbump.notes.span import AGREEMENT, Span, number
 from depbump.records.research import Entry
 
 if TYPE_CHECKING:
-    from depbump.notes.reader import Document, Reading
+    from depbump.notes.reader import Document
 
 
 class Lead(Struct, frozen=True, array_like=True):
@@ -41,16 +45,38 @@ class Found(Struct):
         self.tried += other.tried
         self.gaps += other.gaps
 
-    def take(self, document: "Document", reading: "Reading", base: str) -> None:
-        """`base` is what the document's relative links start from."""
+    def read(
+        self, document: "Document", span: Span, base: str, cache: Cache | None = None, foreign: bool = False
+    ) -> None:
+        """`base` is what its relative links start from. A `foreign` one may number another package."""
+        from depbump.notes.reader import Reading, read
         from depbump.research import leads
 
+        compute = partial(read, document, span)
+        reading = (
+            cache.remember("notes", (digest(document), span.key), Reading, compute) if cache else compute()
+        )
+        if foreign and reading.versions and span.published and span.agreement(reading.versions) < AGREEMENT:
+            return
         for section in reading.sections:
             if section.entries:
                 self.parts.append(Part(section.version, section.entries, section.covers))
             self.leads += leads.among(section.links, base, section.version, stub=not section.covers)
         if not reading.versions and not reading.sections:
             self.leads += leads.of_stub(document.text, base)
+
+    @contextlib.contextmanager
+    def attempt(self, source: str, what: str) -> Iterator[None]:
+        """Records what reading this gave. A failure becomes a gap."""
+        since = len(self.parts)
+        try:
+            yield
+        except Unreachable as error:
+            self.gaps.append(f"{source}: {error}")
+            gained = f"{outcome(self.parts[since:])}; the rest " if self.parts[since:] else ""
+            self.tried.append(f"{source}: {what}: {gained}could not be read")
+        else:
+            self.tried.append(f"{source}: {what}: {outcome(self.parts[since:])}")
 
     def lacking(self, versions: Iterable[str]) -> list[str]:
         """A release that only says "as the last candidate" is covered by that candidate's notes."""
@@ -77,9 +103,8 @@ class Need(Struct, frozen=True):
         return cls(tuple(found.lacking(span.releases)), span.breaking and not found.has_guide)
 
 
-def outcome(found: Found, since: int = 0) -> str:
-    """For a line of `tried`: what the parts from this one on hold."""
-    parts = found.parts[since:]
+def outcome(parts: list[Part]) -> str:
+    """For a line of `tried`."""
     releases = len({number(part.version) for part in parts})
     if not releases:
         return "nothing for this range"

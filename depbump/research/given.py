@@ -7,9 +7,10 @@ from depbump.context import Context
 from depbump.errors import DepbumpError, Unreachable, Unreadable
 from depbump.files import decode
 from depbump.net.http import Endpoint
-from depbump.notes.reader import Document, read, role_of
+from depbump.notes.reader import Document, role_of
 from depbump.notes.span import Span
 from depbump.research import pages
+from depbump.research.forges import addresses
 from depbump.research.found import Found, outcome
 
 LARGEST = 32 << 20
@@ -23,13 +24,13 @@ def search(context: Context, span: Span, place: str, trusted: bool) -> Found:
     if role_of(document.path) == "guide":
         document.version = span.target
     found = Found()
-    found.take(document, read(document, span), document.source if is_link else "")
-    found.tried.append(f"notes: {document.source}: {outcome(found)}")
+    found.read(document, span, document.source if is_link else "")
+    found.tried.append(f"notes: {document.source}: {outcome(found.parts)}")
     return found
 
 
 def _page(context: Context, url: str, trusted: bool) -> Document:
-    page = pages.fetch(context, url, trusted)
+    page = pages.fetch(context, addresses.readable(context, url), trusted)
     if not page:
         raise Unreachable(f"There is no page at {Endpoint.at(url).url}. Check the address.")
     return Document(text=page.body, path=page.url.partition("?")[0], source=page.url)

@@ -30,12 +30,9 @@ class Page(Struct):
         return html.to_markdown(self.body) if html.is_html(self.body) else self.body
 
 
-def request(context: Context, url: str, endpoint: Endpoint | None, **more: object) -> Request:
-    from msgspec.structs import replace
-
-    return replace(
-        Request(url, endpoint, limit=LARGEST, seconds=min(SECONDS, context.settings.timeout)), **more
-    )
+def brief(context: Context, url: str, endpoint: Endpoint | None) -> Request:
+    """An optional source gets one short try."""
+    return Request(url, endpoint, limit=LARGEST, seconds=min(SECONDS, context.settings.timeout))
 
 
 def fetch(context: Context, url: str, trusted: bool = False) -> Page | None:
@@ -49,11 +46,7 @@ def fetch(context: Context, url: str, trusted: bool = False) -> Page | None:
     else:
         forges = map(Endpoint.at, (settings.github_url, settings.github_raw_url, settings.gitlab_url))
         endpoint = next((Endpoint(one.url) for one in forges if guard.origin(one.url) == origin), None)
-    return context.http.fetch(request(context, raw_address(context, url), endpoint), _page, Page, FRESH)
-
-
-def raw_address(context: Context, url: str) -> str:
-    return url
+    return context.http.fetch(brief(context, url, endpoint), _page, Page, FRESH)
 
 
 def _page(reply: Reply) -> Page:

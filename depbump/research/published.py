@@ -54,18 +54,18 @@ class Published:
 
 
 def _describe(description: str, span: Span) -> Found:
-    from depbump.notes.reader import Document, read
+    from depbump.notes.reader import Document
 
     found, source = Found(), f"{span.name} {span.target}: long description"
     document = Document(text=description, path="", source=source, role="readme")
-    found.take(document, read(document, span), "")
+    found.read(document, span, "")
     found.leads = [lead for lead in found.leads if lead.version]
-    found.tried.append(f"registry: the long description: {outcome(found)}")
+    found.tried.append(f"registry: the long description: {outcome(found.parts)}")
     return found
 
 
 def _search(archive: Archive, span: Span) -> Found:
-    from depbump.notes.reader import Document, read
+    from depbump.notes.reader import Document
     from depbump.research import locating
 
     found, used = Found(), []
@@ -80,7 +80,7 @@ def _search(archive: Archive, span: Span) -> Found:
             found.gaps.append(f"{error}.")
             continue
         parts, leads = len(found.parts), len(found.leads)
-        found.take(document, read(document, span), f"/{path}")
+        found.read(document, span, f"/{path}")
         used += [path] * (len(found.parts) > parts)
         pointed = dict.fromkeys(lead.url.lstrip("/") for lead in found.leads[leads:] if lead.kind != "post")
         queue += [name for name in pointed if name in archive and name not in queue][
@@ -88,5 +88,5 @@ def _search(archive: Archive, span: Span) -> Found:
         ]
     found.leads = [lead for lead in found.leads if lead.url.lstrip("/") not in queue]
     where = f"{archive.label} ({listed(used or queue) or 'no file of notes'})"
-    found.tried.append(f"registry: the archive of {where}: {outcome(found)}")
+    found.tried.append(f"registry: the archive of {where}: {outcome(found.parts)}")
     return found

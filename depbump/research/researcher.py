@@ -1,6 +1,7 @@
 """Researches upgrades: asks each source for what the sources before it left open."""
 
 import contextlib
+import threading
 from collections.abc import Iterator, Sequence
 
 from depbump.context import Context
@@ -9,6 +10,9 @@ from depbump.notes.span import Span, fold
 from depbump.protocols import Registry
 from depbump.records.registry import Metadata
 from depbump.records.research import Research, Topic
+from depbump.research.advisories import may_ask
+from depbump.research.forges import github
+from depbump.research.forges.quota import Quota
 from depbump.research.found import Found
 from depbump.research.merging import merge
 from depbump.research.published import Published
@@ -18,25 +22,34 @@ SOURCE_ARCHIVES = 60 * MB
 """Shared out among a run's upgrades, so that a short run can afford a large archive."""
 SMALLEST_SHARES = {False: 4 * MB, True: 12 * MB}
 """For a bump within a line, and for one across lines."""
+FAILURES = {
+    "notes": "Some of the given notes could not be read: {}",
+    "registry": "Some published notes could not be read: {}",
+    "forge": "Some notes on a forge could not be read: {}",
+    "web": "Some web pages could not be read. Each upgrade's research names them.",
+}
 
 
 class Researcher:
     def __init__(self, context: Context, notes: Sequence[str] = ()) -> None:
         """`notes` are files and addresses from the command line."""
         self.context, self.notes = context, notes
-        self.topics: list[Topic] = []
+        self.quota = Quota(token=bool(github.endpoint(context).authorization))
         self._noticed: dict[str, str] = {}
+        self._noticing = threading.Lock()
 
     def expect(self, topics: Sequence[Topic]) -> None:
         """Takes the run's topics, the riskiest first."""
-        self.topics = list(dict.fromkeys(topics))
+        self.quota.order = list(dict.fromkeys(topics))
 
     def research(self, topic: Topic, registry: Registry | None) -> Research:
         found = Found()
-        span = Span(topic.name, topic.current, topic.target, self._published(topic, registry, found))
-        self._given(span, found)
-        if registry:
-            self._search(topic, span, registry, found)
+        with self.quota.researching(topic):
+            span = Span(topic.name, topic.current, topic.target, self._published(topic, registry, found))
+            self._given(span, found)
+            if registry:
+                self._search(topic, span, registry, found)
+        self._notice(found.gaps)
         return Research(
             ecosystem=topic.ecosystem,
             name=topic.name,
@@ -49,7 +62,7 @@ class Researcher:
         )
 
     def _published(self, topic: Topic, registry: Registry | None, found: Found) -> list[str]:
-        with self._optional("registry", found):
+        with _optional("registry", found):
             if package := registry and registry.package(topic.name):
                 return [release.version for release in package.releases]
         found.gaps.append("The published versions are not known, so releases with no notes may go unlisted.")
@@ -65,29 +78,44 @@ class Researcher:
         from depbump.research import given
 
         for place in self.notes:
-            with self._optional("notes", found):
+            with _optional("notes", found):
                 found.add(given.search(self.context, span, place, trusted=True))
         for place in configured:
-            with self._optional("notes", found, DepbumpError):
+            with _optional("notes", found, DepbumpError):
                 found.add(given.search(self.context, span, place, trusted=False))
 
     def _search(self, topic: Topic, span: Span, registry: Registry, found: Found) -> None:
         sources, metadata = self.context.settings.sources, Metadata()
-        with self._optional("registry", found, DepbumpError):
+        with _optional("registry", found, DepbumpError):
             metadata = registry.metadata(topic.name, topic.target)
         if "registry" in sources:
-            limit = max(SMALLEST_SHARES[span.breaking], SOURCE_ARCHIVES // (len(self.topics) or 1))
-            with self._optional("registry", found, DepbumpError):
+            limit = max(SMALLEST_SHARES[span.breaking], SOURCE_ARCHIVES // len(self.quota.order))
+            with _optional("registry", found, DepbumpError):
                 Published(self.context.cache, registry, span, limit).search(metadata, found)
+        if {"forge", "web"}.isdisjoint(sources) or metadata.describes:
+            return
+        if may_ask(self.context, registry, topic.name, topic.target):
+            from depbump.research.remote import Remote
 
-    @contextlib.contextmanager
-    def _optional(
-        self, source: str, found: Found, failure: type[DepbumpError] = Unreachable
-    ) -> Iterator[None]:
-        try:
-            yield
-        except failure as error:
-            found.gaps.append(f"{source}: {error}")
-            self.context.notices.add(
-                self._noticed.setdefault(source, f"Notes may be missing. {source}: {error}")
-            )
+            Remote(self.context, self.quota).search(topic, span, metadata, found)
+        else:
+            found.tried.append("forge, web: not asked, as the package may be private")
+
+    def _notice(self, gaps: list[str]) -> None:
+        """Names each failed source once for the run, by the cause that sorts first."""
+        with self._noticing:
+            for source, _, cause in (gap.partition(": ") for gap in gaps):
+                if source in FAILURES:
+                    notice = FAILURES[source].format(cause)
+                    earlier = self._noticed.setdefault(source, notice)
+                    self.context.notices.discard(earlier)
+                    self._noticed[source] = min(earlier, notice)
+                    self.context.notices.add(self._noticed[source])
+
+
+@contextlib.contextmanager
+def _optional(source: str, found: Found, failure: type[DepbumpError] = Unreachable) -> Iterator[None]:
+    try:
+        yield
+    except failure as error:
+        found.gaps.append(f"{source}: {error}")

@@ -20,15 +20,15 @@ def check(method, path, status, body):
         return
     from jsonschema import Draft4Validator
 
-    responses = _operation(method, path)["responses"]
+    responses = operation(method, path)["responses"]
     assert str(status) in responses, f"GitHub declares no {status} for {method} {path}"
-    content = _resolve(responses[str(status)]).get("content", {})
+    content = resolve(responses[str(status)]).get("content", {})
     if schema := content.get("application/json", {}).get("schema"):
-        Draft4Validator({"allOf": [schema], "components": _description()["components"]}).validate(body)
+        Draft4Validator({"allOf": [schema], "components": description()["components"]}).validate(body)
 
 
 @functools.cache
-def _description():
+def description():
     return json.loads(Path(os.environ["GITHUB_OPENAPI"]).read_bytes(), object_hook=_as_json_schema)
 
 
@@ -37,17 +37,17 @@ def _as_json_schema(node):
     return {"anyOf": [{"type": "null"}, node]} if node.get("nullable") is True else node
 
 
-def _resolve(node):
+def resolve(node):
     if "$ref" not in node:
         return node
-    return functools.reduce(dict.__getitem__, node["$ref"].split("/")[1:], _description())
+    return functools.reduce(dict.__getitem__, node["$ref"].split("/")[1:], description())
 
 
-def _operation(method, path):
+def operation(method, path):
     """Of the templates that fit, the most literal. A last parameter, such as a ref, may hold slashes."""
     fitting = [
         (len(re.sub(r"\{\w+\}", "", template)), operations[method.lower()])
-        for template, operations in _description()["paths"].items()
+        for template, operations in description()["paths"].items()
         if method.lower() in operations
         and re.fullmatch(
             re.sub(r"\{[\w-]+\}", "[^/]+", re.sub(r"\{(ref|path|tag|basehead)\}$", ".+", template)), path

@@ -1,0 +1,66 @@
+"""The forge and the web, whose results are cached for a while: unlike an archive, a page can change."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+
+from msgspec import Struct
+
+from depbump.context import Context
+from depbump.notes.span import Span
+from depbump.records.registry import Metadata
+from depbump.records.research import Topic
+from depbump.research import leads
+from depbump.research.forges import addresses
+from depbump.research.forges.quota import Quota
+from depbump.research.forges.repository import Repository
+from depbump.research.forges.search import Search
+from depbump.research.found import Found, Need
+from depbump.research.web import Crawl
+
+DAY = 86400
+SETTLED = 30 * DAY
+"""For a search that left no release without notes. Any other is made again after a day."""
+
+
+class _Kept(Struct):
+    expires: float
+    found: Found
+
+
+class Remote:
+    def __init__(self, context: Context, quota: Quota) -> None:
+        self.context, self.quota = context, quota
+
+    def search(self, topic: Topic, span: Span, metadata: Metadata, found: Found) -> None:
+        sources = self.context.settings.sources
+        repository = self._repository(metadata) if "forge" in sources else None
+        key = topic, span.key, metadata.repository, metadata.directory, metadata.links, bool(repository)
+        found.leads += leads.of_metadata(metadata.links)
+        forge = repository and partial(Search, repository, metadata.directory, topic, span, self.quota)
+        if forge:
+            self._add(found, span, ("forge", key), lambda need: forge(need).notes(found.leads))
+        elif "forge" in sources:
+            found.tried.append("forge: its metadata names no repository on GitHub or GitLab")
+        if "web" in sources:
+            crawl = partial(Crawl, self.context, span, repository)
+            self._add(found, span, ("web", key), lambda need: crawl(need).run(found.leads))
+        if forge and not metadata.directory and found.lacking(span.releases):
+            self._add(found, span, ("commits", key), lambda need: forge(need).commits())
+
+    def _repository(self, metadata: Metadata) -> Repository | None:
+        links = [metadata.repository] if metadata.repository else metadata.links.values()
+        return next((place[0] for link in links if (place := addresses.locate(self.context, link))), None)
+
+    def _add(self, found: Found, span: Span, key: object, search: Callable[[Need], Found]) -> None:
+        """A result is kept under all that it was made from, and never if a part of it failed."""
+        settings, need = self.context.settings, Need.after(found, span)
+        forges = settings.github_url, settings.github_api_url, settings.github_raw_url, settings.gitlab_url
+        key = key, need, found.leads, forges, self.quota.token
+        kept = self.context.cache.get("research", key, _Kept)
+        if not kept or (kept.expires < time.time() and not settings.offline):
+            more = search(need)
+            kept = _Kept(time.time() + (DAY if more.lacking(need.missing) else SETTLED), more)
+            if not more.gaps:
+                self.context.cache.put("research", key, kept)
+        found.add(kept.found)
