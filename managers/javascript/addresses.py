@@ -7,17 +7,21 @@ import base64
 import os
 import re
 from typing import Literal
+from urllib.parse import urlsplit
 
+from depbump.context import Context
 from depbump.errors import Unreachable
 from depbump.net.http import Endpoint, basic, host
 from depbump.workers import once
 
 from .rcfiles import Layer, Values, prefix
+from .shapes import is_address
 
 _VARIABLE = re.compile(r"\$\{(\w+)(?:(\?)|:?-([^${}]*))?\}")
 _CREDENTIAL = re.compile(r"(|.*:)(_authToken|_auth|username|_?password)")
 _REGISTRY_TOKEN = re.compile(r"(NPM|NODE|YARN)_(AUTH_)?TOKEN")
-_LOOPBACK = re.compile(r"http://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?(/|$)")
+_ENCRYPTED = re.compile(r"https://|http://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?(/|$)")
+"""Or on this machine, where nobody listens in."""
 
 
 def _expand(text: str, variables: Values) -> str | None:
@@ -35,8 +39,8 @@ def _scope(name: str) -> str:
 
 
 class Addresses:
-    def __init__(self, layers: list[Layer], public: str, notices: set[str]) -> None:
-        self.layers, self.public, self.notices = layers, public, notices
+    def __init__(self, context: Context, layers: list[Layer], public: str) -> None:
+        self.context, self.layers, self.public = context, layers, public
         self.own = [layer for layer in layers if not layer.repo_file]
         self.variables = dict(os.environ)
 
@@ -59,7 +63,9 @@ class Addresses:
         registry = self.endpoint(name).url
         if url.startswith(f"{self.public}/"):
             return registry + url.removeprefix(self.public)
-        return url.replace("http:", "https:", 1) if registry.startswith(f"https://{host(url)}") else url
+        return (
+            url.replace("http:", "https:", 1) if f"{registry}/".startswith(f"https://{host(url)}/") else url
+        )
 
     @once
     def _endpoint(self, scope: str, url: str) -> Endpoint:
@@ -83,13 +89,12 @@ class Addresses:
 
     def _address(self, text: str, key: str, layer: Layer) -> Endpoint:
         variables = self._visible(layer)
-        # A variable that is the whole address names its own host.
-        if (whole := _VARIABLE.fullmatch(text.rstrip("/"))) and whole[1] in self.variables:
-            variables = {whole[1]: self.variables[whole[1]]}
-        address = _expand(text, variables) or ""
-        if not re.fullmatch(
-            r"https?://(?:[^/\s]*@)?(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d+)?(?:/\S*)?", address.strip()
-        ):
+        # A variable that is a whole address names its own host.
+        whole = _VARIABLE.fullmatch(text.rstrip("/"))
+        if whole and whole[1] in self.variables and re.search("(?i)npm|yarn|registry", whole[1]):
+            variables = self.variables
+        address = (_expand(text, variables) or "").strip()
+        if not is_address(address):
             where = layer.repo_file or "your npm settings"
             raise Unreachable(
                 f"`{key}` in {where} is not an http(s) address, or needs a variable that is unset or that a"
@@ -110,34 +115,51 @@ class Addresses:
         return next(filter(None, headers), "")
 
     def _applies(self, layer: Layer, start: str, scope: str, registry: str, url: str) -> bool:
-        if not start.startswith("//"):
-            # It names no host, so it is for the registry that its own author chose.
-            chosen = self.layers if layer.repo_file else self.own[self.own.index(layer) :]
-            if layer.repo_file == "" and not any(one.values.get("registry") for one in chosen):
-                chosen = self.own
-            return start in ("", scope) and self._registry(start, chosen).url == registry
-        downgraded = registry.startswith("http:") and not _LOOPBACK.match(registry)
-        if downgraded and not layer.repo_file and not self._is_users(registry):
+        if start.startswith("//"):
+            allowed = layer.repo_file or _ENCRYPTED.match(registry) or self._is_users(registry)
+            return bool(allowed) and any(
+                prefix(one).startswith(prefix(start[:-1])) for one in (url, registry)
+            )
+        if start not in ("", scope):
             return False
-        return any(prefix(one).startswith(prefix(start.rstrip(":"))) for one in (url, registry))
+        # It names no host, so it is for the registry that its own author chose.
+        follows_repo = layer.repo_file or self._is_listed(registry)
+        return self._registry(start, [layer, *(self.layers if follows_repo else self.own)]).url == registry
 
     def _is_users(self, registry: str) -> bool:
         """Whether the user's own settings lead to this registry."""
         keys = {key for layer in self.own for key in layer.values if key.endswith(":registry")} | {"registry"}
         return any(self._registry(key.removesuffix("registry"), self.own).url == registry for key in keys)
 
+    def _is_listed(self, registry: str) -> bool:
+        names = {host(registry), urlsplit(registry).hostname}
+        return bool(_ENCRYPTED.match(registry) and names.intersection(self.context.settings.trusted_hosts))
+
     def _header(self, layer: Layer, fields: Values, registry: str) -> str:
-        variables = self._visible(layer)
-        for name in (match[1] for text in fields.values() for match in _VARIABLE.finditer(text)):
-            if layer.repo_file and name in self.variables:
-                if _REGISTRY_TOKEN.fullmatch(name) and self._is_users(registry):
-                    variables[name] = self.variables[name]
-                else:
-                    self.notices.add(
-                        f"{layer.repo_file} asks to send ${name} to {host(registry)}, which a repo"
-                        " cannot decide. If that registry needs it, copy the setting to your own ~/.npmrc."
-                    )
+        asked = {match[1] for text in fields.values() for match in _VARIABLE.finditer(text)}
+        variables = self._visible(layer) or self._granted(asked & set(self.variables), layer, registry)
         return _header({key: value for key, text in fields.items() if (value := _expand(text, variables))})
+
+    def _granted(self, asked: set[str], layer: Layer, registry: str) -> Values:
+        """The variables that a repo's file may send to this registry."""
+        if not asked:
+            return {}
+        from depbump import programs
+
+        harmless, granted = programs.environment(), {}
+        for name in asked:
+            usual = _REGISTRY_TOKEN.fullmatch(name) and self._is_users(registry)
+            if name in harmless and (usual or self._is_listed(registry)):
+                granted[name] = harmless[name]
+            else:
+                step = (
+                    "add the host to DEPBUMP_TRUSTED_HOSTS" if name in harmless else "set it in your ~/.npmrc"
+                )
+                self.context.notices.add(
+                    f"${name} was not sent to {host(registry)}, as only {layer.repo_file} asks for that."
+                    f" If that is your registry, {step}."
+                )
+        return granted
 
 
 def _credentials(layer: Layer, variables: Values) -> dict[str, Values]:

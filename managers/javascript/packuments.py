@@ -11,7 +11,7 @@ from msgspec import Raw, Struct
 
 from depbump.records.registry import Artifact, Metadata, Package, Release
 
-from .shapes import string, strings, table
+from .shapes import is_address, string, strings, table
 from .versions import VERSIONS
 
 Odd = str | float | bool | list[Any] | None
@@ -101,7 +101,7 @@ def metadata(name: str, entry: Entry) -> Metadata:
         caps=strings(entry.peer_dependencies),
         repository=repository,
         directory=(string(table(source).get("directory")) or directory).removeprefix("./").strip("/"),
-        links={label: link for label, link in links.items() if link.startswith(("https://", "http://"))},
+        links={label: link for label, link in links.items() if is_address(link)},
         describes=_described(name),
         commands=[name.rpartition("/")[2]] if string(programs) else list(table(programs)),
     )
@@ -134,7 +134,7 @@ def _described(name: str) -> str | None:
 
 def artifact(entry: Entry) -> Artifact | None:
     dist = entry.dist
-    if not isinstance(dist, _Dist) or not string(dist.tarball):
+    if not isinstance(dist, _Dist) or not is_address(dist.tarball):
         return None
     if strong := re.search(r"sha512-([A-Za-z0-9+/]{86}==)", string(dist.integrity)):
         return Artifact(dist.tarball, f"sha512:{base64.b64decode(strong[1]).hex()}")

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from depbump.errors import Unreadable
 from depbump.files import Files
@@ -44,7 +45,9 @@ class _Reading:
         self.declared: set[tuple[str, str]] = set()
 
     @once
-    def lock(self, path: str) -> Lock | None:
+    def lock(self, path: str | None) -> Lock | None:
+        if not path:
+            return None
         try:
             lock = locks.read(self.tree.files, path)
         except Unreadable as error:
@@ -60,18 +63,30 @@ class _Member:
     def __init__(self, reading: _Reading, manifest: Manifest) -> None:
         self.reading, self.manifest = reading, manifest
         self.workspace = reading.tree.workspace(manifest.folder)
-        own = reading.tree.at(manifest.folder)
-        self.home: Workspace = own if own.locks and not self.workspace.locks else self.workspace
-        """Where its lock is. pnpm can keep one for each member."""
-        self.lock_path = self.home.path(self.home.locks[0]) if self.home.locks else None
         self.keys = sorted({key for section in manifest.sections.values() for key in section})
         self.disagreeing: list[str] = []
         reading.members[self.workspace.folder, manifest.name] = manifest
         reading.declared.update((self.workspace.folder, key) for key in self.keys)
 
+    @cached_property
+    def home(self) -> Workspace:
+        """Where its lock is: a member has its own only if the workspace's leaves it out."""
+        own, shared = self.reading.tree.at(self.manifest.folder), self.workspace
+        if own.locks and not (shared.lock and any(self._find(shared, key) for key in self.keys)):
+            return own
+        return shared
+
     @property
     def lock(self) -> Lock | None:
-        return self.reading.lock(self.lock_path) if self.lock_path else None
+        return self.reading.lock(self.home.lock)
+
+    def _find(self, home: Workspace, key: str) -> Specifier | None:
+        lock = self.reading.lock(home.lock)
+        folder = posixpath.relpath(f"/{self.manifest.folder}", f"/{home.folder}")
+        return lock.find(folder, key, self._texts(key)) if lock else None
+
+    def _texts(self, key: str) -> list[str]:
+        return [place.text for place in self.workspace.places(self.manifest, key)]
 
     def project(self) -> Project:
         rows = [*map(self._row, self.keys), *self._indirect_overrides()]
@@ -82,7 +97,7 @@ class _Member:
             manifest=self.manifest.path,
             root=self.manifest.folder,
             name=self.manifest.name,
-            lock=self.lock_path,
+            lock=self.home.lock,
             runtime=runtime,
             runtime_source=source,
             dependencies=[row for row in rows if isinstance(row, Dependency)],
@@ -93,19 +108,14 @@ class _Member:
 
     def _row(self, key: str) -> Dependency | Skipped:
         manifest, sections = self.manifest, self.manifest.sections_of(key)
-        texts = [place.text for place in self.workspace.places(manifest, key)]
-        wanted = [specifiers.parse(key, text) for text in texts]
-        folder = posixpath.relpath(f"/{manifest.folder}", f"/{self.home.folder}")
-        found = self.lock.find(folder, key, texts) if self.lock else None
+        wanted, found = [specifiers.parse(key, text) for text in self._texts(key)], self._find(self.home, key)
         if reason := self._reason_to_skip(wanted[0], found):
             return Skipped(key, manifest.path, reason)
         agreed = next((one for one in wanted if found and _agrees(one, found)), None)
-        if (
-            self.lock
-            and not agreed
-            and sections != ["peerDependencies"]
-            and (found or "optional" not in sections[0])
-        ):
+        may_be_absent = sections[0] == "peerDependencies" or (
+            sections[0] == "optionalDependencies" and not found
+        )
+        if self.lock and not agreed and not may_be_absent:
             self.disagreeing.append(key)
         specifier = agreed or wanted[0]
         return Dependency(
@@ -127,8 +137,8 @@ class _Member:
             version = string(sibling.data.get("version"))
             if wanted.range in ("", "*") or VERSIONS.admits(wanted.range, version):
                 return "a workspace member"
-        if self.lock_path and not self.lock:
-            return f"{self.lock_path} cannot be read"
+        if self.home.lock and not self.lock:
+            return f"{self.home.lock} cannot be read"
         if not found and wanted.tag not in ("", "latest"):
             return f"it follows the tag {wanted.tag}, and no lock says which version that is"
         return ""
@@ -142,11 +152,11 @@ class _Member:
     def _notices(self) -> Iterator[str]:
         if self.disagreeing:
             yield (
-                f"{self.lock_path} disagrees with {self.manifest.path} on {', '.join(self.disagreeing)}, so"
+                f"{self.home.lock} disagrees with {self.manifest.path} on {', '.join(self.disagreeing)}, so"
                 f" the manifest's word is taken. Run `{self.home.manager} install`."
             )
         if others := [name for name in self.home.locks if locks.MANAGERS[name] != self.home.manager]:
-            yield f"{self.lock_path} is read, not {' or '.join(others)}. Delete the lock that you do not use."
+            yield f"{self.home.lock} is read, not {' or '.join(others)}. Delete the lock that you do not use."
 
 
 def _agrees(wanted: Specifier, found: Specifier) -> bool:

@@ -43,6 +43,8 @@ class NpmRegistry:
     def metadata(self, name: str, version: str) -> Metadata:
         return packuments.metadata(name, self._entry(name, version))
 
+    relations = metadata
+
     def archive(self, name: str, version: str) -> Archive:
         artifact = packuments.artifact(self._entry(name, version))
         if not artifact:
@@ -111,4 +113,4 @@ def connect(context: Context, project: Project | None) -> NpmRegistry:
 @functools.lru_cache(maxsize=256)
 def _connect(context: Context, manager: str, folders: tuple[str, ...]) -> NpmRegistry:
     public = context.cache.remember("addresses", "npm", str, _public_address)
-    return NpmRegistry(context, Addresses(rcfiles.layers(context, manager, folders), public, context.notices))
+    return NpmRegistry(context, Addresses(context, rcfiles.layers(context, manager, folders), public))

@@ -1,7 +1,8 @@
-"""Lenient views of parsed data: twenty kinds of tool wrote it, and each field has been every type."""
+"""Lenient views of parsed data: many tools have written it, and few checked its types."""
 
 import posixpath
 from typing import Any
+from urllib.parse import urlsplit
 
 Table = dict[str, Any]
 
@@ -19,6 +20,14 @@ def strings(value: Any) -> dict[str, str]:
 
 def string(value: Any) -> str:
     return value if isinstance(value, str) else ""
+
+
+def is_address(value: Any) -> bool:
+    try:
+        parts = urlsplit(string(value))
+        return bool(parts.scheme in ("http", "https") and parts.hostname and parts.port != 0)
+    except ValueError:
+        return False
 
 
 def yaml(text: str) -> Table:

@@ -79,6 +79,10 @@ class Workspace:
         names = [name for name in MANAGERS if self.path(name) in self.tree.files]
         return sorted(names, key=lambda name: MANAGERS[name] != self.named_manager)
 
+    @property
+    def lock(self) -> str | None:
+        return self.path(self.locks[0]) if self.locks else None
+
     @cached_property
     def manager(self) -> str:
         marks = {PNPM_SETTINGS: "pnpm", ".yarnrc.yml": "yarn", ".yarnrc": "yarn", "bunfig.toml": "bun"}

@@ -46,3 +46,20 @@ def edited(files, edits):
         assert text[start : start + len(old)] == old
         texts[path] = text[:start] + new + text[start + len(old) :]
     return texts
+
+
+def random_version(rng):
+    return ".".join(str(rng.randrange(4)) for _ in range(3))
+
+
+def random_range(rng):
+    def partial():
+        return rng.choice([version := random_version(rng), version[:3], version[0], f"{version[0]}.x"])
+
+    def alternative():
+        signs = ["", "^", "~", ">=", ">", "<", "<=", "=", ">= "]
+        return rng.choice(
+            [rng.choice(signs) + partial(), f">={partial()} <{partial()}", f"{partial()} - {partial()}"]
+        )
+
+    return " || ".join(alternative() for _ in range(rng.choice([1, 1, 2, 3])))

@@ -5,7 +5,7 @@ from typing import Any
 
 from depbump.records.project import Locked
 
-from ..shapes import Table, strings, table
+from ..shapes import Table, table
 from ..specifiers import Specifier, exact, parse
 
 Find = Callable[[str, str, Sequence[str]], Specifier | None]
@@ -47,4 +47,4 @@ def edges(entry: Table) -> list[str]:
 
 
 def peers(entry: Table) -> dict[str, str]:
-    return strings(entry.get("peerDependencies"))
+    return {str(name): str(range) for name, range in table(entry, "peerDependencies").items()}

@@ -25,11 +25,20 @@ def parse(text: str) -> Lock:
         return None
 
     facts = table(data, "packages")
+    graph = table(data, "snapshots") if str(data["lockfileVersion"])[0] in "79" else facts
     packages = (
-        locked(_identify("", key), edges(entry), peers(facts.get(key.partition("(")[0]) or table(entry)))
-        for key, entry in (table(data, "snapshots") or facts).items()
+        locked(_identify("", key), edges(entry), peers(facts.get(key.partition("(")[0]) or entry))
+        for key, entry in graph.items()
     )
-    return Lock(find, packages, version)
+    lock = Lock(find, packages, version)
+    # YAML that is cut short is still YAML.
+    held = {(package.name, package.version) for package in lock.packages}
+    for folder, importer in importers.items():
+        for key in (key for section in SECTIONS for key in table(importer, section)):
+            found = find(folder, key, ())
+            if found and found.pin and (found.name, found.pin) not in held and not version:
+                raise ValueError(f"it has no entry for {found.name} {found.pin}")
+    return lock
 
 
 def _identify(key: str, reference: str) -> Specifier:

@@ -7,9 +7,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from depbump.managers.javascript.editing import editor
 
 from depbump.discovery import discover
-from depbump.managers.javascript.editing import editor
 from depbump.repo import Repo
 from tests.support.javascript import edited, moves
 
