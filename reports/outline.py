@@ -260,6 +260,13 @@ def remarks(row: Row) -> list[str]:
     return said + [sentence(notice) for notice in upgrade.notices]
 
 
+def explain(finding: Finding) -> str:
+    """A finding where there is room for one line."""
+    fix = f" Fix: {sentence(finding.fix)}" * bool(finding.fix)
+    model = " (a model's judgement)" * finding.by_model
+    return f"{sentence(finding.summary)}{fix} Source: {finding.source}{model}"
+
+
 def sentence(words: str) -> str:
     return words if not words or words.endswith((".", "!", "?")) else f"{words}."
 

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from depbump import __version__
-from depbump.records.impact import Finding, Site
+from depbump.records.impact import Site
 from depbump.records.plan import Plan, Upgrade
 
 from . import json, outline
@@ -71,17 +71,11 @@ def _results(upgrade: Upgrade) -> Iterator[Json]:
         yield _result(upgrade.verdict, "note", f"{move}: {upgrade.reason}", declared, upgrade.name)
     for finding in upgrade.findings:
         for site in finding.sites or [declared]:
-            words, identity = f"{move}: {explain(finding)}", f"{upgrade.name} {finding.subject}"
+            words, identity = f"{move}: {outline.explain(finding)}", f"{upgrade.name} {finding.subject}"
             result = _result(finding.kind, LEVELS[finding.effect], words, site, identity)
             if finding.accepted is not None:
                 result["suppressions"] = [{"kind": "external", "justification": finding.accepted}]
             yield result
-
-
-def explain(finding: Finding) -> str:
-    fix = f" Fix: {outline.sentence(finding.fix)}" * bool(finding.fix)
-    model = " (a model's judgement)" * finding.by_model
-    return f"{outline.sentence(finding.summary)}{fix} Source: {finding.source}{model}"
 
 
 def _result(rule: str, level: str, words: str, site: Site, identity: str) -> Json:

@@ -50,6 +50,9 @@ def incomplete(document: Listing | Behind | Plan, limit: int | None = None) -> s
     return "> [!WARNING]\n> This result is incomplete.\n> " + problems.replace("\n", "\n> ")
 
 
-def appendices(document: Listing | Behind | Plan, limit: int | None = None) -> Iterator[str]:
-    for title, lines in outline.appendices(document):
-        yield fold(f"{title} ({len(lines)})", [bullets([text(one, 400) for one in lines], limit)])
+def appendices(document: Listing | Behind | Plan) -> Iterator[str]:
+    return map(appendix, outline.appendices(document))
+
+
+def appendix(one: outline.Appendix, limit: int | None = None) -> str:
+    return fold(f"{one.title} ({len(one.lines)})", [bullets([text(line, 400) for line in one.lines], limit)])

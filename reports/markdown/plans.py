@@ -11,7 +11,7 @@ from .. import outline
 from ..outline import Row, Task
 from ..wording import count, line, quoted, some
 from . import lists, notes
-from .syntax import bullets, code, fence, fold, item, join, link, table, tag, text
+from .syntax import bullets, code, fence, fold, item, join, link, plain, table, tag, text
 
 ICONS: dict[Verdict, str] = {"safe": "✅", "breaks": "❌", "review": "👀", "blocked": "⛔", "unknown": "❔"}
 ALL = 1 << 30
@@ -31,6 +31,7 @@ class Depth(NamedTuple):
     """Whether the research files lie beside this page."""
 
 
+BRIEF = Depth(findings=3, sites=1, remarks=1, quote=0)
 READABLE = Depth(findings=6, sites=4, remarks=4, quote=300, local=True)
 COMPLETE = Depth(findings=ALL, sites=ALL, remarks=ALL, quote=2000)
 
@@ -47,7 +48,7 @@ def plan(document: Plan) -> Iterator[str]:
             yield from body(task, READABLE)
     yield "---"
     yield from lists.appendices(document)
-    yield footer(document)
+    yield f"{outline.checks(document) * bool(document.upgrades)} {footer(document)}".strip()
 
 
 def impact(task: Task) -> Iterator[str]:
@@ -64,16 +65,16 @@ def overview(document: Plan, names: int) -> str:
     rows = outline.rows(document.upgrades)
     lines = []
     if urgent := [row for row in rows if row.upgrade.fixes]:
-        fixes = [f"{code(row.upgrade.name)} ({row.upgrade.verdict})" for row in urgent]
+        fixes = [f"{code(row.upgrade.name, 100)} ({row.upgrade.verdict})" for row in urgent]
         lines.append(
             f"🔒 **{count(len(urgent), 'fixes', 'fix')} known vulnerabilities:** {some(fixes, names)}"
         )
-    if exposed := outline.unique([code(one.name)] for one in document.exposures):
+    if exposed := outline.unique([code(one.name, 100)] for one in document.exposures):
         lines.append(f"🔓 **{len(exposed)} vulnerable, with no upgrade to name:** {some(exposed, names)}")
     for verdict in outline.VERDICTS:
         same = [row for row in rows if row.upgrade.verdict == verdict]
         packages = [
-            code(row.upgrade.name) + f" ({count(row.lines, 'line')})" * bool(row.lines) for row in same
+            code(row.upgrade.name, 100) + f" ({count(row.lines, 'line')})" * bool(row.lines) for row in same
         ]
         if same:
             lines.append(
@@ -83,23 +84,31 @@ def overview(document: Plan, names: int) -> str:
 
 
 def footer(document: Plan) -> str:
-    return text(" ".join([outline.checks(document)] * bool(document.upgrades) + outline.footnotes(document)))
+    return text(" ".join(outline.footnotes(document)), 2000)
 
 
 def move(row: Row) -> str:
     upgrade = row.upgrade
-    return f"{code(upgrade.name)} {text(upgrade.current, 60)} → {text(upgrade.target, 60)}"
+    return f"{code(upgrade.name, 100)} {text(upgrade.current, 60)} → {text(upgrade.target, 60)}"
 
 
 def label(task: Task) -> str:
     """A step as one line of HTML."""
     first = task.rows[0].upgrade
-    if task.step.kind == "safe":
-        what = count(len(task.rows), "upgrade")
-    else:
-        what = f"{tag(first.name)} {tag(first.current)} → {tag(first.target)}"
-        what += f" with {len(task.rows) - 1} more" * (len(task.rows) > 1)
-    return f"{ICONS[task.step.verdict]} {what}" + f": {task.effort}" * bool(task.effort)
+    return _caption(task, f"{tag(first.name)} {plain(first.current)} → {plain(first.target)}")
+
+
+def mention(task: Task) -> str:
+    """A step as one line of Markdown."""
+    return _caption(task, move(task.rows[0]))
+
+
+def _caption(task: Task, first: str) -> str:
+    others = len(task.rows) - 1
+    if task.step.kind == "safe" and others:
+        return f"{ICONS['safe']} {count(len(task.rows), 'upgrade')}"
+    effort = f": {task.effort}" * bool(task.effort)
+    return f"{ICONS[task.step.verdict]} {first}{f' with {others} more' * bool(others)}{effort}"
 
 
 def body(task: Task, depth: Depth) -> Iterator[str]:
@@ -180,7 +189,7 @@ def _finding(finding: Finding, depth: Depth) -> str:
 def _asides(found: list[tuple[Row, Finding]], depth: Depth) -> str:
     """Deprecations and guarded uses, which do not count for the verdict."""
     lines = [
-        f"{code(row.upgrade.name)}: {text(finding.summary, 300)} "
+        f"{code(row.upgrade.name, 100)}: {text(finding.summary, 300)} "
         + some([_place(site, depth) for site in finding.sites], depth.sites)
         for row, finding in found
     ]

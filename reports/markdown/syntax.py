@@ -65,9 +65,14 @@ def tag(words: str) -> str:
     return f"<code>{html.escape(line(words, 120))}</code>"
 
 
-def fold(summary: str, blocks: Iterable[str]) -> str:
+def plain(version: str) -> str:
+    """A version inside an HTML line."""
+    return version if re.fullmatch(r"v?\d[\da-z.+!]{0,40}", version, re.ASCII) else tag(version)
+
+
+def fold(summary: str, blocks: Iterable[str], opened: bool = False) -> str:
     """`summary` is HTML."""
-    return join([f"<details><summary>{summary}</summary>", *blocks, "</details>"])
+    return join([f"<details{' open' * opened}><summary>{summary}</summary>", *blocks, "</details>"])
 
 
 def item(blocks: Iterable[str], marker: str = "- ") -> str:

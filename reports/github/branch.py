@@ -1,0 +1,98 @@
+"""The weekly branch, written through the API, so that git never sees the token."""
+
+import re
+from base64 import b64encode
+from functools import cached_property
+from urllib.parse import quote
+
+from msgspec import Struct
+
+from depbump.cache import digest
+from depbump.errors import DepbumpError, Unreachable
+
+from .api import Absent, Api, Pointer
+from .changes import File
+
+_SEAL = re.compile(r"^Depbump-Seal: (\w+) (\w+)$", re.MULTILINE)
+_MOVE = "mutation($input: UpdateRefsInput!) { updateRefs(input: $input) { clientMutationId } }"
+
+
+class Moved(DepbumpError):
+    """Somebody pushed to the branch while it was being updated."""
+
+
+class Ref(Struct):
+    object: Pointer
+
+
+class Commit(Struct):
+    message: str
+    tree: Pointer
+    parents: list[Pointer]
+
+
+def tip(api: Api, name: str) -> str | None:
+    try:
+        return api.get(f"git/ref/heads/{quote(name)}", Ref).object.sha
+    except Absent:
+        return None
+
+
+class Branch:
+    """It holds one commit of ours, whose message seals its tree and parent: amending it breaks the seal."""
+
+    def __init__(self, api: Api, name: str) -> None:
+        self.api, self.name = api, name
+        self.head = tip(api, name)
+
+    @cached_property
+    def contents(self) -> str | None:
+        """The digest of the files that our commit changes; None if the head is not that commit."""
+        if self.head:
+            commit = self.api.get(f"git/commits/{self.head}", Commit)
+            expected = _seal(commit.tree.sha, [parent.sha for parent in commit.parents])
+            if (seal := _SEAL.search(commit.message)) and seal[1] == expected:
+                return seal[2]
+        return None
+
+    def put(self, base: str, files: list[File], message: str, *, afresh: bool) -> None:
+        """Unless `afresh`, a branch that already makes these changes stays on its older base."""
+        contents = digest(files)[:16]
+        if contents == self.contents and not afresh:
+            return
+        base_tree = self.api.get(f"git/commits/{base}", Commit).tree.sha
+        entries = [
+            {"path": one.path, "mode": one.mode, "type": "blob"} | self._blob(one.data) for one in files
+        ]
+        tree = self.api.write("POST", "git/trees", Pointer, base_tree=base_tree, tree=entries).sha
+        message += f"\n\nDepbump-Seal: {_seal(tree, [base])} {contents}\n"
+        commit = self.api.write(
+            "POST", "git/commits", Pointer, message=message, tree=tree, parents=[base]
+        ).sha
+        try:
+            self._point_to(commit)
+        except Unreachable:
+            if tip(self.api, self.name) in (self.head, commit):
+                raise
+            raise Moved from None
+
+    def _blob(self, data: bytes) -> dict[str, str]:
+        """Small text goes with the tree, as GitHub limits the number of writes a minute."""
+        if data.isascii() and b"\0" not in data and len(data) < 1 << 18:
+            return {"content": data.decode()}
+        encoded = b64encode(data).decode()
+        return {"sha": self.api.write("POST", "git/blobs", Pointer, content=encoded, encoding="base64").sha}
+
+    def _point_to(self, commit: str) -> None:
+        name = f"refs/heads/{self.name}"
+        if self.head:  # only GraphQL can force a ref on condition that it has not moved
+            update = {"name": name, "beforeOid": self.head, "afterOid": commit, "force": True}
+            self.api.graphql(
+                _MOVE, input={"repositoryId": self.api.repository.node_id, "refUpdates": [update]}
+            )
+        else:
+            self.api.write("POST", "git/refs", Ref, ref=name, sha=commit)
+
+
+def _seal(tree: str, parents: list[str]) -> str:
+    return digest(tree, parents)[:16]
