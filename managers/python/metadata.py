@@ -67,7 +67,7 @@ def read_core(name: str, text: str) -> Core:
         fields.setdefault(key.lower(), []).append(value.strip())
     if "metadata-version" not in fields:
         raise ValueError("not core metadata")
-    links = {"Homepage": url for url in fields.get("home-page", []) if url.startswith("http")}
+    links = {"Homepage": home} if (home := fields.get("home-page", [""])[0]).startswith("http") else {}
     for entry in fields.get("project-url", []):
         label, _, url = entry.partition(",")
         links[label.strip()] = url.strip()

@@ -46,6 +46,9 @@ class SimpleRegistry:
         core = self.context.cache.remember("pypi-metadata", key, Core, lambda: self._core(name, version))
         return core.on(self.runtime)
 
+    def relations(self, name: str, version: str) -> Metadata:
+        return self.metadata(name, version)
+
     @once
     def archive(self, name: str, version: str) -> Archive:
         endpoint, downloads = self._downloads(canonical(name), version)

@@ -111,7 +111,7 @@ def _choose(files: list[_File]) -> Downloads:
     sdists = [file for file in files if file.filename.endswith(_SDIST_ENDINGS[:3])]
     wheel = max(wheels, key=lambda file: _rank(file.filename.split("-", 2)[2]), default=None)
     sdist = min(sdists, key=lambda file: file.filename, default=None)
-    return Downloads(wheel and _artifact(wheel), sdist and _artifact(sdist))
+    return Downloads(_artifact(wheel) if wheel else None, _artifact(sdist) if sdist else None)
 
 
 @functools.cache

@@ -86,6 +86,9 @@ class Pep440:
     def canonical(self, name: str) -> str:
         return canonical(name)
 
+    def lineage(self, name: str) -> str:
+        return name
+
     def parse(self, text: str) -> Version | None:
         version = pep440(text)
         if version is None:
@@ -112,7 +115,7 @@ class Pep440:
 
 @functools.cache
 def _supports(declared: str, required: str) -> bool:
-    """The oldest declared Python decides. A project that names a series, as in ==3.9.*, has its last patch."""
+    """The oldest declared Python decides. A project that names a series (==3.9.*) has its last patch."""
     if not declared or not required or not series(declared) or not is_range(required):
         return True
     oldest = [one for one in _patches(series(declared)[0], declared, required) if admits(declared, one)]

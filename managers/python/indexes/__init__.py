@@ -1,8 +1,6 @@
 """The indexes that a project's package manager would ask, in its order."""
 
-import contextlib
 import os
-import posixpath
 from fnmatch import fnmatchcase
 from functools import cache, cached_property
 from urllib.parse import urlsplit
@@ -10,7 +8,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from depbump.context import Context
-from depbump.errors import Unreachable, Unreadable
+from depbump.errors import Unreachable
 from depbump.files import Files
 from depbump.net.http import Endpoint, host
 from depbump.records.project import Project
@@ -29,7 +27,8 @@ _survey = cache(Survey)
 def public_index() -> str:
     from packageurl.contrib.purl2url import get_repo_url
 
-    return urlsplit(get_repo_url("pkg:pypi/a@1"))._replace(path="/simple").geturl()
+    page: str = get_repo_url("pkg:pypi/a@1")  # type: ignore[no-untyped-call]
+    return urlsplit(page)._replace(path="/simple").geturl()
 
 
 class Indexes:

@@ -83,8 +83,11 @@ def from_options(options: Table, file: str = "") -> list[Index]:
 
 def uv_environment() -> list[Index]:
     variables: dict[str, Role] = {
-        "UV_DEFAULT_INDEX": "default", "UV_INDEX_URL": "default", "UV_INDEX": "extra", "UV_EXTRA_INDEX_URL": "extra",
-    }  # fmt: skip
+        "UV_DEFAULT_INDEX": "default",
+        "UV_INDEX_URL": "default",
+        "UV_INDEX": "extra",
+        "UV_EXTRA_INDEX_URL": "extra",
+    }
     return [
         Index(url=url, role=role, name=name)
         for variable, role in variables.items()

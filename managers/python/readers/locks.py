@@ -20,19 +20,30 @@ _DOWNLOADS = re.compile(
     r'^(?: +\{ ?(?:url|file) = "|(?:sdist|wheels) = \[?\{ ?url = ").*\}[,\]]?$', re.MULTILINE
 )
 """Most of a lock's bytes, and of no use here."""
-_KINDS = {"git": "git", "vcs": "git", "hg": "hg", "svn": "svn", "bzr": "bzr", "url": "URL", "archive": "URL",
-          "file": "path", "path": "path", "directory": "path", "editable": "path", "virtual": "path"}  # fmt: skip
+_KINDS = {
+    "git": "git",
+    "vcs": "git",
+    "hg": "hg",
+    "svn": "svn",
+    "bzr": "bzr",
+    "url": "URL",
+    "archive": "URL",
+    "file": "path",
+    "path": "path",
+    "directory": "path",
+    "editable": "path",
+    "virtual": "path",
+}
 
 
 def _elsewhere(keys: Any) -> str:
     return next((f"a {kind} dependency" for key, kind in _KINDS.items() if key in keys), "")
 
 
-def _either(markers: Any) -> str:
-    markers = (
-        markers.values() if isinstance(markers, dict) else [markers] if isinstance(markers, str) else markers
-    )
-    return " or ".join(f"({marker})" for marker in markers)
+def _either(markers: str | list[str] | dict[str, str]) -> str:
+    if isinstance(markers, dict):
+        return _either(list(markers.values()))
+    return markers if isinstance(markers, str) else " or ".join(f"({marker})" for marker in markers)
 
 
 def _uv(data: Table) -> Iterator[Pin]:

@@ -43,7 +43,7 @@ class Document:
     def _typed(self, key: Key, kind: type) -> Any:
         value = self.get(*key)
         if value is not None and not isinstance(value, kind):
-            expected = {dict: "a table", list: "an array", str: "a string"}[kind]
+            expected = {"dict": "a table", "list": "an array", "str": "a string"}[kind.__name__]
             raise ValueError(f"{'.'.join(map(str, key))} should be {expected}")
         return value
 

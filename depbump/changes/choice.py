@@ -1,0 +1,92 @@
+"""Which plan a command works from, and which of its upgrades it takes."""
+
+from argparse import Namespace
+
+from msgspec import Struct
+
+from depbump import store
+from depbump.changes.results import keep_failures
+from depbump.console import say
+from depbump.context import Context
+from depbump.errors import DepbumpError
+from depbump.planning import make_plan
+from depbump.protocols import Move
+from depbump.records.impact import Edit
+from depbump.records.plan import Plan, Upgrade
+from depbump.repo import Repo
+from depbump.selection import Selection, matches, split
+
+
+class Group(Struct):
+    """Upgrades that move together or not at all, each with the version that it takes."""
+
+    members: list[tuple[Upgrade, str]]
+    fixes: list[Edit] = []
+
+    @property
+    def moves(self) -> list[Move]:
+        return [Move(upgrade, version) for upgrade, version in self.members]
+
+    @property
+    def title(self) -> str:
+        return ", ".join(
+            dict.fromkeys(f"{one.name} {one.current} → {version}" for one, version in self.members)
+        )
+
+    @property
+    def has_failed(self) -> bool:
+        return any(
+            one.check and not one.check.passed and one.check.version == version
+            for one, version in self.members
+        )
+
+
+def current_plan(context: Context, repo: Repo, arguments: Namespace) -> Plan:
+    """The stored plan. A new one may hold upgrades that nobody has read, so only options ask for that."""
+    stored = store.load(context, repo)
+    if stored and stored.base is None and arguments.level is None and arguments.min_age is None:
+        is_stale, named = store.is_stale(stored, repo), arguments.only and context.settings.only
+        if is_stale and not named:
+            raise DepbumpError("The plan is stale: files have changed since it was made. Run `depbump plan`.")
+        if not is_stale and (not named or all(_answers(stored, request) for request in named)):
+            return stored
+        say(
+            "The plan is stale, so a new one is made."
+            if is_stale
+            else "The plan lacks that, so a new one is made."
+        )
+    plan = make_plan(context, repo)
+    if stored:
+        keep_failures(stored, plan)
+    return plan
+
+
+def _answers(plan: Plan, request: str) -> bool:
+    name, version = split(request)
+    named = [upgrade for upgrade in plan.upgrades if matches(name, upgrade)]
+    return bool(named) and all(
+        version in (None, one.target) and plan.applied.get(one.id, one.target) == one.target for one in named
+    )
+
+
+def candidates(plan: Plan, selection: Selection) -> list[list[Upgrade]]:
+    """The plan's groups that the selection asks for, and of which it rules out no member."""
+    manifests = {(project.ecosystem, project.manifest) for project in selection.projects}
+    groups: dict[tuple[str, str], list[Upgrade]] = {}
+    for upgrade in plan.upgrades:
+        groups.setdefault((upgrade.ecosystem, upgrade.group or upgrade.id), []).append(upgrade)
+    return [
+        group
+        for group in groups.values()
+        if any(map(selection.wants, group))
+        and all((one.ecosystem, one.manifest) in manifests and not selection.ignores(one) for one in group)
+    ]
+
+
+def at_target(group: list[Upgrade]) -> Group:
+    return Group([(upgrade, upgrade.target) for upgrade in group])
+
+
+def at_safe_target(group: list[Upgrade]) -> Group:
+    """The plan's safe targets fit each other, also where some members have none."""
+    return Group([(upgrade, upgrade.safe_target) for upgrade in group if upgrade.safe_target])

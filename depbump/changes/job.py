@@ -1,0 +1,118 @@
+"""What `apply` and `verify` share: a plan, the groups that are taken from it, and the way back."""
+
+import os
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from msgspec import Struct
+
+from depbump import session, steps, store
+from depbump.changes import fixes
+from depbump.changes.choice import Group, at_safe_target, at_target, candidates, current_plan
+from depbump.changes.copy import Copy
+from depbump.changes.journal import Change, Journal
+from depbump.changes.moving import Mover
+from depbump.console import printable, say
+from depbump.context import Context
+from depbump.discovery import discover
+from depbump.errors import DepbumpError
+from depbump.files import Files
+from depbump.records.impact import Edit
+from depbump.records.plan import Upgrade
+from depbump.repo import Repo
+from depbump.selection import Selection
+
+
+class Undo(Struct):
+    """What `apply` did to get the repo to its present state, so that `verify` can start from before that."""
+
+    changes: list[Change] = []
+    fixes: dict[str, list[Edit]] = {}
+    """By the id of a group's first upgrade."""
+
+
+class Job:
+    def __init__(self, context: Context, root: Path, arguments: Namespace) -> None:
+        self.context, self.repo = context, Repo(root)
+        self.journal = Journal(context, self.repo)
+        self.journal.recover()
+        self.plan = current_plan(context, self.repo, arguments)
+        self.is_named = bool(arguments.only)
+        """Only a name on the command line takes an upgrade that is not safe; one in the config does not."""
+        self.reassessed: dict[str, Upgrade] = {}
+        self.look_at(self.repo)
+
+    def look_at(self, files: Files) -> None:
+        inventory = discover(files, self.context.settings.exclude)
+        self.projects = inventory.projects
+        self.mover = Mover(self.context, self.projects)
+        self.candidates = candidates(self.plan, Selection(self.context.settings, inventory))
+
+    @property
+    def pending(self) -> list[list[Upgrade]]:
+        return [group for group in self.candidates if not any(one.id in self.plan.applied for one in group)]
+
+    def choose(self, files: Files, to_fix: Copy | None) -> list[Group]:
+        """The named groups at their targets; else each group as far as it is safe, or can be made so."""
+        reaching = [group for group in self.pending if self.is_named or (to_fix and fixes.is_mendable(group))]
+        whole = list(map(at_target, reaching))
+        if to_fix:
+            self.reassessed = fixes.mend(self.context, to_fix, whole)
+        if not self.is_named:
+            whole = [group for group in whole if group.fixes and self._is_safe_now(group)]
+        taken = {upgrade.id for group in whole for upgrade, _ in group.members}
+        partial = [at_safe_target(group) for group in self.pending if group[0].id not in taken]
+        return [group for group in whole + partial if group.members and self._can_edit(files, group)]
+
+    def _is_safe_now(self, group: Group) -> bool:
+        for upgrade, _ in group.members:
+            if (now := self.reassessed[upgrade.id]).verdict != "safe":
+                advice = f"To take it anyway: depbump apply --fix --only {upgrade.name}"
+                say(f"{group.title} is not safe even with its fixes. {now.reason} {advice}")
+                return False
+        return True
+
+    def _can_edit(self, files: Files, group: Group) -> bool:
+        try:
+            self.mover.edits(files, [group])
+        except DepbumpError as error:
+            if self.is_named:
+                raise
+            say(f"{group.title} is left out. {error}")
+            return False
+        return True
+
+    def undo(self) -> Undo | None:
+        return self.context.cache.get("applied", self._state(), Undo) if self.plan.applied else Undo()
+
+    def _state(self) -> tuple[bytes, str]:
+        return os.fsencode(self.repo.root), self.plan.fingerprint
+
+    def note_applied(self, groups: list[Group], changes: list[Change]) -> None:
+        """The plan follows the repo, so that it is not stale for `verify` and `publish`."""
+        earlier, repo = self.undo(), Repo(self.repo.root)
+        self.plan.applied |= {upgrade.id: version for group in groups for upgrade, version in group.members}
+        self.plan.fingerprint, self.plan.inputs = repo.fingerprint, store.inputs(repo, self.projects)
+        if earlier:
+            made = {group.members[0][0].id: group.fixes for group in groups}
+            self.context.cache.put(
+                "applied", self._state(), Undo(changes + earlier.changes, earlier.fixes | made)
+            )
+        store.save(self.context, repo, self.plan)
+
+    def note_checked(self) -> None:
+        steps.arrange(self.plan, self.repo, self.projects)
+        store.save(self.context, self.repo, self.plan)
+
+    def finish(self, lines: list[str], status: int = 0) -> int:
+        """In another format than the terminal's, the result is the plan, and the lines are progress."""
+        if self.context.settings.format == "terminal":
+            sys.stdout.write(printable("".join(f"{line}\n" for line in lines)))
+        else:
+            say("\n".join(lines))
+            session.show(self.context, self.plan)
+        sys.stdout.flush()
+        for problem in self.plan.problems:
+            say(f"depbump: {problem.subject}: {problem.message}")
+        return status or max((problem.status for problem in self.plan.problems), default=0)

@@ -1,0 +1,82 @@
+"""Writes several files of the repo, all or none, even if the process is killed between two."""
+
+import contextlib
+import os
+import shutil
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from depbump.cache import digest
+from depbump.console import say
+from depbump.context import Context
+from depbump.errors import DepbumpError
+from depbump.repo import Repo
+
+
+class Change(Struct):
+    path: str
+    """Absolute."""
+    old: bytes | None
+    new: bytes | None
+    """None where there is no file."""
+
+
+def contents(path: Path) -> bytes | None:
+    return path.read_bytes() if path.is_file() else None
+
+
+class Journal:
+    """It lies beside the cache, not in the repo: a repo must not be able to bring one along."""
+
+    def __init__(self, context: Context, repo: Repo) -> None:
+        self.path = context.cache.folder / "journals" / digest(os.fsencode(repo.root))
+
+    def commit(self, changes: list[Change]) -> None:
+        for change in changes:
+            if contents(Path(change.path)) != change.old:
+                raise DepbumpError(f"{change.path} was changed meanwhile, so nothing was applied. Try again.")
+        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        _put(self.path, msgspec.msgpack.encode(changes))
+        try:
+            for change in changes:
+                _put(Path(change.path), change.new)
+        except BaseException:
+            self._undo(changes)
+            raise
+        self.path.unlink()
+
+    def recover(self) -> None:
+        if self.path.is_file():
+            self._undo(msgspec.msgpack.decode(self.path.read_bytes(), type=list[Change]))
+            say("An earlier `depbump apply` was cut short. Its files were put back as they were.")
+
+    def _undo(self, changes: list[Change]) -> None:
+        """A file that somebody has changed since is theirs, and stays."""
+        for change in changes:
+            path = Path(change.path)
+            _draft(path).unlink(missing_ok=True)
+            if contents(path) == change.new:
+                _put(path, change.old)
+        self.path.unlink()
+
+
+def _draft(path: Path) -> Path:
+    return path.with_name(f".{path.name}.depbump")
+
+
+def _put(path: Path, data: bytes | None) -> None:
+    if data is None:
+        path.unlink(missing_ok=True)
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = _draft(path)
+    draft.unlink(missing_ok=True)
+    with draft.open("xb") as file:
+        with contextlib.suppress(FileNotFoundError):
+            shutil.copymode(path, draft)
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)

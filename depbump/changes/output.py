@@ -1,0 +1,45 @@
+"""What a program printed, made fit for a plan that is posted in public."""
+
+import os
+import re
+import shlex
+
+from depbump.console import printable
+from depbump.protocols import Command
+
+MOST_LINES = 30
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_USERINFO = re.compile(r"(?<=://)[^/\s@]{1,500}@")
+_SECRET_NAME = re.compile(r"TOKEN|PASSWORD|PASSWD|SECRET|CREDENTIAL|_KEY\b|_AUTH\b", re.IGNORECASE)
+_TELLING = re.compile(
+    r"error|exception|fail|panic|not ok|cannot|^E  |^> |^\s*File \"|^\S{1,200}:\d+", re.IGNORECASE
+)
+
+
+def label(command: Command) -> str:
+    is_shell = command.argv[:-1] == shell("")[:-1]
+    line = (
+        command.argv[-1] if is_shell else shlex.join([os.path.basename(command.argv[0]), *command.argv[1:]])
+    )
+    return readable(line) + (f" (in {command.folder})" if command.folder else "")
+
+
+def shell(line: str) -> list[str]:
+    return [os.environ.get("COMSPEC", "cmd"), "/c", line] if os.name == "nt" else ["/bin/sh", "-c", line]
+
+
+def readable(text: str) -> str:
+    for name, value in os.environ.items():
+        if len(value) >= 8 and _SECRET_NAME.search(name):
+            text = text.replace(value, "***")
+    return printable(_USERINFO.sub("***@", _COLOUR.sub("", text))).strip()
+
+
+def essence(output: str) -> str:
+    """The lines that matter: the first that tell of a failure, and the end, where tools sum up."""
+    lines = [line.rstrip()[:300] for line in output.splitlines() if line.strip()]
+    if len(lines) > MOST_LINES:
+        ending = MOST_LINES // 3
+        telling = list(dict.fromkeys(filter(_TELLING.search, lines[:-ending])))
+        lines = [*telling[: MOST_LINES - ending - 1], "...", *lines[-ending:]]
+    return "\n".join(lines)

@@ -1,0 +1,84 @@
+"""Finds the text that limits a dependency's version, and makes the edits to it."""
+
+import re
+from collections.abc import Iterator
+
+from depbump.errors import DepbumpError
+from depbump.protocols import Move
+from depbump.records.impact import Edit
+from depbump.records.plan import Outdated
+from depbump.records.project import Dependency, Project
+
+from .. import poetry
+from ..readers.survey import Survey
+from ..requirement import HEAD, Requirement, pythons
+from ..versions import admits, series
+from .ranges import Goal, rewritten
+
+_END_OF_RANGE = re.compile(r"(?:\s|\\\n)*+(?:;|(?<=\s)--|\Z)")
+
+
+def widen(survey: Survey, project: Project, move: Move) -> Iterator[Edit]:
+    dependency = move.dependency
+    goal = Goal(move.version, floats=not project.lock)
+    if isinstance(dependency, Outdated):
+        goal.floats = not dependency.locked
+        goal.unproven = dependency.latest if dependency.latest != move.version else None
+        goal.is_partial = dependency.target != move.version
+    limits = [one for one in survey.constraints(dependency.manifest) if one.name == dependency.name]
+    for one in _declarations(survey, dependency) + _in_force(limits, dependency):
+        if admits(one.range, move.version):
+            continue
+        if one.path in survey.pip.all and survey.pip.all[one.path].hashed:
+            advice = "Compile it from a .in file, or edit it by hand."
+            raise DepbumpError(f"{one.path} holds hashes, but names no source to renew them from. {advice}")
+        edit = _range_of(survey, one)
+        new = rewritten(edit.old, goal)
+        if not edit.old or not admits(poetry.to_range(new.replace("\\\n", "")), move.version):
+            where = f"{one.path}:{edit.line}"
+            raise DepbumpError(f"{where} shuts out {one.name} {move.version} ({one.range}). Edit it by hand.")
+        yield Edit(edit.path, edit.line, edit.column, edit.old, new)
+
+
+def pin_exactly(survey: Survey, move: Move) -> Iterator[Edit]:
+    """For a tool that cannot be told a version."""
+    for one in _named(survey, move.dependency):
+        if admits(one.range, move.version) and _runs_with(one, move.dependency) and one.span[0] < one.span[1]:
+            edit = _range_of(survey, one)
+            yield Edit(edit.path, edit.line, edit.column, edit.old, f"=={move.version}")
+
+
+def _named(survey: Survey, dependency: Dependency) -> list[Requirement]:
+    declared = survey.manifest(dependency.manifest).requirements
+    return [one for one in declared if one.name == dependency.name and not one.elsewhere]
+
+
+def _declarations(survey: Survey, dependency: Dependency) -> list[Requirement]:
+    named = _named(survey, dependency)
+    if not named:
+        raise DepbumpError(f"{dependency.manifest} no longer declares {dependency.name}. Run `depbump plan`.")
+    return _in_force(named, dependency) or named  # a lock that disagrees fits none of them
+
+
+def _in_force(requirements: list[Requirement], dependency: Dependency) -> list[Requirement]:
+    """Not those for another copy of the package, on another Python or platform."""
+    current = dependency.current
+    return [
+        one
+        for one in requirements
+        if _runs_with(one, dependency) and (not current or admits(one.range, current))
+    ]
+
+
+def _runs_with(one: Requirement, dependency: Dependency) -> bool:
+    return not dependency.runtime or bool(pythons(one.marker) & set(series(dependency.runtime)))
+
+
+def _range_of(survey: Survey, one: Requirement) -> Edit:
+    """An edit that changes nothing, over the range alone: no name, extras, marker or option."""
+    text, (start, end) = survey.files.text(one.path), one.span
+    if one.notation == "pep508" and (head := HEAD.match(text, start, end)):
+        start = head.end()
+        end = next(_END_OF_RANGE.finditer(text, start, end)).start()
+    old = text[start:end]
+    return Edit(one.path, text.count("\n", 0, start) + 1, start - text.rfind("\n", 0, start) - 1, old, old)
