@@ -75,13 +75,12 @@ class _Library(Struct, rename="kebab"):
 
 class _Package(Struct, rename="kebab"):
     name: str
-    version: str | dict[str, Any] = "0.0.0"
+    edition: str | dict[str, Any] = "2015"
     workspace: str | None = None
     rust_version: str | dict[str, Any] | None = None
     repository: str | dict[str, Any] | None = None
     homepage: str | dict[str, Any] | None = None
     documentation: str | dict[str, Any] | None = None
-    links: str | None = None
 
 
 class _Workspace(Struct):
@@ -105,6 +104,7 @@ class Manifest:
         self.data, document, self.sources = files.parse(path, _parse)
         self.package, self.workspace, self.lib = document.package, document.workspace, document.lib
         self.features, self.patch, self.replace = document.features, document.patch, document.replace
+        self.edition = self.package.edition if self.package else ""
 
     def beside(self, path: str) -> str:
         return posixpath.normpath(posixpath.join(self.folder, path.replace("\\", "/")))
@@ -120,6 +120,11 @@ class Manifest:
             for length in range(1, min(len(value.keys), 5) + 1):
                 found.setdefault(value.keys[:length], []).append(value)
         return found
+
+    @property
+    def requirements(self) -> list[tuple[str, Source]]:
+        """What a published crate's library is built with."""
+        return [(keys[-1], source) for keys, source in self.sources.items() if keys[-2] == "dependencies"]
 
     def enabled(self, features: Iterable[str]) -> set[str]:
         """These features, and all that they turn on: features, `dep:name` and `name/feature`."""
@@ -182,6 +187,10 @@ class Manifests:
             old_default_features=None,
         )
         return Declaration(own.keys, source, root, keys)
+
+
+def identifier(name: str) -> str:
+    return name.replace("-", "_")
 
 
 def _includes(root: Manifest, member: Manifest) -> bool:

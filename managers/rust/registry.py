@@ -17,7 +17,7 @@ from depbump.workers import once
 
 from .config import Config, Index
 from .manifest import Manifest
-from .versions import COMPARATOR, VERSIONS
+from .versions import VERSIONS
 
 
 class _Requirement(Struct):
@@ -60,21 +60,37 @@ class _Settings(Struct, rename="kebab"):
 class Crates:
     def __init__(self, context: Context, project: Project | None) -> None:
         self.context, self.project = context, project
+        self._direct = {one.name: one.current for one in project.dependencies} if project else {}
         self.config = Config(context, project.root if project else "")
 
     def package(self, name: str) -> Package | None:
         published = self.published(name)
-        return Package(name, [one.release for one in published.values()]) if published else None
+        return Package(name, list(map(self._with_caps, published.values()))) if published else None
 
     def metadata(self, name: str, version: str) -> Metadata:
-        published, archive = self._one(name, version), self.archive(name, version)
+        archive, relations = self.archive(name, version), self.relations(name, version)
         metadata = self.context.cache.remember(
-            "cargo-metadata", archive.key, Metadata, lambda: _describe(archive)
+            "cargo-links", archive.key, Metadata, lambda: _describe(archive)
         )
-        return msgspec.structs.replace(metadata, requires=published.requires, caps=self._caps(published))
+        return msgspec.structs.replace(metadata, requires=relations.requires, caps=relations.caps)
+
+    def relations(self, name: str, version: str) -> Metadata:
+        published = self.release(name, version)
+        return Metadata(requires=published.requires, caps=self._caps(published))
+
+    def exposes(self, name: str, version: str, other: str) -> bool:
+        """Whether a release has the types of another crate in its public API."""
+        archive = self.archive(name, version)
+
+        def look() -> bool:
+            from .exposure import exposes
+
+            return exposes(archive, other)
+
+        return self.context.cache.remember("cargo-exposes", (archive.key, other), bool, look)
 
     def archive(self, name: str, version: str) -> Archive:
-        published = self._one(name, version)
+        published = self.release(name, version)
         name, version, checksum = published.name, published.release.version, published.checksum
         endpoint, template = self._open(self._index(name))
         marks = {"crate": name, "version": version, "prefix": _prefix(name), "sha256-checksum": checksum}
@@ -99,7 +115,7 @@ class Crates:
         releases = self.context.http.fetch(request, _parse, list[Published]) or []
         return {one.release.version: one for one in releases}
 
-    def _one(self, name: str, version: str) -> Published:
+    def release(self, name: str, version: str) -> Published:
         published = self.published(name)
         spellings = (
             one for text, one in published.items() if VERSIONS.parse(text) == VERSIONS.parse(version)
@@ -139,16 +155,40 @@ class Crates:
             )
         return settings
 
+    def _with_caps(self, published: Published) -> Release:
+        """With its caps, if it has nothing to do with the project's other crates."""
+        if self._direct.keys().isdisjoint([*published.requires, *published.optional]):
+            return msgspec.structs.replace(published.release, caps={})
+        return published.release
+
     def _caps(self, published: Published) -> dict[str, str]:
         """Cargo lets each series have its own copy, so most requirements cap nothing."""
         caps = {}
-        direct = {dependency.name for dependency in self.project.dependencies} if self.project else set()
-        for name, range in published.requires.items():
-            if name in direct and any(one.links for one in self.published(name).values()):
+        for name, range in (published.optional | published.requires).items():
+            if name in self._direct and self._is_shared(published, name, range):
                 caps[name] = range
-            elif cap := _within_series(range):
+            elif name in self._direct and name in published.requires and (cap := _within_series(range)):
                 caps[name] = cap
         return caps
+
+    def _is_shared(self, client: Published, name: str, range: str) -> bool:
+        """Whether the project and a client must agree on their copy of a crate."""
+        locked = self.project.locked if self.project else []
+        is_built = name in client.requires or any(
+            one.name == client.name and name in one.requires for one in locked
+        )
+        releases = (
+            [one for one in self.published(name).values() if "-" not in one.release.version]
+            if is_built
+            else []
+        )
+        if not releases or releases[-1].links:
+            return bool(releases)
+        in_play = filter(None, [releases[-1].release.version, self._direct[name]])
+        if client.name not in self._direct or all(VERSIONS.admits(range, version) for version in in_play):
+            return False
+        # The release in use stands for the later ones, which saves a download for each.
+        return self.exposes(client.name, self._direct[client.name] or client.release.version, name)
 
 
 def connect(context: Context, project: Project | None) -> Crates:
@@ -157,10 +197,8 @@ def connect(context: Context, project: Project | None) -> Crates:
 
 def _within_series(range: str) -> str | None:
     """For a requirement that stops short of its series' end: that requirement, or any other series."""
-    first = COMPARATOR.search(range)
-    if not first or not re.search(r"(?<!>)[=~<]", range) or not VERSIONS.parse(first["version"]):
+    if not re.search(r"(?<!>)[=~<]", range) or not (series := VERSIONS.series_of(range)):
         return None
-    series = VERSIONS.series(first["version"])
     return None if VERSIONS.admits(range, f"{series}.99999") else f"{range} || <{series} || >{series}"
 
 

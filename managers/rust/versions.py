@@ -20,6 +20,11 @@ class CargoVersions(SemVer):
         major, minor, patch = parsed.release if parsed else (0, 0, 0)
         return f"{major}" if major else f"0.{minor}" if minor else f"0.0.{patch}"
 
+    def series_of(self, range: str) -> str | None:
+        """The series in which a requirement starts."""
+        first = COMPARATOR.search(range)
+        return self.series(first["version"]) if first and self.parse(first["version"]) else None
+
     def pin(self, range: str) -> str | None:
         """The one version that `=1.2.3` admits."""
         match = re.fullmatch(r"\s*=\s*(\d+\.\d+\.\d+[\w.+-]*)\s*", range)

@@ -1,0 +1,331 @@
+"""Looks each reference up again in the new release, and says what became of it."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from depbump.records.impact import Comparison, Edit, Finding, Site, Use
+
+from ..syntax import fingerprint, line, text
+from . import contracts, macros, moves, shapes
+from .contracts import Change, Contracts, header
+from .inference import UNKNOWN, Inference, Type, belongs
+from .items import Item
+from .linking import Release
+from .nodes import child, parts
+from .resolver import Found
+from .succession import Succession
+from .walker import Reference
+
+_TYPES = "struct", "enum", "type"
+_FROM_STANDARD_TRAITS = frozenset(
+    "to_string clone into from default to_owned try_into try_from source cause description eq cmp".split()
+)
+
+
+class Changes:
+    def __init__(self, old: Inference, before: Release, after: Release, compatible: bool) -> None:
+        self.old, self.new = old, Inference(after.link)
+        self.before, self.after, self.compatible = before.crate, after.crate, compatible
+        self.succession = Succession(after, self.new)
+        self.contracts = Contracts(old, self.new, self.succession)
+        self.comparison = Comparison()
+
+    def judge(self, reference: Reference) -> None:
+        before = reference.found
+        if before.item and before.item.kind == "function" and not _could_call(reference, before.item):
+            return
+        after, owner = self._again(reference)
+        if reference.sure or "_" in reference.name:
+            self.comparison.uses.append(self._use(reference, after))
+        if after.exists and after.off and not before.off:
+            self._switched_off(reference, after)
+        elif before.item and after.item:
+            for change in self._differences(reference, before.item, after.item):
+                self._report(reference, change, after.item.source)
+        elif before.exists and not after.exists:
+            self._missing(reference, after, owner)
+        elif not before.exists:
+            self._unresolved(reference, after, owner)
+        elif before.foreign != after.foreign and not self.compatible:
+            self._gap(reference, "now comes from another crate, and was not compared")
+
+    def _again(self, reference: Reference) -> tuple[Found, Type]:
+        if reference.path:
+            return self.new.locate(reference.scope, reference.path, reference.namespace)
+        owner = self.succession.heir(reference.owner)
+        return self.new.member(owner, reference.name, reference.scope, reference.role == "field"), owner
+
+    def _differences(self, reference: Reference, before: Item, after: Item) -> Iterator[Change]:
+        if after.attribute("deprecated") and not before.attribute("deprecated"):
+            yield Change("info", "deprecated", "is deprecated", moves.advice(after))
+        kinds = {"type" if item.kind in _TYPES else item.kind for item in (before, after)}
+        if kinds <= {"type", "trait"}:
+            self.succession.learn(self.old.instance(Found(before)), self.new.instance(Found(after)))
+        if reference.role == "import" or not after.crate.published:
+            return
+        if len(kinds) > 1:
+            alike = kinds == {"variant", "constant"} and not before.members and not after.members
+            yield Change(
+                "review" if alike else "breaks",
+                "type-changed",
+                f"is now a {after.kind}",
+                f"It is now `{header(after)}`.",
+            )
+        elif before.kind == "macro":
+            yield from self._macro(reference, before, after)
+        elif before.kind == "function":
+            yield from self.contracts.function(reference, before, after)
+        elif before.kind in ("constant", "field"):
+            yield from self.contracts.value(before, after)
+        elif before.kind == "trait" and reference.role == "impl":
+            yield from self.contracts.implementation(reference, before, after)
+        elif reference.role == "type" and before.kind != "module":
+            yield from self.contracts.named_type(reference, before, after)
+        elif before.kind != "module" and reference.syntax.type not in ("token_tree", "macro_definition"):
+            yield from self._shape(reference, before, after)
+        if not self.compatible and reference.sure:
+            yield from contracts.behaviour(before, after)
+            self._held_type(reference, before)
+
+    def _shape(self, reference: Reference, before: Item, after: Item) -> Iterator[Change]:
+        old, new = self.old.instance(Found(before)).item, self.new.instance(Found(after)).item
+        if old and new:
+            yield from shapes.fields(self.contracts, reference, old, new)
+        if reference.role == "pattern" and before.parent and after.parent:
+            for change in shapes.exhaustive(reference, before.parent, after.parent):
+                self._report(reference, change, after.parent.source, qualified(reference).rpartition("::")[0])
+
+    def _macro(self, reference: Reference, before: Item, after: Item) -> Iterator[Change]:
+        if self.compatible or macros.unchanged(before, after):
+            return
+        if macros.drops_a_form(reference, before, after):
+            yield Change(
+                "review", "signature-changed", "no longer has a rule that may have matched this call"
+            )
+        elif macros.declares_items(reference, after):
+            self._gap(reference, "is a macro that changed, and what it generates is undecided")
+
+    def _held_type(self, reference: Reference, item: Item) -> None:
+        """A type that the code names or is handed may have lost a trait."""
+        if item.kind in ("module", "macro", "trait"):
+            return
+        kind = (
+            self.old.instance(Found(item)) if item.kind in _TYPES else self.old.value(item, reference.owner)
+        )
+        while not kind.item and kind.arguments:
+            kind = kind.argument()
+        if kind.item and belongs(kind) and (heir := self.succession.heir(kind).item):
+            source = reference.scope.crate.sources.text(reference.scope.file)
+            for change in shapes.lost_traits(self.contracts, source, kind.item, heir):
+                self._report(reference, change, heir.source, f"{self.before.name}::{kind.name}")
+
+    def _switched_off(self, reference: Reference, after: Found) -> None:
+        fix = "Turn that feature on in Cargo.toml." if "not(" not in after.off else ""
+        change = Change("breaks", "feature-removed", f"now needs `cfg({after.off})`, which is off", fix)
+        self._report(reference, change, after.item.source if after.item else self.after.label)
+
+    def _missing(self, reference: Reference, after: Found, owner: Type) -> None:
+        item = reference.found.item
+        if owner != UNKNOWN or not reference.path:
+            self._missing_member(reference, owner)
+        elif after.undecided or self._generators(reference, after, owner):
+            if not self.compatible or not self.after.mentions(reference.name):
+                self._gap(
+                    reference,
+                    f"is not declared in {self.after.label}, but a macro or another crate may supply it",
+                )
+        else:
+            home = item and moves.new_home(self.new, self.after, item)
+            imported = reference.role != "import" and self._fails_at_import(reference)
+            if imported and (home or not item or item.parent):
+                return  # mending the import mends this too
+            is_module = bool(after.rest and not item) or bool(item and item.kind == "module")
+            summary, fix, edits = "was removed", moves.advice(item) if item else "", list[Edit]()
+            if home:
+                summary, fix = "has moved", f"Use `{'::'.join([self.after.name, *home[0]])}`."
+                edits = moves.repath(reference, home[0]) if home[1] else []
+            elif item and reference.path[1:] and reference.role != "import":
+                edits = self._renaming(reference, item, owner)
+            change = Change("breaks", "module-removed" if is_module else "name-removed", summary, fix)
+            self._report(reference, change, self._absence(item), edits=edits)
+
+    def _fails_at_import(self, reference: Reference) -> bool:
+        first = reference.path[:1]
+        named = any(first[0] in scope.imports for scope in reference.scope.visible())
+        return named and not self.new.resolve(reference.scope, first, "any").exists
+
+    def _missing_member(self, reference: Reference, owner: Type) -> None:
+        item, name = reference.found.item, reference.name
+        if item is None or item.parent is None:
+            return
+        in_trait = item.parent.kind == "trait"
+        trait = self.old.implemented(item.parent) if item.parent.kind == "impl" else UNKNOWN
+        if owner.item and not trait.item and trait.name in shapes.traits(self.new, owner.item):
+            return  # now derived, or left to the trait's own default
+        if belongs(reference.owner) and not owner.item and not in_trait:
+            if reference.sure:
+                self._gap(reference, f"belongs to a type that was not found in {self.after.label}")
+        elif self._generators(reference, Found(), owner) or (owner.item and owner.item.generated):
+            self._gap(reference, f"is not declared in {self.after.label}, but a macro may supply it")
+        else:
+            supplier = self._supplier(name) if item.kind == "function" else None
+            known = belongs(reference.owner.bare) or bool(reference.path) or supplier
+            # The standard library may step in: by a trait, by `Deref`, or with a method of that name.
+            target = self.new.associated(owner, "Target")
+            sure = (
+                known and name not in _FROM_STANDARD_TRAITS and (target.item or target.name.startswith("_"))
+            )
+            summary, fix = "was removed", moves.advice(item)
+            if supplier:
+                summary, fix = "now comes from a trait that is not in scope", f"Add `use {supplier};`."
+            change = Change("breaks" if sure else "review", "member-removed", summary, fix)
+            self._report(reference, change, self._absence(item), edits=self._renaming(reference, item, owner))
+
+    def _supplier(self, method: str) -> str | None:
+        """The one public trait of the new release that has this method."""
+        scopes = self.after.mentioning(f"fn {method}")
+        items = [item for scope in scopes for items in scope.items.values() for item in items]
+        traits = [item for item in items if item.kind == "trait" and item.public and any(item.member(method))]
+        if len(traits) > 1:
+            return None
+        paths = (path for trait in traits for path, _ in moves.public_paths(self.new, self.after, trait.name))
+        return next(("::".join([self.after.name, *path]) for path in paths), None)
+
+    def _renaming(self, reference: Reference, item: Item, owner: Type) -> list[Edit]:
+        """Proven where the old deprecation names an heir that is declared alike."""
+        if not (name := moves.suggested(item)):
+            return []
+        if item.parent and item.kind != "variant":
+            heir = self.new.member(owner, name, reference.scope).item
+        else:
+            heir = self.new.resolve(reference.scope, (*reference.path[:-1], name), reference.namespace).item
+        alike = heir and header(heir).replace(name, item.name, 1) == header(item)
+        return moves.rename(reference, name) if alike else []
+
+    def _unresolved(self, reference: Reference, after: Found, owner: Type) -> None:
+        """The old release does not declare it either, so a macro or a standard trait supplies it."""
+        old = self._generators(reference, reference.found, reference.owner)
+        item = reference.owner.item
+        if item and not old and not item.generated and not macros.is_derived(item):
+            return
+        if old and old == self._generators(reference, after, owner):
+            return
+        gone = self.before.mentions(reference.name) and not self.after.mentions(reference.name)
+        if gone and reference.name not in _FROM_STANDARD_TRAITS and not after.exists:
+            summary = f"came from a macro, and is nowhere in {self.after.label}"
+            self._report(reference, Change("review", "name-removed", summary), self.after.label)
+        elif not self.compatible and (not item or self.before.mentions(reference.name)):
+            self._gap(reference, "comes from a macro or from code that was not read, so it is undecided")
+
+    def _generators(self, reference: Reference, found: Found, owner: Type) -> set[bytes]:
+        if owner.item:
+            return owner.item.crate.generators(
+                owner.item.crate.mentioning(owner.name), owner.name, reference.name
+            )
+        name = found.route[-1] if found.route else reference.name
+        scopes = [scope for scope in found.searched if scope.crate.published]
+        return {mark for scope in scopes for mark in scope.crate.generators([scope], name)}
+
+    def _absence(self, item: Item | None) -> str:
+        return f"{item.source}; not in {self.after.label}" if item else self.after.label
+
+    def _gap(self, reference: Reference, reason: str) -> None:
+        if reference.sure:
+            self.comparison.gaps.append(f"`{qualified(reference)}` {reason}.")
+
+    def _report(
+        self,
+        reference: Reference,
+        change: Change,
+        source: str,
+        name: str = "",
+        edits: list[Edit] | None = None,
+    ) -> None:
+        name = "::".join(filter(None, [name or qualified(reference), change.member]))
+        doubted = not reference.sure or (reference.role == "method" and not self._is_typed(reference, change))
+        if doubted and change.effect == "info":
+            return
+        self.comparison.findings.append(
+            Finding(
+                effect="review" if doubted else change.effect,
+                kind=change.kind,
+                subject=name.replace("::", "."),
+                summary=f"`{name}` {change.summary}" + ", if that is what this line uses" * doubted,
+                source=source,
+                sites=[Site(reference.scope.file, line(change.node)) if change.node else reference.site],
+                fix=change.fix,
+                edits=[] if doubted else edits or [],
+            )
+        )
+
+    def _is_typed(self, reference: Reference, change: Change) -> bool:
+        """A trait's method on a value of unknown type may really be that type's own, if its name is common."""
+        return reference.owner != UNKNOWN or "_" in reference.name or change.fix.startswith("Add `use")
+
+    def _use(self, reference: Reference, after: Found) -> Use:
+        item = reference.found.item
+        arguments = parts(child(reference.syntax, "arguments"))
+        differs = (
+            item
+            and after.item
+            and item.kind == "function"
+            and fingerprint(item.node) != fingerprint(after.item.node)
+        )
+        filled = self.old.parameters(item) if item and arguments else []
+        return Use(
+            name=qualified(reference).replace("::", "."),
+            site=reference.site,
+            kind=_USE_KINDS.get(reference.role, "read"),
+            aliases=[".".join([self.before.name, *item.scope.path, *_lineage(item)])] if item else [],
+            literals=[text(one).strip('"') for one in arguments if one.type == "string_literal"],
+            parameters=[name for name, _ in filled if name != "self"],
+            changed=True
+            if differs
+            else False
+            if item and after.item and _is_inert(item, after.item)
+            else None,
+        )
+
+
+_USE_KINDS: dict[str, Literal["import", "call", "subclass", "type"]] = {
+    "import": "import",
+    "type": "type",
+    "call": "call",
+    "method": "call",
+    "macro": "call",
+    "build": "call",
+    "impl": "subclass",
+}
+
+
+def _is_inert(before: Item, after: Item) -> bool:
+    """The same in both releases, and it runs no other code that could differ."""
+    body = text(child(before.node, "body") or child(before.node, "value"))
+    plain = before.kind in ("function", "constant") and body and "(" not in body
+    return bool(plain) and fingerprint(before.node) == fingerprint(after.node)
+
+
+def _could_call(reference: Reference, function: Item) -> bool:
+    """A method that is known by its name alone must at least take these arguments."""
+    if reference.role != "method":
+        return True
+    declared = parts(child(function.node, "parameters"))
+    given = child(reference.syntax, "arguments")
+    return contracts.takes_self(function) and (not given or len(parts(given)) == len(declared) - 1)
+
+
+def _lineage(item: Item) -> list[str]:
+    parent = item.parent
+    if parent and parent.kind == "impl":
+        return [text(child(parent.node, "type")).partition("<")[0], item.name]
+    return [*_lineage(parent), item.name] if parent else [item.name]
+
+
+def qualified(reference: Reference) -> str:
+    found = reference.found
+    if found.route:
+        return "::".join([*found.route, *found.rest])
+    if found.item:
+        return "::".join([found.item.crate.name, *_lineage(found.item)])
+    owner = reference.owner.item
+    return "::".join([owner.crate.name, owner.name, reference.name] if owner else [reference.name])

@@ -1,0 +1,129 @@
+"""Judges Rust code against two releases of a crate, from their archives alone."""
+
+from collections.abc import Iterator
+
+from depbump.context import Context
+from depbump.errors import Unreadable
+from depbump.files import Files
+from depbump.protocols import Subject
+from depbump.records.impact import Comparison, Finding, Site
+from depbump.workers import once, parallel
+
+from .changes import Changes
+from .copies import duplicates
+from .crates import Sources
+from .inference import Inference
+from .linking import Release, Workspace
+from .manifest import Declaration, Manifest, identifier
+from .registry import Crates
+from .usage import Usage
+from .versions import VERSIONS
+
+
+class RustAnalyzer:
+    def __init__(self, files: Files, context: Context) -> None:
+        self.sources, self.context = Sources(files), context
+
+    def compare(self, subject: Subject) -> Comparison:
+        workspace = Workspace(self.sources)
+        manifest = workspace.at("Cargo.toml" if workspace.is_published else subject.project.manifest)
+        declarations = [one for one in workspace.declarations(manifest) if _declares(one, subject)]
+        registry = subject.registry
+        registry = registry if isinstance(registry, Crates) else Crates(self.context, subject.project)
+        features = _features(manifest, declarations)
+        before, after = parallel(
+            lambda version: Release(subject, registry, version, features, workspace),
+            [subject.current, subject.target],
+        )
+        before.meet(after, declarations)
+        inference = Inference(before.link)
+        usage = Usage(workspace, inference, subject)
+        usage.find([manifest, *self._dependents(workspace, manifest, subject)], before.names)
+        compatible = VERSIONS.compatible(subject.current, subject.target) or subject.current == subject.target
+        changes = Changes(inference, before, after, compatible)
+        for reference in usage.references:
+            changes.judge(reference)
+        comparison = changes.comparison
+        comparison.findings += _lost_features(manifest, declarations, before, after)
+        if not workspace.is_published:
+            sites = [use.site for use in comparison.uses]
+            comparison.findings += duplicates(subject, registry, self.sources, sites)
+        comparison.gaps = sorted({*comparison.gaps, *usage.gaps, *before.failures, *after.failures})
+        # Within a series, macros and bodies are left to the crate's promise.
+        comparison.harmless = bool(comparison.uses) and not comparison.gaps and not compatible
+        return comparison
+
+    def _dependents(self, workspace: Workspace, manifest: Manifest, subject: Subject) -> list[Manifest]:
+        """The repo's other packages that can get the crate only through this one."""
+        found = [manifest]
+        others = [
+            other
+            for other in map(workspace.at, [] if workspace.is_published else self._manifests())
+            if not any(_declares(one, subject) for one in workspace.declarations(other))
+        ]
+        for one in found:
+            for other in others:
+                if other not in found and one in workspace.siblings(other).values():
+                    found.append(other)
+        return found[1:]
+
+    @once
+    def _manifests(self) -> list[str]:
+        """Those that can be read. The others are reported when the repo is read."""
+        workspace, found = Workspace(self.sources), []
+        for path in (name for name in self.sources.files.names if name.rpartition("/")[2] == "Cargo.toml"):
+            try:
+                found += [path] if workspace.siblings(workspace.at(path)) else []
+            except Unreadable:
+                continue
+        return found
+
+
+def analyzer(files: Files, context: Context) -> RustAnalyzer:
+    return RustAnalyzer(files, context)
+
+
+def _declares(declaration: Declaration, subject: Subject) -> bool:
+    source = declaration.source
+    named = declaration.name == subject.dependency.name and not (source.git or source.path)
+    return named and VERSIONS.admits(source.version, subject.current)
+
+
+def _features(manifest: Manifest, declarations: list[Declaration]) -> tuple[str, ...]:
+    named = {name for name, _ in _feature_sites(manifest, declarations)}
+    return tuple(sorted(named | {"default" for one in declarations if one.source.defaults}))
+
+
+def _feature_sites(manifest: Manifest, declarations: list[Declaration]) -> Iterator[tuple[str, Site]]:
+    """Each feature that is turned on: with the dependency, in the workspace, or by a feature of our own."""
+    for one in declarations:
+        for holder, keys in dict.fromkeys([(manifest, one.keys), (one.home, one.home_keys)]):
+            yield from (
+                (value.text, Site(holder.path, value.line)) for value in holder.values((*keys, "features"))
+            )
+        for value in manifest.values(("features",)):
+            owner, slash, name = value.text.partition("/")
+            if slash and owner.removesuffix("?") == one.key:
+                yield name, Site(manifest.path, value.line)
+
+
+def _lost_features(
+    manifest: Manifest, declarations: list[Declaration], before: Release, after: Release
+) -> Iterator[Finding]:
+    from difflib import get_close_matches
+
+    old, new = before.crate.manifest.offered, after.crate.manifest.offered
+    for name, site in _feature_sites(manifest, declarations):
+        if name in old - new:
+            likely = get_close_matches(name, sorted(new - old), n=1, cutoff=0.5)
+            yield Finding(
+                effect="breaks",
+                kind="feature-removed",
+                subject=f"{identifier(before.crate.package)}/{name}",
+                summary=f"The feature `{name}` was removed",
+                source=after.crate.cite("Cargo.toml"),
+                sites=[site],
+                fix=f"Drop it, or see whether the new `{likely[0]}` takes its place."
+                if likely
+                else "Drop it.",
+            )

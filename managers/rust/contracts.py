@@ -1,0 +1,289 @@
+"""Whether the way that code uses an item still fits the item's new declaration."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from depbump.records.impact import Effect, FindingKind
+
+from ..syntax import fingerprint, text
+from .inference import Inference, Type, belongs, type_parameters
+from .items import Item
+from .nodes import ancestors, child, parts
+from .resolver import Found
+from .succession import Succession
+from .walker import Reference
+
+
+class Change(NamedTuple):
+    effect: Effect
+    kind: FindingKind
+    summary: str
+    """Follows the item's name."""
+    fix: str = ""
+    node: Node | None = None
+    """The place to edit, if that is not the reference itself."""
+    member: str = ""
+
+
+_WRAPPERS = "Result", "Option"
+_UNWRAPS = "unwrap", "expect"
+_IGNORES_ERROR = *_UNWRAPS, "ok", "is_ok", "is_err", "unwrap_or", "unwrap_or_default"
+
+
+class Contracts:
+    def __init__(self, old: Inference, new: Inference, succession: Succession) -> None:
+        self.old, self.new, self.succession = old, new, succession
+
+    def function(self, reference: Reference, before: Item, after: Item) -> Iterator[Change]:
+        old, new = self.old.parameters(before), self.new.parameters(after)
+        call = reference.syntax if reference.syntax.type == "call_expression" else None
+        effect: Effect = "breaks" if call else "review"
+        advice = f"It is now `{header(after)}`."
+        if reference.role == "method" and not takes_self(after):
+            yield Change("breaks", "signature-changed", "is no longer a method", advice)
+        elif len(old) != len(new):
+            kind: FindingKind = "parameter-required" if len(new) > len(old) else "parameter-removed"
+            count, was = len(new) - takes_self(after), len(old) - takes_self(before)
+            summary = f"takes {count} argument{'s' * (count != 1)}, not {was}"
+            yield Change(effect, kind, summary if count != was else "differs in taking `self`", advice)
+        else:
+            yield from self._parameters(reference, old, new, advice)
+        if _is("unsafe", after) and not _is("unsafe", before) and not _in_unsafe(reference.syntax):
+            yield Change(effect, "signature-changed", "is now unsafe", "Call it in an `unsafe` block.")
+        if _is("const", before) and not _is("const", after) and _in_constant(reference.syntax):
+            yield Change("breaks", "signature-changed", "is no longer a `const fn`", advice)
+        stated = parts(call and (callee := child(call, "function")) and child(callee, "type_arguments"))
+        if stated and len(type_parameters(before.node)) != len(type_parameters(after.node)):
+            yield Change("breaks", "signature-changed", "has other type parameters", advice)
+        results = self.old.value(before), self.new.value(after)
+        if _is("async", before) != _is("async", after) and not any("Future" in str(one) for one in results):
+            now = _is("async", after)
+            fix = "Add `.await`." if now else "Drop the `.await`."
+            yield Change(effect, "now-async", "is now async" if now else "is no longer async", fix)
+        else:
+            yield from self._result(call, *results, advice)
+
+    def _parameters(
+        self, reference: Reference, old: list[tuple[str, Type]], new: list[tuple[str, Type]], advice: str
+    ) -> Iterator[Change]:
+        given: list[Node | None] = [None] * (reference.role == "method")
+        given += [*parts(child(reference.syntax, "arguments")), *[None] * len(old)]
+        for (_, before), (name, after), argument in zip(old, new, given, strict=False):
+            if name == "self":
+                # A temporary can be borrowed in any way, and `&self` takes any receiver.
+                callee = child(reference.syntax, "function")
+                receiver = callee and child(callee, "value")
+                lent = before.name == "Self" and receiver and receiver.type == "call_expression"
+                if after.name == "&" or lent or str(before) == str(after):
+                    continue
+            elif self.succession.accepts(before, after) or (literal := _fits(argument, after)):
+                continue
+            proven = name != "self" and literal is False
+            summary = f"takes `{name}` as `{after}`, not `{before}`"
+            yield Change("breaks" if proven else "review", "type-changed", summary, advice)
+        was, now = [name for name, _ in old], [name for name, _ in new]
+        if was != now and sorted(was) == sorted(now):
+            yield Change("review", "signature-changed", "takes its arguments in another order", advice)
+
+    def _result(self, call: Node | None, old: Type, new: Type, advice: str) -> Iterator[Change]:
+        consumer = _consumer(call)
+        if old.name == new.name == "Result" and consumer in _IGNORES_ERROR:
+            old, new = (Type("Result", (one.argument(),)) for one in (old, new))
+        if self.succession.provides(old, new):
+            return
+        gained = new.name in _WRAPPERS and old.name not in _WRAPPERS
+        lost = old.name in _WRAPPERS and new.name not in _WRAPPERS
+        if consumer == ";" and not (gained and new.name == "Result"):
+            return
+        if gained and self.succession.same(old, new.argument()):
+            advice = f"Handle the `{new.name}`, such as with `?`."
+        on_inner = (
+            consumer and belongs(old.bare) and any(any(one.member(consumer)) for one in self._impls(old))
+        )
+        proven = (lost and consumer in ("?", *_UNWRAPS) and belongs(new)) or (gained and on_inner)
+        summary = f"returns `{new}`, not `{old}`"
+        yield Change("breaks" if proven else "review", "return-changed", summary, advice)
+
+    def _impls(self, kind: Type) -> list[Item]:
+        return self.old.impls(kind.bare.item) if kind.bare.item else []
+
+    def value(self, before: Item, after: Item) -> Iterator[Change]:
+        old, new = self.old.value(before), self.new.value(after)
+        if not self.succession.same(old, new):
+            yield Change("review", "type-changed", f"is of type `{new}`, not `{old}`")
+
+    def named_type(self, reference: Reference, before: Item, after: Item) -> Iterator[Change]:
+        holder = reference.syntax.parent
+        stated = parts(holder and child(holder, "type_arguments")) if "type" in reference.syntax.type else []
+        count = sum(one.type not in ("lifetime", "type_binding") for one in stated)
+        advice = f"It is now `{header(after)}`."
+        if "type" in reference.syntax.type and _takes(before, count) and not _takes(after, count):
+            yield Change("breaks", "signature-changed", "has other type parameters", advice)
+        elif _lifetimes(before) != _lifetimes(after) and _must_state_lifetimes(reference.syntax, stated):
+            yield Change("breaks", "signature-changed", "has other lifetime parameters", advice)
+        old, new = self.old.instance(Found(before)), self.new.instance(Found(after))
+        if not (belongs(old) and belongs(new)) and not self.succession.same(old, new):
+            yield Change("review", "type-changed", f"stands for `{new}`, not `{old}`")
+
+    def implementation(self, reference: Reference, before: Item, after: Item) -> Iterator[Change]:
+        """For a trait that the code implements."""
+        impl = Item("impl", "", reference.syntax, reference.scope)
+        written = {member.name: member for member in impl.members}
+        for wanted in after.members:
+            optional = any(child(wanted.node, part) for part in ("body", "value", "default_type"))
+            if not optional and wanted.name not in written and not after.crate.switched_off(wanted.gates):
+                was_optional = all(child(one.node, "body") for one in before.member(wanted.name))
+                if was_optional:
+                    fix = f"Add `{header(wanted)}`."
+                    yield Change(
+                        "breaks", "override-changed", "must now be implemented", fix, None, wanted.name
+                    )
+        for name, member in written.items():
+            old, new = next(before.member(name), None), next(after.member(name), None)
+            if old and not new and not after.crate.generators([after.scope], after.name, name):
+                yield Change("breaks", "override-changed", "is no longer in the trait", "", member.node, name)
+            elif old and new and old.kind == "function" and (effect := self._override(old, new)):
+                fix = f"Change it to `{header(new)}`."
+                yield Change(effect, "override-changed", "has another signature", fix, member.node, name)
+        bounds = [
+            inference.evaluate(child(item.node, "bounds"), item.scope, {})
+            for inference, item in ((self.old, before), (self.new, after))
+        ]
+        if bounds[1].arguments and not self.succession.accepts(bounds[0], bounds[1]):
+            needed = str(bounds[1]).removeprefix("impl ")
+            yield Change("review", "override-changed", f"now needs `{needed}` of its implementers")
+        if _is("unsafe", before) != _is("unsafe", after):
+            yield Change(
+                "breaks", "override-changed", "differs in being `unsafe`", f"It is now `{header(after)}`."
+            )
+
+    def _override(self, before: Item, after: Item) -> Effect | None:
+        old = [*(kind for _, kind in self.old.parameters(before)), self.old.value(before)]
+        new = [*(kind for _, kind in self.new.parameters(after)), self.new.value(after)]
+        if len(old) != len(new):
+            return "breaks"
+        differing = [pair for pair in zip(old, new, strict=True) if not self.succession.same(*pair)]
+        if differing:
+            vague = any(re.search(r"\bimpl\b|\b_", str(kind)) for pair in differing for kind in pair)
+            return "review" if vague else "breaks"
+        return "review" if _is("async", before) != _is("async", after) else None
+
+
+def behaviour(before: Item, after: Item) -> Iterator[Change]:
+    """What the compiler lets through: a new panic, another default, another value."""
+    old, new = text(before.node), text(after.node)
+    if before.kind == "constant":
+        values = [child(item.node, "value") for item in (before, after)]
+        if all(one and one.type.endswith("_literal") for one in values) and _number(values[0]) != _number(
+            values[1]
+        ):
+            yield Change(
+                "review", "default-changed", f"is `{text(values[1])[:80]}`, not `{text(values[0])[:80]}`"
+            )
+    elif before.kind == "function" and fingerprint(before.node) != fingerprint(after.node):
+        if _PANIC.search(new) and not _PANIC.search(old) and not re.search(r"\.(unwrap|expect)\(", old):
+            yield Change("review", "raise-added", "can now panic")
+        if before.name in ("new", "default", "builder"):
+            was = dict(_INITIALIZER.findall(old))
+            for field, value in _INITIALIZER.findall(new):
+                if was.get(field, value) != value:
+                    yield Change(
+                        "review", "default-changed", f"sets `{field}` to `{value}`, not `{was[field]}`"
+                    )
+
+
+_PANIC = re.compile(r"^[^/\n]*?\b(panic|assert|assert_eq|assert_ne|unimplemented)!", re.MULTILINE)
+_INITIALIZER = re.compile(r'\b(\w+): (true|false|\d[\w.]*|"[^"\n]*"|None|Some\([\w.]+\))\s*[,}]')
+
+
+def _number(literal: Node | None) -> object:
+    try:
+        return int(text(literal), 0)
+    except ValueError:
+        return text(literal)
+
+
+def header(item: Item) -> str:
+    body = child(item.node, "body")
+    source = (item.node.text or b"")[: body.start_byte - item.node.start_byte if body else None]
+    return " ".join(source.decode(errors="replace").split()).removeprefix("pub ").rstrip(";,")[:300]
+
+
+def takes_self(function: Item) -> bool:
+    first = next(iter(parts(child(function.node, "parameters"))), None)
+    return bool(first and (first.type == "self_parameter" or text(child(first, "pattern")) == "self"))
+
+
+def _is(modifier: str, item: Item) -> bool:
+    return modifier in header(item).partition(item.name)[0].split()
+
+
+def _in_unsafe(node: Node) -> bool:
+    return any(
+        one.type == "unsafe_block"
+        or (one.type == "function_item" and b"unsafe" in (one.text or b"").partition(b"fn")[0])
+        for one in ancestors(node)
+    )
+
+
+def _in_constant(node: Node) -> bool:
+    holders = (one for one in ancestors(node) if one.type.endswith(("_item", "closure_expression")))
+    return next((one.type in ("const_item", "static_item") for one in holders), False)
+
+
+def _consumer(call: Node | None) -> str:
+    """What takes a call's result: `;`, `?`, a method's name, or "" for anything else."""
+    holder = next((one for one in ancestors(call) if one.type != "await_expression"), None) if call else None
+    if holder is None:
+        return ""
+    if holder.type == "expression_statement" or text(child(holder, "pattern")) == "_":
+        return ";"
+    return "?" if holder.type == "try_expression" else text(child(holder, "field"))
+
+
+_LITERALS = {
+    "integer_literal": r"[iu](\d+|size)",
+    "float_literal": r"f\d+",
+    "boolean_literal": "bool",
+    "char_literal": "char",
+    "string_literal": r"&str",
+}
+
+
+def _fits(argument: Node | None, kind: Type) -> bool | None:
+    """Whether a literal is of this type; None for other arguments, and for types that may convert."""
+    pattern = _LITERALS.get(argument.type) if argument else None
+    if not pattern or text(argument).startswith("b") or re.search(r"\d_?[iuf](\d+|size)$", text(argument)):
+        return None
+    if kind.name == "impl":
+        converts = pattern == "&str" and re.fullmatch(
+            r"impl (Into<(String|PathBuf|Cow<str>)>|AsRef<(str|Path|\[u8\])>)", str(kind)
+        )
+        return True if converts else None
+    if re.fullmatch(pattern, str(kind)):
+        return True
+    return (
+        False
+        if belongs(kind) or re.fullmatch(rf"{'|'.join(_LITERALS.values())}|String|Option<.*", str(kind))
+        else None
+    )
+
+
+def _takes(item: Item, count: int) -> bool:
+    parameters = type_parameters(item.node)
+    needed = sum(not (child(one, "default_type") or child(one, "value")) for one in parameters)
+    return needed <= count <= len(parameters)
+
+
+def _lifetimes(item: Item) -> int:
+    return len(parts(child(item.node, "type_parameters"))) - len(type_parameters(item.node))
+
+
+def _must_state_lifetimes(node: Node, stated: list[Node]) -> bool:
+    """A function may leave them out; a type's declaration may not."""
+    holder = next((one.type for one in ancestors(node) if one.type.endswith("_item")), "")
+    declared = "type" in node.type and holder in ("struct_item", "enum_item", "type_item")
+    return declared or any(one.type == "lifetime" for one in stated)

@@ -1,0 +1,92 @@
+"""What each type of the old release has become in the new one."""
+
+from .crates import Crate
+from .inference import UNKNOWN, Inference, Type, belongs
+from .items import Item
+from .linking import Release
+from .resolver import Found
+
+_TYPES = "struct", "enum", "trait", "type"
+_BORROWED = {"String": "str", "Vec": "[]", "PathBuf": "Path", "OsString": "OsStr"}
+_TEXT = {"str", "String", "Path", "OsStr", "PathBuf", "OsString"}
+
+
+class Succession:
+    def __init__(self, release: Release, new: Inference) -> None:
+        self.release, self.new = release, new
+        self._heirs: dict[Item, Type] = {}
+
+    def learn(self, old: Type, new: Type) -> None:
+        """The code names both by one path."""
+        if old.item and belongs(old):
+            self._heirs[old.item] = new
+
+    def heir(self, old: Type) -> Type:
+        arguments = tuple(map(self.heir, old.arguments))
+        if not old.item or not belongs(old):
+            return old._replace(arguments=arguments)
+        if old.item not in self._heirs:
+            self._heirs[old.item] = self._search(old.item)
+        heir = self._heirs[old.item]
+        return heir._replace(arguments=arguments or heir.arguments)
+
+    def same(self, old: Type, new: Type) -> bool:
+        """A type that is gone counts as renamed to the first that takes its place."""
+        if old.item and belongs(old) and belongs(new) and old.name != new.name:
+            if self.heir(old).name == "_":
+                self._heirs[old.item] = new
+            if self.heir(old).item is not new.item:
+                return False
+        elif old.name != new.name:
+            return False
+        if belongs(old) and belongs(new) and old.name != "impl":
+            # Code that states a type's arguments is checked where it does.
+            return all(map(self.same, old.arguments, new.arguments))
+        return len(old.arguments) == len(new.arguments) and all(map(self.same, old.arguments, new.arguments))
+
+    def accepts(self, old: Type, new: Type) -> bool:
+        """Whether a parameter of the new type takes whatever one of the old type took."""
+        if self.same(old, new):
+            return True
+        if new.name == "impl":
+            return all(self._meets(old, bound) for bound in new.arguments)
+        if old.name in ("&", "&mut") and new.name in ("&", old.name):
+            before, after = old.argument(), new.argument()
+            return _BORROWED.get(before.name) == after.name or self.accepts(before, after)
+        return False
+
+    def provides(self, old: Type, new: Type) -> bool:
+        """Whether a result of the new type serves wherever one of the old type did."""
+        if old.name == new.name == "impl":
+            return all(any(self.same(bound, other) for other in new.arguments) for bound in old.arguments)
+        return self.same(old, new)
+
+    def _meets(self, old: Type, bound: Type) -> bool:
+        inner = old.argument() if old.name in ("&", "&mut") else old
+        if inner.name == "impl":
+            kept = any(self.same(one, bound) for one in inner.arguments)
+            return kept and (inner is old or bound.name in ("AsRef", "Read", "Write", "Display", "Debug"))
+        wanted = bound.argument()
+        if bound.name in ("AsRef", "Borrow"):
+            text = inner.name in ("str", "String") and (wanted.name in _TEXT or str(wanted) == "[u8]")
+            return self.same(inner, wanted) or (bound.name == "AsRef" and text)
+        owned = old.name == "&" and _BORROWED.get(wanted.name) == inner.name
+        return bound.name == "Into" and (self.same(old, wanted) or owned)
+
+    def _search(self, old: Item) -> Type:
+        """In the same module if it is still there, else the only one of its name, else at the root."""
+        for crate in dict.fromkeys([self._crate(old.crate), self.release.crate]):
+            named = [item for item in crate.named(old.name) if item.kind in _TYPES and item.public]
+            named = [item for item in named if not crate.switched_off(item.gates)] or named
+            named = [item for item in named if item.scope.path == old.scope.path][:1] or named
+            if len(named) == 1:
+                return self.new.instance(Found(named[0]))
+            for path in (*old.scope.path, old.name), (old.name,):
+                if (found := self.new.resolve(crate.root, ("crate", *path), "type")).exists:
+                    return self.new.instance(found)
+        return UNKNOWN
+
+    def _crate(self, old: Crate) -> Crate:
+        opened = (crate for crate in self.release.opened if crate.package == old.package)
+        linked = next(opened, None) or self.release.link(self.release.crate, old.name)
+        return linked if isinstance(linked, Crate) else self.release.crate

@@ -1,0 +1,137 @@
+"""Every reference to the dependency in a package's code. Only files that can hold one are walked."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from depbump.errors import Unreadable
+from depbump.protocols import Subject
+
+from ..syntax import line, text, walk
+from .crates import Crate
+from .inference import Inference, Type, belongs
+from .items import Scope
+from .linking import Workspace
+from .manifest import Manifest
+from .nodes import ancestors, child, parts
+from .walker import Reference, Walker
+
+_TARGET = re.compile(r"src/main\.rs|build\.rs|(src/bin|tests|examples|benches)/([^/]+\.rs|[^/]+/main\.rs)")
+EVERYWHERE = ""
+"""A clue that every file holds."""
+
+
+class Usage:
+    def __init__(self, workspace: Workspace, inference: Inference, subject: Subject) -> None:
+        self.workspace, self.inference, self.subject = workspace, inference, subject
+        self.references: list[Reference] = []
+        self.gaps: list[str] = []
+        self._loose: list[Reference] = []
+        self._walked: set[Scope] = set()
+
+    def find(self, manifests: list[Manifest], names: set[str]) -> None:
+        """`names` are what the first manifest calls the dependency; the others reach it through that one."""
+        crates = [crate for manifest in manifests for crate in self._targets(manifest)]
+        clues, fresh = set(names), set(names)
+        while fresh:
+            known = len(self.references)
+            for crate in crates:
+                self._search(crate, fresh)
+            fresh = {clue for reference in self.references[known:] for clue in _carriers(reference)} - clues
+            clues |= fresh
+        self._strays(manifests[0], names)
+        self._guess()
+
+    def _targets(self, manifest: Manifest) -> list[Crate]:
+        files, start = self.workspace.files, len(posixpath.join(manifest.folder, ""))
+        inside = (name for name in files.names if name.endswith(".rs") and name.startswith(manifest.folder))
+        roots = [manifest.beside(name[start:]) for name in inside if _TARGET.fullmatch(name[start:])]
+        stated = (manifest.values((table, "path")) for table in ("bin", "test", "example", "bench"))
+        roots += [manifest.beside(value.text) for values in stated for value in values]
+        roots += [manifest.beside(value.text) for value in manifest.values(("package", "build"))]
+        roots = [manifest.beside(manifest.lib.path), *roots * (not self.workspace.is_published)]
+        return [self.workspace.crate(manifest, root) for root in dict.fromkeys(roots) if root in files.names]
+
+    def _search(self, crate: Crate, clues: set[str]) -> None:
+        def wanted(file: str) -> bool:
+            return EVERYWHERE in clues or not clues.isdisjoint(crate.sources.words(file))
+
+        try:
+            for scope in crate.modules(wanted):
+                if scope not in self._walked and wanted(scope.file):
+                    self._walk(scope)
+        except Unreadable as error:
+            self.gaps.append(str(error))
+
+    def _walk(self, scope: Scope) -> list[Reference]:
+        self._walked.add(scope)
+        walker = Walker(self.inference, scope)
+        try:
+            walker.walk()
+        except RecursionError:
+            self.gaps.append(f"{scope.file} is nested too deeply to follow.")
+        if scope.node.has_error and scope.node.type == "source_file":
+            broken = next((node for node in walk(scope.node) if node.is_error or node.is_missing), scope.node)
+            self.gaps.append(f"{scope.file}:{line(broken)} does not parse, so a use there may be missed.")
+        self.references += walker.references
+        self._loose += walker.loose
+        return walker.references
+
+    def _strays(self, manifest: Manifest, names: set[str]) -> None:
+        """Files that no `mod` leads to may be dead, or be pulled in by a macro."""
+        files, seen = self.workspace.files, {scope.file for scope in self._walked}
+        packages = tuple(
+            name.removesuffix("Cargo.toml") for name in files.names if name.endswith("/Cargo.toml")
+        )
+        others = tuple(folder for folder in packages if not manifest.path.startswith(folder))
+        for file in files.names:
+            is_ours = file.endswith(".rs") and self.subject.covers(file) and not file.startswith(others)
+            if is_ours and file not in seen and not names.isdisjoint(self.workspace.sources.words(file)):
+                for reference in self._walk(self.workspace.crate(manifest, file).root):
+                    reference.sure = False
+
+    def _guess(self) -> None:
+        """A value whose type was lost may be any that the code gets from the dependency."""
+        held: dict[object, Type] = {}
+        checked: set[object] = set()
+        fresh = self.references
+        while fresh and self._loose:
+            held |= {
+                kind.item: kind for reference in fresh for kind in self._types(reference) if belongs(kind)
+            }
+            fresh = [
+                Reference(one.role, one.scope, one.written, one.syntax, (), "value", found, kind, sure=False)
+                for key, kind in held.items()
+                if key not in checked
+                for one in self._loose
+                if (found := self.inference.member(kind, one.name, one.scope, one.role == "field")).item
+            ]
+            checked |= set(held)
+            self.references += fresh
+
+    def _types(self, reference: Reference) -> Iterator[Type]:
+        item, inference = reference.found.item, self.inference
+        if item and item.kind in ("struct", "enum", "type", "trait"):
+            yield inference.instance(reference.found)
+        elif item and item.kind not in ("module", "macro"):
+            yield from inference.value(item, reference.owner).all()
+            for _, kind in inference.parameters(item, reference.owner):
+                yield from (one for closure in kind.all() if closure.name == "Fn" for one in closure.all())
+            yield from (one for field in item.members for one in inference.value(field).all())
+
+
+def _carriers(reference: Reference) -> Iterator[str]:
+    """The words by which other files can reach what this reference reaches."""
+    if reference.role == "import":
+        if not reference.scope.is_block:
+            uses = (use for uses in reference.scope.imports.values() for use in uses)
+            use = next(use for use in uses if use.written is reference.written)
+            is_global = any("macro_use" in one for one in use.attributes) or (use.name == "*" and use.public)
+            yield from [EVERYWHERE] if is_global else ["::*", "super" if use.name == "*" else use.name]
+        return
+    for node in ancestors(reference.syntax if reference.role != "impl" else reference.written[0]):
+        if node.type == "block":
+            return
+        named = child(node, "type") if node.type == "impl_item" else child(node, "name")
+        if named and node.type.endswith(("_item", "_declaration", "_variant")):
+            yield text(next(iter(parts(named)), named))
