@@ -44,6 +44,9 @@ class Registry(Protocol):
 
     def metadata(self, name: str, version: str) -> Metadata: ...
 
+    def relations(self, name: str, version: str) -> Metadata:
+        """At least `requires` and `caps`, where those cost less than the rest."""
+
     def archive(self, name: str, version: str) -> Archive:
         """The code as it is installed, with paths from its own root."""
 

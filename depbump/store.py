@@ -73,7 +73,7 @@ class Store:
             members = [upgrades[id] for id in step.upgrades]
             name = "safe" if step.kind == "safe" else file_name(members[0].ecosystem, members[0].group)
             self.write(f"impact/{name}.md", markdown.render_impact(step, members))
-        for suffix, format in ("json", "json"), ("md", "markdown"), ("html", "html"):
+        for suffix, format in ("json", "json"), ("md", "markdown"), ("html", "html"), ("sarif", "sarif"):
             self.write(f"plan.{suffix}", plugins.report(format).render(plan))
 
     def record(self, *, finished: bool) -> None:

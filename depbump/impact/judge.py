@@ -44,7 +44,6 @@ class Judge:
         self.clients = Clients(context, environment)
         self.rows = [candidate for candidate in environment.candidates if candidate.target]
         self.moving = {member(row): row for row in self.rows if not row.blocked or row.named}
-        parallel(environment.metadata, [Member(row.name, row.target or "") for row in self.moving.values()])
         self.kin = list(groups.kinship(environment, list(self.moving.values())))
         self.links = links + self.kin
         self._companions = groups.components(self.moving, self.links)

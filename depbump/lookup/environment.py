@@ -65,11 +65,11 @@ class Environment:
         return sorted(seen & self._direct_names - {name})
 
     @once
-    def metadata(self, package: Member) -> Metadata:
-        """Empty if it cannot be had; `unread` then says why."""
+    def relations(self, package: Member) -> Metadata:
+        """Empty if they cannot be had; `unread` then says why."""
         rows = self.direct.get(package)
         try:
-            return (rows[0].registry if rows else self.registry).metadata(*package)
+            return (rows[0].registry if rows else self.registry).relations(*package)
         except Unreachable as error:
             self.unread[package] = f"The requirements of {' '.join(package)} could not be read: {error}"
             return Metadata()
@@ -89,7 +89,7 @@ class Environment:
 
     def caps(self, package: Member) -> dict[str, str]:
         known = self._known_caps(package)
-        return self.metadata(package).caps if known is None else known
+        return self.relations(package).caps if known is None else known
 
     @once
     def _known_caps(self, package: Member) -> dict[str, str] | None:
@@ -107,7 +107,7 @@ class Environment:
 
     def learn(self, packages: list[Member]) -> None:
         """Asks for many caps at once."""
-        parallel(self.metadata, [package for package in packages if self._known_caps(package) is None])
+        parallel(self.relations, [package for package in packages if self._known_caps(package) is None])
 
     @cached_property
     def clients(self) -> dict[str, list[Member]]:

@@ -111,7 +111,7 @@ class Fit:
             return None
         admits = self._row(package).versions.admits
         for owner in filter(self._moves, owners):
-            range = self.environment.metadata(Member(owner.name, self.version(owner))).requires.get(
+            range = self.environment.relations(Member(owner.name, self.version(owner))).requires.get(
                 client.name
             )
             if range is not None and not admits(range, client.version):
@@ -137,7 +137,7 @@ class Fit:
             after = self._after(client, package)
             if after == client or (after and client not in self.environment.direct):
                 range = (
-                    range if after == client else self.environment.metadata(after).caps.get(package.name, "")
+                    range if after == client else self.environment.relations(after).caps.get(package.name, "")
                 )
                 lowered |= self._cap(package, after or client, range)
         return lowered

@@ -3,9 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from depbump.errors import Unreachable
 from depbump.lookup.candidate import Candidate
 from depbump.lookup.environment import Environment, Member, member
 from depbump.lookup.fit import Link
+from depbump.records.registry import Metadata
+from depbump.workers import parallel
 
 
 def kinship(environment: Environment, moving: list[Candidate]) -> Iterator[Link]:
@@ -14,9 +17,8 @@ def kinship(environment: Environment, moving: list[Candidate]) -> Iterator[Link]
     by_name, by_release = defaultdict(list), defaultdict(list)
     for package in rows:
         by_name[package.name].append(package)
-    for package, row in rows.items():
+    for (package, row), metadata in zip(rows.items(), parallel(_at_target, rows.values()), strict=True):
         assert row.target
-        metadata = environment.metadata(Member(package.name, row.target))
         if row.level(row.target) == "major":
             for other in by_name.get(metadata.describes or "", []):
                 yield Link(package, other, f"{package.name} holds the types of {other.name}")
@@ -32,9 +34,16 @@ def kinship(environment: Environment, moving: list[Candidate]) -> Iterator[Link]
             yield Link(first, other, f"{first.name} and {other.name} are released together")
 
 
+def _at_target(row: Candidate) -> Metadata:
+    try:
+        return row.registry.metadata(row.name, row.target or row.current)
+    except Unreachable:
+        return Metadata()  # its own assessment meets the same failure, and reports it
+
+
 def _pins(environment: Environment, package: Member, other: Member) -> bool:
     """Pinned now as well: a minimum that happens to equal the target is no pin."""
-    return environment.metadata(package).requires.get(other.name, "").lstrip("=") == other.version
+    return environment.relations(package).requires.get(other.name, "").lstrip("=") == other.version
 
 
 def components(packages: Iterable[Member], links: Iterable[Link]) -> dict[Member, list[Member]]:

@@ -46,7 +46,7 @@ class Advisory(Struct, kw_only=True):
     fixed_in: str | None = None
     """The lowest version above the one in use that it does not affect."""
     affected: list[tuple[str, str | None]] = []
-    """Each affected span: its first version, and the first version past it."""
+    """Each affected span: its first version, and the first past it or `>` and its last. See `affects`."""
 
 
 class Research(Struct, kw_only=True):

@@ -44,7 +44,7 @@ def test_the_main_job(depbump, shop):
     assert rough["findings"][0]["sites"] == [{"path": "app.py", "line": 5, "code": "rough.gone(2)"}]
     assert [(step["kind"], step["lines"]) for step in plan["steps"]] == [("safe", 0), ("work", 1)]
     assert plan["steps"][0]["commands"] == ["depbump apply"]
-    assert "rough==4.0" in " ".join(plan["steps"][1]["commands"])
+    assert plan["steps"][1]["commands"] == ["depbump apply --only rough@4.0"]
 
     out = shop.path / ".depbump"
     written = {path.relative_to(out).as_posix() for path in out.rglob("*.*")}
