@@ -1,0 +1,72 @@
+"""What Python code uses of a package, and what an upgrade does to that. Nothing is imported or run."""
+
+import re
+
+from depbump.context import Context
+from depbump.files import Files
+from depbump.protocols import Analyzer, Subject
+from depbump.records.impact import Comparison
+from depbump.workers import Once, parallel
+
+from .client import Client
+from .comparison import Assessment
+from .library import Library
+from .pair import Pair
+from .survey import Survey
+from .tools import Scripts
+from .world import World
+
+OLDEST_PYTHON = 3, 8
+"""For a project that does not say."""
+
+
+def analyzer(files: Files, context: Context) -> Analyzer:
+    return PythonAnalyzer(files)
+
+
+class PythonAnalyzer:
+    def __init__(self, files: Files) -> None:
+        self.client, self.scripts = Client(files), Scripts(files)
+        self._modules = Once()
+
+    def compare(self, subject: Subject) -> Comparison:
+        name = subject.dependency.name
+
+        def library(version: str) -> Library:
+            return Library(subject.registry.archive(name, version), version, self._modules)
+
+        old, new = parallel(library, [subject.current, subject.target])
+        old.twin, new.twin = new, old
+        pair = Pair(self._world(subject, old), self._world(subject, new))
+        pair.new.roots = sorted({*pair.old.roots, *pair.new.roots})
+        pair.new.callers, pair.new.fixtures = pair.old.callers, pair.old.fixtures
+        survey = Survey(self.client, pair.old, subject.covers)
+        found = Assessment(pair, survey, self.scripts, _provided(subject)).run()
+        runs, found.configures = self.scripts.tool(name, pair.old.roots, old.archive, subject.covers)
+        found.runs += runs
+        found.gaps += [
+            f"{path} {why}" for path, why in sorted(self.client.unreadable.items()) if subject.covers(path)
+        ]
+        return found
+
+    def _world(self, subject: Subject, library: Library) -> World:
+        near = "" if subject.project.root.endswith(".py") else subject.project.root
+        floor = re.search(r"(?:^|[>=~^] ?)3\.(\d+)", subject.project.runtime or "")
+        world = World(
+            self.client,
+            library,
+            subject.dependency.name,
+            near,
+            (3, int(floor[1])) if floor else OLDEST_PYTHON,
+        )
+        world.roots = [root for root in library.roots if not self.client.shadows(root, near)]
+        return world
+
+
+def _provided(subject: Subject) -> set[str]:
+    """The other packages that will be installed, spelled as their modules are likely to be."""
+    project = subject.project
+    names = {each.name for each in project.dependencies} | {each.name for each in project.locked}
+    names |= subject.registry.metadata(subject.dependency.name, subject.target).requires.keys()
+    names |= {f"{subject.dependency.name}-{extra}" for extra in subject.dependency.features}
+    return {name.lower().replace("-", "_") for name in names}

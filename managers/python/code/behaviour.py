@@ -1,0 +1,146 @@
+"""Compares the code that a call reaches: new raises, deprecations, and the shape of its result."""
+
+import re
+from collections.abc import Iterator
+
+from .definitions import Class, Function
+from .pair import Change, Pair
+from .reach import Reach, Signal, Visit, essentials, follow, text_of
+from .signatures import Call, Passed, Target
+from .terms import Constant
+from .values import Instance, Plain, Table
+from .world import World
+
+SEQUENCES = {"list", "tuple"}
+
+
+class Behaviour:
+    def __init__(self, pair: Pair) -> None:
+        self.pair = pair
+        self._reaches: dict[object, Reach] = {}
+
+    def reach(self, world: World, target: Target, given: Passed) -> Reach:
+        positional, keywords, more = essence = essentials(given, target.definition.module.text)
+        key = world, target, essence, frozenset(given.sometimes)
+        if key not in self._reaches:
+            self._reaches[key] = follow(
+                world, target, Passed(positional, dict(keywords), more, given.sometimes)
+            )
+        return self._reaches[key]
+
+    def earlier(self, call: Call, visit: Visit) -> Function | None:
+        found = (
+            call.old.definition if visit.depth == 0 else self.pair.counterpart(visit.function, self.pair.old)
+        )
+        return found if isinstance(found, Function) else None
+
+    def changed(self, call: Call) -> tuple[bool, list[str]]:
+        """Whether what it reaches may differ, and the names of the functions that do."""
+        reach = self.reach(self.pair.new, call.new, call.gives)
+        names = [
+            visit.function.name
+            for visit in reach.visits
+            if not ((old := self.earlier(call, visit)) and self.pair.same(old, visit.function))
+        ]
+        return bool(names) or not reach.complete or not reach.visits, names
+
+    def changes(self, call: Call) -> Iterator[Change]:
+        reach = self.reach(self.pair.new, call.new, call.gives)
+        yield from self._deprecations(call, reach)
+        if refusal := self._refusal(call, reach):
+            yield refusal
+            return
+        yield from self._raises(call, reach)
+        yield from self._result(call)
+
+    def _cite(self, signal: Signal) -> str:
+        return self.pair.new.library.archive.cite(signal.visit.function.module.path, signal.event.line)
+
+    def _deprecations(self, call: Call, reach: Reach) -> Iterator[Change]:
+        marks = [words for name, words in call.new.definition.decorators.items() if name == "deprecated"]
+        warnings = [
+            text_of(self.pair.new, signal) for signal in reach.deprecations if signal.visit.depth <= 1
+        ]
+        for text in (marks + warnings)[:1]:
+            yield call.change(
+                "deprecated", "", "is deprecated as it is called here", "info", quote=text[:400]
+            )
+
+    def _refusal(self, call: Call, reach: Reach) -> Change | None:
+        """A raise that these arguments are certain to come to."""
+        signal = next((each for each in reach.raises if each.certain), None)
+        if not signal or any(each.certain for each in self.reach(self.pair.old, call.old, call.gave).raises):
+            return None
+        text, error = text_of(self.pair.new, signal), signal.event.name
+        keyword = next((name for name in call.gives.keywords if re.search(rf"\b{name}\b", text)), "")
+        effect = "breaks" if signal.visit.depth <= 1 else "review"
+        summary = f"now raises `{error}` " + (
+            f"when it is given `{keyword}`" if keyword else "as it is called here"
+        )
+        return call.change(
+            "feature-removed", keyword, summary, effect, quote=text, error=error, source=self._cite(signal)
+        )
+
+    def _raises(self, call: Call, reach: Reach) -> Iterator[Change]:
+        fresh = [signal for signal in reach.raises if self._is_fresh(call, signal)]
+        if not fresh:
+            return
+        before = {signal.event.name for signal in self.reach(self.pair.old, call.old, call.gave).raises}
+        for signal in fresh:
+            error = signal.event.name
+            if error not in before:
+                before.add(error)
+                quote = text_of(self.pair.new, signal)
+                summary = f"can now raise `{error}`"
+                yield call.change(
+                    "raise-added", "", summary, "review", quote=quote, error=error, source=self._cite(signal)
+                )
+
+    def _is_fresh(self, call: Call, signal: Signal) -> bool:
+        """It did not merely move, and it does not stand for an error that was already there."""
+        event, old = signal.event, self.earlier(call, signal.visit)
+        if event.guard.handling or (old and re.search(rf"raise [\w.]*{event.name}\b", old.text)):
+            return False
+        words = max(re.findall(r"[\w ]+", event.note), key=len, default="").strip()
+        visit: Visit | None = signal.visit
+        while visit and len(words) > 12:
+            home = self.pair.old.library.module(visit.function.module.name)
+            if home and words in home.text:
+                return False
+            visit = visit.caller
+        return True
+
+    def _result(self, call: Call) -> Iterator[Change]:
+        old, new = call.old.definition, call.new.definition
+        if call.event.note == "dropped" or not isinstance(old, Function) or not isinstance(new, Function):
+            return
+        if new.name in ("__init__", "__new__") or not self.changed(call)[1]:
+            return
+        was, now = _shapes(self.pair.old, old, call.old), _shapes(self.pair.new, new, call.new)
+        iterable = SEQUENCES | ({"iterator", "set"} if call.event.note == "iterated" else set())
+        kinds = [{shape.partition(" ")[0] for shape in shapes} for shapes in (was, now)]
+        sized = all(" of " in shape for shape in was | now)
+        if (
+            was
+            and now
+            and not was & now
+            and (sized or not (kinds[0] & kinds[1] or kinds[0] | kinds[1] <= iterable))
+        ):
+            summary = f"now returns {' or '.join(sorted(now))}, not {' or '.join(sorted(was))}"
+            yield call.change("return-changed", "", summary, "review", error="")
+
+
+def _shapes(world: World, function: Function, target: Target) -> set[str]:
+    """The kinds of object that it returns; none if any is not known."""
+    shapes = set()
+    for value in world.returns(function, target.receiver):
+        if isinstance(value, Table | Plain | Constant) and value.kind:
+            is_tuple = isinstance(value, Constant) and isinstance(value.value, tuple)
+            shapes.add(
+                f"tuple of {len(value.value)}" if isinstance(value, Constant) and is_tuple else value.kind
+            )
+        elif isinstance(value, Instance) and all(isinstance(each, Class) for each in world.lineage(value.of)):
+            shapes.add("an object of the package")
+        else:
+            return set()
+    return shapes - {"NoneType"} or ({"None"} if not function.module.is_stub and shapes else set())

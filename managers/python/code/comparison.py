@@ -1,0 +1,221 @@
+"""One upgrade against one body of code: goes through what the code does, and weighs each change by its guards."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from depbump.records.impact import Comparison, Effect, Finding, Site, Use
+
+from .checks import Checks, Outcome
+from .definitions import Class, Event, Function, Guard, Module
+from .edits import edits
+from .guesses import Guesser, by_receiver
+from .pair import Change, Pair
+from .subclasses import Subclass, inherited
+from .survey import Survey
+from .terms import UNKNOWN, known, literal
+from .tools import Scripts
+from .values import Doubt, is_published, is_vague
+
+CATCHERS = {
+    "ModuleNotFoundError": ["ImportError"],
+    "KeyError": ["LookupError"],
+    "IndexError": ["LookupError"],
+}
+USE_KINDS = {"import": "import", "from": "import", "call": "call", "string": "string"}
+
+
+class Assessment:
+    def __init__(self, pair: Pair, survey: Survey, scripts: Scripts, provided: set[str]) -> None:
+        self.pair, self.survey, self.scripts = pair, survey, scripts
+        self.checks = Checks(pair, provided)
+        self.result = Comparison()
+
+    def run(self) -> Comparison:
+        untyped = {module: list(self._module(module)) for module in self.survey.definitions}
+        self._guess(untyped)
+        for root in self.pair.old.roots:
+            for site, name in self.scripts.dotted_names(root):
+                script = Module("", site.path, published=False)
+                self._judge(Event("string", UNKNOWN, name, site.line, 0, Guard()), script, sure=False)
+        self.result.gaps = sorted(self.pair.gaps)
+        self.result.harmless = self.pair.compared and all(
+            each.effect == "info" for each in self.result.findings
+        )
+        return self.result
+
+    def _module(self, module: Module) -> Iterator[Event]:
+        """Judges its events, and yields the reads on objects of unknown class."""
+        broken = [
+            each
+            for each in self.survey.definitions[module]
+            if isinstance(each, Function) and each.body.unreadable
+        ]
+        if (module.opaque or broken) and module.path in self.survey.direct:
+            self.pair.gaps.add(f"{module.path} names the package but cannot be parsed as Python 3.")
+        events = list(self.survey.events(module))
+        called = {(event.line, event.column) for event in events if event.kind == "call"}
+        for event in events:
+            if event.kind == "string" and self._loads(event.name):
+                self.result.runs.append(Site(module.path, event.line))
+            if event.kind in ("raise", "return"):
+                continue
+            is_callee = event.kind == "read" and (event.line, event.column) in called
+            if not self._judge(event, module, is_use=not is_callee) and self._is_untyped(event):
+                yield event
+        for each in self.survey.definitions[module]:
+            if isinstance(each, Class) and any(map(is_published, self.pair.old.classes(each))):
+                self._subclass(each)
+
+    def _loads(self, text: str) -> bool:
+        """Whether the string names the package as a driver or a back end."""
+        driver = re.match(r"\w+\+(\w+):", text)
+        return (
+            driver[1] if driver else text
+        ) in self.pair.old.roots and not self.survey.client.importers().get(driver[1] if driver else text)
+
+    def _is_untyped(self, event: Event) -> bool:
+        owner = (
+            event.target
+            if event.kind == "read"
+            else event.target.parts[0]
+            if event.target.op == "attribute" and event.kind == "call"
+            else None
+        )
+        return (
+            owner is not None and not event.name.startswith("__") and is_vague(self.pair.old.evaluate(owner))
+        )
+
+    def _guess(self, untyped: dict[Module, list[Event]]) -> None:
+        classes = [
+            each for found in self.survey.definitions.values() for each in found if isinstance(each, Class)
+        ]
+        own = {
+            name
+            for each in classes
+            if not any(map(is_published, self.pair.old.classes(each)))
+            for name in each.scope.names
+        }
+        guesser = Guesser(self.pair, self.checks.classes, own)
+        for module, events in untyped.items():
+            for receiver, reads in by_receiver(event for event in events if event.kind == "read").items():
+                for group in [[read] for read in reads] if receiver is UNKNOWN else [reads]:
+                    if guess := guesser.guess(group):
+                        for read in group:
+                            self._judge(
+                                replace(read, target=known(guess[0])),
+                                module,
+                                sure=guess[1],
+                                is_use=False,
+                                guessed=True,
+                            )
+
+    def _subclass(self, of: Class) -> None:
+        subclass = Subclass(self.pair, of)
+        bases = [base.qualified for base in self.pair.old.classes(of) if base.module.published]
+        self.result.uses.append(
+            Use(
+                name=subclass.title,
+                site=Site(of.module.path, of.line),
+                kind="subclass",
+                aliases=bases[:1],
+                changed=True,
+            )
+        )
+        for method in of.methods:
+            if inherited(self.pair.old, of, method.name).published:
+                aliases = [f"{base}.{method.name}" for base in bases]
+                site = Site(of.module.path, method.line)
+                self.result.uses.append(
+                    Use(
+                        name=f"{subclass.title}.{method.name}",
+                        site=site,
+                        kind="override",
+                        aliases=aliases,
+                        changed=True,
+                    )
+                )
+        for where, line, change in subclass.changes():
+            if self.pair.new.holds(of.guard.conditions) is not False:
+                self._report(change, Event("read", UNKNOWN, where.name, line, 0, of.guard), where.module)
+
+    def _judge(
+        self, event: Event, module: Module, *, sure: bool = True, is_use: bool = True, guessed: bool = False
+    ) -> bool:
+        """Whether it concerns the package."""
+        if not (outcome := self.checks.check(event, module)):
+            return False
+        if event.guard.conditions and self.pair.new.holds(event.guard.conditions) is False:
+            return True  # the new version takes another branch
+        if is_use and not (outcome.is_module and event.kind == "read"):
+            self.result.uses.append(self._use(outcome, event, module))
+        for change in outcome.changes:
+            if guessed and change.kind != "member-removed":
+                continue
+            if not sure and change.effect == "breaks":
+                change = replace(change, effect="review", renamed="", moved="")
+            self._report(change, event, module)
+        return True
+
+    def _use(self, outcome: Outcome, event: Event, module: Module) -> Use:
+        places = event.arguments.places if event.arguments else {}
+        given = (*event.arguments.positional, *event.arguments.keywords.values()) if event.arguments else ()
+        return Use(
+            name=outcome.name,
+            site=Site(module.path, event.line),
+            kind="type" if event.guard.typing else USE_KINDS.get(event.kind, "read"),  # type: ignore[arg-type]
+            aliases=[alias for alias in outcome.aliases if alias != outcome.name],
+            keywords={name: places.get(name, (event.line, 0))[0] for name in outcome.keywords},
+            literals=[text for each in given if isinstance(text := literal(each), str)],
+            parameters=outcome.parameters,
+            guarded=bool(event.guard.catches & {"ImportError", "AttributeError"})
+            or Doubt(event.name) in self._doubts(event),
+            changed=outcome.changed,
+            reaches=outcome.reaches,
+        )
+
+    def _doubts(self, event: Event) -> set[object]:
+        return {
+            value
+            for test in event.guard.conditions
+            for value in self.pair.new.evaluate(test)
+            if isinstance(value, Doubt)
+        }
+
+    def _report(self, change: Change, event: Event, module: Module) -> None:
+        effect, note = self._weigh(change, event)
+        places = event.arguments.places if event.arguments else {}
+        line, column = places.get(change.keyword, (event.line, event.column))
+        finding = Finding(
+            effect=effect,
+            kind="type-changed" if event.guard.typing and change.effect != "info" else change.kind,
+            subject=change.subject,
+            summary=change.summary + note,
+            source=change.source,
+            sites=[Site(module.path, line)],
+            quote=change.quote,
+            fix=change.fix,
+            edits=edits(change, event, module) if effect == "breaks" else [],
+        )
+        self.result.findings.append(finding)
+
+    def _weigh(self, change: Change, event: Event) -> tuple[Effect, str]:
+        guard, doubts = event.guard, self._doubts(event)
+        if change.effect == "info":
+            return "info", ""
+        if guard.typing:
+            return (
+                (change.effect, "")
+                if self.scripts.checks_types()
+                else ("info", ", but only an annotation names it")
+            )
+        if guard.catches & {change.error, *CATCHERS.get(change.error, ())} or Doubt(event.name) in doubts:
+            return "info", ", but the code allows for that"
+        if change.error and "Exception" in guard.catches and change.kind == "raise-added":
+            return "info", ", but the code allows for that"
+        if change.effect == "breaks" and (
+            Doubt() in doubts or (change.error and "Exception" in guard.catches)
+        ):
+            return "review", ", and a guard may or may not allow for that"
+        return change.effect, ""

@@ -1,0 +1,179 @@
+"""What reading a module leaves: its names, functions and classes, and the things that its code does."""
+
+import ast
+import re
+from collections.abc import Callable, Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+from .terms import UNKNOWN, Term, either
+
+FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
+
+
+class Guard(Struct, frozen=True, gc=False):
+    """What stands around a piece of code."""
+
+    conditions: tuple[Term, ...] = ()
+    catches: frozenset[str] = frozenset()
+    typing: bool = False
+    """Only a type checker reads it."""
+    handling: bool = False
+    """It is inside an `except` clause."""
+
+
+class Arguments(Struct, gc=False):
+    positional: tuple[Term, ...] = ()
+    keywords: dict[str, Term] = {}
+    places: dict[str, tuple[int, int]] = {}
+    """The line and column of each keyword."""
+    starred: bool = False
+    mappings: tuple[Term, ...] = ()
+    """What is passed with `**`."""
+
+
+class Event(Struct, gc=False):
+    """`target` is what is called, returned or raised; for the other kinds, what `name` is looked up in."""
+
+    kind: Literal["import", "from", "read", "store", "call", "string", "raise", "return"]
+    target: Term
+    name: str
+    line: int
+    column: int
+    guard: Guard
+    arguments: Arguments | None = None
+    note: str = ""
+    """A raise's message; for a call, "awaited", "iterated" or "dropped"."""
+
+
+class Parameter(Struct):
+    name: str
+    kind: Literal["positional", "either", "keyword", "*", "**"]
+    default: Term | None = None
+    hint: Term = UNKNOWN
+
+
+class Body(Struct):
+    events: list[Event] = []
+    definitions: list["Function | Class"] = []
+    parameters: list[Parameter] = []
+    hint: Term = UNKNOWN
+    yields: list[Term] = []
+    attributes: dict[str, Term] = {}
+    """What it assigns to attributes of `self`."""
+    unreadable: bool = False
+
+
+class Scope:
+    """Names, in one layer for each branch that is being read."""
+
+    def __init__(self, parent: "Scope | None" = None) -> None:
+        self.parent = parent
+        self.layers: list[dict[str, Term]] = [{}]
+
+    @property
+    def names(self) -> dict[str, Term]:
+        return self.layers[0]
+
+    def own(self, name: str) -> Term | None:
+        for layer in reversed(self.layers):
+            if name in layer:
+                return layer[name]
+        return None
+
+    def find(self, name: str) -> Term | None:
+        return self.own(name) or (self.parent.find(name) if self.parent else None)
+
+
+class Module:
+    def __init__(self, name: str, path: str, *, published: bool, text: str = "") -> None:
+        self.name, self.path, self.text = name, path, text
+        self.published = published
+        """It belongs to the package under test, not to the code that uses it."""
+        self.scope, self.body = Scope(), Body()
+        self.stars: list[str] = []
+        self.typed_only: set[str] = set()
+        self.assignments: dict[str, ast.expr] = {}
+        """Of the module and its classes, by qualified name, where it is published."""
+        self.lazy_annotations = self.is_stub
+        self.opaque = False
+        """Compiled or unreadable: it may hold any name."""
+
+    @property
+    def is_stub(self) -> bool:
+        return self.path.endswith(".pyi")
+
+    @property
+    def package(self) -> str:
+        return self.name if re.search(r"(^|/)__init__\.", self.path) else self.name.rpartition(".")[0]
+
+
+class Definition:
+    def __init__(self, module: Module, name: str, inner: str, line: int, decorators: dict[str, str]) -> None:
+        self.module, self.name, self.line = module, name, line
+        self.inner = inner
+        """Its name within the module, such as `Client.get`."""
+        self.decorators = decorators
+        """The last name of each, with the names and strings among its arguments."""
+
+    @property
+    def qualified(self) -> str:
+        return f"{self.module.name}.{self.inner}"
+
+
+class Function(Definition):
+    owner: "Class | None" = None
+    text = ""
+    is_async = False
+    overloads: tuple["Function", ...] = ()
+    """The earlier signatures of the same name."""
+    read: Callable[[], Body]
+
+    @property
+    def body(self) -> Body:
+        """Read on first use. Threads that race get the same one."""
+        return self.__dict__.get("_body") or self.__dict__.setdefault("_body", self.read())  # type: ignore[no-any-return]
+
+    @property
+    def is_property(self) -> bool:
+        return any(re.search(r"(?i)property|^reify$|readonly|_attribute$", name) for name in self.decorators)
+
+    @property
+    def takes_receiver(self) -> bool:
+        return self.owner is not None and "staticmethod" not in self.decorators
+
+    @property
+    def on_class(self) -> bool:
+        return "classmethod" in self.decorators or self.name in ("__new__", "__init_subclass__")
+
+
+class Class(Definition):
+    bases: tuple[Term, ...] = ()
+    metaclass: Term | None = None
+    guard: Guard
+    scope: Scope
+    methods: list[Function]
+    fields: list[Parameter]
+    """Its annotated attributes, from which a decorator or a base may make a constructor."""
+
+    def assigned(self, name: str) -> Term | None:
+        """What its methods store in this attribute."""
+        stores = re.compile(rf"\.{re.escape(name)}\b *(?:=(?!=)|[:,])")
+        bodies = [
+            method.body
+            for method in self.methods
+            if not method.text or (name in method.text and stores.search(method.text))
+        ]
+        found = [body.attributes[name] for body in bodies if name in body.attributes]
+        return either(found) if found else None
+
+
+def definitions(body: Body, wanted: Callable[[Function], bool]) -> Iterator[Function | Class]:
+    """Those at any depth, outside the functions that are not wanted."""
+    for each in body.definitions:
+        if isinstance(each, Class):
+            yield each
+        elif wanted(each):
+            yield each
+            yield from definitions(each.body, wanted)

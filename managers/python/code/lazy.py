@@ -1,0 +1,89 @@
+"""Works out what a module's `__getattr__` answers for a name, by following its tests and tables."""
+
+from typing import TYPE_CHECKING, Any
+
+from .definitions import Event, Function, Module
+from .terms import ANYTHING, Constant, Term, constant, substitute
+from .values import Lookup
+
+if TYPE_CHECKING:
+    from .members import Members
+
+NO_SUCH_NAME = "no such name"
+Bindings = dict[Any, Term]
+Step = tuple[Event, Bindings]
+
+
+def serve(world: "Members", module: Module, name: str) -> Lookup | None:
+    """None if it treats this name as it treats any name that it does not know."""
+    if "__getattr__" not in module.scope.names or module.is_stub:
+        return None
+    steps, usual = _steps(world, module, name), _steps(world, module, NO_SUCH_NAME)
+    warnings = [message(world, *step) for step in steps if step[0].kind == "call"]
+    exits = [step for step in steps if step[0].kind != "call"]
+    if not exits:
+        return None
+    event, bindings = exits[-1]
+    result = substitute(event.target, bindings)
+    if event.kind == "return" and result.op == "call" and result.parts[0].data == "getattr":
+        owner = world.evaluate(result.parts[1])[0]
+        if isinstance(owner, Module) and (found := world.member(owner, name)).present:
+            return Lookup(True, found.values, module, warning=next(iter(warnings), None))
+    special = [step for step in exits if not any(step[0] is other for other, _ in usual)]
+    for event, bindings in special:
+        if event.kind == "return":
+            values = world.evaluate(substitute(event.target, bindings))
+            return Lookup(True, values, module, warning=next(iter(warnings), None))
+    return Lookup(values=(ANYTHING,), refusal=message(world, *special[0])) if special else None
+
+
+def is_closed(world: "Members", module: Module) -> bool:
+    """Whether it raises for every name that it does not list."""
+    steps = _steps(world, module, NO_SUCH_NAME)
+    return bool(steps) and all(event.kind != "return" for event, _ in steps)
+
+
+def _steps(world: "Members", module: Module, name: str) -> list[Step]:
+    return _follow(world, module.scope.names["__getattr__"], constant(name), depth=3)
+
+
+def _follow(world: "Members", server: Term, name: Term, depth: int) -> list[Step]:
+    """The warnings, raises and returns that a call with this name may come to."""
+    function, bindings = _function(world, server)
+    if not function or not function.body.parameters:
+        return []
+    bindings[function, function.body.parameters[0].name] = name
+    steps: list[Step] = []
+    for event in function.body.events:
+        if event.kind not in ("raise", "return") and not (event.kind == "call" and event.name == "warn"):
+            continue
+        reached = world.holds(substitute(condition, bindings) for condition in event.guard.conditions)
+        if reached is False:
+            continue
+        result = substitute(event.target, bindings)
+        passes_on = depth and event.kind == "return" and result.op == "call" and result.parts[1:] == (name,)
+        steps += (passes_on and _follow(world, result.parts[0], name, depth - 1)) or [(event, bindings)]
+        if reached and event.kind != "call" and not event.guard.catches:
+            break
+    return steps
+
+
+def _function(world: "Members", server: Term) -> tuple[Function | None, Bindings]:
+    """The function, and the arguments of the factory that made it, if one did."""
+    bindings: Bindings = {}
+    if server.op == "call" and isinstance(factory := world.evaluate(server.parts[0])[0], Function):
+        names = [(factory, parameter.name) for parameter in factory.body.parameters]
+        bindings = dict(zip(names, server.parts[1:], strict=False))
+    return next((each for each in world.evaluate(server) if isinstance(each, Function)), None), bindings
+
+
+def message(world: "Members", event: Event, bindings: Bindings) -> str:
+    """The text of a raise or a warning, as far as it is known."""
+    given = event.arguments.positional if event.arguments else event.target.parts[1:]
+    whole = substitute(given[0], bindings) if given else constant("")
+    pieces = []
+    for part in whole.parts if whole.op == "format" else [whole]:
+        value = world.evaluate(substitute(part, {}, shallow=True))[0]
+        pieces.append(str(value.value) if isinstance(value, Constant) else "…")
+    text = "".join(pieces) if "".join(pieces).strip("…") else event.note
+    return " ".join(text.split())[:400]

@@ -1,0 +1,113 @@
+"""The two versions side by side, and the record of one difference between them."""
+
+import ast
+import re
+from functools import cache
+
+from msgspec import Struct
+
+from depbump.records.impact import Effect, FindingKind
+
+from .definitions import Class, Definition, Function, Module
+from .parsing import parse_function
+from .values import Instance, Method, class_of, definition_of, is_published
+from .world import World
+
+
+class Change(Struct, kw_only=True):
+    effect: Effect
+    kind: FindingKind
+    subject: str
+    summary: str
+    source: str
+    error: str = ""
+    """The exception that it causes, which a guard may catch."""
+    quote: str = ""
+    fix: str = ""
+    keyword: str = ""
+    """The argument whose line is cited."""
+    renamed: str = ""
+    """What the evidence proves can stand for the name or the keyword."""
+    moved: str = ""
+    """The module that the evidence proves it can be imported from."""
+
+
+class Pair:
+    def __init__(self, old: World, new: World) -> None:
+        self.old, self.new = old, new
+        self.version = new.library.version
+        self.gaps: set[str] = set()
+        self.compared = True
+        """Whether all the code behind the uses so far could be read, and is still much the same."""
+        self.same = cache(self._same)
+
+    def cite(self, world: World, what: Module | Definition) -> str:
+        if isinstance(what, Module):
+            return world.library.archive.cite(what.path or what.name.replace(".", "/"))
+        return world.library.archive.cite(what.module.path, what.line)
+
+    def counterpart(self, value: object, world: World) -> object:
+        """What the other version defines in the same place; None if nothing."""
+        if isinstance(value, Module):
+            return world.library.module(value.name)
+        if isinstance(value, Method) or not (definition := definition_of(value)):
+            return None
+        library, home = world.library, definition.module
+        found: object = library.stub(home.name) if home.is_stub else library.module(home.name)
+        for name in definition.inner.split("."):
+            if not isinstance(found, Module | Class):
+                return None
+            lookup = world.member(found, name)
+            found = lookup.getter or (definition_of(lookup.values[0]) if lookup.present else None)
+        return Instance(found) if isinstance(value, Instance) and isinstance(found, Class) else found
+
+    def title(self, owner: object, world: World) -> str:
+        """The shortest public name of a module, or of the package's class that an object is or extends."""
+        if isinstance(owner, Module):
+            return owner.name
+        of = class_of(owner)
+        definition = next(filter(is_published, world.classes(of)), None) if of else definition_of(owner)
+        if not definition:
+            return ""
+        parts, outermost = definition.module.name.split("."), definition.inner.partition(".")[0]
+        for end in range(1, len(parts)):
+            module = (
+                world.library.module(name := ".".join(parts[:end]))
+                if world.owns(".".join(parts[:end]))
+                else None
+            )
+            if module and outermost in module.scope.names:
+                return f"{name}.{definition.inner}"
+        return definition.qualified
+
+    def _same(self, old: Function, new: Function) -> bool:
+        """Apart from comments, layout and annotations. The constants that it names count as its code."""
+        if old is new:
+            return True
+        if old.decorators != new.decorators or not old.text or not new.text:
+            return False
+        if old.text.split() != new.text.split() and essence(old) != essence(new):
+            return False
+        words = set(re.findall(r"\w+", new.text))
+        names = words | {f"{new.owner.inner}.{word}" for word in words if new.owner}
+        return all(same_value(old.module, new.module, name) for name in names & new.module.assignments.keys())
+
+
+def same_value(old: Module, new: Module, name: str) -> bool:
+    before, after = old.assignments.get(name), new.assignments.get(name)
+    return bool(before and after and ast.dump(before) == ast.dump(after))
+
+
+def essence(function: Function) -> list[str]:
+    """Its lines, with no comments, docstrings or annotations, in one layout."""
+    try:
+        tree = parse_function(function.text)
+        for node in ast.walk(tree):
+            if isinstance(node, ast.arg):
+                node.annotation = None
+            elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+                node.returns = None
+                node.body = node.body[ast.get_docstring(node) is not None :] or [ast.Pass()]
+        return ast.unparse(tree).split("\n")
+    except (SyntaxError, RecursionError, IndexError):
+        return [function.text]

@@ -1,0 +1,173 @@
+"""Follows a call into the package: the functions that it comes to, and what they raise and warn of."""
+
+import re
+from collections import deque
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from .definitions import Event, Function, Parameter
+from .lazy import Bindings, message
+from .signatures import Passed, Target, by_keyword, by_position, parameters, passed, targets
+from .terms import GIVEN, UNKNOWN, Term, known, literal, substitute, table
+from .values import BUILTIN_MEMBERS, Foreign
+from .world import World
+
+DEEPEST = 4
+MOST_FUNCTIONS = 24
+NEVER_MEANT = frozenset(["", "NotImplementedError", "AssertionError", "StopIteration", "StopAsyncIteration"])
+
+
+class Visit(Struct):
+    function: Function
+    bindings: Bindings
+    depth: int = 0
+    certain: bool = True
+    """Every such call comes here."""
+    catches: frozenset[str] = frozenset()
+    caller: "Visit | None" = None
+
+
+class Signal(Struct):
+    """A raise or a warning."""
+
+    event: Event
+    visit: Visit
+    certain: bool
+
+
+class Reach(Struct):
+    visits: list[Visit] = []
+    raises: list[Signal] = []
+    deprecations: list[Signal] = []
+    complete: bool = True
+
+
+def essentials(given: Passed, text: str) -> tuple[tuple[Term, ...], tuple[tuple[str, Term], ...], bool]:
+    """The arguments, less what the code in `text` cannot tell apart, so that like calls are followed once."""
+
+    def kept(argument: Term) -> Term:
+        value = literal(argument)
+        if isinstance(value, str) and (f'"{value}"' in text or f"'{value}'" in text):
+            return argument
+        return argument if value is None or isinstance(value, bool) else known(GIVEN)
+
+    keywords = tuple((name, kept(value)) for name, value in sorted(given.keywords.items()))
+    return tuple(map(kept, given.positional)), keywords, given.more
+
+
+def _bind(function: Function, listed: list[Parameter], receiver: Any, given: Passed) -> Bindings:
+    named = dict(zip(by_position(listed), given.positional, strict=False)) | given.keywords
+    rest: dict[Any, Term] = {
+        name: value for name, value in given.keywords.items() if name not in by_keyword(listed)
+    }
+    bindings = {(function, each.name): known(receiver) for each in function.body.parameters[:1] if receiver}
+    for each in listed:
+        if each.kind == "**":
+            value = table("arguments", rest | ({...: UNKNOWN} if given.more else {}))
+        elif each.name in named and each.name not in given.sometimes:
+            value = named[each.name]
+        else:
+            is_stub = each.default is None or given.more or each.name in named
+            value = UNKNOWN if is_stub else each.default or UNKNOWN
+        bindings[function, each.name] = value
+    return bindings
+
+
+def follow(world: World, target: Target, given: Passed) -> Reach:
+    reach = Reach()
+    if not isinstance(target.definition, Function):
+        return reach
+    bindings = _bind(target.definition, parameters(world, target), target.receiver, given)
+    queue, seen = deque([Visit(target.definition, bindings)]), {target.definition}
+    while queue:
+        reach.visits.append(visit := queue.popleft())
+        reach.complete &= not (visit.function.body.unreadable or visit.function.module.is_stub)
+        for event, certain in _live_events(world, visit):
+            if event.kind == "raise" and event.name not in NEVER_MEANT:
+                if not {event.name, "Exception"} & (visit.catches | event.guard.catches):
+                    reach.raises.append(Signal(event, visit, certain))
+            elif event.kind == "call" and _deprecates(event):
+                reach.deprecations += [Signal(event, visit, certain)] * certain
+            elif event.kind == "call":
+                for callee in _callees(world, reach, visit, event, room=len(seen) < MOST_FUNCTIONS):
+                    if callee.function not in seen:
+                        seen.add(callee.function)
+                        callee.certain = certain
+                        queue.append(callee)
+    return reach
+
+
+def _live_events(world: World, visit: Visit) -> list[tuple[Event, bool]]:
+    """Those that these arguments do not rule out, each with whether it is certain to happen."""
+    live, certain = [], visit.certain
+    decided: dict[tuple[Term, ...], bool | None] = {}
+    for event in visit.function.body.events:
+        if event.kind in ("call", "raise", "return"):
+            if (conditions := event.guard.conditions) not in decided:
+                tests = (substitute(each, visit.bindings, shallow=True) for each in conditions)
+                decided[conditions] = world.holds(tests)
+            if decided[conditions] is not False:
+                live.append((event, bool(certain and decided[conditions])))
+                certain &= event.kind != "return"
+    return live
+
+
+def _deprecates(event: Event) -> bool:
+    if "warn" not in event.name or not event.arguments:
+        return False
+    given = (*event.arguments.positional, *event.arguments.keywords.values())
+    names = [
+        event.name,
+        *(str(getattr(each.data, "name", each.data)) for each in given if not each.parts or each.data),
+    ]
+    return any(re.search(r"(?i)deprecat|FutureWarning|RemovedIn", name) for name in names)
+
+
+def _callees(world: World, reach: Reach, visit: Visit, event: Event, room: bool) -> list[Visit]:
+    if event.target.op == "global" and not visit.function.module.stars:
+        return []
+    if not room or visit.depth == DEEPEST or not _is_near(event.target, visit):
+        reach.complete &= event.name in BUILTIN_MEMBERS
+        return []
+    callee = substitute(event.target, dict(list(visit.bindings.items())[:1]) if visit.function.owner else {})
+    found = [each for each in targets(world, callee) if each.definition.module.published]
+    if not found:
+        is_outside = all(isinstance(value, Foreign) for value in world.evaluate(callee))
+        reach.complete &= is_outside or event.name in BUILTIN_MEMBERS
+    visits = []
+    for target in found[:2]:
+        if isinstance(target.definition, Function):
+            bindings = _bind(
+                target.definition, parameters(world, target), target.receiver, _onward(world, visit, event)
+            )
+            catches = visit.catches | event.guard.catches
+            visits.append(Visit(target.definition, bindings, visit.depth + 1, catches=catches, caller=visit))
+    return visits
+
+
+def _is_near(callee: Term, visit: Visit) -> bool:
+    """Whether it can be found without working out the results of other calls."""
+    while callee.op == "attribute":
+        callee = callee.parts[0]
+    if callee.op == "parameter":
+        return bool(visit.function.owner) and callee.data[1] in ("self", "cls")
+    return callee.op in ("value", "module", "super", "global") or (
+        callee.op == "call" and callee.parts[0].op == "value"
+    )
+
+
+def _onward(world: World, visit: Visit, event: Event) -> Passed:
+    def put(argument: Term) -> Term:
+        return substitute(argument, visit.bindings, shallow=True)
+
+    assert event.arguments
+    given = event.arguments
+    keywords = {name: put(value) for name, value in given.keywords.items()}
+    positional, mappings = tuple(map(put, given.positional)), tuple(map(put, given.mappings))
+    return passed(world, replace(given, positional=positional, keywords=keywords, mappings=mappings))
+
+
+def text_of(world: World, signal: Signal) -> str:
+    return message(world, signal.event, signal.visit.bindings)

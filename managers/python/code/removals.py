@@ -1,0 +1,175 @@
+"""Whether a module, a name or a member that the code uses is gone."""
+
+import re
+import sys
+
+from . import successors
+from .definitions import Class, Event, Function, Module
+from .pair import Change, Pair
+from .values import Lookup, Method, class_of
+from .world import World
+
+
+def module_change(pair: Pair, name: str, provided: set[str]) -> Change | None:
+    """`provided` holds the other packages that will be installed."""
+    parts = name.split(".")
+    for prefix in (".".join(parts[: end + 1]) for end in range(len(parts))):
+        if not pair.old.owns(prefix) or not (old := pair.old.library.module(prefix)):
+            continue
+        new = pair.new.library.module(prefix)
+        if change := _import_failure(pair, old, new, provided) if new else _module_removed(pair, old):
+            return change
+    return None
+
+
+def _module_removed(pair: Pair, old: Module) -> Change:
+    above, _, last = old.name.rpartition(".")
+    parent = pair.new.library.module(above)
+    aliased = parent and "sys.modules" in parent.text and re.search(rf"""["'.]{last}["']""", parent.text)
+    hollow = not pair.new.library.names  # it now only brings in other packages
+    heir = successors.module(pair, old)
+    return Change(
+        effect="review" if aliased or hollow else "breaks",
+        kind="module-removed",
+        subject=old.name,
+        summary=f"The module `{old.name}` is gone",
+        source=pair.cite(pair.old, old),
+        error="ModuleNotFoundError",
+        fix=f"Import from `{heir}`." if heir else "",
+        moved=heir,
+    )
+
+
+def _import_failure(pair: Pair, old: Module, new: Module, provided: set[str]) -> Change | None:
+    """A module that is left only to say that it is gone."""
+    if (
+        old is new
+        or not (event := _certain_raise(pair.new, new, provided))
+        or _certain_raise(pair.old, old, provided)
+    ):
+        return None
+    return Change(
+        effect="breaks",
+        kind="module-removed",
+        subject=new.name,
+        summary=f"Importing `{new.name}` now raises `{event.name}`",
+        source=pair.new.library.archive.cite(new.path, event.line),
+        error=event.name,
+        quote=" ".join(event.note.split())[:400],
+    )
+
+
+def _certain_raise(world: World, module: Module, provided: set[str]) -> Event | None:
+    is_shell = not any(isinstance(each, Class | Function) for each in module.body.definitions)
+
+    def is_certain(event: Event) -> bool:
+        match event.guard.conditions:
+            case ():
+                return not event.guard.catches
+            case (test,) if test.op == "fails" and is_shell:
+                roots = {probe.data.partition(".")[0] for probe in test.parts if probe.op == "module"}
+                outside = {root for root in roots if not world.library.has(root)} - sys.stdlib_module_names
+                return bool(outside) and not any(
+                    root.lower() in name for root in outside for name in provided
+                )
+        return False
+
+    return next((each for each in module.body.events if each.kind == "raise" and is_certain(each)), None)
+
+
+def member_change(pair: Pair, old: object, new: object, event: Event, expected: bool) -> Change | None:
+    """`old` and `new` are the owner in each version. `expected`: the code did not need the name before."""
+    name = event.name
+    was, now = pair.old.member(old, name), pair.new.member(new, name)
+    subject = f"{pair.title(was.home if was.published and isinstance(old, Module) and not old.published else old, pair.old)}.{name}"
+    if now.present:
+        return _still_there(pair, subject, was, now)
+    if not was.present and (was.refusal is not None or not (expected or now.refusal is not None)):
+        pair.compared &= not isinstance(old, Module) or _is_untouched(pair, old)
+        return None
+    if now.refusal is None and (doubt := _doubt(pair, old, new, name)):
+        if was.present:
+            pair.gaps.add(
+                f"Whether `{subject}` still exists in {pair.version} is undecided: its owner {doubt}."
+            )
+        return None
+    home = class_of(new) or new
+    assert isinstance(home, Module | Class)
+    is_member = isinstance(home, Class)
+    change = Change(
+        effect="review" if is_member and _is_set_elsewhere(pair.new, home, name) else "breaks",
+        kind="member-removed" if is_member else "name-removed",
+        subject=subject,
+        summary=f"`{subject}` is gone",
+        source=pair.cite(pair.old, successors.origin(was, name) or home),
+        error="ImportError" if event.kind == "from" else "AttributeError",
+        quote=now.refusal or "",
+    )
+    successors.advise(pair, change, old, new, name)
+    if event.kind == "store":
+        change.effect, change.error = "review", ""
+        change.summary = f"`{subject}` is gone, so setting it has no effect"
+    return change
+
+
+def _is_untouched(pair: Pair, module: Module) -> bool:
+    return pair.old.library.checksum(module.name) == pair.new.library.checksum(module.name)
+
+
+def _still_there(pair: Pair, subject: str, was: Lookup, now: Lookup) -> Change | None:
+    if now.warning and now.home:
+        summary, source = f"`{subject}` is deprecated", pair.cite(pair.new, now.home)
+        return Change(
+            effect="info",
+            kind="deprecated",
+            subject=subject,
+            summary=summary,
+            source=source,
+            quote=now.warning,
+        )
+    for before, after, what in (was, now, "a property"), (now, was, "a method"):
+        is_method = not before.getter and all(isinstance(value, Method) for value in before.values)
+        if is_method and after.getter and now.home:
+            summary, source = f"`{subject}` is now {what}", pair.cite(pair.new, now.getter or now.home)
+            fix = "Drop the parentheses." if now.getter else "Call it."
+            sure = "property" in after.getter.decorators
+            return Change(
+                effect="breaks" if sure else "review",
+                kind="signature-changed",
+                subject=subject,
+                summary=summary,
+                source=source,
+                fix=fix,
+            )
+    return None
+
+
+def _doubt(pair: Pair, old: object, new: object, name: str) -> str:
+    """Why the name may exist although the source does not show it."""
+    if isinstance(old, Module) and isinstance(new, Module) and not old.published:
+        homes = [module for star in new.stars if (module := pair.new.module(star)) and module.published]
+        return min((doubt for home in homes for doubt in pair.new.doubts(home)), default="")
+    doubts = pair.new.doubts(new)
+    if isinstance(old, Module) and isinstance(new, Module):
+        if pair.old.in_stub(old, name) and pair.new.in_stub(new, name) is False and not _quotes(new, name):
+            return ""
+        spelled_out = name in old.scope.names and not _quotes(new, name)
+        homes = [new]
+    else:
+        homes = [each.module for each in pair.new.classes(of)] if (of := class_of(new)) else []
+        spelled_out = not any(_quotes(home, name) for home in homes)
+    # Machinery that was there before, when the name still had to be spelled out, does not supply it now.
+    excused = pair.old.doubts(old) if spelled_out else frozenset()
+    return min(
+        (doubt for doubt in doubts if doubt not in excused or doubt.startswith("inherits")), default=""
+    )
+
+
+def _quotes(module: Module, name: str) -> bool:
+    return f'"{name}"' in module.text or f"'{name}'" in module.text
+
+
+def _is_set_elsewhere(world: World, home: Module | Class, name: str) -> bool:
+    classes = world.classes(home) if isinstance(home, Class) else []
+    assigns = re.compile(rf"\b(?!self\b)\w+\.{re.escape(name)} = ")
+    return any(f".{name} = " in each.module.text and assigns.search(each.module.text) for each in classes)

@@ -1,0 +1,373 @@
+"""Reads statements in order, keeping track of what each name holds and of what guards each line."""
+
+import ast
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from .definitions import Arguments, Body, Class, Function, FunctionNode, Guard, Module, Parameter, Scope
+from .expressions import Expressions, last_name, strings
+from .parsing import outline, parse_function
+from .terms import (
+    DELETED,
+    UNKNOWN,
+    Constant,
+    Term,
+    attribute,
+    choice,
+    either,
+    entries,
+    known,
+    literal,
+    negation,
+    plain,
+    term,
+)
+
+MOST_CONDITIONS = 40
+PROBED_ERRORS = {"ImportError", "ModuleNotFoundError", "AttributeError"}
+Layer = dict[str, Term]
+
+
+def read_module(name: str, path: str, text: str, *, published: bool) -> Module:
+    """Raises `SyntaxError`."""
+    module = Module(name, path, published=published, text=text)
+    tree, functions = outline(text)
+    reader = Statements(module, module.scope, module.body, Guard(typing=module.is_stub))
+    reader.texts = functions
+    try:
+        reader.block(tree.body)
+    except RecursionError:
+        raise SyntaxError("nested too deeply") from None
+    for names in re.findall(r" global ([\w, ]+)\n", text):
+        for each in module.scope.names.keys() & set(names.replace(",", " ").split()):
+            module.scope.names[each] = either([module.scope.names[each], UNKNOWN])
+    return module
+
+
+def _ends(block: Sequence[ast.stmt]) -> bool:
+    return bool(block) and isinstance(block[-1], ast.Return | ast.Raise | ast.Continue | ast.Break)
+
+
+def _caught(handler: ast.ExceptHandler) -> set[str]:
+    kinds = handler.type.elts if isinstance(handler.type, ast.Tuple) else [handler.type]
+    return {"Exception" if name in ("", "BaseException") else name for name in map(last_name, kinds)}
+
+
+def _gives_up(handler: ast.ExceptHandler) -> bool:
+    last = handler.body[-1]
+    return isinstance(last, ast.Raise) or (isinstance(last, ast.Expr) and last_name(last.value) == "exit")
+
+
+class Statements(Expressions):
+    texts: dict[int, str] = {}
+    owner: Class | None = None
+    prefix = ""
+
+    def block(self, statements: Sequence[ast.stmt]) -> None:
+        outer = self.guard
+        for statement in statements:
+            getattr(self, f"_{type(statement).__name__.lower()}_statement", self.value)(statement)
+        self.guard = outer
+
+    def assume(self, condition: Term) -> None:
+        """Holds until the end of the block."""
+        conditions = self.guard.conditions
+        if len(conditions) >= MOST_CONDITIONS:
+            conditions = (*conditions[: MOST_CONDITIONS - 2], UNKNOWN)
+        self.guard = replace(self.guard, conditions=(*conditions, condition))
+
+    def branch(self, statements: Sequence[ast.stmt], when: Term | None, start: Layer, **guard: Any) -> Layer:
+        outer = self.guard
+        self.guard = replace(outer, **guard)
+        if when:
+            self.assume(when)
+        self.scope.layers.append(start)
+        self.block(statements)
+        self.guard = outer
+        return self.scope.layers.pop()
+
+    def merge(self, test: Term, then: Layer, otherwise: Layer) -> Layer:
+        merged = {}
+        for name in then | otherwise:
+            before = self.scope.own(name)
+            sides = [side.get(name, before) for side in (then, otherwise)]
+            bound = [side for side in sides if side and side is not DELETED]
+            merged[name] = choice(test, *bound) if len(bound) == 2 else bound[0] if bound else DELETED
+        return merged
+
+    def _expr_statement(self, node: ast.Expr) -> None:
+        if not isinstance(node.value, ast.Constant):
+            self.used(node.value, "dropped")
+
+    def _import_statement(self, node: ast.Import) -> None:
+        for each in node.names:
+            self.record("import", term("module", each.name), each.name, each)
+            root = each.name.partition(".")[0]
+            self.bind(each.asname or root, term("module", each.name if each.asname else root))
+
+    def _importfrom_statement(self, node: ast.ImportFrom) -> None:
+        parents = self.module.package.split(".")
+        parents = parents[: max(0, len(parents) + 1 - node.level)] if node.level else []
+        name = ".".join(filter(None, [*parents, node.module]))
+        source = term("module", name)
+        self.record("import", source, name, node)
+        for each in node.names:
+            if name == "__future__":
+                self.module.lazy_annotations |= each.name == "annotations"
+            elif each.name == "*":
+                self.module.stars.append(name)
+            else:
+                self.record("from", source, each.name, each)
+                self.bind(each.asname or each.name, attribute(source, each.name))
+
+    def _assign_statement(self, node: ast.Assign) -> None:
+        value = self.value(node.value)
+        for target in node.targets:
+            self._assign(target, value, node.value)
+
+    def _assign(self, target: ast.expr, value: Term, source: ast.expr | None) -> None:
+        self.assign(target, value)
+        if source and self.module.published and not self.function and isinstance(target, ast.Name):
+            self.module.assignments[self.prefix + target.id] = source
+
+    def _annassign_statement(self, node: ast.AnnAssign) -> None:
+        hint = self.hint(node.annotation, quietly=self.function is not None)
+        value = self.value(node.value)
+        telling = value.op in ("table", "call") or (literal(value) not in (..., None) and not self.owner)
+        vague = hint.op == "plain" or last_name(node.annotation) in ("Final", "TypeAlias")
+        self._assign(
+            node.target,
+            value if telling and vague else either([hint, value]) if node.value else hint,
+            node.value,
+        )
+        if self.owner and isinstance(node.target, ast.Name) and last_name(node.annotation) != "ClassVar":
+            self.owner.fields.append(Parameter(node.target.id, "either", node.value and value, hint))
+
+    def _augassign_statement(self, node: ast.AugAssign) -> None:
+        old, added = self.value(node.target), self.value(node.value)
+        if old.op == "table":
+            self.change_table(node.target, entries(added) if added.op == "table" else {...: UNKNOWN})
+        elif isinstance(node.target, ast.Name):
+            self.bind(
+                node.target.id,
+                plain(old.data.kind) if isinstance(old.data, Constant) else either([old, UNKNOWN]),
+            )
+
+    def _delete_statement(self, node: ast.Delete) -> None:
+        for target in node.targets:
+            if isinstance(target, ast.Subscript):
+                self.change_table(target.value, {}, removed=literal(self.value(target.slice)))
+            elif isinstance(target, ast.Name) and self.module.published:
+                self.bind(target.id, DELETED)
+
+    def _return_statement(self, node: ast.Return) -> None:
+        self.record("return", self.value(node.value or ast.Constant(None)), "", node)
+
+    def _raise_statement(self, node: ast.Raise) -> None:
+        raised = self.value(node.exc)
+        self.record("raise", raised, last_name(node.exc), node, note=" ".join(strings(node)))
+
+    def _if_statement(self, node: ast.If) -> None:
+        if isinstance(node.test, ast.Name | ast.Attribute) and last_name(node.test) in (
+            "TYPE_CHECKING",
+            "MYPY",
+        ):
+            return self._typing_block(node)
+        test = self.value(node.test)
+        narrowed, negated = self._narrowed(test, node.test)
+        then = self.branch(node.body, test, {} if negated else dict(narrowed))
+        otherwise = self.branch(node.orelse, negation(test), dict(narrowed) if negated else {})
+        if _ends(node.body) != _ends(node.orelse):
+            self.assume(negation(test) if _ends(node.body) else test)
+            return self.scope.layers[-1].update(otherwise if _ends(node.body) else then)
+        for name, value in narrowed.items():
+            if (side := otherwise if negated else then)[name] is value:
+                del side[name]
+        return self.scope.layers[-1].update(self.merge(test, then, otherwise))
+
+    def _narrowed(self, test: Term, node: ast.expr) -> tuple[Layer, bool]:
+        """What an `isinstance` test tells of a name, and whether it tells it of the `else` branch."""
+        match node:
+            case ast.UnaryOp(op=ast.Not()) if test.op == "not":
+                narrowed, negated = self._narrowed(test.parts[0], node.operand)
+                return narrowed, not negated
+            case ast.BoolOp(op=ast.And()) if test.op == "and":
+                narrowed, negated = self._narrowed(test.parts[0], node.values[0])
+                return {} if negated else narrowed, False
+            case ast.Call(args=[ast.Name(id=name), _]) if (
+                test.op == "isinstance" and not self.module.published
+            ):
+                return {name: term("instance", None, test.parts[1])}, False
+        return {}, False
+
+    def _typing_block(self, node: ast.If) -> None:
+        typed, running = self.branch(node.body, None, {}, typing=True), self.branch(node.orelse, None, {})
+        if self.scope is self.module.scope:
+            self.module.typed_only |= {
+                name for name in typed if name not in running and not self.scope.own(name)
+            }
+        self.scope.layers[-1].update(running | typed)
+
+    def _try_statement(self, node: ast.Try) -> None:
+        catches = {name for handler in node.handlers if not _gives_up(handler) for name in _caught(handler)}
+        if "Exception" in catches:  # around many lines it hides a failure, and is no plan for one
+            catches |= {"ImportError"}
+            catches -= {"Exception"} if len(node.body) > 1 and not self.module.published else set()
+        start = len(self.body.events)
+        tried = self.branch(node.body, None, {}, catches=self.guard.catches | catches)
+        probes = [
+            event.target if event.kind == "import" else attribute(event.target, event.name)
+            for event in self.body.events[start : start + 200]
+            if event.kind in ("import", "from", "read")
+        ]
+        only_imports = all(event.kind != "call" for event in self.body.events[start : start + 200])
+        fails = term("fails", None, *probes)
+        result = self.branch(node.orelse, negation(fails) if catches & PROBED_ERRORS else None, tried)
+        for handler in node.handlers:
+            caught = _caught(handler)
+            test = fails if caught & PROBED_ERRORS or (only_imports and "Exception" in caught) else UNKNOWN
+            error = term("instance", None, self.value(handler.type))
+            handled = self.branch(
+                handler.body, test, {handler.name: error} if handler.name else {}, handling=True
+            )
+            if not _ends(handler.body):
+                result = self.merge(test, handled, result)
+            if _ends(handler.body) != _ends(node.orelse or node.body) and not _gives_up(handler):
+                self.assume(negation(test) if _ends(handler.body) else test)
+        self.scope.layers[-1].update(result)
+        self.block(node.finalbody)
+
+    _trystar_statement = _try_statement
+
+    def _with_statement(self, node: ast.With) -> None:
+        catches = set()
+        for item in node.items:
+            manager = self.value(item.context_expr)
+            if item.optional_vars:
+                self.assign(item.optional_vars, term("entered", None, manager))
+            if isinstance(call := item.context_expr, ast.Call) and last_name(call) in ("suppress", "raises"):
+                catches |= set(map(last_name, call.args))
+        self.scope.layers[-1].update(self.branch(node.body, None, {}, catches=self.guard.catches | catches))
+
+    _asyncwith_statement = _with_statement
+
+    def _for_statement(self, node: ast.For) -> None:
+        self.assign(node.target, term("element", None, self.used(node.iter, "iterated")))
+        self._loop(node)
+
+    _asyncfor_statement = _for_statement
+
+    def _while_statement(self, node: ast.While) -> None:
+        self.value(node.test)
+        self._loop(node)
+
+    def _loop(self, node: ast.For | ast.While) -> None:
+        layers = self.scope.layers if self.function else []
+        flags = [name for layer in layers for name, value in layer.items() if literal(value) is not ...]
+        start = {name: either([self.scope.own(name) or UNKNOWN, UNKNOWN]) for name in flags}
+        looped = self.branch([*node.body, *node.orelse], UNKNOWN, start)
+        self.scope.layers[-1].update(self.merge(UNKNOWN, looped, {}))
+
+    def _match_statement(self, node: ast.Match) -> None:
+        self.value(node.subject)
+        for case in node.cases:
+            self.value(case.pattern)
+            self.value(case.guard)
+            captured = [getattr(each, "name", None) for each in ast.walk(case.pattern)]
+            matched = self.branch(case.body, UNKNOWN, dict.fromkeys(filter(None, captured), UNKNOWN))
+            self.scope.layers[-1].update(self.merge(UNKNOWN, matched, {}))
+
+    def _decorators(self, node: FunctionNode | ast.ClassDef) -> dict[str, str]:
+        for each in node.decorator_list:
+            decorator = self.value(each)
+            if not isinstance(each, ast.Call):
+                self.record("call", decorator, last_name(each), each, arguments=Arguments((UNKNOWN,)))
+        return {
+            last_name(each): " ".join([*filter(None, (word.arg for word in each.keywords)), *strings(each)])
+            if isinstance(each, ast.Call)
+            else ""
+            for each in node.decorator_list
+        }
+
+    def _classdef_statement(self, node: ast.ClassDef) -> None:
+        made = Class(
+            self.module, node.name, self.prefix + node.name, node.lineno + self.offset, self._decorators(node)
+        )
+        made.bases = tuple(
+            self.value(each.value if isinstance(each, ast.Subscript) else each) for each in node.bases
+        )
+        made.metaclass = {each.arg: self.value(each.value) for each in node.keywords}.get("metaclass")
+        made.scope, made.methods, made.fields, made.guard = Scope(self.scope), [], [], self.guard
+        inner = Statements(self.module, made.scope, self.body, self.guard, self.offset)
+        inner.texts, inner.owner, inner.prefix = self.texts, made, f"{made.inner}."
+        inner.block(node.body)
+        self.body.definitions.append(made)
+        self.bind(node.name, known(made))
+
+    def _functiondef_statement(self, node: FunctionNode) -> None:
+        made = Function(
+            self.module, node.name, self.prefix + node.name, node.lineno + self.offset, self._decorators(node)
+        )
+        made.owner, made.text = self.owner, self.texts.get(node.lineno, "")
+        made.is_async = isinstance(node, ast.AsyncFunctionDef) or made.text.lstrip().startswith("async")
+        scope, offset = self.scope, self.offset
+        guard = Guard(self.guard.conditions * (not self.module.published), typing=self.guard.typing)
+        made.read = lambda: _read_function(made, node, scope, guard, offset)
+        self.body.definitions.append(made)
+        if self.owner:
+            self.owner.methods.append(made)
+        earlier = (self.scope.own(node.name) or UNKNOWN).data
+        if isinstance(earlier, Function) and "overload" in earlier.decorators:
+            made.overloads = (*earlier.overloads, earlier)
+        if not made.decorators.keys() & {"setter", "deleter"}:
+            self.bind(node.name, known(made))
+
+    _asyncfunctiondef_statement = _functiondef_statement
+
+    def signature(self, function: Function, node: FunctionNode) -> None:
+        given = node.args
+        ordered = [*given.posonlyargs, *given.args]
+        defaults = [None] * (len(ordered) - len(given.defaults)) + given.defaults
+        rows: list[tuple[ast.arg | None, Any, ast.expr | None]] = [
+            *(
+                (each, "either" if each in given.args else "positional", at)
+                for each, at in zip(ordered, defaults, strict=True)
+            ),
+            (given.vararg, "*", None),
+            *((each, "keyword", at) for each, at in zip(given.kwonlyargs, given.kw_defaults, strict=True)),
+            (given.kwarg, "**", None),
+        ]
+        if function.takes_receiver and ordered:
+            self.receiver = term("parameter", (function, ordered[0].arg))
+        self.body.parameters = [
+            Parameter(each.arg, kind, default and self.value(default), self.hint(each.annotation))
+            for each, kind, default in rows
+            if each
+        ]
+        self.body.hint = self.hint(node.returns)
+        if self.receiver is not UNKNOWN and self.body.hint is self.body.parameters[0].hint is not UNKNOWN:
+            self.body.hint = self.receiver
+
+
+def _read_function(function: Function, node: FunctionNode, scope: Scope, guard: Guard, offset: int) -> Body:
+    reader = Statements(function.module, scope, Body(), guard, function.line - 2 if function.text else offset)
+    try:
+        node = parse_function(function.text) if function.text else node
+        reader.scope = Scope(scope)
+        reader.signature(function, node)
+        reader.function, reader.prefix = function, f"{function.inner}."
+        reader.scope = Scope(scope.parent if function.owner else scope)
+        for each in reader.body.parameters:
+            reader.bind(each.name, term("parameter", (function, each.name)))
+        reader.block([*node.body, *_implied_return(node)])
+    except (SyntaxError, RecursionError):
+        return Body(parameters=[Parameter("args", "*"), Parameter("kwargs", "**")], unreadable=True)
+    return reader.body
+
+
+def _implied_return(node: FunctionNode) -> list[ast.stmt]:
+    falls_off = isinstance(node.body[-1], ast.Expr | ast.Assign | ast.Pass)
+    return [ast.copy_location(ast.Return(None), node.body[-1])] if falls_off else []

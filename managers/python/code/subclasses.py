@@ -1,0 +1,199 @@
+"""Whether a class that extends one of the package's still keeps its side of the contract."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from .definitions import Class, Event, Function, Parameter
+from .pair import Change, Pair
+from .signatures import Target, by_keyword, by_position, parameters
+from .values import Instance, Lookup, Method, class_of, is_published
+from .world import World
+
+Placed = tuple[Class | Function, int, Change]
+NOT_CALLED_BY_BASE = frozenset(["__init__", "__new__", "__init_subclass__", "__repr__", "__str__"])
+
+
+def inherited(world: World, of: Class, name: str) -> Lookup:
+    """What the package's classes among its bases supply."""
+    bases = (world.member(Instance(each), name) for each in world.classes(of) if each.module.published)
+    return next((found for found in bases if found.present), Lookup())
+
+
+def function_of(found: Lookup) -> Function | None:
+    first = found.values[0]
+    return found.getter or (
+        first.function if isinstance(first, Method) else first if isinstance(first, Function) else None
+    )
+
+
+class Subclass:
+    def __init__(self, pair: Pair, of: Class) -> None:
+        self.pair, self.of = pair, of
+        self.title = pair.title(of, pair.old)
+        self.bases = [each for each in pair.new.classes(of) if each.module.published]
+
+    def changes(self) -> Iterator[Placed]:
+        if not self.bases:
+            return
+        for name, bound in self.of.scope.names.items():
+            was = inherited(self.pair.old, self.of, name)
+            if was.published and name not in NOT_CALLED_BY_BASE:
+                own = bound.data if isinstance(bound.data, Function) else self.of
+                yield from ((own, self._line(own, name), change) for change in self._override(name, own, was))
+        yield from self._abstract()
+        for method in self.of.methods:
+            yield from self._product(method)
+
+    def _line(self, own: Class | Function, name: str) -> int:
+        below = self.of.module.text.split("\n")[own.line - 1 :] if own is self.of else []
+        assigns = re.compile(rf"\s+{re.escape(name)}\s*[:=]")
+        return own.line + next((index for index, line in enumerate(below) if assigns.match(line)), 0)
+
+    def _change(self, effect: Any, name: str, summary: str, where: Class | Function, fix: str = "") -> Change:
+        subject, source = f"{self.title}.{name}", self.pair.cite(self.pair.new, where)
+        return Change(
+            effect=effect,
+            kind="override-changed",
+            subject=subject,
+            summary=f"`{subject}` {summary}",
+            source=source,
+            fix=fix,
+        )
+
+    def _override(self, name: str, own: Class | Function, was: Lookup) -> Iterator[Change]:
+        now = inherited(self.pair.new, self.of, name)
+        if not now.present:
+            still_read = any(
+                re.search(rf"""[."']{re.escape(name)}\b""", base.module.text) for base in self.bases
+            )
+            if not still_read and not name.startswith("__") and not self._is_used_here(name):
+                yield self._change("review", name, "is gone, so this override has no effect", self.bases[0])
+            return
+        old, new = function_of(was), function_of(now)
+        if (
+            not (old and new and isinstance(own, Function))
+            or old is new
+            or new.is_property
+            or own.is_property
+        ):
+            return
+        if old.is_async == own.is_async != new.is_async:
+            summary = (
+                f"is {'now' if new.is_async else 'no longer'} a coroutine function, unlike this override"
+            )
+            yield self._change("breaks", name, summary, new, "Change the override to match.")
+        else:
+            yield from self._signature(own, old, new)
+
+    def _is_used_here(self, name: str) -> bool:
+        return f"self.{name}" in self.of.module.text and name.startswith("_")
+
+    def _signature(self, own: Function, old: Function, new: Function) -> Iterator[Change]:
+        mine, before, after = (_filled(self.pair.new, each) for each in (own, old, new))
+        kinds, known = {each.kind for each in mine}, {each.name for each in before}
+        calls = list(self._calls(new))
+        for index, each in enumerate(after):
+            if each.name in known or each.kind in ("*", "**") or len(after) <= len(before):
+                continue
+            fits_position = each.kind != "keyword" and ("*" in kinds or index < len(by_position(mine)))
+            fits_keyword = "**" in kinds or each.name in by_keyword(mine)
+            by_name = any(each.name in call.keywords for call in calls)
+            by_place = each.kind != "keyword" and any(len(call.positional) > index for call in calls)
+            unmet = each.default is None and not (fits_position or fits_keyword)
+            if (by_name and not fits_keyword) or (by_place and not fits_position) or unmet:
+                summary = f"is now called with `{each.name}`, which this override does not take"
+                yield self._change("breaks", own.name, summary, new, f"Add the parameter `{each.name}`.")
+                return
+        needed = [each for each in mine if each.default is None and each.kind in ("positional", "either")]
+        if len(by_position(after)) < len(needed) <= len(by_position(before)) and all(
+            each.kind != "*" for each in after
+        ):
+            dropped = [name for name in by_position(before) if name not in {each.name for each in after}]
+            for name in dropped[:1]:
+                summary = f"is no longer given `{name}`, which this override requires"
+                yield self._change("breaks", own.name, summary, new, f"Drop the parameter `{name}`.")
+
+    def _calls(self, method: Function) -> Iterator[Any]:
+        """The arguments with which the code near the bases calls a method of this name."""
+        for module in dict.fromkeys(base.module for base in self.bases):
+            for each in module.body.definitions:
+                if isinstance(each, Function) and f".{method.name}(" in each.text:
+                    yield from (event.arguments for event in each.body.events if _calls(event, method.name))
+
+    def _abstract(self) -> Iterator[Placed]:
+        enforced = any(
+            base.metaclass or any(each.data == "ABC" for each in base.bases) for base in self.bases
+        )
+        lacking = (
+            [self._unimplemented(world) for world in (self.pair.old, self.pair.new)] if enforced else [{}, {}]
+        )
+        is_leaf = self.of.module.text.count(f"({self.of.name})") == 0
+        for name, method in lacking[1].items() if not lacking[0] else ():
+            summary = f"is now abstract, and `{self.of.name}` does not implement it"
+            change = self._change(
+                "breaks" if is_leaf else "review", name, summary, method, f"Implement `{name}`."
+            )
+            yield self.of, self.of.line, change
+
+    def _unimplemented(self, world: World) -> dict[str, Function]:
+        if any(doubt.startswith("inherits") for doubt in world.doubts(self.of)):
+            return {}
+        nearest = {
+            name: bound.data
+            for each in reversed(world.classes(self.of))
+            for name, bound in each.scope.names.items()
+        }
+        return {
+            name: each
+            for name, each in nearest.items()
+            if isinstance(each, Function) and "abstractmethod" in each.decorators
+        }
+
+    def _product(self, own: Function) -> Iterator[Placed]:
+        """An override that hands the package a stand-in for one of its classes, which has since grown."""
+        old, new = (
+            function_of(inherited(world, self.of, own.name)) for world in (self.pair.old, self.pair.new)
+        )
+        if not old or not new or old is new or own.name in NOT_CALLED_BY_BASE:
+            return
+        products = [
+            each for value in self.pair.old.returns(own, Instance(self.of)) if (each := class_of(value))
+        ]
+        for product in products:
+            if any(map(is_published, self.pair.old.classes(product))):
+                continue
+            was, now = self._offered(self.pair.old, old), self._offered(self.pair.new, new)
+            texts = [base.module.text for base in self.bases]
+            lacking = [
+                name
+                for name in sorted(now - was if was else ())
+                if not self.pair.new.member(Instance(product), name).present
+                and any(f".{name}" in text for text in texts)
+            ]
+            if lacking:
+                summary = f"must now return an object with `{'`, `'.join(lacking[:3])}`, which `{product.name}` lacks"
+                yield (
+                    product,
+                    product.line,
+                    self._change("review", own.name, summary, new, "Derive it from the package's own class."),
+                )
+
+    def _offered(self, world: World, method: Function) -> set[str]:
+        """The public members of the classes that it returns."""
+        results = filter(None, map(class_of, world.returns(method, Instance(self.of))))
+        classes = [each for result in results for each in world.classes(result) if each.module.published]
+        return {name for each in classes for name in each.scope.names if not name.startswith("_")}
+
+
+def _filled(world: World, function: Function) -> list[Parameter]:
+    return parameters(world, Target(function, function.owner if function.takes_receiver else None))
+
+
+def _calls(event: Event, name: str) -> bool:
+    return (
+        event.kind == "call"
+        and event.name == name
+        and event.target.op == "attribute"
+        and event.target.parts[0].op != "super"
+    )

@@ -1,0 +1,130 @@
+"""Finds what took the place of a module or a name that is gone."""
+
+import re
+
+from .definitions import Class, Definition, Function, Module
+from .library import Library
+from .pair import Change, Pair
+from .values import Foreign, Lookup, definition_of
+
+MOST_SEARCHED = 1 << 20
+"""Bytes of changed source that are worth reading to find where a name went."""
+_ADVICE = re.compile(
+    r"(?i)\b(?:use|using|renamed to|favou?r of|replaced (?:by|with)|moved to)\s+(?:the )?[:\w]*?[`'\"~]+([A-Za-z_][\w.]*\w)"
+    r"|\buse ([A-Za-z_][\w.]*\w)(?:\(\))? instead"
+)
+
+
+def origin(found: Lookup, name: str) -> Module | Definition | None:
+    definition = found.getter or definition_of(found.values[0])
+    return (
+        definition if definition and definition.name == name and definition.module.published else found.home
+    )
+
+
+def module(pair: Pair, old: Module) -> str:
+    """The one new module of the same name that has all its public definitions."""
+    before, after = pair.old.library, pair.new.library
+    last = old.name.rpartition(".")[2].strip("_")
+    wanted = {each.inner for each in old.body.definitions if re.fullmatch(r"[^_.][^.]*", each.inner)}
+    namesakes = [name for name in sorted(after.names - before.names) if name.rpartition(".")[2] == last]
+    heirs = [
+        name for name in namesakes[:3] if (new := after.module(name)) and wanted <= new.scope.names.keys()
+    ]
+    return heirs[0] if len(heirs) == 1 and wanted else ""
+
+
+def advise(pair: Pair, change: Change, old: object, new: object, name: str) -> None:
+    """Fills in the fix. It is mechanical only if the old name stood for the very thing that is offered."""
+    was = pair.old.member(old, name)
+    value = was.values[0]
+    definition = was.getter or definition_of(value)
+    if isinstance(value, Foreign) and len(was.values) == 1 and value.receiver is None:
+        source, _, last = value.name.rpartition(".")
+        if source == "builtins":
+            change.fix = f"Use the built-in `{last}`."
+        else:
+            change.fix = f"It stood for `{value.name}`: import that."
+            change.moved = source if last == name else ""
+        return
+    is_alias = definition and definition.name != name and isinstance(value, Class | Function)
+    if definition and is_alias and pair.new.member(new, definition.name).present:
+        change.fix, change.renamed = f"Use `{definition.name}`, of which it was an alias.", definition.name
+        return
+    warning = _warning(definition, was, name)
+    change.quote = change.quote or warning
+    if advice := _ADVICE.search(change.quote):
+        advised = advice[1] or advice[2]
+        last = advised.rpartition(".")[2]
+        change.fix = f"Use `{advised}`."
+        is_bare = re.search(rf"(?i)\buse [`'\"]*{re.escape(advised)}[`'\"]* instead\.?$", change.quote)
+        if last != name and pair.new.member(new, last).present:
+            is_sibling = advised.count(".") <= 1 and is_bare and not isinstance(definition, Function)
+            change.renamed = last if is_sibling or _forwards(definition, last) else ""
+            return
+    if isinstance(old, Module) and (home := _new_home(pair, old, definition, name)):
+        change.fix, change.moved = f"Import it from `{home}`.", home
+
+
+def _warning(definition: Definition | None, was: Lookup, name: str) -> str:
+    """What the old version said of it."""
+    if isinstance(definition, Class) and definition.name == name:
+        definition = next(
+            (each for each in definition.methods if each.name in ("__init__", "__new__")), definition
+        )
+    if not definition or not definition.module.published:
+        return was.warning or ""
+    texts = [words for mark, words in definition.decorators.items() if "deprecat" in mark.lower()]
+    for event in definition.body.events if isinstance(definition, Function) else ():
+        if event.name == "warn" and event.arguments and event.arguments.positional:
+            texts.append(str(getattr(event.arguments.positional[0].data, "value", "")))
+    return was.warning or " ".join(next(iter(texts), "").split())[:400]
+
+
+def _forwards(definition: Definition | None, heir: str) -> bool:
+    """Whether it did nothing but warn, and hand its arguments to the heir in the same order."""
+    if not isinstance(definition, Function):
+        return False
+    calls = [each for each in definition.body.events if each.kind == "call" and "warn" not in each.name]
+    if len(calls) != 1 or calls[0].name != heir or not (given := calls[0].arguments) or given.keywords:
+        return False
+    own = [(definition, each.name) for each in definition.body.parameters[definition.takes_receiver :]]
+    return [each.data for each in given.positional] == own
+
+
+def _new_home(pair: Pair, old: Module, definition: Definition | None, name: str) -> str:
+    """A public module that offers the same definition, or the only one to have gained its like."""
+    library = pair.new.library
+    if not definition or definition.name != name:
+        return ""
+    homes = [definition.module.name, *pair.new.roots]
+    gained = [
+        each
+        for each in _defining(pair.old.library, library, name)
+        if each not in _defining(library, pair.old.library, name)
+    ]
+    for home in homes + gained * (len(gained) == 1):
+        if home != old.name and "._" not in home and (module := library.module(home)):
+            found = pair.new.member(module, name)
+            heir = definition_of(found.values[0]) if found.present else None
+            if (
+                heir
+                and type(heir) is type(definition)
+                and heir.module.name in (definition.module.name, *gained)
+            ):
+                return home
+    return ""
+
+
+def changed_texts(before: Library, after: Library) -> dict[str, str]:
+    """The modules of `after` that differ from `before`; none if they are too many to read."""
+    sums = {name: after.checksum(name) for name in after.sources}
+    changed = {name: size[0] for name, size in sums.items() if size and size != before.checksum(name)}
+    return after.texts(changed) if sum(changed.values()) <= MOST_SEARCHED else {}
+
+
+def _defining(before: Library, after: Library, name: str) -> list[str]:
+    defines = re.compile(rf"\n(?:class|def|async def) {re.escape(name)}\b")
+    return sorted(
+        module for module, text in changed_texts(before, after).items() if defines.search("\n" + text)
+    )

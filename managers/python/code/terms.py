@@ -1,0 +1,132 @@
+"""Expressions with their names looked up, and nothing else decided.
+
+A term says "the attribute `get` of what calling `pkg.Client` gives". It holds no syntax tree and belongs to
+no version, so a file is read once and its terms are then evaluated against each version of each package.
+"""
+
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import Any, Literal
+
+from msgspec import Struct
+
+DEEPEST = 40
+MOST_ALTERNATIVES = 6
+
+Op = Literal[
+    "value", "module", "parameter", "attribute", "global", "call", "instance", "super", "item", "element",
+    "entered", "either", "choice", "table", "plain", "format", "version", "not", "and", "or", "compare",
+    "has", "isinstance", "fails",
+]  # fmt: skip
+
+
+class Term:
+    __slots__ = "data", "depth", "op", "open", "parts"
+
+    def __init__(self, op: Op, data: Any, parts: tuple["Term", ...]) -> None:
+        self.op, self.data, self.parts = op, data, parts
+        self.depth: int = 1
+        self.open: bool = op == "parameter"
+        """Whether it depends on a function's arguments."""
+        for part in parts:
+            self.open |= part.open
+            self.depth = max(self.depth, part.depth + 1)
+
+
+class Mark(Struct, frozen=True):
+    """A value of which only one thing is known."""
+
+    meaning: str
+
+
+class Constant(Struct, frozen=True):
+    value: Any
+    kind: str
+
+
+ANYTHING = Mark("anything")
+GIVEN = Mark("an argument that was passed")
+COMPILED = Mark("defined in compiled code")
+UNKNOWN = Term("value", ANYTHING, ())
+DELETED = Term("value", ANYTHING, ())
+
+
+@lru_cache(maxsize=1 << 17)
+def term(op: Op, data: Any = None, *parts: Term) -> Term:
+    """Equal terms are mostly one object, so each is evaluated once for all files."""
+    made = Term(op, data, parts)
+    return made if made.depth <= DEEPEST else UNKNOWN
+
+
+def known(value: object) -> Term:
+    return term("value", value)
+
+
+def constant(value: object) -> Term:
+    return known(Constant(value, type(value).__name__))
+
+
+def attribute(owner: Term, name: str) -> Term:
+    return term("attribute", name, owner)
+
+
+def plain(kind: str, item: Term = UNKNOWN) -> Term:
+    """An object of a built-in type, and what it holds."""
+    return term("plain", kind, item)
+
+
+def table(kind: str, entries: Mapping[Any, Term]) -> Term:
+    """A literal collection by its constant keys or members. The key `...` stands for any others."""
+    return term("table", (kind, tuple(entries)), *entries.values())
+
+
+def entries(of: Term) -> dict[Any, Term]:
+    return dict(zip(of.data[1], of.parts, strict=True))
+
+
+def either(options: Iterable[Term]) -> Term:
+    flat = dict.fromkeys(one for each in options for one in (each.parts if each.op == "either" else [each]))
+    kept = list(flat) if len(flat) <= MOST_ALTERNATIVES else [*list(flat)[: MOST_ALTERNATIVES - 1], UNKNOWN]
+    return term("either", None, *kept) if len(kept) > 1 else kept[0] if kept else UNKNOWN
+
+
+def choice(test: Term, then: Term, otherwise: Term) -> Term:
+    if test is UNKNOWN or then is otherwise:
+        return either([then, otherwise])
+    return term("choice", None, test, then, otherwise)
+
+
+def negation(test: Term) -> Term:
+    return test if test is UNKNOWN else term("not", None, test)
+
+
+def literal(of: Term) -> Any:
+    """The constant's value; `...` for any other term."""
+    return of.data.value if isinstance(of.data, Constant) else ...
+
+
+def substitute(whole: Term, arguments: Mapping[Any, Term], *, shallow: bool = False) -> Term:
+    """Puts arguments in place of parameters. `shallow` forgets what only reading more code could tell."""
+    done: dict[Term, Term] = {}
+
+    def visit(part: Term) -> Term:
+        if part.op == "parameter":
+            return arguments.get(part.data, part)
+        if shallow and _needs_reading(part):
+            return UNKNOWN
+        if not (part.open or (shallow and part.parts and part.op != "table")):
+            return part
+        if part not in done:
+            done[part] = term(part.op, part.data, *map(visit, part.parts))
+        return done[part]
+
+    return visit(whole)
+
+
+def _needs_reading(part: Term) -> bool:
+    if part.op == "call":
+        return part.parts[0].data not in ("get", "pop", "object")
+    return part.op in ("has", "fails", "element", "entered", "instance")
+
+
+NONE = constant(None)
