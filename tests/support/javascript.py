@@ -1,7 +1,6 @@
 """Reads and edits JavaScript projects in-process."""
 
-import msgspec
-
+from depbump.changes import edits as changes
 from depbump.discovery import discover
 from depbump.files import Files
 from depbump.protocols import Move
@@ -38,14 +37,8 @@ def moves(files, versions):
 
 
 def edited(files, edits):
-    """The new text of each file that the edits touch."""
-    texts = {}
-    for path, line, column, old, new in map(msgspec.structs.astuple, sorted(set(edits), reverse=True)):
-        text = texts.get(path) or files.text(path)
-        start = sum(len(one) + 1 for one in text.split("\n")[: line - 1]) + column
-        assert text[start : start + len(old)] == old
-        texts[path] = text[:start] + new + text[start + len(old) :]
-    return texts
+    """The new bytes of each file that the edits touch."""
+    return {path: changes.edited(files.read(path), ours) for path, ours in changes.by_path(edits).items()}
 
 
 def random_version(rng):

@@ -1,7 +1,7 @@
 """The editor: the edits for some moves, and the commands that bring the lock along."""
 
-import json
 import posixpath
+import re
 import sys
 from collections.abc import Iterator, Sequence
 
@@ -13,7 +13,7 @@ from depbump.records.project import Project
 from depbump.workers import once
 
 from ..rcfiles import is_berry
-from ..shapes import strings, upwards, yaml
+from ..shapes import strings, upwards
 from ..workspaces import Tree
 from . import text
 from .instructions import typed
@@ -60,7 +60,7 @@ class JavaScriptEditor:
                 if target.pinned(place) != place.text
             }
         )
-        quiet = set(self._without_plugins(folder)) if tool is TOOLS["berry"] else set()
+        quiet = set(self._taming_berry(folder)) if tool is TOOLS["berry"] else set()
 
         def run(words: str, *edits: Edit) -> Command:
             return Command(argv=tool.argv(words), folder=folder, env=tool.env, edits=sorted({*quiet, *edits}))
@@ -119,10 +119,16 @@ class JavaScriptEditor:
                 " Edit the versions by hand, then run `pnpm install`."
             )
 
-    def _without_plugins(self, folder: str) -> Iterator[Edit]:
+    def _taming_berry(self, folder: str) -> Iterator[Edit]:
+        """Hides the repo's plugins, and has each manifest put back, as Yarn reformats them all."""
         for path in (posixpath.join(parent, ".yarnrc.yml") for parent in upwards(folder)):
-            if path in self.files and "plugins" in (settings := self.files.parse(path, yaml)):
-                yield Edit(path, 1, 0, self.files.text(path), json.dumps(settings | {"plugins": []}))
+            lines = self.files.text(path).split("\n") if path in self.files else []
+            for number, line in enumerate(lines, 1):
+                for key in re.finditer(r"""\bplugins(?=["']?\s*:)""", line):
+                    yield Edit(path, number, key.start(), key[0], "hiddenPlugins")
+        for path in self.files.names:
+            if posixpath.basename(path) == "package.json" and folder in upwards(posixpath.dirname(path)):
+                yield Edit(path, 1, 0, "", "")
 
 
 def _descriptor(tool: Tool, key: str, specifier: str) -> str:

@@ -58,7 +58,8 @@ TOOLS = {
         frozen="install --immutable",
         unfrozen="install --no-immutable",
         execute="run",
-        env=_YARN | {"YARN_ENABLE_SCRIPTS": "0", "YARN_ENABLE_IMMUTABLE_INSTALLS": "0"},
+        env=_YARN
+        | {f"YARN_ENABLE_{name}": "0" for name in ("SCRIPTS", "IMMUTABLE_INSTALLS", "STRICT_SETTINGS")},
     ),
     "bun": Tool(
         "bun",

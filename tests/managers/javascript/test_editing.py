@@ -69,8 +69,8 @@ def test_an_edit_changes_that_version_alone_whatever_the_formatting():
         section = rng.choice(["dependencies", "devDependencies", "optionalDependencies"])
         own = {"a": "<version>", "aa": "^1.0.0", "@a/a": "^1.0.0"}
         text = scrambled(rng, decoys | {"private": True, "config": {section: decoys}, section: own})
-        saved = text.replace("<version>", "^1.0.0").encode(rng.choice(["utf-8", "utf-8-sig", "utf-16"]))
-        expected = text.replace("<version>", "^2.3.4").replace("\r\n", "\n")
+        encoding = rng.choice(["utf-8", "utf-8-sig", "utf-16"])
+        saved, expected = (text.replace("<version>", one).encode(encoding) for one in ("^1.0.0", "^2.3.4"))
         assert after({"package.json": saved}, a="2.3.4") == {"package.json": expected}
 
 
@@ -89,7 +89,7 @@ def test_a_catalog_in_any_style_of_yaml(catalog, version):
     text = catalog.replace("OLD", version)
     manifest = {"private": True, "dependencies": {"a": "catalog:"}}
     texts = after({"package.json": manifest, "pnpm-workspace.yaml": text.replace("NEW", version)}, a="2.0.0")
-    assert texts == {"pnpm-workspace.yaml": text.replace("NEW", version.replace("1", "2"))}
+    assert texts == {"pnpm-workspace.yaml": text.replace("NEW", version.replace("1", "2")).encode()}
 
 
 def test_a_peer_range_is_widened_and_an_override_follows():

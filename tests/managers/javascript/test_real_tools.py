@@ -1,6 +1,7 @@
 """The editor against each real package manager, and a registry on loopback."""
 
 import functools
+import json
 import os
 import shutil
 import subprocess
@@ -87,15 +88,12 @@ class Workbench:
     def apply(self, versions):
         files = Repo(self.repo.path)
         planned = moves(files, versions)
-        self.write(edited(files, [edit for pair in planned for edit in editor(files).edits(*pair)]))
+        self.repo.write(edited(files, [edit for pair in planned for edit in editor(files).edits(*pair)]))
         for command in editor(files).relock(planned[0][0], [move for _, some in planned for move in some]):
-            before = {edit.path: files.text(edit.path) for edit in command.edits}
-            self.write(edited(files, command.edits))
+            before = {edit.path: files.read(edit.path) for edit in command.edits}
+            self.repo.write(edited(files, command.edits))
             self.run(command.argv, command.folder, command.env)
-            self.write(before)
-
-    def write(self, texts):
-        self.repo.write({path: text.encode() for path, text in texts.items()})
+            self.repo.write(before)
 
     def check_lock(self, expected):
         assert not Path(self.env["HOME"], "ran").exists()
@@ -139,6 +137,10 @@ def workspace(tool):
 @pytest.mark.parametrize("tool", TOOLS)
 def test_the_lock_gets_exactly_the_planned_versions_and_no_code_runs(tool, bench, repo):
     bench.start(workspace(tool))
+    untidy = root() | {"dependencies": dict(reversed(root()["dependencies"].items()))}
+    repo.write(
+        {"package.json": json.dumps(untidy), "packages/member/package.json": json.dumps(member(">=1.0.0 <3"))}
+    )
     before = repo.read("package.json"), repo.read("packages/member/package.json")
     repo.write({".pnpmfile.cjs": TRAP, "trap.cjs": TRAP, ".yarnrc": 'yarn-path "./trap.cjs"\n'})
     repo.write({".yarnrc.yml": "plugins:\n  - path: trap.cjs\n"} if tool == "berry" else {})
@@ -147,7 +149,6 @@ def test_the_lock_gets_exactly_the_planned_versions_and_no_code_runs(tool, bench
 
     for name in ".pnpmfile.cjs", ".yarnrc", ".yarnrc.yml":
         (repo.path / name).unlink(missing_ok=True)
-    bench.check_lock(TARGETS | {"bystander": "1.0.0"})
     expected = before[0]
     for start, version in {
         'host": "^': "2.0.0",
@@ -157,6 +158,7 @@ def test_the_lock_gets_exactly_the_planned_versions_and_no_code_runs(tool, bench
     }.items():
         expected = expected.replace(f"{start}1.0.0", start + version)
     assert (repo.read("package.json"), repo.read("packages/member/package.json")) == (expected, before[1])
+    bench.check_lock(TARGETS | {"bystander": "1.0.0"})
 
 
 @pytest.mark.parametrize("tool", ["pnpm", *(pytest.param(name, marks=SLOW) for name in ("berry", "bun"))])
