@@ -1,0 +1,192 @@
+"""Compares the code that a call reaches in each version, for changes that leave its signature alone."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+
+from depbump.records.impact import Finding
+
+from ...syntax import text
+from .model.values import Definition, Thrown, Trace
+from .side import Side, requirements
+from .source import essence, without_comments
+from .visit import Pair, Visit
+
+_LITERAL = r"""(true|false|-?\d[\d_.e]*|'[^'\n]{0,40}'|"[^"\n]{0,40}")(?=\s*[,;)}\n])"""
+_OPTIONS = r"(?:opt(?:ion)?s?|config|settings|params)"
+_FALLBACKS = re.compile(
+    rf"\b{_OPTIONS}\??\.(\w+) ?(?:\|\||\?\?|=== ?(?:undefined|void 0) \?|!== ?undefined \? [\w.]+ :) ?{_LITERAL}"
+)
+_TYPE_CHECK = re.compile(
+    r"typeof|instanceof|\bis[A-Z]\w*\(|\.isArray|[!=]==? ?(null|undefined|void 0)|\barguments\b|^\(?!\w+\)?$|\bcatch\b"
+    rf"|\b{_OPTIONS}\b|\bthis\.|\.length\b"
+)
+_LIMIT = re.compile(r"[<>]=? ?\(?(?:\w+\.)*((?:\w*[lL]imit|max[A-Z]\w*|MAX_\w+))\b")
+
+
+class Reach:
+    """The definitions that a step reaches in one version."""
+
+    def __init__(self, pair: Pair, side: Side, trace: Trace) -> None:
+        self.side, self.trace = side, trace
+        self.by_essence: dict[bytes, Definition] = {}
+        for definition in trace.definitions.values():
+            key = id(side), definition.node.id
+            if key not in pair.essences:
+                pair.essences[key] = essence(definition.node.text or b"")
+            self.by_essence[pair.essences[key]] = definition
+
+    @cached_property
+    def texts(self) -> list[tuple[Definition, str]]:
+        """Without the definitions that stand inside others."""
+        found, end = [], dict[str, int]()
+        for one in sorted(
+            self.by_essence.values(), key=lambda one: (one.node.start_byte, -one.node.end_byte)
+        ):
+            if one.node.start_byte >= end.get(one.unit.source.path, 0):
+                end[one.unit.source.path] = one.node.end_byte
+                found.append((one, without_comments(one.node.text or b"").decode(errors="replace")))
+        return found
+
+    @cached_property
+    def code(self) -> str:
+        return "\n".join(code for _, code in self.texts)
+
+    @cached_property
+    def words(self) -> set[str]:
+        return set(re.findall(r"[\w$]+", self.code))
+
+    @cached_property
+    def defaults(self) -> dict[str, dict[str, Definition]]:
+        """By option, the literals that stand in when it is not given."""
+        found: dict[str, dict[str, Definition]] = defaultdict(dict)
+        for definition, code in self.texts:
+            pairs = _FALLBACKS.findall(code)
+            tables = re.findall(r"\{([^{}]{1,1500})\} ?= ?(?:\{\}|\w)", code)
+            pairs += [pair for table in tables for pair in re.findall(rf"\b(\w+) = {_LITERAL}", table + "\n")]
+            tables = re.findall(rf"\{{([^{{}}]{{1,1500}})(?:\}}, ?|\.\.\.){_OPTIONS}\b", code)
+            tables += [code] * ("default" in definition.name.lower() and definition.node.type == "object")
+            pairs += [pair for table in tables for pair in re.findall(rf"\b(\w+): {_LITERAL}", table + "\n")]
+            for name, literal in pairs:
+                found[name][literal.replace("'", '"').replace("_", "")] = definition
+        return found
+
+    @property
+    def packages(self) -> dict[str, str]:
+        wanted = requirements(self.side.modules)
+        return {name: wanted.get(name, "") for name in self.trace.packages}
+
+
+class Difference:
+    def __init__(self, pair: Pair, before: Trace, after: Trace) -> None:
+        self.old, self.new = Reach(pair, pair.old, before), Reach(pair, pair.new, after)
+
+    @cached_property
+    def definitions(self) -> list[Definition]:
+        """Those of either version that the other lacks, the new version's first."""
+        old, new = self.old.by_essence, self.new.by_essence
+        return [new[key] for key in new if key not in old] + [old[key] for key in old if key not in new]
+
+    @cached_property
+    def changed(self) -> bool | None:
+        if self.definitions or self.old.packages != self.new.packages:
+            return True
+        whole = self.old.trace.complete and self.new.trace.complete and bool(self.new.by_essence)
+        return False if whole and _same_data(self.old.side, self.new.side) else None
+
+    @cached_property
+    def names(self) -> list[str]:
+        return sorted({one.name for one in self.definitions if len(one.name) > 2})[:200]
+
+    @cached_property
+    def throws(self) -> list[Thrown]:
+        """New refusals of a value. A check of types or of state is left out: working code passes it."""
+        known = [_words(one.message) for one in self.old.trace.throws]
+        found = []
+        for thrown in self.new.trace.throws:
+            words = _words(thrown.message)
+            if not thrown.guard or _TYPE_CHECK.search(text(thrown.guard)[:400]) or len(words) < 2:
+                continue
+            is_known = any(len(words & other) * 2 >= len(words) for other in known)
+            phrase = max(thrown.message.split("…"), key=len).strip()
+            if not is_known and not self.old.side.mentions(phrase[:60], "{}"):
+                found.append(thrown)
+        return found if len(self.new.trace.throws) > len(self.old.trace.throws) else []
+
+    @cached_property
+    def limits(self) -> list[str]:
+        """The limits that input is now held to in more places."""
+        before, after = (Counter(_LIMIT.findall(one.code)) for one in (self.old, self.new))
+        return sorted(name for name in after if after[name] > before[name] and name in self.new.defaults)
+
+
+def _words(message: str) -> set[str]:
+    return set(re.findall(r"[a-z]{3,}", message.lower()))
+
+
+def _same_data(old: Side, new: Side) -> bool:
+    """Tables and large files are not followed into, so they are compared whole."""
+    listed = [
+        sorted(
+            side.archive.checksum(path)
+            for path in side.modules.read
+            if path in side.modules.skipped or (path.endswith(".json") and path != "package.json")
+        )
+        for side in (old, new)
+    ]
+    return listed[0] == listed[1]
+
+
+def check(visit: Visit, difference: Difference) -> Iterator[Finding]:
+    reference, pair, old, new = visit.reference, visit.pair, difference.old, difference.new
+    for key in reference.keywords:
+        if key in old.words and key not in new.words and not pair.new.mentions(key) and _reads(old.code, key):
+            if not new.trace.packages - old.trace.packages:  # else it may be handed to one of those
+                summary = f"`{visit.name}` no longer reads the option `{key}`"
+                yield visit.finding(
+                    "review",
+                    "parameter-removed",
+                    summary,
+                    subject=f"{visit.name}({key})",
+                    sites=[visit.key_site(key)],
+                )
+    for name in sorted(old.defaults.keys() & new.defaults.keys() - reference.keywords.keys()):
+        was, now = old.defaults[name], new.defaults[name]
+        if len(was) == len(now) == 1 and was.keys() != now.keys():
+            (literal, where), *_ = now.items()
+            summary = f"The default of `{name}` went from `{next(iter(was))}` to `{literal}`"
+            fix = f"Pass `{name}: {next(iter(was))}` to keep the old behaviour."
+            yield visit.finding(
+                "review",
+                "default-changed",
+                summary,
+                subject=f"{visit.name}({name})",
+                source=where.place,
+                fix=fix,
+            )
+    for name in [name for name in difference.limits if name not in reference.keywords][:1]:
+        (literal, where), *_ = new.defaults[name].items()
+        summary = f"`{visit.name}` now holds more of its input to `{name}`, which is {literal} by default"
+        yield visit.finding(
+            "review",
+            "code-changed",
+            summary,
+            subject=f"{visit.name}({name})",
+            source=where.place,
+            fix=f"Pass a `{name}` that fits the largest input.",
+        )
+    for thrown in difference.throws[:1]:
+        yield visit.finding(
+            "review",
+            "raise-added",
+            f"`{visit.name}` now throws on some input",
+            source=thrown.where.place,
+            quote=thrown.message,
+        )
+
+
+def _reads(code: str, key: str) -> bool:
+    return bool(
+        re.search(rf"\.{re.escape(key)}\b|[{{,]\s*{re.escape(key)}\s*[,=}}]|['\"]{re.escape(key)}['\"]", code)
+    )

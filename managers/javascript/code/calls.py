@@ -1,0 +1,227 @@
+"""Whether a call still works as it is written: it returns, takes what it is given, and gives what it gave."""
+
+import re
+
+from depbump.records.impact import Finding
+
+from ...syntax import text
+from . import names
+from .model.values import Function, Object, Thrown, Value, is_nullish, kind_of, options
+from .side import Outcome
+from .source import field, parameters, parts
+from .usage.references import Argument
+from .visit import Visit, function_of
+
+_PROMISING = re.compile(rb"Promise|\basync\b|\.then\(|promisify|__awaiter")
+
+
+def check(visit: Visit) -> Finding | None:
+    return (
+        names.not_callable(visit)
+        or _throws(visit)
+        or _callback_dropped(visit)
+        or _now_async(visit)
+        or _result(visit)
+    )
+
+
+def parameter_names(function: Function | None) -> list[str]:
+    listed = parameters(function.node) if function and function.node else []
+    return [
+        name if (name := text(field(one, "left") or one).lstrip(".")).isidentifier() else "options"
+        for one in listed
+    ]
+
+
+def _throws(visit: Visit) -> Finding | None:
+    thrown = visit.after.thrown
+    if not thrown or visit.before.thrown or not visit.parent:
+        return None
+    facts = {"source": thrown.where.place, "quote": thrown.message}
+    callee, reference = visit.callees[1], visit.reference
+    if callee and callee.class_node and reference.step == "call":
+        return visit.finding(
+            "breaks",
+            "signature-changed",
+            f"`{visit.name}` is now a class",
+            fix="Call it with `new`.",
+            **facts,
+        )
+    if thrown.message.startswith("Class constructor"):
+        fix = "Extend it with `class … extends`, or call it with `new`."
+        return visit.finding(
+            "breaks", "signature-changed", f"`{visit.name}` now reaches a class", fix=fix, **facts
+        )
+    if is_stub(callee):
+        return _stub(visit, thrown)
+    if visit.pair.new.call(visit.parent.after, reference.step, (Argument("spread"),)).thrown:
+        # It does not hang on the arguments, so on a state that the model may have wrong.
+        return visit.finding("review", "raise-added", f"`{visit.name}` seems to throw now", **facts)
+    more = (*reference.arguments, Argument("spread"))
+    missing = parameter_names(callee)[len(reference.arguments) :]
+    if not visit.pair.new.call(visit.parent.after, reference.step, more).thrown:
+        name = missing[0] if missing else "another argument"
+        subject, fix = f"{visit.name}({name})", f"Pass `{name}`." if missing else ""
+        return visit.finding(
+            "breaks",
+            "parameter-required",
+            f"`{visit.name}` now throws without `{name}`",
+            subject=subject,
+            fix=fix,
+            **facts,
+        )
+    return visit.finding(
+        "breaks", "signature-changed", f"`{visit.name}` now throws on these arguments", **facts
+    )
+
+
+def is_stub(function: Function | None) -> bool:
+    statements = parts(field(function.node, "body")) if function else []
+    return (
+        len(statements) in (1, 2)
+        and statements[-1].type == "throw_statement"
+        and statements[0].type != "if_statement"
+    )
+
+
+def _stub(visit: Visit, thrown: Thrown) -> Finding:
+    assert visit.parent
+    summary = f"`{visit.name}` is now a stub that only throws"
+    finding = visit.finding(
+        "breaks", "name-removed", summary, source=thrown.where.place, quote=thrown.message
+    )
+    named = visit.parent if visit.is_call else visit
+    advised = re.search(r"\b[Uu]se [`'\"]?(?:[\w$]+\.)*([\w$]+)(?:\(\))?[`'\"]? instead", thrown.message)
+    if advised and visit.pair.new.has(named.after.owner, advised[1]):
+        finding.fix, finding.edits = f"Use `{advised[1]}`.", names.rename(named, advised[1])
+    return finding
+
+
+def passed_stub(visit: Visit) -> Finding | None:
+    """A function that is handed on, to be called elsewhere."""
+    if is_stub(function_of(visit.after.value)) and not is_stub(function_of(visit.before.value)):
+        thrown = visit.pair.new.call(visit.after, "call", (Argument("spread"),)).thrown
+        return _stub(visit, thrown) if thrown else None
+    return None
+
+
+def _is_taken(outcome: Outcome, position: int) -> bool:
+    given = outcome.arguments[position] if position < len(outcome.arguments) else None
+    return not isinstance(given, Object) or given.handed_on or bool(outcome.received.get(position))
+
+
+def _callback_dropped(visit: Visit) -> Finding | None:
+    before, after, arguments = visit.before, visit.after, visit.reference.arguments
+    last = len(arguments) - 1
+    if last < 0 or after.thrown or not (callee := visit.callees[1]):
+        return None
+    promises = kind_of(after.value) == "promise" and kind_of(before.value) != "promise"
+    if arguments[last].kind == "function":
+        dropped = (
+            _is_taken(before, last) and not _is_taken(after, last) and (after.trace.complete or promises)
+        )
+    else:  # a callback that the client was given itself
+        was, now = parameter_names(visit.callees[0]), parameter_names(callee)
+        named = [at for at, name in enumerate(was) if re.fullmatch("cb|callback|done", name)]
+        dropped = promises and not arguments[last].kind and named == [last] and len(now) <= last
+    if not dropped:
+        return None
+    summary = f"`{visit.name}` no longer calls its callback" + ": it returns a promise" * promises
+    return visit.finding(
+        "breaks" if promises else "review", "signature-changed", summary, fix="Await its result." * promises
+    )
+
+
+def _now_async(visit: Visit) -> Finding | None:
+    before = visit.before
+    if (
+        kind_of(visit.after.value) != "promise"
+        or "promise" in map(kind_of, options(before.value))
+        or before.thrown
+    ):
+        return None
+    if not all(map(kind_of, options(before.value))):
+        reached = before.trace.definitions.values()
+        if not visit.callees[0] or any(
+            _PROMISING.search(one.node.text or b"")
+            for one in reached
+            if one.node.end_byte - one.node.start_byte < 20_000
+        ):
+            return None
+    return awaits_missing(visit)
+
+
+def awaits_missing(visit: Visit) -> Finding | None:
+    fates = visit.reference.fates
+    steps = [one.reference for one in visit.children if one.reference.step != "parameter"]
+    if any(one.step == "await" or one.name in ("then", "catch", "finally") for one in steps):
+        return None
+    if (
+        any(one.kind == "function" for one in visit.reference.arguments[-1:])
+        and not steps
+        and fates <= {"dropped", "returned"}
+    ):
+        return None  # it still takes the callback
+    needs_value = bool(steps or fates - {"dropped", "returned"})
+    return visit.finding(
+        "breaks" if needs_value else "review",
+        "now-async",
+        f"`{visit.name}` now returns a promise",
+        fix="Await it.",
+    )
+
+
+def _kinds(value: Value) -> set[str]:
+    return {kind_of(one) for one in options(value) if not is_nullish(one)}
+
+
+def _result(visit: Visit) -> Finding | None:
+    if (
+        visit.after.thrown
+        or visit.before.thrown
+        or not (visit.children or visit.reference.fates - {"dropped"})
+    ):
+        return None
+    machines = visit.pair.old.machine, visit.pair.new.machine
+    was, now = _kinds(machines[0].awaited(visit.before.value)), _kinds(machines[1].awaited(visit.after.value))
+    if not was or "" in was | now or was & now or (not now and visit.reference.fates <= {"returned"}):
+        return None
+    if {*was, *now} <= {"object", "function"} and not visit.reference.fates:
+        return None  # each thing that is done with it is judged by itself
+    summary = f"`{visit.name}` now gives {' or '.join(sorted(now)) or 'nothing'}, where it gave {' or '.join(sorted(was))}"
+    return visit.finding("review", "return-changed", summary)
+
+
+def parameters_moved(visit: Visit) -> Finding | None:
+    """By their names, which counts only where neither version is minified or reads `arguments`."""
+    old, new = visit.callees
+    given = visit.reference.arguments
+    if not old or not new or not new.node or any(one.kind == "spread" for one in given):
+        return None
+    was, now = parameter_names(old), parameter_names(new)
+    if re.search(r"\barguments\b", text(new.node)) or any(
+        one.type == "rest_pattern" for one in parameters(new.node)
+    ):
+        return None
+    lost = [
+        name for at, name in enumerate(was[: len(given)]) if at >= len(now) and given[at].kind != "undefined"
+    ]
+    lost = [name for name in lost if len(re.findall(rf"\b{re.escape(name)}\b", text(old.node))) > 1]
+    swapped = [
+        name
+        for at, name in enumerate(was[: len(given)])
+        if len(name) > 2
+        and name in now
+        and name != "options"
+        and now.index(name) != at
+        and len(now) <= len(was)
+    ]
+    if not lost and not swapped:
+        return None
+    summary = f"`{visit.name}` now takes ({', '.join(now)}), where it took ({', '.join(was)})"
+    return visit.finding(
+        "review",
+        "parameter-removed" if lost else "signature-changed",
+        summary,
+        subject=f"{visit.name}({(lost or swapped)[0]})",
+    )

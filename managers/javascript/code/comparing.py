@@ -1,0 +1,198 @@
+"""Walks every use through both versions, and gathers what each check finds."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from depbump.records.impact import Comparison, Finding, Use
+
+from . import behaviour, calls, loading, names, typed
+from .behaviour import Difference
+from .documents import Documents
+from .model.values import Function, Object, Trace, kind_of, options
+from .side import Outcome, callable_of
+from .usage.index import Index
+from .usage.references import Argument, Reference
+from .visit import Pair, Visit, function_of
+
+DEEPEST = 60
+"""Steps from an import."""
+
+
+class Comparer:
+    def __init__(self, pair: Pair, index: Index, types_only: bool) -> None:
+        self.pair, self.index, self.types_only = pair, index, types_only
+        self.result = Comparison(harmless=True)
+        self._differences: dict[tuple[int, int], Difference] = {}
+        self._walked: set[tuple[Reference, Reference]] = set()
+
+    def compare(self, roots: list[Reference]) -> Comparison:
+        # All steps are taken before any is judged, as one call can add a member that an earlier line reads.
+        for visit in [self._walk(root, None, 0) for root in roots]:
+            self._judge(visit, broken=False)
+        self.result.gaps = sorted(set(self.result.gaps))
+        return self.result
+
+    def _walk(self, reference: Reference, parent: Visit | None, depth: int) -> Visit:
+        before, after = (parent.before, parent.after) if parent else (Outcome(), Outcome())
+        if self.types_only or (reference.typed and all(one.typed for one in _below(reference))):
+            before = after = Outcome()
+        else:
+            before, after = self.pair.old.take(reference, before), self.pair.new.take(reference, after)
+        visit = Visit(self.pair, reference, parent, before, after, self.index.is_checked(reference.path))
+        for child in self.index.children(reference) if depth < DEEPEST else ():
+            if (reference, child) not in self._walked:
+                self._walked.add((reference, child))
+                visit.children.append(self._walk(child, visit, depth + 1))
+        return visit
+
+    def _judge(self, visit: Visit, broken: bool) -> None:
+        """Below a step that fails, the uses are listed but not judged."""
+        difference = None
+        if not broken:
+            found = [] if self.types_only or visit.reference.typed else list(filter(None, self._check(visit)))
+            if not any(one.effect != "info" for one in found) and self._reads_types(visit):
+                found += typed.check(visit)
+            broken = any(
+                one.effect == "breaks" or (visit.is_guarded and one.kind != "deprecated") for one in found
+            )
+            difference = None if broken else self._difference(visit)
+            if difference and difference.changed and visit.is_call:
+                found += self._check_code(visit, difference, found)
+            self.result.findings += found
+        if use := self._use(visit, difference):
+            self.result.uses.append(use)
+        for child in visit.children:
+            self._judge(child, broken)
+
+    def _reads_types(self, visit: Visit) -> bool:
+        """Separate types are judged in their own upgrade, so here only the package's own count."""
+        if self.types_only:
+            return visit.checked
+        is_undecided = visit.is_call and (bool(visit.reference.keywords) or not kind_of(visit.after.value))
+        return self.pair.new.own_typings.exist and (
+            visit.checked or (is_undecided and not self.pair.compatible)
+        )
+
+    def _check(self, visit: Visit) -> Iterator[Finding | None]:
+        step = visit.reference.step
+        if step == "import":
+            yield loading.check(visit) or loading.notice(visit)
+            if not visit.before.path:
+                self.result.harmless &= not visit.children
+        elif step == "member":
+            yield self._check_member(visit)
+        elif step == "override":
+            yield names.overridden(visit)
+        elif visit.is_call:
+            yield calls.check(visit)
+            assert visit.parent
+            if visit.parent.is_api and not any(
+                kind_of(one) == "function" for one in options(callable_of(visit.parent.after.value))
+            ):
+                self.result.harmless &= bool(
+                    visit.parent.after.trace.definitions or visit.after.trace.definitions
+                )
+
+    def _check_member(self, visit: Visit) -> Finding | None:
+        was, now = names.presence(visit)
+        if was and now is False:
+            return names.removed(visit)
+        if visit.after.thrown and not visit.before.thrown:
+            thrown = visit.after.thrown
+            summary = f"Reading `{visit.name}` now throws"
+            return visit.finding(
+                "breaks", "member-removed", summary, source=thrown.where.place, quote=thrown.message
+            )
+        if not now and was is not False and (finding := names.vanished(visit)):
+            return finding
+        if not now and visit.is_api and was is not False and not visit.is_guarded:
+            self.result.harmless = False
+            if was and not self.pair.compatible:
+                self.result.gaps.append(
+                    f"It could not be decided whether `{visit.name}` is still in {self.pair.target}"
+                )
+        if "passed" in visit.reference.fates and (finding := calls.passed_stub(visit)):
+            return finding
+        advice = names.deprecation(visit, 1) if now else None
+        if advice is not None and names.deprecation(visit, 0) is None:
+            return visit.finding(
+                "info", "deprecated", f"`{visit.name}` is deprecated in {self.pair.target}", quote=advice
+            )
+        return None
+
+    def _difference(self, visit: Visit) -> Difference | None:
+        before, after = visit.before, visit.after
+        if (
+            visit.reference.step == "member"
+            and "passed" in visit.reference.fates
+            and function_of(after.value)
+        ):
+            anything = (Argument("spread"),)
+            before, after = (
+                self.pair.old.call(before, "call", anything),
+                self.pair.new.call(after, "call", anything),
+            )
+        elif not visit.is_call:
+            return None
+        return self._compared(before.trace, after.trace)
+
+    def _compared(self, before: Trace, after: Trace) -> Difference:
+        if (key := (id(before), id(after))) not in self._differences:
+            self._differences[key] = Difference(self.pair, before, after)
+        return self._differences[key]
+
+    def _check_code(self, visit: Visit, difference: Difference, known: list[Finding]) -> list[Finding]:
+        found = list(behaviour.check(visit, difference))
+        if not self.pair.compatible:
+            found += [
+                *self._documents.check(visit, difference),
+                *filter(None, [calls.parameters_moved(visit)]),
+            ]
+        return [one for one in found if one.subject not in {other.subject for other in known}]
+
+    @cached_property
+    def _documents(self) -> Documents:
+        return Documents(self.pair.old.archive, self.pair.new.archive)
+
+    def _use(self, visit: Visit, difference: Difference | None) -> Use | None:
+        reference, step = visit.reference, visit.reference.step
+        if step not in ("import", "member", "call", "new", "override"):
+            return None
+        if step == "member" and visit.children and not reference.fates and not reference.declared:
+            if all(one.reference.step in ("call", "new") for one in visit.children):
+                return None  # the call stands for it
+        use = Use(name=visit.name, site=reference.site, kind="read", guarded=visit.is_guarded)
+        if reference.typed or step == "import" or reference.declared:
+            use.kind = "type" if reference.typed else "import"
+        elif step in ("call", "new"):
+            use.kind = "call" if reference.own is None else "subclass"
+            use.keywords = reference.keywords
+            use.literals = [one.value for one in reference.arguments if isinstance(one.value, str)]
+            use.parameters = calls.parameter_names(visit.callees[0])[: len(reference.arguments)]
+        elif step == "override":
+            use.kind = "override"
+        if difference:
+            use.changed, use.reaches = difference.changed, difference.names
+        named = visit.parent if step in ("call", "new") and visit.parent else visit
+        use.aliases = sorted(set(_aliases(named)) - {use.name})
+        return use
+
+
+def _aliases(visit: Visit) -> Iterator[str]:
+    """By its own name, and as a member of its class."""
+    function, package = function_of(visit.before.value), visit.pair.name
+    if function and len(function.name) > 2 and function.name not in ("exports", "default") and visit.is_api:
+        yield f"{package}.{function.name}"
+    if visit.reference.step in ("member", "override") and isinstance(visit.before.owner, Object):
+        for holder in (
+            visit.pair.old.lineage(visit.before.owner) if visit.before.owner.kind == "object" else ()
+        ):
+            maker = holder.slots.get("constructor") if isinstance(holder, Object) else None
+            if isinstance(maker, Function) and len(maker.name) > 2:
+                yield f"{package}.{maker.name}.{visit.reference.name}"
+
+
+def _below(reference: Reference) -> Iterator[Reference]:
+    for child in reference.children:
+        yield child
+        yield from _below(child) if child.typed else ()

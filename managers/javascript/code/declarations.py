@@ -1,0 +1,368 @@
+"""Reads `.d.ts` files lazily: what a name declares, which members a type has, what a call takes and gives."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from tree_sitter import Node
+
+from depbump.archives import Archive
+from depbump.errors import Unreadable
+
+from ...syntax import line, text
+from .resolution import Layout, Mode, beside
+from .source import Source, child, field, first, key_of, parts, string
+
+LARGEST = 1 << 20
+_SIGNATURES = frozenset(
+    "function_signature function_declaration method_signature method_definition abstract_method_signature"
+    " function_type constructor_type call_signature construct_signature".split()
+)
+_CLASSES = "class_declaration", "abstract_class_declaration", "class"
+_SAME_MEMBERS = "Partial", "Readonly", "Required", "NonNullable", "Omit", "Pick"
+
+
+class Part(NamedTuple):
+    """A declaration or a type, with the space that its names are looked up in."""
+
+    node: Node
+    space: "Space"
+    static: bool = False
+
+    @property
+    def place(self) -> str:
+        return self.space.typings.archive.cite(self.space.source.path, line(self.node))
+
+    @property
+    def deprecation(self) -> str | None:
+        """The text after `@deprecated` in the comment above it."""
+        node = self.node
+        while node.parent and node.parent.type in (
+            "export_statement",
+            "ambient_declaration",
+            "lexical_declaration",
+        ):
+            node = node.parent
+        above = node.prev_named_sibling
+        match = re.search(r"@deprecated\b([^@]*)", text(above)) if above and above.type == "comment" else None
+        return " ".join(re.sub(r"\*/|\n\s*\*(?!/)", " ", match[1]).split()) if match else None
+
+
+Shape = list["Part | Space | None"]
+"""All that makes up a type. None stands for a part that is not understood, and may have any member."""
+
+
+class Space:
+    """A module or a namespace."""
+
+    def __init__(self, typings: "Typings", source: Source, body: Node, outer: "Space | None" = None) -> None:
+        self.typings, self.source, self.body, self.outer = typings, source, body, outer
+        self.locals: dict[str, list[Node]] = {}
+        self.exported: dict[str, Node | None] = {}
+        """By name, the `export {}` item or the default's expression; None for an exported declaration."""
+        self.stars: list[str] = []
+        self.assigned: Node | None = None
+        self.is_listed = False
+        """Its exports are listed, where otherwise all that it declares is exported."""
+        for statement in body.named_children:
+            self._add(statement)
+
+    def _add(self, node: Node) -> list[str]:
+        if node.type == "export_statement":
+            self._add_export(node)
+        elif node.type in (
+            "ambient_declaration",
+            "expression_statement",
+            "lexical_declaration",
+            "variable_declaration",
+        ):
+            return [name for part in node.named_children for name in self._add(part)]
+        elif node.type in ("import_statement", "import_clause", "named_imports"):
+            for part in node.named_children:
+                self._add(part)
+        elif node.type != "comment":
+            label = field(node, "alias") or field(node, "name") or child(node, "identifier") or node
+            if name := key_of(label) if label.end_byte - label.start_byte < 200 else None:
+                self.locals.setdefault(name, []).append(node)
+                return [name]
+        return []
+
+    def _add_export(self, node: Node) -> None:
+        declaration, clause = field(node, "declaration"), child(node, "export_clause")
+        if declaration:
+            for name in self._add(declaration):
+                is_default = child(node, "default")
+                self.exported["default" if is_default else name] = (
+                    field(declaration, "name") if is_default else None
+                )
+        elif clause:
+            self.is_listed = True
+            self.exported.update({key_of(parts(item)[-1]) or "": item for item in parts(clause)})
+        elif alias := child(node, "namespace_export"):
+            self.exported[key_of(alias.children[-1]) or ""] = alias
+        elif specifier := string(field(node, "source")):
+            self.stars.append(specifier)
+        elif child(node, "="):
+            self.assigned = first(node)
+        elif child(node, "default"):
+            self.exported["default"] = first(node)
+
+    def local(self, name: str, depth: int) -> Shape:
+        if name not in self.locals:
+            return self.outer.local(name, depth) if self.outer else [None]
+        return [part for node in self.locals[name] for part in self._declared(node, depth + 1)]
+
+    def _declared(self, node: Node, depth: int) -> Shape:
+        if node.type not in ("identifier", "import_specifier", "namespace_import", "import_require_clause"):
+            return [Part(node, self)]
+        module = self._origin(node)
+        if node.type in ("namespace_import", "import_require_clause"):
+            return module
+        return member(module, key_of(field(node, "name")) or "default", depth)
+
+    def _origin(self, item: Node) -> Shape:
+        statement: Node | None = item
+        while statement and not field(statement, "source"):
+            statement = statement.parent
+        return self.module(string(field(statement, "source")) or "")
+
+    def module(self, specifier: str) -> Shape:
+        if specifier.startswith("."):
+            return self.typings.file(self.typings.layout.declaration(beside(self.source.path, specifier)))
+        return self.outer.ambient(specifier) or [None] if self.outer else [None]
+
+    def ambient(self, name: str) -> Shape:
+        return [Part(node, self) for node in self.locals.get(name, []) if node.type == "module"]
+
+    def named(self, node: Node | None, depth: int) -> Shape:
+        """What a plain or dotted name stands for here."""
+        head, *rest = text(node).split(".")
+        shape = self.local(head, depth)
+        for name in rest:
+            shape = member(shape, name, depth + 1) or [None]
+        return shape
+
+    def export(self, name: str, depth: int) -> Shape:
+        if self.assigned:
+            whole = self.named(self.assigned, depth)
+            return whole if name == "default" else member(whole, name, depth + 1)
+        if item := self.exported.get(name):
+            if item.type == "namespace_export":
+                return self._origin(item)
+            if item.type == "export_specifier" and item.parent and field(item.parent.parent, "source"):
+                return member(self._origin(item), key_of(first(item)) or "", depth + 1) or [None]
+            return self.named(field(item, "name") or item, depth + 1)
+        if name in self.exported or (name in self.locals and not self.is_listed):
+            return self.local(name, depth)
+        found: Shape = []
+        for star in self.stars if name != "default" else ():
+            if self.typings.may_export(self.source.path, star, name):
+                found += member(self.module(star), name, depth + 1)
+            if any(found):
+                return [part for part in found if part]
+        misread = self.body.has_error and re.search(rf"\b{re.escape(name)}\b", self.source.content)
+        return [None] if misread else found
+
+
+class Typings:
+    def __init__(self, archive: Archive) -> None:
+        self.archive, self.layout = archive, Layout(archive)
+        self._spaces: dict[str, Space | None] = {}
+        self.inner: dict[int, Space] = {}
+
+    @cached_property
+    def exist(self) -> bool:
+        return self.layout.types("", "bundled") is not None
+
+    def entry(self, specifier: str, subpath: str, mode: Mode) -> Shape:
+        """Empty if the package has types, but none for this path."""
+        path = self.layout.types(subpath, mode)
+        for space in self.file(path or self.layout.types("", mode)):
+            if isinstance(space, Space) and not space.source.is_module:
+                bare = specifier.removeprefix("node:")
+                return space.ambient(bare) + space.ambient(f"node:{bare}") or [None]
+        return (
+            self.file(path)
+            if path
+            else []
+            if self.exist and "typesVersions" not in self.layout.manifest
+            else [None]
+        )
+
+    def file(self, path: str | None) -> Shape:
+        if path and path not in self._spaces:
+            try:
+                source = (
+                    Source(path, self.archive.text(path))
+                    if self.archive.checksum(path)[0] < LARGEST
+                    else None
+                )
+            except Unreadable:
+                source = None
+            self._spaces[path] = Space(self, source, source.root) if source else None
+        return [self._spaces[path] if path else None]
+
+    def may_export(self, importer: str, specifier: str, name: str) -> bool:
+        path = self.layout.declaration(beside(importer, specifier)) if specifier.startswith(".") else None
+        code = self.archive.read(path) if path and self.archive.checksum(path)[0] < LARGEST else b"export *"
+        return name.encode() in code or b"export *" in code or b"export type *" in code
+
+    def close(self) -> None:
+        for space in (*self._spaces.values(), *self.inner.values()):
+            if space:
+                space.__dict__.clear()
+        self.__dict__.clear()
+
+
+def expand(shape: Shape, meaning: Literal["value", "type"], depth: int = 0) -> Shape:
+    """Down to spaces, bodies, signatures and the language's own types."""
+    if depth > 14 or len(shape) > 80:
+        return [None]
+    return [
+        atom
+        for one in shape
+        for atom in (_atoms(one, meaning, depth + 1) if isinstance(one, Part) else [one])
+    ]
+
+
+def _atoms(part: Part, meaning: Literal["value", "type"], depth: int) -> Shape:
+    node, space, kind = part.node, part.space, part.node.type
+
+    def types(*nodes: Node | None) -> Shape:
+        return expand([Part(one, space) if one else None for one in nodes], "type", depth)
+
+    if kind in _SIGNATURES or kind in (
+        "object_type",
+        "interface_body",
+        "class_body",
+        "enum_body",
+        "literal_type",
+    ):
+        return [part]
+    if kind in ("internal_module", "module") and (body := field(node, "body")):
+        if body.id not in space.typings.inner:
+            space.typings.inner[body.id] = Space(space.typings, space.source, body, space)
+        return [space.typings.inner[body.id]]
+    if kind in _CLASSES or kind == "enum_declaration":
+        bases = child(child(node, "class_heritage"), "extends_clause")
+        own, inherited = field(node, "body"), space.named(field(bases, "value"), depth) if bases else []
+        return [Part(own, space, meaning == "value") if own else None, *expand(inherited, meaning, depth)]
+    if kind == "interface_declaration":
+        return (
+            types(field(node, "body"), *parts(child(node, "extends_type_clause")))
+            if meaning == "type"
+            else []
+        )
+    if kind == "type_alias_declaration":
+        return types(field(node, "value")) if meaning == "type" else []
+    if kind in ("variable_declarator", "property_signature", "public_field_definition") or kind.endswith(
+        "_parameter"
+    ):
+        return types(field(node, "type"))
+    if kind in ("type_annotation", "parenthesized_type", "union_type", "intersection_type", "readonly_type"):
+        return types(*parts(node))
+    if kind == "type_query":
+        return expand(space.named(first(node), depth), "value", depth)
+    if kind in ("generic_type", "type_identifier", "nested_type_identifier"):
+        name = field(node, "name") if kind == "generic_type" else node
+        if text(name) in _SAME_MEMBERS:
+            return types(first(field(node, "type_arguments")))
+        return (
+            [part] if text(name) == "Promise" else expand(space.named(name, depth), "type", depth) or [None]
+        )
+    return [part] if kind == "predefined_type" and text(node) not in ("any", "unknown", "object") else [None]
+
+
+def member(shape: Shape, name: str, depth: int = 0) -> Shape:
+    """Empty if surely there is none."""
+    found: Shape = []
+    for atom in expand(shape, "value", depth):
+        if isinstance(atom, Space):
+            found += atom.export(name, depth + 1)
+        elif not atom or atom.node.has_error or child(atom.node, "index_signature"):
+            found += [None, *(_members(atom, name) if atom else ())]
+        elif atom.node.type.endswith(("_body", "object_type")):
+            found += _members(atom, name)
+        elif atom.node.type not in _SIGNATURES or name in ("call", "apply", "bind", "name", "length"):
+            found += [None] * (text(atom.node) not in ("undefined", "null", "void"))
+    return [part for part in found if part] or found[:1]
+
+
+def _members(body: Part, name: str) -> Iterator[Part]:
+    for node in body.space.source.words(name, body.node):
+        holder = node.parent.parent if node.type == "string_fragment" and node.parent else node.parent
+        if holder == body.node and holder and holder.type == "enum_body":
+            yield Part(node, body.space)
+        elif holder and holder.parent == body.node and key_of(field(holder, "name")) == name:
+            if holder.parent.type == "enum_body" or bool(child(holder, "static")) == body.static:
+                yield Part(holder, body.space)
+
+
+def signatures(shape: Shape, constructs: bool) -> list[Part] | None:
+    """None if they are not all known."""
+    found = []
+    for atom in expand(shape, "value"):
+        if isinstance(atom, Space):
+            more = (
+                signatures(atom.named(atom.assigned, 0), constructs)
+                if atom.assigned and not atom.outer
+                else []
+            )
+            found += more or []
+        elif not atom or atom.node.has_error:
+            return None
+        elif atom.node.type in _SIGNATURES:
+            found.append(atom)
+        else:
+            wanted = "construct_signature" if constructs else "call_signature"
+            for node in atom.node.named_children:
+                if node.type == wanted or (
+                    constructs and atom.static and text(field(node, "name")) == "constructor"
+                ):
+                    found.append(Part(node, atom.space))
+    return found or None
+
+
+def result(overloads: list[Part], owner: Shape) -> Shape:
+    kinds = [
+        (first(field(one.node, "return_type")) or field(one.node, "return_type"), one.space)
+        for one in overloads
+    ]
+    shapes = [
+        owner if text(node) == "this" else [Part(node, space) if node else None] for node, space in kinds
+    ]
+    return expand([part for shape in shapes for part in shape], "type")
+
+
+def is_promise(atom: "Part | Space | None") -> bool:
+    return isinstance(atom, Part) and atom.node.type == "generic_type"
+
+
+def awaited(shape: Shape) -> Shape:
+    found: Shape = []
+    for atom in shape:
+        inner = (
+            first(field(atom.node, "type_arguments")) if isinstance(atom, Part) and is_promise(atom) else None
+        )
+        found += expand([Part(inner, atom.space)], "type") if inner and isinstance(atom, Part) else [atom]
+    return found
+
+
+def parameter(overloads: list[Part], position: int) -> Shape:
+    listed = [(parts(field(one.node, "parameters")), one.space) for one in overloads]
+    taken = [
+        ([node for node in nodes if text(field(node, "pattern")) != "this"], space) for nodes, space in listed
+    ]
+    return expand(
+        [Part(nodes[position], space) for nodes, space in taken if position < len(nodes)], "type"
+    ) or [None]
+
+
+def fits(overload: Part, count: int) -> bool:
+    nodes = [
+        one for one in parts(field(overload.node, "parameters")) if text(field(one, "pattern")) != "this"
+    ]
+    rest = [one for one in nodes if child(one, "rest_pattern")]
+    required = [one for one in nodes if one.type == "required_parameter" and one not in rest]
+    return len(required) <= count and (bool(rest) or count <= len(nodes))

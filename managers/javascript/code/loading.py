@@ -1,0 +1,129 @@
+"""Whether an import still loads: the file, the `exports` map, the module format and the Node that runs it."""
+
+import posixpath
+import re
+
+from depbump.records.impact import Edit, Effect, Finding
+
+from ..versions import VERSIONS
+from .model.values import Object, kind_of
+from .resolution import split
+from .visit import Visit, function_of
+
+REQUIRES_ESM = "^20.19 || >=22.12"
+ESM_FIX = "Load it with `import` or `await import()`, or stay on the last CommonJS release."
+
+
+def check(visit: Visit) -> Finding | None:
+    if not visit.before.path or visit.reference.typed:
+        return None
+    if not visit.after.path:
+        return _missing(visit)
+    if not turned_esm(visit) or "located" in visit.reference.fates:
+        return None
+    pair = visit.pair
+    if re.search(
+        r"(?m)^(?:(?:export )?(?:const|let|var) [^=\n]{1,80}= )?await ",
+        pair.new.archive.text(visit.after.path),
+    ):
+        return format_finding(visit, "and waits at its top level, which `require` refuses")
+    if pair.runtime and not VERSIONS.supports(pair.runtime, REQUIRES_ESM):
+        where = f" ({pair.runtime_source})" * bool(pair.runtime_source)
+        return format_finding(
+            visit, f"which Node {pair.runtime}{where} cannot `require` before 20.19 or 22.12"
+        )
+    return None
+
+
+def notice(visit: Visit) -> Finding | None:
+    """For a repo that does not say which Node it runs on."""
+    if turned_esm(visit) and not visit.pair.runtime and not visit.reference.typed:
+        return format_finding(visit, "which `require` can load only from Node 20.19 or 22.12", "info")
+    return None
+
+
+def turned_esm(visit: Visit) -> bool:
+    """A `require` that got CommonJS now gets an ES module."""
+    root, pair = visit.root, visit.pair
+    if root.reference.mode not in ("require", "compiled") or not root.after.path or not root.before.path:
+        return False
+    was, now = (
+        (side.layout.is_esm(path) or path in side.modules.esm)
+        for side, path in ((pair.old, root.before.path), (pair.new, root.after.path))
+    )
+    return now and not was
+
+
+def format_finding(visit: Visit, consequence: str, effect: Effect = "breaks", fix: str = ESM_FIX) -> Finding:
+    root = visit.root
+    summary = f"`{root.reference.name}` is now an ES module, {consequence}"
+    return root.finding(
+        effect, "module-format", summary, source=root.pair.new.archive.cite("package.json"), fix=fix
+    )
+
+
+def _missing(visit: Visit) -> Finding:
+    reference, new = visit.reference, visit.pair.new
+    subpath = split(reference.name)[1]
+    if (
+        reference.mode in ("require", "compiled")
+        and new.layout.manifest.get("exports")
+        and new.layout.entry(subpath, "native")
+    ):
+        return format_finding(visit, "and its `exports` offer nothing to `require`")
+    hidden = new.layout.file(subpath[1:] or ".") and not new.layout.is_exported(subpath)
+    what = "is no longer in the package's `exports`" if hidden else f"is gone in {visit.pair.target}"
+    finding = visit.finding(
+        "breaks", "module-removed", f"`{reference.name}` {what}", source=new.archive.cite("package.json")
+    )
+    package, stem = split(reference.name)[0], _stem(subpath)
+    if moved := _moved(visit, subpath):
+        finding.fix = f"Load `{package}{moved}` instead."
+        if _offers_all(visit, moved):
+            finding.edits = [
+                Edit(reference.path, reference.line, reference.column, reference.name, package + moved)
+            ]
+    elif (main := new.layout.entry("", reference.mode)) and stem:
+        exports = new.look(lambda: new.modules.view(main, reference.mode)).value
+        if new.has(exports, stem):
+            finding.fix = f"Take `{stem}` from `{package}` itself."
+    return finding
+
+
+def _stem(path: str) -> str:
+    return posixpath.basename(re.sub(r"(/index)?(\.[cm]?js|\.json)?$", "", path))
+
+
+def _moved(visit: Visit, subpath: str) -> str | None:
+    """The one path of the new version that ends as the old one did."""
+    new, mode = visit.pair.new, visit.reference.mode
+    bare = re.sub(r"(/index)?(\.[cm]?js)?$", "", subpath)
+    tries = [bare, f"{bare}.js", *new.layout.subpaths()]
+    if new.layout.manifest.get("exports") is None:
+        tries = [
+            f"/{name}"
+            for name in new.archive.names
+            if posixpath.splitext(name)[1] == posixpath.splitext(visit.before.path or "")[1]
+        ]
+    found = {
+        new.layout.entry(one, mode): one for one in reversed(tries) if one and _stem(one) == _stem(subpath)
+    }
+    found.pop(None, None)
+    return found.popitem()[1] if len(found) == 1 else None
+
+
+def _offers_all(visit: Visit, subpath: str) -> bool:
+    """Whether the module at that path is of the same kind, and has every name that the client takes."""
+    new, mode = visit.pair.new, visit.reference.mode
+    path = new.layout.entry(subpath, mode) or ""
+    if visit.before.path and new.archive.checksum(path) == visit.pair.old.archive.checksum(visit.before.path):
+        return True
+    module = new.look(lambda: new.modules.view(path, mode)).value
+    if not isinstance(module, Object) or kind_of(module) != kind_of(visit.before.value) or not visit.children:
+        return False
+    return all(
+        new.has(module, one.reference.name)
+        if one.reference.step == "member"
+        else one.is_call and function_of(module)
+        for one in visit.children
+    )

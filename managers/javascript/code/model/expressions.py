@@ -1,0 +1,387 @@
+"""The value of each kind of expression."""
+
+import operator
+import re
+from collections.abc import Callable
+
+from tree_sitter import Node
+
+from ....syntax import text
+from ..source import child, field, first, number, parts, string, unescape
+from .machine import EXPRESSIONS, REST, Machine, rule
+from .natives import global_value
+from .values import (
+    BOOLEAN,
+    MISSING,
+    NUMBER,
+    STRING,
+    UNDEFINED,
+    UNKNOWN,
+    UNSEEN,
+    Accessor,
+    Foreign,
+    Function,
+    Object,
+    Scope,
+    Unknown,
+    Value,
+    agreed,
+    concatenate,
+    is_nullish,
+    is_primitive,
+    join,
+    kind_of,
+    options,
+    same,
+    spelt,
+    truth,
+)
+
+_CONSTANTS: dict[str, Value] = {"true": True, "false": False, "null": None, "undefined": UNDEFINED}
+_ARITHMETIC: dict[str, Callable[[float, float], Value]] = {
+    "+": operator.add, "-": operator.sub, "*": operator.mul,
+    "<": operator.lt, ">": operator.gt, "<=": operator.le, ">=": operator.ge,
+}  # fmt: skip
+_STAR_HELPER = re.compile(r"(?:\(0, )?(?:\w+\.)?_+(?:exportStar|export_star|reExport)\d*\)?")
+"""What compilers write for `export *`."""
+
+
+@rule(EXPRESSIONS, "true false null undefined")
+def _constant(machine: Machine, node: Node, scope: Scope) -> Value:
+    return _CONSTANTS[node.type]
+
+
+@rule(EXPRESSIONS, "number")
+def _number(machine: Machine, node: Node, scope: Scope) -> Value:
+    value = number(node)
+    return NUMBER if value is None else value
+
+
+@rule(EXPRESSIONS, "string")
+def _string(machine: Machine, node: Node, scope: Scope) -> Value:
+    return string(node) if node.end_byte - node.start_byte < 5000 else STRING
+
+
+@rule(EXPRESSIONS, "template_string")
+def _template(machine: Machine, node: Node, scope: Scope) -> Value:
+    return concatenate([
+        machine.evaluate(first(part), scope) if part.type == "template_substitution" else unescape(text(part))
+        for part in node.named_children
+    ])  # fmt: skip
+
+
+@rule(EXPRESSIONS, "regex")
+def _regex(machine: Machine, node: Node, scope: Scope) -> Value:
+    return Unknown("regexp")
+
+
+@rule(EXPRESSIONS, "identifier shorthand_property_identifier this")
+def _name(machine: Machine, node: Node, scope: Scope) -> Value:
+    name = text(node)
+    owner = scope.owner(name)
+    return machine.force(owner.slots[name]) if owner else global_value(machine, name)
+
+
+@rule(EXPRESSIONS, "parenthesized_expression sequence_expression")
+def _sequence(machine: Machine, node: Node, scope: Scope) -> Value:
+    value: Value = UNKNOWN
+    for part in parts(node):
+        value = machine.evaluate(part, scope)
+    return value
+
+
+@rule(EXPRESSIONS, "function_expression arrow_function generator_function")
+def _function(machine: Machine, node: Node, scope: Scope) -> Value:
+    return machine.new(Function(node, scope, text(field(node, "name"))))
+
+
+@rule(EXPRESSIONS, "class class_declaration")
+def _class(machine: Machine, node: Node, scope: Scope) -> Value:
+    scope = machine.new(Scope(scope, scope.unit, is_frame=True))
+    made = machine.new(Function(None, scope, text(field(node, "name"))))
+    made.class_node, made.home = node, made
+    scope.slots.update({made.name: made, "this": made})
+    prototype = machine.get(made, "prototype")
+    assert isinstance(prototype, Object)
+    if heritage := child(node, "class_heritage"):
+        made.proto = machine.defer(first(heritage), scope)
+        prototype.proto = machine.member(made.proto, "prototype")
+    for member in parts(field(node, "body")):
+        holder = made if child(member, "static", "static get") else prototype
+        if member.type == "class_static_block":
+            machine.execute(field(member, "body"), scope)
+        elif member.type == "field_definition" and holder is made:
+            machine.put(
+                made,
+                machine.key(field(member, "property"), scope),
+                machine.defer(field(member, "value"), scope),
+            )
+        elif member.type == "field_definition":
+            made.fields.append(member)
+        elif text(field(member, "name")) == "constructor":
+            made.node = member
+        elif member.type == "method_definition":
+            _add_method(machine, holder, member, scope, made)
+    return made
+
+
+def _add_method(machine: Machine, holder: Object, node: Node, scope: Scope, home: Function | None) -> None:
+    name = machine.key(field(node, "name"), scope)
+    method = machine.new(Function(node, scope, name or ""))
+    method.home = home
+    if name is None:
+        holder.open = True
+    elif child(node, "set"):
+        holder.slots.setdefault(name, Accessor(UNKNOWN))
+    else:
+        holder.slots[name] = Accessor(method) if child(node, "get", "static get") else method
+        holder.hidden.update([name] if home else ())
+
+
+@rule(EXPRESSIONS, "object")
+def _object(machine: Machine, node: Node, scope: Scope) -> Value:
+    made = machine.new(Object())
+    if node.named_child_count > 1500:  # a table of data
+        made.open = True
+        return made
+    for part in node.named_children:
+        if part.type == "pair":
+            name = machine.key(field(part, "key"), scope)
+            machine.put(made, name, machine.defer(field(part, "value"), scope, name or ""))
+        elif part.type == "shorthand_property_identifier":
+            machine.put(made, text(part), machine.defer(part, scope))
+        elif part.type == "method_definition":
+            _add_method(machine, made, part, scope, None)
+        elif part.type == "spread_element":
+            machine.copy(made, [machine.defer(first(part), scope)])
+    return made
+
+
+@rule(EXPRESSIONS, "array")
+def _array(machine: Machine, node: Node, scope: Scope) -> Value:
+    items = _list(machine, node, scope) if node.named_child_count < 600 else [REST]
+    return machine.array(None if items and items[-1] is REST else items)
+
+
+def _list(machine: Machine, node: Node | None, scope: Scope) -> list[Value]:
+    values: list[Value] = []
+    for part in parts(node):
+        if part.type != "spread_element":
+            values.append(machine.evaluate(part, scope))
+        elif isinstance(spread := machine.evaluate(first(part), scope), Object) and spread.items is not None:
+            values += spread.items[:1000]
+        else:
+            return [*values, REST]
+    return values
+
+
+def _access(machine: Machine, node: Node, scope: Scope) -> tuple[Value, Value]:
+    """The owner and the value of `a.b` or `a[b]`."""
+    holder, named = field(node, "object"), field(node, "property")
+    if holder and holder.type == "super":
+        this, base = _inherited(machine, scope)
+        base = base if kind_of(this) == "function" else machine.get(base, "prototype")
+        return this, machine.get(base, text(named) or None, this)
+    owner = machine.evaluate(holder, scope)
+    if is_nullish(owner) and field(node, "optional_chain"):
+        return owner, UNDEFINED
+    name = text(named) if named else machine.index(field(node, "index"), scope)
+    if isinstance(owner, Foreign) and (owner.specifier, owner.path) == ("process", ("env",)) and name:
+        return owner, "production" if name == "NODE_ENV" else UNDEFINED
+    return owner, machine.get(owner, name)
+
+
+def _inherited(machine: Machine, scope: Scope) -> tuple[Value, Value]:
+    frame = scope.owner("[[home]]")
+    home = frame.slots["[[home]]"] if frame else None
+    if not frame or not isinstance(home, Function) or home.proto is MISSING:
+        return UNKNOWN, UNKNOWN
+    return frame.slots["this"], machine.force(home.proto)
+
+
+@rule(EXPRESSIONS, "member_expression subscript_expression")
+def _member(machine: Machine, node: Node, scope: Scope) -> Value:
+    return _access(machine, node, scope)[1]
+
+
+@rule(EXPRESSIONS, "call_expression")
+def _call(machine: Machine, node: Node, scope: Scope) -> Value:
+    target, listed = field(node, "function"), field(node, "arguments")
+    if not target or not listed or listed.type != "arguments":
+        return UNKNOWN
+    if machine.loading and target.end_byte - target.start_byte < 40 and _STAR_HELPER.fullmatch(text(target)):
+        given = [machine.defer(part, scope) for part in parts(listed)]
+        if len(given) > 1:
+            source, *receivers = given[1::-1] + given[2:] if "reExport" in text(target) else given
+            for receiver in map(machine.force, receivers):
+                if isinstance(receiver, Object):
+                    receiver.donors.append(source)
+            return UNKNOWN
+    this: Value = UNDEFINED
+    if target.type == "import":
+        specifier = string(first(listed))
+        return machine.promise(machine.force(scope.unit.require(specifier, True)) if specifier else UNKNOWN)
+    if target.type == "super":
+        this, base = _inherited(machine, scope)
+        return machine.construct(
+            base, _list(machine, listed, scope), this if isinstance(this, Object) else None
+        )
+    if target.type in ("member_expression", "subscript_expression"):
+        this, callee = _access(machine, target, scope)
+        if callee is UNKNOWN and not isinstance(
+            this, Object
+        ):  # a method of data, which changes no object of ours
+            machine.hand_on(_list(machine, listed, scope))
+            return UNKNOWN
+    else:
+        callee = machine.evaluate(target, scope)
+    if is_nullish(callee) and field(node, "optional_chain"):
+        return UNDEFINED
+    return machine.call(callee, this, _list(machine, listed, scope))
+
+
+@rule(EXPRESSIONS, "new_expression")
+def _new(machine: Machine, node: Node, scope: Scope) -> Value:
+    callee = machine.evaluate(field(node, "constructor"), scope)
+    return machine.construct(callee, _list(machine, field(node, "arguments"), scope))
+
+
+@rule(EXPRESSIONS, "await_expression yield_expression")
+def _await(machine: Machine, node: Node, scope: Scope) -> Value:
+    return machine.awaited(machine.evaluate(first(node), scope))
+
+
+@rule(EXPRESSIONS, "assignment_expression")
+def _assign(machine: Machine, node: Node, scope: Scope) -> Value:
+    left, value = field(node, "left"), machine.evaluate(field(node, "right"), scope)
+    if isinstance(value, Function) and not value.name:
+        value.name = text(field(left, "property") or left)
+    machine.bind(left, value, scope, None)
+    return value
+
+
+@rule(EXPRESSIONS, "augmented_assignment_expression")
+def _augment(machine: Machine, node: Node, scope: Scope) -> Value:
+    value = _operate(machine, node, scope, text(field(node, "operator"))[:-1])
+    machine.bind(field(node, "left"), value, scope, None)
+    return value
+
+
+@rule(EXPRESSIONS, "update_expression")
+def _update(machine: Machine, node: Node, scope: Scope) -> Value:
+    target, sign = field(node, "argument"), field(node, "operator")
+    before = machine.evaluate(target, scope)
+    after = before + (1 if text(sign) == "++" else -1) if isinstance(before, float) else NUMBER
+    machine.bind(target, after, scope, None)
+    return after if after is NUMBER or (sign and sign.start_byte == node.start_byte) else before
+
+
+@rule(EXPRESSIONS, "ternary_expression")
+def _ternary(machine: Machine, node: Node, scope: Scope) -> Value:
+    condition, yes, no = field(node, "condition"), field(node, "consequence"), field(node, "alternative")
+    decided = truth(machine.evaluate(condition, scope))
+    if decided is not None:
+        return machine.evaluate(yes if decided else no, scope)
+    return join(
+        machine.fork(condition, lambda: machine.evaluate(yes, scope), lambda: machine.evaluate(no, scope))
+    )
+
+
+@rule(EXPRESSIONS, "unary_expression")
+def _unary(machine: Machine, node: Node, scope: Scope) -> Value:
+    sign, argument = text(field(node, "operator")), field(node, "argument")
+    if sign == "delete":
+        machine.bind(argument, UNDEFINED, scope, None)
+        return True
+    value = machine.evaluate(argument, scope)
+    if sign == "!":
+        decided = truth(value)
+        return BOOLEAN if decided is None else not decided
+    if sign == "typeof":
+        return join(map(_typeof, options(value)))
+    if sign == "void":
+        return UNDEFINED
+    if isinstance(value, float) and abs(value) < 2**31:
+        return {"-": -value, "~": float(~int(value))}.get(sign, value)
+    return NUMBER
+
+
+def _typeof(value: Value) -> Value:
+    kind = kind_of(value)
+    if isinstance(value, Foreign) and value.builtin and not kind and value.specifier[0].isupper():
+        kind = "" if value.path else "function"
+    return "object" if kind in ("array", "promise", "null", "regexp", "namespace") else kind or STRING
+
+
+@rule(EXPRESSIONS, "binary_expression")
+def _binary(machine: Machine, node: Node, scope: Scope) -> Value:
+    return _operate(machine, node, scope, text(field(node, "operator")))
+
+
+def _operate(machine: Machine, node: Node, scope: Scope, sign: str) -> Value:
+    left = machine.evaluate(field(node, "left"), scope)
+    if sign in ("&&", "||", "??"):
+        return _short_circuit(machine, node, scope, sign, left)
+    right = machine.evaluate(field(node, "right"), scope)
+    if sign in ("===", "!==", "==", "!="):
+        equal = agreed(
+            equals(one, other, len(sign) == 3) for one in options(left) for other in options(right)
+        )
+        return BOOLEAN if equal is None else equal == (sign[0] == "=")
+    if sign == "instanceof":
+        return _instance_of(machine, left, right)
+    if sign == "in":
+        name = spelt(left)
+        found = machine.find(right, name) if name and isinstance(right, Object) else UNSEEN
+        return BOOLEAN if found is UNSEEN or UNDEFINED in options(found) else found is not MISSING
+    if isinstance(left, float) and isinstance(right, float) and sign in _ARITHMETIC:
+        return _ARITHMETIC[sign](left, right)
+    if sign == "+":
+        kinds = kind_of(left), kind_of(right)
+        return concatenate([left, right]) if "string" in kinds else NUMBER if all(kinds) else UNKNOWN
+    if sign in ("<", ">", "<=", ">="):
+        return False if left is UNDEFINED or right is UNDEFINED else BOOLEAN
+    return NUMBER
+
+
+def _short_circuit(machine: Machine, node: Node, scope: Scope, sign: str, left: Value) -> Value:
+    def stops(value: Value) -> bool | None:
+        if sign == "??":
+            return not is_nullish(value) if kind_of(value) else None
+        decided = truth(value)
+        return None if decided is None else decided == (sign == "||")
+
+    decided = agreed(map(stops, options(left)))
+    if decided is not None:
+        return left if decided else machine.evaluate(field(node, "right"), scope)
+    right = machine.maybe(lambda: machine.evaluate(field(node, "right"), scope), field(node, "left"))
+    if sign == "&&" and truth(right) is False:
+        return False
+    if sign == "||" and right is True:
+        return True
+    return join([*(one for one in options(left) if stops(one) is not False), right])
+
+
+def equals(left: Value, right: Value, strict: bool) -> bool | None:
+    kinds = kind_of(left), kind_of(right)
+    if not all(kinds):
+        return None
+    if not strict and (is_nullish(left) or is_nullish(right)):
+        return is_nullish(left) and is_nullish(right)
+    if kinds[0] != kinds[1]:
+        return False if strict else None
+    known = all(is_primitive(one) or isinstance(one, Object) for one in (left, right))
+    return same(left, right) if known else None
+
+
+def _instance_of(machine: Machine, value: Value, maker: Value) -> Value:
+    if is_primitive(value) or kind_of(value) in ("string", "number", "boolean"):
+        return False
+    if not isinstance(value, Object):
+        return BOOLEAN
+    prototype = machine.get(maker, "prototype")
+    ancestors = list(machine.lineage(value))
+    if any(ancestor is prototype for ancestor in ancestors):
+        return True
+    seen = all(isinstance(ancestor, Object) for ancestor in ancestors)
+    return False if seen and isinstance(maker, Function) else BOOLEAN

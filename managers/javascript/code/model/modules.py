@@ -1,0 +1,179 @@
+"""One version of a package, as modules that are loaded into the model when something reads them."""
+
+import json
+import re
+from functools import cached_property, partial
+
+from depbump.archives import Archive
+from depbump.errors import Unreadable
+
+from ..resolution import Layout, Mode, beside, is_builtin
+from ..source import SCRIPTS, Source, without_comments
+from . import statements as statements  # adds its rules to the machine
+from .machine import Machine
+from .values import (
+    MISSING,
+    UNKNOWN,
+    Foreign,
+    Lazy,
+    Native,
+    Object,
+    Scope,
+    Unit,
+    Value,
+)
+
+BYTES_A_STEP = 40
+"""Parsing this much costs about as much as evaluating one node."""
+LARGEST_DATA = 20_000
+_PASSES_ON = re.compile(
+    rb"export\s*\*|[sS]tar\w*\(|reExport|Object\.(?:keys|assign)\(|exports\s*=\s*require|\.\.\."
+)
+
+
+class Modules:
+    def __init__(self, machine: Machine, archive: Archive, largest: int) -> None:
+        self.machine, self.archive, self.largest = machine, archive, largest
+        self.layout = Layout(archive)
+        self.loaded: dict[str, Lazy] = {}
+        self.read: list[str] = []
+        self.skipped: list[str] = []
+        """The files that were too large or too strange to follow."""
+        self.esm: set[str] = set()
+        self._views: dict[tuple[str, Mode], Value] = {}
+        self._mentions: dict[bytes, bool] = {}
+
+    def view(self, path: str, mode: Mode) -> Value:
+        """What the importer gets: a CommonJS module is wrapped for an `import`."""
+        module = self._module(path)
+        if mode == "require":
+            return module
+        if (path, mode) not in self._views:
+            self._views[path, mode] = Lazy(partial(self._namespace, path, mode), may_offer=module.may_offer)
+        return self._views[path, mode]
+
+    def _namespace(self, path: str, mode: Mode) -> Value:
+        exports = self.machine.force(self._module(path))
+        return exports if path in self.esm else namespace(self.machine, exports, mode)
+
+    def _module(self, path: str) -> Lazy:
+        if path not in self.loaded:
+            self.loaded[path] = Lazy(partial(self._load, path), may_offer=partial(self._may_offer, path))
+        return self.loaded[path]
+
+    def _may_offer(self, path: str, name: str) -> bool:
+        if not self.loaded[path].job or not path.endswith(SCRIPTS):
+            return True
+        code = self._bytes(path)
+        return name.encode() in code or bool(_PASSES_ON.search(code)) or not code
+
+    def _bytes(self, path: str) -> bytes:
+        try:
+            return self.archive.read(path)
+        except Unreadable:
+            return b""
+
+    def _load(self, path: str) -> Value:
+        machine, size = self.machine, self.archive.checksum(path)[0]
+        self.read.append(path)
+        if path.endswith(".json"):
+            return self._data(path) if size < LARGEST_DATA else UNKNOWN
+        if (
+            size > self.largest
+            or (size and not self._bytes(path))
+            or re.search(r"\.(css|s[ac]ss|less|ts)$", path)
+        ):
+            self.skipped.append(path)
+            return UNKNOWN
+        source = Source(path, self.archive.text(path))
+        machine.reserve -= size // BYTES_A_STEP
+        unit = Unit(source, self.archive.cite, partial(self._require, path))
+        scope, exports = machine.new(Scope(None, unit)), machine.new(Object())
+        module = machine.new(Object())
+        module.slots["exports"] = exports
+        if source.is_module or self.layout.is_esm(path):
+            self.esm.add(path)
+            scope.slots["[[exports]]"] = self.loaded[path].value = exports
+            exports.kind, exports.open = "namespace", True  # open to a ring of imports that reads it early
+            machine.run_block(source.root.named_children, scope)
+            exports.open = False
+        else:
+            require = Native(partial(self._call_require, path))
+            scope.slots.update(module=module, exports=exports, require=require, this=exports)
+            machine.run_block(source.root.named_children, scope)
+        result = machine.get(module, "exports")
+        if source.root.has_error and isinstance(result, Object):
+            result.open = True
+        return result
+
+    def _call_require(self, path: str, this: Value, arguments: list[Value]) -> Value:
+        specifier = arguments[0] if arguments else None
+        return (
+            self.machine.force(self._require(path, specifier, False))
+            if isinstance(specifier, str)
+            else UNKNOWN
+        )
+
+    def _require(self, importer: str, specifier: str, imported: bool) -> Value:
+        mode: Mode = "bundled" if imported else "require"
+        path: str | None
+        if specifier.startswith("."):
+            path = self.layout.file(beside(importer, specifier))
+        elif specifier.startswith("#"):
+            path = self.layout.mapped("imports", specifier, mode)
+        else:
+            builtin = is_builtin(specifier)
+            name = specifier.removeprefix("node:")
+            return Foreign(specifier=name, builtin=builtin, importer=self, imported=imported)
+        return self.view(path, mode) if path and path in self.archive else UNKNOWN
+
+    def _data(self, path: str) -> Value:
+        def convert(item: object) -> Value:
+            if isinstance(item, dict):
+                made = self.machine.new(Object())
+                made.slots = {key: convert(value) for key, value in item.items()}
+                return made
+            return self.machine.array(list(map(convert, item))) if isinstance(item, list) else item
+
+        try:
+            return convert(json.loads(self.archive.text(path), parse_int=float))
+        except ValueError:
+            return UNKNOWN
+
+    @cached_property
+    def scripts(self) -> list[str]:
+        """The code that ships to be run."""
+        aside = re.compile(r"(^|/)(tests?|__tests__|examples?|docs?|benchmarks?)/")
+        return [name for name in self.archive.names if name.endswith(SCRIPTS) and not aside.search(name)]
+
+    def mentions(self, word: str, pattern: str = r"(?<![\w$]){}(?![\w$])") -> bool:
+        """Whether any of its code, loaded or not, has the word outside a comment."""
+        expression = pattern.replace("{}", re.escape(word)).encode()
+        if expression not in self._mentions:
+            lines = (line for path in self.scripts for line in _lines_with(self._bytes(path), word.encode()))
+            self._mentions[expression] = any(re.search(expression, line) for line in lines)
+        return self._mentions[expression]
+
+
+def _lines_with(code: bytes, word: bytes) -> list[bytes]:
+    lines, at = [], 0
+    while len(lines) < 2000 and (at := code.find(word, at) + 1):
+        start = max(code.rfind(b"\n", max(at - 200, 0), at) + 1, at - 200, 0)
+        line = code[start : at + len(word) + 40].partition(b"\n")[0]
+        if not line.lstrip().startswith(b"* "):
+            lines.append(without_comments(line))
+    return lines
+
+
+def namespace(machine: Machine, exports: Value, mode: Mode) -> Value:
+    """A CommonJS module as an `import` sees it. Compilers honour `__esModule`; Node does not."""
+    if not isinstance(exports, Object) or exports.kind == "namespace":
+        return exports
+    made = machine.new(Object("namespace"))
+    made.donors.append(exports)
+    made.slots["[[exports]]"] = exports
+    flagged = mode != "native" and machine.get(exports, "__esModule") is True
+    default = machine.find(exports, "default") if flagged else exports
+    if default is not MISSING or mode == "bundled":
+        made.slots["default"] = exports if default is MISSING else default
+    return made

@@ -1,0 +1,280 @@
+"""Whether each name that the client takes is still there, and still what it was."""
+
+import re
+
+from depbump.records.impact import Edit, Finding
+
+from ...syntax import text
+from . import loading
+from .model.values import Foreign, Function, Object, Value, is_nullish, kind_of, options
+from .side import Side, callable_of
+from .source import essence, parameters
+from .visit import Visit, definition_of, function_of
+
+_DEFINED = r"""\.{}\s*=[^=]|(?<![\w$.]){}['"]?\s*:|^\s*(?:async |get )?{}\([^()]*\)\s*\{|function {}\("""
+_SET_LATER = r"(?:this|self|that|me|_this\d*)\.{}\s*=[^=]"
+_EVERYWHERE = frozenset(
+    "length name message code then catch finally toString valueOf map filter forEach push slice concat join"
+    " split replace trim indexOf includes keys values entries get set has delete size data value type default"
+    " on once emit end write pipe call apply bind prototype constructor hasOwnProperty stack".split()
+)
+"""Members of the language's and the runtime's own values."""
+
+
+def presence(visit: Visit) -> tuple[bool | None, bool | None]:
+    """In the old version and in the new: present, absent, or None for undecided."""
+    assert visit.parent
+    pair, name = visit.pair, visit.reference.name
+    owners = visit.parent.before.value, visit.parent.after.value
+    was, now = pair.old.has(owners[0], name), pair.new.has(owners[1], name)
+    if now or was is False:
+        return was, now
+    if now is False and _is_instance(owners[1]) and pair.new.mentions(name, _SET_LATER):
+        now = None
+    elif now is False and not visit.is_api and not _is_instance(owners[1]):
+        now = None if pair.new.mentions(name, _DEFINED) and kind_of(owners[1]) == "object" else now
+    elif now is None and was and _is_nowhere(visit, *owners):
+        now = False
+    if was is None and _is_instance(owners[0]) and _is_instance(owners[1]) and not pair.compatible:
+        if _takes_any_name(pair.old, owners[0]) and not _takes_any_name(pair.new, owners[1]):
+            was, now = True, None if pair.new.mentions(name, _SET_LATER) else False
+    if now is not False or was is None:
+        declared = visit.shapes if pair.new.own_typings.exist or visit.checked else ([None], [None])
+        was = was or (
+            True
+            if any(declared[0]) and now is False and not visit.reference.typed and pair.old.mentions(name)
+            else None
+        )
+        if now is None and any(declared[1]):
+            now = True
+        elif (
+            now is None
+            and not declared[1]
+            and (was or any(declared[0]))
+            and pair.old.mentions(name)
+            and not pair.new.mentions(name)
+        ):
+            was, now = True, False
+    return was, now
+
+
+def _is_instance(value: Value) -> bool:
+    return all(
+        isinstance(one, Object) and isinstance(one.proto, Object)
+        for one in options(value)
+        if not is_nullish(one)
+    )
+
+
+def _takes_any_name(side: Side, owner: Value) -> bool:
+    return any(isinstance(holder, Object) and holder.computed for holder in side.lineage(owner))
+
+
+def _is_nowhere(visit: Visit, before: Value, after: Value) -> bool:
+    """The model left it open, but no code that could define the name holds it."""
+    old, new = visit.pair.old, visit.pair.new
+    if not all(isinstance(one, Object) or is_nullish(one) for one in options(after)):
+        return visit.is_api and bool(new.modules.skipped) and not new.mentions(visit.reference.name)
+    if new.mentions(visit.reference.name) or (
+        _takes_any_name(new, after) and not _takes_any_name(old, before)
+    ):
+        return False
+    return all(
+        isinstance(one, Object) or (isinstance(one, Foreign) and one.specifier == "events")
+        for one in new.lineage(after)
+    )
+
+
+def removed(visit: Visit) -> Finding:
+    assert visit.parent
+    reference, pair, name = visit.reference, visit.pair, visit.reference.name
+    owner = visit.parent.after.value
+    default = owner.slots.get("default") if isinstance(owner, Object) and owner.kind == "namespace" else None
+    if (
+        default
+        and visit.parent.is_api
+        and pair.new.has(pair.new.look(lambda: pair.new.machine.get(owner, "default")).value, name)
+    ):
+        if loading.turned_esm(visit):
+            fix = (
+                f"Take its default export: `require('{visit.root.reference.name}').default`, or use `import`."
+            )
+            return loading.format_finding(
+                visit, "so `require` gives a namespace in place of its default export", fix=fix
+            )
+        hint = "It is now a member of the default export."
+    else:
+        hint = ""
+    if name == "default":
+        return _default_removed(visit)
+    if "written" in reference.fates:
+        return visit.finding(
+            "review", "member-removed", f"`{visit.name}` is gone, so setting it has no effect"
+        )
+    is_top = (
+        visit.parent.is_api
+        and visit.parent.name == visit.root.name
+        and not _is_instance(visit.parent.before.value)
+    )
+    finding = visit.finding(
+        "breaks",
+        "name-removed" if is_top else "member-removed",
+        f"`{visit.name}` is gone in {pair.target}",
+        fix=hint,
+    )
+    if where := definition_of(visit.before.value):
+        finding.source += f" (it was at {where.place})"
+    if reference.spelling in ("bound", "aliased") and not (
+        reference.declared and visit.root.reference.mode == "native"
+    ):
+        finding.sites += [one.reference.site for one in visit.children if one.reference.step != "interop"]
+    if not hint:
+        _suggest(visit, finding)
+    return finding
+
+
+def _default_removed(visit: Visit) -> Finding:
+    assert visit.parent
+    offered = _offer(visit.pair.new, visit.parent.after.value, visit.root.reference.name, visit.before.value)
+    summary = f"`{visit.root.reference.name}` no longer has a default export"
+    finding = visit.finding("breaks", "name-removed", summary, subject=f"{visit.name}.default", fix=offered)
+    finding.sites = sorted({visit.root.reference.site, *finding.sites})
+    return finding
+
+
+def _offer(side: Side, module: Value, specifier: str, was: Value) -> str:
+    names = [
+        name
+        for name in side.look(lambda: side.machine.keys(module)).value[0]
+        if re.fullmatch(r"[a-zA-Z]\w*", name)
+    ]  # type: ignore[index]
+    function = function_of(was)
+    likely = {re.sub(r"\W", "", specifier).lower(), function.name.lower() if function else ""}
+    if named := [name for name in names if name.lower() in likely]:
+        return f"Use the named export `{named[0]}`."
+    if "default" in names:
+        return "Use its `default` export."
+    return f"Use its named exports: {', '.join(f'`{name}`' for name in names[:8])}." if names else ""
+
+
+def not_callable(visit: Visit) -> Finding | None:
+    assert visit.parent
+    before, after = callable_of(visit.parent.before.value), callable_of(visit.parent.after.value)
+    kinds = {kind_of(one) for one in options(after)}
+    was = any(kind_of(one) == "function" for one in options(before)) or (
+        visit.parent.is_api and not kind_of(before)
+    )
+    if not was or kinds & {"", "function", "undefined"}:
+        return None
+    if visit.name != visit.root.name or not visit.parent.is_api:
+        return visit.finding("breaks", "signature-changed", f"`{visit.name}` is no longer a function")
+    fix = _offer(visit.pair.new, after, visit.root.reference.name, before)
+    if loading.turned_esm(visit):
+        return loading.format_finding(
+            visit, "so `require` gives a namespace, which cannot be called", fix=fix or loading.ESM_FIX
+        )
+    sites = [visit.root.reference.site, visit.reference.site]
+    return visit.finding(
+        "breaks", "name-removed", f"`{visit.name}` can no longer be called itself", fix=fix, sites=sites
+    )
+
+
+def _suggest(visit: Visit, finding: Finding) -> None:
+    """An edit only where the old version shows that both names were one function, or the code is the same."""
+    assert visit.parent
+    old, new, reference = visit.pair.old, visit.pair.new, visit.reference
+    was = function_of(visit.before.value)
+    holders = [one for one in new.lineage(visit.parent.after.value) if isinstance(one, Object)]
+    names = sorted(
+        {name for holder in holders for name in holder.slots if re.fullmatch(r"[a-zA-Z$]\w*", name)}
+    )
+    owners = visit.parent.before.value, visit.parent.after.value
+    twins = []
+    for name in names[:400] if was else ():
+        if old.has(owners[0], name):
+            is_twin = old.look(lambda name=name: old.machine.get(owners[0], name)).value is was  # type: ignore[misc]
+        else:
+            is_twin = _same_body(
+                was, function_of(new.look(lambda name=name: new.machine.get(owners[1], name)).value)
+            )  # type: ignore[misc]
+        twins += [name] * is_twin
+    if len(twins) == 1:
+        finding.fix = f"Use `{twins[0]}`."
+        finding.edits = rename(visit, twins[0])
+    elif advice := deprecation(visit, 0):
+        finding.fix = advice
+    elif near := [
+        name
+        for name in names
+        if name.lower().startswith(reference.name.lower()) and old.has(owners[0], name) is False
+    ]:
+        finding.fix = f"New beside it: {', '.join(f'`{name}`' for name in near[:3])}."
+
+
+def _same_body(was: Function | None, now: Function | None) -> bool:
+    if not was or not now or not was.node or not now.node:
+        return False
+    old, new = (essence((one.text or b"").partition(b"(")[2]) for one in (was.node, now.node))
+    return len(old) > 20 and old == new and was.scope.frame.parent is None
+
+
+def rename(visit: Visit, name: str) -> list[Edit]:
+    reference = visit.reference
+    if not reference.spelling or visit.is_guarded:
+        return []
+    alias = f" as {reference.name}" if reference.declared else f": {reference.name}"
+    return [
+        Edit(
+            reference.path,
+            reference.line,
+            reference.column,
+            reference.name,
+            name + alias * (reference.spelling == "bound"),
+        )
+    ]
+
+
+def deprecation(visit: Visit, version: int) -> str | None:
+    """What the old (0) or the new (1) version says against using it."""
+    value = (visit.before, visit.after)[version].value
+    if isinstance(value, Object) and value.deprecation:
+        return value.deprecation
+    side = (visit.pair.old, visit.pair.new)[version]
+    if not (visit.checked or side.own_typings.exist) or not side.typings:
+        return None
+    notes = [getattr(part, "deprecation", None) for part in visit.shapes[version]]
+    return notes[0][:300] if notes and None not in notes and notes[0] is not None else None
+
+
+def vanished(visit: Visit) -> Finding | None:
+    """A member of something that the model could not follow, which only the old code speaks of."""
+    pair, name = visit.pair, visit.reference.name
+    if pair.compatible or name in _EVERYWHERE or len(name) < 4 or "written" in visit.reference.fates:
+        return None
+    if pair.new.mentions(name) or not pair.old.mentions(name, _DEFINED):
+        return None
+    return visit.finding("review", "member-removed", f"`{name}` no longer appears in the code of {pair.name}")
+
+
+def overridden(visit: Visit) -> Finding | None:
+    was, now = presence(visit)
+    if was and now is False:
+        return visit.finding(
+            "review", "override-changed", f"`{visit.name}` is gone, so nothing calls this override"
+        )
+    old, new = function_of(visit.before.value), function_of(visit.after.value)
+    if not old or not new or not old.node or not new.node:
+        return None
+    before, after = (
+        [text(one).partition("=")[0].strip() for one in parameters(node)] for node in (old.node, new.node)
+    )
+    taken = len(visit.reference.arguments)
+    moved = any(
+        name in after and after.index(name) != at and len(name) > 2 for at, name in enumerate(before[:taken])
+    )
+    if moved or len(after) < min(len(before), taken):
+        summary = f"`{visit.name}` now takes ({', '.join(after)}), where it took ({', '.join(before)})"
+        return visit.finding("review", "override-changed", summary)
+    if text(old.node).startswith("async") and not text(new.node).startswith("async"):
+        return visit.finding("review", "override-changed", f"`{visit.name}` is no longer async")
+    return None

@@ -1,0 +1,154 @@
+"""Which file of a package a specifier leads to, as Node, a bundler or TypeScript would find it."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import Any, Literal
+
+import pyjson5
+
+from depbump.errors import Unreadable
+from depbump.files import Files
+
+from .source import DECLARATIONS
+
+Mode = Literal["require", "compiled", "native", "bundled"]
+"""How code loads a package: by `require`, by an `import` that is compiled to one, by Node's own `import`,
+or through a bundler."""
+CONDITIONS: dict[Mode, list[tuple[str, ...]]] = {
+    "require": [("node", "require", "module-sync")],
+    "compiled": [("node", "require", "module-sync")],
+    "native": [("node", "import", "module-sync")],
+    "bundled": [("node", "import", "module"), ("browser", "import"), ("node", "require")],
+}
+BUILTINS = frozenset(
+    "assert async_hooks buffer child_process cluster console constants crypto dgram diagnostics_channel dns"
+    " domain events fs http http2 https inspector module net os path perf_hooks process punycode querystring"
+    " readline repl stream string_decoder timers tls tty url util v8 vm worker_threads zlib".split()
+)
+_ENDINGS = "", ".js", ".json", ".node", "/index.js", "/index.json"
+
+
+def split(specifier: str) -> tuple[str, str]:
+    """The package's name, and the path inside it with its leading slash."""
+    name = "/".join(specifier.split("/")[: 1 + specifier.startswith("@")])
+    return name, specifier[len(name) :]
+
+
+def is_builtin(specifier: str) -> bool:
+    return (
+        specifier.startswith("node:")
+        or specifier in BUILTINS
+        or specifier.removesuffix("/promises") in BUILTINS
+    )
+
+
+def beside(path: str, relative: str) -> str:
+    return posixpath.normpath(posixpath.join(posixpath.dirname(path), relative))
+
+
+class Layout:
+    """The manifests of a tree of files, and what they say of its modules."""
+
+    def __init__(self, files: Files) -> None:
+        self.files = files
+        self._settings: dict[str, dict[str, Any]] = {}
+
+    def settings(self, path: str) -> dict[str, Any]:
+        """A JSON file's object; empty if there is none to read."""
+        if path not in self._settings:
+            try:
+                found = self.files.parse(path, pyjson5.loads) if path in self.files else {}
+            except Unreadable:
+                found = {}
+            self._settings[path] = found if isinstance(found, dict) else {}
+        return self._settings[path]
+
+    @property
+    def manifest(self) -> dict[str, Any]:
+        return self.settings("package.json")
+
+    def nearest(self, path: str, name: str) -> str | None:
+        while path := path.rpartition("/")[0]:
+            if f"{path}/{name}" in self.files.names:
+                return f"{path}/{name}"
+        return name if name in self.files.names else None
+
+    def is_esm(self, path: str) -> bool:
+        if path.endswith((".mjs", ".mts", ".cjs", ".cts", ".json", ".node")):
+            return path.endswith((".mjs", ".mts"))
+        return self.settings(self.nearest(path, "package.json") or "").get("type") == "module"
+
+    def is_exported(self, subpath: str) -> bool:
+        """Under any condition."""
+        exports = self.manifest.get("exports")
+        return exports is None or _entry(exports, f".{subpath}")[0] is not None
+
+    def subpaths(self) -> list[str]:
+        exports = self.manifest.get("exports")
+        return [key[1:] for key in exports if key.startswith(".")] if isinstance(exports, dict) else []
+
+    def entry(self, subpath: str, mode: Mode) -> str | None:
+        if self.manifest.get("exports") is not None:
+            return self.mapped("exports", f".{subpath}", mode)
+        if subpath and mode == "native":
+            return subpath[1:] if subpath[1:] in self.files else None
+        return self.file(subpath[1:] or ".", mode)
+
+    def mapped(self, table: str, key: str, mode: Mode) -> str | None:
+        target, star = _entry(self.manifest.get(table), key)
+        for conditions in CONDITIONS[mode]:
+            for path in _targets(target, star, conditions):
+                return path if path in self.files or table == "imports" else None
+        return None
+
+    def file(self, path: str, mode: Mode = "require") -> str | None:
+        """With the endings and the folders' entry points that `require` tries."""
+        manifest = self.settings(posixpath.normpath(f"{path}/package.json"))
+        mains = [manifest.get(key) for key in (("module", "main") if mode == "bundled" else ("main",))]
+        tries = [path + ending for ending in _ENDINGS[:4] if path != "."]
+        tries += [f"{path}/{main}{ending}" for main in mains if isinstance(main, str) for ending in _ENDINGS]
+        tries += [path + ending for ending in _ENDINGS[4:]]
+        return next((one for one in map(posixpath.normpath, tries) if one in self.files), None)
+
+    def types(self, subpath: str, mode: Mode) -> str | None:
+        target, star = _entry(self.manifest.get("exports"), f".{subpath}")
+        paths = [path for way in CONDITIONS[mode] for path in _targets(target, star, ("types", *way))]
+        folder = subpath[1:] or "."
+        manifest = self.settings(posixpath.normpath(f"{folder}/package.json"))
+        paths += [f"{folder}/{manifest[key]}" for key in ("types", "typings", "main") if key in manifest]
+        return next(filter(None, map(self.declaration, [*paths, folder])), None)
+
+    def declaration(self, path: str) -> str | None:
+        stem = re.sub(r"\.(?:d\.)?[cm]?[jt]s$", "", path)
+        twin = re.sub(r"\.([cm]?)js$", r".d.\1ts", path)
+        tries = [twin] * twin.endswith(DECLARATIONS) + [stem + ending for ending in DECLARATIONS]
+        return next(
+            (one for one in map(posixpath.normpath, [*tries, f"{path}/index.d.ts"]) if one in self.files),
+            None,
+        )
+
+
+def _entry(table: Any, key: str) -> tuple[Any, str]:
+    """What an `exports` or `imports` map gives for a key, and what its `*` stood for."""
+    if not isinstance(table, dict) or not any(name.startswith((".", "#")) for name in table):
+        return table if key == "." else None, ""
+    if key in table:
+        return table[key], ""
+    for pattern in sorted(table, key=lambda name: (-name.find("*"), -len(name))):
+        head, star, tail = pattern.partition("*")
+        if star and key.startswith(head) and key[len(head) :].endswith(tail):
+            return table[pattern], key[len(head) : len(key) - len(tail)]
+    return None, ""
+
+
+def _targets(target: Any, star: str, conditions: tuple[str, ...]) -> Iterator[str]:
+    if isinstance(target, str):
+        yield posixpath.normpath(target.replace("*", star))
+    elif isinstance(target, list):
+        for option in target:
+            yield from _targets(option, star, conditions)
+    elif isinstance(target, dict):
+        for condition, option in target.items():
+            if condition in conditions or condition == "default":
+                yield from _targets(option, star, conditions)

@@ -1,0 +1,308 @@
+"""Takes a client's steps in one version of a package."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from depbump.archives import Archive
+from depbump.errors import DepbumpError
+from depbump.protocols import Registry
+
+from ..versions import VERSIONS
+from . import declarations
+from .declarations import Shape, Typings
+from .model.machine import REST, Machine
+from .model.modules import Modules, namespace
+from .model.values import (
+    MISSING,
+    UNDEFINED,
+    UNKNOWN,
+    UNSEEN,
+    Foreign,
+    Native,
+    Object,
+    Thrown,
+    Trace,
+    Unknown,
+    Value,
+    is_nullish,
+    is_primitive,
+    join,
+    options,
+)
+from .resolution import Mode, split
+from .usage.references import Argument, Reference
+
+LOOK_UP_RESERVE = 60_000
+MOST_VARIANTS = 12
+"""Beyond this many different calls of one function, further literals are not told apart."""
+MOST_OTHER_PACKAGES = 4
+
+
+@dataclass(frozen=True)
+class Effort:
+    largest_file: int
+    fuel: int
+    """The nodes that one call may visit."""
+    total: int
+    """The nodes after which each further call gets a tenth of that."""
+
+
+@dataclass(eq=False)
+class Outcome:
+    value: Value = UNKNOWN
+    owner: Value = UNDEFINED
+    trace: Trace = field(default_factory=Trace)
+    thrown: Thrown | None = None
+    arguments: list[Value] = field(default_factory=list)
+    received: dict[int, list[list[Value]]] = field(default_factory=dict)
+    """By position, what each callback was called with."""
+    path: str | None = None
+    """The file that an import leads to."""
+
+
+class Side:
+    def __init__(
+        self, archive: Archive, registry: Registry, effort: Effort, typed_by: Callable[[], Archive | None]
+    ) -> None:
+        self.archive, self.registry, self.effort, self._typed_by = archive, registry, effort, typed_by
+        self.machine = Machine()
+        self.modules = Modules(self.machine, archive, effort.largest_file)
+        self.layout = self.modules.layout
+        self.others: dict[str, Modules | None] = {}
+        self.own_typings = Typings(archive)
+        self._calls: dict[tuple[int, int, str], dict[tuple[Argument, ...], Outcome]] = {}
+        self._kept: list[Value] = []
+        """Holds the callees, so that their ids stay their own."""
+        self._spent = 0
+
+    def close(self) -> None:
+        self.machine.close()
+        for typings in {self.own_typings, self.__dict__.get("typings")} - {None}:
+            typings.close()  # type: ignore[union-attr]
+        for modules in filter(None, (self.modules, *self.others.values())):
+            modules.__dict__.clear()
+        self.__dict__.clear()
+
+    @cached_property
+    def typings(self) -> Typings | None:
+        archive = None if self.own_typings.exist else self._typed_by()
+        return Typings(archive) if archive else self.own_typings if self.own_typings.exist else None
+
+    def _begin(self, fuel: int, reserve: int) -> Trace:
+        self.machine.fuel, self.machine.reserve, self.machine.trace = fuel, reserve, Trace()
+        self.machine.opener = self._open
+        return self.machine.trace
+
+    def look(self, job: Callable[[], Value], **facts: object) -> Outcome:
+        """A step that only reads, which may load modules and open other packages."""
+        outcome = Outcome(trace=self._begin(self.effort.fuel, LOOK_UP_RESERVE), **facts)  # type: ignore[arg-type]
+        try:
+            outcome.value = self.machine.opened(job())
+        except Thrown as thrown:
+            outcome.thrown = thrown.with_traceback(None)
+        return outcome
+
+    def take(self, reference: Reference, previous: Outcome) -> Outcome:
+        machine, value, step = self.machine, previous.value, reference.step
+        if step == "import":
+            path = self.layout.entry(split(reference.name)[1], reference.mode)
+            return self.look(lambda: self.modules.view(path, reference.mode) if path else UNKNOWN, path=path)
+        if step in ("member", "override"):
+            outcome = self.look(lambda: machine.get(value, reference.name), owner=value)
+        elif step == "interop":
+            outcome = self.look(lambda: namespace(machine, value, "compiled"))
+        elif step == "await":
+            outcome = Outcome(machine.awaited(value))
+        elif step == "parameter":
+            position, place = reference.position
+            calls = previous.received.get(position, [])
+            given = [UNKNOWN if REST in one[: place + 1] else [*one[place:], UNDEFINED][0] for one in calls]
+            return Outcome(join(given) if given else UNKNOWN)
+        elif step == "instance":
+            outcome = self.look(lambda: self._instance(value))
+        else:
+            return Outcome() if reference.rendered else self.call(previous, step, reference.arguments)
+        if previous.owner is not UNDEFINED:
+            outcome.trace.absorb(previous.trace)
+        return outcome
+
+    def _instance(self, maker: Value) -> Value:
+        prototype = self.machine.get(maker, "prototype")
+        if not isinstance(prototype, Object):
+            return UNKNOWN
+        instance = self.machine.new(Object(proto=prototype))
+        instance.open = True  # nothing says how it was made
+        return instance
+
+    def call(self, callee: Outcome, step: str, arguments: tuple[Argument, ...]) -> Outcome:
+        function = callable_of(callee.value)
+        known = self._calls.setdefault((id(function), id(callee.owner), step), {})
+        if len(known) >= MOST_VARIANTS and arguments not in known:
+            arguments = tuple(map(_blurred, arguments))
+        if arguments not in known:
+            self._kept += function, callee.owner
+            known[arguments] = self._call(function, callee, step, arguments)
+        return known[arguments]
+
+    def _call(self, function: Value, callee: Outcome, step: str, arguments: tuple[Argument, ...]) -> Outcome:
+        machine = self.machine
+        fuel = self.effort.fuel // (10 if self._spent > self.effort.total else 1)
+        outcome = Outcome(trace=self._begin(fuel, fuel * 2))
+        machine.opener = None
+        for position, argument in enumerate(arguments):
+            outcome.arguments.append(self._argument(argument, outcome.received.setdefault(position, [])))
+            if argument.kind == "spread":
+                break
+
+        def attempt() -> Value:
+            try:
+                given = list(outcome.arguments)
+                return (
+                    machine.construct(function, given)
+                    if step == "new"
+                    else machine.call(function, callee.owner, given)
+                )
+            except Thrown as thrown:
+                outcome.thrown = thrown.with_traceback(None)
+            except RecursionError:
+                outcome.trace.complete = False
+            return UNKNOWN
+
+        outcome.value = machine.maybe(attempt)  # the client may never get to this call
+        outcome.trace.absorb(callee.trace)
+        self._spent += 3 * fuel - machine.fuel - machine.reserve
+        return outcome
+
+    def _argument(self, argument: Argument, calls: list[list[Value]]) -> Value:
+        if argument.kind == "function":
+            return self.machine.new(Native(lambda this, given: calls.append(given) or UNKNOWN))  # type: ignore[func-returns-value]
+        if argument.kind == "object":
+            made = self.machine.new(Object())
+            made.slots, made.open = (
+                {name: self._argument(one, []) for name, one in argument.keys},
+                argument.open,
+            )
+            return made
+        if argument.kind in ("spread", "undefined", "null", ""):
+            return {"spread": REST, "undefined": UNDEFINED, "null": None, "": UNKNOWN}[argument.kind]
+        return Unknown(argument.kind) if argument.value is None else argument.value
+
+    def has(self, owner: Value, name: str) -> bool | None:
+        """Whether the value has the member; None if the model cannot tell."""
+        self._begin(self.effort.fuel, LOOK_UP_RESERVE)
+        answers: set[bool | None] = set()
+        for one in options(owner):
+            if isinstance(one, Object):
+                found = self.machine.find(one, name)
+                answers.add(None if found is UNSEEN or found is UNDEFINED else found is not MISSING)
+            elif not is_nullish(one):
+                lacks = is_primitive(one) and self.machine.builtin_member(one, name) is MISSING
+                answers.add(False if lacks else None)
+        return True if True in answers else False if answers == {False} else None
+
+    def lineage(self, owner: Value) -> list[Value]:
+        """As far as it is loaded."""
+        self._begin(self.effort.fuel, 0)
+        return [
+            holder
+            for one in options(owner)
+            if isinstance(one, Object)
+            for holder in self.machine.lineage(one)
+        ]
+
+    def mentions(self, word: str, *pattern: str) -> bool:
+        return any(one.mentions(word, *pattern) for one in (self.modules, *self.others.values()) if one)
+
+    def _open(self, foreign: Foreign) -> Value:
+        """A package that this one merely passes on is read as if it were part of it."""
+        name, subpath = split(foreign.specifier)
+        if (
+            name not in self.others
+            and len(self.others) < MOST_OTHER_PACKAGES
+            and isinstance(foreign.importer, Modules)
+        ):
+            self.others[name] = self._other(name, foreign.importer)
+        mode: Mode = "bundled" if foreign.imported else "require"
+        modules = self.others.get(name)
+        path = modules.layout.entry(subpath, mode) if modules else None
+        if not modules or not path:
+            return foreign
+        value = self.machine.force(modules.view(path, mode))
+        for key in foreign.path:
+            value = self.machine.get(value, key)
+        return foreign if value is UNDEFINED else value
+
+    def _other(self, name: str, importer: Modules) -> Modules | None:
+        wanted = requirements(importer).get(name)
+        try:
+            package = self.registry.package(name) if wanted else None
+            releases = reversed(package.releases) if package else ()
+            version = next(
+                (one.version for one in releases if VERSIONS.admits(wanted or "", one.version)), None
+            )
+            archive = self.registry.archive(name, version) if version else None
+            return (
+                Modules(self.machine, archive, self.effort.largest_file)
+                if archive and archive.names
+                else None
+            )
+        except DepbumpError:
+            return None  # what it offers stays undecided
+
+    def declared(self, reference: Reference, previous: Shape, owner: Shape) -> Shape:
+        """The same step in the declarations. `owner` is what `previous` is a member of."""
+        step = reference.step
+        if step == "import":
+            subpath = (
+                "/" + reference.name.removeprefix("node:") if self.is_runtime else split(reference.name)[1]
+            )
+            return self.typings.entry(reference.name, subpath, reference.mode) if self.typings else [None]
+        if not any(previous):
+            return [None]
+        if step in ("member", "override"):
+            found = declarations.member(previous, reference.name)
+            return found or (
+                previous if reference.name == "default" and reference.root.mode != "native" else []
+            )
+        if step in ("instance", "new"):
+            made = declarations.expand(previous, "type")
+            is_class = any(
+                isinstance(one, declarations.Part) and one.node.type == "class_body" for one in made
+            )
+            return made if made and (is_class or step == "instance") else [None]
+        if step == "call":
+            overloads = declarations.signatures(previous, constructs=False)
+            return declarations.result(overloads, owner) or [None] if overloads else [None]
+        if step == "parameter":
+            callbacks = declarations.parameter(
+                declarations.signatures(owner, constructs=False) or [], reference.position[0]
+            )
+            return declarations.parameter(
+                declarations.signatures(callbacks, constructs=False) or [], reference.position[1]
+            )
+        return declarations.awaited(previous) if step == "await" else previous
+
+    @property
+    def is_runtime(self) -> bool:
+        return self.layout.manifest.get("name") == "@types/node"
+
+
+def requirements(modules: Modules) -> dict[str, str]:
+    listed = modules.layout.manifest.get("dependencies")
+    return (
+        {name: wanted for name, wanted in listed.items() if isinstance(wanted, str)}
+        if isinstance(listed, dict)
+        else {}
+    )
+
+
+def callable_of(value: Value) -> Value:
+    """Compilers let `import * as` of a CommonJS function be called."""
+    return value.slots.get("[[exports]]", value) if isinstance(value, Object) else value
+
+
+def _blurred(argument: Argument) -> Argument:
+    return argument._replace(
+        value=None, keys=tuple((name, Argument(one.kind, open=True)) for name, one in argument.keys)
+    )

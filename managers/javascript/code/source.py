@@ -1,0 +1,133 @@
+"""One parsed file of JavaScript or TypeScript, and small readings of its nodes."""
+
+import re
+from functools import cached_property
+
+from tree_sitter import Node
+
+from ...syntax import captures, parse, text
+
+SCRIPTS = ".js", ".cjs", ".mjs"
+TYPED = ".ts", ".tsx", ".mts", ".cts"
+COMPONENTS = ".vue", ".svelte"
+SOURCES = *SCRIPTS, ".jsx", *TYPED, *COMPONENTS
+DECLARATIONS = ".d.ts", ".d.mts", ".d.cts"
+FUNCTIONS = frozenset(
+    "function_declaration function_expression arrow_function method_definition generator_function"
+    " generator_function_declaration".split()
+)
+CLASSES = frozenset(("class", "class_declaration", "abstract_class_declaration"))
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
+_TOKENS = re.compile(
+    rb"""("(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?)|(?<![^\s;{(,])(?://[^\n]*|/\*.*?(?:\*/|\Z))""",
+    re.DOTALL,
+)
+_STYLE = re.compile(rb"""("(?:[^"\\\n]|\\.)*+"?)|\b(?:var|let|const)\s|[\s;,]+""")
+
+
+class Source:
+    def __init__(self, path: str, content: str) -> None:
+        self.path, self.content = path, content
+        self.typed = path.endswith(TYPED)
+        self.grammar = "javascript"
+        if path.endswith(COMPONENTS):
+            self.typed = bool(re.search(r"""<script[^>]{0,200}lang=["']ts""", content))
+            content = _scripts_of(content)
+        if self.typed:
+            self.grammar = "typescript.tsx" if path.endswith("x") else "typescript.typescript"
+        self.data = content.encode()
+        self.root = parse(self.grammar, content)
+        if self.root.has_error and not self.typed and "@flow" in content[:2000]:
+            self.grammar = "typescript.tsx"  # the nearest grammar that has annotations
+            self.root = parse(self.grammar, content)
+
+    def column(self, node: Node) -> int:
+        """In characters, where tree-sitter counts bytes."""
+        return len(
+            self.data[node.start_byte - node.start_point[1] : node.start_byte].decode(errors="replace")
+        )
+
+    def words(self, word: str, within: Node | None = None) -> list[Node]:
+        """The tokens spelt so. Searching the bytes is far quicker than walking the tree."""
+        within, wanted = within or self.root, word.encode()
+        found, at, end = [], within.start_byte, within.end_byte
+        while wanted and (at := self.data.find(wanted, at, end)) >= 0:
+            stop = at + len(wanted)
+            if not (self.data[stop : stop + 1].isalnum() or self.data[max(at - 1, 0) : at].isalnum()):
+                node = within.descendant_for_byte_range(at, stop)
+                if node and node.start_byte == at and node.end_byte == stop:
+                    found.append(node)
+            at = stop
+        return found
+
+    @cached_property
+    def is_module(self) -> bool:
+        return any(node.type in ("import_statement", "export_statement") for node in self.root.children)
+
+
+def _scripts_of(component: str) -> str:
+    """The component with all but its scripts blanked, so that lines and columns hold."""
+    data, kept, at = component.encode(), [], 0
+    scripts = captures("html", "(script_element (raw_text) @code)", parse("html", component)).get("code", [])
+    for script in sorted(scripts, key=lambda node: node.start_byte):
+        kept += re.sub(r"[^\n]", " ", data[at : script.start_byte].decode()), text(script)
+        at = script.end_byte
+    return "".join(kept)
+
+
+def field(node: Node | None, name: str) -> Node | None:
+    return node.child_by_field_name(name) if node else None
+
+
+def parts(node: Node | None) -> list[Node]:
+    return [child for child in node.named_children if child.type != "comment"] if node else []
+
+
+def first(node: Node | None) -> Node | None:
+    return next(iter(parts(node)), None)
+
+
+def child(node: Node | None, *types: str) -> Node | None:
+    return next((one for one in node.children if one.type in types), None) if node else None
+
+
+def string(node: Node | None) -> str | None:
+    """The value of a string literal, or of a template with nothing put in."""
+    if not node or node.type not in ("string", "template_string") or child(node, "template_substitution"):
+        return None
+    return unescape(text(node)[1:-1])
+
+
+def unescape(raw: str) -> str:
+    return (
+        re.sub(r"(?s)\\([^ux])", lambda match: _ESCAPES.get(match[1], match[1]), raw) if "\\" in raw else raw
+    )
+
+
+def number(node: Node) -> float | None:
+    spelt = text(node).replace("_", "").removesuffix("n")
+    try:
+        return float(int(spelt, 0) if spelt[:2].lower() in ("0x", "0o", "0b") else spelt)
+    except (ValueError, OverflowError):
+        return None
+
+
+def key_of(node: Node | None) -> str | None:
+    """The name that a property's key gives; None where it is computed."""
+    if node and node.type == "computed_property_name":
+        return string(first(node))
+    return string(node) if node and node.type == "string" else text(node) or None
+
+
+def parameters(function: Node) -> list[Node]:
+    lone = field(function, "parameter")
+    return [lone] if lone else parts(field(function, "parameters"))
+
+
+def without_comments(code: bytes) -> bytes:
+    return _TOKENS.sub(lambda match: match[1] or b"", code)
+
+
+def essence(code: bytes) -> bytes:
+    """Equal for code that differs only in comments, spacing, quotes and the keywords that declare."""
+    return _STYLE.sub(lambda match: match[1] or b"", without_comments(code).replace(b"'", b'"'))

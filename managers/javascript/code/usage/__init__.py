@@ -1,0 +1,1 @@
+"""What a repo's code does with the packages that it loads."""

@@ -1,0 +1,82 @@
+"""Finds the uses that the code protects: by a test for the name, a version check, or a `try`."""
+
+import re
+
+from tree_sitter import Node
+
+from ....syntax import text
+from ..source import FUNCTIONS, field
+from .references import Reference
+from .scopes import enclosing
+
+Placed = list[tuple[Node, Reference]]
+_CHOICES = frozenset(("if_statement", "ternary_expression"))
+_TRY = frozenset(("try_statement",)) | FUNCTIONS
+
+
+def mark(placed: Placed) -> None:
+    for node, reference in placed:
+        if reference.step == "import" and _catcher(node):
+            reference.guard = "fallback"
+        elif reference.step == "member" and "tested" in reference.fates:
+            _mark_tested(node, reference, placed)
+        elif reference.step == "member" and re.fullmatch("(?i)version|major", reference.name):
+            choice = enclosing(node, _CHOICES)
+            if choice and _within(node, field(choice, "condition")):
+                _cover(placed, choice.start_byte, _reach(choice))
+    for node, _ in placed:
+        handler = enclosing(node, frozenset(("catch_clause",))) if len(placed) < 500 else None
+        if handler and handler.parent and _catcher(field(handler.parent, "body"), handler.parent):
+            _cover(placed, handler.parent.start_byte, handler.end_byte)  # it tries one way, then another
+
+
+def _catcher(node: Node | None, attempt: Node | None = None) -> bool:
+    """Whether a `catch` that goes on takes what this node throws."""
+    attempt = attempt or enclosing(node, _TRY)
+    handler = field(attempt, "handler")
+    if not node or not handler or not _within(node, field(attempt, "body")):
+        return False
+    return not re.search(r"\bthrow\b|process\.exit", text(handler))
+
+
+def _within(node: Node, outer: Node | None) -> bool:
+    return outer is not None and outer.start_byte <= node.start_byte and node.end_byte <= outer.end_byte
+
+
+def _reach(choice: Node) -> int:
+    """An `if` that leaves protects the rest of its block."""
+    leaves = re.search(r"\b(return|continue)\b", text(field(choice, "consequence")))
+    return (choice.parent if leaves and choice.parent else choice).end_byte
+
+
+def _cover(placed: Placed, start: int, end: int) -> None:
+    for node, reference in placed:
+        if start <= node.start_byte < end and reference.step != "import":
+            reference.guard = "fallback"
+
+
+def _mark_tested(test: Node, tested: Reference, placed: Placed) -> None:
+    whole = test
+    while whole.parent and whole.parent.type in (
+        "binary_expression",
+        "unary_expression",
+        "parenthesized_expression",
+    ):
+        whole = whole.parent
+    choice = whole.parent if whole.parent and whole.parent.type in _CHOICES else whole
+    end = _reach(choice) if choice.type == "if_statement" else choice.end_byte
+    tested.guard = tested.guard or "tested"
+    for node, reference in placed:
+        if reference.step == "member" and test.end_byte <= node.end_byte <= end and not reference.guard:
+            sibling = reference.parent is tested.parent
+            if reference.name == tested.name or (sibling and _is_other_way(node, whole, choice)):
+                reference.guard = "tested"
+
+
+def _is_other_way(node: Node, condition: Node, choice: Node) -> bool:
+    """The `b` of `a || b`, or a use in the branch that is taken when the test finds nothing."""
+    if _within(node, condition):
+        return bool(re.search(r"\|\||\?\?", text(condition)))
+    negated = re.search(r"^\(?\s*!|!==?\s*['\"]function|[^!]==\s*['\"]?undefined", text(condition))
+    in_first = _within(node, field(choice, "consequence"))
+    return in_first if negated else not in_first

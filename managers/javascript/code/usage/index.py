@@ -1,0 +1,226 @@
+"""The repo's imports, scanned once for all packages. A file is parsed only when it can matter."""
+
+import posixpath
+import re
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import Any, Literal, NamedTuple
+
+from depbump.errors import Unreadable
+from depbump.files import Files
+from depbump.workers import once
+
+from ..resolution import Layout, Mode, beside, is_builtin, split
+from ..source import COMPONENTS, SOURCES, Source
+from . import imports
+from .references import Reference, Wrap
+
+LARGEST = 2 << 20
+RUNTIME = "node"
+"""The package that the runtime's own modules count as, which is how their types are named."""
+_GENERATED = re.compile(r"[.-]min\.[cm]?js$|(^|/)\.pnp\.")
+
+
+class Parsed(NamedTuple):
+    roots: list[Reference]
+    faults: dict[str, str]
+    """By package, why its uses in this file could not be read; "" stands for every package."""
+
+
+class Index:
+    def __init__(self, files: Files) -> None:
+        self.files, self.layout = files, Layout(files)
+        self._parsing = threading.Lock()
+
+    @once
+    def specifiers(self) -> dict[str, set[str]]:
+        """What each source file seems to load."""
+        found = {}
+        for path in self.files.names:
+            if path.endswith(SOURCES) or _is_script(self.files, path):
+                if not _GENERATED.search(path):
+                    found[path] = {name.decode() for _, name in imports.SPECIFIERS.findall(self._bytes(path))}
+        return found
+
+    def _bytes(self, path: str) -> bytes:
+        try:
+            return self.files.text(path).encode()
+        except Unreadable:
+            return b""
+
+    @once
+    def _by_package(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for path, specifiers in self.specifiers().items():
+            for name in set(map(_package_of, specifiers)):
+                found[name].append(path)
+        return found
+
+    def imports(self, package: str, covers: Callable[[str], bool]) -> tuple[list[Reference], list[str]]:
+        """The imports of a package, and the gaps in what is known of them."""
+        roots, gaps = [], []
+        for path in filter(covers, self._by_package().get(package, [])):
+            parsed = self._parse(path, "runtime" if package == RUNTIME else "packages")
+            roots += [root for root in parsed.roots if _package_of(root.name) == package]
+            gaps += [parsed.faults[key] for key in ("", package) if key in parsed.faults]
+        return roots, gaps
+
+    @once
+    def _parse(self, path: str, of: Literal["own", "packages", "runtime"]) -> Parsed:
+        """Follows one sort of the file's imports."""
+        content = self.files.text(path)
+        if len(content) > LARGEST:
+            return Parsed([], {"": f"{path} is over {LARGEST >> 20} MB, so its uses were not read"})
+
+        def wanted(specifier: str) -> bool:
+            if of == "own":
+                return bool(self._target(path, specifier))
+            return specifier[0] != "." and is_builtin(specifier) == (of == "runtime")
+
+        with self._parsing:  # one tree at a time
+            source = Source(path, content)
+            found = list(imports.follow(source, self.mode(path), wanted))
+            unread = [split(one)[0] for one in found if isinstance(one, str)]
+            if _is_badly_broken(source):
+                unread.append("")
+        faults = dict.fromkeys(unread, f"{path} could not be parsed, so some of its uses may be missed")
+        return Parsed([one for one in found if isinstance(one, Reference)], faults)
+
+    def children(self, reference: Reference) -> list[Reference]:
+        """The steps taken from a value, in its own file and in those that it is exported to."""
+        return [*reference.children, *self._abroad(reference)] if reference.exports else reference.children
+
+    @once
+    def _abroad(self, reference: Reference) -> list[Reference]:
+        found: dict[Reference, None] = {}
+        todo, seen = [(reference.path, wrap) for wrap in reference.exports], set()
+        while todo:
+            if (export := todo.pop()) in seen or len(export[1]) > 6:
+                continue
+            seen.add(export)
+            for root in self._importers_of(export[0]):
+                for reached, rest in _descend(root, export[1]):
+                    todo += [(reached.path, wrap + rest) for wrap in reached.exports]
+                    found.update(dict.fromkeys(() if rest else reached.children))
+        return sorted(found, key=lambda one: (one.path, one.line, one.column))
+
+    @once
+    def _importers_of(self, path: str) -> list[Reference]:
+        roots = (
+            root
+            for importer in self._by_target().get(path, [])
+            for root in self._parse(importer, "own").roots
+        )
+        return [root for root in roots if self._target(root.path, root.name) == path]
+
+    @once
+    def _by_target(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for path, specifiers in self.specifiers().items():
+            for target in {self._target(path, specifier) for specifier in specifiers}:
+                found[target or ""].append(path)
+        return found
+
+    def _target(self, importer: str, specifier: str) -> str | None:
+        """The repo's own module that a specifier names."""
+        bases = [beside(importer, specifier)] if specifier[0] == "." else self._aliased(importer, specifier)
+        known = self.specifiers()
+        for base in bases:
+            stems = base, re.sub(r"\.[cm]?jsx?$", "", base), posixpath.normpath(f"{base}/index")
+            for path in (stem + ending for stem in stems for ending in ("", *SOURCES)):
+                if path in known:
+                    return path
+        return None
+
+    def _aliased(self, importer: str, specifier: str) -> Iterator[str]:
+        config, options = self._compiler(importer)
+        base = beside(config, f"{options.get('baseUrl', '.')}/_")
+        paths = options.get("paths")
+        for pattern, targets in paths.items() if isinstance(paths, dict) else ():
+            head, star, _ = pattern.partition("*")
+            if specifier.startswith(head) if star else specifier == head:
+                for target in targets if isinstance(targets, list) else ():
+                    yield beside(base, str(target).replace("*", specifier[len(head) :]))
+        if "baseUrl" in options:
+            yield beside(base, specifier)
+        if specifier.startswith(("@/", "~/", "$lib/")):  # what frameworks set up unasked
+            manifest = self.layout.nearest(importer, "package.json") or ""
+            yield beside(manifest, "src/" + specifier.lstrip("@~$/"))
+
+    def _compiler(self, path: str) -> tuple[str, dict[str, Any]]:
+        return self._compiler_of(posixpath.dirname(path))
+
+    @once
+    def _compiler_of(self, folder: str) -> tuple[str, dict[str, Any]]:
+        nearest = (self.layout.nearest(f"{folder}/_", name) for name in ("tsconfig.json", "jsconfig.json"))
+        config = current = next(filter(None, nearest), "")
+        options: dict[str, Any] = {}
+        for _ in range(5):
+            settings = self.layout.settings(current)
+            own, base = settings.get("compilerOptions"), settings.get("extends")
+            options = (own if isinstance(own, dict) else {}) | options
+            if not isinstance(base, str) or not base.startswith("."):
+                break
+            current = beside(current, base.removesuffix(".json") + ".json")
+        return config, options
+
+    def mode(self, path: str) -> Mode:
+        """How the file's `import` statements are run; "require" for a plain CommonJS script."""
+        options = self._compiler(path)[1]
+        module, resolution = (str(options.get(key, "")).lower() for key in ("module", "moduleResolution"))
+        if path.endswith((".mjs", ".mts")):
+            return "native"
+        if resolution == "bundler" or module == "preserve" or path.endswith((*COMPONENTS, ".jsx")):
+            return "bundled"
+        if self.layout.is_esm(path) and module != "commonjs":
+            return "bundled" if path.endswith(".tsx") and not module.startswith("node") else "native"
+        if not path.endswith((".ts", ".tsx", ".cts")):
+            return "require"
+        return "bundled" if module.startswith("es") or (not module and path.endswith("x")) else "compiled"
+
+    def is_checked(self, path: str) -> bool:
+        """Whether a change to types alone can fail a build here. Published declarations are not compiled."""
+        config, options = self._compiler(path)
+        if re.search(r"\.d\.[cm]?ts$", path):
+            return bool(config) and not options.get("skipLibCheck") and not self._is_output(path)
+        return path.endswith((".ts", ".tsx", ".mts", ".cts")) or (
+            bool(config) and (path.endswith(COMPONENTS) or options.get("checkJs") is True)
+        )
+
+    def _is_output(self, declarations: str) -> bool:
+        return re.sub(r"\.d\.([cm]?)ts$", r".\1js", declarations) in self.files.names
+
+
+def _package_of(specifier: str) -> str:
+    return RUNTIME if is_builtin(specifier) else split(specifier)[0]
+
+
+def _is_script(files: Files, path: str) -> bool:
+    folder, _, name = path.rpartition("/")
+    if "." in name or folder.rpartition("/")[2] not in ("bin", "scripts"):
+        return False
+    try:
+        return b"node" in files.read(path)[:80].partition(b"\n")[0]
+    except Unreadable:
+        return False
+
+
+def _is_badly_broken(source: Source) -> bool:
+    """The grammar mends small faults; a file that is mostly one error hides its uses."""
+    root = source.root
+    errors = [node for node in root.children if node.type == "ERROR"] if root.has_error else []
+    return root.type == "ERROR" or sum(node.end_byte - node.start_byte for node in errors) > 40
+
+
+def _descend(reference: Reference, wrap: Wrap) -> Iterator[tuple[Reference, Wrap]]:
+    """The steps that unwrap an export, each with what is left to unwrap."""
+    yield reference, wrap
+    for one in reference.children:
+        spelt = {"member": f".{one.name}", "call": "()", "new": "()", "instance": "()"}.get(
+            one.step, one.step
+        )
+        if one.step == "interop":
+            yield from _descend(one, wrap)
+        elif wrap and wrap[0] == spelt:
+            yield from _descend(one, wrap[1:])

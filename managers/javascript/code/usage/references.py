@@ -1,0 +1,64 @@
+"""A file's uses of one import, as a tree of steps. It holds no syntax, so every file's can be kept."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from depbump.records.impact import Site
+
+from ..resolution import Mode
+
+Step = Literal["import", "interop", "member", "call", "new", "await", "parameter", "instance", "override"]
+Wrap = tuple[str, ...]
+"""The way from a value of the repo's own to the package's inside it: ".name", "()" and "await"."""
+
+
+class Argument(NamedTuple):
+    kind: str = ""
+    """As `kind_of` names them, or "spread"; "" where it is not known."""
+    value: str | float | bool | None = None
+    keys: tuple[tuple[str, "Argument"], ...] = ()
+    open: bool = False
+    """An object that may have other keys."""
+
+
+@dataclass(eq=False, slots=True)
+class Reference:
+    step: Step
+    path: str
+    line: int
+    column: int = 0
+    name: str = ""
+    """A member's name, or an import's specifier."""
+    parent: "Reference | None" = None
+    mode: Mode = "require"
+    spelling: Literal["", "dotted", "bound", "aliased"] = ""
+    """How a member's name stands at the column: after a dot, or in a list of names with or without an alias."""
+    arguments: tuple[Argument, ...] = ()
+    keywords: dict[str, int] = field(default_factory=dict)
+    position: tuple[int, int] = (0, 0)
+    """Of a callback among the arguments, and of the parameter in it."""
+    children: list["Reference"] = field(default_factory=list)
+    exports: list[Wrap] = field(default_factory=list)
+    fates: set[str] = field(default_factory=set)
+    """What else becomes of the value: "dropped", "returned", "passed", "tested", "written", "used"."""
+    own: frozenset[str] | None = None
+    """For an instance of the repo's subclass, the members that the subclass defines."""
+    typed: bool = False
+    """It stands only in types, so it is never run."""
+    declared: bool = False
+    """It is named by an `import` or `export` statement."""
+    rendered: bool = False
+    """A JSX element."""
+    guard: Literal["", "tested", "fallback"] = ""
+    """It runs only if a test finds this very name, or only where the code has another way."""
+
+    @property
+    def site(self) -> Site:
+        return Site(self.path, self.line)
+
+    @property
+    def root(self) -> "Reference":
+        reference = self
+        while reference.parent:
+            reference = reference.parent
+        return reference

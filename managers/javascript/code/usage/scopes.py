@@ -1,0 +1,128 @@
+"""Which declaration each name in a file stands for."""
+
+from tree_sitter import Node
+
+from ....syntax import text
+from ..source import CLASSES, FUNCTIONS, Source, field
+
+_NAMES = frozenset(
+    "identifier shorthand_property_identifier shorthand_property_identifier_pattern type_identifier".split()
+)
+_PATTERNS = frozenset("object_pattern array_pattern rest_pattern".split())
+_PATTERN_FIELDS = {
+    "pair_pattern": "value",
+    "assignment_pattern": "left",
+    "object_assignment_pattern": "left",
+    "required_parameter": "pattern",
+    "optional_parameter": "pattern",
+}
+_BLOCKS = frozenset("statement_block program for_statement for_in_statement switch_body".split())
+_NAMED_IN_BLOCK = frozenset(
+    "function_declaration generator_function_declaration class_declaration abstract_class_declaration"
+    " interface_declaration type_alias_declaration enum_declaration".split()
+)
+_IMPORTS = frozenset("import_clause namespace_import import_specifier import_require_clause".split())
+
+
+def enclosing(node: Node | None, types: frozenset[str]) -> Node | None:
+    while node and (node := node.parent) and node.type not in types:
+        pass
+    return node
+
+
+class Scopes:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self._names: dict[str, tuple[dict[int, Node], dict[int, list[Node]], dict[int, int]]] = {}
+
+    def _resolve(self, name: str) -> tuple[dict[int, Node], dict[int, list[Node]], dict[int, int]]:
+        """By the id of a scope: the name's declaration, and its uses. Then each occurrence's scope."""
+        if name not in self._names:
+            nodes = [node for node in self.source.words(name) if node.type in _NAMES and not _is_label(node)]
+            declared = {node.id: scope for node in nodes if (scope := self._declares_in(node))}
+            spans = sorted(
+                {(one.start_byte, -one.end_byte, one.id) for one in declared.values()}, reverse=True
+            )
+            declarations: dict[int, Node] = {}
+            uses: dict[int, list[Node]] = {}
+            homes, inside = {}, [(0, -len(self.source.data) - 1, self.source.root.id)]
+            for node in nodes:
+                at = node.start_byte
+                while spans and spans[-1][0] <= at:
+                    inside.append(spans.pop())
+                while -inside[-1][1] <= at:
+                    inside.pop()
+                homes[node.id] = home = declared[node.id].id if node.id in declared else inside[-1][2]
+                if node.id in declared:
+                    declarations.setdefault(home, node)
+                else:
+                    uses.setdefault(home, []).append(node)
+            self._names[name] = declarations, uses, homes
+        return self._names[name]
+
+    def uses(self, name: Node) -> list[Node]:
+        """The other places where this variable stands, apart from its declaration."""
+        _, uses, homes = self._resolve(text(name))
+        return [node for node in uses.get(homes.get(name.id, 0), []) if node != name]
+
+    def declaration(self, name: Node) -> Node | None:
+        declarations, _, homes = self._resolve(text(name))
+        return declarations.get(homes.get(name.id, 0))
+
+    def definition(self, node: Node | None) -> Node | None:
+        """The expression, function or class that a name stands for, if it is never assigned another."""
+        while node and node.type == "parenthesized_expression":
+            node = node.named_child(0)
+        if not node or node.type not in ("identifier", "shorthand_property_identifier"):
+            return node
+        declared = self.declaration(node)
+        holder = declared.parent if declared else None
+        if not declared or not holder or field(holder, "name") != declared:
+            return None
+        if holder.type in FUNCTIONS or holder.type in CLASSES:
+            return holder
+        reassigned = any(is_assigned(use) for use in self.uses(declared))
+        return None if reassigned else field(holder, "value")
+
+    def _declares_in(self, name: Node) -> Node | None:
+        node, parent = name, name.parent
+        while parent and (
+            parent.type in _PATTERNS
+            or (parent.type in _PATTERN_FIELDS and field(parent, _PATTERN_FIELDS[parent.type]) == node)
+        ):
+            node, parent = parent, parent.parent
+        kind = parent.type if parent else ""
+        if not parent or kind in _IMPORTS:
+            return self.source.root
+        if kind == "formal_parameters":
+            return parent.parent
+        if kind in ("arrow_function", "catch_clause"):
+            return parent if field(parent, "parameter") == node else None
+        if kind == "for_in_statement":
+            return parent if field(parent, "kind") and field(parent, "left") == node else None
+        if field(parent, "name") != node:
+            return None
+        if kind == "variable_declarator" and parent.parent and parent.parent.type == "variable_declaration":
+            return enclosing(parent, FUNCTIONS) or self.source.root
+        if kind == "variable_declarator" or kind in _NAMED_IN_BLOCK:
+            return enclosing(parent, _BLOCKS)
+        return parent if kind in ("function_expression", "class") else None
+
+
+def is_assigned(node: Node) -> bool:
+    parent = node.parent
+    kinds = "assignment_expression", "augmented_assignment_expression", "update_expression"
+    return parent is not None and parent.type in kinds and field(parent, "right") != node
+
+
+def _is_label(name: Node) -> bool:
+    """A name in another module's terms, such as the `a` of `import {a as b}`."""
+    parent = name.parent
+    if not parent:
+        return False
+    if parent.type == "import_specifier":
+        return field(parent, "alias") not in (None, name)
+    if parent.type == "export_specifier":
+        statement = parent.parent.parent if parent.parent else None
+        return field(parent, "name") != name or field(statement, "source") is not None
+    return parent.type == "nested_type_identifier" and field(parent, "name") == name
