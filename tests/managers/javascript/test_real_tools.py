@@ -1,4 +1,4 @@
-"""The editor against each real package manager, and a registry on loopback."""
+"""`depbump apply` with each real package manager, against a registry on loopback."""
 
 import functools
 import json
@@ -12,7 +12,7 @@ from depbump.managers.javascript.editing import editor
 
 from depbump.discovery import discover
 from depbump.repo import Repo
-from tests.support.javascript import edited, moves
+from tests.support.javascript import moves
 
 SLOW = pytest.mark.slow
 TOOLS = ["npm", "pnpm", *(pytest.param(name, marks=SLOW) for name in ("yarn", "berry", "bun"))]
@@ -41,12 +41,12 @@ def folder_of(tool):
 
 
 class Workbench:
-    def __init__(self, tool, repo, env, registry):
+    def __init__(self, tool, repo, env, registry, depbump):
         if not folder_of(tool):
             pytest.skip(f"{tool} is not installed")
         self.tool, self.repo, self.registry = tool, repo, registry
         self.program = "yarn" if tool == "berry" else tool
-        self.env = env
+        self.env, self.depbump = env, depbump
         env["PATH"] = folder_of(tool) + os.pathsep + env["PATH"]
         env |= {"npm_config_audit": "false", "npm_config_update_notifier": "false"}
         env |= {"pnpm_config_registry": registry.npm_url, "pnpm_config_update_notifier": "false"}
@@ -86,14 +86,10 @@ class Workbench:
         os.mkdir(self.env["HOME"])
 
     def apply(self, versions):
-        files = Repo(self.repo.path)
-        planned = moves(files, versions)
-        self.repo.write(edited(files, [edit for pair in planned for edit in editor(files).edits(*pair)]))
-        for command in editor(files).relock(planned[0][0], [move for _, some in planned for move in some]):
-            before = {edit.path: files.read(edit.path) for edit in command.edits}
-            self.repo.write(edited(files, command.edits))
-            self.run(command.argv, command.folder, command.env)
-            self.repo.write(before)
+        names = (
+            f"--only={name.replace('short', 'long-name')}@{version}" for name, version in versions.items()
+        )
+        self.depbump("apply", "--allow-dirty", *names)
 
     def check_lock(self, expected):
         assert not Path(self.env["HOME"], "ran").exists()
@@ -105,8 +101,8 @@ class Workbench:
 
 
 @pytest.fixture
-def bench(tool, repo, env, registry):
-    return Workbench(tool, repo, env, registry)
+def bench(tool, repo, env, registry, depbump):
+    return Workbench(tool, repo, env, registry, depbump)
 
 
 def root(host="^1.0.0", plugin="~1.0.0", short="^1.0.0", pinned="1.0.0"):
