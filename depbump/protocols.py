@@ -69,6 +69,8 @@ class Subject(Struct, kw_only=True):
     """Whether a file's code gets this copy of the package."""
     moves: dict[str, str] = {}
     """The versions that other packages move to in the same step."""
+    breaks_only: bool = False
+    """Only the findings that prove a break will be read, so the rest of the work can be skipped."""
 
 
 class Analyzer(Protocol):

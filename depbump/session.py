@@ -4,6 +4,7 @@ import contextlib
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
+from pathlib import Path
 
 from depbump import plugins, settings
 from depbump.console import say
@@ -31,8 +32,13 @@ def finish(context: Context, document: Listing | Behind | Plan) -> int:
     sys.stdout.flush()
     for problem in document.problems:
         say(f"depbump: {problem.subject}: {problem.message}")
-    statuses = [problem.status for problem in document.problems]
-    if isinstance(document, Plan) and (limit := context.settings.fail_on):
-        failing = VERDICTS[: VERDICTS.index(limit) + 1]
-        statuses += [1 for upgrade in document.upgrades if upgrade.verdict in failing]
-    return max(statuses, default=0)
+    return max((problem.status for problem in document.problems), default=0)
+
+
+def finish_plan(context: Context, plan: Plan, folder: Path) -> int:
+    status, limit = finish(context, plan), context.settings.fail_on
+    if context.settings.format == "terminal":
+        shown = folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
+        say(f"The whole plan is in {shown / 'plan.md'} and {shown / 'plan.html'}.")
+    failing = VERDICTS[: VERDICTS.index(limit) + 1] if limit else ()
+    return status or int(any(upgrade.verdict in failing for upgrade in plan.upgrades))

@@ -7,6 +7,7 @@ from depbump import plugins
 from depbump.files import Files
 from depbump.impact.verdict import worst
 from depbump.protocols import Command, Move
+from depbump.records.impact import VERDICTS
 from depbump.records.plan import Plan, Step, Upgrade
 from depbump.records.project import Project
 from depbump.wording import count, some
@@ -38,7 +39,8 @@ def arrange(plan: Plan, repo: Files, projects: list[Project]) -> None:
             ["depbump apply"] * (plan.base is None),
         )
     plan.steps = sorted(
-        steps, key=lambda step: (ORDER.index(step.kind), step.verdict != "safe", -step.lines, step.title)
+        steps,
+        key=lambda step: (ORDER.index(step.kind), VERDICTS.index(step.verdict), -step.lines, step.title),
     )
 
 

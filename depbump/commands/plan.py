@@ -1,6 +1,6 @@
 from argparse import ArgumentParser, Namespace
 
-from depbump import session
+from depbump import session, store
 from depbump.commands import options
 from depbump.planning import make_plan
 from depbump.repo import Repo
@@ -13,4 +13,4 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     repo = Repo(arguments.path)
     with session.opened(arguments, repo) as context:
-        return session.finish(context, make_plan(context, repo))
+        return session.finish_plan(context, make_plan(context, repo), store.folder(context, repo))

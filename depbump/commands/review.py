@@ -1,6 +1,6 @@
 from argparse import ArgumentParser, Namespace
 
-from depbump import git, session
+from depbump import git, session, store
 from depbump.branch import Branch
 from depbump.commands import options
 from depbump.discovery import discover
@@ -19,4 +19,5 @@ def run(arguments: Namespace) -> int:
     with session.opened(arguments, base) as context:
         exclude = context.settings.exclude
         branch = Branch(context.settings, discover(base, exclude), discover(repo, exclude))
-        return session.finish(context, make_plan(context, repo, branch, arguments.base))
+        plan = make_plan(context, repo, branch, arguments.base)
+        return session.finish_plan(context, plan, store.folder(context, repo))

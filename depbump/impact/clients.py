@@ -61,6 +61,7 @@ class Clients:
                 target=version,
                 registry=candidate.registry,
                 covers=lambda path: not _NOT_RUN.search(path),
+                breaks_only=True,
             )
             findings = candidate.ecosystem.analyzer(archive, self.context).compare(subject).findings
             broken = sorted(

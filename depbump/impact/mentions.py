@@ -17,9 +17,15 @@ _PARAMETER = (
 )
 _PARAMETERS = re.compile(rf"({_SPANS}) (?:\w+ )?{_PARAMETER}\b|\b{_PARAMETER}:? ({_SPANS})", re.IGNORECASE)
 _ASSIGNED = re.compile(r"\b([A-Za-z_]\w{0,60})=(?!=)")
-_CONTEXT = re.compile(
-    rf"\b(?:of|from|in|on|to|use|using|for|with|by|via|as|than|like|see|favou?r of) (?:the |an? )?({_SPANS})",
+_PLACES = re.compile(
+    r"\b(?:of|from|in|on|to|use|using|for|with|by|via|as|than|like|see|an?|into|e\.g\.) (?:the )?"
+    rf"(?:{_SPANS}(?:,? and |,? or |, ?))?$",
     re.IGNORECASE,
+)
+_VERB = re.compile(r"\b(?:now|no longer|will|has|have|is|are|was|were|so|which|when|if|instead)\b|[.;] ")
+_COSMETIC = re.compile(
+    r"\bregression\b|^recommend|^document|\b(?:error|warning) message|\bdiagnostics\b|\btype (?:hint|annot)",
+    re.I,
 )
 _REMOVAL = re.compile(
     r"\b(?:remov|dropp?|delet|renam|mov)(?:ed?|es|ing)?:? (?:(?:the|all|old|long|previously|deprecated|legacy"
@@ -62,6 +68,8 @@ class Reading:
     def __init__(self, entry: Entry, version: str) -> None:
         self.entry, self.version = entry, version
         self.lead = " ".join(entry.text[:LEAD].split())
+        self.is_cosmetic = bool(_COSMETIC.search(self.lead[:160]))
+        """Worded like a change of behaviour, but nothing that working code relies on."""
         self.is_removal = bool(_REMOVAL.search(self.lead))
         self.hits_omission = bool(_OMISSION.search(self.lead))
         """It is about a default or a new requirement, so it hits the calls that leave the parameter out."""
@@ -89,8 +97,24 @@ class Reading:
 
     @cached_property
     def subjects(self) -> set[Name]:
-        """The mentions that the entry says something of, rather than those that place it."""
-        return self.mentions - _names_in(" ".join(_CONTEXT.findall(self.lead)))
+        """The mentions that the entry says something of, rather than those that place or explain it."""
+        placing = {name for name in self.mentions if all(map(_PLACES.search, self._lead_ins(name)))}
+        return self.mentions - placing | _names_in(self.entry.heading) & self.mentions
+
+    @cached_property
+    def focus(self) -> set[Name]:
+        """What the entry is first about: "`a` and `b` now return a `C`" changes `a` and `b` alone."""
+        subjects = self.subjects or self.mentions
+        starts = {name: len(before[0]) for name in subjects if (before := self._lead_ins(name))}
+        first = min(starts.values(), default=0)
+        verb = _VERB.search(self.lead, first)
+        end = verb.start() if verb else len(self.lead)
+        return {name for name in subjects if starts.get(name, 0) <= end}
+
+    def _lead_ins(self, name: Name) -> list[str]:
+        """The text before each place where the name stands."""
+        pattern = rf"(?<![\w.#$])`?(?:[\w$]+(?:\.|#|::)){{0,8}}{re.escape(name[-1])}(?![\w$])"
+        return [self.lead[: match.start()] for match in re.finditer(pattern, self.lead)]
 
 
 def _names_in(text: str) -> set[Name]:

@@ -27,7 +27,7 @@ def quote(reading: Reading) -> str:
 def corroborate(finding: Finding, notes: list[Reading]) -> None:
     """Gives a difference between the archives the publisher's own words on it, and their advice."""
     qualified, parameter = split(finding.subject), re.search(r"\((\w+)", finding.subject)
-    if finding.quote or not qualified:
+    if finding.quote or not qualified or (finding.effect == "review" and not parameter):
         return
 
     def is_about(reading: Reading) -> bool:
@@ -91,13 +91,13 @@ def _hit(reading: Reading, use: Use, qualified: list[Name]) -> tuple[str, int] |
     if reading.parameters:
         return _hit_parameter(reading, use, among(reading.mentions)) if use.kind == "call" else None
     if reading.entry.kind == "deprecation":
-        return (use.name, use.site.line) if among(reading.subjects) else None
+        return (use.name, use.site.line) if among(reading.focus & reading.subjects) else None
     if reading.is_removal:
         # Whether a name is gone is read from the archives, unless they left it undecided.
         hit = use.changed is None and among(reading.subjects)
     else:
-        inner = {mention[-1] for mention in reading.subjects if is_distinctive(mention[-1])}
-        hit = among(reading.mentions) or not inner.isdisjoint(use.reaches)
+        inner = {mention[-1] for mention in reading.focus if is_distinctive(mention[-1])}
+        hit = not reading.is_cosmetic and (among(reading.focus) or not inner.isdisjoint(use.reaches))
     literal = any(len(span) > 3 and not span.isalpha() and span in use.literals for span in reading.spans)
     return (use.name, use.site.line) if hit or literal else None
 

@@ -15,13 +15,21 @@ from depbump.wording import some
 
 def conclude(judge: Judge) -> dict[Candidate, Upgrade]:
     reached, links = reach.safe_targets(judge), judge.all_links()
-    grouped = groups.components(judge.moving, links)
+    free = {package for package, version in reached.items() if version == judge.moving[package].target}
+    # What is safe on its own goes into the safe batch, even if a harder upgrade builds on it.
+    earlier = {link for link in links if link.second in free and link.first not in free}
+    grouped = groups.components(judge.moving, (link for link in links if link not in earlier))
     upgrades = {row: _upgrade(judge, row, reached.get(member(row))) for row in judge.rows}
     for row, upgrade in upgrades.items():
         package = member(row)
         group = grouped.get(package, [package])
         upgrade.group = some([other.name for other in group])
-        upgrade.together = sorted({link.reason for link in links if package in link[:2]})
+        upgrade.together = sorted(
+            {link.reason for link in links if package in link[:2] and link not in earlier}
+        )
+        for link in sorted(link for link in earlier if link.first == package):
+            upgrade.needs += [upgrades[other].id for other in judge.environment.direct[link.second]]
+            upgrade.decisions.append(f"Take the safe upgrade of {link.second.name} first: {link.reason}.")
         if upgrade.verdict == "safe":
             _heed_group(judge, row, upgrade, group)
     return upgrades

@@ -68,6 +68,8 @@ class Upgrade(Outdated, kw_only=True):
     unused: bool = False
     group: str = ""
     """Upgrades that must move together share this name."""
+    needs: list[str] = []
+    """The `id`s of safe upgrades outside its group that must be taken before it, or with it."""
     together: list[str] = []
     """Why it must move with the others."""
     decisions: list[str] = []
