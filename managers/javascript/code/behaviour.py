@@ -19,8 +19,8 @@ _FALLBACKS = re.compile(
     rf"\b{_OPTIONS}\??\.(\w+) ?(?:\|\||\?\?|=== ?(?:undefined|void 0) \?|!== ?undefined \? [\w.]+ :) ?{_LITERAL}"
 )
 _TYPE_CHECK = re.compile(
-    r"typeof|instanceof|\bis[A-Z]\w*\(|\.isArray|[!=]==? ?(null|undefined|void 0)|\barguments\b|^\(?!\w+\)?$|\bcatch\b"
-    rf"|\b{_OPTIONS}\b|\bthis\.|\.length\b"
+    r"typeof|instanceof|\bis(String|\w*Object|Array|Function|Number|Buffer|\w*Integer|Finite|NaN|Boolean|Date)\("
+    rf"|[!=]==? ?(null|undefined|void 0)|\barguments\b|^\(?!?[\w.]+\)?$|\b{_OPTIONS}\b|\bthis\.|\.length\b"
 )
 _LIMIT = re.compile(r"[<>]=? ?\(?(?:\w+\.)*((?:\w*[lL]imit|max[A-Z]\w*|MAX_\w+))\b")
 
@@ -106,7 +106,9 @@ class Difference:
         found = []
         for thrown in self.new.trace.throws:
             words = _words(thrown.message)
-            if not thrown.guard or _TYPE_CHECK.search(text(thrown.guard)[:400]) or len(words) < 2:
+            if not thrown.guard or thrown.guard.id not in self.new.side.machine.input_guards:
+                continue
+            if _TYPE_CHECK.search(text(thrown.guard)[:400]) or len(words) < 2:
                 continue
             is_known = any(len(words & other) * 2 >= len(words) for other in known)
             phrase = max(thrown.message.split("…"), key=len).strip()

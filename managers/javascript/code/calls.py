@@ -113,23 +113,16 @@ def _is_taken(outcome: Outcome, position: int) -> bool:
 def _callback_dropped(visit: Visit) -> Finding | None:
     before, after, arguments = visit.before, visit.after, visit.reference.arguments
     last = len(arguments) - 1
-    if last < 0 or after.thrown or not (callee := visit.callees[1]):
+    if last < 0 or kind_of(after.value) != "promise" or kind_of(before.value) == "promise":
         return None
-    promises = kind_of(after.value) == "promise" and kind_of(before.value) != "promise"
+    was, now = map(parameter_names, visit.callees)
     if arguments[last].kind == "function":
-        dropped = (
-            _is_taken(before, last) and not _is_taken(after, last) and (after.trace.complete or promises)
-        )
+        dropped = _is_taken(before, last) and not _is_taken(after, last)
     else:  # a callback that the client was given itself
-        was, now = parameter_names(visit.callees[0]), parameter_names(callee)
         named = [at for at, name in enumerate(was) if re.fullmatch("cb|callback|done", name)]
-        dropped = promises and not arguments[last].kind and named == [last] and len(now) <= last
-    if not dropped:
-        return None
-    summary = f"`{visit.name}` no longer calls its callback" + ": it returns a promise" * promises
-    return visit.finding(
-        "breaks" if promises else "review", "signature-changed", summary, fix="Await its result." * promises
-    )
+        dropped = not arguments[last].kind and named == [last] and len(now) <= last
+    summary = f"`{visit.name}` returns a promise, and no longer calls a callback"
+    return visit.finding("breaks", "signature-changed", summary, fix="Await its result.") if dropped else None
 
 
 def _now_async(visit: Visit) -> Finding | None:

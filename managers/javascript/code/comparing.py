@@ -8,7 +8,7 @@ from depbump.records.impact import Comparison, Finding, Use
 from . import behaviour, calls, loading, names, typed
 from .behaviour import Difference
 from .documents import Documents
-from .model.values import Function, Object, Trace, kind_of, options
+from .model.values import Foreign, Function, Object, Trace, kind_of, options
 from .side import Outcome, callable_of
 from .usage.index import Index
 from .usage.references import Argument, Reference
@@ -76,7 +76,7 @@ class Comparer:
     def _check(self, visit: Visit) -> Iterator[Finding | None]:
         step = visit.reference.step
         if step == "import":
-            yield loading.check(visit) or loading.notice(visit)
+            yield loading.check(visit) or names.used_whole(visit) or loading.notice(visit)
             if not visit.before.path:
                 self.result.harmless &= not visit.children
         elif step == "member":
@@ -85,13 +85,7 @@ class Comparer:
             yield names.overridden(visit)
         elif visit.is_call:
             yield calls.check(visit)
-            assert visit.parent
-            if visit.parent.is_api and not any(
-                kind_of(one) == "function" for one in options(callable_of(visit.parent.after.value))
-            ):
-                self.result.harmless &= bool(
-                    visit.parent.after.trace.definitions or visit.after.trace.definitions
-                )
+            self.result.harmless &= _is_followed(visit)
 
     def _check_member(self, visit: Visit) -> Finding | None:
         was, now = names.presence(visit)
@@ -113,6 +107,8 @@ class Comparer:
                 )
         if "passed" in visit.reference.fates and (finding := calls.passed_stub(visit)):
             return finding
+        if visit.is_api and (finding := names.used_whole(visit)):
+            return finding
         advice = names.deprecation(visit, 1) if now else None
         if advice is not None and names.deprecation(visit, 0) is None:
             return visit.finding(
@@ -123,7 +119,7 @@ class Comparer:
     def _difference(self, visit: Visit) -> Difference | None:
         before, after = visit.before, visit.after
         if (
-            visit.reference.step == "member"
+            visit.reference.step in ("member", "import")
             and "passed" in visit.reference.fates
             and function_of(after.value)
         ):
@@ -196,3 +192,13 @@ def _below(reference: Reference) -> Iterator[Reference]:
     for child in reference.children:
         yield child
         yield from _below(child) if child.typed else ()
+
+
+def _is_followed(call: Visit) -> bool:
+    """Whether the code behind a call was seen, or is the same other package's as before."""
+    assert call.parent
+    was, now = (options(callable_of(one.value)) for one in (call.parent.before, call.parent.after))
+    if not call.parent.is_api or any(kind_of(one) == "function" for one in now):
+        return True
+    makers = [{one.specifier for one in values if isinstance(one, Foreign)} for values in (was, now)]
+    return bool(makers[0] & makers[1])

@@ -4,6 +4,8 @@ import re
 
 from depbump.records.impact import Edit, Finding
 
+from depbump.wording import some
+
 from ...syntax import text
 from . import loading
 from .model.values import Foreign, Function, Object, Value, is_nullish, kind_of, options
@@ -143,11 +145,7 @@ def _default_removed(visit: Visit) -> Finding:
 
 
 def _offer(side: Side, module: Value, specifier: str, was: Value) -> str:
-    names = [
-        name
-        for name in side.look(lambda: side.machine.keys(module)).value[0]
-        if re.fullmatch(r"[a-zA-Z]\w*", name)
-    ]  # type: ignore[index]
+    names = [name for name in side.keys(module) if re.fullmatch(r"[a-zA-Z]\w*", name)]
     function = function_of(was)
     likely = {re.sub(r"\W", "", specifier).lower(), function.name.lower() if function else ""}
     if named := [name for name in names if name.lower() in likely]:
@@ -277,4 +275,48 @@ def overridden(visit: Visit) -> Finding | None:
         return visit.finding("review", "override-changed", summary)
     if text(old.node).startswith("async") and not text(new.node).startswith("async"):
         return visit.finding("review", "override-changed", f"`{visit.name}` is no longer async")
+    return None
+
+
+def used_whole(visit: Visit) -> Finding | None:
+    """A module or an object that is handed on or read by computed keys, so that any of it may be needed."""
+    reference, pair = visit.reference, visit.pair
+    before, after = visit.before.value, visit.after.value
+    is_public = () in reference.exports and not reference.declared and not visit.children
+    if (
+        not (reference.fates & {"passed", "indexed"} or is_public)
+        or not isinstance(before, Object)
+        or not isinstance(after, Object)
+    ):
+        return None
+    was, now = pair.old.keys(before), pair.new.keys(after)
+    lost = [
+        name
+        for name in was
+        if name[0] not in "_["
+        and name != "default"
+        and name not in now
+        and pair.new.has(after, name) is False
+    ]
+    uncallable = before.kind == "function" and after.kind != "function" and reference.fates != {"indexed"}
+    if (
+        loading.turned_esm(visit)
+        and not visit.parent
+        and (uncallable or ("default" in now and (lost or not was)))
+    ):
+        fix = _offer(pair.new, after, reference.name, before) or loading.ESM_FIX
+        return loading.format_finding(
+            visit, "so `require` gives a namespace in place of what it exported", fix=fix
+        )
+    sites = sorted({reference.site, *reference.whole_uses})
+    if uncallable:
+        fix = _offer(pair.new, after, visit.root.reference.name, before)
+        return visit.finding(
+            "breaks", "name-removed", f"`{visit.name}` is no longer a function", fix=fix, sites=sites
+        )
+    if "indexed" in reference.fates and before.computed > after.computed and not after.open:
+        lost = lost or ["the keys that it was given at run time"]
+    if lost and ("indexed" in reference.fates or len(lost) * 2 > len(was)):
+        summary = f"`{visit.name}` is used as a whole, and has lost {some(lost)}"
+        return visit.finding("review", "member-removed", summary, sites=sites)
     return None

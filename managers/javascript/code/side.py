@@ -108,6 +108,8 @@ class Side:
         if step == "import":
             path = self.layout.entry(split(reference.name)[1], reference.mode)
             return self.look(lambda: self.modules.view(path, reference.mode) if path else UNKNOWN, path=path)
+        if step == "promisify":
+            return previous
         if step in ("member", "override"):
             outcome = self.look(lambda: machine.get(value, reference.name), owner=value)
         elif step == "interop":
@@ -185,8 +187,10 @@ class Side:
             )
             return made
         if argument.kind in ("spread", "undefined", "null", ""):
-            return {"spread": REST, "undefined": UNDEFINED, "null": None, "": UNKNOWN}[argument.kind]
-        return Unknown(argument.kind) if argument.value is None else argument.value
+            return {"spread": REST, "undefined": UNDEFINED, "null": None, "": Unknown(given=True)}[
+                argument.kind
+            ]
+        return Unknown(argument.kind, given=True) if argument.value is None else argument.value
 
     def has(self, owner: Value, name: str) -> bool | None:
         """Whether the value has the member; None if the model cannot tell."""
@@ -200,6 +204,10 @@ class Side:
                 lacks = is_primitive(one) and self.machine.builtin_member(one, name) is MISSING
                 answers.add(False if lacks else None)
         return True if True in answers else False if answers == {False} else None
+
+    def keys(self, owner: Value) -> list[str]:
+        self._begin(self.effort.fuel, LOOK_UP_RESERVE)
+        return self.machine.keys(owner)[0]
 
     def lineage(self, owner: Value) -> list[Value]:
         """As far as it is loaded."""
@@ -216,6 +224,8 @@ class Side:
 
     def _open(self, foreign: Foreign) -> Value:
         """A package that this one merely passes on is read as if it were part of it."""
+        if "()" in foreign.path:
+            return foreign
         name, subpath = split(foreign.specifier)
         if (
             name not in self.others

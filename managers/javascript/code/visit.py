@@ -55,7 +55,9 @@ class Visit:
     @cached_property
     def is_api(self) -> bool:
         """Reached from the import by names alone."""
-        return not self.parent or (self.parent.is_api and self.reference.step in ("member", "interop"))
+        return not self.parent or (
+            self.parent.is_api and self.reference.step in ("member", "interop", "promisify")
+        )
 
     @property
     def is_call(self) -> bool:

@@ -308,8 +308,6 @@ def _unary(machine: Machine, node: Node, scope: Scope) -> Value:
 
 def _typeof(value: Value) -> Value:
     kind = kind_of(value)
-    if isinstance(value, Foreign) and value.builtin and not kind and value.specifier[0].isupper():
-        kind = "" if value.path else "function"
     return "object" if kind in ("array", "promise", "null", "regexp", "namespace") else kind or STRING
 
 

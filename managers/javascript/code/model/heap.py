@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 from tree_sitter import Node
@@ -33,6 +34,10 @@ T = TypeVar("T")
 Born = TypeVar("Born", bound=Table)
 LOAD_FUEL = 25_000
 """The nodes that one module's top level may visit before its calls are skipped."""
+OVERDRAFT = 100_000
+"""A module that has begun to load may finish, as half of one would lack names that it has."""
+_COMPLETE = "Object", "Array", "Reflect", "Buffer", "Promise"
+"""Whatever function a package asks these for is taken to be there."""
 EMITTER = frozenset(
     "on once off emit addListener removeListener removeAllListeners prependListener prependOnceListener"
     " listeners rawListeners listenerCount eventNames setMaxListeners getMaxListeners".split()
@@ -131,7 +136,7 @@ class Heap(ABC):
         if not isinstance(value, Lazy):
             return value
         if value.job:
-            if self.reserve <= 0:
+            if self.reserve <= -OVERDRAFT * self.loading:
                 self.trace.complete = False
                 return UNKNOWN
             self._settle(value, value.job)
@@ -212,7 +217,8 @@ class Heap(ABC):
             return join(self.get(self.force(one), name) for one in present)
         if isinstance(owner, Foreign) and name:
             path = (*owner.path, name)
-            return Foreign("", "", owner.specifier, path, owner.builtin, owner.importer, owner.imported)
+            is_static = owner.specifier in _COMPLETE and not owner.path and name != "prototype"
+            return replace(owner, kind="function" * is_static, path=path)
         if name is None:
             few = isinstance(owner, Object) and owner.items is not None and 0 < len(owner.items) < 4
             return join(owner.items or ()) if few and isinstance(owner, Object) else UNKNOWN

@@ -1,6 +1,7 @@
 """Evaluates nodes and follows calls. The rules for each kind of node are added by the sibling modules."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TypeVar
 
 from tree_sitter import Node
@@ -57,7 +58,9 @@ def rule(table: dict[str, Rule], types: str) -> Callable[[Rule], Rule]:
 class Machine(Heap):
     def __init__(self) -> None:
         super().__init__()
-        self.globals: dict[str, Value] = {}
+        self.inputs = 0
+        """Counts the reads of the client's arguments, so that what is worked out from them is known as such."""
+        self.input_guards: set[int] = set()
         self.active: list[int] = []
 
     def builtin_member(self, owner: Value, name: str) -> Value:
@@ -68,7 +71,14 @@ class Machine(Heap):
     def evaluate(self, node: Node | None, scope: Scope) -> Value:
         self.fuel -= 1
         handler = EXPRESSIONS.get(node.type) if node else None
-        return handler(self, node, scope) if handler and node else UNKNOWN
+        inputs = self.inputs
+        value = handler(self, node, scope) if handler and node else UNKNOWN
+        if type(value) is Unknown:
+            if value.given:
+                self.inputs += 1
+            elif inputs != self.inputs:
+                return Unknown(value.kind, value.hint, given=True)
+        return value
 
     def execute(self, node: Node | None, scope: Scope) -> Exit:
         handler = STATEMENTS.get(node.type) if node else None
@@ -123,7 +133,7 @@ class Machine(Heap):
             self.put(owner, self.index(field(pattern, "index"), scope), value)
         elif kind in ("assignment_pattern", "object_assignment_pattern"):
             given = options(self.force(value))
-            if UNDEFINED in given or UNKNOWN in given:
+            if any(kind_of(one) in ("", "undefined") for one in given):
                 default = self.evaluate(field(pattern, "right"), scope)
                 value = join([*(one for one in given if one is not UNDEFINED), default])
             self.bind(field(pattern, "left"), value, scope, into)
@@ -182,6 +192,8 @@ class Machine(Heap):
             if isinstance(callee, Foreign) and len(arguments) > 1:  # most often a helper that mixes in
                 target.donors += [one for one in arguments[1:] if kind_of(one) == "object"]
         self.hand_on(arguments)
+        if isinstance(callee, Foreign) and self.loading:  # a wrapper, whose maker is worth remembering
+            return replace(callee, path=(*callee.path, "()"))
         return UNKNOWN
 
     def hand_on(self, arguments: list[Value]) -> None:

@@ -3,6 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
+from itertools import takewhile
+
+from ..source import parameters
 from .machine import REST, Machine
 from .values import (
     BOOLEAN,
@@ -73,7 +76,11 @@ _STRING_METHODS: dict[str, Callable[..., Value]] = {
 
 def global_value(machine: Machine, name: str) -> Value:
     if name in _GLOBALS:
-        return Foreign("object" if name in ("process", "console") else "", specifier=name, builtin=True)
+        return Foreign(
+            "object" if name in ("process", "console", "Math", "JSON", "Reflect") else "function",
+            specifier=name,
+            builtin=True,
+        )
     return UNDEFINED if name in _ABSENT else float("inf") if name == "Infinity" else UNKNOWN
 
 
@@ -94,6 +101,14 @@ def member(machine: Machine, owner: Value, name: str) -> Value:
         return Native(partial(_then, machine, name))
     if kind == "array" and name in _ARRAY_METHODS:
         return Native(partial(_array_method, machine, name))
+    if isinstance(owner, Function) and owner.node and name == "length":
+        return float(
+            len(
+                list(
+                    takewhile(lambda one: not one.type.startswith(("rest", "assign")), parameters(owner.node))
+                )
+            )
+        )
     if kind in ("function", "string") and name in ("name", "length"):
         return NUMBER if name == "length" else UNKNOWN
     if isinstance(owner, Object):
@@ -313,6 +328,11 @@ def _reflect(machine: Machine, name: str, arguments: Arguments) -> Value:
         return _listing(machine, name, target)
     elif name == "getOwnPropertyDescriptor" and isinstance(target, Object) and (key := spelt(second)):
         return _describe(machine, target, key)
+    elif name == "getOwnPropertyDescriptors" and isinstance(target, Object):
+        names, whole = machine.keys(target, hidden=True)
+        described = machine.new(Object())
+        described.slots, described.open = {key: _describe(machine, target, key) for key in names}, not whole
+        return described
     elif name == "hasOwn":
         return _object_method(machine, "hasOwnProperty", target, arguments[1:])
     elif name == "getOwnPropertySymbols":

@@ -112,9 +112,11 @@ def _throw(machine: Machine, node: Node, scope: Scope) -> Exit:
 @rule(STATEMENTS, "if_statement")
 def _if(machine: Machine, node: Node, scope: Scope) -> Exit:
     condition, yes, no = field(node, "condition"), field(node, "consequence"), field(node, "alternative")
-    decided = truth(machine.evaluate(condition, scope))
-    if decided is not None:
+    value = machine.evaluate(condition, scope)
+    if (decided := truth(value)) is not None:
         return machine.execute(yes if decided else no, scope)
+    if condition and any(isinstance(one, Unknown) and one.given for one in options(value)):
+        machine.input_guards.add(condition.id)
     return _any_of(machine, scope, condition, [partial(machine.execute, way, scope) for way in (yes, no)])
 
 

@@ -26,6 +26,8 @@ class Unknown:
     kind: str = ""
     hint: str = ""
     """What is known of a string's text."""
+    given: bool = False
+    """It comes from the client's arguments."""
 
 
 UNKNOWN, BOOLEAN, NUMBER, STRING = Unknown(), Unknown("boolean"), Unknown("number"), Unknown("string")
@@ -170,6 +172,8 @@ def options(value: Value) -> tuple[Value, ...]:
 
 
 def same(left: Value, right: Value) -> bool:
+    if type(left) is Unknown and type(right) is Unknown:
+        return (left.kind, left.given) == (right.kind, right.given)
     return left is right or (type(left) is type(right) and isinstance(left, str | float) and left == right)
 
 

@@ -7,6 +7,8 @@ from typing import Any
 
 from tree_sitter import Node
 
+from depbump.records.impact import Site
+
 from ....syntax import line, text
 from ..resolution import Mode
 from ..source import CLASSES, FUNCTIONS, Source, child, field, first, key_of, parameters, parts, string
@@ -51,6 +53,11 @@ class Flow:
         if node and len(wrap) <= LONGEST_WRAP and (node.id, reference, wrap) not in self._seen:
             self._seen.add((node.id, reference, wrap))
             self._todo.append((node, reference, wrap))
+
+    def note(self, node: Node, reference: Reference, wrap: Wrap, fate: str) -> None:
+        if not wrap:
+            reference.fates.add(fate)
+            reference.whole_uses += [Site(reference.path, line(node))] * (fate in ("passed", "indexed"))
 
     def step(self, parent: Reference, step: Step, node: Node, **facts: Any) -> Reference:
         made = Reference(step, parent.path, line(node), self.source.column(node), parent=parent, **facts)
@@ -169,15 +176,13 @@ class Flow:
         handler = _HANDLERS.get(parent.type)
         if handler:
             return handler(self, node, parent, reference, wrap)
-        if not wrap:
-            fate = _FATES.get(parent.type, "used")
-            reference.fates.add("dropped" if text(field(parent, "operator")) == "void" else fate)
-        return None
+        is_void = text(field(parent, "operator")) == "void"
+        return self.note(node, reference, wrap, "dropped" if is_void else _FATES.get(parent.type, "used"))
 
     def _access(self, node: Node, parent: Node, reference: Reference, wrap: Wrap) -> None:
         label = field(parent, "property") or field(parent, "index") or parent.children[-1]
         if label == node or (parent.type == "subscript_expression" and string(label) is None):
-            reference.fates.add("used")
+            self.note(node, reference, wrap, "used" if label == node else "indexed")
         elif wrap[:1] == ("await",) and text(label) == "then":
             callback = self.scopes.definition(first(field(parent.parent, "arguments")))
             self.bind(next(iter(parameters(callback)), None) if callback else None, reference, wrap[1:])
@@ -203,11 +208,12 @@ class Flow:
         described = tuple(arguments.describe(one, self.scopes, lines) for one in given)
         if listed and listed.type != "arguments":
             described = (Argument("array"), Argument("spread"))
+        described += (Argument("function"),) * (reference.step == "promisify")
         step: Step = "new" if parent.type == "new_expression" else "call"
         made = self.step(
             reference, step, field(node, "property") or node, arguments=described, keywords=lines
         )
-        if made.parent:
+        if made.parent and reference.step != "promisify":
             self.follow(parent, made)
             self._callbacks(given, made)
         return None
@@ -226,6 +232,9 @@ class Flow:
         spelt = text(callee) if callee and callee.end_byte - callee.start_byte < 60 else ""
         if _INTEROP.fullmatch(spelt) and call:
             return self._interop(call, spelt, reference, wrap)
+        if spelt.rstrip(")").endswith(("promisify", "denodeify")) and not wrap:
+            self.note(node, reference, wrap, "passed")
+            return self.follow(call, self.step(reference, "promisify", node))
         if spelt.endswith(("exportStar", "__export")):
             return reference.exports.append(wrap)
         if spelt.endswith("inherits") and not wrap and (heir := first(parent)) and heir != node:
@@ -236,8 +245,8 @@ class Flow:
         listed = parameters(function) if function and function.type in FUNCTIONS else []
         if (position := parts(parent).index(node)) < len(listed):
             self.bind(listed[position], reference, wrap)
-        elif not wrap:
-            reference.fates.add("passed")
+        else:
+            self.note(node, reference, wrap, "passed")
         return None
 
     def _interop(self, call: Node, helper: str, reference: Reference, wrap: Wrap) -> None:
@@ -315,7 +324,7 @@ class Flow:
             self.bind(field(parent, "name") or field(parent, "left"), reference, wrap)
 
     def _pair(self, node: Node, parent: Node, reference: Reference, wrap: Wrap) -> None:
-        reference.fates.update(() if wrap else ["passed"])
+        self.note(node, reference, wrap, "passed")
         self.follow(parent.parent, reference, (f".{key_of(field(parent, 'key'))}", *wrap))
 
     def _return(self, node: Node, parent: Node, reference: Reference, wrap: Wrap) -> None:

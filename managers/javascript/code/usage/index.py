@@ -60,7 +60,7 @@ class Index:
     def imports(self, package: str, covers: Callable[[str], bool]) -> tuple[list[Reference], list[str]]:
         """The imports of a package, and the gaps in what is known of them."""
         roots, gaps = [], []
-        for path in filter(covers, self._by_package().get(package, [])):
+        for path in _without_output(list(filter(covers, self._by_package().get(package, [])))):
             parsed = self._parse(path, "runtime" if package == RUNTIME else "packages")
             roots += [root for root in parsed.roots if _package_of(root.name) == package]
             gaps += [parsed.faults[key] for key in ("", package) if key in parsed.faults]
@@ -190,6 +190,12 @@ class Index:
 
     def _is_output(self, declarations: str) -> bool:
         return re.sub(r"\.d\.([cm]?)ts$", r".\1js", declarations) in self.files.names
+
+
+def _without_output(paths: list[str]) -> list[str]:
+    """A build's output is left out where the source beside it uses the package too."""
+    sourced = {f"/{path}".partition("/src/")[0] for path in paths if "/src/" in f"/{path}"}
+    return [path for path in paths if re.split("/(?:dist|build)/", f"/{path}")[0] not in sourced]
 
 
 def _package_of(specifier: str) -> str:

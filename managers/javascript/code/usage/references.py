@@ -7,7 +7,9 @@ from depbump.records.impact import Site
 
 from ..resolution import Mode
 
-Step = Literal["import", "interop", "member", "call", "new", "await", "parameter", "instance", "override"]
+Step = Literal[
+    "import", "interop", "member", "call", "new", "await", "parameter", "instance", "override", "promisify"
+]
 Wrap = tuple[str, ...]
 """The way from a value of the repo's own to the package's inside it: ".name", "()" and "await"."""
 
@@ -40,7 +42,10 @@ class Reference:
     children: list["Reference"] = field(default_factory=list)
     exports: list[Wrap] = field(default_factory=list)
     fates: set[str] = field(default_factory=set)
-    """What else becomes of the value: "dropped", "returned", "passed", "tested", "written", "used"."""
+    """What else becomes of the value: "dropped", "returned", "passed", "tested", "written", "indexed",
+    "located" or "used"."""
+    whole_uses: list[Site] = field(default_factory=list)
+    """Where it is passed or indexed."""
     own: frozenset[str] | None = None
     """For an instance of the repo's subclass, the members that the subclass defines."""
     typed: bool = False
