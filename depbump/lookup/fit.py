@@ -143,8 +143,10 @@ class Fit:
         return lowered
 
     def _cap(self, package: Member, by: Member, range: str) -> bool:
+        if not self._moves(package):
+            return False
         admits, version = self._row(package).versions.admits, self.version(package)
-        if not self._moves(package) or admits(range, version):
+        if admits(range, version):
             return False
         through = "" if self.by_name.get(by.name) else ", ".join(self.environment.through(by.name)[:3])
         blocker = Blocker(

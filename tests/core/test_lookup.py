@@ -110,10 +110,12 @@ def test_an_index_without_dates_is_said_so(depbump, repo, registry, publish):
 def test_a_peer_range_caps_unless_its_owner_moves_too(depbump, repo, registry):
     for version in "1.0.0", "2.0.0", "3.0.0":
         registry.npm("host", version)
+    registry.npm("extra", "1.0.0")
+    registry.npm("extra", "2.0.0", peerDependencies={"host": "*"})
     registry.npm("plugin", "1.0.0", peerDependencies={"host": "^1"})
     registry.npm("plugin", "2.0.0", peerDependencies={"host": "^2"})
     registry.npm("plugin", "3.0.0", peerDependencies={"host": "^9"})
-    repo.write({"package.json": {"dependencies": {"host": "1.0.0", "plugin": "1.0.0"}}})
+    repo.write({"package.json": {"dependencies": {"host": "1.0.0", "plugin": "1.0.0", "extra": "1.0.0"}}})
 
     both = rows(depbump.json("outdated"))
     alone = rows(depbump.json("outdated", "--only", "host"))
@@ -121,6 +123,8 @@ def test_a_peer_range_caps_unless_its_owner_moves_too(depbump, repo, registry):
     assert (both["host"]["target"], both["plugin"]["target"]) == ("2.0.0", "2.0.0")
     assert both["host"]["blockers"][0]["reason"] == "plugin 2.0.0 needs host ^2"
     assert alone["host"]["blocked"]
+    others = rows(depbump.json("outdated", "--only", "plugin", "--only", "extra"))
+    assert (others["plugin"]["blocked"], others["extra"]["blocked"]) == (True, False)
     assert alone["host"]["blockers"][0]["reason"] == "plugin 1.0.0 needs host ^1"
 
 
