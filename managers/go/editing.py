@@ -22,12 +22,9 @@ class GoEditor:
     def __init__(self, files: Files) -> None:
         self.files = files
 
-    def locked_name(self, move: Move) -> str:
-        return path_at(move.dependency.name, move.version)
-
     def instructions(self, project: Project, moves: Sequence[Move]) -> list[Command]:
         """The go command cannot move imports to a new major's path, so that is left to `apply`."""
-        renamed = [move for move in moves if self.locked_name(move) != move.dependency.name]
+        renamed = [move for move in moves if _new_path(move) != move.dependency.name]
         wanted = [f"{move.dependency.name}@{move.version}" for move in moves if move not in renamed]
         only = [word for move in renamed for word in ("--only", f"{move.dependency.name}@{move.version}")]
         commands = [Command(argv=["depbump", "apply", *only])] if renamed else []
@@ -38,7 +35,7 @@ class GoEditor:
     def edits(self, project: Project, moves: Sequence[Move]) -> list[Edit]:
         mod = self.files.parse(project.manifest, ModFile)
         edits = [edit for move in moves for edit in self._requirement(project, mod, move)]
-        paths = {move.dependency.name: self.locked_name(move) for move in moves}
+        paths = {move.dependency.name: _new_path(move) for move in moves}
         if renames := {old: new for old, new in paths.items() if old != new}:
             modules = [*mod.requires, project.name]
             for path, line, column, package in self._mentions(project, mod, list(renames)):
@@ -75,7 +72,7 @@ class GoEditor:
         if not lines:
             raise DepbumpError(f"{project.manifest} no longer requires {name}. Plan again.")
         for line in lines:
-            for word, new in zip(line.words, (self.locked_name(move), move.version), strict=True):
+            for word, new in zip(line.words, (_new_path(move), move.version), strict=True):
                 if word.text != new:
                     yield Edit(project.manifest, line.line, word.column, word.text, new)
 
@@ -94,6 +91,10 @@ class GoEditor:
                     yield path, one.line, one.column, one.path
                 for run in GO_RUN.finditer(text):
                     yield path, text.count("\n", 0, run.start()) + 1, run.start(1) - run.start(), run[1]
+
+
+def _new_path(move: Move) -> str:
+    return path_at(move.dependency.name, move.version)
 
 
 def _go(project: Project, *arguments: str) -> Command:

@@ -12,19 +12,15 @@ from depbump.files import Files
 
 from .. import syntax
 from .readers import folders_above
+from .systems import SYSTEMS, USUAL, constraint_holds, name_suits
 
 Kind = Literal["func", "method", "type", "alias", "var", "const"]
 WORD = re.compile(r"[^\W\d]\w*")
 GO_RUN = re.compile(r"^//go:generate .*?\bgo (?:run|tool)(?: -\S+)* ([\w./~-]+)(?!\S)", re.MULTILINE)
 _HEAD_TOKEN = re.compile(r'//.*|/\*[\s\S]*?(?:\*/|\Z)|"[^"\n]*"|`[^`]*`|\w+|[().]')
-_OTHER_SYSTEMS = frozenset(
-    "aix android darwin dragonfly freebsd illumos ios js netbsd openbsd plan9 solaris wasip1 windows zos"
-    " 386 arm arm64 loong64 mips mips64 mips64le mipsle ppc64 ppc64le riscv64 s390x wasm".split()
-)
 NEW = "n_w"
 """The grammar predates `new(value)`, so that is parsed as a plain call of this name, which is as long."""
 _NEW_OF_VALUE = re.compile(r"\bnew\((?!\[|(?:map|chan|struct|func|interface)\b)")
-_USUAL_TAG = re.compile(r"linux|unix|amd64|cgo|gc|go1\.\d+")
 
 
 class Import(NamedTuple):
@@ -45,6 +41,13 @@ class Declaration(NamedTuple):
     position: int = 0
     """Which of the names of `var a, b = ...`."""
     iota: int = 0
+
+    @property
+    def head(self) -> str:
+        """Its text, without a function's body."""
+        body = self.node.child_by_field_name("body")
+        length = (body.start_byte if body else self.node.end_byte) - self.node.start_byte
+        return (self.node.text or b"")[:length].decode(errors="replace")
 
 
 class Source:
@@ -100,11 +103,17 @@ class Source:
         lines = re.findall(r"^// ?\+build (.{1,500})", head, re.MULTILINE)
         return "&&".join(f"({'||'.join(line.split()).replace(',', '&&')})" for line in lines)
 
+    def is_built(self, system: str) -> bool:
+        return name_suits(self.path, system) and constraint_holds(self.constraint, system)
+
     @cached_property
-    def usual(self) -> bool:
-        """Whether a plain build for 64-bit Linux has it. Such a file wins where several declare a name."""
-        suffixes = posixpath.basename(self.path).removesuffix(".go").removesuffix("_test").split("_")[1:]
-        return _OTHER_SYSTEMS.isdisjoint(suffixes[-2:]) and _holds(self.constraint)
+    def system(self) -> str:
+        """The first that builds it."""
+        return next(filter(self.is_built, SYSTEMS), USUAL)
+
+    @cached_property
+    def by_name(self) -> dict[str, Declaration]:
+        return {declaration.name: declaration for declaration in self.declarations}
 
     @cached_property
     def declarations(self) -> list[Declaration]:
@@ -164,6 +173,13 @@ def receiver_name(method: Node) -> str:
     return receiver_type(method).strip("(*) \t").partition("[")[0]
 
 
+def is_damaged(node: Node) -> bool:
+    """The grammar also reports a semicolon that Go lets one leave out, which does no harm."""
+    if node.is_error or node.is_missing:
+        return node.is_error or node.is_named
+    return node.has_error and any(map(is_damaged, node.children))
+
+
 def module_files(files: Files, root: str) -> list[str]:
     """The Go files of the module in `root`, without those of the modules inside it."""
     return [
@@ -178,19 +194,3 @@ def module_files(files: Files, root: str) -> list[str]:
 
 def module_root(files: Files, path: str) -> str | None:
     return next((one for one in folders_above(path) if posixpath.join(one, "go.mod") in files.names), None)
-
-
-def _holds(constraint: str) -> bool:
-    """Evaluates a build constraint, innermost brackets first."""
-
-    def flat(text: str) -> str:
-        alternatives = (alternative.split("&&") for alternative in text.split("||"))
-        return "gc" if any(all(map(is_set, terms)) for terms in alternatives) else "off"
-
-    def is_set(term: str) -> bool:
-        return bool(_USUAL_TAG.fullmatch(term.strip("! \t"))) != bool(term.count("!") % 2)
-
-    count = 1
-    while count:
-        constraint, count = re.subn(r"\(([^()]*)\)", lambda group: flat(group[1]), constraint)
-    return not constraint or flat(constraint) == "gc"

@@ -1,7 +1,7 @@
 """Go's versions, and the major version that a module's path carries."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container
 
 from depbump.records.registry import Version
 
@@ -78,6 +78,8 @@ def within(package: str, module: str) -> bool:
     return f"{package}/".startswith(f"{module}/")
 
 
-def owner(package: str, modules: Iterable[str]) -> str | None:
+def owner(package: str, modules: Container[str]) -> str | None:
     """The module that supplies a package: the longest path that leads to it."""
-    return max((module for module in modules if within(package, module)), key=len, default=None)
+    while package and package not in modules:
+        package = package.rpartition("/")[0]
+    return package or None

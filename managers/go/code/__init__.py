@@ -1,8 +1,9 @@
 """What Go code uses of a module, found by type-checking it against both published versions."""
 
+from collections.abc import Callable
+
 from msgspec.structs import replace
 
-from depbump.archives import Archive
 from depbump.context import Context
 from depbump.files import Files
 from depbump.protocols import Subject
@@ -22,20 +23,27 @@ class GoAnalyzer:
         self.code = Codebase(files)
 
     def compare(self, subject: Subject) -> Comparison:
-        name = subject.dependency.name
-        if isinstance(self.code.files, Archive):  # a client keeps the old major beside the new
-            return (
-                Assessment(self.code, subject).compile()
-                if path_at(name, subject.target) == name
-                else Comparison()
-            )
-        comparison = Assessment(self.code, subject).assess()
+        if subject.breaks_only:
+            name = subject.dependency.name
+            keeps_old_major = path_at(name, subject.target) != name
+            return Comparison() if keeps_old_major else Assessment(self.code, subject).compile()
+        comparison = self._on_each_system(subject, Assessment.assess)
         for raised in self._raised(subject):
-            side = Assessment(self.code, raised).compile()
+            side = self._on_each_system(raised, Assessment.compile)
             cause = f"{subject.target} raises {raised.dependency.name} to {raised.target}"
             serious = (finding for finding in side.findings if finding.effect != "info")
             comparison.findings += [replace(one, summary=f"{cause}: {one.summary}") for one in serious]
             comparison.gaps += [f"{cause}: {gap}" for gap in side.gaps]
+        return comparison
+
+    def _on_each_system(self, subject: Subject, run: Callable[[Assessment], Comparison]) -> Comparison:
+        comparison = run(usual := Assessment(self.code, subject))
+        for system in usual.other_systems():
+            more = run(Assessment(self.code, subject, system))
+            comparison.uses += more.uses
+            comparison.findings += more.findings
+            comparison.gaps += more.gaps
+            comparison.harmless &= more.harmless
         return comparison
 
     def _raised(self, subject: Subject) -> list[Subject]:

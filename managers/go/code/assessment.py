@@ -4,8 +4,6 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from tree_sitter import Node
-
 from depbump.archives import Archive
 from depbump.errors import Unreachable
 from depbump.protocols import Subject
@@ -14,7 +12,8 @@ from depbump.workers import once, parallel
 
 from ... import syntax
 from ..gomod import ModFile
-from ..sources import GO_RUN, WORD, Import, Source
+from ..sources import GO_RUN, WORD, Import, Source, is_damaged
+from ..systems import USUAL
 from ..versions import VERSIONS, owner, path_at, within
 from . import hints
 from .codebase import Codebase, carriers
@@ -29,7 +28,8 @@ from .world import Surroundings, World
 
 
 class Assessment:
-    def __init__(self, code: Codebase, subject: Subject) -> None:
+    def __init__(self, code: Codebase, subject: Subject, system: str = USUAL) -> None:
+        self.system = system
         self.code, self.subject, self.root = code, subject, subject.project.root
         self.name, self.new_path = subject.dependency.name, path_at(subject.dependency.name, subject.target)
         self.manifest = posixpath.join(self.root, "go.mod")
@@ -38,8 +38,10 @@ class Assessment:
         )
         self.locked = {one.name: one.version for one in subject.project.locked}
         modules = frozenset({self.name, *self.mod.requires, *code.roots()} - {""})
-        old, new = (Module(self.name, self._archive(one)) for one in (subject.current, subject.target))
-        own = code.finder(self.root, {self.name, *self.locked})
+        old, new = (
+            Module(self.name, self._archive(one), system) for one in (subject.current, subject.target)
+        )
+        own = code.finder(self.root, system, {self.name, *self.locked})
         around = Surroundings(old, self.new_path, modules, own, self._client)
         self.old, self.new = World(around, old), World(around, new)
         self.before: Facts = {}
@@ -60,7 +62,7 @@ class Assessment:
                 raise
             return None
         if version and (self.name in requires or self.new_path in requires):
-            return Module(name, self.subject.registry.archive(name, version))
+            return Module(name, self.subject.registry.archive(name, version), self.system)
         return None
 
     def compile(self) -> Comparison:
@@ -72,18 +74,21 @@ class Assessment:
         parallel(lambda world: world.module.folders, [self.old, self.new])
         marks: set[str] = set()
         for path, source, one in imports:
-            self._check_import(source, one)
+            if self._is_ours(source):
+                self._check_import(source, one)
+            elif not source.is_built(self.system):
+                continue
             package = self.old.package(one.path)
             alias = {one.alias or (package.name if package else likely_name(one.path))}
             self._check(path, source, None if "." in alias else alias)
             marks |= carriers(source, alias) - alias
         drift = Drift(self.old, self.new)
-        changed = drift.changed_names()
-        for path in self.code.downstream(
-            self.root, [one.path for _, _, one in imports] + self._client_paths()
-        ):
+        changed, reshaped = drift.changed_names()
+        seeds = [one.path for _, _, one in imports] + (self._client_paths() if changed or reshaped else [])
+        marks |= changed | reshaped
+        for path in self.code.downstream(self.root, seeds):
             for source in filter(self._is_judged, self.code.folders(self.root)[path]):
-                self._check(path, source, marks | changed | self._client_names(source))
+                self._check(path, source, marks | self._client_names(source) if reshaped else marks)
         verdicts = Verdicts(drift, self.subject.target, changed)
         verdicts.judge(self.before, self.after)
         self.result.findings += verdicts.findings
@@ -95,19 +100,20 @@ class Assessment:
         self.compile()
         uses = Uses(self.old, self.new, self.before)
         for _, source, one in self._imports():
-            package = self.old.package(one.path)
+            package = self.old.package(one.path) if self._is_ours(source) else None
             if package and package.name == "main":
                 self.result.runs.append(Site(source.path, one.line))
             elif package:
                 use = Use(
                     name=package.name, site=Site(source.path, one.line), kind="import", aliases=[one.path]
                 )
-                uses.marked(use, uses.behaviour.outcome(frozenset([(one.path, "init")])))
+                uses.marked(use, frozenset([(one.path, "init")]))
                 use.changed = use.changed or None  # a note on the package is not only about its start-up
                 self.result.uses.append(use)
         self.result.uses += uses.listed()
-        self.result.findings += uses.findings(VERSIONS.compatible(self.subject.current, self.subject.target))
-        self.result.harmless = all(outcome.harmless for outcome in uses.outcomes)
+        compatible = VERSIONS.compatible(self.subject.current, self.subject.target)
+        self.result.findings += uses.findings(compatible)
+        self.result.harmless = not compatible and uses.are_harmless()  # a compatible bump needs no more proof
         return self.result
 
     @once
@@ -122,12 +128,22 @@ class Assessment:
             if one.path == imported
         ]
 
+    @once
+    def other_systems(self) -> list[str]:
+        """Those for which both the repo and the module have files of their own: each is assessed apart."""
+        wanted = {source.system for _, source, _ in self._imports()} - {USUAL}
+        names = " ".join(self.old.module.archive.names) if wanted else ""
+        return sorted(system for system in wanted if f"_{system}" in names)
+
+    def _is_ours(self, source: Source) -> bool:
+        return self.system == (source.system if source.system in self.other_systems() else USUAL)
+
     def _is_judged(self, source: Source) -> bool:
         """Nobody builds a client's programs and tests by importing it."""
         unbuilt = (
             source.package == "main" or source.path.endswith("_test.go") or source.constraint == "ignore"
         )
-        return self.subject.covers(source.path) and not (unbuilt and isinstance(self.code.files, Archive))
+        return self.subject.covers(source.path) and not (unbuilt and self.subject.breaks_only)
 
     @once
     def _client_paths(self) -> list[str]:
@@ -144,9 +160,9 @@ class Assessment:
 
     def _check(self, path: str, source: Source, marks: set[str] | None) -> None:
         """Checks, with both versions, the file's declarations that hold one of these words."""
-        if marks is not None and marks.isdisjoint(source.words):
+        if not self._is_ours(source) or (marks is not None and marks.isdisjoint(source.words)):
             return
-        package = self.code.package_of(self.root, path, source)
+        package = self.code.package_of(self.root, path, self.system, source)
         for node in source.root.named_children:
             if (source.path, node.start_byte) in self.checked or node.type in (
                 "import_declaration",
@@ -156,7 +172,7 @@ class Assessment:
             if marks is None or not marks.isdisjoint(WORD.findall(syntax.text(node))):
                 self.checked.add((source.path, node.start_byte))
                 try:
-                    if _is_damaged(node):
+                    if is_damaged(node):
                         raise SyntaxError
                     Checker(self.old, package, source, self.before).evaluate(node)
                     Checker(self.new, package, source, self.after).evaluate(node)
@@ -210,10 +226,3 @@ class Assessment:
         for path, text in texts.items():
             runs = (run for run in GO_RUN.finditer(text) if self.old.is_upgraded(run[1]))
             yield from (Site(path, text.count("\n", 0, run.start()) + 1) for run in runs)
-
-
-def _is_damaged(node: Node) -> bool:
-    """The grammar also reports a semicolon that Go lets one leave out, which does no harm."""
-    return node.has_error and any(
-        one.is_error or (one.is_missing and one.is_named) for one in syntax.walk(node)
-    )

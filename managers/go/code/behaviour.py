@@ -24,16 +24,12 @@ Key = tuple[str, str]
 """A package's path, and a name in it."""
 
 
-class Outcome(NamedTuple):
-    changed: list[str] | None
-    """The names of the reached definitions that differ; None if it reaches too much to say."""
-    harmless: bool
-    """All of them keep their literals, and none fails in a new way."""
+Roots = frozenset[Key]
 
 
 class Traits(NamedTuple):
     literals: frozenset[str]
-    failures: frozenset[str]
+    failures: int
 
 
 class Reach:
@@ -56,7 +52,8 @@ class Reach:
     def defining(self, key: Key) -> list[Declaration]:
         return self.index(key[0]).get(key[1], [])
 
-    def closure(self, roots: frozenset[Key]) -> set[Key] | None:
+    @once
+    def closure(self, roots: Roots) -> set[Key] | None:
         reached, pending = (
             set(),
             [(path, one.name) for path, name in roots for one in self.defining((path, name))],
@@ -94,47 +91,48 @@ class Reach:
 
     @once
     def traits(self, key: Key) -> Traits:
-        literals, failures = set(), set()
+        literals, failures = set(), 0
         for declaration in self.defining(key):
             calls = syntax.captures("go", "(call_expression) @it", declaration.node).get("it", [])
             failing = [call for call in calls if _FAILURE.fullmatch(syntax.text(call.children[0]))]
-            failures |= {f"{declaration.name}#{number}" for number in range(len(failing))}
+            failures += len(failing)
             for literal in syntax.captures("go", _LITERALS, declaration.node).get("it", []):
                 if not any(call.start_byte <= literal.start_byte < call.end_byte for call in failing):
                     literals.add(syntax.text(literal))
-        return Traits(frozenset(literals), frozenset(failures))
+        return Traits(frozenset(literals), failures)
+
+
+def roots_of(symbol: Symbol, whole: bool) -> Roots:
+    """`whole` takes in all methods of a type, as embedding it does."""
+    holder, dot, member = symbol.name.partition(".")
+    names = {symbol.name, *[f"{holder}."] * whole}
+    if dot and symbol.declaration.kind != "method":
+        names = {holder, f".{member}"}  # a field, or an interface's method, which any type may supply
+    return frozenset((symbol.package.path, name) for name in names)
 
 
 class Behaviour:
     def __init__(self, old: World, new: World) -> None:
         self.old, self.new = Reach(old), Reach(new)
 
-    def of(self, symbol: Symbol, whole: bool = False) -> Outcome:
-        """`whole` takes in all methods of a type, as embedding it does."""
-        path, (holder, dot, member) = symbol.package.path, symbol.name.partition(".")
-        names = {symbol.name, *[f"{holder}."] * whole}
-        if dot and symbol.declaration.kind != "method":
-            names = {holder, f".{member}"}  # a field, or an interface's method, which any type may supply
-        return self.outcome(frozenset((path, name) for name in names))
-
     @once
-    def outcome(self, roots: frozenset[Key]) -> Outcome:
+    def changed(self, roots: Roots) -> list[Key] | None:
+        """The reached definitions that differ; None if there are too many to compare."""
         before = self.old.closure(roots)
-        changed = sorted(key for key in before or () if self._differs(key))
-        after = self.new.closure(roots) if changed or not before else before
+        after = self.new.closure(roots) if before is not None else None
         if before is None or after is None:
-            return Outcome(None, False)
-        if not changed and before == after:
-            return Outcome([], True)
-        # Compared in sum, so that code that only moved between helpers is no change.
-        then = [self.old.traits(key) for key in [*changed, *before - after]]
+            return None
+        return sorted({key for key in before if self._differs(key)} or after - before)
+
+    def is_harmless(self, roots: Roots) -> bool:
+        """The code keeps its literals, and fails in no more ways. In sum, as it may move between helpers."""
+        if not (changed := self.changed(roots)):
+            return changed is not None
+        before, after = self.old.closure(roots) or set(), self.new.closure(roots) or set()
+        then = [self.old.traits(key) for key in {*changed, *before - after} & before]
         now = [self.new.traits(key) for key in {*changed, *after - before} & after]
-        lost = {literal for one in then for literal in one.literals}.difference(
-            *(one.literals for one in now)
-        )
-        added = sum(len(one.failures) for one in now) - sum(len(one.failures) for one in then)
-        names = sorted({name.rpartition(".")[2] for _, name in changed or after - before})
-        return Outcome(names, not lost and added <= 0)
+        lost = set().union(*(one.literals for one in then)).difference(*(one.literals for one in now))
+        return not lost and sum(one.failures for one in now) <= sum(one.failures for one in then)
 
     @once
     def _differs(self, key: Key) -> bool:
@@ -151,6 +149,7 @@ class Behaviour:
         values = [_plain_value(one) for reach in (self.old, self.new) for one in reach.defining(key)[:1]]
         return (values[0], values[1]) if len(set(values)) == 2 and all(values) else None
 
+    @once
     def new_panic(self, symbol: Symbol) -> bool:
         key = symbol.package.path, symbol.name
         before, after = (

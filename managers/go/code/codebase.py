@@ -10,9 +10,11 @@ from depbump.workers import once
 
 from ... import syntax
 from ..readers import module_path
-from ..sources import WORD, Source, module_files
+from ..sources import WORD, Source, field_text, fields, module_files
 from ..versions import owner
 from .packages import Package, importable
+
+_MEMBERS = "[(field_declaration) (method_elem)] @it"
 
 
 class Codebase:
@@ -39,33 +41,32 @@ class Codebase:
         return dict(folders)
 
     @once
-    def package(self, root: str, path: str) -> Package | None:
+    def package(self, root: str, path: str, system: str) -> Package | None:
         sources = importable(self.folders(root).get(path, []))
-        return Package(path, sources) if sources else None
+        return Package(path, sources, system) if sources else None
 
-    def package_of(self, root: str, path: str, source: Source) -> Package:
+    def package_of(self, root: str, path: str, system: str, source: Source) -> Package:
         """An external test, or a program that no build includes, is in a package of its own."""
-        package = self.package(root, path)
+        package = self.package(root, path, system)
         if package and source in package.sources:
             return package
         if source.constraint == "ignore":
             return Package(f"{path}/{source.path}", [source])
-        return self._beside(root, path, source.package)
+        return self._beside(root, path, system, source.package)
 
     @once
-    def _beside(self, root: str, path: str, name: str) -> Package:
-        return Package(f"{path}/{name}", [one for one in self.folders(root)[path] if one.package == name])
+    def _beside(self, root: str, path: str, system: str, name: str) -> Package:
+        sources = [source for source in self.folders(root)[path] if source.package == name]
+        return Package(f"{path}/{name}", sources, system)
 
-    def finder(self, root: str, published: Iterable[str]) -> Callable[[str], Package | None]:
+    def finder(self, root: str, system: str, published: set[str]) -> Callable[[str], Package | None]:
         """Finds the repo's packages. A module of the repo that is required by version comes from a proxy."""
         roots = {module: folder for module, folder in self.roots().items() if module not in published}
-        modules = [*roots, *published]
+        modules = {*roots, *published}
 
         def find(path: str) -> Package | None:
-            module = owner(path, modules)
-            return self.package(root, path) or (
-                self.package(roots[module], path) if module in roots else None
-            )
+            sibling = roots.get(owner(path, modules) or "", root)
+            return self.package(root, path, system) or self.package(sibling, path, system)
 
         return find
 
@@ -94,12 +95,15 @@ def carriers(source: Source, marks: set[str]) -> set[str]:
     """The names that a file declares with a type that mentions one of `marks`: values can travel by them."""
     names = set()
     for declaration in source.declarations:
-        node = declaration.node
-        body = node.child_by_field_name("body")
-        head = (node.text or b"")[: (body.start_byte if body else node.end_byte) - node.start_byte]
-        if "." in marks or not marks.isdisjoint(WORD.findall(head.decode(errors="replace"))):
+        if "." in marks or _mentions(declaration.head, marks):
             names.add(declaration.name.rpartition(".")[2])
-            members = syntax.captures("go", "[(field_declaration) (method_elem)] @it", node).get("it", [])
-            for words in (WORD.findall(syntax.text(member)) for member in members if not body):
-                names.update(words if not marks.isdisjoint(words) else ())
-    return names - {"_", "string", "int", "bool", "error", "func", "map", "json", "ctx", "context", "Context"}
+            found = syntax.captures("go", _MEMBERS, declaration.node) if declaration.kind == "type" else {}
+            for member in found.get("it", []):
+                if "." in marks or _mentions(syntax.text(member), marks):
+                    written = [syntax.text(name) for name in fields(member, "name")]
+                    names.update(written or WORD.findall(field_text(member, "type"))[1:2])
+    return names - {"_"}
+
+
+def _mentions(text: str, marks: set[str]) -> bool:
+    return any(f"{mark}." in text for mark in marks)

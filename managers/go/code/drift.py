@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
+from ..sources import Declaration
+from .packages import Package
 from .standard import INTERFACE_METHODS
-from .types import Type, is_standard
+from .types import Type, is_standard, likely_name
 from .world import World
 
 
@@ -42,18 +44,39 @@ class Drift:
         before, after = (world.member(type, name)._replace(symbol=None) for world in (self.old, self.new))
         return before != after
 
-    def changed_names(self) -> set[str]:
-        """The members that changed and the types that were reshaped, in the packages read so far."""
-        names = set()
+    def changed_names(self) -> tuple[set[str], set[str]]:
+        """The members that changed, and the types that were reshaped, in the packages read so far."""
+        members, reshaped = set(), set()
         for package in self.old.module.loaded:
-            after = self.new.package(package.path)
-            if after and set(after.sources) == set(package.sources):
-                continue
-            for declaration in package.declarations():
-                if declaration.kind == "type":
-                    type = Type("named", f"{package.path}.{declaration.name}")
-                    names |= self.lost(type) | ({declaration.name} if self._reshaped(type) else set())
-        return names
+            for declaration in _edited(package, self.new.package(package.path)):
+                holder, _, method = declaration.name.partition(".")
+                type = Type("named", f"{package.path}.{holder}")
+                if method:
+                    members |= {method} if method[0].isupper() and self._differs(type, method) else set()
+                elif declaration.kind == "alias":
+                    reshaped.add(holder)
+                else:
+                    members |= self.lost(type)
+                    reshaped |= {holder} if holder[0].isupper() and self._reshaped(type) else set()
+        return members, reshaped
 
     def _upgraded(self, type: Type) -> Iterator[Type]:
         return (part for part in type.walk() if self.old.is_upgraded(part.package))
+
+
+def _edited(before: Package, after: Package | None) -> Iterator[Declaration]:
+    """The types and methods that are not declared in the same words, with the same imports, any more."""
+    kept = set(after.sources) if after else set()
+    fresh = [source for source in after.built if source not in before.sources] if after else []
+    now = {one.name: one for source in fresh for one in source.declarations}
+    for source in before.built:
+        for one in [] if source in kept else source.declarations:
+            if one.kind in ("type", "alias", "method") and _wording(one) != _wording(now.get(one.name)):
+                yield one
+
+
+def _wording(declaration: Declaration | None) -> tuple[str, list[str]] | None:
+    if not declaration:
+        return None
+    head, imports = declaration.head, declaration.source.imports
+    return head, [one.path for one in imports if f"{one.alias or likely_name(one.path)}." in head]

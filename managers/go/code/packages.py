@@ -2,12 +2,13 @@
 
 import functools
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from depbump.archives import Archive
 
-from ..sources import Declaration, Source
+from ..sources import Declaration, Source, is_damaged
+from ..systems import USUAL, name_suits
 from .standard import DECLARATIONS
 from .types import likely_name
 
@@ -16,10 +17,23 @@ _shared_source = functools.lru_cache(maxsize=600)(Source)
 
 
 class Package:
-    def __init__(self, path: str, sources: list[Source], archive: Archive | None = None) -> None:
-        self.path, self.archive = path, archive
-        """`path` is what the repo imports today, even for a version that is published under another."""
-        self.sources = sorted(sources, key=lambda source: not source.usual)
+    def __init__(
+        self,
+        path: str,
+        sources: list[Source],
+        system: str = USUAL,
+        archive: Archive | None = None,
+        foreign: Callable[[], list[Source]] = list,
+    ) -> None:
+        """`path` is what the repo imports today, even for a version that is published under another.
+
+        `foreign` reads the files for other systems, which are most of some packages and seldom matter.
+        """
+        self.path, self.archive, self._foreign = path, archive, functools.cache(foreign)
+        self.sources = sources
+        self.built = [source for source in sources if source.is_built(system)] or sources
+        """These win where several files declare a name."""
+        self._unbuilt = [] if self.built is sources else [one for one in sources if not one.is_built(system)]
         self.name = sources[0].package
         self._found: dict[str, Declaration | None] = {}
 
@@ -28,24 +42,26 @@ class Package:
         return self.path in DECLARATIONS
 
     def find(self, name: str) -> Declaration | None:
-        """Parses only files that hold the name, and first those that seem to declare it."""
         if name not in self._found:
-            owner, _, last = name.rpartition(".")
-            signs = (f"{owner}) {last}(",) if owner else (f"type {last} ", f"func {last}(", f"\t{last} ")
-            holding = [source for source in self.sources if last in source.text and owner in source.text]
-            holding.sort(
-                key=lambda source: (not source.usual, not any(sign in source.text for sign in signs))
-            )
-            declared = (one for source in holding for one in source.declarations if one.name == name)
-            self._found[name] = next(declared, None)
+            found = _find(name, self.built) or _find(name, self._unbuilt)
+            self._found[name] = found or _find(name, self._foreign())
         return self._found[name]
 
     def may_hide(self, name: str) -> bool:
         """Whether the name could be declared where we cannot see."""
-        return self.is_sketch or any(name in one.text and one.root.has_error for one in self.sources)
+        return self.is_sketch or any(name in one.text and is_damaged(one.root) for one in self.sources)
 
     def declarations(self, mentioning: str = "") -> Iterator[Declaration]:
-        return (one for source in self.sources if mentioning in source.text for one in source.declarations)
+        return (one for source in self.built if mentioning in source.text for one in source.declarations)
+
+
+def _find(name: str, sources: list[Source]) -> Declaration | None:
+    """Parses only files that hold the name, and first those that seem to declare it."""
+    owner, _, last = name.rpartition(".")
+    signs = (f"{owner}) {last}(",) if owner else (f"type {last} ", f"func {last}(", f"\t{last} ")
+    holding = [source for source in sources if last in source.text and owner in source.text]
+    holding.sort(key=lambda source: not any(sign in source.text for sign in signs))
+    return next((source.by_name[name] for source in holding if name in source.by_name), None)
 
 
 class Symbol(NamedTuple):
@@ -64,8 +80,8 @@ class Symbol(NamedTuple):
 class Module:
     """The importable packages of one published version."""
 
-    def __init__(self, path: str, archive: Archive) -> None:
-        self.path, self.archive = path, archive
+    def __init__(self, path: str, archive: Archive, system: str) -> None:
+        self.path, self.archive, self.system = path, archive, system
         self._packages: dict[str, Package | None] = {}
 
     @functools.cached_property
@@ -84,10 +100,21 @@ class Module:
     def package(self, path: str) -> Package | None:
         if path not in self._packages:
             names = self.folders.get(path[len(self.path) :], [])
-            self.archive.prefetch(names)
-            sources = importable([_shared_source(name, self.archive.text(name)) for name in names])
-            self._packages[path] = Package(path, sources, self.archive) if sources else None
+            foreign = [name for name in names if not name_suits(name, self.system)]
+            native = self._read([name for name in names if name_suits(name, self.system)])
+            if not any(source.is_built(self.system) for source in native):
+                native, foreign = self._read(names), []
+            package = (
+                Package(path, native, self.system, self.archive, lambda: self._read(foreign))
+                if native
+                else None
+            )
+            self._packages[path] = package
         return self._packages[path]
+
+    def _read(self, names: list[str]) -> list[Source]:
+        self.archive.prefetch(names)
+        return importable([_shared_source(name, self.archive.text(name)) for name in names])
 
 
 def importable(sources: list[Source]) -> list[Source]:

@@ -1,9 +1,14 @@
 """The rules of the Go specification on types, with a third answer for what cannot be seen."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from .types import ANY, NIL, NUMBERS, Answer, Type, concrete, every, is_standard, some
-from .world import World
+
+if TYPE_CHECKING:
+    from .world import World
 
 _BLIND = "unknown", "parameter"
 _NILLABLE = "pointer", "slice", "map", "chan", "func", "interface"

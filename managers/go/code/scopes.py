@@ -9,6 +9,7 @@ from tree_sitter import Node
 
 from ... import syntax
 from ..sources import WORD, Source, field_text, fields, parts, receiver_type
+from . import rules
 from .packages import Package, Symbol
 from .types import INVALID, PREDECLARED, UNKNOWN, Answer, Type, tuple_of, wrap
 
@@ -125,7 +126,10 @@ class Scope:
                     "array", self.length(node.child_by_field_name("length")), (self.type(children[-1]),)
                 )
             case "map_type":
-                return wrap("map", self.type(children[0]), self.type(children[-1]))
+                key = self.type(children[0])
+                if self.facts is not None:
+                    self.note("operand", children[0], rules.comparable(self.world, key), Value(key))
+                return wrap("map", key, self.type(children[-1]))
             case "channel_type":
                 arrow = "".join(child.type for child in node.children if not child.is_named)
                 return Type("chan", arrow, (self.type(children[-1]),))

@@ -37,10 +37,12 @@ class Checker(Calls):
     on_method_declaration = on_func_literal = on_function_declaration
 
     def _bind_type_parameters(self, node: Node) -> None:
+        """One whose constraint has methods stands for that, which is all that can be selected from it."""
         declared = type_parameters(node)
         self.bind_types([name for name, _ in declared])
-        for _, constraint in declared:
-            self.type(constraint)
+        for name, written in declared:
+            if self.world.member_names(constraint := self.type(written)):
+                self.bind_types([name], [constraint])
 
     def _run(self, nodes: Sequence[Node]) -> None:
         for node in nodes:

@@ -1,5 +1,6 @@
 """Go's types as plain values, so that those of two versions can be compared."""
 
+import functools
 import re
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
@@ -93,6 +94,7 @@ def is_standard(package: str) -> bool:
     return bool(package) and "." not in package.partition("/")[0]
 
 
+@functools.cache
 def likely_name(package: str) -> str:
     """The name that a package's path suggests."""
     last = re.sub(r"[/.]v\d+$", "", package).rpartition("/")[2]

@@ -10,7 +10,7 @@ from depbump.records.impact import Finding, FindingKind, Use
 from ... import syntax
 from ..sources import fields, parts
 from . import hints, rules
-from .behaviour import Behaviour, Outcome
+from .behaviour import Behaviour, Roots, roots_of
 from .findings import site
 from .packages import Symbol
 from .scopes import Facts
@@ -29,7 +29,7 @@ class Uses:
             and old.is_upgraded(fact.symbol.package.path)
         ]
         self.flows = [fact for fact in facts.values() if fact.question == "flow" and fact.holds]
-        self.outcomes: list[Outcome] = []
+        self.roots: dict[Roots, None] = {}
 
     def listed(self) -> Iterator[Use]:
         for fact, symbol in self.named:
@@ -39,16 +39,17 @@ class Uses:
                 use.aliases = [*{f"{show(receiver._replace(args=()))}.{syntax.text(fact.node)}"} - {use.name}]
             if use.kind == "call" and whole.parent:
                 _describe_call(use, whole.parent, symbol)
-            yield self.marked(use, self.behaviour.of(symbol, use.kind == "subclass"))
+            yield self.marked(use, roots_of(symbol, use.kind == "subclass"))
         yield from self._overrides()
 
-    def marked(self, use: Use, outcome: Outcome) -> Use:
-        self.outcomes.append(outcome)
-        use.changed, use.reaches = (
-            None if outcome.changed is None else bool(outcome.changed),
-            outcome.changed or [],
-        )
+    def marked(self, use: Use, roots: Roots) -> Use:
+        self.roots[roots] = None
+        if (changed := self.behaviour.changed(roots)) is not None:
+            use.changed, use.reaches = bool(changed), sorted({name.rpartition(".")[2] for _, name in changed})
         return use
+
+    def are_harmless(self) -> bool:
+        return all(map(self.behaviour.is_harmless, self.roots))
 
     def _overrides(self) -> Iterator[Use]:
         """The repo's methods that stand in for those of the module's interfaces."""

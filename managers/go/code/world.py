@@ -37,7 +37,7 @@ class Member(NamedTuple):
 class World:
     def __init__(self, around: Surroundings, module: Module) -> None:
         self.around, self.module = around, module
-        self.former = Module(FORMER + module.path, around.old.archive)
+        self.former = Module(FORMER + module.path, around.old.archive, module.system)
         self.values: dict[tuple[str, str], Value] = {}
         self._packages: dict[str, Package | None] = {}
         self._imports: dict[Source, dict[str, list[str]]] = {}
@@ -79,7 +79,7 @@ class World:
     def _identify(self, path: str, importer: Package) -> str:
         old, new = self.module.path, self.around.new_path
         upgraded = self.module is not self.around.old
-        module = owner(path, [*self.around.modules, new]) if old != new else None
+        module = owner(path, self.around.modules | {new}) if old != new else None
         if module == new and (upgraded or new not in self.around.modules):
             return old + path[len(new) :]
         return FORMER + path if module == old and upgraded and importer.archive else path
@@ -124,6 +124,8 @@ class World:
 
     def _search(self, start: Type, name: str) -> Member:
         """Level by level through the embedded types, as Go promotes the shallowest."""
+        if (shape := self.underlying(start)).kind == "pointer":
+            start = shape
         level, blind = [(start.pointee, start.kind == "pointer")], None
         seen: set[Type] = set()
         in_interface = self.underlying(start.pointee).kind == "interface"

@@ -1,0 +1,91 @@
+import shutil
+import subprocess
+
+import pytest
+from depbump.managers.go.editing import editor
+
+from depbump.discovery import discover
+from depbump.protocols import Move
+from depbump.repo import Repo
+from tests.managers.go.proxy import go_mod, publish
+
+MOD = """module example.com/app
+
+go 1.24
+
+require (
+\tx.io/big v1.0.0 // why
+\tx.io/big/nested v1.0.0
+\tx.io/small v1.0.0
+)
+
+tool x.io/big/cmd
+"""
+MAIN = """package app
+
+//go:generate go run x.io/big/cmd -h
+import (
+\t"x.io/big"
+\t_ "x.io/big/nested"
+\tother "x.io/big/sub"
+\t"x.io/small"
+)
+
+var _, _, _, _ = big.A, other.A, small.A, "x.io/big"
+"""
+
+
+def moved(text):
+    for old in "x.io/big/cmd", "x.io/big/sub", '\t"x.io/big"':
+        text = text.replace(old, old.replace("big", "big/v2"))
+    return text.replace("big v1.0.0", "big/v2 v2.0.0").replace("small v1.0.0", "small v1.1.0")
+
+
+def test_a_major_moves_its_own_imports_and_nothing_else(repo):
+    files = {"go.mod": MOD, "a.go": MAIN, "inner/go.mod": go_mod(), "inner/a.go": MAIN, "testdata/a.go": MAIN}
+    tree = Repo(repo.write(files).path)
+    project = discover(tree, []).projects[0]
+    moves = [Move(project.dependencies[0], "v2.0.0"), Move(project.dependencies[2], "v1.1.0")]
+    edited = {name: text.split("\n") for name, text in files.items()}
+    for edit in sorted(editor(tree).edits(project, moves), reverse=True):
+        line = edited[edit.path][edit.line - 1]
+        assert line.startswith(edit.old, edit.column)
+        edited[edit.path][edit.line - 1] = (
+            line[: edit.column] + edit.new + line[edit.column + len(edit.old) :]
+        )
+    texts = {name: "\n".join(lines) for name, lines in edited.items()}
+    assert texts == files | {"go.mod": moved(MOD), "a.go": moved(MAIN)}
+    assert [" ".join(one.argv) for one in editor(tree).instructions(project, moves)] == [
+        "depbump apply --only x.io/big@v2.0.0",
+        "go get x.io/small@v1.1.0",
+        "go mod tidy",
+    ]
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("go"), reason="needs go")
+@pytest.mark.parametrize("vendored", [False, True])
+def test_the_repo_builds_after_apply(depbump, repo, registry, env, vendored):
+    def go(*arguments):
+        subprocess.run(["go", *arguments], cwd=repo.path, env=env, check=True)
+
+    def package(name, folder=""):
+        return {f"{folder}a.go": f"package {name}\nvar A = 1\n"}
+
+    big = package("big") | package("sub", "sub/") | {"cmd/a.go": "package main\nfunc main() {}\n"}
+    publish(registry, "x.io/big", "v1.0.0", big)
+    publish(registry, "x.io/big/v2", "v2.0.0", big)
+    publish(registry, "x.io/big/nested", "v1.0.0", package("nested"))
+    for version in "v1.0.0", "v1.1.0", "v1.2.0":
+        publish(registry, "x.io/small", version, package("small"))
+    env |= {"GOSUMDB": "off", "GOFLAGS": "-modcacherw"}
+    repo.write({"go.mod": MOD, "a.go": MAIN})
+    go("mod", "tidy")
+    if vendored:
+        go("mod", "vendor")
+    repo.commit()
+
+    depbump("apply", "--only", "x.io/big", "--only", "x.io/small@v1.1.0")
+    assert (repo.read("go.mod").count("x.io/big/v2"), repo.read("a.go")) == (2, moved(MAIN))
+    assert "x.io/small v1.1.0" in repo.read("go.mod")
+    go("build", "./...")

@@ -1,0 +1,104 @@
+"""Verdicts that turn on more than one line: other packages, other modules, other systems."""
+
+from tests.managers.go.proxy import go_mod, publish
+
+
+def lines(upgrade, effect="breaks"):
+    findings = [finding for finding in upgrade["findings"] if finding["effect"] == effect]
+    return {f"{site['path']}:{site['line']}" for finding in findings for site in finding["sites"]}
+
+
+def upgrade(registry, name, old, new, target="v0.2.0", **options):
+    """Publishes v0.1.0 and `target`. Text stands for the module's one file."""
+    for version, files, more in ("v0.1.0", old, {}), (target, new, options):
+        files = {"lib.go": f"package {name}\n{files}\n"} if isinstance(files, str) else files
+        publish(registry, f"x.io/{name}" + "/v2" * version.startswith("v2"), version, files, **more)
+    return f"x.io/{name} v0.1.0"
+
+
+def use(name, code, alias=""):
+    return f'package app\nimport {alias} "x.io/{name}"\n{code}\n'
+
+
+def test_packages_names_and_code(depbump, repo, registry):
+    client = "type C struct{}\nfunc New() *C { return nil }\n"
+    helper = "func A() int { return b() }\nfunc b() int { return %s }\nfunc Other() int { return %s }"
+    unix = {"a_linux.go": "package system\nfunc A() {}", "a_darwin.go": "package system\nfunc A() {}"}
+    requires = [
+        upgrade(registry, "far", client + "func (*C) Get() {}", client),
+        upgrade(registry, "gone", {"sub/a.go": "package sub"}, {"pkg/sub/a.go": "package sub"}),
+        upgrade(registry, "renamed", "func A() {}", {"lib.go": "package other\nfunc A() {}"}),
+        upgrade(registry, "dot", "func A() {}", "func B() {}"),
+        upgrade(registry, "system", unix, unix | {"a_darwin.go": "package system\nfunc A(int) {}"}),
+        upgrade(registry, "same", helper % (1, 1), helper % ("1 // one\n", 2), "v2.0.0"),
+        upgrade(registry, "deep", helper % (1, 1), helper % (2, 1)),
+        upgrade(registry, "limit", "const Max = 1\nfunc A() {}", "const Max = 2\nfunc A() { panic(0) }"),
+        upgrade(registry, "old", "func A() {}", "// Deprecated: use B.\nfunc A() {}"),
+        upgrade(registry, "blind", client + "func (*C) Put() {}", client),
+        upgrade(registry, "doubt", "func A(int) {}", "func A(int64) {}"),
+        upgrade(registry, "garbled", "func A() {}", "func A() {}"),
+        upgrade(registry, "fresh", "func A() int { return 1 }", ""),
+    ]
+    repo.write({
+        "go.mod": go_mod(*requires),
+        "store/store.go": 'package store\nimport "x.io/far"\ntype S struct{ Far *far.C }',
+        "web/web.go": 'package web\nimport "example.com/app/store"\nfunc f(s store.S) { s.Far.Get() }',
+        "testdata/x.go": use("far", "var _ = far.New().Get"),
+        "gone.go": use("gone/sub", "", "_"),
+        "renamed.go": use("renamed", "var _ = renamed.A"),
+        "dot.go": use("dot", "var _ = A", "."),
+        "system_linux.go": use("system", "func s() { system.A() }"),
+        "system_darwin.go": use("system", "func s() { system.A() }"),
+        "same.go": use("same", "var _ = same.A()"),
+        "deep.go": use("deep", "var _ = deep.A()"),
+        "limit.go": use("limit", "var _ = limit.Max\nvar _ = limit.A"),
+        "old.go": use("old", "var _ = old.A"),
+        "blind.go": use("blind", 'import "sync/atomic"\nvar _ = new(atomic.Pointer[blind.C]).Load().Put'),
+        "doubt.go": use("doubt", 'import "math"\nfunc d() { doubt.A(math.MaxInt8) }'),
+        "garbled/a.go": use("garbled", "func g() { garbled.A( }"),
+        "fresh.go": use("fresh", "var _ = new(fresh.A())"),
+    })  # fmt: skip
+    plan = {name.removeprefix("x.io/"): row for name, row in depbump.upgrades().items()}
+    assert {name: lines(row) for name, row in plan.items() if row["verdict"] == "breaks"} == {
+        "far": {"web/web.go:3"},
+        "gone": {"gone.go:2"},
+        "renamed": {"renamed.go:2"},
+        "dot": {"dot.go:3"},
+        "system": {"system_darwin.go:3"},
+        "fresh": {"fresh.go:3"},
+    }
+    assert {name: row["verdict"] for name, row in plan.items() if row["verdict"] != "breaks"} == {
+        **dict.fromkeys(["same", "old"], "safe"),
+        **dict.fromkeys(["limit", "doubt"], "review"),
+        **dict.fromkeys(["deep", "blind", "garbled"], "unknown"),
+    }
+    assert plan["gone"]["findings"][0]["fix"] == "Import `x.io/gone/pkg/sub`."
+    assert plan["dot"]["findings"][0]["fix"] == "Use `B`."
+    assert lines(plan["limit"], "review") == {"limit.go:3", "limit.go:4"}
+    assert lines(plan["old"], "info") == {"old.go:3"}
+
+
+def test_other_modules_count(depbump, repo, registry):
+    def depending(name, on, code):
+        files = {"lib.go": f'package {name}\nimport "x.io/{on}"\n{code}'}
+        publish(registry, f"x.io/{name}", "v1.0.0", files, mod=f"require x.io/{on} v0.1.0")
+        return f"x.io/{name} v1.0.0"
+
+    requires = [
+        upgrade(registry, "raiser", "func A() {}", "func A() {}", mod="require x.io/raised v0.2.0"),
+        upgrade(registry, "raised", "func A() {}", ""),
+        upgrade(registry, "shared", "type T struct{}", "type T struct{}", "v2.0.0"),
+        depending("taker", "shared", "func Take(shared.T) {}"),
+        upgrade(registry, "needed", "func A() {}", ""),
+        depending("needer", "needed", "var A = needed.A"),
+    ]
+    repo.write({
+        "go.mod": go_mod(*requires),
+        "a.go": use("raiser", 'import "x.io/raised"\nvar _, _ = raiser.A, raised.A'),
+        "b.go": use("shared", 'import "x.io/taker"\nfunc b() { taker.Take(shared.T{}) }'),
+        "c.go": use("needer", "var _ = needer.A"),
+    })  # fmt: skip
+    plan = depbump.upgrades()
+    assert lines(plan["x.io/raiser"]) == {"a.go:4"}
+    assert lines(plan["x.io/shared"]) == {"b.go:4"}
+    assert plan["x.io/needed"]["verdict"] == "blocked"
