@@ -1,0 +1,1 @@
+"""Benchmarks. Each compares times within one run; `make bench` runs them."""

@@ -1,0 +1,89 @@
+"""Each command on a generated monorepo, and on one ten times its size."""
+
+import json
+import shutil
+import tempfile
+from pathlib import Path
+
+from bench.timing import DEPBUMP, Cost, clean_environment, measure, table
+from tests.support.registry import Registry
+
+WORKSPACES, EACH, FILES, LOCKED = 50, 8, 50_000, 50_000
+"""The larger size: 400 dependencies, and a lock of 20 MB."""
+COMMANDS = [
+    "deps",
+    "outdated",
+    "plan",
+    "plan --format json",
+    "plan --format markdown",
+    "plan --format sarif",
+    "apply --dry-run",
+]
+
+
+def generate(repo: Path, registry: Registry, share: int) -> None:
+    workspaces = WORKSPACES // share
+    lock: dict[str, object] = {"": {"name": "root", "workspaces": ["packages/*"]}}
+    files: dict[str, object] = {
+        "package.json": {"name": "root", "private": True, "workspaces": ["packages/*"]}
+    }
+    for space in range(workspaces):
+        names = [f"lib-{space}-{number}" for number in range(EACH)]
+        manifest = {
+            "name": f"app-{space}",
+            "version": "1.0.0",
+            "dependencies": dict.fromkeys(names, "^1.0.0"),
+        }
+        files[f"packages/app-{space}/package.json"] = lock[f"packages/app-{space}"] = manifest
+        lock[f"node_modules/app-{space}"] = {"resolved": f"packages/app-{space}", "link": True}
+        for number, name in enumerate(names):
+            lock[f"node_modules/{name}"] = {"version": "1.0.0"}
+            for version, export in (
+                ("1.0.0", "run"),
+                ("1.1.0", "run"),
+                ("2.0.0", "run" if number else "start"),
+            ):
+                notes = f"## {version}\n\n- Fixed a leak.\n"
+                registry.npm(
+                    name, version, {"index.js": f"exports.{export} = (x) => x;", "CHANGELOG.md": notes}
+                )
+        for number in range(FILES // WORKSPACES):
+            source = f'"{names[number // 5 % EACH]}"' if number % 5 == 0 else f'"./file-{number - 1}"'
+            body = "".join(f"export const step{line} = (x) => x + {line};\n" for line in range(30))
+            code = f"import {{ run as go }} from {source};\n{body}export const run = () => go({number});\n"
+            files[f"packages/app-{space}/src/file-{number}.js"] = code
+    for number in range(LOCKED // share):
+        needs = {f"deep-{(number + step) % (LOCKED // share)}": "^1.0.0" for step in range(1, 7)}
+        lock[f"node_modules/deep-{number}"] = {
+            "version": "1.0.0",
+            "integrity": "sha512-" + "A" * 88,
+            "dependencies": needs,
+        }
+    files["package-lock.json"] = {"name": "root", "lockfileVersion": 3, "packages": lock}
+    for name, content in files.items():
+        (repo / name).parent.mkdir(parents=True, exist_ok=True)
+        (repo / name).write_text(content if isinstance(content, str) else json.dumps(content, indent=2))
+
+
+def _costs(share: int) -> dict[str, Cost]:
+    registry, costs = Registry(), {}
+    with tempfile.TemporaryDirectory() as scratch:
+        repo, home = Path(scratch, "repo"), Path(scratch, "home")
+        generate(repo, registry, share)
+        env = clean_environment(home) | {"npm_config_registry": registry.npm_url}
+        for command in COMMANDS:
+            cold = command in ("outdated", "plan")
+            if cold:
+                shutil.rmtree(home, ignore_errors=True)
+            costs[f"`{command}`{', cold' * cold}"] = measure([DEPBUMP, *command.split()], repo, env)
+    registry.close()
+    return costs
+
+
+def compare() -> None:
+    small, large = _costs(10), _costs(1)
+    rows = [
+        [name, f"{one.wall:.2f}", f"{ten.wall:.2f}", f"{ten.wall / one.wall:.1f}", f"{ten.memory_mb:.0f}"]
+        for name, one, ten in zip(small, small.values(), large.values(), strict=True)
+    ]
+    table(["Command", "A tenth, s", "Whole, s", "Ratio", "Peak MB"], rows)
