@@ -28,6 +28,10 @@ class Group(Struct):
         return [Move(upgrade, version) for upgrade, version in self.members]
 
     @property
+    def needs(self) -> list[str]:
+        return [id for upgrade, version in self.members if version == upgrade.target for id in upgrade.needs]
+
+    @property
     def title(self) -> str:
         return ", ".join(
             dict.fromkeys(f"{one.name} {one.current} → {version}" for one, version in self.members)
@@ -69,15 +73,19 @@ def _answers(plan: Plan, request: str) -> bool:
     )
 
 
-def candidates(plan: Plan, selection: Selection) -> list[list[Upgrade]]:
-    """The plan's groups that the selection asks for, and of which it rules out no member."""
-    manifests = {(project.ecosystem, project.manifest) for project in selection.projects}
+def plan_groups(plan: Plan) -> list[list[Upgrade]]:
     groups: dict[tuple[str, str], list[Upgrade]] = {}
     for upgrade in plan.upgrades:
         groups.setdefault((upgrade.ecosystem, upgrade.group or upgrade.id), []).append(upgrade)
+    return list(groups.values())
+
+
+def candidates(plan: Plan, selection: Selection) -> list[list[Upgrade]]:
+    """The plan's groups that the selection asks for, and of which it rules out no member."""
+    manifests = {(project.ecosystem, project.manifest) for project in selection.projects}
     return [
         group
-        for group in groups.values()
+        for group in plan_groups(plan)
         if any(map(selection.wants, group))
         and all((one.ecosystem, one.manifest) in manifests and not selection.ignores(one) for one in group)
     ]

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from depbump import session, steps, store
 from depbump.changes import fixes
-from depbump.changes.choice import Group, at_safe_target, at_target, candidates, current_plan
+from depbump.changes.choice import Group, at_safe_target, at_target, candidates, current_plan, plan_groups
 from depbump.changes.copy import Copy
 from depbump.changes.journal import Change, Journal
 from depbump.changes.moving import Mover
@@ -62,8 +62,29 @@ class Job:
         if not self.is_named:
             whole = [group for group in whole if group.fixes and self._is_safe_now(group)]
         taken = {upgrade.id for group in whole for upgrade, _ in group.members}
-        partial = [at_safe_target(group) for group in self.pending if group[0].id not in taken]
-        return [group for group in whole + partial if group.members and self._can_edit(files, group)]
+        rest = self._needed_by(whole) if self.is_named else self.pending
+        partial = [at_safe_target(group) for group in rest if group[0].id not in taken]
+        groups = [group for group in partial + whole if group.members and self._can_edit(files, group)]
+        return groups if self.is_named else self._well_founded(groups)
+
+    def _needed_by(self, groups: list[Group]) -> list[list[Upgrade]]:
+        """The safe groups that these build on, and that are still to be taken."""
+        found: list[list[Upgrade]] = []
+        homes = {one.id: group for group in plan_groups(self.plan) for one in group}
+        needs = [id for group in groups for id in group.needs]
+        for id in needs:
+            if id not in self.plan.applied and homes[id] not in found:
+                found.append(homes[id])
+                needs += at_safe_target(homes[id]).needs
+        return found[::-1]
+
+    def _well_founded(self, groups: list[Group]) -> list[Group]:
+        """Without those that build on an upgrade that was left out."""
+        there = {upgrade.id for group in groups for upgrade, _ in group.members} | self.plan.applied.keys()
+        lacking = [group for group in groups if not there.issuperset(group.needs)]
+        for group in lacking:
+            say(f"{group.title} is left out, as an upgrade that it needs is.")
+        return self._well_founded([group for group in groups if group not in lacking]) if lacking else groups
 
     def _is_safe_now(self, group: Group) -> bool:
         for upgrade, _ in group.members:

@@ -79,13 +79,20 @@ class Mover:
         """What else changed in each lock."""
         now = {(project.ecosystem, project.manifest): project for project in after}
         for project, moves in self._batches(groups, by_lock=True):
-            if project.lock:
-                lineage = plugins.ecosystem(project.ecosystem).versions.lineage
-                planned = {lineage(move.dependency.name) for move in moves}
-                old, new = _versions(project), _versions(now[project.ecosystem, project.manifest])
-                for name in sorted(old.keys() | new.keys()):
-                    if note := _difference(old.get(name, []), new.get(name, []), lineage(name) in planned):
-                        yield f"{project.lock}: {name} {note}"
+            lineage = plugins.ecosystem(project.ecosystem).versions.lineage
+            planned = {lineage(move.dependency.name) for move in moves}
+            old, new = _versions(project), _versions(now[project.ecosystem, project.manifest])
+            others = [name for name in sorted(old | new) if lineage(name) not in planned]
+            doubled = [name for name in new if len(new[name]) > len(old.get(name, [""]))]
+            moved = [name for name in others if name in old and name in new and old[name] != new[name]]
+            effects = {
+                "also moved": [f"{name} {'/'.join(old[name])} → {'/'.join(new[name])}" for name in moved],
+                "new": [f"{name} {'/'.join(new[name])}" for name in others if name not in old],
+                "new duplicates": [f"{name} {'/'.join(new[name])}" for name in doubled],
+                "gone": [some(gone, 5)] if (gone := [name for name in others if name not in new]) else [],
+            }
+            for title, items in effects.items() if project.lock else ():
+                yield from [f"{project.lock}, {title}: {', '.join(items)}"] * bool(items)
 
 
 def _ecosystems(groups: Sequence[Group]) -> set[str]:
@@ -97,13 +104,3 @@ def _versions(project: Project) -> dict[str, list[str]]:
     for name, version in sorted({(locked.name, locked.version) for locked in project.locked}):
         versions.setdefault(name, []).append(version)
     return versions
-
-
-def _difference(old: list[str], new: list[str], is_planned: bool) -> str:
-    if len(new) > max(len(old), 1):
-        return f"now has {len(new)} copies: {', '.join(new)}"
-    if old == new or is_planned:
-        return ""
-    if old and new:
-        return f"also moved, {', '.join(old)} → {', '.join(new)}"
-    return f"{new[0]} is new" if new else "is gone"

@@ -11,6 +11,7 @@ MOST_LINES = 30
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _USERINFO = re.compile(r"(?<=://)[^/\s@]{1,500}@")
 _SECRET_NAME = re.compile(r"TOKEN|PASSWORD|PASSWD|SECRET|CREDENTIAL|_KEY\b|_AUTH\b", re.IGNORECASE)
+_FILLER = re.compile(r"[\s=_-]*|\s*Traceback \(most recent call last\):")
 _TELLING = re.compile(
     r"error|exception|fail|panic|not ok|cannot|^E  |^> |^\s*File \"|^\S{1,200}:\d+", re.IGNORECASE
 )
@@ -37,7 +38,7 @@ def readable(text: str) -> str:
 
 def essence(output: str) -> str:
     """The lines that matter: the first that tell of a failure, and the end, where tools sum up."""
-    lines = [line.rstrip()[:300] for line in output.splitlines() if line.strip()]
+    lines = [line.rstrip()[:300] for line in output.splitlines() if not _FILLER.fullmatch(line)]
     if len(lines) > MOST_LINES:
         ending = MOST_LINES // 3
         telling = list(dict.fromkeys(filter(_TELLING.search, lines[:-ending])))

@@ -24,7 +24,7 @@ def to_range(constraint: str) -> str:
         ",".join(filter(None, map(_clause, CLAUSE.finditer(one)))) for one in re.split(r"\|\|?", constraint)
     ]
     range = " || ".join(options) if all(options) else ""
-    if CLAUSE.sub("", constraint).strip(" ,|()") or not is_range(range):
+    if CLAUSE.sub("", constraint).strip(" \t\n,|()") or not is_range(range):
         raise ValueError(f"{constraint!r} is not a version constraint")
     return range
 

@@ -15,7 +15,7 @@ from depbump.records.project import Project
 from ..readers import read
 from ..readers.survey import Survey, kind
 from ..versions import series
-from .locking import PDM, PIPENV
+from .locking import PDM, PIPENV, categories
 
 _TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests)\.py$")
 
@@ -66,7 +66,6 @@ def install(survey: Survey, project: Project, scratch: str) -> list[Command]:
         return [
             Command(argv=["uv", "sync", "--frozen", "--all-packages", *everything], folder=folder, env=env)
         ]
-    categories = {one.group for one in survey.manifest(project.manifest).requirements}
     tools = {
         "poetry": (["poetry", "install", "--no-interaction", "--all-extras"], {}),
         "pdm": (
@@ -74,7 +73,7 @@ def install(survey: Survey, project: Project, scratch: str) -> list[Command]:
             PDM | {"PDM_PYTHON": _python(scratch)},
         ),
         "pipenv": (
-            ["pipenv", "sync" if project.lock else "install", "--categories", " ".join(sorted(categories))],
+            ["pipenv", "sync" if project.lock else "install", "--categories", categories(survey, project)],
             PIPENV | {"PIPENV_IGNORE_VIRTUALENVS": "0", "PIPENV_VENV_IN_PROJECT": "0"},
         ),
         "pylock": (["uv", "pip", "install", f"--requirements={posixpath.basename(project.lock or '')}"], {}),

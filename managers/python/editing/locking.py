@@ -5,8 +5,9 @@ import posixpath
 import tempfile
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from depbump import programs
-from depbump.errors import DepbumpError
 from depbump.protocols import Command, Move
 from depbump.records.project import Project
 
@@ -21,7 +22,7 @@ PIPENV = {
     "PIPENV_DONT_LOAD_ENV": "1",
     "PIPENV_IGNORE_VIRTUALENVS": "1",
     "PIPENV_VENV_IN_PROJECT": "1",
-    "PIPENV_YES": "",
+    "PIP_INDEX_URL": "",  # else it adds a source to the Pipfile
 }
 
 
@@ -68,13 +69,16 @@ def _uv(survey: Survey, project: Project, moves: Sequence[Move], folder: str) ->
                 yield compiling.rerun(file, compiling.recorded_options(file.command), folder)
 
 
+def _twice(survey: Survey, moves: Sequence[Move], command: Command) -> Iterator[Command]:
+    """With exact pins, then without them, which keeps the versions and renews the lock's content hash."""
+    yield replace(command, edits=[edit for move in moves for edit in pin_exactly(survey, move)])
+    yield command
+
+
 def _poetry(survey: Survey, project: Project, moves: Sequence[Move], folder: str) -> Iterator[Command]:
-    """Locks with exact pins, then without them, which keeps the versions and renews the content hash."""
     argv = ["poetry", "lock", "--no-plugins", "--no-interaction", *["--no-update"] * _is_poetry_1()]
     env = {"POETRY_VIRTUALENVS_CREATE": "false"}
-    pins = [edit for move in moves for edit in pin_exactly(survey, move)]
-    yield Command(argv=argv, folder=folder, env=env, edits=pins)
-    yield Command(argv=argv, folder=folder, env=env)
+    return _twice(survey, moves, Command(argv=argv, folder=folder, env=env))
 
 
 def _is_poetry_1() -> bool:
@@ -89,17 +93,18 @@ def _is_poetry_1() -> bool:
 
 def _pdm(survey: Survey, project: Project, moves: Sequence[Move], folder: str) -> Iterator[Command]:
     argv = ["pdm", "lock", "--update-reuse", "--skip", ":all"]
-    yield Command(
-        argv=argv,
-        folder=folder,
-        env=PDM,
-        edits=[edit for move in moves for edit in pin_exactly(survey, move)],
-    )
-    yield Command(argv=argv, folder=folder, env=PDM)
+    return _twice(survey, moves, Command(argv=argv, folder=folder, env=PDM))
 
 
 def _pipenv(survey: Survey, project: Project, moves: Sequence[Move], folder: str) -> Iterator[Command]:
-    raise DepbumpError("todo")
+    """Given no package, `upgrade` moves those that the lock disagrees on."""
+    argv = ["pipenv", "upgrade", "--lock-only", "--categories", categories(survey, project)]
+    return _twice(survey, moves, Command(argv=argv, folder=folder, env=PIPENV))
+
+
+def categories(survey: Survey, project: Project) -> str:
+    groups = {one.group for one in survey.manifest(project.manifest).requirements}
+    return ",".join(sorted(groups, key=lambda group: (group != "packages", group)))
 
 
 def _pylock(survey: Survey, project: Project, moves: Sequence[Move], folder: str) -> Iterator[Command]:

@@ -6,7 +6,7 @@ import sys
 import tomllib
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from msgspec import Struct
 
@@ -20,7 +20,7 @@ Role = Literal["default", "extra", "fallback", "explicit"]
 
 class Index(Struct, kw_only=True):
     url: str
-    """ "" for the public index, or for a name that has only credentials."""
+    """Empty for the public index, where a repo only names it."""
     role: Role
     name: str = ""
     file: str = ""
@@ -29,7 +29,7 @@ class Index(Struct, kw_only=True):
     """Globs of the packages that it alone serves."""
 
 
-class Login(Struct):
+class Login(NamedTuple):
     user: str
     password: str
 

@@ -47,7 +47,7 @@ def _either(markers: str | list[str] | dict[str, str]) -> str:
 
 
 def _uv(data: Table) -> Iterator[Pin]:
-    for package in data.get("package", data.get("distribution", [])):
+    for package in data.get("package") or data.get("distribution", []):
         extras = package.get("optional-dependencies", {}).values()
         edges = [*package.get("dependencies", []), *(edge for extra in extras for edge in extra)]
         yield Pin(
