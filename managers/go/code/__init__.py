@@ -4,23 +4,25 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from depbump.cache import Cache
 from depbump.context import Context
 from depbump.files import Files
 from depbump.protocols import Subject
 from depbump.records.impact import Comparison
 
-from ..versions import VERSIONS, path_at
+from ..versions import path_at
+from . import neighbours
 from .assessment import Assessment
 from .codebase import Codebase
 
 
 def analyzer(files: Files, context: Context) -> "GoAnalyzer":
-    return GoAnalyzer(files)
+    return GoAnalyzer(files, context.cache)
 
 
 class GoAnalyzer:
-    def __init__(self, files: Files) -> None:
-        self.code = Codebase(files)
+    def __init__(self, files: Files, cache: Cache) -> None:
+        self.code, self.cache = Codebase(files), cache
 
     def compare(self, subject: Subject) -> Comparison:
         if subject.breaks_only:
@@ -28,7 +30,9 @@ class GoAnalyzer:
             keeps_old_major = path_at(name, subject.target) != name
             return Comparison() if keeps_old_major else Assessment(self.code, subject).compile()
         comparison = self._on_each_system(subject, Assessment.assess)
-        for raised in self._raised(subject):
+        others = neighbours.raised(subject)
+        comparison.gaps += neighbours.clashes(self.cache, subject, others)
+        for raised in (other for other in others if other.dependency.name not in subject.moves):
             side = self._on_each_system(raised, Assessment.compile)
             cause = f"{subject.target} raises {raised.dependency.name} to {raised.target}"
             serious = (finding for finding in side.findings if finding.effect != "info")
@@ -45,20 +49,3 @@ class GoAnalyzer:
             comparison.gaps += more.gaps
             comparison.harmless &= more.harmless
         return comparison
-
-    def _raised(self, subject: Subject) -> list[Subject]:
-        """Go lifts every module to the highest version that anything requires, the repo's direct ones too."""
-        requires = subject.registry.relations(subject.dependency.name, subject.target).requires
-        return [
-            replace(
-                subject,
-                dependency=other,
-                current=other.current,
-                target=requires[other.name].removeprefix(">="),
-            )
-            for other in subject.project.dependencies
-            if other.current
-            and other.name in requires
-            and other.name not in (subject.dependency.name, *subject.moves)
-            if not VERSIONS.admits(requires[other.name], other.current)
-        ]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from depbump.archives import Archive
 from depbump.errors import Unreachable
 from depbump.protocols import Subject
-from depbump.records.impact import Comparison, Finding, FindingKind, Site, Use
+from depbump.records.impact import Comparison, Edit, Finding, FindingKind, Site, Use
 from depbump.workers import once, parallel
 
 from ... import syntax
@@ -16,7 +16,7 @@ from ..sources import GO_RUN, WORD, Import, Source, is_damaged
 from ..systems import USUAL
 from ..versions import VERSIONS, owner, path_at, within
 from . import hints
-from .codebase import Codebase, carriers
+from .codebase import Codebase, all_carriers, carriers
 from .drift import Drift
 from .findings import Verdicts
 from .packages import Module
@@ -25,6 +25,17 @@ from .statements import Checker
 from .types import likely_name
 from .uses import Uses
 from .world import Surroundings, World
+
+
+def requirements(subject: Subject, name: str, version: str) -> dict[str, str]:
+    """The lowest versions that a module asks for. A private one that no proxy serves cannot say."""
+    try:
+        requires = subject.registry.relations(name, version).requires
+    except Unreachable:
+        if subject.registry.origin(name) != "private":
+            raise
+        return {}
+    return {module: lowest.removeprefix(">=") for module, lowest in requires.items()}
 
 
 class Assessment:
@@ -55,12 +66,7 @@ class Assessment:
     @once
     def _client(self, name: str) -> Module | None:
         version = self.subject.moves.get(name) or self.locked.get(name)
-        try:
-            requires = self.subject.registry.relations(name, version).requires if version else {}
-        except Unreachable:
-            if self.subject.registry.origin(name) != "private":
-                raise
-            return None
+        requires = requirements(self.subject, name, version) if version else {}
         if version and (self.name in requires or self.new_path in requires):
             return Module(name, self.subject.registry.archive(name, version), self.system)
         return None
@@ -85,10 +91,13 @@ class Assessment:
         drift = Drift(self.old, self.new)
         changed, reshaped = drift.changed_names()
         seeds = [one.path for _, _, one in imports] + (self._client_paths() if changed or reshaped else [])
-        marks |= changed | reshaped
-        for path in self.code.downstream(self.root, seeds):
-            for source in filter(self._is_judged, self.code.folders(self.root)[path]):
-                self._check(path, source, marks | self._client_names(source) if reshaped else marks)
+        marks |= changed
+        folders = self.code.folders(self.root)
+        near = [(path, one) for path in self.code.downstream(self.root, seeds) for one in folders[path]]
+        near = [(path, source) for path, source in near if self._is_judged(source)]
+        marks |= all_carriers([source for _, source in near], reshaped)
+        for path, source in near:
+            self._check(path, source, marks | self._client_names(source) if reshaped else marks)
         verdicts = Verdicts(drift, self.subject.target, changed)
         verdicts.judge(self.before, self.after)
         self.result.findings += verdicts.findings
@@ -189,7 +198,10 @@ class Assessment:
         elif not after:
             places = hints.moved_package(folder, self.old.module, self.new.module)
             fix = f"Import `{self.new_path}{places[0]}`." if places else ""
-            self._add("module-removed", one.path, f"The package `{one.path}` is gone in {target}", at, fix)
+            summary = f"The package `{one.path}` is gone in {target}"
+            finding = self._add("module-removed", one.path, summary, at, fix)
+            if len(places) == 1 and self.new_path == self.name:
+                finding.edits = [Edit(source.path, one.line, one.column, one.path, self.name + places[0])]
         elif after.name != before.name and not one.alias:
             summary = f"The package `{before.name}` is named `{after.name}` in {target}"
             self._add("module-format", one.path, summary, at, f"Import it as `{before.name}`.")
@@ -201,7 +213,7 @@ class Assessment:
             self._add("module-format", self.name, summary, at, fix).effect = "info"
 
     def _split_off(self) -> list[str]:
-        requires = self.subject.registry.relations(self.name, self.subject.target).requires
+        requires = requirements(self.subject, self.name, self.subject.target)
         return [module for module in requires if within(module, self.new_path)]
 
     def _add(self, kind: FindingKind, subject: str, summary: str, at: Site, fix: str) -> Finding:

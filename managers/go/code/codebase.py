@@ -106,4 +106,14 @@ def carriers(source: Source, marks: set[str]) -> set[str]:
 
 
 def _mentions(text: str, marks: set[str]) -> bool:
-    return any(f"{mark}." in text for mark in marks)
+    return not marks.isdisjoint(WORD.findall(text))
+
+
+def all_carriers(sources: list[Source], names: set[str]) -> set[str]:
+    """`names`, and their carriers at any remove, such as an alias and a function that takes the alias."""
+    found, fresh = set(names), names
+    while fresh:
+        holding = (source for source in sources if not fresh.isdisjoint(source.words))
+        fresh = {name for source in holding for name in carriers(source, fresh)} - found
+        found |= fresh
+    return found

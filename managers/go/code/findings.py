@@ -146,8 +146,7 @@ class Verdicts:
             summary=summary + ("" if effect == "breaks" else ", which may no longer compile here"),
             source=hints.cite(current or symbol),
             sites=[site(now)],
-            quote=_headline(current) if current else "",
-            fix=_advice(now) if effect == "breaks" else "`depbump verify` settles it.",
+            fix=_advice(now, current) if effect == "breaks" else "`depbump verify` settles it.",
         )
 
     def _interface(self, finding: Finding, then: Fact, now: Fact) -> Finding:
@@ -216,11 +215,11 @@ def _rename(fact: Fact, name: str) -> Edit:
     return Edit(fact.source.path, row + 1, column, syntax.text(fact.node), name)
 
 
-def _advice(now: Fact) -> str:
+def _advice(now: Fact, current: Symbol | None) -> str:
     first = now.values[0].type if now.values else UNKNOWN
     match now.question:
-        case "arguments":
-            return f"Pass `{show(first._replace(args=(first.args[0], Type('tuple'), Type('tuple'))))[4:]}`."
+        case "arguments" | "generic" if current:
+            return f"Follow its new declaration: `{_headline(current)}`."
         case "flow" if any(part.package.startswith(FORMER) for one in _types(now) for part in one.walk()):
             return "Another dependency takes or gives this type from the old major. Upgrade that one first."
         case "flow":
@@ -229,8 +228,6 @@ def _advice(now: Fact) -> str:
             return (
                 "Name the fields." if now.node.type == "literal_value" else f"It now gives `{show(first)}`."
             )
-        case "generic":
-            return "Give its type arguments as the new declaration lists them."
         case "member":
             return f"`{show(first)}` has no `{syntax.text(now.node)}`."
         case "address":

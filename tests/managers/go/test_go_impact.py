@@ -37,6 +37,7 @@ def test_packages_names_and_code(depbump, repo, registry):
         upgrade(registry, "blind", client + "func (*C) Put() {}", client),
         upgrade(registry, "doubt", "func A(int) {}", "func A(int64) {}"),
         upgrade(registry, "garbled", "func A() {}", "func A() {}"),
+        upgrade(registry, "hops", "type H interface{}", "type H interface{ A() }"),
         upgrade(registry, "fresh", "func A() int { return 1 }", ""),
     ]
     repo.write({
@@ -56,6 +57,9 @@ def test_packages_names_and_code(depbump, repo, registry):
         "blind.go": use("blind", 'import "sync/atomic"\nvar _ = new(atomic.Pointer[blind.C]).Load().Put'),
         "doubt.go": use("doubt", 'import "math"\nfunc d() { doubt.A(math.MaxInt8) }'),
         "garbled/a.go": use("garbled", "func g() { garbled.A( }"),
+        "hops/a.go": use("hops", "type Alias = hops.H"),
+        "hops/b.go": "package app\nfunc take(Alias) {}",
+        "hops/c.go": "package app\nfunc give() { take(1) }",
         "fresh.go": use("fresh", "var _ = new(fresh.A())"),
     })  # fmt: skip
     plan = {name.removeprefix("x.io/"): row for name, row in depbump.upgrades().items()}
@@ -65,6 +69,7 @@ def test_packages_names_and_code(depbump, repo, registry):
         "renamed": {"renamed.go:2"},
         "dot": {"dot.go:3"},
         "system": {"system_darwin.go:3"},
+        "hops": {"hops/c.go:2"},
         "fresh": {"fresh.go:3"},
     }
     assert {name: row["verdict"] for name, row in plan.items() if row["verdict"] != "breaks"} == {
@@ -90,15 +95,21 @@ def test_other_modules_count(depbump, repo, registry):
         upgrade(registry, "shared", "type T struct{}", "type T struct{}", "v2.0.0"),
         depending("taker", "shared", "func Take(shared.T) {}"),
         upgrade(registry, "needed", "func A() {}", ""),
+        upgrade(registry, "lifter", "func A() {}", "func A() {}", mod="require x.io/lifted v0.2.0"),
+        upgrade(registry, "lifted", "func A() {}", "") + " // indirect",
+        depending("behind", "lifted", "var A = lifted.A") + " // indirect",
         depending("needer", "needed", "var A = needed.A"),
     ]
     repo.write({
         "go.mod": go_mod(*requires),
         "a.go": use("raiser", 'import "x.io/raised"\nvar _, _ = raiser.A, raised.A'),
         "b.go": use("shared", 'import "x.io/taker"\nfunc b() { taker.Take(shared.T{}) }'),
+        "d.go": use("lifter", "var _ = lifter.A"),
         "c.go": use("needer", "var _ = needer.A"),
     })  # fmt: skip
     plan = depbump.upgrades()
     assert lines(plan["x.io/raiser"]) == {"a.go:4"}
     assert lines(plan["x.io/shared"]) == {"b.go:4"}
     assert plan["x.io/needed"]["verdict"] == "blocked"
+    assert plan["x.io/lifter"]["verdict"] == "unknown"
+    assert "x.io/behind v1.0.0 may not compile with x.io/lifted v0.2.0" in plan["x.io/lifter"]["reason"]

@@ -1,4 +1,5 @@
 import random
+from itertools import pairwise
 
 import pytest
 from depbump.managers.go.gomod import ModFile
@@ -124,7 +125,7 @@ def test_the_system_that_builds_a_file(name, head, system):
 def test_versions():
     rising = ["v0.0.0-20200101000000-0123456789ab", "v0.1.0", "v1.0.0-rc.1", "v1.0.0"]
     rising += ["v1.0.1-0.20200101000000-0123456789ab", "v1.0.1", "v1.10.0", "v2.0.0+incompatible"]
-    assert sorted(rising[::-1], key=order) == rising
+    assert all(order(low) < order(high) for low, high in pairwise(rising))
     assert VERSIONS.compatible("v1.0.0", "v1.10.0")
     assert not VERSIONS.compatible("v0.1.0", "v0.1.1")
     assert not VERSIONS.supports("1.22rc1", "1.23.0")
