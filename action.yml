@@ -133,7 +133,7 @@ runs:
         if [[ "$COMMAND" == review ]]; then words+=("--base=$BASE"); fi
         status=0
         "$DEPBUMP" "${words[@]}" -- "$FOLDER" || status=$?
-        if [[ ! -f "$DEPBUMP_OUT/plan.json" ]]; then exit "$status"; fi
+        if [[ ! -f "$DEPBUMP_OUT/plan.json" ]]; then exit $(( status ? status : 2 )); fi
         echo "status=$status" >> "$GITHUB_OUTPUT"
 
     - name: Save the research
@@ -150,7 +150,8 @@ runs:
         name: ${{ inputs.artifact }}
         path: ${{ steps.install.outputs.folder }}
 
-    - name: Verify and apply
+    - id: apply
+      name: Verify and apply
       if: inputs.command == 'apply'
       shell: bash
       env:
@@ -160,9 +161,11 @@ runs:
         FIX: ${{ inputs.fix == 'true' && '--fix' || '' }}
         FOLDER: ${{ inputs.path }}
       run: |
-        # Status 1 means that a check failed. The plan now says which, and `apply` leaves that upgrade out.
-        "$DEPBUMP" verify --if-configured -- "$FOLDER" || [[ $? == 1 ]]
-        "$DEPBUMP" apply ${FIX:+"$FIX"} -- "$FOLDER"
+        # After a failed check (status 1) or an error the rest still runs: the report says what happened.
+        status=0
+        "$DEPBUMP" verify --if-configured ${FIX:+"$FIX"} -- "$FOLDER" || status=$(( $? == 1 ? 0 : $? ))
+        "$DEPBUMP" apply ${FIX:+"$FIX"} -- "$FOLDER" || status=$?
+        echo "status=$status" >> "$GITHUB_OUTPUT"
         "$DEPBUMP" publish --pack "$DEPBUMP_OUT/changes.json" ${FIX:+"$FIX"} -- "$FOLDER"
 
     - name: Upload the reports
@@ -187,7 +190,6 @@ runs:
         NUMBER: ${{ github.event.pull_request.number }}
         POST: ${{ inputs.post }}
         REPOSITORY: ${{ inputs.repository }}
-        STATUS: ${{ steps.plan.outputs.status }}
       run: |
         words=(publish --job "--repo=$REPOSITORY")
         case "$COMMAND $POST" in
@@ -196,5 +198,10 @@ runs:
           "publish auto") words+=(--weekly --changes "$DEPBUMP_OUT/changes.json" ${FIX:+"$FIX"}) ;;
         esac
         "$DEPBUMP" "${words[@]}" -- "$FOLDER"
-        # The plan's own status comes last, so that a gate that fails has still left its report.
-        exit "${STATUS:-0}"
+
+    # Last, so that a gate that fails, or a plan that is incomplete, has still left its report.
+    - name: Give the exit status
+      shell: bash
+      env:
+        STATUS: ${{ steps.plan.outputs.status || steps.apply.outputs.status || '0' }}
+      run: exit "$STATUS"

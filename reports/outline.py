@@ -6,11 +6,13 @@ from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
+from depbump.records import impact
 from depbump.records.impact import Finding, Verdict
 from depbump.records.plan import Behind, Listing, Plan, Step, Upgrade
 from depbump.records.research import Entry, EntryKind, Research
+from depbump.wording import count, some
 
-from .wording import count, some
+from .wording import quoted
 
 T = TypeVar("T")
 
@@ -71,6 +73,14 @@ class Task(NamedTuple):
 
     step: Step
     rows: list[Row]
+    riders: Sequence[Row] = ()
+    """Upgrades of other steps that the safe batch's command takes too, as far as they go with no edit."""
+
+    @property
+    def riding(self) -> str:
+        moves = [f"`{row.upgrade.name}` {row.upgrade.safe_target}" for row in self.riders]
+        what = f"{count(len(moves), 'upgrade')} of other steps"
+        return f"This also takes {what}, as far as no edit is needed: {some(moves, 6)}." * bool(moves)
 
     @property
     def effort(self) -> str:
@@ -123,6 +133,8 @@ def _row(same: list[Upgrade]) -> Row:
 def tasks(plan: Plan) -> list[Task]:
     upgrades = {upgrade.id: upgrade for upgrade in plan.upgrades}
 
+    whole = [step for step in plan.steps if step.upgrades and all(id in upgrades for id in step.upgrades)]
+
     def shape(step: Step) -> Hashable:
         return step.kind, step.kind == "safe" or frozenset(identity(upgrades[id]) for id in step.upgrades)
 
@@ -136,9 +148,39 @@ def tasks(plan: Plan) -> list[Task]:
             why_together=unique(step.why_together for step in same),
             decisions=unique(step.decisions for step in same),
         )
-        for same in grouped(plan.steps, shape)
+        for same in grouped(whole, shape)
     ]
-    return [Task(step, rows(upgrades[id] for id in step.upgrades)) for step in steps]
+    return [_task(step, upgrades) for step in steps]
+
+
+def _task(step: Step, upgrades: dict[str, Upgrade]) -> Task:
+    own = sorted(rows(upgrades[id] for id in step.upgrades), key=_weight)
+    if step.kind != "safe" or not step.commands:
+        return Task(step, own)
+    taken = {identity(row.upgrade) for row in own}
+    return Task(
+        step, own, rows(one for one in upgrades.values() if one.safe_target and identity(one) not in taken)
+    )
+
+
+def _weight(row: Row) -> tuple[bool, bool, int]:
+    """In a group, the member that is the reason for the step comes first."""
+    return not row.upgrade.fixes, not row.findings, impact.VERDICTS.index(row.upgrade.verdict)
+
+
+def by_place(findings: Iterable[Finding]) -> list[list[Finding]]:
+    """Changes that hit the same lines stand together, so that those lines are shown once."""
+    return grouped(findings, lambda finding: tuple(finding.sites))
+
+
+def sources(finding: Finding) -> list[str]:
+    return list(filter(None, dict.fromkeys([finding.source, finding.quote_source])))
+
+
+def quote(finding: Finding, limit: int) -> str:
+    """A check's output is shown apart, with its lines kept."""
+    told = finding.quote in finding.summary or finding.kind == "check-failed"
+    return quoted(finding.quote, limit) if limit and not told else ""
 
 
 def tally(plan: Plan) -> Counter[Verdict]:
@@ -241,17 +283,16 @@ def footnotes(plan: Plan) -> list[str]:
     return notes
 
 
-def remarks(row: Row) -> list[str]:
+def remarks(row: Row, *, halfway: bool = True) -> list[str]:
     """What else the reader should know of an upgrade, a sentence each. They may hold `code`."""
     upgrade = row.upgrade
-    said = [f"Safe with no edit up to {row.halfway}."] if row.halfway else []
+    said = [f"Safe with no edit up to {row.halfway}."] if row.halfway and halfway else []
     if len(upgrade.route) > 1:
         said.append(f"Go one major at a time: {' → '.join(upgrade.route)}.")
-    said += [
-        f"{one.version} does not fit: {sentence(one.reason)} {sentence(one.remedy)}"
-        for one in upgrade.blockers
-        if one.reason not in upgrade.reason
-    ]
+    for one in upgrade.blockers:
+        version = one.version if one.version == upgrade.target else f"The newer {one.version}"
+        if one.reason not in upgrade.reason:
+            said.append(f"{version} does not fit: {sentence(one.reason)} {sentence(one.remedy)}")
     said += [f"Still open after it: {known.id}, {sentence(known.summary)}" for known in upgrade.remains]
     if check := upgrade.check:
         outcome = "passed" if check.passed else "failed"

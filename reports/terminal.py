@@ -11,10 +11,11 @@ from depbump.console import printable
 from depbump.records.impact import Finding
 from depbump.records.plan import Behind, Listing, Outdated, Plan
 from depbump.records.research import Research
+from depbump.wording import count, some
 
 from . import outline
 from .outline import Row, Task
-from .wording import age, count, line, quoted, some
+from .wording import age, line, quoted
 
 STYLES = {
     "bold": "1", "dim": "2", "gutter": "34", "command": "36",
@@ -22,7 +23,7 @@ STYLES = {
     "major": "31", "minor": "33", "patch": "32",
     "breaking": "1;31", "security": "1;35", "deprecation": "33", "feature": "32", "fix": "2", "other": "2",
 }  # fmt: skip
-FINDINGS, SITES, REMARKS, APPENDIX = 4, 3, 3, 8
+FINDINGS, SITES, REMARKS, APPENDIX = 4, 3, 4, 8
 """How many are shown of an upgrade's findings, a finding's sites, and so on. The rest is counted."""
 
 Cell = tuple[str, str]
@@ -34,7 +35,7 @@ def render(document: Listing | Behind | Plan | Research) -> str:
     if isinstance(document, Research):
         blocks = list(_research(screen, document))
     elif isinstance(document, Plan):
-        blocks = [*_plan(screen, document), *_appendices(screen, document), _ending(screen, document)]
+        blocks = list(_plan(screen, document))
     else:
         body = _behind(screen, document) if isinstance(document, Behind) else _listing(screen, document)
         blocks = [*body, *_appendices(screen, document)]
@@ -123,68 +124,88 @@ def _caveat(one: Outdated) -> str:
 
 
 def _plan(screen: Screen, plan: Plan) -> Iterator[str]:
-    rows, tasks = outline.rows(plan.upgrades), outline.tasks(plan)
+    order = list(outline.VERDICTS)
+    rows = sorted(outline.rows(plan.upgrades), key=lambda row: order.index(row.upgrade.verdict))
     urgent = sum(bool(row.upgrade.fixes) for row in rows)
-    security = screen.paint(f"; {count(urgent, 'fixes', 'fix')} known vulnerabilities", "security")
-    yield outline.headline(plan, lambda verdict, words: screen.paint(words, verdict)) + security * bool(
+    headline = outline.headline(plan, lambda verdict, words: screen.paint(words, verdict))
+    headline += screen.paint(f"; {count(urgent, 'fixes', 'fix')} known vulnerabilities", "security") * bool(
         urgent
     )
-    if rows:
-        order = list(outline.VERDICTS)
-        rows.sort(key=lambda row: order.index(row.upgrade.verdict))
-        yield screen.table([_summary(row) for row in rows])
-    for number, task in enumerate(tasks, 1):
-        yield from _task(screen, number, task)
+    yield headline
+    yield screen.table([_summary(row) for row in rows])
+    yield from (_task(screen, number, task) for number, task in enumerate(outline.tasks(plan), 1))
+    yield from _appendices(screen, plan)
+    checked = any(upgrade.check for upgrade in plan.upgrades)
+    yield screen.wrap("", " ".join([outline.checks(plan)] * checked + outline.footnotes(plan)), style="dim")
+    yield headline * (len(rows) > 5)  # by now the first one has scrolled away
 
 
 def _summary(row: Row) -> list[Cell]:
     upgrade = row.upgrade
-    facts = [f"fixes {some([known.id for known in upgrade.fixes], 1)}"] * bool(upgrade.fixes)
-    facts += [count(row.lines, "line")] * bool(row.lines)
-    facts += [f"safe up to {row.halfway}"] * bool(row.halfway)
-    facts += [f"in {len(row.manifests)} manifests"] * (len(row.manifests) > 1)
-    facts += ["not locked"] * (not upgrade.locked)
-    facts += [upgrade.reason] * (not row.lines)
-    return [(upgrade.verdict, upgrade.verdict), *_move(upgrade), ("; ".join(facts), "dim")]
+    facts = {
+        f"fixes {some([known.id for known in upgrade.fixes], 1)}": upgrade.fixes,
+        count(row.lines, "line"): row.lines,
+        f"{count(upgrade.uses, 'use')} checked": upgrade.uses and upgrade.verdict == "safe",
+        "looks unused": upgrade.unused,
+        f"safe up to {row.halfway}": row.halfway,
+        f"in {len(row.manifests)} manifests": row.manifests[1:],
+        "not locked": not upgrade.locked,
+    }
+    said = ", ".join(fact for fact, holds in facts.items() if holds)
+    return [(upgrade.verdict, upgrade.verdict), *_move(upgrade), (said, "dim")]
 
 
-def _task(screen: Screen, number: int, task: Task) -> Iterator[str]:
+def _task(screen: Screen, number: int, task: Task) -> str:
     step = task.step
-    title = f"{number}. {step.title}" + (f" ({task.effort})" if task.effort else "")
-    head = [screen.paint(title, step.verdict)]
-    head += [screen.wrap("   together: ", why, "dim") for why in step.why_together[:2] if step.kind != "safe"]
-    findings: list[str] = []
-    for row in task.rows:
-        upgrade = row.upgrade
-        said = [f"Fixes {known.id}: {known.summary}" for known in upgrade.fixes]
-        if step.kind != "safe":
-            said += [upgrade.reason] * (not row.findings and upgrade.verdict != "safe") + outline.remarks(row)
-        lead = f"   {upgrade.name}: " if len(task.rows) > 1 else "   "
-        head += [screen.wrap(lead, one) for one in _capped(said, REMARKS)]
-        findings += [_finding(screen, finding) for finding in row.findings[:FINDINGS]]
-        if row.findings[FINDINGS:]:
-            rest = count(len(row.findings) - FINDINGS, "more finding")
-            findings.append(screen.paint(f"   … and {rest} for {upgrade.name}, in plan.md", "dim"))
-    tail = [screen.wrap("   next: ", decision, "bold") for decision in step.decisions]
-    tail += [screen.paint("   $ ", "dim") + screen.paint(command, "command") for command in step.commands]
-    if findings:
-        yield from ("\n".join(head), *findings, "\n".join(tail))
-    else:
-        yield "\n".join(head + tail)
+    title = step.title + f" ({task.effort})" * bool(task.effort)
+    lines = [screen.wrap(f"{number}. ", title, step.verdict, step.verdict)]
+    if step.kind != "safe":
+        lines += [screen.wrap("   together: ", why, "dim", "dim") for why in step.why_together[:2]]
+        lines += [screen.wrap("   - ", remark) for remark in _capped(_remarks(task), REMARKS)]
+    lines += [screen.wrap("   ", task.riding)] * bool(task.riders)
+    findings = [block for row in task.rows for block in _findings(screen, row)]
+    lines += [""] * bool(findings and lines[1:]) + [f"{block}\n" for block in findings]
+    lines += [screen.wrap("   next: ", one, "bold") for one in _capped(step.decisions, REMARKS)]
+    lines += [screen.paint("   $ ", "dim") + screen.paint(command, "command") for command in step.commands]
+    return "\n".join(lines).rstrip("\n")
 
 
-def _finding(screen: Screen, finding: Finding) -> str:
+def _remarks(task: Task) -> list[str]:
+    """What several members of a group have to say alike is said once."""
+    said = [(f"Fixes {one.id}: {one.summary}", row) for row in task.rows for one in row.upgrade.fixes[:2]]
+    said += [
+        (row.upgrade.reason, row) for row in task.rows if not row.findings and row.upgrade.verdict != "safe"
+    ]
+    said += [(remark, row) for row in task.rows for remark in outline.remarks(row, halfway=False)]
+    return [
+        f"{some([row.upgrade.name for _, row in same], 3)}: " * (len(task.rows) > 1) + same[0][0]
+        for same in outline.grouped(said, lambda pair: pair[0])
+    ]
+
+
+def _findings(screen: Screen, row: Row) -> Iterator[str]:
+    for same in outline.by_place(row.findings[:FINDINGS]):
+        yield "\n".join(_finding(screen, finding, again=finding is not same[0]) for finding in same)
+    if (check := row.upgrade.check) and check.output:
+        yield "\n".join(screen.paint(f"     {one}", "dim") for one in check.output.splitlines()[-10:])
+    if hidden := len(row.findings[FINDINGS:]):
+        yield screen.wrap("   ", f"… and {count(hidden, 'more finding')} for {row.upgrade.name}", style="dim")
+
+
+def _finding(screen: Screen, finding: Finding, *, again: bool) -> str:
     lines = [screen.wrap(f"   {finding.effect}[{finding.kind}]: ", finding.summary, finding.effect, "bold")]
-    shown = finding.sites[:SITES]
-    margin = " " * (3 + max((len(str(site.line)) for site in shown), default=1))
-    for site in shown:
-        lines.append(screen.paint(f"{margin}--> ", "gutter") + screen.paint(f"{site.path}:{site.line}"))
+    shown, others = finding.sites[:SITES], [f"{site.path}:{site.line}" for site in finding.sites[SITES:]]
+    margin = " " * max([6, *(3 + len(str(site.line)) for site in shown)])
+    arrow = screen.paint(f"{margin}--> ", "gutter")
+    for site in [] if again else shown:
+        lines.append(arrow + screen.paint(f"{site.path}:{site.line}"))
         if code := line(site.code, screen.width - len(margin) - 3):
             lines.append(screen.paint(f"{site.line:>{len(margin)}} | ", "gutter") + screen.paint(code))
+    lines += [f"{arrow}the same {'lines' if shown[1:] else 'line'}"] * again
     notes = {
-        "also": some([f"{site.path}:{site.line}" for site in finding.sites[SITES:]], 3),
-        "notes": quoted(finding.quote, 240) if finding.quote not in finding.summary else "",
-        "source": finding.source + " (a model's judgement)" * finding.by_model,
+        "also": some(others, 3) * (not again),
+        "says": outline.quote(finding, 240),
+        "source": "; ".join(outline.sources(finding)) + " (a model's judgement)" * finding.by_model,
         "fix": finding.fix,
     }
     lines += [screen.wrap(f"{margin} = {label}: ", text, "gutter") for label, text in notes.items() if text]
@@ -194,12 +215,6 @@ def _finding(screen: Screen, finding: Finding) -> str:
 def _appendices(screen: Screen, document: Listing | Behind | Plan) -> Iterator[str]:
     for title, lines in outline.appendices(document):
         yield _list(screen, title, lines, APPENDIX if isinstance(document, Plan) else len(lines))
-
-
-def _ending(screen: Screen, plan: Plan) -> str:
-    checked = any(upgrade.check for upgrade in plan.upgrades)
-    notes = [outline.checks(plan)] * checked + outline.footnotes(plan)
-    return screen.wrap("", " ".join(notes), style="dim")
 
 
 def _list(screen: Screen, title: str, lines: Sequence[str], limit: int) -> str:

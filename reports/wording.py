@@ -1,29 +1,21 @@
 """Small pieces of text that every report needs."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from urllib.parse import quote
 
 from depbump.console import printable
+from depbump.wording import count
 
 _CODE = re.compile(r"(?::[a-z:]{1,20}:)?(?<!`)(`{1,3})(?!`)([^`]{1,400})\1(?!`)")
 _LINK = re.compile(r"!?\[([^\[\]]{0,200})\]\([^()\s]{1,400}\)")
 _BOLD = re.compile(r"(?<![\w*])\*\*(\w[^*]{0,200}?)(?<! )\*\*(?![\w*])")
 
 
-def count(number: int, one: str, many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
-
-
 def line(text: str, limit: int | None = None) -> str:
     """Strangers' text as one printable line."""
-    flat = printable(" ".join(text.split()))
+    flat = printable(" ".join(printable(text).split()))
     return flat if limit is None or len(flat) <= limit else flat[: limit - 1].rstrip() + "…"
-
-
-def some(items: Sequence[str], limit: int) -> str:
-    hidden = len(items) - limit
-    return ", ".join(items[:limit]) + (f" and {hidden:,} more" if hidden > 0 else "")
 
 
 def quoted(notes: str, limit: int | None = None) -> str:
@@ -44,7 +36,7 @@ def pieces(text: str) -> Iterator[tuple[str, bool]]:
 def address(source: str) -> str | None:
     """The source as something to link to, if it is a web address."""
     if re.fullmatch(r"https?://[\w.:-]+(/\S*)?", source, re.ASCII) and len(source) < 500:
-        return quote(source, safe="%/:?#=+,~@", errors="replace") if "&" not in source else None
+        return quote(source, safe="%/:?#=&+,~@", errors="replace")
     return None
 
 

@@ -6,8 +6,8 @@ from depbump.console import say
 from depbump.context import Context
 from depbump.records.plan import Plan
 from depbump.repo import Repo
+from depbump.wording import count
 
-from ..wording import count
 from . import changes, job
 from .api import Api, Denied
 from .checkout import Checkout

@@ -18,8 +18,8 @@ from depbump.git import Commit
 from depbump.protocols import Move
 from depbump.records.plan import Plan
 from depbump.records.project import Project
+from depbump.wording import some
 
-from ..wording import some
 from .checkout import Checkout
 
 LARGEST = 100 << 20
@@ -88,9 +88,10 @@ class Scope:
     def collect(self) -> Changes:
         """From the work tree, as git would commit it: with its line ends and filters."""
         git = self.checkout.git
-        changed = git("diff", "--name-only", "--relative", "--no-renames", "--diff-filter=M", "-z", "HEAD")
+        changed = git("diff", "--name-only", "--relative", "--no-renames", "-z", "HEAD")
         names = list(filter(None, changed.decode(errors="replace").split("\0"))) if self.moves else []
-        blobs = {name: git("hash-object", "-w", "--", name) for name in names if name in self.paths}
+        ours = [name for name in names if name in self.paths and name in self.checkout.repo]
+        blobs = {name: git("hash-object", "-w", "--", name) for name in ours}
         files = {name: git("cat-file", "blob", blob.decode().strip()) for name, blob in blobs.items()}
         return Changes(self.checkout.commit, files, [name for name in names if name not in files])
 
@@ -103,7 +104,7 @@ class Scope:
             return _refusal(f"the changes touch {some(outside, 3)}, which the upgrades give no reason to.")
         if not self.moves or not changes.files:
             waiting = any(upgrade.safe_target for upgrade in self.plan.upgrades)
-            return Proposal(obstacle="no upgrade was applied. Run `depbump apply` first." * waiting)
+            return Proposal(obstacle="`depbump apply` failed or was not run." * waiting)
         files = [
             File(self.checkout.prefix + path, self._mode(path), data) for path, data in changes.files.items()
         ]

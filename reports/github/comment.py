@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from depbump.records.impact import VERDICTS, Site
 from depbump.records.plan import Plan
+from depbump.wording import count
 
 from .. import outline
 from ..markdown import lists, plans
 from ..markdown.syntax import fold, join
 from ..outline import Task
-from ..wording import count
 
 LIMIT = 65_536
 RESERVE = 1_000
@@ -48,13 +48,13 @@ def render(
 ) -> str:
     """`news`, `status` and `whole`, which says where the full report is, are Markdown."""
     head = join([
-        f"## {outline.headline(plan)}",
+        f"## depbump · {outline.headline(plan)}",
         news,
         plans.overview(plan, 6),
         " ".join(filter(None, [*status, outline.checks(plan) * bool(plan.upgrades)])),
         lists.incomplete(plan, 3),
     ])  # fmt: skip
-    foot = "<sub>" + f"{plans.footer(plan)} The full report by depbump is {whole}.".lstrip() + "</sub>"
+    foot = "---\n" + f"{plans.footer(plan)} The full report is {whole}.".lstrip()
     parts = list(_parts(plan, locate))
     _choose(parts, limit - size(head + foot) - RESERVE)
     return join([head, *_sections(parts), _omissions(parts), foot]) + "\n"
@@ -65,7 +65,10 @@ def _parts(plan: Plan, locate: Callable[[Site], str | None]) -> Iterator[Part]:
     depths = plans.BRIEF._replace(locate=locate), plans.READABLE._replace(locate=locate, local=False)
     for task in tasks:
         opened = plan.base is not None and len(tasks) <= 3 and task.step.verdict != "safe"
-        folds = [fold(plans.label(task), plans.body(task, depth), opened) for depth in depths]
+        folds = [
+            fold(plans.label(task), ["<dl><dd>", *plans.body(task, depth), "</dd></dl>"], opened)
+            for depth in depths
+        ]
         wordings = ["", f"- {plans.mention(task)}", *folds]
         yield Part(outline.SECTIONS[task.step.kind], _weight(task), wordings, len(task.rows))
     for appendix in outline.appendices(plan):

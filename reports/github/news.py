@@ -3,10 +3,10 @@
 from depbump.cache import digest
 from depbump.records.impact import VERDICTS
 from depbump.records.plan import Plan, Upgrade
+from depbump.wording import count, some
 
 from .. import outline
 from ..markdown.syntax import code, text
-from ..wording import count, some
 
 MOST = 800
 """Upgrades. Past this, the memory would take too much of the comment."""

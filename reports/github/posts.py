@@ -75,9 +75,9 @@ class Posts:
             self.api.write("PATCH", f"issues/{self.issue.number}", Post, body=body, state="closed")
 
     def _body(self, old: Post | None, status: Sequence[str]) -> str | None:
-        """None if `old` says the same. A new commit, run or token count is no reason to edit it."""
+        """None if `old` says the same. A new commit or run is no reason to edit it."""
         plan = self.plan
-        essence = digest(comment.render(replace(plan, spending=[]), status=status, limit=1 << 30))[:16]
+        essence = digest(comment.render(_steady(plan), status=status, limit=1 << 30))[:16]
         if old and (state := _STATE.match(old.body or "")) and state[1] == essence:
             return None
         earlier = sorted(filter(None, [*self.earlier, old]), key=lambda post: post.updated_at)
@@ -91,6 +91,12 @@ class Posts:
             whole=self.checkout.whole_report,
             limit=comment.LIMIT - len(marker),
         )
+
+
+def _steady(plan: Plan) -> Plan:
+    """Without what differs from run to run: token counts, and the times and paths that checks print."""
+    upgrades = [replace(one, check=one.check and replace(one.check, output="")) for one in plan.upgrades]
+    return replace(plan, upgrades=upgrades, spending=[])
 
 
 def _told(url: str, old: Post | None, body: str | None) -> str:

@@ -5,10 +5,10 @@ from urllib.parse import quote
 from depbump.cache import digest
 from depbump.console import say
 from depbump.errors import DepbumpError
+from depbump.wording import count, some
 
 from .. import outline
 from ..markdown.syntax import bullets, code, join, text
-from ..wording import count, some
 from .api import Denied, Post, Pull
 from .branch import Branch, Moved, tip
 from .changes import Proposal
@@ -94,7 +94,11 @@ class Weekly:
                 f"**The safe upgrades are on {code(self.branch.name)}, but the token may not open a pull"
                 f" request.** [Open it yourself]({compare}), or allow that under Settings, Actions, General."
             )
-        return f"This pull request applies {count(len(proposal.moves), 'upgrade')}."
+        others = count(len(proposal.others), "other changed file was", "other changed files were")
+        unpushed = f" **{others} not pushed:** {some([code(path, 100) for path in proposal.others], 3)}."
+        return f"This pull request applies {count(len(proposal.moves), 'upgrade')}." + unpushed * bool(
+            proposal.others
+        )
 
     def _withdraw(self) -> None:
         """An incomplete plan may only seem to have nothing safe."""

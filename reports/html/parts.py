@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from depbump.records.impact import VERDICTS, Finding, Site
 from depbump.records.plan import Plan, Upgrade
+from depbump.wording import count, some
 
 from .. import outline
 from ..outline import Row, Task
-from ..wording import age, count, quoted, some
+from ..wording import age, quoted
 from .syntax import Content, Html, bullets, fold, link, prose, tag
 
 SITES, MOST_SITES, FINDINGS = 5, 200, 6
@@ -65,9 +66,9 @@ def _toolbar(plan: Plan) -> Html:
 
 
 def _chart(rows: list[Anchored]) -> Html:
-    most = max(row.upgrade.behind for _, row in rows) or 1
+    most = max(1, *(row.upgrade.behind for _, row in rows))
     rows = sorted(rows, key=lambda one: (VERDICTS.index(one[1].upgrade.verdict), -one[1].upgrade.behind))
-    legend = "Releases behind, on a square-root scale. Green is how far each can go with no edit."
+    legend = "A longer bar is more releases behind. Its green share can be taken with no edit."
     return tag(
         "section.filtered",
         tag("h2", "How far behind"),
@@ -78,10 +79,14 @@ def _chart(rows: list[Anchored]) -> Html:
 
 def _distance(anchor: str, row: Row, most: int) -> Html:
     upgrade = row.upgrade
+    length = 100 * math.log1p(max(upgrade.behind, 0)) / math.log1p(most)
+    share = upgrade.safe_behind / max(upgrade.behind, 1)
+    # One breaking release among hundreds must still show.
+    clear = length if share >= 1 else min(length * share, length - 4)
     bars = [
-        tag(f"rect.{part}", width=f"{100 * math.sqrt(releases / most):.1f}%", height="100%", rx=3)
-        for part, releases in (("whole", upgrade.behind), ("clear", min(upgrade.safe_behind, upgrade.behind)))
-        if releases > 0
+        tag(f"rect.{part}", width=f"{width:.1f}%", height="100%", rx=3)
+        for part, width in (("whole", length), ("clear", clear))
+        if width > 0
     ]
     words = f"{count(upgrade.behind, 'release')} behind, {upgrade.safe_behind} with no edit"
     return tag(
@@ -90,7 +95,10 @@ def _distance(anchor: str, row: Row, most: int) -> Html:
         tag("span.name", upgrade.name),
         _versions(upgrade),
         tag("svg", tag("title", words), bars, role="img"),
-        tag("span.quiet", " · ".join(filter(None, [str(upgrade.behind), age(upgrade.days_behind)]))),
+        tag(
+            "span.quiet",
+            " · ".join(filter(None, [count(upgrade.behind, "release"), age(upgrade.days_behind)])),
+        ),
         href=f"#{anchor}",
     )
 
@@ -101,11 +109,11 @@ def _versions(upgrade: Upgrade) -> Html:
 
 def _task(number: int, task: Task, rows: list[Anchored]) -> Html:
     step = task.step
-    commands = None
+    together, commands = step.why_together * (step.kind != "safe"), None
     if step.commands:
         lines = tag("pre", "\n".join(step.commands), tabindex=0)
         commands = tag("div.commands", lines, tag("button", "Copy", hidden=""))
-    upgrades = [_upgrade(anchor, row, brief=step.kind == "safe") for anchor, row in rows]
+    upgrades = [_upgrade(anchor, row) for anchor, row in rows]
     return tag(
         f"article.card.step.filtered.{step.verdict}",
         tag(
@@ -114,14 +122,15 @@ def _task(number: int, task: Task, rows: list[Anchored]) -> Html:
             tag("span", prose(step.title)),
             tag("span.quiet", task.effort),
         ),
-        bullets(map(prose, step.why_together), "ul.quiet") if step.kind != "safe" else None,
+        fold("Why these move together", bullets(map(prose, together))) if together else None,
         commands,
+        tag("p.quiet", prose(task.riding)) if task.riders else None,
         bullets(map(prose, step.decisions), "ul.decisions"),
         upgrades,
     )
 
 
-def _upgrade(anchor: str, row: Row, brief: bool) -> Html:
+def _upgrade(anchor: str, row: Row) -> Html:
     upgrade = row.upgrade
     title = [
         tag("span.badge", upgrade.verdict),
@@ -135,39 +144,45 @@ def _upgrade(anchor: str, row: Row, brief: bool) -> Html:
         [prose(quoted(one.text, 600)), " ", link("source", one.source)] for one in upgrade.highlights
     ]
     body = [
-        tag("p", prose(upgrade.reason)),
-        bullets([*fixes, *map(prose, outline.remarks(row))]),
-        map(_finding, row.findings[:FINDINGS]),
+        tag("p", prose(" ".join([upgrade.reason, *outline.remarks(row)]))),
+        bullets(fixes),
+        map(_spot, outline.by_place(row.findings[:FINDINGS])),
         _more(row.findings[FINDINGS:], "More findings"),
         fold("What the checks printed", tag("pre", check.output)) if check and check.output else None,
         _more(row.asides, "Works today, but worth knowing"),
         fold("From the release notes", bullets(highlights)) if highlights else None,
     ]
+    brief = upgrade.verdict == "safe" and not upgrade.fixes
     content = fold(title, body) if brief else [tag("h4", title), body]
     return tag(f"div.upgrade.item.{upgrade.verdict}", content, id=anchor, data_verdict=upgrade.verdict)
 
 
 def _more(findings: list[Finding], title: str) -> Html | None:
-    return fold(f"{title} ({len(findings)})", map(_finding, findings)) if findings else None
+    return fold(f"{title} ({len(findings)})", map(_spot, outline.by_place(findings))) if findings else None
 
 
-def _finding(finding: Finding) -> Html:
-    folded, counted = finding.sites[SITES:MOST_SITES], finding.sites[MOST_SITES:]
+def _spot(findings: list[Finding]) -> Html:
+    """Some lines of the repo, with the changes that hit them."""
+    sites = findings[0].sites
+    folded, counted = sites[SITES:MOST_SITES], sites[MOST_SITES:]
     rest = tag("p.quiet", f"… and {count(len(counted), 'more line')}, in plan.json") if counted else None
-    said = finding.quote not in finding.summary
+    return tag(
+        "div.spot",
+        _excerpts(sites[:SITES]),
+        fold(count(len(sites) - SITES, "more line"), _excerpts(folded), rest) if folded else None,
+        map(_change, findings),
+    )
+
+
+def _change(finding: Finding) -> Html:
+    said = outline.quote(finding, 800)
+    sources = [[" · ", link("source", source)] for source in outline.sources(finding)]
     return tag(
         f"div.finding.{finding.effect}",
-        tag("p.summary", prose(finding.summary)),
-        _excerpts(finding.sites[:SITES]),
-        fold(count(len(folded) + len(counted), "more line"), _excerpts(folded), rest) if folded else None,
-        tag("blockquote", prose(quoted(finding.quote, 800))) if said else None,
+        tag("p.summary", tag("span.effect", finding.effect), prose(finding.summary)),
+        tag("blockquote", prose(said)) if said else None,
         tag("p", tag("b", "Fix: "), prose(finding.fix)) if finding.fix else None,
-        tag(
-            "p.quiet",
-            f"{finding.kind} · ",
-            link("source", finding.source),
-            " · a model's judgement" * finding.by_model,
-        ),
+        tag("p.evidence", finding.kind, sources, " · a model's judgement" * finding.by_model),
     )
 
 

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from depbump.records.plan import Behind, Listing, Plan
+from depbump.wording import count
 
 from .. import outline
-from ..wording import age, count
+from ..wording import age
 from .syntax import bullets, code, fold, table, text
 
 

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 from depbump.records.plan import Consolidated
 from depbump.records.research import Advisory, Entry, Research
+from depbump.wording import count, some
 
 from .. import outline
-from ..wording import count, quoted, some
+from ..wording import quoted
 from .syntax import bullets, code, fence, item, link, text
 
 WEIGHTY = "breaking", "security", "deprecation"

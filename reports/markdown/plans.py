@@ -6,12 +6,13 @@ from urllib.parse import quote
 
 from depbump.records.impact import Finding, Site, Verdict
 from depbump.records.plan import Plan
+from depbump.wording import count, some
 
 from .. import outline
 from ..outline import Row, Task
-from ..wording import count, line, quoted, some
+from ..wording import line
 from . import lists, notes
-from .syntax import bullets, code, fence, fold, item, join, link, plain, table, tag, text
+from .syntax import bullets, code, fence, fold, item, link, plain, table, tag, text
 
 ICONS: dict[Verdict, str] = {"safe": "✅", "breaks": "❌", "review": "👀", "blocked": "⛔", "unknown": "❔"}
 ALL = 1 << 30
@@ -44,7 +45,7 @@ def plan(document: Plan) -> Iterator[str]:
     for section in outline.grouped(enumerate(tasks, 1), lambda pair: pair[1].step.kind):
         yield f"## {outline.SECTIONS[section[0][1].step.kind]}"
         for number, task in section:
-            yield f"### {number}. {text(task.step.title)}"
+            yield f"### {number}. {ICONS[task.step.verdict]} {text(task.step.title)}"
             yield from body(task, READABLE)
     yield "---"
     yield from lists.appendices(document)
@@ -56,8 +57,8 @@ def impact(task: Task) -> Iterator[str]:
     yield from _commands(task, COMPLETE)
     for row in task.rows:
         yield f"## {move(row)}: {row.upgrade.verdict}"
-        yield f"Declared in {', '.join(map(code, row.manifests))}."
-        yield from _upgrade(row, COMPLETE, "")
+        yield from _upgrade(row, COMPLETE, f"In {code(row.manifests[0])}." * (len(row.manifests) == 1))
+        yield from _background([row], COMPLETE, notes_too=True)
 
 
 def overview(document: Plan, names: int) -> str:
@@ -74,7 +75,9 @@ def overview(document: Plan, names: int) -> str:
     for verdict in outline.VERDICTS:
         same = [row for row in rows if row.upgrade.verdict == verdict]
         packages = [
-            code(row.upgrade.name, 100) + f" ({count(row.lines, 'line')})" * bool(row.lines) for row in same
+            code(row.upgrade.name, 100)
+            + f" ({count(row.lines, 'line')})" * (verdict == "breaks" and row.lines > 0)
+            for row in same
         ]
         if same:
             lines.append(
@@ -94,36 +97,42 @@ def move(row: Row) -> str:
 
 def label(task: Task) -> str:
     """A step as one line of HTML."""
-    first = task.rows[0].upgrade
-    return _caption(task, f"{tag(first.name)} {plain(first.current)} → {plain(first.target)}")
+    first, *others = (row.upgrade for row in task.rows)
+    if task.step.kind == "safe" and others:
+        return _caption(task, count(len(task.rows), "upgrade"))
+    along = f" with {some([tag(one.name) for one in others], 2)}" * bool(others)
+    return _caption(task, f"{tag(first.name)} {plain(first.current)} → {plain(first.target)}{along}")
 
 
 def mention(task: Task) -> str:
     """A step as one line of Markdown."""
-    return _caption(task, move(task.rows[0]))
+    return _caption(task, ", ".join(map(move, task.rows)))
 
 
-def _caption(task: Task, first: str) -> str:
-    others = len(task.rows) - 1
-    if task.step.kind == "safe" and others:
-        return f"{ICONS['safe']} {count(len(task.rows), 'upgrade')}"
-    effort = f": {task.effort}" * bool(task.effort)
-    return f"{ICONS[task.step.verdict]} {first}{f' with {others} more' * bool(others)}{effort}"
+def _caption(task: Task, what: str) -> str:
+    return f"{ICONS[task.step.verdict]} {what}" + f": {task.effort}" * bool(task.effort)
 
 
 def body(task: Task, depth: Depth) -> Iterator[str]:
     if task.step.kind == "safe":
         yield from _commands(task, depth)
-        yield fold("Why each is safe", [batch(task.rows, depth)])
-        yield _asides([(row, finding) for row in task.rows for finding in row.asides], depth)
-        return
-    yield bullets([f"Together: {text(why, 300)}" for why in task.step.why_together], min(depth.remarks, 2))
+        yield text(task.riding)
+        yield fold("Why each is safe", [batch(task.rows, depth)]) if depth.local else batch(task.rows, depth)
+    else:
+        yield from _work(task, depth)
+        yield from _commands(task, depth)
+    yield from _background(task.rows, depth, notes_too=task.step.kind != "safe")
+
+
+def _work(task: Task, depth: Depth) -> Iterator[str]:
+    if task.step.why_together:
+        yield f"These move together: {some([text(why, 200) for why in task.step.why_together], 2)}."
     busy = [row for row in task.rows if row.upgrade.verdict != "safe" or row.upgrade.fixes]
     for row in busy:
-        yield from _upgrade(row, depth, f"{ICONS[row.upgrade.verdict]} **{move(row)}.** ")
+        lead = f"{ICONS[row.upgrade.verdict]} **{move(row)}.**" * (len(task.rows) > 1)
+        yield from _upgrade(row, depth, lead)
     if along := [move(row) for row in task.rows if row not in busy]:
-        yield f"{ICONS['safe']} With it, and with no edit: {some(along, 20)}."
-    yield from _commands(task, depth)
+        yield f"{ICONS['safe']} With no edit: {some(along, 20)}."
 
 
 def batch(rows: Sequence[Row], depth: Depth) -> str:
@@ -143,58 +152,67 @@ def _researched(row: Row, words: str, depth: Depth) -> str:
 
 
 def _commands(task: Task, depth: Depth) -> Iterator[str]:
-    yield bullets([text(decision, 500) for decision in task.step.decisions], depth.remarks)
     if task.step.commands:
         yield fence(task.step.commands, "sh")
+    yield bullets([text(decision, 500) for decision in task.step.decisions], depth.remarks)
 
 
 def _upgrade(row: Row, depth: Depth, lead: str) -> Iterator[str]:
     upgrade = row.upgrade
-    where = f" Declared in {some([code(one) for one in row.manifests], 3)}." * bool(
-        lead and row.manifests[1:]
+    where = f"Declared in {some([code(one) for one in row.manifests], depth.sites)}." * bool(
+        row.manifests[1:]
     )
-    research = f" {_researched(row, 'Release notes', depth)}." * bool(depth.local and upgrade.research)
-    yield lead + text(upgrade.reason, 500) + where + research
-    facts = [f"🔒 Fixes {notes.advisory(known)}" for known in upgrade.fixes]
-    yield bullets(facts + [text(remark, 400) for remark in outline.remarks(row)], depth.remarks)
-    yield join(_finding(finding, depth) for finding in row.findings[: depth.findings])
+    remarks = [text(remark, 400) for remark in outline.remarks(row)]
+    said = [text(upgrade.reason, 500) * (not row.findings), *remarks[: depth.remarks]]
+    said += [f"(And {count(len(remarks) - depth.remarks, 'more remark')}.)"] * (len(remarks) > depth.remarks)
+    research = _researched(row, "Release notes", depth) * bool(depth.local and upgrade.research)
+    yield " ".join(filter(None, [lead, *said, where, research]))
+    yield bullets([f"🔒 Fixes {notes.advisory(known)}" for known in upgrade.fixes], depth.remarks)
+    yield "\n".join(_spot(same, depth) for same in outline.by_place(row.findings[: depth.findings]))
     if hidden := row.findings[depth.findings :]:
-        subjects = some([code(finding.subject, 60) for finding in hidden], 8)
+        subjects = some(outline.unique([code(finding.subject, 60)] for finding in hidden), 8)
         yield f"… and {count(len(hidden), 'more finding')}{' (in `impact/`)' * depth.local}: {subjects}."
     if upgrade.check and not upgrade.check.passed and upgrade.check.output and depth.quote:
         yield fold("What the checks printed", [fence([upgrade.check.output[-4 * depth.quote :]])])
-    yield _asides([(row, finding) for finding in row.asides], depth)
-    if depth.quote and upgrade.highlights:
-        entries = [notes.brief(entry, depth.quote) for entry in upgrade.highlights]
-        yield fold("From the release notes", [bullets(entries, depth.remarks)])
 
 
-def _finding(finding: Finding, depth: Depth) -> str:
-    model = " *(a model's judgement)*" * finding.by_model
-    sites = [
-        f"{_place(site, depth)} {code(site.code, 120)}".rstrip() for site in finding.sites[: depth.sites]
+def _spot(findings: list[Finding], depth: Depth) -> str:
+    """Some lines of the repo as a box to tick, with the changes that hit them."""
+    sites = findings[0].sites
+    lines = [f"{_place(site, depth)} {code(site.code, 100)}".rstrip() for site in sites[: depth.sites]]
+    if hidden := len(sites) - len(lines):
+        lines.append(f"… and {count(hidden, 'more line')}")
+    changes = bullets([_change(finding, depth) for finding in findings])
+    return item(["  \n".join(lines) + f"\n{changes}"], "- [ ] ") if sites else changes
+
+
+def _change(finding: Finding, depth: Depth) -> str:
+    words = [
+        f"**{finding.effect.capitalize()}:** {text(outline.sentence(finding.summary), 500)}",
+        "*(a model's judgement)*" * finding.by_model,
+        f"**Fix:** {text(finding.fix, 500)}" * bool(finding.fix),
+        f"({', '.join(link('source', source) for source in outline.sources(finding))})",
     ]
-    if hidden := len(finding.sites) - len(sites):
-        sites.append(f"… and {count(hidden, 'more line')}")
-    said = quoted(finding.quote, depth.quote) if depth.quote and finding.quote not in finding.summary else ""
-    fix = f"**Fix:** {text(finding.fix, 500)} " * bool(finding.fix)
-    blocks = [
-        f"**{finding.effect.capitalize()}:** {text(finding.summary, 500)}{model}\n{bullets(sites)}".rstrip(),
-        f"> {text(said)}" * bool(said),
-        f"{fix}<sub>{finding.kind}, {link('source', finding.source)}</sub>",
-    ]
-    return item(blocks, "- [ ] ")
+    said = outline.quote(finding, depth.quote)
+    return " ".join(filter(None, words)) + f"\n> {text(said)}" * bool(said)
 
 
-def _asides(found: list[tuple[Row, Finding]], depth: Depth) -> str:
-    """Deprecations and guarded uses, which do not count for the verdict."""
-    lines = [
-        f"{code(row.upgrade.name, 100)}: {text(finding.summary, 300)} "
+def _background(rows: list[Row], depth: Depth, *, notes_too: bool) -> Iterator[str]:
+    """What does not count for the verdict: deprecations, guarded uses, and the weightiest notes."""
+    asides = [
+        f"{code(row.upgrade.name, 100)}: {text(outline.sentence(finding.summary), 300)} "
         + some([_place(site, depth) for site in finding.sites], depth.sites)
-        for row, finding in found
+        for row in rows
+        for finding in row.asides
     ]
-    title = f"Works today, but worth knowing ({len(found)})"
-    return fold(title, [bullets(lines, 2 * depth.findings)]) if found and depth.quote else ""
+    entries = [
+        f"{code(row.upgrade.name, 100)}: " * (len(rows) > 1) + notes.brief(entry, depth.quote)
+        for row in rows * notes_too
+        for entry in row.upgrade.highlights[: depth.remarks]
+    ]
+    for title, lines in ("Works today, but worth knowing", asides), ("From the release notes", entries):
+        if lines and depth.quote:
+            yield fold(f"{title} ({len(lines)})", [bullets(lines, 2 * depth.findings)])
 
 
 def _place(site: Site, depth: Depth) -> str:

@@ -8,6 +8,7 @@ import html
 import re
 from collections.abc import Iterable, Sequence
 from itertools import groupby
+from urllib.parse import unquote
 
 from depbump.console import printable
 
@@ -17,7 +18,7 @@ _LIVE = re.compile(r"@|#\d|gh-\d|://|www\.|mailto:|:[\w+-]+:|\$", re.IGNORECASE)
 _WORD = re.compile(r"""([^\s(),;"]+)""")
 _MARKS = re.compile(r"[\\`*\[\]<~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
 _BLOCK_START = re.compile(r"^(\d{1,9}(?=[.)](?: |$))|(?=[-+=#>:]))")
-_THREAD = re.compile(r"/(issues|pull|pulls|discussions|merge_requests)/|%", re.IGNORECASE)
+_THREAD = re.compile(r"/(issues|pull|pulls|discussions|merge_requests)/", re.IGNORECASE)
 
 
 def text(words: str, limit: int | None = None) -> str:
@@ -32,7 +33,7 @@ def text(words: str, limit: int | None = None) -> str:
     for is_code, same in groupby(runs, lambda run: run[1]):  # two code spans cannot touch
         joined = "".join(part for part, _ in same)
         written += code(joined) if is_code else _MARKS.sub(r"\\\g<0>", joined).replace("|", "&#124;")
-    return _BLOCK_START.sub(r"\1\\", written)
+    return _BLOCK_START.sub(r"\1\\", written.strip())
 
 
 def code(words: str, limit: int | None = None) -> str:
@@ -55,7 +56,7 @@ def _ticks(words: str, least: int) -> str:
 def link(label: str, source: str) -> str:
     """`label` is Markdown. A link to an issue would leave a back-link there, so it is only shown."""
     url = address(source)
-    if url and not _THREAD.search(re.sub("%(40|2[0Bb])", "", url)):
+    if url and not _THREAD.search(unquote(url)):
         return f"[{label}]({url})"
     return code(source, 200)
 

@@ -19,16 +19,12 @@ from .ignores import Carried
 
 PLACEHOLDER = "OWNER/depbump@REF"
 TOOLS = {
-    "uv": "pipx install uv",
-    "poetry": "pipx install poetry",
-    "pdm": "pipx install pdm",
-    "pipenv": "pipx install pipenv",
-    "pip-tools": "pipx install pip-tools",
-    "pnpm": "corepack enable",
-    "yarn": "corepack enable",
-    "bun": "npm install --global bun",
+    **{name: f"run: pipx install {name}" for name in ("uv", "poetry", "pdm", "pipenv", "pip-tools")},
+    "pnpm": "run: corepack enable",
+    "yarn": "run: corepack enable",
+    "bun": "uses: oven-sh/setup-bun@0c5077e51419868618aeaa5fe8019c62421857d6 # v2.2.0",
 }
-"""How to get each package manager that GitHub's runners lack."""
+"""The step that gets each package manager that GitHub's runners lack."""
 
 
 def write(repo: Repo, action: str | None, *, report_only: bool, force: bool) -> Iterator[str]:
@@ -54,7 +50,7 @@ def write(repo: Repo, action: str | None, *, report_only: bool, force: bool) -> 
 
 def workflow(template: str, action: str, folder: str, projects: list[Project]) -> str:
     installs = sorted({TOOLS[project.manager] for project in projects if project.manager in TOOLS})
-    steps = "".join(f"      - run: {command}\n" for command in installs)
+    steps = "".join(f"      - {step}\n" for step in installs)
     text = _template(f"{template}.yml").replace(PLACEHOLDER, action).replace("      # INSTALL\n", steps)
     if folder != ".":
         text = re.sub(

@@ -17,8 +17,7 @@ from depbump.errors import Unreadable
 from depbump.files import Files
 from depbump.records.project import Dependency, Project
 from depbump.selection import matches
-
-from ..wording import count
+from depbump.wording import count
 
 ECOSYSTEMS = {"pip": "pypi", "uv": "pypi", "npm": "npm", "bun": "npm", "cargo": "cargo", "gomod": "golang"}
 DEPENDABOT = ".github/dependabot.yml", ".github/dependabot.yaml"
@@ -32,6 +31,9 @@ RENOVATE = (
 )
 _NAME_KEYS = "matchPackageNames", "matchDepNames", "packageNames"
 _UNDERSTOOD = {*_NAME_KEYS, "matchPackagePrefixes", "matchUpdateTypes"}
+_CONDITION = re.compile(
+    r"match|exclude|package|depType|paths|managers|languages|datasources|updateTypes|base|source"
+)
 _VERSION = r"v?(\d+(?:\.\d+)*)"
 
 Numbers = tuple[int, ...]
@@ -89,8 +91,7 @@ class Carried:
                 continue
             names = [name for key in _NAME_KEYS for name in rule.get(key, ())]
             names += [f"{prefix}*" for prefix in rule.get("matchPackagePrefixes", ())]
-            conditions = [key for key in rule if re.match("match|exclude|.*Patterns|paths", key)]
-            conditions = [key for key in conditions if key not in _UNDERSTOOD]
+            conditions = [key for key in rule if _CONDITION.match(key) and key not in _UNDERSTOOD]
             if conditions or any(re.search(r"^[/!]|[{}]", name) for name in names):
                 self._pass_over(
                     ", ".join(names) or "*", f"it depends on {', '.join(conditions) or 'a pattern'}"

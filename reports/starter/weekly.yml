@@ -32,6 +32,7 @@ jobs:
   apply:
     name: Verify and apply
     needs: plan
+    if: ${{ !cancelled() }} # an incomplete plan fails its job, but is still worth reading
     runs-on: ubuntu-latest
     timeout-minutes: 120
     permissions:
@@ -49,7 +50,7 @@ jobs:
   publish:
     name: Publish
     needs: [plan, apply]
-    if: ${{ !cancelled() && needs.plan.result == 'success' }}
+    if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     timeout-minutes: 20
     permissions:

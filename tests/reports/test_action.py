@@ -1,0 +1,174 @@
+"""The workflows that `init` writes, and the Action's own shell steps, over a real remote."""
+
+import os
+import shutil
+
+import pytest
+from depbump.reports import starter
+
+from tests.support.github import FORBIDDEN, TOKEN
+from tests.support.workflows import ROOT, Runner
+
+pytestmark = pytest.mark.skipif(os.name == "nt" or not shutil.which("bash"), reason="needs bash and links")
+
+BRANCH = "depbump/weekly"
+WEEKLY, REPORT, REVIEW = (starter.workflow(name, "./", ".", []) for name in ("weekly", "report", "review"))
+PULL = {"github.base_ref": "main", "github.event.pull_request.number": 1}
+
+
+def release(registry, name, version, code="def greet():\n    return 'hello'\n"):
+    registry.pypi(name, version, {f"{name}/__init__.py": code})
+
+
+@pytest.fixture
+def runner(repo, registry, github, env, tmp_path):
+    for name in "steady", "shaky":
+        release(registry, name, "1.0.0")
+    release(registry, "steady", "1.1.0")
+    release(registry, "shaky", "2.0.0", "def welcome():\n    return 'hi'\n")
+    repo.write({
+        "requirements.txt": "steady==1.0.0\nshaky==1.0.0\n",
+        "app.py": "import steady\nfrom shaky import greet\n\nsteady.greet()\ngreet()\n",
+    })  # fmt: skip
+    push(repo, github)
+    return Runner(tmp_path / "runner", github, env)
+
+
+def push(repo, github, branch="main"):
+    repo.commit()
+    repo.git("push", "-q", github.bare, f"HEAD:refs/heads/{branch}")
+
+
+def archives(registry):
+    return [path for path in registry.paths if path.endswith((".whl", ".tar.gz"))]
+
+
+def run_green(runner, workflow, **options):
+    runner.github.requests.clear()
+    jobs = runner.run(workflow, **options)
+    assert not any(job.status for job in jobs.values()), [job.log for job in jobs.values()]
+    return jobs
+
+
+def test_four_weeks(runner, github, registry, repo):
+    jobs = run_green(runner, WEEKLY)
+    assert github.git("show", f"{BRANCH}:requirements.txt") == "steady==1.1.0\nshaky==1.0.0"
+    assert github.git("diff", "--name-only", "main", BRANCH) == "requirements.txt"
+    (report,) = github.said(1)
+    assert "2 upgrades: 1 safe, 1 breaks" in report
+    assert "checks were not run" in report
+    assert f"/blob/{github.tip('main')}/app.py#L2" in report
+    assert "1 safe, 1 breaks" in jobs["plan"].summary.read_text("utf-8")
+    assert {"verdict": "breaks", "url": "https://github.example/shop/app/pull/1"}.items() <= jobs[
+        "publish"
+    ].outputs.items()
+    assert TOKEN not in str(jobs["apply"].environments)
+
+    push(repo.write({"README.md": "Unrelated.\n"}), github)
+    registry.requests.clear()
+    run_green(runner, WEEKLY)
+    assert not github.writes
+    assert not archives(registry)
+
+    release(registry, "steady", "1.2.0")
+    run_green(runner, WEEKLY)
+    assert github.git("show", f"{BRANCH}:requirements.txt").startswith("steady==1.2.0")
+    assert github.git("rev-parse", f"{BRANCH}^") == github.tip("main")
+    assert "**New since the last report:** `steady` 1.2.0 (safe)." in github.said(1)[0]
+    assert "1.0.0 → 1.2.0" in github.pulls[0]["body"]
+
+    theirs = github.git("commit-tree", f"{BRANCH}^{{tree}}", "-p", BRANCH, "-m", "A person's commit")
+    github.git("update-ref", f"refs/heads/{BRANCH}", theirs)
+    release(registry, "steady", "1.3.0")
+    run_green(runner, WEEKLY)
+    assert github.tip(BRANCH) == theirs
+    (report,) = github.said(1)
+    assert "`steady` 1.3.0 (safe)" in report
+    assert "was left as it is" in report
+    assert len(github.threads) == 1
+
+
+def test_a_gate_that_fails_has_left_its_report(runner, github, repo):
+    github.open("Bump shaky")
+    push(repo.write({"requirements.txt": "steady==1.0.0\nshaky==2.0.0\n"}), github, "bump")
+    job = runner.run(REVIEW.replace("# fail-on", "fail-on"), PULL, ref="bump")["review"]
+    assert job.status == 1, job.log
+    assert "1 upgrade: 1 breaks" in github.said(1)[0]
+    assert "::error file=app.py,line=2," in job.log
+
+
+def test_a_second_repo_with_the_same_upgrades_downloads_no_archive(runner, github, registry):
+    runner.remotes["shop/billing"] = github.bare
+    downloads = []
+
+    def note_and_redirect(request):
+        if request.method == "POST" and request.path.endswith("/issues"):
+            downloads.append(len(archives(registry)))
+            registry.requests.clear()
+        request.path = request.path.replace("/billing", "/app")
+        return (200, {}, []) if request.method == "GET" and request.path.endswith("/issues") else None
+
+    github.intercept = note_and_redirect
+    context = {"github.repository_owner": "shop", "secrets.DEPBUMP_TOKEN": TOKEN}
+    jobs = run_green(runner, (ROOT / "docs/workflows/many-repos.yml").read_text("utf-8"), context=context)
+    assert [job.outputs["upgrades"] for job in jobs.values()] == ["2", "2"]
+    assert downloads[0] >= 4
+    assert downloads[1] == 0
+
+
+def test_the_model_key_reaches_one_step_and_turns_claude_on():
+    action = (ROOT / "action.yml").read_text("utf-8").split("\nruns:")[1]
+    (step,) = [step for step in action.split("\n    - ") if "anthropic" in step.lower()]
+    assert step.startswith("id: plan")
+    assert "DEPBUMP_AI: ${{ inputs.anthropic-api-key != '' }}" in step
+
+
+@pytest.mark.slow
+def test_what_fails_the_checks_is_left_out(runner, github, registry, repo):
+    release(registry, "sly", "1.0.0")
+    release(registry, "sly", "1.0.1")
+    check = "python -c \"import importlib.metadata as m; assert m.version('sly') == '1.0.0'\""
+    repo.write(
+        {"requirements.txt": "steady==1.0.0\nsly==1.0.0\n", "depbump.toml": f"checks = ['''{check}''']"}
+    )
+    push(repo, github)
+    run_green(runner, WEEKLY)
+    assert github.git("show", f"{BRANCH}:requirements.txt") == "steady==1.1.0\nsly==1.0.0"
+    assert "Left out, as the checks failed: `sly`." in github.said(1)[0]
+    run_green(runner, WEEKLY)
+    assert not github.writes
+
+
+@pytest.mark.slow
+def test_a_closed_pull_request_a_403_and_a_rate_limit(runner, github, registry):
+    limits = [(403, {"retry-after": 1}, {"message": "You have exceeded a secondary rate limit."})]
+    github.intercept = lambda one: limits.pop() if limits and one.method == "POST" else None
+    assert "waiting 1 s" in run_green(runner, WEEKLY)["publish"].log
+    github.pulls[0]["state"] = "closed"
+    run_green(runner, WEEKLY)
+    assert "#1 was closed" in github.issues[0]["body"]
+    release(registry, "steady", "1.2.0")
+    github.intercept = lambda one: FORBIDDEN if one.method == "POST" and one.path.endswith("/pulls") else None
+    run_green(runner, WEEKLY)
+    assert "may not open a pull request" in github.issues[0]["body"]
+    assert len(github.threads) == 2
+
+
+@pytest.mark.slow
+def test_an_incomplete_plan_in_a_folder_is_published_and_fails_its_job(runner, github, repo):
+    files = {"requirements.txt": "steady==1.0.0\n", "old/package.json": "{", "app.py": "import steady\n"}
+    push(repo.write({f"my api/{name}": text for name, text in files.items()}), github)
+    jobs = runner.run(starter.workflow("weekly", "./", "my api", []))
+    assert [job.status for job in jobs.values()] == [2, 2, 0]
+    assert github.git("diff", "--name-only", "main", BRANCH) == "my api/requirements.txt"
+    assert "This result is incomplete" in github.said(1)[0]
+
+
+@pytest.mark.slow
+def test_a_fork_and_report_only_mode(runner, github, repo):
+    run_green(runner, REPORT)
+    assert (len(github.issues), github.pulls, github.tip(BRANCH)) == (1, [], None)
+    push(repo.write({"requirements.txt": "steady==1.0.0\nshaky==2.0.0\n"}), github, "bump")
+    github.intercept = lambda one: FORBIDDEN if one.method == "POST" and "/comments" in one.path else None
+    job = run_green(runner, REVIEW, context=PULL, ref="bump")["review"]
+    assert job.summary.read_text("utf-8").count("1 upgrade: 1 breaks") == 1
