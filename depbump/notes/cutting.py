@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter
+from functools import partial
+from itertools import takewhile
 from typing import NamedTuple
 
 from depbump.notes import kinds, titles
@@ -24,40 +26,39 @@ class Cut(NamedTuple):
     guide: bool = False
 
 
-def changelog(headings: list[Heading], span: Span, outside: list[str], readme: bool = False) -> list[Cut]:
+def changelog(headings: list[Heading], span: Span, outside: list[str]) -> list[Cut]:
     """`outside` is the release of the text that stands under no release's heading."""
-    parsed = _release_titles(headings)
-    own, others = _labels(list(parsed.values()), span)
-    if len({number(title.versions[0]) for title in parsed.values() if title.label in own}) > 2:
+    releases, foreign = _releases(headings, span)
+    if len({number(title.versions[0]) for title in releases.values()}) > 2:
         outside = []
     cuts = [Cut(Heading(0, 0, 0, ""), outside)]
-    notes_level = 0 if readme else -1
     for heading in headings:
-        title, last = parsed.get(heading), cuts[-1]
-        inside = bool(last.heading.level)
-        nested = inside and heading.level > last.heading.level
-        if (
-            readme
-            and heading.level < UNMARKED
-            and not title
-            and (not notes_level or heading.level <= notes_level)
-        ):
-            notes_level = heading.level if _NOTES_HEADING.search(heading.title) else 0
-        if nested and (last.guide or (title and _words(title.rest) and not title.versions[0].count(".") > 1)):
-            continue
-        if title and title.label in own and notes_level:
-            shipped = not titles.is_unreleased(heading.title)
-            cuts.append(
-                Cut(heading, [one for one in title.versions if shipped or number(one) in span.published])
-            )
+        last = cuts[-1]
+        nested = 0 < last.heading.level < heading.level
+        if (title := releases.get(heading)) and not (nested and _is_topic(title)):
+            cuts.append(Cut(heading, _shipped(heading, title, span)))
         elif nested or heading.level >= UNMARKED:
             continue
-        elif (title and title.label in others) or titles.is_unreleased(heading.title):
+        elif heading in foreign or titles.is_unreleased(heading.title):
             cuts.append(Cut(heading, []))
-        elif readme and (version := _guide_heading(heading, span)):
-            cuts.append(Cut(heading, [version], guide=True))
-        elif inside and _ends(heading, last, readme):
-            cuts.append(Cut(Heading(heading.line, heading.line, 0, ""), outside))
+        elif last.heading.level and _ends(heading, last.heading):
+            cuts.append(_resumed(heading, outside))
+    return cuts
+
+
+def readme(headings: list[Heading], span: Span) -> list[Cut]:
+    """Only its changelog, and its sections on upgrading."""
+    cuts: list[Cut] = []
+    index = 0
+    while index < len(headings):
+        heading, index = headings[index], index + 1
+        version = re.search(titles.GUIDE, heading.title.lower()) and titles.guide_version(heading.title, span)
+        if heading.level >= UNMARKED or not (version or _NOTES_HEADING.search(heading.title)):
+            continue
+        part = list(takewhile(partial(_belongs, heading), headings[index:]))
+        index += len(part)
+        cuts += [Cut(heading, [version], True)] if version else changelog([heading, *part], span, [])[1:]
+        cuts += [_resumed(following, []) for following in headings[index : index + 1]]
     return cuts
 
 
@@ -65,9 +66,7 @@ def guide(headings: list[Heading], span: Span, outside: list[str]) -> list[Cut]:
     """A guide may serve one release or, heading by heading, several."""
     marked = [heading for heading in headings if heading.level < UNMARKED]
     versions = {heading: found for heading in marked if (found := titles.guide_version(heading.title, span))}
-    if len(set(map(number, versions.values()))) > 1:
-        outside = []
-    elif versions and not set(map(number, outside)) <= set(map(number, versions.values())):
+    if versions and set(map(number, outside)) != set(map(number, versions.values())):
         outside = []
     cuts = [Cut(Heading(0, 0, 0, ""), outside, True)]
     open_cuts: list[Cut] = []
@@ -77,10 +76,35 @@ def guide(headings: list[Heading], span: Span, outside: list[str]) -> list[Cut]:
             cuts.append(Cut(heading, [versions[heading]], True))
             enclosing.append(cuts[-1])
         elif len(enclosing) < len(open_cuts):
-            resumed = enclosing[-1].versions if enclosing else outside
-            cuts.append(Cut(Heading(heading.line, heading.line, 0, ""), resumed, True))
+            cuts.append(_resumed(heading, enclosing[-1].versions if enclosing else outside, guide=True))
         open_cuts = enclosing
     return cuts
+
+
+def _resumed(heading: Heading, versions: list[str], guide: bool = False) -> Cut:
+    """A cut just above a heading that is no release's."""
+    return Cut(Heading(heading.line, heading.line, 0, ""), versions, guide)
+
+
+def _belongs(top: Heading, heading: Heading) -> bool:
+    """A changelog that is pasted into a readme keeps its own levels."""
+    if heading.level > top.level:
+        return True
+    is_notes = titles.release_title(heading.title) or kinds.is_group_name(heading.title)
+    return bool(is_notes or titles.is_unreleased(heading.title)) and not re.search(
+        titles.GUIDE, top.title.lower()
+    )
+
+
+def _shipped(heading: Heading, title: Title, span: Span) -> list[str]:
+    """A release may be published with its heading still saying "unreleased"."""
+    dated = not titles.is_unreleased(heading.title)
+    return [version for version in title.versions if dated or number(version) in span.published]
+
+
+def _is_topic(title: Title) -> bool:
+    """Such as "3.12 support", within a release."""
+    return title.versions[0].count(".") < 2 and _words(title.rest)
 
 
 def _release_titles(headings: list[Heading]) -> dict[Heading, Title]:
@@ -109,30 +133,22 @@ def _words(rest: str) -> bool:
     return bool(re.search(r"[a-z]{2}", _ASIDE.sub("", rest))) and not titles.is_unreleased(rest)
 
 
-def _labels(found: list[Title], span: Span) -> tuple[set[str], set[str]]:
-    """The labels under which this package's releases stand, and those of other packages."""
-    counts = Counter(title.label for title in found)
-    own = {"", *span.names}
+def _releases(headings: list[Heading], span: Span) -> tuple[dict[Heading, Title], set[Heading]]:
+    """The headings of this package's releases, and those of other packages'."""
+    found = _release_titles(headings)
+    counts, own = Counter(title.label for title in found.values()), {"", *span.names}
     for label, count in counts.most_common(1):
-        if (
-            count > 0.7 * len(found)
-            and not span.names & counts.keys()
-            and (count > 2 or label in min(span.names, key=len))
-        ):
+        likely = count > 2 or any(label in name for name in span.names)
+        if likely and count > 0.7 * len(found) and span.names.isdisjoint(counts):
             own.add(label)  # a project's name need not be its package's
-    return own, set(counts) - own
+    others = {heading for heading, title in found.items() if title.label not in own}
+    foreign = {
+        heading for heading in others if not _words(found[heading].rest) and " in " not in heading.title
+    }
+    return {heading: title for heading, title in found.items() if heading not in others}, foreign
 
 
-def _guide_heading(heading: Heading, span: Span) -> str | None:
-    return (
-        titles.guide_version(heading.title, span) if re.search(titles.GUIDE, heading.title.lower()) else None
-    )
-
-
-def _ends(heading: Heading, cut: Cut, readme: bool) -> bool:
+def _ends(heading: Heading, release: Heading) -> bool:
     """Many changelogs put "Features" at the level of the release, or above it."""
-    if _END_MATTER.match(heading.title):
-        return True
-    if not readme and (heading.level == cut.heading.level or cut.heading.level >= UNMARKED):
-        return False
-    return cut.guide or not kinds.group(heading.title)
+    above = heading.level < release.level < UNMARKED
+    return bool(_END_MATTER.match(heading.title)) or (above and not kinds.group(heading.title))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from itertools import filterfalse
 from textwrap import dedent
 
 from depbump.notes import kinds, names
@@ -10,6 +11,7 @@ from depbump.notes.items import Item
 from depbump.records.research import Entry
 
 LONGEST = 4000
+_CREDITS = re.compile(r"[Cc]ontributors\b[^.]*$|[Aa]cknowledge?ments")
 _DATE_LINE = re.compile(
     r"[\W_]*(?:released?(?: date| on)?\W+)?(?:\w+[ ,./-]+){0,3}\d{2,4}[\W_]*", re.IGNORECASE
 )
@@ -28,7 +30,7 @@ class Composer:
 
     def entries(self, items: list[Item]) -> Iterator[Entry]:
         groups = {kinds.group(title) for title in {title for item in items for title in item.headings}}
-        for item in items:
+        for item in filterfalse(_is_credit, items):
             text = self._texts[item] = self._text(item)
             dated = (
                 item.indent < 0
@@ -70,9 +72,9 @@ class Composer:
             and above != "breaking"
         ):
             above = "breaking" if self._kinds[item.parent] == "breaking" else "deprecation"
-        replacement = names.replacement(text)
-        mentioned = names.mentioned(text, replacement)
+        mentioned = names.mentioned(text)
         kind = kinds.classify(own if labels else text, above, item.tags, bool(mentioned))
+        replacement = names.replacement(text) if kind in ("breaking", "deprecation") else None
         if item.code:
             text += "\n\n```\n" + dedent("\n".join(item.code[:40]))[:1500] + "\n```"
         return Entry(
@@ -80,8 +82,8 @@ class Composer:
             kind=kind,
             source=self.cite(item.line + 1),
             heading=" > ".join([*titles, *(parent.partition("\n")[0][:120] for parent in parents if parent)]),
-            names=mentioned,
-            replacement=replacement if kind in ("breaking", "deprecation") else None,
+            names=names.apart_from(mentioned, text, replacement) if replacement else mentioned,
+            replacement=replacement,
             guide=self.guide,
         )
 
@@ -89,6 +91,12 @@ class Composer:
         if title not in self._titles:
             self._titles[title] = re.sub(r" ?\{ ?[#:][^{}]*\}$", "", plain(title[:400], self.known))
         return self._titles[title]
+
+
+def _is_credit(item: Item) -> bool:
+    """A list of the release's contributors."""
+    above = item.parent.paragraphs[-1][-1] if item.parent and item.parent.paragraphs else ""
+    return bool(_CREDITS.search(item.headings[-1] if item.headings else "") or _CREDITS.search(above[-80:]))
 
 
 def _ancestors(item: Item) -> list[Item]:

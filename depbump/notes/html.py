@@ -3,6 +3,8 @@
 import re
 import warnings
 from collections.abc import Iterator
+from html import unescape
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from depbump.notes import titles
@@ -58,8 +60,6 @@ def is_html(text: str) -> bool:
 
 def links(html: str) -> list[tuple[str, str]]:
     """Every link with its label, menus included: that is where a site lists its guides."""
-    from html import unescape
-
     return [
         (" ".join(unescape(_TAG.sub("", label)).split()), unescape(url))
         for url, label in _ANCHOR.findall(html)
@@ -74,7 +74,7 @@ def trim(html: str, span: Span) -> str:
         if (title := titles.release_title(_TAG.sub("", match[2]).strip()))
     ]
     kept, position = [], 0
-    for (match, title), (following, _) in zip(releases, releases[1:], strict=False):
+    for (match, title), (following, _) in pairwise(releases):
         if len(releases) > 8 and match[1] == following[1] and not any(one in span for one in title.versions):
             kept.append(html[position : match.end()])
             position = following.start()
@@ -109,16 +109,13 @@ def _joined(pieces: Iterator[str]) -> Iterator[str]:
 
 
 def _render(node: "PageElement", depth: int) -> str:
-    from bs4 import NavigableString, Tag
+    from bs4.element import NavigableString, Tag
 
     if not isinstance(node, Tag):
         return re.sub(r"\s+", " ", str(node)) if type(node) is NavigableString else ""
     name = node.name
-    if (
-        name in _SILENT
-        or any(map(_CHROME.search, filter(None, node.get_attribute_list("class"))))
-        and not node.find("h1")
-    ):
+    is_chrome = any(map(_CHROME.search, filter(None, node.get_attribute_list("class"))))
+    if name in _SILENT or (is_chrome and not node.find("h1")):
         return ""
     if name == "pre":
         return f"\n\n```\n{node.get_text().replace('```', '').strip()}\n```\n\n"

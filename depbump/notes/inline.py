@@ -13,10 +13,11 @@ _MARKUP = re.compile(
     r"(?=[`:{\[!<*\\&h])(?:"
     r"``(?P<literal>[^`]{1,500}(?:`[^`]{1,200}){0,4}?)``"
     r"|(?::(?P<role>[\w:.-]{1,30}):|\{(?P<myst>[\w:-]{1,30})\})`(?P<subject>[^`]{1,300})`"
-    r"|`(?P<title>[^`<]{0,300})<(?P<href>[^`<>]{1,500})>`__?"
+    r"|`(?P<title>[^`<]{0,300})(?<=[\s`])<(?P<href>[^`<>]{1,500})>`(?P<link>__?)?"
     r"|`(?P<code>[^`]{1,500})`(?P<reference>__?(?!\w))?"
     rf"|(?P<image>!)?\[(?P<label>{_LABEL})\]"
-    r"(?:\((?P<url>(?:[^()\s]|\([^()\s]{0,80}\)){0,500})(?: \"[^\"]{0,200}\")?\)|\[(?P<key>[^\[\]]{0,100})\])?"
+    r"(?:\((?P<url>(?:[^()\s]|\([^()\s]{0,80}\)){0,500})(?: [\"'][^\"']{0,200}[\"'])?\)"
+    r"|\[(?P<key>[^\[\]]{0,100})\])?"
     r"|<(?:code|tt)>(?P<tagged>[^<]{1,300})</(?:code|tt)>"
     r"|<?(?P<bare>https?://[^\s<>`]{0,500}[^\s<>`.,;:)\]*])>?"
     rf"|</?(?:{_TAGS})(?: [^<>]{{0,500}})?/?>|\*\*(?!kw)"
@@ -45,6 +46,8 @@ def plain(text: str, known: Mapping[str, str] = {}, links: list[Link] | None = N
             return f"`{code.strip()}`"
         if match["subject"]:
             return _role((match["role"] or match["myst"]).rpartition(":")[2], match["subject"])
+        if match["href"] and not match["link"]:  # Sphinx's default role, or just code
+            return _role("", match[0][1:-1]) if re.fullmatch(r"\w+\.[\w.]+", match["href"]) else match[0]
         if match["href"]:
             return linked(match["title"].strip(), match["href"])
         if match["reference"]:

@@ -18,14 +18,15 @@ from depbump.records.research import Entry
 Role = Literal["changelog", "guide", "readme"]
 
 _POINTER = re.compile(
-    r"\b(?:see|refer to|read|check(?: out)?|view|visit|found|available|moved|full|details)\b.{0,80}?"
+    r"(?i)^(?!\W*(?:fix|add|feat|chore|docs)\w*\W)(?:.{0,200}?\W)??(?:"
+    r"(?:see|refer to|read|check(?: out)?|view|visit|found|available|moved|full|details)\b.{0,80}?"
     r"(?:change ?log|changes|notes|blog|announcement|post|history|releases|guide|https?:)"
-    r"|(?:change ?log|notes|changes)\b.{0,40}?(?:https?:|\bhere\b)|first contribution",
-    re.IGNORECASE,
+    r"|(?:change ?log|notes|changes)\b.{0,40}?(?:https?:|\bhere\b))",
+    re.DOTALL,
 )
+_COURTESY = re.compile(r"(?i)releas|announc|thank|install|is out|available|happy|enjoy|\bteam\b")
 _BARE = re.compile(
-    r"https?://\S+|\S*\d\.\d\S*|\b(?:release[ds]?|version|notes?|changelog|tag|new|bump|to|tbd|todo|unreleased)\b|[\W\d_]",
-    re.IGNORECASE,
+    r"(?i)https?://\S+|\b(?:v|release[ds]?|version|notes?|changelog|tbd|todo|unreleased)\b|[\W\d_]"
 )
 
 
@@ -77,7 +78,7 @@ def read(document: Document, span: Span) -> Reading:
     headings = list(outline.headings(lines, markdown))
     cuts, certain = _cut(document, text, headings, span)
     by_line = {heading.line: heading for heading in headings}
-    cites_lines = document.line_mark and not html.is_html(document.text)
+    cites_lines = document.line_mark and not _is_html(document)
     known: dict[str, str] | None = None
     sections = []
     for cut, following in pairwise([*cuts, Cut(Heading(len(lines), 0, 0, ""), [])]):
@@ -100,13 +101,17 @@ def read(document: Document, span: Span) -> Reading:
 def _prepared(document: Document, span: Span) -> tuple[str, bool]:
     """The text with its comments blanked, and whether it is Markdown."""
     text = document.text.replace("\r\n", "\n").replace("\r", "\n")
-    if html.is_html(text) or document.path.lower().endswith((".html", ".htm")) and "</" in text:
+    if _is_html(document):
         return html.to_markdown(html.trim(text, span)), True
     hidden = r"<!--(?:(?!<!--).){0,5000}?-->"
     text = re.sub(hidden, _blank, text, flags=re.DOTALL) if "<!--" in text else text
     text = re.sub(r"\A---\n(?:[\w-]+:.*\n)(?:.*\n){0,40}?---\n", _blank, text)
     suffix = posixpath.splitext(document.path)[1].lower()
     return text, suffix in (".md", ".mdx", ".markdown") or (suffix != ".rst" and "\n## " in text)
+
+
+def _is_html(document: Document) -> bool:
+    return html.is_html(document.text) or (document.path.endswith(".html") and "</" in document.text)
 
 
 def _blank(match: re.Match[str]) -> str:
@@ -116,9 +121,11 @@ def _blank(match: re.Match[str]) -> str:
 def _cut(document: Document, text: str, headings: list[Heading], span: Span) -> tuple[list[Cut], bool]:
     """With them, whether the document says which release it is for, or that had to be guessed."""
     role, name = document.role or role_of(document.path), stem(document.path)
-    if role != "guide":
-        version = document.version or (titles.name_version(name) if role == "changelog" else None)
-        return cutting.changelog(headings, span, [version] if version else [], readme=role == "readme"), True
+    if role == "readme":
+        return cutting.readme(headings, span), True
+    if role == "changelog":
+        version = document.version or titles.name_version(name)
+        return cutting.changelog(headings, span, [version] if version else []), True
     stated = titles.guide_version(name, span)
     version = stated or _newest_mentioned(text, span) or span.boundary or document.version
     cuts = cutting.guide(headings, span, [version] if version else [])
@@ -128,19 +135,9 @@ def _cut(document: Document, text: str, headings: list[Heading], span: Span) -> 
 def _newest_mentioned(text: str, span: Span) -> str | None:
     """A guide with no version in its name or headings tends to give it in its first lines."""
     named = re.escape(span.name.rpartition("/")[2])
-    mentions = re.findall(
-        rf"(?:\bv|\bversion |{named} )(\d{{1,3}}(?:\.\d{{1,3}})?)\b", text[:1200], re.IGNORECASE
-    )
-    newest = max((one for one in mentions if number(one) <= span.high), key=number, default=None)
-    return (
-        None
-        if newest
-        and span.breaking
-        and number(newest).line == span.low.line
-        and "from" in text[:200].lower()
-        and len(set(mentions)) == 1
-        else newest
-    )
+    opening = re.sub(rf"(?i)\bfrom (?:{named} )?(?:v|version )?[\d.]+", "", text[:1200])
+    mentions = re.findall(rf"(?i)(?:\bv|\bversion |{named} v?)(\d{{1,3}}(?:\.\d{{1,3}})?)\b", opening)
+    return max(mentions, key=lambda version: (version in span, number(version)), default=None)
 
 
 def _keep_remark(lines: list[str], heading: Heading) -> int:
@@ -155,17 +152,11 @@ def _keep_remark(lines: list[str], heading: Heading) -> int:
 
 
 def _is_stub(entries: list[Entry]) -> bool:
-    """Nothing, or nothing but a few words around a pointer to the real notes."""
-    telling = [entry for entry in entries[:12] if len(_BARE.sub("", entry.text)) > 3]
-    pointers = [
-        entry
-        for entry in telling
-        if len(entry.text) < 400
-        and _POINTER.search(entry.text)
-        and not entry.names
-        and entry.kind in ("other", "feature")
-    ]
-    rest = [entry for entry in telling if entry not in pointers]
-    if len(entries) > 12 or len(rest) > 1:
+    """Nothing, or nothing but an announcement's courtesies around a pointer to the real notes."""
+    if len(entries) > 8 or any(entry.kind in ("breaking", "deprecation", "security") for entry in entries):
         return False
-    return not rest or (bool(pointers) and rest[0].kind == "other" and not rest[0].names)
+    telling = [entry for entry in entries if len(_BARE.sub("", entry.text)) > 3]
+    rest = [entry for entry in telling if len(entry.text) > 400 or not _POINTER.search(entry.text)]
+    if len(rest) < len(telling):
+        return all(_COURTESY.search(entry.text) for entry in rest)
+    return not rest

@@ -19,10 +19,10 @@ _DATE = re.compile(
     rf"|(?:{_DAY}[ -](?:of )?)?{_MONTH},?[ -](?:{_DAY},? )?\d{{4}})(?![\w])"
 )
 _DOTTED_DATE = re.compile(r"(?<![\w.])(?:(?:19|20)\d\d\.\d\d\.\d\d|\d\d?\.\d\d?\.(?:19|20)\d\d)(?![\w.])")
-_VERSIONS = re.compile(rf"(?<![\d.])({VERSION})(?!\.?[\dx*])((?:(?: ?[/,&] ?| and )v?{VERSION}){{0,8}})")
+_VERSIONS = re.compile(rf"(?<![\d.])({VERSION})(?!\.?[\dx]|\.\*)((?:(?: ?[/,&] ?| and )v?{VERSION}){{0,8}})")
 _FILLER = frozenset(
-    "v ver version versions release released releases notes note changes changelog change log in for of the on "
-    "what s whats new is what's news stable announcing introducing tag rel overview patch minor major hotfix "
+    "v ver version versions release released releases notes note changes changelog change log in for of the "
+    "on what s whats new is news stable announcing introducing tag rel overview patch minor major hotfix "
     "bugfix security to history current latest".split()
 )
 _GUIDE_FILLER = _FILLER | frozenset(
@@ -30,8 +30,9 @@ _GUIDE_FILLER = _FILLER | frozenset(
     "x how your code and or".split()
 )
 _UNRELEASED = re.compile(
-    r"unreleased|not (?:yet )?released|\btb[adc]\b|upcoming|(?:in|under)[- ](?:development|progress)|xx-xx|\?\?"
-    r"|^\W*(?:dev|development|next|main|master|head|trunk|pending)(?: version| release| branch)?\W*$|[-. ]dev"
+    r"unreleased|not (?:yet )?released|\btb[adc]\b|upcoming|(?:in|under)[- ](?:development|progress)"
+    r"|^\W*(?:dev|development|next|main|master|head|trunk|pending)(?: version| release| branch)?\W*$"
+    r"|\d[-. (]+dev|xx-xx|\?\?"
 )
 _LOOSE = re.compile(rf"(?<![a-z\d.])v?(\d{{1,4}}(?:[._]\d{{1,4}}){{0,3}}{STAGE}?)(?:\.x){{0,2}}(?![a-z\d])")
 _ARROW = re.compile(r"\d(?:\.x)?[-_ ]*(?:to|->|=>|→)[-_ ]*\D{0,30}\d")

@@ -14,7 +14,8 @@ _TRACKER = re.compile(
     r"|\.(?:png|gif|jpe?g|svg|zip|gz|whl|pdf)$|^mailto:|keepachangelog|semver\.org"
 )
 _GUIDE = re.compile(
-    r"migrat(?:e|ion|ing)(?![a-z])|upgrad(?:ing|e[-_ /.](?:guide|to|from|notes|v?\d|md|html|rst))|porting[-_ ]guide|breaking[-_ ]changes|/upgrade/?$"
+    r"migrat(?:e|ion|ing)(?![a-z])|upgrad(?:ing|e[-_ /.](?:guide|to|from|notes|v?\d|md|html|rst))"
+    r"|porting[-_ ]guide|breaking[-_ ]changes|/upgrade/?$"
 )
 _POST = re.compile(r"\bblog\b|announc")
 _NOTES = re.compile(rf"(?<![a-z])(?:{titles.NOTES})(?![a-z])")

@@ -17,7 +17,7 @@ _GUIDE_FOLDER = re.compile(rf"(?:{titles.GUIDE}|migrations)(?:[-_]guides?)?")
 _DOCS = re.compile(r"docs?|documentation|docsrc|website|site|www|guides?|manual|sphinx|.*\.dist-info")
 _FOREIGN = re.compile(
     r"(?:^|/)(?:node_modules|_?vendor(?:ed)?|third[-_]party|tests?|examples?|fixtures|locales?|i18n|translations"
-    r"|_sources|versioned_docs|unreleased[^/]*|upcoming[^/]*|next|[a-z]{2}[-_][a-z]{2,4}|de|es|fa|fr|ja|ko|pt|ru|tr|zh)/"
+    r"|announce|_sources|versioned_docs|unreleased[^/]*|upcoming[^/]*|next|[a-z]{2}[-_][a-z]{2,4}|de|es|fa|fr|ja|ko|pt|ru|tr|zh)/"
 )
 
 

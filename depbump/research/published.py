@@ -27,7 +27,11 @@ class Published:
             found.add(self.cache.remember("notes", key, Found, lambda: _describe(metadata.description, span)))
         for opener in self._installed, self._source:
             need = Need.after(found, span)
-            if (need.missing or need.guide) and self._add(found, opener(span.target), span):
+            if not need.missing and not need.guide:
+                return
+            if not (archive := opener(span.target)):
+                found.tried.append(f"registry: there is no source archive of up to {self.limit >> 20} MB")
+            elif self._add(found, archive, span):
                 self._backports(found, opener)
 
     def _installed(self, version: str) -> Archive:

@@ -1,4 +1,4 @@
-"""Which of a repository's tags are this package's. Names are matched, never built: schemes vary and change."""
+"""Which tags are this package's. Names are matched, never built, as schemes vary and change."""
 
 import re
 from collections import defaultdict

@@ -1,0 +1,142 @@
+"""The phrases that tell what an entry does, in lower case and with each code span as `_`."""
+
+import re
+
+
+class Phrases:
+    """Each pattern stands under a word that it needs, so that few are ever run, or even compiled."""
+
+    def __init__(self, *rules: tuple[str, str]) -> None:
+        self.rules = rules
+
+    def __call__(self, text: str) -> bool:
+        return any(re.search(pattern, text) for word, pattern in self.rules if word in text)
+
+
+_OPENING = r"(?:^|[.:;)\]] )"
+_CLAUSE = r"(?:^|[.:;,)\]] |\band )"
+_BEING = r"\b(?:is|are|was|were|been|now|be|and|also) (?:\w+ly |now |also )?"
+_RUNTIME = r"(?:c?python|pypy|node(?:\.?js)?|rustc?|go|typescript|ie|browsers?)"
+_NOT_API = (
+    r"(?!(?:\w+ ){0,3}(?:unused|unneeded|unnecessary|redundant|obsolete ex|duplicat|dead|extra|stray|useless"
+    r"|leftover|superfluous|trailing|internal|us(?:es?|age) of|dependenc|deps|references?|mentions?|warning"
+    r"|typo|comment|test|workaround|check|need|restriction|limitation|requirement|debug|badge|link|doc"
+    r"|example|readme|ci\b|build|lint|\S+ (?:bounds?|depend|files?\b))|`file`)"
+)
+_TROUBLE = (
+    r"(?:\w+ly )?(?:crash|fail|hang|leak|panic|break|caus|raise|throw|error|los[et]|warn|need|require|trigger"
+    r"|produce|result|report|get|block|deadlock|segfault|emit|deprecated|corrupt|depend|experimental|necess"
+    r"|used\b|quadratic|relies|rely|attempt|tries|complain)"
+    r"|(?:incorrect|erroneous|mistaken|wrong|accidental|unnecessari)ly"
+)
+_DEMAND = (
+    r"(?:raise|throw|reject|require|return|default|error|fail|panic|expect|enforce|validate|ignore|only"
+    r"|an error|keyword|async|private|read-only|immutable|mandatory|refuse)"
+)
+_GAIN = (
+    r"(?:\w+ly )?(?:support|accept|allow|work|ha(?:s|ve)|include|provide|offer|expose|export|handle|show"
+    r"|display|run|available|possible|be |can|faster|more|much|able|optional|documented|tested|compatible"
+    r"|public|implement|ship|recogni[sz]e|install|fixed|understand|detect|build|built|publish|typed|permit)"
+    r"|also|correctly|properly|(?:\w+ )?deprecated"
+)
+
+FLAGGED = Phrases(
+    ("breaking", r"(?<!non-)(?<!non )(?<!not )(?<!no )\bbreaking(?:[ -]changes?)?[*_]*(?:[:\])!]| - )"),
+    ("breaking", r"^\W*(?:\w+ )?(?<!non )(?<!no )breaking\b|\bis a (?:\w+ ){0,2}(?<!non )breaking"),
+    ("incompatib", r"backwards?[- ]incompatib"),
+    ("semver-major", ""),
+    *((mark, "") for mark in ("⚠", ":warning:", "💥", ":boom:")),
+)
+"""The author says that it breaks."""
+
+SUPPORT = Phrases(
+    ("support", r"\b(?:drop|remov|discontinu|end)(?:p?ed|p?ing|e?s|e)? (?:[\w.]+ ){0,3}support\b"),
+    ("support", r"support [^;]{0,70}?(?:removed|dropped|ended|discontinued)|no longer support"),
+    ("drop", rf"\bdrop(?:ped|s)? (?:eol )?{_RUNTIME} ?[v<>=]* ?\d"),
+    ("remove", rf"\bremoved? (?:eol )?{_RUNTIME} ?[v<>=]* ?\d"),
+    ("require", rf"\brequires? (?:at least )?{_RUNTIME} ?[v<>=]* ?\d"),
+    ("minim", rf"\bminim(?:um|al) (?:\w+ ){{0,2}}(?:{_RUNTIME}|version)"),
+    ("now", rf"\bnow \w+ {_RUNTIME} ?[\d.]+\+? (?:and|or) (?:above|later|newer|higher)"),
+    ("msrv", ""),
+    ("esm", r"esm[- ]only|pure esm"),
+)
+"""It runs in fewer places."""
+
+BREAKS = Phrases(
+    ("remov", rf"{_CLAUSE}remov(?:e[ds]?|ing) {_NOT_API}"),
+    ("remov", rf"(?:{_BEING}|` (?:\w+ )?)removed\b(?! from the (?:doc|readme))|\w removed\W*$|removal of"),
+    ("drop", rf"{_OPENING}drop(?:ped|s)? {_NOT_API}|` (?:\w+ )?{_BEING}dropped"),
+    ("delete", rf"{_OPENING}delete[ds]? `|` (?:\w+ )?{_BEING}deleted"),
+    ("renam", rf"\brenam(?:e[ds]?|ing)\b ?{_NOT_API}"),
+    ("moved", rf"(?:{_BEING}|` )moved (?:to|in)"),
+    ("replaced", rf"(?:{_BEING}|` )replaced (?:by|with)"),
+    ("no longer", rf"no longer (?!{_TROUBLE})"),
+    ("more", rf"(?:not|n't) (?!{_TROUBLE})[^.;]{{0,80}}any ?more"),
+    ("now", rf"(?<!can )\bnow (?:\w+ly |also |always |be )?(?<!correctly )(?<!properly ){_DEMAND}|must now"),
+    ("instead of", r"(?:raise|throw|return)(?:s|e?d|ing)? [^.;]{0,70}instead of|error instead of"),
+    ("rather than", r"(?:raise|throw|return)(?:s|e?d|ing)? [^.;]{0,70}rather than"),
+    ("default", r"\bdefaults? (?:\S+ ){0,6}?(?:changed|now)\b|\bnew default|\bnow [^.;]{0,50}by default"),
+    ("default", r"(?:chang|switch|updat|increas|reduc|lower|rais|bump)\w* (?:the )?default"),
+    ("chang", r"\bchang\w+ (?:the |in )?(?:behaviou?r|signature|return|semantics|order)"),
+    ("behavio", r"behaviou?r(?:al)? (?:\w+ ){0,2}(?:change|differs)"),
+    ("your ", r"(?:may|might|will|could) (?:need|require|break) (?:\w+ ){0,3}your "),
+    ("strict", r"\bstricter|more strict|\bstrictly"),
+    ("validation", r"(?:add(?:ed|s)?|introduce[ds]?) (?:\S+ ){0,4}validation"),
+    ("applies", r"` (?:now |also )*applies to"),
+    ("allow", rf"{_OPENING}(?:disallow|(?:don.t|do not) allow)|{_BEING}disallowed"),
+    *((verb, rf"{_OPENING}{verb}(?:s|e?d)? ") for verb in "reject refuse forbid enforce validate".split()),
+    *((verb, rf"{_OPENING}{verb}(?:s|d)? (?!\w* ?(?:better|clear))") for verb in ("raise", "throw")),
+)
+"""Breaking under any heading."""
+
+CHANGES = Phrases(
+    ("now", rf"(?<!can )(?<!may )(?<!for )\bnow\b(?! (?:{_GAIN}))"),
+    ("chang", rf"{_OPENING}chang(?:e[ds]?|ing) {_NOT_API}|\b(?:has|have|was|were|been) changed"),
+    ("changed", r"changed (?:from|to)"),
+    *((verb, rf"{_OPENING}{verb}(?:e?[ds])? (?:\w+ )?`_") for verb in "move replace disable require".split()),
+    ("not ", r"(?:does|do|is|are|will) not (?:fall|preserv|accept|set|inherit|includ|support)"),
+    ("will ", r"will (?:ignore|raise|throw|be \w+ only)"),
+    ("only", r"accepts only|only accepts|(?:keyword|positional)[- ]only|^make [^.;]{0,60}only"),
+    ("make", r"\bmake `_` (?:\w+ ){0,2}(?:private|required|async|immutable)"),
+    ("by default", r"(?:uses?|enabled?|disabled?|on|off) (?:\S+ ){0,3}by default"),
+    ("previously", r"(?:[(.;,] ?|^)previously"),
+    ("instead of", r"` [^.;]{0,60}instead of"),
+    ("in favo", ""),
+    ("instead of", r"^(?:migrate|switch)\w* to "),
+)
+"""Breaking, unless the entry is filed or worded as a fix or a feature."""
+
+HARMLESS = Phrases(
+    (
+        "",
+        r"^(?:\W*#?\d+\W+)?(?:add|allow|support|implement|introduc|new\b|improv|fix|optimi[sz]|speed|document"
+        r"|expose|bump|upgrad|updat|refactor|clarif|correct|avoid|prevent|reduc|simplif|better|ensure|handle"
+        r"|provide|restore|test|publish|contributed|thanks)",
+    ),
+    ("fix", r"\b(?:is|been|now|was) fixed|this fixes"),
+    ("internal", r"\binternal(?:ly| implementation)"),
+    ("ci", r"\bci\b"),
+    ("build", r"\bbuild (?:backend|system|tool)"),
+    *((word, "") for word in ("performance", "faster", "typo", "readme", "docstring", "test suite")),
+)
+
+SECURITY = Phrases(
+    ("security", r"security (?:fix|issue|advis)"),
+    *((word, rf"\b{word}") for word in ("cve-", "ghsa-", "vulnerab", "redos", "xss", "prototype pollution")),
+)
+FIX = Phrases(
+    ("", r"^(?:avoid|prevent|correct|restore|ensure)"),
+    *((word, rf"\b{word}(?:e?[sd])?\b") for word in ("fix", "bug", "resolve", "regression")),
+)
+FEATURE = Phrases(
+    ("", r"^(?:add|allow|support|implement|introduc|new\b|improv|expose)"),
+    ("now", r"\b(?:can now|now (?:support|accept))"),
+)
+DEPRECATES = Phrases(
+    ("deprecat", rf"{_OPENING}(?:soft-)?deprecat(?:e[ds]?|ing) |{_BEING}(?:a )?deprecated|deprecationwarn"),
+)
+FUTURE = re.compile(
+    r"\b(?:will|would|may|might|to|shall) (?:\w+ )?(?:be (?:\w+ )?(?:removed|dropped|changed|required)|stop"
+    r"|become|no longer|raise)[^.;]{0,80}|\b(?:for|before|pending|future) removal|in (?:a|the) future[^.;]*"
+)
+"""What a deprecation says of a later release."""
