@@ -37,10 +37,10 @@ class PythonAnalyzer:
 
         old, new = parallel(library, [subject.current, subject.target])
         old.twin, new.twin = new, old
-        pair = Pair(self._world(subject, old), self._world(subject, new))
+        pair = Pair(self._world(subject, old), self._world(subject, new), subject.breaks_only)
         pair.new.roots = sorted({*pair.old.roots, *pair.new.roots})
         pair.new.callers, pair.new.fixtures = pair.old.callers, pair.old.fixtures
-        survey = Survey(self.client, pair.old, subject.covers)
+        survey = Survey(self.client, pair, subject.covers)
         found = Assessment(pair, survey, self.scripts, _provided(subject)).run()
         runs, found.configures = self.scripts.tool(name, pair.old.roots, old.archive, subject.covers)
         found.runs += runs

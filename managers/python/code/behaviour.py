@@ -1,14 +1,27 @@
 """Compares the code that a call reaches: new raises, deprecations, and the shape of its result."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+
+from depbump.wording import count
 
 from .definitions import Class, Function
 from .pair import Change, Pair
-from .reach import Reach, Signal, Visit, essentials, follow, text_of
-from .signatures import Call, Passed, Target
-from .terms import Constant
-from .values import Instance, Plain, Table
+from .reach import (
+    MOST_FUNCTIONS,
+    Reach,
+    Signal,
+    Visit,
+    essentials,
+    follow,
+    is_aimed,
+    is_idle,
+    is_narrow,
+    text_of,
+)
+from .signatures import Call, Passed, Target, by_position
+from .terms import Constant, parameters_among
+from .values import Instance, Plain, Table, class_of
 from .world import World
 
 SEQUENCES = {"list", "tuple"}
@@ -23,9 +36,8 @@ class Behaviour:
         positional, keywords, more = essence = essentials(given, target.definition.module.text)
         key = world, target, essence, frozenset(given.sometimes)
         if key not in self._reaches:
-            self._reaches[key] = follow(
-                world, target, Passed(positional, dict(keywords), more, given.sometimes)
-            )
+            same = Passed(positional, dict(keywords), more, given.sometimes)
+            self._reaches[key] = follow(world, target, same, 1 if self.pair.breaks_only else MOST_FUNCTIONS)
         return self._reaches[key]
 
     def earlier(self, call: Call, visit: Visit) -> Function | None:
@@ -46,11 +58,16 @@ class Behaviour:
 
     def changes(self, call: Call) -> Iterator[Change]:
         reach = self.reach(self.pair.new, call.new, call.gives)
-        yield from self._deprecations(call, reach)
         if refusal := self._refusal(call, reach):
             yield refusal
+        if refusal or self.pair.breaks_only:
             return
+        yield from self._deprecations(call, reach)
+        for change in call.defaults():
+            if not (reach.visits and is_idle(self.pair.new, reach.visits[0], change.keyword)):
+                yield change
         yield from self._raises(call, reach)
+        yield from self._callbacks(call)
         yield from self._result(call)
 
     def _cite(self, signal: Signal) -> str:
@@ -82,24 +99,42 @@ class Behaviour:
         )
 
     def _raises(self, call: Call, reach: Reach) -> Iterator[Change]:
-        fresh = [signal for signal in reach.raises if self._is_fresh(call, signal)]
+        fresh = [each for each in reach.raises if self._is_likely(call, each) and self._is_fresh(call, each)]
         if not fresh:
             return
-        before = {signal.event.name for signal in self.reach(self.pair.old, call.old, call.gave).raises}
+        before = {each.event.name for each in self.reach(self.pair.old, call.old, call.gave).raises}
         for signal in fresh:
             error = signal.event.name
-            if error not in before:
-                before.add(error)
-                quote = text_of(self.pair.new, signal)
+            if error not in before or self._is_aimed(call, signal):
+                quote, source = text_of(self.pair.new, signal), self._cite(signal)
                 summary = f"can now raise `{error}`"
                 yield call.change(
-                    "raise-added", "", summary, "review", quote=quote, error=error, source=self._cite(signal)
+                    "raise-added", "", summary, "review", quote=quote, error=error, source=source
                 )
+                return
+
+    def _is_aimed(self, call: Call, signal: Signal) -> bool:
+        return is_aimed(self.pair.new, signal, self.earlier(call, signal.visit))
+
+    def _is_likely(self, call: Call, signal: Signal) -> bool:
+        """Most new raises only turn down, sooner or more clearly, what never worked."""
+        event, depth = signal.event, signal.visit.depth
+        if event.guard.handling or not re.fullmatch(r"[A-Z]\w*[a-z]\w*", event.name):
+            return False
+        if depth <= 2 and self._is_aimed(call, signal):
+            return True
+        if is_narrow(signal):
+            return False
+        raised = class_of(self.pair.new.evaluate(event.target)[0])
+        if raised and not self.pair.counterpart(raised, self.pair.old):
+            return True
+        return depth <= 1 and event.name != "TypeError"
 
     def _is_fresh(self, call: Call, signal: Signal) -> bool:
-        """It did not merely move, and it does not stand for an error that was already there."""
+        """It did not merely move, or change its words."""
         event, old = signal.event, self.earlier(call, signal.visit)
-        if event.guard.handling or (old and re.search(rf"raise [\w.]*{event.name}\b", old.text)):
+        raises = re.compile(rf"raise [\w.]*{event.name}\b")
+        if old and len(raises.findall(old.text)) >= len(raises.findall(signal.visit.function.text)):
             return False
         words = max(re.findall(r"[\w ]+", event.note), key=len, default="").strip()
         visit: Visit | None = signal.visit
@@ -109,6 +144,19 @@ class Behaviour:
                 return False
             visit = visit.caller
         return True
+
+    def _callbacks(self, call: Call) -> Iterator[Change]:
+        """A function that the code hands in is now called with other arguments."""
+        old, new = call.old.definition, call.new.definition
+        if not isinstance(old, Function) or not isinstance(new, Function) or old.text == new.text:
+            return
+        given = dict(zip(by_position(call.after), call.gives.positional, strict=False)) | call.gives.keywords
+        for name in given:
+            was, now = _invocations(old, name, given.keys()), _invocations(new, name, given.keys())
+            for novelty in sorted(now - was)[:1] if was else ():
+                yield call.change(
+                    "code-changed", name, f"now calls `{name}` with {novelty}", "review", error=""
+                )
 
     def _result(self, call: Call) -> Iterator[Change]:
         old, new = call.old.definition, call.new.definition
@@ -128,6 +176,18 @@ class Behaviour:
         ):
             summary = f"now returns {' or '.join(sorted(now))}, not {' or '.join(sorted(was))}"
             yield call.change("return-changed", "", summary, "review", error="")
+
+
+def _invocations(function: Function, callback: str, passed: Collection[str]) -> set[str]:
+    """How it calls one of its parameters: with how many arguments, and with which of the others."""
+    found = set()
+    for event in function.body.events:
+        if (given := event.arguments) and callback in parameters_among(event.target):
+            found |= {f"the keyword `{name}`" for name in given.keywords}
+            found |= {count(len(given.positional), "positional argument")}
+            sources = {name for each in given.positional for name in parameters_among(each)}
+            found |= {f"the value of `{name}`" for name in sources if name in passed}
+    return found
 
 
 def _shapes(world: World, function: Function, target: Target) -> set[str]:

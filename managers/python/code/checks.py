@@ -120,6 +120,8 @@ class Checks:
         news = self._successors(event, old)
         if not news or (event.kind == "store" and not was.present):
             return outcome
+        for other in owners if len(owners) > 1 else ():
+            news += filter(None, [self.pair.counterpart(other, self.new)])
         new = next((owner for owner in news if self.new.member(owner, event.name).present), news[0])
         if change := removals.member_change(self.pair, old, new, event, expected):
             outcome.changes.append(change)
@@ -264,7 +266,11 @@ class Checks:
         outcome.keywords = list(event.arguments.keywords if event.arguments else ())
         news = targets(self.new, event.target)
         if not olds or not news:
-            self.pair.compared &= self._is_inert(event, named)
+            self.pair.compared &= (
+                (self.pair.same_binaries
+                and COMPILED in self.new.evaluate(event.target))
+                or self._is_inert(event)
+            )
             outcome.changed = True if class_of(value) and not definition_of(value).module.is_stub else None  # type: ignore[union-attr]
             return outcome
         calls = [Call(self.pair, event, outcome.name, olds[0], new) for new in news]
@@ -279,7 +285,6 @@ class Checks:
                 set(re.findall(r"""["'](\w+)["'](?::|\] =)""", module.text))
             )
         if all(change.effect == "info" for change in outcome.changes):
-            outcome.changes += call.defaults()
             self._run(outcome, call)
         return outcome
 
@@ -291,7 +296,7 @@ class Checks:
         owner = callee.parts[0]
         return self.check(replace(event, kind="read", target=owner, name=callee.data, arguments=None), module)
 
-    def _is_inert(self, event: Event, named: Outcome | None) -> bool:
+    def _is_inert(self, event: Event) -> bool:
         """Whether a call whose code was not found runs nothing of the package that could have changed."""
         values = self.new.evaluate(event.target)
         return all(
@@ -301,8 +306,11 @@ class Checks:
 
     def _run(self, outcome: Outcome, call: Call) -> None:
         if call.new.definition.module.is_stub:
-            self.pair.compared = False
+            self.pair.compared &= self.pair.same_binaries
             outcome.changed = None
-            return
-        outcome.changed, outcome.reaches = self.behaviour.changed(call)
-        outcome.changes += self.behaviour.changes(call)
+            outcome.changes += call.defaults()
+        elif not self.pair.breaks_only:
+            outcome.changed, outcome.reaches = self.behaviour.changed(call)
+            outcome.changes += self.behaviour.changes(call)
+        elif call.old.definition is not call.new.definition:
+            outcome.changes += self.behaviour.changes(call)

@@ -34,7 +34,8 @@ class Assessment:
 
     def run(self) -> Comparison:
         untyped = {module: list(self._module(module)) for module in self.survey.definitions}
-        self._guess(untyped)
+        if not self.pair.breaks_only:
+            self._guess(untyped)
         for root in self.pair.old.roots:
             for site, name in self.scripts.dotted_names(root):
                 script = Module("", site.path, published=False)
@@ -212,7 +213,7 @@ class Assessment:
             )
         if guard.catches & {change.error, *CATCHERS.get(change.error, ())} or Doubt(event.name) in doubts:
             return "info", ", but the code allows for that"
-        if change.error and "Exception" in guard.catches and change.kind == "raise-added":
+        if change.error not in ("", "TypeError") and "Exception" in guard.catches:
             return "info", ", but the code allows for that"
         if change.effect == "breaks" and (
             Doubt() in doubts or (change.error and "Exception" in guard.catches)

@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Callable, Iterator
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -151,11 +151,18 @@ class Function(Definition):
 class Class(Definition):
     bases: tuple[Term, ...] = ()
     metaclass: Term | None = None
-    guard: Guard
-    scope: Scope
-    methods: list[Function]
-    fields: list[Parameter]
-    """Its annotated attributes, from which a decorator or a base may make a constructor."""
+    guard = Guard()
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.scope = Scope()
+        self.methods: list[Function] = []
+        self.fields: list[Parameter] = []
+        """Its annotated attributes, from which a decorator or a base may make a constructor."""
+
+    @property
+    def is_named_tuple(self) -> bool:
+        return any(base.data == "NamedTuple" for base in self.bases)
 
     def assigned(self, name: str) -> Term | None:
         """What its methods store in this attribute."""

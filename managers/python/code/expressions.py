@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from .definitions import Arguments, Body, Event, Function, Guard, Module, Scope
+from .definitions import Arguments, Body, Class, Event, Function, Guard, Module, Parameter, Scope
 from .parsing import parse
 from .terms import (
     NONE,
@@ -18,6 +18,7 @@ from .terms import (
     constant,
     either,
     entries,
+    known,
     literal,
     negation,
     plain,
@@ -151,6 +152,8 @@ class Expressions:
             self._mutate(node.func.value, name, arguments)
         if callee.op == "global" and (special := self._builtin(node, name, arguments)):
             return special
+        if name == "namedtuple" and len(node.args) > 1:
+            return self._named_tuple(node, node.args[1])
         if name == "cast" and len(node.args) == 2:
             return self.hint(node.args[0], quietly=True)
         if name in ("import_module", "importorskip") and first and isinstance(literal(first[0]), str):
@@ -159,6 +162,15 @@ class Expressions:
         if first and not self.module.published and CONVERTS_VERSION.search(name):
             return term("version", name, result, arguments.positional[-1])
         return result
+
+    def _named_tuple(self, node: ast.Call, fields: ast.expr) -> Term:
+        if not (names := " ".join(strings(fields)).replace(",", " ").split()):
+            return UNKNOWN
+        made = Class(self.module, strings(node)[0], strings(node)[0], node.lineno + self.offset, {})
+        made.bases = (attribute(term("module", "typing"), "NamedTuple"),)
+        made.scope.names.update(dict.fromkeys(names, UNKNOWN))
+        made.fields = [Parameter(name, "either", UNKNOWN if node.keywords else None) for name in names]
+        return known(made)
 
     def _mutate(self, node: ast.expr, method: str, arguments: Arguments) -> None:
         first, second = (*arguments.positional, UNKNOWN, UNKNOWN)[:2]

@@ -86,4 +86,4 @@ def message(world: "Members", event: Event, bindings: Bindings) -> str:
         value = world.evaluate(substitute(part, {}, shallow=True))[0]
         pieces.append(str(value.value) if isinstance(value, Constant) else "…")
     text = "".join(pieces) if "".join(pieces).strip("…") else event.note
-    return " ".join(text.split())[:400]
+    return " ".join(text.split())[:400] if " " in text.strip() else ""

@@ -19,6 +19,7 @@ STANDARD_BASES = frozenset(
     " http io json logging pathlib queue socket string threading typing unittest uuid".split()
 )
 """Modules of the standard library that are imported to ask what their classes have."""
+TUPLE_MEMBERS = frozenset("_asdict _replace _fields _make count index".split())
 DYNAMIC = "sets names as it runs"
 
 
@@ -30,6 +31,15 @@ def standard_class(name: str) -> object:
         return getattr(import_module(module), last, None)
     except ImportError:
         return None
+
+
+def _may_fill(module: Module, event: Event) -> bool:
+    """A module that hands its own name to a function may be filled or replaced by it."""
+    given = [*event.arguments.positional, *event.arguments.keywords.values()] if event.arguments else []
+    names_itself = module.name in map(literal, given) and not re.search(
+        "(?i)logger|version|resource|files", event.name
+    )
+    return event.name in FILLS_MODULE or names_itself
 
 
 def _listed(names: Term | None) -> tuple[object, ...] | None:
@@ -81,6 +91,10 @@ class Members(ABC):
                 found = self._in_class(owner, name)
             self._found[owner, name] = found
         return found
+
+    def binds(self, module: Module, name: str) -> bool:
+        """A quick yes, which reads no other module."""
+        return module.scope.names.get(name, DELETED) is not DELETED and name not in module.typed_only
 
     def has(self, owner: object, name: str) -> bool | None:
         if not isinstance(owner, Module | Class | Instance):
@@ -175,7 +189,8 @@ class Members(ABC):
             lineage, owner = lineage[lineage.index(owner.after) + 1 :], Instance(of)
         for each in lineage:
             if isinstance(each, Foreign) and each.name != "builtins.object":
-                if not name.startswith("__") and hasattr(standard_class(each.name) or object, name):
+                is_tuple = each.name.endswith(".NamedTuple") and name in TUPLE_MEMBERS
+                if is_tuple or (name[:2] != "__" and hasattr(standard_class(each.name) or object, name)):
                     return Lookup(True)
             elif isinstance(each, Class) and (bound := each.scope.names.get(name, DELETED)) is not DELETED:
                 return self._bound(owner, each, name, bound)
@@ -238,7 +253,7 @@ class Members(ABC):
         )
         if not seen and "__getattr__" in module.scope.names and not lazy.is_closed(self, module):
             found.add(DYNAMIC)
-        if any(event.name in FILLS_MODULE for event in module.body.events):
+        if any(_may_fill(module, event) for event in module.body.events):
             found.add(DYNAMIC)
         seen.add(module)
         for name in module.stars:

@@ -9,9 +9,10 @@ from msgspec import Struct
 from depbump.records.impact import Effect, FindingKind
 
 from .definitions import Class, Definition, Function, Module
-from .parsing import parse_function
 from .values import Instance, Method, class_of, definition_of, is_published
 from .world import World
+
+_TOKEN = re.compile(r"""#[^\n]*+|[ru]?"{3}\s*+"{3}|("(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'|\w++|\S)""")
 
 
 class Change(Struct, kw_only=True):
@@ -33,8 +34,12 @@ class Change(Struct, kw_only=True):
 
 
 class Pair:
-    def __init__(self, old: World, new: World) -> None:
-        self.old, self.new = old, new
+    def __init__(self, old: World, new: World, breaks_only: bool) -> None:
+        self.old, self.new, self.breaks_only = old, new, breaks_only
+        binaries = old.library.binaries.keys() | new.library.binaries.keys()
+        self.same_binaries = all(
+            old.library.checksum(name) == new.library.checksum(name) for name in binaries
+        )
         self.version = new.library.version
         self.gaps: set[str] = set()
         self.compared = True
@@ -76,17 +81,20 @@ class Pair:
                 if world.owns(".".join(parts[:end]))
                 else None
             )
-            if module and outermost in module.scope.names:
+            is_starred = (
+                module and module.stars and "._" in definition.module.name and outermost in module.text
+            )
+            if module and (outermost in module.scope.names or is_starred):
                 return f"{name}.{definition.inner}"
         return definition.qualified
 
     def _same(self, old: Function, new: Function) -> bool:
-        """Apart from comments, layout and annotations. The constants that it names count as its code."""
+        """Apart from comments and layout. The constants that it names count as its code."""
         if old is new:
             return True
         if old.decorators != new.decorators or not old.text or not new.text:
             return False
-        if old.text.split() != new.text.split() and essence(old) != essence(new):
+        if old.text != new.text and (tokens(old) != tokens(new) or _blocks(old) != _blocks(new)):
             return False
         words = set(re.findall(r"\w+", new.text))
         names = words | {f"{new.owner.inner}.{word}" for word in words if new.owner}
@@ -98,16 +106,21 @@ def same_value(old: Module, new: Module, name: str) -> bool:
     return bool(before and after and ast.dump(before) == ast.dump(after))
 
 
-def essence(function: Function) -> list[str]:
-    """Its lines, with no comments, docstrings or annotations, in one layout."""
-    try:
-        tree = parse_function(function.text)
-        for node in ast.walk(tree):
-            if isinstance(node, ast.arg):
-                node.annotation = None
-            elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-                node.returns = None
-                node.body = node.body[ast.get_docstring(node) is not None :] or [ast.Pass()]
-        return ast.unparse(tree).split("\n")
-    except (SyntaxError, RecursionError, IndexError):
-        return [function.text]
+def _blocks(function: Function) -> list[int]:
+    """How deep each statement is indented."""
+    depth, indents = 0, []
+    for line in function.text.split("\n"):
+        if code := "".join(token for token in _TOKEN.findall(line) if token[:1] not in "\"'"):
+            indents += [len(line) - len(line.lstrip())] * (depth <= 0)
+            depth += sum(map(code.count, "([{")) - sum(map(code.count, ")]}"))
+    return indents
+
+
+def tokens(function: Function) -> list[str]:
+    """Its code, whatever the comments, docstring, line breaks, quotes and trailing commas."""
+    found = [token.replace("'", '"') for token in _TOKEN.findall(function.text) if token]
+    return [
+        token
+        for token, after in zip(found, [*found[1:], ""], strict=True)
+        if token + after not in (",)", ",]", ",}")
+    ]

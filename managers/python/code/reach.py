@@ -1,6 +1,7 @@
 """Follows a call into the package: the functions that it comes to, and what they raise and warn of."""
 
 import re
+import sys
 from collections import deque
 from typing import Any
 
@@ -10,7 +11,7 @@ from msgspec.structs import replace
 from .definitions import Event, Function, Parameter
 from .lazy import Bindings, message
 from .signatures import Passed, Target, by_keyword, by_position, parameters, passed, targets
-from .terms import GIVEN, UNKNOWN, Term, known, literal, substitute, table
+from .terms import GIVEN, UNKNOWN, Term, known, literal, parameters_among, substitute, table
 from .values import BUILTIN_MEMBERS, Foreign
 from .world import World
 
@@ -75,7 +76,7 @@ def _bind(function: Function, listed: list[Parameter], receiver: Any, given: Pas
     return bindings
 
 
-def follow(world: World, target: Target, given: Passed) -> Reach:
+def follow(world: World, target: Target, given: Passed, most: int) -> Reach:
     reach = Reach()
     if not isinstance(target.definition, Function):
         return reach
@@ -91,7 +92,7 @@ def follow(world: World, target: Target, given: Passed) -> Reach:
             elif event.kind == "call" and _deprecates(event):
                 reach.deprecations += [Signal(event, visit, certain)] * certain
             elif event.kind == "call":
-                for callee in _callees(world, reach, visit, event, room=len(seen) < MOST_FUNCTIONS):
+                for callee in _callees(world, reach, visit, event, room=len(seen) < most):
                     if callee.function not in seen:
                         seen.add(callee.function)
                         callee.certain = certain
@@ -148,14 +149,20 @@ def _callees(world: World, reach: Reach, visit: Visit, event: Event, room: bool)
 
 
 def _is_near(callee: Term, visit: Visit) -> bool:
-    """Whether it can be found without working out the results of other calls."""
+    """Whether it is cheap to find. Each further module costs a parse, and perhaps a request."""
+    steps = 0
     while callee.op == "attribute":
-        callee = callee.parts[0]
+        callee, steps = callee.parts[0], steps + 1
     if callee.op == "parameter":
-        return bool(visit.function.owner) and callee.data[1] in ("self", "cls")
-    return callee.op in ("value", "module", "super", "global") or (
-        callee.op == "call" and callee.parts[0].op == "value"
-    )
+        return (
+            bool(visit.function.owner)
+            and callee.data[1] in ("self", "cls")
+            and steps <= 2 - bool(visit.depth)
+        )
+    if callee.op in ("module", "global"):
+        is_standard = callee.data.partition(".")[0] in sys.stdlib_module_names
+        return visit.depth <= 1 or is_standard
+    return callee.op in ("value", "super") or (callee.op == "call" and callee.parts[0].op == "value")
 
 
 def _onward(world: World, visit: Visit, event: Event) -> Passed:
@@ -167,6 +174,53 @@ def _onward(world: World, visit: Visit, event: Event) -> Passed:
     keywords = {name: put(value) for name, value in given.keywords.items()}
     positional, mappings = tuple(map(put, given.positional)), tuple(map(put, given.mappings))
     return passed(world, replace(given, positional=positional, keywords=keywords, mappings=mappings))
+
+
+def _conjuncts(condition: Term) -> list[Term]:
+    return (
+        [one for part in condition.parts for one in _conjuncts(part)]
+        if condition.op == "and"
+        else [condition]
+    )
+
+
+def is_aimed(world: World, signal: Signal, earlier: Function | None) -> bool:
+    """Whether the test just above it picks out a literal of this call, or an argument that it leaves out."""
+    known_before = {each.name for each in earlier.body.parameters} if earlier else set()
+    bindings = signal.visit.bindings.items()
+    spelled = {key: value for key, value in bindings if key[1] in known_before and literal(value) is not ...}
+    tests = [one for last in signal.event.guard.conditions[-1:] for one in _conjuncts(last) if one.open]
+    is_validation = any(test.op == "not" and test.parts[0].op == "isinstance" for test in tests)
+    return not is_validation and any(world.holds([substitute(test, spelled, shallow=True)]) for test in tests)
+
+
+def is_idle(world: World, visit: Visit, parameter: str) -> bool:
+    """Whether the function hands the parameter on only in branches that these arguments rule out."""
+
+    def holds(value: Term) -> bool:
+        return any(
+            parameter in parameters_among(each) for each in (value.parts if value.op == "table" else [value])
+        )
+
+    def hands_on(event: Event) -> bool:
+        given = event.arguments
+        return bool(given and any(map(holds, [*given.positional, *given.keywords.values()])))
+
+    body = visit.function.body
+    uses = [event for event in body.events if hands_on(event)]
+    if not uses or any(map(holds, body.attributes.values())):
+        return False
+    return not any(hands_on(event) for event, _ in _live_events(world, visit))
+
+
+def is_narrow(signal: Signal) -> bool:
+    """Whether it waits for one exact value, or for a state that the object must have been put in."""
+    for test in (one for last in signal.event.guard.conditions[-1:] for one in _conjuncts(last)):
+        subject = test.parts[0] if test.op in ("not", "compare") else test
+        is_state = subject.op == "attribute" and subject.parts[0].data == (signal.visit.function, "self")
+        if is_state or test.data == "Eq" or test.op in ("isinstance", "has"):
+            return True
+    return False
 
 
 def text_of(world: World, signal: Signal) -> str:

@@ -82,6 +82,12 @@ def member_change(pair: Pair, old: object, new: object, event: Event, expected: 
     name = event.name
     was, now = pair.old.member(old, name), pair.new.member(new, name)
     subject = f"{pair.title(was.home if was.published and isinstance(old, Module) and not old.published else old, pair.old)}.{name}"
+    if now.present and event.kind == "store":
+        return (
+            _read_only(pair, subject, now)
+            if not _is_read_only(was, name) and _is_read_only(now, name)
+            else None
+        )
     if now.present:
         return _still_there(pair, subject, was, now)
     if not was.present and (was.refusal is not None or not (expected or now.refusal is not None)):
@@ -110,6 +116,27 @@ def member_change(pair: Pair, old: object, new: object, event: Event, expected: 
         change.effect, change.error = "review", ""
         change.summary = f"`{subject}` is gone, so setting it has no effect"
     return change
+
+
+def _is_read_only(found: Lookup, name: str) -> bool:
+    if not isinstance(home := found.home, Class):
+        return False
+    if found.getter:
+        has_setter = any(each.name == name and "setter" in each.decorators for each in home.methods)
+        return found.getter.decorators.keys() == {"property"} and not has_setter
+    is_frozen = "frozen" in home.decorators or any("frozen=True" in each for each in home.decorators.values())
+    return (home.is_named_tuple or is_frozen) and any(field.name == name for field in home.fields)
+
+
+def _read_only(pair: Pair, subject: str, now: Lookup) -> Change | None:
+    return now.home and Change(
+        effect="breaks",
+        kind="member-removed",
+        subject=subject,
+        summary=f"`{subject}` can no longer be set",
+        source=pair.cite(pair.new, now.getter or now.home),
+        error="AttributeError",
+    )
 
 
 def _is_untouched(pair: Pair, module: Module) -> bool:
@@ -149,6 +176,8 @@ def _doubt(pair: Pair, old: object, new: object, name: str) -> str:
     if isinstance(old, Module) and isinstance(new, Module) and not old.published:
         homes = [module for star in new.stars if (module := pair.new.module(star)) and module.published]
         return min((doubt for home in homes for doubt in pair.new.doubts(home)), default="")
+    if isinstance(new, Module) and name in (pair.new.exported(new) or ()):
+        return "lists it in `__all__`, but does not define it"
     doubts = pair.new.doubts(new)
     if isinstance(old, Module) and isinstance(new, Module):
         if pair.old.in_stub(old, name) and pair.new.in_stub(new, name) is False and not _quotes(new, name):

@@ -7,8 +7,8 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from .definitions import Arguments, Class, Event, Function, Parameter
-from .pair import Change, Pair, essence
-from .terms import UNKNOWN, Term, entries, literal
+from .pair import Change, Pair, tokens
+from .terms import UNKNOWN, Term, entries, literal, parameters_among
 from .values import Instance, Table
 from .world import World
 
@@ -64,10 +64,9 @@ def _has_made_constructor(world: World, of: Class) -> bool:
     for each in world.classes(of):
         if "__init__" in each.scope.names or "__new__" in each.scope.names:
             return False
-        if each.decorators.keys() & MAKES_CONSTRUCTOR or any(
-            base.data == "NamedTuple" for base in each.bases
-        ):
-            return len(world.doubts(of)) == 0
+        options = [words for name, words in each.decorators.items() if name in MAKES_CONSTRUCTOR]
+        if each.is_named_tuple or any("init=False" not in words for words in options):
+            return not world.doubts(of)
     return False
 
 
@@ -100,7 +99,7 @@ def fate(world: World, target: Target, keyword: str, depth: int = 4) -> Fate:
         return "rejected"
     if re.search(rf"""["']{re.escape(keyword)}["']""", function.text):
         return "handled"
-    onward = [event for event in function.body.events if _hands_on(event, (function, rest.name))]
+    onward = [event for event in function.body.events if _hands_on(event, rest.name)]
     if not onward:
         is_read = len(re.findall(rf"\b{rest.name}\b", function.text)) != 1
         return "unknown" if is_read or function.module.is_stub else "ignored"
@@ -112,11 +111,8 @@ def fate(world: World, target: Target, keyword: str, depth: int = 4) -> Fate:
     return min(fates, key=order.index)
 
 
-def _hands_on(event: Event, rest: Any) -> bool:
-    def holds(term: Term) -> bool:
-        return term.data == rest or (term.op in ("either", "choice") and any(map(holds, term.parts)))
-
-    return bool(event.arguments and any(map(holds, event.arguments.mappings)))
+def _hands_on(event: Event, rest: str) -> bool:
+    return bool(event.arguments and any(rest in parameters_among(each) for each in event.arguments.mappings))
 
 
 def missing(listed: list[Parameter], given: Passed) -> list[str]:
@@ -205,9 +201,11 @@ class Call:
         alike = [name for name in after if len(name) > 3 and name[:-1] in keyword and name != keyword]
         placed = after[before.index(keyword) :][:1] if keyword in before else []
         for name in (name for name in placed if name not in before and name in by_keyword(self.after)):
-            if isinstance(old, Function) and isinstance(new, Function) and name not in self.gives.keywords:
-                if [re.sub(rf"\b{keyword}\b", name, line) for line in essence(old)] == essence(new):
-                    return {"fix": f"Rename `{keyword}` to `{name}`.", "renamed": name}
+            comparable = (
+                isinstance(old, Function) and isinstance(new, Function) and name not in self.gives.keywords
+            )
+            if comparable and [name if token == keyword else token for token in tokens(old)] == tokens(new):
+                return {"fix": f"Rename `{keyword}` to `{name}`.", "renamed": name}
             return {"fix": f"`{name}` stands in its place: check that it means the same."}
         return {"fix": f"See whether `{alike[0]}` does the job."} if len(alike) == 1 else {}
 
@@ -222,7 +220,8 @@ class Call:
             return
         names = {each.name for each in self.after}
         for was, now in list(zip(before, after, strict=False))[:count]:
-            if was != now and (was in names or now in before):
+            is_respelled = was.replace("_", "").lower() == now.replace("_", "").lower()
+            if not is_respelled and (was in after or now in before):
                 clashes = now in self.gives.keywords
                 summary = f"now takes `{now}` where it took `{was}`"
                 fix = f"Pass `{was}` by keyword." if was in names else f"Drop the argument for `{was}`."

@@ -56,6 +56,11 @@ def _caught(handler: ast.ExceptHandler) -> set[str]:
     return {"Exception" if name in ("", "BaseException") else name for name in map(last_name, kinds)}
 
 
+def _option(keyword: ast.keyword) -> str:
+    value = keyword.value.value if isinstance(keyword.value, ast.Constant) else None
+    return f"{keyword.arg}={value}" if isinstance(value, bool) else keyword.arg or ""
+
+
 def _gives_up(handler: ast.ExceptHandler) -> bool:
     last = handler.body[-1]
     return isinstance(last, ast.Raise) or (isinstance(last, ast.Expr) and last_name(last.value) == "exit")
@@ -65,6 +70,8 @@ class Statements(Expressions):
     texts: dict[int, str] = {}
     owner: Class | None = None
     prefix = ""
+    left_early: tuple[Layer, ...] = ()
+    """What the names held where `break` or `continue` left the loop."""
 
     def block(self, statements: Sequence[ast.stmt]) -> None:
         outer = self.guard
@@ -180,6 +187,9 @@ class Statements(Expressions):
         narrowed, negated = self._narrowed(test, node.test)
         then = self.branch(node.body, test, {} if negated else dict(narrowed))
         otherwise = self.branch(node.orelse, negation(test), dict(narrowed) if negated else {})
+        for block, layer in (node.body, then), (node.orelse, otherwise):
+            if block and isinstance(block[-1], ast.Break | ast.Continue):
+                self.left_early = (*self.left_early, layer)
         if _ends(node.body) != _ends(node.orelse):
             self.assume(negation(test) if _ends(node.body) else test)
             return self.scope.layers[-1].update(otherwise if _ends(node.body) else then)
@@ -268,7 +278,11 @@ class Statements(Expressions):
         layers = self.scope.layers if self.function else []
         flags = [name for layer in layers for name, value in layer.items() if literal(value) is not ...]
         start = {name: either([self.scope.own(name) or UNKNOWN, UNKNOWN]) for name in flags}
+        outer, self.left_early = self.left_early, ()
         looped = self.branch([*node.body, *node.orelse], UNKNOWN, start)
+        for layer in self.left_early:
+            looped = self.merge(UNKNOWN, looped, layer)
+        self.left_early = outer
         self.scope.layers[-1].update(self.merge(UNKNOWN, looped, {}))
 
     def _match_statement(self, node: ast.Match) -> None:
@@ -286,7 +300,7 @@ class Statements(Expressions):
             if not isinstance(each, ast.Call):
                 self.record("call", decorator, last_name(each), each, arguments=Arguments((UNKNOWN,)))
         return {
-            last_name(each): " ".join([*filter(None, (word.arg for word in each.keywords)), *strings(each)])
+            last_name(each): " ".join([*map(_option, each.keywords), *strings(each)])
             if isinstance(each, ast.Call)
             else ""
             for each in node.decorator_list
@@ -300,7 +314,7 @@ class Statements(Expressions):
             self.value(each.value if isinstance(each, ast.Subscript) else each) for each in node.bases
         )
         made.metaclass = {each.arg: self.value(each.value) for each in node.keywords}.get("metaclass")
-        made.scope, made.methods, made.fields, made.guard = Scope(self.scope), [], [], self.guard
+        made.scope.parent, made.guard = self.scope, self.guard
         inner = Statements(self.module, made.scope, self.body, self.guard, self.offset)
         inner.texts, inner.owner, inner.prefix = self.texts, made, f"{made.inner}."
         inner.block(node.body)

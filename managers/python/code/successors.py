@@ -1,17 +1,18 @@
 """Finds what took the place of a module or a name that is gone."""
 
+import ast
 import re
 
 from .definitions import Class, Definition, Function, Module
 from .library import Library
 from .pair import Change, Pair
-from .values import Foreign, Lookup, definition_of
+from .values import Foreign, Instance, Lookup, definition_of
 
 MOST_SEARCHED = 1 << 20
 """Bytes of changed source that are worth reading to find where a name went."""
 _ADVICE = re.compile(
     r"(?i)\b(?:use|using|renamed to|favou?r of|replaced (?:by|with)|moved to)\s+(?:the )?[:\w]*?[`'\"~]+([A-Za-z_][\w.]*\w)"
-    r"|\buse ([A-Za-z_][\w.]*\w)(?:\(\))? instead"
+    r"|\buse \.?([A-Za-z_][\w.]*\w)(?:\(\))? instead"
 )
 
 
@@ -47,9 +48,8 @@ def advise(pair: Pair, change: Change, old: object, new: object, name: str) -> N
             change.fix = f"It stood for `{value.name}`: import that."
             change.moved = source if last == name else ""
         return
-    is_alias = definition and definition.name != name and isinstance(value, Class | Function)
-    if definition and is_alias and pair.new.member(new, definition.name).present:
-        change.fix, change.renamed = f"Use `{definition.name}`, of which it was an alias.", definition.name
+    if (heir := _alias_of(was, name)) and pair.new.member(new, heir).present:
+        change.fix, change.renamed = f"Use `{heir}`, of which it was an alias.", heir
         return
     warning = _warning(definition, was, name)
     change.quote = change.quote or warning
@@ -64,6 +64,16 @@ def advise(pair: Pair, change: Change, old: object, new: object, name: str) -> N
             return
     if isinstance(old, Module) and (home := _new_home(pair, old, definition, name)):
         change.fix, change.moved = f"Import it from `{home}`.", home
+
+
+def _alias_of(was: Lookup, name: str) -> str:
+    """The name of the function or class on the right of `name = other`."""
+    definition = definition_of(was.values[0])
+    if not was.module or was.module.is_stub or not definition or isinstance(was.values[0], Instance):
+        return ""
+    inner = f"{was.home.inner}.{name}" if isinstance(was.home, Class) else name
+    source = was.module.assignments.get(inner)
+    return source.id if isinstance(source, ast.Name) and source.id == definition.name else ""
 
 
 def _warning(definition: Definition | None, was: Lookup, name: str) -> str:

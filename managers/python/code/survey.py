@@ -5,19 +5,22 @@ from collections.abc import Callable, Iterator
 
 from .client import Client
 from .definitions import Class, Event, Function, Module, definitions
+from .pair import Pair
+from .screening import BUDGET, worth_reading
 from .terms import Term
 from .values import class_of, definition_of, is_published
-from .world import World
 
 
 class Survey:
     """Starts at the files that name the package, and spreads to those that get its objects from them."""
 
-    def __init__(self, client: Client, world: World, covers: Callable[[str], bool]) -> None:
-        self.client, self.world = client, world
+    def __init__(self, client: Client, pair: Pair, covers: Callable[[str], bool]) -> None:
+        self.client, self.world = client, (world := pair.old)
         self.words = sorted({root.rpartition(".")[2] for root in world.roots})
         self.definitions: dict[Module, list[Function | Class]] = {}
         self.direct = [path for path in client.naming(self.words) if covers(path)]
+        if client.is_archive:
+            self.direct = worth_reading(client, pair, self.direct)
         queue = list(self.direct)
         seen = set(queue)
         for path in queue:
@@ -61,6 +64,8 @@ class Survey:
         return is_wanted
 
     def _spread(self, module: Module) -> Iterator[str]:
+        if self.client.is_archive and sum(len(each.text) for each in self.definitions) > BUDGET:
+            return
         texts, last = self.client.texts(), module.name.rpartition(".")[2]
         importers = [path for path in self.client.importers().get(last, []) if path != module.path]
         if last == "conftest":

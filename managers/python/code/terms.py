@@ -105,6 +105,19 @@ def literal(of: Term) -> Any:
     return of.data.value if isinstance(of.data, Constant) else ...
 
 
+def parameters_among(options: Term) -> set[str]:
+    """The parameters that a value may simply be."""
+    if options.op == "parameter":
+        return {options.data[1]}
+    branches = options.parts[options.op == "choice" :] if options.op in ("either", "choice", "or") else ()
+    return {
+        name
+        for each in branches[-MOST_ALTERNATIVES:]
+        if each.open and each.depth < 9
+        for name in parameters_among(each)
+    }
+
+
 def substitute(whole: Term, arguments: Mapping[Any, Term], *, shallow: bool = False) -> Term:
     """Puts arguments in place of parameters. `shallow` forgets what only reading more code could tell."""
     done: dict[Term, Term] = {}
@@ -126,6 +139,8 @@ def substitute(whole: Term, arguments: Mapping[Any, Term], *, shallow: bool = Fa
 def _needs_reading(part: Term) -> bool:
     if part.op == "call":
         return part.parts[0].data not in ("get", "pop", "object")
+    if part.op == "attribute":
+        return part.data not in ("get", "pop") and part.parts[0].op != "module"
     return part.op in ("has", "fails", "element", "entered", "instance")
 
 
