@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import Literal
 
-from depbump.records.impact import Comparison, Edit, Finding, Site, Use
+from depbump.records.impact import Comparison, Edit, Effect, Finding, Site, Use
 
 from ..syntax import fingerprint, line, text
 from . import contracts, macros, moves, shapes
 from .contracts import Change, Contracts, header
-from .inference import UNKNOWN, Inference, Type, belongs
+from .inference import STANDARD_METHODS, UNKNOWN, Inference, Type, belongs
 from .items import Item
 from .linking import Release
 from .nodes import child, parts
@@ -17,15 +17,13 @@ from .succession import Succession
 from .walker import Reference
 
 _TYPES = "struct", "enum", "type"
-_FROM_STANDARD_TRAITS = frozenset(
-    "to_string clone into from default to_owned try_into try_from source cause description eq cmp".split()
-)
 
 
 class Changes:
     def __init__(self, old: Inference, before: Release, after: Release, compatible: bool) -> None:
         self.old, self.new = old, Inference(after.link)
         self.before, self.after, self.compatible = before.crate, after.crate, compatible
+        self.releases = before, after
         self.succession = Succession(after, self.new)
         self.contracts = Contracts(old, self.new, self.succession)
         self.comparison = Comparison()
@@ -37,11 +35,14 @@ class Changes:
         after, owner = self._again(reference)
         if reference.sure or "_" in reference.name:
             self.comparison.uses.append(self._use(reference, after))
-        if after.exists and after.off and not before.off:
+        if after.off and not before.off:
             self._switched_off(reference, after)
         elif before.item and after.item:
-            for change in self._differences(reference, before.item, after.item):
+            changes = list(self._differences(reference, before.item, after.item))
+            for change in changes:
                 self._report(reference, change, after.item.source)
+            if not changes and not self.compatible and reference.sure and reference.role != "import":
+                self._held_type(reference, before.item)
         elif before.exists and not after.exists:
             self._missing(reference, after, owner)
         elif not before.exists:
@@ -53,7 +54,7 @@ class Changes:
         if reference.path:
             return self.new.locate(reference.scope, reference.path, reference.namespace)
         owner = self.succession.heir(reference.owner)
-        return self.new.member(owner, reference.name, reference.scope, reference.role == "field"), owner
+        return self.new.member(owner, reference.name, reference.scope, reference.role), owner
 
     def _differences(self, reference: Reference, before: Item, after: Item) -> Iterator[Change]:
         if after.attribute("deprecated") and not before.attribute("deprecated"):
@@ -62,6 +63,8 @@ class Changes:
         if kinds <= {"type", "trait"}:
             self.succession.learn(self.old.instance(Found(before)), self.new.instance(Found(after)))
         if reference.role == "import" or not after.crate.published:
+            return
+        if self.compatible and before.kind == "function" and before.node.text == after.node.text:
             return
         if len(kinds) > 1:
             alike = kinds == {"variant", "constant"} and not before.members and not after.members
@@ -85,7 +88,6 @@ class Changes:
             yield from self._shape(reference, before, after)
         if not self.compatible and reference.sure:
             yield from contracts.behaviour(before, after)
-            self._held_type(reference, before)
 
     def _shape(self, reference: Reference, before: Item, after: Item) -> Iterator[Change]:
         old, new = self.old.instance(Found(before)).item, self.new.instance(Found(after)).item
@@ -121,21 +123,27 @@ class Changes:
 
     def _switched_off(self, reference: Reference, after: Found) -> None:
         fix = "Turn that feature on in Cargo.toml." if "not(" not in after.off else ""
-        change = Change("breaks", "feature-removed", f"now needs `cfg({after.off})`, which is off", fix)
-        self._report(reference, change, after.item.source if after.item else self.after.label)
+        # Within a series the copy is shared, and another crate may turn the feature on.
+        effect: Effect = "review" if self.compatible else "breaks"
+        change = Change(
+            effect, "feature-removed", f"now has this behind `cfg({after.off})`, which is off", fix
+        )
+        self._report(reference, change, self.after.cite("Cargo.toml"), self.after.name)
 
     def _missing(self, reference: Reference, after: Found, owner: Type) -> None:
         item = reference.found.item
         if owner != UNKNOWN or not reference.path:
             self._missing_member(reference, owner)
         elif after.undecided or self._generators(reference, after, owner):
-            if not self.compatible or not self.after.mentions(reference.name):
+            if not self.compatible or not self.releases[1].mentions(reference.name):
                 self._gap(
                     reference,
                     f"is not declared in {self.after.label}, but a macro or another crate may supply it",
                 )
         else:
-            home = item and moves.new_home(self.new, self.after, item)
+            home = (
+                item and self.releases[1].mentions(item.name) and moves.new_home(self.new, self.after, item)
+            )
             imported = reference.role != "import" and self._fails_at_import(reference)
             if imported and (home or not item or item.parent):
                 return  # mending the import mends this too
@@ -163,18 +171,16 @@ class Changes:
         if owner.item and not trait.item and trait.name in shapes.traits(self.new, owner.item):
             return  # now derived, or left to the trait's own default
         if belongs(reference.owner) and not owner.item and not in_trait:
-            if reference.sure:
+            if name not in STANDARD_METHODS:
                 self._gap(reference, f"belongs to a type that was not found in {self.after.label}")
-        elif self._generators(reference, Found(), owner) or (owner.item and owner.item.generated):
+        elif item.kind != "field" and self._generators(reference, Found(), owner):
             self._gap(reference, f"is not declared in {self.after.label}, but a macro may supply it")
         else:
             supplier = self._supplier(name) if item.kind == "function" else None
             known = belongs(reference.owner.bare) or bool(reference.path) or supplier
             # The standard library may step in: by a trait, by `Deref`, or with a method of that name.
             target = self.new.associated(owner, "Target")
-            sure = (
-                known and name not in _FROM_STANDARD_TRAITS and (target.item or target.name.startswith("_"))
-            )
+            sure = known and name not in STANDARD_METHODS and (target.item or target.name.startswith("_"))
             summary, fix = "was removed", moves.advice(item)
             if supplier:
                 summary, fix = "now comes from a trait that is not in scope", f"Add `use {supplier};`."
@@ -183,7 +189,9 @@ class Changes:
 
     def _supplier(self, method: str) -> str | None:
         """The one public trait of the new release that has this method."""
-        scopes = self.after.mentioning(f"fn {method}")
+        scopes = [
+            scope for crate in list(self.releases[1].opened) for scope in crate.mentioning(f"fn {method}")
+        ]
         items = [item for scope in scopes for items in scope.items.values() for item in items]
         traits = [item for item in items if item.kind == "trait" and item.public and any(item.member(method))]
         if len(traits) > 1:
@@ -206,25 +214,25 @@ class Changes:
         """The old release does not declare it either, so a macro or a standard trait supplies it."""
         old = self._generators(reference, reference.found, reference.owner)
         item = reference.owner.item
-        if item and not old and not item.generated and not macros.is_derived(item):
+        if item and (reference.name in STANDARD_METHODS or not (old or macros.is_derived(item))):
             return
         if old and old == self._generators(reference, after, owner):
             return
-        gone = self.before.mentions(reference.name) and not self.after.mentions(reference.name)
-        if gone and reference.name not in _FROM_STANDARD_TRAITS and not after.exists:
+        gone = self.releases[0].mentions(reference.name) and not self.releases[1].mentions(reference.name)
+        if gone and not after.exists:
             summary = f"came from a macro, and is nowhere in {self.after.label}"
             self._report(reference, Change("review", "name-removed", summary), self.after.label)
-        elif not self.compatible and (not item or self.before.mentions(reference.name)):
+        elif not self.compatible and (not item or self.releases[0].mentions(reference.name)):
             self._gap(reference, "comes from a macro or from code that was not read, so it is undecided")
 
     def _generators(self, reference: Reference, found: Found, owner: Type) -> set[bytes]:
         if owner.item:
-            return owner.item.crate.generators(
-                owner.item.crate.mentioning(owner.name), owner.name, reference.name
-            )
+            return macros.member_generators(owner.item, reference.name)
         name = found.route[-1] if found.route else reference.name
         scopes = [scope for scope in found.searched if scope.crate.published]
-        return {mark for scope in scopes for mark in scope.crate.generators([scope], name)}
+        return macros.generators(scopes, name) | macros.generators(
+            scopes if found.rest else [], name, *found.rest[:1]
+        )
 
     def _absence(self, item: Item | None) -> str:
         return f"{item.source}; not in {self.after.label}" if item else self.after.label
@@ -259,7 +267,7 @@ class Changes:
         )
 
     def _is_typed(self, reference: Reference, change: Change) -> bool:
-        """A trait's method on a value of unknown type may really be that type's own, if its name is common."""
+        """A common name on a value of unknown type may be that type's own method, not the trait's."""
         return reference.owner != UNKNOWN or "_" in reference.name or change.fix.startswith("Add `use")
 
     def _use(self, reference: Reference, after: Found) -> Use:
@@ -311,7 +319,7 @@ def _could_call(reference: Reference, function: Item) -> bool:
         return True
     declared = parts(child(function.node, "parameters"))
     given = child(reference.syntax, "arguments")
-    return contracts.takes_self(function) and (not given or len(parts(given)) == len(declared) - 1)
+    return not given or len(parts(given)) == len(declared) - 1
 
 
 def _lineage(item: Item) -> list[str]:

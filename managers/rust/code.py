@@ -22,10 +22,10 @@ from .versions import VERSIONS
 
 class RustAnalyzer:
     def __init__(self, files: Files, context: Context) -> None:
-        self.sources, self.context = Sources(files), context
+        self.workspace, self.context = Workspace(Sources(files)), context
 
     def compare(self, subject: Subject) -> Comparison:
-        workspace = Workspace(self.sources)
+        workspace = self.workspace
         manifest = workspace.at("Cargo.toml" if workspace.is_published else subject.project.manifest)
         declarations = [one for one in workspace.declarations(manifest) if _declares(one, subject)]
         registry = subject.registry
@@ -40,6 +40,8 @@ class RustAnalyzer:
         usage = Usage(workspace, inference, subject)
         usage.find([manifest, *self._dependents(workspace, manifest, subject)], before.names)
         compatible = VERSIONS.compatible(subject.current, subject.target) or subject.current == subject.target
+        if not compatible and not subject.breaks_only:
+            usage.guess()
         changes = Changes(inference, before, after, compatible)
         for reference in usage.references:
             changes.judge(reference)
@@ -47,7 +49,7 @@ class RustAnalyzer:
         comparison.findings += _lost_features(manifest, declarations, before, after)
         if not workspace.is_published:
             sites = [use.site for use in comparison.uses]
-            comparison.findings += duplicates(subject, registry, self.sources, sites)
+            comparison.findings += duplicates(subject, registry, workspace.sources, sites)
         comparison.gaps = sorted({*comparison.gaps, *usage.gaps, *before.failures, *after.failures})
         # Within a series, macros and bodies are left to the crate's promise.
         comparison.harmless = bool(comparison.uses) and not comparison.gaps and not compatible
@@ -70,8 +72,8 @@ class RustAnalyzer:
     @once
     def _manifests(self) -> list[str]:
         """Those that can be read. The others are reported when the repo is read."""
-        workspace, found = Workspace(self.sources), []
-        for path in (name for name in self.sources.files.names if name.rpartition("/")[2] == "Cargo.toml"):
+        workspace, found = self.workspace, []
+        for path in (name for name in workspace.files.names if name.rpartition("/")[2] == "Cargo.toml"):
             try:
                 found += [path] if workspace.siblings(workspace.at(path)) else []
             except Unreadable:

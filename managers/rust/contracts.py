@@ -9,7 +9,8 @@ from tree_sitter import Node
 from depbump.records.impact import Effect, FindingKind
 
 from ..syntax import fingerprint, text
-from .inference import Inference, Type, belongs, type_parameters
+from . import macros
+from .inference import Inference, Type, belongs, takes_self, type_parameters
 from .items import Item
 from .nodes import ancestors, child, parts
 from .resolver import Found
@@ -42,9 +43,7 @@ class Contracts:
         call = reference.syntax if reference.syntax.type == "call_expression" else None
         effect: Effect = "breaks" if call else "review"
         advice = f"It is now `{header(after)}`."
-        if reference.role == "method" and not takes_self(after):
-            yield Change("breaks", "signature-changed", "is no longer a method", advice)
-        elif len(old) != len(new):
+        if len(old) != len(new):
             kind: FindingKind = "parameter-required" if len(new) > len(old) else "parameter-removed"
             count, was = len(new) - takes_self(after), len(old) - takes_self(before)
             summary = f"takes {count} argument{'s' * (count != 1)}, not {was}"
@@ -58,6 +57,8 @@ class Contracts:
         stated = parts(call and (callee := child(call, "function")) and child(callee, "type_arguments"))
         if stated and len(type_parameters(before.node)) != len(type_parameters(after.node)):
             yield Change("breaks", "signature-changed", "has other type parameters", advice)
+        if call and (unmet := _conditions(self.new, after) - _conditions(self.old, before)):
+            yield Change("review", "signature-changed", f"now needs `{min(unmet)}`", advice)
         results = self.old.value(before), self.new.value(after)
         if _is("async", before) != _is("async", after) and not any("Future" in str(one) for one in results):
             now = _is("async", after)
@@ -100,15 +101,10 @@ class Contracts:
             return
         if gained and self.succession.same(old, new.argument()):
             advice = f"Handle the `{new.name}`, such as with `?`."
-        on_inner = (
-            consumer and belongs(old.bare) and any(any(one.member(consumer)) for one in self._impls(old))
-        )
+        on_inner = old.bare.item and belongs(old.bare) and consumer in self.old.supplied(old.bare.item)
         proven = (lost and consumer in ("?", *_UNWRAPS) and belongs(new)) or (gained and on_inner)
         summary = f"returns `{new}`, not `{old}`"
         yield Change("breaks" if proven else "review", "return-changed", summary, advice)
-
-    def _impls(self, kind: Type) -> list[Item]:
-        return self.old.impls(kind.bare.item) if kind.bare.item else []
 
     def value(self, before: Item, after: Item) -> Iterator[Change]:
         old, new = self.old.value(before), self.new.value(after)
@@ -143,7 +139,7 @@ class Contracts:
                     )
         for name, member in written.items():
             old, new = next(before.member(name), None), next(after.member(name), None)
-            if old and not new and not after.crate.generators([after.scope], after.name, name):
+            if old and not new and not macros.generators([after.scope], after.name, name):
                 yield Change("breaks", "override-changed", "is no longer in the trait", "", member.node, name)
             elif old and new and old.kind == "function" and (effect := self._override(old, new)):
                 fix = f"Change it to `{header(new)}`."
@@ -170,6 +166,27 @@ class Contracts:
             vague = any(re.search(r"\bimpl\b|\b_", str(kind)) for pair in differing for kind in pair)
             return "review" if vague else "breaks"
         return "review" if _is("async", before) != _is("async", after) else None
+
+
+def _conditions(inference: Inference, function: Item) -> set[str]:
+    """The bounds that no parameter's type shows: those on a result, and those on other types."""
+    bindings = inference.bindings(function)
+    taken = set(re.findall(r"\w+", text(child(function.node, "parameters"))))
+    own = (text(child(one, "name")) for one in type_parameters(function.node))
+    found = {
+        f"_: {bound}"
+        for name in own
+        if name not in taken
+        for bound in bindings[name].arguments
+        if "Fn" not in str(bound)
+    }
+    for predicate in parts(next((one for one in function.node.children if one.type == "where_clause"), None)):
+        if (left := child(predicate, "left")) and text(left) not in bindings and "::" not in text(left):
+            bounds = inference.evaluate(
+                child(predicate, "bounds"), function.scope, dict.fromkeys(bindings, Type())
+            )
+            found |= {f"{text(left)}: {bound}" for bound in bounds.arguments}
+    return found
 
 
 def behaviour(before: Item, after: Item) -> Iterator[Change]:
@@ -212,21 +229,17 @@ def header(item: Item) -> str:
     return " ".join(source.decode(errors="replace").split()).removeprefix("pub ").rstrip(";,")[:300]
 
 
-def takes_self(function: Item) -> bool:
-    first = next(iter(parts(child(function.node, "parameters"))), None)
-    return bool(first and (first.type == "self_parameter" or text(child(first, "pattern")) == "self"))
-
-
 def _is(modifier: str, item: Item) -> bool:
-    return modifier in header(item).partition(item.name)[0].split()
+    return _has_modifier(modifier, item.node)
+
+
+def _has_modifier(modifier: str, node: Node) -> bool:
+    marks = (one for one in node.children if one.type in ("function_modifiers", modifier))
+    return any(modifier in text(mark).split() for mark in marks)
 
 
 def _in_unsafe(node: Node) -> bool:
-    return any(
-        one.type == "unsafe_block"
-        or (one.type == "function_item" and b"unsafe" in (one.text or b"").partition(b"fn")[0])
-        for one in ancestors(node)
-    )
+    return any(_has_modifier("unsafe", one) for one in ancestors(node) if one.type != "impl_item")
 
 
 def _in_constant(node: Node) -> bool:

@@ -1,7 +1,8 @@
 """A crate's modules, read only as far as they are needed."""
 
+import posixpath
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Collection, Iterator
 
 from tree_sitter import Node
 
@@ -9,14 +10,13 @@ from depbump.archives import Archive
 from depbump.files import Files
 from depbump.workers import once
 
-from ..syntax import captures, fingerprint, parse, text
+from ..syntax import captures, parse, text
 from .items import Item, Scope
 from .manifest import Manifest
 from .nodes import child
 
-_HAS_MODULES = re.compile(r"\bmod\s+(r#)?\w+\s*;")
-_USUAL = frozenset("unix linux gnu x86_64 64 little unknown".split())
-_BUILDS_NAMES = re.compile(r"\b(include|paste|concat_idents)\s*!")
+_STATES_PATH = re.compile(r'path\s*=\s*"')
+_USUAL = frozenset("unix linux gnu x86_64 64 ptr little unknown sse2".split())
 
 
 class Sources:
@@ -28,6 +28,15 @@ class Sources:
     @once
     def text(self, file: str) -> str:
         return self.files.text(file)
+
+    @once
+    def under(self, folder: str) -> dict[str, str]:
+        start = posixpath.join(folder, "")
+        return {
+            name: self.text(name)
+            for name in self.files.names
+            if name.endswith(".rs") and name.startswith(start)
+        }
 
     @once
     def words(self, file: str) -> frozenset[str]:
@@ -66,23 +75,23 @@ class Crate:
     def cite(self, file: str, line: int = 0) -> str:
         return self.files.cite(file, line) if isinstance(self.files, Archive) else f"{file}:{line}"
 
-    def modules(self, wanted: Callable[[str], bool]) -> Iterator[Scope]:
-        """At least the modules whose file is wanted. Others are parsed only if they lead to more files."""
+    def modules(self, wanted: Collection[str], usual: bool = False) -> Iterator[Scope]:
+        """The modules in these files. Other files are parsed only if they lead to one."""
+        folders = {file[:end] for file in wanted for end, mark in enumerate(file) if mark == "/"}
         todo = [self.root]
         for scope in todo:
-            yield scope
-            for item in (item for items in scope.items.values() for item in items if item.kind == "module"):
-                file = None if child(item.node, "body") else scope.file_of(item)
-                tested = self.published and "test" in item.gates
-                if not tested and (not file or wanted(file) or self._has_modules(file)):
+            if scope.file in wanted:
+                yield scope
+            for item, file in self._children(scope):
+                folder = file and file.removesuffix(".rs").removesuffix("/mod")
+                leads = not file or file in wanted or folder in folders or self._is_irregular(file, item)
+                if leads and not (usual and self.is_elsewhere(item.gates)):
                     todo.append(item.module)
 
     @once
-    def mentioning(self, word: str) -> list[Scope]:
-        def wanted(file: str) -> bool:
-            return word in self.sources.text(file)
-
-        return [scope for scope in self.modules(wanted) if scope.file in self.files and wanted(scope.file)]
+    def mentioning(self, word: str, usual: bool = False) -> list[Scope]:
+        """With `usual`, not the modules for other platforms."""
+        return list(self.modules({file for file, source in self.texts.items() if word in source}, usual))
 
     def named(self, name: str) -> list[Item]:
         """The items of this name, in whichever module."""
@@ -91,7 +100,7 @@ class Crate:
     def mentions(self, word: str) -> bool:
         """Whether any code has the word. Comments do not count."""
         pattern = re.compile(rf"\b{re.escape(word)}\b")
-        lines = (one for file in self._rust_files for one in _lines_with(self.sources.text(file), word))
+        lines = (one for source in self.texts.values() for one in _lines_with(source, word))
         return any(pattern.search(one.partition("//")[0]) for one in lines)
 
     def definitions(self, macro: str) -> list[Node]:
@@ -109,39 +118,26 @@ class Crate:
         conditions = re.findall(r"#\[cfg\(([^\[\]$]*)\)\]", bodies[0])
         return tuple(conditions[:1]) if len(bodies) == 1 else ()
 
-    def generators(self, scopes: list[Scope], *words: str) -> set[bytes]:
-        """The fingerprints of the macro calls that could make something of these names."""
-        found = set()
-        for node in (node for scope in scopes for node in scope.invocations):
-            code = [node, *self.expansion(text(child(node, "macro")))]
-            source = " ".join(map(text, code))
-            spoken = [bool(re.search(rf"\b{re.escape(word)}\b", source)) for word in words]
-            foreign = len(code) == 1 and node.type != "ERROR"
-            if all(spoken) or (
-                all(spoken[:-1]) and (_BUILDS_NAMES.search(source) or (foreign and words[1:]))
-            ):
-                found.add(b"".join(map(fingerprint, code)))
-        return found
-
     def switched_off(self, gates: tuple[str, ...]) -> str:
         """The first of these conditions that the features rule out, or ""."""
         return next((gate for gate in gates if self.published and self._holds(gate, False) is False), "")
 
-    def is_usual(self, gates: tuple[str, ...]) -> bool:
+    @once
+    def is_elsewhere(self, gates: tuple[str, ...]) -> bool:
         """Of the variants that a name has on different platforms, the one for 64-bit Linux is compared."""
-        return all(self._holds(gate, True) for gate in gates)
+        return self.published and any(self._holds(gate, True) is False for gate in gates)
 
     @once
     def _holds(self, condition: str, usually: bool) -> bool | None:
-        """None if it depends on more than features, unless the usual platform is assumed."""
+        """By the features alone, or by the usual platform alone. None if that leaves it open."""
         calls: list[tuple[str, list[bool | None]]] = [("all", [])]
         for call, key, value, close in re.findall(r'(\w+)\s*\(|(\w+)(?:\s*=\s*"([^"]*)")?|(\))', condition):
             if call:
                 calls.append((call, []))
             elif key == "feature":
-                calls[-1][1].append(value in (self.features or ()))
-            elif key and usually:
-                calls[-1][1].append(key == "target_has_atomic" or (value or key) in _USUAL)
+                calls[-1][1].append(None if usually else value in (self.features or ()))
+            elif usually and key.startswith(("target_", "unix", "windows")):
+                calls[-1][1].append((value or key) in _USUAL)
             elif key:
                 calls[-1][1].append(False if key in ("test", "doc", "docsrs", "doctest") else None)
             elif close and len(calls) > 1:
@@ -150,21 +146,32 @@ class Crate:
         return _combine(*calls[0])
 
     @once
-    def _has_modules(self, file: str) -> bool:
-        return bool(_HAS_MODULES.search(self.sources.text(file)))
+    def _children(self, scope: Scope) -> list[tuple[Item, str | None]]:
+        declared = (item for items in scope.items.values() for item in items if item.kind == "module")
+        return [
+            (item, None if child(item.node, "body") else scope.file_of(item))
+            for item in declared
+            if not (self.published and "test" in item.gates)
+        ]
+
+    @once
+    def _is_irregular(self, file: str, item: Item) -> bool:
+        """Whether its modules may lie outside its own folder."""
+        return bool(item.attribute("path|cfg_attr") or _STATES_PATH.search(self.sources.text(file)))
 
     @property
     @once
-    def _rust_files(self) -> list[str]:
-        folder = self.file.rpartition("/")[0]
-        return [name for name in self.files.names if name.endswith(".rs") and name.startswith(folder)]
+    def texts(self) -> dict[str, str]:
+        """The files that may be its modules."""
+        folder = self.file.rpartition("/")[0] if self.published else self.manifest.folder
+        return self.sources.under(folder)
 
     @property
     @once
     def _macro_files(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
-        for file in self._rust_files:
-            for name in set(re.findall(r"macro_rules!\s*(\w+)", self.sources.text(file))):
+        for file, source in self.texts.items():
+            for name in set(re.findall(r"macro_rules!\s*(\w+)", source)):
                 found.setdefault(name, []).append(file)
         return found
 

@@ -38,14 +38,43 @@ class Type(NamedTuple):
             yield from argument.all()
 
     def __str__(self) -> str:
-        inner = (" + " if self.name == "impl" else ", ").join(map(str, self.arguments))
-        forms = {"&": "&{}", "&mut": "&mut {}", "()": "({})", "[]": "[{}]", "impl": "impl {}", "Fn": "Fn({})"}
+        if self.name == "Fn" and self.arguments:
+            return f"Fn{Type('()', self.arguments[:-1])} -> {self.arguments[-1]}"
+        inner = {"impl": " + ", "[]": "; "}.get(self.name, ", ").join(map(str, self.arguments))
+        forms = {
+            "&": "&{}",
+            "&mut": "&mut {}",
+            "()": "({})",
+            "[]": "[{}]",
+            "impl": "impl {}" if inner else "_",
+        }
         return forms.get(self.name, self.name + "<{}>" * bool(inner)).format(inner)
 
 
 UNKNOWN = Type()
 Bindings = dict[str, Type]
 _POINTERS = frozenset("& &mut Box Rc Arc Cow Pin Ref RefMut MutexGuard Lazy LazyLock".split())
+_C_TYPES = {
+    "c_char": "i8",
+    "c_schar": "i8",
+    "c_short": "i16",
+    "c_int": "i32",
+    "c_long": "i64",
+    "c_longlong": "i64",
+    "c_uchar": "u8",
+    "c_ushort": "u16",
+    "c_uint": "u32",
+    "c_ulong": "u64",
+    "c_ulonglong": "u64",
+    "c_float": "f32",
+    "c_double": "f64",
+}
+STANDARD_METHODS = frozenset(
+    "as_mut as_ref borrow cause chain clone cmp collect count default description enumerate eq filter find"
+    " flat_map flatten fmt fold for_each from into into_iter is_empty iter last len map map_err max min next"
+    " or and and_then parse rev skip source sum take to_owned to_string try_from try_into zip".split()
+)
+"""The standard library has these on so many types that the name alone says nothing."""
 DEEPEST = 8
 
 
@@ -90,7 +119,8 @@ class Inference(Resolver):
     ) -> Type:
         item = found.item
         if not item or found.rest:
-            return Type(found.foreign[-1] if found.foreign else name, arguments, Found(foreign=found.foreign))
+            name = found.foreign[-1] if found.foreign else name
+            return Type(_C_TYPES.get(name, name), arguments, Found(foreign=found.foreign))
         parameters = type_parameters(item.node)
         if item.kind != "type":
             defaults = [child(one, "default_type") for one in parameters[len(arguments) :]]
@@ -166,19 +196,18 @@ class Inference(Resolver):
         return found
 
     def associated(self, owner: Type, name: str, depth: int = 0) -> Type:
-        for impl in self.impls(owner.item) if owner.item else []:
-            for member in impl.member(name):
-                if member.kind == "type" and depth < DEEPEST:
-                    return self.evaluate(
-                        child(member.node, "type"), impl.scope, self.bindings(impl, owner), depth + 2
-                    )
+        for member in self.supplied(owner.item).get(name, []) if owner.item else []:
+            if member.kind == "type" and depth < DEEPEST:
+                return self.evaluate(
+                    child(member.node, "type"), member.scope, self.bindings(member, owner), depth + 2
+                )
         return Type(f"_::{name}")
 
     @once
     def impls(self, item: Item) -> list[Item]:
         """The `impl` blocks for a type in its own crate, inherent ones first."""
-        found = []
-        for impl in (impl for scope in item.crate.mentioning(item.name) for impl in scope.impls):
+        found, usual = [], not item.crate.is_elsewhere(item.gates)
+        for impl in (impl for scope in item.crate.mentioning(item.name, usual) for impl in scope.impls):
             written = child(impl.node, "type")
             written = child(written, "type") if written and written.type == "reference_type" else written
             path = names(segments(written))
@@ -189,8 +218,17 @@ class Inference(Resolver):
                     found.append(impl)
         return sorted(found, key=lambda impl: bool(child(impl.node, "trait")))
 
+    @once
+    def supplied(self, item: Item) -> dict[str, list[Item]]:
+        """What a type's `impl` blocks hold, by name."""
+        found: dict[str, list[Item]] = {}
+        for member in (member for impl in self.impls(item) for member in impl.members):
+            found.setdefault(member.name, []).append(member)
+        return found
+
     def implemented(self, impl: Item) -> Type:
-        return self.evaluate(child(impl.node, "trait"), impl.scope, self.bindings(impl))
+        trait = child(impl.node, "trait")
+        return self.evaluate(trait, impl.scope, self.bindings(impl)) if trait else UNKNOWN
 
     def supertraits(self, trait: Item) -> list[Item]:
         """Itself first."""
@@ -200,11 +238,13 @@ class Inference(Resolver):
             found += [bound.item for bound in bounds if bound.item and bound.item not in found]
         return found
 
-    def member(self, owner: Type, name: str, scope: Scope, field: bool = False) -> Found:
-        """The field, or the method or associated item, that this name means in `scope`."""
+    def member(self, owner: Type, name: str, scope: Scope, role: str = "") -> Found:
+        """The "field", the "method", or else the associated item that this name means in `scope`."""
         hidden = None
-        for item in self._fields(owner.bare, name) if field else self._methods(owner.bare, name, scope):
-            if item.public or not item.crate.published:
+        for item in (
+            self._fields(owner.bare, name) if role == "field" else self._methods(owner.bare, name, scope)
+        ):
+            if (item.public or not item.crate.published) and (role != "method" or takes_self(item)):
                 found = Found(item, off=item.crate.switched_off(item.gates))
                 if not found.off:
                     return found
@@ -243,13 +283,17 @@ class Inference(Resolver):
                 yield from trait.member(name)
             if one.item and one.item.kind == "enum":
                 yield from one.item.member(name)
-            for impl in self.impls(one.item) if one.item else []:
-                if any(impl.member(name)):
-                    needed = self.implemented(impl).item
-                    if not needed or needed in in_scope or not needed.crate.published:
-                        yield from impl.member(name)
-        for trait in in_scope:
-            yield from trait.member(name)
+            for member in self.supplied(one.item).get(name, []) if one.item else []:
+                needed = member.parent and self.implemented(member.parent).item
+                if not needed or needed in in_scope or not needed.crate.published:
+                    yield member
+        if (
+            name not in STANDARD_METHODS
+            or owner.item
+            or any(map(belongs, owner.arguments * (owner.name == "impl")))
+        ):
+            for trait in in_scope:
+                yield from trait.member(name)
 
 
 _NO_BOUNDS = "lifetime", "removed_trait_bound", "use_bounds", "type_parameters"
@@ -263,6 +307,11 @@ def bounded(bounds: list[Type]) -> Type:
 
 def type_parameters(node: Node) -> list[Node]:
     return [one for one in parts(child(node, "type_parameters")) if one.type != "lifetime_parameter"]
+
+
+def takes_self(function: Item) -> bool:
+    first = next(iter(parts(child(function.node, "parameters"))), None)
+    return bool(first and (first.type == "self_parameter" or text(child(first, "pattern")) == "self"))
 
 
 def belongs(kind: Type) -> bool:

@@ -50,6 +50,7 @@ class Item:
     parent: "Item | None" = None
     generated: bool = False
     """It stands in a macro's input, so the macro may add to it."""
+    _by_name: dict[str, list["Item"]] | None = None
 
     @property
     def crate(self) -> "Crate":
@@ -88,7 +89,12 @@ class Item:
         ]
 
     def member(self, name: str) -> Iterator["Item"]:
-        return (member for member in self.members if member.name == name)
+        if self._by_name is None:
+            by_name = defaultdict(list)
+            for member in self.members:
+                by_name[member.name].append(member)
+            self._by_name = by_name
+        return iter(self._by_name.get(name, ()))
 
     @property
     @once
@@ -125,8 +131,9 @@ class Scope:
         self.impls: list[Item] = []
         self.invocations: list[Node] = []
         """The macro calls among its items and in their bodies, and what does not parse."""
-        inner = [text(one.named_children[0]) for one in node.children if one.type == "inner_attribute_item"]
-        for declared in self.expand(node, (item.gates if item else ()) + _gates(inner)):
+        inner = [text(one.named_child(0)) for one in node.children if one.type == "inner_attribute_item"]
+        self.gates: tuple[str, ...] = (item.gates if item else ()) + _gates(inner)
+        for declared in self.expand(node, self.gates):
             self._declare(*declared)
 
     def expand(
@@ -162,9 +169,9 @@ class Scope:
         """The file of `mod name;`. None if it is missing, or leads back to a module that holds it."""
         if stated := _stated_path(item):
             inline = self.node.type != "source_file"
-            choices = [posixpath.join(self._folder if inline else posixpath.dirname(self.file), stated)]
+            choices = [posixpath.join(self.folder if inline else posixpath.dirname(self.file), stated)]
         else:
-            choices = [posixpath.join(self._folder, item.name + end) for end in (".rs", "/mod.rs")]
+            choices = [posixpath.join(self.folder, item.name + end) for end in (".rs", "/mod.rs")]
         found = (path for path in map(posixpath.normpath, choices) if path in self.crate.files)
         return next((path for path in found if all(path != scope.file for scope in self.outwards())), None)
 
@@ -183,11 +190,11 @@ class Scope:
 
     @property
     @once
-    def _folder(self) -> str:
+    def folder(self) -> str:
         """Where the files of its modules are."""
         if self.parent and self.node.type != "source_file":
             name = (_stated_path(self.item) or self.item.name) if self.item else ""
-            return posixpath.join(self.parent._folder, name)
+            return posixpath.join(self.parent.folder, name)
         owns_folder = not self.item or self.file.endswith("/mod.rs") or _stated_path(self.item)
         return posixpath.dirname(self.file) if owns_folder else self.file.removesuffix(".rs")
 

@@ -86,6 +86,9 @@ class Release:
                 return self._behind(asker, key, source)
         return None
 
+    def mentions(self, word: str) -> bool:
+        return any(crate.mentions(word) for crate in self.opened)
+
     def version(self, name: str, range: str) -> str | None:
         """What the lock would hold: it keeps what still fits."""
         locked = [entry.version for entry in self.subject.project.locked if entry.name == name]

@@ -2,14 +2,68 @@
 
 import re
 
-from ..syntax import fingerprint, text
-from .items import Item
+from tree_sitter import Node
+
+from ..syntax import fingerprint, text, walk
+from .items import Item, Scope
+from .manifest import identifier
 from .nodes import ancestors, child, parts
+from .versions import VERSIONS
 from .walker import Reference
 
+_BUILDS_NAMES = re.compile(r"\b(include|paste|concat_idents)\s*!")
+_DECLARING = r"\b(pub|vis) ((const|unsafe|async) )*(fn|struct|enum|union|type|const|static|trait|mod|use [^;]{0,400}) ?"
 _BUILT_IN = frozenset(
     "Clone Copy Debug Default Eq Hash Ord PartialEq PartialOrd Serialize Deserialize Error serde".split()
 )
+
+
+def generators(scopes: list[Scope], *words: str) -> set[bytes]:
+    """A mark for each macro call that could make the last name, for the type that any other names.
+
+    Equal marks mean that the macro, and the part of the call that has the name, are the same.
+    """
+    found = set()
+    for crate, node in ((scope.crate, node) for scope in scopes for node in scope.invocations):
+        definitions = crate.expansion(text(child(node, "macro")))
+        source = " ".join(map(text, [node, *definitions]))
+        owner = [_has(word, source) for word in words[:-1]]
+        name = _has(words[-1], text(node)) or _has(
+            words[-1], source, r"\b(fn|const|type) |\bimpl\b[^{;]{0,200}" if owner else _DECLARING
+        )
+        borrowed = [
+            f"{key} {VERSIONS.series_of(required.version)}".encode()
+            for key, required in crate.manifest.requirements
+            if re.search(rf"\b{identifier(key)}(!|::)", source)
+        ]
+        opaque = owner and node.type != "ERROR" and (borrowed or not definitions)
+        if all(owner) and (name or opaque or _BUILDS_NAMES.search(source)):
+            found.add(b"".join([*borrowed, *map(fingerprint, [*definitions, *_statement(node, words[-1])])]))
+    return found
+
+
+def _has(word: str, source: str, before: str = "") -> bool:
+    return word in source and bool(re.search(rf"(?:{before})\b{re.escape(word)}\b", source))
+
+
+def _statement(call: Node, word: str) -> list[Node]:
+    """The tokens around a name, as far as a `;`, a `,` or a body. The whole call if a file supplies it."""
+    token = next((one for one in walk(call) if not one.child_count and text(one) == word), None)
+    if not token or not token.parent or call.type == "ERROR":
+        return [call] if call.type == "ERROR" or _BUILDS_NAMES.search(text(call)) else []
+    found: list[Node] = []
+    for one in token.parent.children[1:-1]:
+        ends = one.type in (";", ",") or text(one).startswith("{")
+        if ends and token in found:
+            break
+        found = [] if ends else [*found, one]
+    return found
+
+
+def member_generators(owner: Item, name: str) -> set[bytes]:
+    return generators(
+        owner.crate.mentioning(owner.name, not owner.crate.is_elsewhere(owner.gates)), owner.name, name
+    )
 
 
 def unchanged(before: Item, after: Item) -> bool:

@@ -41,7 +41,7 @@ def _may_be_module(module: Item, name: str) -> bool:
 
 def new_home(inference: Inference, crate: Crate, old: Item) -> tuple[Path, bool] | None:
     """The path of the one item of this name and kind, and whether it is declared alike."""
-    if old.parent or not crate.mentions(old.name):
+    if old.parent:
         return None
     homes = [(path, item) for path, item in public_paths(inference, crate, old.name) if item.kind == old.kind]
     if len({item for _, item in homes}) != 1:

@@ -1,11 +1,12 @@
 """Follows a path through modules, `use`, globs and crates to the item that it names."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from itertools import chain
 from typing import Literal, NamedTuple
 
 from .crates import Crate
 from .items import Import, Item, Scope
+from .nodes import child
 
 Namespace = Literal["type", "value", "macro", "any"]
 Path = tuple[str, ...]
@@ -14,7 +15,7 @@ Linker = Callable[[Crate, str], Crate | str | None]
 
 _KINDS = {
     "type": {"module", "struct", "enum", "trait", "type", "variant"},
-    "value": {"function", "constant", "struct", "variant"},
+    "value": {"function", "constant", "variant"},
     "macro": {"macro"},
 }
 
@@ -43,11 +44,24 @@ class Found(NamedTuple):
 class Resolver:
     def __init__(self, link: Linker) -> None:
         self.link = link
-        self._known: dict[tuple[Scope, str, Namespace, bool], Found] = {}
-        self._trying: set[tuple[Scope, str, Namespace, bool]] = set()
+        self._known: dict[Hashable, Found] = {}
+        self._trying: set[Hashable] = set()
+        self._everywhere = False
         self._traits: dict[Scope, list[Found]] = {}
 
     def resolve(self, scope: Scope, path: Path, namespace: Namespace) -> Found:
+        """Globs for other platforms can be most of a crate, so they are searched only when they must be."""
+        if self._trying:
+            return self._follow(scope, path, namespace)
+        self._everywhere = scope.crate.is_elsewhere(scope.gates)
+        found = self._follow(scope, path, namespace)
+        if found.route and not found.exists:
+            self._everywhere = True
+            found = self._follow(scope, path, namespace)
+        self._everywhere = False
+        return found
+
+    def _follow(self, scope: Scope, path: Path, namespace: Namespace) -> Found:
         external = path[0] == "::"
         name, *rest = path[external:]
         first: Namespace = "type" if rest else namespace
@@ -83,7 +97,7 @@ class Resolver:
         return sorted(found - {"*", "_"})
 
     def lookup(self, scope: Scope, name: str, namespace: Namespace, public: bool = False) -> Found:
-        key = scope, name, namespace, public
+        key = scope, name, namespace, public, self._everywhere
         if key in self._known or key in self._trying:
             return self._known.get(key, Found())
         outermost = not self._trying
@@ -117,24 +131,24 @@ class Resolver:
         self, scope: Scope, name: str, namespace: Namespace, public: bool, usual: bool
     ) -> Iterator[Found]:
         def counts(one: Item | Import) -> bool:
-            return (one.public or not public) and scope.crate.is_usual(one.gates) == usual
+            return (one.public or not public) and scope.crate.is_elsewhere(one.gates) != usual
 
         crate = scope.crate
         items = scope.items.get(name, [])
         if namespace in ("macro", "any") and not scope.parent and crate.definitions(name):
             items = items + [item for item in crate.named(name) if item.kind == "macro" and item.public]
         for item in items:
-            if counts(item) and (namespace == "any" or item.kind in _KINDS[namespace]):
+            if counts(item) and _is_in(namespace, item):
                 yield Found(item, off=crate.switched_off(item.gates))
         for use in scope.imports.get(name, []):
             if counts(use):
                 found = self.resolve(scope, use.path, namespace)
-                if found.item and namespace != "any" and found.item.kind not in _KINDS[namespace]:
+                if found.item and not _is_in(namespace, found.item):
                     continue
                 unread = crate.published and not found.exists and not found.searched
                 off = crate.switched_off(use.gates) or found.off
                 yield found._replace(off=off, undecided=found.undecided or unread)
-        for use in filter(counts, scope.imports.get("*", [])):
+        for use in filter(counts, scope.imports.get("*", []) if usual or self._everywhere else []):
             if use.path and (source := self.resolve(scope, use.path, "type")).item:
                 step = self._inside(source.item, name, namespace, None if public else crate)
                 found = _after(source, step, name)
@@ -145,7 +159,7 @@ class Resolver:
 
     def _globs(self, scope: Scope, public: bool) -> Iterator[Found]:
         for use in scope.imports.get("*", []):
-            if use.path and (use.public or not public):
+            if use.path and (use.public or not public) and not scope.crate.is_elsewhere(use.gates):
                 yield self.resolve(scope, use.path, "type")
 
     def _inside(self, item: Item, name: str, namespace: Namespace, asker: Crate | None) -> Found:
@@ -184,7 +198,8 @@ class Resolver:
         if crate.manifest.edition == "2015" or any(use.name == name for use in externs):
             yield self.lookup(crate.root, name, namespace)
         if namespace in ("macro", "any"):
-            yield Found(next((item for item in crate.named(name) if item.kind == "macro"), None))
+            named = crate.named(name) if crate.definitions(name) else []
+            yield Found(next((item for item in named if item.kind == "macro"), None))
             for use in externs:
                 if any("macro_use" in attribute for attribute in use.attributes):
                     found = self.resolve(crate.root, (*use.path, name), "macro")
@@ -195,6 +210,13 @@ class Resolver:
         if isinstance(linked, Crate):
             return Found(linked.item, (linked.name,) if linked.published and not asker.published else ())
         return Found(foreign=(linked,) if linked else ())
+
+
+def _is_in(namespace: Namespace, item: Item) -> bool:
+    if namespace == "value" and item.kind == "struct":
+        body = child(item.node, "body")
+        return not body or body.type != "field_declaration_list"
+    return namespace == "any" or item.kind in _KINDS[namespace]
 
 
 def _after(found: Found, step: Found, name: str) -> Found:

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from ..syntax import text, walk
+from . import macros
 from .contracts import Change, Contracts, header
-from .inference import Inference, Type
+from .inference import Inference, Type, bounded
+from .resolver import Found
 from .items import Item
 from .nodes import ancestors, child, parts
 from .walker import Reference, fields_of
@@ -21,6 +23,7 @@ _SIGNS = {
     "Hash": r"Hash",
     "PartialOrd": r"Ord\b|cmp| [<>]=? ",
     "Ord": r"\bOrd\b|cmp|sort|BTree|\.m(in|ax)",
+    "From": r"\b(from|into)\b",
     "Drop": r"\bDrop\b",
     "Serialize": r"Serialize|serde|to_(string|value|vec|writer)",
     "Deserialize": r"Deserialize|serde|from_(str|value|slice|reader)",
@@ -38,7 +41,7 @@ def fields(contracts: Contracts, reference: Reference, before: Item, after: Item
     offered = {field.name: field for field in after.members if not after.crate.switched_off(field.gates)}
     for name, place in named.items():
         old, new = next(before.member(name), None), offered.get(name)
-        if old and not (new and new.public):
+        if old and old.public and not (new and new.public):
             yield Change("breaks", "member-removed", "is private" if new else "was removed", "", place, name)
         elif old and new and text(place) != "_":
             yield from (change._replace(node=place, member=name) for change in contracts.value(old, new))
@@ -145,8 +148,9 @@ def lost_traits(contracts: Contracts, source: str, before: Item, after: Item) ->
             continue  # a trait that is itself gone is reported where the code names it
         if any(one.name[:1].isupper() and one.name not in source for one in trait.arguments):
             continue
-        generated = after.generated or after.crate.generators(
-            after.crate.mentioning(after.name), after.name, trait.name
-        )
+        bound = bounded([contracts.succession.heir(trait)])
+        if name == "From" or contracts.succession.accepts(Type(after.name, (), Found(after)), bound):
+            continue
+        generated = macros.member_generators(after, trait.name)
         if not generated and re.search(_SIGNS.get(trait.name, ""), source):
             yield Change("review", "type-changed", f"no longer implements `{name}`")

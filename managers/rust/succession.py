@@ -1,5 +1,9 @@
 """What each type of the old release has become in the new one."""
 
+from collections.abc import Iterator
+
+from ..syntax import text
+from .nodes import child
 from .crates import Crate
 from .inference import UNKNOWN, Inference, Type, belongs
 from .items import Item
@@ -15,6 +19,7 @@ class Succession:
     def __init__(self, release: Release, new: Inference) -> None:
         self.release, self.new = release, new
         self._heirs: dict[Item, Type] = {}
+        self._asked: dict[tuple[str, str], bool] = {}
 
     def learn(self, old: Type, new: Type) -> None:
         """The code names both by one path."""
@@ -39,9 +44,9 @@ class Succession:
                 return False
         elif old.name != new.name:
             return False
-        if belongs(old) and belongs(new) and old.name != "impl":
-            # Code that states a type's arguments is checked where it does.
-            return all(map(self.same, old.arguments, new.arguments))
+        if belongs(old) and belongs(new):  # code that states a type's arguments is checked where it does
+            pairs = zip(old.arguments, new.arguments, strict=False)
+            return all(self.same(*pair) for pair in pairs if "impl" not in (pair[0].name, pair[1].name))
         return len(old.arguments) == len(new.arguments) and all(map(self.same, old.arguments, new.arguments))
 
     def accepts(self, old: Type, new: Type) -> bool:
@@ -62,14 +67,37 @@ class Succession:
         return self.same(old, new)
 
     def _meets(self, old: Type, bound: Type) -> bool:
+        if self._meets_plainly(old, bound):
+            return True
+        if (key := (str(old), str(bound))) in self._asked:  # blanket impls can lead in a circle
+            return self._asked[key]
+        self._asked[key] = False
+        self._asked[key] = any(self.accepts(old, one) for one in self._implementers(bound))
+        return self._asked[key]
+
+    def _implementers(self, bound: Type) -> Iterator[Type]:
+        """The types for which the new release implements a trait, or from which it converts `Into` a type."""
+        wanted = bound.argument()
+        if bound.name == "Into" and wanted.item:
+            traits = map(self.new.implemented, self.new.impls(wanted.item))
+            yield from (trait.argument() for trait in traits if trait.name == "From")
+        scopes = bound.item.crate.mentioning(bound.name) if bound.item else []
+        for impl in (impl for scope in scopes for impl in scope.impls):
+            if (
+                bound.name in text(child(impl.node, "trait"))
+                and self.new.implemented(impl).item is bound.item
+            ):
+                yield self.new.bindings(impl)["Self"]
+
+    def _meets_plainly(self, old: Type, bound: Type) -> bool:
         inner = old.argument() if old.name in ("&", "&mut") else old
         if inner.name == "impl":
             kept = any(self.same(one, bound) for one in inner.arguments)
             return kept and (inner is old or bound.name in ("AsRef", "Read", "Write", "Display", "Debug"))
         wanted = bound.argument()
         if bound.name in ("AsRef", "Borrow"):
-            text = inner.name in ("str", "String") and (wanted.name in _TEXT or str(wanted) == "[u8]")
-            return self.same(inner, wanted) or (bound.name == "AsRef" and text)
+            is_text = inner.name in ("str", "String") and (wanted.name in _TEXT or str(wanted) == "[u8]")
+            return self.same(inner, wanted) or (bound.name == "AsRef" and is_text)
         owned = old.name == "&" and _BORROWED.get(wanted.name) == inner.name
         return bound.name == "Into" and (self.same(old, wanted) or owned)
 

@@ -4,13 +4,15 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from tree_sitter import Node
+
 from depbump.errors import Unreadable
 from depbump.protocols import Subject
 
 from ..syntax import line, text, walk
 from .crates import Crate
 from .inference import Inference, Type, belongs
-from .items import Scope
+from .items import Import, Scope
 from .linking import Workspace
 from .manifest import Manifest
 from .nodes import ancestors, child, parts
@@ -40,7 +42,6 @@ class Usage:
             fresh = {clue for reference in self.references[known:] for clue in _carriers(reference)} - clues
             clues |= fresh
         self._strays(manifests[0], names)
-        self._guess()
 
     def _targets(self, manifest: Manifest) -> list[Crate]:
         files, start = self.workspace.files, len(posixpath.join(manifest.folder, ""))
@@ -53,15 +54,22 @@ class Usage:
         return [self.workspace.crate(manifest, root) for root in dict.fromkeys(roots) if root in files.names]
 
     def _search(self, crate: Crate, clues: set[str]) -> None:
-        def wanted(file: str) -> bool:
-            return EVERYWHERE in clues or not clues.isdisjoint(crate.sources.words(file))
-
         try:
-            for scope in crate.modules(wanted):
-                if scope not in self._walked and wanted(scope.file):
-                    self._walk(scope)
+            words = crate.sources.words
+            wanted = {
+                file for file in crate.texts if EVERYWHERE in clues or not clues.isdisjoint(words(file))
+            }
+            while fresh := [scope for scope in crate.modules(wanted) if scope not in self._walked]:
+                for scope in fresh:
+                    wanted |= self._heirs(scope, self._walk(scope))
         except Unreadable as error:
             self.gaps.append(str(error))
+
+    def _heirs(self, scope: Scope, references: list[Reference]) -> set[str]:
+        """A module's private `use` lines also serve the modules inside it."""
+        imported = {_import(one).name for one in references if one.role == "import" and one.scope is scope}
+        words, inside = scope.crate.sources.words, scope.crate.sources.under(scope.folder) if imported else {}
+        return {file for file in inside if "*" in imported or not words(file).isdisjoint({"::*", *imported})}
 
     def _walk(self, scope: Scope) -> list[Reference]:
         self._walked.add(scope)
@@ -70,8 +78,7 @@ class Usage:
             walker.walk()
         except RecursionError:
             self.gaps.append(f"{scope.file} is nested too deeply to follow.")
-        if scope.node.has_error and scope.node.type == "source_file":
-            broken = next((node for node in walk(scope.node) if node.is_error or node.is_missing), scope.node)
+        if scope.node.has_error and not scope.node.parent and (broken := _broken(scope.node)):
             self.gaps.append(f"{scope.file}:{line(broken)} does not parse, so a use there may be missed.")
         self.references += walker.references
         self._loose += walker.loose
@@ -90,7 +97,7 @@ class Usage:
                 for reference in self._walk(self.workspace.crate(manifest, file).root):
                     reference.sure = False
 
-    def _guess(self) -> None:
+    def guess(self) -> None:
         """A value whose type was lost may be any that the code gets from the dependency."""
         held: dict[object, Type] = {}
         checked: set[object] = set()
@@ -104,7 +111,7 @@ class Usage:
                 for key, kind in held.items()
                 if key not in checked
                 for one in self._loose
-                if (found := self.inference.member(kind, one.name, one.scope, one.role == "field")).item
+                if (found := self.inference.member(kind, one.name, one.scope, one.role)).item
             ]
             checked |= set(held)
             self.references += fresh
@@ -120,14 +127,27 @@ class Usage:
             yield from (one for field in item.members for one in inference.value(field).all())
 
 
+def _broken(root: Node) -> Node | None:
+    """One stray word, such as a keyword that the grammar does not know, hides nothing."""
+    errors = (node for node in walk(root) if node.is_error or node.is_missing)
+    return next((node for node in errors if node.is_missing or not text(node).isalpha()), None)
+
+
+def _import(reference: Reference) -> Import:
+    uses = (use for uses in reference.scope.imports.values() for use in uses)
+    return next(use for use in uses if use.written is reference.written)
+
+
 def _carriers(reference: Reference) -> Iterator[str]:
     """The words by which other files can reach what this reference reaches."""
     if reference.role == "import":
         if not reference.scope.is_block:
-            uses = (use for uses in reference.scope.imports.values() for use in uses)
-            use = next(use for use in uses if use.written is reference.written)
+            use = _import(reference)
             is_global = any("macro_use" in one for one in use.attributes) or (use.name == "*" and use.public)
-            yield from [EVERYWHERE] if is_global else ["::*", "super" if use.name == "*" else use.name]
+            if is_global or text(
+                next(one for one in ancestors(reference.syntax) if one.type.endswith("_declaration"))
+            ).startswith("pub"):
+                yield from [EVERYWHERE] if is_global else ["::*", use.name]
         return
     for node in ancestors(reference.syntax if reference.role != "impl" else reference.written[0]):
         if node.type == "block":

@@ -249,7 +249,7 @@ class Walker:
     def _member(self, role: Role, owner: Type, name: Node | None, syntax: Node) -> Item | None:
         if name is None:
             return None
-        found = self.inference.member(owner, names([name])[0], self.scope, field=role == "field")
+        found = self.inference.member(owner, names([name])[0], self.scope, role)
         reference = Reference(role, self.scope, [name], syntax, (), "value", found, owner)
         self._note(reference)
         if not found.item and owner.name.startswith("_"):

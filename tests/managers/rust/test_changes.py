@@ -1,0 +1,312 @@
+"""Each row is an old crate, a new one, and code that uses it, with the lines to be flagged marked."""
+
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from depbump.context import Context
+from depbump.managers.rust import code, readers, registry
+from depbump.protocols import Subject
+from depbump.repo import Repo
+from depbump.settings import Settings
+
+CLIENT = "pub struct C; impl C { pub fn new() -> C { C } %s } pub fn open() -> Result<C, ()> { Ok(C) }"
+GET, GONE = CLIENT % "pub fn get(&self, a: u8) -> u8 { a }", CLIENT % ""
+HANDLER = "pub trait H { fn a(&self); %s }"
+EXT = "pub trait %s { fn twice_over(&self) -> u8 { 2 } } impl<T> %s for Vec<T> {}"
+MAKE = "macro_rules! make { ($n:ident) => { pub fn $n() {} } }"
+
+ROWS = {
+    "function removed": ("pub fn f() {}", "", "fn a() { dep::f() } // breaks name-removed"),
+    "made private": ("pub fn f() {}", "pub(crate) fn f() {}", "use dep::f; // breaks name-removed"),
+    "module removed": ("pub mod m { pub fn f() {} }", "", "use dep::m::*; // breaks module-removed"),
+    "kept by a re-export": (
+        "pub fn f() {}",
+        "mod a { pub mod b { pub fn g() {} } pub use self::b::g as f; } pub use a::*;",
+        "use dep::f; fn a() { f() }",
+    ),
+    "moved, so only the import is cited": (
+        "pub struct A;",
+        "pub mod m { pub struct A; }",
+        "use dep::{A as B}; // breaks name-removed\nfn a(_: B) {}",
+    ),
+    "lost from a prelude": (
+        "pub mod prelude { pub fn f() {} }",
+        "pub mod prelude {}",
+        "use dep::prelude::*;\nfn a() { f() } // breaks name-removed",
+    ),
+    "a local name shadows a glob": (
+        "pub fn f() {} pub fn g() {}",
+        "",
+        "use dep::*; fn f() {} fn a(g: fn()) { f(); g() }",
+    ),
+    "inside a macro call": ("pub fn f() -> u8 { 1 }", "", 'fn a() { println!("{}",\ndep::f()) } // breaks name-removed'),
+    "in a comment or a string": ("pub fn f() {}", "", '/* dep::f() */ const A: &str = "dep::f()";'),
+    "arity": ("pub fn f(a: u8) {}", "pub fn f(a: u8, b: u8) {}", "fn a() { dep::f(1) } // breaks parameter-required"),
+    "a literal of another type": ("pub fn f(a: u8) {}", "pub fn f(a: bool) {}", "fn a() { dep::f(1) } // breaks type-changed"),
+    "a wider integer takes a literal": ("pub fn f(a: u8) {}", "pub fn f(a: u64) {}", "fn a() { dep::f(1) }"),
+    "a widened parameter": (
+        "pub fn f(a: &str, b: &Vec<u8>) {}",
+        "pub fn f<T: AsRef<str>>(name: T, b: &[u8]) {}",
+        "fn a(s: &str, v: &Vec<u8>) { dep::f(s, v) }",
+    ),
+    "widened to the crate's own trait": (
+        "pub fn f(a: &str) {}",
+        "pub trait Name {} impl Name for &str {} pub fn f(a: impl Name) {}",
+        "fn a(s: &str) { dep::f(s) }",
+    ),
+    "a new bound": (
+        "pub fn f<T>(a: T) {}",
+        "pub fn f<T>(a: T) where T: Copy {}",
+        "fn a(s: String) { dep::f(s) } // review type-changed",
+    ),
+    "now unsafe": (
+        "pub fn f() {}",
+        "pub unsafe fn f() {}",
+        "fn a() { dep::f() } // breaks signature-changed\nfn b() { unsafe { dep::f() } }",
+    ),
+    "now async": ("pub fn f() {}", "pub async fn f() {}", "fn a() { dep::f() } // breaks now-async"),
+    "now fallible": (
+        GET,
+        GET.replace("-> C { C }", "-> Option<C> { None }"),
+        "fn a() { dep::C::new().get(1); } // breaks return-changed\nfn b() { dep::C::new(); }",
+    ),
+    "method, through ? and a binding": (
+        GET,
+        GONE,
+        "fn a() -> Result<u8, ()> { let c = dep::open()?;\nOk(c.get(1)) } // breaks member-removed",
+    ),
+    "method, through a field and a closure": (
+        GET,
+        GONE,
+        "struct S { all: Vec<Box<dep::C>> } impl S { fn a(&self) -> u8 { self.all.iter()\n"
+        ".map(|c| c.get(1)).sum() } } // breaks member-removed",
+    ),
+    "another type's method": (GET, GONE, "fn a(c: dep::C, v: Vec<u8>) { v.get(1); }"),
+    "a value whose type is lost": (
+        GET,
+        GONE,
+        "fn a() { let mut v = Vec::new(); v.push(dep::C::new());\nv[0].get(1); } // review member-removed",
+    ),
+    "method kept through Deref": (
+        GET,
+        GONE + "pub struct I; impl I { pub fn get(&self, a: u8) -> u8 { a } }"
+        " impl std::ops::Deref for C { type Target = I; fn deref(&self) -> &I { &I } }",
+        "fn a(c: dep::C) { c.get(1); }",
+    ),
+    "method moved to a trait": (
+        GET,
+        GONE + "pub trait G { fn get(&self, a: u8) -> u8 { a } } impl G for C {}",
+        "fn a(c: dep::C) { c.get(1); } // breaks member-removed\n"
+        "mod b { use dep::*; fn a(c: C) { c.get(1); } }",
+    ),
+    "extension trait split": (
+        EXT % ("A", "A"),
+        "pub trait A {}" + EXT % ("B", "B"),
+        "use dep::A as _;\nfn a(v: Vec<u8>) { v.twice_over(); } // breaks member-removed",
+    ),
+    "variant removed": ("pub enum E { A, B }", "pub enum E { A }", "fn a() { dep::E::B; } // breaks member-removed"),
+    "variant added": (
+        "pub enum E { A, B }",
+        "pub enum E { A, B, C }",
+        "use dep::E::{self, *};\nfn a(e: E) { match e { A | B => {} } } // breaks signature-changed\n"
+        "fn b(e: E) { match e { A => {} B => {} _ => {} } }\n"
+        "fn c(e: Option<E>) { match e { Some(A) | Some(B) => {} Some(_) => {} None => {} } }\n"
+        "fn d(e: Option<E>) { match e { Some(A) | Some(B) | None => {} } } // breaks signature-changed",
+    ),
+    "variant grew": (
+        "pub enum E { A(u8), B }",
+        "pub enum E { A(u8, u8), B }",
+        "fn a(e: dep::E) { if let dep::E::A(_) = e {} } // breaks parameter-required\n"
+        "fn b(e: dep::E) { if let dep::E::A(..) = e {} }",
+    ),
+    "field added": (
+        "#[derive(Default)] pub struct S { pub a: u8 }",
+        "#[derive(Default)] pub struct S { pub a: u8, pub b: u8 }",
+        "fn a() { dep::S { a: 1 }; } // breaks parameter-required\n"
+        "fn b() { dep::S { a: 1, ..Default::default() }; }",
+    ),
+    "field made private": (
+        "pub struct S { pub a: u8 }",
+        "pub struct S { a: u8 }",
+        "fn a(s: &dep::S) -> u8 { s.a } // breaks member-removed",
+    ),
+    "required trait item": (
+        HANDLER % "",
+        HANDLER % "fn b(&self);",
+        "struct S;\nimpl dep::H for S { // breaks override-changed\nfn a(&self) {} }",
+    ),
+    "provided trait item": (HANDLER % "", HANDLER % "fn b(&self) {}", "struct S; impl dep::H for S { fn a(&self) {} }"),
+    "overridden item changed": (
+        HANDLER % "fn b(&self, a: u8) {}",
+        HANDLER % "fn b(&mut self, a: u8) {}",
+        "struct S; impl dep::H for S { fn a(&self) {}\nfn b(&self, a: u8) {} } // breaks override-changed",
+    ),
+    "trait lost": (
+        "#[derive(Clone, Hash)] pub struct S;",
+        "pub struct S;",
+        "#[derive(Clone)] struct W(dep::S); // review type-changed",
+    ),
+    "derive for impl": (
+        "pub struct S; impl Default for S { fn default() -> S { S } }",
+        "#[derive(Default)] pub struct S;",
+        "fn a() { dep::S::default(); }",
+    ),
+    "type parameter added": ("pub struct S;", "pub struct S<T>(T);", "fn a(_: dep::S) {} // breaks signature-changed"),
+    "renamed behind an alias": (
+        GET,
+        re.sub(r"\bC\b", "D", GET) + "pub type C = D;",
+        "fn a(c: dep::C) -> dep::C { c.get(1); dep::C::new() }",
+    ),
+    "behind a feature": ("pub fn f() {}", '#[cfg(feature = "x")] pub fn f() {}', "use dep::f; // breaks feature-removed"),
+    "deprecated": ("pub fn f() {}", "#[deprecated] pub fn f() {}", "fn a() { dep::f() } // info deprecated"),
+    "new panic": ("pub fn f(a: u8) {}", "pub fn f(a: u8) { assert!(a > 0); }", "fn a() { dep::f(0) } // review raise-added"),
+    "new value": ("pub const A: u8 = 1;", "pub const A: u8 = 2;", "const B: u8 = dep::A; // review default-changed"),
+    "macro removed": ("#[macro_export] macro_rules! m { () => {} }", "", "#[macro_use] extern crate dep;\nfn a() { m!() } // breaks name-removed"),
+    "passed through a macro": (
+        "pub fn f() {}",
+        "macro_rules! all { ($($i:item)*) => { $($i)* } } all! { pub fn f() {} }",
+        "fn a() { dep::f() }",
+    ),
+    "now generated": ("pub fn f() {}", MAKE + "make!(f);", "fn a() { dep::f() } // gap"),
+    "generated alike": (MAKE + "make!(f);", MAKE + "make!(g); make!(f);", "fn a() { dep::f() }"),
+    "no longer generated": (MAKE + "make!(f);", MAKE, "fn a() { dep::f() } // review name-removed"),
+}  # fmt: skip
+COMPILES_ANYWAY = "new panic", "new value"
+
+
+@pytest.fixture
+def compare(index, repo, tmp_path):
+    def run(target="2.0.0", folder=""):
+        files = Repo(repo.path)
+        context = Context(Settings(cargo_url=index.url, cache_dir=str(tmp_path / "cache")), files)
+        (project,) = readers.read(files, [f"{folder}Cargo.toml"])
+        subject = Subject(
+            project=project,
+            dependency=next(one for one in project.dependencies if one.name == "dep"),
+            current="1.0.0",
+            target=target,
+            registry=registry.connect(context, project),
+            covers=lambda path: path.startswith(folder),
+        )
+        return code.analyzer(files, context).compare(subject)
+
+    return run
+
+
+def flagged(comparison):
+    return {(site.path, site.line, one.effect, one.kind) for one in comparison.findings for site in one.sites}
+
+
+def marked(files):
+    return {
+        (path, number, *mark.groups())
+        for path, source in files.items()
+        for number, line in enumerate(source.split("\n"), 1)
+        if (mark := re.search(r"// (breaks|review|info) (\S+)", line))
+    }
+
+
+@pytest.mark.parametrize("row", ROWS)
+def test_flags_the_marked_lines_and_no_others(row, index, package, compare):
+    old, new, client = ROWS[row]
+    index.publish("dep", "1.0.0", old)
+    index.publish("dep", "2.0.0", new)
+    package('dep = "1"', client)
+    comparison = compare()
+    assert flagged(comparison) == marked({"src/lib.rs": client})
+    assert bool(comparison.gaps) == ("// gap" in client)
+    itself = compare("1.0.0")
+    assert (itself.findings, itself.gaps) == ([], [])
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("rustc"), reason="needs rustc")
+@pytest.mark.parametrize("row", ROWS)
+def test_the_compiler_agrees_with_the_row(row, tmp_path):
+    def compiles(name, source, *options):
+        argv = ["rustc", "-", "--edition=2021", "--crate-type=lib", "--emit=metadata", "--crate-name", name]
+        done = subprocess.run([*argv, *options], input=source, text=True, cwd=tmp_path, capture_output=True)
+        return done.returncode == 0
+
+    old, new, client = ROWS[row]
+    outcomes = []
+    for source in old, new:
+        assert compiles("dep", source)
+        outcomes.append(compiles("app", client, "--extern", "dep=libdep.rmeta"))
+    assert outcomes == [True, row in COMPILES_ANYWAY or not re.search("// (breaks|review)", client)]
+
+
+def test_follows_values_and_names_through_the_repos_own_modules(index, package, compare):
+    index.publish("dep", "1.0.0", {"src/lib.rs": "mod a; pub use a::*;", "src/a.rs": GET})
+    moved = {"src/lib.rs": '#[path = "x/y.rs"] mod a; pub use a::b::*;', "src/x/y.rs": "pub mod b;"}
+    index.publish("dep", "2.0.0", moved | {"src/x/b/mod.rs": GONE})
+    files = {
+        "src/lib.rs": "pub mod net; mod far; mod plain;",
+        "src/net.rs": "use other::C; mod inner; pub struct Pool { pub first: C }",
+        "src/net/inner.rs": "use super::*; fn a() { C::new().get(1); } // breaks member-removed",
+        "src/far.rs": "fn a(p: &crate::net::Pool) { p.first.get(1); } // breaks member-removed",
+        "src/plain.rs": "struct C; impl C { fn get(&self, a: u8) {} } fn a() { C.get(1) }",
+        "tests/it.rs": "fn a(p: app::net::Pool) { p.first.get(1); } // breaks member-removed",
+        "src/unreached.rs": "fn a(c: other::C) { c.get(1); } // review member-removed",
+        "user/Cargo.toml": '[package]\nname = "user"\n[dependencies]\napp = { path = ".." }',
+        "user/src/main.rs": "fn a(p: app::net::Pool) { p.first.get(1); } // breaks member-removed",
+    }
+    package('other = { package = "dep", version = "1" }').write(files)
+    assert flagged(compare()) == marked(files)
+
+
+def test_follows_a_crate_that_only_passes_another_on(index, package, compare):
+    for version, source in ("1.0.0", GET), ("2.0.0", GONE):
+        index.publish("dep-core", version, source)
+        index.publish("dep", version, "pub use dep_core::*;", needs={"dep-core": f"={version}"})
+    client = "fn a() { dep::C::new()\n.get(1); } // breaks member-removed"
+    package('dep = "1"', client)
+    assert flagged(compare()) == marked({"src/lib.rs": client})
+
+
+def test_names_each_feature_that_the_target_lacks(index, package, compare):
+    index.publish(
+        "dep", "1.0.0", features={"a": [], "b": [], "c": []}, needs={"x": {"version": "1", "optional": True}}
+    )
+    index.publish("dep", "2.0.0", features={"c": ["dep:x"]}, needs={"x": {"version": "1", "optional": True}})
+    package('dep = { version = "1", features = [\n"a",\n"c",\n"x"] }\n[features]\nown = ["dep?/b"]')
+    assert {(one.subject, one.sites[0].line) for one in compare().findings} == {
+        ("dep/a", 8),
+        ("dep/x", 10),
+        ("dep/b", 12),
+    }
+
+
+def test_edits_only_what_is_proven(index, package, compare):
+    renamed = '#[deprecated(note = "use `fetch`")] pub fn get(&self) {} pub fn fetch(&self) {}'
+    index.publish("dep", "1.0.0", CLIENT % renamed + "pub fn f() {} pub fn g() {}")
+    index.publish(
+        "dep", "2.0.0", CLIENT % "pub fn fetch(&self) {}" + "pub mod m { pub fn f() {} pub fn g(a: u8) {} }"
+    )
+    package('dep = "1"', "use dep::{f, g};\nfn é(c: dep::C) { dep::f(); c.get() }")
+    edits = {(edit.line, edit.column, edit.old, edit.new) for one in compare().findings for edit in one.edits}
+    assert edits == {(1, 10, "f", "m::f"), (2, 18, "dep::f", "dep::m::f"), (2, 30, "get", "fetch")}
+
+
+@pytest.mark.parametrize("client", ["fn a( { dep::f(", "fn a() { dep::f()" + ".b()" * 3000 + "}"])
+def test_code_that_cannot_be_followed_is_a_named_gap(client, index, package, compare):
+    for version in "1.0.0", "2.0.0":
+        index.publish("dep", version, "pub fn f() {}")
+    package('dep = "1"', client)
+    comparison = compare()
+    assert any(gap.startswith("src/lib.rs") for gap in comparison.gaps) and not comparison.harmless
+
+
+def test_circles_in_a_crate_end(index, package, compare):
+    circles = {
+        "src/lib.rs": '#[path = "lib.rs"] pub mod me; pub mod a { pub use crate::b::*; }'
+        " pub mod b { pub use crate::a::*; pub use self::X as Y; pub use self::Y as X; } pub type T = T;"
+    }
+    index.publish("dep", "1.0.0", "pub mod a { pub struct X; pub struct Z; } pub struct T;")
+    index.publish("dep", "2.0.0", circles)
+    package('dep = "1"', "use dep::a::{X, Z}; fn a(_: dep::T) {}")
+    comparison = compare()
+    assert "dep.a.Z" in {one.subject for one in comparison.findings}

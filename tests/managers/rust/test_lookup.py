@@ -1,0 +1,109 @@
+from urllib.parse import urlsplit
+
+from packageurl.contrib.purl2url import get_repo_url
+
+from depbump.context import Context
+from depbump.managers.rust.config import Config
+from depbump.settings import Settings
+
+NO_OVERRIDE = {"DEPBUMP_CARGO_URL": ""}
+
+
+def targets(depbump, **options):
+    return {one["name"]: one["target"] for one in depbump.json("outdated", **options)["dependencies"]}
+
+
+def test_offers_the_newest_release_that_fits(index, package, depbump):
+    for name in "a", "ab", "abc", "abcd":
+        index.publish(name, "1.0.0")
+        index.publish(name, "1.1.0")
+    index.publish("a", "2.0.0")
+    index.publish("ab", "2.0.0", yanked=True)
+    index.publish("abc", "2.0.0-rc.1")
+    index.publish("abcd", "2.0.0", rust_version="1.80")
+    locked = {f"{name} 1.0.0": [] for name in index.lines}
+    package("".join(f'{name} = "1"\n' for name in index.lines), locked=locked, head='rust-version = "1.70"')
+    assert targets(depbump) == {"a": "2.0.0", "ab": "1.1.0", "abc": "1.1.0", "abcd": "1.1.0"}
+    assert not any("/dl/" in path for path in index.server.paths)
+
+
+def test_follows_replacement_and_sends_a_token_only_where_it_is_asked_for(
+    index, other_index, package, depbump
+):
+    private = other_index()
+    settings = private.server.routes["/private/config.json"] | {"auth-required": True}
+    private.server.routes["/private/config.json"] = lambda request: (
+        settings if request.headers.get("authorization") == "dummy" else (401, {}, b"")
+    )
+    for version in "1.0.0", "2.0.0":
+        index.publish("open", version)
+        private.publish("secret", version)
+    config = f"""
+        source.crates-io.replace-with = "mirror"
+        registries.mirror.index = "sparse+{index.url}/"
+        registries.our-own.index = "sparse+{private.url}/"
+    """
+    package('open = "1"\nsecret = { version = "1", registry = "our-own" }').write(
+        {".cargo/config.toml": config}
+    )
+    tokens = {"CARGO_REGISTRIES_OUR_OWN_TOKEN": "dummy", "CARGO_REGISTRIES_MIRROR_TOKEN": "unwanted"}
+    assert targets(depbump, env=NO_OVERRIDE | tokens) == {"open": "2.0.0", "secret": "2.0.0"}
+    assert private.server.requests[-1].headers["authorization"] == "dummy"
+    assert not any("secret" in one.path or "authorization" in one.headers for one in index.server.requests)
+
+
+def test_a_repo_cannot_redirect_the_users_token(other_index, package, depbump, tmp_path):
+    other = other_index(**{"auth-required": True})
+    other.publish("secret", "1.0.0")
+    (home := tmp_path / "home/.cargo").mkdir()
+    (home / "config.toml").write_text('registries.work.index = "sparse+http://127.0.0.1:9/"')
+    (home / "credentials.toml").write_text('registries.work.token = "dummy"')
+    repo = package('secret = { version = "1", registry = "work" }')
+    repo.write({".cargo/config.toml": f'registries.work.index = "sparse+{other.url}/"'})
+    depbump("outdated")
+    assert other.server.requests and not any("authorization" in one.headers for one in other.server.requests)
+
+
+def test_says_what_to_set_for_a_registry_that_it_cannot_ask(package, depbump):
+    repo = package('a = { version = "1", registry = "lost" }\nb = { version = "1", registry = "old" }')
+    repo.write({".cargo/config.toml": 'registries.old.index = "https://git.example/index.git"'})
+    errors = depbump("outdated", status=3).stderr
+    assert "CARGO_REGISTRIES_LOST_INDEX" in errors and "`old` is a git index" in errors
+
+
+def test_the_default_index_needs_no_cargo(tmp_path, monkeypatch):
+    monkeypatch.setenv("CARGO_HOME", str(tmp_path))
+    found = Config(Context(Settings(cache_dir=str(tmp_path))), "").index(None)
+    site = urlsplit(get_repo_url("pkg:cargo/a@1")).netloc
+    assert found.origin == "public" and found.endpoint.url.endswith(f".{site}")
+
+
+def test_groups_crates_that_share_types_and_flags_second_copies(index, package, depbump):
+    for version in "1.0.0", "2.0.0":
+        index.publish("base", version, "pub struct B;")
+        index.publish("front", version, "use base::B; pub fn f(_: B) {}", needs={"base": version})
+        index.publish("native", version, links="z")
+        index.publish("trunk", version, "pub trait T {}")
+        index.publish("maker", version, "pub struct M; impl trunk::T for M {}", needs={"trunk": version})
+    index.publish("quiet", "1.0.0", "pub fn g() { base::B; }", needs={"base": "1"})
+    index.publish("binder", "1.0.0", needs={"native": "1"})
+    index.publish("taker", "1.0.0", "pub fn take(_: impl trunk::T) {}", needs={"trunk": "1"})
+    needs = {
+        "front": ["base"],
+        "quiet": ["base"],
+        "binder": ["native"],
+        "maker": ["trunk"],
+        "taker": ["trunk"],
+    }
+    package(
+        "".join(f'{name} = "1"\n' for name in index.lines if name != "trunk"),
+        "fn a() { front::f(base::B);\ntaker::take(maker::M) }",
+        {f"{name} 1.0.0": needs.get(name, []) for name in index.lines},
+    )
+    upgrades = depbump.upgrades()
+    assert upgrades["base"]["group"] == upgrades["front"]["group"] != ""
+    verdicts = {name: one["verdict"] for name, one in upgrades.items()}
+    assert verdicts == {"base": "safe", "front": "safe", "native": "blocked", "maker": "review"}
+    (copy,), (clash,) = upgrades["base"]["findings"], upgrades["maker"]["findings"]
+    assert (copy["kind"], copy["effect"]) == ("duplicate-copy", "info") and "quiet" in copy["summary"]
+    assert (clash["subject"], clash["sites"][0]["line"]) == ("trunk", 2) and "taker" in clash["fix"]
