@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from tree_sitter import Node
@@ -18,6 +19,11 @@ Kind = Literal["func", "method", "type", "alias", "var", "const"]
 WORD = re.compile(r"[^\W\d]\w*")
 GO_RUN = re.compile(r"^//go:generate .*?\bgo (?:run|tool)(?: -\S+)* ([\w./~-]+)(?!\S)", re.MULTILINE)
 _HEAD_TOKEN = re.compile(r'//.*|/\*[\s\S]*?(?:\*/|\Z)|"[^"\n]*"|`[^`]*`|\w+|[().]')
+_BODY = re.compile(r"^((?:func |var |\) ).*\{)(?: *//.*)?\n((?:\t.*\n|\w+:\n|\n)*+)", re.MULTILINE)
+"""As gofmt lays it out. Other layouts are simply parsed whole."""
+_TOKEN = re.compile(
+    r"""//.*|/\*[\s\S]*?(?:\*/|\Z)|("(?:[^"\\\n]|\\.)*"|`[^`]*`|'(?:[^'\\\n]|\\.)*'|\d[\w.]*|\w+|[^\s,;])"""
+)
 NEW = "n_w"
 """The grammar predates `new(value)`, so that is parsed as a plain call of this name, which is as long."""
 _NEW_OF_VALUE = re.compile(r"\bnew\((?!\[|(?:map|chan|struct|func|interface)\b)")
@@ -36,11 +42,20 @@ class Declaration(NamedTuple):
     """`Type.Method` for a method."""
     source: "Source"
     node: Node
-    """For a constant that repeats an earlier one's expression, the earlier one's."""
+    """In the outline. For a constant that repeats an earlier one's expression, the earlier one's."""
     line: int
     position: int = 0
     """Which of the names of `var a, b = ...`."""
     iota: int = 0
+
+    @property
+    def lines(self) -> list[str]:
+        return self.source.lines[self.node.start_point[0] : self.node.end_point[0] + 1]
+
+    @property
+    def tokens(self) -> list[str]:
+        """The same for code that differs only in comments and layout."""
+        return [*filter(None, _TOKEN.findall("\n".join(self.lines)))]
 
     @property
     def head(self) -> str:
@@ -56,10 +71,16 @@ class Source:
 
     @cached_property
     def root(self) -> Node:
-        root = syntax.parse("go", self.text + "\n")
-        if root.has_error and _NEW_OF_VALUE.search(self.text):
-            return syntax.parse("go", _NEW_OF_VALUE.sub(f"{NEW}(", self.text) + "\n")
-        return root
+        return _parse(self.text)
+
+    @cached_property
+    def outline(self) -> Node:
+        """The tree without the bodies of functions and tables, which are most of the cost. Lines stay."""
+        return _parse(_BODY.sub(_emptied, self.text))
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -117,7 +138,7 @@ class Source:
 
     @cached_property
     def declarations(self) -> list[Declaration]:
-        return [found for node in self.root.named_children for found in self._declared(node)]
+        return [found for node in self.outline.named_children for found in self._declared(node)]
 
     def _declared(self, node: Node) -> Iterator[Declaration]:
         if node.type == "function_declaration":
@@ -139,11 +160,23 @@ class Source:
                     )
 
     def comment_above(self, line: int) -> str:
-        lines = self.text.split("\n", line)[: line - 1]
-        comment = []
-        while lines and lines[-1].lstrip().startswith("//"):
-            comment.append(lines.pop().lstrip()[2:].strip())
+        above = (self.lines[number].lstrip() for number in range(line - 2, -1, -1))
+        comment = [text[2:].strip() for text in takewhile(lambda text: text.startswith("//"), above)]
         return "\n".join(reversed(comment))
+
+
+def _parse(text: str) -> Node:
+    root = syntax.parse("go", text + "\n")
+    if root.has_error and _NEW_OF_VALUE.search(text):
+        return syntax.parse("go", _NEW_OF_VALUE.sub(f"{NEW}(", text) + "\n")
+    return root
+
+
+def _emptied(block: re.Match[str]) -> str:
+    opening, rows = block.groups()
+    closes = block.string.startswith("}\n", block.end()) and not rows.count("`") % 2
+    is_body = not opening.endswith(("struct {", "interface {")) and "//" not in opening
+    return opening + "\n" * block[0].count("\n") if closes and is_body else block[0]
 
 
 def parts(node: Node | None) -> list[Node]:

@@ -12,13 +12,8 @@ from .packages import Package, Symbol
 from .world import World
 
 MOST_REACHED = 1500
-_MENTION = re.compile(
-    r'//.*|/\*[\s\S]*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*"|`[^`]*`|\'(?:[^\'\\\n]|\\.)*\'|(\.?)(\w+)'
-)
-_FAILURE = re.compile(r"panic|(errors\.New|\w+\.Errorf|log\.Fatal\w*|os\.Exit)")
-_LITERALS = (
-    "[(int_literal) (float_literal) (true) (false) (interpreted_string_literal) (raw_string_literal)] @it"
-)
+_FAILS = frozenset("panic Errorf Fatal Fatalf Exit".split())
+_LITERAL = re.compile(r"""[\d"`']|(true|false)$""")
 
 Key = tuple[str, str]
 """A package's path, and a name in it."""
@@ -75,30 +70,31 @@ class Reach:
         return {(path, one.name) for path, name in wanted for one in self.defining((path, name))}
 
     def _names(self, package: Package, declaration: Declaration) -> Iterator[Key]:
-        imports, previous = self.world.imports(package, declaration.source), ""
+        imports = self.world.imports(package, declaration.source)
         near = [
             package.path,
             *(path for paths in imports.values() for path in paths if self.world.is_upgraded(path)),
         ]
-        for dot, word in _MENTION.findall(syntax.text(declaration.node)):
-            if dot and previous in imports:
-                yield imports[previous][0], word
-            elif dot:
+        tokens = declaration.tokens
+        for qualifier, dot, word in set(zip(["", "", *tokens], ["", *tokens], tokens, strict=False)):
+            if dot == "." and qualifier in imports:
+                yield imports[qualifier][0], word
+            elif dot == ".":
                 yield from ((path, dot + word) for path in near)
-            elif word and word != "_":
+            elif word.isidentifier() and word != "_":
                 yield package.path, word
-            previous = word
 
     @once
     def traits(self, key: Key) -> Traits:
+        """The words of a failure's message are not among its literals."""
         literals, failures = set(), 0
         for declaration in self.defining(key):
-            calls = syntax.captures("go", "(call_expression) @it", declaration.node).get("it", [])
-            failing = [call for call in calls if _FAILURE.fullmatch(syntax.text(call.children[0]))]
-            failures += len(failing)
-            for literal in syntax.captures("go", _LITERALS, declaration.node).get("it", []):
-                if not any(call.start_byte <= literal.start_byte < call.end_byte for call in failing):
-                    literals.add(syntax.text(literal))
+            tokens, message = declaration.tokens, -1
+            for number, token in enumerate(tokens):
+                if token in _FAILS or (token == "New" and tokens[number - 2] == "errors"):
+                    failures, message = failures + 1, number + 2
+                elif number != message and _LITERAL.match(token):
+                    literals.add(token)
         return Traits(frozenset(literals), failures)
 
 
@@ -137,9 +133,7 @@ class Behaviour:
     @once
     def _differs(self, key: Key) -> bool:
         before, after = self.old.defining(key), self.new.defining(key)
-        if [(syntax.text(one.node), _number(one)) for one in before] == [
-            (syntax.text(one.node), _number(one)) for one in after
-        ]:
+        if [(one.lines, one.iota) for one in before] == [(one.lines, one.iota) for one in after]:
             return False
         return sorted(map(_essence, before)) != sorted(map(_essence, after))
 
@@ -153,24 +147,17 @@ class Behaviour:
     def new_panic(self, symbol: Symbol) -> bool:
         key = symbol.package.path, symbol.name
         before, after = (
-            any("panic(" in _code(one) for one in reach.defining(key)) for reach in (self.old, self.new)
+            any("panic" in one.tokens for one in reach.defining(key)) for reach in (self.old, self.new)
         )
         if before or not after:
             return False
         reached = self.old.closure(frozenset([key])) or ()
-        return not any("panic(" in _code(one) for key in reached for one in self.old.defining(key))
+        return not any("panic" in one.tokens for key in reached for one in self.old.defining(key))
 
 
-def _code(declaration: Declaration) -> str:
-    return re.sub(r"//.*", "", syntax.text(declaration.node))
-
-
-def _number(declaration: Declaration) -> int:
-    return declaration.iota if declaration.kind == "const" and "iota" in _code(declaration) else 0
-
-
-def _essence(declaration: Declaration) -> tuple[bytes, int]:
-    return syntax.fingerprint(declaration.node), _number(declaration)
+def _essence(declaration: Declaration) -> tuple[list[str], int]:
+    tokens = declaration.tokens
+    return tokens, declaration.iota if "iota" in tokens else 0
 
 
 def _plain_value(declaration: Declaration) -> str:

@@ -205,13 +205,12 @@ def _types(fact: Fact) -> list[Type]:
 
 def _headline(symbol: Symbol) -> str:
     """The line that declares it, which has the names of its parameters."""
-    line = hints.line_of(symbol)
-    return symbol.declaration.source.text.split("\n", line)[line - 1].strip(" \t{")[:300]
+    return symbol.declaration.source.lines[hints.line_of(symbol) - 1].strip(" \t{")[:300]
 
 
 def _rename(fact: Fact, name: str) -> Edit:
     row, byte = fact.node.start_point
-    column = len(fact.source.text.split("\n", row + 1)[row].encode()[:byte].decode())
+    column = len(fact.source.lines[row].encode()[:byte].decode())
     return Edit(fact.source.path, row + 1, column, syntax.text(fact.node), name)
 
 

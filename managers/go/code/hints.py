@@ -6,7 +6,7 @@ from depbump.records.impact import Site
 
 from ... import syntax
 from ..gomod import deprecation
-from ..sources import Declaration, field_text
+from ..sources import WORD, field_text
 from .packages import Module, Package, Symbol
 from .types import Type
 from .world import World
@@ -50,34 +50,28 @@ def deprecated(symbol: Symbol) -> str | None:
 
 
 def renamed(symbol: Symbol, after: Package) -> str | None:
-    """A function's new name: one that its deprecation names, or the one new twin of its code."""
+    """A function's new name: one that its deprecation gives, or the one new twin of its code."""
     before = symbol.declaration
     if before.kind not in ("func", "method"):
         return None
-    owner = before.name.rpartition(".")[0]
-    kin = [one for one in after.declarations(owner) if one.kind == before.kind and _is_sibling(one, owner)]
-    kin = [
-        one
-        for one in kin
-        if _outline(one, "parameters", "result") == _outline(before, "parameters", "result")
-    ]
-    advised = set(re.findall(r"\w+", deprecated(symbol) or ""))
-    found = {one.name for one in kin if one.name.rpartition(".")[2] in advised} or {
-        one.name
-        for one in kin
-        if not symbol.package.find(one.name) and _outline(one, "body") == _outline(before, "body")
+    owner, _, old = before.name.rpartition(".")
+    kin = {
+        one.name.rpartition(".")[2]: one
+        for one in after.declarations(owner)
+        if one.kind == before.kind and one.name.rpartition(".")[0] == owner
     }
-    return found.pop().rpartition(".")[2] if len(found) == 1 else None
-
-
-def _is_sibling(declaration: Declaration, owner: str) -> bool:
-    holder, _, name = declaration.name.rpartition(".")
-    return holder == owner and name[:1].isupper()
-
-
-def _outline(declaration: Declaration, *fields: str) -> list[bytes | None]:
-    nodes = map(declaration.node.child_by_field_name, fields)
-    return [syntax.fingerprint(node) if node else None for node in nodes]
+    kin = {
+        new: one
+        for new, one in kin.items()
+        if new[0].isupper() and one.head == before.head.replace(old, new, 1)
+    }
+    found = kin.keys() & WORD.findall(deprecated(symbol) or "") or {
+        new
+        for new, one in kin.items()
+        if [old if token == new else token for token in one.tokens] == before.tokens
+        and not symbol.package.find(one.name)
+    }
+    return found.pop() if len(found) == 1 else None
 
 
 def moved(symbol: Symbol, old: Module, new: Module) -> list[str]:

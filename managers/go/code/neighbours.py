@@ -17,6 +17,8 @@ from .assessment import Assessment, requirements
 from .codebase import Codebase
 from .packages import Module
 
+Lost = dict[str, list[str]]
+"""Names, by their package's folder."""
 _EXPORT = re.compile(r"^(?:func (?:\([^()\n]*\) )?|type |var |const |\t)([A-Z]\w*)[^=/{`\n]*", re.MULTILINE)
 
 
@@ -61,19 +63,22 @@ def _archives(move: Subject) -> list[Archive]:
     return [move.registry.archive(move.dependency.name, one) for one in (move.current, move.target)]
 
 
-def _lost_names(cache: Cache, move: Subject) -> set[str]:
+def _lost_names(cache: Cache, move: Subject) -> Lost:
     old, new = _archives(move)
-    return set(cache.remember("go-exports", (old.key, new.key), list[str], lambda: _reworded(old, new)))
+    return cache.remember("go-exports", (old.key, new.key), Lost, lambda: _reworded(old, new))
 
 
-def _clash(cache: Cache, move: Subject, lost: set[str], client: Archive) -> list[str]:
+def _clash(cache: Cache, move: Subject, lost: Lost, client: Archive) -> list[str]:
     old, new = _archives(move)
 
     def find() -> list[str]:
         code = Codebase(client)
-        sources = (one for folder in code.folders("").values() for one in folder)
-        holding = (one for one in sources if f'"{move.dependency.name}' in one.text)
-        suspects = {one.path for one in holding if not lost.isdisjoint(one.words)}
+        suspects = {
+            source.path
+            for folder, names in lost.items()
+            for _, source in code.importers("").get(move.dependency.name + folder, [])
+            if any(f".{name}" in source.text for name in source.words.intersection(names))
+        }
         project = replace(move.project, root="", dependencies=[], locked=[])
         alone = replace(move, project=project, covers=suspects.__contains__, moves={}, breaks_only=True)
         broken = [one for one in Assessment(code, alone).compile().findings if one.effect == "breaks"]
@@ -86,7 +91,7 @@ def _clash(cache: Cache, move: Subject, lost: set[str], client: Archive) -> list
     return cache.remember("go-clashes", (client.key, old.key, new.key), list[str], find)
 
 
-def _reworded(old: Archive, new: Archive) -> list[str]:
+def _reworded(old: Archive, new: Archive) -> Lost:
     """The exported names whose declaration's first line is not the same any more. It needs no parser."""
 
     def heads(archive: Archive, other: Archive) -> set[tuple[str, str, str]]:
@@ -101,4 +106,8 @@ def _reworded(old: Archive, new: Archive) -> list[str]:
         found = ((folder, one) for folder, name in edited for one in _EXPORT.finditer(archive.text(name)))
         return {(folder, one[1], " ".join(one[0].split())) for folder, one in found}
 
-    return sorted({name for _, name, _ in heads(old, new) - heads(new, old)})
+    lost: Lost = {}
+    for folder, name, _ in sorted(heads(old, new) - heads(new, old)):
+        if "/internal/" not in f"{folder}/":
+            lost.setdefault(folder, []).append(name)
+    return lost

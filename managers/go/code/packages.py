@@ -12,7 +12,7 @@ from ..systems import USUAL, name_suits
 from .standard import DECLARATIONS
 from .types import likely_name
 
-_shared_source = functools.lru_cache(maxsize=600)(Source)
+_shared_source = functools.lru_cache(maxsize=2000)(Source)
 """Most files are the same in the next version, and are then parsed once."""
 
 
@@ -49,7 +49,7 @@ class Package:
 
     def may_hide(self, name: str) -> bool:
         """Whether the name could be declared where we cannot see."""
-        return self.is_sketch or any(name in one.text and is_damaged(one.root) for one in self.sources)
+        return self.is_sketch or any(name in one.text and is_damaged(one.outline) for one in self.sources)
 
     def declarations(self, mentioning: str = "") -> Iterator[Declaration]:
         return (one for source in self.built if mentioning in source.text for one in source.declarations)
