@@ -16,7 +16,9 @@ _OURS = re.compile(
     r"|AWS_(ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN|BEARER_TOKEN_BEDROCK|WEB_IDENTITY_TOKEN_FILE)"
     r"|GOOGLE_(APPLICATION_CREDENTIALS|GHA_CREDS_PATH)|CLOUDSDK_AUTH_.*"
     # Through these files a program could run its own code in a workflow's later steps, which hold the token.
-    r"|GITHUB_(ENV|PATH|OUTPUT|STATE|STEP_SUMMARY)",
+    r"|GITHUB_(ENV|PATH|OUTPUT|STATE|STEP_SUMMARY)"
+    # A git hook sets these. They would turn git, run in a copy, on the user's own repository.
+    r"|GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY)",
     re.IGNORECASE,
 )
 

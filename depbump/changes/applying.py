@@ -3,6 +3,7 @@
 import difflib
 import os
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
 from depbump.changes import git
@@ -25,10 +26,11 @@ VENDORED = "/vendor/", "/.yarn/cache/"
 
 
 def apply(job: Job, *, fix: bool, dry_run: bool, allow_dirty: bool) -> int:
-    with throwaway(job.repo) as copy:
-        groups = [group for group in job.choose(job.repo, copy if fix else None) if _may_take(job, group)]
+    with ExitStack() as stack:
+        copy = stack.enter_context(throwaway(job.repo)) if fix else None
+        groups = [group for group in job.choose(job.repo, copy) if _may_take(job, group)]
         if not groups:
-            return job.finish([_why_nothing(job)])
+            return job.finish([f"Nothing to apply: {_why_nothing(job)}"])
         if dry_run:
             return job.finish(list(_preview(job, groups)))
         require_tools(job.mover.relocks(job.repo, groups), job.repo)
@@ -36,13 +38,17 @@ def apply(job: Job, *, fix: bool, dry_run: bool, allow_dirty: bool) -> int:
             locks = {job.mover.home(one).lock for group in groups for one, _ in group.members}
             paths = {*by_path(job.mover.edits(job.repo, groups)), *filter(None, locks)}
             git.require_committed(job.repo.root, [(job.repo.root / path).resolve() for path in paths])
-        try:
-            after = job.mover.carry_out(copy, groups)
-        except DepbumpError as error:
-            advice = "Nothing was changed. Leave out the package at fault with --ignore."
-            raise DepbumpError(f"{error}\n{advice}") from None
-        changes = _changes(copy, after)
-    if not allow_dirty:
+        return _carry_out(job, copy or stack.enter_context(throwaway(job.repo)), groups, allow_dirty)
+
+
+def _carry_out(job: Job, copy: Copy, groups: list[Group], allow_dirty: bool) -> int:
+    try:
+        after = job.mover.carry_out(copy, groups)
+    except DepbumpError as error:
+        advice = "Nothing was changed. If one package is at fault, leave it out with --ignore."
+        raise DepbumpError(f"{error}\n{advice}") from None
+    changes = _changes(copy, after)
+    if not allow_dirty:  # a tool may have changed more than was foreseen
         git.require_committed(job.repo.root, [Path(change.path) for change in changes])
     job.journal.commit(changes)
     job.note_applied(groups, changes)
@@ -58,9 +64,11 @@ def _may_take(job: Job, group: Group) -> bool:
 
 
 def _why_nothing(job: Job) -> str:
-    if not job.pending:
-        return "Nothing to apply: " + ("that is already done." if job.candidates else "there is no upgrade.")
-    return "Nothing to apply: no upgrade is safe as the code stands. Name one with --only to take it anyway."
+    if job.plan.applied:
+        return "what this plan allows is already done. To go further, run `depbump plan`."
+    if not job.candidates:
+        return "there is no upgrade to take."
+    return "no upgrade is safe as the code stands. Name one with --only to take it anyway."
 
 
 def _changes(copy: Copy, after: list[Project]) -> list[Change]:

@@ -4,16 +4,11 @@ from argparse import Namespace
 
 from msgspec import Struct
 
-from depbump import store
-from depbump.changes.results import keep_failures
 from depbump.console import say
-from depbump.context import Context
 from depbump.errors import DepbumpError
-from depbump.planning import make_plan
 from depbump.protocols import Move
 from depbump.records.impact import Edit
 from depbump.records.plan import Plan, Upgrade
-from depbump.repo import Repo
 from depbump.selection import Selection, matches, split
 
 
@@ -45,24 +40,16 @@ class Group(Struct):
         )
 
 
-def current_plan(context: Context, repo: Repo, arguments: Namespace) -> Plan:
-    """The stored plan. A new one may hold upgrades that nobody has read, so only options ask for that."""
-    stored = store.load(context, repo)
-    if stored and stored.base is None and arguments.level is None and arguments.min_age is None:
-        is_stale, named = store.is_stale(stored, repo), arguments.only and context.settings.only
-        if is_stale and not named:
-            raise DepbumpError("The plan is stale: files have changed since it was made. Run `depbump plan`.")
-        if not is_stale and (not named or all(_answers(stored, request) for request in named)):
-            return stored
-        say(
-            "The plan is stale, so a new one is made."
-            if is_stale
-            else "The plan lacks that, so a new one is made."
-        )
-    plan = make_plan(context, repo)
-    if stored:
-        keep_failures(stored, plan)
-    return plan
+def serves(stored: Plan, is_stale: bool, arguments: Namespace, only: list[str]) -> bool:
+    """A new plan may hold upgrades that nobody has read, so it replaces the stored one only on request."""
+    if stored.base is not None or arguments.level is not None or arguments.min_age is not None:
+        return False
+    if not arguments.only and is_stale:
+        raise DepbumpError("The plan is stale: files have changed since it was made. Run `depbump plan`.")
+    if not arguments.only or (not is_stale and all(_answers(stored, request) for request in only)):
+        return True
+    say(f"The plan {'is stale' if is_stale else 'does not hold that upgrade'}, so a new one is made.")
+    return False
 
 
 def _answers(plan: Plan, request: str) -> bool:

@@ -17,11 +17,14 @@ def ask(folder: Path, *arguments: str) -> str | None:
     return None if done.returncode else os.fsdecode(done.stdout)
 
 
+def _toplevel(folder: Path) -> Path | None:
+    return next((one for one in (folder, *folder.parents) if (one / ".git").exists()), None)
+
+
 def top(folder: Path) -> Path:
-    """The whole repository, as a project may refer to its siblings. An ignored folder stands alone."""
-    found = ask(folder, "rev-parse", "--show-toplevel")
-    is_ignored = ask(folder, "check-ignore", ".")
-    return Path(found.rstrip("\n")).resolve() if found and not is_ignored else folder
+    """The whole repository, as a project may refer to its siblings. An untracked folder stands alone."""
+    found = _toplevel(folder)
+    return found if found and (found == folder or tracked(folder)) else folder
 
 
 def tracked(folder: Path) -> list[str]:
@@ -38,8 +41,14 @@ def share_history(source: Path, copy: Path) -> None:
 
 
 def require_committed(folder: Path, paths: Collection[Path]) -> None:
-    status = ask(folder, "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames") or ""
-    root = top(folder) if status else folder
-    if dirty := sorted({root / entry[3:] for entry in status.split("\0")[:-1]} & set(paths)):
+    dirty = []
+    for root in sorted({root for path in paths if (root := _toplevel(path.parent))}):
+        status = ask(root, "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames")
+        if status is None:
+            raise DepbumpError(
+                f"git cannot say what is committed in {root}. Mend that, or give --allow-dirty."
+            )
+        dirty += sorted({root / entry[3:] for entry in status.split("\0")[:-1]}.intersection(paths))
+    if dirty:
         names = ", ".join(os.path.relpath(path, folder) for path in dirty)
         raise DepbumpError(f"There are uncommitted changes in {names}. Commit them, or give --allow-dirty.")

@@ -8,8 +8,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from depbump import session, steps, store
-from depbump.changes import fixes
-from depbump.changes.choice import Group, at_safe_target, at_target, candidates, current_plan, plan_groups
+from depbump.changes import fixes, results
+from depbump.changes.choice import Group, at_safe_target, at_target, candidates, plan_groups, serves
 from depbump.changes.copy import Copy
 from depbump.changes.journal import Change, Journal
 from depbump.changes.moving import Mover
@@ -18,6 +18,7 @@ from depbump.context import Context
 from depbump.discovery import discover
 from depbump.errors import DepbumpError
 from depbump.files import Files
+from depbump.planning import make_plan
 from depbump.records.impact import Edit
 from depbump.records.plan import Upgrade
 from depbump.repo import Repo
@@ -37,11 +38,16 @@ class Job:
         self.context, self.repo = context, Repo(root)
         self.journal = Journal(context, self.repo)
         self.journal.recover()
-        self.plan = current_plan(context, self.repo, arguments)
+        stored = store.load(context, self.repo)
+        is_stale = stored is not None and store.is_stale(stored, self.repo)
+        reusable = stored if stored and serves(stored, is_stale, arguments, context.settings.only) else None
+        self.plan = reusable or make_plan(context, self.repo)
         self.is_named = bool(arguments.only)
         """Only a name on the command line takes an upgrade that is not safe; one in the config does not."""
         self.reassessed: dict[str, Upgrade] = {}
         self.look_at(self.repo)
+        if stored and not (reusable or is_stale) and results.keep_failures(stored, self.plan):
+            self.note_checked()
 
     def look_at(self, files: Files) -> None:
         inventory = discover(files, self.context.settings.exclude)

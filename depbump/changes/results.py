@@ -13,11 +13,13 @@ _PLACE = re.compile(r'(?<![\w./\\-])([\w./\\-]{1,300})(?::|", line )(\d{1,7})')
 
 def record(upgrade: Upgrade, check: Check, sites: Iterable[Site] = ()) -> None:
     """A pass erases no finding of the assessor: the checks may not reach its lines."""
-    upgrade.check = check
+    had_failed, upgrade.check = upgrade.check and not upgrade.check.passed, check
     upgrade.findings = [finding for finding in upgrade.findings if finding.kind != "check-failed"]
     if check.passed:
+        if had_failed and not any(finding.effect == "breaks" for finding in upgrade.findings):
+            upgrade.verdict, upgrade.reason = "unknown", "Its checks failed once, and now pass. Plan again."
         return
-    summary = f"With {upgrade.name} {check.version}, `{check.commands[0]}` fails; without it, it passes."
+    summary = f"With {upgrade.name} {check.version}, `{check.commands[0]}` fails."
     finding = Finding(
         effect="breaks",
         kind="check-failed",
@@ -43,15 +45,14 @@ def cited(output: str, repo: Files) -> list[Site]:
     return sorted(sites[:MOST_SITES])
 
 
-def failures(plan: Plan) -> dict[str, Check]:
-    return {
-        upgrade.id: upgrade.check for upgrade in plan.upgrades if upgrade.check and not upgrade.check.passed
-    }
-
-
-def keep_failures(old: Plan, new: Plan) -> None:
-    """A plan that is made on the way must not offer as safe what is known to fail."""
-    known = failures(old)
-    for upgrade in new.upgrades:
-        if (check := known.get(upgrade.id)) and check.version in (upgrade.target, upgrade.safe_target):
-            record(upgrade, check)
+def keep_failures(old: Plan, new: Plan) -> bool:
+    """A plan that is made on the way must not offer as safe what is known to fail. True if any was."""
+    known = {one.id: one.check for one in old.upgrades if one.check and not one.check.passed}
+    failed = [
+        one
+        for one in new.upgrades
+        if one.id in known and known[one.id].version in (one.target, one.safe_target)
+    ]
+    for upgrade in failed:
+        record(upgrade, known[upgrade.id])
+    return bool(failed)

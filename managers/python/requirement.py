@@ -11,7 +11,7 @@ from .versions import CLAUSE, MINORS, admits, canonical, is_range, series
 
 NAME = r"[A-Za-z0-9](?:[A-Za-z0-9._-]*[A-Za-z0-9])?"
 HEAD = re.compile(rf"\s*({NAME})\s*(?:\[([\w\s,.-]*)\])?\s*")
-_OPERAND = r"""(\w[\w.]*+|"[^"]*"|'[^']*')"""
+_OPERAND = r"""((?<![\w.])\w[\w.]*+|"[^"]*"|'[^']*')"""
 _MARKER_TOKEN = re.compile(
     rf"([()]|and\b|or\b)|{_OPERAND}\s*(===|[=!<>~]=|[<>]|not\s+in\b|in\b)\s*{_OPERAND}"
 )

@@ -181,6 +181,24 @@ def test_the_run_after_a_kill_between_two_files_restores_and_finishes(depbump, p
     assert project.git("status", "--porcelain") == " M requirements-dev.txt\n M requirements.txt\n"
 
 
+def test_a_git_hooks_variables_do_not_reach_the_copy(depbump, project):
+    project.commit()
+    project.git("remote", "add", "origin", "elsewhere")
+    depbump("apply", env={"GIT_DIR": str(project.path / ".git")})
+    assert project.git("remote") == "origin\n"
+
+
+def test_a_named_upgrade_brings_the_safe_one_that_it_needs(depbump, repo, registry):
+    for version, cap in ("1.0", "base>=1"), ("2.0", "base>=1.1"):
+        registry.pypi("top", version, {"top.py": "OLD = 1\n" * (version == "1.0")}, requires=[cap])
+    for version in "1.0", "1.1":
+        registry.pypi("base", version, {"base.py": ""})
+    repo.write({"requirements.txt": "base==1.0\ntop==1.0\n", "app.py": "from top import OLD\n"})
+    depbump("plan")
+    depbump("apply", "--only", "top")
+    assert repo.read("requirements.txt") == "base==1.1\ntop==2.0\n"
+
+
 @posix
 def test_links_and_modes_are_kept(depbump, project):
     real = project.path / "pins"

@@ -90,8 +90,9 @@ def test_after_apply_the_baseline_is_what_came_before(depbump, project):
 
 
 def test_a_check_that_already_fails_blames_nobody(depbump, project):
-    said = depbump("verify", "--check", "exit 1", "--check", 'python -c "import sly"').stdout
-    assert "`exit 1` already fails" in said
+    said = depbump("verify", "--check", "pytest --version", "--check", 'python -c "import sly"').stdout
+    assert "`pytest --version` already fails" in said
+    assert "pytest is not a dependency of the project" in said  # ours must not stand in for it
     assert "2 passed, 0 failed" in said
 
 

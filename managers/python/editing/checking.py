@@ -20,6 +20,19 @@ from .locking import PDM, PIPENV, categories
 _TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests)\.py$")
 
 
+RUNNERS = "pytest", "py.test", "coverage", "mypy", "django-admin", "sphinx-build"
+"""If the project does not install one of these, the user's own would run, and pass with the old packages."""
+_SHIELD = """
+import os, sys
+for name in sys.argv[2:]:
+    path = os.path.join(sys.argv[1], name + ".cmd" * (os.name == "nt"))
+    with open(path, "w") as file:
+        file.write("@echo off" if os.name == "nt" else "#!/bin/sh")
+        file.write(f"\\necho {name} is not a dependency of the project. Declare it.\\nexit 1\\n")
+    os.chmod(path, 0o755)
+"""
+
+
 def _venv(scratch: str) -> str:
     return os.path.join(scratch, "venv")
 
@@ -32,7 +45,9 @@ def _python(scratch: str) -> str:
 
 def environment(scratch: str) -> dict[str, str]:
     return {
-        "PATH": os.path.dirname(_python(scratch)) + os.pathsep + os.environ.get("PATH", os.defpath),
+        "PATH": os.pathsep.join(
+            [os.path.dirname(_python(scratch)), scratch, os.environ.get("PATH", os.defpath)]
+        ),
         "VIRTUAL_ENV": _venv(scratch),
         "UV_PROJECT_ENVIRONMENT": _venv(scratch),
         "PYTHONDONTWRITEBYTECODE": "1",  # two trials may edit a file within its timestamp's one second
@@ -57,6 +72,11 @@ def neighbours(survey: Survey, project: Project) -> list[Project]:
 
 
 def install(survey: Survey, project: Project, scratch: str) -> list[Command]:
+    shield = Command(argv=[sys.executable, "-I", "-S", "-c", _SHIELD, scratch, *RUNNERS])
+    return [*_set_up(survey, project, scratch), shield]
+
+
+def _set_up(survey: Survey, project: Project, scratch: str) -> list[Command]:
     folder, env = posixpath.dirname(project.lock or project.manifest), environment(scratch)
     if project.lock and project.lock.endswith("uv.lock"):
         has_conflicts = bool(
@@ -106,7 +126,9 @@ def install(survey: Survey, project: Project, scratch: str) -> list[Command]:
 def _installs(survey: Survey, project: Project) -> Iterator[tuple[str, list[str]]]:
     """One run of pip for each file, as some have hashes and some none. Pins come last, and so prevail."""
     if kind(project.manifest) == "script":
-        yield "", _declared(survey, project)
+        lock = survey.lock(project.manifest)
+        pins = [f"{one.name}=={one.version}" for one in lock.pins if not one.marker] if lock else []
+        yield "", _declared(survey, project) + pins
         return
     projects = neighbours(survey, project)
     for one in projects:

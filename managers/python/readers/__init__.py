@@ -12,6 +12,7 @@ from .survey import Survey, kind
 
 
 def read(files: Files, candidates: Sequence[str]) -> Iterator[Project | Problem]:
+    candidates = [path for path in candidates if "{{" not in path]  # a template of a project is none yet
     survey = Survey(files, candidates)
     projects = Projects(survey)
     scripts = [path for path in candidates if kind(path) == "script" and _has_metadata(files, path)]

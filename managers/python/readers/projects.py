@@ -118,6 +118,14 @@ def _overlap(marker: str, other: str) -> frozenset[int]:
     return (pythons(marker) or ANY_PYTHON) & (pythons(other) or ANY_PYTHON)
 
 
+def _narrowed(runtime: str, minors: frozenset[int]) -> str | None:
+    declared = series(runtime)
+    used = minors.intersection(declared)
+    if len(used) in (0, len(declared)):
+        return None
+    return between(used) if min(used) > declared[0] else both(runtime, f"<3.{max(used) + 1}")
+
+
 class _Declarations:
     """Turns one manifest's requirements into the project's dependencies."""
 
@@ -189,8 +197,6 @@ class _Declarations:
         always = [one.range for one in declared + limits if not one.marker]
         sometimes = [one.range for one in declared if one.marker]
         choice = " || ".join(dict.fromkeys(sometimes)) if all(sometimes) and not always else ""
-        used = frozenset().union(*(minors for _, minors in uses))
-        narrowed = used & set(series(runtime)) and not used >= set(series(runtime))
         return Dependency(
             ecosystem="pypi",
             name=first.name,
@@ -200,5 +206,5 @@ class _Declarations:
             line=bisect(self.starts, first.span[0]),
             dev=all(one.dev for one in declared),
             features=sorted({extra for one in declared for extra in one.extras}),
-            runtime=both(runtime, between(used)) if narrowed else None,
+            runtime=_narrowed(runtime, frozenset().union(*(minors for _, minors in uses))),
         )

@@ -13,7 +13,7 @@ from .toml import Document, Key
 
 DEV_NAME = re.compile(r"(?<![a-z])(dev|develop|development|test(s|ing)?|docs?|lint|typing|ci)(?![a-z])", re.I)
 _PLACES = {"git": "git", "url": "URL", "workspace": "workspace", "path": "path", "file": "path"}
-_SCRIPT = re.compile(r"^# /// script[ \t]*\n((?:#(?:[ \t].*)?\n)+?)# ///[ \t]*$", re.MULTILINE)
+_SCRIPT = re.compile(r"^# /// script[ \t]*\n((?:#(?! /// script)(?:[ \t].*)?\n)+?)# ///[ \t]*$", re.MULTILINE)
 
 
 def elsewhere(table: dict[str, Any]) -> str:
