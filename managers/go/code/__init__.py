@@ -10,7 +10,6 @@ from depbump.files import Files
 from depbump.protocols import Subject
 from depbump.records.impact import Comparison
 
-from ..versions import path_at
 from . import neighbours
 from .assessment import Assessment
 from .codebase import Codebase
@@ -26,9 +25,7 @@ class GoAnalyzer:
 
     def compare(self, subject: Subject) -> Comparison:
         if subject.breaks_only:
-            name = subject.dependency.name
-            keeps_old_major = path_at(name, subject.target) != name
-            return Comparison() if keeps_old_major else Assessment(self.code, subject).compile()
+            return Comparison(findings=neighbours.client_breaks(self.cache, self.code, subject))
         comparison = self._on_each_system(subject, Assessment.assess)
         others = neighbours.raised(subject)
         comparison.gaps += neighbours.clashes(self.cache, subject, others)

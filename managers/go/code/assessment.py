@@ -94,7 +94,7 @@ class Assessment:
         marks |= changed
         folders = self.code.folders(self.root)
         near = [(path, one) for path in self.code.downstream(self.root, seeds) for one in folders[path]]
-        near = [(path, source) for path, source in near if self._is_judged(source)]
+        near = [(path, source) for path, source in near if self.subject.covers(source.path)]
         marks |= all_carriers([source for _, source in near], reshaped)
         for path, source in near:
             self._check(path, source, marks | self._client_names(source) if reshaped else marks)
@@ -132,7 +132,7 @@ class Assessment:
             (path, source, one)
             for imported in sorted(filter(self.old.is_upgraded, importers))
             for path, source in importers[imported]
-            if self._is_judged(source)
+            if self.subject.covers(source.path)
             for one in source.imports
             if one.path == imported
         ]
@@ -146,13 +146,6 @@ class Assessment:
 
     def _is_ours(self, source: Source) -> bool:
         return self.system == (source.system if source.system in self.other_systems() else USUAL)
-
-    def _is_judged(self, source: Source) -> bool:
-        """Nobody builds a client's programs and tests by importing it."""
-        unbuilt = (
-            source.package == "main" or source.path.endswith("_test.go") or source.constraint == "ignore"
-        )
-        return self.subject.covers(source.path) and not (unbuilt and self.subject.breaks_only)
 
     @once
     def _client_paths(self) -> list[str]:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from depbump.archives import Archive
 from depbump.cache import Cache
 from depbump.protocols import Subject
+from depbump.records.impact import Finding
 from depbump.workers import parallel
 
 from ..systems import USUAL, name_suits
@@ -19,7 +20,11 @@ from .packages import Module
 
 Lost = dict[str, list[str]]
 """Names, by their package's folder."""
-_EXPORT = re.compile(r"^(?:func (?:\([^()\n]*\) )?|type |var |const |\t)([A-Z]\w*)[^=/{`\n]*", re.MULTILINE)
+_EXPORT = re.compile(
+    r"^(?:func (?:\([^()\n]*\) )?|type |var |const |\t)([A-Z]\w*)"
+    r"(?: interface \{\n(?:\t.*\n|\n)*+|[^=/{`\n]*)",
+    re.MULTILINE,
+)
 
 
 def raised(subject: Subject) -> list[Subject]:
@@ -35,28 +40,57 @@ def raised(subject: Subject) -> list[Subject]:
     ]
 
 
-def clashes(cache: Cache, subject: Subject, others: list[Subject]) -> Iterator[str]:
-    """Where a module that stays behind uses what one that moves no longer has.
+def clashes(cache: Cache, subject: Subject, moves: list[Subject]) -> Iterator[str]:
+    """Where a module that stays behind uses what one that is raised no longer has.
 
     These are gaps, not breaks, as the build may leave out the package at fault.
     """
-    name = subject.dependency.name
-    moves = [subject] * (path_at(name, subject.target) == name) + others
     risky = [move for move in moves if not VERSIONS.compatible(move.current, move.target)]
-    moving = {move.dependency.name for move in moves} | {name, *subject.moves}
+    moving = {move.dependency.name for move in (subject, *moves)} | subject.moves.keys()
     staying = [one for one in subject.project.locked if one.name not in moving] if risky else []
-    direct = {one.name for one in subject.project.dependencies}
     floors = parallel(lambda one: requirements(subject, one.name, one.version), staying)
     for move in risky:
         clients = [
             subject.registry.archive(one.name, one.version)
             for one, requires in zip(staying, floors, strict=True)
             if order(requires.get(move.dependency.name, move.target)) < order(move.target)
-            if move is not subject or one.name not in direct  # the planner assesses those itself
         ]
-        if clients and (lost := _lost_names(cache, move)):
-            for found in parallel(partial(_clash, cache, move, lost), clients, limit=8):
+        if clients and _lost_names(cache, move):
+            for found in parallel(partial(_clash, cache, move), clients, limit=4):
                 yield from found
+
+
+def _clash(cache: Cache, move: Subject, client: Archive) -> list[str]:
+    old, new = _archives(move)
+
+    def find() -> list[str]:
+        project = replace(move.project, root="", dependencies=[], locked=[])
+        alone = replace(move, project=project, covers=lambda _: True, moves={}, breaks_only=True)
+        return [
+            f"{client.label} may not compile with {new.label}, which this brings in: {one.summary}"
+            f" ({client.cite(one.sites[0].path, one.sites[0].line)}). Upgrade that module too."
+            for one in client_breaks(cache, Codebase(client), alone)[:1]
+        ]
+
+    return cache.remember("go-clashes", (client.key, old.key, new.key), list[str], find)
+
+
+def client_breaks(cache: Cache, client: Codebase, move: Subject) -> list[Finding]:
+    """Clients are many and large, so only their files that hold a reworded name are checked."""
+    name = move.dependency.name
+    if path_at(name, move.target) != name:
+        return []  # it keeps the old major beside the new
+    suspects = {
+        source.path
+        for folder, names in _lost_names(cache, move).items()
+        for _, source in client.importers("").get(name + folder, [])
+        if source.is_built(USUAL) and source.package != "main" and not source.path.endswith("_test.go")
+        if move.covers(source.path) and any(f".{one}" in source.text for one in source.words & set(names))
+    }
+    findings = (
+        Assessment(client, replace(move, covers=suspects.__contains__)).compile().findings if suspects else []
+    )
+    return [finding for finding in findings if finding.effect == "breaks"]
 
 
 def _archives(move: Subject) -> list[Archive]:
@@ -68,31 +102,8 @@ def _lost_names(cache: Cache, move: Subject) -> Lost:
     return cache.remember("go-exports", (old.key, new.key), Lost, lambda: _reworded(old, new))
 
 
-def _clash(cache: Cache, move: Subject, lost: Lost, client: Archive) -> list[str]:
-    old, new = _archives(move)
-
-    def find() -> list[str]:
-        code = Codebase(client)
-        suspects = {
-            source.path
-            for folder, names in lost.items()
-            for _, source in code.importers("").get(move.dependency.name + folder, [])
-            if any(f".{name}" in source.text for name in source.words.intersection(names))
-        }
-        project = replace(move.project, root="", dependencies=[], locked=[])
-        alone = replace(move, project=project, covers=suspects.__contains__, moves={}, breaks_only=True)
-        broken = [one for one in Assessment(code, alone).compile().findings if one.effect == "breaks"]
-        return [
-            f"{client.label} may not compile with {new.label}, which this brings in: {one.summary}"
-            f" ({client.cite(one.sites[0].path, one.sites[0].line)}). Upgrade that module too."
-            for one in broken[:1]
-        ]
-
-    return cache.remember("go-clashes", (client.key, old.key, new.key), list[str], find)
-
-
 def _reworded(old: Archive, new: Archive) -> Lost:
-    """The exported names whose declaration's first line is not the same any more. It needs no parser."""
+    """The exported names whose first line, or whole interface, is not the same. It needs no parser."""
 
     def heads(archive: Archive, other: Archive) -> set[tuple[str, str, str]]:
         edited = [
@@ -104,7 +115,11 @@ def _reworded(old: Archive, new: Archive) -> Lost:
         ]
         archive.prefetch(name for _, name in edited)
         found = ((folder, one) for folder, name in edited for one in _EXPORT.finditer(archive.text(name)))
-        return {(folder, one[1], " ".join(one[0].split())) for folder, one in found}
+        return {
+            (folder, name, " ".join(one[0].split()))
+            for folder, one in found
+            for name in (one[1], *re.findall(r"\n\t([A-Z]\w*)", one[0]))
+        }
 
     lost: Lost = {}
     for folder, name, _ in sorted(heads(old, new) - heads(new, old)):
