@@ -129,6 +129,7 @@ runs:
         # Release notes are read from github.com, which must not see an Enterprise Server's token.
         GITHUB_TOKEN: ${{ github.server_url == 'https://github.com' && inputs.github-token || '' }}
       run: |
+        export DEPBUMP_CACHE_LIMIT_MB="${DEPBUMP_CACHE_LIMIT_MB:-512}"
         words=("$COMMAND")
         if [[ "$COMMAND" == review ]]; then words+=("--base=$BASE"); fi
         status=0
@@ -137,7 +138,7 @@ runs:
         echo "status=$status" >> "$GITHUB_OUTPUT"
 
     - name: Save the research
-      if: inputs.cache == 'true' && steps.plan.outcome == 'success'
+      if: inputs.cache == 'true' && inputs.command == 'plan'
       uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ runner.temp }}/depbump-cache

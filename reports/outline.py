@@ -224,7 +224,7 @@ def appendices(document: Listing | Behind | Plan) -> list[Appendix]:
     found = []
     if isinstance(document, Plan):
         found += [Appendix("Vulnerable, with no upgrade to name", exposures(document))]
-        found += [Appendix("Accepted findings", _accepted(document))]
+        found += [Appendix("Accepted findings", _accepted(document)), Appendix("Applied", _applied(document))]
     if isinstance(document, Behind | Plan):
         held = [
             f"`{one.name}` stays below {one.below} (newest: {one.latest}): {_excuse(one.reason, one.until)}"
@@ -258,6 +258,11 @@ def _accepted(plan: Plan) -> list[str]:
         for finding in row.upgrade.findings
         if finding.accepted is not None
     ]
+
+
+def _applied(plan: Plan) -> list[str]:
+    taken = (one for one in plan.upgrades if one.id in plan.applied)
+    return unique([f"`{one.name}` {one.current} → {plan.applied[one.id]}"] for one in taken)
 
 
 def _excuse(reason: str, until: str | None) -> str:

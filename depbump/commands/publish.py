@@ -3,6 +3,7 @@ from pathlib import Path
 
 from depbump import plugins, session, store
 from depbump.commands import options
+from depbump.console import say
 from depbump.errors import DepbumpError
 from depbump.repo import Repo
 
@@ -31,6 +32,8 @@ def run(arguments: Namespace) -> int:
     with session.opened(arguments, repo) as context:
         if not (plan := store.load(context, repo)):
             raise DepbumpError(f"{store.folder(context, repo)} holds no plan. Run `depbump plan` first.")
+        if not plan.applied and store.is_stale(plan, repo):
+            say("depbump: files have changed since the plan was made, so its lines may have moved")
         publisher = plugins.report("github").Publisher(context, repo, plan, arguments.repo)
         if arguments.job:
             publisher.to_job()

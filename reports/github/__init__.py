@@ -49,7 +49,10 @@ class Publisher:
         proposal = scope.propose(changes.load(packed) if packed else scope.collect())
         if proposal.obstacle:
             say(f"depbump: nothing was pushed: {proposal.obstacle}")
-        job.set_outputs({"url": Weekly(posts).publish(proposal)})
+        weekly = Weekly(posts)
+        job.set_outputs({"url": weekly.publish(proposal)})
+        if weekly.failure:
+            raise weekly.failure
         return 2 if proposal.refused else 0
 
     def _posts(self) -> Posts:

@@ -142,7 +142,8 @@ class Api:
             return Denied(f"{said} Give the token the permissions in docs/action.md.")
         if reply.status == 404:
             return Absent(f"{said} Check that it exists, and that the token can see {self.name}.")
-        return Unreachable(f"{said} Publish again later.")
+        advice = "Check the repository's rules." if reply.status == 422 else "Publish again later."
+        return Unreachable(f"{said} {advice}")
 
 
 def _wait(reply: Reply) -> int | None:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from depbump.records.impact import VERDICTS, Site
 from depbump.records.plan import Plan
 from depbump.wording import count
@@ -71,7 +73,8 @@ def _parts(plan: Plan, locate: Callable[[Site], str | None]) -> Iterator[Part]:
         ]
         wordings = ["", f"- {plans.mention(task)}", *folds]
         yield Part(outline.SECTIONS[task.step.kind], _weight(task), wordings, len(task.rows))
-    for appendix in outline.appendices(plan):
+    # What `apply` did in a job need not be on any branch, so only `status` speaks of it.
+    for appendix in outline.appendices(replace(plan, applied={})):
         folds = [lists.appendix(appendix, limit) for limit in (3, 30)]
         yield Part("Also", (True, len(VERDICTS)), ["", f"- {appendix.title} ({len(appendix.lines)})", *folds])
 

@@ -1,10 +1,11 @@
 """The weekly pull request: one branch, one pull request, one comment; or else the tracking issue."""
 
+from collections.abc import Iterator
 from urllib.parse import quote
 
 from depbump.cache import digest
 from depbump.console import say
-from depbump.errors import DepbumpError
+from depbump.errors import DepbumpError, Unreachable
 from depbump.wording import count, some
 
 from .. import outline
@@ -24,8 +25,9 @@ class Weekly:
         self._require_base()
         self.branch = Branch(self.api, self.checkout.context.settings.weekly_branch)
         self.marker = posts.mark("pull")
-        head = f"{self.api.repository.owner.login}:{self.branch.name}"
-        pulls = self.api.get("pulls", list[Pull], head=head, state="all", sort="created", direction="desc")
+        pulls = self._pulls()
+        self.failure: DepbumpError | None = None
+        """What kept the branch from being updated. The report is posted all the same."""
         self.last = pulls[0] if pulls else None
         self.open = next((pull for pull in pulls if pull.state == "open"), None)
 
@@ -42,6 +44,13 @@ class Weekly:
             return self.posts.to_issue(status)
         say("depbump: nothing is outdated, so nothing was posted")
         return ""
+
+    def _pulls(self) -> list[Pull]:
+        head = f"{self.api.repository.owner.login}:{self.branch.name}"
+        try:
+            return self.api.get("pulls", list[Pull], head=head, state="all", sort="created", direction="desc")
+        except Denied:
+            return []
 
     def _require_base(self) -> None:
         """From another branch, the pull request would bring that branch's commits along."""
@@ -73,6 +82,9 @@ class Weekly:
             return theirs
         except Denied:
             return f"**The token may not push to {name}.** Give the job `contents: write`."
+        except Unreachable as error:
+            self.failure = error
+            return f"**{name} could not be updated.** {text(str(error), 600)}"
         return self._request(proposal)
 
     def _merged(self) -> bool:
@@ -94,11 +106,20 @@ class Weekly:
                 f"**The safe upgrades are on {code(self.branch.name)}, but the token may not open a pull"
                 f" request.** [Open it yourself]({compare}), or allow that under Settings, Actions, General."
             )
-        others = count(len(proposal.others), "other changed file was", "other changed files were")
-        unpushed = f" **{others} not pushed:** {some([code(path, 100) for path in proposal.others], 3)}."
-        return f"This pull request applies {count(len(proposal.moves), 'upgrade')}." + unpushed * bool(
-            proposal.others
-        )
+        return " ".join(self._contents(proposal))
+
+    def _contents(self, proposal: Proposal) -> Iterator[str]:
+        yield f"This pull request applies {count(len(proposal.moves), 'upgrade')}."
+        taken = [
+            (one, self.plan.applied[one.id]) for one in self.plan.upgrades if one.id in self.plan.applied
+        ]
+        if short := [code(one.name, 100) for one, version in taken if version != one.target]:
+            yield f"It takes {some(short, 6)} only as far as is safe."
+        if mended := [code(one.name, 100) for one, version in taken if version != one.safe_target]:
+            yield f"**It takes {some(mended, 6)} past what was safe, so read the lines below.**"
+        if proposal.others:
+            others = count(len(proposal.others), "other changed file was", "other changed files were")
+            yield f"**{others} not pushed:** {some([code(path, 100) for path in proposal.others], 3)}."
 
     def _withdraw(self) -> None:
         """An incomplete plan may only seem to have nothing safe."""

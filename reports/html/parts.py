@@ -123,9 +123,9 @@ def _task(number: int, task: Task, rows: list[Anchored]) -> Html:
             tag("span.quiet", task.effort),
         ),
         fold("Why these move together", bullets(map(prose, together))) if together else None,
+        bullets(map(prose, step.decisions)),
         commands,
         tag("p.quiet", prose(task.riding)) if task.riders else None,
-        bullets(map(prose, step.decisions), "ul.decisions"),
         upgrades,
     )
 

@@ -7,7 +7,7 @@ from depbump.console import printable
 
 from ..wording import address, line, pieces
 
-VOID = "meta", "input", "link"
+VOID = "meta", "input"
 
 
 class Html(str):
@@ -41,9 +41,9 @@ def link(label: str, source: str) -> Html:
     return tag("a", label, href=url, rel="noreferrer") if url else tag("span.source", source or label)
 
 
-def bullets(items: Iterable[Content], selector: str = "ul") -> Html | None:
+def bullets(items: Iterable[Content]) -> Html | None:
     written = [tag("li", item) for item in items]
-    return tag(selector, written) if written else None
+    return tag("ul", written) if written else None
 
 
 def fold(summary: Content, *children: Content) -> Html:

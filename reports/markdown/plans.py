@@ -16,6 +16,8 @@ from .syntax import bullets, code, fence, fold, item, link, plain, table, tag, t
 
 ICONS: dict[Verdict, str] = {"safe": "✅", "breaks": "❌", "review": "👀", "blocked": "⛔", "unknown": "❔"}
 ALL = 1 << 30
+FEW = 6
+"""Steps. In a longer plan, those that are neither urgent nor proven to break are folded."""
 
 
 class Depth(NamedTuple):
@@ -46,7 +48,12 @@ def plan(document: Plan) -> Iterator[str]:
         yield f"## {outline.SECTIONS[section[0][1].step.kind]}"
         for number, task in section:
             yield f"### {number}. {ICONS[task.step.verdict]} {text(task.step.title)}"
-            yield from body(task, READABLE)
+            urgent = task.step.kind in ("security", "safe") or task.step.verdict == "breaks"
+            if urgent or len(tasks) <= FEW:
+                yield from body(task, READABLE)
+            else:
+                yield text(task.rows[0].upgrade.reason, 200)
+                yield fold("Details", body(task, READABLE))
     yield "---"
     yield from lists.appendices(document)
     yield f"{outline.checks(document) * bool(document.upgrades)} {footer(document)}".strip()
@@ -152,9 +159,9 @@ def _researched(row: Row, words: str, depth: Depth) -> str:
 
 
 def _commands(task: Task, depth: Depth) -> Iterator[str]:
+    yield bullets([text(decision, 500) for decision in task.step.decisions], depth.remarks)
     if task.step.commands:
         yield fence(task.step.commands, "sh")
-    yield bullets([text(decision, 500) for decision in task.step.decisions], depth.remarks)
 
 
 def _upgrade(row: Row, depth: Depth, lead: str) -> Iterator[str]:

@@ -70,27 +70,29 @@ class Carried:
             for rule in (ecosystem and update.get("ignore")) or ():
                 name = f"{ecosystem}:{rule.get('dependency-name', '*')}"
                 if all(_within(one, folders) for one in self._named(name)):
-                    self._dependabot_rule(name, rule.get("versions") or [], rule.get("update-types") or [])
+                    self._dependabot_rule(
+                        name, _words(rule.get("versions")), _words(rule.get("update-types"))
+                    )
                 else:
                     self._pass_over(name, "it is for some folders only")
 
-    def _dependabot_rule(self, name: str, versions: Any, types: list[str]) -> None:
-        for span in map(str, versions if isinstance(versions, list) else [versions]):
+    def _dependabot_rule(self, name: str, versions: list[str], types: list[str]) -> None:
+        for span in versions:
             self._hold(name, _floor(span, self._newest(name).values()), span)
         if types or not versions:
             self._forbid(name, {kind.removeprefix("version-update:semver-") for kind in types})
 
     def _renovate(self, config: Any) -> None:
-        for name in config.get("ignoreDeps", ()):
+        for name in _words(config.get("ignoreDeps")):
             self._add("ignore", name)
-        for glob in config.get("ignorePaths", ()):
+        for glob in _words(config.get("ignorePaths")):
             for pattern in glob, glob.removeprefix("**/"):
                 self._add("exclude", pattern)
         for rule in config.get("packageRules", ()):
             if rule.get("enabled", True) and "allowedVersions" not in rule:
                 continue
-            names = [name for key in _NAME_KEYS for name in rule.get(key, ())]
-            names += [f"{prefix}*" for prefix in rule.get("matchPackagePrefixes", ())]
+            names = [name for key in _NAME_KEYS for name in _words(rule.get(key))]
+            names += [f"{prefix}*" for prefix in _words(rule.get("matchPackagePrefixes"))]
             conditions = [key for key in rule if _CONDITION.match(key) and key not in _UNDERSTOOD]
             if conditions or any(re.search(r"^[/!]|[{}]", name) for name in names):
                 self._pass_over(
@@ -101,7 +103,7 @@ class Carried:
                 if "allowedVersions" in rule:
                     self._hold(name, _ceiling(rule["allowedVersions"]), rule["allowedVersions"])
                 if not rule.get("enabled", True):
-                    self._forbid(name, set(rule.get("matchUpdateTypes", ())))
+                    self._forbid(name, set(_words(rule.get("matchUpdateTypes"))))
 
     def _forbid(self, name: str, kinds: set[str]) -> None:
         """Rules out these kinds of bump, or all of them."""
@@ -145,6 +147,11 @@ class Carried:
 
     def _pass_over(self, name: str, reason: str) -> None:
         self.remarks.append(f"Not carried over from {self.source}: the rule for {name}, as {reason}.")
+
+
+def _words(value: Any) -> list[str]:
+    """Both tools take one value in place of a list."""
+    return [str(one) for one in (value if isinstance(value, list) else [value]) if one is not None]
 
 
 def _within(dependency: Dependency, folders: list[str]) -> bool:

@@ -64,6 +64,7 @@ def test_dependabots_ignores_are_carried_over_and_honoured(depbump, repo):
     ("rule", "carried"),
     [
         ("matchPackageNames: ['left'], enabled: false", {"ignore": ["left"]}),
+        ("matchPackageNames: 'left', enabled: false", {"ignore": ["left"]}),
         ("matchPackagePrefixes: ['@scope/'], enabled: false", {"ignore": ["@scope/*"]}),
         ("matchDepNames: ['left'], allowedVersions: '<4'", {"hold": {"left": "4.0.0"}}),
         ("matchDepNames: ['left'], allowedVersions: '<=3.2'", {"hold": {"left": "3.3.0"}}),

@@ -237,6 +237,12 @@ def test_without_permission_the_report_goes_to_the_issue(publish, github, ending
     assert not github.pulls
 
 
+def test_a_branch_that_a_rule_forbids_fails_the_job_but_not_the_report(publish, github):
+    refuse(github, "POST", "/git/refs", (422, {}, {"message": "Repository rule violations found"}))
+    publish(week(), "--weekly", status=3)
+    assert "Repository rule violations found" in github.issues[0]["body"]
+
+
 def test_a_pull_request_closes_when_nothing_is_safe_but_not_for_an_outage(publish, github):
     publish(week(), "--weekly")
     publish(plan(problems=[Problem("alpha", "The registry did not answer.", 3)]), "--weekly")
@@ -247,6 +253,12 @@ def test_a_pull_request_closes_when_nothing_is_safe_but_not_for_an_outage(publis
     assert "Nothing is safe to apply" in github.issues[0]["body"]
     publish(week(), "--weekly")
     assert [one["state"] for one in github.threads.values()] == ["closed", "closed", "open"]
+
+
+def test_says_what_it_takes_short_of_the_target_or_past_what_was_safe(publish, github):
+    short, mended = upgrade("alpha", "breaks", safe_target="1.5"), upgrade("beta", "breaks")
+    publish(plan(short, mended, applied={short.id: "1.5", mended.id: "2.0"}), "--weekly")
+    assert "It takes `alpha` only as far as is safe. **It takes `beta` past" in github.said(1)[0]
 
 
 def test_says_what_the_checks_left_out(publish, github):
