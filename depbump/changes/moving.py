@@ -85,8 +85,13 @@ class Mover:
             others = [name for name in sorted(old | new) if lineage(name) not in planned]
             doubled = [name for name in new if len(new[name]) > len(old.get(name, [""]))]
             moved = [name for name in others if name in old and name in new and old[name] != new[name]]
+            direct = {one.name for other in after if other.lock == project.lock for one in other.dependencies}
             effects = {
-                "also moved": [f"{name} {'/'.join(old[name])} → {'/'.join(new[name])}" for name in moved],
+                "also moved": [
+                    f"{name} {'/'.join(old[name])} → {'/'.join(new[name])}"
+                    + " (a direct dependency)" * (name in direct)
+                    for name in moved
+                ],
                 "new": [f"{name} {'/'.join(new[name])}" for name in others if name not in old],
                 "new duplicates": [f"{name} {'/'.join(new[name])}" for name in doubled],
                 "gone": [some(gone, 5)] if (gone := [name for name in others if name not in new]) else [],

@@ -11,6 +11,7 @@ MOST_LINES = 30
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _USERINFO = re.compile(r"(?<=://)[^/\s@]{1,500}@")
 _SECRET_NAME = re.compile(r"TOKEN|PASSWORD|PASSWD|SECRET|CREDENTIAL|_KEY\b|_AUTH\b", re.IGNORECASE)
+_FOREIGN_FRAME = re.compile(r"\s*(File|at) .*(site-packages|node_modules|node:|<frozen)")
 _FILLER = re.compile(r"[\s=_-]*|\s*Traceback \(most recent call last\):")
 _TELLING = re.compile(
     r"error|exception|fail|panic|not ok|cannot|^E  |^> |^\s*File \"|^\S{1,200}:\d+", re.IGNORECASE
@@ -41,6 +42,10 @@ def essence(output: str) -> str:
     lines = [line.rstrip()[:300] for line in output.splitlines() if not _FILLER.fullmatch(line)]
     if len(lines) > MOST_LINES:
         ending = MOST_LINES // 3
-        telling = list(dict.fromkeys(filter(_TELLING.search, lines[:-ending])))
+        telling = [
+            one
+            for one in dict.fromkeys(lines[:-ending])
+            if _TELLING.search(one) and not _FOREIGN_FRAME.match(one)
+        ]
         lines = [*telling[: MOST_LINES - ending - 1], "...", *lines[-ending:]]
     return "\n".join(lines)

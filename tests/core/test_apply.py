@@ -112,15 +112,18 @@ def test_a_group_moves_whole_or_not_at_all(depbump, repo, registry):
 def test_fix_mends_a_moved_import(depbump, repo, registry):
     code = "def area(width, height):\n    return width * height\n"
     registry.pypi("shapes", "1.0", {"shapes/__init__.py": "", "shapes/old.py": code})
-    notes = "# Changelog\n\n## 2.0\n\n- `shapes.old` was moved to `shapes.flat`.\n\n## 1.0\n\n- First.\n"
+    notes = "# Changelog\n\n## 2.0\n\n- The modules are sorted into packages.\n\n## 1.0\n\n- First.\n"
     registry.pypi(
-        "shapes", "2.0", {"shapes/__init__.py": "", "shapes/flat.py": code}, sdist={"CHANGELOG.md": notes}
+        "shapes",
+        "2.0",
+        {"shapes/__init__.py": "", "shapes/flat/__init__.py": "", "shapes/flat/old.py": code},
+        sdist={"CHANGELOG.md": notes},
     )
     source = "\ufefffrom shapes.old import area  # é\r\n\r\narea(1, 2)\r\n"
     repo.write({"requirements.txt": "shapes==1.0\n", "app.py": source.encode()})
     assert "Nothing to apply" in depbump("apply").stdout
     assert "shapes 1.0 → 2.0 (1 line fixed)" in depbump("apply", "--fix").stdout
-    assert repo.read("app.py") == source.replace("old", "flat")
+    assert repo.read("app.py") == source.replace("old", "flat.old")
     assert repo.read("requirements.txt") == "shapes==2.0\n"
 
 

@@ -62,6 +62,7 @@ def recompile(survey: Survey, path: str, upgrades: list[str]) -> Command:
             for name in ("index-url", "find-links", "trusted-host")
             if f"--{name}" not in written
         ]
+        argv.append(f"--max-rounds={len(file.requirements) + 10}")  # a round may free only one old pin
     return rerun(file, argv + upgrades, folder)
 
 

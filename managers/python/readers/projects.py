@@ -4,9 +4,8 @@ import contextlib
 import posixpath
 import re
 from bisect import bisect
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property, reduce
-from typing import TypeVar
 
 from depbump.errors import Unreadable
 from depbump.records.project import Dependency, Locked, Problem, Project, Skipped
@@ -14,11 +13,9 @@ from depbump.records.project import Dependency, Locked, Problem, Project, Skippe
 from ..metadata import needs, ranges_on
 from ..requirement import ANY_PYTHON, Requirement, pythons
 from ..versions import admits, between, both, pin, series
-from .records import Lock, Manifest, Pin
+from .records import Lock, Manifest, Pin, by_name
 from .survey import Survey, folders_above, kind
 from .toml import line_starts
-
-Named = TypeVar("Named", Pin, Requirement)
 
 
 class Projects:
@@ -106,13 +103,6 @@ def _locked(pins: list[Pin], runtime: str | None) -> list[Locked]:
     return list(found.values())
 
 
-def _by_name(items: Iterable[Named]) -> dict[str, list[Named]]:
-    grouped: dict[str, list[Named]] = {}
-    for item in items:
-        grouped.setdefault(item.name, []).append(item)
-    return grouped
-
-
 def _overlap(marker: str, other: str) -> frozenset[int]:
     """A marker that names only an extra or Python 2 narrows nothing that can be told here."""
     return (pythons(marker) or ANY_PYTHON) & (pythons(other) or ANY_PYTHON)
@@ -131,16 +121,16 @@ class _Declarations:
 
     def __init__(self, survey: Survey, project: Project, lock: Lock | None) -> None:
         self.project, self.lock = project, lock
-        self.constraints = _by_name(survey.constraints(project.manifest))
+        self.constraints = by_name(survey.constraints(project.manifest))
         limits = survey.pip.lock([file.path for file in survey.pip.limits(project.manifest)])
-        self.pins = _by_name((lock or limits).pins)
+        self.pins = (lock or limits).named
         self.starts = line_starts(survey.files.text(project.manifest))
         family = survey.pip.family(project.manifest)
         self.has_no_index = any(name == "--no-index" for file in family for name, _ in file.options)
 
     def add(self, manifest: Manifest) -> None:
         project, unlocked, outside = self.project, [], []
-        for name, declared in _by_name(manifest.requirements).items():
+        for name, declared in by_name(manifest.requirements).items():
             pins = self.pins.get(name, [])
             if reason := self._why_skipped(declared, pins):
                 project.skipped.append(Skipped(name, manifest.path, reason))

@@ -1,5 +1,9 @@
 """What the readers of single files give, before a manifest and its lock become a project."""
 
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TypeVar
+
 from msgspec import Struct
 
 from depbump.records.project import Problem
@@ -54,8 +58,22 @@ class Pin(Struct, kw_only=True):
     """Its own requirements in PEP 508, where the lock records their ranges."""
 
 
-class Lock(Struct):
+Named = TypeVar("Named", Pin, Requirement)
+
+
+def by_name(items: Iterable[Named]) -> dict[str, list[Named]]:
+    grouped: dict[str, list[Named]] = {}
+    for item in items:
+        grouped.setdefault(item.name, []).append(item)
+    return grouped
+
+
+class Lock(Struct, dict=True):
     path: str
     manager: str
     pins: list[Pin]
     notices: list[str] = []
+
+    @cached_property
+    def named(self) -> dict[str, list[Pin]]:
+        return by_name(self.pins)
