@@ -18,6 +18,7 @@ ORDER = "security", "safe", "work", "blocked", "unknown"
 def arrange(plan: Plan, repo: Files, projects: list[Project]) -> None:
     """Sets the plan's steps from its upgrades."""
     homes = {(project.ecosystem, project.manifest): project for project in projects}
+    names = {upgrade.id: upgrade.name for upgrade in plan.upgrades}
     groups = defaultdict(list)
     for upgrade in plan.upgrades:
         groups[upgrade.ecosystem, upgrade.group].append(upgrade)
@@ -27,6 +28,8 @@ def arrange(plan: Plan, repo: Files, projects: list[Project]) -> None:
         if step.kind == "safe":
             safe += group
             continue
+        if first := [names[id] for upgrade in group for id in upgrade.needs]:
+            step.decisions.insert(0, f"Take the safe upgrades first: it builds on {some(first)}.")
         if plan.base is None:  # a branch under review has already made its moves
             step.commands = _commands(
                 step, [upgrade for upgrade in group if not upgrade.blocked], repo, homes

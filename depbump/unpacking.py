@@ -3,11 +3,10 @@
 import gzip
 import io
 import re
-import tarfile
 import zipfile
 import zlib
-from collections.abc import Collection, Iterable
-from typing import Protocol
+from collections.abc import Collection, Iterable, Iterator
+from typing import IO, Protocol
 
 from depbump.errors import Refused, Unreachable, Unreadable
 from depbump.net.download import Blocks, Download
@@ -21,7 +20,8 @@ _NOT_TEXT = re.compile(
     r"\.(map|png|jpe?g|gif|ico|svg|webp|pdf|woff2?|[ot]tf|eot|mp[34]|node|wasm|so|dll|dylib|exe|a|lib"
     r"|gz|bz2|xz|zip|whl|jar|bin|dat|np[yz]|[mp]o|csv|ipynb)$"
 )
-_DAMAGE = OSError, EOFError, ValueError, RuntimeError, zlib.error, tarfile.TarError, zipfile.BadZipFile
+_PAX_PATH = re.compile(rb"^\d+ path=(.*)$", re.MULTILINE)
+_DAMAGE = OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile
 
 
 class Contents(Protocol):
@@ -100,27 +100,18 @@ class Tar:
         self.label, self.weight = download.label, 0
         self.names: dict[str, tuple[int, int]] = {}
         self.texts: dict[str, bytes] = {}
-        stream = _Capped(gzip.GzipFile(fileobj=io.BytesIO(download.whole())), self.label)
-        with tarfile.open(fileobj=stream, mode="r:") as tar:
-            for count, member in enumerate(tar):
-                if count > MOST_FILES:
-                    raise _over(self.label, f"{MOST_FILES:,} files")
-                if member.offset_data + member.size > LARGEST_TAR:
-                    raise _over(self.label, f"{LARGEST_TAR >> 20} MB unpacked")
-                if member.isreg() and (name := _inside(member.name, root)):
-                    self._add(name, member.size, stream)
-
-    def _add(self, name: str, size: int, stream: "_Capped") -> None:
-        if size > LARGEST_FILE:
-            self.names[name] = size, id(self)  # unread, so never equal to another archive's
-            return
-        data = stream.read(size)
-        self.names[name] = size, zlib.crc32(data)
-        if not _NOT_TEXT.search(name):
-            self.texts[name] = data
-            self.weight += size
-        if self.weight > MOST_HELD:
-            raise _over(self.label, f"{MOST_HELD >> 20} MB of text")
+        stream = io.BufferedReader(gzip.GzipFile(fileobj=io.BytesIO(download.whole())), 1 << 20)
+        for count, (path, size, data) in enumerate(_members(stream, self.label)):
+            if count >= MOST_FILES:
+                raise _over(self.label, f"{MOST_FILES:,} files")
+            if name := _inside(path, root):
+                # A file that was not read must never equal another archive's.
+                self.names[name] = size, id(self) if data is None else zlib.crc32(data)
+                if data is not None and not _NOT_TEXT.search(name):
+                    self.texts[name] = data
+                    self.weight += size
+            if self.weight > MOST_HELD:
+                raise _over(self.label, f"{MOST_HELD >> 20} MB of text")
 
     def read(self, name: str) -> bytes:
         if name not in self.texts:
@@ -134,14 +125,26 @@ class Tar:
         pass
 
 
-class _Capped(io.BufferedReader):
-    """`tarfile` reads an extended header whole, whatever size it claims."""
-
-    def __init__(self, stream: gzip.GzipFile, label: str) -> None:
-        super().__init__(stream, 1 << 20)
-        self.label = label
-
-    def read(self, size: int | None = -1) -> bytes:
-        if size is None or not 0 <= size <= LARGEST_FILE:
-            raise _over(self.label, f"{LARGEST_FILE >> 20} MB for a header")
-        return super().read(size)
+def _members(stream: IO[bytes], label: str) -> Iterator[tuple[str, int, bytes | None]]:
+    """Each regular file's path, size and content. `tarfile` takes ten times as long, on fields we never use."""
+    long_name, total = b"", 0
+    while (header := stream.read(512)).strip(b"\0"):
+        size, kind = int(header[124:136].strip(b"\0 ") or b"0", 8), header[156:157]
+        padded = -size % 512 + size
+        total += 512 + padded
+        if size < 0 or total > LARGEST_TAR:
+            raise _over(label, f"{LARGEST_TAR >> 20} MB unpacked")
+        data = stream.read(size) if size <= LARGEST_FILE else None
+        stream.seek(padded - len(data or b""), io.SEEK_CUR)
+        if len(header) < 512 or (data is not None and len(data) < size):
+            raise EOFError
+        if kind == b"x":
+            long_name = path[1] if (path := _PAX_PATH.search(data or b"")) else b""
+        elif kind == b"L":
+            long_name = (data or b"").rstrip(b"\0")
+        else:
+            if kind in b"07\0":
+                prefix = header[345:500].partition(b"\0")[0] if header[257:263] == b"ustar\0" else b""
+                name = long_name or (prefix and prefix + b"/") + header[:100].partition(b"\0")[0]
+                yield name.decode(errors="replace"), size, data
+            long_name = b""

@@ -13,7 +13,7 @@ from depbump.impact import noted, tools
 from depbump.impact.verdict import Evidence, merge
 from depbump.lookup.candidate import Candidate
 from depbump.protocols import Analyzer, Subject
-from depbump.records.impact import Finding, Site
+from depbump.records.impact import Comparison, Finding, Site
 from depbump.records.project import Project
 from depbump.records.research import Research
 from depbump.repo import Repo
@@ -78,18 +78,14 @@ class Assessor:
         )
         comparison = self._analyzer(candidate.ecosystem.name).compare(subject)
         compatible = candidate.versions.compatible(candidate.current, version) or version == candidate.current
-        notes, uses = noted.readings(research), noted.Uses(comparison.uses)
-        findings = merge(comparison.findings)
-        for finding in findings:
-            noted.corroborate(finding, notes)
-        told = {(finding.quote, site) for finding in findings for site in finding.sites}
-        tied = [finding for reading in notes for finding in uses.findings(reading)]
-        findings += [finding for finding in tied if (finding.quote, finding.sites[0]) not in told]
+        notes = noted.readings(research)
+        findings = noted.tie(notes, merge(comparison.findings), comparison.uses, compatible)
         findings += tools.findings(candidate.name, comparison, notes, self.repo, compatible)
         return Evidence(
             findings=merge(findings),
             gaps=sorted(set(comparison.gaps)),
             uses=len({use.site for use in comparison.uses}),
+            places=_places(comparison),
             is_run=bool(comparison.runs),
             harmless=comparison.harmless,
             compatible=compatible,
@@ -127,6 +123,15 @@ class Assessor:
     @once
     def _lines(self, path: str) -> list[str]:
         return self.repo.text(path).split("\n") if path in self.repo else []
+
+
+def _places(comparison: Comparison) -> dict[str, list[Site]]:
+    places = defaultdict(
+        set, {"(runs it)": set(comparison.runs), "(configures it)": set(comparison.configures)}
+    )
+    for use in comparison.uses:
+        places[use.name].add(use.site)
+    return {name: sorted(sites) for name, sites in sorted(places.items()) if sites}
 
 
 def _up_to(research: Research, candidate: Candidate, version: str) -> Research:

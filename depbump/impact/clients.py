@@ -48,17 +48,22 @@ class Clients:
         range = self.environment.caps(client).get(package.name)
         if range is None or not candidate.versions.admits(range, version):
             return None  # it no longer uses the package, or its cap already says that it does not fit
-        if candidate.level(version) == "patch" or self._postdates(client, candidate, version):
+        tested = self._tested_with(client, candidate)
+        if candidate.order(tested).release[:2] >= candidate.order(version).release[:2]:
             return None
+        # What was already gone when the client came out is behind a path that it knows not to take.
+        clash = self._compare(candidate, client, package.version, version)
+        return clash and self._compare(candidate, client, tested, version)
+
+    def _compare(self, candidate: Candidate, client: Member, old: str, new: str) -> Clash | None:
         archive = candidate.registry.archive(*client)
-        ends = [candidate.registry.archive(package.name, one).key for one in (package.version, version)]
 
         def compare() -> list[Clash]:
             subject = Subject(
                 project=replace(candidate.project, root="", dependencies=[], locked=[]),
                 dependency=replace(candidate.dependency, alias=None, features=[]),
-                current=package.version,
-                target=version,
+                current=old,
+                target=new,
                 registry=candidate.registry,
                 covers=lambda path: not _NOT_RUN.search(path),
                 breaks_only=True,
@@ -69,20 +74,18 @@ class Clients:
             )
             return [Clash(summary, archive.cite(site.path, site.line)) for site, summary in broken[:1]]
 
+        ends = [candidate.registry.archive(candidate.name, version).key for version in (old, new)]
         key = archive.key, ends, candidate.project.runtime
         return next(iter(self.context.cache.remember("clients", key, list[Clash], compare)), None)
 
-    def _postdates(self, client: Member, candidate: Candidate, version: str) -> bool:
-        """A client that was released after this minor line began, and admits it, has had it to test with."""
-        line = candidate.order(version).release[:2]
-        first = next(
-            (one for one in candidate.newer if candidate.order(one.version).release[:2] == line), None
-        )
+    def _tested_with(self, client: Member, candidate: Candidate) -> str:
+        """The newest version that the client admits and had to test with when it came out."""
         try:
             package = candidate.registry.package(client.name)
         except DepbumpError:
-            return False
-        released = (
-            [one.published for one in package.releases if one.version == client.version] if package else []
-        )
-        return bool(first and first.published and released and (released[0] or 0) > first.published)
+            package = None
+        releases = package.releases if package else []
+        born = next((one.published for one in reversed(releases) if one.version == client.version), None) or 0
+        range = self.environment.caps(client)[candidate.name]
+        earlier = (one.version for one in reversed(candidate.newer) if one.published and one.published < born)
+        return next((one for one in earlier if candidate.versions.admits(range, one)), candidate.current)

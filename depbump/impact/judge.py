@@ -28,6 +28,8 @@ class Judgement(Struct, kw_only=True):
     needs: list[Link] = []
     """The clients that it breaks unless they move too."""
     decisions: list[str] = []
+    since: str | None = None
+    """The first version that a later pass found unsafe."""
     problem: Problem | None = None
 
 
@@ -58,11 +60,13 @@ class Judge:
         self._overruled[row] = judgement
 
     def is_safe(self, package: Member, version: str) -> bool:
-        rows = self.environment.direct[package]
-        judgements = (
-            self.at_target(row) if version == row.target else self.judge(row, version) for row in rows
-        )
-        return all(judgement.verdict == "safe" for judgement in judgements)
+        return all(self._is_safe(row, version) for row in self.environment.direct[package])
+
+    def _is_safe(self, row: Candidate, version: str) -> bool:
+        last = self.at_target(row)
+        if last.since and row.order(version) >= row.order(last.since):
+            return False
+        return (last if version == row.target else self.judge(row, version)).verdict == "safe"
 
     def all_links(self) -> list[Link]:
         return self.links + [link for row in self.moving.values() for link in self.at_target(row).needs]

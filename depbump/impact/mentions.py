@@ -24,9 +24,12 @@ _PLACES = re.compile(
 )
 _VERB = re.compile(r"\b(?:now|no longer|will|has|have|is|are|was|were|so|which|when|if|instead)\b|[.;] ")
 _COSMETIC = re.compile(
-    r"\bregression\b|^recommend|^document|\b(?:error|warning) message|\bdiagnostics\b|\btype (?:hint|annot)",
-    re.I,
+    r"^\W*(?:\w+\W+)?(?:(?:bug ?)?fix(?:e[sd])?|bug|perf|typing|types|docs?|recommend|document)\b|^\S+$"
+    r"|\b(?:regression|reverted|diagnostics|(?:error|warning) message|type (?:hint|annot|stub)|soft-deprecat)"
+    r"|\bnow (?:also )?(?:accept|support|allow|generic)(?!\w* only)|non-keyword arguments",
+    re.IGNORECASE,
 )
+_FLAGGED = re.compile(r"breaking|!:", re.IGNORECASE)
 _REMOVAL = re.compile(
     r"\b(?:remov|dropp?|delet|renam|mov)(?:ed?|es|ing)?:? (?:(?:the|all|old|long|previously|deprecated|legacy"
     r"|unused|undocumented|private|internal|function|method|class|module|attribute|property)s?[ -]){0,4}`"
@@ -68,7 +71,7 @@ class Reading:
     def __init__(self, entry: Entry, version: str) -> None:
         self.entry, self.version = entry, version
         self.lead = " ".join(entry.text[:LEAD].split())
-        self.is_cosmetic = bool(_COSMETIC.search(self.lead[:160]))
+        self.is_cosmetic = bool(_COSMETIC.search(self.lead[:160])) and not _FLAGGED.search(self.lead[:80])
         """Worded like a change of behaviour, but nothing that working code relies on."""
         self.is_removal = bool(_REMOVAL.search(self.lead))
         self.hits_omission = bool(_OMISSION.search(self.lead))

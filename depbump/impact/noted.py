@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from depbump.impact.mentions import Name, Reading, is_distinctive, names, split
 from depbump.records.impact import Finding, Site, Use
 from depbump.records.research import Research
+from depbump.wording import count
 
 QUOTE = 400
 
@@ -49,70 +50,91 @@ def _advice(reading: Reading) -> str:
     return f"Use `{replacement.strip('`')}`." if replacement else ""
 
 
-class Uses:
-    """The uses of one package, found by any word that an entry could know them by."""
-
-    def __init__(self, uses: list[Use]) -> None:
-        self.by_word: dict[str, list[tuple[Use, list[Name]]]] = defaultdict(list)
-        for use in uses:
-            if use.kind not in ("import", "type"):
-                qualified = [name for name in map(split, [use.name, *use.aliases]) if name]
-                words = {name[-1] for name in qualified}.union(use.keywords, use.reaches, use.literals)
-                for word in words:
-                    self.by_word[word].append((use, qualified))
-
-    def findings(self, reading: Reading) -> Iterator[Finding]:
+def tie(notes: list[Reading], proven: list[Finding], uses: list[Use], compatible: bool) -> list[Finding]:
+    """The differences between the archives, with the notes' words on them, and what only the notes tell."""
+    for finding in proven:
+        corroborate(finding, notes)
+    told = {(finding.quote, site) for finding in proven for site in finding.sites}
+    index = _index(uses)
+    hits: dict[tuple[str, bool], list[tuple[Reading, Use, Site]]] = defaultdict(list)
+    for reading in notes:
         words = {mention[-1] for mention in reading.mentions} | reading.parameters | set(reading.spans)
-        near = {id(pair[0]): pair for word in sorted(words) for pair in self.by_word.get(word, [])}
-        deprecation = reading.entry.kind == "deprecation"
+        near = {id(pair[0]): pair for word in sorted(words) for pair in index.get(word, [])}
         for use, qualified in near.values():
-            if use.changed is False or not (hit := _hit(reading, use, qualified)):
-                continue
-            subject, line = hit
-            yield Finding(
-                effect="info" if deprecation or use.guarded else "review",
-                kind="deprecated" if deprecation else "noted-change",
-                subject=subject,
-                summary=f"`{subject}` {'is deprecated' if deprecation else 'changes'} in {reading.version}",
-                source=reading.entry.source,
-                sites=[Site(use.site.path, line)],
-                quote=quote(reading),
-                fix=_advice(reading),
-                by_model=reading.entry.by_model,
-            )
+            if hit := _hit(reading, use, qualified):
+                site = Site(use.site.path, hit[1])
+                if (quote(reading), site) not in told:
+                    hits[hit[0], reading.entry.kind == "deprecation"].append((reading, use, site))
+    return proven + [
+        finding for (subject, _), ours in hits.items() for finding in _findings(subject, ours, compatible)
+    ]
+
+
+def _index(uses: list[Use]) -> dict[str, list[tuple[Use, list[Name]]]]:
+    """The uses, by any word that an entry could know them by."""
+    index = defaultdict(list)
+    for use in uses:
+        if use.kind not in ("import", "type") and use.changed is not False:
+            qualified = [name for name in map(split, [use.name, *use.aliases]) if name]
+            for word in {name[-1] for name in qualified}.union(use.keywords, use.literals):
+                index[word].append((use, qualified))
+    return index
+
+
+def _findings(subject: str, hits: list[tuple[Reading, Use, Site]], compatible: bool) -> Iterator[Finding]:
+    """Several entries on one name are one thing to read."""
+    first, *others = dict.fromkeys(reading for reading, _, _ in hits)
+    deprecation = first.entry.kind == "deprecation"
+    # A name that many entries mention is where the package's changes happen, which says little of this line.
+    is_hub = "(" not in subject and len(others) >= (1 if compatible or split(subject)[-1][0].isupper() else 3)
+    more = f", and {count(len(others), 'more entry', 'more entries')} on it" * bool(others)
+    for _, use, site in hits:
+        yield Finding(
+            effect="info" if deprecation or use.guarded or is_hub else "review",
+            kind="deprecated" if deprecation else "noted-change",
+            subject=subject,
+            summary=f"`{subject}` {'is deprecated' if deprecation else 'changes'} in {first.version}{more}",
+            source=first.entry.source,
+            sites=[site],
+            quote=quote(first),
+            fix=_advice(first),
+            by_model=first.entry.by_model,
+        )
 
 
 def _hit(reading: Reading, use: Use, qualified: list[Name]) -> tuple[str, int] | None:
     """What the entry changes of this use, and on which line."""
 
     def among(mentions: set[Name]) -> bool:
-        return any(names(mention, name) for mention in mentions for name in qualified if _is_api(name, use))
+        # The package's own name stands in many entries. It is an API only where it is called.
+        apis = [name for name in qualified if len(name) > 1 or use.kind == "call"]
+        return any(names(mention, name) for mention in mentions for name in apis)
 
     if reading.parameters:
         return _hit_parameter(reading, use, among(reading.mentions)) if use.kind == "call" else None
     if reading.entry.kind == "deprecation":
         return (use.name, use.site.line) if among(reading.focus & reading.subjects) else None
+    for span in reading.spans:
+        if len(span) > 3 and not span.isalpha() and span in use.literals and not reading.is_cosmetic:
+            return f"{use.name}({span!r})", use.site.line
     if reading.is_removal:
         # Whether a name is gone is read from the archives, unless they left it undecided.
         hit = use.changed is None and among(reading.subjects)
     else:
-        inner = {mention[-1] for mention in reading.focus if is_distinctive(mention[-1])}
-        hit = not reading.is_cosmetic and (among(reading.focus) or not inner.isdisjoint(use.reaches))
-    literal = any(len(span) > 3 and not span.isalpha() and span in use.literals for span in reading.spans)
-    return (use.name, use.site.line) if hit or literal else None
-
-
-def _is_api(name: Name, use: Use) -> bool:
-    """The package's own name stands in many entries. It is an API only where it is called."""
-    return len(name) > 1 or use.kind == "call"
+        behaves = use.kind in ("call", "override") or use.changed is None
+        hit = behaves and not reading.is_cosmetic and among(reading.focus)
+    return (use.name, use.site.line) if hit else None
 
 
 def _hit_parameter(reading: Reading, use: Use, owned: bool) -> tuple[str, int] | None:
     passed = sorted(reading.parameters & {*use.keywords, *use.parameters})
+    if reading.entry.kind == "breaking" and reading.is_cosmetic:
+        return None
     if reading.hits_omission and not reading.is_removal and reading.entry.kind == "breaking":
-        return (f"{use.name}({min(reading.parameters)})", use.site.line) if owned and not passed else None
+        # Where the code could be read, its defaults were compared there.
+        hit = owned and not passed and (use.changed is None or reading.entry.by_model)
+        return (f"{use.name}({min(reading.parameters)})", use.site.line) if hit else None
     for parameter in passed:
-        by_keyword = parameter in use.keywords and (not reading.mentions or is_distinctive(parameter))
-        if owned or by_keyword:
+        if owned or (parameter in use.keywords and is_distinctive(parameter)):
             return f"{use.name}({parameter})", use.keywords.get(parameter, use.site.line)
     return None

@@ -27,9 +27,8 @@ def conclude(judge: Judge) -> dict[Candidate, Upgrade]:
         upgrade.together = sorted(
             {link.reason for link in links if package in link[:2] and link not in earlier}
         )
-        for link in sorted(link for link in earlier if link.first == package):
-            upgrade.needs += [upgrades[other].id for other in judge.environment.direct[link.second]]
-            upgrade.decisions.append(f"Take the safe upgrade of {link.second.name} first: {link.reason}.")
+        first = sorted({link.second for link in earlier if link.first == package})
+        upgrade.needs = [upgrades[other].id for needed in first for other in judge.environment.direct[needed]]
         if upgrade.verdict == "safe":
             _heed_group(judge, row, upgrade, group)
     return upgrades
@@ -76,6 +75,7 @@ def _heed_group(judge: Judge, row: Candidate, upgrade: Upgrade, group: list[Memb
     upgrade.reason = f"Nothing was found against it, but it moves only with {who or 'another package'}."
     upgrade.verdict = verdict if verdict in ("review", "unknown") else "blocked"
     if upgrade.verdict == "blocked":
-        upgrade.blockers.append(
-            Blocker(upgrade.target, who, upgrade.reason.rstrip("."), f"Settle {who} first.")
-        )
+        for name in dict.fromkeys(other.name for other in holding or partners):
+            upgrade.blockers.append(
+                Blocker(upgrade.target, name, f"it moves only with {name}", f"Settle {name} first.")
+            )

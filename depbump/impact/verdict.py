@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 from msgspec.structs import replace
 
-from depbump.records.impact import VERDICTS, Finding, Verdict
+from depbump.records.impact import VERDICTS, Finding, Site, Verdict
 from depbump.wording import count, some
 
 EFFECTS = "breaks", "review", "info"
@@ -17,6 +17,8 @@ class Evidence(Struct, kw_only=True):
     findings: list[Finding] = []
     gaps: list[str] = []
     uses: int = 0
+    places: dict[str, list[Site]] = {}
+    """Each name that the repo uses, and where."""
     is_run: bool = False
     harmless: bool = False
     compatible: bool = False

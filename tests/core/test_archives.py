@@ -1,5 +1,8 @@
+import gzip
 import hashlib
+import io
 import random
+import tarfile
 
 import pytest
 
@@ -56,6 +59,31 @@ def test_equal_files_have_equal_checksums_in_a_zip_and_a_tar(published):
     files = {"same": "x", "other": "y"}
     tar, zip = published("a.tgz", tarred(files, "top")), published("a.zip", zipped(files), root="")
     assert tar.checksum("same") == zip.checksum("same") != zip.checksum("other")
+
+
+@pytest.mark.parametrize("format", [tarfile.USTAR_FORMAT, tarfile.GNU_FORMAT, tarfile.PAX_FORMAT])
+def test_a_tar_reads_as_the_standard_library_wrote_it(published, format):
+    chance, files, buffer = random.Random(format), {}, io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:gz", format=format) as tar:
+        for number in range(200):
+            folders = [
+                "".join(chance.choices("abé ", k=chance.randint(1, 20))) for _ in range(chance.randint(0, 3))
+            ]
+            name, member = "/".join([*folders, f"{number}.txt"]), tarfile.TarInfo()
+            member.name, member.mtime = f"top/{name}", number + 0.5
+            member.type = chance.choice([tarfile.REGTYPE] * 4 + [tarfile.DIRTYPE, tarfile.SYMTYPE])
+            if member.isreg():
+                files[name] = chance.randbytes(chance.choice([0, 1, 511, 512, 513, 5000]))
+                member.size = len(files[name])
+            tar.addfile(member, io.BytesIO(files.get(name, b"")))
+    archive = published("a.tgz", buffer.getvalue())
+    assert {name: archive.read(name) for name in archive.names} == files
+
+
+def test_a_tar_that_is_cut_short_is_not_read_as_a_smaller_one(published):
+    whole = gzip.decompress(tarred({"a": "x" * 5000, "b": "y"}, "top"))
+    with pytest.raises(Unreachable, match="damaged"):
+        published("a.tgz", gzip.compress(whole[:3000])).text("a")
 
 
 def test_a_wrong_hash_is_refused(published):
