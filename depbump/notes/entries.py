@@ -8,6 +8,7 @@ from textwrap import dedent
 from depbump.notes import kinds, names
 from depbump.notes.inline import Link, plain
 from depbump.notes.items import Item
+from depbump.notes.span import Span
 from depbump.records.research import Entry
 
 LONGEST = 4000
@@ -20,8 +21,8 @@ _DATE_LINE = re.compile(
 class Composer:
     """For the items of one release."""
 
-    def __init__(self, known: Mapping[str, str], cite: Callable[[int], str], guide: bool) -> None:
-        self.known, self.cite, self.guide = known, cite, guide
+    def __init__(self, span: Span, known: Mapping[str, str], cite: Callable[[int], str], guide: bool) -> None:
+        self.span, self.known, self.cite, self.guide = span, known, cite, guide
         self.links: list[Link] = []
         """Each with the words of its entry as its label, where its own label says little."""
         self._texts: dict[Item, str] = {}
@@ -72,7 +73,7 @@ class Composer:
             and above != "breaking"
         ):
             above = "breaking" if self._kinds[item.parent] == "breaking" else "deprecation"
-        mentioned = names.mentioned(text)
+        mentioned = [name for name in names.mentioned(text) if not self._is_project(name, text)]
         kind = kinds.classify(own if labels else text, above, item.tags, bool(mentioned))
         replacement = names.replacement(text) if kind in ("breaking", "deprecation") else None
         if item.code:
@@ -86,6 +87,10 @@ class Composer:
             replacement=replacement,
             guide=self.guide,
         )
+
+    def _is_project(self, name: str, text: str) -> bool:
+        """The project's own name, in prose, is no API."""
+        return name.lower() in self.span.names and f"`{name}" not in text and f"{name}(" not in text
 
     def _title(self, title: str) -> str:
         if title not in self._titles:

@@ -7,6 +7,7 @@ from html import unescape
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from depbump.errors import Refused
 from depbump.notes import titles
 from depbump.notes.span import Span
 
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from bs4.element import PageElement
 
 DEEPEST = 120
+LONGEST = 2 << 20
+"""Characters. Parsing takes seconds for each million."""
 _HEADING = re.compile(r"<h([1-4])\b[^<>]{0,500}>(.{0,1500}?)</h\1>", re.DOTALL)
 _ANCHOR = re.compile(
     r"<a\s[^<>]{0,500}?href=[\"']?([^\"'\s<>]{1,500})[^<>]{0,500}>(.{0,400}?)</a>", re.DOTALL
@@ -84,6 +87,11 @@ def trim(html: str, span: Span) -> str:
 def to_markdown(html: str) -> str:
     from bs4 import BeautifulSoup, ParserRejectedMarkup
 
+    if len(html) > LONGEST:
+        raise Refused(f"A page is over the limit of {LONGEST >> 20} MB of HTML")
+    for name in "li", "p":  # their end tags are optional, and without them this parser nests them
+        if f"</{name}>" not in html:
+            html = re.sub(rf"(?=<{name}[ >])", f"</{name}>", html)
     warnings.filterwarnings("ignore", module="bs4|depbump.notes.html")
     try:
         page = BeautifulSoup(html, "html.parser")

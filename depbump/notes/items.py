@@ -137,8 +137,9 @@ class Splitter:
         if len(text) > 84 or (below and not _BULLET.match(below) and not text.endswith((":", "**"))):
             return False
         if _LABEL.fullmatch(text):
-            return kinds.group(text) is not None or (
-                self.apart and text[0] in "*_" and not _FOLLOWS.match(text)
+            is_bold = self.apart and text[0] in "*_"
+            return kinds.is_group_name(text) or (
+                (is_bold or bool(kinds.group(text))) and not _FOLLOWS.match(text)
             )
         return self.apart and len(text.split()) < 4 and text[-1] != "." and kinds.is_group_name(text)
 

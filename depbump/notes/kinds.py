@@ -35,7 +35,9 @@ _MARKER = re.compile(
     r"|[*_]*(?P<label>[a-z][a-z -]{1,24}?)(?:\([^()]{0,60}\))?(?P<bang>!)?[*_]*:(?!:))"
 )
 _CODE = re.compile(r"`(?:([^`]*\.(?:json|md|ya?ml|toml|cfg|txt|lock))|[^`]*)`")
-_DONE = re.compile(r"\b(?:remov(?:e|ed|al)|dropped|renamed|no longer (?!supported by))\b(?! from readme)")
+_DONE = re.compile(
+    r"\b(?:remov(?:e|ed|al)|dropped|renamed|moved|no longer (?!supported by))\b(?! from readme)"
+)
 
 
 @functools.lru_cache(4096)
@@ -73,6 +75,8 @@ def _heading_group(heading: str, guide: bool) -> Group | None:
         return found
     if wording.SUPPORT(text) or wording.BREAKS(text) or (guide and wording.CHANGES(text)):
         return "breaking"
+    if guide and "`" in heading:
+        return "changed"
     return None if found == "chore" and (guide or "style" in text) else found
 
 

@@ -16,28 +16,31 @@ _REPLACEMENTS = [
         rf"\b(?:[Uu]se|[Uu]sing|[Cc]all|[Pp]refer|[Ii]mport|[Pp]ass) {_NEW}[^.;]{{0,60}}? instead(?! of)",
         rf"(?:[.;,(-] ?|[Pp]lease |should |[Ii]nstead,? )(?:[Uu]se|[Pp]refer|[Ss]witch to) {_NEW}",
         rf"`(?: is now(?: called| named)?| ?(?:->|=>|→)) ?{_THING}(?=[.,;]|$| \()",
-        rf"^`[^`]+` \| {_THING}$",
+        rf"(?:^|: )`[^`]+` \| {_THING}$",
     )
 ]
 _CODE = re.compile(r"`([^`]{1,200})`")
-_WORD = re.compile(rf"[(\[*_\"']*?(--[a-z][\w-]+|{_NAME})(\(\))?(?![\w/@-])")
+_WORD = re.compile(rf"[(\[*\"']*(--[a-z][\w-]+|{_NAME})(\(\))?(?![\w/@-])")
 _QUOTED = re.compile(r"[*'\"](\w+)[*'\"](?= (?:arg|param|option|keyword|kwarg))")
-_SHAPED = re.compile(r"\w[._#]\w|::|^_+[a-z]|[a-z][A-Z]|[A-Z]{2}[a-z]{2}|^--|\w\(\)")
+_SHAPED = re.compile(r"\w[._#]\w|::|^__[a-z]|^_[a-z]+$|[a-z][A-Z]|[A-Z]{2}[a-z]{2}|^--|\w\(\)")
 _CREDIT = re.compile(r"(?:Thanks?|Contributed by|Patch by|courtesy)\b[^.]{0,80}")
 _FILE = re.compile(r"\.(?:md|rst|txt|py[ic]?|[cm]?[jt]sx?|toml|ya?ml|cfg|ini|html|com|org|io|lock|rs|go)$")
-_NOT_NAMES = frozenset(
-    "true false none null nil undefined nan self this str int float bool bytes dict list tuple object string "
-    "number boolean void async await import from def class const let var new return e.g i.e github gitlab "
-    "pypi pypy cpython javascript typescript macos ios nodejs node.js openssl postgresql mysql sqlite "
-    "commonjs ipv4 ipv6 oauth freebsd x86_64 jsdoc graphql mariadb webassembly kib mib gib".split()
+_VALUES = frozenset(
+    "True False None true false null nil undefined NaN self this str int float bool bytes dict list tuple "
+    "object string number boolean void async await import class".split()
+)
+"""The language's own words, unless they are called."""
+_PRODUCTS = frozenset(
+    "e.g i.e github gitlab pypi pypy cpython javascript typescript macos ios nodejs node.js openssl "
+    "postgresql mysql sqlite commonjs ipv4 ipv6 oauth freebsd x86_64 jsdoc graphql mariadb webassembly "
+    "kib mib gib".split()
 )
 
 
 def replacement(text: str) -> str | None:
     for pattern in _REPLACEMENTS:
         if (match := pattern.search(text[:1500])) and _in_code(match[1].strip("`")):
-            name = match[1].strip("`").removesuffix("()")
-            return None if name.lower() in _NOT_NAMES else name
+            return match[1].strip("`").removesuffix("()")
     return None
 
 
@@ -46,7 +49,7 @@ def mentioned(text: str) -> list[str]:
     names = []
     for index, part in enumerate(_CODE.split(text[:3000])):
         names += _in_code(part.strip()) if index % 2 else _in_prose(part)
-    return [name for name in dict.fromkeys(names) if name.lower() not in _NOT_NAMES][:MOST]
+    return list(dict.fromkeys(names))[:MOST]
 
 
 def apart_from(names: list[str], text: str, replacement: str) -> list[str]:
@@ -60,13 +63,13 @@ def _in_prose(text: str) -> list[str]:
     shaped = [word for word in _CREDIT.sub("", text).split() if not word.isalpha() or not word[1:].islower()]
     words = (_WORD.match(word) for word in shaped if _SHAPED.search(word) and "://" not in word)
     names = [word[1] for word in words if word and _SHAPED.search(word[0]) and not _FILE.search(word[1])]
-    return names + _QUOTED.findall(text)
+    return [name for name in names if name.lower() not in _PRODUCTS] + _QUOTED.findall(text)
 
 
 @functools.lru_cache(4096)
 def _in_code(code: str) -> list[str]:
     """`a.b(c, d=1)` is about `a.b` and its keyword `d`."""
-    if re.fullmatch(r"(?=.*\d)[0-9a-f]{7,40}|v?\d.*|https?:.*", code):
+    if code in _VALUES or re.fullmatch(r"(?=.*\d)[0-9a-f]{7,40}|v?\d.*|https?:.*", code):
         return []
     if path := re.fullmatch(
         r"(?:--?|@)?[A-Za-z][\w.]*(?:[-/][\w.@]+)+|--?[A-Za-z]\w*", code.partition("=")[0]

@@ -51,7 +51,7 @@ class Section(Struct, array_like=True):
     entries: list[Entry]
     links: list[inline.Link]
     covers: bool
-    """False for what cannot stand in for the release's notes, such as a stub that only points elsewhere."""
+    """False for what cannot stand in for the release's notes: a guide, or a stub that points elsewhere."""
 
 
 class Reading(Struct):
@@ -76,7 +76,7 @@ def read(document: Document, span: Span) -> Reading:
     text, markdown = _prepared(document, span)
     lines = text.split("\n")
     headings = list(outline.headings(lines, markdown))
-    cuts, certain = _cut(document, text, headings, span)
+    cuts = _cut(document, text, headings, span)
     by_line = {heading.line: heading for heading in headings}
     cites_lines = document.line_mark and not _is_html(document)
     known: dict[str, str] | None = None
@@ -85,6 +85,7 @@ def read(document: Document, span: Span) -> Reading:
         for version in filter(span.__contains__, cut.versions):
             known = inline.definitions(text) if known is None else known
             composer = Composer(
+                span,
                 known,
                 lambda line: document.source + (f"{document.line_mark}{line}" if cites_lines else ""),
                 cut.guide,
@@ -92,7 +93,7 @@ def read(document: Document, span: Span) -> Reading:
             start = _keep_remark(lines, cut.heading)
             items = Splitter(lines, markdown).split(start, following.heading.line, by_line)
             entries = list(composer.entries(items))
-            covers = certain and not _is_stub(entries)
+            covers = not cut.guide and not _is_stub(entries)
             own = scopes.own_entries(entries, span, text) if document.shared else entries
             sections.append(Section(version, own, composer.links, covers))
     return Reading(sections, [version for cut in cuts if cut.heading.level for version in cut.versions])
@@ -118,18 +119,16 @@ def _blank(match: re.Match[str]) -> str:
     return "\n" * match[0].count("\n")
 
 
-def _cut(document: Document, text: str, headings: list[Heading], span: Span) -> tuple[list[Cut], bool]:
-    """With them, whether the document says which release it is for, or that had to be guessed."""
+def _cut(document: Document, text: str, headings: list[Heading], span: Span) -> list[Cut]:
     role, name = document.role or role_of(document.path), stem(document.path)
     if role == "readme":
-        return cutting.readme(headings, span), True
+        return cutting.readme(headings, span)
     if role == "changelog":
         version = document.version or titles.name_version(name)
-        return cutting.changelog(headings, span, [version] if version else []), True
-    stated = titles.guide_version(name, span)
-    version = stated or _newest_mentioned(text, span) or span.boundary or document.version
-    cuts = cutting.guide(headings, span, [version] if version else [])
-    return cuts, bool(stated) or len(cuts) > 1
+        return cutting.changelog(headings, span, [version] if version else [])
+    stated = titles.guide_version(name, span) or _newest_mentioned(text, span)
+    version = stated or span.boundary or document.version
+    return cutting.guide(headings, span, [version] if version else [])
 
 
 def _newest_mentioned(text: str, span: Span) -> str | None:

@@ -15,11 +15,12 @@ def own_entries(entries: list[Entry], span: Span, text: str) -> list[Entry]:
     if "/" not in span.name:
         return entries
     short = span.name.rpartition("/")[2]
-    scoped = text.count(f"({short})") > 1
+    scoped = text.count(f"({short})") + text.count(f"({short},") > 1
 
     def is_own(entry: Entry) -> bool:
-        owners = [name for part in entry.heading.split(" > ") for name in _packages(part)]
-        if match := _SCOPE.match(entry.text):
+        above = entry.heading.split(" > ")
+        owners = [name for part in [*above, entry.text] for name in _packages(part)]
+        for match in filter(None, map(_SCOPE.match, [*above, entry.text])):
             owners += [match[2]] if match[2] else match[1].split(",") if scoped else []
         return not owners or any(fold(owner) in span.names | _SHARED for owner in owners)
 

@@ -43,7 +43,7 @@ _GAIN = (
 FLAGGED = Phrases(
     ("breaking", r"(?<!non-)(?<!non )(?<!not )(?<!no )\bbreaking(?:[ -]changes?)?[*_]*(?:[:\])!]| - )"),
     ("breaking", r"^\W*(?:\w+ )?(?<!non )(?<!no )breaking\b|\bis a (?:\w+ ){0,2}(?<!non )breaking"),
-    ("incompatib", r"backwards?[- ]incompatib"),
+    ("incompatib", r"backwards?[- ]incompatible(?! changes)"),
     ("semver-major", ""),
     *((mark, "") for mark in ("⚠", ":warning:", "💥", ":boom:")),
 )
@@ -69,7 +69,7 @@ BREAKS = Phrases(
     ("delete", rf"{_OPENING}delete[ds]? `|` (?:\w+ )?{_BEING}deleted"),
     ("renam", rf"\brenam(?:e[ds]?|ing)\b ?{_NOT_API}"),
     ("moved", rf"(?:{_BEING}|` )moved (?:to|in)"),
-    ("replaced", rf"(?:{_BEING}|` )replaced (?:by|with)"),
+    ("replaced", rf"(?:{_BEING}|` )(?:both |all )?replaced (?:by|with)"),
     ("no longer", rf"no longer (?!{_TROUBLE})"),
     ("more", rf"(?:not|n't) (?!{_TROUBLE})[^.;]{{0,80}}any ?more"),
     ("now", rf"(?<!can )\bnow (?:\w+ly |also |always |be )?(?<!correctly )(?<!properly ){_DEMAND}|must now"),
@@ -78,7 +78,7 @@ BREAKS = Phrases(
     ("default", r"\bdefaults? (?:\S+ ){0,6}?(?:changed|now)\b|\bnew default|\bnow [^.;]{0,50}by default"),
     ("default", r"(?:chang|switch|updat|increas|reduc|lower|rais|bump)\w* (?:the )?default"),
     ("chang", r"\bchang\w+ (?:the |in )?(?:behaviou?r|signature|return|semantics|order)"),
-    ("behavio", r"behaviou?r(?:al)? (?:\w+ ){0,2}(?:change|differs)"),
+    ("behavio", r"behaviou?r(?:al)? (?!can)(?:\w+ ){0,2}(?:change|differs)"),
     ("your ", r"(?:may|might|will|could) (?:need|require|break) (?:\w+ ){0,3}your "),
     ("strict", r"\bstricter|more strict|\bstrictly"),
     ("validation", r"(?:add(?:ed|s)?|introduce[ds]?) (?:\S+ ){0,4}validation"),
@@ -102,6 +102,9 @@ CHANGES = Phrases(
     ("previously", r"(?:[(.;,] ?|^)previously"),
     ("instead of", r"` [^.;]{0,60}instead of"),
     ("in favo", ""),
+    ("raises", r"\braises (?:an? )?`"),
+    ("throws", r"\bthrows (?:an? )?(?:`|error|exception)"),
+    ("require", r"^requires? \S+ ?>"),
     ("instead of", r"^(?:migrate|switch)\w* to "),
 )
 """Breaking, unless the entry is filed or worded as a fix or a feature."""

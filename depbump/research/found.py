@@ -61,7 +61,8 @@ class Found(Struct):
         for section in reading.sections:
             if section.entries:
                 self.parts.append(Part(section.version, section.entries, section.covers))
-            self.leads += leads.among(section.links, base, section.version, stub=not section.covers)
+            stub = not section.covers and not any(entry.guide for entry in section.entries)
+            self.leads += leads.among(section.links, base, section.version, stub)
         if not reading.versions and not reading.sections:
             self.leads += leads.of_stub(document.text, base)
 

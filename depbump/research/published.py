@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from depbump.archives import Archive
 from depbump.cache import Cache, digest
-from depbump.errors import Unreadable
+from depbump.errors import Refused, Unreadable
 from depbump.notes.span import Span, number
 from depbump.protocols import Registry
 from depbump.records.registry import Metadata
@@ -78,13 +78,12 @@ def _search(archive: Archive, span: Span) -> Found:
     for path in queue:
         if path.endswith(".html") and not found.lacking(span.releases):
             continue
+        parts, leads = len(found.parts), len(found.leads)
         try:
             document = Document(text=archive.text(path), path=path, source=archive.cite(path), line_mark=":")
-        except Unreadable as error:
-            found.gaps.append(f"{error}.")
-            continue
-        parts, leads = len(found.parts), len(found.leads)
-        found.read(document, span, f"/{path}")
+            found.read(document, span, f"/{path}")
+        except (Unreadable, Refused) as error:
+            found.gaps.append(f"A file of notes was passed over. {error}")
         used += [path] * (len(found.parts) > parts)
         pointed = dict.fromkeys(lead.url.lstrip("/") for lead in found.leads[leads:] if lead.kind != "post")
         queue += [name for name in pointed if name in archive and name not in queue][

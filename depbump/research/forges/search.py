@@ -185,6 +185,4 @@ class Search:
 
 def _as_entry(commit: Commit) -> Entry:
     subject = commit.subject[:500]
-    replacement = names.replacement(subject)
-    mentioned = names.mentioned(subject, replacement)
-    return Entry(subject, kinds.classify(subject, None), commit.url, "Commits", mentioned, replacement)
+    return Entry(subject, kinds.classify(subject, None), commit.url, "Commits", names.mentioned(subject))
