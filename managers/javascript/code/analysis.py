@@ -1,20 +1,19 @@
 """Judges one upgrade against a repo, or against another package's published code."""
 
-import re
 import threading
-from collections.abc import Iterator
 
 from depbump.archives import Archive
 from depbump.files import Files
 from depbump.protocols import Subject
-from depbump.records.impact import Comparison, Finding
+from depbump.records.impact import Comparison
 
 from ..versions import VERSIONS
+from .commands import commands_lost, flags_lost
 from .comparing import Comparer
 from .side import Effort, Side
 from .usage.index import Index
 from .usage.references import Reference
-from .usage.tools import Line, Tools
+from .usage.tools import Tools
 from .visit import Pair
 
 THOROUGH = Effort(largest_file=1_600_000, fuel=6000, total=150_000)
@@ -39,12 +38,14 @@ class JavaScript:
             ]
         result = self._compare_uses(subject, roots, described) if roots else Comparison()
         result.gaps += gaps
+        if subject.breaks_only:
+            return result
         commands = subject.registry.metadata(name, subject.current).commands
         runs = self.tools.runs(local, commands, subject.covers)
         result.runs = sorted({site for site, _ in runs})
         if commands or (runs and not roots):
             result.configures = self.tools.configures(local, commands, subject.covers)
-        result.findings += _commands_lost(subject, commands, runs)
+        result.findings += [*commands_lost(subject, commands, runs), *flags_lost(subject, commands, runs)]
         return result
 
     def _compare_uses(self, subject: Subject, roots: list[Reference], described: str | None) -> Comparison:
@@ -71,9 +72,10 @@ class JavaScript:
                 compatible,
                 project.runtime,
                 project.runtime_source,
+                subject.covers,
             )
             try:
-                return Comparer(pair, self.index, types_only=bool(described)).compare(roots)
+                return Comparer(pair, self.index, bool(described), subject.breaks_only).compare(roots)
             finally:
                 old.close()
                 new.close()
@@ -95,21 +97,3 @@ def _types(subject: Subject, moved: bool) -> Archive | None:
             version = subject.moves.get(one.name) if moved else one.current
             return subject.registry.archive(one.name, version) if version else None
     return None
-
-
-def _commands_lost(subject: Subject, commands: list[str], runs: list[Line]) -> Iterator[Finding]:
-    name = subject.dependency.name
-    kept = subject.registry.metadata(name, subject.target).commands if runs else commands
-    for command in sorted(set(commands) - set(kept)):
-        if sites := [
-            site for site, line in runs if re.search(rf"(?<![\w-]){re.escape(command)}(?![\w-])", line)
-        ]:
-            yield Finding(
-                effect="breaks",
-                kind="tool-changed",
-                subject=command,
-                summary=f"{name} {subject.target} no longer installs the command `{command}`",
-                source=f"{name} {subject.target}: package.json",
-                sites=sites,
-                fix=f"It installs {', '.join(f'`{one}`' for one in kept)}." if kept else "",
-            )

@@ -5,9 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
+from tree_sitter import Node
+
 from depbump.records.impact import Finding
 
 from ...syntax import text
+from . import patterns
 from .model.values import Definition, Thrown, Trace
 from .side import Side, requirements
 from .source import essence, without_comments
@@ -20,9 +23,19 @@ _FALLBACKS = re.compile(
 )
 _TYPE_CHECK = re.compile(
     r"typeof|instanceof|\bis(String|\w*Object|Array|Function|Number|Buffer|\w*Integer|Finite|NaN|Boolean|Date)\("
-    rf"|[!=]==? ?(null|undefined|void 0)|\barguments\b|^\(?!?[\w.]+\)?$|\b{_OPTIONS}\b|\bthis\.|\.length\b"
+    rf"|[!=]==? ?(null|undefined|void 0)|\barguments\b|^\(?!?[\w.]+\)?$|\b{_OPTIONS}\b|\bthis\.|\.length\b|\\0"
 )
 _LIMIT = re.compile(r"[<>]=? ?\(?(?:\w+\.)*((?:\w*[lL]imit|max[A-Z]\w*|MAX_\w+))\b")
+
+
+_KEYWORDS = frozenset(
+    "var let const function return else for while new this typeof true false null undefined throw break continue"
+    " switch case default try catch void class async await exports module require prototype arguments length".split()
+)
+REWRITTEN = 0.4
+"""Code that has less than this share of its words in common with the other version's is another program."""
+SMALL, LARGE = 4000, 10_000
+"""Characters of reached code: a function that does one thing to text, and a system."""
 
 
 class Reach:
@@ -73,6 +86,14 @@ class Reach:
         return found
 
     @property
+    def nodes(self) -> list[Node]:
+        return [definition.node for definition, _ in self.texts]
+
+    @property
+    def tables(self) -> dict[str, str]:
+        return {name: requirements(self.side.modules).get(name, "") for name in self.trace.tables}
+
+    @property
     def packages(self) -> dict[str, str]:
         wanted = requirements(self.side.modules)
         return {name: wanted.get(name, "") for name in self.trace.packages}
@@ -90,7 +111,7 @@ class Difference:
 
     @cached_property
     def changed(self) -> bool | None:
-        if self.definitions or self.old.packages != self.new.packages:
+        if self.definitions or self.old.packages != self.new.packages or self.old.tables != self.new.tables:
             return True
         whole = self.old.trace.complete and self.new.trace.complete and bool(self.new.by_essence)
         return False if whole and _same_data(self.old.side, self.new.side) else None
@@ -98,6 +119,12 @@ class Difference:
     @cached_property
     def names(self) -> list[str]:
         return sorted({one.name for one in self.definitions if len(one.name) > 2})[:200]
+
+    @cached_property
+    def is_rewritten(self) -> bool:
+        """Adding code to what there was, or dropping some of it, is no rewrite."""
+        was, now = ({word for word in one.words - _KEYWORDS if len(word) > 2} for one in (self.old, self.new))
+        return len(was) > 12 and len(was & now) < REWRITTEN * max(12, min(len(was), len(now)))
 
     @cached_property
     def throws(self) -> list[Thrown]:
@@ -192,3 +219,22 @@ def _reads(code: str, key: str) -> bool:
     return bool(
         re.search(rf"\.{re.escape(key)}\b|[{{,]\s*{re.escape(key)}\s*[,=}}]|['\"]{re.escape(key)}['\"]", code)
     )
+
+
+def redesigned(visit: Visit, difference: Difference) -> Iterator[Finding]:
+    """Changes that are too broad to name their effect, which count only across a major bump."""
+    old, new = difference.old, difference.new
+    moved = [name for name, wanted in sorted(new.tables.items()) if old.tables.get(name, wanted) != wanted]
+    if moved:
+        name = moved[0]
+        summary = f"`{visit.name}` looks its answers up in {name}, which goes from {old.tables[name]} to {new.tables[name]}"
+        yield visit.finding(
+            "review", "code-changed", summary, fix="Check the answers that the repo relies on."
+        )
+    elif len(new.code) < SMALL and (marks := patterns.new_marks(old.nodes, new.nodes)):
+        summary = f"`{visit.name}` now gives a meaning to {' '.join(marks)} in its input"
+        yield visit.finding("review", "code-changed", summary, fix="Check input that has these characters.")
+    elif difference.is_rewritten and min(len(old.code), len(new.code)) > LARGE:
+        start = visit.origin
+        summary = f"The code behind `{start.name}` was rewritten"
+        yield start.finding("review", "code-changed", summary, fix="Test it with real input.")

@@ -55,8 +55,7 @@ def _throws(visit: Visit) -> Finding | None:
     if is_stub(callee):
         return _stub(visit, thrown)
     if visit.pair.new.call(visit.parent.after, reference.step, (Argument("spread"),)).thrown:
-        # It does not hang on the arguments, so on a state that the model may have wrong.
-        return visit.finding("review", "raise-added", f"`{visit.name}` seems to throw now", **facts)
+        return None  # it does not hang on the arguments, so on a state that the model may have wrong
     more = (*reference.arguments, Argument("spread"))
     missing = parameter_names(callee)[len(reference.arguments) :]
     if not visit.pair.new.call(visit.parent.after, reference.step, more).thrown:
@@ -112,17 +111,36 @@ def _is_taken(outcome: Outcome, position: int) -> bool:
 
 def _callback_dropped(visit: Visit) -> Finding | None:
     before, after, arguments = visit.before, visit.after, visit.reference.arguments
-    last = len(arguments) - 1
-    if last < 0 or kind_of(after.value) != "promise" or kind_of(before.value) == "promise":
+    if (last := len(arguments) - 1) < 0:
         return None
-    was, now = map(parameter_names, visit.callees)
+    promises = kind_of(after.value) == "promise" and kind_of(before.value) != "promise"
+    has_no_place = not takes(visit.callees[1], last)
     if arguments[last].kind == "function":
-        dropped = _is_taken(before, last) and not _is_taken(after, last)
+        dropped = (promises or has_no_place) and _is_taken(before, last) and not _is_taken(after, last)
     else:  # a callback that the client was given itself
-        named = [at for at, name in enumerate(was) if re.fullmatch("cb|callback|done", name)]
-        dropped = not arguments[last].kind and named == [last] and len(now) <= last
-    summary = f"`{visit.name}` returns a promise, and no longer calls a callback"
-    return visit.finding("breaks", "signature-changed", summary, fix="Await its result.") if dropped else None
+        was = parameter_names(visit.callees[0])[last : last + 1]
+        dropped = has_no_place and not arguments[last].kind and was in (["cb"], ["callback"], ["done"])
+    if not dropped:
+        return None
+    summary = f"`{visit.name}` no longer takes a callback" + ": it returns a promise" * promises
+    return visit.finding("breaks", "signature-changed", summary, fix="Await its result." * promises)
+
+
+def takes(function: Function | None, position: int) -> bool:
+    """Whether it may read the argument at this position."""
+    if not function or not function.node or re.search(r"\barguments\b", text(function.node)):
+        return True
+    listed = parameters(function.node)
+    return position < len(listed) or any(one.type == "rest_pattern" for one in listed)
+
+
+def received(visit: Visit) -> Finding | None:
+    """What a callback is given."""
+    was, now = _kinds(visit.before.value), _kinds(visit.after.value)
+    if not was or not now or "" in was | now or was & now or not (visit.children or visit.reference.fates):
+        return None
+    summary = f"`{visit.name}` now gives its callback {' or '.join(sorted(now))}, where it gave {' or '.join(sorted(was))}"
+    return visit.finding("review", "return-changed", summary)
 
 
 def _now_async(visit: Visit) -> Finding | None:
@@ -192,9 +210,7 @@ def parameters_moved(visit: Visit) -> Finding | None:
     if not old or not new or not new.node or any(one.kind == "spread" for one in given):
         return None
     was, now = parameter_names(old), parameter_names(new)
-    if re.search(r"\barguments\b", text(new.node)) or any(
-        one.type == "rest_pattern" for one in parameters(new.node)
-    ):
+    if takes(new, len(now)):
         return None
     lost = [
         name for at, name in enumerate(was[: len(given)]) if at >= len(now) and given[at].kind != "undefined"

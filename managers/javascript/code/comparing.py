@@ -8,6 +8,7 @@ from depbump.records.impact import Comparison, Finding, Use
 from . import behaviour, calls, loading, names, typed
 from .behaviour import Difference
 from .documents import Documents
+from .escapes import Escapes
 from .model.values import Foreign, Function, Object, Trace, kind_of, options
 from .side import Outcome, callable_of
 from .usage.index import Index
@@ -19,7 +20,8 @@ DEEPEST = 60
 
 
 class Comparer:
-    def __init__(self, pair: Pair, index: Index, types_only: bool) -> None:
+    def __init__(self, pair: Pair, index: Index, types_only: bool, breaks_only: bool) -> None:
+        self.breaks_only, self.escapes = breaks_only, Escapes(pair, index)
         self.pair, self.index, self.types_only = pair, index, types_only
         self.result = Comparison(harmless=True)
         self._differences: dict[tuple[int, int], Difference] = {}
@@ -29,6 +31,8 @@ class Comparer:
         # All steps are taken before any is judged, as one call can add a member that an earlier line reads.
         for visit in [self._walk(root, None, 0) for root in roots]:
             self._judge(visit, broken=False)
+        if not (self.types_only or self.breaks_only or self.pair.compatible):
+            self.result.findings += self.escapes.findings(self.result.uses)
         self.result.gaps = sorted(set(self.result.gaps))
         return self.result
 
@@ -38,7 +42,7 @@ class Comparer:
             before = after = Outcome()
         else:
             before, after = self.pair.old.take(reference, before), self.pair.new.take(reference, after)
-        visit = Visit(self.pair, reference, parent, before, after, self.index.is_checked(reference.path))
+        visit = Visit(self.pair, reference, parent, before, after, self.index)
         for child in self.index.children(reference) if depth < DEEPEST else ():
             if (reference, child) not in self._walked:
                 self._walked.add((reference, child))
@@ -55,10 +59,11 @@ class Comparer:
             broken = any(
                 one.effect == "breaks" or (visit.is_guarded and one.kind != "deprecated") for one in found
             )
-            difference = None if broken else self._difference(visit)
+            difference = None if broken or self.breaks_only else self._difference(visit)
             if difference and difference.changed and visit.is_call:
                 found += self._check_code(visit, difference, found)
             self.result.findings += found
+            self.escapes.note(visit)
         if use := self._use(visit, difference):
             self.result.uses.append(use)
         for child in visit.children:
@@ -83,9 +88,14 @@ class Comparer:
             yield self._check_member(visit)
         elif step == "override":
             yield names.overridden(visit)
+        elif step == "parameter":
+            yield calls.received(visit)
         elif visit.is_call:
             yield calls.check(visit)
-            self.result.harmless &= _is_followed(visit)
+            self.result.harmless &= _is_followed(visit) and bool(
+                visit.before.thrown or not visit.after.thrown
+            )
+            yield None if self.pair.compatible else self.escapes.event(visit)
 
     def _check_member(self, visit: Visit) -> Finding | None:
         was, now = names.presence(visit)
@@ -144,6 +154,8 @@ class Comparer:
                 *self._documents.check(visit, difference),
                 *filter(None, [calls.parameters_moved(visit)]),
             ]
+            found += behaviour.redesigned(visit, difference) if not (found or known) else []
+            self.result.harmless &= not difference.is_rewritten
         return [one for one in found if one.subject not in {other.subject for other in known}]
 
     @cached_property

@@ -325,14 +325,15 @@ def signatures(shape: Shape, constructs: bool) -> list[Part] | None:
 
 
 def result(overloads: list[Part], owner: Shape) -> Shape:
-    kinds = [
-        (first(field(one.node, "return_type")) or field(one.node, "return_type"), one.space)
-        for one in overloads
-    ]
+    kinds = [(_bare(field(one.node, "return_type")), one.space) for one in overloads]
     shapes = [
         owner if text(node) == "this" else [Part(node, space) if node else None] for node, space in kinds
     ]
     return expand([part for shape in shapes for part in shape], "type")
+
+
+def _bare(node: Node | None) -> Node | None:
+    return first(node) if node and node.type == "type_annotation" else node
 
 
 def is_promise(atom: "Part | Space | None") -> bool:

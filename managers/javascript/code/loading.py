@@ -29,15 +29,19 @@ def check(visit: Visit) -> Finding | None:
         return format_finding(visit, "and waits at its top level, which `require` refuses")
     if pair.runtime and not VERSIONS.supports(pair.runtime, REQUIRES_ESM):
         where = f" ({pair.runtime_source})" * bool(pair.runtime_source)
-        return format_finding(
-            visit, f"which Node {pair.runtime}{where} cannot `require` before 20.19 or 22.12"
-        )
+        consequence = f"which Node {pair.runtime}{where} cannot `require` before 20.19 or 22.12"
+        return format_finding(visit, consequence, "breaks" if visit.is_surely_required else "review")
     return None
 
 
 def notice(visit: Visit) -> Finding | None:
     """For a repo that does not say which Node it runs on."""
-    if turned_esm(visit) and not visit.pair.runtime and not visit.reference.typed:
+    if (
+        turned_esm(visit)
+        and not visit.pair.runtime
+        and not visit.reference.typed
+        and visit.is_surely_required
+    ):
         return format_finding(visit, "which `require` can load only from Node 20.19 or 22.12", "info")
     return None
 

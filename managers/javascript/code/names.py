@@ -3,7 +3,6 @@
 import re
 
 from depbump.records.impact import Edit, Finding
-
 from depbump.wording import some
 
 from ...syntax import text
@@ -15,7 +14,7 @@ from .visit import Visit, definition_of, function_of
 
 _DEFINED = r"""\.{}\s*=[^=]|(?<![\w$.]){}['"]?\s*:|^\s*(?:async |get )?{}\([^()]*\)\s*\{|function {}\("""
 _SET_LATER = r"(?:this|self|that|me|_this\d*)\.{}\s*=[^=]"
-_EVERYWHERE = frozenset(
+EVERYWHERE = frozenset(
     "length name message code then catch finally toString valueOf map filter forEach push slice concat join"
     " split replace trim indexOf includes keys values entries get set has delete size data value type default"
     " on once emit end write pipe call apply bind prototype constructor hasOwnProperty stack".split()
@@ -92,11 +91,7 @@ def removed(visit: Visit) -> Finding:
     reference, pair, name = visit.reference, visit.pair, visit.reference.name
     owner = visit.parent.after.value
     default = owner.slots.get("default") if isinstance(owner, Object) and owner.kind == "namespace" else None
-    if (
-        default
-        and visit.parent.is_api
-        and pair.new.has(pair.new.look(lambda: pair.new.machine.get(owner, "default")).value, name)
-    ):
+    if default and visit.parent.is_api and pair.new.has(pair.new.member(owner, "default"), name):
         if loading.turned_esm(visit):
             fix = (
                 f"Take its default export: `require('{visit.root.reference.name}').default`, or use `import`."
@@ -190,11 +185,9 @@ def _suggest(visit: Visit, finding: Finding) -> None:
     twins = []
     for name in names[:400] if was else ():
         if old.has(owners[0], name):
-            is_twin = old.look(lambda name=name: old.machine.get(owners[0], name)).value is was  # type: ignore[misc]
+            is_twin = old.member(owners[0], name) is was
         else:
-            is_twin = _same_body(
-                was, function_of(new.look(lambda name=name: new.machine.get(owners[1], name)).value)
-            )  # type: ignore[misc]
+            is_twin = _same_body(was, function_of(new.member(owners[1], name)))
         twins += [name] * is_twin
     if len(twins) == 1:
         finding.fix = f"Use `{twins[0]}`."
@@ -247,7 +240,7 @@ def deprecation(visit: Visit, version: int) -> str | None:
 def vanished(visit: Visit) -> Finding | None:
     """A member of something that the model could not follow, which only the old code speaks of."""
     pair, name = visit.pair, visit.reference.name
-    if pair.compatible or name in _EVERYWHERE or len(name) < 4 or "written" in visit.reference.fates:
+    if pair.compatible or name in EVERYWHERE or len(name) < 4 or "written" in visit.reference.fates:
         return None
     if pair.new.mentions(name) or not pair.old.mentions(name, _DEFINED):
         return None
@@ -298,7 +291,11 @@ def used_whole(visit: Visit) -> Finding | None:
         and name not in now
         and pair.new.has(after, name) is False
     ]
-    uncallable = before.kind == "function" and after.kind != "function" and reference.fates != {"indexed"}
+    if "indexed" in reference.fates and "looked up" not in reference.fates:
+        lost = [name for name in lost if kind_of(pair.old.member(before, name)) == "function"]
+    uncallable = (
+        before.kind == "function" and after.kind != "function" and (is_public or "passed" in reference.fates)
+    )
     if (
         loading.turned_esm(visit)
         and not visit.parent

@@ -205,6 +205,9 @@ class Side:
                 answers.add(False if lacks else None)
         return True if True in answers else False if answers == {False} else None
 
+    def member(self, owner: Value, name: str) -> Value:
+        return self.look(lambda: self.machine.get(owner, name)).value
+
     def keys(self, owner: Value) -> list[str]:
         self._begin(self.effort.fuel, LOOK_UP_RESERVE)
         return self.machine.keys(owner)[0]

@@ -1,6 +1,7 @@
 """One step of the client, as it goes in the old version and in the new."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -11,6 +12,7 @@ from .declarations import Shape
 from .model.values import Definition, Function, Value, kind_of, options
 from .resolution import split
 from .side import Outcome, Side, callable_of
+from .usage.index import Index
 from .usage.references import Reference
 
 
@@ -25,6 +27,7 @@ class Pair:
     compatible: bool
     runtime: str | None
     runtime_source: str
+    covers: Callable[[str], bool]
     essences: dict[tuple[int, int], bytes] = field(default_factory=dict)
 
 
@@ -35,13 +38,26 @@ class Visit:
     parent: "Visit | None"
     before: Outcome
     after: Outcome
-    checked: bool
-    """The repo type-checks this file."""
+    index: Index
     children: list["Visit"] = field(default_factory=list)
+
+    @cached_property
+    def checked(self) -> bool:
+        return self.index.is_checked(self.reference.path)
+
+    @property
+    def is_surely_required(self) -> bool:
+        """With no compiler settings to read, that an `import` becomes a `require` is a guess."""
+        return self.reference.mode == "require" or self.index.is_configured(self.reference.path)
 
     @cached_property
     def root(self) -> "Visit":
         return self.parent.root if self.parent else self
+
+    @cached_property
+    def origin(self) -> "Visit":
+        """The first call on the way here, which made the object."""
+        return self.parent.origin if self.parent and not self.parent.is_api else self
 
     @cached_property
     def name(self) -> str:

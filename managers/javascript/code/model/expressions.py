@@ -232,7 +232,9 @@ def _call(machine: Machine, node: Node, scope: Scope) -> Value:
             this, Object
         ):  # a method of data, which changes no object of ours
             machine.hand_on(_list(machine, listed, scope))
-            return UNKNOWN
+            return (
+                machine.promise(UNKNOWN) if text(field(target, "property")) in ("then", "catch") else UNKNOWN
+            )
     else:
         callee = machine.evaluate(target, scope)
     if is_nullish(callee) and field(node, "optional_chain"):

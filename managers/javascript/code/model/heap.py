@@ -220,6 +220,10 @@ class Heap(ABC):
             is_static = owner.specifier in _COMPLETE and not owner.path and name != "prototype"
             return replace(owner, kind="function" * is_static, path=path)
         if name is None:
+            if isinstance(owner, Foreign) and not owner.builtin and self.loading:
+                self.trace.tables.add(owner.specifier)
+            elif isinstance(owner, Object) and owner.filler:
+                self.trace.tables |= owner.filler.tables
             few = isinstance(owner, Object) and owner.items is not None and 0 < len(owner.items) < 4
             return join(owner.items or ()) if few and isinstance(owner, Object) else UNKNOWN
         if not isinstance(owner, Object):
@@ -248,6 +252,8 @@ class Heap(ABC):
                 one.items = None
             elif name is None:
                 one.open = one.computed = True
+                if self.loading and not any(kind_of(option) == "function" for option in options(value)):
+                    one.filler = self.trace
             elif name == "__proto__":
                 one.proto = value
             elif not isinstance(one.slots.get(name), Accessor):

@@ -24,6 +24,7 @@ from .values import (
     Thrown,
     Unknown,
     Value,
+    is_given,
     is_nullish,
     join,
     kind_of,
@@ -61,7 +62,7 @@ class Machine(Heap):
         self.inputs = 0
         """Counts the reads of the client's arguments, so that what is worked out from them is known as such."""
         self.input_guards: set[int] = set()
-        self.active: list[int] = []
+        self.active: list[Function] = []
 
     def builtin_member(self, owner: Value, name: str) -> Value:
         from .natives import member  # it builds on this class
@@ -78,6 +79,8 @@ class Machine(Heap):
                 self.inputs += 1
             elif inputs != self.inputs:
                 return Unknown(value.kind, value.hint, given=True)
+        elif type(value) is Either:
+            self.inputs += is_given(value)
         return value
 
     def execute(self, node: Node | None, scope: Scope) -> Exit:
@@ -210,7 +213,12 @@ class Machine(Heap):
             return join(self.construct(one, arguments, this) for one in callee.options if not is_nullish(one))
         if not isinstance(callee, Function):
             result = self.call(callee, this or UNDEFINED, arguments)
-            return this or (Unknown("object") if result is UNKNOWN else result)
+            is_plain = (
+                isinstance(callee, Foreign)
+                and callee.builtin
+                and callee.specifier not in ("Proxy", "Function")
+            )
+            return this or (Unknown("object") if result is UNKNOWN and is_plain else result)
         this = this or self.new(Object(proto=self.get(callee, "prototype")))
         for member in callee.fields:
             scope = self.new(Scope(callee.scope, callee.scope.unit, is_frame=True))
@@ -230,7 +238,7 @@ class Machine(Heap):
         entries = self.trace.entries[node.id] = self.trace.entries.get(node.id, 0) + 1
         size = node.end_byte - node.start_byte
         self.trace.definitions.setdefault(node.id, Definition(function.name, node, function.scope.unit))
-        repeated = self.active.count(node.id) > self.loading or (
+        repeated = self.active.count(function) > self.loading or (
             entries > 4 and size > 400 and not self.loading
         )
         if repeated or self.fuel <= 0 or self.depth >= DEEPEST:
@@ -242,7 +250,7 @@ class Machine(Heap):
         outer = self.deferring, self.opener
         self.deferring, self.opener = self.loading and size > WRAPPER_BYTES, None
         self.depth += 1
-        self.active.append(node.id)
+        self.active.append(function)
         try:
             if child(node, "*"):
                 self.maybe(lambda: self._run(function, node, this, arguments))

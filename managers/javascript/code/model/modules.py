@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from functools import cached_property, partial
 
 from depbump.archives import Archive
@@ -150,16 +151,19 @@ class Modules:
         """Whether any of its code, loaded or not, has the word outside a comment."""
         expression = pattern.replace("{}", re.escape(word)).encode()
         if expression not in self._mentions:
-            lines = (line for path in self.scripts for line in _lines_with(self._bytes(path), word.encode()))
-            self._mentions[expression] = any(re.search(expression, line) for line in lines)
+            self._mentions[expression] = any(re.search(expression, line) for line in self.lines(word))
         return self._mentions[expression]
+
+    def lines(self, word: str) -> Iterator[bytes]:
+        """The code around each place that has the word."""
+        return (line for path in self.scripts for line in _lines_with(self._bytes(path), word.encode()))
 
 
 def _lines_with(code: bytes, word: bytes) -> list[bytes]:
     lines, at = [], 0
     while len(lines) < 2000 and (at := code.find(word, at) + 1):
         start = max(code.rfind(b"\n", max(at - 200, 0), at) + 1, at - 200, 0)
-        line = code[start : at + len(word) + 40].partition(b"\n")[0]
+        line = code[start : at + len(word) + 100].partition(b"\n")[0]
         if not line.lstrip().startswith(b"* "):
             lines.append(without_comments(line))
     return lines

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-
 from itertools import takewhile
 
 from ..source import parameters
@@ -264,9 +263,9 @@ def call_builtin(machine: Machine, callee: Foreign, this: Value, arguments: Argu
         return Unknown("symbol", spelt(given) or "")
     if path[0] == "util" and (known := _util(machine, path[-1], arguments)) is not MISSING:
         return known
-    if path[0] == "Proxy":
-        return UNKNOWN
-    machine.hand_on(arguments)
+    if path[0] == "Buffer" and path[-1] in ("from", "concat", "alloc", "allocUnsafe"):
+        return Unknown("object")
+    machine.hand_on(arguments[path == ("Proxy",) :])
     if path[0] == "events" and len(path) == 2 and path[1][0].islower():
         return UNKNOWN if path[1] in ("emit", "listeners", "listenerCount", "eventNames") else this
     if path[0] == "events" and not isinstance(this, Object):

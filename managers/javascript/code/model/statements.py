@@ -24,6 +24,7 @@ from .values import (
     Unknown,
     Value,
     agreed,
+    is_given,
     options,
     spelt,
     truth,
@@ -115,7 +116,7 @@ def _if(machine: Machine, node: Node, scope: Scope) -> Exit:
     value = machine.evaluate(condition, scope)
     if (decided := truth(value)) is not None:
         return machine.execute(yes if decided else no, scope)
-    if condition and any(isinstance(one, Unknown) and one.given for one in options(value)):
+    if condition and is_given(value):
         machine.input_guards.add(condition.id)
     return _any_of(machine, scope, condition, [partial(machine.execute, way, scope) for way in (yes, no)])
 

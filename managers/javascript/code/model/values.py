@@ -98,6 +98,8 @@ class Object(Table):
         self.hidden: set[str] = set()
         self.handed_on = False
         self.deprecation = ""
+        self.filler: Trace | None = None
+        """The load-time code that gave it its computed properties."""
 
 
 class Function(Object):
@@ -147,6 +149,8 @@ class Trace:
     definitions: dict[int, Definition] = field(default_factory=dict)
     throws: list[Thrown] = field(default_factory=list)
     packages: set[str] = field(default_factory=set)
+    tables: set[str] = field(default_factory=set)
+    """The packages whose data fills the tables that it looks things up in."""
     entries: dict[int, int] = field(default_factory=dict)
     complete: bool = True
 
@@ -204,6 +208,10 @@ def kind_of(value: Value) -> str:
 
 def is_nullish(value: Value) -> bool:
     return value is None or value is UNDEFINED
+
+
+def is_given(value: Value) -> bool:
+    return any(isinstance(one, Unknown) and one.given for one in options(value))
 
 
 def is_primitive(value: Value) -> bool:

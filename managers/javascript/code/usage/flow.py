@@ -17,6 +17,7 @@ from .references import Argument, Reference, Step, Wrap
 from .scopes import Scopes, enclosing, is_assigned
 
 LONGEST_WRAP = 4
+MOST_STEPS = 60_000
 MOST_SOURCES = 3
 """How many values of one import are followed through the same expression."""
 _TRANSPARENT = frozenset(
@@ -42,12 +43,14 @@ class Flow:
         self.placed = [(specifier, root)]
         return root
 
-    def finish(self) -> None:
-        while self._todo:
+    def finish(self) -> bool:
+        """False if the file is too tangled to follow to the end."""
+        while self._todo and len(self._seen) < MOST_STEPS:
             self._advance(*self._todo.pop())
-        guards.mark(self.placed)
+        guards.mark(self.placed, b"catch" in self.source.data)
         for _, reference in self.placed:
             reference.children.sort(key=lambda one: (one.line, one.column))
+        return not self._todo
 
     def follow(self, node: Node | None, reference: Reference, wrap: Wrap = ()) -> None:
         if node and len(wrap) <= LONGEST_WRAP and (node.id, reference, wrap) not in self._seen:
@@ -108,6 +111,10 @@ class Flow:
                     found[0].guard = "tested" if part.type == "object_assignment_pattern" else found[0].guard
                     self.bind(field(part, "value") or part, *found)
         elif pattern and kind == "member_expression":
+            holder = field(pattern, "object")
+            declared = self.scopes.declaration(holder) if holder and holder.type == "identifier" else None
+            if declared and declared.parent and declared.parent.type != "variable_declarator":
+                self.note(pattern, reference, wrap, "passed")  # onto a parameter, so out to the caller
             self._store(pattern, reference, wrap)
         elif not wrap:
             reference.fates.add("used")
@@ -127,8 +134,7 @@ class Flow:
             wrap, holder = ("()" if name == "prototype" else f".{name}", *wrap), field(holder, "object")
         if text(holder) in ("module.exports", "exports"):
             reference.exports += [wrap, (".default", *wrap)]
-            for use in self.source.words("exports"):
-                self.follow(use.parent if use.type == "property_identifier" else use, reference, wrap)
+            self._on_each("exports", None, reference, wrap)
         elif holder and holder.type == "this":
             self._on_this(holder, reference, wrap)
         else:
@@ -142,11 +148,15 @@ class Flow:
         is_loose = (
             not owner or owner.type in FUNCTIONS
         )  # a constructor function, whose methods stand anywhere
-        for this in self.source.words("this", None if is_loose else owner):
-            if enclosing(this, CLASSES) == (None if is_loose else enclosing(inside, CLASSES)):
-                self.follow(this, reference, wrap)
+        self._on_each("this", None if is_loose else owner, reference, wrap)
         if owner and owner.type != "object":
             self._defined(owner, reference, ("()", *wrap))
+
+    def _on_each(self, word: str, owner: Node | None, reference: Reference, wrap: Wrap) -> None:
+        holders = self.scopes.holders(word, owner)
+        for name in ("", wrap[0]) if wrap else holders:
+            for node in holders.get(name, ()):
+                self.follow(node, reference, wrap)
 
     def _defined(self, definition: Node, reference: Reference, wrap: Wrap) -> None:
         """A function or a class holds it."""
@@ -183,6 +193,12 @@ class Flow:
         label = field(parent, "property") or field(parent, "index") or parent.children[-1]
         if label == node or (parent.type == "subscript_expression" and string(label) is None):
             self.note(node, reference, wrap, "used" if label == node else "indexed")
+            if (
+                not wrap
+                and label != node
+                and (not parent.parent or parent.parent.type not in ("call_expression", "new_expression"))
+            ):
+                reference.fates.add("looked up")
         elif wrap[:1] == ("await",) and text(label) == "then":
             callback = self.scopes.definition(first(field(parent.parent, "arguments")))
             self.bind(next(iter(parameters(callback)), None) if callback else None, reference, wrap[1:])
@@ -241,12 +257,14 @@ class Flow:
             return self._subclass(self.scopes.definition(heir), node, reference)
         function = self.scopes.definition(callee)
         if function and function.type in CLASSES:
-            function = _constructor(function)
+            function = _method(function, "constructor")
+        elif text(field(callee, "object")) == "this":
+            function = _method(enclosing(node, CLASSES), text(field(callee, "property")))
         listed = parameters(function) if function and function.type in FUNCTIONS else []
         if (position := parts(parent).index(node)) < len(listed):
             self.bind(listed[position], reference, wrap)
-        else:
-            self.note(node, reference, wrap, "passed")
+        elif all(step[0] == "." for step in wrap) and node.type != "this":
+            self.note(node, reference, () if node.type == "object" else wrap, "passed")
         return None
 
     def _interop(self, call: Node, helper: str, reference: Reference, wrap: Wrap) -> None:
@@ -280,7 +298,7 @@ class Flow:
             if listed is None
             else tuple(arguments.describe(one, self.scopes, lines) for one in listed)
         )
-        instance = self.step(reference, "new", calls[0] if calls else base, arguments=given, keywords=lines)
+        instance = self.step(reference, "new", base, arguments=given, keywords=lines)
         for label in labels:
             if text(label) != "constructor" and label.parent and label.parent.type == "method_definition":
                 taken = tuple(Argument() for _ in parameters(label.parent))
@@ -324,7 +342,7 @@ class Flow:
             self.bind(field(parent, "name") or field(parent, "left"), reference, wrap)
 
     def _pair(self, node: Node, parent: Node, reference: Reference, wrap: Wrap) -> None:
-        self.note(node, reference, wrap, "passed")
+        self.note(node, reference, wrap, "used")
         self.follow(parent.parent, reference, (f".{key_of(field(parent, 'key'))}", *wrap))
 
     def _return(self, node: Node, parent: Node, reference: Reference, wrap: Wrap) -> None:
@@ -388,7 +406,5 @@ _HANDLERS: dict[str, Callable[[Flow, Node, Node, Reference, Wrap], None]] = {
 }
 
 
-def _constructor(definition: Node) -> Node | None:
-    return next(
-        (one for one in parts(field(definition, "body")) if text(field(one, "name")) == "constructor"), None
-    )
+def _method(owner: Node | None, name: str) -> Node | None:
+    return next((one for one in parts(field(owner, "body")) if text(field(one, "name")) == name), None)

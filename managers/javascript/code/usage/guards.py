@@ -14,9 +14,9 @@ _CHOICES = frozenset(("if_statement", "ternary_expression"))
 _TRY = frozenset(("try_statement",)) | FUNCTIONS
 
 
-def mark(placed: Placed) -> None:
+def mark(placed: Placed, has_catch: bool) -> None:
     for node, reference in placed:
-        if reference.step == "import" and _catcher(node):
+        if reference.step == "import" and has_catch and _catcher(node):
             reference.guard = "fallback"
         elif reference.step == "member" and "tested" in reference.fates:
             _mark_tested(node, reference, placed)
@@ -24,8 +24,8 @@ def mark(placed: Placed) -> None:
             choice = enclosing(node, _CHOICES)
             if choice and _within(node, field(choice, "condition")):
                 _cover(placed, choice.start_byte, _reach(choice))
-    for node, _ in placed:
-        handler = enclosing(node, frozenset(("catch_clause",))) if len(placed) < 500 else None
+    for node, _ in placed if has_catch and len(placed) < 500 else ():
+        handler = enclosing(node, frozenset(("catch_clause",)))
         if handler and handler.parent and _catcher(field(handler.parent, "body"), handler.parent):
             _cover(placed, handler.parent.start_byte, handler.end_byte)  # it tries one way, then another
 
@@ -56,7 +56,7 @@ def _cover(placed: Placed, start: int, end: int) -> None:
 
 
 def _mark_tested(test: Node, tested: Reference, placed: Placed) -> None:
-    whole = test
+    whole = test.parent or test
     while whole.parent and whole.parent.type in (
         "binary_expression",
         "unary_expression",

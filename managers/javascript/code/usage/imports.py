@@ -17,7 +17,7 @@ SPECIFIERS = re.compile(
 
 
 def follow(source: Source, mode: Mode, wanted: Callable[[str], bool]) -> Iterator[Reference | str]:
-    """The wanted imports; just the specifier of one that stands in code that could not be parsed.
+    """The wanted imports; also the bare specifier of one whose code could not all be followed.
 
     `mode` is how this file's `import` statements are run.
     """
@@ -30,7 +30,8 @@ def follow(source: Source, mode: Mode, wanted: Callable[[str], bool]) -> Iterato
         if not node or node.start_byte != match.start(1) or not node.parent:
             continue
         if root := _start(flow, node, node.parent, mode):
-            flow.finish()
+            if not flow.finish():
+                yield specifier
             if source.path.endswith(DECLARATIONS):
                 _mark_typed(root)
             yield root

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from depbump.errors import Unreadable
 from depbump.files import Files
+from depbump.records.impact import Site
 from depbump.workers import once
 
 from ..resolution import Layout, Mode, beside, is_builtin, split
@@ -19,6 +20,8 @@ from .references import Reference, Wrap
 LARGEST = 2 << 20
 RUNTIME = "node"
 """The package that the runtime's own modules count as, which is how their types are named."""
+_BUNDLED = b"function(require,module,exports){"
+"""The mark of a bundle that carries its own copies of what it requires."""
 _GENERATED = re.compile(r"[.-]min\.[cm]?js$|(^|/)\.pnp\.")
 
 
@@ -39,8 +42,9 @@ class Index:
         found = {}
         for path in self.files.names:
             if path.endswith(SOURCES) or _is_script(self.files, path):
-                if not _GENERATED.search(path):
-                    found[path] = {name.decode() for _, name in imports.SPECIFIERS.findall(self._bytes(path))}
+                code = b"" if _GENERATED.search(path) else self._bytes(path)
+                if code and _BUNDLED not in code:
+                    found[path] = {name.decode() for _, name in imports.SPECIFIERS.findall(code)}
         return found
 
     def _bytes(self, path: str) -> bytes:
@@ -86,6 +90,21 @@ class Index:
                 unread.append("")
         faults = dict.fromkeys(unread, f"{path} could not be parsed, so some of its uses may be missed")
         return Parsed([one for one in found if isinstance(one, Reference)], faults)
+
+    def search(self, patterns: dict[str, str], covers: Callable[[str], bool]) -> dict[str, list[Site]]:
+        """Where the text of the repo's code matches each pattern. Each holds its key as a plain word."""
+        found = defaultdict(list)
+        for path in filter(covers, self.specifiers() if patterns else ()):
+            code = self.files.text(path)
+            for word in (word for word in patterns if word in code):
+                for number, line in enumerate(code.split("\n"), 1):
+                    if (
+                        word in line
+                        and re.search(patterns[word], line)
+                        and not line.lstrip().startswith(("*", "//"))
+                    ):
+                        found[word].append(Site(path, number))
+        return found
 
     def children(self, reference: Reference) -> list[Reference]:
         """The steps taken from a value, in its own file and in those that it is exported to."""
@@ -177,7 +196,12 @@ class Index:
             return "bundled" if path.endswith(".tsx") and not module.startswith("node") else "native"
         if not path.endswith((".ts", ".tsx", ".cts")):
             return "require"
+        if re.search(r"\.config\.ts$", path):  # its tool compiles it
+            return "bundled"
         return "bundled" if module.startswith("es") or (not module and path.endswith("x")) else "compiled"
+
+    def is_configured(self, path: str) -> bool:
+        return bool(self._compiler(path)[0])
 
     def is_checked(self, path: str) -> bool:
         """Whether a change to types alone can fail a build here. Published declarations are not compiled."""

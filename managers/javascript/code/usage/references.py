@@ -42,8 +42,8 @@ class Reference:
     children: list["Reference"] = field(default_factory=list)
     exports: list[Wrap] = field(default_factory=list)
     fates: set[str] = field(default_factory=set)
-    """What else becomes of the value: "dropped", "returned", "passed", "tested", "written", "indexed",
-    "located" or "used"."""
+    """What else becomes of the value: "dropped", "returned", "passed", "tested", "written", "indexed"
+    (and "looked up", unless what is found is called), "located" or "used"."""
     whole_uses: list[Site] = field(default_factory=list)
     """Where it is passed or indexed."""
     own: frozenset[str] | None = None

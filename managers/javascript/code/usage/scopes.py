@@ -33,6 +33,7 @@ def enclosing(node: Node | None, types: frozenset[str]) -> Node | None:
 class Scopes:
     def __init__(self, source: Source) -> None:
         self.source = source
+        self._holders: dict[tuple[str, int], dict[str, list[Node]]] = {}
         self._names: dict[str, tuple[dict[int, Node], dict[int, list[Node]], dict[int, int]]] = {}
 
     def _resolve(self, name: str) -> tuple[dict[int, Node], dict[int, list[Node]], dict[int, int]]:
@@ -83,6 +84,19 @@ class Scopes:
             return holder
         reassigned = any(is_assigned(use) for use in self.uses(declared))
         return None if reassigned else field(holder, "value")
+
+    def holders(self, word: str, owner: Node | None) -> dict[str, list[Node]]:
+        """Each `this` of a class or an object, or each `exports`, under the ".member" that is taken from it."""
+        key = word, owner.id if owner else 0
+        if key not in self._holders:
+            home = owner if not owner or owner.type in CLASSES else enclosing(owner, CLASSES)
+            found = self._holders[key] = {}
+            for token in self.source.words(word, owner):
+                node = token.parent if token.type == "property_identifier" else token
+                if node and (word != "this" or enclosing(node, CLASSES) == home):
+                    label = field(node.parent, "property")
+                    found.setdefault(f".{text(label)}" if label else "", []).append(node)
+        return self._holders[key]
 
     def _declares_in(self, name: Node) -> Node | None:
         node, parent = name, name.parent

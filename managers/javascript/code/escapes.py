@@ -1,0 +1,96 @@
+"""Objects that the client hands to code that cannot be followed, and the events that they emit."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+
+from depbump.records.impact import Finding, Site, Use
+
+from .model.values import Function, Object, kind_of, options
+from .names import EVERYWHERE
+from .side import Side
+from .usage.index import Index
+from .visit import Pair, Visit
+
+_EMITS = re.compile(rb"""\bemit\(\s*['"]([\w:-]+)['"]([^()]*)\)""")
+_LISTENS = "on", "once", "addListener"
+_OF_STREAMS = "error", "close", "end", "data", "finish", "drain", "readable"
+
+
+class Escapes:
+    def __init__(self, pair: Pair, index: Index) -> None:
+        self.pair, self.index = pair, index
+        self.escaped: dict[int, Visit] = {}
+
+    def note(self, visit: Visit) -> None:
+        if not visit.is_api and "passed" in visit.reference.fates:
+            for value in options(visit.before.value):
+                if isinstance(value, Object) and isinstance(value.proto, Object):
+                    self.escaped.setdefault(id(value.proto), visit)
+
+    @cached_property
+    def changed_events(self) -> dict[str, str]:
+        was, now = _events(self.pair.old), _events(self.pair.new)
+        found = {}
+        for name, counts in was.items():
+            if name in now and min(counts) and not counts & now[name]:
+                found[name] = f"The event `{name}` is now emitted with other arguments"
+            elif name not in now and name not in _OF_STREAMS and not self.pair.new.mentions(name):
+                found[name] = f"The event `{name}` is no longer emitted"
+        return found
+
+    def event(self, call: Visit) -> Finding | None:
+        name = call.reference.arguments[0].value if call.reference.arguments else None
+        if isinstance(name, str) and call.parent and call.parent.reference.name in _LISTENS:
+            return self._event(call, name, [call.reference.site]) if name in self.changed_events else None
+        return None
+
+    def _event(self, visit: Visit, name: str, sites: list[Site]) -> Finding:
+        subject = f"{self.pair.name}({name})"
+        return visit.finding(
+            "review", "signature-changed", self.changed_events[name], subject=subject, sites=sites
+        )
+
+    def findings(self, uses: list[Use]) -> Iterator[Finding]:
+        """Where the repo's text has a method or an event that such an object lost."""
+        followed = {use.site for use in uses}
+        for visit in list(self.escaped.values())[:20]:
+            old, owner = self.pair.old, visit.before.value
+            lost = [
+                name for name in _methods(old, visit) if self.pair.new.has(visit.after.value, name) is False
+            ]
+            events = self.changed_events if old.has(owner, "on") else {}
+            wanted = {name: rf"\.{re.escape(name)}\(" for name in lost}
+            wanted |= {
+                name: rf"""\.(?:{"|".join(_LISTENS)})\(\s*['"]{re.escape(name)}['"]""" for name in events
+            }
+            for name, sites in self.index.search(wanted, self.pair.covers).items():
+                if not (sites := [site for site in sites if site not in followed]):
+                    continue
+                if name in events:
+                    yield self._event(visit, name, sites)
+                else:
+                    summary = f"What `{visit.name}` gives has lost `{name}`, and is handed on to where it may be called"
+                    yield visit.finding(
+                        "review", "member-removed", summary, subject=f"{visit.name}.{name}", sites=sites
+                    )
+
+
+def _methods(side: Side, visit: Visit) -> list[str]:
+    holders = [
+        one
+        for one in side.lineage(visit.before.value)
+        if isinstance(one, Object) and kind_of(one) == "object"
+    ]
+    found = {name for one in holders for name, value in one.slots.items() if isinstance(value, Function)}
+    return sorted(name for name in found - EVERYWHERE if len(name) > 3 and name[0].isalpha())
+
+
+def _events(side: Side) -> dict[str, set[int]]:
+    """With the numbers of arguments that each is emitted with."""
+    found: dict[str, set[int]] = defaultdict(set)
+    for line in side.modules.lines("emit("):
+        for name, rest in _EMITS.findall(line):
+            found[name.decode()].add(rest.count(b","))
+    return found

@@ -1,0 +1,80 @@
+import zlib
+from types import SimpleNamespace
+
+import pytest
+
+from depbump.archives import Archive
+from depbump.managers.javascript.code import analyzer
+from depbump.protocols import Subject
+from depbump.records.project import Dependency, Project
+from depbump.records.registry import Metadata, Package, Release
+from tests.support.registry import as_bytes
+
+
+def archive(label, files):
+    data = {name: as_bytes(content) for name, content in files.items()}
+    contents = SimpleNamespace(
+        names=data, read=data.__getitem__, checksum=lambda name: (len(data[name]), zlib.crc32(data[name]))
+    )
+    return Archive(label, label, lambda: contents)
+
+
+class Shelf:
+    """A registry in memory. A release is the text of its index.js, or all its files."""
+
+    def __init__(self, releases):
+        self.releases = {
+            key: {"package.json": {"name": key[0]}} | ({"index.js": code} if isinstance(code, str) else code)
+            for key, code in releases.items()
+        }
+
+    def package(self, name):
+        return Package(name, [Release(version) for known, version in self.releases if known == name])
+
+    def metadata(self, name, version):
+        return Metadata(commands=list(self.releases[name, version]["package.json"].get("bin", ())))
+
+    def archive(self, name, version):
+        return archive(f"{name} {version}", self.releases[name, version])
+
+
+@pytest.fixture
+def compare():
+    """Compares two releases of `lib` for a client: the text of app.js, or all its files."""
+
+    def run(old, new, client, *, name="lib", target="2.0.0", runtime="22.12", others=(), alias=None, **more):
+        dependency = Dependency(
+            ecosystem="npm", name=name, manifest="package.json", current="1.0.0", alias=alias
+        )
+        project = Project(ecosystem="npm", manager="npm", manifest="package.json", root="", runtime=runtime)
+        project.dependencies = [
+            Dependency(ecosystem="npm", name=other, manifest="package.json", current=version)
+            for other, version in list(dict(others))[:1]
+        ]
+        registry = Shelf({(name, "1.0.0"): old, (name, target): new, **dict(others)})
+        subject = Subject(
+            project=project, dependency=dependency, current="1.0.0", target=target, registry=registry,
+            covers=lambda path: True, **more,
+        )  # fmt: skip
+        files = archive("repo", {"app.js": client} if isinstance(client, str) else client)
+        return analyzer(files, None).compare(subject)
+
+    return run
+
+
+@pytest.fixture
+def found(compare):
+    """The findings as "effect kind line,line", having checked that neither version differs from itself."""
+
+    def run(old, new, client, **options):
+        for same in old, new:
+            assert not compare(same, same, client, **options).findings
+        result, lines = compare(old, new, client, **options), {}
+        assert not result.gaps
+        for finding in result.findings:
+            lines.setdefault(f"{finding.effect} {finding.kind}", set()).update(
+                one.line for one in finding.sites
+            )
+        return "; ".join(f"{what} {','.join(map(str, sorted(at)))}" for what, at in sorted(lines.items()))
+
+    return run

@@ -1,0 +1,153 @@
+"""Rows of old code, new code, client code, and the findings with their lines."""
+
+import pytest
+
+L = "const lib = require('lib')\n"
+ESM = {"package.json": {"type": "module"}}
+FUNCTION = "module.exports = function (a) { return a }"
+DEFAULT = ESM | {"index.js": "export default function (a) { return a }"}
+NAMED = ESM | {"index.js": "export function f() {}"}
+DEEP = {"index.js": "", "lib/x.js": FUNCTION}
+
+
+def f(parameters, body, before=""):
+    return f"{before}\nexports.f = function ({parameters}) {{ {body} }}"
+
+
+LOADING = [
+    (FUNCTION, DEFAULT, L + "lib()", "breaks module-format 1"),
+    (FUNCTION, DEFAULT, L + "use(lib)", "breaks module-format 1"),
+    (FUNCTION, DEFAULT, "require('lib').default()", ""),
+    (FUNCTION, DEFAULT, "import lib from 'lib'\nlib()", ""),
+    (FUNCTION, DEFAULT, "const l = __importDefault(require('lib'))\nl.default()", ""),
+    ("exports.a = 1", ESM | {"index.js": "export default { a: 1 }"}, L + "lib[key]", "breaks module-format 1"),
+    ("exports.a = 1", ESM | {"index.js": "export default { a: 1 }"}, L + "lib.a", "breaks module-format 1"),
+    (f("", ""), NAMED, L + "lib.f()", ""),
+    (f("", ""), ESM | {"index.js": "await ready()\nexport function f() {}"}, L + "lib.f()", "breaks module-format 1"),
+    (f("", ""), NAMED | {"package.json": {"exports": {"import": "./index.js"}}}, L, "breaks module-format 1"),
+    (f("", ""), NAMED, {"a.mjs": "import lib from 'lib'\nlib.f()"}, "breaks name-removed 1"),
+    (FUNCTION, "exports.lib = () => {}", L + "\nlib()", "breaks name-removed 1,3"),
+    (FUNCTION, "exports.lib = () => {}", L + "\nconst p = promisify(lib)", "breaks name-removed 1,3"),
+    (DEEP, {"index.js": ""}, "require('lib/lib/x')", "breaks module-removed 1"),
+    (DEEP, DEEP | {"package.json": {"exports": "./index.js"}}, "require('lib/lib/x')", "breaks module-removed 1"),
+    (DEEP, DEEP | {"package.json": {"exports": {"./lib/*": "./lib/*.js"}}}, "require('lib/lib/x')()", ""),
+    (DEEP, {"index.js": ""}, "try { require('lib/lib/x') } catch {}", "info module-removed 1"),
+    (DEEP, {"index.js": ""}, "try { require('lib/lib/x') } catch (e) { throw e }", "breaks module-removed 1"),
+    (DEEP, {"index.js": ""}, {"a.ts": "import type { X } from 'lib/lib/x'"}, ""),
+    ("exports.a = exports.b = 1", "exports.a = 1", L + "lib[key]", "review member-removed 1,2"),
+    ("exports.a = 1", "exports.a = exports.b = 1", L + "lib[key]", ""),
+]  # fmt: skip
+CALLS = [
+    (f("", ""), f("", "throw new Error('gone')"), L + "lib.f()\nlist.map(lib.f)", "breaks name-removed 2,3"),
+    (f("a, b", ""), f("a, b", "if (!['x'].includes(b)) throw new TypeError('b')"), L + "lib.f(1)\nlib.f(1, 'x')\nlib.f(1, y)\nlib.f(...z)",
+     "breaks parameter-required 2"),
+    (f("a", ""), f("a", "if (typeof a !== 'string') throw new TypeError('a')"), L + "lib.f(1)\nlib.f('a')\nlib.f(x)",
+     "breaks signature-changed 2"),
+    (FUNCTION, "module.exports = class A {}", L + "lib()\nnew lib()\nlib.call(this)", "breaks signature-changed 2,4"),
+    (f("", "return 'a'"), "exports.f = async () => 'a'", L + "use(lib.f())\nlib.f().then(use)\nasync () => await lib.f()\nlib.f()",
+     "breaks now-async 2; review now-async 5"),
+    (f("", "return Promise.resolve()"), "exports.f = async () => {}", L + "use(lib.f())", ""),
+    (f("", "return Promise.resolve(1)"), f("", "return 1"), L + "lib.f().then(use)", "breaks member-removed 2"),
+    (f("a, cb", "setTimeout(cb)"), "exports.f = async (a) => {}", L + "lib.f(1, () => {})\nlib.f(1, done)\npromisify(lib.f)(1)",
+     "breaks signature-changed 2,3,4"),
+    (f("a, cb", "cb()"), "exports.f = async (a, cb) => cb()", L + "lib.f(1, () => {})", ""),
+    (f("", "return { a: 1, b: 2 }"), f("", "return { a: 1 }"), L + "const { a,\nb } = lib.f()", "breaks member-removed 3"),
+    (f("", "return {}"), f("", "return Object.create(null)"), L + "lib.f().hasOwnProperty('a')", "breaks member-removed 2"),
+    (f("", "return []"), f("", "return 'a'"), L + "use(lib.f())\nlib.f()", "review return-changed 2"),
+    (f("a, b", "return a + b"), f("a", "return a"), L + "lib.f(x, y)\nlib.f(x)", "review parameter-removed 2"),
+    (f("cb", "cb('text')"), f("cb", "cb({ text: 1 })"), L + "lib.f((a) => use(a))\nlib.f(() => {})", "review return-changed 2"),
+    ("exports.on = true", "", L + "lib.on = false", "review member-removed 2"),
+    (f("", ""), "exports.f = require('util').deprecate(() => {}, 'Use g')", L + "lib.f()", "info deprecated 2"),
+    ("exports.A = class { run(req, res) {} }", "exports.A = class { run(ctx, req, res) {} }",
+     L + "class B extends lib.A {\n run(req, res) {} }", "review override-changed 3"),
+    ("module.exports = new (class { set(k, v) { this[k] = v } })", "module.exports = new (class { all = {}; set(k, v) { this.all[k] = v } })",
+     L + "function show() { return lib.colour }\nlib.set(key, 1)", "breaks member-removed 2"),
+]  # fmt: skip
+DEPTH = "const defaults = { depth: %d }"
+BEHAVIOUR = [
+    (f("{ size = 1 } = {}", ""), f("{ size = 2 } = {}", ""), L + "lib.f()\nlib.f({ size: 3 })", "review default-changed 2"),
+    (f("opts", "opts.mode || 'a'"), f("opts", "opts.mode || 'b'"), L + "lib.f({})", "review default-changed 2"),
+    (f("", "defaults.depth", DEPTH % 5), f("", "defaults.depth", DEPTH % 3), L + "lib.f()", "review default-changed 2"),
+    (f("", "", DEPTH % 5), f("", "", DEPTH % 3), L + "lib.f()", ""),
+    (f("o", "return o.loose"), f("o", "return o.strict"), L + "lib.f({\n loose: true })", "review parameter-removed 3"),
+    (f("p", "return p"), f("p", "if (/^[.]/.test(p)) throw new Error('must not be relative'); return p"),
+     L + "lib.f(path)", "review raise-added 2"),
+    (f("p, o", "return p"), f("p, o", "if (o.strict && /a/.test(p)) throw new Error('not in strict mode'); return p"),
+     L + "lib.f(path, {})", ""),
+    (f("p", "return p"), f("p", "if (typeof p !== 'string') throw new Error('must be text'); return p"), L + "lib.f(path)", ""),
+    (f("s", r"return /(\w+)=(.*)/.exec(s)"), f("s", r"return /(\w+)=([^;]*)/.exec(s)"), L + "lib.f(text)", "review code-changed 2"),
+    (f("s", r"return /(\w+)=(.*)/.exec(s)"), f("s", r"return /^(\w+?)=(.*)$/.exec(s)"), L + "lib.f(text)", ""),
+    (f("p", "isWildcard(p) ? wildcard(p) : p.wildcard"), {"index.js": f("p", "p"), "README.md": "v2 removes wildcard support"},
+     L + "lib.f(path)", "review feature-removed 2"),
+    ({"index.js": f("s", "return s"), "readme.md": "f('aB');\n//=> 'ab'"}, {"index.js": f("s", "return g(s)"), "readme.md": "f('aB');\n//=> 'a-b'"},
+     L + "lib.f(text)", "review return-changed 2"),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("old", "new", "client", "expected"), LOADING + CALLS + BEHAVIOUR)
+def test_findings(found, old, new, client, expected):
+    assert found(old, new, client) == expected
+
+
+@pytest.mark.parametrize(
+    ("runtime", "expected"),
+    [(">=18", "breaks module-format 1"), ("20.18.0", "breaks module-format 1"), ("22.11.0", "breaks module-format 1"),
+     ("20.19.0", ""), (">=24", ""), (None, "info module-format 1")],
+)  # fmt: skip
+def test_requiring_an_es_module_depends_on_node(found, runtime, expected):
+    assert found(f("", ""), NAMED, L + "lib.f()", runtime=runtime) == expected
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [({"module": "CommonJS"}, "breaks module-format 1"), ({"module": "nodenext"}, "breaks module-format 1"),
+     ({"module": "esnext", "moduleResolution": "bundler"}, "")],
+)  # fmt: skip
+def test_an_import_may_be_compiled_to_a_require(found, options, expected):
+    client = {"tsconfig.json": {"extends": "./base"}, "base.json": {"compilerOptions": options}}
+    assert (
+        found(f("", ""), NAMED, client | {"a.ts": "import { f } from 'lib'\nf()"}, runtime="18") == expected
+    )
+
+
+def test_comments_and_formatting_are_no_change(compare):
+    old = "exports.f = function (a) { var b = 'x'; return a + b }\nexports.g = () => 1"
+    new = 'exports.f = function(a) {\n  // why\n  const b = "x"\n  return a + b;\n}\nexports.g = () => 2'
+    result = compare(old, new, L + "lib.f(1)\nlib.g()")
+    assert [(use.name, use.changed) for use in result.uses[1:]] == [("lib.f", False), ("lib.g", True)]
+    assert result.harmless
+
+
+STUB = "exports.load = () => {}\nexports.old = () => { throw new Error('Use lib.load instead') }"
+TWINS = "exports.load = exports.old = () => {}"
+MOVED = {"index.js": "", "dist/x.js": FUNCTION}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "client", "fixed"),
+    [
+        (TWINS, STUB, "é(require('lib').old())", "é(require('lib').load())"),
+        (
+            TWINS,
+            "exports.load = () => {}",
+            "const { old } = require('lib')",
+            "const { load: old } = require('lib')",
+        ),
+        (TWINS, "exports.load = () => {}", "import { old } from 'lib'", "import { load as old } from 'lib'"),
+        (
+            TWINS,
+            "exports.load = () => {}",
+            "import { old as o } from 'lib'",
+            "import { load as o } from 'lib'",
+        ),
+        ("exports.old = () => 1", "exports.older = () => 2", "require('lib').old()", "require('lib').old()"),
+        (DEEP, MOVED, "require('lib/lib/x')()", "require('lib/dist/x.js')()"),
+        (DEEP, MOVED | {"dist/x.js": "exports.x = 1"}, "require('lib/lib/x')()", "require('lib/lib/x')()"),
+    ],
+)
+def test_an_edit_is_given_only_where_it_is_proven(compare, old, new, client, fixed):
+    (finding,) = compare(old, new, client).findings
+    for edit in finding.edits:
+        assert client[edit.column :].startswith(edit.old)
+        client = client[: edit.column] + edit.new + client[edit.column + len(edit.old) :]
+    assert client == fixed

@@ -1,0 +1,119 @@
+"""Each way in which a repo can get to a name. The lines that end in `// !` must be cited, and no others."""
+
+from textwrap import dedent
+
+import pytest
+
+LIB = """
+    class Client { keep() { return this } NAME() {} on(event, listener) { listener(new Client()) } }
+    module.exports = { Client, create: () => new Client(), connect: async () => new Client(), keep() {}, NAME() {} }
+"""
+OLD, NEW = LIB.replace("NAME", "gone"), LIB.replace("NAME(", "other(x")
+CLIENTS = {
+    "inline": "require('lib').gone() // !",
+    "destructured": "const { gone: g, keep } = require('lib') // !\nkeep()\ng() // !",
+    "subscript": "const lib = require('lib')\nlib['gone']() // !",
+    "assigned later": "let lib\nfunction f() { lib.gone() } // !\nlib = require('lib')",
+    "shadowed": "const lib = require('lib')\nfunction f(lib) { lib.gone() }\n{ const lib = {}; lib.gone() }",
+    "in a comment or a string": "const lib = require('lib')\n// lib.gone()\nlib.keep('lib.gone()')",
+    "another package": "require('lib-extra').gone()\nrequire('./lib').gone()",
+    "default import": "import lib from 'lib'\nlib.gone() // !",
+    "namespace import": "import * as lib from 'lib'\nlib.gone() // !",
+    "native named import": {"a.mjs": "import { gone as g } from 'lib' // !\ng()"},
+    "dynamic import": "async function f() {\n const { default: lib } = await import('lib')\n lib.gone() // !\n}",
+    "import then": "import('lib').then((lib) =>\n lib.gone()) // !",
+    "interop": "var _l = _interopRequireDefault(require('lib'))\n;(0, _l.default.gone)() // !",
+    "compiled star": "const l = tslib_1.__importStar(require('lib'))\nl.gone() // !",
+    "import equals": {"a.ts": "import lib = require('lib')\n;(lib as any)!.gone() // !"},
+    "instance": "const { Client } = require('lib')\nconst c = new Client()\nc.keep()\n .gone() // !",
+    "awaited": "const lib = require('lib')\nasync function f() {\n (await lib.connect()).gone() // !\n}",
+    "then": "require('lib').connect().then((c) =>\n c.gone()) // !",
+    "callback": "require('lib').create().on('x', (c) => {\n c.gone() // !\n})",
+    "returned": "function make() { return require('lib').create() }\nmake().gone() // !",
+    "argument": "function use(c) {\n c.gone() // !\n}\nuse(require('lib').create())",
+    "in an object": "const all = { c: require('lib').create(), d: {} }\nall.d.gone()\nall.c.gone() // !",
+    "this": """
+        class A { constructor() { this.c = require('lib').create() }
+          run() { this.c.gone() } } // !
+        class B { run() { this.c.gone() } }
+        new A().c.gone() // !
+    """,
+    "self": """
+        function A() { this.c = require('lib').create() }
+        A.prototype.run = function () { var self = this
+          self.c.gone() } // !
+    """,
+    "subclass": "class A extends require('lib').Client {\n run() { this.gone() } // !\n}\nnew A().gone() // !",
+    "override": "class A extends require('lib').Client {\n gone() {} // !\n run() { this.gone() }\n}",
+    "annotation": {"a.ts": "import type { Client } from 'lib'\nfunction f(c: Client | null) {\n c.gone() // !\n}"},
+    "parameter property": {
+        "a.ts": "import * as lib from 'lib'\nclass A { constructor(private c: lib.Client) {}\n f() { this.c.gone() } } // !"
+    },
+    "JSX": {"a.tsx": "import * as Lib from 'lib'\nconst a = <div>\n<Lib.gone x={1} /></div> // !"},
+    "Vue": {"a.vue": "<template>é</template>\n<script setup lang='ts'>\nimport l from 'lib'\nl.gone() // !\n</script>"},
+    "Svelte": {"a.svelte": "<script>\nimport l from 'lib'\nl.gone() // !\n</script>\n<p>{l}</p>"},
+    "a script with no ending": {"bin/run": "#!/usr/bin/env node\nrequire('lib').gone() // !"},
+    "CommonJS re-export": {
+        "a.js": "exports.c = require('lib').create()",
+        "b/c.js": "const { c } = require('../a')\nc.gone() // !",
+    },
+    "a chain of re-exports": {
+        "tsconfig.json": '{"compilerOptions": {"paths": {"#/*": ["src/*"]}}} // with a comment',
+        "src/a.ts": "import { create } from 'lib'\nexport const c = create()\nexport const d = {}",
+        "src/all/index.ts": "export * from '../a.js'\nexport * from './index'",
+        "src/b.ts": "import { c as mine, d } from '#/all'\nd.gone()\nmine.gone() // !",
+    },
+    "an exported factory": {
+        "a.js": "import lib from 'lib'\nexport default function make() { return lib.create() }",
+        "b.js": "import make from './a'\nmake().gone() // !",
+    },
+    "a loop": "let c = require('lib').create()\nwhile (more()) c = c.keep()\nc.gone() // !",
+    "built output": {"src/a.js": "require('lib').gone() // !", "dist/a.js": "require('lib').gone()"},
+    "tested": "const l = require('lib')\nif (typeof l.gone === 'function') l.gone()\nl.gone?.()\nl.gone() // !",
+    "either name": "const l = require('lib')\nconst f = l.other || l.gone\nif (l.other) l.other()\nelse l.gone()",
+    "a version check": "const l = require('lib')\nif (l.version < '2') {\n l.gone()\n}",
+    "a second way": "const l = require('lib')\ntry { l.gone() } catch { l.other() }",
+    "a catch is no guard": "const l = require('lib')\ntry { l.gone() } catch (e) { log(e) } // !",
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("client", CLIENTS.values(), ids=CLIENTS)
+def test_the_marked_lines_are_cited(compare, client):
+    files = {"app.js": client} if isinstance(client, str) else client
+    lines = {path: dedent(code).removeprefix("\n").split("\n") for path, code in files.items()}
+    marked = {(path, at) for path in lines for at, line in enumerate(lines[path], 1) if line.endswith("// !")}
+    findings = compare(OLD, NEW, files).findings
+    assert {
+        (site.path, site.line) for one in findings if one.effect != "info" for site in one.sites
+    } == marked
+
+
+def test_an_alias_is_what_the_code_imports(found):
+    client = "require('lib').gone()\nrequire('mine').gone()"
+    assert found(OLD, NEW, client, alias="mine") == "breaks name-removed 2"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_as_windows_saves_it(found, encoding):
+    client = {"a.js": "const lib = require('lib')\r\nlib.gone()\r\n".encode(encoding)}
+    assert found(OLD, NEW, client) == "breaks name-removed 2"
+
+
+def test_a_file_that_does_not_parse_is_a_named_gap(compare):
+    client = {"a.js": "const lib = require('lib')\n" + "%% )) ?? ]] @@ ## " * 10}
+    assert compare(OLD, NEW, client).gaps == ["a.js could not be parsed, so some of its uses may be missed"]
+
+
+def test_a_use_says_what_the_notes_need(compare):
+    old = "class Client { get(url, options) { return helper(url) } }\nfunction helper(x) { return x + 1 }\n"
+    old += "exports.create = () => new Client()"
+    client = "const c = require('lib').create()\nc.get('/a', {\n retry: 1 })"
+    _, create, get = compare(old, old.replace("x + 1", "x + 2"), client).uses
+    assert (create.name, create.changed) == ("lib.create", False)
+    assert (get.name, get.aliases, get.changed, get.reaches) == (
+        "lib.create.get",
+        ["lib.Client.get"],
+        True,
+        ["helper"],
+    )
+    assert (get.keywords, get.literals, get.parameters) == ({"retry": 3}, ["/a"], ["url", "options"])
