@@ -59,7 +59,9 @@ class Row(NamedTuple):
 
     @property
     def lines(self) -> int:
-        return len({(site.path, site.line) for finding in self.findings for site in finding.sites})
+        """Those that give the upgrade its verdict."""
+        deciding = [finding for finding in self.findings if finding.effect == self.upgrade.verdict]
+        return len({(site.path, site.line) for finding in deciding for site in finding.sites})
 
     @property
     def halfway(self) -> str | None:

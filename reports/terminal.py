@@ -223,9 +223,7 @@ def _list(screen: Screen, title: str, lines: Sequence[str], limit: int) -> str:
 
 
 def _capped(lines: Sequence[str], limit: int) -> Iterable[str]:
-    return (
-        lines if len(lines) <= limit + 1 else [*lines[:limit], f"… and {len(lines) - limit} more, in plan.md"]
-    )
+    return lines if len(lines) <= limit + 1 else [*lines[:limit], f"… and {len(lines) - limit} more"]
 
 
 def _research(screen: Screen, research: Research) -> Iterator[str]:

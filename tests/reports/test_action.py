@@ -46,7 +46,7 @@ def archives(registry):
 def run_green(runner, workflow, **options):
     runner.github.requests.clear()
     jobs = runner.run(workflow, **options)
-    assert not any(job.status for job in jobs.values()), [job.log for job in jobs.values()]
+    assert not any(job.status for job in jobs.values()), "".join(job.log for job in jobs.values())
     return jobs
 
 
