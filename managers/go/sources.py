@@ -22,7 +22,8 @@ _HEAD_TOKEN = re.compile(r'//.*|/\*[\s\S]*?(?:\*/|\Z)|"[^"\n]*"|`[^`]*`|\w+|[().
 _BODY = re.compile(r"^((?:func |var |\) ).*\{)(?: *//.*)?\n((?:\t.*\n|\w+:\n|\n)*+)", re.MULTILINE)
 """As gofmt lays it out. Other layouts are simply parsed whole."""
 _TOKEN = re.compile(
-    r"""//.*|/\*[\s\S]*?(?:\*/|\Z)|("(?:[^"\\\n]|\\.)*"|`[^`]*`|'(?:[^'\\\n]|\\.)*'|\d[\w.]*|\w+|[^\s,;])"""
+    r"""//.*|/\*[\s\S]*?(?:\*/|\Z)|("(?:[^"\\\n]|\\.)*"|`[^`]*`|'(?:[^'\\\n]|\\.)*'|\d[\w.]*|\w+"""
+    r"|[<>=!]=|&&|\|\||[^\s,;])"
 )
 NEW = "n_w"
 """The grammar predates `new(value)`, so that is parsed as a plain call of this name, which is as long."""

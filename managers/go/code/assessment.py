@@ -1,8 +1,11 @@
 """One upgrade of one module against one module of the repo."""
 
+import contextlib
 import posixpath
 import re
 from collections.abc import Iterator
+
+from tree_sitter import Node
 
 from depbump.archives import Archive
 from depbump.errors import Unreachable
@@ -19,7 +22,7 @@ from . import hints
 from .codebase import Codebase, all_carriers, carriers
 from .drift import Drift
 from .findings import Verdicts
-from .packages import Module
+from .packages import Module, Package
 from .scopes import Facts
 from .statements import Checker
 from .types import likely_name
@@ -78,31 +81,36 @@ class Assessment:
         if not (imports := self._imports()):
             return self.result
         parallel(lambda world: world.module.folders, [self.old, self.new])
-        marks: set[str] = set()
-        for path, source, one in imports:
-            if self._is_ours(source):
-                self._check_import(source, one)
-            elif not source.is_built(self.system):
-                continue
-            package = self.old.package(one.path)
-            alias = {one.alias or (package.name if package else likely_name(one.path))}
-            self._check(path, source, None if "." in alias else alias)
-            marks |= carriers(source, alias) - alias
+        carried = {name for place in imports for name in self._check_importer(*place)}
         drift = Drift(self.old, self.new)
         changed, reshaped = drift.changed_names()
-        seeds = [one.path for _, _, one in imports] + (self._client_paths() if changed or reshaped else [])
-        marks |= changed
-        folders = self.code.folders(self.root)
-        near = [(path, one) for path in self.code.downstream(self.root, seeds) for one in folders[path]]
-        near = [(path, source) for path, source in near if self.subject.covers(source.path)]
-        marks |= all_carriers([source for _, source in near], reshaped)
-        for path, source in near:
-            self._check(path, source, marks | self._client_names(source) if reshaped else marks)
+        imported = [one.path for _, _, one in imports] + (self._client_paths() if changed or reshaped else [])
+        self._check_downstream(imported, carried | changed, reshaped)
         verdicts = Verdicts(drift, self.subject.target, changed)
         verdicts.judge(self.before, self.after)
         self.result.findings += verdicts.findings
         self.result.gaps += verdicts.listed_gaps()
         return self.result
+
+    def _check_importer(self, path: str, source: Source, one: Import) -> set[str]:
+        """Gives the names by which the module's values can leave the file."""
+        if self._is_ours(source):
+            self._check_import(source, one)
+        elif not source.is_built(self.system):
+            return set()
+        package = self.old.package(one.path)
+        alias = {one.alias or (package.name if package else likely_name(one.path))}
+        self._check(path, source, None if "." in alias else alias)
+        return carriers(source, alias)
+
+    def _check_downstream(self, imported: list[str], marks: set[str], reshaped: set[str]) -> None:
+        """A file can use the module's types without importing it."""
+        folders, covers = self.code.folders(self.root), self.subject.covers
+        paths = self.code.downstream(self.root, imported)
+        near = [(path, source) for path in paths for source in folders[path] if covers(source.path)]
+        marks = marks | all_carriers([source for _, source in near], reshaped)
+        for path, source in near:
+            self._check(path, source, marks | self._client_names(source) if reshaped else marks)
 
     def assess(self) -> Comparison:
         """Adds the uses, and what changed behind them."""
@@ -166,20 +174,21 @@ class Assessment:
             return
         package = self.code.package_of(self.root, path, self.system, source)
         for node in source.root.named_children:
-            if (source.path, node.start_byte) in self.checked or node.type in (
-                "import_declaration",
-                "comment",
-            ):
+            place = source.path, node.start_byte
+            if place in self.checked or node.type in ("import_declaration", "comment"):
                 continue
             if marks is None or not marks.isdisjoint(WORD.findall(syntax.text(node))):
-                self.checked.add((source.path, node.start_byte))
-                try:
-                    if is_damaged(node):
-                        raise SyntaxError
-                    Checker(self.old, package, source, self.before).evaluate(node)
-                    Checker(self.new, package, source, self.after).evaluate(node)
-                except (SyntaxError, RecursionError):
+                self.checked.add(place)
+                if not self._evaluate(package, source, node):
                     self.result.gaps.append(f"{source.path}:{syntax.line(node)} could not be parsed.")
+
+    def _evaluate(self, package: Package, source: Source, node: Node) -> bool:
+        with contextlib.suppress(RecursionError):
+            if not is_damaged(node):
+                Checker(self.old, package, source, self.before).evaluate(node)
+                Checker(self.new, package, source, self.after).evaluate(node)
+                return True
+        return False
 
     def _check_import(self, source: Source, one: Import) -> None:
         before, after, target = self.old.package(one.path), self.new.package(one.path), self.subject.target
@@ -199,10 +208,8 @@ class Assessment:
             summary = f"The package `{before.name}` is named `{after.name}` in {target}"
             self._add("module-format", one.path, summary, at, f"Import it as `{before.name}`.")
         if after and self.new_path != self.name:
-            summary, fix = (
-                f"{target} is published as `{self.new_path}`",
-                "`depbump apply` rewrites these imports.",
-            )
+            summary = f"{target} is published as `{self.new_path}`"
+            fix = "`depbump apply` rewrites these imports."
             self._add("module-format", self.name, summary, at, fix).effect = "info"
 
     def _split_off(self) -> list[str]:

@@ -13,7 +13,7 @@ from .world import World
 
 MOST_REACHED = 1500
 _FAILS = frozenset("panic Errorf Fatal Fatalf Exit".split())
-_LITERAL = re.compile(r"""[\d"`']|(true|false)$""")
+_MARK = re.compile(r"""[\d"`'<>!+/%^-]|[=&|]{2}|(true|false)$""")
 
 Key = tuple[str, str]
 """A package's path, and a name in it."""
@@ -23,8 +23,12 @@ Roots = frozenset[Key]
 
 
 class Traits(NamedTuple):
-    literals: frozenset[str]
+    marks: frozenset[str]
+    """Its literals and operators."""
     failures: int
+
+
+_NOTHING = Traits(frozenset(), 0)
 
 
 class Reach:
@@ -87,15 +91,15 @@ class Reach:
     @once
     def traits(self, key: Key) -> Traits:
         """The words of a failure's message are not among its literals."""
-        literals, failures = set(), 0
+        marks, failures = set(), 0
         for declaration in self.defining(key):
             tokens, message = declaration.tokens, -1
             for number, token in enumerate(tokens):
                 if token in _FAILS or (token == "New" and tokens[number - 2] == "errors"):
                     failures, message = failures + 1, number + 2
-                elif number != message and _LITERAL.match(token):
-                    literals.add(token)
-        return Traits(frozenset(literals), failures)
+                elif number != message and _MARK.match(token):
+                    marks.add(token)
+        return Traits(frozenset(marks), failures)
 
 
 def roots_of(symbol: Symbol, whole: bool) -> Roots:
@@ -113,22 +117,26 @@ class Behaviour:
 
     @once
     def changed(self, roots: Roots) -> list[Key] | None:
-        """The reached definitions that differ; None if there are too many to compare."""
+        """The reached definitions that differ; None if they are too many, or in no plain build."""
         before = self.old.closure(roots)
         after = self.new.closure(roots) if before is not None else None
-        if before is None or after is None:
+        if before is None or after is None or not (before or all(name == "init" for _, name in roots)):
             return None
         return sorted({key for key in before if self._differs(key)} or after - before)
 
     def is_harmless(self, roots: Roots) -> bool:
-        """The code keeps its literals, and fails in no more ways. In sum, as it may move between helpers."""
+        """No definition lost a literal or an operator, but to a new helper, and no failure was added."""
         if not (changed := self.changed(roots)):
             return changed is not None
         before, after = self.old.closure(roots) or set(), self.new.closure(roots) or set()
-        then = [self.old.traits(key) for key in {*changed, *before - after} & before]
-        now = [self.new.traits(key) for key in {*changed, *after - before} & after]
-        lost = set().union(*(one.literals for one in then)).difference(*(one.literals for one in now))
-        return not lost and sum(one.failures for one in now) <= sum(one.failures for one in then)
+        lost: set[str] = set()
+        failures = 0
+        for key in {*changed, *before ^ after}:
+            then = self.old.traits(key) if key in before else _NOTHING
+            now = self.new.traits(key) if key in after else _NOTHING
+            lost |= then.marks - now.marks
+            failures += now.failures - then.failures
+        return failures <= 0 and not lost.difference(*(self.new.traits(key).marks for key in after - before))
 
     @once
     def _differs(self, key: Key) -> bool:

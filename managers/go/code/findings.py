@@ -29,9 +29,8 @@ class Verdicts:
     def judge(self, before: Facts, after: Facts) -> None:
         for key, now in after.items():
             then = before.get(key)
-            if now.holds or any(
-                value.type.spoilt for value in now.values[: 2 if now.question == "flow" else 1]
-            ):
+            operands = _types(now)[: 2 if now.question == "flow" else 1]
+            if now.holds or any(type.spoilt for type in operands):
                 if then and now.holds and now.question in ("name", "member"):
                     self._deprecation(then, now)
             elif now.holds is False and (not then or then.holds is not False):
@@ -68,12 +67,12 @@ class Verdicts:
                 return True
         # It compiled, so it still does if the new value fits the old, and the old place fits the new.
         steps = [(gives, gave)] * (gives != gave) + [(wanted, wants)] * (wanted != wants)
-        return not all(rules.assignable(self.new, *step) for step in steps) or (
-            bool(then.holds) and not steps
-        )
+        return not all(rules.assignable(self.new, *step) for step in steps) if steps else bool(then.holds)
 
     def _report(self, effect: Effect, then: Fact, now: Fact) -> None:
-        if then.symbol and now.question in ("name", "member") and self._is_same_receiver(then, now):
+        is_ours = then.symbol and self.old.is_upgraded(then.symbol.package.path)
+        receivers = {fact.values[0].type.pointee.name for fact in (then, now) if fact.values}
+        if then.symbol and is_ours and now.question in ("name", "member") and len(receivers) < 2:
             self.findings.append(self._removal(then.symbol, now))
             return
         if not (culprit := self._culprit(then, now)):
@@ -84,27 +83,12 @@ class Verdicts:
             finding = self._interface(finding, then, now)
         self.findings.append(finding)
 
-    def _is_same_receiver(self, then: Fact, now: Fact) -> bool:
-        same = not then.values or then.values[0].type.pointee.name == now.values[0].type.pointee.name
-        return (
-            same
-            and bool(then.symbol)
-            and self.old.is_upgraded(then.symbol.package.path if then.symbol else "")
-        )
-
     def _culprit(self, then: Fact, now: Fact) -> Symbol | None:
         """The module's name behind the side that changed, or else a type of the module's that is involved."""
         pairs = list(zip(then.values, now.values, strict=False))
         suspects = [old.origin or new.origin for old, new in reversed(pairs) if old.type != new.type]
-        named = [
-            part
-            for old, _ in reversed(pairs)
-            for part in old.type.walk()
-            if self.old.is_upgraded(part.package)
-        ]
-        suspects += [
-            self.old.symbol(part) for part in sorted(named, key=lambda part: not self.drift.reshaped(part))
-        ]
+        parts = [part for old, _ in reversed(pairs) for part in old.type.walk()]
+        suspects += map(self.old.symbol, sorted(parts, key=lambda part: not self.drift.reshaped(part)))
         suspects += [value.origin for value in then.values] + [then.symbol]
         return next((one for one in suspects if one and self.old.is_upgraded(one.package.path)), None)
 
