@@ -46,7 +46,8 @@ def plain(text: str, known: Mapping[str, str] = {}, links: list[Link] | None = N
             return f"`{code.strip()}`"
         if match["subject"]:
             return _role((match["role"] or match["myst"]).rpartition(":")[2], match["subject"])
-        if match["href"] and not match["link"]:  # Sphinx's default role, or just code
+        if match["href"] and not match["link"] and "://" not in match["href"]:
+            # Sphinx's default role, or just code
             return _role("", match[0][1:-1]) if re.fullmatch(r"\w+\.[\w.]+", match["href"]) else match[0]
         if match["href"]:
             return linked(match["title"].strip(), match["href"])

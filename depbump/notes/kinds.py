@@ -17,9 +17,12 @@ _GROUPS: list[tuple[Group, str]] = [
     ("deprecation", r"deprecat\w*"),
     ("security", r"security|vulnerabilit\w+"),
     ("chore", r"docs?|documentation|tests?|testing|ci|chores?|internals?|trivial|style|build|meta|dev ?deps"),
-    ("chore", r"housekeeping|maintenance|contributors?|translations?|tooling|examples?|infra\w*"),
+    (
+        "chore",
+        r"housekeeping|maint(?:enance)?|tst|bld|contributors?|translations?|tooling|examples?|infra\w*",
+    ),
     ("fix", r"fix(?:e[sd])?|bugs?|bug ?fix(?:es)?|hotfix|regressions?|robustness"),
-    ("feature", r"feat(?:ures?)?|add(?:ed|itions?)?|new|enhancements?|improve(?:d|ments?)|usecase"),
+    ("feature", r"feat(?:ures?)?|add(?:ed|itions?)?|new|enh(?:ancements?)?|improve(?:d|ments?)|usecase"),
     ("feature", r"perf(?:ormance)?"),
     ("changed", r"change[ds]?"),
     ("general", r"misc\w*|other|deps|dependenc\w+|packaging|refactor\w*|reverts?|highlights|summary|notes?"),
@@ -97,7 +100,8 @@ def classify(text: str, above: Group | None, tags: str = "", named: bool = False
         return "breaking"
     if said == "chore" and "deprecated" not in prose:
         return "other"
-    return "breaking" if wording.BREAKS(prose) else _unless_breaking(prose, said, named)
+    outcome = prose.partition(". ")[2] if wording.REPORTS_BUG.match(prose) and " now " not in prose else prose
+    return "breaking" if wording.BREAKS(outcome) else _unless_breaking(prose, said, named)
 
 
 def _unless_breaking(prose: str, said: Group | None, named: bool) -> EntryKind:

@@ -127,7 +127,8 @@ def _cut(document: Document, text: str, headings: list[Heading], span: Span) -> 
         version = document.version or titles.name_version(name)
         return cutting.changelog(headings, span, [version] if version else [])
     stated = titles.guide_version(name, span) or _newest_mentioned(text, span)
-    version = stated or span.boundary or document.version
+    version = stated or (span.boundary if document.version or _names_a_line(text, span) else None)
+    version = version or document.version
     return cutting.guide(headings, span, [version] if version else [])
 
 
@@ -137,6 +138,12 @@ def _newest_mentioned(text: str, span: Span) -> str | None:
     opening = re.sub(rf"(?i)\bfrom (?:{named} )?(?:v|version )?[\d.]+", "", text[:1200])
     mentions = re.findall(rf"(?i)(?:\bv|\bversion |{named} v?)(\d{{1,3}}(?:\.\d{{1,3}})?)\b", opening)
     return max(mentions, key=lambda version: (version in span, number(version)), default=None)
+
+
+def _names_a_line(text: str, span: Span) -> bool:
+    """A guide that names neither side of the upgrade tells how to move from some other library."""
+    lines = "|".join(re.escape(".".join(map(str, side.line))) for side in (span.low, span.high))
+    return bool(re.search(rf"(?i)\b(?:v|version )(?:{lines})\b|(?<![\w.])(?:{lines})\.[0x]\b", text))
 
 
 def _keep_remark(lines: list[str], heading: Heading) -> int:

@@ -21,7 +21,8 @@ _NOT_API = (
     r"(?!(?:\w+ ){0,3}(?:unused|unneeded|unnecessary|redundant|obsolete ex|duplicat|dead|extra|stray|useless"
     r"|leftover|superfluous|trailing|internal|us(?:es?|age) of|dependenc|deps|references?|mentions?|warning"
     r"|typo|comment|test|workaround|check|need|restriction|limitation|requirement|debug|badge|link|doc"
-    r"|example|readme|ci\b|build|lint|\S+ (?:bounds?|depend|files?\b))|`file`)"
+    r"|example|readme|ci\b|build|lint|repo\b|\S+ (?:bounds?|depend|link|files?\b))|`file`"
+    r"|[^.;]{0,60} (?:from|in) (?:the )?(?:docs|documentation|readme|tests))"
 )
 _TROUBLE = (
     r"(?:\w+ly )?(?:crash|fail|hang|leak|panic|break|caus|raise|throw|error|los[et]|warn|need|require|trigger"
@@ -55,7 +56,7 @@ SUPPORT = Phrases(
     ("drop", rf"\bdrop(?:ped|s)? (?:eol )?{_RUNTIME} ?[v<>=]* ?\d"),
     ("remove", rf"\bremoved? (?:eol )?{_RUNTIME} ?[v<>=]* ?\d"),
     ("require", rf"\brequires? (?:at least )?{_RUNTIME} ?[v<>=]* ?\d"),
-    ("minim", rf"\bminim(?:um|al) (?:\w+ ){{0,2}}(?:{_RUNTIME}|version)"),
+    ("minim", rf"\bminim(?:um|al) (?!support )(?:\w+ ){{0,2}}(?:{_RUNTIME}|version)"),
     ("now", rf"\bnow \w+ {_RUNTIME} ?[\d.]+\+? (?:and|or) (?:above|later|newer|higher)"),
     ("msrv", ""),
     ("esm", r"esm[- ]only|pure esm"),
@@ -72,7 +73,9 @@ BREAKS = Phrases(
     ("replaced", rf"(?:{_BEING}|` )(?:both |all )?replaced (?:by|with)"),
     ("no longer", rf"no longer (?!{_TROUBLE})"),
     ("more", rf"(?:not|n't) (?!{_TROUBLE})[^.;]{{0,80}}any ?more"),
-    ("now", rf"(?<!can )\bnow (?:\w+ly |also |always |be )?(?<!correctly )(?<!properly ){_DEMAND}|must now"),
+    ("now", rf"(?<!can )\bnow (?:\w+ly |also |always |be )?(?<!correctly )(?<!properly ){_DEMAND}"),
+    ("now", rf"must now|will now (?!{_GAIN})"),
+    ("been changed", r"(?:has|have) been changed"),
     ("instead of", r"(?:raise|throw|return)(?:s|e?d|ing)? [^.;]{0,70}instead of|error instead of"),
     ("rather than", r"(?:raise|throw|return)(?:s|e?d|ing)? [^.;]{0,70}rather than"),
     ("default", r"\bdefaults? (?:\S+ ){0,6}?(?:changed|now)\b|\bnew default|\bnow [^.;]{0,50}by default"),
@@ -82,7 +85,7 @@ BREAKS = Phrases(
     ("your ", r"(?:may|might|will|could) (?:need|require|break) (?:\w+ ){0,3}your "),
     ("strict", r"\bstricter|more strict|\bstrictly"),
     ("validation", r"(?:add(?:ed|s)?|introduce[ds]?) (?:\S+ ){0,4}validation"),
-    ("applies", r"` (?:now |also )*applies to"),
+    ("applies", r"(?:now|also) applies to"),
     ("allow", rf"{_OPENING}(?:disallow|(?:don.t|do not) allow)|{_BEING}disallowed"),
     *((verb, rf"{_OPENING}{verb}(?:s|e?d)? ") for verb in "reject refuse forbid enforce validate".split()),
     *((verb, rf"{_OPENING}{verb}(?:s|d)? (?!\w* ?(?:better|clear))") for verb in ("raise", "throw")),
@@ -91,18 +94,20 @@ BREAKS = Phrases(
 
 CHANGES = Phrases(
     ("now", rf"(?<!can )(?<!may )(?<!for )\bnow\b(?! (?:{_GAIN}))"),
-    ("chang", rf"{_OPENING}chang(?:e[ds]?|ing) {_NOT_API}|\b(?:has|have|was|were|been) changed"),
+    ("chang", rf"{_OPENING}chang(?:e[ds]?|ing) {_NOT_API}|\b(?:has|have|was|were) changed"),
     ("changed", r"changed (?:from|to)"),
     *((verb, rf"{_OPENING}{verb}(?:e?[ds])? (?:\w+ )?`_") for verb in "move replace disable require".split()),
     ("not ", r"(?:does|do|is|are|will) not (?:fall|preserv|accept|set|inherit|includ|support)"),
     ("will ", r"will (?:ignore|raise|throw|be \w+ only)"),
-    ("only", r"accepts only|only accepts|(?:keyword|positional)[- ]only|^make [^.;]{0,60}only"),
+    ("only", r"accepts only|only accept|(?:keyword|positional)[- ]only|^make [^.;]{0,60}only"),
     ("make", r"\bmake `_` (?:\w+ ){0,2}(?:private|required|async|immutable)"),
     ("by default", r"(?:uses?|enabled?|disabled?|on|off) (?:\S+ ){0,3}by default"),
     ("previously", r"(?:[(.;,] ?|^)previously"),
     ("instead of", r"` [^.;]{0,60}instead of"),
     ("in favo", ""),
-    ("raises", r"\braises (?:an? )?`"),
+    ("raise", r"\braises (?:an? )?`|(?:`|error|exception) (?:is|will be) raised"),
+    ("will be", rf"`[^.;]{{0,40}} will be (?!{_GAIN})\w+(?:ed|t)\b"),
+    ("return", r"^returns? "),
     ("throws", r"\bthrows (?:an? )?(?:`|error|exception)"),
     ("require", r"^requires? \S+ ?>"),
     ("instead of", r"^(?:migrate|switch)\w* to "),
@@ -118,10 +123,16 @@ HARMLESS = Phrases(
     ),
     ("fix", r"\b(?:is|been|now|was) fixed|this fixes"),
     ("internal", r"\binternal(?:ly| implementation)"),
+    ("test suite", ""),
     ("ci", r"\bci\b"),
     ("build", r"\bbuild (?:backend|system|tool)"),
-    *((word, "") for word in ("performance", "faster", "typo", "readme", "docstring", "test suite")),
+    *((word, "") for word in "performance faster typo readme docstring devdep".split()),
 )
+
+REPORTS_BUG = re.compile(
+    r"(?:bug|regression) (?:in|wh)|fix(?:e[sd])? (?:an? )?(?:bug|regression|issue|crash)"
+)
+"""What follows tells of the old fault, in the words of a change."""
 
 SECURITY = Phrases(
     ("security", r"security (?:fix|issue|advis)"),
@@ -136,10 +147,12 @@ FEATURE = Phrases(
     ("now", r"\b(?:can now|now (?:support|accept))"),
 )
 DEPRECATES = Phrases(
-    ("deprecat", rf"{_OPENING}(?:soft-)?deprecat(?:e[ds]?|ing) |{_BEING}(?:a )?deprecated|deprecationwarn"),
+    ("deprecat", rf"{_OPENING}(?:soft-)?deprecat(?:e[ds]?|ing) |{_BEING}(?:a )?deprecated"),
+    ("deprecat", r"as deprecated|deprecationwarn|to deprecate"),
 )
 FUTURE = re.compile(
     r"\b(?:will|would|may|might|to|shall) (?:\w+ )?(?:be (?:\w+ )?(?:removed|dropped|changed|required)|stop"
     r"|become|no longer|raise)[^.;]{0,80}|\b(?:for|before|pending|future) removal|in (?:a|the) future[^.;]*"
+    r"|(?<=deprecate) and remove"
 )
 """What a deprecation says of a later release."""

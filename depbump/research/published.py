@@ -30,7 +30,9 @@ class Published:
             if not need.missing and not need.guide:
                 return
             if not (archive := opener(span.target)):
-                found.tried.append(f"registry: there is no source archive of up to {self.limit >> 20} MB")
+                found.tried.append(
+                    f"registry: no further archive of up to {self.limit >> 20} MB is published"
+                )
             elif self._add(found, archive, span):
                 self._backports(found, opener)
 

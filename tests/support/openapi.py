@@ -9,9 +9,12 @@ import os
 import re
 from pathlib import Path
 
+PATH = os.environ.get("GITHUB_OPENAPI")
+"""Read now, as a test may clear the environment."""
+
 
 def available():
-    return bool(os.environ.get("GITHUB_OPENAPI"))
+    return bool(PATH)
 
 
 def check(method, path, status, body):
@@ -29,7 +32,7 @@ def check(method, path, status, body):
 
 @functools.cache
 def description():
-    return json.loads(Path(os.environ["GITHUB_OPENAPI"]).read_bytes(), object_hook=_as_json_schema)
+    return json.loads(Path(PATH).read_bytes(), object_hook=_as_json_schema)
 
 
 def _as_json_schema(node):

@@ -31,6 +31,7 @@ def entry(heading, text):
         ("Other", "Fixed a flaw (CVE-2020-1)", "security"),
         ("Fixed", "`load` no longer crashes on empty files", "fix"),
         ("Fixed", "`load` now correctly returns the last row", "fix"),
+        ("Fixed", "Bug in `load` returning a list instead of a tuple", "fix"),
         ("Other", "`load` now accepts a path", "feature"),
         ("Changed", "Improved the speed of `load`", "feature"),
         ("Other", "Added `remove` and `no longer`", "feature"),

@@ -106,7 +106,8 @@ def test_a_readme_gives_its_changelog_and_its_guide_alone():
     [
         ("migrate-to-2.0.0.md", "Mine.", "2.0.0"),
         ("migrate-to-1.0.0.md", "Mine.", None),
-        ("UPGRADING.md", "Mine.", "2.0.0"),
+        ("UPGRADING.md", "Coming from a rival? Mine.", None),
+        ("UPGRADING.md", "# Changes since 1.x\n# Notes\nMine.", "2.0.0"),
         ("UPGRADING.md", "Demo v1 changed much. Mine.", None),
         ("MIGRATION.md", "# v2 to v3\nNo.\n# v1 to v2\nMine.\n# v0 to v1\nNo.\n# From a rival\nNo.", "2"),
         ("MIGRATION.md", "# Migrating from 1.x\nMine.", "2.0.0"),

@@ -153,7 +153,7 @@ def test_anonymous_calls_go_to_the_riskiest_and_stay_within_the_limit(
 def test_gitlab(serve, publish, research):
     files = {
         "HEAD": {"CHANGES.md": "## 1.1.0\n- Added `a`."},
-        "v2.0.0": {"docs/upgrading.md": "`c` is gone."},
+        "v2.0.0": {"docs/upgrade-to-2.md": "`c` is gone."},
     }
     project = Project(files, [("v2.0.0", "Removed `b`.")], ["v1.1.0", "v1.2.0"], ["Tidy the parser"])
     gitlab = serve(GitLab, "acme/tools/demo", project)
