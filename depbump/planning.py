@@ -48,6 +48,12 @@ def make_plan(
 
     with Progress("Researching and assessing", len(rows)) as progress:
         parallel(work, rows, WORKERS)
+    passes = None
+    if context.settings.uses_model:
+        from depbump.ai.passes import Passes
+
+        passes = Passes(context, repo, output, library.read, {row: judge_of[row] for row in rows})
+        passes.run()
     with Progress("Finding how far each can safely go", len(judges)):
         concluded = {row: upgrade for part in parallel(conclude, judges, 4) for row, upgrade in part.items()}
     for row, upgrade in concluded.items():
@@ -59,7 +65,6 @@ def make_plan(
     consolidated = consolidate(
         map(output.read_research, sorted({one.research for one in upgrades})), together
     )
-    output.write("consolidated.md", plugins.report("markdown").render(consolidated))
 
     failures = [problem for row in survey.behind if (problem := judge_of[row].at_target(row).problem)]
     plan = Plan(
@@ -75,6 +80,9 @@ def make_plan(
         inputs=store.inputs(repo, inventory.projects),
         fingerprint=repo.fingerprint,
     )
+    if passes:
+        passes.annotate(plan, concluded, consolidated)
+    output.write("consolidated.md", plugins.report("markdown").render(consolidated))
     steps.arrange(plan, repo, inventory.projects)
     output.write_plan(plan)
     output.record(finished=True)

@@ -86,6 +86,23 @@ class Settings(Config, kw_only=True):
     osv_url: str = "https://api.osv.dev"
     ai: bool = False
     model: str | None = None
+    research_model: str | None = None
+    consolidate_model: str | None = None
+    assess_model: str | None = None
+    fix_model: str | None = None
+    ai_provider: Literal["anthropic", "bedrock", "vertex"] = "anthropic"
+    ai_url: str | None = None
+    ai_budget: Annotated[int, Meta(ge=0)] = 1_000_000
+    """Tokens for the whole run, in and out."""
+    ai_window: Annotated[int, Meta(ge=16_000)] = 200_000
+    ai_workers: Annotated[int, Meta(ge=1, le=48)] = 16
+    ai_timeout: Annotated[float, Meta(gt=0)] = 300
+    ai_web_search: bool = False
+    ai_dry_run: bool = False
+
+    @property
+    def uses_model(self) -> bool:
+        return self.ai or bool(self.model) or self.ai_dry_run
 
     @property
     def cache_path(self) -> Path:

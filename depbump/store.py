@@ -21,7 +21,12 @@ from depbump.records.project import Project
 from depbump.records.research import Research
 from depbump.repo import Repo
 
-_WORKER_FILE = re.compile(r"(research/\w+|impact)/\w[\w.+@-]*\.(md|json)")
+_WORKER_FILE = re.compile(r"(research/\w+|impact|requests)/\w[\w.+@-]*\.(md|json)")
+
+
+class _Journal(msgspec.Struct):
+    files: list[str] = []
+    workers: dict[str, dict[str, Any]] = {}
 
 
 def folder(context: Context, repo: Repo) -> Path:
@@ -57,6 +62,12 @@ class Store:
         if _WORKER_FILE.fullmatch(name):
             self._files.add(name)
 
+    def read(self, name: str) -> bytes:
+        """Empty for what is not there. The folder may have come with the repo, so this proves nothing."""
+        with contextlib.suppress(Unreadable):
+            return Repo(self.folder).read(name)
+        return b""
+
     def write_research(self, research: Research) -> str:
         """Markdown for people, and beside it the record that the later passes start from."""
         stem = f"research/{research.ecosystem}/{file_name(research.name, research.current, research.target)}"
@@ -65,7 +76,11 @@ class Store:
         return f"{stem}.md"
 
     def read_research(self, name: str) -> Research:
-        return msgspec.json.decode((self.folder / name).with_suffix(".json").read_bytes(), type=Research)
+        record = f"{name.removesuffix('.md')}.json"
+        try:
+            return msgspec.json.decode(self.read(record), type=Research)
+        except msgspec.DecodeError:
+            raise Unreadable(record, "is missing or damaged. Run `depbump plan` again.") from None
 
     def write_plan(self, plan: Plan) -> None:
         markdown, upgrades = plugins.report("markdown"), {upgrade.id: upgrade for upgrade in plan.upgrades}
@@ -76,25 +91,31 @@ class Store:
         for suffix, format in ("json", "json"), ("md", "markdown"), ("html", "html"), ("sarif", "sarif"):
             self.write(f"plan.{suffix}", plugins.report(format).render(plan))
 
+    def reopen(self) -> None:
+        """For a command that adds workers to a finished run."""
+        self._files |= {name for name in self.earlier.get("files", []) if _WORKER_FILE.fullmatch(name)}
+        self.workers |= self.earlier.get("workers", {})
+
     def record(self, *, finished: bool) -> None:
         """Writes `run.toml`. A finished run also removes the files of earlier runs that it did not write."""
         with self._lock:
             stale = {
-                name for name in self.earlier.get("files", []) if _WORKER_FILE.fullmatch(str(name))
+                name for name in self.earlier.get("files", []) if _WORKER_FILE.fullmatch(name)
             } - self._files
             for name in stale if finished else ():
                 if (self.folder / name).parent.resolve().is_relative_to(self.folder):
                     (self.folder / name).unlink(missing_ok=True)
             files = sorted(self._files if finished else self._files | stale)
-            workers = dict(sorted(self.workers.items()))
+            workers = dict(sorted(self.workers.copy().items()))
             self.write(
                 "run.toml",
                 tomli_w.dumps({"schema": 1, "finished": finished, "files": files, "workers": workers}),
             )
 
     def _read_journal(self) -> dict[str, Any]:
-        with contextlib.suppress(OSError, ValueError):
-            return tomllib.loads(decode((self.folder / "run.toml").read_bytes()))
+        with contextlib.suppress(ValueError, msgspec.ValidationError, RecursionError):
+            journal = tomllib.loads(decode(self.read("run.toml")))
+            return msgspec.structs.asdict(msgspec.convert(journal, _Journal))
         return {}
 
 

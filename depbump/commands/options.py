@@ -36,6 +36,7 @@ def sources(parser: ArgumentParser) -> None:
 def model(parser: ArgumentParser) -> None:
     switch(parser, "--ai", "add Claude to each pass")
     parser.add_argument("--model", metavar="ID", help="the model for every pass; implies --ai")
+    parser.add_argument("--ai-budget", metavar="TOKENS", help="the most to spend (default: 1000000)")
 
 
 def planning(parser: ArgumentParser) -> None:
@@ -43,6 +44,8 @@ def planning(parser: ArgumentParser) -> None:
     for add in path, folder, selection, targets, sources, model:
         add(parser)
     output(parser, "sarif")
+    unsent = "write what --ai would send, with an estimate, and send nothing"
+    parser.add_argument("--dry-run", dest="ai_dry_run", action="store_true", default=None, help=unsent)
     verdicts = ["breaks", "blocked", "review", "unknown", "safe"]
     parser.add_argument("--fail-on", choices=verdicts, help="exit with 1 on this verdict or a worse one")
 

@@ -1,0 +1,1 @@
+"""Claude in the same stages. Imported only under `--ai`."""
