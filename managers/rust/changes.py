@@ -1,21 +1,21 @@
 """Looks each reference up again in the new release, and says what became of it."""
 
 from collections.abc import Iterator
-from typing import Literal
 
-from depbump.records.impact import Comparison, Edit, Effect, Finding, Site, Use
+from depbump.records.impact import Comparison, Edit, Effect, Finding, Site
 
-from ..syntax import fingerprint, line, text
+from ..syntax import line
 from . import contracts, macros, moves, shapes
 from .contracts import Change, Contracts, header
 from .inference import STANDARD_METHODS, UNKNOWN, Inference, Type, belongs
 from .items import Item
 from .linking import Release
 from .nodes import child, parts
+from .references import Reference
 from .resolver import Found
 from .succession import Succession
-from .walker import Reference
 
+_TOKENS = "token_tree", "macro_definition", "attribute"
 _TYPES = "struct", "enum", "type"
 
 
@@ -27,6 +27,7 @@ class Changes:
         self.succession = Succession(after, self.new)
         self.contracts = Contracts(old, self.new, self.succession)
         self.comparison = Comparison()
+        self._held: set[tuple[str, Item | None]] = set()
 
     def judge(self, reference: Reference) -> None:
         before = reference.found
@@ -34,7 +35,7 @@ class Changes:
             return
         after, owner = self._again(reference)
         if reference.sure or "_" in reference.name:
-            self.comparison.uses.append(self._use(reference, after))
+            self.comparison.uses.append(reference.use(after.item))
         if after.off and not before.off:
             self._switched_off(reference, after)
         elif before.item and after.item:
@@ -84,7 +85,7 @@ class Changes:
             yield from self.contracts.implementation(reference, before, after)
         elif reference.role == "type" and before.kind != "module":
             yield from self.contracts.named_type(reference, before, after)
-        elif before.kind != "module" and reference.syntax.type not in ("token_tree", "macro_definition"):
+        elif before.kind != "module" and reference.syntax.type not in _TOKENS:
             yield from self._shape(reference, before, after)
         if not self.compatible and reference.sure:
             yield from contracts.behaviour(before, after)
@@ -95,7 +96,7 @@ class Changes:
             yield from shapes.fields(self.contracts, reference, old, new)
         if reference.role == "pattern" and before.parent and after.parent:
             for change in shapes.exhaustive(reference, before.parent, after.parent):
-                self._report(reference, change, after.parent.source, qualified(reference).rpartition("::")[0])
+                self._report(reference, change, after.parent.source, reference.qualified.rpartition("::")[0])
 
     def _macro(self, reference: Reference, before: Item, after: Item) -> Iterator[Change]:
         if self.compatible or macros.unchanged(before, after):
@@ -116,7 +117,9 @@ class Changes:
         )
         while not kind.item and kind.arguments:
             kind = kind.argument()
-        if kind.item and belongs(kind) and (heir := self.succession.heir(kind).item):
+        is_first = (reference.scope.file, kind.item) not in self._held
+        self._held.add((reference.scope.file, kind.item))
+        if is_first and kind.item and belongs(kind) and (heir := self.succession.heir(kind).item):
             source = reference.scope.crate.sources.text(reference.scope.file)
             for change in shapes.lost_traits(self.contracts, source, kind.item, heir):
                 self._report(reference, change, heir.source, f"{self.before.name}::{kind.name}")
@@ -170,7 +173,10 @@ class Changes:
         trait = self.old.implemented(item.parent) if item.parent.kind == "impl" else UNKNOWN
         if owner.item and not trait.item and trait.name in shapes.traits(self.new, owner.item):
             return  # now derived, or left to the trait's own default
-        if belongs(reference.owner) and not owner.item and not in_trait:
+        bounds = owner.arguments if owner.name == "impl" else ()
+        if (belongs(reference.owner) and not owner.item and not in_trait) or any(
+            one.name == "_" for one in bounds
+        ):
             if name not in STANDARD_METHODS:
                 self._gap(reference, f"belongs to a type that was not found in {self.after.label}")
         elif item.kind != "field" and self._generators(reference, Found(), owner):
@@ -216,7 +222,9 @@ class Changes:
         item = reference.owner.item
         if item and (reference.name in STANDARD_METHODS or not (old or macros.is_derived(item))):
             return
-        if old and old == self._generators(reference, after, owner):
+        # A macro's module or type may be the same while what the path names inside it is not.
+        deep = len(reference.found.rest) > 1
+        if old and not deep and old == self._generators(reference, after, owner):
             return
         gone = self.releases[0].mentions(reference.name) and not self.releases[1].mentions(reference.name)
         if gone and not after.exists:
@@ -239,7 +247,7 @@ class Changes:
 
     def _gap(self, reference: Reference, reason: str) -> None:
         if reference.sure:
-            self.comparison.gaps.append(f"`{qualified(reference)}` {reason}.")
+            self.comparison.gaps.append(f"`{reference.qualified}` {reason}.")
 
     def _report(
         self,
@@ -249,7 +257,7 @@ class Changes:
         name: str = "",
         edits: list[Edit] | None = None,
     ) -> None:
-        name = "::".join(filter(None, [name or qualified(reference), change.member]))
+        name = "::".join(filter(None, [name or reference.qualified, change.member]))
         doubted = not reference.sure or (reference.role == "method" and not self._is_typed(reference, change))
         if doubted and change.effect == "info":
             return
@@ -270,48 +278,6 @@ class Changes:
         """A common name on a value of unknown type may be that type's own method, not the trait's."""
         return reference.owner != UNKNOWN or "_" in reference.name or change.fix.startswith("Add `use")
 
-    def _use(self, reference: Reference, after: Found) -> Use:
-        item = reference.found.item
-        arguments = parts(child(reference.syntax, "arguments"))
-        differs = (
-            item
-            and after.item
-            and item.kind == "function"
-            and fingerprint(item.node) != fingerprint(after.item.node)
-        )
-        filled = self.old.parameters(item) if item and arguments else []
-        return Use(
-            name=qualified(reference).replace("::", "."),
-            site=reference.site,
-            kind=_USE_KINDS.get(reference.role, "read"),
-            aliases=[".".join([self.before.name, *item.scope.path, *_lineage(item)])] if item else [],
-            literals=[text(one).strip('"') for one in arguments if one.type == "string_literal"],
-            parameters=[name for name, _ in filled if name != "self"],
-            changed=True
-            if differs
-            else False
-            if item and after.item and _is_inert(item, after.item)
-            else None,
-        )
-
-
-_USE_KINDS: dict[str, Literal["import", "call", "subclass", "type"]] = {
-    "import": "import",
-    "type": "type",
-    "call": "call",
-    "method": "call",
-    "macro": "call",
-    "build": "call",
-    "impl": "subclass",
-}
-
-
-def _is_inert(before: Item, after: Item) -> bool:
-    """The same in both releases, and it runs no other code that could differ."""
-    body = text(child(before.node, "body") or child(before.node, "value"))
-    plain = before.kind in ("function", "constant") and body and "(" not in body
-    return bool(plain) and fingerprint(before.node) == fingerprint(after.node)
-
 
 def _could_call(reference: Reference, function: Item) -> bool:
     """A method that is known by its name alone must at least take these arguments."""
@@ -320,20 +286,3 @@ def _could_call(reference: Reference, function: Item) -> bool:
     declared = parts(child(function.node, "parameters"))
     given = child(reference.syntax, "arguments")
     return not given or len(parts(given)) == len(declared) - 1
-
-
-def _lineage(item: Item) -> list[str]:
-    parent = item.parent
-    if parent and parent.kind == "impl":
-        return [text(child(parent.node, "type")).partition("<")[0], item.name]
-    return [*_lineage(parent), item.name] if parent else [item.name]
-
-
-def qualified(reference: Reference) -> str:
-    found = reference.found
-    if found.route:
-        return "::".join([*found.route, *found.rest])
-    if found.item:
-        return "::".join([found.item.crate.name, *_lineage(found.item)])
-    owner = reference.owner.item
-    return "::".join([owner.crate.name, owner.name, reference.name] if owner else [reference.name])

@@ -13,9 +13,9 @@ from . import macros
 from .inference import Inference, Type, belongs, takes_self, type_parameters
 from .items import Item
 from .nodes import ancestors, child, parts
+from .references import Reference
 from .resolver import Found
 from .succession import Succession
-from .walker import Reference
 
 
 class Change(NamedTuple):
@@ -57,7 +57,7 @@ class Contracts:
         stated = parts(call and (callee := child(call, "function")) and child(callee, "type_arguments"))
         if stated and len(type_parameters(before.node)) != len(type_parameters(after.node)):
             yield Change("breaks", "signature-changed", "has other type parameters", advice)
-        if call and (unmet := _conditions(self.new, after) - _conditions(self.old, before)):
+        if call and (unmet := self._new_conditions(before, after)):
             yield Change("review", "signature-changed", f"now needs `{min(unmet)}`", advice)
         results = self.old.value(before), self.new.value(after)
         if _is("async", before) != _is("async", after) and not any("Future" in str(one) for one in results):
@@ -66,6 +66,17 @@ class Contracts:
             yield Change(effect, "now-async", "is now async" if now else "is no longer async", fix)
         else:
             yield from self._result(call, *results, advice)
+
+    def _new_conditions(self, before: Item, after: Item) -> set[str]:
+        """Not those that the old release had anywhere on the item, even if now they stand elsewhere."""
+        had = (
+            one
+            for name, kind in self.old.bindings(before).items()
+            if name != "Self"
+            for one in kind.arguments
+        )
+        known = _conditions(self.old, before) | {f"_: {self.succession.heir(bound)}" for bound in had}
+        return _conditions(self.new, after) - known
 
     def _parameters(
         self, reference: Reference, old: list[tuple[str, Type]], new: list[tuple[str, Type]], advice: str
@@ -116,10 +127,14 @@ class Contracts:
         stated = parts(holder and child(holder, "type_arguments")) if "type" in reference.syntax.type else []
         count = sum(one.type not in ("lifetime", "type_binding") for one in stated)
         advice = f"It is now `{header(after)}`."
-        if "type" in reference.syntax.type and _takes(before, count) and not _takes(after, count):
+        sorts = [[one.type for one in type_parameters(item.node)][:count] for item in (before, after)]
+        fits = _takes(after, count) and sorts[0] == sorts[1]
+        if "type" in reference.syntax.type and _takes(before, count) and not fits:
             yield Change("breaks", "signature-changed", "has other type parameters", advice)
         elif _lifetimes(before) != _lifetimes(after) and _must_state_lifetimes(reference.syntax, stated):
             yield Change("breaks", "signature-changed", "has other lifetime parameters", advice)
+        elif count and before.kind == after.kind != "type" and (unmet := self._new_conditions(before, after)):
+            yield Change("review", "signature-changed", f"now needs `{min(unmet)}`", advice)
         old, new = self.old.instance(Found(before)), self.new.instance(Found(after))
         if not (belongs(old) and belongs(new)) and not self.succession.same(old, new):
             yield Change("review", "type-changed", f"stands for `{new}`, not `{old}`")
@@ -127,6 +142,11 @@ class Contracts:
     def implementation(self, reference: Reference, before: Item, after: Item) -> Iterator[Change]:
         """For a trait that the code implements."""
         impl = Item("impl", "", reference.syntax, reference.scope)
+        stated = parts((trait := child(impl.node, "trait")) and child(trait, "type_arguments"))
+        if not _takes(after, sum(one.type != "lifetime" for one in stated)):
+            yield Change(
+                "breaks", "override-changed", "has other type parameters", f"It is now `{header(after)}`."
+            )
         written = {member.name: member for member in impl.members}
         for wanted in after.members:
             optional = any(child(wanted.node, part) for part in ("body", "value", "default_type"))
@@ -169,10 +189,11 @@ class Contracts:
 
 
 def _conditions(inference: Inference, function: Item) -> set[str]:
-    """The bounds that no parameter's type shows: those on a result, and those on other types."""
+    """The bounds that no parameter's type shows: those on a result, on the owner, and on other types."""
     bindings = inference.bindings(function)
     taken = set(re.findall(r"\w+", text(child(function.node, "parameters"))))
-    own = (text(child(one, "name")) for one in type_parameters(function.node))
+    holder = type_parameters(function.parent.node) if function.parent else []
+    own = (text(child(one, "name")) for one in type_parameters(function.node) + holder)
     found = {
         f"_: {bound}"
         for name in own
@@ -217,10 +238,12 @@ _INITIALIZER = re.compile(r'\b(\w+): (true|false|\d[\w.]*|"[^"\n]*"|None|Some\([
 
 
 def _number(literal: Node | None) -> object:
+    """Equal for two spellings of one value."""
+    spelled = re.sub(r"_?[iu](\d+|size)$|(?<=\.\d)_?f\d+$", "", text(literal))
     try:
-        return int(text(literal), 0)
+        return int(spelled, 0)
     except ValueError:
-        return text(literal)
+        return spelled
 
 
 def header(item: Item) -> str:

@@ -15,7 +15,7 @@ from .items import Item, Scope
 from .manifest import Manifest
 from .nodes import child
 
-_STATES_PATH = re.compile(r'path\s*=\s*"')
+_STATES_PATH = re.compile(r'(path\s*=|include!\s*\()\s*"')
 _USUAL = frozenset("unix linux gnu x86_64 64 ptr little unknown sse2".split())
 
 
@@ -82,6 +82,7 @@ class Crate:
         for scope in todo:
             if scope.file in wanted:
                 yield scope
+            todo += scope.parts
             for item, file in self._children(scope):
                 folder = file and file.removesuffix(".rs").removesuffix("/mod")
                 leads = not file or file in wanted or folder in folders or self._is_irregular(file, item)
@@ -95,13 +96,21 @@ class Crate:
 
     def named(self, name: str) -> list[Item]:
         """The items of this name, in whichever module."""
-        return [item for scope in self.mentioning(name) for item in scope.items.get(name, [])]
+        return [
+            item
+            for scope in self.mentioning(name)
+            for item in scope.items.get(name, [])
+            if item.scope is scope
+        ]
 
     def mentions(self, word: str) -> bool:
         """Whether any code has the word. Comments do not count."""
         pattern = re.compile(rf"\b{re.escape(word)}\b")
         lines = (one for source in self.texts.values() for one in _lines_with(source, word))
         return any(pattern.search(one.partition("//")[0]) for one in lines)
+
+    def may_define(self, macro: str) -> bool:
+        return macro in self._macro_files
 
     def definitions(self, macro: str) -> list[Node]:
         """The `macro_rules!` of this name, found without the modules, as macros may declare those."""
@@ -147,7 +156,12 @@ class Crate:
 
     @once
     def _children(self, scope: Scope) -> list[tuple[Item, str | None]]:
-        declared = (item for items in scope.items.values() for item in items if item.kind == "module")
+        declared = (
+            item
+            for items in scope.items.values()
+            for item in items
+            if item.kind == "module" and item.scope is scope
+        )
         return [
             (item, None if child(item.node, "body") else scope.file_of(item))
             for item in declared

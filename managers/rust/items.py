@@ -122,13 +122,15 @@ class Scope:
     def __init__(
         self, crate: "Crate", file: str, node: Node, parent: "Scope | None", item: Item | None = None
     ) -> None:
-        """A crate's root has no parent, and a block has no item."""
+        """A crate's root has no parent, and a block or an included file has no item."""
         self.crate, self.file, self.node, self.parent, self.item = crate, file, node, parent, item
         self.is_block = bool(parent) and not item
         self.path: tuple[str, ...] = (*parent.path, *[item.name for item in [item] if item]) if parent else ()
         self.items: dict[str, list[Item]] = defaultdict(list)
         self.imports: dict[str, list[Import]] = defaultdict(list)
         self.impls: list[Item] = []
+        self.parts: list[Scope] = []
+        """The files that it includes."""
         self.invocations: list[Node] = []
         """The macro calls among its items and in their bodies, and what does not parse."""
         inner = [text(one.named_child(0)) for one in node.children if one.type == "inner_attribute_item"]
@@ -147,7 +149,9 @@ class Scope:
             elif node.type == "ERROR" and not generated:
                 self.invocations.append(node)
                 yield from self.expand(node, own, True)
-            elif node.type == "macro_invocation" and not self.is_block:
+            elif node.type == "macro_invocation" and body is self.node and (file := self._included(node)):
+                self._include(file)
+            elif node.type == "macro_invocation" and self.node.type != "block":
                 passed = self.crate.passed_gates(text(child(node, "macro")))
                 parts = list(contents(node))
                 if passed is None or any(part.has_error for part, _ in parts):
@@ -158,6 +162,23 @@ class Scope:
                     )
             else:
                 yield node, attributes, own, generated
+
+    def _included(self, call: Node) -> str | None:
+        """The file of `include!("file.rs")`, in a published crate."""
+        stated = text(child(call, "macro")) == "include" and re.search(r'\(\s*"([^"]+)"\s*\)$', text(call))
+        file = stated and posixpath.normpath(posixpath.join(posixpath.dirname(self.file), stated[1]))
+        return file if file and self.crate.published and self._is_new(file) else None
+
+    def _include(self, file: str) -> None:
+        self.parts.append(part := Scope(self.crate, file, self.crate.tree(file), self))
+        self.invocations += part.invocations
+        for name, items in part.items.items():
+            self.items[name] += items
+        for name, uses in part.imports.items():
+            self.imports[name] += uses
+
+    def _is_new(self, file: str) -> bool:
+        return file in self.crate.files and all(file != scope.file for scope in self.outwards())
 
     def open(self, item: Item) -> "Scope":
         if body := child(item.node, "body"):
@@ -172,8 +193,7 @@ class Scope:
             choices = [posixpath.join(self.folder if inline else posixpath.dirname(self.file), stated)]
         else:
             choices = [posixpath.join(self.folder, item.name + end) for end in (".rs", "/mod.rs")]
-        found = (path for path in map(posixpath.normpath, choices) if path in self.crate.files)
-        return next((path for path in found if all(path != scope.file for scope in self.outwards())), None)
+        return next(filter(self._is_new, map(posixpath.normpath, choices)), None)
 
     def outwards(self) -> Iterator["Scope"]:
         scope: Scope | None = self

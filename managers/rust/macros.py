@@ -8,11 +8,14 @@ from ..syntax import fingerprint, text, walk
 from .items import Item, Scope
 from .manifest import identifier
 from .nodes import ancestors, child, parts
+from .references import Reference
 from .versions import VERSIONS
-from .walker import Reference
 
 _BUILDS_NAMES = re.compile(r"\b(include|paste|concat_idents)\s*!")
-_DECLARING = r"\b(pub|vis) ((const|unsafe|async) )*(fn|struct|enum|union|type|const|static|trait|mod|use [^;]{0,400}) ?"
+_DECLARING = (
+    r"\b(pub|vis) ((const|unsafe|async) )*"
+    r"(fn|struct|enum|union|type|const|static|trait|mod|use [^;]{0,400}) ?"
+)
 _BUILT_IN = frozenset(
     "Clone Copy Debug Default Eq Hash Ord PartialEq PartialOrd Serialize Deserialize Error serde".split()
 )
@@ -27,6 +30,9 @@ def generators(scopes: list[Scope], *words: str) -> set[bytes]:
     for crate, node in ((scope.crate, node) for scope in scopes for node in scope.invocations):
         definitions = crate.expansion(text(child(node, "macro")))
         source = " ".join(map(text, [node, *definitions]))
+        builds = "!" in source and _BUILDS_NAMES.search(source)
+        if words[0] not in source and not builds:
+            continue
         owner = [_has(word, source) for word in words[:-1]]
         name = _has(words[-1], text(node)) or _has(
             words[-1], source, r"\b(fn|const|type) |\bimpl\b[^{;]{0,200}" if owner else _DECLARING
@@ -37,8 +43,10 @@ def generators(scopes: list[Scope], *words: str) -> set[bytes]:
             if re.search(rf"\b{identifier(key)}(!|::)", source)
         ]
         opaque = owner and node.type != "ERROR" and (borrowed or not definitions)
-        if all(owner) and (name or opaque or _BUILDS_NAMES.search(source)):
-            found.add(b"".join([*borrowed, *map(fingerprint, [*definitions, *_statement(node, words[-1])])]))
+        if all(owner) and (name or opaque or builds):
+            unseen = [crate.label.encode()] if "include!" in source else []  # what a build script writes
+            code = [*definitions, *([node] if builds else _statement(node, words[-1]))]
+            found.add(b"".join([*unseen, *borrowed, *map(fingerprint, code)]))
     return found
 
 
@@ -47,10 +55,10 @@ def _has(word: str, source: str, before: str = "") -> bool:
 
 
 def _statement(call: Node, word: str) -> list[Node]:
-    """The tokens around a name, as far as a `;`, a `,` or a body. The whole call if a file supplies it."""
+    """The tokens around a name, as far as a `;`, a `,` or a body."""
     token = next((one for one in walk(call) if not one.child_count and text(one) == word), None)
     if not token or not token.parent or call.type == "ERROR":
-        return [call] if call.type == "ERROR" or _BUILDS_NAMES.search(text(call)) else []
+        return [call] if call.type == "ERROR" else []
     found: list[Node] = []
     for one in token.parent.children[1:-1]:
         ends = one.type in (";", ",") or text(one).startswith("{")
@@ -70,7 +78,9 @@ def unchanged(before: Item, after: Item) -> bool:
     """A procedural macro is as much its crate as its own function."""
     if before.node.type != "macro_definition":
         return before.crate.label == after.crate.label
-    old, new = (list(map(fingerprint, item.crate.expansion(item.name))) for item in (before, after))
+    old, new = (
+        list(map(fingerprint, [item.node, *item.crate.expansion(item.name)])) for item in (before, after)
+    )
     return old == new
 
 

@@ -10,8 +10,8 @@ from .contracts import header
 from .crates import Crate
 from .inference import Inference
 from .items import Item, names
+from .references import Reference
 from .resolver import Path
-from .walker import Reference
 
 WIDEST = 400
 """Modules. The search goes breadth first, so it meets the likely places first."""

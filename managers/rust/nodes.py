@@ -81,7 +81,9 @@ def contents(invocation: Node) -> Iterator[tuple[Node, tuple[str, ...]]]:
             else:
                 yield reparse(part), failed + condition
                 failed, condition = failed + tuple(f"not({one})" for one in condition), ()
-    elif tree and re.search(r"\b(pub|impl|mod|use|fn|macro_rules)\b|!", text(tree)):
+    elif (
+        tree and text(tree)[1:2] != '"' and re.search(r"\b(pub|impl|mod|use|fn|macro_rules)\b|!", text(tree))
+    ):
         yield reparse(tree), ()
 
 
@@ -105,3 +107,9 @@ def token_paths(tree: Node) -> Iterator[list[Node]]:
             joined = False
         if path:
             yield path
+
+
+def fields_of(pattern: Node) -> list[Node]:
+    """The parts of a tuple or struct pattern, with each `_` and `..`."""
+    head = child(pattern, "type")
+    return [one for one in pattern.children if one != head and one.type not in "(){}," and not one.is_extra]

@@ -9,10 +9,10 @@ from ..syntax import text, walk
 from . import macros
 from .contracts import Change, Contracts, header
 from .inference import Inference, Type, bounded
-from .resolver import Found
 from .items import Item
-from .nodes import ancestors, child, parts
-from .walker import Reference, fields_of
+from .nodes import ancestors, child, fields_of, parts
+from .references import Reference
+from .resolver import Found
 
 _SIGNS = {
     "Clone": r"\bclone|Clone|to_vec|to_owned",
@@ -24,11 +24,19 @@ _SIGNS = {
     "PartialOrd": r"Ord\b|cmp| [<>]=? ",
     "Ord": r"\bOrd\b|cmp|sort|BTree|\.m(in|ax)",
     "From": r"\b(from|into)\b",
-    "Drop": r"\bDrop\b",
+    "FromStr": r"parse|[fF]rom_?[sS]tr",
+    "Extend": r"[eE]xtend",
+    "FromIterator": r"collect|[fF]rom_?[iI]ter",
+    "LowerHex": r"x\}",
+    "UpperHex": r"X\}",
     "Serialize": r"Serialize|serde|to_(string|value|vec|writer)",
     "Deserialize": r"Deserialize|serde|from_(str|value|slice|reader)",
 }
-"""How a file shows that it may need a trait. Any file may need the others."""
+"""How a file shows that it may need a trait. It needs the others by name, or else implicitly."""
+_IMPLICIT = re.compile(
+    "Copy|Display|Error|(Into)?Iterator|(Deref|Index)(Mut)?|As(Ref|Mut)|Read|Write|Future|Stream|Send|Sync|Neg|Not"
+    "|(Add|Sub|Mul|Div|Rem|Bit(And|Or|Xor)|Sh[lr])(Assign)?"
+)
 
 
 def fields(contracts: Contracts, reference: Reference, before: Item, after: Item) -> Iterator[Change]:
@@ -139,10 +147,13 @@ def traits(inference: Inference, item: Item) -> dict[str, Type]:
 def lost_traits(contracts: Contracts, source: str, before: Item, after: Item) -> Iterator[Change]:
     """`source` is the file that holds a value of the type."""
     old, new = traits(contracts.old, before), traits(contracts.new, after)
-    kept = set(new) | {"Display" for name in new if name == "Error"}
+
     for name, trait in old.items():
         same_name = [other for other in new.values() if other.name == trait.name]
-        if name in kept or any("impl" in str(other) or not other.arguments for other in same_name):
+        generic = any(
+            re.search(r"\bimpl\b|\b_", str(one)) or not one.arguments for one in [trait, *same_name]
+        )
+        if name in new or (same_name and generic):
             continue
         if trait.item and (not trait.item.public or contracts.succession.heir(trait).name != trait.name):
             continue  # a trait that is itself gone is reported where the code names it
@@ -152,5 +163,10 @@ def lost_traits(contracts: Contracts, source: str, before: Item, after: Item) ->
         if name == "From" or contracts.succession.accepts(Type(after.name, (), Found(after)), bound):
             continue
         generated = macros.member_generators(after, trait.name)
-        if not generated and re.search(_SIGNS.get(trait.name, ""), source):
+        needed = (
+            trait.item
+            or _IMPLICIT.fullmatch(trait.name)
+            or re.search(_SIGNS.get(trait.name, re.escape(trait.name)), source)
+        )
+        if needed and not generated:
             yield Change("review", "type-changed", f"no longer implements `{name}`")

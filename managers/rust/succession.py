@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from ..syntax import text
-from .nodes import child
 from .crates import Crate
 from .inference import UNKNOWN, Inference, Type, belongs
 from .items import Item
 from .linking import Release
+from .nodes import child
 from .resolver import Found
 
 _TYPES = "struct", "enum", "trait", "type"

@@ -16,7 +16,8 @@ from .items import Import, Scope
 from .linking import Workspace
 from .manifest import Manifest
 from .nodes import ancestors, child, parts
-from .walker import Reference, Walker
+from .references import Reference
+from .walker import Walker
 
 _TARGET = re.compile(r"src/main\.rs|build\.rs|(src/bin|tests|examples|benches)/([^/]+\.rs|[^/]+/main\.rs)")
 EVERYWHERE = ""

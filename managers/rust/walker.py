@@ -4,21 +4,17 @@ import re
 from collections import ChainMap
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Literal
 
 from tree_sitter import Node
 
-from depbump.records.impact import Site
-
-from ..syntax import line, text
+from ..syntax import text
 from . import standard
 from .inference import UNKNOWN, Bindings, Inference, Type, belongs
 from .items import KINDS, Import, Item, Scope, names
-from .nodes import WORDS, child, parts, reparse, segments, token_paths, tokens
-from .resolver import Found, Namespace, Path
+from .nodes import WORDS, child, fields_of, parts, reparse, segments, token_paths, tokens
+from .references import Reference, Role
+from .resolver import Found, Namespace
 
-Role = Literal["import", "type", "read", "call", "method", "field", "build", "pattern", "impl", "macro"]
 _PATHS = WORDS | {"scoped_identifier", "scoped_type_identifier"}
 _DECLARES = {*KINDS, "use_declaration", "extern_crate_declaration"}
 _INERT = frozenset(
@@ -27,35 +23,12 @@ _INERT = frozenset(
 )
 
 
-@dataclass(eq=False)
-class Reference:
-    role: Role
-    scope: Scope
-    written: list[Node]
-    syntax: Node
-    """The whole call, literal, pattern or impl."""
-    path: Path
-    """Empty for a member of a value or of a generic type."""
-    namespace: Namespace
-    found: Found
-    owner: Type = UNKNOWN
-    sure: bool = True
-    """False where only the name suggests it."""
-
-    @property
-    def name(self) -> str:
-        return (self.path or names(self.written))[-1]
-
-    @property
-    def site(self) -> Site:
-        return Site(self.scope.file, line(self.written[-1]))
-
-
 class Walker:
     def __init__(self, inference: Inference, scope: Scope) -> None:
         self.inference, self.scope = inference, scope
         self.locals: ChainMap[str, Type] = ChainMap()
         self.bindings: Bindings = {}
+        self._is_quoted = False
         self.references: list[Reference] = []
         self.loose: list[Reference] = []
         """The methods and fields of values whose type is not known."""
@@ -123,7 +96,12 @@ class Walker:
         if node.type in ("self", "primitive_type"):
             return UNKNOWN
         self._arguments_of(node)
-        if "type" in node.type:
+        path = names(segments(node))
+        # What a macro is handed parses as a value, but may be a type.
+        quoted = self._is_quoted and path and not self.inference.resolve(self.scope, path, "value").exists
+        if "type" in node.type or (
+            quoted and path[-1][0].isupper() and self.inference.resolve(self.scope, path, "type").item
+        ):
             self._path(segments(node), "type", "type", node)
             return UNKNOWN
         found, owner = self._path(segments(node), "value", "read", node)
@@ -333,7 +311,9 @@ class Walker:
             return UNKNOWN
         for before, after in ("fn f(){f(", ");}"), ("fn f(){", "}"):
             if not (code := reparse(tree, before, after)).has_error:
+                outer, self._is_quoted = self._is_quoted, True
                 self.visit(child(code.children[0], "body"))
+                self._is_quoted = outer
                 return UNKNOWN
         self._scan(tree, "any")
         return UNKNOWN
@@ -369,9 +349,3 @@ class Walker:
 _TRANSPARENT = frozenset(
     "parenthesized_expression reference_expression unary_expression unsafe_block".split()
 )
-
-
-def fields_of(pattern: Node) -> list[Node]:
-    """The parts of a tuple or struct pattern, with each `_` and `..`."""
-    head = child(pattern, "type")
-    return [one for one in pattern.children if one != head and one.type not in "(){}," and not one.is_extra]

@@ -3,8 +3,8 @@ import json
 
 import pytest
 import tomli_w
-
 from depbump.managers.rust.registry import _prefix
+
 from tests.support.registry import LONG_AGO, tarred
 
 

@@ -5,9 +5,9 @@ import shutil
 import subprocess
 
 import pytest
+from depbump.managers.rust import code, readers, registry
 
 from depbump.context import Context
-from depbump.managers.rust import code, readers, registry
 from depbump.protocols import Subject
 from depbump.repo import Repo
 from depbump.settings import Settings
@@ -42,10 +42,22 @@ ROWS = {
         "",
         "use dep::*; fn f() {} fn a(g: fn()) { f(); g() }",
     ),
-    "inside a macro call": ("pub fn f() -> u8 { 1 }", "", 'fn a() { println!("{}",\ndep::f()) } // breaks name-removed'),
+    "inside a macro call": (
+        "pub fn f() -> u8 { 1 }",
+        "",
+        'fn a() { println!("{}",\ndep::f()) } // breaks name-removed',
+    ),
     "in a comment or a string": ("pub fn f() {}", "", '/* dep::f() */ const A: &str = "dep::f()";'),
-    "arity": ("pub fn f(a: u8) {}", "pub fn f(a: u8, b: u8) {}", "fn a() { dep::f(1) } // breaks parameter-required"),
-    "a literal of another type": ("pub fn f(a: u8) {}", "pub fn f(a: bool) {}", "fn a() { dep::f(1) } // breaks type-changed"),
+    "arity": (
+        "pub fn f(a: u8) {}",
+        "pub fn f(a: u8, b: u8) {}",
+        "fn a() { dep::f(1) } // breaks parameter-required",
+    ),
+    "a literal of another type": (
+        "pub fn f(a: u8) {}",
+        "pub fn f(a: bool) {}",
+        "fn a() { dep::f(1) } // breaks type-changed",
+    ),
     "a wider integer takes a literal": ("pub fn f(a: u8) {}", "pub fn f(a: u64) {}", "fn a() { dep::f(1) }"),
     "a widened parameter": (
         "pub fn f(a: &str, b: &Vec<u8>) {}",
@@ -107,7 +119,11 @@ ROWS = {
         "pub trait A {}" + EXT % ("B", "B"),
         "use dep::A as _;\nfn a(v: Vec<u8>) { v.twice_over(); } // breaks member-removed",
     ),
-    "variant removed": ("pub enum E { A, B }", "pub enum E { A }", "fn a() { dep::E::B; } // breaks member-removed"),
+    "variant removed": (
+        "pub enum E { A, B }",
+        "pub enum E { A }",
+        "fn a() { dep::E::B; } // breaks member-removed",
+    ),
     "variant added": (
         "pub enum E { A, B }",
         "pub enum E { A, B, C }",
@@ -138,7 +154,11 @@ ROWS = {
         HANDLER % "fn b(&self);",
         "struct S;\nimpl dep::H for S { // breaks override-changed\nfn a(&self) {} }",
     ),
-    "provided trait item": (HANDLER % "", HANDLER % "fn b(&self) {}", "struct S; impl dep::H for S { fn a(&self) {} }"),
+    "provided trait item": (
+        HANDLER % "",
+        HANDLER % "fn b(&self) {}",
+        "struct S; impl dep::H for S { fn a(&self) {} }",
+    ),
     "overridden item changed": (
         HANDLER % "fn b(&self, a: u8) {}",
         HANDLER % "fn b(&mut self, a: u8) {}",
@@ -154,17 +174,37 @@ ROWS = {
         "#[derive(Default)] pub struct S;",
         "fn a() { dep::S::default(); }",
     ),
-    "type parameter added": ("pub struct S;", "pub struct S<T>(T);", "fn a(_: dep::S) {} // breaks signature-changed"),
+    "type parameter added": (
+        "pub struct S;",
+        "pub struct S<T>(T);",
+        "fn a(_: dep::S) {} // breaks signature-changed",
+    ),
     "renamed behind an alias": (
         GET,
         re.sub(r"\bC\b", "D", GET) + "pub type C = D;",
         "fn a(c: dep::C) -> dep::C { c.get(1); dep::C::new() }",
     ),
-    "behind a feature": ("pub fn f() {}", '#[cfg(feature = "x")] pub fn f() {}', "use dep::f; // breaks feature-removed"),
+    "behind a feature": (
+        "pub fn f() {}",
+        '#[cfg(feature = "x")] pub fn f() {}',
+        "use dep::f; // breaks feature-removed",
+    ),
     "deprecated": ("pub fn f() {}", "#[deprecated] pub fn f() {}", "fn a() { dep::f() } // info deprecated"),
-    "new panic": ("pub fn f(a: u8) {}", "pub fn f(a: u8) { assert!(a > 0); }", "fn a() { dep::f(0) } // review raise-added"),
-    "new value": ("pub const A: u8 = 1;", "pub const A: u8 = 2;", "const B: u8 = dep::A; // review default-changed"),
-    "macro removed": ("#[macro_export] macro_rules! m { () => {} }", "", "#[macro_use] extern crate dep;\nfn a() { m!() } // breaks name-removed"),
+    "new panic": (
+        "pub fn f(a: u8) {}",
+        "pub fn f(a: u8) { assert!(a > 0); }",
+        "fn a() { dep::f(0) } // review raise-added",
+    ),
+    "new value": (
+        "pub const A: u8 = 1;",
+        "pub const A: u8 = 2;",
+        "const B: u8 = dep::A; // review default-changed",
+    ),
+    "macro removed": (
+        "#[macro_export] macro_rules! m { () => {} }",
+        "",
+        "#[macro_use] extern crate dep;\nfn a() { m!(); } // breaks name-removed",
+    ),
     "passed through a macro": (
         "pub fn f() {}",
         "macro_rules! all { ($($i:item)*) => { $($i)* } } all! { pub fn f() {} }",
@@ -173,7 +213,7 @@ ROWS = {
     "now generated": ("pub fn f() {}", MAKE + "make!(f);", "fn a() { dep::f() } // gap"),
     "generated alike": (MAKE + "make!(f);", MAKE + "make!(g); make!(f);", "fn a() { dep::f() }"),
     "no longer generated": (MAKE + "make!(f);", MAKE, "fn a() { dep::f() } // review name-removed"),
-}  # fmt: skip
+}
 COMPILES_ANYWAY = "new panic", "new value"
 
 
@@ -310,3 +350,16 @@ def test_circles_in_a_crate_end(index, package, compare):
     package('dep = "1"', "use dep::a::{X, Z}; fn a(_: dep::T) {}")
     comparison = compare()
     assert "dep.a.Z" in {one.subject for one in comparison.findings}
+
+
+def test_reads_included_files_but_not_what_a_build_script_writes(index, package, compare):
+    root = 'pub mod built { include!(concat!(env!("OUT_DIR"), "/a.rs")); } include!("parts/all.rs");'
+    for version, source in ("1.0.0", GET), ("2.0.0", GONE):
+        index.publish(
+            "dep", version, {"src/lib.rs": root, "src/parts/all.rs": "pub mod m;", "src/parts/m.rs": source}
+        )
+    client = "use dep::built::X;\nfn a(c: dep::m::C) { c.get(1); } // breaks member-removed"
+    package('dep = "1"', client)
+    comparison = compare()
+    assert flagged(comparison) == marked({"src/lib.rs": client})
+    assert ["dep::built::X" in gap for gap in comparison.gaps] == [True]

@@ -5,8 +5,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-
 from depbump.managers.rust import editing, readers
+
 from depbump.protocols import Move
 from depbump.repo import Repo
 
@@ -94,7 +94,7 @@ def test_apply_leaves_a_lock_that_cargo_accepts(index, repo, package, cargo, dep
     names = "major", "minor", "pinner", "pinned", "mover", "idle"
     for name in names:
         publish(name, "1.0.0")
-    root = '[workspace]\nmembers = ["app"]\nresolver = "2"\n\n[workspace.dependencies]\r\nmajor = \'1.0\' # kept\r\n'
+    root = "[workspace]\r\nmembers = ['app']\r\n[workspace.dependencies]\r\nmajor = '1.0' # kept\r\n"
     entries = "major.workspace = true\n" + "".join(f'{name} = "1"\n' for name in names[1:])
     package(entries, "pub fn a() { " + "".join(f"{name}::f(); " for name in names) + "}", folder="app/")
     repo.write({"Cargo.toml": root.encode()})

@@ -1,9 +1,9 @@
 from urllib.parse import urlsplit
 
+from depbump.managers.rust.config import Config
 from packageurl.contrib.purl2url import get_repo_url
 
 from depbump.context import Context
-from depbump.managers.rust.config import Config
 from depbump.settings import Settings
 
 NO_OVERRIDE = {"DEPBUMP_CARGO_URL": ""}

@@ -2,7 +2,6 @@ import random
 import tomllib
 
 import pytest
-
 from depbump.managers import toml
 from depbump.managers.rust.versions import VERSIONS
 
@@ -38,7 +37,9 @@ WORKSPACE = {
         [[package]]
         name = "app"
         version = "0.0.0"
-        dependencies = ["ant 1.2.3 (registry+https://registry.example/index)", "bee 0.4.1", "bee 1.1.0", "forked"]
+        dependencies = [
+            "ant 1.2.3 (registry+https://registry.example/index)", "bee 0.4.1", "bee 1.1.0", "forked"
+        ]
         [[package]]
         name = "ant"
         version = "1.2.3"
