@@ -1,7 +1,6 @@
 """Runs the project's checks in a copy, with any set of groups carried out."""
 
 import os
-import posixpath
 from collections.abc import Callable, Iterator, Sequence
 from itertools import zip_longest
 from typing import TypeVar
@@ -10,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from depbump import plugins, programs
+from depbump.cache import digest
 from depbump.changes.choice import Group
 from depbump.changes.copy import Copy, Failed
 from depbump.changes.moving import Mover, require_tools
@@ -20,100 +20,86 @@ from depbump.records.project import Project
 
 T = TypeVar("T")
 F = TypeVar("F")
-Place = tuple[str, str]
-"""An environment: its ecosystem and its folder."""
+
+
+class Environment(Struct, eq=False):
+    """Projects that are installed by the same commands share one."""
+
+    folder: str
+    projects: list[Project]
 
 
 class Trial(Struct):
     """One check, and the environments that it runs in."""
 
     command: Command
-    places: list[Place]
-
-
-def place_of(project: Project) -> Place:
-    is_shared = (
-        project.lock
-        and project.root.startswith(posixpath.dirname(project.lock))
-        and project.root != project.manifest
-    )
-    return project.ecosystem, posixpath.dirname(project.lock or "") if is_shared else project.root
+    places: list[Environment]
 
 
 class Bench:
     def __init__(self, copy: Copy, mover: Mover, groups: Sequence[Group]) -> None:
         self.copy, self.mover, self.settings = copy, mover, mover.settings
-        moving = {place for group in groups for place in self.places(group)}
-        everything = sorted(
-            mover.homes.values(), key=lambda project: (len(place_of(project)[1]), project.manifest)
-        )
+        moving = {upgrade.ecosystem for group in groups for upgrade, _ in group.members}
         # A configured check may well run the other languages' tests too.
-        idle = {project.ecosystem: place_of(project) for project in everything[::-1] if self.settings.checks}
-        wanted = moving | {place for name, place in idle.items() if name not in dict(moving)}
-        self.projects = [project for project in everything if place_of(project) in wanted]
-        self.folders = {place: str(copy.scratch / str(number)) for number, place in enumerate(sorted(wanted))}
+        projects = [one for one in mover.homes.values() if one.ecosystem in moving or self.settings.checks]
+        self._editors = _editors(copy, projects)
+        self._homes: dict[tuple[str, str], Environment] = {}
+        shared: dict[str, Environment] = {}
+        for project in sorted(projects, key=lambda one: (len(one.root), one.manifest)):
+            key = digest(project.ecosystem, self._editors[project.ecosystem].install(project, "scratch"))
+            place = shared.setdefault(key, Environment(str(copy.scratch / str(len(shared))), []))
+            place.projects.append(project)
+            self._homes[project.ecosystem, project.manifest] = place
+        needed = {place for group in groups for place in self.places(group)}
+        self._needed = [place for place in shared.values() if place in needed]
         self.checks = list(self._configured() if self.settings.checks else self._detected())
-        self._needed = moving
 
-    def places(self, group: Group) -> set[Place]:
-        return {place_of(self.mover.home(upgrade)) for upgrade, _ in group.members}
+    def places(self, group: Group) -> set[Environment]:
+        return {self._homes[upgrade.ecosystem, upgrade.manifest] for upgrade, _ in group.members}
 
-    def _editor(self, project: Project) -> Editor:
-        return plugins.ecosystem(project.ecosystem).editor(self.copy.repo)
-
-    def _environment(self, project: Project) -> dict[str, str]:
-        return self._editor(project).environment(project, self.folders[place_of(project)])
+    def _variables(self, place: Environment, project: Project) -> dict[str, str]:
+        return self._editors[project.ecosystem].environment(project, place.folder)
 
     def _detected(self) -> Iterator[Trial]:
-        seen = []
-        for project in self.projects:
-            for command in self._editor(project).checks(project):
-                trial = Trial(
-                    replace(command, env=self._environment(project) | command.env), [place_of(project)]
-                )
-                if trial not in seen:
-                    seen.append(trial)
-                    yield trial
+        for place in self._needed:
+            commands = [
+                replace(command, env=self._variables(place, project) | command.env)
+                for project in place.projects
+                for command in self._editors[project.ecosystem].checks(project)
+            ]
+            yield from (
+                Trial(command, [place]) for command in {digest(one): one for one in commands}.values()
+            )
 
     def _configured(self) -> Iterator[Trial]:
         """At the repo's root; more than once only where one language has several environments."""
-        languages: dict[str, dict[Place, Project]] = {}
-        for project in self.projects:
-            languages.setdefault(project.ecosystem, {}).setdefault(place_of(project), project)
-        rows = [list(places.values()) for places in languages.values()]
+        rows = [
+            [place for place in self._needed if place.projects[0].ecosystem == name]
+            or [next(place for (ecosystem, _), place in self._homes.items() if ecosystem == name)]
+            for name in self._editors
+        ]
         for round in zip_longest(*rows):
-            projects = [project or row[0] for project, row in zip(round, rows, strict=True)]
-            environments = list(map(self._environment, projects))
-            env = {name: value for one in environments for name, value in one.items()}
-            usual = os.environ.get("PATH", os.defpath).split(os.pathsep)
-            folders = [folder for one in environments for folder in one.get("PATH", "").split(os.pathsep)]
-            env["PATH"] = os.pathsep.join(
-                [folder for folder in folders if folder and folder not in usual] + usual
-            )
-            for line in self.settings.checks:
-                yield Trial(Command(argv=shell(line), env=env), list(map(place_of, projects)))
+            places = [place or row[0] for place, row in zip(round, rows, strict=True)]
+            env = _merged([self._variables(place, place.projects[0]) for place in places])
+            yield from (Trial(Command(argv=shell(line), env=env), places) for line in self.settings.checks)
 
-    def _installs(self, project: Project) -> list[Command]:
-        return self._editor(project).install(project, self.folders[place_of(project)])
+    def _installs(self, places: list[Environment]) -> list[Command]:
+        """For the copy as it is now."""
+        editors = _editors(self.copy, [place.projects[0] for place in places])
+        firsts = ((place.projects[0], place.folder) for place in places)
+        return [command for one, folder in firsts for command in editors[one.ecosystem].install(one, folder)]
 
     def require_tools(self, groups: Sequence[Group]) -> None:
-        installs = [
-            command
-            for one in self.projects
-            if place_of(one) in self._needed
-            for command in self._installs(one)
-        ]
-        require_tools([*self.mover.relocks(self.copy.repo, groups), *installs], self.copy.repo)
+        require_tools(
+            [*self.mover.relocks(self.copy.repo, groups), *self._installs(self._needed)], self.copy.repo
+        )
 
     def install(self) -> None:
-        done: list[list[Command]] = []
-        used = {place for trial in self.checks for place in trial.places}
-        for project in (project for project in self.projects if place_of(project) in used):
-            if (commands := self._installs(project)) not in done:
-                done.append(commands)
-                os.makedirs(self.folders[place_of(project)], exist_ok=True)
-                for command in commands:
-                    self.copy.run(command, self.settings.check_timeout)
+        used = list(dict.fromkeys(place for trial in self.checks for place in trial.places))
+        for place in used:
+            os.makedirs(place.folder, exist_ok=True)
+        for command in self._installs(used):
+            self.copy.run(command, self.settings.check_timeout)
 
     def check(self, trial: Trial) -> Failed | None:
         try:
@@ -135,6 +121,20 @@ class Bench:
         except DepbumpError as error:
             return Failed("depbump apply", str(error))
         return next(filter(None, map(self.check, self.checks)), None)
+
+
+def _editors(copy: Copy, projects: list[Project]) -> dict[str, Editor]:
+    files = copy.repo
+    return {
+        name: plugins.ecosystem(name).editor(files) for name in sorted({one.ecosystem for one in projects})
+    }
+
+
+def _merged(environments: list[dict[str, str]]) -> dict[str, str]:
+    usual = os.environ.get("PATH", os.defpath).split(os.pathsep)
+    folders = [folder for one in environments for folder in one.get("PATH", "").split(os.pathsep)]
+    path = os.pathsep.join([folder for folder in folders if folder and folder not in usual] + usual)
+    return {name: value for one in environments for name, value in one.items()} | {"PATH": path}
 
 
 def bisect(items: Sequence[T], attempt: Callable[[list[T]], F | None]) -> Iterator[tuple[T, F | None]]:

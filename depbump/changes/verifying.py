@@ -28,7 +28,7 @@ def verify(job: Job, *, fix: bool) -> int:
                 "No checks were found. Name one with --check, or set `checks` in depbump.toml."
             )
         bench.require_tools(groups)
-        lines = list(_baseline(bench))
+        lines = list(baseline(bench))
         if not bench.checks:
             return job.finish([*lines, "No check passes as the repo stands, so no upgrade was tried."], 1)
         checked = {place for trial in bench.checks for place in trial.places}
@@ -58,7 +58,7 @@ def _applied(job: Job, copy: Copy) -> list[Group]:
     return [Group(members, undo.fixes.get(members[0][0].id, [])) for members in taken if members]
 
 
-def _baseline(bench: Bench) -> Iterator[str]:
+def baseline(bench: Bench) -> Iterator[str]:
     """Drops the checks that fail with no upgrade."""
     names = some((f"`{label(trial.command)}`" for trial in bench.checks), 10)
     limit = f"each for at most {bench.settings.check_timeout:g} seconds"

@@ -38,6 +38,10 @@ class Requirement(Struct, kw_only=True):
     source: str = ""
     """The named index that it is tied to."""
 
+    def __str__(self) -> str:
+        extras = f"[{','.join(self.extras)}]" if self.extras else ""
+        return self.name + extras + self.range + (f"; {self.marker}" if self.marker else "")
+
 
 def parse(text: str) -> Requirement | None:
     head = HEAD.match(text)

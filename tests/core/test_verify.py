@@ -117,6 +117,17 @@ def test_pip_installs_into_an_environment_of_its_own(depbump, repo, registry):
     assert not find_spec("calm")
 
 
+@pytest.mark.slow
+def test_files_that_pin_a_package_differently_are_each_tried(depbump, repo, registry):
+    for version in "1.0", "1.1", "2.0":
+        registry.pypi("calm", version, {"calm.py": ""})
+    repo.write({"requirements-old.txt": "calm==1.0\n", "requirements.txt": "calm==2.0\n"})
+    check = "python -c \"from importlib.metadata import version; exit(version('calm') == '1.1')\""
+    assert (
+        "failed    calm 1.0 → 1.1" in depbump("verify", "--level", "minor", "--check", check, status=1).stdout
+    )
+
+
 def test_output_is_cut_to_what_matters_and_holds_no_secret(monkeypatch):
     monkeypatch.setenv("SOME_TOKEN", "dummy-secret")
     lines = (

@@ -9,7 +9,7 @@ from depbump.records.project import Project
 
 from ..readers.survey import Survey
 from ..versions import admits
-from . import checking, locking, places
+from . import checking, installing, locking, places
 
 
 def editor(files: Files) -> "PythonEditor":
@@ -35,10 +35,10 @@ class PythonEditor:
         return locking.relock(self.survey, project, moves)
 
     def install(self, project: Project, scratch: str) -> list[Command]:
-        return checking.install(self.survey, project, scratch)
+        return installing.install(self.survey, project, scratch)
 
     def environment(self, project: Project, scratch: str) -> dict[str, str]:
-        return checking.environment(scratch)
+        return installing.environment(scratch)
 
     def checks(self, project: Project) -> list[Command]:
-        return list(checking.checks(self.survey, project))
+        return checking.checks(self.survey, project)

@@ -18,7 +18,7 @@ from ..readers.pyproject import beside
 from ..readers.survey import Survey, kind
 from ..versions import canonical
 from . import settings
-from .credentials import Credentials
+from .credentials import Credentials, origin_of
 from .settings import Index, Table
 
 _survey = cache(Survey)
@@ -102,7 +102,7 @@ class Indexes:
         return self.context.cache.remember("pypi-index", "public", str, public_index)
 
     def is_public(self, url: str) -> bool:
-        return not url or host(url).lower() == host(self._public)
+        return not url or (origin_of(url) or ("", ""))[1] == host(self._public)
 
     @cached_property
     def default(self) -> Endpoint:

@@ -23,7 +23,7 @@ def _expand(url: str) -> str:
     return _VARIABLE.sub(lambda found: known.get(found[1] or found[2], ""), url).replace("://:@", "://")
 
 
-def _origin(url: str) -> Origin | None:
+def origin_of(url: str) -> Origin | None:
     """Without the error, whose text could hold a variable's value."""
     with contextlib.suppress(Refused):
         return origin(url)
@@ -38,7 +38,7 @@ class Credentials:
     def __init__(self, context: Context, manager: str, own: list[Index], ca_file: str | None) -> None:
         self.context, self.manager, self.ca_file = context, manager, ca_file
         endpoints = sorted((Endpoint.at(index.url) for index in own), key=lambda one: one.authorization)
-        self.own = {_origin(one.url): one.authorization for one in endpoints}
+        self.own = {origin_of(one.url): one.authorization for one in endpoints}
 
     def endpoint(self, index: Index) -> Endpoint:
         endpoint = Endpoint.at(_expand(index.url) if index.file else index.url)
@@ -49,13 +49,13 @@ class Credentials:
             endpoint = Endpoint(Endpoint.at(index.url).url)
             if "$" in endpoint.url:
                 raise Refused(_advice(index, "an index whose address holds a variable", "its host"))
-        if not (place := _origin(endpoint.url)):
+        if not (place := origin_of(endpoint.url)):
             raise Refused(f"An index in {index.file or 'your settings'} is not an http(s) address. Check it.")
         login, kept_for = named_login(self.manager, index.name) if index.name else (None, "")
         if (
             login
             and index.file
-            and not (_origin(kept_for) == place if kept_for else self._is_trusted(endpoint.url))
+            and not (origin_of(kept_for) == place if kept_for else self._is_trusted(endpoint.url))
         ):
             login, withheld = None, True
         if not login and (is_own or _is_confidential(place)):
@@ -69,7 +69,7 @@ class Credentials:
         return Endpoint(endpoint.url, authorization, self.ca_file)
 
     def _is_trusted(self, address: str) -> bool:
-        if not (place := _origin(address)):
+        if not (place := origin_of(address)):
             return False
         is_listed = not {place[1], host(address)}.isdisjoint(self.context.settings.trusted_hosts)
         return place in self.own or (is_listed and _is_confidential(place))
