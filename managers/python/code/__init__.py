@@ -32,10 +32,9 @@ class PythonAnalyzer:
     def compare(self, subject: Subject) -> Comparison:
         name = subject.dependency.name
 
-        def library(version: str) -> Library:
-            return Library(subject.registry.archive(name, version), version, self._modules)
-
-        old, new = parallel(library, [subject.current, subject.target])
+        old, new = parallel(
+            lambda version: self._library(subject, version), [subject.current, subject.target]
+        )
         old.twin, new.twin = new, old
         pair = Pair(self._world(subject, old), self._world(subject, new), subject.breaks_only)
         pair.new.roots = sorted({*pair.old.roots, *pair.new.roots})
@@ -48,6 +47,17 @@ class PythonAnalyzer:
             f"{path} {why}" for path, why in sorted(self.client.unreadable.items()) if subject.covers(path)
         ]
         return found
+
+    def _library(self, subject: Subject, version: str) -> Library:
+        """For a package with no code of its own, that of the namesake which it pins."""
+        name, registry = subject.dependency.name, subject.registry
+        library = Library(registry.archive(name, version), version, self._modules)
+        for other, wanted in (
+            {} if library.names else sorted(registry.metadata(name, version).requires.items())
+        ):
+            if other.startswith(name) and (pin := re.fullmatch(r"==([\w.]*\w)", wanted)):
+                return Library(registry.archive(other, pin[1]), pin[1], self._modules)
+        return library
 
     def _world(self, subject: Subject, library: Library) -> World:
         near = "" if subject.project.root.endswith(".py") else subject.project.root

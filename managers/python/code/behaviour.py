@@ -1,7 +1,7 @@
 """Compares the code that a call reaches: new raises, deprecations, and the shape of its result."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 from depbump.wording import count
 
@@ -16,14 +16,17 @@ from .reach import (
     follow,
     is_aimed,
     is_idle,
+    is_limit,
     is_narrow,
+    needs_state,
     text_of,
 )
-from .signatures import Call, Passed, Target, by_position
+from .signatures import Call, Passed, Target, by_keyword, by_position
 from .terms import Constant, parameters_among
 from .values import Instance, Plain, Table, class_of
 from .world import World
 
+WITHDRAWS = re.compile(r"(?i)no longer|not supported$|been removed|was removed|now required")
 SEQUENCES = {"list", "tuple"}
 
 
@@ -67,7 +70,7 @@ class Behaviour:
             if not (reach.visits and is_idle(self.pair.new, reach.visits[0], change.keyword)):
                 yield change
         yield from self._raises(call, reach)
-        yield from self._callbacks(call)
+        yield from self._arguments(call)
         yield from self._result(call)
 
     def _cite(self, signal: Signal) -> str:
@@ -105,7 +108,7 @@ class Behaviour:
         before = {each.event.name for each in self.reach(self.pair.old, call.old, call.gave).raises}
         for signal in fresh:
             error = signal.event.name
-            if error not in before or self._is_aimed(call, signal):
+            if error not in before or WITHDRAWS.search(signal.event.note) or self._is_aimed(call, signal):
                 quote, source = text_of(self.pair.new, signal), self._cite(signal)
                 summary = f"can now raise `{error}`"
                 yield call.change(
@@ -119,43 +122,56 @@ class Behaviour:
     def _is_likely(self, call: Call, signal: Signal) -> bool:
         """Most new raises only turn down, sooner or more clearly, what never worked."""
         event, depth = signal.event, signal.visit.depth
-        if event.guard.handling or not re.fullmatch(r"[A-Z]\w*[a-z]\w*", event.name):
+        if event.guard.handling or needs_state(signal) or not re.fullmatch(r"[A-Z]\w*[a-z]\w*", event.name):
             return False
         if depth <= 2 and self._is_aimed(call, signal):
             return True
         if is_narrow(signal):
             return False
-        raised = class_of(self.pair.new.evaluate(event.target)[0])
-        if raised and not self.pair.counterpart(raised, self.pair.old):
+        if depth <= 1 and WITHDRAWS.search(event.note):
             return True
-        return depth <= 1 and event.name != "TypeError"
+        if raised := class_of(self.pair.new.evaluate(event.target)[0]):
+            return depth == 0 or not self.pair.counterpart(raised, self.pair.old)
+        return depth == 0 and event.name != "TypeError" and is_limit(signal)
 
     def _is_fresh(self, call: Call, signal: Signal) -> bool:
-        """It did not merely move, or change its words."""
+        """It did not merely move."""
         event, old = signal.event, self.earlier(call, signal.visit)
         raises = re.compile(rf"raise [\w.]*{event.name}\b")
-        if old and len(raises.findall(old.text)) >= len(raises.findall(signal.visit.function.text)):
+        is_reworded = old and len(raises.findall(old.text)) >= len(raises.findall(signal.visit.function.text))
+        if is_reworded and not WITHDRAWS.search(event.note):
             return False
-        words = max(re.findall(r"[\w ]+", event.note), key=len, default="").strip()
+        words = max(re.findall(r"[\w ;]+", event.note), key=len, default="").strip()
+        starts = ["'", '"'] if event.note.startswith(words) else [""]
         visit: Visit | None = signal.visit
         while visit and len(words) > 12:
             home = self.pair.old.library.module(visit.function.module.name)
-            if home and words in home.text:
+            if home and any(start + words in home.text for start in starts):
                 return False
             visit = visit.caller
         return True
 
-    def _callbacks(self, call: Call) -> Iterator[Change]:
-        """A function that the code hands in is now called with other arguments."""
+    def _arguments(self, call: Call) -> Iterator[Change]:
+        """A function that the code hands in is called in a new way, or a value is no longer handed back."""
         old, new = call.old.definition, call.new.definition
         if not isinstance(old, Function) or not isinstance(new, Function) or old.text == new.text:
             return
         given = dict(zip(by_position(call.after), call.gives.positional, strict=False)) | call.gives.keywords
         for name in given:
-            was, now = _invocations(old, name, given.keys()), _invocations(new, name, given.keys())
+            was, now = _invocations(old, name), _invocations(new, name)
             for novelty in sorted(now - was)[:1] if was else ():
                 yield call.change(
                     "code-changed", name, f"now calls `{name}` with {novelty}", "review", error=""
+                )
+            is_kept = name in by_keyword(call.after) and call.event.note != "dropped"
+            if (
+                is_kept
+                and _hands_back(old, name)
+                and not _hands_back(new, name)
+                and not _delegates(new, name)
+            ):
+                yield call.change(
+                    "return-changed", name, f"no longer returns `{name}` as it is", "review", error=""
                 )
 
     def _result(self, call: Call) -> Iterator[Change]:
@@ -178,16 +194,34 @@ class Behaviour:
             yield call.change("return-changed", "", summary, "review", error="")
 
 
-def _invocations(function: Function, callback: str, passed: Collection[str]) -> set[str]:
-    """How it calls one of its parameters: with how many arguments, and with which of the others."""
+def _invocations(function: Function, callback: str) -> set[str]:
+    """How it calls one of its parameters."""
     found = set()
     for event in function.body.events:
-        if (given := event.arguments) and callback in parameters_among(event.target):
+        if (given := event.arguments) and callback in parameters_among(event.target) and not given.starred:
             found |= {f"the keyword `{name}`" for name in given.keywords}
             found |= {count(len(given.positional), "positional argument")}
-            sources = {name for each in given.positional for name in parameters_among(each)}
-            found |= {f"the value of `{name}`" for name in sources if name in passed}
     return found
+
+
+def _delegates(function: Function, parameter: str) -> bool:
+    """Whether it returns the result of a call that may hand the parameter back."""
+    results = {
+        event.target.parts[0]
+        for event in function.body.events
+        if event.kind == "return" and event.target.op == "call"
+    }
+    calls = [event.arguments for event in function.body.events if event.target in results and event.arguments]
+    return any(
+        each.data == (function, parameter)
+        for call in calls
+        for each in (*call.positional, *call.keywords.values())
+    )
+
+
+def _hands_back(function: Function, parameter: str) -> bool:
+    returned = (event.target for event in function.body.events if event.kind == "return")
+    return any(parameter in parameters_among(each) for each in returned)
 
 
 def _shapes(world: World, function: Function, target: Target) -> set[str]:

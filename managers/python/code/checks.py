@@ -8,13 +8,14 @@ from msgspec.structs import replace
 from . import removals
 from .behaviour import Behaviour
 from .definitions import Class, Event, Function, Module
-from .pair import Change, Pair, same_value
+from .pair import Change, Pair, same_value, unproven
 from .signatures import Call, Target, by_position, targets
 from .terms import COMPILED, attribute, known, term
 from .values import (
     Foreign,
     Instance,
     Lookup,
+    Method,
     builtin_type,
     class_of,
     definition_of,
@@ -92,7 +93,7 @@ class Checks:
                 outcome = self._member(replace(event, kind="read", target=owner, name=name), expected=False)
                 owner = attribute(owner, name)
         if outcome and length == len(parts):  # the name of a module may be only the name of a logger
-            return replace(outcome, changes=[replace(each, effect="review") for each in outcome.changes])
+            return replace(outcome, changes=list(map(unproven, outcome.changes)))
         return outcome
 
     def _member(self, event: Event, expected: bool) -> Outcome | None:
@@ -123,7 +124,9 @@ class Checks:
         for other in owners if len(owners) > 1 else ():
             news += filter(None, [self.pair.counterpart(other, self.new)])
         new = next((owner for owner in news if self.new.member(owner, event.name).present), news[0])
-        if change := removals.member_change(self.pair, old, new, event, expected):
+        # Where it could already be an object without the member, the code must tell them apart in some way.
+        is_one_of_many = was.present and not all(self.old.member(each, event.name).present for each in owners)
+        if not is_one_of_many and (change := removals.member_change(self.pair, old, new, event, expected)):
             outcome.changes.append(change)
         self._compare_value(outcome, event, was, self.new.member(new, event.name))
         return outcome
@@ -158,9 +161,7 @@ class Checks:
         if event.target.op == "value" and is_published(old):  # a guess, which names the old version's class
             news = []
         if isinstance(old, Module) or not is_published(old):
-            complete = all(
-                not (of := class_of(new)) or any(map(is_published, self.new.classes(of))) for new in news
-            )
+            complete = all(not (of := class_of(new)) or self.new.extends_package(of) for new in news)
             return news if complete else []
         twin = self.pair.counterpart(old, self.new)
         if not isinstance(twin, Class | Instance):
@@ -239,12 +240,9 @@ class Checks:
             was.values[0], Foreign
         ):
             outcome.changed = None
-        elif (
-            isinstance(now.home, Module)
-            and event.name in now.module.assignments
-            and not is_published(now.values[0])
-        ):
-            outcome.changed = not same_value(was.module, now.module, event.name)
+        elif not isinstance(now.values[0], Module | Class | Function | Method | Instance):
+            inner = f"{now.home.inner}.{event.name}" if isinstance(now.home, Class) else event.name
+            outcome.changed = not same_value(was.module, now.module, inner)
 
     def _call(self, event: Event, module: Module) -> Outcome | None:
         olds = [each for each in targets(self.old, event.target) if each.definition.module.published]
@@ -266,12 +264,11 @@ class Checks:
         outcome.keywords = list(event.arguments.keywords if event.arguments else ())
         news = targets(self.new, event.target)
         if not olds or not news:
-            self.pair.compared &= (
-                (self.pair.same_binaries
-                and COMPILED in self.new.evaluate(event.target))
-                or self._is_inert(event)
+            is_same_binary = self.pair.same_binaries and COMPILED in self.new.evaluate(event.target)
+            self.pair.compared &= is_same_binary or (not olds and self._is_inert(event))
+            outcome.changed = (
+                True if is_vague(self.new.evaluate(event.target)) or self._is_inert(event) else None
             )
-            outcome.changed = True if class_of(value) and not definition_of(value).module.is_stub else None  # type: ignore[union-attr]
             return outcome
         calls = [Call(self.pair, event, outcome.name, olds[0], new) for new in news]
         call = next(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from msgspec.structs import replace
 
@@ -10,13 +11,13 @@ from depbump.records.impact import Comparison, Effect, Finding, Site, Use
 from .checks import Checks, Outcome
 from .definitions import Class, Event, Function, Guard, Module
 from .edits import edits
-from .guesses import Guesser, by_receiver
-from .pair import Change, Pair
+from .guesses import Guesser
+from .pair import Change, Pair, unproven
 from .subclasses import Subclass, inherited
 from .survey import Survey
 from .terms import UNKNOWN, known, literal
 from .tools import Scripts
-from .values import Doubt, is_published, is_vague
+from .values import Doubt, is_vague
 
 CATCHERS = {
     "ModuleNotFoundError": ["ImportError"],
@@ -66,7 +67,7 @@ class Assessment:
             if not self._judge(event, module, is_use=not is_callee) and self._is_untyped(event):
                 yield event
         for each in self.survey.definitions[module]:
-            if isinstance(each, Class) and any(map(is_published, self.pair.old.classes(each))):
+            if isinstance(each, Class) and self.pair.old.extends_package(each):
                 self._subclass(each)
 
     def _loads(self, text: str) -> bool:
@@ -77,40 +78,42 @@ class Assessment:
         ) in self.pair.old.roots and not self.survey.client.importers().get(driver[1] if driver else text)
 
     def _is_untyped(self, event: Event) -> bool:
-        owner = (
-            event.target
-            if event.kind == "read"
-            else event.target.parts[0]
-            if event.target.op == "attribute" and event.kind == "call"
-            else None
-        )
-        return (
-            owner is not None and not event.name.startswith("__") and is_vague(self.pair.old.evaluate(owner))
-        )
+        is_plain = event.kind == "read" and not event.name.startswith("__")
+        return is_plain and is_vague(self.pair.old.evaluate(event.target))
 
     def _guess(self, untyped: dict[Module, list[Event]]) -> None:
+        """Judges the members that are read on objects of unknown class, where they give the class away."""
         classes = [
             each for found in self.survey.definitions.values() for each in found if isinstance(each, Class)
         ]
         own = {
             name
             for each in classes
-            if not any(map(is_published, self.pair.old.classes(each)))
-            for name in each.scope.names
+            if not self.pair.old.extends_package(each)
+            for name in (
+                *each.scope.names,
+                *(name for method in each.methods for name in method.body.attributes),
+            )
         }
-        guesser = Guesser(self.pair, self.checks.classes, own)
+        guess = cache(Guesser(self.pair, self.checks.classes, own).guess)
         for module, events in untyped.items():
-            for receiver, reads in by_receiver(event for event in events if event.kind == "read").items():
-                for group in [[read] for read in reads] if receiver is UNKNOWN else [reads]:
-                    if guess := guesser.guess(group):
-                        for read in group:
-                            self._judge(
-                                replace(read, target=known(guess[0])),
-                                module,
-                                sure=guess[1],
-                                is_use=False,
-                                guessed=True,
-                            )
+            groups: dict[object, list[Event]] = {}
+            for event in events:
+                groups.setdefault(id(event) if event.target is UNKNOWN else event.target, []).append(event)
+            for group in groups.values():
+                if found := guess(frozenset(event.name for event in group)):
+                    for event in group:
+                        self._judge_guess(replace(event, target=known(found[0])), module, sure=found[1])
+
+    def _judge_guess(self, event: Event, module: Module, *, sure: bool) -> None:
+        outcome = self.checks.check(event, module)
+        for change in outcome.changes if outcome and self._is_live(event.guard) else ():
+            if change.kind == "member-removed":
+                self._report(change if sure else unproven(change), event, module)
+
+    def _is_live(self, guard: Guard) -> bool:
+        """False where the new version takes another branch."""
+        return self.pair.new.holds(guard.conditions) is not False
 
     def _subclass(self, of: Class) -> None:
         subclass = Subclass(self.pair, of)
@@ -138,26 +141,18 @@ class Assessment:
                     )
                 )
         for where, line, change in subclass.changes():
-            if self.pair.new.holds(of.guard.conditions) is not False:
+            if self._is_live(of.guard):
                 self._report(change, Event("read", UNKNOWN, where.name, line, 0, of.guard), where.module)
 
-    def _judge(
-        self, event: Event, module: Module, *, sure: bool = True, is_use: bool = True, guessed: bool = False
-    ) -> bool:
+    def _judge(self, event: Event, module: Module, *, is_use: bool = True, sure: bool = True) -> bool:
         """Whether it concerns the package."""
-        if not (outcome := self.checks.check(event, module)):
-            return False
-        if event.guard.conditions and self.pair.new.holds(event.guard.conditions) is False:
-            return True  # the new version takes another branch
-        if is_use and not (outcome.is_module and event.kind == "read"):
-            self.result.uses.append(self._use(outcome, event, module))
-        for change in outcome.changes:
-            if guessed and change.kind != "member-removed":
-                continue
-            if not sure and change.effect == "breaks":
-                change = replace(change, effect="review", renamed="", moved="")
-            self._report(change, event, module)
-        return True
+        outcome = self.checks.check(event, module)
+        if outcome and self._is_live(event.guard):
+            if is_use and not (outcome.is_module and event.kind == "read"):
+                self.result.uses.append(self._use(outcome, event, module))
+            for change in outcome.changes:
+                self._report(change if sure else unproven(change), event, module)
+        return outcome is not None
 
     def _use(self, outcome: Outcome, event: Event, module: Module) -> Use:
         places = event.arguments.places if event.arguments else {}
@@ -165,7 +160,9 @@ class Assessment:
         return Use(
             name=outcome.name,
             site=Site(module.path, event.line),
-            kind="type" if event.guard.typing else USE_KINDS.get(event.kind, "read"),  # type: ignore[arg-type]
+            kind="type"
+            if event.guard.typing or event.note == "compared"
+            else USE_KINDS.get(event.kind, "read"),  # type: ignore[arg-type]
             aliases=[alias for alias in outcome.aliases if alias != outcome.name],
             keywords={name: places.get(name, (event.line, 0))[0] for name in outcome.keywords},
             literals=[text for each in given if isinstance(text := literal(each), str)],
@@ -187,7 +184,7 @@ class Assessment:
     def _report(self, change: Change, event: Event, module: Module) -> None:
         effect, note = self._weigh(change, event)
         places = event.arguments.places if event.arguments else {}
-        line, column = places.get(change.keyword, (event.line, event.column))
+        line, _ = places.get(change.keyword, (event.line, event.column))
         finding = Finding(
             effect=effect,
             kind="type-changed" if event.guard.typing and change.effect != "info" else change.kind,

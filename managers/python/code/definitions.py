@@ -44,7 +44,7 @@ class Event(Struct, gc=False):
     guard: Guard
     arguments: Arguments | None = None
     note: str = ""
-    """A raise's message; for a call, "awaited", "iterated" or "dropped"."""
+    """A raise's message; else how the result is used: "awaited", "iterated", "dropped" or "compared"."""
 
 
 class Parameter(Struct):

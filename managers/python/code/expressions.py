@@ -136,9 +136,20 @@ class Expressions:
     def used(self, node: ast.expr, how: str) -> Term:
         return self._call(node, how) if isinstance(node, ast.Call) else self.value(node)
 
+    def compared(self, node: ast.expr | None) -> Term:
+        """Classes that are only named, as in `except` or `isinstance`."""
+        start = len(self.body.events)
+        value = self.value(node)
+        for event in self.body.events[start:]:
+            event.note = "compared"
+        return value
+
     def _call(self, node: ast.Call, note: str = "") -> Term:
         name, callee = last_name(node.func), self.value(node.func)
-        arguments = Arguments(tuple(self.value(each) for each in node.args))
+        classes = node.args[1:] if name in ("isinstance", "issubclass") else []
+        arguments = Arguments(
+            tuple((self.compared if each in classes else self.value)(each) for each in node.args)
+        )
         arguments.starred = any(isinstance(each, ast.Starred) for each in node.args)
         for each in node.keywords:
             if each.arg:
@@ -236,6 +247,7 @@ class Expressions:
     def _subscript(self, node: ast.Subscript) -> Term:
         owner, key = self.value(node.value), self.value(node.slice)
         if owner.op not in ("value", "table", "global", "plain") and not self.guard.typing:
+            self.record("read", owner, "__getitem__", node)
             self.record(
                 "call", attribute(owner, "__getitem__"), "__getitem__", node, arguments=Arguments((key,))
             )
@@ -287,7 +299,7 @@ class Expressions:
         while isinstance(left, ast.BinOp):  # a long sum is deep on the left
             first, left = left, left.left
             rights.append(first.right)
-        start = [self.value(each) for each in [left, *reversed(rights)]][0]
+        start, *_ = [self.value(each) for each in [left, *reversed(rights)]]
         is_text = isinstance(literal(start), str | bytes) and isinstance(first.op, ast.Add | ast.Mod)
         return plain(start.data.kind) if is_text else UNKNOWN
 
@@ -343,7 +355,7 @@ class Expressions:
                 return self._generic(node, name)
         if name in COLLECTIONS:
             return plain(COLLECTIONS[name])
-        return self.receiver if name == "Self" else term("instance", None, self.value(node))
+        return self.receiver if name == "Self" else term("instance", None, self.compared(node))
 
     def _quoted(self, text: str, line: int) -> Term:
         try:

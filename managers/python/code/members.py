@@ -179,6 +179,10 @@ class Members(ABC):
     def classes(self, of: Class) -> list[Class]:
         return [each for each in self.lineage(of) if isinstance(each, Class)]
 
+    def extends_package(self, of: Class | None) -> bool:
+        """Or belongs to it."""
+        return bool(of and any(each.module.published for each in self.classes(of)))
+
     def is_protocol(self, of: Class | None) -> bool:
         return bool(of and any(base.data == "Protocol" for base in of.bases))
 
@@ -190,7 +194,9 @@ class Members(ABC):
         for each in lineage:
             if isinstance(each, Foreign) and each.name != "builtins.object":
                 is_tuple = each.name.endswith(".NamedTuple") and name in TUPLE_MEMBERS
-                if is_tuple or (name[:2] != "__" and hasattr(standard_class(each.name) or object, name)):
+                if is_tuple or (
+                    not hasattr(object, name) and hasattr(standard_class(each.name) or object, name)
+                ):
                     return Lookup(True)
             elif isinstance(each, Class) and (bound := each.scope.names.get(name, DELETED)) is not DELETED:
                 return self._bound(owner, each, name, bound)
@@ -221,13 +227,13 @@ class Members(ABC):
         for each in classes:
             if name in (_listed(each.scope.names.get("__slots__")) or ()):
                 return Lookup(True, home=each)
-            if (
+            meta = (
                 each.metaclass
-                and isinstance(meta := self._base(each.metaclass), Class)
-                and not name.startswith("__")
-            ):
-                if (found := self.member(Instance(meta), name)).present:
-                    return found
+                and name not in ("__init__", "__new__", "__call__")
+                and self._base(each.metaclass)
+            )
+            if isinstance(meta, Class) and (found := self.member(Instance(meta), name)).present:
+                return found
         return Lookup(hasattr(object, name))
 
     def doubts(self, owner: object) -> frozenset[str]:

@@ -5,6 +5,7 @@ import re
 from functools import cache
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from depbump.records.impact import Effect, FindingKind
 
@@ -31,6 +32,10 @@ class Change(Struct, kw_only=True):
     """What the evidence proves can stand for the name or the keyword."""
     moved: str = ""
     """The module that the evidence proves it can be imported from."""
+
+
+def unproven(change: Change) -> Change:
+    return replace(change, effect="review") if change.effect == "breaks" else change
 
 
 class Pair:

@@ -184,14 +184,25 @@ def _conjuncts(condition: Term) -> list[Term]:
     )
 
 
+def _tests(signal: Signal) -> list[Term]:
+    """What must hold just above it."""
+    return [one for last in signal.event.guard.conditions[-1:] for one in _conjuncts(last)]
+
+
 def is_aimed(world: World, signal: Signal, earlier: Function | None) -> bool:
-    """Whether the test just above it picks out a literal of this call, or an argument that it leaves out."""
+    """Whether its test picks out a literal of this call, or an argument that the call leaves out."""
     known_before = {each.name for each in earlier.body.parameters} if earlier else set()
     bindings = signal.visit.bindings.items()
     spelled = {key: value for key, value in bindings if key[1] in known_before and literal(value) is not ...}
-    tests = [one for last in signal.event.guard.conditions[-1:] for one in _conjuncts(last) if one.open]
-    is_validation = any(test.op == "not" and test.parts[0].op == "isinstance" for test in tests)
-    return not is_validation and any(world.holds([substitute(test, spelled, shallow=True)]) for test in tests)
+    tests = [substitute(test, spelled, shallow=True) for test in _tests(signal) if test.open]
+    decided = [world.holds([test]) for test in tests]
+    # An option that is off by default, beside a test of the data, is an old refusal that can now be lifted.
+    return bool(decided) and decided[-1] is True
+
+
+def is_limit(signal: Signal) -> bool:
+    """Whether its test is of a size, or of a result that is missing."""
+    return any(test.op == "compare" and test.data in ("Gt", "GtE", "Is") for test in _tests(signal))
 
 
 def is_idle(world: World, visit: Visit, parameter: str) -> bool:
@@ -213,14 +224,16 @@ def is_idle(world: World, visit: Visit, parameter: str) -> bool:
     return not any(hands_on(event) for event, _ in _live_events(world, visit))
 
 
+def needs_state(signal: Signal) -> bool:
+    """Whether the object must have been put in some state first."""
+    subjects = [test.parts[0] if test.op in ("not", "compare") else test for test in _tests(signal)]
+    this = signal.visit.function, "self"
+    return any(each.op == "attribute" and each.parts[0].data == this for each in subjects)
+
+
 def is_narrow(signal: Signal) -> bool:
-    """Whether it waits for one exact value, or for a state that the object must have been put in."""
-    for test in (one for last in signal.event.guard.conditions[-1:] for one in _conjuncts(last)):
-        subject = test.parts[0] if test.op in ("not", "compare") else test
-        is_state = subject.op == "attribute" and subject.parts[0].data == (signal.visit.function, "self")
-        if is_state or test.data == "Eq" or test.op in ("isinstance", "has"):
-            return True
-    return False
+    """Whether it waits for one exact value or type."""
+    return any(test.data == "Eq" or test.op in ("isinstance", "has") for test in _tests(signal))
 
 
 def text_of(world: World, signal: Signal) -> str:

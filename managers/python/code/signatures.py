@@ -199,14 +199,18 @@ class Call:
         before, after = ([each.name for each in listed] for listed in (self.before, self.after))
         old, new = self.old.definition, self.new.definition
         alike = [name for name in after if len(name) > 3 and name[:-1] in keyword and name != keyword]
-        placed = after[before.index(keyword) :][:1] if keyword in before else []
-        for name in (name for name in placed if name not in before and name in by_keyword(self.after)):
+        gone, gained = (
+            set(before) - set(after),
+            [name for name in by_keyword(self.after) if name not in before],
+        )
+        placed = after[before.index(keyword) :][:1] if keyword in before and len(before) == len(after) else []
+        for name in gained if gone == {keyword} and len(gained) == 1 else set(placed) & set(gained):
             comparable = (
                 isinstance(old, Function) and isinstance(new, Function) and name not in self.gives.keywords
             )
             if comparable and [name if token == keyword else token for token in tokens(old)] == tokens(new):
                 return {"fix": f"Rename `{keyword}` to `{name}`.", "renamed": name}
-            return {"fix": f"`{name}` stands in its place: check that it means the same."}
+            return {"fix": f"`{name}` is new in its place: check that it means the same."}
         return {"fix": f"See whether `{alike[0]}` does the job."} if len(alike) == 1 else {}
 
     def _positions(self) -> Iterator[Change]:

@@ -239,7 +239,7 @@ class Statements(Expressions):
         for handler in node.handlers:
             caught = _caught(handler)
             test = fails if caught & PROBED_ERRORS or (only_imports and "Exception" in caught) else UNKNOWN
-            error = term("instance", None, self.value(handler.type))
+            error = term("instance", None, self.compared(handler.type))
             handled = self.branch(
                 handler.body, test, {handler.name: error} if handler.name else {}, handling=True
             )
@@ -256,6 +256,8 @@ class Statements(Expressions):
         catches = set()
         for item in node.items:
             manager = self.value(item.context_expr)
+            protocol = "__aenter__" if isinstance(node, ast.AsyncWith) else "__enter__"
+            self.record("read", manager, protocol, item.context_expr, note="compared")
             if item.optional_vars:
                 self.assign(item.optional_vars, term("entered", None, manager))
             if isinstance(call := item.context_expr, ast.Call) and last_name(call) in ("suppress", "raises"):

@@ -7,7 +7,7 @@ from typing import Any
 from .definitions import Class, Event, Function, Parameter
 from .pair import Change, Pair
 from .signatures import Target, by_keyword, by_position, parameters
-from .values import Instance, Lookup, Method, class_of, is_published
+from .values import Instance, Lookup, Method, class_of
 from .world import World
 
 Placed = tuple[Class | Function, int, Change]
@@ -161,7 +161,7 @@ class Subclass:
             each for value in self.pair.old.returns(own, Instance(self.of)) if (each := class_of(value))
         ]
         for product in products:
-            if any(map(is_published, self.pair.old.classes(product))):
+            if self.pair.old.extends_package(product):
                 continue
             was, now = self._offered(self.pair.old, old), self._offered(self.pair.new, new)
             texts = [base.module.text for base in self.bases]

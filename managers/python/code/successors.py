@@ -8,7 +8,7 @@ from .library import Library
 from .pair import Change, Pair
 from .values import Foreign, Instance, Lookup, definition_of
 
-MOST_SEARCHED = 1 << 20
+MOST_SEARCHED = 1_500_000
 """Bytes of changed source that are worth reading to find where a name went."""
 _ADVICE = re.compile(
     r"(?i)\b(?:use|using|renamed to|favou?r of|replaced (?:by|with)|moved to)\s+(?:the )?[:\w]*?[`'\"~]+([A-Za-z_][\w.]*\w)"
@@ -40,7 +40,12 @@ def advise(pair: Pair, change: Change, old: object, new: object, name: str) -> N
     was = pair.old.member(old, name)
     value = was.values[0]
     definition = was.getter or definition_of(value)
-    if isinstance(value, Foreign) and len(was.values) == 1 and value.receiver is None:
+    if (
+        isinstance(value, Foreign)
+        and len(was.values) == 1
+        and value.receiver is None
+        and "(" not in value.name
+    ):
         source, _, last = value.name.rpartition(".")
         if source == "builtins":
             change.fix = f"Use the built-in `{last}`."

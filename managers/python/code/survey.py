@@ -126,8 +126,7 @@ class Survey:
         return any(self._is_of_package(one) for term in terms for one in self.world.evaluate(term))
 
     def _is_of_package(self, value: object) -> bool:
-        of = class_of(value)
-        return is_published(value) or bool(of and any(map(is_published, self.world.classes(of))))
+        return is_published(value) or self.world.extends_package(class_of(value))
 
 
 def _imported(term: Term) -> str:

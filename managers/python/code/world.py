@@ -198,7 +198,9 @@ class World(Members):
         if name in ("list", "sorted", "reversed", "iter", "tuple", "set"):
             kind = {"sorted": "list", "reversed": "iterator", "iter": "iterator"}.get(name, name)
             return (Plain(kind, Term("element", None, (first,))),)
-        return (Plain(name),) if builtin_type(name) else VAGUE
+        if callee.name.startswith(("builtins.", "typing", "functools.")):
+            return (Plain(name),) if builtin_type(name) else VAGUE
+        return (Foreign(f"{name}()"),)
 
     def _look_up(self, whole: Table, key: Term, default: Term) -> Values:
         keys = self.evaluate(key)
@@ -230,6 +232,8 @@ class World(Members):
         def described(value: object) -> Values:
             if isinstance(value, Foreign) and builtin_type(name := value.name.removeprefix("builtins.")):
                 return VAGUE if name in ("object", "type") else (Plain(name),)
+            if isinstance(value, Foreign) and not value.name.startswith(("typing", "collections.abc.")):
+                return (Foreign(f"{value.name}()"),)
             if isinstance(value, Table):
                 return union(self._instance(None, each) for each in value.term.parts)
             return (Instance(value),) if isinstance(value, Class) else VAGUE
@@ -350,7 +354,7 @@ class World(Members):
         types = [builtin_type(kind_of(option)) for option in options]
         if any(each and issubclass(kind, each) for each in types):
             return (TRUE,)
-        return VAGUE if ANYTHING in options else (FALSE,)
+        return (FALSE,) if all(isinstance(each, Plain | Instance) for each in options) else VAGUE
 
     def _fails(self, _: None, *probes: Term) -> Values:
         answers = {probe: self.resolves(probe) for probe in probes}
