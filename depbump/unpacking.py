@@ -126,7 +126,7 @@ class Tar:
 
 
 def _members(stream: IO[bytes], label: str) -> Iterator[tuple[str, int, bytes | None]]:
-    """Each regular file's path, size and content. `tarfile` takes ten times as long, on fields we never use."""
+    """Each regular file's path, size and content. `tarfile` spends ten times as long on other fields."""
     long_name, total = b"", 0
     while (header := stream.read(512)).strip(b"\0"):
         size, kind = int(header[124:136].strip(b"\0 ") or b"0", 8), header[156:157]

@@ -16,6 +16,7 @@ _PARAMETER = (
     r"(?:arg(?:ument)?|param(?:eter)?|option|kwarg|keyword|flag|prop)s?"
 )
 _PARAMETERS = re.compile(rf"({_SPANS}) (?:\w+ )?{_PARAMETER}\b|\b{_PARAMETER}:? ({_SPANS})", re.IGNORECASE)
+_PLAIN_PARAMETER = re.compile(r"\b[Tt]he ([a-z_]{2,40}) (?:keyword|kwarg)\b")
 _ASSIGNED = re.compile(r"\b([A-Za-z_]\w{0,60})=(?!=)")
 _PLACES = re.compile(
     r"\b(?:of|from|in|on|to|use|using|for|with|by|via|as|than|like|see|an?|into|e\.g\.) (?:the )?"
@@ -24,7 +25,7 @@ _PLACES = re.compile(
 )
 _VERB = re.compile(r"\b(?:now|no longer|will|has|have|is|are|was|were|so|which|when|if|instead)\b|[.;] ")
 _COSMETIC = re.compile(
-    r"^\W*(?:\w+\W+)?(?:(?:bug ?)?fix(?:e[sd])?|bug|perf|typing|types|docs?|recommend|document)\b|^\S+$"
+    r"^\W*(?:\w+\W+)?(?:(?:bug ?)?fix(?:e[sd])?|bug|perf|typing|types|ts|docs?|recommend|document)\b|^\S+$"
     r"|\b(?:regression|reverted|diagnostics|(?:error|warning) message|type (?:hint|annot|stub)|soft-deprecat)"
     r"|\bnow (?:also )?(?:accept|support|allow|generic)(?!\w* only)|non-keyword arguments",
     re.IGNORECASE,
@@ -37,8 +38,17 @@ _REMOVAL = re.compile(
     re.IGNORECASE,
 )
 _OMISSION = re.compile(
-    r"\bdefault|\b(?:now|is|are) (?:required|mandatory)|must (?:now )?be (?:passed|given)", re.I
+    r"\b(?:now|new|chang\w+|no longer)\b[^.:]{0,40}\bdefault|\bdefault[^.:]{0,80}\b(?:now|changed)\b"
+    r"|\bnow (?:required|mandatory)|must (?:now )?be (?:passed|given)",
+    re.IGNORECASE,
 )
+_CHANGE = re.compile(
+    r"\b(?:now|no longer|any ?more|instead|must|will|used to|previously|breaking|stricter)\b|!:"
+    r"|\b(?:chang|switch|disallow|enforc|reject|requir|rais|returns|throw|validat|default|remov|drop|replac"
+    r"|forbid|ignor)(?:e?[ds]?|ing)\b",
+    re.IGNORECASE,
+)
+_FILLER = {"default", "get", "set", "is", "to", "on", "of"}
 
 
 def split(name: str) -> Name:
@@ -49,6 +59,12 @@ def split(name: str) -> Name:
 def is_distinctive(word: str) -> bool:
     """Not a word that could stand in any sentence, or on any class."""
     return "_" in word.strip("_") or (word[1:] != word[1:].lower() and len(word) > 3)
+
+
+def spelt_out(name: str) -> str:
+    """`defaultArrayMerge` as prose would say it: "array merge"."""
+    words = (word.lower() for word in re.findall("[A-Za-z][a-z]*", name))
+    return " ".join(word.removesuffix("s") for word in words if word not in _FILLER)
 
 
 def names(mention: Name, qualified: Name) -> bool:
@@ -70,9 +86,11 @@ def names(mention: Name, qualified: Name) -> bool:
 class Reading:
     def __init__(self, entry: Entry, version: str) -> None:
         self.entry, self.version = entry, version
+        self.title = entry.heading.rpartition(" > ")[2]
         self.lead = " ".join(entry.text[:LEAD].split())
-        self.is_cosmetic = bool(_COSMETIC.search(self.lead[:160])) and not _FLAGGED.search(self.lead[:80])
-        """Worded like a change of behaviour, but nothing that working code relies on."""
+        cosmetic = _COSMETIC.search(self.lead[:160]) and not _FLAGGED.search(self.lead[:80])
+        self.is_cosmetic = bool(cosmetic) or (entry.guide and not _CHANGE.search(self.lead[:200]))
+        """Listed as breaking, but it tells of nothing that working code relies on."""
         self.is_removal = bool(_REMOVAL.search(self.lead))
         self.hits_omission = bool(_OMISSION.search(self.lead))
         """It is about a default or a new requirement, so it hits the calls that leave the parameter out."""
@@ -83,17 +101,23 @@ class Reading:
 
     @cached_property
     def parameters(self) -> set[str]:
-        listed = _names_in(" ".join(before or after for before, after in _PARAMETERS.findall(self.lead)))
+        listed = _names_in(
+            " ".join(before or after for before, after in _PARAMETERS.findall(f"{self.title}. {self.lead}"))
+        )
         assigned = {word for span in self.spans for word in _ASSIGNED.findall(span)}
         replacement = set(re.findall(r"\w+", self.entry.replacement or ""))
-        return {name[-1] for name in listed} | (assigned - replacement)
+        return (
+            {name[-1] for name in listed}
+            | set(_PLAIN_PARAMETER.findall(self.lead))
+            | (assigned - replacement)
+        )
 
     @cached_property
     def mentions(self) -> set[Name]:
         """Without the parameters, and without a class that is named only as the owner of another mention."""
-        where = f"{self.entry.heading} {self.lead}"
+        where = f"{self.title} {self.lead}"
         found = {name for name in map(split, self.entry.names) if name and name[-1] in where}
-        found |= _names_in(self.entry.heading)
+        found |= _names_in(self.title)
         owners = {name[-2] for name in found if len(name) > 1}
         found = {name for name in found if name[-1] not in owners}
         return {name[:-1] if name[-1] in self.parameters else name for name in found} - {()}
@@ -102,7 +126,7 @@ class Reading:
     def subjects(self) -> set[Name]:
         """The mentions that the entry says something of, rather than those that place or explain it."""
         placing = {name for name in self.mentions if all(map(_PLACES.search, self._lead_ins(name)))}
-        return self.mentions - placing | _names_in(self.entry.heading) & self.mentions
+        return self.mentions - placing | _names_in(self.title) & self.mentions
 
     @cached_property
     def focus(self) -> set[Name]:
@@ -113,6 +137,16 @@ class Reading:
         verb = _VERB.search(self.lead, first)
         end = verb.start() if verb else len(self.lead)
         return {name for name in subjects if starts.get(name, 0) <= end}
+
+    @cached_property
+    def phrases(self) -> set[str]:
+        """The runs of two and three words of an entry that names no API, to match with `spelt_out`."""
+        words = (
+            []
+            if self.mentions or self.spans
+            else [word.removesuffix("s") for word in re.findall("[a-z]+", self.lead[:160].lower())]
+        )
+        return {" ".join(words[at : at + size]) for size in (2, 3) for at in range(len(words) - size + 1)}
 
     def _lead_ins(self, name: Name) -> list[str]:
         """The text before each place where the name stands."""

@@ -4,12 +4,16 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from depbump.impact.mentions import Name, Reading, is_distinctive, names, split
+from depbump.impact.mentions import Name, Reading, is_distinctive, names, spelt_out, split
+from depbump.impact.verdict import merge
 from depbump.records.impact import Finding, Site, Use
 from depbump.records.research import Research
 from depbump.wording import count
 
 QUOTE = 400
+ROOT = "()"
+"""Stands in the index for a call of the package itself."""
+FEW = 3
 
 
 def readings(research: Research) -> list[Reading]:
@@ -59,15 +63,19 @@ def tie(notes: list[Reading], proven: list[Finding], uses: list[Use], compatible
     hits: dict[tuple[str, bool], list[tuple[Reading, Use, Site]]] = defaultdict(list)
     for reading in notes:
         words = {mention[-1] for mention in reading.mentions} | reading.parameters | set(reading.spans)
+        words |= reading.phrases | ({ROOT} if reading.parameters and not reading.mentions else set())
         near = {id(pair[0]): pair for word in sorted(words) for pair in index.get(word, [])}
         for use, qualified in near.values():
             if hit := _hit(reading, use, qualified):
                 site = Site(use.site.path, hit[1])
                 if (quote(reading), site) not in told:
                     hits[hit[0], reading.entry.kind == "deprecation"].append((reading, use, site))
-    return proven + [
-        finding for (subject, _), ours in hits.items() for finding in _findings(subject, ours, compatible)
-    ]
+    tied = merge(one for (subject, _), ours in hits.items() for one in _findings(subject, ours, compatible))
+    guesses = [finding for finding in tied if finding.effect == "review" and not finding.by_model]
+    if len(guesses) > FEW and any(finding.effect == "breaks" for finding in proven):
+        for finding in guesses:  # they would bury the lines to fix, and count again once those are fixed
+            finding.effect = "info"
+    return proven + tied
 
 
 def _index(uses: list[Use]) -> dict[str, list[tuple[Use, list[Name]]]]:
@@ -76,9 +84,16 @@ def _index(uses: list[Use]) -> dict[str, list[tuple[Use, list[Name]]]]:
     for use in uses:
         if use.kind not in ("import", "type") and use.changed is not False:
             qualified = [name for name in map(split, [use.name, *use.aliases]) if name]
-            for word in {name[-1] for name in qualified}.union(use.keywords, use.literals):
+            words = {name[-1] for name in qualified}.union(
+                use.keywords, use.literals, map(spelt_out, use.reaches)
+            )
+            for word in words | ({ROOT} if _is_root(use) else set()):
                 index[word].append((use, qualified))
     return index
+
+
+def _is_root(use: Use) -> bool:
+    return use.kind == "call" and "." not in use.name
 
 
 def _findings(subject: str, hits: list[tuple[Reading, Use, Site]], compatible: bool) -> Iterator[Finding]:
@@ -111,7 +126,8 @@ def _hit(reading: Reading, use: Use, qualified: list[Name]) -> tuple[str, int] |
         return any(names(mention, name) for mention in mentions for name in apis)
 
     if reading.parameters:
-        return _hit_parameter(reading, use, among(reading.mentions)) if use.kind == "call" else None
+        owned = among(reading.mentions) or (_is_root(use) and not reading.mentions)
+        return _hit_parameter(reading, use, owned) if use.kind == "call" else None
     if reading.entry.kind == "deprecation":
         return (use.name, use.site.line) if among(reading.focus & reading.subjects) else None
     for span in reading.spans:
@@ -122,7 +138,8 @@ def _hit(reading: Reading, use: Use, qualified: list[Name]) -> tuple[str, int] |
         hit = use.changed is None and among(reading.subjects)
     else:
         behaves = use.kind in ("call", "override") or use.changed is None
-        hit = behaves and not reading.is_cosmetic and among(reading.focus)
+        reached = not reading.phrases.isdisjoint(map(spelt_out, use.reaches))
+        hit = behaves and not reading.is_cosmetic and (reached or among(reading.focus))
     return (use.name, use.site.line) if hit else None
 
 
@@ -131,8 +148,8 @@ def _hit_parameter(reading: Reading, use: Use, owned: bool) -> tuple[str, int] |
     if reading.entry.kind == "breaking" and reading.is_cosmetic:
         return None
     if reading.hits_omission and not reading.is_removal and reading.entry.kind == "breaking":
-        # Where the code could be read, its defaults were compared there.
-        hit = owned and not passed and (use.changed is None or reading.entry.by_model)
+        # Named parameters were compared in the code; the keys of a lone function's options often cannot be.
+        hit = owned and not passed and (use.changed is None or _is_root(use) or reading.entry.by_model)
         return (f"{use.name}({min(reading.parameters)})", use.site.line) if hit else None
     for parameter in passed:
         if owned or (parameter in use.keywords and is_distinctive(parameter)):

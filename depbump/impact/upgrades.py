@@ -45,6 +45,7 @@ def _upgrade(judge: Judge, row: Candidate, safe_target: str | None) -> Upgrade:
     upgrade.gaps, upgrade.uses, upgrade.decisions = evidence.gaps, evidence.uses, list(judgement.decisions)
     upgrade.unused = member(row) in judge.moving and evidence.unused and not judge.clients.of(row)
     upgrade.route = reach.route(row, safe_target)
+    _borrow_advice(judge, row, upgrade)
     reached = row.order(safe_target or row.current)
     upgrade.safe_behind = sum(row.order(release.version) <= reached for release in row.newer)
     for advisory in row.advisories:
@@ -57,6 +58,19 @@ def _upgrade(judge: Judge, row: Candidate, safe_target: str | None) -> Upgrade:
     if any(finding.kind == "module-format" and finding.effect == "breaks" for finding in upgrade.findings):
         upgrade.decisions.append(f"Change how the repo loads {row.name}, or hold it below {listed.target}?")
     return upgrade
+
+
+def _borrow_advice(judge: Judge, row: Candidate, upgrade: Upgrade) -> None:
+    """The major that removes a name often says what to use, where later ones have forgotten it."""
+    unadvised = [finding for finding in upgrade.findings if finding.effect == "breaks" and not finding.fix]
+    if unadvised and len(upgrade.route) > 1:
+        advice = {
+            one.subject: one.fix for one in judge.judge(row, upgrade.route[0]).evidence.findings if one.fix
+        }
+        for finding in unadvised:
+            finding.fix = (
+                f"As of {upgrade.route[0]}: {advice[finding.subject]}" if finding.subject in advice else ""
+            )
 
 
 def _heed_group(judge: Judge, row: Candidate, upgrade: Upgrade, group: list[Member]) -> None:
