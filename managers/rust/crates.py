@@ -92,7 +92,10 @@ class Crate:
     @once
     def mentioning(self, word: str, usual: bool = False) -> list[Scope]:
         """With `usual`, not the modules for other platforms."""
-        return list(self.modules({file for file, source in self.texts.items() if word in source}, usual))
+        whole = re.compile(rf"{re.escape(word)}\b")
+        return list(
+            self.modules({file for file, source in self.texts.items() if whole.search(source)}, usual)
+        )
 
     def named(self, name: str) -> list[Item]:
         """The items of this name, in whichever module."""
@@ -109,12 +112,14 @@ class Crate:
         lines = (one for source in self.texts.values() for one in _lines_with(source, word))
         return any(pattern.search(one.partition("//")[0]) for one in lines)
 
-    def may_define(self, macro: str) -> bool:
-        return macro in self._macro_files
+    def macros(self, name: str) -> list[Item]:
+        """The `macro_rules!` of this name, in whichever module."""
+        scopes = self.modules(files) if (files := self._macro_files.get(name)) else []
+        return [item for scope in scopes for item in scope.items.get(name, []) if item.kind == "macro"]
 
     def definitions(self, macro: str) -> list[Node]:
         """The `macro_rules!` of this name, found without the modules, as macros may declare those."""
-        return self._macros(macro.rpartition("::")[2])
+        return self._definitions(macro.rpartition("::")[2])
 
     @once
     def passed_gates(self, macro: str) -> tuple[str, ...] | None:
@@ -190,7 +195,7 @@ class Crate:
         return found
 
     @once
-    def _macros(self, name: str) -> list[Node]:
+    def _definitions(self, name: str) -> list[Node]:
         files = self._macro_files.get(name, [])
         return [node for file in files for node in self._defined(file) if text(child(node, "name")) == name]
 

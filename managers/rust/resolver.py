@@ -135,8 +135,8 @@ class Resolver:
 
         crate = scope.crate
         items = scope.items.get(name, [])
-        if namespace in ("macro", "any") and not scope.parent and crate.may_define(name):
-            items = items + [item for item in crate.named(name) if item.kind == "macro" and item.public]
+        if namespace in ("macro", "any") and not scope.parent:
+            items = items + [item for item in crate.macros(name) if item.public]
         for item in items:
             if counts(item) and _is_in(namespace, item):
                 yield Found(item, off=crate.switched_off(item.gates))
@@ -198,8 +198,7 @@ class Resolver:
         if crate.manifest.edition == "2015" or any(use.name == name for use in externs):
             yield self.lookup(crate.root, name, namespace)
         if namespace in ("macro", "any"):
-            named = crate.named(name) if crate.may_define(name) else []
-            yield Found(next((item for item in named if item.kind == "macro"), None))
+            yield Found(next(iter(crate.macros(name)), None))
             for use in externs:
                 if any("macro_use" in attribute for attribute in use.attributes):
                     found = self.resolve(crate.root, (*use.path, name), "macro")
