@@ -33,13 +33,7 @@ class Composer:
         groups = {kinds.group(title) for title in {title for item in items for title in item.headings}}
         for item in filterfalse(_is_credit, items):
             text = self._texts[item] = self._text(item)
-            dated = (
-                item.indent < 0
-                and len(text) < 45
-                and _DATE_LINE.fullmatch(text)
-                and re.search(r"\d{4}", text)
-            )
-            if re.search(r"\w", text) and not dated:
+            if re.search(r"\w", text) and not _is_date(item, text):
                 entry = self._entry(item, sorted_apart={"fix", "feature"} <= groups)
                 self._kinds[item] = entry.kind
                 if not (item.children and _is_lead(text)):
@@ -96,6 +90,11 @@ class Composer:
         if title not in self._titles:
             self._titles[title] = re.sub(r" ?\{ ?[#:][^{}]*\}$", "", plain(title[:400], self.known))
         return self._titles[title]
+
+
+def _is_date(item: Item, text: str) -> bool:
+    placed = len(text) < 45 and (item.indent < 0 or text.startswith("Release"))
+    return bool(placed and re.search(r"\d{4}", text) and _DATE_LINE.fullmatch(text))
 
 
 def _is_credit(item: Item) -> bool:

@@ -14,6 +14,7 @@ from depbump.notes.items import Splitter
 from depbump.notes.outline import Heading
 from depbump.notes.span import Span, number
 from depbump.records.research import Entry
+from depbump.workers import once
 
 Role = Literal["changelog", "guide", "readme"]
 
@@ -73,30 +74,49 @@ def role_of(path: str) -> Role:
 
 
 def read(document: Document, span: Span) -> Reading:
-    text, markdown = _prepared(document, span)
-    lines = text.split("\n")
-    headings = list(outline.headings(lines, markdown))
-    cuts = _cut(document, text, headings, span)
-    by_line = {heading.line: heading for heading in headings}
-    cites_lines = document.line_mark and not _is_html(document)
-    known: dict[str, str] | None = None
-    sections = []
-    for cut, following in pairwise([*cuts, Cut(Heading(len(lines), 0, 0, ""), [])]):
-        for version in filter(span.__contains__, cut.versions):
-            known = inline.definitions(text) if known is None else known
-            composer = Composer(
-                span,
-                known,
-                lambda line: document.source + (f"{document.line_mark}{line}" if cites_lines else ""),
-                cut.guide,
-            )
-            start = _keep_remark(lines, cut.heading)
-            items = Splitter(lines, markdown).split(start, following.heading.line, by_line)
-            entries = list(composer.entries(items))
-            covers = not cut.guide and not _is_stub(entries)
-            own = scopes.own_entries(entries, span, text) if document.shared else entries
-            sections.append(Section(version, own, composer.links, covers))
+    source = _Source(document, span)
+    end = Cut(Heading(len(source.lines), 0, 0, ""), [])
+    cuts = _cut(document, source.text, list(source.headings.values()), span)
+    sections = [
+        source.section(version, cut, following.heading.line)
+        for cut, following in pairwise([*cuts, end])
+        for version in cut.versions
+        if version in span
+    ]
     return Reading(sections, [version for cut in cuts if cut.heading.level for version in cut.versions])
+
+
+class _Source:
+    """A document as lines. What only entries need is worked out when the first release is read."""
+
+    def __init__(self, document: Document, span: Span) -> None:
+        self.document, self.span = document, span
+        self.text, self.markdown = _prepared(document, span)
+        self.lines = self.text.split("\n")
+        self.headings = {heading.line: heading for heading in outline.headings(self.lines, self.markdown)}
+        self.line_mark = "" if _is_html(document) else document.line_mark
+
+    def section(self, version: str, cut: Cut, end: int) -> Section:
+        composer = Composer(self.span, self._known, self._cite, cut.guide)
+        start = _keep_remark(self.lines, cut.heading)
+        entries = list(composer.entries(Splitter(self.lines, self.markdown).split(start, end, self.headings)))
+        inline.plain(cut.heading.title[:400], self._known, composer.links)
+        covers = not cut.guide and not _is_stub(entries)
+        own = scopes.own_entries(entries, self.span, self._scoped) if self.document.shared else entries
+        return Section(version, own, composer.links, covers)
+
+    def _cite(self, line: int) -> str:
+        return self.document.source + (f"{self.line_mark}{line}" if self.line_mark else "")
+
+    @property
+    @once
+    def _known(self) -> dict[str, str]:
+        return inline.definitions(self.text)
+
+    @property
+    @once
+    def _scoped(self) -> bool:
+        return scopes.are_packages(self.text, self.span)
 
 
 def _prepared(document: Document, span: Span) -> tuple[str, bool]:

@@ -10,12 +10,16 @@ _PACKAGE = re.compile(r"@[\w.-]+/[\w.-]+")
 _SHARED = {"", "all", "deps"}
 
 
-def own_entries(entries: list[Entry], span: Span, text: str) -> list[Entry]:
-    """Scopes are taken for packages only if `text`, the whole file, often gives this package as one."""
+def are_packages(text: str, span: Span) -> bool:
+    """Whether the scopes in `feat(scope):` are packages: the file then often gives this one as a scope."""
+    short = span.name.rpartition("/")[2]
+    return text.count(f"({short})") + text.count(f"({short},") > 1
+
+
+def own_entries(entries: list[Entry], span: Span, scoped: bool) -> list[Entry]:
+    """Only a package with a path or a scope in its name is taken to have siblings."""
     if "/" not in span.name:
         return entries
-    short = span.name.rpartition("/")[2]
-    scoped = text.count(f"({short})") + text.count(f"({short},") > 1
 
     def is_own(entry: Entry) -> bool:
         above = entry.heading.split(" > ")

@@ -86,7 +86,8 @@ def guide_version(title: str, span: Span) -> str | None:
 def is_guide_name(stem: str, span: Span) -> bool:
     """Not for look-alikes such as `writing-migrations` or `migrating-from-another-tool`."""
     words = re.sub(r"[-_.]|(?<![a-z])v?\d+", " ", stem.lower())
-    return bool(re.search(GUIDE, stem.lower())) and "version" not in words and _is_guide_wording(words, span)
+    general = "version" in words and not re.search(r"\d", stem)  # such as "upgrade-version"
+    return bool(re.search(GUIDE, stem.lower())) and not general and _is_guide_wording(words, span)
 
 
 def name_version(stem: str) -> str | None:

@@ -3,13 +3,15 @@
 import contextlib
 import threading
 from collections.abc import Iterator, Sequence
+from functools import partial
 
+from depbump.cache import digest
 from depbump.context import Context
 from depbump.errors import DepbumpError, Unreachable
 from depbump.notes.span import Span, fold
 from depbump.protocols import Registry
 from depbump.records.registry import Metadata
-from depbump.records.research import Research, Topic
+from depbump.records.research import ReleaseNotes, Research, Topic
 from depbump.research.advisories import may_ask
 from depbump.research.forges import github
 from depbump.research.forges.quota import Quota
@@ -55,11 +57,15 @@ class Researcher:
             name=topic.name,
             current=topic.current,
             target=topic.target,
-            releases=merge(found.parts, span),
+            releases=self._merged(found, span),
             missing=found.lacking(span.releases),
             tried=list(dict.fromkeys(found.tried)),
             gaps=list(dict.fromkeys(found.gaps)),
         )
+
+    def _merged(self, found: Found, span: Span) -> list[ReleaseNotes]:
+        key, compute = (digest(found.parts), span.key), partial(merge, found.parts, span)
+        return self.context.cache.remember("notes", key, list[ReleaseNotes], compute) if found.parts else []
 
     def _published(self, topic: Topic, registry: Registry | None, found: Found) -> list[str]:
         with _optional("registry", found):
