@@ -1,31 +1,36 @@
 """Walks every use through both versions, and gathers what each check finds."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import cached_property
 
-from depbump.records.impact import Comparison, Finding, Use
+from depbump.records.impact import Comparison, Finding
 
 from . import behaviour, calls, loading, names, typed
 from .behaviour import Difference
 from .documents import Documents
 from .escapes import Escapes
-from .model.values import Foreign, Function, Object, Trace, kind_of, options
+from .model.values import Foreign, Trace, kind_of, options
 from .side import Outcome, callable_of
 from .usage.index import Index
 from .usage.references import Argument, Reference
+from .uses import describe
 from .visit import Pair, Visit, function_of
 
 DEEPEST = 60
 """Steps from an import."""
+NOTHING = Outcome()
 
 
 class Comparer:
     def __init__(self, pair: Pair, index: Index, types_only: bool, breaks_only: bool) -> None:
-        self.breaks_only, self.escapes = breaks_only, Escapes(pair, index)
-        self.pair, self.index, self.types_only = pair, index, types_only
+        self.pair, self.index, self.types_only, self.breaks_only = pair, index, types_only, breaks_only
+        self.escapes = Escapes(pair, index)
         self.result = Comparison(harmless=True)
         self._differences: dict[tuple[int, int], Difference] = {}
         self._walked: set[tuple[Reference, Reference]] = set()
+        self._firsts: dict[Hashable, Visit] = {}
+        self._cleared: dict[Hashable, Difference | None] = {}
+        """A large repo repeats the same few uses, and one that was found to hold is not judged again."""
 
     def compare(self, roots: list[Reference]) -> Comparison:
         # All steps are taken before any is judged, as one call can add a member that an earlier line reads.
@@ -37,12 +42,18 @@ class Comparer:
         return self.result
 
     def _walk(self, reference: Reference, parent: Visit | None, depth: int) -> Visit:
-        before, after = (parent.before, parent.after) if parent else (Outcome(), Outcome())
-        if self.types_only or (reference.typed and all(one.typed for one in _below(reference))):
-            before = after = Outcome()
+        is_run = not self.types_only and not (reference.typed and all(one.typed for one in _below(reference)))
+        key = parent and parent.first, reference.move, is_run
+        if first := self._firsts.get(key):
+            before, after = first.before, first.after
+        elif is_run:
+            before = self.pair.old.take(reference, parent.before if parent else NOTHING)
+            after = self.pair.new.take(reference, parent.after if parent else NOTHING)
         else:
-            before, after = self.pair.old.take(reference, before), self.pair.new.take(reference, after)
+            before = after = NOTHING
         visit = Visit(self.pair, reference, parent, before, after, self.index)
+        same_way = key[0], reference.step, reference.name, reference.mode, reference.position, before, after
+        visit.twin = self._firsts[key] = self._firsts.setdefault(same_way, visit)
         for child in self.index.children(reference) if depth < DEEPEST else ():
             if (reference, child) not in self._walked:
                 self._walked.add((reference, child))
@@ -51,23 +62,30 @@ class Comparer:
 
     def _judge(self, visit: Visit, broken: bool) -> None:
         """Below a step that fails, the uses are listed but not judged."""
-        difference = None
-        if not broken:
-            found = [] if self.types_only or visit.reference.typed else list(filter(None, self._check(visit)))
-            if not any(one.effect != "info" for one in found) and self._reads_types(visit):
-                found += typed.check(visit)
-            broken = any(
-                one.effect == "breaks" or (visit.is_guarded and one.kind != "deprecated") for one in found
-            )
-            difference = None if broken or self.breaks_only else self._difference(visit)
-            if difference and difference.changed and visit.is_call:
-                found += self._check_code(visit, difference, found)
+        likeness = visit.first, visit.checked, visit.reference.manner
+        difference = self._cleared.get(likeness)
+        if not broken and likeness not in self._cleared:
+            found, difference = self._examine(visit)
             self.result.findings += found
-            self.escapes.note(visit)
-        if use := self._use(visit, difference):
+            broken = _is_broken(visit, found)
+            if not found:
+                self._cleared[likeness] = difference
+        if use := describe(visit, difference):
             self.result.uses.append(use)
         for child in visit.children:
             self._judge(child, broken)
+
+    def _examine(self, visit: Visit) -> tuple[list[Finding], Difference | None]:
+        found = [] if self.types_only or visit.reference.typed else list(filter(None, self._check(visit)))
+        if not any(one.effect != "info" for one in found) and self._reads_types(visit):
+            found += typed.check(visit)
+        if _is_broken(visit, found) or self.breaks_only or self.types_only:
+            return found, None
+        self.escapes.note(visit)
+        difference = self._difference(visit)
+        if difference and difference.changed and visit.is_call:
+            found += self._check_code(visit, difference, found)
+        return found, difference
 
     def _reads_types(self, visit: Visit) -> bool:
         """Separate types are judged in their own upgrade, so here only the package's own count."""
@@ -162,42 +180,9 @@ class Comparer:
     def _documents(self) -> Documents:
         return Documents(self.pair.old.archive, self.pair.new.archive)
 
-    def _use(self, visit: Visit, difference: Difference | None) -> Use | None:
-        reference, step = visit.reference, visit.reference.step
-        if step not in ("import", "member", "call", "new", "override"):
-            return None
-        if step == "member" and visit.children and not reference.fates and not reference.declared:
-            if all(one.reference.step in ("call", "new") for one in visit.children):
-                return None  # the call stands for it
-        use = Use(name=visit.name, site=reference.site, kind="read", guarded=visit.is_guarded)
-        if reference.typed or step == "import" or reference.declared:
-            use.kind = "type" if reference.typed else "import"
-        elif step in ("call", "new"):
-            use.kind = "call" if reference.own is None else "subclass"
-            use.keywords = reference.keywords
-            use.literals = [one.value for one in reference.arguments if isinstance(one.value, str)]
-            use.parameters = calls.parameter_names(visit.callees[0])[: len(reference.arguments)]
-        elif step == "override":
-            use.kind = "override"
-        if difference:
-            use.changed, use.reaches = difference.changed, difference.names
-        named = visit.parent if step in ("call", "new") and visit.parent else visit
-        use.aliases = sorted(set(_aliases(named)) - {use.name})
-        return use
 
-
-def _aliases(visit: Visit) -> Iterator[str]:
-    """By its own name, and as a member of its class."""
-    function, package = function_of(visit.before.value), visit.pair.name
-    if function and len(function.name) > 2 and function.name not in ("exports", "default") and visit.is_api:
-        yield f"{package}.{function.name}"
-    if visit.reference.step in ("member", "override") and isinstance(visit.before.owner, Object):
-        for holder in (
-            visit.pair.old.lineage(visit.before.owner) if visit.before.owner.kind == "object" else ()
-        ):
-            maker = holder.slots.get("constructor") if isinstance(holder, Object) else None
-            if isinstance(maker, Function) and len(maker.name) > 2:
-                yield f"{package}.{maker.name}.{visit.reference.name}"
+def _is_broken(visit: Visit, found: list[Finding]) -> bool:
+    return any(one.effect == "breaks" or (visit.is_guarded and one.kind != "deprecated") for one in found)
 
 
 def _below(reference: Reference) -> Iterator[Reference]:

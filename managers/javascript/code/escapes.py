@@ -11,10 +11,10 @@ from .model.values import Function, Object, kind_of, options
 from .names import EVERYWHERE
 from .side import Side
 from .usage.index import Index
+from .usage.references import LISTENS
 from .visit import Pair, Visit
 
 _EMITS = re.compile(rb"""\bemit\(\s*['"]([\w:-]+)['"]([^()]*)\)""")
-_LISTENS = "on", "once", "addListener"
 _OF_STREAMS = "error", "close", "end", "data", "finish", "drain", "readable"
 
 
@@ -42,7 +42,7 @@ class Escapes:
 
     def event(self, call: Visit) -> Finding | None:
         name = call.reference.arguments[0].value if call.reference.arguments else None
-        if isinstance(name, str) and call.parent and call.parent.reference.name in _LISTENS:
+        if isinstance(name, str) and call.parent and call.parent.reference.name in LISTENS:
             return self._event(call, name, [call.reference.site]) if name in self.changed_events else None
         return None
 
@@ -63,7 +63,7 @@ class Escapes:
             events = self.changed_events if old.has(owner, "on") else {}
             wanted = {name: rf"\.{re.escape(name)}\(" for name in lost}
             wanted |= {
-                name: rf"""\.(?:{"|".join(_LISTENS)})\(\s*['"]{re.escape(name)}['"]""" for name in events
+                name: rf"""\.(?:{"|".join(LISTENS)})\(\s*['"]{re.escape(name)}['"]""" for name in events
             }
             for name, sites in self.index.search(wanted, self.pair.covers).items():
                 if not (sites := [site for site in sites if site not in followed]):

@@ -25,38 +25,42 @@ EVERYWHERE = frozenset(
 def presence(visit: Visit) -> tuple[bool | None, bool | None]:
     """In the old version and in the new: present, absent, or None for undecided."""
     assert visit.parent
-    pair, name = visit.pair, visit.reference.name
-    owners = visit.parent.before.value, visit.parent.after.value
-    was, now = pair.old.has(owners[0], name), pair.new.has(owners[1], name)
+    old, new, name = visit.pair.old, visit.pair.new, visit.reference.name
+    before, after = visit.parent.before.value, visit.parent.after.value
+    was, now = old.has(before, name), new.has(after, name)
     if now or was is False:
         return was, now
-    if now is False and _is_instance(owners[1]) and pair.new.mentions(name, _SET_LATER):
-        now = None
-    elif now is False and not visit.is_api and not _is_instance(owners[1]):
-        now = None if pair.new.mentions(name, _DEFINED) and kind_of(owners[1]) == "object" else now
-    elif now is None and was and _is_nowhere(visit, *owners):
-        now = False
-    if was is None and _is_instance(owners[0]) and _is_instance(owners[1]) and not pair.compatible:
-        if _takes_any_name(pair.old, owners[0]) and not _takes_any_name(pair.new, owners[1]):
-            was, now = True, None if pair.new.mentions(name, _SET_LATER) else False
-    if now is not False or was is None:
-        declared = visit.shapes if pair.new.own_typings.exist or visit.checked else ([None], [None])
-        was = was or (
-            True
-            if any(declared[0]) and now is False and not visit.reference.typed and pair.old.mentions(name)
-            else None
-        )
-        if now is None and any(declared[1]):
-            now = True
-        elif (
-            now is None
-            and not declared[1]
-            and (was or any(declared[0]))
-            and pair.old.mentions(name)
-            and not pair.new.mentions(name)
-        ):
+    if was is None and not visit.pair.compatible and _is_instance(before) and _is_instance(after):
+        if _takes_any_name(old, before) and not _takes_any_name(new, after):
             was, now = True, False
-    return was, now
+    if now is False and _may_be_set_later(visit, after):
+        now = None
+    elif now is None and was and _is_nowhere(visit, before, after):
+        now = False
+    return (was, now) if was and now is False else _by_declarations(visit, was, now)
+
+
+def _may_be_set_later(visit: Visit, owner: Value) -> bool:
+    """By code that the model did not go through."""
+    if _is_instance(owner):
+        return visit.pair.new.mentions(visit.reference.name, _SET_LATER)
+    return (
+        not visit.is_api
+        and kind_of(owner) == "object"
+        and visit.pair.new.mentions(visit.reference.name, _DEFINED)
+    )
+
+
+def _by_declarations(visit: Visit, was: bool | None, now: bool | None) -> tuple[bool | None, bool | None]:
+    """Types can leave out what is there, so a name is gone only if the code lacks it too."""
+    old, new, name = visit.pair.old, visit.pair.new, visit.reference.name
+    if not (visit.checked or new.own_typings.exist):
+        return was, now
+    before, after = visit.shapes
+    if now is None and any(after):
+        return was, True
+    was = was or (any(before) and old.mentions(name)) or None
+    return was, False if now is None and was and not after and not new.mentions(name) else now
 
 
 def _is_instance(value: Value) -> bool:

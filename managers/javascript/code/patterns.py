@@ -15,7 +15,9 @@ _MARK = re.compile(r"""[!"#%&',:;<=>@`~-]""")
 def new_marks(before: list[Node], after: list[Node]) -> list[str]:
     """Those that the new patterns capture around or replace, and that the old code never looked at."""
     old, new = ([node for root in roots for node in walk(root)] for roots in (before, after))
-    if not any(node.type == "regex" for node in old):
+    if not any(node.type == "regex" for node in old) or any(
+        b"RegExp(" in (root.text or b"") for root in before
+    ):
         return []
     handled = {mark for node in old for mark in _marks(node)}
     return sorted({mark for node in new if _transforms(node) for mark in _marks(node)} - handled)

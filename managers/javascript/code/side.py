@@ -35,7 +35,7 @@ from .usage.references import Argument, Reference
 
 LOOK_UP_RESERVE = 60_000
 MOST_VARIANTS = 12
-"""Beyond this many different calls of one function, further literals are not told apart."""
+"""Beyond this many different calls of one function, further arguments are told apart only by kind."""
 MOST_OTHER_PACKAGES = 4
 
 
@@ -316,6 +316,4 @@ def callable_of(value: Value) -> Value:
 
 
 def _blurred(argument: Argument) -> Argument:
-    return argument._replace(
-        value=None, keys=tuple((name, Argument(one.kind, open=True)) for name, one in argument.keys)
-    )
+    return Argument(argument.kind, open=argument.kind == "object")

@@ -67,7 +67,7 @@ class Source:
 
 def _scripts_of(component: str) -> str:
     """The component with all but its scripts blanked, so that lines and columns hold."""
-    data, kept, at = component.encode(), [], 0
+    data, kept, at = component.encode(), list[str](), 0
     scripts = captures("html", "(script_element (raw_text) @code)", parse("html", component)).get("code", [])
     for script in sorted(scripts, key=lambda node: node.start_byte):
         kept += re.sub(r"[^\n]", " ", data[at : script.start_byte].decode()), text(script)

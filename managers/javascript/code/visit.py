@@ -9,7 +9,7 @@ from typing import Any
 from depbump.records.impact import Effect, Finding, FindingKind, Site
 
 from .declarations import Shape
-from .model.values import Definition, Function, Value, kind_of, options
+from .model.values import Definition, Function, Object, Value, kind_of, options
 from .resolution import split
 from .side import Outcome, Side, callable_of
 from .usage.index import Index
@@ -40,8 +40,32 @@ class Visit:
     after: Outcome
     index: Index
     children: list["Visit"] = field(default_factory=list)
+    twin: "Visit | None" = None
+
+    @property
+    def first(self) -> "Visit":
+        """The first visit that came the same way, which holds what is worked out for them all."""
+        return self.twin or self
 
     @cached_property
+    def aliases(self) -> list[str]:
+        """By its own name, and as a member of its classes."""
+        found, function, owner = set(), function_of(self.before.value), self.before.owner
+        if (
+            function
+            and len(function.name) > 2
+            and function.name not in ("exports", "default")
+            and self.is_api
+        ):
+            found.add(f"{self.pair.name}.{function.name}")
+        if self.reference.step in ("member", "override") and kind_of(owner) == "object":
+            for holder in self.pair.old.lineage(owner):
+                maker = holder.slots.get("constructor") if isinstance(holder, Object) else None
+                if isinstance(maker, Function) and len(maker.name) > 2:
+                    found.add(f"{self.pair.name}.{maker.name}.{self.reference.name}")
+        return sorted(found - {self.name})
+
+    @property
     def checked(self) -> bool:
         return self.index.is_checked(self.reference.path)
 
@@ -79,7 +103,7 @@ class Visit:
     def is_call(self) -> bool:
         return self.reference.step in ("call", "new") and not self.reference.rendered
 
-    @cached_property
+    @property
     def is_guarded(self) -> bool:
         guard = self.reference.guard
         if guard == "tested":  # a test of data is no guard: it then quietly finds nothing
@@ -91,6 +115,8 @@ class Visit:
 
     @cached_property
     def shapes(self) -> tuple[Shape, Shape]:
+        if self.first is not self:
+            return self.first.shapes
         nothing: tuple[Shape, Shape] = [None], [None]
         previous = self.parent.shapes if self.parent else nothing
         owners = self.parent.parent.shapes if self.parent and self.parent.parent else nothing
@@ -113,7 +139,7 @@ class Visit:
         return self.pair.new.archive.cite(self.root.after.path or "package.json")
 
     def finding(self, effect: Effect, kind: FindingKind, summary: str, **more: Any) -> Finding:
-        facts = {
+        facts: dict[str, Any] = {
             "subject": self.name,
             "sites": [self.reference.site],
             "source": more.get("source") or self.place,

@@ -159,7 +159,7 @@ def _object(machine: Machine, node: Node, scope: Scope) -> Value:
 
 @rule(EXPRESSIONS, "array")
 def _array(machine: Machine, node: Node, scope: Scope) -> Value:
-    items = _list(machine, node, scope) if node.named_child_count < 600 else [REST]
+    items: list[Value] = _list(machine, node, scope) if node.named_child_count < 600 else [REST]
     return machine.array(None if items and items[-1] is REST else items)
 
 

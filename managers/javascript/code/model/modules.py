@@ -160,7 +160,7 @@ class Modules:
 
 
 def _lines_with(code: bytes, word: bytes) -> list[bytes]:
-    lines, at = [], 0
+    lines, at = list[bytes](), 0
     while len(lines) < 2000 and (at := code.find(word, at) + 1):
         start = max(code.rfind(b"\n", max(at - 200, 0), at) + 1, at - 200, 0)
         line = code[start : at + len(word) + 100].partition(b"\n")[0]

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 from depbump.errors import Unreadable
 from depbump.files import Files
 from depbump.records.impact import Site
-from depbump.workers import once
+from depbump.workers import once, parallel
 
 from ..resolution import Layout, Mode, beside, is_builtin, split
 from ..source import COMPONENTS, SOURCES, Source
@@ -25,6 +25,9 @@ _BUNDLED = b"function(require,module,exports){"
 _GENERATED = re.compile(r"[.-]min\.[cm]?js$|(^|/)\.pnp\.")
 
 
+Sort = Literal["own", "packages", "runtime"]
+
+
 class Parsed(NamedTuple):
     roots: list[Reference]
     faults: dict[str, str]
@@ -34,7 +37,7 @@ class Parsed(NamedTuple):
 class Index:
     def __init__(self, files: Files) -> None:
         self.files, self.layout = files, Layout(files)
-        self._parsing = threading.Lock()
+        self._parsing = threading.Semaphore(2)
 
     @once
     def specifiers(self) -> dict[str, set[str]]:
@@ -64,14 +67,18 @@ class Index:
     def imports(self, package: str, covers: Callable[[str], bool]) -> tuple[list[Reference], list[str]]:
         """The imports of a package, and the gaps in what is known of them."""
         roots, gaps = [], []
-        for path in _without_output(list(filter(covers, self._by_package().get(package, [])))):
-            parsed = self._parse(path, "runtime" if package == RUNTIME else "packages")
+        paths = _without_output(list(filter(covers, self._by_package().get(package, []))))
+        for parsed in self._parse_all(paths, "runtime" if package == RUNTIME else "packages"):
             roots += [root for root in parsed.roots if _package_of(root.name) == package]
             gaps += [parsed.faults[key] for key in ("", package) if key in parsed.faults]
         return roots, gaps
 
+    def _parse_all(self, paths: list[str], of: Sort) -> list[Parsed]:
+        """The parser lets other threads run, so two go faster than one."""
+        return parallel(lambda path: self._parse(path, of), paths, limit=2)
+
     @once
-    def _parse(self, path: str, of: Literal["own", "packages", "runtime"]) -> Parsed:
+    def _parse(self, path: str, of: Sort) -> Parsed:
         """Follows one sort of the file's imports."""
         content = self.files.text(path)
         if len(content) > LARGEST:
@@ -82,7 +89,7 @@ class Index:
                 return bool(self._target(path, specifier))
             return specifier[0] != "." and is_builtin(specifier) == (of == "runtime")
 
-        with self._parsing:  # one tree at a time
+        with self._parsing:  # few trees at a time
             source = Source(path, content)
             found = list(imports.follow(source, self.mode(path), wanted))
             unread = [split(one)[0] for one in found if isinstance(one, str)]
@@ -127,9 +134,7 @@ class Index:
     @once
     def _importers_of(self, path: str) -> list[Reference]:
         roots = (
-            root
-            for importer in self._by_target().get(path, [])
-            for root in self._parse(importer, "own").roots
+            root for one in self._parse_all(self._by_target().get(path, []), "own") for root in one.roots
         )
         return [root for root in roots if self._target(root.path, root.name) == path]
 
@@ -143,6 +148,11 @@ class Index:
 
     def _target(self, importer: str, specifier: str) -> str | None:
         """The repo's own module that a specifier names."""
+        return self._target_from(importer.rpartition("/")[0], specifier)
+
+    @once
+    def _target_from(self, folder: str, specifier: str) -> str | None:
+        importer = posixpath.join(folder, "_")
         bases = [beside(importer, specifier)] if specifier[0] == "." else self._aliased(importer, specifier)
         known = self.specifiers()
         for base in bases:
@@ -203,6 +213,7 @@ class Index:
     def is_configured(self, path: str) -> bool:
         return bool(self._compiler(path)[0])
 
+    @once
     def is_checked(self, path: str) -> bool:
         """Whether a change to types alone can fail a build here. Published declarations are not compiled."""
         config, options = self._compiler(path)

@@ -1,5 +1,6 @@
 """A file's uses of one import, as a tree of steps. It holds no syntax, so every file's can be kept."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -12,6 +13,9 @@ Step = Literal[
 ]
 Wrap = tuple[str, ...]
 """The way from a value of the repo's own to the package's inside it: ".name", "()" and "await"."""
+
+
+LISTENS = "on", "once", "addListener"
 
 
 class Argument(NamedTuple):
@@ -60,6 +64,30 @@ class Reference:
     @property
     def site(self) -> Site:
         return Site(self.path, self.line)
+
+    @property
+    def move(self) -> Hashable:
+        """All that decides where the step leads."""
+        return self.step, self.name, self.mode, self.arguments, self.position, self.rendered
+
+    @property
+    def manner(self) -> Hashable:
+        """All else that its judging looks at, other than where it stands."""
+        after = frozenset((one.step, one.name, bool(one.children)) for one in self.children)
+        given = tuple(
+            (one.kind, one.value if self.parent and self.parent.name in LISTENS else None)
+            for one in self.arguments
+        )
+        return (
+            self.typed,
+            self.declared,
+            self.guard,
+            frozenset(self.fates),
+            tuple(self.keywords),
+            given,
+            after,
+            bool(self.exports),
+        )
 
     @property
     def root(self) -> "Reference":
