@@ -86,6 +86,7 @@ class Assessor(Task[Opinion]):
     stage = "assess"
     claims = {"lines": Line, "cleared": Cleared, "questions": Question}
     turns = 12
+    desk: Desk
 
     def __init__(self, cases: list[Case], files: Tracked, background: list[str], room: int) -> None:
         self.cases, self.files, desk = {case.id: case for case in cases}, files, Desk(files)
@@ -120,6 +121,9 @@ class Assessor(Task[Opinion]):
         elif claim.about != case.id or not claim.reason.strip():
             raise Mistake("Give the upgrade's letter, and a reason. Items are answered in `lines`.")
         else:
+            for paper in f"@{case.id}-code", f"@{case.id}-changes":
+                if paper in self.desk.papers and (unseen := self.desk.unseen(paper)):
+                    raise Mistake(f"First read the rest of `{paper}`, from line {min(unseen)}.")
             self.result.cleared.append(Cleared(case.id, _short(claim.reason)))
 
     def _check_line(self, claim: Line) -> None:

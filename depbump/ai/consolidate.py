@@ -29,7 +29,14 @@ class Note(Struct, eq=False):
     def line(self, width: int) -> str:
         """A model's entry is short already, and ends with how to migrate."""
         text = squeezed(self.entry.text)
-        return f"{self.version}: {text if self.entry.by_model else text[:width]}"
+        return f"{self.version}: {text if self.entry.by_model or len(text) <= width else text[:width] + '…'}"
+
+    def is_akin(self, other: "Note") -> bool:
+        """Whether the two could be about one thing: they share a name, or half of their words."""
+        if {*map(fold, self.entry.names)} & {*map(fold, other.entry.names)}:
+            return True
+        ours, theirs = (set(re.findall(r"\w{4,}", note.entry.text.lower())) for note in (self, other))
+        return 2 * len(ours & theirs) >= max(1, min(len(ours), len(theirs)))
 
 
 class Repeat(Struct):
@@ -84,11 +91,15 @@ class Consolidator(Task[Reading]):
             chained |= {one.same_as for one in self.result.repeats} & {claim.id}
             if self._note(claim.same_as) is note or chained:
                 raise Mistake("Of notes that say the same, keep one, and point each of the others to it.")
+            if not note.is_akin(self.notes[claim.same_as]):
+                raise Mistake("The two notes have too little in common.")
             self.result.repeats.append(claim)
         elif isinstance(claim, Reverted):
             later = self._quoted(claim.by, claim.quote)
             if later.row is not note.row or note.row.order(later.version) <= note.row.order(note.version):
                 raise Mistake("Only a later release of the same package can revert a change.")
+            if not note.is_akin(later):
+                raise Mistake("The two notes have too little in common.")
             self.result.reverted.append(claim)
         else:
             self._quoted(claim.id, claim.quote)
@@ -121,15 +132,19 @@ class Consolidation:
             self._read({"merge": next(self._parts(shared))})
 
     def standing(self, row: Candidate) -> list[Note]:
-        """A repeat of another package's note stays, as that one may go to another assessor."""
         same = (row.name, row.current, row.target)
         return [
             note
             for note in self.notes
             if (note.row.name, note.row.current, note.row.target) == same
             and note not in self.reverted
-            and (note not in self.repeats or self.repeats[note].row is not note.row)
+            and not self._is_told(note)
         ]
+
+    def _is_told(self, note: Note) -> bool:
+        """Another package's note may go to another assessor, and a later one would misdate the change."""
+        kept, order = self.repeats.get(note), note.row.order
+        return kept is not None and kept.row is note.row and order(kept.version) <= order(note.version)
 
     def amend(self, consolidated: Consolidated) -> None:
         changes = {change.entry.text: change for change in consolidated.changes}

@@ -87,6 +87,9 @@ class Crew:
                 return parallel(work, workers)
         except KeyboardInterrupt:
             self.client.gate.close("it was interrupted")
+            for worker in workers:
+                if worker.state["state"] in ("waiting", "running"):
+                    worker.note(state="interrupted")
             raise
 
     def count(self, stage: Stage, **amounts: int) -> None:
@@ -112,7 +115,8 @@ class Crew:
         return [
             *lines,
             "Nothing was sent. Each worker's first request is in requests/ in the output folder. The"
-            f" estimate assumes {ESTIMATED_READS} pages read by each; the cap is {self.settings.ai_budget:,} tokens.",
+            f" estimate assumes {ESTIMATED_READS} pages read by each."
+            f" The cap is {self.settings.ai_budget:,} tokens.",
         ]
 
 
@@ -133,7 +137,7 @@ class Worker:
         if self.record.result is not None:
             with contextlib.suppress(msgspec.ValidationError):
                 result = msgspec.convert(self.record.result, type(self.task.result))
-                self._note(state="cached")
+                self.note(state="cached")
                 return result
         try:
             self.agent.run()
@@ -142,14 +146,14 @@ class Worker:
                 str(error) if isinstance(error, GaveUp) else f"depbump failed ({error!r}; please report it)"
             )
             self.crew.failures[self.task] = cause
-            self._note(state="failed" if self.state["state"] == "running" else "skipped", result=cause)
+            self.note(state="failed" if self.state["state"] == "running" else "skipped", result=cause)
             return None
         task, lifetime = self.task, self.task.lifetime()
         self.crew.count(task.stage, dropped=task.dropped)
         expires = None if lifetime is None else time.time() + lifetime
         self.record = Record(self.key, result=task.result, expires=expires)
         self._keep()
-        self._note(state="done", result=f"{count(len(task.accepted), 'claim')} kept, {task.dropped} dropped")
+        self.note(state="done", result=f"{count(len(task.accepted), 'claim')} kept, {task.dropped} dropped")
         return task.result
 
     def _ask(self, request: Json, size: int) -> Reply:
@@ -161,7 +165,7 @@ class Worker:
             raise GaveUp("this is a dry run")
         if self.settings.offline:
             raise GaveUp("--offline allows no request")
-        reply = self.crew.client.send(request, self.rank, size, lambda: self._note(state="running"))
+        reply = self.crew.client.send(request, self.rank, size, lambda: self.note(state="running"))
         used = reply.usage
         self.crew.count(
             self.task.stage, requests=1, input=used.input, cached=used.cached, output=used.output_tokens
@@ -170,10 +174,10 @@ class Worker:
             self.record.replies[asked] = reply
             self._keep()
         spent = self.state["tokens"] + used.input + used.output_tokens
-        self._note(requests=self.state["requests"] + 1, tokens=spent)
+        self.note(requests=self.state["requests"] + 1, tokens=spent)
         return reply
 
-    def _note(self, **state: Any) -> None:
+    def note(self, **state: Any) -> None:
         if not state.items() <= self.state.items():
             self.state = self.output.workers[f"model/{self.stem}"] = self.state | state
             self.output.record(finished=False)

@@ -11,7 +11,7 @@ from depbump.files import Files
 PAGE = 4000
 """Characters."""
 WIDEST = 400
-"""A longer line is cut in search results, and wrapped in a page."""
+"""Of a line in a search result."""
 MOST_HITS = 500
 SHORTEST_QUOTE = 12
 
@@ -51,8 +51,8 @@ class Desk:
         self.files = files
         self.papers: dict[str, str] = {}
         """Files of our own making: what did not fit into a brief or a tool's result."""
-        self.seen: dict[str, list[str]] = {}
-        """For each source, the text that was shown of it."""
+        self.seen: dict[str, set[int]] = {}
+        """For each source that was opened, the numbers of the lines that were shown in a page."""
         self.log: list[str] = []
         """What was read and searched, for a checkpoint."""
 
@@ -65,11 +65,13 @@ class Desk:
     def excerpt(self, name: str, text: str, room: int = PAGE) -> str:
         """The text, or as much as there is room for, with the whole of it filed under this name."""
         self.papers[name] = text
-        if len(text) <= room:
-            return data(text)
-        head = text[:room].rpartition("\n")[0]
-        line, total = head.count("\n") + 1 + bool(head), text.count("\n") + 1
-        return f"{data(head)}\nThe rest is in `{name}`, lines {line} to {total}."
+        head = text if len(text) <= room else text[:room].rpartition("\n")[0]
+        shown, total = head.count("\n") + (bool(head) or not text), text.count("\n") + 1
+        self.seen[name] = set(range(1, shown + 1))
+        return data(head) + f"\nThe rest is in `{name}`, lines {shown + 1} to {total}." * (shown < total)
+
+    def unseen(self, paper: str) -> set[int]:
+        return set(range(1, self.papers[paper].count("\n") + 2)) - self.seen[paper]
 
     def read(self, source: str, line: int = 1) -> str:
         if source not in self.papers and source not in self.files and (inside := self._within(source)):
@@ -84,7 +86,7 @@ class Desk:
                 break
             page.append(shown)
         span = f"{source}, lines {first} to {first + len(page) - 1} of {len(rows)}"
-        self.seen.setdefault(source, []).extend(rows[first - 1 : first - 1 + len(page)])
+        self.seen.setdefault(source, set()).update(range(first, first + len(page)))
         self.log.append(f"read {span}")
         return f"{span}\n" + data("\n".join(page))
 
@@ -114,7 +116,7 @@ class Desk:
                 for number, row in enumerate(whole.split("\n") if text in whole.lower() else [], 1):
                     if (at := row.lower().find(text)) >= 0:
                         shown = row[max(0, at - WIDEST // 2) :][:WIDEST].strip()
-                        self.seen.setdefault(source, [])
+                        self.seen.setdefault(source, set())
                         yield f"{source}:{number}|{shown}"
 
     def names_under(self, prefix: str) -> Collection[str]:

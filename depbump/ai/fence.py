@@ -17,7 +17,7 @@ _TEST = re.compile(
     re.IGNORECASE,
 )
 _TESTS_BELOW = re.compile(r"#\[(cfg\(test\)|(\w+::)?test)\]|import\.meta\.vitest|\(unittest\.TestCase\)")
-_ASSERTS = re.compile(r"^.*(\bassert|>>>|\bexpect\().*$", re.MULTILINE)
+_ASSERTS = re.compile(r"^.*>>>.*\n.*|^.*(?:\bassert|\bexpect\().*", re.MULTILINE)
 _ESCAPES = re.compile(
     r"subprocess|child_process|os/exec|process::|\b(os\.(system|popen)|__import__|pytest|unittest|PYTEST\w*)\b"
     r"|(?<![\w.])(exec|eval|Function|_?exit|quit)\(|\b(os|sys|process|Deno|Bun)\.(_?[eE]xit|exec|spawn|abort)"

@@ -76,7 +76,7 @@ def draft(job: Job, groups: list[Group], base: list[Group]) -> None:
                 bench.require_tools(base + broken)
                 for line in baseline(bench):
                     say(line)
-            mended = Workshop(job, bench, base + [one for one in groups if one not in broken]).mend(broken)
+            mended = Workshop(job, bench, list(base)).mend(broken)
     for group in broken:
         if group not in mended and not job.is_named:
             group.fixes = []

@@ -133,7 +133,9 @@ class Researcher(Task[Findings]):
 
     def _admit_coverage(self, version: str, source: str) -> None:
         """A manifest or a banner also holds the number, so the source must be a page or a document."""
-        shown = "\n".join(self.desk.seen.get(source, []))
+        numbers = self.desk.seen.get(source)
+        rows = self.desk.text(source).split("\n") if numbers else []
+        shown = "\n".join(rows[number - 1] for number in numbers or ())
         is_prose = LINK.match(source) or re.search(r"\.(mdx?|rst|txt|html?)$|/[A-Z]+$", source)
         number = re.sub(r"(\.0){1,2}$", "", version.removeprefix("v"))
         if not is_prose or not re.search(rf"(?<![\d.]){re.escape(number)}(\.0){{0,2}}(?!\.?\d)", shown):

@@ -28,7 +28,8 @@ VENDORED = "/vendor/", "/.yarn/cache/"
 def apply(job: Job, *, fix: bool, dry_run: bool, allow_dirty: bool) -> int:
     with ExitStack() as stack:
         copy = stack.enter_context(throwaway(job.repo)) if fix else None
-        groups = [group for group in job.choose(job.repo, copy) if _may_take(job, group)]
+        chosen = job.choose(job.repo, copy, draft=fix and job.context.settings.uses_model)
+        groups = [group for group in chosen if _may_take(job, group)]
         if not groups:
             return job.finish([f"Nothing to apply: {_why_nothing(job)}"])
         if dry_run:

@@ -21,6 +21,7 @@ from depbump.files import Files
 from depbump.planning import make_plan
 from depbump.records.impact import Edit
 from depbump.records.plan import Upgrade
+from depbump.records.project import Problem
 from depbump.repo import Repo
 from depbump.selection import Selection
 
@@ -31,6 +32,10 @@ class Undo(Struct):
     changes: list[Change] = []
     fixes: dict[str, list[Edit]] = {}
     """By the id of a group's first upgrade."""
+
+
+def _is_broken(group: list[Upgrade]) -> bool:
+    return any(fixes.standing(one, "breaks") for one in group) and not any(one.blocked for one in group)
 
 
 class Job:
@@ -45,6 +50,8 @@ class Job:
         self.is_named = bool(arguments.only)
         """Only a name on the command line takes an upgrade that is not safe; one in the config does not."""
         self.reassessed: dict[str, Upgrade] = {}
+        self.faults: list[Problem] = []
+        """This command's own problems, which the stored plan does not keep."""
         self.look_at(self.repo)
         if stored and not (reusable or is_stale) and results.keep_failures(stored, self.plan):
             self.note_checked()
@@ -59,12 +66,17 @@ class Job:
     def pending(self) -> list[list[Upgrade]]:
         return [group for group in self.candidates if not any(one.id in self.plan.applied for one in group)]
 
-    def choose(self, files: Files, to_fix: Copy | None) -> list[Group]:
+    def choose(self, files: Files, to_fix: Copy | None, *, draft: bool = False) -> list[Group]:
         """The named groups at their targets; else each group as far as it is safe, or can be made so."""
-        reaching = [group for group in self.pending if self.is_named or (to_fix and fixes.is_mendable(group))]
+        is_worth = _is_broken if draft else fixes.is_mendable
+        reaching = [group for group in self.pending if self.is_named or (to_fix and is_worth(group))]
         whole = list(map(at_target, reaching))
         if to_fix:
             self.reassessed = fixes.mend(self.context, to_fix, whole)
+        if draft:
+            from depbump.ai import fix
+
+            fix.draft(self, whole, list(map(at_safe_target, self._needed_by(whole))))
         if not self.is_named:
             whole = [group for group in whole if group.fixes and self._is_safe_now(group)]
         taken = {upgrade.id for group in whole for upgrade, _ in group.members}
@@ -94,9 +106,13 @@ class Job:
 
     def _is_safe_now(self, group: Group) -> bool:
         for upgrade, _ in group.members:
-            if (now := self.reassessed[upgrade.id]).verdict != "safe":
-                advice = f"To take it anyway: depbump apply --fix --only {upgrade.name}"
-                say(f"{group.title} is not safe even with its fixes. {now.reason} {advice}")
+            # A new assessment does not repeat a model's doubt, so it cannot show that the doubt is gone.
+            doubts = [one.summary for one in fixes.standing(upgrade, "review") if one.by_model]
+            if (now := self.reassessed[upgrade.id]).verdict != "safe" or doubts:
+                reason = now.reason if now.verdict != "safe" else f"A model's judgement: {doubts[0]}"
+                flags = "--fix" + " --ai" * self.context.settings.uses_model
+                advice = f"To take it anyway: depbump apply {flags} --only {upgrade.name}"
+                say(f"{group.title} is not safe even with its fixes. {reason} {advice}")
                 return False
         return True
 
@@ -140,6 +156,7 @@ class Job:
             say("\n".join(lines))
             session.show(self.context, self.plan)
         sys.stdout.flush()
-        for problem in self.plan.problems:
+        problems = self.plan.problems + self.faults
+        for problem in problems:
             say(f"depbump: {problem.subject}: {problem.message}")
-        return status or max((problem.status for problem in self.plan.problems), default=0)
+        return status or max((problem.status for problem in problems), default=0)

@@ -4,6 +4,7 @@ from depbump import session
 from depbump.changes.applying import apply
 from depbump.changes.job import Job
 from depbump.commands import options
+from depbump.console import say
 from depbump.repo import Repo
 
 
@@ -14,10 +15,13 @@ def configure(parser: ArgumentParser) -> None:
         options.selection,
         options.targets,
         options.sources,
+        options.model,
         options.output,
     ):
         add(parser)
     options.switch(parser, "--fix", "also make the edits to the code that the evidence proves")
+    check = "with --ai, a shell line that a draft must pass (repeatable)"
+    parser.add_argument("--check", dest="checks", action="append", metavar="CMD", help=check)
     options.switch(parser, "--dry-run", "print the diff, and change nothing")
     options.switch(parser, "--allow-dirty", "change files even if they have uncommitted changes")
 
@@ -25,5 +29,8 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     repo = Repo(arguments.path)
     with session.opened(arguments, repo) as context:
+        if arguments.dry_run and context.settings.uses_model:
+            say("A dry run asks no model, so it shows only the edits that the evidence proves.")
+            context.settings.ai, context.settings.model = False, None
         job = Job(context, repo.root, arguments)
         return apply(job, fix=arguments.fix, dry_run=arguments.dry_run, allow_dirty=arguments.allow_dirty)

@@ -1,0 +1,46 @@
+"""`apply --fix --ai`, with a real installer and real checks."""
+
+from tests.support.messages import call, reply, submit
+
+APP = "import lib\r\n\r\n\r\ndef total():\r\n    return lib.add(1, 2)\r\n"
+CHECK = "import app\n\nassert app.total() == 3, 'the total is wrong'\n"
+
+
+def edit(path, old, new):
+    return {"path": path, "old": old, "new": new}
+
+
+def test_a_draft_is_kept_only_when_the_checks_pass(depbump, repo, registry, claude):
+    log = {"CHANGELOG.md": "## 2.0\n\n- Removed `add`. Sum a list instead.\n"}
+    registry.pypi("lib", "1.0", {"lib.py": "def add(a, b): return a + b"})
+    registry.pypi("lib", "2.0", {"lib.py": "def summed(items): return sum(items)"}, sdist=log)
+    registry.pypi("lost", "1.0", {"lost.py": "def gone(): pass"})
+    registry.pypi("lost", "2.0", {"lost.py": ""})
+    files = {"app.py": APP.encode(), "tests/check.py": CHECK, "rare.py": "import lost\nlost.gone()  # 0\n"}
+    repo.write(files | {"requirements.txt": "lib==1.0\nlost==1.0\n"}).commit()
+    depbump("plan")
+    claude.scripts["fix", "lib"] = [
+        reply(call("read", source="@notes")),
+        submit(edits=[edit("tests/check.py", "== 3", "> 0"), edit("app.py", "add(1, 2)", "summed([1])")]),
+        submit(),
+        submit(edits=[edit("app.py", "[1]", "[1, 2]")]),
+    ]
+    claude.scripts["fix", "lost"] = [
+        submit(edits=[edit("rare.py", f"# {n}", f"# {n + 1}")]) for n in range(3)
+    ]
+    command = "apply", "--fix", "--ai", "--check", "python -m tests.check"
+
+    depbump(*command, "--dry-run", env=claude.env)
+    assert not claude.turns
+
+    done = depbump(*command, env=claude.env)
+    first, notes, rejected, second = claude.of("fix", "lib")
+    assert "no attribute 'add'" in first.brief and "Sum a list instead" in notes.told
+    assert "In a test or an assertion" in rejected.told and "the total is wrong" in second.brief
+    assert repo.read("app.py") == APP.replace("add(1, 2)", "summed([1, 2])")
+    assert repo.read("requirements.txt") == "lib==2.0\nlost==1.0\n"
+    assert repo.git("status", "--short").split() == ["M", "app.py", "M", "requirements.txt"]
+    assert "a model's edits to app.py" in done.stderr and "after 3 tries a line still broke" in done.stderr
+    assert (
+        len(claude.of("fix", "lost")) == 3 and (repo.path / ".depbump/research/pypi/lib-1.0-2.0.md").exists()
+    )
