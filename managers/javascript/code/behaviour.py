@@ -34,7 +34,7 @@ _KEYWORDS = frozenset(
 )
 REWRITTEN = 0.4
 """Code that has less than this share of its words in common with the other version's is another program."""
-SMALL, LARGE = 4000, 10_000
+SMALL, LARGE = 6000, 10_000
 """Characters of reached code: a function that does one thing to text, and a system."""
 
 
@@ -120,6 +120,11 @@ class Difference:
     def names(self) -> list[str]:
         return sorted({one.name for one in self.definitions if len(one.name) > 2})[:200]
 
+    @property
+    def delegates(self) -> bool:
+        """The new code calls a package that the old did not, which may now do what seems to be gone."""
+        return bool(self.new.trace.packages - self.old.trace.packages)
+
     @cached_property
     def is_rewritten(self) -> bool:
         """Adding code to what there was, or dropping some of it, is no rewrite."""
@@ -139,7 +144,8 @@ class Difference:
                 continue
             is_known = any(len(words & other) * 2 >= len(words) for other in known)
             phrase = max(thrown.message.split("…"), key=len).strip()
-            if not is_known and not self.old.side.mentions(phrase[:60], "{}"):
+            is_new_feature = set(re.findall(r"\b[a-z]+[A-Z]\w+", thrown.message)) - self.old.words
+            if not is_known and not is_new_feature and not self.old.side.mentions(phrase[:60], "{}"):
                 found.append(thrown)
         return found if len(self.new.trace.throws) > len(self.old.trace.throws) else []
 
@@ -147,7 +153,11 @@ class Difference:
     def limits(self) -> list[str]:
         """The limits that input is now held to in more places."""
         before, after = (Counter(_LIMIT.findall(one.code)) for one in (self.old, self.new))
-        return sorted(name for name in after if after[name] > before[name] and name in self.new.defaults)
+        return sorted(
+            name
+            for name in after
+            if after[name] > before[name] and self.new.defaults.get(name, {}).keys() - {"0", "false"}
+        )
 
 
 def _words(message: str) -> set[str]:
@@ -171,7 +181,7 @@ def check(visit: Visit, difference: Difference) -> Iterator[Finding]:
     reference, pair, old, new = visit.reference, visit.pair, difference.old, difference.new
     for key in reference.keywords:
         if key in old.words and key not in new.words and not pair.new.mentions(key) and _reads(old.code, key):
-            if not new.trace.packages - old.trace.packages:  # else it may be handed to one of those
+            if not difference.delegates:
                 summary = f"`{visit.name}` no longer reads the option `{key}`"
                 yield visit.finding(
                     "review",
@@ -231,9 +241,10 @@ def redesigned(visit: Visit, difference: Difference) -> Iterator[Finding]:
         yield visit.finding(
             "review", "code-changed", summary, fix="Check the answers that the repo relies on."
         )
-    elif len(new.code) < SMALL and (marks := patterns.new_marks(old.nodes, new.nodes)):
-        summary = f"`{visit.name}` now gives a meaning to {' '.join(marks)} in its input"
-        yield visit.finding("review", "code-changed", summary, fix="Check input that has these characters.")
+    elif (
+        len(new.code) < SMALL and not difference.delegates and (how := patterns.change(old.nodes, new.nodes))
+    ):
+        yield visit.finding("review", "code-changed", f"`{visit.name}` {how}", fix="Test it with real input.")
     elif difference.is_rewritten and min(len(old.code), len(new.code)) > LARGE:
         start = visit.origin
         summary = f"The code behind `{start.name}` was rewritten"

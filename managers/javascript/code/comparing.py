@@ -5,11 +5,11 @@ from functools import cached_property
 
 from depbump.records.impact import Comparison, Finding
 
-from . import behaviour, calls, loading, names, typed
+from . import behaviour, calls, loading, names, typed, whole
 from .behaviour import Difference
 from .documents import Documents
 from .escapes import Escapes
-from .model.values import Foreign, Trace, kind_of, options
+from .model.values import Foreign, Trace, Unknown, kind_of, options
 from .side import Outcome, callable_of
 from .usage.index import Index
 from .usage.references import Argument, Reference
@@ -99,7 +99,7 @@ class Comparer:
     def _check(self, visit: Visit) -> Iterator[Finding | None]:
         step = visit.reference.step
         if step == "import":
-            yield loading.check(visit) or names.used_whole(visit) or loading.notice(visit)
+            yield loading.check(visit) or whole.check(visit) or loading.notice(visit)
             if not visit.before.path:
                 self.result.harmless &= not visit.children
         elif step == "member":
@@ -119,30 +119,23 @@ class Comparer:
         was, now = names.presence(visit)
         if was and now is False:
             return names.removed(visit)
-        if visit.after.thrown and not visit.before.thrown:
-            thrown = visit.after.thrown
-            summary = f"Reading `{visit.name}` now throws"
-            return visit.finding(
-                "breaks", "member-removed", summary, source=thrown.where.place, quote=thrown.message
-            )
-        if not now and was is not False and (finding := names.vanished(visit)):
+        if was is False:
+            return None
+        if not now and (finding := names.vanished(visit)):
             return finding
-        if not now and visit.is_api and was is not False and not visit.is_guarded:
+        if not now and visit.is_api and not visit.is_guarded and not _is_data(visit):
             self.result.harmless = False
             if was and not self.pair.compatible:
-                self.result.gaps.append(
-                    f"It could not be decided whether `{visit.name}` is still in {self.pair.target}"
-                )
-        if "passed" in visit.reference.fates and (finding := calls.passed_stub(visit)):
-            return finding
-        if visit.is_api and (finding := names.used_whole(visit)):
-            return finding
-        advice = names.deprecation(visit, 1) if now else None
-        if advice is not None and names.deprecation(visit, 0) is None:
-            return visit.finding(
-                "info", "deprecated", f"`{visit.name}` is deprecated in {self.pair.target}", quote=advice
-            )
-        return None
+                gap = f"It could not be decided whether `{visit.name}` is still in {self.pair.target}"
+                self.result.gaps.append(gap)
+        fates = visit.reference.fates
+        return (
+            names.read_throws(visit)
+            or (names.now_read_only(visit) if "written" in fates else None)
+            or (calls.passed_stub(visit) if "passed" in fates else None)
+            or (whole.check(visit) if visit.is_api else None)
+            or (names.deprecated(visit) if now else None)
+        )
 
     def _difference(self, visit: Visit) -> Difference | None:
         before, after = visit.before, visit.after
@@ -195,7 +188,16 @@ def _is_followed(call: Visit) -> bool:
     """Whether the code behind a call was seen, or is the same other package's as before."""
     assert call.parent
     was, now = (options(callable_of(one.value)) for one in (call.parent.before, call.parent.after))
-    if not call.parent.is_api or any(kind_of(one) == "function" for one in now):
+    if not call.parent.is_api or _is_data(call.parent) or any(kind_of(one) == "function" for one in now):
         return True
     makers = [{one.specifier for one in values if isinstance(one, Foreign)} for values in (was, now)]
     return bool(makers[0] & makers[1])
+
+
+def _is_data(member: Visit) -> bool:
+    """A member of one of the language's own values, such as a map that the package exports."""
+    return all(
+        kind_of(owner) in ("array", "string", "regexp")
+        or (isinstance(owner, Unknown) and owner.kind == "object")
+        for owner in (member.before.owner, member.after.owner)
+    )

@@ -3,7 +3,6 @@
 import re
 
 from depbump.records.impact import Edit, Finding
-from depbump.wording import some
 
 from ...syntax import text
 from . import loading
@@ -136,14 +135,14 @@ def removed(visit: Visit) -> Finding:
 
 def _default_removed(visit: Visit) -> Finding:
     assert visit.parent
-    offered = _offer(visit.pair.new, visit.parent.after.value, visit.root.reference.name, visit.before.value)
+    offered = offer(visit.pair.new, visit.parent.after.value, visit.root.reference.name, visit.before.value)
     summary = f"`{visit.root.reference.name}` no longer has a default export"
     finding = visit.finding("breaks", "name-removed", summary, subject=f"{visit.name}.default", fix=offered)
     finding.sites = sorted({visit.root.reference.site, *finding.sites})
     return finding
 
 
-def _offer(side: Side, module: Value, specifier: str, was: Value) -> str:
+def offer(side: Side, module: Value, specifier: str, was: Value) -> str:
     names = [name for name in side.keys(module) if re.fullmatch(r"[a-zA-Z]\w*", name)]
     function = function_of(was)
     likely = {re.sub(r"\W", "", specifier).lower(), function.name.lower() if function else ""}
@@ -165,7 +164,7 @@ def not_callable(visit: Visit) -> Finding | None:
         return None
     if visit.name != visit.root.name or not visit.parent.is_api:
         return visit.finding("breaks", "signature-changed", f"`{visit.name}` is no longer a function")
-    fix = _offer(visit.pair.new, after, visit.root.reference.name, before)
+    fix = offer(visit.pair.new, after, visit.root.reference.name, before)
     if loading.turned_esm(visit):
         return loading.format_finding(
             visit, "so `require` gives a namespace, which cannot be called", fix=fix or loading.ESM_FIX
@@ -275,49 +274,25 @@ def overridden(visit: Visit) -> Finding | None:
     return None
 
 
-def used_whole(visit: Visit) -> Finding | None:
-    """A module or an object that is handed on or read by computed keys, so that any of it may be needed."""
-    reference, pair = visit.reference, visit.pair
-    before, after = visit.before.value, visit.after.value
-    is_public = () in reference.exports and not reference.declared and not visit.children
-    if (
-        not (reference.fates & {"passed", "indexed"} or is_public)
-        or not isinstance(before, Object)
-        or not isinstance(after, Object)
-    ):
-        return None
-    was, now = pair.old.keys(before), pair.new.keys(after)
-    lost = [
-        name
-        for name in was
-        if name[0] not in "_["
-        and name != "default"
-        and name not in now
-        and pair.new.has(after, name) is False
-    ]
-    if "indexed" in reference.fates and "looked up" not in reference.fates:
-        lost = [name for name in lost if kind_of(pair.old.member(before, name)) == "function"]
-    uncallable = (
-        before.kind == "function" and after.kind != "function" and (is_public or "passed" in reference.fates)
-    )
-    if (
-        loading.turned_esm(visit)
-        and not visit.parent
-        and (uncallable or ("default" in now and (lost or not was)))
-    ):
-        fix = _offer(pair.new, after, reference.name, before) or loading.ESM_FIX
-        return loading.format_finding(
-            visit, "so `require` gives a namespace in place of what it exported", fix=fix
-        )
-    sites = sorted({reference.site, *reference.whole_uses})
-    if uncallable:
-        fix = _offer(pair.new, after, visit.root.reference.name, before)
+def now_read_only(visit: Visit) -> Finding | None:
+    old, new, name = visit.pair.old, visit.pair.new, visit.reference.name
+    if new.is_read_only(visit.after.owner, name) and not old.is_read_only(visit.before.owner, name):
         return visit.finding(
-            "breaks", "name-removed", f"`{visit.name}` is no longer a function", fix=fix, sites=sites
+            "breaks", "signature-changed", f"`{visit.name}` can no longer be set: it has only a getter"
         )
-    if "indexed" in reference.fates and before.computed > after.computed and not after.open:
-        lost = lost or ["the keys that it was given at run time"]
-    if lost and ("indexed" in reference.fates or len(lost) * 2 > len(was)):
-        summary = f"`{visit.name}` is used as a whole, and has lost {some(lost)}"
-        return visit.finding("review", "member-removed", summary, sites=sites)
     return None
+
+
+def read_throws(visit: Visit) -> Finding | None:
+    if not (thrown := visit.after.thrown) or visit.before.thrown:
+        return None
+    facts = {"source": thrown.where.place, "quote": thrown.message}
+    return visit.finding("breaks", "member-removed", f"Reading `{visit.name}` now throws", **facts)
+
+
+def deprecated(visit: Visit) -> Finding | None:
+    if (advice := deprecation(visit, 1)) is None or deprecation(visit, 0) is not None:
+        return None
+    return visit.finding(
+        "info", "deprecated", f"`{visit.name}` is deprecated in {visit.pair.target}", quote=advice
+    )

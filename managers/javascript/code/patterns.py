@@ -1,4 +1,4 @@
-"""Which punctuation a piece of code takes text apart at, read from its regular expressions."""
+"""How a piece of code takes text apart, read from its regular expressions and its comparisons."""
 
 import re
 
@@ -12,15 +12,29 @@ _SYNTAX = re.compile(r"\(\?(?:<?[:=!]|<\w+>)|\{[\d,]+\}|\w-\w")
 _MARK = re.compile(r"""[!"#%&',:;<=>@`~-]""")
 
 
-def new_marks(before: list[Node], after: list[Node]) -> list[str]:
-    """Those that the new patterns capture around or replace, and that the old code never looked at."""
+def change(before: list[Node], after: list[Node]) -> str:
+    """How the handling of text differs, as the end of a sentence; "" if no difference shows."""
     old, new = ([node for root in roots for node in walk(root)] for roots in (before, after))
-    if not any(node.type == "regex" for node in old) or any(
-        b"RegExp(" in (root.text or b"") for root in before
-    ):
-        return []
-    handled = {mark for node in old for mark in _marks(node)}
-    return sorted({mark for node in new if _transforms(node) for mark in _marks(node)} - handled)
+    was, now = ({_plain(node): node for node in nodes if _transforms(node)} for nodes in (old, new))
+    handled, handles = ({mark for node in nodes for mark in _marks(node)} for nodes in (old, new))
+    is_built = any(node.type == "new_expression" and "RegExp" in text(node)[:12] for node in old + new)
+    if was and not is_built and (added := {mark for node in now.values() for mark in _marks(node)} - handled):
+        return f"now gives a meaning to {' '.join(sorted(added))} in its input"
+    sought = {mark for node in old if _transforms(node) or _is_compared(node) for mark in _marks(node)}
+    if not is_built and (lost := sought - handles):
+        return f"no longer looks for {' '.join(sorted(lost))} in its input"
+    if was and now and was.keys() - now.keys() and now.keys() - was.keys():
+        return "now takes its input apart by other patterns"
+    return ""
+
+
+def _plain(pattern: Node) -> str:
+    """Without the escapes and the groups that change nothing."""
+    return re.sub(r"\\+(?=\W)|\?:|[\s()]", "", re.sub(r"\n\s*//.*", "", text(pattern)))
+
+
+def _is_compared(node: Node) -> bool:
+    return node.type == "string" and text(field(node.parent, "operator")) in ("==", "===", "!=", "!==")
 
 
 def _marks(node: Node) -> list[str]:
@@ -35,10 +49,14 @@ def _marks(node: Node) -> list[str]:
 
 def _transforms(node: Node) -> bool:
     """Not a pattern that only tests."""
+    if node.type == "new_expression":
+        return bool(
+            re.fullmatch(r"""new RegExp\(\s*['"`\[].*, ?['"]g\w*['"]\s*\)""", text(node)[:3000], re.DOTALL)
+        )
     if node.type != "regex":
         return False
     pattern = text(field(node, "pattern"))
-    groups = len(re.findall(r"(?<!\\)\((?!\?)", pattern))
+    groups = len(re.findall(r"\((?!\?)", re.sub(r"\\.|\[(?:[^\\\]]|\\.)*+\]", "", pattern)))
     return "g" in text(field(node, "flags")) or (
         groups > 0 and not (pattern[0] == "^" and pattern[-1] == "$")
     )

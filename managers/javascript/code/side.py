@@ -18,6 +18,7 @@ from .model.values import (
     UNDEFINED,
     UNKNOWN,
     UNSEEN,
+    Accessor,
     Foreign,
     Native,
     Object,
@@ -204,6 +205,12 @@ class Side:
                 lacks = is_primitive(one) and self.machine.builtin_member(one, name) is MISSING
                 answers.add(False if lacks else None)
         return True if True in answers else False if answers == {False} else None
+
+    def is_read_only(self, owner: Value, name: str) -> bool:
+        held = [
+            one.slots[name] for one in self.lineage(owner) if isinstance(one, Object) and name in one.slots
+        ]
+        return bool(held) and isinstance(held[0], Accessor) and not held[0].settable
 
     def member(self, owner: Value, name: str) -> Value:
         return self.look(lambda: self.machine.get(owner, name)).value

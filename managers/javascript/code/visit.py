@@ -49,21 +49,25 @@ class Visit:
 
     @cached_property
     def aliases(self) -> list[str]:
-        """By its own name, and as a member of its classes."""
-        found, function, owner = set(), function_of(self.before.value), self.before.owner
+        """By its own name, by the way to it, and as a member of its classes."""
+        found, function = {self.way, *self._in_classes}, function_of(self.before.value)
         if (
-            function
+            self.is_api
+            and function
             and len(function.name) > 2
             and function.name not in ("exports", "default")
-            and self.is_api
         ):
             found.add(f"{self.pair.name}.{function.name}")
-        if self.reference.step in ("member", "override") and kind_of(owner) == "object":
-            for holder in self.pair.old.lineage(owner):
-                maker = holder.slots.get("constructor") if isinstance(holder, Object) else None
-                if isinstance(maker, Function) and len(maker.name) > 2:
-                    found.add(f"{self.pair.name}.{maker.name}.{self.reference.name}")
         return sorted(found - {self.name})
+
+    @cached_property
+    def _in_classes(self) -> list[str]:
+        if self.reference.step not in ("member", "override") or kind_of(self.before.owner) != "object":
+            return []
+        holders = [one for one in self.pair.old.lineage(self.before.owner) if isinstance(one, Object)]
+        makers = [one.slots.get("constructor") for one in holders]
+        classes = [one.name for one in makers if isinstance(one, Function) and len(one.name) > 2]
+        return [f"{self.pair.name}.{name}.{self.reference.name}" for name in classes if name[0].isupper()]
 
     @property
     def checked(self) -> bool:
@@ -85,12 +89,25 @@ class Visit:
 
     @cached_property
     def name(self) -> str:
-        """As a changelog would say it: calls and the default export add nothing."""
-        reference = self.reference
-        if not self.parent:
-            return self.pair.name + re.sub(r"(/index)?\.[cm]?js$", "", split(reference.name)[1])
-        is_named = reference.step in ("member", "override") and reference.name not in ("default", "prototype")
-        return f"{self.parent.name}.{reference.name}" if is_named else self.parent.name
+        """As a changelog would say it: a member of an instance goes by its class."""
+        if self.first is not self:
+            return self.first.name
+        if not self.is_api and self._in_classes:
+            return self._in_classes[0]
+        return self.parent.name + self._own_name if self.parent else self.way
+
+    @cached_property
+    def way(self) -> str:
+        """The names from the import to here."""
+        if self.parent:
+            return self.parent.way + self._own_name
+        return self.pair.name + re.sub(r"(/index)?\.[cm]?js$", "", split(self.reference.name)[1])
+
+    @property
+    def _own_name(self) -> str:
+        """Calls and the default export add nothing."""
+        step, name = self.reference.step, self.reference.name
+        return f".{name}" if step in ("member", "override") and name not in ("default", "prototype") else ""
 
     @cached_property
     def is_api(self) -> bool:

@@ -128,13 +128,15 @@ def _class(machine: Machine, node: Node, scope: Scope) -> Value:
 def _add_method(machine: Machine, holder: Object, node: Node, scope: Scope, home: Function | None) -> None:
     name = machine.key(field(node, "name"), scope)
     method = machine.new(Function(node, scope, name or ""))
-    method.home = home
+    method.home, held = home, holder.slots.get(name or "")
     if name is None:
         holder.open = True
     elif child(node, "set"):
-        holder.slots.setdefault(name, Accessor(UNKNOWN))
+        holder.slots[name] = Accessor(held.getter if isinstance(held, Accessor) else UNKNOWN, settable=True)
     else:
-        holder.slots[name] = Accessor(method) if child(node, "get", "static get") else method
+        holder.slots[name] = (
+            Accessor(method, isinstance(held, Accessor)) if child(node, "get", "static get") else method
+        )
         holder.hidden.update([name] if home else ())
 
 

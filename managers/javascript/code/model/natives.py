@@ -381,6 +381,6 @@ def _define(machine: Machine, target: Value, name: str | None, descriptor: Value
             one.open = one.computed = True
             continue
         getter = machine.force(slots.get("get", UNKNOWN))
-        machine.store(one, name, slots["value"] if "value" in slots else Accessor(getter))
+        machine.store(one, name, slots["value"] if "value" in slots else Accessor(getter, "set" in slots))
         if truth(machine.force(slots.get("enumerable", False))) is False:
             one.hidden.add(name)

@@ -122,6 +122,7 @@ class Native(Object):
 
 class Accessor(NamedTuple):
     getter: Value
+    settable: bool = False
 
 
 class Definition(NamedTuple):
