@@ -90,11 +90,16 @@ class GoProxy:
         return Package(name, sorted(releases.values(), key=lambda release: order(release.version)))
 
     def relations(self, name: str, version: str) -> Metadata:
-        requires = self._declared(path_at(name, version), version).requires
-        return Metadata(
-            requires={module: f">={lowest}" for module, lowest in requires.items()},
-            caps=dict.fromkeys(requires, ""),  # a build holds one copy, which Go raises as far as needed
-        )
+        """A build holds one copy of a module, which Go raises to the highest floor.
+
+        As a cap, a floor makes the plan move the two together. It is left open where the plan cannot choose
+        the other's version, as Go then raises that by itself and nothing is blocked.
+        """
+        floors = self._declared(path_at(name, version), version).requires
+        requires = {module: f">={floor}" for module, floor in floors.items()}
+        is_partial = bool(self.context.settings.only)
+        caps = {module: "" if is_partial or is_pseudo(range) else range for module, range in requires.items()}
+        return Metadata(requires=requires, caps=caps)
 
     def metadata(self, name: str, version: str) -> Metadata:
         metadata, info = self.relations(name, version), self._info(path_at(name, version), version)

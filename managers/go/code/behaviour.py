@@ -97,6 +97,8 @@ class Reach:
             for number, token in enumerate(tokens):
                 if token in _FAILS or (token == "New" and tokens[number - 2] == "errors"):
                     failures, message = failures + 1, number + 2
+                elif token == "Sprintf" and number - 2 == message:
+                    message = number + 2
                 elif number != message and _MARK.match(token):
                     marks.add(token)
         return Traits(frozenset(marks), failures)

@@ -108,7 +108,9 @@ def test_other_modules_count(depbump, repo, registry):
         "c.go": use("needer", "var _ = needer.A"),
     })  # fmt: skip
     plan = depbump.upgrades()
-    assert lines(plan["x.io/raiser"]) == {"a.go:4"}
+    assert plan["x.io/raiser"]["safe_target"] is None
+    assert plan["x.io/raiser"]["group"] == plan["x.io/raised"]["group"]
+    assert lines(depbump.upgrades("--only", "x.io/raiser")["x.io/raiser"]) == {"a.go:4"}
     assert lines(plan["x.io/shared"]) == {"b.go:4"}
     assert plan["x.io/needed"]["verdict"] == "blocked"
     assert plan["x.io/lifter"]["verdict"] == "unknown"
