@@ -1,3 +1,4 @@
+import itertools
 import json
 import subprocess
 from importlib.util import find_spec
@@ -138,3 +139,17 @@ def test_output_is_cut_to_what_matters_and_holds_no_secret(monkeypatch):
     kept = essence(readable("\n".join([*lines, "1 failed"]))).splitlines()
     assert (kept[0], kept[-1]) == ("TypeError: *** at https://***@host.example/", "1 failed")
     assert len(kept) <= 30
+
+
+@pytest.mark.slow
+def test_sixteen_real_upgrades_are_bisected_in_seven_runs(depbump, repo, registry, tmp_path):
+    names = [f"part{number:02}" for number in range(16)]
+    for name, version in itertools.product(names, ("1.0", "1.1")):
+        registry.pypi(name, version, {f"{name}.py": f"VERSION = {version!r}"})
+    check = f"open({str(tmp_path / 'runs')!r}, 'a').write('x')\nimport part09\nassert part09.VERSION == '1.0'"
+    repo.write({"pyproject.toml": pep621(*(f"{name}==1.0" for name in names)) + "[tool.uv]"})
+    (tmp_path / "check.py").write_text(check)
+    said = depbump("verify", "--check", f"python {tmp_path / 'check.py'}", status=1).stdout
+    assert "failed    part09" in said
+    assert "15 passed, 1 failed" in said
+    assert len((tmp_path / "runs").read_text()) == 7
