@@ -21,6 +21,8 @@ class Ecosystem(NamedTuple):
     osv: str
     patterns: str
     """A regular expression for the paths that its readers may want."""
+    steady_minors: bool = True
+    """Whether its packages keep their API within a major, so that clients need no check of such a bump."""
 
     @property
     def read(self) -> "Reader":

@@ -3,7 +3,9 @@
 from depbump.plugins import Ecosystem
 
 ECOSYSTEMS = (
-    Ecosystem("pypi", "python", "Python", "PyPI", r"\.(py|txt|in|toml|cfg)$|(^|/)Pipfile$"),
+    Ecosystem(
+        "pypi", "python", "Python", "PyPI", r"\.(py|txt|in|toml|cfg)$|(^|/)Pipfile$", steady_minors=False
+    ),
     Ecosystem("npm", "javascript", "Node", "npm", r"(^|/)package\.json$"),
     Ecosystem("cargo", "rust", "Rust", None, r"(^|/)Cargo\.toml$"),
     Ecosystem("golang", "go", "Go", "Go", r"(^|/)go\.(mod|work)$"),

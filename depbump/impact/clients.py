@@ -51,6 +51,8 @@ class Clients:
         tested = self._tested_with(client, candidate)
         if candidate.order(tested).release[:2] >= candidate.order(version).release[:2]:
             return None
+        if candidate.ecosystem.steady_minors and candidate.versions.compatible(tested, version):
+            return None
         # What was already gone when the client came out is behind a path that it knows not to take.
         clash = self._compare(candidate, client, package.version, version)
         return clash and self._compare(candidate, client, tested, version)

@@ -70,9 +70,13 @@ def test_a_deprecation_informs_and_gives_its_replacement():
 
 def test_a_proven_break_gets_the_notes_words():
     proven = Finding(
-        effect="breaks", kind="parameter-removed", subject="kit.Client(mode)", summary="", source="kit 2: kit.py",
+        effect="breaks",
+        kind="parameter-removed",
+        subject="kit.Client(mode)",
+        summary="",
+        source="kit 2: kit.py",
         sites=[Site("a.py", 4)],
-    )  # fmt: skip
+    )
     (finding,) = tie(entry("Removed the `mode` argument.", replacement="style"), proven=[proven])
     assert (finding.quote, finding.quote_source, finding.fix) == (
         "Removed the `mode` argument.",
