@@ -110,8 +110,11 @@ class Client:
             self.fault = self.fault or f"No more requests were sent, as {cause} ({said}). {advice}."
             self.gate.close(cause)
             raise GaveUp(cause)
-        if tries >= (RATE_LIMITED_TRIES if status == 429 else TRIES):
+        # A reply that came too late is still billed, so it is not asked for again.
+        is_late = isinstance(error, anthropic.APITimeoutError) and "Connect" not in repr(error.__cause__)
+        if is_late or tries >= (RATE_LIMITED_TRIES if status == 429 else TRIES):
             cause = f"the service kept answering {status}" if status else "the service could not be reached"
+            cause = "the reply took too long (see DEPBUMP_AI_TIMEOUT)" if is_late else cause
             self._outages += 1
             if self._outages >= OUTAGES:
                 self.gate.close(cause)

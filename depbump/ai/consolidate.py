@@ -9,6 +9,7 @@ from msgspec import Struct
 from depbump.ai.agent import room
 from depbump.ai.crew import Crew
 from depbump.ai.desk import Mistake, data, find_quote, squeezed
+from depbump.ai.privacy import redact
 from depbump.ai.task import Task
 from depbump.lookup.candidate import Candidate
 from depbump.notes.span import fold
@@ -77,7 +78,7 @@ class Consolidator(Task[Reading]):
                 lines.append(f"# {note.row.name} {note.row.current} to {note.row.target}")
             lines.append(f"[{id}] {note.line(SHOWN)}")
         listed = ", ".join(f"{name} {target}" for name, target in upgrades.items())[: PART // 8]
-        super().__init__(name, data("\n".join([f"All upgrades: {listed}", *lines])), Reading())
+        super().__init__(name, data(redact("\n".join([f"All upgrades: {listed}", *lines]))), Reading())
 
     def _note(self, id: int) -> Note:
         if not 0 <= id < len(self.notes):
@@ -126,7 +127,8 @@ class Consolidation:
         """Each sentence, with the two packages."""
 
     def run(self) -> None:
-        parts = list(self._parts(self.notes)) if len(self.notes) + len(self.upgrades) > 2 else []
+        can_compare = len(self.notes) > 1 or len(self.upgrades) > 1
+        parts = list(self._parts(self.notes)) if can_compare else []
         self._read({f"part-{number}": part for number, part in enumerate(parts, 1)})
         if not self.crew.settings.ai_dry_run and (shared := self._across(parts)):
             self._read({"merge": next(self._parts(shared))})

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import threading
 
 import pytest
 
@@ -234,6 +235,15 @@ def test_a_failing_service_costs_few_requests(plan, publish, claude, monkeypatch
     made = plan()
     assert all(said in upgrade.notices[0] for upgrade in made.upgrades)
     assert requests <= len(claude.requests) <= requests + 4 * (requests > 4)
+
+
+def test_a_late_reply_is_not_asked_for_again(plan, publish, claude, monkeypatch):
+    monkeypatch.setenv("DEPBUMP_AI_TIMEOUT", "0.05")
+    publish("one")
+    done = threading.Event()
+    claude.default = lambda turn: done.wait(60) and None
+    assert "took too long" in plan().upgrades[0].notices[0] and len(claude.requests) <= 1
+    done.set()
 
 
 def test_with_no_key_nothing_is_sent(plan, publish, claude, monkeypatch):
