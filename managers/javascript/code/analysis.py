@@ -1,6 +1,9 @@
 """Judges one upgrade against a repo, or against another package's published code."""
 
 import threading
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
 
 from depbump.archives import Archive
 from depbump.files import Files
@@ -16,11 +19,14 @@ from .usage.references import Reference
 from .usage.tools import Tools
 from .visit import Pair
 
-THOROUGH = Effort(largest_file=1_600_000, fuel=6000, total=150_000)
-BRIEF = Effort(largest_file=300_000, fuel=2500, total=20_000)
+THOROUGH = Effort(largest_file=1_600_000, fuel=6000, total=60_000)
+BRIEF = Effort(largest_file=300_000, fuel=2500, total=10_000)
 """For a bump that the package calls compatible."""
-_MODELLING = threading.Semaphore(2)
-"""Syntax trees are large and the work holds the interpreter's lock, so more threads would only cost memory."""
+GLANCE = Effort(largest_file=300_000, fuel=400, total=2000)
+"""For another package's uses, where only a proven break counts."""
+_UNPACKED, _MODELLED = threading.Semaphore(4), threading.Lock()
+"""Archives and syntax trees are large, and modelling holds the interpreter's lock, so more threads at once
+would only cost memory."""
 
 
 class JavaScript:
@@ -31,11 +37,9 @@ class JavaScript:
         name = subject.dependency.name
         local = subject.dependency.alias or name
         described = _described(local)
-        roots, gaps = self.index.imports(described or local, subject.covers)
-        if described:
-            roots = [
-                root for root in roots if self.index.is_checked(root.path) or root.exports or root.children
-            ]
+        roots, gaps = self.index.imports(described or local, partial(self._counts, subject))
+        if described and not any(self.index.is_checked(path) for path in self.index.specifiers()):
+            roots = [replace(root, children=[], exports=[]) for root in roots]  # no code here reads types
         result = self._compare_uses(subject, roots, described) if roots else Comparison()
         result.gaps += gaps
         if subject.breaks_only:
@@ -48,38 +52,27 @@ class JavaScript:
         result.findings += [*commands_lost(subject, commands, runs), *flags_lost(subject, commands, runs)]
         return result
 
+    def _counts(self, subject: Subject, path: str) -> bool:
+        """In another package, a large file is a bundle for browsers or for debugging."""
+        is_bundle = subject.breaks_only and len(self.index.files.read(path)) > GLANCE.largest_file
+        return subject.covers(path) and not is_bundle
+
     def _compare_uses(self, subject: Subject, roots: list[Reference], described: str | None) -> Comparison:
-        registry, name, project = subject.registry, subject.dependency.name, subject.project
         compatible = VERSIONS.compatible(subject.current, subject.target)
-        archives = [registry.archive(name, version) for version in (subject.current, subject.target)]
-        for archive in archives:
-            len(archive.names)  # downloads it, before any other thread has to wait
-        with _MODELLING:
-            old, new = (
-                Side(
-                    archive,
-                    registry,
-                    BRIEF if compatible else THOROUGH,
-                    lambda moved=moved: _types(subject, moved),
-                )  # type: ignore[misc]
-                for archive, moved in zip(archives, (False, True), strict=True)
-            )
-            pair = Pair(
-                described or name,
-                subject.target,
-                old,
-                new,
-                compatible,
-                project.runtime,
-                project.runtime_source,
-                subject.covers,
-            )
-            try:
-                return Comparer(pair, self.index, bool(described), subject.breaks_only).compare(roots)
-            finally:
-                old.close()
-                new.close()
-                pair.essences.clear()
+        effort = GLANCE if subject.breaks_only else BRIEF if compatible else THOROUGH
+        with (
+            _UNPACKED,
+            closing(_side(subject, effort, False)) as old,
+            closing(_side(subject, effort, True)) as new,
+        ):
+            pair = Pair(described or subject.dependency.name, subject, old, new, compatible)
+            with _MODELLED, closing(Comparer(pair, self.index, types_only=bool(described))) as comparer:
+                return comparer.compare(roots)
+
+
+def _side(subject: Subject, effort: Effort, moved: bool) -> Side:
+    archive = subject.registry.archive(subject.dependency.name, subject.target if moved else subject.current)
+    return Side(archive, subject.registry, effort, partial(_types, subject, moved))
 
 
 def _described(name: str) -> str | None:

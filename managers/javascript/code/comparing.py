@@ -22,8 +22,10 @@ NOTHING = Outcome()
 
 
 class Comparer:
-    def __init__(self, pair: Pair, index: Index, types_only: bool, breaks_only: bool) -> None:
-        self.pair, self.index, self.types_only, self.breaks_only = pair, index, types_only, breaks_only
+    def __init__(self, pair: Pair, index: Index, types_only: bool) -> None:
+        self.pair, self.index = pair, index
+        self.types_only, self.breaks_only = types_only, pair.subject.breaks_only
+        self._visits: list[Visit] = []
         self.escapes = Escapes(pair, index)
         self.result = Comparison(harmless=True)
         self._differences: dict[tuple[int, int], Difference] = {}
@@ -31,6 +33,11 @@ class Comparer:
         self._firsts: dict[Hashable, Visit] = {}
         self._cleared: dict[Hashable, Difference | None] = {}
         """A large repo repeats the same few uses, and one that was found to hold is not judged again."""
+
+    def close(self) -> None:
+        """Breaks the cycles that would keep the syntax trees."""
+        for holder in (*self._visits, self):
+            holder.__dict__.clear()
 
     def compare(self, roots: list[Reference]) -> Comparison:
         # All steps are taken before any is judged, as one call can add a member that an earlier line reads.
@@ -52,6 +59,7 @@ class Comparer:
         else:
             before = after = NOTHING
         visit = Visit(self.pair, reference, parent, before, after, self.index)
+        self._visits.append(visit)
         same_way = key[0], reference.step, reference.name, reference.mode, reference.position, before, after
         visit.twin = self._firsts[key] = self._firsts.setdefault(same_way, visit)
         for child in self.index.children(reference) if depth < DEEPEST else ():
@@ -126,7 +134,7 @@ class Comparer:
         if not now and visit.is_api and not visit.is_guarded and not _is_data(visit):
             self.result.harmless = False
             if was and not self.pair.compatible:
-                gap = f"It could not be decided whether `{visit.name}` is still in {self.pair.target}"
+                gap = f"It could not be decided whether `{visit.name}` is still in {self.pair.subject.target}"
                 self.result.gaps.append(gap)
         fates = visit.reference.fates
         return (

@@ -14,7 +14,7 @@ from ...syntax import line, text
 from .resolution import Layout, Mode, beside
 from .source import Source, child, field, first, key_of, parts, string
 
-LARGEST = 1 << 20
+LARGEST = 450_000
 _SIGNATURES = frozenset(
     "function_signature function_declaration method_signature method_definition abstract_method_signature"
     " function_type constructor_type call_signature construct_signature".split()

@@ -65,7 +65,7 @@ class Escapes:
             wanted |= {
                 name: rf"""\.(?:{"|".join(LISTENS)})\(\s*['"]{re.escape(name)}['"]""" for name in events
             }
-            for name, sites in self.index.search(wanted, self.pair.covers).items():
+            for name, sites in self.index.search(wanted, self.pair.subject.covers).items():
                 if not (sites := [site for site in sites if site not in followed]):
                     continue
                 if name in events:

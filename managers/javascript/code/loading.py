@@ -11,6 +11,7 @@ from .resolution import split
 from .visit import Visit, function_of
 
 REQUIRES_ESM = "^20.19 || >=22.12"
+_TOP_LEVEL_AWAIT = re.compile(r"(?m)^(?:(?:export )?(?:const|let|var) [^=\n]{1,80}= )?await ")
 ESM_FIX = "Load it with `import` or `await import()`, or stay on the last CommonJS release."
 
 
@@ -21,27 +22,20 @@ def check(visit: Visit) -> Finding | None:
         return _missing(visit)
     if not turned_esm(visit) or "located" in visit.reference.fates:
         return None
-    pair = visit.pair
-    if re.search(
-        r"(?m)^(?:(?:export )?(?:const|let|var) [^=\n]{1,80}= )?await ",
-        pair.new.archive.text(visit.after.path),
-    ):
+    project = visit.pair.subject.project
+    if _TOP_LEVEL_AWAIT.search(visit.pair.new.archive.text(visit.after.path)):
         return format_finding(visit, "and waits at its top level, which `require` refuses")
-    if pair.runtime and not VERSIONS.supports(pair.runtime, REQUIRES_ESM):
-        where = f" ({pair.runtime_source})" * bool(pair.runtime_source)
-        consequence = f"which Node {pair.runtime}{where} cannot `require` before 20.19 or 22.12"
+    if project.runtime and not VERSIONS.supports(project.runtime, REQUIRES_ESM):
+        where = f" ({project.runtime_source})" * bool(project.runtime_source)
+        consequence = f"which Node {project.runtime}{where} cannot `require` before 20.19 or 22.12"
         return format_finding(visit, consequence, "breaks" if visit.is_surely_required else "review")
     return None
 
 
 def notice(visit: Visit) -> Finding | None:
     """For a repo that does not say which Node it runs on."""
-    if (
-        turned_esm(visit)
-        and not visit.pair.runtime
-        and not visit.reference.typed
-        and visit.is_surely_required
-    ):
+    is_unsaid = not visit.pair.subject.project.runtime
+    if is_unsaid and turned_esm(visit) and not visit.reference.typed and visit.is_surely_required:
         return format_finding(visit, "which `require` can load only from Node 20.19 or 22.12", "info")
     return None
 
@@ -76,7 +70,7 @@ def _missing(visit: Visit) -> Finding:
     ):
         return format_finding(visit, "and its `exports` offer nothing to `require`")
     hidden = new.layout.file(subpath[1:] or ".") and not new.layout.is_exported(subpath)
-    what = "is no longer in the package's `exports`" if hidden else f"is gone in {visit.pair.target}"
+    what = "is no longer in the package's `exports`" if hidden else f"is gone in {visit.pair.subject.target}"
     finding = visit.finding(
         "breaks", "module-removed", f"`{reference.name}` {what}", source=new.archive.cite("package.json")
     )

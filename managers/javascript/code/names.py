@@ -119,7 +119,7 @@ def removed(visit: Visit) -> Finding:
     finding = visit.finding(
         "breaks",
         "name-removed" if is_top else "member-removed",
-        f"`{visit.name}` is gone in {pair.target}",
+        f"`{visit.name}` is gone in {pair.subject.target}",
         fix=hint,
     )
     if where := definition_of(visit.before.value):
@@ -294,5 +294,5 @@ def deprecated(visit: Visit) -> Finding | None:
     if (advice := deprecation(visit, 1)) is None or deprecation(visit, 0) is not None:
         return None
     return visit.finding(
-        "info", "deprecated", f"`{visit.name}` is deprecated in {visit.pair.target}", quote=advice
+        "info", "deprecated", f"`{visit.name}` is deprecated in {visit.pair.subject.target}", quote=advice
     )

@@ -34,7 +34,8 @@ from .model.values import (
 from .resolution import Mode, split
 from .usage.references import Argument, Reference
 
-LOOK_UP_RESERVE = 60_000
+LOOK_UP_RESERVE = 40_000
+LARGEST_TYPED = 650_000
 MOST_VARIANTS = 12
 """Beyond this many different calls of one function, further arguments are told apart only by kind."""
 MOST_OTHER_PACKAGES = 4
@@ -68,10 +69,12 @@ class Side:
     ) -> None:
         self.archive, self.registry, self.effort, self._typed_by = archive, registry, effort, typed_by
         self.machine = Machine()
-        self.modules = Modules(self.machine, archive, effort.largest_file)
+        self.own_typings = Typings(archive)
+        # Declarations can answer for a large bundle.
+        largest = min(effort.largest_file, LARGEST_TYPED) if self.own_typings.exist else effort.largest_file
+        self.modules = Modules(self.machine, archive, largest)
         self.layout = self.modules.layout
         self.others: dict[str, Modules | None] = {}
-        self.own_typings = Typings(archive)
         self._calls: dict[tuple[int, int, str], dict[tuple[Argument, ...], Outcome]] = {}
         self._kept: list[Value] = []
         """Holds the callees, so that their ids stay their own."""
@@ -151,7 +154,7 @@ class Side:
     def _call(self, function: Value, callee: Outcome, step: str, arguments: tuple[Argument, ...]) -> Outcome:
         machine = self.machine
         fuel = self.effort.fuel // (10 if self._spent > self.effort.total else 1)
-        outcome = Outcome(trace=self._begin(fuel, fuel * 2))
+        outcome = Outcome(trace=self._begin(fuel, fuel))
         machine.opener = None
         for position, argument in enumerate(arguments):
             outcome.arguments.append(self._argument(argument, outcome.received.setdefault(position, [])))
@@ -174,7 +177,7 @@ class Side:
 
         outcome.value = machine.maybe(attempt)  # the client may never get to this call
         outcome.trace.absorb(callee.trace)
-        self._spent += 3 * fuel - machine.fuel - machine.reserve
+        self._spent += 2 * fuel - machine.fuel - machine.reserve
         return outcome
 
     def _argument(self, argument: Argument, calls: list[list[Value]]) -> Value:

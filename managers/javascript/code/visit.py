@@ -1,11 +1,11 @@
 """One step of the client, as it goes in the old version and in the new."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from depbump.protocols import Subject
 from depbump.records.impact import Effect, Finding, FindingKind, Site
 
 from .declarations import Shape
@@ -21,13 +21,11 @@ class Pair:
     """The two versions, and what the judging needs to know of the repo."""
 
     name: str
-    target: str
+    """Of the package that the code imports."""
+    subject: Subject
     old: Side
     new: Side
     compatible: bool
-    runtime: str | None
-    runtime_source: str
-    covers: Callable[[str], bool]
     essences: dict[tuple[int, int], bytes] = field(default_factory=dict)
 
 

@@ -34,8 +34,8 @@ T = TypeVar("T")
 Born = TypeVar("Born", bound=Table)
 LOAD_FUEL = 25_000
 """The nodes that one module's top level may visit before its calls are skipped."""
-OVERDRAFT = 100_000
-"""A module that has begun to load may finish, as half of one would lack names that it has."""
+OVERDRAFT = 10_000
+"""How far past the budget a module that has begun to load may still load others."""
 _COMPLETE = "Object", "Array", "Reflect", "Buffer", "Promise"
 """Whatever function a package asks these for is taken to be there."""
 EMITTER = frozenset(
@@ -105,7 +105,7 @@ class Heap(ABC):
                 results.append(way())
                 writes.append({(table, name): table.slots.get(name, MISSING) for table, name in before})
             except Thrown as thrown:
-                failures.append(thrown)
+                failures.append(thrown.with_traceback(None))
             finally:
                 self.branches.pop()
                 for (table, name), value in before.items():
@@ -113,7 +113,7 @@ class Heap(ABC):
                     if value is MISSING:
                         del table.slots[name]
         if not results:
-            raise failures[0]
+            raise failures.pop(0)  # a name for it here would tie it and this frame in a cycle
         for failure in failures:
             self.may_throw(failure, guard)
         for table, name in {place: None for written in writes for place in written}:
@@ -136,7 +136,8 @@ class Heap(ABC):
         if not isinstance(value, Lazy):
             return value
         if value.job:
-            if self.reserve <= -OVERDRAFT * self.loading:
+            may_finish = self.loading and (not value.may_offer or self.reserve > -OVERDRAFT)
+            if self.reserve <= 0 and not may_finish:
                 self.trace.complete = False
                 return UNKNOWN
             self._settle(value, value.job)

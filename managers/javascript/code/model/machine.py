@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 from tree_sitter import Node
@@ -58,16 +59,17 @@ def rule(table: dict[str, Rule], types: str) -> Callable[[Rule], Rule]:
 
 class Machine(Heap):
     def __init__(self) -> None:
+        from . import natives  # it builds on this class
+
         super().__init__()
+        self.natives = natives
         self.inputs = 0
         """Counts the reads of the client's arguments, so that what is worked out from them is known as such."""
         self.input_guards: set[int] = set()
         self.active: list[Function] = []
 
     def builtin_member(self, owner: Value, name: str) -> Value:
-        from .natives import member  # it builds on this class
-
-        return member(self, owner, name)
+        return self.natives.member(self, owner, name)
 
     def evaluate(self, node: Node | None, scope: Scope) -> Value:
         self.fuel -= 1
@@ -180,14 +182,12 @@ class Machine(Heap):
             return callee.run(this, arguments)
         if isinstance(callee, Either):
             ways = [one for one in callee.options if kind_of(one) in ("function", "")] or [UNKNOWN]
-            return join(self.fork(None, *(lambda one=one: self.call(one, this, arguments) for one in ways)))  # type: ignore[misc]
+            return join(self.fork(None, *(partial(self.call, one, this, arguments) for one in ways)))
         return self.call_unknown(callee, this, arguments)
 
     def call_unknown(self, callee: Value, this: Value, arguments: list[Value]) -> Value:
         if isinstance(callee, Foreign) and callee.builtin:
-            from .natives import call_builtin
-
-            return call_builtin(self, callee, this, arguments)
+            return self.natives.call_builtin(self, callee, this, arguments)
         if isinstance(callee, Foreign):
             self.trace.packages.add(callee.specifier)
         if arguments and isinstance(target := arguments[0], Object) and target.kind != "array":
@@ -206,7 +206,7 @@ class Machine(Heap):
                 argument.handed_on = True
             if isinstance(argument, Native) or (isinstance(argument, Function) and not argument.class_node):
                 if not self.loading or argument.born > len(self.tables) - 4:
-                    self.maybe(lambda argument=argument: self.call(argument, UNKNOWN, [REST]))  # type: ignore[misc]
+                    self.maybe(partial(self.call, argument, UNKNOWN, [REST]))
 
     def construct(self, callee: Value, arguments: list[Value], this: Object | None = None) -> Value:
         if isinstance(callee, Either):

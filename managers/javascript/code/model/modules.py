@@ -27,9 +27,33 @@ from .values import (
 BYTES_A_STEP = 40
 """Parsing this much costs about as much as evaluating one node."""
 LARGEST_DATA = 20_000
+KEPT_SOURCE = 1_000_000
 _PASSES_ON = re.compile(
     rb"export\s*\*|[sS]tar\w*\(|reExport|Object\.(?:keys|assign)\(|exports\s*=\s*require|\.\.\."
 )
+
+
+class _Recent:
+    """Two versions share most of their files, and the search for a safe version reads the old one again."""
+
+    def __init__(self) -> None:
+        self._sources: dict[tuple[str, tuple[int, int]], Source] = {}
+        self._size = 0
+
+    def parse(self, path: str, archive: Archive) -> Source:
+        key = path, archive.checksum(path)
+        source = self._sources.pop(key, None)
+        if not source or source.data != archive.text(path).encode():
+            self._size -= len(source.data) if source else 0
+            source = Source(path, archive.text(path))
+            self._size += len(source.data)
+        self._sources[key] = source
+        while self._size > KEPT_SOURCE:
+            self._size -= len(self._sources.pop(next(iter(self._sources))).data)
+        return source
+
+
+_RECENT = _Recent()
 
 
 class Modules:
@@ -86,7 +110,7 @@ class Modules:
         ):
             self.skipped.append(path)
             return UNKNOWN
-        source = Source(path, self.archive.text(path))
+        source = _RECENT.parse(path, self.archive)
         machine.reserve -= size // BYTES_A_STEP
         unit = Unit(source, self.archive.cite, partial(self._require, path))
         scope, exports = machine.new(Scope(None, unit)), machine.new(Object())
@@ -103,7 +127,7 @@ class Modules:
             scope.slots.update(module=module, exports=exports, require=require, this=exports)
             machine.run_block(source.root.named_children, scope)
         result = machine.get(module, "exports")
-        if source.root.has_error and isinstance(result, Object):
+        if (source.root.has_error or not machine.trace.complete) and isinstance(result, Object):
             result.open = True
         return result
 
