@@ -33,6 +33,8 @@ class Changes:
         before = reference.found
         if before.item and before.item.kind == "function" and not _could_call(reference, before.item):
             return
+        if before.item and not before.item.crate.published:
+            return  # the code's own item, on a type of the dependency
         after, owner = self._again(reference)
         if reference.sure or "_" in reference.name:
             self.comparison.uses.append(reference.use(after.item))
@@ -101,11 +103,10 @@ class Changes:
     def _macro(self, reference: Reference, before: Item, after: Item) -> Iterator[Change]:
         if self.compatible or macros.unchanged(before, after):
             return
-        if macros.drops_a_form(reference, before, after):
-            yield Change(
-                "review", "signature-changed", "no longer has a rule that may have matched this call"
-            )
-        elif macros.declares_items(reference, after):
+        places = macros.unmatched(reference, before, after)
+        for place in places:
+            yield Change("review", "signature-changed", "has lost a rule that this may need", node=place)
+        if not places and macros.declares_items(reference, after):
             self._gap(reference, "is a macro that changed, and what it generates is undecided")
 
     def _held_type(self, reference: Reference, item: Item) -> None:

@@ -20,7 +20,7 @@ def exposes(archive: Archive, package: str) -> bool:
         return False
     crate = Crate(Sources(archive), manifest, manifest.beside(manifest.lib.path), set())
     keys = {identifier(key) for key, source in manifest.requirements if (source.package or key) == package}
-    return any(_shows(scope, key) for key in keys for scope in crate.mentioning(key))
+    return any(_shows(scope, key) for key in keys for scope in crate.mentioning(key, True))
 
 
 def _shows(scope: Scope, key: str) -> bool:

@@ -16,8 +16,10 @@ _DECLARING = (
     r"\b(pub|vis) ((const|unsafe|async) )*"
     r"(fn|struct|enum|union|type|const|static|trait|mod|use [^;]{0,400}) ?"
 )
+_KEYWORD = re.compile(r"(?<![:$\w])\w+")
+_MARK = re.compile(r"\w+|[@;#]|=>")
 _BUILT_IN = frozenset(
-    "Clone Copy Debug Default Eq Hash Ord PartialEq PartialOrd Serialize Deserialize Error serde".split()
+    "Clone Copy Debug Default Eq Hash Ord PartialEq PartialOrd Serialize Deserialize Error".split()
 )
 
 
@@ -84,17 +86,19 @@ def unchanged(before: Item, after: Item) -> bool:
     return old == new
 
 
-def drops_a_form(reference: Reference, before: Item, after: Item) -> bool:
-    """Whether a rule is gone whose fixed words the call has."""
+def unmatched(reference: Reference, before: Item, after: Item) -> list[Node]:
+    """The call's keywords that no rule knows any more; or the call, if it fits a rule that is gone."""
     if after.node.type != "macro_definition":
-        return False
-    kept, call = _forms(after), set(re.findall(r"\w+|[@;#]|=>", text(reference.syntax)))
-    takes_anything = any(re.fullmatch(r"\$\(\$:tt\)[*+]", form) for form in kept)
-    dropped = (
-        set(re.findall(r"\w+|[@;#]|=>", re.sub(r"\$:\w+|\$\(.*\)[^*+?]?[*?]", "", form)))
-        for form in _forms(before) - kept
-    )
-    return not takes_anything and any(words <= call for words in dropped)
+        return []
+    old, new = _forms(before), _forms(after)
+    lost = set(_KEYWORD.findall(" ".join(old))) - set(_KEYWORD.findall(" ".join(new)))
+    if stale := [one for one in walk(reference.syntax) if one.type == "identifier" and text(one) in lost]:
+        return stale
+    if any(re.fullmatch(r"\$\(\$:tt\)[*+]", form) for form in new):
+        return []
+    call = set(_MARK.findall(text(reference.syntax)))
+    fixed = (set(_MARK.findall(re.sub(r"\$:\w+|\$\(.*\)[^*+?]?[*?]", "", form))) for form in old - new)
+    return [reference.written[-1]] if any(marks <= call for marks in fixed) else []
 
 
 def _forms(macro: Item) -> set[str]:
@@ -113,4 +117,4 @@ def declares_items(reference: Reference, macro: Item) -> bool:
 def is_derived(item: Item) -> bool:
     """Whether a derive that is not well known may give a type methods."""
     derives = (one.partition("derive(")[2] for one in item.attributes)
-    return any(set(re.findall(r"\w+", listed)) - _BUILT_IN for listed in derives)
+    return any(set(re.findall(r"\b[A-Z]\w*", listed)) - _BUILT_IN for listed in derives)

@@ -20,6 +20,8 @@ def read(files: Files, candidates: Sequence[str]) -> Iterator[Project | Problem]
         try:
             if not vendored and (manifest := reader.at(path)).package:
                 yield reader.project(manifest, manifest.package.name)
+            elif not vendored and manifest.workspace is None:
+                yield Problem(path, "has neither [package] nor [workspace]. Restore it, or exclude it.")
         except Unreadable as error:
             yield Problem(error.path, error.reason)
 

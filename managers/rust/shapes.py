@@ -29,8 +29,8 @@ _SIGNS = {
     "FromIterator": r"collect|[fF]rom_?[iI]ter",
     "LowerHex": r"x\}",
     "UpperHex": r"X\}",
-    "Serialize": r"Serialize|serde|to_(string|value|vec|writer)",
-    "Deserialize": r"Deserialize|serde|from_(str|value|slice|reader)",
+    "Serialize": r"Serialize|to_(string|value|vec|writer)",
+    "Deserialize": r"Deserialize|from_(str|value|slice|reader)",
 }
 """How a file shows that it may need a trait. It needs the others by name, or else implicitly."""
 _IMPLICIT = re.compile(

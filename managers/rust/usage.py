@@ -11,7 +11,7 @@ from depbump.protocols import Subject
 
 from ..syntax import line, text, walk
 from .crates import Crate
-from .inference import Inference, Type, belongs
+from .inference import STANDARD_METHODS, Inference, Type, belongs
 from .items import Import, Scope
 from .linking import Workspace
 from .manifest import Manifest
@@ -31,17 +31,20 @@ class Usage:
         self.gaps: list[str] = []
         self._loose: list[Reference] = []
         self._walked: set[Scope] = set()
+        self._clues: set[str] = set()
 
     def find(self, manifests: list[Manifest], names: set[str]) -> None:
         """`names` are what the first manifest calls the dependency; the others reach it through that one."""
         crates = [crate for manifest in manifests for crate in self._targets(manifest)]
-        clues, fresh = set(names), set(names)
+        fresh = set(names)
         while fresh:
+            self._clues |= fresh
             known = len(self.references)
             for crate in crates:
                 self._search(crate, fresh)
-            fresh = {clue for reference in self.references[known:] for clue in _carriers(reference)} - clues
-            clues |= fresh
+            fresh = {
+                clue for reference in self.references[known:] for clue in _carriers(reference)
+            } - self._clues
         self._strays(manifests[0], names)
 
     def _targets(self, manifest: Manifest) -> list[Crate]:
@@ -79,7 +82,10 @@ class Usage:
             walker.walk()
         except RecursionError:
             self.gaps.append(f"{scope.file} is nested too deeply to follow.")
-        if scope.node.has_error and not scope.node.parent and (broken := _broken(scope.node)):
+        matters = walker.references or not self._clues.isdisjoint(
+            {EVERYWHERE, *scope.crate.sources.words(scope.file)}
+        )
+        if matters and scope.node.has_error and not scope.node.parent and (broken := _broken(scope.node)):
             self.gaps.append(f"{scope.file}:{line(broken)} does not parse, so a use there may be missed.")
         self.references += walker.references
         self._loose += walker.loose
@@ -113,6 +119,10 @@ class Usage:
                 if key not in checked
                 for one in self._loose
                 if (found := self.inference.member(kind, one.name, one.scope, one.role)).item
+                and found.item.crate.published
+                and not (
+                    one.name in STANDARD_METHODS and found.item.parent and found.item.parent.kind == "trait"
+                )
             ]
             checked |= set(held)
             self.references += fresh

@@ -205,6 +205,16 @@ ROWS = {
         "",
         "#[macro_use] extern crate dep;\nfn a() { m!(); } // breaks name-removed",
     ),
+    "macro lost a keyword": (
+        "#[macro_export] macro_rules! m { (go soon) => {}; (@ $($t:tt)*) => {} }",
+        "#[macro_export] macro_rules! m { (go) => {}; (@ $($t:tt)*) => {} }",
+        "dep::m!(go soon); // review signature-changed",
+    ),
+    "the code's own trait": (
+        GET,
+        GET,
+        "trait Own { fn size_of(&self) {} } impl<T> Own for T {} fn a(c: dep::C) { c.size_of() }",
+    ),
     "passed through a macro": (
         "pub fn f() {}",
         "macro_rules! all { ($($i:item)*) => { $($i)* } } all! { pub fn f() {} }",

@@ -89,6 +89,7 @@ def test_reads_a_workspace(repo, depbump):
 def test_names_each_file_that_cannot_be_read(repo, depbump):
     good = '[package]\nname = "a"\n[dependencies]\nant = "1"\n'
     repo.write({
+        "empty/Cargo.toml": "",
         "syntax/Cargo.toml": "[package",
         "shape/Cargo.toml": good + "bee = 1",
         "orphan/Cargo.toml": good + "bee.workspace = true",
@@ -98,6 +99,7 @@ def test_names_each_file_that_cannot_be_read(repo, depbump):
     })  # fmt: skip
     listing = depbump.json("deps", status=2)
     assert [one["subject"] for one in listing["problems"]] == [
+        "empty/Cargo.toml",
         "future/Cargo.lock",
         "orphan/Cargo.toml",
         "shape/Cargo.toml",
