@@ -19,18 +19,21 @@ from .visit import Pair, Visit
 _LITERAL = r"""(true|false|-?\d[\d_.e]*|'[^'\n]{0,40}'|"[^"\n]{0,40}")(?=\s*[,;)}\n])"""
 _OPTIONS = r"(?:opt(?:ion)?s?|config|settings|params)"
 _FALLBACKS = re.compile(
-    rf"\b{_OPTIONS}\??\.(\w+) ?(?:\|\||\?\?|=== ?(?:undefined|void 0) \?|!== ?undefined \? [\w.]+ :) ?{_LITERAL}"
+    rf"\b{_OPTIONS}\??\.(\w+) ?(?:\|\||\?\?|=== ?(?:undefined|void 0) \?|!== ?undefined \? [\w.]+ :)"
+    rf" ?{_LITERAL}"
 )
 _TYPE_CHECK = re.compile(
-    r"typeof|instanceof|\bis(String|\w*Object|Array|Function|Number|Buffer|\w*Integer|Finite|NaN|Boolean|Date)\("
-    rf"|[!=]==? ?(null|undefined|void 0)|\barguments\b|^\(?!?[\w.]+\)?$|\b{_OPTIONS}\b|\bthis\.|\.length\b|\\0"
+    r"typeof|instanceof|\bis(String|\w*Object|Array|Function|Number|Buffer|\w*Integer|Finite|NaN|Boolean)\("
+    r"|[!=]==? ?(null|undefined|void 0)|\barguments\b|^\(?!?[\w.]+\)?$|\bthis\.|\.length\b|\\0"
+    rf"|\b{_OPTIONS}\b"
 )
 _LIMIT = re.compile(r"[<>]=? ?\(?(?:\w+\.)*((?:\w*[lL]imit|max[A-Z]\w*|MAX_\w+))\b")
 
 
 _KEYWORDS = frozenset(
-    "var let const function return else for while new this typeof true false null undefined throw break continue"
-    " switch case default try catch void class async await exports module require prototype arguments length".split()
+    "var let const function return else for while new this typeof true false null undefined throw break"
+    " continue switch case default try catch void class async await exports module require prototype"
+    " arguments length".split()
 )
 REWRITTEN = 0.4
 """Code that has less than this share of its words in common with the other version's is another program."""
@@ -178,18 +181,24 @@ def _same_data(old: Side, new: Side) -> bool:
 
 
 def check(visit: Visit, difference: Difference) -> Iterator[Finding]:
-    reference, pair, old, new = visit.reference, visit.pair, difference.old, difference.new
-    for key in reference.keywords:
-        if key in old.words and key not in new.words and not pair.new.mentions(key) and _reads(old.code, key):
-            if not difference.delegates:
-                summary = f"`{visit.name}` no longer reads the option `{key}`"
-                yield visit.finding(
-                    "review",
-                    "parameter-removed",
-                    summary,
-                    subject=f"{visit.name}({key})",
-                    sites=[visit.key_site(key)],
-                )
+    yield from _options_dropped(visit, difference)
+    yield from _defaults_changed(visit, difference)
+    for thrown in difference.throws[:1]:
+        facts = {"source": thrown.where.place, "quote": thrown.message}
+        yield visit.finding("review", "raise-added", f"`{visit.name}` now throws on some input", **facts)
+
+
+def _options_dropped(visit: Visit, difference: Difference) -> Iterator[Finding]:
+    for key in () if difference.delegates else visit.reference.keywords:
+        is_gone = key in difference.old.words and key not in difference.new.words
+        if is_gone and not visit.pair.new.mentions(key) and _reads(difference.old.code, key):
+            summary = f"`{visit.name}` no longer reads the option `{key}`"
+            facts = {"subject": f"{visit.name}({key})", "sites": [visit.key_site(key)]}
+            yield visit.finding("review", "parameter-removed", summary, **facts)
+
+
+def _defaults_changed(visit: Visit, difference: Difference) -> Iterator[Finding]:
+    reference, old, new = visit.reference, difference.old, difference.new
     for name in sorted(old.defaults.keys() & new.defaults.keys() - reference.keywords.keys()):
         was, now = old.defaults[name], new.defaults[name]
         if len(was) == len(now) == 1 and was.keys() != now.keys():
@@ -213,15 +222,7 @@ def check(visit: Visit, difference: Difference) -> Iterator[Finding]:
             summary,
             subject=f"{visit.name}({name})",
             source=where.place,
-            fix=f"Pass a `{name}` that fits the largest input.",
-        )
-    for thrown in difference.throws[:1]:
-        yield visit.finding(
-            "review",
-            "raise-added",
-            f"`{visit.name}` now throws on some input",
-            source=thrown.where.place,
-            quote=thrown.message,
+            fix=f"Set `{name}` to fit the largest input.",
         )
 
 
@@ -237,7 +238,8 @@ def redesigned(visit: Visit, difference: Difference) -> Iterator[Finding]:
     moved = [name for name, wanted in sorted(new.tables.items()) if old.tables.get(name, wanted) != wanted]
     if moved:
         name = moved[0]
-        summary = f"`{visit.name}` looks its answers up in {name}, which goes from {old.tables[name]} to {new.tables[name]}"
+        ranges = f"{old.tables[name]} to {new.tables[name]}"
+        summary = f"`{visit.name}` looks its answers up in {name}, which goes from {ranges}"
         yield visit.finding(
             "review", "code-changed", summary, fix="Check the answers that the repo relies on."
         )

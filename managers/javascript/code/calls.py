@@ -139,7 +139,7 @@ def received(visit: Visit) -> Finding | None:
     was, now = _kinds(visit.before.value), _kinds(visit.after.value)
     if not was or not now or "" in was | now or was & now or not (visit.children or visit.reference.fates):
         return None
-    summary = f"`{visit.name}` now gives its callback {' or '.join(sorted(now))}, where it gave {' or '.join(sorted(was))}"
+    summary = f"`{visit.name}` now gives its callback {_either(now)}, where it gave {_either(was)}"
     return visit.finding("review", "return-changed", summary)
 
 
@@ -182,6 +182,10 @@ def awaits_missing(visit: Visit) -> Finding | None:
     )
 
 
+def _either(kinds: set[str]) -> str:
+    return " or ".join(sorted(kinds)) or "nothing"
+
+
 def _kinds(value: Value) -> set[str]:
     return {kind_of(one) for one in options(value) if not is_nullish(one)}
 
@@ -199,7 +203,7 @@ def _result(visit: Visit) -> Finding | None:
         return None
     if {*was, *now} <= {"object", "function"} and not visit.reference.fates:
         return None  # each thing that is done with it is judged by itself
-    summary = f"`{visit.name}` now gives {' or '.join(sorted(now)) or 'nothing'}, where it gave {' or '.join(sorted(was))}"
+    summary = f"`{visit.name}` now gives {_either(now)}, where it gave {_either(was)}"
     return visit.finding("review", "return-changed", summary)
 
 

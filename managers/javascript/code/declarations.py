@@ -1,4 +1,4 @@
-"""Reads `.d.ts` files lazily: what a name declares, which members a type has, what a call takes and gives."""
+"""Reads `.d.ts` files lazily: what a name declares, and which members a type has."""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from .resolution import Layout, Mode, beside
 from .source import Source, child, field, first, key_of, parts, string
 
 LARGEST = 450_000
-_SIGNATURES = frozenset(
+SIGNATURES = frozenset(
     "function_signature function_declaration method_signature method_definition abstract_method_signature"
     " function_type constructor_type call_signature construct_signature".split()
 )
@@ -232,7 +232,7 @@ def _atoms(part: Part, meaning: Literal["value", "type"], depth: int) -> Shape:
     def types(*nodes: Node | None) -> Shape:
         return expand([Part(one, space) if one else None for one in nodes], "type", depth)
 
-    if kind in _SIGNATURES or kind in (
+    if kind in SIGNATURES or kind in (
         "object_type",
         "interface_body",
         "class_body",
@@ -284,7 +284,7 @@ def member(shape: Shape, name: str, depth: int = 0) -> Shape:
             found += [None, *(_members(atom, name) if atom else ())]
         elif atom.node.type.endswith(("_body", "object_type")):
             found += _members(atom, name)
-        elif atom.node.type not in _SIGNATURES or name in ("call", "apply", "bind", "name", "length"):
+        elif atom.node.type not in SIGNATURES or name in ("call", "apply", "bind", "name", "length"):
             found += [None] * (text(atom.node) not in ("undefined", "null", "void"))
     return [part for part in found if part] or found[:1]
 
@@ -295,75 +295,5 @@ def _members(body: Part, name: str) -> Iterator[Part]:
         if holder == body.node and holder and holder.type == "enum_body":
             yield Part(node, body.space)
         elif holder and holder.parent == body.node and key_of(field(holder, "name")) == name:
-            if holder.parent.type == "enum_body" or bool(child(holder, "static")) == body.static:
-                yield Part(holder, body.space)
-
-
-def signatures(shape: Shape, constructs: bool) -> list[Part] | None:
-    """None if they are not all known."""
-    found = []
-    for atom in expand(shape, "value"):
-        if isinstance(atom, Space):
-            more = (
-                signatures(atom.named(atom.assigned, 0), constructs)
-                if atom.assigned and not atom.outer
-                else []
-            )
-            found += more or []
-        elif not atom or atom.node.has_error:
-            return None
-        elif atom.node.type in _SIGNATURES:
-            found.append(atom)
-        else:
-            wanted = "construct_signature" if constructs else "call_signature"
-            for node in atom.node.named_children:
-                if node.type == wanted or (
-                    constructs and atom.static and text(field(node, "name")) == "constructor"
-                ):
-                    found.append(Part(node, atom.space))
-    return found or None
-
-
-def result(overloads: list[Part], owner: Shape) -> Shape:
-    kinds = [(_bare(field(one.node, "return_type")), one.space) for one in overloads]
-    shapes = [
-        owner if text(node) == "this" else [Part(node, space) if node else None] for node, space in kinds
-    ]
-    return expand([part for shape in shapes for part in shape], "type")
-
-
-def _bare(node: Node | None) -> Node | None:
-    return first(node) if node and node.type == "type_annotation" else node
-
-
-def is_promise(atom: "Part | Space | None") -> bool:
-    return isinstance(atom, Part) and atom.node.type == "generic_type"
-
-
-def awaited(shape: Shape) -> Shape:
-    found: Shape = []
-    for atom in shape:
-        inner = (
-            first(field(atom.node, "type_arguments")) if isinstance(atom, Part) and is_promise(atom) else None
-        )
-        found += expand([Part(inner, atom.space)], "type") if inner and isinstance(atom, Part) else [atom]
-    return found
-
-
-def parameter(overloads: list[Part], position: int) -> Shape:
-    listed = [(parts(field(one.node, "parameters")), one.space) for one in overloads]
-    taken = [
-        ([node for node in nodes if text(field(node, "pattern")) != "this"], space) for nodes, space in listed
-    ]
-    return expand(
-        [Part(nodes[position], space) for nodes, space in taken if position < len(nodes)], "type"
-    ) or [None]
-
-
-def fits(overload: Part, count: int) -> bool:
-    nodes = [
-        one for one in parts(field(overload.node, "parameters")) if text(field(one, "pattern")) != "this"
-    ]
-    rest = [one for one in nodes if child(one, "rest_pattern")]
-    required = [one for one in nodes if one.type == "required_parameter" and one not in rest]
-    return len(required) <= count and (bool(rest) or count <= len(nodes))
+            is_on_this_side = body.node.type == "enum_body" or bool(child(holder, "static")) == body.static
+            yield from [Part(holder, body.space)] * is_on_this_side

@@ -15,7 +15,8 @@ _DOCUMENT = re.compile(
     r"(readme|changelog|changes|history|migrat\w*|upgrad\w*)(\.(md|markdown|txt))?", re.IGNORECASE
 )
 _DROPPED = re.compile(
-    r"\b(?:remov|dropp?)(?:e|es|ed|s)?:? (?:support for (?:the )?`?(\w{4,30})|`?(\w{4,30})`? support)|no longer supports? `?(\w{4,30})",
+    r"\b(?:remov|dropp?)(?:e|es|ed|s)?:? (?:support for (?:the )?`?(\w{4,30})|`?(\w{4,30})`? support)"
+    r"|no longer supports? `?(\w{4,30})",
     re.IGNORECASE,
 )
 _RUNTIMES = frozenset("node nodejs browser legacy older commonjs typescript flow bower component".split())

@@ -71,7 +71,7 @@ class Escapes:
                 if name in events:
                     yield self._event(visit, name, sites)
                 else:
-                    summary = f"What `{visit.name}` gives has lost `{name}`, and is handed on to where it may be called"
+                    summary = f"What `{visit.name}` gives has lost `{name}`, which may be called here"
                     yield visit.finding(
                         "review", "member-removed", summary, subject=f"{visit.name}.{name}", sites=sites
                     )

@@ -29,9 +29,9 @@ def presence(visit: Visit) -> tuple[bool | None, bool | None]:
     was, now = old.has(before, name), new.has(after, name)
     if now or was is False:
         return was, now
-    if was is None and not visit.pair.compatible and _is_instance(before) and _is_instance(after):
-        if _takes_any_name(old, before) and not _takes_any_name(new, after):
-            was, now = True, False
+    are_instances = was is None and not visit.pair.compatible and _is_instance(before) and _is_instance(after)
+    if are_instances and _takes_any_name(old, before) and not _takes_any_name(new, after):
+        was, now = True, False
     if now is False and _may_be_set_later(visit, after):
         now = None
     elif now is None and was and _is_nowhere(visit, before, after):

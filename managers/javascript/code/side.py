@@ -9,8 +9,7 @@ from depbump.errors import DepbumpError
 from depbump.protocols import Registry
 
 from ..versions import VERSIONS
-from . import declarations
-from .declarations import Shape, Typings
+from .declarations import Typings
 from .model.machine import REST, Machine
 from .model.modules import Modules, namespace
 from .model.values import (
@@ -272,43 +271,6 @@ class Side:
             )
         except DepbumpError:
             return None  # what it offers stays undecided
-
-    def declared(self, reference: Reference, previous: Shape, owner: Shape) -> Shape:
-        """The same step in the declarations. `owner` is what `previous` is a member of."""
-        step = reference.step
-        if step == "import":
-            subpath = (
-                "/" + reference.name.removeprefix("node:") if self.is_runtime else split(reference.name)[1]
-            )
-            return self.typings.entry(reference.name, subpath, reference.mode) if self.typings else [None]
-        if not any(previous):
-            return [None]
-        if step in ("member", "override"):
-            found = declarations.member(previous, reference.name)
-            return found or (
-                previous if reference.name == "default" and reference.root.mode != "native" else []
-            )
-        if step in ("instance", "new"):
-            made = declarations.expand(previous, "type")
-            is_class = any(
-                isinstance(one, declarations.Part) and one.node.type == "class_body" for one in made
-            )
-            return made if made and (is_class or step == "instance") else [None]
-        if step == "call":
-            overloads = declarations.signatures(previous, constructs=False)
-            return declarations.result(overloads, owner) or [None] if overloads else [None]
-        if step == "parameter":
-            callbacks = declarations.parameter(
-                declarations.signatures(owner, constructs=False) or [], reference.position[0]
-            )
-            return declarations.parameter(
-                declarations.signatures(callbacks, constructs=False) or [], reference.position[1]
-            )
-        return declarations.awaited(previous) if step == "await" else previous
-
-    @property
-    def is_runtime(self) -> bool:
-        return self.layout.manifest.get("name") == "@types/node"
 
 
 def requirements(modules: Modules) -> dict[str, str]:

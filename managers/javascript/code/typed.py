@@ -5,23 +5,11 @@ from collections.abc import Iterator
 from depbump.records.impact import Finding
 
 from ...syntax import text
-from . import calls, declarations
-from .declarations import Part, Shape
+from . import calls, overloads
+from .declarations import Part, member
 from .model.values import kind_of
 from .source import field
 from .visit import Visit
-
-
-def _place(visit: Visit, shape: Shape) -> str:
-    part = next((one for one in shape if isinstance(one, Part)), None)
-    typings = visit.pair.new.typings
-    return (
-        part.place
-        if part
-        else typings.archive.cite(typings.layout.types("", "bundled") or "")
-        if typings
-        else ""
-    )
 
 
 def check(visit: Visit) -> Iterator[Finding]:
@@ -32,59 +20,63 @@ def check(visit: Visit) -> Iterator[Finding]:
     elif visit.checked and visit.reference.step in ("import", "member") and (visit.parent or visit.children):
         was, now = visit.shapes
         if any(was) and not now and (visit.parent or visit.reference.typed or not visit.after.path):
-            source = _place(visit, visit.parent.shapes[1] if visit.parent else [])
-            note = next((one.deprecation for one in was if isinstance(one, Part)), None)
-            name = visit.name + ".default" * (visit.reference.name == "default")
-            yield visit.finding(
-                "breaks",
-                "type-changed",
-                f"The types no longer declare `{name}`",
-                source=source,
-                fix=(note or "")[:300],
-            )
+            yield _undeclared(visit)
+
+
+def _undeclared(visit: Visit) -> Finding:
+    typings = visit.pair.new.typings
+    assert typings
+    owners = [one for one in (visit.parent.shapes[1] if visit.parent else ()) if isinstance(one, Part)]
+    source = owners[0].place if owners else typings.archive.cite(typings.layout.types("", "bundled") or "")
+    advice = next((one.deprecation for one in visit.shapes[0] if isinstance(one, Part)), None) or ""
+    summary = f"The types no longer declare `{visit.name}{'.default' * (visit.reference.name == 'default')}`"
+    return visit.finding("breaks", "type-changed", summary, source=source, fix=advice[:300])
 
 
 def _call(visit: Visit) -> Iterator[Finding]:
     assert visit.parent
     reference = visit.reference
-    was, now = (declarations.signatures(shape, reference.step == "new") for shape in visit.parent.shapes)
-    if not was or not now or any(one.kind == "spread" for one in reference.arguments):
+    before, after = (overloads.signatures(shape, reference.step == "new") for shape in visit.parent.shapes)
+    if not before or not after or any(one.kind == "spread" for one in reference.arguments):
         return
-    count, source = len(reference.arguments), now[0].place
-    was = [one for one in was if declarations.fits(one, count)]
-    fitting = [one for one in now if declarations.fits(one, count)]
-    if was and not fitting and visit.checked and not reference.rendered:
-        takes = " ".join(text(field(now[0].node, "parameters")).split())[:160]
-        yield visit.finding(
-            "breaks", "type-changed", f"`{visit.name}` is now declared to take `{takes}`", source=source
-        )
-    if not was or not fitting:
-        return
-    for position, argument in enumerate(reference.arguments):
-        old, new = (declarations.parameter(one, position) if argument.keys else [] for one in (was, fitting))
+    was, now = (
+        [one for one in each if overloads.fits(one, len(reference.arguments))] for each in (before, after)
+    )
+    if was and now:
+        yield from _options(visit, was, now)
+        yield from _now_async(visit, was, now)
+    elif was and visit.checked and not reference.rendered:
+        takes = " ".join(text(field(after[0].node, "parameters")).split())[:160]
+        summary = f"`{visit.name}` is now declared to take `{takes}`"
+        yield visit.finding("breaks", "type-changed", summary, source=after[0].place)
+
+
+def _options(visit: Visit, was: list[Part], now: list[Part]) -> Iterator[Finding]:
+    for position, argument in enumerate(visit.reference.arguments):
+        old, new = (overloads.parameter(one, position) if argument.keys else [] for one in (was, now))
         for key, _ in argument.keys:
-            if any(declarations.member(old, key)) and not declarations.member(new, key):
-                if visit.checked or not visit.pair.new.mentions(key):
-                    summary = f"`{visit.name}` no longer takes the option `{key}`"
-                    facts = {
-                        "subject": f"{visit.name}({key})",
-                        "sites": [visit.key_site(key)],
-                        "source": source,
-                    }
-                    yield visit.finding(
-                        "breaks" if visit.checked else "review", "parameter-removed", summary, **facts
-                    )
-    gave, gives = (declarations.result(one, []) for one in (was, fitting))
+            is_gone = any(member(old, key)) and not member(new, key)
+            if is_gone and (visit.checked or not visit.pair.new.mentions(key)):
+                yield visit.finding(
+                    "breaks" if visit.checked else "review",
+                    "parameter-removed",
+                    f"`{visit.name}` no longer takes the option `{key}`",
+                    subject=f"{visit.name}({key})",
+                    sites=[visit.key_site(key)],
+                    source=now[0].place,
+                )
+
+
+def _now_async(visit: Visit, was: list[Part], now: list[Part]) -> Iterator[Finding]:
+    gave, gives = overloads.result(was, []), overloads.result(now, [])
+    was_plain = (
+        all(gave) and not any(map(overloads.is_promise, gave)) and kind_of(visit.before.value) != "promise"
+    )
     if (
-        gives
-        and all(map(declarations.is_promise, gives))
-        and all(gave)
-        and not any(map(declarations.is_promise, gave))
+        was_plain
+        and gives
+        and all(map(overloads.is_promise, gives))
+        and (finding := calls.awaits_missing(visit))
     ):
-        if (
-            not kind_of(visit.before.value) == "promise"
-            and visit.is_call
-            and (finding := calls.awaits_missing(visit))
-        ):
-            finding.source = source
-            yield finding
+        finding.source = now[0].place
+        yield finding

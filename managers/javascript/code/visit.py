@@ -11,6 +11,7 @@ from depbump.records.impact import Effect, Finding, FindingKind, Site
 from .declarations import Shape
 from .model.values import Definition, Function, Object, Value, kind_of, options
 from .resolution import split
+from .shapes import entry, follow
 from .side import Outcome, Side, callable_of
 from .usage.index import Index
 from .usage.references import Reference
@@ -132,13 +133,11 @@ class Visit:
     def shapes(self) -> tuple[Shape, Shape]:
         if self.first is not self:
             return self.first.shapes
-        nothing: tuple[Shape, Shape] = [None], [None]
-        previous = self.parent.shapes if self.parent else nothing
-        owners = self.parent.parent.shapes if self.parent and self.parent.parent else nothing
-        old, new = self.pair.old, self.pair.new
-        return old.declared(self.reference, previous[0], owners[0]), new.declared(
-            self.reference, previous[1], owners[1]
-        )
+        if not self.parent:
+            return entry(self.pair.old.typings, self.reference), entry(self.pair.new.typings, self.reference)
+        was, now = self.parent.shapes
+        owners = (self.parent.parent or self.parent).shapes
+        return follow(self.reference, was, owners[0]), follow(self.reference, now, owners[1])
 
     @property
     def callees(self) -> tuple[Function | None, Function | None]:

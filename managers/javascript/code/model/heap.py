@@ -197,6 +197,7 @@ class Heap(ABC):
             prototype = owner.slots[name] = self.new(Object())
             prototype.born, prototype.slots["constructor"] = owner.born, owner
             prototype.hidden.add("constructor")
+            owner.hidden.add(name)
             return prototype
         missing: Value = MISSING
         for holder in self.lineage(owner, name):
@@ -268,7 +269,7 @@ class Heap(ABC):
             return [], is_nullish(owner) or isinstance(owner, bool | float)
         if owner.kind == "array":
             return [str(index) for index in range(len(owner.items or ()))], owner.items is not None
-        names = [name for name in owner.slots if name != "prototype" and (hidden or name not in owner.hidden)]
+        names = [name for name in owner.slots if hidden or name not in owner.hidden]
         whole, donors, owner.donors = not owner.open, owner.donors, []  # emptied, as modules can form a ring
         try:
             for donor in donors:

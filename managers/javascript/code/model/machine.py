@@ -25,12 +25,12 @@ from .values import (
     Thrown,
     Unknown,
     Value,
+    as_key,
     is_given,
     is_nullish,
     join,
     kind_of,
     options,
-    spelt,
 )
 
 Exit = str | None
@@ -64,7 +64,7 @@ class Machine(Heap):
         super().__init__()
         self.natives = natives
         self.inputs = 0
-        """Counts the reads of the client's arguments, so that what is worked out from them is known as such."""
+        """Counts the reads of the client's arguments, to tell which values are worked out from them."""
         self.input_guards: set[int] = set()
         self.active: list[Function] = []
 
@@ -98,7 +98,12 @@ class Machine(Heap):
             if kind == "call_expression" and (module := self._required(node, scope)):
                 return module
             head = scope.unit.source.data[node.start_byte : min(node.end_byte, node.start_byte + 60)]
-            if kind in _DEFERRED and b"exports" not in head and b".prototype" not in head:
+            if (
+                kind in _DEFERRED
+                and b"exports" not in head
+                and b".prototype" not in head
+                and not _may_fill_exports(node, scope)
+            ):
                 return Lazy(lambda: self.evaluate(node, scope), Definition(name, node, scope.unit))
         value = self.evaluate(node, scope)
         if isinstance(value, Function) and not value.name:
@@ -120,10 +125,7 @@ class Machine(Heap):
         return key_of(node)
 
     def index(self, node: Node | None, scope: Scope) -> str | None:
-        value = self.evaluate(node, scope)
-        if isinstance(value, Foreign) and value.specifier == "Symbol":
-            return f"[[{'.'.join(value.path)}]]"
-        return f"[[{value.hint}]]" if isinstance(value, Unknown) and value.kind == "symbol" else spelt(value)
+        return as_key(self.evaluate(node, scope))
 
     def bind(self, pattern: Node | None, value: Value, scope: Scope, into: Scope | None) -> None:
         """Declares the pattern's names in `into`; with None, assigns to them."""
@@ -204,8 +206,11 @@ class Machine(Heap):
         for argument in (one for value in arguments for one in options(value)):
             if isinstance(argument, Object):
                 argument.handed_on = True
-            if isinstance(argument, Native) or (isinstance(argument, Function) and not argument.class_node):
-                if not self.loading or argument.born > len(self.tables) - 4:
+                is_plain = isinstance(argument, Function) and not argument.class_node
+                is_fresh = (
+                    argument.born > len(self.tables) - 4
+                )  # written in the call, so meant to be run by it
+                if (is_plain or isinstance(argument, Native)) and (is_fresh or not self.loading):
                     self.maybe(partial(self.call, argument, UNKNOWN, [REST]))
 
     def construct(self, callee: Value, arguments: list[Value], this: Object | None = None) -> Value:
@@ -301,3 +306,19 @@ class Machine(Heap):
             if ending := self.execute(statement, scope):
                 return ending
         return None
+
+
+def _may_fill_exports(call: Node, scope: Scope) -> bool:
+    """A call that is given the module's exports cannot wait until its result is needed."""
+    given = [text(one) for one in parts(field(call, "arguments")) if one.type == "identifier"]
+    top = scope.owner("module") if given else None
+    module = top.slots["module"] if top else None
+    exports = module.slots.get("exports") if isinstance(module, Object) else MISSING
+    return any((owner := scope.owner(name)) and owner.slots[name] is exports for name in given)
+
+
+def nth(arguments: list[Value], position: int) -> Value:
+    """The argument at a position."""
+    if position < len(arguments):
+        return UNKNOWN if arguments[position] is REST else arguments[position]
+    return UNKNOWN if arguments and arguments[-1] is REST else UNDEFINED

@@ -8,8 +8,9 @@ from tree_sitter import Node
 
 from ....syntax import text
 from ..source import child, field, first, key_of, parts, string
-from .expressions import equals
+from . import expressions as expressions  # adds its rules to the machine
 from .machine import STATEMENTS, Exit, Machine, rule
+from .operators import equals
 from .values import (
     STRING,
     UNDEFINED,

@@ -246,3 +246,10 @@ def concatenate(pieces: list[Value]) -> Value:
     hints = (piece.hint if isinstance(piece, Unknown) else "" for piece in pieces)
     whole = "".join(hint or "…" if one is None else one for one, hint in zip(known, hints, strict=True))
     return Unknown("string", whole[:300]) if None in known or len(whole) > 20_000 else whole
+
+
+def as_key(value: Value) -> str | None:
+    """A symbol goes by its description."""
+    if isinstance(value, Foreign) and value.specifier == "Symbol":
+        return f"[[{'.'.join(value.path)}]]"
+    return f"[[{value.hint}]]" if isinstance(value, Unknown) and value.kind == "symbol" else spelt(value)

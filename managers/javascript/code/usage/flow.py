@@ -1,48 +1,27 @@
 """Follows each import of a file forwards, through every place that its value gets to."""
 
 import re
-from collections import Counter
 from collections.abc import Callable
-from typing import Any
 
 from tree_sitter import Node
 
-from depbump.records.impact import Site
-
-from ....syntax import line, text
-from ..resolution import Mode
-from ..source import CLASSES, FUNCTIONS, Source, child, field, first, key_of, parameters, parts, string
+from ....syntax import text
+from ..source import CLASSES, FUNCTIONS, child, field, first, key_of, parameters, parts, string
 from . import arguments, guards
+from .bindings import Bindings
 from .references import Argument, Reference, Step, Wrap
-from .scopes import Scopes, enclosing, is_assigned
+from .scopes import enclosing, is_assigned
 
-LONGEST_WRAP = 4
 MOST_STEPS = 60_000
-MOST_SOURCES = 3
-"""How many values of one import are followed through the same expression."""
 _TRANSPARENT = frozenset(
     "parenthesized_expression as_expression satisfies_expression non_null_expression type_assertion"
     " instantiation_expression".split()
 )
 _TYPE_SHELLS = frozenset("generic_type union_type parenthesized_type".split())
 _INTEROP = re.compile(r"(?:\(0, )?(?:\w+\.)?_+(?:interop\w+|import(?:Default|Star)|toESM)(?:\$\d+)?\)?")
-_OWNS_THIS = (FUNCTIONS - {"arrow_function"}) | CLASSES
 
 
-class Flow:
-    def __init__(self, source: Source) -> None:
-        self.source, self.scopes = source, Scopes(source)
-        self.placed: guards.Placed = []
-        self._todo: list[tuple[Node, Reference, Wrap]] = []
-        self._seen: set[tuple[int, Reference, Wrap]] = set()
-        self._sources: Counter[tuple[int, Step, Reference]] = Counter()
-
-    def start(self, specifier: Node, mode: Mode) -> Reference:
-        root = Reference("import", self.source.path, line(specifier), name=string(specifier) or "", mode=mode)
-        root.column = self.source.column(specifier) + 1
-        self.placed = [(specifier, root)]
-        return root
-
+class Flow(Bindings):
     def finish(self) -> bool:
         """False if the file is too tangled to follow to the end."""
         while self._todo and len(self._seen) < MOST_STEPS:
@@ -52,131 +31,10 @@ class Flow:
             reference.children.sort(key=lambda one: (one.line, one.column))
         return not self._todo
 
-    def follow(self, node: Node | None, reference: Reference, wrap: Wrap = ()) -> None:
-        if node and len(wrap) <= LONGEST_WRAP and (node.id, reference, wrap) not in self._seen:
-            self._seen.add((node.id, reference, wrap))
-            self._todo.append((node, reference, wrap))
-
-    def note(self, node: Node, reference: Reference, wrap: Wrap, fate: str) -> None:
-        if not wrap:
-            reference.fates.add(fate)
-            reference.whole_uses += [Site(reference.path, line(node))] * (fate in ("passed", "indexed"))
-
-    def step(self, parent: Reference, step: Step, node: Node, **facts: Any) -> Reference:
-        made = Reference(step, parent.path, line(node), self.source.column(node), parent=parent, **facts)
-        made.typed |= parent.typed and step != "instance"
-        self._sources[node.id, step, root := parent.root] += 1
-        if self._sources[node.id, step, root] <= MOST_SOURCES or step == "parameter":
-            parent.children.append(made)
-            self.placed.append((node, made))
-        else:
-            made.parent = None  # cut off, which also ends a loop such as `x = x.next()`
-        return made
-
-    def member(
-        self, owner: Reference, wrap: Wrap, label: Node, **facts: Any
-    ) -> tuple[Reference, Wrap] | None:
-        name = key_of(label) or ""
-        if wrap:
-            return (owner, wrap[1:]) if wrap[0] == f".{name}" else None
-        if owner.own and name in owner.own:
-            return None
-        made = self.step(owner, "member", label, name=name, **facts)
-        return (made, ()) if made.parent else None
-
-    def bind(self, pattern: Node | None, reference: Reference, wrap: Wrap = (), after: int = 0) -> None:
-        """`after` is where an assignment ends: earlier uses in the same function do not see it."""
-        kind = pattern.type if pattern else ""
-        if pattern and kind in ("identifier", "shorthand_property_identifier_pattern", "type_identifier"):
-            home = enclosing(pattern, FUNCTIONS) if after else None
-            for use in self.scopes.uses(pattern):
-                if not (use.start_byte < after and enclosing(use, FUNCTIONS) == home) and not is_assigned(
-                    use
-                ):
-                    self.follow(use, reference, wrap)
-            self._export_declared(pattern, reference, wrap)
-        elif kind in ("assignment_pattern", "object_assignment_pattern"):
-            self.bind(field(pattern, "left"), reference, wrap)
-        elif pattern and kind in ("required_parameter", "optional_parameter"):
-            self.bind(name := field(pattern, "pattern"), reference, wrap)
-            if child(pattern, "accessibility_modifier", "readonly"):
-                self._on_this(pattern, reference, (f".{text(name)}", *wrap))
-        elif kind == "object_pattern":
-            for part in parts(pattern):
-                label = field(part, "key") or field(part, "left") or part
-                spelling = "aliased" if part.type == "pair_pattern" else "bound"
-                if part.type != "rest_pattern" and (
-                    found := self.member(reference, wrap, label, spelling=spelling)
-                ):
-                    found[0].guard = "tested" if part.type == "object_assignment_pattern" else found[0].guard
-                    self.bind(field(part, "value") or part, *found)
-        elif pattern and kind == "member_expression":
-            holder = field(pattern, "object")
-            declared = self.scopes.declaration(holder) if holder and holder.type == "identifier" else None
-            if declared and declared.parent and declared.parent.type != "variable_declarator":
-                self.note(pattern, reference, wrap, "passed")  # onto a parameter, so out to the caller
-            self._store(pattern, reference, wrap)
-        elif not wrap:
-            reference.fates.add("used")
-
-    def _export_declared(self, name: Node, reference: Reference, wrap: Wrap) -> None:
-        holder = self.scopes.declaration(name)
-        while holder and holder.type not in ("export_statement", "statement_block", "formal_parameters"):
-            holder = holder.parent
-        if holder and holder.type == "export_statement":
-            reference.exports.append((".default" if child(holder, "default") else f".{text(name)}", *wrap))
-
-    def _store(self, target: Node, reference: Reference, wrap: Wrap) -> None:
-        """`a.b.c = value` makes `a` hold it."""
-        holder: Node | None = target
-        while holder and holder.type == "member_expression" and text(holder) != "module.exports":
-            name = text(field(holder, "property"))
-            wrap, holder = ("()" if name == "prototype" else f".{name}", *wrap), field(holder, "object")
-        if text(holder) in ("module.exports", "exports"):
-            reference.exports += [wrap, (".default", *wrap)]
-            self._on_each("exports", None, reference, wrap)
-        elif holder and holder.type == "this":
-            self._on_this(holder, reference, wrap)
-        else:
-            self.bind(holder, reference, wrap)
-
-    def _on_this(self, inside: Node, reference: Reference, wrap: Wrap) -> None:
-        """Every `this` of the same class or object holds it, and so do the class's instances."""
-        owner = enclosing(inside, _OWNS_THIS)
-        if owner and owner.type == "method_definition":
-            owner = enclosing(owner, CLASSES | {"object"})
-        is_loose = (
-            not owner or owner.type in FUNCTIONS
-        )  # a constructor function, whose methods stand anywhere
-        self._on_each("this", None if is_loose else owner, reference, wrap)
-        if owner and owner.type != "object":
-            self._defined(owner, reference, ("()", *wrap))
-
-    def _on_each(self, word: str, owner: Node | None, reference: Reference, wrap: Wrap) -> None:
-        holders = self.scopes.holders(word, owner)
-        for name in ("", wrap[0]) if wrap else holders:
-            for node in holders.get(name, ()):
-                self.follow(node, reference, wrap)
-
-    def _defined(self, definition: Node, reference: Reference, wrap: Wrap) -> None:
-        """A function or a class holds it."""
-        name = field(definition, "name")
-        if definition.type == "method_definition":
-            wrap = (f".{key_of(name)}", *wrap[bool(child(definition, "get")) :])
-            if definition.parent and definition.parent.type == "object":
-                self.follow(definition.parent, reference, wrap)
-            elif child(definition, "static") and (owner := enclosing(definition, CLASSES)):
-                self._defined(owner, reference, wrap)
-            self._on_this(field(definition, "body") or definition, reference, wrap)
-        elif definition.type.endswith("declaration"):
-            self.bind(name, reference, wrap)
-        else:
-            self.follow(definition, reference, wrap)
-
     def _advance(self, node: Node, reference: Reference, wrap: Wrap) -> None:
         parent = node.parent
         if not parent:
-            return
+            return None
         if parent.type in _TRANSPARENT and node.type != "type_identifier":
             return self.follow(parent, reference, wrap)
         if node.type == "shorthand_property_identifier":
@@ -307,7 +165,7 @@ class Flow:
             if one.parent and one.parent.type == "member_expression":
                 self._access(one, one.parent, instance, ())
         instance.own = frozenset([*map(text, labels), *assigned])
-        self._on_this(field(heir, "body") or heir, instance, ())
+        self.on_this(field(heir, "body") or heir, instance, ())
 
     def _annotate(self, node: Node, reference: Reference) -> None:
         while node.parent and node.parent.type in _TYPE_SHELLS:
@@ -317,9 +175,9 @@ class Flow:
             return
         instance = self.step(reference, "instance", node)
         if holder.type in FUNCTIONS:
-            self._defined(holder, instance, ("()",))
+            self.defined(holder, instance, ("()",))
         elif holder.type == "public_field_definition":
-            self._on_this(holder, instance, (f".{text(field(holder, 'name'))}",))
+            self.on_this(holder, instance, (f".{text(field(holder, 'name'))}",))
         else:
             self.bind(field(holder, "name") if holder.type == "variable_declarator" else holder, instance)
 
@@ -335,7 +193,7 @@ class Flow:
             if parent.parent and parent.parent.type != "expression_statement":
                 self.follow(parent, reference, wrap)
         elif parent.type.endswith("field_definition"):
-            self._on_this(
+            self.on_this(
                 parent, reference, (f".{text(field(parent, 'name') or field(parent, 'property'))}", *wrap)
             )
         else:
@@ -352,7 +210,7 @@ class Flow:
             reference = self.step(reference, "await", node)
         reference.fates.update(() if wrap else ["returned"])
         if function:
-            self._defined(function, reference, ("()", *["await"] * is_async, *wrap))
+            self.defined(function, reference, ("()", *["await"] * is_async, *wrap))
 
     def _choice(self, node: Node, parent: Node, reference: Reference, wrap: Wrap) -> None:
         sign, leads = text(field(parent, "operator")), parent.children[0] == node

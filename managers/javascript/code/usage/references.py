@@ -38,7 +38,7 @@ class Reference:
     parent: "Reference | None" = None
     mode: Mode = "require"
     spelling: Literal["", "dotted", "bound", "aliased"] = ""
-    """How a member's name stands at the column: after a dot, or in a list of names with or without an alias."""
+    """How the name stands at the column: after a dot, or in a list of names with or without an alias."""
     arguments: tuple[Argument, ...] = ()
     keywords: dict[str, int] = field(default_factory=dict)
     position: tuple[int, int] = (0, 0)
@@ -46,8 +46,8 @@ class Reference:
     children: list["Reference"] = field(default_factory=list)
     exports: list[Wrap] = field(default_factory=list)
     fates: set[str] = field(default_factory=set)
-    """What else becomes of the value: "dropped", "returned", "passed", "tested", "written", "indexed"
-    (and "looked up", unless what is found is called), "located" or "used"."""
+    """What else becomes of the value: "dropped", "returned", "passed", "tested", "written", "located",
+    "used" or "indexed" (with "looked up", unless what is found is called)."""
     whole_uses: list[Site] = field(default_factory=list)
     """Where it is passed or indexed."""
     own: frozenset[str] | None = None

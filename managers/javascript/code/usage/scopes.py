@@ -86,7 +86,7 @@ class Scopes:
         return None if reassigned else field(holder, "value")
 
     def holders(self, word: str, owner: Node | None) -> dict[str, list[Node]]:
-        """Each `this` of a class or an object, or each `exports`, under the ".member" that is taken from it."""
+        """Each `this` of a class or an object, or each `exports`, by the ".member" taken from it."""
         key = word, owner.id if owner else 0
         if key not in self._holders:
             home = owner if not owner or owner.type in CLASSES else enclosing(owner, CLASSES)

@@ -1,5 +1,7 @@
 """Rows of old code, new code, client code, and the findings with their lines."""
 
+# ruff: noqa: E501  (a row of a table reads best on one line)
+
 import pytest
 
 L = "const lib = require('lib')\n"
@@ -14,6 +16,12 @@ def f(parameters, body, before=""):
     return f"{before}\nexports.f = function ({parameters}) {{ {body} }}"
 
 
+def table(version):
+    fill = "const db = require('db'), all = {}\nfor (const key in db) all[db[key].short] = key"
+    return {"package.json": {"dependencies": {"db": version}}, "index.js": f("key", "return all[key]", fill)}
+
+
+EMITS = "module.exports = new (class extends require('events') { run() { this.emit(%s) } })"
 LOADING = [
     (FUNCTION, DEFAULT, L + "lib()", "breaks module-format 1"),
     (FUNCTION, DEFAULT, L + "use(lib)", "breaks module-format 1"),
@@ -56,6 +64,9 @@ CALLS = [
     (f("", "return []"), f("", "return 'a'"), L + "use(lib.f())\nlib.f()", "review return-changed 2"),
     (f("a, b", "return a + b"), f("a", "return a"), L + "lib.f(x, y)\nlib.f(x)", "review parameter-removed 2"),
     (f("cb", "cb('text')"), f("cb", "cb({ text: 1 })"), L + "lib.f((a) => use(a))\nlib.f(() => {})", "review return-changed 2"),
+    ("exports.on = true", "module.exports = { get on() { return true } }", L + "lib.on = false\nlib.on", "breaks signature-changed 2"),
+    (EMITS % "'data', 1", EMITS % "'data', 1, 2", L + "lib.on('data', (a) => a)\nlib.on('other', g)", "review signature-changed 2"),
+    (EMITS % "'ready'", EMITS % "'open'", L + "lib.on('ready', g)", "review signature-changed 2"),
     ("exports.on = true", "", L + "lib.on = false", "review member-removed 2"),
     (f("", ""), "exports.f = require('util').deprecate(() => {}, 'Use g')", L + "lib.f()", "info deprecated 2"),
     ("exports.A = class { run(req, res) {} }", "exports.A = class { run(ctx, req, res) {} }",
@@ -77,6 +88,10 @@ BEHAVIOUR = [
     (f("p", "return p"), f("p", "if (typeof p !== 'string') throw new Error('must be text'); return p"), L + "lib.f(path)", ""),
     (f("s", r"return /(\w+)=(.*)/.exec(s)"), f("s", r"return /(\w+)=([^;]*)/.exec(s)"), L + "lib.f(text)", "review code-changed 2"),
     (f("s", r"return /(\w+)=(.*)/.exec(s)"), f("s", r"return /^(\w+?)=(.*)$/.exec(s)"), L + "lib.f(text)", ""),
+    (f("s", "return s[0] === '#' ? '' : s"), f("s", "return s"), L + "lib.f(text)", "review code-changed 2"),
+    (table("1.0.0"), table("2.0.0"), L + "lib.f(key)", "review code-changed 2"),
+    (f("a, o = { maxItems: 9 }", "", "const defaults = { maxItems: 9 }"), f("a", "return a.length > defaults.maxItems ? {} : a", "const defaults = { maxItems: 9 }"),
+     L + "lib.f(list)", "review code-changed 2"),
     (f("p", "isWildcard(p) ? wildcard(p) : p.wildcard"), {"index.js": f("p", "p"), "README.md": "v2 removes wildcard support"},
      L + "lib.f(path)", "review feature-removed 2"),
     ({"index.js": f("s", "return s"), "readme.md": "f('aB');\n//=> 'ab'"}, {"index.js": f("s", "return g(s)"), "readme.md": "f('aB');\n//=> 'a-b'"},

@@ -1,5 +1,7 @@
 """However a package builds its exports, a name that goes is seen to go, and one that stays is not."""
 
+# ruff: noqa: E501  (a row of a table reads best on one line)
+
 import pytest
 
 ESM = {"package.json": {"type": "module"}}
@@ -20,6 +22,7 @@ STYLES = {
     "a list": "['keep', 'NAME'].forEach(function (name) { exports[name] = function () {} })",
     "a loop": "var n = 'keep NAME'.split(' ')\nfor (var i = 0; i < n.length; i++) exports[n[i]] = () => {}",
     "merged": "module.exports = Object.assign({}, { keep() {} }, { NAME() {} })",
+    "filled by a helper": "function fill(o) { o.keep = o.NAME = () => {} }\nconst api = module.exports = {}\nconst done = fill(api)",
     "a getter": "exports.keep = () => {}\nObject.defineProperty(exports, 'NAME', { get: () => () => {} })",
     "UMD": """
         (function (root, factory) {

@@ -1,5 +1,7 @@
 """Packages that a repo runs or loads through configuration."""
 
+# ruff: noqa: E501  (a row of a table reads best on one line)
+
 import pytest
 
 TOOL = {"package.json": {"bin": {"lint": "cli.js"}}}

@@ -1,5 +1,7 @@
 """Declarations: the package's own, and those of a separate `@types` package."""
 
+# ruff: noqa: E501  (a row of a table reads best on one line)
+
 import pytest
 
 OPAQUE = "module.exports = require('./binding.node')"

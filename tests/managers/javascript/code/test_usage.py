@@ -1,5 +1,7 @@
 """Each way in which a repo can get to a name. The lines that end in `// !` must be cited, and no others."""
 
+# ruff: noqa: E501  (a row of a table reads best on one line)
+
 from textwrap import dedent
 
 import pytest
@@ -29,6 +31,12 @@ CLIENTS = {
     "awaited": "const lib = require('lib')\nasync function f() {\n (await lib.connect()).gone() // !\n}",
     "then": "require('lib').connect().then((c) =>\n c.gone()) // !",
     "callback": "require('lib').create().on('x', (c) => {\n c.gone() // !\n})",
+    "a method's argument": "class A { f() { this.g(require('lib').create()) }\n g(c) { c.gone() } } // !",
+    "handed to another file": {
+        "a.js": "require('./b')(require('lib').create())",
+        "b.js": "module.exports = (c) => c.gone() // !",
+    },
+    "a bundle with its own copy": "[function(require,module,exports){ require('lib').gone() }]",
     "returned": "function make() { return require('lib').create() }\nmake().gone() // !",
     "argument": "function use(c) {\n c.gone() // !\n}\nuse(require('lib').create())",
     "in an object": "const all = { c: require('lib').create(), d: {} }\nall.d.gone()\nall.c.gone() // !",
@@ -111,8 +119,8 @@ def test_a_use_says_what_the_notes_need(compare):
     _, create, get = compare(old, old.replace("x + 1", "x + 2"), client).uses
     assert (create.name, create.changed) == ("lib.create", False)
     assert (get.name, get.aliases, get.changed, get.reaches) == (
-        "lib.create.get",
-        ["lib.Client.get"],
+        "lib.Client.get",
+        ["lib.create.get"],
         True,
         ["helper"],
     )

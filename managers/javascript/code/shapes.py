@@ -1,0 +1,38 @@
+"""Takes a client's steps through a package's declarations."""
+
+from . import overloads
+from .declarations import Part, Shape, Typings, expand, member
+from .resolution import split
+from .usage.references import Reference
+
+
+def entry(typings: Typings | None, root: Reference) -> Shape:
+    if not typings:
+        return [None]
+    is_runtime = typings.layout.manifest.get("name") == "@types/node"
+    subpath = "/" + root.name.removeprefix("node:") if is_runtime else split(root.name)[1]
+    return typings.entry(root.name, subpath, root.mode)
+
+
+def follow(reference: Reference, previous: Shape, owner: Shape) -> Shape:
+    """`owner` is what the step before that gave."""
+    step = reference.step
+    if not any(previous) or step == "promisify":
+        return [None]
+    if step in ("member", "override"):
+        is_interop = reference.name == "default" and reference.root.mode != "native"
+        return member(previous, reference.name) or previous * is_interop
+    if step in ("instance", "new"):
+        made = expand(previous, "type")
+        is_class = any(isinstance(one, Part) and one.node.type == "class_body" for one in made)
+        return made if made and (is_class or step == "instance") else [None]
+    if step == "call":
+        return overloads.result(_calls(previous), owner) or [None]
+    if step == "parameter":
+        callback = overloads.parameter(_calls(owner), reference.position[0])
+        return overloads.parameter(_calls(callback), reference.position[1])
+    return overloads.awaited(previous) if step == "await" else previous
+
+
+def _calls(shape: Shape) -> list[Part]:
+    return overloads.signatures(shape, constructs=False) or []
