@@ -51,7 +51,12 @@ class Assessment:
             code.files.text(self.manifest) if self.manifest in code.files else "", strict=False
         )
         self.locked = {one.name: one.version for one in subject.project.locked}
-        modules = frozenset({self.name, *self.mod.requires, *code.roots()} - {""})
+        required = self.mod.requires
+        # A branch under review already imports the new major.
+        self.imported_as = (
+            self.new_path if self.new_path in required and self.name not in required else self.name
+        )
+        modules = frozenset({*required, *code.roots()} - {"", self.imported_as} | {self.name})
         old, new = (
             Module(self.name, self._archive(one), system) for one in (subject.current, subject.target)
         )
@@ -84,8 +89,8 @@ class Assessment:
         carried = {name for place in imports for name in self._check_importer(*place)}
         drift = Drift(self.old, self.new)
         changed, reshaped = drift.changed_names()
-        imported = [one.path for _, _, one in imports] + (self._client_paths() if changed or reshaped else [])
-        self._check_downstream(imported, carried | changed, reshaped)
+        seeds = [path for path, _, _ in imports] + (self._client_paths() if changed or reshaped else [])
+        self._check_downstream(seeds, carried | changed, reshaped)
         verdicts = Verdicts(drift, self.subject.target, changed)
         verdicts.judge(self.before, self.after)
         self.result.findings += verdicts.findings
@@ -103,10 +108,10 @@ class Assessment:
         self._check(path, source, None if "." in alias else alias)
         return carriers(source, alias)
 
-    def _check_downstream(self, imported: list[str], marks: set[str], reshaped: set[str]) -> None:
+    def _check_downstream(self, seeds: list[str], marks: set[str], reshaped: set[str]) -> None:
         """A file can use the module's types without importing it."""
         folders, covers = self.code.folders(self.root), self.subject.covers
-        paths = self.code.downstream(self.root, imported)
+        paths = self.code.downstream(self.root, seeds)
         near = [(path, source) for path in paths for source in folders[path] if covers(source.path)]
         marks = marks | all_carriers([source for _, source in near], reshaped)
         for path, source in near:
@@ -135,10 +140,13 @@ class Assessment:
 
     @once
     def _imports(self) -> list[tuple[str, Source, Import]]:
-        importers = self.code.importers(self.root)
+        """Each with its folder's path, and as if it named the old major."""
+        importers, module = self.code.importers(self.root), self.imported_as
+        modules = self.old.around.modules | {module}
         return [
-            (path, source, one)
-            for imported in sorted(filter(self.old.is_upgraded, importers))
+            (path, source, one._replace(path=self.name + imported[len(module) :]))
+            for imported in sorted(importers)
+            if owner(imported, modules) == module
             for path, source in importers[imported]
             if self.subject.covers(source.path)
             for one in source.imports
@@ -193,8 +201,8 @@ class Assessment:
     def _check_import(self, source: Source, one: Import) -> None:
         before, after, target = self.old.package(one.path), self.new.package(one.path), self.subject.target
         folder, at = one.path[len(self.name) :], Site(source.path, one.line)
-        if not before:
-            self.result.gaps.append(f"`{one.path}` is not in {self.subject.current} ({at.path}:{at.line}).")
+        if not before and not after:
+            self.result.gaps.append(f"`{one.path}` is in neither version ({at.path}:{at.line}).")
         elif not after and any(within(self.new_path + folder, module) for module in self._split_off()):
             self.result.gaps.append(f"`{one.path}` is a module of its own in {target}, and was not compared.")
         elif not after:
@@ -204,10 +212,10 @@ class Assessment:
             finding = self._add("module-removed", one.path, summary, at, fix)
             if len(places) == 1 and self.new_path == self.name:
                 finding.edits = [Edit(source.path, one.line, one.column, one.path, self.name + places[0])]
-        elif after.name != before.name and not one.alias:
+        elif before and after.name != before.name and not one.alias:
             summary = f"The package `{before.name}` is named `{after.name}` in {target}"
             self._add("module-format", one.path, summary, at, f"Import it as `{before.name}`.")
-        if after and self.new_path != self.name:
+        if after and self.new_path != self.imported_as:
             summary = f"{target} is published as `{self.new_path}`"
             fix = "`depbump apply` rewrites these imports."
             self._add("module-format", self.name, summary, at, fix).effect = "info"

@@ -35,6 +35,12 @@ class Verdicts:
                     self._deprecation(then, now)
             elif now.holds is False and (not then or then.holds is not False):
                 self._report("breaks", then or now, now)
+            elif (
+                then
+                and now.holds is None
+                and (then.holds is False or any(one.spoilt for one in _types(then)))
+            ):
+                continue  # written for the new version, as on a branch under review
             elif then and now.question in ("name", "member"):
                 self._undecided_name(then, now)
             elif then and self._in_doubt(then, now):
@@ -205,6 +211,8 @@ def _advice(now: Fact, current: Symbol | None) -> str:
             return f"Follow its new declaration: `{_headline(current)}`."
         case "flow" if any(part.package.startswith(FORMER) for one in _types(now) for part in one.walk()):
             return "Another dependency takes or gives this type from the old major. Upgrade that one first."
+        case "flow" if current and now.values[1].origin and current.declaration.kind in ("func", "method"):
+            return f"Follow its new declaration: `{_headline(current)}`."
         case "flow":
             return f"`{show(now.values[1].type)}` is wanted here, and `{show(concrete(first))}` is given."
         case "count":

@@ -115,3 +115,13 @@ def test_other_modules_count(depbump, repo, registry):
     assert plan["x.io/needed"]["verdict"] == "blocked"
     assert plan["x.io/lifter"]["verdict"] == "unknown"
     assert "x.io/behind v1.0.0 may not compile with x.io/lifted v0.2.0" in plan["x.io/lifter"]["reason"]
+
+
+def test_a_branch_that_moved_to_a_new_major_is_reviewed(depbump, repo, registry):
+    old = upgrade(registry, "lib", "func A() {}\nfunc B() {}", "func B() {}\nfunc C() {}", "v2.0.0")
+    repo.write({"go.mod": go_mod(old), "a.go": use("lib", "var _ = lib.A\nvar _ = lib.B")}).commit()
+    repo.write(
+        {"go.mod": go_mod("x.io/lib/v2 v2.0.0"), "a.go": use("lib/v2", "var _ = lib.A\nvar _ = lib.C")}
+    )
+    [reviewed] = depbump.json("review", "--base", "HEAD")["upgrades"]
+    assert (lines(reviewed), lines(reviewed, "info"), reviewed["gaps"]) == ({"a.go:3"}, set(), [])

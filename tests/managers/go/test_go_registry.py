@@ -1,5 +1,10 @@
 from datetime import UTC, datetime
 
+from depbump.managers.go.proxies import Proxies
+
+from depbump.context import Context
+from depbump.net.http import basic
+from depbump.settings import Settings
 from tests.managers.go.proxy import go_mod, publish
 
 PSEUDO = "v0.0.0-2020010{}000000-0123456789ab"
@@ -61,3 +66,13 @@ def test_proxies_are_asked_in_order_and_never_for_a_private_module(depbump, repo
     assert "401" in stopped.stderr
     assert "dummy" not in stopped.stderr + stopped.stdout
     assert "DEPBUMP_GO_URL" in depbump("outdated", env={"GOPROXY": "direct"}, status=3).stderr
+
+
+def test_a_netrc_login_goes_only_to_its_host_and_only_over_https(tmp_path, monkeypatch):
+    (tmp_path / "netrc").write_text("machine a.example login me password dummy\ndefault login x password y\n")
+    monkeypatch.setattr(
+        "os.environ", {"NETRC": str(tmp_path / "netrc"), "GOENV": "off", "USERPROFILE": str(tmp_path)}
+    )
+    settings = Settings(go_url="a.example/go,http://a.example,https://b.example", cache_dir=str(tmp_path))
+    logins = [proxy.endpoint.authorization for proxy in Proxies(Context(settings)).listed]
+    assert logins == [basic("me", "dummy"), "", ""]
