@@ -1,5 +1,8 @@
 """Judges Rust code against two releases of a crate, from their archives alone."""
 
+import gc
+import threading
+import time
 from collections.abc import Iterator
 
 from depbump.context import Context
@@ -19,21 +22,36 @@ from .registry import Crates
 from .usage import Usage
 from .versions import VERSIONS
 
+_DOWNLOADED, _PARSED = threading.Semaphore(6), threading.Lock()
+"""How many pairs of releases are held at once. More would only cost memory."""
+
 
 class RustAnalyzer:
     def __init__(self, files: Files, context: Context) -> None:
         self.workspace, self.context = Workspace(Sources(files)), context
 
     def compare(self, subject: Subject) -> Comparison:
+        registry = subject.registry
+        registry = registry if isinstance(registry, Crates) else Crates(self.context, subject.project)
+        with _DOWNLOADED:
+            archives = [
+                registry.archive(subject.dependency.name, one) for one in (subject.current, subject.target)
+            ]
+            parallel(lambda archive: archive.names, archives)
+            with _PARSED:
+                start = time.thread_time()
+                comparison = self._compare(subject, registry)
+                if time.thread_time() - start > 0.1:
+                    gc.collect()  # much was parsed, and scopes hold their syntax trees in cycles
+        return comparison
+
+    def _compare(self, subject: Subject, registry: Crates) -> Comparison:
         workspace = self.workspace
         manifest = workspace.at("Cargo.toml" if workspace.is_published else subject.project.manifest)
         declarations = [one for one in workspace.declarations(manifest) if _declares(one, subject)]
-        registry = subject.registry
-        registry = registry if isinstance(registry, Crates) else Crates(self.context, subject.project)
         features = _features(manifest, declarations)
-        before, after = parallel(
-            lambda version: Release(subject, registry, version, features, workspace),
-            [subject.current, subject.target],
+        before, after = (
+            Release(subject, registry, one, features, workspace) for one in (subject.current, subject.target)
         )
         before.meet(after, declarations)
         inference = Inference(before.link)

@@ -97,11 +97,11 @@ class Crate:
             self.modules({file for file, source in self.texts.items() if whole.search(source)}, usual)
         )
 
-    def named(self, name: str) -> list[Item]:
+    def named(self, name: str, usual: bool) -> list[Item]:
         """The items of this name, in whichever module."""
         return [
             item
-            for scope in self.mentioning(name)
+            for scope in self.mentioning(name, usual)
             for item in scope.items.get(name, [])
             if item.scope is scope
         ]

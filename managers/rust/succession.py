@@ -104,7 +104,8 @@ class Succession:
     def _search(self, old: Item) -> Type:
         """In the same module if it is still there, else the only one of its name, else at the root."""
         for crate in dict.fromkeys([self._crate(old.crate), self.release.crate]):
-            named = [item for item in crate.named(old.name) if item.kind in _TYPES and item.public]
+            usual = not old.crate.is_elsewhere(old.gates)
+            named = [item for item in crate.named(old.name, usual) if item.kind in _TYPES and item.public]
             named = [item for item in named if not crate.switched_off(item.gates)] or named
             named = [item for item in named if item.scope.path == old.scope.path][:1] or named
             if len(named) == 1:
