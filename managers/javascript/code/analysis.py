@@ -19,8 +19,8 @@ from .usage.references import Reference
 from .usage.tools import Tools
 from .visit import Pair
 
-THOROUGH = Effort(largest_file=1_600_000, fuel=6000, total=60_000)
-BRIEF = Effort(largest_file=300_000, fuel=2500, total=10_000)
+THOROUGH = Effort(largest_file=1_600_000, fuel=6000, total=40_000)
+BRIEF = Effort(largest_file=200_000, fuel=1600, total=4000)
 """For a bump that the package calls compatible."""
 GLANCE = Effort(largest_file=300_000, fuel=400, total=2000)
 """For another package's uses, where only a proven break counts."""

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from tree_sitter import Node
@@ -11,17 +11,20 @@ from depbump.records.impact import Finding
 
 from ...syntax import text
 from . import patterns
-from .model.values import Definition, Thrown, Trace
+from .model.values import Definition, Object, Thrown, Trace, Value, spelt
 from .side import Side, requirements
-from .source import essence, without_comments
+from .source import without_comments
 from .visit import Pair, Visit
 
 _LITERAL = r"""(true|false|-?\d[\d_.e]*|'[^'\n]{0,40}'|"[^"\n]{0,40}")(?=\s*[,;)}\n])"""
-_OPTIONS = r"(?:opt(?:ion)?s?|config|settings|params)"
+_OPTIONS = r"(?:_?opt(?:ion)?s?(?:[A-Z]\w{0,12})?|config|settings|params)"
 _FALLBACKS = re.compile(
     rf"\b{_OPTIONS}\??\.(\w+) ?(?:\|\||\?\?|=== ?(?:undefined|void 0) \?|!== ?undefined \? [\w.]+ :)"
     rf" ?{_LITERAL}"
 )
+_SWITCHES = re.compile(rf"\b{_OPTIONS}\??\.(\w+) ?(!== ?false|=== ?true)")
+_DESTRUCTURED = re.compile(r"\} ?= ?(?:\{\}|\w)")
+_MERGED = re.compile(rf"(?:\}}, ?|\.\.\.){_OPTIONS}\b")
 _TYPE_CHECK = re.compile(
     r"typeof|instanceof|\bis(String|\w*Object|Array|Function|Number|Buffer|\w*Integer|Finite|NaN|Boolean)\("
     r"|[!=]==? ?(null|undefined|void 0)|\barguments\b|^\(?!?[\w.]+\)?$|\bthis\.|\.length\b|\\0"
@@ -42,24 +45,16 @@ SMALL, LARGE = 6000, 10_000
 
 
 class Reach:
-    """The definitions that a step reaches in one version."""
+    """Some definitions of one version."""
 
-    def __init__(self, pair: Pair, side: Side, trace: Trace) -> None:
-        self.side, self.trace = side, trace
-        self.by_essence: dict[bytes, Definition] = {}
-        for definition in trace.definitions.values():
-            key = id(side), definition.node.id
-            if key not in pair.essences:
-                pair.essences[key] = essence(definition.node.text or b"")
-            self.by_essence[pair.essences[key]] = definition
+    def __init__(self, definitions: Iterable[Definition]) -> None:
+        self.definitions = list(definitions)
 
     @cached_property
     def texts(self) -> list[tuple[Definition, str]]:
         """Without the definitions that stand inside others."""
         found, end = [], dict[str, int]()
-        for one in sorted(
-            self.by_essence.values(), key=lambda one: (one.node.start_byte, -one.node.end_byte)
-        ):
+        for one in sorted(self.definitions, key=lambda one: (one.node.start_byte, -one.node.end_byte)):
             if one.node.start_byte >= end.get(one.unit.source.path, 0):
                 end[one.unit.source.path] = one.node.end_byte
                 found.append((one, without_comments(one.node.text or b"").decode(errors="replace")))
@@ -79,11 +74,16 @@ class Reach:
         found: dict[str, dict[str, Definition]] = defaultdict(dict)
         for definition, code in self.texts:
             pairs = _FALLBACKS.findall(code)
-            tables = re.findall(r"\{([^{}]{1,1500})\} ?= ?(?:\{\}|\w)", code)
-            pairs += [pair for table in tables for pair in re.findall(rf"\b(\w+) = {_LITERAL}", table + "\n")]
-            tables = re.findall(rf"\{{([^{{}}]{{1,1500}})(?:\}}, ?|\.\.\.){_OPTIONS}\b", code)
-            tables += [code] * ("default" in definition.name.lower() and definition.node.type == "object")
-            pairs += [pair for table in tables for pair in re.findall(rf"\b(\w+): {_LITERAL}", table + "\n")]
+            pairs += [(name, str(test[0] == "!").lower()) for name, test in _SWITCHES.findall(code)]
+            assigned = [
+                code[: match.start()].rpartition("{")[2] for match in _DESTRUCTURED.finditer(code, 0, LARGE)
+            ]
+            merged = [code[: match.start()].rpartition("{")[2] for match in _MERGED.finditer(code, 0, LARGE)]
+            merged += [code] * ("default" in definition.name.lower() and definition.node.type == "object")
+            for tables, sign in (assigned, " = "), (merged, ": "):
+                pairs += [
+                    pair for table in tables for pair in re.findall(rf"\b(\w+){sign}{_LITERAL}", table + "\n")
+                ]
             for name, literal in pairs:
                 found[name][literal.replace("'", '"').replace("_", "")] = definition
         return found
@@ -92,70 +92,78 @@ class Reach:
     def nodes(self) -> list[Node]:
         return [definition.node for definition, _ in self.texts]
 
-    @property
-    def tables(self) -> dict[str, str]:
-        return {name: requirements(self.side.modules).get(name, "") for name in self.trace.tables}
-
-    @property
-    def packages(self) -> dict[str, str]:
-        wanted = requirements(self.side.modules)
-        return {name: wanted.get(name, "") for name in self.trace.packages}
-
 
 class Difference:
-    def __init__(self, pair: Pair, before: Trace, after: Trace) -> None:
-        self.old, self.new = Reach(pair, pair.old, before), Reach(pair, pair.new, after)
+    """What a step reaches in the old version, against what it reaches in the new."""
 
-    @cached_property
-    def definitions(self) -> list[Definition]:
-        """Those of either version that the other lacks, the new version's first."""
-        old, new = self.old.by_essence, self.new.by_essence
-        return [new[key] for key in new if key not in old] + [old[key] for key in old if key not in new]
+    def __init__(self, pair: Pair, before: Trace, after: Trace) -> None:
+        self.pair, self.before, self.after = pair, before, after
+        self.old, self.new = Reach(before.definitions.values()), Reach(after.definitions.values())
+        was, now = (
+            {one.node.text or b"": one for one in reach.definitions} for reach in (self.old, self.new)
+        )
+        was, now = (
+            {pair.essence(code): one for code, one in mine.items() if code not in theirs}
+            for mine, theirs in ((was, now), (now, was))
+        )
+        self.gone = Reach(one for code, one in was.items() if code not in now)
+        self.added = Reach(one for code, one in now.items() if code not in was)
+
+    def ranges(self, before: set[str], after: set[str]) -> tuple[dict[str, str], dict[str, str]]:
+        """What each version asks for of these packages."""
+        was, now = requirements(self.pair.old.modules), requirements(self.pair.new.modules)
+        return {name: was.get(name, "") for name in before}, {name: now.get(name, "") for name in after}
 
     @cached_property
     def changed(self) -> bool | None:
-        if self.definitions or self.old.packages != self.new.packages or self.old.tables != self.new.tables:
+        before, after = self.before, self.after
+        was, now = self.ranges(before.packages | before.tables, after.packages | after.tables)
+        if self.gone.definitions or self.added.definitions or was != now:
             return True
-        whole = self.old.trace.complete and self.new.trace.complete and bool(self.new.by_essence)
-        return False if whole and _same_data(self.old.side, self.new.side) else None
+        whole = before.complete and after.complete and bool(after.definitions)
+        return False if whole and _same_data(self.pair.old, self.pair.new) else None
 
     @cached_property
     def names(self) -> list[str]:
-        return sorted({one.name for one in self.definitions if len(one.name) > 2})[:200]
+        return sorted(
+            {one.name for one in self.gone.definitions + self.added.definitions if len(one.name) > 2}
+        )[:200]
 
     @property
     def delegates(self) -> bool:
         """The new code calls a package that the old did not, which may now do what seems to be gone."""
-        return bool(self.new.trace.packages - self.old.trace.packages)
+        return bool(self.after.packages - self.before.packages)
 
     @cached_property
     def is_rewritten(self) -> bool:
         """Adding code to what there was, or dropping some of it, is no rewrite."""
+        if len(self.gone.code) * 3 < len(self.old.code):
+            return False
         was, now = ({word for word in one.words - _KEYWORDS if len(word) > 2} for one in (self.old, self.new))
         return len(was) > 12 and len(was & now) < REWRITTEN * max(12, min(len(was), len(now)))
 
     @cached_property
     def throws(self) -> list[Thrown]:
         """New refusals of a value. A check of types or of state is left out: working code passes it."""
-        known = [_words(one.message) for one in self.old.trace.throws]
+        known = [_words(one.message) for one in self.before.throws]
         found = []
-        for thrown in self.new.trace.throws:
+        for thrown in self.after.throws:
             words = _words(thrown.message)
-            if not thrown.guard or thrown.guard.id not in self.new.side.machine.input_guards:
+            if not thrown.guard or thrown.guard.id not in self.pair.new.machine.input_guards:
                 continue
             if _TYPE_CHECK.search(text(thrown.guard)[:400]) or len(words) < 2:
                 continue
             is_known = any(len(words & other) * 2 >= len(words) for other in known)
             phrase = max(thrown.message.split("…"), key=len).strip()
             is_new_feature = set(re.findall(r"\b[a-z]+[A-Z]\w+", thrown.message)) - self.old.words
-            if not is_known and not is_new_feature and not self.old.side.mentions(phrase[:60], "{}"):
+            if not is_known and not is_new_feature and not self.pair.old.mentions(phrase[:60], "{}"):
                 found.append(thrown)
-        return found if len(self.new.trace.throws) > len(self.old.trace.throws) else []
+        return found if len(self.after.throws) > len(self.before.throws) else []
 
     @cached_property
     def limits(self) -> list[str]:
         """The limits that input is now held to in more places."""
-        before, after = (Counter(_LIMIT.findall(one.code)) for one in (self.old, self.new))
+        before, after = (Counter(_LIMIT.findall(one.code)) for one in (self.gone, self.added))
         return sorted(
             name
             for name in after
@@ -198,23 +206,21 @@ def _options_dropped(visit: Visit, difference: Difference) -> Iterator[Finding]:
 
 
 def _defaults_changed(visit: Visit, difference: Difference) -> Iterator[Finding]:
-    reference, old, new = visit.reference, difference.old, difference.new
-    for name in sorted(old.defaults.keys() & new.defaults.keys() - reference.keywords.keys()):
-        was, now = old.defaults[name], new.defaults[name]
-        if len(was) == len(now) == 1 and was.keys() != now.keys():
-            (literal, where), *_ = now.items()
-            summary = f"The default of `{name}` went from `{next(iter(was))}` to `{literal}`"
-            fix = f"Pass `{name}: {next(iter(was))}` to keep the old behaviour."
+    reference, old, new = visit.reference, difference.gone.defaults, difference.added.defaults
+    was, now = ({name: min(found) for name, found in one.items() if len(found) == 1} for one in (old, new))
+    was, now = _settings(visit.before.value) | was, _settings(visit.after.value) | now
+    for name in sorted(was.keys() & now.keys() - reference.keywords.keys()):
+        if was[name] != now[name]:
             yield visit.finding(
                 "review",
                 "default-changed",
-                summary,
+                f"The default of `{name}` went from `{was[name]}` to `{now[name]}`",
                 subject=f"{visit.name}({name})",
-                source=where.place,
-                fix=fix,
+                source=new[name][now[name]].place if now[name] in new.get(name, ()) else visit.place,
+                fix=f"Pass `{name}: {was[name]}` to keep the old behaviour.",
             )
     for name in [name for name in difference.limits if name not in reference.keywords][:1]:
-        (literal, where), *_ = new.defaults[name].items()
+        (literal, where), *_ = difference.new.defaults[name].items()
         summary = f"`{visit.name}` now holds more of its input to `{name}`, which is {literal} by default"
         yield visit.finding(
             "review",
@@ -226,6 +232,18 @@ def _defaults_changed(visit: Visit, difference: Difference) -> Iterator[Finding]
         )
 
 
+def _settings(made: Value) -> dict[str, str]:
+    """The options that a new object keeps, however their defaults were worked out."""
+    slots = made.slots if isinstance(made, Object) else {}
+    kept = [one for name, one in slots.items() if isinstance(one, Object) and re.fullmatch(_OPTIONS, name)]
+    return {
+        name: f'"{value}"' if isinstance(value, str) else spelt(value) or ""
+        for one in kept
+        for name, value in one.slots.items()
+        if isinstance(value, str | bool | float) and "version" not in name.lower()
+    }
+
+
 def _reads(code: str, key: str) -> bool:
     return bool(
         re.search(rf"\.{re.escape(key)}\b|[{{,]\s*{re.escape(key)}\s*[,=}}]|['\"]{re.escape(key)}['\"]", code)
@@ -235,10 +253,11 @@ def _reads(code: str, key: str) -> bool:
 def redesigned(visit: Visit, difference: Difference) -> Iterator[Finding]:
     """Changes that are too broad to name their effect, which count only across a major bump."""
     old, new = difference.old, difference.new
-    moved = [name for name, wanted in sorted(new.tables.items()) if old.tables.get(name, wanted) != wanted]
+    was, now = difference.ranges(difference.before.tables, difference.after.tables)
+    moved = [name for name, wanted in sorted(now.items()) if was.get(name, wanted) != wanted]
     if moved:
         name = moved[0]
-        ranges = f"{old.tables[name]} to {new.tables[name]}"
+        ranges = f"{was[name]} to {now[name]}"
         summary = f"`{visit.name}` looks its answers up in {name}, which goes from {ranges}"
         yield visit.finding(
             "review", "code-changed", summary, fix="Check the answers that the repo relies on."

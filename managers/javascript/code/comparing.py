@@ -9,7 +9,7 @@ from . import behaviour, calls, loading, names, typed, whole
 from .behaviour import Difference
 from .documents import Documents
 from .escapes import Escapes
-from .model.values import Foreign, Trace, Unknown, kind_of, options
+from .model.values import Foreign, Unknown, kind_of, options
 from .side import Outcome, callable_of
 from .usage.index import Index
 from .usage.references import Argument, Reference
@@ -28,7 +28,7 @@ class Comparer:
         self._visits: list[Visit] = []
         self.escapes = Escapes(pair, index)
         self.result = Comparison(harmless=True)
-        self._differences: dict[tuple[int, int], Difference] = {}
+        self._differences: dict[tuple[Outcome, Outcome, bool], Difference] = {}
         self._walked: set[tuple[Reference, Reference]] = set()
         self._firsts: dict[Hashable, Visit] = {}
         self._cleared: dict[Hashable, Difference | None] = {}
@@ -146,24 +146,17 @@ class Comparer:
         )
 
     def _difference(self, visit: Visit) -> Difference | None:
-        before, after = visit.before, visit.after
-        if (
-            visit.reference.step in ("member", "import")
-            and "passed" in visit.reference.fates
-            and function_of(after.value)
-        ):
+        old, new, before, after = self.pair.old, self.pair.new, visit.before, visit.after
+        is_passed = "passed" in visit.reference.fates
+        if visit.reference.step in ("member", "import") and is_passed and function_of(after.value):
             anything = (Argument("spread"),)
-            before, after = (
-                self.pair.old.call(before, "call", anything),
-                self.pair.new.call(after, "call", anything),
-            )
+            before, after = old.call(before, "call", anything), new.call(after, "call", anything)
         elif not visit.is_call:
             return None
-        return self._compared(before.trace, after.trace)
-
-    def _compared(self, before: Trace, after: Trace) -> Difference:
-        if (key := (id(before), id(after))) not in self._differences:
-            self._differences[key] = Difference(self.pair, before, after)
+        goes_on = visit.is_call and is_passed and not self.pair.compatible
+        if (key := (before, after, goes_on)) not in self._differences:
+            traces = (old.later(before), new.later(after)) if goes_on else (before.trace, after.trace)
+            self._differences[key] = Difference(self.pair, *traces)
         return self._differences[key]
 
     def _check_code(self, visit: Visit, difference: Difference, known: list[Finding]) -> list[Finding]:

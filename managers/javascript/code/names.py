@@ -2,7 +2,7 @@
 
 import re
 
-from depbump.records.impact import Edit, Finding
+from depbump.records.impact import Edit, Finding, Site
 
 from ...syntax import text
 from . import loading
@@ -36,7 +36,13 @@ def presence(visit: Visit) -> tuple[bool | None, bool | None]:
         now = None
     elif now is None and was and _is_nowhere(visit, before, after):
         now = False
+    if was is None and now is False and (visit.is_api or (_is_instance(after) and _is_called(visit))):
+        was = old.mentions(name) or _is_called(visit) or None  # the client works today
     return (was, now) if was and now is False else _by_declarations(visit, was, now)
+
+
+def _is_called(visit: Visit) -> bool:
+    return any(one.is_call for one in visit.children)
 
 
 def _may_be_set_later(visit: Visit, owner: Value) -> bool:
@@ -91,55 +97,55 @@ def _is_nowhere(visit: Visit, before: Value, after: Value) -> bool:
 
 def removed(visit: Visit) -> Finding:
     assert visit.parent
-    reference, pair, name = visit.reference, visit.pair, visit.reference.name
-    owner = visit.parent.after.value
-    default = owner.slots.get("default") if isinstance(owner, Object) and owner.kind == "namespace" else None
-    if default and visit.parent.is_api and pair.new.has(pair.new.member(owner, "default"), name):
-        if loading.turned_esm(visit):
-            fix = (
-                f"Take its default export: `require('{visit.root.reference.name}').default`, or use `import`."
-            )
-            return loading.format_finding(
-                visit, "so `require` gives a namespace in place of its default export", fix=fix
-            )
-        hint = "It is now a member of the default export."
-    else:
-        hint = ""
-    if name == "default":
+    reference, owner = visit.reference, visit.parent
+    moved_under_default = _is_under_default(visit)
+    if moved_under_default and loading.turned_esm(visit):
+        fix = f"Take its default export: `require('{visit.root.reference.name}').default`, or use `import`."
+        return loading.format_finding(visit, "so `require` gives a namespace in its place", fix=fix)
+    if reference.name == "default":
         return _default_removed(visit)
     if "written" in reference.fates:
         return visit.finding(
-            "review", "member-removed", f"`{visit.name}` is gone, so setting it has no effect"
+            "review", "member-removed", f"`{visit.name}` is gone, so setting it does nothing"
         )
-    is_top = (
-        visit.parent.is_api
-        and visit.parent.name == visit.root.name
-        and not _is_instance(visit.parent.before.value)
-    )
+    is_top = owner.is_api and owner.name == visit.root.name and not _is_instance(owner.before.value)
+    summary = f"`{visit.name}` is gone in {visit.pair.subject.target}"
     finding = visit.finding(
-        "breaks",
-        "name-removed" if is_top else "member-removed",
-        f"`{visit.name}` is gone in {pair.subject.target}",
-        fix=hint,
+        "breaks", "name-removed" if is_top else "member-removed", summary, sites=_sites(visit)
     )
     if where := definition_of(visit.before.value):
         finding.source += f" (it was at {where.place})"
-    if reference.spelling in ("bound", "aliased") and not (
-        reference.declared and visit.root.reference.mode == "native"
-    ):
-        finding.sites += [one.reference.site for one in visit.children if one.reference.step != "interop"]
-    if not hint:
+    if moved_under_default:
+        finding.fix = "It is now a member of the default export."
+    else:
         _suggest(visit, finding)
     return finding
 
 
+def _is_under_default(visit: Visit) -> bool:
+    new, owner = visit.pair.new, visit.after.owner
+    return kind_of(owner) == "namespace" and bool(new.has(new.member(owner, "default"), visit.reference.name))
+
+
+def _sites(visit: Visit) -> list[Site]:
+    """Node refuses a missing import outright. Elsewhere a missing name fails where it is used."""
+    reference = visit.reference
+    is_bound = reference.declared or reference.spelling in ("bound", "aliased")
+    if not is_bound or (reference.declared and visit.root.reference.mode == "native"):
+        return [reference.site]
+    return sorted({reference.site, *reference.whole_uses, *(one.reference.site for one in visit.children)})
+
+
 def _default_removed(visit: Visit) -> Finding:
-    assert visit.parent
-    offered = offer(visit.pair.new, visit.parent.after.value, visit.root.reference.name, visit.before.value)
-    summary = f"`{visit.root.reference.name}` no longer has a default export"
-    finding = visit.finding("breaks", "name-removed", summary, subject=f"{visit.name}.default", fix=offered)
-    finding.sites = sorted({visit.root.reference.site, *finding.sites})
-    return finding
+    root = visit.root.reference
+    return visit.finding(
+        "breaks",
+        "name-removed",
+        f"`{root.name}` no longer has a default export",
+        subject=f"{visit.name}.default",
+        sites=sorted({root.site, *_sites(visit)}),
+        fix=offer(visit.pair.new, visit.after.owner, root.name, visit.before.value),
+    )
 
 
 def offer(side: Side, module: Value, specifier: str, was: Value) -> str:
@@ -200,9 +206,10 @@ def _suggest(visit: Visit, finding: Finding) -> None:
     elif near := [
         name
         for name in names
-        if name.lower().startswith(reference.name.lower()) and old.has(owners[0], name) is False
+        if (name.lower().startswith(reference.name.lower()) and old.has(owners[0], name) is False)
+        or reference.name.endswith(name[0].upper() + name[1:])
     ]:
-        finding.fix = f"New beside it: {', '.join(f'`{name}`' for name in near[:3])}."
+        finding.fix = f"The nearest that it has: {', '.join(f'`{name}`' for name in near[:3])}."
 
 
 def _same_body(was: Function | None, now: Function | None) -> bool:
@@ -245,7 +252,8 @@ def vanished(visit: Visit) -> Finding | None:
     pair, name = visit.pair, visit.reference.name
     if pair.compatible or name in EVERYWHERE or len(name) < 4 or "written" in visit.reference.fates:
         return None
-    if pair.new.mentions(name) or not pair.old.mentions(name, _DEFINED):
+    is_elsewhere = any(isinstance(one, Foreign) for one in options(visit.after.owner))
+    if is_elsewhere or pair.new.mentions(name) or not pair.old.mentions(name, _DEFINED):
         return None
     return visit.finding("review", "member-removed", f"`{name}` no longer appears in the code of {pair.name}")
 

@@ -19,6 +19,7 @@ from .model.values import (
     UNSEEN,
     Accessor,
     Foreign,
+    Function,
     Native,
     Object,
     Thrown,
@@ -28,6 +29,7 @@ from .model.values import (
     is_nullish,
     is_primitive,
     join,
+    kind_of,
     options,
 )
 from .resolution import Mode, split
@@ -38,6 +40,7 @@ LARGEST_TYPED = 650_000
 MOST_VARIANTS = 12
 """Beyond this many different calls of one function, further arguments are told apart only by kind."""
 MOST_OTHER_PACKAGES = 4
+_STREAM_HOOKS = "_read", "_write", "_transform", "_flush"
 
 
 @dataclass(frozen=True)
@@ -194,6 +197,19 @@ class Side:
                 argument.kind
             ]
         return Unknown(argument.kind, given=True) if argument.value is None else argument.value
+
+    def later(self, outcome: Outcome) -> Trace:
+        """Also what runs when other code uses a call's result: a function that it gives, or a stream."""
+        whole = Trace(throws=list(outcome.trace.throws), tables=set(outcome.trace.tables))
+        whole.absorb(outcome.trace)
+        owner = outcome.value
+        hooks = (
+            [self.member(owner, name) for name in _STREAM_HOOKS] if kind_of(owner) == "object" else [owner]
+        )
+        for hook in hooks:
+            if isinstance(hook, Function) and not hook.class_node:
+                whole.absorb(self.call(Outcome(hook, owner), "call", (Argument("spread"),)).trace)
+        return whole
 
     def has(self, owner: Value, name: str) -> bool | None:
         """Whether the value has the member; None if the model cannot tell."""

@@ -1,8 +1,9 @@
 """One step of the client, as it goes in the old version and in the new."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from depbump.protocols import Subject
@@ -13,6 +14,7 @@ from .model.values import Definition, Function, Object, Value, kind_of, options
 from .resolution import split
 from .shapes import entry, follow
 from .side import Outcome, Side, callable_of
+from .source import essence
 from .usage.index import Index
 from .usage.references import Reference
 
@@ -27,7 +29,7 @@ class Pair:
     old: Side
     new: Side
     compatible: bool
-    essences: dict[tuple[int, int], bytes] = field(default_factory=dict)
+    essence: Callable[[bytes], bytes] = field(default_factory=lambda: cache(essence))
 
 
 @dataclass(eq=False)

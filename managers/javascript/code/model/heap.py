@@ -164,9 +164,10 @@ class Heap(ABC):
 
     def opened(self, value: Value) -> Value:
         value = self.force(value)
-        return (
-            self.opener(value) if self.opener and isinstance(value, Foreign) and not value.builtin else value
-        )
+        if isinstance(value, Either):
+            return join(map(self.opened, value.options))
+        is_package = isinstance(value, Foreign) and not value.builtin
+        return self.opener(value) if self.opener and is_package and isinstance(value, Foreign) else value
 
     def lineage(self, start: Object, name: str = "") -> Iterator[Value]:
         """The object, then all that it takes properties from, less the modules that cannot have `name`."""

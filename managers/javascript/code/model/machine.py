@@ -8,7 +8,7 @@ from typing import TypeVar
 from tree_sitter import Node
 
 from ....syntax import text
-from ..source import child, field, first, key_of, parameters, parts
+from ..source import field, first, key_of, parameters, parts
 from .heap import Heap
 from .values import (
     MISSING,
@@ -239,7 +239,8 @@ class Machine(Heap):
         node = function.node
         if not node:
             return UNKNOWN
-        is_async = child(node, "async") is not None
+        marks = {one.type for one in node.children[:3]}
+        is_async = "async" in marks
         entries = self.trace.entries[node.id] = self.trace.entries.get(node.id, 0) + 1
         size = node.end_byte - node.start_byte
         self.trace.definitions.setdefault(node.id, Definition(function.name, node, function.scope.unit))
@@ -257,7 +258,7 @@ class Machine(Heap):
         self.depth += 1
         self.active.append(function)
         try:
-            if child(node, "*"):
+            if "*" in marks:
                 self.maybe(lambda: self._run(function, node, this, arguments))
                 return Unknown("object")
             result = self._run(function, node, this, arguments)

@@ -2,9 +2,9 @@ import zlib
 from types import SimpleNamespace
 
 import pytest
+from depbump.managers.javascript.code import analyzer
 
 from depbump.archives import Archive
-from depbump.managers.javascript.code import analyzer
 from depbump.protocols import Subject
 from depbump.records.project import Dependency, Project
 from depbump.records.registry import Metadata, Package, Release
