@@ -9,6 +9,7 @@ import re
 import shutil
 import tempfile
 from pathlib import Path
+from statistics import mean
 
 from bench.timing import DEPBUMP, clean_environment, measure, table
 from tests.support.messages import Messages, Turn, call, reply, submit
@@ -63,13 +64,15 @@ def compare(repo: Path, mirror: str, delay: float, calls: list[int]) -> None:
             requests = " + ".join(str(sum(turn.stage == stage for turn in turns)) for stage in STAGES)
             waited = max(turn.ended for turn in turns) - turns[0].started if turns else 0
             tokens = [turn.tokens for turn in turns] or [0]
-            sizes = f"{sum(tokens) / max(upgrades, 1):,.0f}", f"{max(tokens):,}"
+            read = [len(turn.told) for turn in turns if turn.number] or [0]
+            sizes = f"{sum(tokens) / max(upgrades, 1):,.0f}", f"{max(tokens):,}", f"{mean(read):,.0f}"
             times = f"{cost.wall:.0f}", f"{waited:.0f}", f"{cost.cpu:.0f}"
             rows.append([str(number), str(upgrades), *times, requests, *sizes, str(len(server.turns))])
             server.turns = []
     server.close()
     header = [f"{repo.name}: tool calls a worker", "Upgrades", "Seconds", "In the passes", "CPU, s"]
-    table([*header, "Requests", "Input tokens an upgrade", "Largest", "Requests of a second run"], rows)
+    more = "Characters a tool result", "Requests of a second run"
+    table([*header, "Requests", "Input tokens an upgrade", "Largest", *more], rows)
 
 
 if __name__ == "__main__":

@@ -21,6 +21,10 @@ ENDINGS = {"refusal": "the model refused", "max_tokens": "its reply was cut off"
 CONTINUING = "tool_use", "end_turn", "stop_sequence", "pause_turn"
 
 
+class NoAnswer(GaveUp):
+    """The conversation ran its course, so playing it again would end the same way."""
+
+
 def tokens(value: Any) -> int:
     """An estimate on the high side: code takes about three bytes a token, and prose four."""
     return len(json.dumps(value, ensure_ascii=False).encode(errors="replace")) // 3
@@ -70,7 +74,7 @@ class Agent:
             if self._take(reply):
                 break
         if self._rejected is None:
-            raise GaveUp("the model gave no answer")
+            raise NoAnswer("the model gave no answer")
         self.task.finish()
 
     def _make_room(self, is_last: bool) -> None:

@@ -14,7 +14,7 @@ import msgspec
 from msgspec import Struct
 
 from depbump import __version__
-from depbump.ai.agent import CONTINUING, Agent, tokens
+from depbump.ai.agent import CONTINUING, Agent, NoAnswer, tokens
 from depbump.ai.client import Client, Json, Reply
 from depbump.ai.desk import PAGE
 from depbump.ai.gate import GaveUp
@@ -22,6 +22,7 @@ from depbump.ai.task import Stage, Task
 from depbump.cache import digest
 from depbump.console import Progress
 from depbump.context import Context
+from depbump.errors import DepbumpError
 from depbump.records.plan import Spending
 from depbump.store import Store, file_name
 from depbump.wording import count
@@ -142,10 +143,12 @@ class Worker:
         try:
             self.agent.run()
         except Exception as error:  # it costs this worker's upgrades alone
-            cause = (
-                str(error) if isinstance(error, GaveUp) else f"depbump failed ({error!r}; please report it)"
-            )
+            is_known = isinstance(error, GaveUp | DepbumpError)
+            cause = str(error) if is_known else f"depbump failed ({error!r}; please report it)"
             self.crew.failures[self.task] = cause
+            if isinstance(error, NoAnswer):
+                self.record = Record(self.key)
+                self._keep()
             self.note(state="failed" if self.state["state"] == "running" else "skipped", result=cause)
             return None
         task, lifetime = self.task, self.task.lifetime()

@@ -68,18 +68,31 @@ class Fixer(Task[Draft]):
 def draft(job: Job, groups: list[Group], base: list[Group]) -> None:
     """Adds to the `fixes` of each group that still breaks. `base` is what those groups build on."""
     broken = [group for group in groups if _findings(job, group, "breaks")]
+    worth = [group for group in broken if job.is_named or _could_be_safe(job, group)]
     mended = []
-    if broken:
+    if worth:
         with throwaway(job.repo) as copy:  # of its own, as the drafts run in it
-            bench = Bench(copy, job.mover, base + broken)
+            bench = Bench(copy, job.mover, base + worth)
             if bench.checks:
-                bench.require_tools(base + broken)
+                bench.require_tools(base + worth)
                 for line in baseline(bench):
                     say(line)
-            mended = Workshop(job, bench, list(base)).mend(broken)
+            mended = Workshop(job, bench, list(base)).mend(worth)
     for group in broken:
         if group not in mended and not job.is_named:
             group.fixes = []
+
+
+def _could_be_safe(job: Job, group: Group) -> bool:
+    """A draft that would not be taken is not paid for."""
+    breaking, doubted = (
+        {site for one in _findings(job, group, effect) for site in one.sites}
+        for effect in ("breaks", "review")
+    )
+    if others := doubted - breaking:
+        command = f"depbump apply --fix --ai --only {group.members[0][0].name}"
+        say(f"{group.title} also has {count(len(others), 'line')} to read. To take it anyway: {command}")
+    return not others
 
 
 def _findings(job: Job, group: Group, *effects: str) -> list[Finding]:

@@ -88,7 +88,12 @@ class Tracked(Files):
     def _is_shown(self, name: str) -> bool:
         path = self.repo.root / name
         is_plain = (SOURCE.search(name) or _CONFIG.search(name)) and not _WITHHELD.search(name)
-        return bool(is_plain) and path.resolve() == path and path.stat().st_size <= LARGEST
+        return (
+            bool(is_plain)
+            and name.isprintable()
+            and path.resolve() == path
+            and path.stat().st_size <= LARGEST
+        )
 
     def read(self, name: str) -> bytes:
         return self.text(name).encode()

@@ -1,7 +1,12 @@
 import os
+from argparse import Namespace
 
 import pytest
 
+from depbump.context import Context
+from depbump.planning import make_plan
+from depbump.repo import Repo
+from depbump.settings import load
 from tests.support.messages import Messages
 
 OLD = """
@@ -48,15 +53,10 @@ def publish(registry, repo):
 
 
 @pytest.fixture
-def plan(isolated, repo, capsys):
+def plan(isolated, repo):
     """Plans in this process, so that the SDK is imported once for all tests."""
-    from depbump.context import Context
-    from depbump.planning import make_plan
-    from depbump.repo import Repo
-    from depbump.settings import load
 
     def run(**flags):
-        from argparse import Namespace
 
         files = Repo(repo.path)
         return make_plan(Context(load(Namespace(ai=True, **flags), files), files), files)

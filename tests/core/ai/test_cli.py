@@ -1,11 +1,14 @@
 """The real command and the real SDK, against the scripted server. A run is slow, so each does much."""
 
 import json
+import os
+import signal
 import subprocess
 import sys
 import threading
 import time
 import tomllib
+from functools import partial
 
 import pytest
 
@@ -150,7 +153,11 @@ def test_one_run_with_every_kind_of_reply(depbump, repo, publish, claude):
     assert (states.count("done"), states.count("failed"), len(states)) == (11, 5, 16)
 
 
-def test_a_killed_run_is_resumed_and_a_finished_one_costs_nothing(depbump, repo, publish, claude, env):
+@pytest.mark.skipif(os.name == "nt", reason="needs signals")
+@pytest.mark.parametrize(("stop", "state"), [("SIGKILL", "running"), ("SIGINT", "interrupted")])
+def test_a_stopped_run_is_resumed_and_a_finished_one_is_free(
+    depbump, repo, publish, claude, env, stop, state
+):
     publish("quick", notes=NOTES)
     publish("slow", notes=NOTES)
     reached, killed = threading.Event(), threading.Event()
@@ -159,18 +166,16 @@ def test_a_killed_run_is_resumed_and_a_finished_one_costs_nothing(depbump, repo,
         reached.set()
         killed.wait(120)
 
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a shell's background job ignores it
     claude.scripts["assess", "slow"] = [reply(call("read", source="use_slow.py")), hang]
     command = [sys.executable, "-m", "depbump", "--ai"]
-    with subprocess.Popen(command, cwd=repo.path, env=env | claude.env) as process:
+    with subprocess.Popen(command, cwd=repo.path, env=env | claude.env, preexec_fn=heed) as process:
         assert reached.wait(120)
         while not any("assess" in name and one["state"] == "done" for name, one in workers(repo).items()):
             time.sleep(0.05)
-        process.kill()
+        process.send_signal(getattr(signal, stop))
     killed.set()
-    assert sorted(one["state"] for name, one in workers(repo).items() if "assess" in name) == [
-        "done",
-        "running",
-    ]
+    assert sorted(one["state"] for name, one in workers(repo).items() if "assess" in name) == ["done", state]
     assert not tomllib.loads(repo.read(".depbump/run.toml"))["finished"]
 
     claude.turns.clear()

@@ -16,8 +16,11 @@ def test_a_draft_is_kept_only_when_the_checks_pass(depbump, repo, registry, clau
     registry.pypi("lib", "2.0", {"lib.py": "def summed(items): return sum(items)"}, sdist=log)
     registry.pypi("lost", "1.0", {"lost.py": "def gone(): pass"})
     registry.pypi("lost", "2.0", {"lost.py": ""})
+    registry.pypi("vague", "1.0", {"vague.py": "def gone(): pass\ndef stays(n=1): return n"})
+    registry.pypi("vague", "2.0", {"vague.py": "def stays(n=2): return n"})
+    repo.write({"odd.py": "import vague\nvague.gone()\nvague.stays()\n"})
     files = {"app.py": APP.encode(), "tests/check.py": CHECK, "rare.py": "import lost\nlost.gone()  # 0\n"}
-    repo.write(files | {"requirements.txt": "lib==1.0\nlost==1.0\n"}).commit()
+    repo.write(files | {"requirements.txt": "lib==1.0\nlost==1.0\nvague==1.0\n"}).commit()
     depbump("plan")
     claude.scripts["fix", "lib"] = [
         reply(call("read", source="@notes")),
@@ -38,9 +41,10 @@ def test_a_draft_is_kept_only_when_the_checks_pass(depbump, repo, registry, clau
     assert "no attribute 'add'" in first.brief and "Sum a list instead" in notes.told
     assert "In a test or an assertion" in rejected.told and "the total is wrong" in second.brief
     assert repo.read("app.py") == APP.replace("add(1, 2)", "summed([1, 2])")
-    assert repo.read("requirements.txt") == "lib==2.0\nlost==1.0\n"
+    assert repo.read("requirements.txt") == "lib==2.0\nlost==1.0\nvague==1.0\n"
     assert repo.git("status", "--short").split() == ["M", "app.py", "M", "requirements.txt"]
     assert "a model's edits to app.py" in done.stderr and "after 3 tries a line still broke" in done.stderr
     assert (
         len(claude.of("fix", "lost")) == 3 and (repo.path / ".depbump/research/pypi/lib-1.0-2.0.md").exists()
     )
+    assert not claude.of("fix", "vague") and "--fix --ai --only vague" in done.stderr

@@ -132,6 +132,8 @@ def test_an_agent_that_never_stops_is_stopped(plan, publish, claude):
     claude.default = lambda turn: reply(call("read", source="new"))
     assert "gave no answer" in plan().upgrades[0].notices[0]
     assert len(claude.turns) == 8 and "your last turn" in claude.turns[-1].told
+    claude.default = lambda turn: submit()
+    assert not plan().upgrades[0].notices
 
 
 def test_the_consolidator_works_in_parts_and_its_claims_are_checked(
