@@ -8,7 +8,9 @@ from depbump.consolidation import consolidate, highlights
 from depbump.context import Context
 from depbump.discovery import discover
 from depbump.impact.assessor import Assessor
+from depbump.impact.comparing import Comparer
 from depbump.impact.judge import Judge
+from depbump.impact.reach import scout
 from depbump.impact.upgrades import conclude
 from depbump.lookup.candidate import Candidate
 from depbump.lookup.offers import LEVELS
@@ -36,25 +38,18 @@ def make_plan(
     survey = Survey(context, selection, thorough=True)
     rows = sorted(survey.behind, key=_risk)
     library = Library(context, output, rows)
-    assessor = Assessor(context, repo, inventory.projects)
-    judges = [
-        Judge(context, assessor, place, survey.links[place], library.read) for place in survey.environments
-    ]
-    judge_of = {row: judge for judge in judges for row in judge.rows}
+    comparer = Comparer(context, repo, inventory.projects, rows)
+    with comparer.cores:
+        assessor = Assessor(comparer, inventory.projects)
+        judges = [Judge(assessor, place, survey.links[place], library.read) for place in survey.environments]
+        judge_of = {row: judge for judge in judges for row in judge.rows}
+        _research_and_assess(library, {row: judge_of[row] for row in rows})
+        passes = None
+        if context.settings.uses_model:
+            from depbump.ai.passes import Passes
 
-    def work(row: Candidate) -> None:
-        library.write(row)
-        progress.advance(f"{row.name}: {judge_of[row].at_target(row).verdict}")
-
-    with Progress("Researching and assessing", len(rows)) as progress:
-        parallel(work, rows, WORKERS)
-    passes = None
-    if context.settings.uses_model:
-        from depbump.ai.passes import Passes
-
-        passes = Passes(context, repo, output, library.read, {row: judge_of[row] for row in rows})
-        passes.run()
-    with Progress("Finding how far each can safely go", len(judges)):
+            passes = Passes(context, repo, output, library.read, {row: judge_of[row] for row in rows})
+            passes.run()
         concluded = {row: upgrade for part in parallel(conclude, judges, 4) for row, upgrade in part.items()}
     for row, upgrade in concluded.items():
         upgrade.research, upgrade.highlights = library.write(row), highlights(library.read(row))
@@ -123,6 +118,17 @@ class Library:
         line = f"{count(len(research.releases), 'release')} with notes, {len(research.missing)} without"
         self.output.workers[path.removesuffix(".md")] = {"state": state, "result": line}
         return path
+
+
+def _research_and_assess(library: Library, judge_of: dict[Candidate, Judge]) -> None:
+    def work(row: Candidate) -> None:
+        library.write(row)
+        verdict = judge_of[row].at_target(row).verdict
+        scout(judge_of[row], row)
+        progress.advance(f"{row.name}: {verdict}")
+
+    with Progress("Researching and assessing", len(judge_of)) as progress:
+        parallel(work, judge_of, WORKERS)
 
 
 def topic(row: Candidate) -> Topic:

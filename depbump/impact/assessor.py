@@ -1,22 +1,17 @@
 """Gathers the evidence on one move: from the archives, from the notes, and from the repo's code."""
 
 from collections import defaultdict
-from collections.abc import Callable
-from posixpath import dirname
 
 from msgspec.structs import replace
 
-from depbump import plugins
 from depbump.cache import digest
-from depbump.context import Context
 from depbump.impact import noted, tools
+from depbump.impact.comparing import Comparer, Question
 from depbump.impact.verdict import Evidence, merge
 from depbump.lookup.candidate import Candidate
-from depbump.protocols import Analyzer, Subject
 from depbump.records.impact import Comparison, Finding, Site
 from depbump.records.project import Project
 from depbump.records.research import Research
-from depbump.repo import Repo
 from depbump.selection import matches
 from depbump.workers import once
 
@@ -24,15 +19,9 @@ EXCERPT = 200
 
 
 class Assessor:
-    """The only part of planning that reads the user's code."""
-
-    def __init__(self, context: Context, repo: Repo, projects: list[Project]) -> None:
-        self.context, self.repo, self.projects = context, repo, projects
-        self.roots: dict[tuple[str, str], set[str]] = defaultdict(set)
-        """For each package, the folders and scripts that declare it."""
-        for project in projects:
-            for dependency in project.dependencies:
-                self.roots[dependency.ecosystem, dependency.name].add(project.root)
+    def __init__(self, comparer: Comparer, projects: list[Project]) -> None:
+        self.comparer, self.projects = comparer, projects
+        self.context, self.repo = comparer.context, comparer.repo
 
     def assess(
         self, candidate: Candidate, version: str, research: Research, moves: dict[str, str]
@@ -60,23 +49,10 @@ class Assessor:
         projects = [replace(project, locked=[]) for project in self.projects]
         return digest(self.repo.fingerprint, projects, list(locks.values()))
 
-    @once
-    def _analyzer(self, ecosystem: str) -> Analyzer:
-        return plugins.ecosystem(ecosystem).analyzer(self.repo, self.context)
-
     def _gather(
         self, candidate: Candidate, version: str, research: Research, moves: dict[str, str]
     ) -> Evidence:
-        subject = Subject(
-            project=candidate.project,
-            dependency=candidate.dependency,
-            current=candidate.current,
-            target=version,
-            registry=candidate.registry,
-            covers=self._scope(candidate),
-            moves=moves,
-        )
-        comparison = self._analyzer(candidate.ecosystem.name).compare(subject)
+        comparison = self.comparer.compare(candidate, Question(candidate.current, version, moves))
         compatible = candidate.versions.compatible(candidate.current, version) or version == candidate.current
         notes = noted.readings(research)
         findings = noted.tie(notes, merge(comparison.findings), comparison.uses, compatible)
@@ -92,17 +68,6 @@ class Assessor:
             unnoted=research.missing,
             noted=bool(research.releases) and not research.missing,
         )
-
-    def _scope(self, candidate: Candidate) -> Callable[[str], bool]:
-        """A file gets the copy of the nearest project above it that declares the package."""
-        roots, ours = self.roots[candidate.ecosystem.name, candidate.name], candidate.project.root
-
-        def covers(path: str) -> bool:
-            while path and path not in roots:
-                path = dirname(path)
-            return path == ours
-
-        return covers
 
     def _acceptance(self, candidate: Candidate, finding: Finding) -> str | None:
         for accept in self.context.settings.accept:

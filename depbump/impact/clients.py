@@ -1,20 +1,12 @@
 """Assesses the repo's other dependencies as clients of the one that moves."""
 
-import re
-
 from msgspec import Struct
-from msgspec.structs import replace
 
-from depbump.context import Context
 from depbump.errors import DepbumpError
+from depbump.impact.comparing import Comparer, Question
 from depbump.lookup.candidate import Candidate
 from depbump.lookup.environment import Environment, Member, member
-from depbump.protocols import Subject
 from depbump.workers import once
-
-_NOT_RUN = re.compile(
-    r"(^|/)(_?_?tests?_?_?|testing|examples?|docs?|benchmarks?)/|(^|/)(conftest|test_[^/]*)\.|[._]test\."
-)
 
 
 class Clash(Struct, frozen=True):
@@ -25,8 +17,8 @@ class Clash(Struct, frozen=True):
 
 
 class Clients:
-    def __init__(self, context: Context, environment: Environment) -> None:
-        self.context, self.environment = context, environment
+    def __init__(self, comparer: Comparer, environment: Environment) -> None:
+        self.comparer, self.environment = comparer, environment
 
     def of(self, candidate: Candidate) -> list[Member]:
         """Those that share the candidate's copy, other than the ones that it brings in and moves itself."""
@@ -61,16 +53,7 @@ class Clients:
         archive = candidate.registry.archive(*client)
 
         def compare() -> list[Clash]:
-            subject = Subject(
-                project=replace(candidate.project, root="", dependencies=[], locked=[]),
-                dependency=replace(candidate.dependency, alias=None, features=[]),
-                current=old,
-                target=new,
-                registry=candidate.registry,
-                covers=lambda path: not _NOT_RUN.search(path),
-                breaks_only=True,
-            )
-            findings = candidate.ecosystem.analyzer(archive, self.context).compare(subject).findings
+            findings = self.comparer.compare(candidate, Question(old, new, client=client)).findings
             broken = sorted(
                 (one.sites[0], one.summary) for one in findings if one.effect == "breaks" and one.sites
             )
@@ -78,7 +61,7 @@ class Clients:
 
         ends = [candidate.registry.archive(candidate.name, version).key for version in (old, new)]
         key = archive.key, ends, candidate.project.runtime
-        return next(iter(self.context.cache.remember("clients", key, list[Clash], compare)), None)
+        return next(iter(self.comparer.context.cache.remember("clients", key, list[Clash], compare)), None)
 
     def _tested_with(self, client: Member, candidate: Candidate) -> str:
         """The newest version that the client admits and had to test with when it came out."""

@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from depbump.context import Context
 from depbump.errors import DepbumpError
 from depbump.impact.assessor import Assessor
 from depbump.impact.clients import Clients
@@ -36,14 +35,13 @@ class Judgement(Struct, kw_only=True):
 class Judge:
     def __init__(
         self,
-        context: Context,
         assessor: Assessor,
         environment: Environment,
         links: list[Link],
         research: Callable[[Candidate], Research],
     ) -> None:
         self.assessor, self.environment, self.research = assessor, environment, research
-        self.clients = Clients(context, environment)
+        self.clients = Clients(assessor.comparer, environment)
         self.rows = [candidate for candidate in environment.candidates if candidate.target]
         self.moving = {member(row): row for row in self.rows if not row.blocked or row.named}
         self.kin = list(groups.kinship(environment, list(self.moving.values())))

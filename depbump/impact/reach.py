@@ -5,21 +5,17 @@ from itertools import groupby
 
 from depbump.impact.judge import Judge
 from depbump.lookup.candidate import Candidate
-from depbump.lookup.environment import Member
+from depbump.lookup.environment import Member, member
 from depbump.lookup.fit import Fit
 from depbump.workers import parallel
 
 
 def safe_targets(judge: Judge) -> dict[Member, str]:
     """Each version given was itself judged safe, and together they fit. Choices only shrink, so it ends."""
-    choices = {
-        package: row.offers[:-1] if row.blocked else list(row.offers) for package, row in judge.moving.items()
-    }
+    choices = {package: _choices(row) for package, row in judge.moving.items()}
 
     def search(package: Member) -> list[str]:
-        return furthest(
-            judge.moving[package], choices[package], lambda version: judge.is_safe(package, version)
-        )
+        return _search(judge, package, choices[package])
 
     while True:
         searched = dict(zip(choices, parallel(search, choices, limit=12), strict=True))
@@ -27,6 +23,20 @@ def safe_targets(judge: Judge) -> dict[Member, str]:
         if fitted == searched:
             return {package: versions[-1] for package, versions in fitted.items() if versions}
         choices = fitted
+
+
+def scout(judge: Judge, row: Candidate) -> None:
+    """Makes the judgements that `safe_targets` is likely to ask for, while the archives are still open."""
+    if member(row) in judge.moving:
+        _search(judge, member(row), _choices(row))
+
+
+def _choices(row: Candidate) -> list[str]:
+    return row.offers[:-1] if row.blocked else list(row.offers)
+
+
+def _search(judge: Judge, package: Member, versions: list[str]) -> list[str]:
+    return furthest(judge.moving[package], versions, lambda version: judge.is_safe(package, version))
 
 
 def furthest(row: Candidate, versions: list[str], is_safe: Callable[[str], bool]) -> list[str]:

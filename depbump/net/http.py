@@ -1,5 +1,6 @@
 """The one way to the network, with its cache. httpx is loaded only when a request is really sent."""
 
+import os
 import re
 import time
 from base64 import b64encode
@@ -70,7 +71,7 @@ class Reply(Struct):
     body: bytes
 
     def check(self) -> "Reply":
-        if self.status >= 400:
+        if self.status >= 300:
             advice = " Check the credentials for it." if self.status in (401, 403) else ""
             message = f"{host(self.url)} answered {self.status}.{advice}"
             raise Rejected(message, self.status, self.headers)
@@ -101,7 +102,7 @@ class Http:
 
             return Transport(self.timeout)
 
-        return self._once("transport", start)
+        return self._once(("transport", os.getpid()), start)  # a forked copy must not share connections
 
     def send(self, request: Request) -> Reply:
         """Past the cache. Any status is returned; no answer at all raises `Unreachable`."""
@@ -148,13 +149,24 @@ class Http:
         elif reply.status in (404, 410):
             value, etag, lifetime = None, "", min(lifetime, 86400)
         else:
-            value = _understand(reply.check(), parse)
+            value = _understand(_without_logins(reply.check(), request.endpoint), parse)
         frozen = msgspec.Raw(msgspec.msgpack.encode(value))
         self.cache.put("http", key, _Stored(time.time() + lifetime, etag, frozen))
         return value
 
 
+def _without_logins(reply: Reply, endpoint: Endpoint | None) -> Reply:
+    """Some registries repeat the login in each address that they give, and those are cached."""
+    if not endpoint or not endpoint.authorization:
+        return reply
+    login = rf"://[^/@\s\"']++@(?={re.escape(host(endpoint.url))})"
+    url, body = re.sub(login, "://", reply.url), re.sub(login.encode(), b"://", reply.body)
+    return Reply(reply.status, url, reply.headers, body)
+
+
 def _understand(reply: Reply, parse: Callable[[Reply], T]) -> T:
+    if reply.status == 204:  # where a list is empty text, this would read as "no releases"
+        raise Unreachable(f"{host(reply.url)} answered with no content. Check its address.")
     try:
         return parse(reply)
     except DepbumpError:

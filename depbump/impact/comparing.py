@@ -1,0 +1,88 @@
+"""Has each language's analyzer compare two versions, against the repo's code or a client's."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from posixpath import dirname
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from depbump import plugins
+from depbump.context import Context
+from depbump.cores import Cores, available
+from depbump.lookup.candidate import Candidate
+from depbump.lookup.environment import Member
+from depbump.protocols import Analyzer, Subject
+from depbump.records.impact import Comparison
+from depbump.records.project import Project
+from depbump.repo import Repo
+from depbump.workers import once
+
+UPGRADES_A_PROCESS = 3
+"""With fewer, another process would spend longer loading the analyzers than it saves."""
+_NOT_RUN = re.compile(
+    r"(^|/)(_?_?tests?_?_?|testing|examples?|docs?|benchmarks?)/|(^|/)(conftest|test_[^/]*)\.|[._]test\."
+)
+
+
+class Question(Struct):
+    old: str
+    new: str
+    moves: dict[str, str] = {}
+    client: Member | None = None
+    """Whose published code to judge, in place of the repo's."""
+
+
+class Comparer:
+    """The only part of planning that reads the user's code."""
+
+    def __init__(self, context: Context, repo: Repo, projects: list[Project], rows: list[Candidate]) -> None:
+        self.context, self.repo, self.rows = context, repo, rows
+        self._numbers = {row: number for number, row in enumerate(rows)}
+        self._roots: dict[tuple[str, str], set[str]] = defaultdict(set)
+        """For each package, the folders and scripts that declare it."""
+        for project in projects:
+            for dependency in project.dependencies:
+                self._roots[dependency.ecosystem, dependency.name].add(project.root)
+        self.cores = Cores(self._answer, min(available(), len(rows) // UPGRADES_A_PROCESS))
+
+    def compare(self, row: Candidate, question: Question) -> Comparison:
+        comparison, faltered = self.cores(row.name, self._numbers[row], question)
+        self.context.http.faltered |= faltered
+        return comparison
+
+    def _answer(self, number: int, question: Question) -> tuple[Comparison, bool]:
+        row = self.rows[number]
+        subject = Subject(
+            project=row.project,
+            dependency=row.dependency,
+            current=question.old,
+            target=question.new,
+            registry=row.registry,
+            covers=self._scope(row),
+            moves=question.moves,
+        )
+        if question.client:
+            analyzer = row.ecosystem.analyzer(row.registry.archive(*question.client), self.context)
+            subject.project = replace(row.project, root="", dependencies=[], locked=[])
+            subject.dependency = replace(row.dependency, alias=None, features=[])
+            subject.covers, subject.breaks_only = lambda path: not _NOT_RUN.search(path), True
+        else:
+            analyzer = self._analyzer(row.ecosystem.name)
+        return analyzer.compare(subject), self.context.http.faltered
+
+    @once
+    def _analyzer(self, ecosystem: str) -> Analyzer:
+        return plugins.ecosystem(ecosystem).analyzer(self.repo, self.context)
+
+    def _scope(self, row: Candidate) -> Callable[[str], bool]:
+        """A file gets the copy of the nearest project above it that declares the package."""
+        roots = self._roots[row.ecosystem.name, row.name] | {row.project.root}
+
+        def covers(path: str) -> bool:
+            while path and path not in roots:
+                path = dirname(path)
+            return path == row.project.root
+
+        return covers
