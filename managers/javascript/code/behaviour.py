@@ -158,7 +158,8 @@ class Difference:
             is_new_feature = set(re.findall(r"\b[a-z]+[A-Z]\w+", thrown.message)) - self.old.words
             if not is_known and not is_new_feature and not self.pair.old.mentions(phrase[:60], "{}"):
                 found.append(thrown)
-        return found if len(self.after.throws) > len(self.before.throws) else []
+        unread = sum(len(words) < 2 for words in known)  # any of these may be the same refusal
+        return found if len(self.after.throws) > len(known) and len(found) > unread else []
 
     @cached_property
     def limits(self) -> list[str]:

@@ -45,8 +45,11 @@ class Part(NamedTuple):
         ):
             node = node.parent
         above = node.prev_named_sibling
-        match = re.search(r"@deprecated\b([^@]*)", text(above)) if above and above.type == "comment" else None
-        return " ".join(re.sub(r"\*/|\n\s*\*(?!/)", " ", match[1]).split()) if match else None
+        _, tag, advice = (
+            text(above).partition("@deprecated") if above and above.type == "comment" else ("", "", "")
+        )
+        advice = re.sub(r"\{@link ([^{}]*)\}", r"`\1`", advice[:2000]).partition(" @")[0]
+        return " ".join(re.sub(r"\*/|\n\s*\*(?!/)", " ", advice).split()).lstrip("- ") if tag else None
 
 
 Shape = list["Part | Space | None"]

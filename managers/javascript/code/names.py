@@ -11,7 +11,8 @@ from .side import Side, callable_of
 from .source import essence, parameters
 from .visit import Visit, definition_of, function_of
 
-_DEFINED = r"""\.{}\s*=[^=]|(?<![\w$.]){}['"]?\s*:|^\s*(?:async |get )?{}\([^()]*\)\s*\{|function {}\("""
+_METHOD = r"""(?<![\w$.]){}['"]?\s*[:,]|(?<![\w$.])(?<!function ){}\([^()]*\)\s*\{"""
+_DEFINED = _METHOD + r"|\.{}\s*=[^=]|function {}\("
 _SET_LATER = r"(?:this|self|that|me|_this\d*)\.{}\s*=[^=]"
 EVERYWHERE = frozenset(
     "length name message code then catch finally toString valueOf map filter forEach push slice concat join"
@@ -248,14 +249,30 @@ def deprecation(visit: Visit, version: int) -> str | None:
 
 
 def vanished(visit: Visit) -> Finding | None:
-    """A member of something that the model could not follow, which only the old code speaks of."""
-    pair, name = visit.pair, visit.reference.name
-    if pair.compatible or name in EVERYWHERE or len(name) < 4 or "written" in visit.reference.fates:
+    """A member of something that the model could not follow, which only the old code defines."""
+    old, new, name = visit.pair.old, visit.pair.new, visit.reference.name
+    if visit.pair.compatible or name in EVERYWHERE or len(name) < 4 or "written" in visit.reference.fates:
         return None
-    is_elsewhere = any(isinstance(one, Foreign) for one in options(visit.after.owner))
-    if is_elsewhere or pair.new.mentions(name) or not pair.old.mentions(name, _DEFINED):
+    if None in new.others.values() or any(isinstance(one, Foreign) for one in options(visit.after.owner)):
+        return None  # it may now come from another package
+    if not old.mentions(name, _DEFINED):
         return None
-    return visit.finding("review", "member-removed", f"`{name}` no longer appears in the code of {pair.name}")
+    if not new.mentions(name):
+        return visit.finding("review", "member-removed", f"`{name}` no longer appears in {visit.pair.name}")
+    was, now = (_holders(side, name) if _is_called(visit) else set() for side in (old, new))
+    holder = visit.parent.reference.name if visit.parent else ""
+    if holder in was - now or (was and not now and not new.mentions(name, _METHOD)):
+        called = f"{holder if holder in was else min(was)}.{name}"
+        summary = f"{visit.pair.name} no longer defines `{called}`"
+        return visit.finding("review", "member-removed", summary, subject=f"{visit.pair.name}.{called}")
+    return None
+
+
+def _holders(side: Side, name: str) -> set[str]:
+    """The variables that the package's code gives a member of this name."""
+    assigns = re.compile(rb"(?<![\w$])([\w$]++)(?:\.prototype)?\.%b\s*=[^=]" % re.escape(name.encode()))
+    lines = (line for one in (side.modules, *side.others.values()) if one for line in one.lines(f".{name}"))
+    return {found.decode() for line in lines for found in assigns.findall(line)}
 
 
 def overridden(visit: Visit) -> Finding | None:

@@ -21,7 +21,8 @@ def follow(reference: Reference, previous: Shape, owner: Shape) -> Shape:
         return [None]
     if step in ("member", "override"):
         is_interop = reference.name == "default" and reference.root.mode != "native"
-        return member(previous, reference.name) or previous * is_interop
+        found = member(previous, reference.name)
+        return previous if is_interop and not any(found) else found
     if step in ("instance", "new"):
         made = expand(previous, "type")
         is_class = any(isinstance(one, Part) and one.node.type == "class_body" for one in made)

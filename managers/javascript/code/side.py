@@ -290,12 +290,8 @@ class Side:
 
 
 def requirements(modules: Modules) -> dict[str, str]:
-    listed = modules.layout.manifest.get("dependencies")
-    return (
-        {name: wanted for name, wanted in listed.items() if isinstance(wanted, str)}
-        if isinstance(listed, dict)
-        else {}
-    )
+    sections = [modules.layout.manifest.get(key) for key in ("peerDependencies", "dependencies")]
+    return {name: str(wanted) for one in sections if isinstance(one, dict) for name, wanted in one.items()}
 
 
 def callable_of(value: Value) -> Value:

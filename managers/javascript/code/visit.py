@@ -11,7 +11,7 @@ from depbump.records.impact import Effect, Finding, FindingKind, Site
 
 from .declarations import Shape
 from .model.values import Definition, Function, Object, Value, kind_of, options
-from .resolution import split
+from .resolution import is_builtin, split
 from .shapes import entry, follow
 from .side import Outcome, Side, callable_of
 from .source import essence
@@ -102,6 +102,8 @@ class Visit:
         """The names from the import to here."""
         if self.parent:
             return self.parent.way + self._own_name
+        if is_builtin(self.reference.name):
+            return self.reference.name.removeprefix("node:")
         return self.pair.name + re.sub(r"(/index)?\.[cm]?js$", "", split(self.reference.name)[1])
 
     @property

@@ -224,7 +224,8 @@ class Machine(Heap):
                 and callee.specifier not in ("Proxy", "Function")
             )
             return this or (Unknown("object") if result is UNKNOWN and is_plain else result)
-        this = this or self.new(Object(proto=self.get(callee, "prototype")))
+        prototype = self.get(callee, "prototype")
+        this = this or self.new(Object(proto=prototype))
         for member in callee.fields:
             scope = self.new(Scope(callee.scope, callee.scope.unit, is_frame=True))
             scope.slots["this"] = this
@@ -244,7 +245,9 @@ class Machine(Heap):
         entries = self.trace.entries[node.id] = self.trace.entries.get(node.id, 0) + 1
         size = node.end_byte - node.start_byte
         self.trace.definitions.setdefault(node.id, Definition(function.name, node, function.scope.unit))
-        repeated = self.active.count(function) > self.loading or (
+        # A function that is called without `new` often calls itself once, with it.
+        is_new = isinstance(this, Object) and this.born == len(self.tables) - 1
+        repeated = self.active.count(function) > (self.loading or is_new) or (
             entries > 4 and size > 400 and not self.loading
         )
         if repeated or self.fuel <= 0 or self.depth >= DEEPEST:

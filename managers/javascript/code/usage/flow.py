@@ -98,7 +98,10 @@ class Flow(Bindings):
                 self.scopes.definition(argument) if call.arguments[position].kind == "function" else None
             )
             for place, parameter in enumerate(parameters(function) if function else ()):
-                self.bind(parameter, self.step(call, "parameter", parameter, position=(position, place)))
+                name = text(field(parameter, "pattern") or parameter)[:40]
+                self.bind(
+                    parameter, self.step(call, "parameter", parameter, name=name, position=(position, place))
+                )
 
     def _argument(self, node: Node, parent: Node, reference: Reference, wrap: Wrap) -> None:
         call = parent.parent

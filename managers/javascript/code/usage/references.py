@@ -34,7 +34,7 @@ class Reference:
     line: int
     column: int = 0
     name: str = ""
-    """A member's name, or an import's specifier."""
+    """A member's or a parameter's name, or an import's specifier."""
     parent: "Reference | None" = None
     mode: Mode = "require"
     spelling: Literal["", "dotted", "bound", "aliased"] = ""

@@ -21,6 +21,10 @@ def table(version):
     return {"package.json": {"dependencies": {"db": version}}, "index.js": f("key", "return all[key]", fill)}
 
 
+SERVER = "const req = {}, app = {}\nexports.serve = (handler) => require('http').createServer(handler)\n"
+OPTIONAL_NEW = (
+    "function A() { if (!(this instanceof A)) return new A() }\nA.prototype.%s = () => {}\nmodule.exports = A"
+)
 EMITS = "module.exports = new (class extends require('events') { run() { this.emit(%s) } })"
 LOADING = [
     (FUNCTION, DEFAULT, L + "lib()", "breaks module-format 1"),
@@ -68,6 +72,9 @@ CALLS = [
     ("exports.on = true", "module.exports = { get on() { return true } }", L + "lib.on = false\nlib.on", "breaks signature-changed 2"),
     (EMITS % "'data', 1", EMITS % "'data', 1, 2", L + "lib.on('data', (a) => a)\nlib.on('other', g)", "review signature-changed 2"),
     (EMITS % "'ready'", EMITS % "'open'", L + "lib.on('ready', g)", "review signature-changed 2"),
+    (OPTIONAL_NEW % "a", OPTIONAL_NEW % "b", L + "lib().a()", "breaks member-removed 2"),
+    (SERVER + "req.param = app.param = () => {}", SERVER + "app.param = () => {}", L + "lib.serve((req) => {\n req.param()\n req.mine() })",
+     "review member-removed 3"),
     ("exports.on = true", "", L + "lib.on = false", "review member-removed 2"),
     (f("", ""), "exports.f = require('util').deprecate(() => {}, 'Use g')", L + "lib.f()", "info deprecated 2"),
     ("exports.A = class { run(req, res) {} }", "exports.A = class { run(ctx, req, res) {} }",
