@@ -21,11 +21,21 @@ MOST_PROCESSES = 4
 SEATS = 2
 """Calls under way in each process: one computes while another waits for a part of an archive."""
 HERE = 0
+_M_ARENA_MAX = -8
 
 
 def available() -> int:
     """1 outside Linux, where system libraries do not survive a fork."""
     return min(len(os.sched_getaffinity(0)), MOST_PROCESSES) if sys.platform == "linux" else 1
+
+
+def share_one_heap() -> None:
+    """glibc gives each thread a heap of its own, where freed trees lie unused: twice the memory in all."""
+    if sys.platform == "linux":
+        import ctypes
+
+        with contextlib.suppress(OSError, AttributeError):  # another C library
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 class Cores(Generic[T]):

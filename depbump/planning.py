@@ -6,6 +6,7 @@ from depbump import plugins, steps, store
 from depbump.console import Progress
 from depbump.consolidation import consolidate, highlights
 from depbump.context import Context
+from depbump.cores import share_one_heap
 from depbump.discovery import discover
 from depbump.impact.assessor import Assessor
 from depbump.impact.comparing import Comparer
@@ -32,6 +33,7 @@ def make_plan(
     context: Context, repo: Repo, selection: Selection | None = None, base: str | None = None
 ) -> Plan:
     """Plans the selection, by default what the settings select, and writes the output folder."""
+    share_one_heap()
     output = store.Store(context, repo)
     selection = selection or Selection(context.settings, discover(repo, context.settings.exclude))
     inventory = selection.inventory

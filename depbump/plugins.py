@@ -18,11 +18,20 @@ class Ecosystem(NamedTuple):
     name: str
     folder: str
     runtime: str
-    osv: str
+    osv_name: str | None
+    """What OSV calls it; None where that is the host of its public registry."""
     patterns: str
     """A regular expression for the paths that its readers may want."""
     steady_minors: bool = True
     """Whether its packages keep their API within a major, so that clients need no check of such a bump."""
+
+    @property
+    def osv(self) -> str:
+        if self.osv_name:
+            return self.osv_name
+        from packageurl.contrib.purl2url import get_repo_url
+
+        return str(get_repo_url(f"pkg:{self.name}/a@1")).split("/")[2]
 
     @property
     def read(self) -> "Reader":

@@ -30,7 +30,7 @@ def captures(grammar: str, pattern: str, node: Node) -> dict[str, list[Node]]:
 
 
 def text(node: Node | None) -> str:
-    return node.text.decode(errors="replace") if node and node.text else ""
+    return (node.text or b"").decode(errors="replace") if node else ""
 
 
 def line(node: Node) -> int:

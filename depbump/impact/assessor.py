@@ -11,7 +11,7 @@ from depbump.impact.verdict import Evidence, merge
 from depbump.lookup.candidate import Candidate
 from depbump.records.impact import Comparison, Finding, Site
 from depbump.records.project import Project
-from depbump.records.research import Research
+from depbump.records.research import Entry, Research
 from depbump.selection import matches
 from depbump.workers import once
 
@@ -39,7 +39,7 @@ class Assessor:
             if not self.context.http.faltered:
                 self.context.cache.put("assessments", key, evidence)
         for finding in evidence.findings:
-            finding.accepted = self._acceptance(candidate, finding)
+            finding.accepted = self.acceptance(candidate, finding)
         return evidence
 
     @once
@@ -69,7 +69,7 @@ class Assessor:
             noted=bool(research.releases) and not research.missing,
         )
 
-    def _acceptance(self, candidate: Candidate, finding: Finding) -> str | None:
+    def acceptance(self, candidate: Candidate, finding: Finding) -> str | None:
         for accept in self.context.settings.accept:
             applies = accept.finding in (finding.subject, finding.kind) and not accept.expired
             if applies and matches(accept.name, candidate.dependency):
@@ -101,8 +101,17 @@ def _places(comparison: Comparison) -> dict[str, list[Site]]:
 
 def _up_to(research: Research, candidate: Candidate, version: str) -> Research:
     order, end = candidate.order, candidate.order(version)
+
+    def standing(entry: Entry) -> Entry:
+        return (
+            replace(entry, kind="breaking") if entry.reverted_in and order(entry.reverted_in) > end else entry
+        )
+
+    releases = [
+        replace(release, entries=list(map(standing, release.entries)))
+        for release in research.releases
+        if order(release.version) <= end
+    ]
     return replace(
-        research,
-        releases=[release for release in research.releases if order(release.version) <= end],
-        missing=[missing for missing in research.missing if order(missing) <= end],
+        research, releases=releases, missing=[one for one in research.missing if order(one) <= end]
     )

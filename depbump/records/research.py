@@ -26,6 +26,8 @@ class Entry(Struct, omit_defaults=True):
     names: list[str] = []
     """The API names that it is about, as written but without call parentheses; not the replacement."""
     replacement: str | None = None
+    reverted_in: str | None = None
+    """The later release that takes it back. Its kind is then no longer breaking."""
     guide: bool = False
     by_model: bool = False
 
