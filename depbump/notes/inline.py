@@ -61,7 +61,9 @@ def plain(text: str, known: Mapping[str, str] = {}, links: list[Link] | None = N
             return "" if match["image"] else linked(shown, url)
         if match["bare"]:
             return linked(match["bare"], match["bare"])
-        return match[0] if match["code"] else match["escaped"] or html.unescape(match["entity"] or "")
+        if match["code"]:
+            return re.sub(r"^`~\.?(?=[A-Za-z])", "`", match[0])  # Sphinx's mark for a short name
+        return match["escaped"] or html.unescape(match["entity"] or "")
 
     return " ".join(_MARKUP.sub(replace, text).split())
 
@@ -71,7 +73,7 @@ def _role(role: str, subject: str) -> str:
     label, titled, target = subject.removesuffix(">").partition(" <")
     label = label.strip().lstrip("~.!")
     if role in _TICKETS:
-        return label if titled else f"#{label}"
+        return label if titled else f"#{label.lstrip('#')}"
     if role in ("cve", "pep", "rfc"):
         return (
             label if titled else f"{role.upper()}{'-' if role == 'cve' else ' '}{label.removeprefix('CVE-')}"

@@ -11,7 +11,7 @@ _BULLET = re.compile(r"(?:[-*+•]|\d{1,2}[.)]|#\.)\s+(?=\S)|\.\. change::|[-*]$
 _DIRECTIVE = re.compile(r"\.\. ([\w:-]+)::\s*(.*)")
 _NOT_TEXT = re.compile(
     r"\[[^\]]{1,100}\]: |\.\.( |$)|:[\w -]{1,30}:( |$)|:::|!!! |\([\w.-]+\)=$|\|?[-=:|+ ]{3,}$|\{[%{]|__ http"
-    r"|\[!\w+\]$|</?\w+>$|import .* from "
+    r"|\[!\w+\]$|</?\w+>$|import .* from |\+[-=]{3}"
 )
 _CODE_DIRECTIVES = {
     "code",
@@ -27,6 +27,10 @@ _SILENT_DIRECTIVES = {"toctree", "contents", "image", "figure", "contributors", 
 _FOLLOWS = re.compile(
     r"[a-z]+ [a-z]+ |\(|[*_]*(?:This|These|It|Use|Instead|If you|To |For example|Before|After|Previously|See|"
     r"Related|References?:|Note|However|Now:|Old|New behavio|You (?:can|should|will|may))"
+)
+_OLD_AND_NEW = re.compile(
+    r"(?i)\b(?:old|before|previous|former|legacy|removed|deprecated|from|v?\d)[^|]{0,60}\|"
+    r"|\|[^|]{0,60}\b(?:new|now|after|replace|instead|renamed|alternative)"
 )
 _LABEL = re.compile(r"(?:\*\*|__)[^*]{2,80}(?:\*\*|__):?|[^.`]{2,50}:")
 
@@ -44,6 +48,10 @@ class Item:
     opens: bool = False
     """It is the first under its heading."""
     children: int = 0
+    cells: list[str] = field(default_factory=list)
+    """Those of a table's row."""
+    renames: bool = False
+    """Its table gives old names and then new ones."""
 
 
 class Splitter:
@@ -54,6 +62,7 @@ class Splitter:
         self.open: list[Item] = []
         """The last paragraph and the bullets below it that may still go on, outermost first."""
         self.apart = self.fresh = True
+        self.renames = False
 
     def split(self, start: int, end: int, headings: dict[int, Heading]) -> list[Item]:
         index = start
@@ -165,8 +174,14 @@ class Splitter:
 
     def _row(self, index: int, text: str) -> None:
         below = self.lines[index + 1].strip() if index + 1 < len(self.lines) else ""
-        if not re.fullmatch(r"[-=:|+ ]+", below) or "-+-" in below:  # else it is the table's head
-            self._start(index, 0, " | ".join(cell.strip() for cell in text.strip("|").split("|")))
+        cells = [cell.strip() for cell in text.strip("|").split("|")]
+        if re.fullmatch(r"[-=:|+ ]+", below) and "-+-" not in below:
+            self.renames = bool(_OLD_AND_NEW.search(" | ".join(cells[:2])))
+        elif not cells[0] and self.open and self.open[-1].cells:
+            self._extend(self.open[-1], " ".join(cells))
+        else:
+            self._start(index, 0, " | ".join(cells))
+            self.open[-1].cells, self.open[-1].renames = cells, self.renames
         self.apart = True
 
     def _code(self, start: int, end: int) -> int:

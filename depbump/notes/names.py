@@ -16,7 +16,6 @@ _REPLACEMENTS = [
         rf"\b(?:[Uu]se|[Uu]sing|[Cc]all|[Pp]refer|[Ii]mport|[Pp]ass) {_NEW}[^.;]{{0,60}}? instead(?! of)",
         rf"(?:[.;,(-] ?|[Pp]lease |should |[Ii]nstead,? )(?:[Uu]se|[Pp]refer|[Ss]witch to) {_NEW}",
         rf"`(?: is now(?: called| named)?| ?(?:->|=>|→)) ?{_THING}(?=[.,;]|$| \()",
-        rf"(?:^|: )`[^`]+` \| {_THING}$",
     )
 ]
 _CODE = re.compile(r"`([^`]{1,200})`")
@@ -50,6 +49,13 @@ def mentioned(text: str) -> list[str]:
     for index, part in enumerate(_CODE.split(text[:3000])):
         names += _in_code(part.strip()) if index % 2 else _in_prose(part)
     return list(dict.fromkeys(names))[:MOST]
+
+
+def renamed(old: str, new: str) -> tuple[list[str], str | None]:
+    """The names and the replacement in two cells of a table, which need no backticks to be code."""
+    sole = re.fullmatch(rf"`([^`]+)`|({_NAME})(?:\(\))?", new)
+    is_name = sole and (sole[1] or _SHAPED.search(new))
+    return mentioned(old) or _in_code(old), new.strip("`").removesuffix("()") if is_name else None
 
 
 def apart_from(names: list[str], text: str, replacement: str) -> list[str]:

@@ -66,6 +66,13 @@ def stem(path: str) -> str:
     return re.sub(r"\.(?:md|mdx|markdown|rst|txt|html?|adoc|rdoc)$", "", name, flags=re.IGNORECASE)
 
 
+def version_of(path: str) -> str | None:
+    """From the file's name, or from a folder such as `changes-3.8` or `releases/3.8`."""
+    *above, folder = posixpath.dirname(path).lower().split("/")[-2:]
+    filed = re.search(titles.NOTES, folder) or any(re.fullmatch(titles.NOTES, one) for one in above)
+    return titles.name_version(stem(path)) or (titles.name_version(folder) if filed else None)
+
+
 def role_of(path: str) -> Role:
     name, folder = stem(path).lower(), posixpath.basename(posixpath.dirname(path.rstrip("/"))).lower()
     if re.search(titles.GUIDE, name) or re.match(titles.GUIDE, folder):
@@ -144,7 +151,7 @@ def _cut(document: Document, text: str, headings: list[Heading], span: Span) -> 
     if role == "readme":
         return cutting.readme(headings, span)
     if role == "changelog":
-        version = document.version or titles.name_version(name)
+        version = document.version or version_of(document.path)
         return cutting.changelog(headings, span, [version] if version else [])
     stated = titles.guide_version(name, span) or _newest_mentioned(text, span)
     version = stated or (span.boundary if document.version or _names_a_line(text, span) else None)
@@ -169,7 +176,7 @@ def _names_a_line(text: str, span: Span) -> bool:
 def _keep_remark(lines: list[str], heading: Heading) -> int:
     """Where a release's text starts: "1.2.0: Fixed the parser" has it on the heading's own line."""
     remark = re.search(
-        r"\d[\])*_`]*(?::| [-\u2013\u2014]+) +(?=(?:\S*[A-Za-z`]{3}\S* ){2})(?!\w+ \d)", heading.title
+        r"\d[\])*_`]*(?::[*_]*| [-\u2013\u2014]+) +(?=(?:\S*[A-Za-z`]{3}\S* ){2})(?!\w+ \d)", heading.title
     )
     if heading.level < outline.UNMARKED or not remark:
         return heading.end

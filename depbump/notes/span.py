@@ -9,7 +9,7 @@ STAGE = (
     r"(?:[-._ ]?(?:alpha|beta|preview|pre|rc|dev|post|canary|next|[abc](?=\.?\d))(?![a-z])"
     r"(?:[-.]?\d{1,14}(?:\.\d{1,9})?| \d{1,2}(?![-/.\d]))?)"
 )
-VERSION = rf"\d{{1,9}}(?:\.\d{{1,9}}){{1,4}}{STAGE}?"
+VERSION = rf"\d{{1,9}}(?:\.\d{{1,9}}){{1,4}}(?:{STAGE}|-\d{{1,2}}(?![-/.\w]))?"
 FINAL = 4
 AGREEMENT = 0.75
 """The least `Span.agreement` of a list of versions that is the package's own."""
@@ -59,14 +59,18 @@ def fold(name: str) -> str:
 class Span:
     """The versions of one package in (current, target]."""
 
-    def __init__(self, name: str, current: str, target: str, published: Iterable[str] = ()) -> None:
+    def __init__(
+        self, name: str, current: str, target: str, published: Iterable[str] = (), aside: Collection[str] = ()
+    ) -> None:
+        """The releases that stand `aside` are no steps on the way to the target."""
         self.name, self.current, self.target = name, current, target
         self.low, self.high = number(current), number(target)
         self.published = {number(version): version for version in published}
         inside = {key: version for key, version in self.published.items() if self.low < key < self.high}
-        self.releases = [inside[key] for key in sorted(inside) if not key.pre] + [target]
+        self.releases = [inside[key] for key in sorted(inside) if not key.pre and inside[key] not in aside]
+        self.releases.append(target)
         """Those that should have notes."""
-        self.key = name, current, target, list(inside.values())
+        self.key = name, current, target, list(inside.values()), self.releases
         unversioned = re.sub(r"[/.]v\d+$", "", name)
         self.names = {fold(unversioned), fold(unversioned.rpartition("/")[2])}
         """What notes may call the package, folded."""

@@ -20,6 +20,7 @@ _DATE = re.compile(
 )
 _DOTTED_DATE = re.compile(r"(?<![\w.])(?:(?:19|20)\d\d\.\d\d\.\d\d|\d\d?\.\d\d?\.(?:19|20)\d\d)(?![\w.])")
 _VERSIONS = re.compile(rf"(?<![\d.])({VERSION})(?!\.?[\dx]|\.\*)((?:(?: ?[/,&] ?| and )v?{VERSION}){{0,8}})")
+_MAJOR = re.compile(r"\W*(?:v|version |(?=\d+$))(\d{1,3})(?=[ *_\]]*(?:$|[(:]))")
 _FILLER = frozenset(
     "v ver version versions release released releases notes note changes changelog change log in for of the "
     "on what s whats new is news stable announcing introducing tag rel overview patch minor major hotfix "
@@ -58,7 +59,8 @@ def release_title(title: str) -> Title | None:
     text = _DATE.sub(" ", text)
     match = _VERSIONS.search(_DOTTED_DATE.sub(" ", text)) or _VERSIONS.search(text)
     if not match:
-        return None
+        major = _MAJOR.match(text)
+        return Title([major[1]], "", text[major.end() :]) if major else None
     before = re.sub(r":\w+:|(?<![a-z])v$", " ", match.string[: match.start()])
     words = [word for word in re.findall(r"[a-z0-9][\w./-]*", before) if word.strip("-.") not in _FILLER]
     more = re.findall(VERSION, match[2]) if match[2] else []

@@ -14,20 +14,24 @@ class Phrases:
 
 
 _OPENING = r"(?:^|[.:;)\]] )"
+_START = r"^(?:(?:(?!\. )[^:]){0,60}: ){0,2}(?:[#(\[]{0,2}\d+\W{1,4})?\W{0,4}"
+"""Past a topic or a ticket."""
 _CLAUSE = r"(?:^|[.:;,)\]] |\band )"
 _BEING = r"\b(?:is|are|was|were|been|now|be|and|also) (?:\w+ly |now |also )?"
+_GIVING = "add|allow|support|implement|introduc|improv|expos|provid|accept"
+_BUT = "instead of", "rather than"
+_BANS = "reject refuse forbid disallow prohibit"
 _RUNTIME = r"(?:c?python|pypy|node(?:\.?js)?|rustc?|go|typescript|ie|browsers?)"
 _NOT_API = (
-    r"(?!(?:\w+ ){0,3}(?:unused|unneeded|unnecessary|redundant|obsolete ex|duplicat|dead|extra|stray|useless"
+    r"(?!(?:\w+ ){0,3}(?:unused|unneeded|unnecessary|redundant|duplicat|dead|extra|stray|useless|spurious"
     r"|leftover|superfluous|trailing|internal|us(?:es?|age) of|dependenc|deps|references?|mentions?|warning"
-    r"|typo|comment|test|workaround|check|need|restriction|limitation|requirement|debug|badge|link|doc"
-    r"|example|readme|ci\b|build|lint|repo\b|\S+ (?:bounds?|depend|link|files?\b))|`file`"
-    r"|[^.;]{0,60} (?:from|in) (?:the )?(?:docs|documentation|readme|tests))"
+    r"|comment|test|workaround|check|need|restriction|limitation|requirement|debug|link|doc|example|build"
+    r"|repo\b|\S+ (?:bounds?|(?:as an? )?depend|link|files?\b|usage|references?|checks?\b|polyfill|cruft)))"
 )
 _TROUBLE = (
     r"(?:\w+ly )?(?:crash|fail|hang|leak|panic|break|caus|raise|throw|error|los[et]|warn|need|require|trigger"
     r"|produce|result|report|get|block|deadlock|segfault|emit|deprecated|corrupt|depend|experimental|necess"
-    r"|used\b|quadratic|relies|rely|attempt|tries|complain)"
+    r"|used\b|quadratic|relies|rely|complain|force)"
     r"|(?:incorrect|erroneous|mistaken|wrong|accidental|unnecessari)ly"
 )
 _DEMAND = (
@@ -38,14 +42,14 @@ _GAIN = (
     r"(?:\w+ly )?(?:support|accept|allow|work|ha(?:s|ve)|include|provide|offer|expose|export|handle|show"
     r"|display|run|available|possible|be |can|faster|more|much|able|optional|documented|tested|compatible"
     r"|public|implement|ship|recogni[sz]e|install|fixed|understand|detect|build|built|publish|typed|permit)"
-    r"|also|correctly|properly|(?:\w+ )?deprecated"
+    r"|also|even|correctly|properly|(?:\w+ )?deprecated"
 )
 
 FLAGGED = Phrases(
     ("breaking", r"(?<!non-)(?<!non )(?<!not )(?<!no )\bbreaking(?:[ -]changes?)?[*_]*(?:[:\])!]| - )"),
     ("breaking", r"^\W*(?:\w+ )?(?<!non )(?<!no )breaking\b|\bis a (?:\w+ ){0,2}(?<!non )breaking"),
-    ("incompatib", r"backwards?[- ]incompatible(?! changes)"),
-    ("semver-major", ""),
+    ("incompatib", r"^\W*backwards?[- ]incompatib|backwards?[- ]incompatible(?! changes)"),
+    ("major", r"semver-major|[(\[]major[:)\]]"),
     *((mark, "") for mark in ("⚠", ":warning:", "💥", ":boom:")),
 )
 """The author says that it breaks."""
@@ -63,31 +67,59 @@ SUPPORT = Phrases(
 )
 """It runs in fewer places."""
 
+UPKEEP = Phrases(
+    ("<tool>", r"^(?:\S+ ){0,4}?<tool>|<tool> instead|(?:with|using|to) <tool>"),
+    ("doc", r"\b(?:from|in) (?:the )?(?:docs|documentation)|docstring"),
+    ("test", r"\b(?:from|in) (?:the |our )?tests|test (?:suite|matrix)|unit tests"),
+    ("build", r"\bbuild (?:backend|system|tool|script)"),
+    ("ci", r"\bci\b"),
+    ("dev", r"\bdev(?:elopment)?[- ]?dep"),
+    ("lint", r"\blint(?:er|ing)?\b"),
+    *(
+        (word, "")
+        for word in ("readme", "typo", "badge", "github action", "release process", "git branch", "licens")
+    ),
+)
+"""It is about the project's own workshop, if its first sentence says so and names no code."""
+
+GAIN = Phrases(
+    ("", rf"{_START}(?:(?:an? )?new|(?:{_GIVING})(?:e|e?s|ed|ing|ements?)?)\b(?! only|\()"),
+    ("possible", r"now possible|made? (?:it )?possible"),
+    (
+        "now",
+        r"\bcan now(?! only)|\bnow (?:\w+ly |also )?(?:support|accept|allow|ha(?:s|ve) an?)(?![^.;]*\bonly)",
+    ),
+)
+"""Of a first sentence."""
+
 BREAKS = Phrases(
     ("remov", rf"{_CLAUSE}remov(?:e[ds]?|ing) {_NOT_API}"),
     ("remov", rf"(?:{_BEING}|` (?:\w+ )?)removed\b(?! from the (?:doc|readme))|\w removed\W*$|removal of"),
     ("drop", rf"{_OPENING}drop(?:ped|s)? {_NOT_API}|` (?:\w+ )?{_BEING}dropped"),
     ("delete", rf"{_OPENING}delete[ds]? `|` (?:\w+ )?{_BEING}deleted"),
-    ("renam", rf"\brenam(?:e[ds]?|ing)\b ?{_NOT_API}"),
+    (
+        "renam",
+        rf"{_CLAUSE}renam(?:e[ds]?|ing)\b ?{_NOT_API}|(?:{_BEING}|` |ve )renamed|renamed (?:to|from|`)",
+    ),
     ("moved", rf"(?:{_BEING}|` )moved (?:to|in)"),
     ("replaced", rf"(?:{_BEING}|` )(?:both |all )?replaced (?:by|with)"),
     ("no longer", rf"no longer (?!{_TROUBLE})"),
     ("more", rf"(?:not|n't) (?!{_TROUBLE})[^.;]{{0,80}}any ?more"),
     ("now", rf"(?<!can )\bnow (?:\w+ly |also |always |be )?(?<!correctly )(?<!properly ){_DEMAND}"),
-    ("now", rf"must now|will now (?!{_GAIN})"),
+    ("must now", ""),
     ("been changed", r"(?:has|have) been changed"),
-    ("instead of", r"(?:raise|throw|return)(?:s|e?d|ing)? [^.;]{0,70}instead of|error instead of"),
-    ("rather than", r"(?:raise|throw|return)(?:s|e?d|ing)? [^.;]{0,70}rather than"),
+    *((but, rf"(?:raise|throw|return)(?:s|e?d|ing)? [^.;]{{0,70}}{but}|error {but}") for but in _BUT),
     ("default", r"\bdefaults? (?:\S+ ){0,6}?(?:changed|now)\b|\bnew default|\bnow [^.;]{0,50}by default"),
     ("default", r"(?:chang|switch|updat|increas|reduc|lower|rais|bump)\w* (?:the )?default"),
-    ("chang", r"\bchang\w+ (?:the |in )?(?:behaviou?r|signature|return|semantics|order)"),
+    ("chang", r"\bchang\w+ (?:the )?(?:behaviou?r|signature|return|semantics|order)"),
     ("behavio", r"behaviou?r(?:al)? (?!can)(?:\w+ ){0,2}(?:change|differs)"),
     ("your ", r"(?:may|might|will|could) (?:need|require|break) (?:\w+ ){0,3}your "),
     ("strict", r"\bstricter|more strict|\bstrictly"),
-    ("validation", r"(?:add(?:ed|s)?|introduce[ds]?) (?:\S+ ){0,4}validation"),
+    ("validation", r"(?:add(?:ed|s)?|introduce[ds]?) (?:\S+ ){0,4}validation(?! api| \(| option| func)"),
     ("applies", r"(?:now|also) applies to"),
-    ("allow", rf"{_OPENING}(?:disallow|(?:don.t|do not) allow)|{_BEING}disallowed"),
-    *((verb, rf"{_OPENING}{verb}(?:s|e?d)? ") for verb in "reject refuse forbid enforce validate".split()),
+    ("allow", rf"{_OPENING}(?:don.t|do not) allow"),
+    *((verb, rf"{_OPENING}{verb}(?:s|e?d)? ") for verb in f"{_BANS} enforce validate".split()),
+    *((verb, rf"\b(?:is|are|now|will be) (?:now )?{verb}(?:e?d|den)\b") for verb in _BANS.split()),
     *((verb, rf"{_OPENING}{verb}(?:s|d)? (?!\w* ?(?:better|clear))") for verb in ("raise", "throw")),
 )
 """Breaking under any heading."""
@@ -95,16 +127,21 @@ BREAKS = Phrases(
 CHANGES = Phrases(
     ("now", rf"(?<!can )(?<!may )(?<!for )\bnow\b(?! (?:{_GAIN}))"),
     ("chang", rf"{_OPENING}chang(?:e[ds]?|ing) {_NOT_API}|\b(?:has|have|was|were) changed"),
-    ("changed", r"changed (?:from|to)"),
+    ("change", r"changed (?:from|to)|changes? in behavio"),
     *((verb, rf"{_OPENING}{verb}(?:e?[ds])? (?:\w+ )?`_") for verb in "move replace disable require".split()),
     ("not ", r"(?:does|do|is|are|will) not (?:fall|preserv|accept|set|inherit|includ|support)"),
     ("will ", r"will (?:ignore|raise|throw|be \w+ only)"),
     ("only", r"accepts only|only accept|(?:keyword|positional)[- ]only|^make [^.;]{0,60}only"),
     ("make", r"\bmake `_` (?:\w+ ){0,2}(?:private|required|async|immutable)"),
-    ("by default", r"(?:uses?|enabled?|disabled?|on|off) (?:\S+ ){0,3}by default"),
     ("previously", r"(?:[(.;,] ?|^)previously"),
     ("instead of", r"` [^.;]{0,60}instead of"),
-    ("in favo", ""),
+    *((words, "") for words in ("in favo", "must ", "by default", "rather than")),
+    ("need", r"(?<!no )(?<!the )(?<!not )(?<!n't )\bneeds? to"),
+    ("differ", r"\bdiffers\b"),
+    ("should", r"\bshould (?:\w+ )?(?:use|update|switch|replace|rename|remove|migrate)"),
+    ("`_` ", r"^(?:the )?`_` (?:\w+ )?(?:always|never|only|returns|sets|uses|requires|ignores|defaults)\b"),
+    ("bec", r"\bbec(?:ame|omes?)\b"),
+    ("stop", rf"{_OPENING}stop(?:s|ped)? \w+ing"),
     ("raise", r"\braises (?:an? )?`|(?:`|error|exception) (?:is|will be) raised"),
     ("will be", rf"`[^.;]{{0,40}} will be (?!{_GAIN})\w+(?:ed|t)\b"),
     ("return", r"^returns? "),
@@ -117,20 +154,24 @@ CHANGES = Phrases(
 HARMLESS = Phrases(
     (
         "",
-        r"^(?:\W*#?\d+\W+)?(?:add|allow|support|implement|introduc|new\b|improv|fix|optimi[sz]|speed|document"
-        r"|expose|bump|upgrad|updat|refactor|clarif|correct|avoid|prevent|reduc|simplif|better|ensure|handle"
-        r"|provide|restore|test|publish|contributed|thanks)",
+        rf"{_START}(?:fix|work(?:ed)? ?around|optimi[sz]|speed|document|bump|upgrad|updat|refactor|clarif|correct|avoid"
+        r"|prevent|reduc|simplif|better|ensure|handle|restore|test|publish|contributed|thanks)",
     ),
     ("fix", r"\b(?:is|been|now|was) fixed|this fixes"),
     ("internal", r"\binternal(?:ly| implementation)"),
-    ("test suite", ""),
-    ("ci", r"\bci\b"),
     ("build", r"\bbuild (?:backend|system|tool)"),
-    *((word, "") for word in "performance faster typo readme docstring devdep".split()),
+    *((word, "") for word in ("performance", "faster", "test suite", "docstring")),
 )
 
+BENIGN = Phrases(
+    ("", rf"\bnow (?:{_GAIN})|\b(?:supports?|can|allows?|added|new|available|typ(?:ing|es)|fix\w*)\b")
+)
+"""Enough to clear an entry against which only its place speaks."""
+
+MENDS = Phrases(("fix", rf"{_START}(?:bug ?)?fix"))
+
 REPORTS_BUG = re.compile(
-    r"(?:bug|regression) (?:in|wh)|fix(?:e[sd])? (?:an? )?(?:bug|regression|issue|crash)"
+    r"(?:bug|regression) (?:in|wh)|fix(?:e[sd])? (?:an? )?(?:bug|regression|issue|crash)|work(?:ed)? ?around"
 )
 """What follows tells of the old fault, in the words of a change."""
 
@@ -141,10 +182,6 @@ SECURITY = Phrases(
 FIX = Phrases(
     ("", r"^(?:avoid|prevent|correct|restore|ensure)"),
     *((word, rf"\b{word}(?:e?[sd])?\b") for word in ("fix", "bug", "resolve", "regression")),
-)
-FEATURE = Phrases(
-    ("", r"^(?:add|allow|support|implement|introduc|new\b|improv|expose)"),
-    ("now", r"\b(?:can now|now (?:support|accept))"),
 )
 DEPRECATES = Phrases(
     ("deprecat", rf"{_OPENING}(?:soft-)?deprecat(?:e[ds]?|ing) |{_BEING}(?:a )?deprecated"),

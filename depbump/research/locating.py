@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterable
 
 from depbump.notes import titles
-from depbump.notes.reader import stem
+from depbump.notes.reader import stem, version_of
 from depbump.notes.span import Span, fold, number
 
 CANDIDATE = re.compile(rf"{titles.NOTES}|{titles.GUIDE}|readme|migrations?/|blog/")
 """Every path that `notes` could pick matches this, in lower case."""
 _TEXT = re.compile(r"(?:^|/)(?:[^./]+|[^/]+\.(?:md|mdx|markdown|rst|txt|adoc|rdoc|html|\d+))$")
 _NOTES = re.compile(rf"(?:\d+[-_])?(?:{titles.NOTES})(?:$|[-_. ]?v?\d|[-_.](?:old|archive|pre|main))")
-_NOTES_FOLDER = re.compile(rf"{titles.NOTES}")
+_NOTES_FOLDER = re.compile(rf"(?:(?:prev(?:ious)?|old|past|api)[-_])*(?:{titles.NOTES})(?:[-_]v?[\d.]+)?")
 _GUIDE_FOLDER = re.compile(rf"(?:{titles.GUIDE}|migrations)(?:[-_]guides?)?")
 _DOCS = re.compile(r"docs?|documentation|docsrc|website|site|www|guides?|manual|sphinx|.*\.dist-info")
 _FOREIGN = re.compile(
@@ -47,7 +47,7 @@ def _rank(path: str, span: Span) -> int | None:
     own = re.sub(rf"^(?:{'|'.join(span.names)})[-_.]", "", name)
     if not filed and not _NOTES.match(own):
         return None
-    if version := titles.name_version(name):
+    if version := version_of(path):
         whole_series = (
             version.count(".") == 1 and span.low.series <= number(version).series <= span.high.series
         )

@@ -1,6 +1,7 @@
 """The `registry` source: the long description, and the files of the published archives."""
 
 from collections.abc import Callable
+from functools import partial
 
 from depbump.archives import Archive
 from depbump.cache import Cache, digest
@@ -12,50 +13,66 @@ from depbump.research.found import Found, Need, listed, outcome
 
 MOST_FILES = 400
 OLDER_ARCHIVES = 2
+MB = 1 << 20
+SMALL = {False: 4 * MB, True: 12 * MB}
+"""The size of a source archive that any run fetches: for a bump within a line, and for one across lines."""
+LARGEST = 200 * MB
 
 
 class Published:
-    def __init__(self, cache: Cache, registry: Registry, span: Span, limit: int) -> None:
-        """`limit` is the size of the largest source archive that is worth its download."""
-        self.cache, self.registry, self.span, self.limit = cache, registry, span, limit
+    def __init__(self, cache: Cache, registry: Registry, span: Span, found: Found) -> None:
+        self.cache, self.registry, self.span, self.found = cache, registry, span, found
+        self._passed_over = False
 
-    def search(self, metadata: Metadata, found: Found) -> None:
+    def search(self, metadata: Metadata) -> None:
         """The cheapest first, until nothing is left open."""
         span = self.span
-        if metadata.description:
-            key = digest(metadata.description), span.key
-            found.add(self.cache.remember("notes", key, Found, lambda: _describe(metadata.description, span)))
-        for opener in self._installed, self._source:
-            need = Need.after(found, span)
-            if not need.missing and not need.guide:
-                return
-            if not (archive := opener(span.target)):
-                found.tried.append(
-                    f"registry: no further archive of up to {self.limit >> 20} MB is published"
-                )
-            elif self._add(found, archive, span):
-                self._backports(found, opener)
+        if text := metadata.description:
+            key = digest(text), span.key
+            self.found.add(self.cache.remember("notes", key, Found, lambda: _describe(text, span)))
+        if self._is_open():
+            self._read(partial(self.registry.archive, span.name))
+        if self._is_open():
+            self._passed_over = not self._read(partial(self._source, SMALL[span.breaking]))
 
-    def _installed(self, version: str) -> Archive:
-        return self.registry.archive(self.span.name, version)
+    def last_resort(self, limit: int) -> None:
+        """A large source archive, if no other source had the notes and the run can afford it."""
+        span = self.span
+        archive = (
+            self._passed_over and self.found.lacking(span.releases) and self._source(LARGEST, span.target)
+        )
+        if not archive or self._read(partial(self._source, limit)):
+            return
+        if earlier := self.cache.get("notes", (archive.key, span.key), Found):
+            self.found.add(earlier)
+        else:
+            self.found.tried.append(
+                f"registry: the source archive of {archive.label}: not read, as it is too large for this run."
+                " A run for this package alone reads larger ones."
+            )
 
-    def _source(self, version: str) -> Archive | None:
-        limit = self.limit if version == self.span.target else self.limit // 4
-        return self.registry.source_archive(self.span.name, version, limit)
+    def _is_open(self) -> bool:
+        need = Need.after(self.found, self.span)
+        return bool(need.missing or need.guide)
 
-    def _backports(self, found: Found, opener: Callable[[str], Archive | None]) -> None:
-        """Fixes to an older line are often noted only on that line's own branch."""
-        span, missing = self.span, found.lacking(self.span.releases)
-        newest = {number(one).line: one for one in missing if number(one).line != span.high.line}
-        for version in list(newest.values())[:OLDER_ARCHIVES]:
-            self._add(found, opener(version), Span(span.name, span.current, version, span.published.values()))
+    def _source(self, limit: int, version: str) -> Archive | None:
+        share = limit if version == self.span.target else limit // 4
+        return self.registry.source_archive(self.span.name, version, share)
 
-    def _add(self, found: Found, archive: Archive | None, span: Span) -> bool:
+    def _read(self, opener: Callable[[str], Archive | None]) -> bool:
+        """Whether there is such an archive. Fixes to an older line are often noted only in that line's own."""
+        span, archive = self.span, opener(self.span.target)
+        if archive and self._add(archive, span):
+            newest = {number(one).line: one for one in self.found.lacking(span.releases)}
+            for version in [one for line, one in newest.items() if line != span.high.line][:OLDER_ARCHIVES]:
+                if older := opener(version):
+                    self._add(older, Span(span.name, span.current, version, span.published.values()))
+        return archive is not None
+
+    def _add(self, archive: Archive, span: Span) -> bool:
         """Whether the archive has notes."""
-        if not archive:
-            return False
         held = self.cache.remember("notes", (archive.key, span.key), Found, lambda: _search(archive, span))
-        found.add(held)
+        self.found.add(held)
         return any(part.covers for part in held.parts)
 
 

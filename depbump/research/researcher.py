@@ -8,9 +8,9 @@ from functools import partial
 from depbump.cache import digest
 from depbump.context import Context
 from depbump.errors import DepbumpError, Unreachable
-from depbump.notes.span import Span, fold
+from depbump.notes.span import Span, fold, number
 from depbump.protocols import Registry
-from depbump.records.registry import Metadata
+from depbump.records.registry import Metadata, Release
 from depbump.records.research import ReleaseNotes, Research, Topic
 from depbump.research.advisories import may_ask
 from depbump.research.forges import github
@@ -19,11 +19,8 @@ from depbump.research.found import Found
 from depbump.research.merging import merge
 from depbump.research.published import Published
 
-MB = 1 << 20
-SOURCE_ARCHIVES = 60 * MB
-"""Shared out among a run's upgrades, so that a short run can afford a large archive."""
-SMALLEST_SHARES = {False: 4 * MB, True: 12 * MB}
-"""For a bump within a line, and for one across lines."""
+LARGE_ARCHIVES = 80 << 20
+"""Bytes of source archives, shared out among a run's upgrades, so that a short run can afford a large one."""
 FAILURES = {
     "notes": "Some of the given notes could not be read: {}",
     "registry": "Some published notes could not be read: {}",
@@ -47,7 +44,7 @@ class Researcher:
     def research(self, topic: Topic, registry: Registry | None) -> Research:
         found = Found()
         with self.quota.researching(topic):
-            span = Span(topic.name, topic.current, topic.target, self._published(topic, registry, found))
+            span = _span(topic, self._published(topic, registry, found))
             self._given(span, found)
             if registry:
                 self._search(topic, span, registry, found)
@@ -67,10 +64,10 @@ class Researcher:
         key, compute = (digest(found.parts), span.key), partial(merge, found.parts, span)
         return self.context.cache.remember("notes", key, list[ReleaseNotes], compute) if found.parts else []
 
-    def _published(self, topic: Topic, registry: Registry | None, found: Found) -> list[str]:
+    def _published(self, topic: Topic, registry: Registry | None, found: Found) -> list[Release]:
         with _optional("registry", found):
             if package := registry and registry.package(topic.name):
-                return [release.version for release in package.releases]
+                return package.releases
         found.gaps.append("The published versions are not known, so releases with no notes may go unlisted.")
         return []
 
@@ -94,12 +91,18 @@ class Researcher:
         sources, metadata = self.context.settings.sources, Metadata()
         with _optional("registry", found, DepbumpError):
             metadata = registry.metadata(topic.name, topic.target)
+        published = Published(self.context.cache, registry, span, found)
         if "registry" in sources:
-            limit = max(SMALLEST_SHARES[span.breaking], SOURCE_ARCHIVES // len(self.quota.order))
             with _optional("registry", found, DepbumpError):
-                Published(self.context.cache, registry, span, limit).search(metadata, found)
-        if {"forge", "web"}.isdisjoint(sources) or metadata.describes:
-            return
+                published.search(metadata)
+        if not {"forge", "web"}.isdisjoint(sources) and not metadata.describes:
+            self._search_remote(topic, span, registry, metadata, found)
+        with _optional("registry", found, DepbumpError):
+            published.last_resort(LARGE_ARCHIVES // len(self.quota.order))
+
+    def _search_remote(
+        self, topic: Topic, span: Span, registry: Registry, metadata: Metadata, found: Found
+    ) -> None:
         if may_ask(self.context, registry, topic.name, topic.target):
             from depbump.research.remote import Remote
 
@@ -117,6 +120,20 @@ class Researcher:
                     self.context.notices.discard(earlier)
                     self._noticed[source] = min(earlier, notice)
                     self.context.notices.add(self._noticed[source])
+
+
+def _span(topic: Topic, releases: list[Release]) -> Span:
+    """Backports that came after the target need no notes, nor do yanked releases, unless they open a line."""
+    high = number(topic.target)
+    shipped = next((release.published for release in releases if release.version == topic.target), None)
+
+    def is_aside(release: Release) -> bool:
+        key = number(release.version)
+        is_late = shipped and (release.published or 0) > shipped and key.series < high.series
+        return bool(is_late) or (release.yanked is not None and key.release != key.line)
+
+    aside = {release.version for release in releases if is_aside(release)}
+    return Span(topic.name, topic.current, topic.target, (release.version for release in releases), aside)
 
 
 @contextlib.contextmanager

@@ -13,7 +13,7 @@ def entry(heading, text):
     ("heading", "text", "kind"),
     [
         ("Breaking Changes", "Restore the old driver", "breaking"),
-        ("Non-breaking changes", "A new driver", "other"),
+        ("Non-breaking changes", "A new driver", "feature"),
         ("Commits", "[`1a2b3c4`](https://forge.example) feat(core)!: a new driver", "breaking"),
         ("Commits", "**breaking:** a new driver", "breaking"),
         ("Commits", "[CHANGE] :warning: a new driver", "breaking"),
