@@ -37,6 +37,8 @@ def arrange(plan: Plan, repo: Files, projects: list[Project]) -> None:
         steps.append(step)
     if safe:
         steps.append(batch := _step(safe))
+        if unused := [upgrade.name for upgrade in safe if upgrade.unused]:
+            batch.decisions = [f"Still needed? Nothing found imports, runs or depends on {some(unused, 12)}."]
         batch.title, batch.commands = (
             f"Take {count(len(safe), 'safe upgrade')}",
             ["depbump apply"] * (plan.base is None),

@@ -25,12 +25,12 @@ _PLACES = re.compile(
 )
 _VERB = re.compile(r"\b(?:now|no longer|will|has|have|is|are|was|were|so|which|when|if|instead)\b|[.;] ")
 _COSMETIC = re.compile(
-    r"^\W*(?:\w+\W+)?(?:(?:bug ?)?fix(?:e[sd])?|bug|perf|typing|types|ts|docs?|recommend|document)\b|^\S+$"
+    r"^\W*(?:\w+\W+)?(?:(?:bug ?)?fix(?:e[sd])?|bug|perf|typing|types|ts|docs?|recommend|document|cache|speed)\b|^\S+$"
     r"|\b(?:regression|reverted|diagnostics|(?:error|warning) message|type (?:hint|annot|stub)|soft-deprecat)"
     r"|\bnow (?:also )?(?:accept|support|allow|generic)(?!\w* only)|non-keyword arguments",
     re.IGNORECASE,
 )
-_FLAGGED = re.compile(r"breaking|!:", re.IGNORECASE)
+_FLAGGED = re.compile(r"breaking|incompatib|!:", re.IGNORECASE)
 _REMOVAL = re.compile(
     r"\b(?:remov|dropp?|delet|renam|mov)(?:ed?|es|ing)?:? (?:(?:the|all|old|long|previously|deprecated|legacy"
     r"|unused|undocumented|private|internal|function|method|class|module|attribute|property)s?[ -]){0,4}`"
@@ -91,6 +91,8 @@ class Reading:
         cosmetic = _COSMETIC.search(self.lead[:160]) and not _FLAGGED.search(self.lead[:80])
         self.is_cosmetic = bool(cosmetic) or (entry.guide and not _CHANGE.search(self.lead[:200]))
         """Listed as breaking, but it tells of nothing that working code relies on."""
+        self.is_flagged = bool(_FLAGGED.search(f"{entry.heading} {self.lead[:80]}"))
+        """The publisher calls it breaking, not just our reading of its words."""
         self.is_removal = bool(_REMOVAL.search(self.lead))
         self.hits_omission = bool(_OMISSION.search(self.lead))
         """It is about a default or a new requirement, so it hits the calls that leave the parameter out."""

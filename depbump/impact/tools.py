@@ -7,6 +7,7 @@ from depbump.files import Files
 from depbump.impact.mentions import Reading, is_distinctive
 from depbump.impact.noted import quote
 from depbump.records.impact import Comparison, Finding, Site
+from depbump.wording import count
 
 _RUNTIME = re.compile(
     r"\b(python|node(\.?js)?|pypy|cpython|msrv|rust|go)\b\W{0,4}(versions? |is now |to )?[v<>= ]{0,4}\d",
@@ -18,7 +19,11 @@ _RUNTIME = re.compile(
 def findings(
     name: str, comparison: Comparison, notes: list[Reading], files: Files, compatible: bool
 ) -> Iterator[Finding]:
-    breaking = [one for one in notes if one.entry.kind == "breaking" and not _RUNTIME.search(one.lead[:120])]
+    breaking = [
+        one
+        for one in notes
+        if one.entry.kind == "breaking" and not one.is_cosmetic and not _RUNTIME.search(one.lead[:120])
+    ]
     if not breaking or not (comparison.runs or comparison.configures):
         return
     settings = _settings(comparison, files)
@@ -35,10 +40,14 @@ def findings(
                     settings[word],
                 )
     if not compatible and not tied:
-        count = f"{len(breaking)} breaking change{'s' * (len(breaking) > 1)}"
         verb = "runs and configures" if comparison.configures else "runs"
-        summary = f"The repo {verb} {name}, and its notes list {count}"
-        yield _finding(name, summary, breaking[-1], comparison.configures or comparison.runs)
+        summary = f"The repo {verb} {name}, and its notes list {count(len(breaking), 'change')} of behaviour"
+        yield _finding(
+            name,
+            summary,
+            max(breaking, key=lambda one: (one.is_flagged, one.is_removal, one.version.endswith(".0.0"))),
+            comparison.configures or comparison.runs,
+        )
 
 
 def _finding(subject: str, summary: str, reading: Reading, sites: list[Site]) -> Finding:
