@@ -264,7 +264,13 @@ def redesigned(visit: Visit, difference: Difference) -> Iterator[Finding]:
             "review", "code-changed", summary, fix="Check the answers that the repo relies on."
         )
     elif (
-        len(new.code) < SMALL and not difference.delegates and (how := patterns.change(old.nodes, new.nodes))
+        max(len(old.code) / 2, len(new.code)) < SMALL
+        and not difference.delegates
+        and (
+            how := patterns.change(
+                old.nodes, new.nodes, difference.before.patterns | difference.after.patterns
+            )
+        )
     ):
         yield visit.finding("review", "code-changed", f"`{visit.name}` {how}", fix="Test it with real input.")
     elif difference.is_rewritten and min(len(old.code), len(new.code)) > LARGE:

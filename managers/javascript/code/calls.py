@@ -6,7 +6,7 @@ from depbump.records.impact import Finding
 
 from ...syntax import text
 from . import names
-from .model.values import Function, Object, Thrown, Value, is_nullish, kind_of, options
+from .model.values import UNDEFINED, Function, Object, Thrown, Value, is_nullish, kind_of, options
 from .side import Outcome
 from .source import field, parameters, parts
 from .usage.references import Argument
@@ -22,6 +22,7 @@ def check(visit: Visit) -> Finding | None:
         or _callback_dropped(visit)
         or _now_async(visit)
         or _result(visit)
+        or _nothing(visit)
     )
 
 
@@ -205,6 +206,22 @@ def _result(visit: Visit) -> Finding | None:
         return None  # each thing that is done with it is judged by itself
     summary = f"`{visit.name}` now gives {_either(now)}, where it gave {_either(was)}"
     return visit.finding("review", "return-changed", summary)
+
+
+def _nothing(visit: Visit) -> Finding | None:
+    """`undefined` in place of `null` shows in a strict comparison, which may stand in a caller."""
+    was, now = (
+        options(visit.pair.old.machine.awaited(visit.before.value)),
+        options(visit.pair.new.machine.awaited(visit.after.value)),
+    )
+    if None not in was or UNDEFINED in was or None in now or UNDEFINED not in now:
+        return None
+    steps = [visit, *(one for one in visit.children if one.reference.step == "await")]
+    if not any(one.reference.fates & {"compared", "returned"} for one in steps):
+        return None
+    return visit.finding(
+        "review", "return-changed", f"`{visit.name}` now gives `undefined` where it gave `null`"
+    )
 
 
 def parameters_moved(visit: Visit) -> Finding | None:

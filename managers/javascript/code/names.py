@@ -11,7 +11,7 @@ from .side import Side, callable_of
 from .source import essence, parameters
 from .visit import Visit, definition_of, function_of
 
-_METHOD = r"""(?<![\w$.]){}['"]?\s*[:,]|(?<![\w$.])(?<!function ){}\([^()]*\)\s*\{"""
+_METHOD = r"""(?<![\w$.]){}['"]?\s*[:,]|(?<![\w$.])(?<!function ){} ?\([^()]*\)\s*\{"""
 _DEFINED = _METHOD + r"|\.{}\s*=[^=]|function {}\("
 _SET_LATER = r"(?:this|self|that|me|_this\d*)\.{}\s*=[^=]"
 EVERYWHERE = frozenset(

@@ -9,19 +9,28 @@ from .source import field, number, string
 
 _ESCAPES = re.compile(r"\\u\w{4}|\\x\w\w|\\[a-zA-Z\d]|\\p\{\w+\}")
 _SYNTAX = re.compile(r"\(\?(?:<?[:=!]|<\w+>)|\{[\d,]+\}|\w-\w")
+FEW = 3
+"""When more characters than this go at once, their handling has moved out of sight."""
 _MARK = re.compile(r"""[!"#%&',:;<=>@`~-]""")
 
 
-def change(before: list[Node], after: list[Node]) -> str:
+def change(before: list[Node], after: list[Node], reached: set[int]) -> str:
     """How the handling of text differs, as the end of a sentence; "" if no difference shows."""
     old, new = ([node for root in roots for node in walk(root)] for roots in (before, after))
-    was, now = ({_plain(node): node for node in nodes if _transforms(node)} for nodes in (old, new))
+    was, now = (
+        {
+            _plain(node): node
+            for node in nodes
+            if _transforms(node) and (node.type != "regex" or node.id in reached)
+        }
+        for nodes in (old, new)
+    )
     handled, handles = ({mark for node in nodes for mark in _marks(node)} for nodes in (old, new))
     is_built = any(node.type == "new_expression" and "RegExp" in text(node)[:12] for node in old + new)
     if was and not is_built and (added := {mark for node in now.values() for mark in _marks(node)} - handled):
         return f"now gives a meaning to {' '.join(sorted(added))} in its input"
-    sought = {mark for node in old if _transforms(node) or _is_compared(node) for mark in _marks(node)}
-    if not is_built and (lost := sought - handles):
+    sought = {mark for node in (*was.values(), *filter(_is_compared, old)) for mark in _marks(node)}
+    if not is_built and 0 < len(lost := sought - handles) <= FEW:
         return f"no longer looks for {' '.join(sorted(lost))} in its input"
     if was and now and was.keys() - now.keys() and now.keys() - was.keys():
         return "now takes its input apart by other patterns"

@@ -57,6 +57,7 @@ def _template(machine: Machine, node: Node, scope: Scope) -> Value:
 
 @rule(EXPRESSIONS, "regex")
 def _regex(machine: Machine, node: Node, scope: Scope) -> Value:
+    machine.trace.patterns.add(node.id)
     return Unknown("regexp")
 
 

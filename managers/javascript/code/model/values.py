@@ -152,12 +152,15 @@ class Trace:
     packages: set[str] = field(default_factory=set)
     tables: set[str] = field(default_factory=set)
     """The packages whose data fills the tables that it looks things up in."""
+    patterns: set[int] = field(default_factory=set)
+    """The regular expressions on the paths taken, by node."""
     entries: dict[int, int] = field(default_factory=dict)
     complete: bool = True
 
     def absorb(self, other: "Trace") -> None:
         self.definitions.update(other.definitions)
         self.packages |= other.packages
+        self.patterns |= other.patterns
         self.complete &= other.complete
 
 

@@ -221,7 +221,8 @@ class Flow(Bindings):
             return
         decides = leads and (parent.type == "ternary_expression" or sign in ("&&", "||", "??"))
         if not wrap and (decides or sign not in ("", "&&", "||", "??")):
-            reference.fates.add("tested" if decides else "used")
+            is_strict = sign in ("===", "!==") and "null" in (one.type for one in parent.children)
+            reference.fates.add("tested" if decides else "compared" if is_strict else "used")
         if sign in ("||", "??") or (sign in ("", "&&") and not decides):
             self.follow(parent, reference, wrap)
         elif sign == "in" and not wrap and (name := field(parent, "left")) and string(name):

@@ -47,7 +47,7 @@ class Reference:
     exports: list[Wrap] = field(default_factory=list)
     fates: set[str] = field(default_factory=set)
     """What else becomes of the value: "dropped", "returned", "passed", "tested", "written", "located",
-    "used" or "indexed" (with "looked up", unless what is found is called)."""
+    "compared" (with null), "used" or "indexed" (with "looked up", unless what is found is called)."""
     whole_uses: list[Site] = field(default_factory=list)
     """Where it is passed or indexed."""
     own: frozenset[str] | None = None
