@@ -68,7 +68,9 @@ class Cores(Generic[T]):
         finally:
             with self._changed:
                 self._busy[process] -= 1
-                if not (line and line.closed) and process in self._free:
+                if line and line.closed:
+                    self._free[process] = []
+                elif process in self._free:
                     self._free[process].append(line)
                 self._changed.notify()
 

@@ -1,0 +1,33 @@
+import inspect
+from pathlib import Path
+
+import pytest
+
+from depbump import managers, plugins, protocols
+from depbump.context import Context
+from depbump.repo import Repo
+from depbump.settings import Settings
+
+
+def test_the_table_lists_every_folder():
+    folders = {path.parent.name for path in Path(managers.__path__[0]).glob("*/__init__.py")}
+    assert folders == {ecosystem.folder for ecosystem in plugins.ecosystems()}
+
+
+@pytest.mark.parametrize("ecosystem", plugins.ecosystems(), ids=lambda ecosystem: ecosystem.name)
+def test_each_part_keeps_its_protocol(ecosystem, repo, env, monkeypatch):
+    monkeypatch.setattr("os.environ", env)
+    files = Repo(repo.path)
+    context = Context(Settings(cache_dir=env["DEPBUMP_CACHE_DIR"], offline=True), files)
+    parts = {
+        protocols.Versions: ecosystem.versions,
+        protocols.Registry: ecosystem.registry(context, None),
+        protocols.Analyzer: ecosystem.analyzer(files, context),
+        protocols.Editor: ecosystem.editor(files),
+    }
+    assert list(ecosystem.read(files, [])) == []
+    for protocol, part in parts.items():
+        for name, method in vars(protocol).items():
+            if not name.startswith("_"):
+                arguments = list(inspect.signature(method).parameters)[1:]
+                inspect.signature(getattr(part, name)).bind(*arguments)
