@@ -51,6 +51,12 @@ def _upgrade(judge: Judge, row: Candidate, safe_target: str | None) -> Upgrade:
     for advisory in row.advisories:
         still = affects(advisory, row.versions, listed.target)
         (upgrade.remains if still else upgrade.fixes).append(advisory)
+    if safe_target and safe_target != listed.target:
+        closed = [one.id for one in upgrade.fixes if not affects(one, row.versions, safe_target)]
+        if closed:
+            upgrade.decisions.append(
+                f"`depbump apply` takes {row.name} {safe_target}, which already fixes {some(closed)}."
+            )
     if upgrade.unused:
         upgrade.decisions.append(
             f"Is {row.name} still needed? Nothing found imports it, runs it or depends on it."
