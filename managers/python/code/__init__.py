@@ -6,11 +6,11 @@ from depbump.context import Context
 from depbump.files import Files
 from depbump.protocols import Analyzer, Subject
 from depbump.records.impact import Comparison
-from depbump.workers import Once, parallel
+from depbump.workers import parallel
 
 from .client import Client
 from .comparison import Assessment
-from .library import Library
+from .library import Library, Shelf
 from .pair import Pair
 from .survey import Survey
 from .tools import Scripts
@@ -27,13 +27,18 @@ def analyzer(files: Files, context: Context) -> Analyzer:
 class PythonAnalyzer:
     def __init__(self, files: Files) -> None:
         self.client, self.scripts = Client(files), Scripts(files)
-        self._modules = Once()
 
     def compare(self, subject: Subject) -> Comparison:
-        name = subject.dependency.name
+        modules = Shelf()
+        try:
+            return self._compare(subject, modules)
+        finally:
+            modules.release()
 
+    def _compare(self, subject: Subject, modules: Shelf) -> Comparison:
+        name = subject.dependency.name
         old, new = parallel(
-            lambda version: self._library(subject, version), [subject.current, subject.target]
+            lambda version: _library(subject, version, modules), [subject.current, subject.target]
         )
         old.twin, new.twin = new, old
         pair = Pair(self._world(subject, old), self._world(subject, new), subject.breaks_only)
@@ -48,17 +53,6 @@ class PythonAnalyzer:
         ]
         return found
 
-    def _library(self, subject: Subject, version: str) -> Library:
-        """For a package with no code of its own, that of the namesake which it pins."""
-        name, registry = subject.dependency.name, subject.registry
-        library = Library(registry.archive(name, version), version, self._modules)
-        for other, wanted in (
-            {} if library.names else sorted(registry.metadata(name, version).requires.items())
-        ):
-            if other.startswith(name) and (pin := re.fullmatch(r"==([\w.]*\w)", wanted)):
-                return Library(registry.archive(other, pin[1]), pin[1], self._modules)
-        return library
-
     def _world(self, subject: Subject, library: Library) -> World:
         near = "" if subject.project.root.endswith(".py") else subject.project.root
         floor = re.search(r"(?:^|[>=~^] ?)3\.(\d+)", subject.project.runtime or "")
@@ -71,6 +65,16 @@ class PythonAnalyzer:
         )
         world.roots = [root for root in library.roots if not self.client.shadows(root, near)]
         return world
+
+
+def _library(subject: Subject, version: str, modules: Shelf) -> Library:
+    """For a package with no code of its own, that of the namesake which it pins."""
+    name, registry = subject.dependency.name, subject.registry
+    library = Library(registry.archive(name, version), version, modules)
+    for other, wanted in () if library.names else sorted(registry.metadata(name, version).requires.items()):
+        if other.startswith(name) and (pin := re.fullmatch(r"==([\w.]*\w)", wanted)):
+            return Library(registry.archive(other, pin[1]), pin[1], modules)
+    return library
 
 
 def _provided(subject: Subject) -> set[str]:

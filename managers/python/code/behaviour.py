@@ -65,6 +65,7 @@ class Behaviour:
             yield refusal
         if refusal or self.pair.breaks_only:
             return
+        self.pair.compared &= not self._is_rewritten(call, reach)
         yield from self._deprecations(call, reach)
         for change in call.defaults():
             if not (reach.visits and is_idle(self.pair.new, reach.visits[0], change.keyword)):
@@ -72,6 +73,13 @@ class Behaviour:
         yield from self._raises(call, reach)
         yield from self._arguments(call)
         yield from self._result(call)
+
+    def _is_rewritten(self, call: Call, reach: Reach) -> bool:
+        """With less than half of the nearest code left, finding no harmful change proves little."""
+        near = [(self.earlier(call, visit), visit.function) for visit in reach.visits if visit.depth <= 1]
+        counts = [self.pair.kept(old, new) for old, new in near if old]
+        kept, total = sum(kept for kept, _ in counts), sum(total for _, total in counts)
+        return total > 40 and kept < total / 2
 
     def _cite(self, signal: Signal) -> str:
         return self.pair.new.library.archive.cite(signal.visit.function.module.path, signal.event.line)

@@ -1,6 +1,7 @@
 """Judges one thing that the code does with the package, in both versions."""
 
 import re
+from collections.abc import Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -54,10 +55,10 @@ class Checks:
             and event.target.op in ("module", "attribute")
         )
         expected = bool(is_new_path) and self._is_new_path(event)
-        key = event.kind, event.target, event.name, expected
+        key = event.kind, event.target, event.name, expected, event.note * (event.kind == "import")
         if key not in self._outcomes:
             if event.kind == "import":
-                self._outcomes[key] = self._import(event.name)
+                self._outcomes[key] = self._import(event.name, event.note.split())
             else:
                 self._outcomes[key] = (
                     self._string(event) if event.kind == "string" else self._member(event, expected)
@@ -73,10 +74,10 @@ class Checks:
             and self.new.holds(event.guard.conditions) is True
         )
 
-    def _import(self, name: str) -> Outcome | None:
+    def _import(self, name: str, wanted: Sequence[str] = ()) -> Outcome | None:
         if not self.old.owns(name):
             return None
-        change = removals.module_change(self.pair, name, self.provided)
+        change = removals.module_change(self.pair, name, self.provided, wanted)
         return Outcome(name, changes=[change] if change else [], is_module=True)
 
     def _string(self, event: Event) -> Outcome | None:
@@ -90,6 +91,8 @@ class Checks:
         outcome, owner = self._import(".".join(parts[:length])), term("module", ".".join(parts[:length]))
         for name in parts[length:]:
             if outcome and not outcome.changes:
+                if not any(self.old.member(each, name).present for each in self.old.evaluate(owner)):
+                    return None  # a file name, or some other word with a dot
                 outcome = self._member(replace(event, kind="read", target=owner, name=name), expected=False)
                 owner = attribute(owner, name)
         if outcome and length == len(parts):  # the name of a module may be only the name of a logger
@@ -266,9 +269,8 @@ class Checks:
         if not olds or not news:
             is_same_binary = self.pair.same_binaries and COMPILED in self.new.evaluate(event.target)
             self.pair.compared &= is_same_binary or (not olds and self._is_inert(event))
-            outcome.changed = (
-                True if is_vague(self.new.evaluate(event.target)) or self._is_inert(event) else None
-            )
+            is_decided = is_vague(self.new.evaluate(event.target)) or (not olds and self._is_inert(event))
+            outcome.changed = is_decided or None
             return outcome
         calls = [Call(self.pair, event, outcome.name, olds[0], new) for new in news]
         call = next(

@@ -9,12 +9,12 @@ from msgspec.structs import replace
 from depbump.records.impact import Comparison, Effect, Finding, Site, Use
 
 from .checks import Checks, Outcome
-from .definitions import Class, Event, Function, Guard, Module
-from .edits import edits
+from .definitions import Class, Event, Guard, Module
+from .edits import edits, split_import
 from .guesses import Guesser
 from .pair import Change, Pair, unproven
 from .subclasses import Subclass, inherited
-from .survey import Survey
+from .survey import Part, Survey
 from .terms import UNKNOWN, known, literal
 from .tools import Scripts
 from .values import Doubt, is_vague
@@ -32,31 +32,29 @@ class Assessment:
         self.pair, self.survey, self.scripts = pair, survey, scripts
         self.checks = Checks(pair, provided)
         self.result = Comparison()
+        self._moves: dict[tuple[Module, int], list[tuple[str, Change, Finding]]] = {}
 
     def run(self) -> Comparison:
-        untyped = {module: list(self._module(module)) for module in self.survey.definitions}
+        parts = [self.survey.parts[path] for path in sorted(self.survey.parts)]
+        untyped = {part: list(self._part(part)) for part in parts}
         if not self.pair.breaks_only:
             self._guess(untyped)
         for root in self.pair.old.roots:
             for site, name in self.scripts.dotted_names(root):
                 script = Module("", site.path, published=False)
                 self._judge(Event("string", UNKNOWN, name, site.line, 0, Guard()), script, sure=False)
+        self._split_imports()
         self.result.gaps = sorted(self.pair.gaps)
         self.result.harmless = self.pair.compared and all(
             each.effect == "info" for each in self.result.findings
         )
         return self.result
 
-    def _module(self, module: Module) -> Iterator[Event]:
+    def _part(self, part: Part) -> Iterator[Event]:
         """Judges its events, and yields the reads on objects of unknown class."""
-        broken = [
-            each
-            for each in self.survey.definitions[module]
-            if isinstance(each, Function) and each.body.unreadable
-        ]
-        if (module.opaque or broken) and module.path in self.survey.direct:
-            self.pair.gaps.add(f"{module.path} names the package but cannot be parsed as Python 3.")
-        events = list(self.survey.events(module))
+        module, events = part.module, part.events
+        if module.opaque or any(each.body.unreadable for each in part.functions):
+            self.pair.gaps.add(f"{module.path} may use the package, but cannot be parsed as Python 3.")
         called = {(event.line, event.column) for event in events if event.kind == "call"}
         for event in events:
             if event.kind == "string" and self._loads(event.name):
@@ -66,8 +64,8 @@ class Assessment:
             is_callee = event.kind == "read" and (event.line, event.column) in called
             if not self._judge(event, module, is_use=not is_callee) and self._is_untyped(event):
                 yield event
-        for each in self.survey.definitions[module]:
-            if isinstance(each, Class) and self.pair.old.extends_package(each):
+        for each in part.classes:
+            if self.pair.old.extends_package(each):
                 self._subclass(each)
 
     def _loads(self, text: str) -> bool:
@@ -81,29 +79,29 @@ class Assessment:
         is_plain = event.kind == "read" and not event.name.startswith("__")
         return is_plain and is_vague(self.pair.old.evaluate(event.target))
 
-    def _guess(self, untyped: dict[Module, list[Event]]) -> None:
+    def _guess(self, untyped: dict[Part, list[Event]]) -> None:
         """Judges the members that are read on objects of unknown class, where they give the class away."""
-        classes = [
-            each for found in self.survey.definitions.values() for each in found if isinstance(each, Class)
-        ]
-        own = {
-            name
-            for each in classes
-            if not self.pair.old.extends_package(each)
-            for name in (
-                *each.scope.names,
-                *(name for method in each.methods for name in method.body.attributes),
-            )
-        }
-        guess = cache(Guesser(self.pair, self.checks.classes, own).guess)
-        for module, events in untyped.items():
+        own = {name for part in untyped for name in self._own_members(part)}
+        guesser = Guesser(self.pair, self.checks.classes, own)
+        guess, is_lost = cache(guesser.guess), cache(guesser.is_lost)
+        for part, events in untyped.items():
+            late = part.read_those(lambda function: any(map(is_lost, re.findall(r"\.(\w+)", function.text))))
+            events += filter(self._is_untyped, late)
             groups: dict[object, list[Event]] = {}
             for event in events:
                 groups.setdefault(id(event) if event.target is UNKNOWN else event.target, []).append(event)
             for group in groups.values():
                 if found := guess(frozenset(event.name for event in group)):
                     for event in group:
-                        self._judge_guess(replace(event, target=known(found[0])), module, sure=found[1])
+                        self._judge_guess(replace(event, target=known(found[0])), part.module, sure=found[1])
+
+    def _own_members(self, part: Part) -> Iterator[str]:
+        for function in part.functions:
+            if not self.pair.old.extends_package(function.owner):
+                yield from function.body.attributes
+        for each in part.classes:
+            if not self.pair.old.extends_package(each):
+                yield from each.scope.names
 
     def _judge_guess(self, event: Event, module: Module, *, sure: bool) -> None:
         outcome = self.checks.check(event, module)
@@ -197,6 +195,17 @@ class Assessment:
             edits=edits(change, event, module) if effect == "breaks" else [],
         )
         self.result.findings.append(finding)
+        if event.kind == "from" and effect == "breaks":
+            self._moves.setdefault((module, line), []).append((event.name, change, finding))
+
+    def _split_imports(self) -> None:
+        """One edit a line, as several of its names may have moved."""
+        for (module, line), broken in self._moves.items():
+            homes = {name: change.moved for name, change, _ in broken if change.moved}
+            if homes and not any(finding.edits for _, _, finding in broken):
+                next(finding for name, _, finding in broken if name in homes).edits = split_import(
+                    module, line, homes
+                )
 
     def _weigh(self, change: Change, event: Event) -> tuple[Effect, str]:
         guard, doubts = event.guard, self._doubts(event)

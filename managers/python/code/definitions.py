@@ -2,7 +2,8 @@
 
 import ast
 import re
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import Callable
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -10,6 +11,7 @@ from msgspec import Struct
 from .terms import UNKNOWN, Term, either
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
+_READING = threading.Lock()
 
 
 class Guard(Struct, frozen=True, gc=False):
@@ -44,7 +46,7 @@ class Event(Struct, gc=False):
     guard: Guard
     arguments: Arguments | None = None
     note: str = ""
-    """A raise's message; else how the result is used: "awaited", "iterated", "dropped" or "compared"."""
+    """A raise's message; an import's names; else how the result is used: "awaited", "iterated", "dropped" or "compared"."""
 
 
 class Parameter(Struct):
@@ -94,7 +96,7 @@ class Module:
         self.scope, self.body = Scope(), Body()
         self.stars: list[str] = []
         self.typed_only: set[str] = set()
-        self.assignments: dict[str, ast.expr] = {}
+        self.assignments: dict[str, str] = {}
         """Of the module and its classes, by qualified name, where it is published."""
         self.lazy_annotations = self.is_stub
         self.opaque = False
@@ -128,12 +130,16 @@ class Function(Definition):
     is_async = False
     overloads: tuple["Function", ...] = ()
     """The earlier signatures of the same name."""
-    read: Callable[[], Body]
+    read: Callable[["Function"], Body]
+    _body: Body | None = None
 
     @property
     def body(self) -> Body:
-        """Read on first use. Threads that race get the same one."""
-        return self.__dict__.get("_body") or self.__dict__.setdefault("_body", self.read())  # type: ignore[no-any-return]
+        """Read on first use, and only once, as its terms are known by their identity."""
+        if self._body is None:
+            with _READING:
+                self._body = self._body or self.read(self)
+        return self._body
 
     @property
     def is_property(self) -> bool:
@@ -174,13 +180,3 @@ class Class(Definition):
         ]
         found = [body.attributes[name] for body in bodies if name in body.attributes]
         return either(found) if found else None
-
-
-def definitions(body: Body, wanted: Callable[[Function], bool]) -> Iterator[Function | Class]:
-    """Those at any depth, outside the functions that are not wanted."""
-    for each in body.definitions:
-        if isinstance(each, Class):
-            yield each
-        elif wanted(each):
-            yield each
-            yield from definitions(each.body, wanted)

@@ -16,7 +16,7 @@ def edits(change: Change, event: Event, module: Module) -> list[Edit]:
     line = module.text.split("\n", number)[number - 1]
     column = len(line.encode()[:offset].decode(errors="ignore"))
     if change.moved:
-        return _moved(change, event, module, number, line)
+        return _module_moved(change, event, module, number, line)
     old = change.keyword or event.name
     if not re.match(rf"{re.escape(old)}\b", line[column:]) or (change.keyword and old not in places):
         return []
@@ -27,10 +27,21 @@ def edits(change: Change, event: Event, module: Module) -> list[Edit]:
     return [Edit(module.path, number, column, old, change.renamed)] if change.keyword or is_attribute else []
 
 
-def _moved(change: Change, event: Event, module: Module, number: int, line: str) -> list[Edit]:
-    """A module's new name serves for all that is imported from it; a name's new module, only for that name."""
-    if event.kind == "import" and change.subject == event.name:
-        match = re.match(rf"\s*from ({re.escape(event.name)}) import\b", line)
-    else:
-        match = re.fullmatch(rf"\s*from ([\w.]+) import {re.escape(event.name)}(?: as \w+)?\s*(?:#.*)?", line)
+def _module_moved(change: Change, event: Event, module: Module, number: int, line: str) -> list[Edit]:
+    match = (
+        re.match(rf"\s*from ({re.escape(change.subject)}) import\b", line) if event.kind == "import" else None
+    )
     return [Edit(module.path, number, match.start(1), match[1], change.moved)] if match else []
+
+
+def split_import(module: Module, number: int, homes: dict[str, str]) -> list[Edit]:
+    """Rewrites an import of one line, some of whose names have new homes."""
+    line = module.text.split("\n", number)[number - 1]
+    match = re.fullmatch(r"(\s*)(from ([\w.]+) import \(?([\w ,]*\w),?\)?)\s*(?:#.*)?", line)
+    if not match or line.count("(") != line.count(")") or not module.path.endswith(".py"):
+        return []
+    taken: dict[str, list[str]] = {}
+    for name in map(str.strip, match[4].split(",")):
+        taken.setdefault(homes.get(name.partition(" ")[0], match[3]), []).append(name)
+    statements = (f"from {home} import {', '.join(names)}" for home, names in taken.items())
+    return [Edit(module.path, number, match.start(2), match[2], f"\n{match[1]}".join(statements))]

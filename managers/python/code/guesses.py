@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import chain
 
 from .definitions import Class
 from .pair import Pair
@@ -15,7 +16,7 @@ MOST_CLASSES = 40
 COMMON = frozenset(
     "name value data type id path text read write close start stop run args url status message".split()
 )
-_DEFINES_MEMBER = re.compile(r"    (?:(?:async )?def (\w+)|self\.(\w+)(?:: [^=\n]++)? ?= )")
+_DEFINES_MEMBER = re.compile(r"    (?:async )?def (\w+)|self\.(\w+)(?= ?= |: |, self\.)")
 
 
 class Guesser:
@@ -29,11 +30,13 @@ class Guesser:
         telling = sorted(names - BUILTIN_MEMBERS - COMMON - self.own_names)
         if not telling or (len(names) == 1 and len(telling[0]) < 7):
             return None
-        for of in self.classes:
-            if self._fits(of, names, telling):
-                return Instance(of), len(names - BUILTIN_MEMBERS) >= SURE
-        return next(
-            ((Instance(of), False) for of in self._losers(telling) if self._fits(of, names, telling)), None
+        fitting = (of for of in chain(self.classes, self._losers(telling)) if self._fits(of, names, telling))
+        return next(((Instance(of), len(names - BUILTIN_MEMBERS) >= SURE) for of in fitting), None)
+
+    def is_lost(self, name: str) -> bool:
+        found = self.guess(frozenset([name]))
+        return bool(
+            found and not self.pair.new.member(self.pair.counterpart(found[0], self.pair.new), name).present
         )
 
     def _fits(self, of: Class, names: frozenset[str], telling: list[str]) -> bool:

@@ -1,14 +1,14 @@
 """One published version of a package, as modules that are read when they are first needed."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from depbump.archives import Archive
 from depbump.errors import Unreadable
-from depbump.workers import Once, parallel
+from depbump.workers import parallel
 
-from .definitions import Module
+from .definitions import Class, Function, Module
 from .statements import read_module
 
 _CODE = re.compile(r"((?:\w+/)*\w+)(\.pyi?|(?:\.[\w-]+)?\.(?:so|pyd))")
@@ -18,11 +18,32 @@ MANY_FILES = 200
 """An archive of more is likely to be read by range."""
 
 
+class Shelf:
+    """The modules of both versions: a file that did not change is read once."""
+
+    def __init__(self) -> None:
+        self.modules: dict[object, Module] = {}
+
+    def get(self, key: object, read: Callable[[], Module]) -> Module:
+        if key not in self.modules:
+            self.modules[key] = read()
+        return self.modules[key]
+
+    def release(self) -> None:
+        """Frees them now. They are full of cycles, and the collector runs too seldom to keep memory low."""
+        holders: list[Module | Class | Function] = list(self.modules.values())
+        for holder in holders:
+            state = vars(holder)
+            holders += body.definitions if (body := state.get("body") or state.get("_body")) else []
+            if scope := state.get("scope"):
+                scope.layers.clear()
+            state.clear()
+
+
 class Library:
-    def __init__(self, archive: Archive, version: str, shared: Once) -> None:
+    def __init__(self, archive: Archive, version: str, shared: Shelf) -> None:
         self.archive, self.version = archive, version
         self.shared = shared
-        """The modules of both versions: a file that did not change is read once."""
         self.twin: Library | None = None
         self.sources: dict[str, str] = {}
         self.stubs: dict[str, str] = {}
@@ -58,7 +79,9 @@ class Library:
             return self._read(name, path)
         if not self.has(name):
             return None
-        return self.shared((name, self.binaries.get(name)), lambda: _empty(name, self.binaries.get(name, "")))
+        return self.shared.get(
+            (name, self.binaries.get(name)), lambda: _empty(name, self.binaries.get(name, ""))
+        )
 
     def stub(self, name: str) -> Module | None:
         return self._read(name, self.stubs[name]) if name in self.stubs else None
@@ -81,7 +104,7 @@ class Library:
             except (SyntaxError, Unreadable):
                 return _empty(name, path)
 
-        return self.shared((path, self.archive.checksum(path)), read)
+        return self.shared.get((path, self.archive.checksum(path)), read)
 
 
 def _empty(name: str, path: str) -> Module:

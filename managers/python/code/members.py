@@ -12,7 +12,6 @@ from .library import Library
 from .terms import ANYTHING, COMPILED, DELETED, Constant, Term, literal
 from .values import Foreign, Instance, Lookup, Method, Table, Values, class_of, is_vague
 
-FILLS_MODULE = frozenset("globals locals vars exec modules __dict__".split())
 _FILLS_OBJECT = re.compile(r"setattr\((?:self|cls)\b|__dict__(?:\.update|\[| = )")
 STANDARD_BASES = frozenset(
     "abc argparse ast asyncio builtins collections configparser contextlib datetime decimal email enum html"
@@ -31,15 +30,6 @@ def standard_class(name: str) -> object:
         return getattr(import_module(module), last, None)
     except ImportError:
         return None
-
-
-def _may_fill(module: Module, event: Event) -> bool:
-    """A module that hands its own name to a function may be filled or replaced by it."""
-    given = [*event.arguments.positional, *event.arguments.keywords.values()] if event.arguments else []
-    names_itself = module.name in map(literal, given) and not re.search(
-        "(?i)logger|version|resource|files", event.name
-    )
-    return event.name in FILLS_MODULE or names_itself
 
 
 def _listed(names: Term | None) -> tuple[object, ...] | None:
@@ -259,7 +249,7 @@ class Members(ABC):
         )
         if not seen and "__getattr__" in module.scope.names and not lazy.is_closed(self, module):
             found.add(DYNAMIC)
-        if any(_may_fill(module, event) for event in module.body.events):
+        if module.published and any(event.kind != "raise" for event in module.body.events):
             found.add(DYNAMIC)
         seen.add(module)
         for name in module.stars:

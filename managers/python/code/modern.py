@@ -19,8 +19,7 @@ def downgrade(text: str) -> str:
 
 
 def _older(node: Node) -> str | None:
-    parent = node.parent.type if node.parent else ""
-    if node.type == "type_parameter" and parent in ("function_definition", "class_definition"):
+    if node.type == "type_parameter" and node.parent and node.parent.type.endswith("_definition"):
         return "\\\n" * _breaks(node)
     if node.type == "type_alias_statement":
         name = re.split(r"\W", syntax.text(node.child_by_field_name("left")))[0]

@@ -1,6 +1,5 @@
 """The two versions side by side, and the record of one difference between them."""
 
-import ast
 import re
 from functools import cache
 
@@ -49,14 +48,14 @@ class Pair:
         self.gaps: set[str] = set()
         self.compared = True
         """Whether all the code behind the uses so far could be read, and is still much the same."""
-        self.same = cache(self._same)
+        self.same, self.kept, self.counterpart = cache(self._same), cache(_kept), cache(self._counterpart)
 
     def cite(self, world: World, what: Module | Definition) -> str:
         if isinstance(what, Module):
             return world.library.archive.cite(what.path or what.name.replace(".", "/"))
         return world.library.archive.cite(what.module.path, what.line)
 
-    def counterpart(self, value: object, world: World) -> object:
+    def _counterpart(self, value: object, world: World) -> object:
         """What the other version defines in the same place; None if nothing."""
         if isinstance(value, Module):
             return world.library.module(value.name)
@@ -108,7 +107,15 @@ class Pair:
 
 def same_value(old: Module, new: Module, name: str) -> bool:
     before, after = old.assignments.get(name), new.assignments.get(name)
-    return bool(before and after and ast.dump(before) == ast.dump(after))
+    return bool(before and after and _TOKEN.findall(before) == _TOKEN.findall(after))
+
+
+def _kept(old: Function, new: Function) -> tuple[int, int]:
+    """How many of the old function's runs of three tokens the new one has, and how many there were."""
+    if old.text == new.text:
+        return (size := len(old.text.split())), size
+    before, after = ({*zip(each, each[1:], each[2:], strict=False)} for each in (tokens(old), tokens(new)))
+    return len(before & after), len(before)
 
 
 def _blocks(function: Function) -> list[int]:

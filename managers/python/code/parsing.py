@@ -41,8 +41,11 @@ def _parse(text: str) -> ast.Module:
 
 
 def outline(text: str) -> tuple[ast.Module, dict[int, str]]:
-    """The module with its functions left empty, and the text of each by its first line."""
-    short = "\n" + without_long_strings(text) + "\n"
+    """The module with its functions left empty, and the text of each by its first line.
+
+    `text` has been through `without_long_strings`.
+    """
+    short = f"\n{text}\n"
     pieces, functions, done, line = [], {}, 0, 0
     for match in _FUNCTION.finditer(short):
         line += short.count("\n", done, match.start(1))

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Sequence
 
 from . import successors
 from .definitions import Class, Event, Function, Module
@@ -10,24 +11,28 @@ from .values import Lookup, Method, class_of
 from .world import World
 
 
-def module_change(pair: Pair, name: str, provided: set[str]) -> Change | None:
-    """`provided` holds the other packages that will be installed."""
+def module_change(pair: Pair, name: str, provided: set[str], wanted: Sequence[str] = ()) -> Change | None:
+    """`provided` holds the other packages that will be installed; `wanted`, the names taken from it."""
     parts = name.split(".")
     for prefix in (".".join(parts[: end + 1]) for end in range(len(parts))):
         if not pair.old.owns(prefix) or not (old := pair.old.library.module(prefix)):
             continue
         new = pair.new.library.module(prefix)
-        if change := _import_failure(pair, old, new, provided) if new else _module_removed(pair, old):
+        if (
+            change := _import_failure(pair, old, new, provided)
+            if new
+            else _module_removed(pair, old, wanted if prefix == name else ())
+        ):
             return change
     return None
 
 
-def _module_removed(pair: Pair, old: Module) -> Change:
+def _module_removed(pair: Pair, old: Module, wanted: Sequence[str]) -> Change:
     above, _, last = old.name.rpartition(".")
     parent = pair.new.library.module(above)
     aliased = parent and "sys.modules" in parent.text and re.search(rf"""["'.]{last}["']""", parent.text)
     hollow = not pair.new.library.names  # it now only brings in other packages
-    heir = successors.module(pair, old)
+    heir = successors.module(pair, old) or successors.common_home(pair, old, wanted)
     return Change(
         effect="review" if aliased or hollow else "breaks",
         kind="module-removed",

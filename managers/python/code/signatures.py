@@ -161,7 +161,8 @@ class Call:
     def _misfits(self) -> Iterator[Change]:
         refused = [change for keyword in self.gives.keywords if (change := self._keyword(keyword))]
         yield from refused
-        if not missing(self.before, self.gave) and not any(change.fix for change in refused):
+        is_explained = overflows(self.after, self.gives) or any(change.fix for change in refused)
+        if not missing(self.before, self.gave) and not is_explained:
             for name in missing(self.after, self.gives):
                 yield self.change("parameter-required", name, f"now requires `{name}`", fix=f"Pass `{name}`.")
         yield from self._positions()

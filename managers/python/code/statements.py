@@ -3,13 +3,25 @@
 import ast
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
 
-from .definitions import Arguments, Body, Class, Function, FunctionNode, Guard, Module, Parameter, Scope
+from .definitions import (
+    Arguments,
+    Body,
+    Class,
+    Event,
+    Function,
+    FunctionNode,
+    Guard,
+    Module,
+    Parameter,
+    Scope,
+)
 from .expressions import Expressions, last_name, strings
-from .parsing import outline, parse_function
+from .parsing import outline, parse_function, without_long_strings
 from .terms import (
     DELETED,
     UNKNOWN,
@@ -27,16 +39,18 @@ from .terms import (
 )
 
 MOST_CONDITIONS = 40
+FILLS_MODULE = frozenset("globals locals vars exec modules __dict__".split())
 PROBED_ERRORS = {"ImportError", "ModuleNotFoundError", "AttributeError"}
 Layer = dict[str, Term]
 
 
 def read_module(name: str, path: str, text: str, *, published: bool) -> Module:
     """Raises `SyntaxError`."""
-    module = Module(name, path, published=published, text=text)
-    tree, functions = outline(text)
+    short = without_long_strings(text)
+    module = Module(name, path, published=published, text=short if published else text)
+    tree, functions = outline(short)
     reader = Statements(module, module.scope, module.body, Guard(typing=module.is_stub))
-    reader.texts = functions
+    reader.texts, reader.lines = functions, short.split("\n") * published
     try:
         reader.block(tree.body)
     except RecursionError:
@@ -44,7 +58,21 @@ def read_module(name: str, path: str, text: str, *, published: bool) -> Module:
     for names in re.findall(r" global ([\w, ]+)\n", text):
         for each in module.scope.names.keys() & set(names.replace(",", " ").split()):
             module.scope.names[each] = either([module.scope.names[each], UNKNOWN])
+    if published:
+        module.body.events = [
+            each for each in module.body.events if each.kind == "raise" or _may_fill(module, each)
+        ]
     return module
+
+
+def _may_fill(module: Module, event: Event) -> bool:
+    """A module that hands its own name to a function may be filled or replaced by it."""
+    given = [*event.arguments.positional, *event.arguments.keywords.values()] if event.arguments else []
+    is_harmless = "__getattr__" in module.scope.names or re.search(
+        "(?i)logger|version|resource|files", event.name
+    )
+    names_itself = module.name in map(literal, given) and not is_harmless
+    return event.name in FILLS_MODULE or names_itself
 
 
 def _ends(block: Sequence[ast.stmt]) -> bool:
@@ -68,6 +96,7 @@ def _gives_up(handler: ast.ExceptHandler) -> bool:
 
 class Statements(Expressions):
     texts: dict[int, str] = {}
+    lines: Sequence[str] = ()
     owner: Class | None = None
     prefix = ""
     left_early: tuple[Layer, ...] = ()
@@ -120,7 +149,7 @@ class Statements(Expressions):
         parents = parents[: max(0, len(parents) + 1 - node.level)] if node.level else []
         name = ".".join(filter(None, [*parents, node.module]))
         source = term("module", name)
-        self.record("import", source, name, node)
+        self.record("import", source, name, node, note=" ".join(each.name for each in node.names))
         for each in node.names:
             if name == "__future__":
                 self.module.lazy_annotations |= each.name == "annotations"
@@ -137,8 +166,9 @@ class Statements(Expressions):
 
     def _assign(self, target: ast.expr, value: Term, source: ast.expr | None) -> None:
         self.assign(target, value)
-        if source and self.module.published and not self.function and isinstance(target, ast.Name):
-            self.module.assignments[self.prefix + target.id] = source
+        if source and self.lines and isinstance(target, ast.Name):
+            written = "\n".join(self.lines[source.lineno - 1 : source.end_lineno])
+            self.module.assignments[self.prefix + target.id] = written
 
     def _annassign_statement(self, node: ast.AnnAssign) -> None:
         hint = self.hint(node.annotation, quietly=self.function is not None)
@@ -318,7 +348,8 @@ class Statements(Expressions):
         made.metaclass = {each.arg: self.value(each.value) for each in node.keywords}.get("metaclass")
         made.scope.parent, made.guard = self.scope, self.guard
         inner = Statements(self.module, made.scope, self.body, self.guard, self.offset)
-        inner.texts, inner.owner, inner.prefix = self.texts, made, f"{made.inner}."
+        inner.texts, inner.lines = self.texts, self.lines
+        inner.owner, inner.prefix = made, f"{made.inner}."
         inner.block(node.body)
         self.body.definitions.append(made)
         self.bind(node.name, known(made))
@@ -329,9 +360,8 @@ class Statements(Expressions):
         )
         made.owner, made.text = self.owner, self.texts.get(node.lineno, "")
         made.is_async = isinstance(node, ast.AsyncFunctionDef) or made.text.lstrip().startswith("async")
-        scope, offset = self.scope, self.offset
-        guard = Guard(self.guard.conditions * (not self.module.published), typing=self.guard.typing)
-        made.read = lambda: _read_function(made, node, scope, guard, offset)
+        guard = Guard() if self.module.published else Guard(self.guard.conditions, typing=self.guard.typing)
+        made.read = partial(_read_function, None if made.text else node, self.scope, guard, self.offset)
         self.body.definitions.append(made)
         if self.owner:
             self.owner.methods.append(made)
@@ -368,10 +398,12 @@ class Statements(Expressions):
             self.body.hint = self.receiver
 
 
-def _read_function(function: Function, node: FunctionNode, scope: Scope, guard: Guard, offset: int) -> Body:
+def _read_function(
+    node: FunctionNode | None, scope: Scope, guard: Guard, offset: int, function: Function
+) -> Body:
     reader = Statements(function.module, scope, Body(), guard, function.line - 2 if function.text else offset)
     try:
-        node = parse_function(function.text) if function.text else node
+        node = node or parse_function(function.text)
         reader.scope = Scope(scope)
         reader.signature(function, node)
         reader.function, reader.prefix = function, f"{function.inner}."
@@ -381,6 +413,8 @@ def _read_function(function: Function, node: FunctionNode, scope: Scope, guard: 
         reader.block([*node.body, *_implied_return(node)])
     except (SyntaxError, RecursionError):
         return Body(parameters=[Parameter("args", "*"), Parameter("kwargs", "**")], unreadable=True)
+    if function.module.published:
+        reader.body.events = [each for each in reader.body.events if each.kind in ("call", "raise", "return")]
     return reader.body
 
 

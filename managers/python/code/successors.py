@@ -1,18 +1,19 @@
 """Finds what took the place of a module or a name that is gone."""
 
-import ast
 import re
+from collections.abc import Sequence
 
 from .definitions import Class, Definition, Function, Module
 from .library import Library
 from .pair import Change, Pair
 from .values import Foreign, Instance, Lookup, definition_of
+from .world import World
 
 MOST_SEARCHED = 1_500_000
 """Bytes of changed source that are worth reading to find where a name went."""
 _ADVICE = re.compile(
-    r"(?i)\b(?:use|using|renamed to|favou?r of|replaced (?:by|with)|moved to)\s+(?:the )?[:\w]*?[`'\"~]+([A-Za-z_][\w.]*\w)"
-    r"|\buse \.?([A-Za-z_][\w.]*\w)(?:\(\))? instead"
+    r"(?i)\b(?:use|using|renamed to|favou?r of|replaced (?:by|with)|moved to)\s+(?:the )?[:\w]*?[`'\"~]+([A-Za-z_](?:[\w.]*\w)?)"
+    r"|\buse \.?([A-Za-z_](?:[\w.]*\w)?)(?:\(\))? instead"
 )
 
 
@@ -33,6 +34,13 @@ def module(pair: Pair, old: Module) -> str:
         name for name in namesakes[:3] if (new := after.module(name)) and wanted <= new.scope.names.keys()
     ]
     return heirs[0] if len(heirs) == 1 and wanted else ""
+
+
+def common_home(pair: Pair, old: Module, names: Sequence[str]) -> str:
+    homes = {
+        _new_home(pair, old, definition_of(pair.old.member(old, name).values[0]), name) for name in names
+    }
+    return homes.pop() if len(homes) == 1 else ""
 
 
 def advise(pair: Pair, change: Change, old: object, new: object, name: str) -> None:
@@ -77,8 +85,8 @@ def _alias_of(was: Lookup, name: str) -> str:
     if not was.module or was.module.is_stub or not definition or isinstance(was.values[0], Instance):
         return ""
     inner = f"{was.home.inner}.{name}" if isinstance(was.home, Class) else name
-    source = was.module.assignments.get(inner)
-    return source.id if isinstance(source, ast.Name) and source.id == definition.name else ""
+    is_plain = re.search(rf"= {definition.name}\s*(#.*)?$", was.module.assignments.get(inner, ""))
+    return definition.name if is_plain and definition.name != name else ""
 
 
 def _warning(definition: Definition | None, was: Lookup, name: str) -> str:
@@ -100,34 +108,39 @@ def _forwards(definition: Definition | None, heir: str) -> bool:
     """Whether it did nothing but warn, and hand its arguments to the heir in the same order."""
     if not isinstance(definition, Function):
         return False
-    calls = [each for each in definition.body.events if each.kind == "call" and "warn" not in each.name]
-    if len(calls) != 1 or calls[0].name != heir or not (given := calls[0].arguments) or given.keywords:
+    calls = [
+        each
+        for each in definition.body.events
+        if each.kind == "call" and not re.search("warn|stack", each.name)
+    ]
+    if len(calls) != 1 or calls[0].name != heir or not (given := calls[0].arguments):
         return False
     own = [(definition, each.name) for each in definition.body.parameters[definition.takes_receiver :]]
-    return [each.data for each in given.positional] == own
+    return [each.data for each in given.positional] == own and not given.keywords
 
 
 def _new_home(pair: Pair, old: Module, definition: Definition | None, name: str) -> str:
-    """A public module that offers the same definition, or the only one to have gained its like."""
-    library = pair.new.library
+    """A public module that offered the same definition all along, or the only one to have gained its like."""
     if not definition or definition.name != name:
         return ""
-    homes = [definition.module.name, *pair.new.roots]
-    gained = [
-        each
-        for each in _defining(pair.old.library, library, name)
-        if each not in _defining(library, pair.old.library, name)
-    ]
-    for home in homes + gained * (len(gained) == 1):
-        if home != old.name and "._" not in home and (module := library.module(home)):
-            found = pair.new.member(module, name)
-            heir = definition_of(found.values[0]) if found.present else None
-            if (
-                heir
-                and type(heir) is type(definition)
-                and heir.module.name in (definition.module.name, *gained)
-            ):
-                return home
+
+    def offered(world: World, home: str) -> Definition | None:
+        found = world.member(world.library.module(home), name)
+        return (
+            definition_of(found.values[0])
+            if found.present and home != old.name and "._" not in f".{home}"
+            else None
+        )
+
+    for home in *pair.old.roots, definition.module.name:
+        if offered(pair.old, home) is definition and offered(pair.new, home):
+            return home
+    before, after = pair.old.library, pair.new.library
+    gained = sorted(set(_defining(before, after, name)) - set(_defining(after, before, name)))
+    for home in (*pair.old.roots, *gained) if len(gained) == 1 else ():
+        heir = offered(pair.new, home)
+        if heir and type(heir) is type(definition) and heir.module.name in gained:
+            return home
     return ""
 
 

@@ -1,138 +1,186 @@
-"""Finds the files that can touch a package, and what their code does."""
+"""Finds the files and the functions that can touch a package."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from .client import Client
-from .definitions import Class, Event, Function, Module, definitions
+from .definitions import Class, Event, Function, Module
 from .pair import Pair
 from .screening import BUDGET, worth_reading
 from .terms import Term
 from .values import class_of, definition_of, is_published
+
+READ_WHOLE = 600_000
+"""Characters of files that name the package. Past this, only the functions that lead to it are read."""
+_WORD = re.compile(r"\w+")
+
+
+class Part:
+    """What has been read of one module."""
+
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self.events = list(module.body.events)
+        self.classes = [each for each in module.body.definitions if isinstance(each, Class)]
+        self.unread = [each for each in module.body.definitions if isinstance(each, Function)]
+        self.functions: list[Function] = []
+        self.leads: set[str] = set()
+        """The words that may stand for something of the package."""
+
+    def read(self, function: Function) -> list[Event]:
+        """With all that it defines."""
+        self.functions.append(function)
+        events = list(function.body.events)
+        self.events += events
+        for each in function.body.definitions:
+            if isinstance(each, Class):
+                self.classes.append(each)
+            else:
+                events += self.read(each)
+        return events
+
+    def read_those(self, wanted: Callable[[Function], bool]) -> list[Event]:
+        chosen = dict.fromkeys(filter(wanted, self.unread))
+        self.unread = [each for each in self.unread if each not in chosen]
+        return [event for each in chosen for event in self.read(each)]
 
 
 class Survey:
     """Starts at the files that name the package, and spreads to those that get its objects from them."""
 
     def __init__(self, client: Client, pair: Pair, covers: Callable[[str], bool]) -> None:
-        self.client, self.world = client, (world := pair.old)
-        self.words = sorted({root.rpartition(".")[2] for root in world.roots})
-        self.definitions: dict[Module, list[Function | Class]] = {}
+        self.client, self.world = client, pair.old
+        self.words = {root.rpartition(".")[2] for root in self.world.roots}
         self.direct = [path for path in client.naming(self.words) if covers(path)]
         if client.is_archive:
             self.direct = worth_reading(client, pair, self.direct)
-        queue = list(self.direct)
-        seen = set(queue)
-        for path in queue:
-            self._add(client.module(path))
-        for path in queue:
-            for other in self._spread(client.module(path)):
-                if other not in seen and covers(other):
-                    seen.add(other)
-                    queue.append(other)
-                    self._add(client.module(other))
-        world.evaluated.clear()  # some arguments were worked out before all their callers were known
+        self.size = sum(len(client.texts()[path]) for path in self.direct)
+        self.parts: dict[str, Part] = {}
+        queue = [part for path in self.direct if (part := self._grow(path, self.words))]
+        for part in queue:
+            for path, names in self._spread(part):
+                if covers(path) and (grown := self._grow(path, names)):
+                    queue.append(grown)
+        self.world.evaluated.clear()  # some arguments were worked out before all their callers were known
 
-    def events(self, module: Module) -> Iterator[Event]:
-        yield from module.body.events
-        for each in self.definitions[module]:
-            if isinstance(each, Function):
-                yield from each.body.events
-
-    def _add(self, module: Module) -> None:
-        self.definitions[module] = list(definitions(module.body, self._filter(module)))
-        for event in self.events(module):
+    def _grow(self, path: str, names: set[str]) -> Part | None:
+        """Reads what these names make relevant. None if that is nothing new."""
+        is_new = path not in self.parts
+        if is_new:
+            self.size += len(self.client.texts()[path]) * (names is not self.words)
+            self.parts[path] = Part(self.client.module(path))
+        elif names <= self.parts[path].leads:
+            return None
+        part = self.parts[path]
+        events, before = part.events[:] * is_new, len(part.functions)
+        part.leads |= names
+        if self.client.is_archive or self.size > READ_WHOLE:
+            events += self._read_leads(part)
+        else:
+            events += part.read_those(lambda function: True)
+        for event in events:
             if event.kind == "call":
                 self.world.callers.setdefault(event.name, []).append(event)
-        for each in self.definitions[module]:
-            if isinstance(each, Function) and "fixture" in each.decorators:
-                self.world.fixtures.setdefault(each.name, []).append(each)
+        for function in part.functions[before:]:
+            if "fixture" in function.decorators:
+                self.world.fixtures.setdefault(function.name, []).append(function)
+        return part
 
-    def _filter(self, module: Module) -> Callable[[Function], bool]:
-        """Another package's code can be vast, so only its functions that name something of this one are read."""
-        if not self.client.is_archive:
-            return lambda function: True
-        names = [name for name, bound in module.scope.names.items() if self.world.owns(_imported(bound))]
-        pattern = re.compile(rf"\b(?:{'|'.join([*names, *self.words])})\b")
+    def _read_leads(self, part: Part) -> list[Event]:
+        """The functions that name a lead. Their own names, and the attributes that they set, are leads too."""
+        part.leads |= {name for name, bound in part.module.scope.names.items() if self._is_lead(part, bound)}
+        extending = [each for each in part.classes if self.world.extends_package(each)]
+        part.leads |= {each.name for each in extending}
+        words = {each: set(_WORD.findall(each.text)) for each in part.unread}
+        events: list[Event] = []
 
         def is_wanted(function: Function) -> bool:
-            extends = function.owner and any(
-                self.world.owns(_imported(base)) for base in function.owner.bases
+            return (
+                not function.text or function.owner in extending or not part.leads.isdisjoint(words[function])
             )
-            return bool(extends or not function.text or pattern.search(function.text))
 
-        return is_wanted
+        for _ in range(1 if self.client.is_archive else 3):
+            done = len(part.functions)
+            events += part.read_those(is_wanted)
+            for function in part.functions[done:]:
+                name = function.owner.name if function.owner and function.name[:2] == "__" else function.name
+                part.leads |= {name, *function.body.attributes}
+        called = (
+            set() if self.client.is_archive else {event.name for event in part.events if event.kind == "call"}
+        )
+        return events + part.read_those(lambda function: function.name in called)
 
-    def _spread(self, module: Module) -> Iterator[str]:
-        if self.client.is_archive and sum(len(each.text) for each in self.definitions) > BUDGET:
+    def _is_lead(self, part: Part, bound: Term) -> bool:
+        if imported(bound):
+            return self._imports_lead(part, bound)
+        is_made = bound.op in ("call", "attribute", "either") and not self.client.is_archive
+        return is_made and self._is_of_package([bound])
+
+    def _imports_lead(self, part: Part, bound: Term) -> bool:
+        branches = bound.parts[-2:] if bound.op in ("choice", "either") else [bound]
+        names = [imported(each) for each in branches]
+        return any(self.world.owns(name) or name.rpartition(".")[2] in part.leads for name in names)
+
+    def _spread(self, part: Part) -> Iterator[tuple[str, set[str]]]:
+        """Other files, each with the names by which it may get something of the package from this one."""
+        if self.client.is_archive and self.size > BUDGET:
             return
-        texts, last = self.client.texts(), module.name.rpartition(".")[2]
+        module, texts = part.module, self.client.texts()
+        last = module.name.rpartition(".")[2]
         importers = [path for path in self.client.importers().get(last, []) if path != module.path]
         if last == "conftest":
             importers = [path for path in texts if path.startswith(module.path.removesuffix("conftest.py"))]
-        if importers and (names := self._offered(module)):
-            pattern = re.compile(rf"\b(?:{'|'.join(names)})\b" + r"|import \*" * bool(module.stars))
-            yield from (path for path in importers if pattern.search(texts[path]))
-        for event in () if self.client.is_archive else self.events(module):
-            if (
-                event.kind == "call"
-                and event.arguments
-                and (source := _imported(event.target))
-                and not self.world.owns(source)
-            ):
-                root = source.partition(".")[0]
-                callee = root in self.client.spellings() or root in self.client.folders()
-                given = (*event.arguments.positional, *event.arguments.keywords.values())
-                if callee and any(
-                    self._is_of_package(value) for each in given for value in self.world.evaluate(each)
-                ):
-                    found = map(definition_of, self.world.evaluate(event.target))
-                    yield from (each.module.path for each in found if each and not each.module.published)
+        if importers and (names := self._offered(part)):
+            for path in importers:
+                if found := names.intersection(_WORD.findall(texts[path])):
+                    yield path, found
+        if not self.client.is_archive:
+            yield from self._helpers(part)
 
-    def _offered(self, module: Module) -> list[str]:
+    def _helpers(self, part: Part) -> Iterator[tuple[str, set[str]]]:
+        """The functions of other modules that it hands something of the package to."""
+        for event in part.events:
+            root = imported(event.target).partition(".")[0] if event.kind == "call" else ""
+            is_ours = root in self.client.spellings() or root in self.client.folders()
+            if root and is_ours and (given := event.arguments):
+                if self._is_of_package([*given.positional, *given.keywords.values()]):
+                    callees = filter(None, map(definition_of, self.world.evaluate(event.target)))
+                    yield from (
+                        (each.module.path, {each.name}) for each in callees if not each.module.published
+                    )
+
+    def _offered(self, part: Part) -> set[str]:
         """Its names that lead to something of the package."""
-        names = module.scope.names
         if self.client.is_archive:
-            classes = [each for each in self.definitions[module] if isinstance(each, Class)]
-            return [
-                each.name for each in classes if any(self.world.owns(_imported(base)) for base in each.bases)
-            ]
-        offered = [
-            name for name, bound in names.items() if any(map(self._leads_there, self.world.evaluate(bound)))
-        ]
-        return [r"\w+"] if any(map(self.world.owns, module.stars)) else offered
+            return {each.name for each in part.classes if self.world.extends_package(each)}
+        read = set(part.functions)
+        names = part.module.scope.names.items()
+        starred = {"import"} if any(map(self.world.owns, part.module.stars)) else set()
+        return starred | {name for name, bound in names if self._leads_there(part, read, bound)}
 
-    def _leads_there(self, value: object) -> bool:
-        if self._is_of_package(value):
+    def _leads_there(self, part: Part, read: set[Function], bound: Term) -> bool:
+        if imported(bound):
+            return self._imports_lead(part, bound)
+        if self._is_of_package([bound]):
             return True
-        if isinstance(value, Function):
-            made = [one for each in value.body.yields for one in self.world.evaluate(each)]
-            return any(map(self._is_of_package, [*self.world.returns(value, None), *made]))
-        classes = self.world.classes(of) if (of := class_of(value)) else []
-        methods = [method for each in classes if each.module in self.definitions for method in each.methods]
-        terms = [
-            *(
-                bound
-                for each in classes
-                if each.module in self.definitions
-                for bound in each.scope.names.values()
-            ),
-            *(
-                term
-                for method in methods
-                for term in [*method.body.attributes.values(), method.body.hint, *self.world.returned(method)]
-            ),
-        ]
-        return any(self._is_of_package(one) for term in terms for one in self.world.evaluate(term))
+        value = self.world.evaluate(bound)[0]
+        of = class_of(value)
+        functions = of.methods if of else [value] if isinstance(value, Function) else []
+        held = [*of.scope.names.values()] if of else []
+        for function in filter(read.__contains__, functions):
+            body = function.body
+            held += [*body.attributes.values(), body.hint, *body.yields, *self.world.returned(function)]
+        return self._is_of_package(held)
 
-    def _is_of_package(self, value: object) -> bool:
-        return is_published(value) or self.world.extends_package(class_of(value))
+    def _is_of_package(self, terms: Iterable[Term]) -> bool:
+        values = (value for term in terms for value in self.world.evaluate(term))
+        return any(is_published(value) or self.world.extends_package(class_of(value)) for value in values)
 
 
-def _imported(term: Term) -> str:
+def imported(term: Term) -> str:
     """The dotted name that a term spells, if it starts from an import."""
     if term.op in ("choice", "either"):
-        return next(filter(None, map(_imported, reversed(term.parts))), "")
+        return next(filter(None, map(imported, reversed(term.parts[-2:]))), "") if term.depth < 9 else ""
     if term.op == "attribute":
-        return (owner := _imported(term.parts[0])) and f"{owner}.{term.data}"
+        return (owner := imported(term.parts[0])) and f"{owner}.{term.data}"
     return term.data if term.op == "module" else ""

@@ -4,9 +4,10 @@ A term says "the attribute `get` of what calling `pkg.Client` gives". It holds n
 no version, so a file is read once and its terms are then evaluated against each version of each package.
 """
 
+import threading
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
 from typing import Any, Literal
+from weakref import WeakValueDictionary
 
 from msgspec import Struct
 
@@ -21,7 +22,7 @@ Op = Literal[
 
 
 class Term:
-    __slots__ = "data", "depth", "op", "open", "parts"
+    __slots__ = "__weakref__", "data", "depth", "op", "open", "parts"
 
     def __init__(self, op: Op, data: Any, parts: tuple["Term", ...]) -> None:
         self.op, self.data, self.parts = op, data, parts
@@ -51,11 +52,23 @@ UNKNOWN = Term("value", ANYTHING, ())
 DELETED = Term("value", ANYTHING, ())
 
 
-@lru_cache(maxsize=1 << 17)
+_INTERNED: WeakValueDictionary[object, Term] = WeakValueDictionary()
+_INTERNING = threading.Lock()
+
+
 def term(op: Op, data: Any = None, *parts: Term) -> Term:
-    """Equal terms are mostly one object, so each is evaluated once for all files."""
+    """Equal terms are one object, so each is evaluated once for all files."""
+    by_identity = op in ("value", "super") and not isinstance(data, Constant)
+    key = (
+        op,
+        id(data) if by_identity else (id(data[0]), data[1]) if op == "parameter" else data,
+        *map(id, parts),
+    )
+    if found := _INTERNED.get(key):
+        return found
     made = Term(op, data, parts)
-    return made if made.depth <= DEEPEST else UNKNOWN
+    with _INTERNING:
+        return _INTERNED.setdefault(key, made) if made.depth <= DEEPEST else UNKNOWN
 
 
 def known(value: object) -> Term:

@@ -85,9 +85,9 @@ class Scripts:
         return files + [site for path, site in sections.items() if Site(path, 1) not in files]
 
     def dotted_names(self, root: str) -> Iterator[tuple[Site, str]]:
-        for site, line in self.lines(f"{root}."):
-            if not _SECTION.match(line):
-                yield from ((site, name) for name in _DOTTED.findall(line) if name.startswith(f"{root}."))
+        for site, line in self.lines(root):
+            names = [] if _SECTION.match(line) else _DOTTED.findall(line)
+            yield from ((site, name) for name in names if name.startswith((f"{root}.", f"{root}:")))
 
     @once
     def checks_types(self) -> bool:

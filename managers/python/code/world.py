@@ -87,7 +87,7 @@ class World(Members):
 
     def _member_values(self, value: object, name: str) -> Values:
         if isinstance(value, Module) and value.published and VERSION_NAME.fullmatch(name):
-            if not self.library.has(f"{value.name}.{name}") or name.startswith("__"):
+            if not isinstance(self.member(value, name).values[0], Module | Class | Function):
                 return (Version(numbers(self.library.version)),)
         elif isinstance(value, Version):
             return (value.part({"major": 0, "minor": 1}.get(name)),)

@@ -1,0 +1,92 @@
+import re
+import zlib
+from textwrap import dedent
+
+import pytest
+
+from depbump.archives import Archive
+from depbump.managers.python.code import analyzer
+from depbump.protocols import Subject
+from depbump.records.project import Dependency, Project
+from depbump.records.registry import Metadata
+from depbump.repo import Repo
+
+
+class Held:
+    weight = 0
+
+    def __init__(self, files):
+        self.names = {name: dedent(text).encode() for name, text in files.items()}
+
+    def read(self, name):
+        return self.names[name]
+
+    def checksum(self, name):
+        return len(self.names[name]), zlib.crc32(self.names[name])
+
+    def prefetch(self, names):
+        pass
+
+
+class Releases:
+    def __init__(self, versions):
+        self.versions = versions
+
+    def archive(self, name, version):
+        return Archive(f"{name} {version}", version, lambda: Held(self.versions[version]))
+
+    def metadata(self, name, version):
+        return Metadata()
+
+
+def files(code, default):
+    return code if isinstance(code, dict) else {default: code}
+
+
+@pytest.fixture
+def compare(tmp_path):
+    """Compares `demo` 1.0 with 2.0 for some client code. Each is one file's text, or files by path."""
+
+    def run(old, new, client, published=False, **options):
+        written = files(client, "app.py")
+        for name, text in written.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_bytes(dedent(text).encode())
+        subject = Subject(
+            project=Project(ecosystem="pypi", manager="pip", manifest="requirements.txt", root=""),
+            dependency=Dependency(ecosystem="pypi", name="demo", manifest="requirements.txt", current="1.0"),
+            current="1.0",
+            target="2.0",
+            registry=Releases({"1.0": files(old, "demo/__init__.py"), "2.0": files(new, "demo/__init__.py")}),
+            covers=lambda path: True,
+            **options,
+        )
+        code = Archive("client 1.0", "client", lambda: Held(written)) if published else Repo(tmp_path)
+        return analyzer(code, None).compare(subject)
+
+    return run
+
+
+@pytest.fixture
+def check(compare):
+    """The findings must be those that the client's comments give, as `# breaks name-removed`."""
+
+    def run(old, new, client, **options):
+        expected = {
+            (path, number, *mark)
+            for path, text in files(client, "app.py").items()
+            for number, line in enumerate(text.split("\n"), 1)
+            for mark in re.findall(r"# (breaks|review|info) ([\w-]+)", line)
+        }
+        result = compare(old, new, client, **options)
+        found = {
+            (site.path, site.line, one.effect, one.kind) for one in result.findings for site in one.sites
+        }
+        assert found == expected, [one.summary for one in result.findings]
+        assert not result.gaps
+        assert not compare(old, old, client, **options).findings or any(
+            one.kind == "deprecated" for one in result.findings
+        )
+        return result
+
+    return run

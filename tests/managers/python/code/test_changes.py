@@ -1,0 +1,352 @@
+"""Each row: the old package, the new one, and client code that says what must be found on which line."""
+
+import pytest
+
+LAZY = """
+_MOVED = {"a": "demo.inner"}
+_EXPIRED = {"b": "Use `demo.c` instead."}
+def c(): pass
+def __getattr__(name):
+    if name in _MOVED:
+        warn(f"{name} has moved away", DeprecationWarning)
+        return load(_MOVED[name])
+    if name in _EXPIRED:
+        raise AttributeError(f"{name} was removed. {_EXPIRED[name]}")
+    raise AttributeError(name)
+"""
+INIT, SO = "demo/__init__.py", "demo/_core.cpython-311-x86_64-linux-gnu.so"
+
+NAMES = {
+    "module": (
+        {INIT: "", "demo/a.py": ""},
+        {INIT: ""},
+        "import demo.a  # breaks module-removed\nfrom demo import a  # breaks module-removed",
+    ),
+    "module becomes a package": (
+        {INIT: "", "demo/a.py": "x = 1"},
+        {INIT: "", "demo/a/__init__.py": "x = 1"},
+        "from demo.a import x",
+    ),
+    "module that only raises": (
+        {INIT: "", "demo/a.py": "x = 1"},
+        {
+            INIT: "",
+            "demo/a.py": "try:\n    from split_off import x\nexcept ImportError:\n    raise ImportError('no')",
+        },
+        "from demo.a import x  # breaks module-removed",
+    ),
+    "namespace": (
+        {"space/demo/__init__.py": "a = 1"},
+        {"space/demo/__init__.py": ""},
+        "from space import other\nimport space.third\nfrom space.demo import a  # breaks name-removed",
+    ),
+    "moved behind a star": (
+        "def a(): pass",
+        {INIT: "from .b import *", "demo/b.py": "def a(): pass"},
+        "from demo import a",
+    ),
+    "left out of __all__": (
+        "def a(): pass",
+        {INIT: "from .b import *", "demo/b.py": "__all__ = ['c']\ndef a(): pass\ndef c(): pass"},
+        "from demo import a  # breaks name-removed",
+    ),
+    "deleted": ("import os", "import os\ndel os", "from demo import os  # breaks name-removed"),
+    "left only for types": (
+        "from x import A",
+        "if TYPE_CHECKING:\n    from x import A",
+        "from demo import A  # breaks name-removed",
+    ),
+    "now from another package": ("def a(): pass", "from other import a", "from demo import a\na()"),
+    "lazy table": (
+        "a = b = d = 1",
+        LAZY,
+        "import demo\ndemo.a  # info deprecated\ndemo.b  # breaks name-removed\ndemo.d  # breaks name-removed",
+    ),
+    "lazy factory": (
+        "a = b = 1",
+        {
+            INIT: "from .shim import make\n__getattr__ = make(__name__)",
+            "demo/shim.py": """
+                KEPT = {"demo:a"}
+                def make(module):
+                    def serve(name):
+                        if f"{module}:{name}" in KEPT:
+                            return 1
+                        raise AttributeError(name)
+                    return serve
+            """,
+        },
+        "from demo import a\nfrom demo import b  # breaks name-removed",
+    ),
+    "replaced module": (
+        "def a(): pass",
+        "__all__ = ['a']\nreplace(__name__, {'x': ['a']})",
+        "from demo import a",
+    ),
+    "stub of compiled code": (
+        {INIT: "from ._core import *", SO: "1", "demo/_core.pyi": "def a(): ...\ndef b(): ..."},
+        {INIT: "from ._core import *", SO: "2", "demo/_core.pyi": "def a(): ..."},
+        "from demo import a\nfrom demo import b  # breaks name-removed",
+    ),
+    "member moves to a base": (
+        "class A:\n    def f(self): pass",
+        "class B:\n    def f(self): pass\nclass A(B): pass",
+        "import demo\ndemo.A().f()",
+    ),
+    "member left to the standard library": (
+        "import io\nclass A(io.IOBase):\n    def readline(self): pass\n    def peek_at(self): pass",
+        "import io\nclass A(io.IOBase): pass",
+        "import demo\ndemo.A().readline()\ndemo.A().peek_at()  # breaks member-removed",
+    ),
+    "member of a metaclass": (
+        "class A:\n    @classmethod\n    def __getitem__(cls, k): pass",
+        "class M(type):\n    def __getitem__(cls, k): pass\nclass A(metaclass=M): pass",
+        "import demo\ndemo.A['x']",
+    ),
+    "one of several classes": (
+        "class A:\n    x = 1\nclass B: pass\ndef f(k):\n    return A() if k else B()",
+        "class A: pass\nclass B: pass\nclass C:\n    x = 1\ndef f(k) -> 'A | B': ...",
+        "import demo\ndemo.f(1).x",
+    ),
+    "method becomes a property": (
+        "class A:\n    def n(self): pass",
+        "class A:\n    @property\n    def n(self): pass",
+        "import demo\ndemo.A().n()  # breaks signature-changed",
+    ),
+    "read-only": (
+        "class A:\n    def __init__(self):\n        self.n = 1",
+        "class A(namedtuple('A', 'n m', defaults=(1, 2))): pass",
+        "import demo\na = demo.A()\nprint(a.n)\na.n = 2  # breaks member-removed",
+    ),
+    "no longer a context manager": (
+        "class A:\n    def __enter__(self): pass",
+        "class A:\n    async def __aenter__(self): pass",
+        "import demo\nwith demo.A(): pass  # breaks member-removed",
+    ),
+}
+
+CALLS = {
+    "keyword": ("def f(a, b=1): pass", "def f(a): pass", "f(1)\nf(1,\n  b=2)  # breaks parameter-removed"),
+    "known dict": (
+        "def f(a=1, b=1): pass",
+        "def f(a=1): pass",
+        "o = {'a': 1}\nf(**o)\no['b'] = 2\nf(**o)  # breaks parameter-removed\no.pop('b')\nf(**o)",
+    ),
+    "dict filled by version": (
+        "__version__ = '1.0'\ndef f(b=1): pass",
+        "__version__ = '2.0'\ndef f(): pass",
+        "import demo\no = {}\nif demo.__version__ < '2':\n    o['b'] = 1\nf(**o)",
+    ),
+    "dict from afar": (
+        "def f(b=1): pass",
+        "def f(): pass",
+        "save({'b': 1})\nf(**load())  # review parameter-removed",
+    ),
+    "handed on": (
+        "def g(b=1): pass\ndef f(**k): g(**k)",
+        "def g(): pass\ndef f(**k): g(**k)",
+        "f(b=1)  # breaks parameter-removed",
+    ),
+    "now handed on": ("def f(b=1): pass", "def g(b=1): pass\ndef f(**k): g(**k)", "f(b=1)"),
+    "ignored": ("def f(b=1): pass", "def f(**k): pass", "f(b=1)  # review parameter-removed"),
+    "refused by hand": (
+        "def f(b=None): pass",
+        "def f(**k):\n    if k.pop('b', None) is not None:\n        raise TypeError('`b` is gone')",
+        "f()\nf(b=x)  # breaks feature-removed # info deprecated",
+    ),
+    "kept by a decorator": (
+        "def f(b=1): pass",
+        "@renamed('b', 'c')\ndef f(c=1): pass",
+        "f(b=1)  # info deprecated",
+    ),
+    "required": (
+        "def f(a, b=1): pass",
+        "def f(a, b): pass",
+        "f(1, 2)\nf(*x)\nf(1)  # breaks parameter-required",
+    ),
+    "keyword-only": (
+        "def f(a, b): pass",
+        "def f(a, *, b): pass",
+        "f(1, b=2)\nf(1, 2)  # breaks signature-changed",
+    ),
+    "reordered": (
+        "def f(a, b=1): pass",
+        "def f(a, c=1, b=1): pass",
+        "f(1)\nf(1, 2)  # review signature-changed",
+    ),
+    "renamed, by position": ("def f(a): pass", "def f(b): pass", "f(1)"),
+    "dataclass": (
+        "@dataclass\nclass f:\n    a: int\n    b: int = 1",
+        "@dataclass\nclass f:\n    a: int",
+        "f(1)\nf(1, b=2)  # breaks parameter-removed",
+    ),
+    "async": ("def f(): pass", "async def f(): pass", "f()  # breaks now-async\nx = f()  # review now-async"),
+    "default": ("def f(a=1): pass", "def f(a=2): pass", "f(1)\nf()  # review default-changed"),
+    "default of an idle option": (
+        "def f(tls=False, check=False):\n    if tls: g(check)",
+        "def f(tls=False, check=True):\n    if tls: g(check)",
+        "f()\nf(tls=True)  # review default-changed",
+    ),
+    "stub that raises": (
+        "def f(): pass",
+        "def f():\n    raise RuntimeError('gone')",
+        "f()  # breaks feature-removed",
+    ),
+    "withdrawn value": (
+        "def f(mode): pass",
+        "def f(mode):\n    if mode == 'U':\n        raise ValueError('bad mode')",
+        "f('r')\nf(x)\nf('U')  # breaks feature-removed",
+    ),
+    "raise after a return": (
+        "def f(a): pass",
+        "def f(a):\n    for x in a:\n        return x\n    raise TypeError",
+        "f(x)",
+    ),
+    "new error, deep": (
+        "def g(a): pass\ndef f(a, check=True):\n    if check: g(a)",
+        "class Bad(Exception): pass\ndef g(a):\n    if odd(a): raise Bad\ndef f(a, check=True):\n    if check: g(a)",
+        "f(x, check=False)\nf(x)  # review raise-added\ntry: f(x)  # info raise-added\nexcept Bad: pass",
+    ),
+    "new type check": (
+        "def f(a): pass",
+        "def f(a):\n    if not isinstance(a, str): raise TypeError('text')",
+        "f(x)",
+    ),
+    "moved raise": (
+        "def f(a):\n    if len(a) > 1: raise ValueError('that is far too long')",
+        "def g(a):\n    if len(a) > 1: raise ValueError('that is far too long')\ndef f(a): g(a)",
+        "f(x)",
+    ),
+    "result": (
+        "def f(): return b''.join([])",
+        "def f() -> str: return g()",
+        "f()\nx = f()  # review return-changed\nx.decode()  # breaks return-changed",
+    ),
+    "list becomes a generator": (
+        "def f(): return [1]",
+        "def f(): yield 1",
+        "for x in f(): pass\nlen(f())  # review return-changed",
+    ),
+    "longer tuple": (
+        "def f(a): return a, a",
+        "def f(a): return a, a, a",
+        "x, y = f(z)  # review return-changed",
+    ),
+    "callback": ("def f(then): then(1)", "def f(then): then(1, 2)", "f(print)  # review code-changed"),
+    "deprecated option": (
+        "def f(a=None): pass",
+        "def f(a=None):\n    if a is not None:\n        warnings.warn('a is deprecated', DeprecationWarning)",
+        "f()\nf(a=1)  # info deprecated",
+    ),
+}
+
+BASE = "class Base:\n    def run(self):\n        self.hook()\n    def hook(self): pass"
+SUBCLASSES = {
+    "new argument": (
+        BASE,
+        BASE.replace("hook()", "hook(ctx=1)").replace("hook(self)", "hook(self, ctx=None)"),
+        "class A(Base):\n    def hook(self): pass  # breaks override-changed\nclass B(Base):\n    def hook(self, **k): pass",
+    ),
+    "new option that is never passed": (
+        BASE,
+        BASE.replace("hook(self)", "hook(self, ctx=None)"),
+        "class A(Base):\n    def hook(self): pass",
+    ),
+    "lost argument": (
+        BASE.replace("hook(self)", "hook(self, x)"),
+        BASE,
+        "class A(Base):\n    def hook(self, x): pass  # breaks override-changed",
+    ),
+    "no longer called": (
+        BASE,
+        BASE.replace("hook", "step"),
+        "class A(Base):\n    def hook(self): pass  # review override-changed",
+    ),
+    "async": (
+        BASE,
+        BASE.replace("def hook", "async def hook"),
+        "class A(Base):\n    def hook(self): pass  # breaks override-changed",
+    ),
+    "abstract": (
+        "class Base(abc.ABC): pass",
+        "class Base(abc.ABC):\n    @abstractmethod\n    def must(self): ...",
+        "class A(Base): pass  # breaks override-changed\nclass B(Base):\n    def must(self): pass",
+    ),
+    "super": (
+        "class Base:\n    def __init__(self, a=1): pass",
+        "class Base:\n    def __init__(self): pass",
+        "class A(Base):\n    def __init__(self):\n        super().__init__(a=2)  # breaks parameter-removed",
+    ),
+    "stand-in": (
+        "class Link:\n    def send(self): pass\nclass Base:\n    def make(self): return Link()",
+        "class Link:\n    ready = True\nclass Base:\n    def make(self): return Link()\n    def go(self): self.make().ready",
+        "class Mine: pass  # review override-changed\nclass A(Base):\n    def make(self): return Mine()",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_names(check, name):
+    check(*NAMES[name])
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_calls(check, name):
+    old, new, client = CALLS[name]
+    check(old, new, f"from demo import f\n{client}")
+
+
+@pytest.mark.parametrize("name", SUBCLASSES)
+def test_subclasses(check, name):
+    old, new, client = SUBCLASSES[name]
+    check("import abc\n" + old, "import abc\n" + new, f"from demo import Base\n{client}")
+
+
+@pytest.mark.parametrize(
+    "new",
+    [
+        "from other import *",
+        "def __getattr__(name):\n    return find(name)",
+        "globals().update(load())",
+        "a = (",
+    ],
+)
+def test_a_name_that_may_or_may_not_exist_is_a_gap(compare, new):
+    result = compare("def a(): pass", new, "from demo import a")
+    assert not result.findings and "`demo.a`" in result.gaps[0]
+
+
+LONG = "def f(a):\n" + "".join(f"    a = step{n}(a, {n})\n" for n in range(12))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "changed", "harmless"),
+    [
+        (
+            "def f(a):\n    return g(a,)\ndef g(a): 'x'",
+            'def f(a):\n    """Doc."""\n    return g(a)  # b\ndef g(a): "x"',
+            False,
+            True,
+        ),
+        (
+            "def f(a): return g(a)\ndef g(a): return a + 1",
+            "def f(a): return g(a)\ndef g(a): return a + 2",
+            True,
+            True,
+        ),
+        ("N = 1\ndef f(a): return a + N", "N = 2\ndef f(a): return a + N", True, True),
+        (
+            "def f(a):\n    if a:\n        b()\n    c()",
+            "def f(a):\n    if a:\n        b()\n        c()",
+            True,
+            True,
+        ),
+        (LONG, "def f(a): return rewritten(a)", True, False),
+        ({INIT: "from ._core import f", SO: "1"}, {INIT: "from ._core import f", SO: "2"}, None, False),
+        ({INIT: "from ._core import f", SO: "1"}, {INIT: "from ._core import f", SO: "1"}, None, True),
+        ("def f(a): pass", "from other import f", None, False),
+    ],
+)
+def test_the_code_behind_a_use_is_compared(compare, old, new, changed, harmless):
+    result = compare(old, new, "import demo\ndemo.f(x)")
+    assert (result.findings, result.uses[-1].changed, result.harmless) == ([], changed, harmless)

@@ -1,0 +1,54 @@
+import ast
+import inspect
+import json
+import random
+import textwrap
+
+import pytest
+
+from depbump.managers.python.code.parsing import outline, parse_function, without_long_strings
+
+PIECES = [
+    "x = 1", "# def fake(): '''", "", "y = '''\ndef fake():\n    pass\n'''", 'z = "\'\'\'"', '"""Doc\n\ndef fake(): \\""" """',
+    "call(\n    1,\n)", "w = 1 + \\\n    2", "if x:\n    pass", "s = r'\\''",
+]  # fmt: skip
+
+
+def program(dice, depth=0):
+    parts = []
+    for number in range(dice.randint(1, 4)):
+        head = dice.choice(
+            ["def f{}():", "async def f{}(\n    a,\n):", "@mark\ndef f{}(a='#'):", "class C{}:"]
+        )
+        nested = depth < 3 and dice.random() < 0.5
+        parts.append(
+            f"{head.format(number)}\n{textwrap.indent(program(dice, depth + 1), '    ')}"
+            if nested
+            else dice.choice(PIECES)
+        )
+    return "\n".join([*parts, "pass"])
+
+
+def shape(tree, offset=0):
+    kinds = ast.stmt, ast.Name, ast.Call
+    return {(type(node).__name__, node.lineno + offset) for node in ast.walk(tree) if isinstance(node, kinds)}
+
+
+def assert_nothing_is_lost(text):
+    tree, functions = outline(without_long_strings(text))
+    found = shape(tree).union(*(shape(parse_function(code), line - 2) for line, code in functions.items()))
+    placeholders = {(kind, line) for line in functions for kind in ("FunctionDef", "Expr")}
+    assert found - placeholders == shape(ast.parse(text)) - placeholders, text
+
+
+def test_an_outline_and_its_functions_hold_the_whole_program():
+    dice = random.Random(4)
+    for _ in range(200):
+        assert_nothing_is_lost(program(dice))
+
+
+@pytest.mark.parametrize("module", [json.decoder, textwrap, random])
+def test_real_modules_are_split_into_functions(module):
+    text = inspect.getsource(module)
+    assert outline(without_long_strings(text))[1]
+    assert_nothing_is_lost(text)

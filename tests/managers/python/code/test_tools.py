@@ -1,0 +1,59 @@
+import pytest
+
+POINTS = "demo-1.0.dist-info/entry_points.txt"
+TOOL = {"demo/__init__.py": "", POINTS: "[console_scripts]\ndemo-run = demo:main"}
+PLUGIN = {"demo/__init__.py": "", POINTS: "[host11]\ndemo = demo.plugin"}
+
+ROWS = {
+    "make": (TOOL, {"Makefile": "lint:\n\tdemo-run src\n# demo-run"}, ["Makefile:2"], []),
+    "module": (
+        TOOL,
+        {".github/workflows/ci.yml": "- run: python -m demo ."},
+        [".github/workflows/ci.yml:1"],
+        [],
+    ),
+    "section": (TOOL, {"pyproject.toml": "a = 1\n[tool.demo]\n[tool.demo.more]"}, [], ["pyproject.toml:2"]),
+    "own file": (TOOL, {".demorc": "a = 1"}, [], [".demorc:1"]),
+    "only declared": (
+        TOOL,
+        {"pyproject.toml": 'dev = [\n  "demo-run",\n  "demo-run>=1"]', "a.sh": "pip install demo-run"},
+        [],
+        [],
+    ),
+    "plug-in": (
+        PLUGIN,
+        {"tox.ini": "commands = host\n[host]\ndemo_mode = auto"},
+        ["tox.ini:1", "tox.ini:2"],
+        ["tox.ini:3"],
+    ),
+    "plug-in with no host": (PLUGIN, {"tox.ini": "commands = other"}, [], []),
+    "driver": (TOOL, {"db.py": "a = 1\nconnect(f'postgresql+demo://{host}/db')"}, ["db.py:2"], []),
+    "back end": (TOOL, {"a.py": "read(path, engine='demo')"}, ["a.py:1"], []),
+}
+
+
+@pytest.mark.parametrize("name", ROWS)
+def test_what_is_run_and_not_imported(compare, name):
+    package, files, runs, configures = ROWS[name]
+    result = compare(package, package, files)
+    assert [[f"{site.path}:{site.line}" for site in sites] for sites in (result.runs, result.configures)] == [
+        runs,
+        configures,
+    ]
+
+
+def test_a_plan_names_the_line_and_spares_a_client(depbump, repo, registry):
+    for version, code in ("1.0", "def a(): pass\ndef b(x=1): pass"), ("2.0", "def b(): pass"):
+        registry.pypi("direct", version, {"direct/__init__.py": code})
+        registry.pypi("below", version, {"below/__init__.py": code})
+        registry.pypi("fine", version, {"fine/__init__.py": code})
+    registry.pypi("above", "1.0", {"above/__init__.py": "from below import a"}, requires=["below"])
+    pins = "".join(f"{name}==1.0\n" for name in ("above", "below", "direct", "fine"))
+    repo.write({"requirements.txt": pins, "app.py": "import above, direct, fine\nfine.b()\ndirect.b(x=2)\n"})
+    upgrades = depbump.upgrades()
+    assert {name: one["verdict"] for name, one in upgrades.items()} == {
+        "below": "blocked",
+        "direct": "breaks",
+        "fine": "safe",
+    }
+    assert [site["line"] for site in upgrades["direct"]["findings"][0]["sites"]] == [3]

@@ -1,0 +1,223 @@
+"""The many ways in which code can come by a name of the package."""
+
+import json
+
+import pytest
+
+OLD = """
+__version__ = "1.0"
+def gone(): pass
+def kept(): pass
+class Reply:
+    def __init__(self):
+        self.status, self.reason, self.headers, self.legacy_flag = 1, 2, 3, 4
+    def drop_me(self): pass
+class Client:
+    def get(self) -> "Reply": ...
+    def all(self) -> list[Reply]: ...
+    def __enter__(self): return self
+    def hook(self, reply: Reply): pass
+def connect():
+    return Client()
+"""
+NEW = OLD.replace("gone", "fresh").replace("drop_me", "other").replace("legacy_flag", "flag")
+
+CLIENTS = {
+    "from": "from demo import kept, gone  # breaks name-removed\ngone()",
+    "alias": "import demo as d\nd.kept()\nd.gone()  # breaks name-removed",
+    "assigned alias": "import demo\nlib = demo\ndef f():\n    return lib.gone  # breaks name-removed",
+    "star": "from demo import *\nkept()\ngone()  # breaks name-removed",
+    "local import": "def f():\n    from demo import gone  # breaks name-removed",
+    "shadowed": "import demo\ndef f(demo):\n    return demo.gone",
+    "rebound": "import demo\nc = demo.Reply()\nc = object()\nc.drop_me()",
+    "comment and text": "import demo\n# demo.gone()\nprint('call demo.gone now')",
+    "getattr": "import demo\ngetattr(demo, 'gone')  # breaks name-removed",
+    "import_module": "import importlib\nimportlib.import_module('demo').gone  # breaks name-removed",
+    "dotted string": "patch('demo.Reply.drop_me')  # breaks member-removed\nopen('demo.ini')",
+    "instance": "import demo\ndemo.Reply().drop_me()  # breaks member-removed",
+    "results": "import demo\ndemo.connect().get().legacy_flag  # breaks member-removed",
+    "with": "import demo\nwith demo.Client() as c:\n    c.get().drop_me()  # breaks member-removed",
+    "loop": "import demo\nfor r in demo.Client().all():\n    r.drop_me()  # breaks member-removed",
+    "annotation": "import demo\ndef f(r: 'demo.Reply | None'):\n    r.drop_me()  # breaks member-removed",
+    "caller": "import demo\ndef f(r):\n    r.drop_me()  # breaks member-removed\nf(demo.Reply())",
+    "isinstance": """
+        import demo
+        def f(r):
+            if isinstance(r, demo.Reply):
+                r.drop_me()  # breaks member-removed
+    """,
+    "self": """
+        import demo
+        class Mine:
+            def use(self):
+                return self.client.get().drop_me()  # breaks member-removed
+            def __init__(self):
+                self.client = demo.connect()
+    """,
+    "inherited": """
+        import demo
+        class Mine(demo.Reply):
+            def use(self):
+                return self.legacy_flag  # breaks member-removed
+    """,
+    "parameter of an override": """
+        import demo
+        class Mine(demo.Client):
+            def hook(self, reply):
+                reply.drop_me()  # breaks member-removed
+    """,
+    "set": "import demo\nr = demo.Reply()\nr.legacy_flag = 1  # review member-removed\nr.mine = 2",
+    "one telling member": "import demo\ndef f(r):\n    return r.legacy_flag  # review member-removed",
+    "many members": """
+        import demo
+        def f(r):
+            print(r.status, r.reason, r.headers)
+            return r.legacy_flag  # breaks member-removed
+    """,
+    "members of another class": "import demo\ndef f(r):\n    return r.legacy_flag, r.colour_name",
+    "object of another package": "import demo, other\nother.make().legacy_flag",
+    "re-export": {
+        "src/app/__init__.py": "",
+        "src/app/compat.py": "import demo as lib\ndef make():\n    return lib.connect()",
+        "src/app/a.py": "from .compat import lib\nlib.gone()  # breaks name-removed",
+        "tests/b.py": "from app import compat\ncompat.make().get().drop_me()  # breaks member-removed",
+    },
+    "helper in another file": {
+        "main.py": "import demo\nfrom helpers import show\nshow(demo.Reply())",
+        "helpers.py": "def show(r):\n    r.drop_me()  # breaks member-removed",
+    },
+    "fixture": {
+        "tests/conftest.py": "import demo, pytest\n@pytest.fixture\ndef reply():\n    yield demo.Reply()",
+        "tests/test_a.py": "def test_a(reply):\n    reply.drop_me()  # breaks member-removed",
+    },
+    "own module of the same name": {"demo.py": "def gone(): pass", "app.py": "from demo import gone"},
+    "configuration": {
+        "app.py": "",
+        "setup.cfg": "[x]\nhook = demo:gone  # review name-removed\nlog = demo.log",
+    },
+    "newer syntax": """
+        import demo
+        type Pair[T] = tuple[T, T]
+        class Box[T]:
+            def first[U](self, d):
+                return f"{d["a"]} {demo.gone()}"  # breaks name-removed
+    """,
+    "shallow continuation": "import demo\nclass A:\n    def f(self):\n        x = [\n1]\n        demo.gone  # breaks name-removed",
+    "function in a string": 'import demo\nx = """\ndef f():\n    demo.gone()\n"""\ndemo.gone  # breaks name-removed',
+    "CRLF and BOM": "\ufeffimport demo\r\ndef f():\r\n    demo.gone()  # breaks name-removed\r\n",
+}
+
+GUARDS = {
+    "right exception": "try:\n    from demo import gone  # info name-removed\nexcept ImportError:\n    gone = None",
+    "wrong exception": "try:\n    from demo import gone  # breaks name-removed\nexcept ModuleNotFoundError:\n    pass",
+    "raised again": "try:\n    from demo import gone  # breaks name-removed\nexcept ImportError:\n    raise Oops",
+    "fallback": "try:\n    from demo import fresh\nexcept ImportError:\n    from demo import gone",
+    "fallback from elsewhere": """
+        try:
+            from other import gone
+        except ImportError:
+            from demo import gone  # info name-removed
+    """,
+    "fallback that is missing too": """
+        try:
+            from demo import gone  # info name-removed
+        except ImportError:
+            from demo import never  # breaks name-removed
+    """,
+    "flag": """
+        import demo
+        try:
+            from demo import fresh
+            MODERN = True
+        except ImportError:
+            MODERN = False
+        def f():
+            if not MODERN:
+                demo.gone()
+    """,
+    "try around a definition": "import demo\ntry:\n    def f(): demo.gone  # breaks name-removed\nexcept AttributeError: pass",
+    "broad handler": "import demo\ntry:\n    work()\n    demo.gone()  # breaks name-removed\nexcept Exception: log()",
+    "suppress": "import demo\nwith suppress(AttributeError):\n    demo.gone()  # info name-removed",
+    "hasattr": "import demo\nif hasattr(demo, 'gone'):\n    demo.gone()",
+    "hasattr of the heir": "import demo\nf = demo.fresh if hasattr(demo, 'fresh') else demo.gone",
+    "hasattr of something else": "import demo\nif hasattr(demo, 'kept'):\n    demo.gone()  # breaks name-removed",
+    "hasattr on an object": "import demo\nr = demo.Reply()\nhasattr(r, 'drop_me') and r.drop_me()  # info member-removed",
+    "early return": "import demo\ndef f():\n    if not hasattr(demo, 'gone'):\n        return\n    demo.gone()",
+    "getattr with a default": "import demo\ngetattr(demo, 'gone', None)",
+    "version": "import demo\nif tuple(int(n) for n in demo.__version__.split('.')) < (2,):\n    demo.gone()",
+    "version that admits it": "import demo\nif parse(demo.__version__) < parse('3'):\n    demo.gone()  # breaks name-removed",
+    "version in another module": {
+        "compat.py": "from importlib.metadata import version\nOLD = int(version('demo').split('.')[0]) < 2",
+        "app.py": "import demo\nfrom compat import OLD\nif OLD:\n    demo.gone()",
+    },
+    "Python 2": "import sys, demo\nif sys.version_info[0] == 2:\n    demo.gone()",
+    "Python that may run": "import sys, demo\nif sys.version_info < (3, 12):\n    demo.gone()  # breaks name-removed",
+    "other condition": "import demo\ndef f(x=None):\n    if x:\n        demo.gone()  # breaks name-removed\nf()",
+    "types, unchecked": "if TYPE_CHECKING:\n    from demo import gone  # info type-changed",
+    "types, checked": {
+        "app.py": "if TYPE_CHECKING:\n    from demo import gone  # breaks type-changed",
+        "pyproject.toml": "[tool.mypy]\nstrict = true",
+    },
+    "evaluated annotation": "import demo\ndef f(x: demo.gone): pass  # breaks name-removed",
+    "postponed annotation": "from __future__ import annotations\nimport demo\ndef f(x: demo.gone): pass  # info type-changed",
+}
+
+
+@pytest.mark.parametrize("name", CLIENTS)
+def test_names_are_resolved(check, name):
+    check(OLD, NEW, CLIENTS[name])
+
+
+@pytest.mark.parametrize("name", GUARDS)
+def test_guards_are_understood(check, name):
+    check(OLD, NEW, GUARDS[name])
+
+
+@pytest.mark.parametrize("name", ["alias", "self", "inherited", "caller", "re-export", "one telling member"])
+def test_a_large_repo_loses_nothing_by_skipping_functions(check, monkeypatch, name):
+    monkeypatch.setattr("depbump.managers.python.code.survey.READ_WHOLE", 0)
+    check(OLD, NEW, CLIENTS[name])
+
+
+def test_a_large_client_is_screened_for_lost_names(check, monkeypatch):
+    monkeypatch.setattr("depbump.managers.python.code.screening.BUDGET", 0)
+    client = {
+        "big/a.py": "import demo as d\ndef f():\n    d.gone()  # breaks name-removed",
+        "big/b.py": "from demo import kept",
+        "big/tests/c.py": "from demo import gone",
+    }
+    assert {use.site.path for use in check(OLD, NEW, client, published=True, breaks_only=True).uses} == {
+        "big/a.py"
+    }
+
+
+def test_a_notebook_is_cited_by_the_line_of_its_file(compare):
+    cells = [
+        {"cell_type": "markdown", "source": ["demo.gone()\n"]},
+        {"cell_type": "code", "source": ["%pip install demo\n", "import demo\n"]},
+        {"cell_type": "code", "source": ["!ls\n", "x = demo.gone()"]},
+    ]
+    text = json.dumps({"cells": cells}, indent=1)
+    [finding] = compare(OLD, NEW, {"study.ipynb": text}).findings
+    assert "x = demo.gone()" in text.split("\n")[finding.sites[0].line - 1]
+
+
+@pytest.mark.parametrize("code", ["print 'a'", "def f():\n    print 'a'", "x = " + "-" * 100_000 + "1", "\0"])
+def test_a_file_that_does_not_parse_is_a_gap_only_if_it_names_the_package(compare, code):
+    gaps = compare(OLD, NEW, {"a.py": f"import demo\n{code}", "b.py": code}).gaps
+    assert len(gaps) == 1 and gaps[0].startswith("a.py")
+
+
+def test_uses_carry_what_the_notes_are_matched_by(compare):
+    package = {
+        "demo/__init__.py": "from .api import Client",
+        "demo/api.py": "class Client:\n    def get(self, url, timeout=1):\n        return url",
+    }
+    use = compare(package, package, "import demo\ndemo.Client().get('a',\n    timeout=2)").uses[-1]
+    assert (use.name, use.kind, use.aliases) == ("demo.Client.get", "call", ["demo.api.Client.get"])
+    assert (use.parameters, use.keywords, use.literals, use.changed) == (
+        ["url"],
+        {"timeout": 3},
+        ["a"],
+        False,
+    )
