@@ -49,7 +49,8 @@ class Store:
         """Each worker's state, for `run.toml`."""
         self._lock = threading.Lock()
         # A folder that the user already fills with other things is not ours to hide from git.
-        if not self.folder.exists() or not any(self.folder.iterdir()):
+        is_new = not self.folder.exists() or not any(self.folder.iterdir())
+        if is_new or not (context.settings.out or (self.folder / ".gitignore").is_file()):
             self.write(".gitignore", "*\n")
         self.earlier = self._read_journal()
         self._files: set[str] = set()

@@ -126,8 +126,8 @@ class Passes:
                 if opinion is None:
                     self.unaided[case.row] = self.crew.failures[task]
                 else:
-                    judgement = ruling(case, opinion, self.findings[case.row].covered, self.files)
-                    self.judges[case.row].overrule(case.row, judgement)
+                    judge, covered = self.judges[case.row], self.findings[case.row].covered
+                    judge.overrule(case.row, ruling(case, opinion, covered, self.files, judge.assessor))
 
     def annotate(self, plan: Plan, upgrades: dict[Candidate, Upgrade], consolidated: Consolidated) -> None:
         self.consolidation.amend(consolidated)

@@ -7,6 +7,7 @@ from depbump.ai.consolidate import Note
 from depbump.ai.desk import squeezed
 from depbump.ai.privacy import Tracked
 from depbump.ai.research import leaps_of
+from depbump.impact.assessor import Assessor
 from depbump.impact.judge import Judgement
 from depbump.impact.noted import QUOTE
 from depbump.impact.verdict import Evidence, decide, merge
@@ -16,7 +17,7 @@ from depbump.wording import some
 MARK = "A model's judgement"
 
 
-def ruling(case: Case, opinion: Opinion, covered: list[str], files: Tracked) -> Judgement:
+def ruling(case: Case, opinion: Opinion, covered: list[str], files: Tracked, assessor: Assessor) -> Judgement:
     """`covered` are the releases whose notes the researcher read."""
     before = case.judgement
     lines = [line for line in opinion.lines if line.about in case.items]
@@ -25,7 +26,10 @@ def ruling(case: Case, opinion: Opinion, covered: list[str], files: Tracked) -> 
     misses = [line for line in lines if (line.about, line.path, line.line) not in contested]
     questions = [f"A model asks: {one.question}" for one in opinion.questions if one.about == case.id]
     after = replace(before, evidence=_evidence(case, hits, misses), decisions=before.decisions + questions)
-    after.since = _since(case, hits)
+    ours = [finding for finding in after.evidence.findings if finding.by_model]
+    for finding in ours:
+        finding.accepted = assessor.acceptance(case.row, finding)
+    after.since = _since(case, hits) if any(one.accepted is None for one in ours) else None
     verdict, reason = decide(after.evidence, [])
     if verdict in ("breaks", "review"):
         is_same = (verdict, reason) == (before.verdict, before.reason)
@@ -35,7 +39,9 @@ def ruling(case: Case, opinion: Opinion, covered: list[str], files: Tracked) -> 
     if clearance and not obstacle:
         return replace(after, verdict="safe", reason=f"{MARK}: {clearance}")
     remark = f" A model found nothing against it, but {obstacle}." if clearance else ""
-    return replace(before, reason=before.reason + remark, decisions=after.decisions)
+    findings = before.evidence.findings + [one for one in ours if one.accepted is not None]
+    evidence = replace(before.evidence, findings=findings)
+    return replace(before, evidence=evidence, reason=before.reason + remark, decisions=after.decisions)
 
 
 def _obstacle(case: Case, evidence: Evidence, covered: list[str], files: Tracked) -> str:

@@ -200,6 +200,12 @@ def test_no_safe_target_steps_over_a_break_that_only_the_model_saw(plan, claude,
     ]
     assert plan().upgrades[0].safe_target == "1.1"
 
+    repo.write({"depbump.toml": 'accept = [{name = "one", finding = "noted-change", reason = "Known."}]'})
+    claude.default = lambda turn: submit(lines=[line("one", turn.id_of("blank"), "breaks")])
+    [upgrade] = plan().upgrades
+    assert (upgrade.verdict, upgrade.safe_target) == ("review", "2.0")
+    assert [one.accepted for one in upgrade.findings if one.by_model] == ["Known."]
+
 
 def test_nothing_is_cleared_unseen(plan, publish, claude, repo):
     many = NOTES + "".join(f"\n- Removed the old option number {number} of the tool." for number in range(80))
