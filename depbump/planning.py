@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from depbump import plugins, steps, store
+from depbump.changes.results import keep_failures
 from depbump.console import Progress
 from depbump.consolidation import consolidate, highlights
 from depbump.context import Context
@@ -80,6 +81,7 @@ def make_plan(
     if passes:
         passes.annotate(plan, concluded, consolidated)
     output.write("consolidated.md", plugins.report("markdown").render(consolidated))
+    keep_failures(context, repo, plan)
     steps.arrange(plan, repo, inventory.projects)
     output.write_plan(plan)
     output.record(finished=True)

@@ -31,7 +31,7 @@ class Ecosystem(NamedTuple):
             return self.osv_name
         from packageurl.contrib.purl2url import get_repo_url
 
-        return str(get_repo_url(f"pkg:{self.name}/a@1")).split("/")[2]
+        return str(get_repo_url(f"pkg:{self.name}/a@1")).split("/")[2]  # type: ignore[no-untyped-call]
 
     @property
     def read(self) -> "Reader":

@@ -17,6 +17,7 @@ _PARAMETER = (
 )
 _PARAMETERS = re.compile(rf"({_SPANS}) (?:\w+ )?{_PARAMETER}\b|\b{_PARAMETER}:? ({_SPANS})", re.IGNORECASE)
 _PLAIN_PARAMETER = re.compile(r"\b[Tt]he ([a-z_]{2,40}) (?:keyword|kwarg)\b")
+_EXAMPLE = re.compile(r"\be\.g\.|\bexample\b", re.IGNORECASE)
 _ASSIGNED = re.compile(r"\b([A-Za-z_]\w{0,60})=(?!=)")
 _PLACES = re.compile(
     r"\b(?:of|from|in|on|to|use|using|for|with|by|via|as|than|like|see|an?|into|e\.g\.) (?:the )?"
@@ -28,7 +29,7 @@ _COSMETIC = re.compile(
     r"^\W*(?:\w+\W+)?(?:(?:bug ?)?fix(?:e[sd])?|bug|perf|typing|types|ts|docs?|recommend|document"
     r"|cache|speed)\b|^\S+$"
     r"|\b(?:regression|reverted|diagnostics|(?:error|warning) message|type (?:hint|annot|stub)|soft-deprecat)"
-    r"|\bnow (?:also )?(?:accept|support|allow|generic)(?!\w* only)|non-keyword arguments",
+    r"|\bnow (?:also )?(?:accept|support|allow|generic)(?!\w* only)|non-keyword arguments|__repr__",
     re.IGNORECASE,
 )
 _FLAGGED = re.compile(r"breaking|incompatib|!:", re.IGNORECASE)
@@ -40,7 +41,7 @@ _REMOVAL = re.compile(
 )
 _OMISSION = re.compile(
     r"\b(?:now|new|chang\w+|no longer)\b[^.:]{0,40}\bdefault|\bdefault[^.:]{0,80}\b(?:now|changed)\b"
-    r"|\bnow (?:required|mandatory)|must (?:now )?be (?:passed|given)",
+    r"|\bnow (?:required|mandatory)|\brequires? (?:an )?explicit|must (?:now )?be (?:passed|given)",
     re.IGNORECASE,
 )
 _CHANGE = re.compile(
@@ -107,7 +108,8 @@ class Reading:
         listed = _names_in(
             " ".join(before or after for before, after in _PARAMETERS.findall(f"{self.title}. {self.lead}"))
         )
-        assigned = {word for span in self.spans for word in _ASSIGNED.findall(span)}
+        claims = re.findall(_SPAN, _EXAMPLE.split(self.lead)[0])
+        assigned = {word for span in claims for word in _ASSIGNED.findall(span)}
         replacement = set(re.findall(r"\w+", self.entry.replacement or ""))
         return (
             {name[-1] for name in listed}

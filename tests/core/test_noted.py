@@ -51,6 +51,7 @@ def entry(text, kind="breaking", **more):
         ("The `retries` argument of `Client` is now ignored.", []),
         ("The `strict` argument of `native` now defaults to true.", [8]),
         ("Removed `encode`.", []),
+        ("`Pool` now prints shorter, e.g. `Client(mode=1)`.", []),
         ("Removed `native`.", [8]),
         ("Patterns such as `*.txt` are no longer expanded.", [5]),
         ("The array merge algorithm has changed.", [6]),

@@ -1,9 +1,9 @@
 import humanize
 import tomli_w
-from cachetools.ttl import TTLCache
+from cachetools.lru import LRUCache
 
 BOOKS = {"moby-dick": {"title": "Moby-Dick", "sold": 1_250_000}}
-_blurbs = TTLCache(maxsize=100, ttl=60)
+_blurbs = LRUCache(maxsize=100)
 
 
 def blurb(slug):
