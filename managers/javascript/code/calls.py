@@ -5,9 +5,8 @@ import re
 from depbump.records.impact import Finding
 
 from ...syntax import text
-from . import names
-from .model.values import UNDEFINED, Function, Object, Thrown, Value, is_nullish, kind_of, options
-from .side import Outcome
+from . import fixes, names
+from .model.values import UNDEFINED, Function, Thrown, Value, is_nullish, kind_of, options
 from .source import field, parameters, parts
 from .usage.references import Argument
 from .visit import Visit, function_of
@@ -93,7 +92,7 @@ def _stub(visit: Visit, thrown: Thrown) -> Finding:
     named = visit.parent if visit.is_call else visit
     advised = re.search(r"\b[Uu]se [`'\"]?(?:[\w$]+\.)*([\w$]+)(?:\(\))?[`'\"]? instead", thrown.message)
     if advised and visit.pair.new.has(named.after.owner, advised[1]):
-        finding.fix, finding.edits = f"Use `{advised[1]}`.", names.rename(named, advised[1])
+        finding.fix, finding.edits = f"Use `{advised[1]}`.", fixes.rename(named, advised[1])
     return finding
 
 
@@ -105,11 +104,6 @@ def passed_stub(visit: Visit) -> Finding | None:
     return None
 
 
-def _is_taken(outcome: Outcome, position: int) -> bool:
-    given = outcome.arguments[position] if position < len(outcome.arguments) else None
-    return not isinstance(given, Object) or given.handed_on or bool(outcome.received.get(position))
-
-
 def _callback_dropped(visit: Visit) -> Finding | None:
     before, after, arguments = visit.before, visit.after, visit.reference.arguments
     if (last := len(arguments) - 1) < 0:
@@ -117,7 +111,7 @@ def _callback_dropped(visit: Visit) -> Finding | None:
     promises = kind_of(after.value) == "promise" and kind_of(before.value) != "promise"
     has_no_place = not takes(visit.callees[1], last)
     if arguments[last].kind == "function":
-        dropped = (promises or has_no_place) and _is_taken(before, last) and not _is_taken(after, last)
+        dropped = (promises or has_no_place) and before.takes(last) and not after.takes(last)
     else:  # a callback that the client was given itself
         was = parameter_names(visit.callees[0])[last : last + 1]
         dropped = has_no_place and not arguments[last].kind and was in (["cb"], ["callback"], ["done"])

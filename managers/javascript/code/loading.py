@@ -1,14 +1,13 @@
 """Whether an import still loads: the file, the `exports` map, the module format and the Node that runs it."""
 
-import posixpath
 import re
 
-from depbump.records.impact import Edit, Effect, Finding
+from depbump.records.impact import Effect, Finding
 
 from ..versions import VERSIONS
-from .model.values import Object, kind_of
+from . import fixes
 from .resolution import split
-from .visit import Visit, function_of
+from .visit import Visit
 
 REQUIRES_ESM = "^20.19 || >=22.12"
 _TOP_LEVEL_AWAIT = re.compile(r"(?m)^(?:(?:export )?(?:const|let|var) [^=\n]{1,80}= )?await ")
@@ -52,11 +51,11 @@ def turned_esm(visit: Visit) -> bool:
     return now and not was
 
 
-def format_finding(visit: Visit, consequence: str, effect: Effect = "breaks", fix: str = ESM_FIX) -> Finding:
+def format_finding(visit: Visit, consequence: str, effect: Effect = "breaks") -> Finding:
     root = visit.root
     summary = f"`{root.reference.name}` is now an ES module, {consequence}"
     return root.finding(
-        effect, "module-format", summary, source=root.pair.new.archive.cite("package.json"), fix=fix
+        effect, "module-format", summary, source=root.pair.new.archive.cite("package.json"), fix=ESM_FIX
     )
 
 
@@ -74,54 +73,4 @@ def _missing(visit: Visit) -> Finding:
     finding = visit.finding(
         "breaks", "module-removed", f"`{reference.name}` {what}", source=new.archive.cite("package.json")
     )
-    package, stem = split(reference.name)[0], _stem(subpath)
-    if moved := _moved(visit, subpath):
-        finding.fix = f"Load `{package}{moved}` instead."
-        if _offers_all(visit, moved):
-            finding.edits = [
-                Edit(reference.path, reference.line, reference.column, reference.name, package + moved)
-            ]
-    elif (main := new.layout.entry("", reference.mode)) and stem:
-        exports = new.look(lambda: new.modules.view(main, reference.mode)).value
-        if new.has(exports, stem):
-            finding.fix = f"Take `{stem}` from `{package}` itself."
-    return finding
-
-
-def _stem(path: str) -> str:
-    return posixpath.basename(re.sub(r"(/index)?(\.[cm]?js|\.json)?$", "", path))
-
-
-def _moved(visit: Visit, subpath: str) -> str | None:
-    """The one path of the new version that ends as the old one did."""
-    new, mode = visit.pair.new, visit.reference.mode
-    bare = re.sub(r"(/index)?(\.[cm]?js)?$", "", subpath)
-    tries = [bare, f"{bare}.js", *new.layout.subpaths()]
-    if new.layout.manifest.get("exports") is None:
-        tries = [
-            f"/{name}"
-            for name in new.archive.names
-            if posixpath.splitext(name)[1] == posixpath.splitext(visit.before.path or "")[1]
-        ]
-    found = {
-        new.layout.entry(one, mode): one for one in reversed(tries) if one and _stem(one) == _stem(subpath)
-    }
-    found.pop(None, None)
-    return found.popitem()[1] if len(found) == 1 else None
-
-
-def _offers_all(visit: Visit, subpath: str) -> bool:
-    """Whether the module at that path is of the same kind, and has every name that the client takes."""
-    new, mode = visit.pair.new, visit.reference.mode
-    path = new.layout.entry(subpath, mode) or ""
-    if visit.before.path and new.archive.checksum(path) == visit.pair.old.archive.checksum(visit.before.path):
-        return True
-    module = new.look(lambda: new.modules.view(path, mode)).value
-    if not isinstance(module, Object) or kind_of(module) != kind_of(visit.before.value) or not visit.children:
-        return False
-    return all(
-        new.has(module, one.reference.name)
-        if one.reference.step == "member"
-        else one.is_call and function_of(module)
-        for one in visit.children
-    )
+    return fixes.point_to_module(finding, visit)

@@ -2,13 +2,13 @@
 
 import re
 
-from depbump.records.impact import Edit, Finding, Site
+from depbump.records.impact import Finding, Site
 
 from ...syntax import text
-from . import loading
-from .model.values import Foreign, Function, Object, Value, is_nullish, kind_of, options
+from . import fixes, loading
+from .model.values import Foreign, Object, Value, is_nullish, kind_of, options
 from .side import Side, callable_of
-from .source import essence, parameters
+from .source import parameters
 from .visit import Visit, definition_of, function_of
 
 _METHOD = r"""(?<![\w$.]){}['"]?\s*[:,]|(?<![\w$.])(?<!function ){} ?\([^()]*\)\s*\{"""
@@ -101,8 +101,7 @@ def removed(visit: Visit) -> Finding:
     reference, owner = visit.reference, visit.parent
     moved_under_default = _is_under_default(visit)
     if moved_under_default and loading.turned_esm(visit):
-        fix = f"Take its default export: `require('{visit.root.reference.name}').default`, or use `import`."
-        return loading.format_finding(visit, "so `require` gives a namespace in its place", fix=fix)
+        return no_longer_itself(owner, [])
     if reference.name == "default":
         return _default_removed(visit)
     if "written" in reference.fates:
@@ -119,7 +118,7 @@ def removed(visit: Visit) -> Finding:
     if moved_under_default:
         finding.fix = "It is now a member of the default export."
     else:
-        _suggest(visit, finding)
+        fixes.suggest(visit, finding)
     return finding
 
 
@@ -139,25 +138,9 @@ def _sites(visit: Visit) -> list[Site]:
 
 def _default_removed(visit: Visit) -> Finding:
     root = visit.root.reference
-    return visit.finding(
-        "breaks",
-        "name-removed",
-        f"`{root.name}` no longer has a default export",
-        subject=f"{visit.name}.default",
-        sites=sorted({root.site, *_sites(visit)}),
-        fix=offer(visit.pair.new, visit.after.owner, root.name, visit.before.value),
-    )
-
-
-def offer(side: Side, module: Value, specifier: str, was: Value) -> str:
-    names = [name for name in side.keys(module) if re.fullmatch(r"[a-zA-Z]\w*", name)]
-    function = function_of(was)
-    likely = {re.sub(r"\W", "", specifier).lower(), function.name.lower() if function else ""}
-    if named := [name for name in names if name.lower() in likely]:
-        return f"Use the named export `{named[0]}`."
-    if "default" in names:
-        return "Use its `default` export."
-    return f"Use its named exports: {', '.join(f'`{name}`' for name in names[:8])}." if names else ""
+    summary, sites = f"`{root.name}` no longer has a default export", sorted({root.site, *_sites(visit)})
+    finding = visit.finding("breaks", "name-removed", summary, subject=f"{visit.name}.default", sites=sites)
+    return fixes.point_to_export(finding, visit, visit.after.owner)
 
 
 def not_callable(visit: Visit) -> Finding | None:
@@ -171,81 +154,22 @@ def not_callable(visit: Visit) -> Finding | None:
         return None
     if visit.name != visit.root.name or not visit.parent.is_api:
         return visit.finding("breaks", "signature-changed", f"`{visit.name}` is no longer a function")
-    fix = offer(visit.pair.new, after, visit.root.reference.name, before)
-    if loading.turned_esm(visit):
-        return loading.format_finding(
-            visit, "so `require` gives a namespace, which cannot be called", fix=fix or loading.ESM_FIX
+    return no_longer_itself(visit.parent, [visit.reference.site])
+
+
+def no_longer_itself(module: Visit, sites: list[Site]) -> Finding:
+    """A module that was a function, or its default export, is now a set of names."""
+    if loading.turned_esm(module):
+        finding = loading.format_finding(
+            module, "so `require` gives a namespace in place of what it exported"
         )
-    sites = [visit.root.reference.site, visit.reference.site]
-    return visit.finding(
-        "breaks", "name-removed", f"`{visit.name}` can no longer be called itself", fix=fix, sites=sites
-    )
-
-
-def _suggest(visit: Visit, finding: Finding) -> None:
-    """An edit only where the old version shows that both names were one function, or the code is the same."""
-    assert visit.parent
-    old, new, reference = visit.pair.old, visit.pair.new, visit.reference
-    was = function_of(visit.before.value)
-    holders = [one for one in new.lineage(visit.parent.after.value) if isinstance(one, Object)]
-    names = sorted(
-        {name for holder in holders for name in holder.slots if re.fullmatch(r"[a-zA-Z$]\w*", name)}
-    )
-    owners = visit.parent.before.value, visit.parent.after.value
-    twins = []
-    for name in names[:400] if was else ():
-        if old.has(owners[0], name):
-            is_twin = old.member(owners[0], name) is was
-        else:
-            is_twin = _same_body(was, function_of(new.member(owners[1], name)))
-        twins += [name] * is_twin
-    if len(twins) == 1:
-        finding.fix = f"Use `{twins[0]}`."
-        finding.edits = rename(visit, twins[0])
-    elif advice := deprecation(visit, 0):
-        finding.fix = advice
-    elif near := [
-        name
-        for name in names
-        if (name.lower().startswith(reference.name.lower()) and old.has(owners[0], name) is False)
-        or reference.name.endswith(name[0].upper() + name[1:])
-    ]:
-        finding.fix = f"The nearest that it has: {', '.join(f'`{name}`' for name in near[:3])}."
-
-
-def _same_body(was: Function | None, now: Function | None) -> bool:
-    if not was or not now or not was.node or not now.node:
-        return False
-    old, new = (essence((one.text or b"").partition(b"(")[2]) for one in (was.node, now.node))
-    return len(old) > 20 and old == new and was.scope.frame.parent is None
-
-
-def rename(visit: Visit, name: str) -> list[Edit]:
-    reference = visit.reference
-    if not reference.spelling or visit.is_guarded:
-        return []
-    alias = f" as {reference.name}" if reference.declared else f": {reference.name}"
-    return [
-        Edit(
-            reference.path,
-            reference.line,
-            reference.column,
-            reference.name,
-            name + alias * (reference.spelling == "bound"),
+    else:
+        summary, sites = (
+            f"`{module.name}` can no longer be called itself",
+            sorted({module.root.reference.site, *sites}),
         )
-    ]
-
-
-def deprecation(visit: Visit, version: int) -> str | None:
-    """What the old (0) or the new (1) version says against using it."""
-    value = (visit.before, visit.after)[version].value
-    if isinstance(value, Object) and value.deprecation:
-        return value.deprecation
-    side = (visit.pair.old, visit.pair.new)[version]
-    if not (visit.checked or side.own_typings.exist) or not side.typings:
-        return None
-    notes = [getattr(part, "deprecation", None) for part in visit.shapes[version]]
-    return notes[0][:300] if notes and None not in notes and notes[0] is not None else None
+        finding = module.finding("breaks", "name-removed", summary, sites=sites)
+    return fixes.point_to_export(finding, module, callable_of(module.after.value))
 
 
 def vanished(visit: Visit) -> Finding | None:
@@ -316,7 +240,7 @@ def read_throws(visit: Visit) -> Finding | None:
 
 
 def deprecated(visit: Visit) -> Finding | None:
-    if (advice := deprecation(visit, 1)) is None or deprecation(visit, 0) is not None:
+    if (advice := visit.deprecation(1)) is None or visit.deprecation(0) is not None:
         return None
     return visit.finding(
         "info", "deprecated", f"`{visit.name}` is deprecated in {visit.pair.subject.target}", quote=advice

@@ -64,6 +64,11 @@ class Outcome:
     path: str | None = None
     """The file that an import leads to."""
 
+    def takes(self, position: int) -> bool:
+        """False for a callback that was neither called nor kept."""
+        given = self.arguments[position] if position < len(self.arguments) else None
+        return not isinstance(given, Native) or given.handed_on or bool(self.received.get(position))
+
 
 class Side:
     def __init__(
@@ -109,11 +114,14 @@ class Side:
             outcome.thrown = thrown.with_traceback(None)
         return outcome
 
+    def load(self, subpath: str, mode: Mode) -> Outcome:
+        path = self.layout.entry(subpath, mode)
+        return self.look(lambda: self.modules.view(path, mode) if path else UNKNOWN, path=path)
+
     def take(self, reference: Reference, previous: Outcome) -> Outcome:
         machine, value, step = self.machine, previous.value, reference.step
         if step == "import":
-            path = self.layout.entry(split(reference.name)[1], reference.mode)
-            return self.look(lambda: self.modules.view(path, reference.mode) if path else UNKNOWN, path=path)
+            return self.load(split(reference.name)[1], reference.mode)
         if step == "promisify":
             return previous
         if step in ("member", "override"):

@@ -9,7 +9,7 @@ from typing import Any
 from depbump.protocols import Subject
 from depbump.records.impact import Effect, Finding, FindingKind, Site
 
-from .declarations import Shape
+from .declarations import Part, Shape
 from .model.values import Definition, Function, Object, Value, kind_of, options
 from .resolution import is_builtin, split
 from .shapes import entry, follow
@@ -165,6 +165,15 @@ class Visit:
         return Finding(
             effect="info" if self.is_guarded else effect, kind=kind, summary=summary, **facts | more
         )
+
+    def deprecation(self, version: int) -> str | None:
+        """What the old (0) or the new (1) version says against using it."""
+        value, side = (self.before, self.after)[version].value, (self.pair.old, self.pair.new)[version]
+        if isinstance(value, Object) and value.deprecation:
+            return value.deprecation
+        parts = self.shapes[version] if self.checked or side.own_typings.exist else []
+        notes = [part.deprecation if isinstance(part, Part) else None for part in parts]
+        return (notes[0] or "")[:300] if notes and None not in notes else None
 
     def key_site(self, key: str) -> Site:
         return Site(self.reference.path, self.reference.keywords.get(key, self.reference.line))

@@ -5,7 +5,7 @@ from depbump.wording import some
 
 from . import loading
 from .model.values import Object, kind_of
-from .names import offer
+from .names import no_longer_itself
 from .visit import Visit
 
 
@@ -21,20 +21,13 @@ def check(visit: Visit) -> Finding | None:
     names = [name for name in visit.pair.old.keys(before) if name[:1] not in "_[" and name != "default"]
     lost = _lost(visit, names)
     uncallable = is_handed_on and before.kind == "function" and after.kind != "function"
-    if (
-        loading.turned_esm(visit)
-        and not visit.parent
-        and (uncallable or ((lost or not names) and new.has(after, "default")))
-    ):
-        fix = offer(new, after, reference.name, before) or loading.ESM_FIX
-        return loading.format_finding(
-            visit, "so `require` gives a namespace in place of what it exported", fix=fix
-        )
+    is_wrapped = loading.turned_esm(visit) and (lost or not names) and new.has(after, "default")
+    if visit.name == visit.root.name and (uncallable or is_wrapped):
+        return no_longer_itself(visit, reference.whole_uses)
     sites = sorted({reference.site, *reference.whole_uses})
     if uncallable:
-        fix = offer(new, after, visit.root.reference.name, before)
         return visit.finding(
-            "breaks", "name-removed", f"`{visit.name}` is no longer a function", fix=fix, sites=sites
+            "breaks", "signature-changed", f"`{visit.name}` is no longer a function", sites=sites
         )
     if lost and ("indexed" in reference.fates or len(lost) * 2 > len(names)):
         summary = f"`{visit.name}` is used as a whole, and has lost {some(f'`{name}`' for name in lost)}"

@@ -49,6 +49,13 @@ def _start(flow: Flow, specifier: Node, holder: Node, mode: Mode) -> Reference |
             root = flow.start(specifier, "require")
             if not text(field(call, "function")).endswith("resolve"):
                 flow.follow(call, root)
+                closing = flow.source.data[specifier.end_byte - 1 : call.end_byte].decode()
+                is_plain = call.parent and call.parent.type in (
+                    "variable_declarator",
+                    "assignment_expression",
+                    "call_expression",
+                )
+                root.closing = closing if is_plain and "\n" not in closing else ""
             else:
                 root.fates.add("located")
         return root
@@ -80,6 +87,7 @@ def _import(flow: Flow, clause: Node | None, root: Reference) -> Iterator[bool]:
                 spelling = "" if item.type == "identifier" else "bound" if local == label else "aliased"
                 facts = {"name": name, "spelling": spelling, "typed": typed, "declared": True}
                 reference = flow.step(root, "member", label, **facts)
+                reference.alone = text(item) if item.type == "identifier" and len(parts(clause)) == 1 else ""
             flow.bind(local, reference)
             yield typed
 

@@ -149,6 +149,9 @@ def test_comments_and_formatting_are_no_change(compare):
 
 STUB = "exports.load = () => {}\nexports.old = () => { throw new Error('Use lib.load instead') }"
 TWINS = "exports.load = exports.old = () => {}"
+PARTS = {"index.js": "exports.x = require('./x')", "x.js": FUNCTION}
+JOINED = "exports.x = (b) => b"
+CLASS = "class Box {}\n%s = Box"
 MOVED = {"index.js": "", "dist/x.js": FUNCTION}
 
 
@@ -170,13 +173,35 @@ MOVED = {"index.js": "", "dist/x.js": FUNCTION}
             "import { load as o } from 'lib'",
         ),
         ("exports.old = () => 1", "exports.older = () => 2", "require('lib').old()", "require('lib').old()"),
+        (PARTS, JOINED, "const a = require('lib/x'); a()", "const a = require('lib').x; a()"),
+        (PARTS, JOINED, "import a from 'lib/x'; a()", "import { x as a } from 'lib'; a()"),
+        (PARTS | {"index.js": ""}, JOINED, "require('lib/x')()", "require('lib/x')()"),
+        (FUNCTION, DEFAULT, 'const a = require("lib"); a(1)', 'const a = require("lib").default; a(1)'),
+        (
+            CLASS % "module.exports",
+            CLASS % "exports.Box",
+            "let A = require('lib'); new A",
+            "let A = require('lib').Box; new A",
+        ),
+        (
+            CLASS % "module.exports",
+            NAMED | {"index.js": "export class Box {}"},
+            "import Box from 'lib'",
+            "import { Box } from 'lib'",
+        ),
+        (
+            "module.exports = function run(cb) { cb() }",
+            "exports.run = async () => {}",
+            "require('lib')(() => {})",
+            "require('lib')(() => {})",
+        ),
         (DEEP, MOVED, "require('lib/lib/x')()", "require('lib/dist/x.js')()"),
         (DEEP, MOVED | {"dist/x.js": "exports.x = 1"}, "require('lib/lib/x')()", "require('lib/lib/x')()"),
     ],
 )
 def test_an_edit_is_given_only_where_it_is_proven(compare, old, new, client, fixed):
     (finding,) = compare(old, new, client).findings
-    for edit in finding.edits:
+    for edit in sorted(finding.edits, reverse=True):
         assert client[edit.column :].startswith(edit.old)
         client = client[: edit.column] + edit.new + client[edit.column + len(edit.old) :]
     assert client == fixed

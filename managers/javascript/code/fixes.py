@@ -1,0 +1,174 @@
+"""What to write instead. An edit is given only where the archives prove it and the client's uses then hold."""
+
+import posixpath
+import re
+
+from depbump.records.impact import Edit, Finding
+
+from .model.values import Function, Object, Value, kind_of
+from .resolution import split
+from .side import Outcome
+from .source import essence
+from .visit import Visit, function_of
+
+
+def point_to_export(finding: Finding, visit: Visit, module: Value) -> Finding:
+    """For a client that takes a module, or its default export, as one value."""
+    old, new, was = visit.pair.old, visit.pair.new, visit.before.value
+    names = [name for name in new.keys(module) if re.fullmatch(r"[a-zA-Z]\w*", name)]
+    function, specifier = function_of(was), visit.root.reference.name
+    own = function.name if function else ""
+    proven = [name for name in names if name in ("default", own) or old.member(was, name) is was]
+    likely = proven or [
+        name for name in names if name.lower() in (re.sub(r"\W", "", specifier).lower(), own.lower())
+    ]
+    if likely:
+        finding.fix = f"Use its `{likely[0]}` export."
+    elif names:
+        finding.fix = f"Use its named exports: {', '.join(f'`{name}`' for name in names[:8])}."
+    may_load = (
+        visit.pair.subject.project.runtime or visit.root.reference.declared or kind_of(module) != "namespace"
+    )
+    if proven and may_load and _holds(visit, new.member(module, proven[0])):
+        finding.edits = _take_instead(visit, specifier, proven[0])
+    return finding
+
+
+def point_to_module(finding: Finding, root: Visit) -> Finding:
+    """For a path that is gone."""
+    old, new, reference = root.pair.old, root.pair.new, root.reference
+    package, subpath = split(reference.name)
+    if moved := _moved(root, subpath):
+        finding.fix = f"Load `{package}{moved}` instead."
+        there = new.load(moved, reference.mode)
+        is_copy = new.archive.checksum(there.path or "") == old.archive.checksum(root.before.path or "")
+        if is_copy or (root.children and _holds(root, there.value)):
+            finding.edits = [
+                Edit(reference.path, reference.line, reference.column, reference.name, package + moved)
+            ]
+        return finding
+    name, main = _stem(subpath), new.load("", reference.mode).value
+    if name.isidentifier() and new.has(main, name):
+        finding.fix = f"Take `{name}` from `{package}` itself."
+        whole = next((one for one in root.children if one.reference.alone), root)
+        was, now = whole.before.value, new.member(main, name)
+        is_same = old.member(old.load("", reference.mode).value, name) is was
+        if (is_same or _same_body(function_of(was), function_of(now))) and _holds(whole, now):
+            finding.edits = _take_instead(whole, package, name)
+    return finding
+
+
+def _holds(visit: Visit, value: Value) -> bool:
+    is_alike = isinstance(value, Object) and kind_of(value) == kind_of(visit.before.value)
+    return is_alike and not visit.is_guarded and _goes_on(visit, Outcome(value))
+
+
+def _goes_on(visit: Visit, outcome: Outcome) -> bool:
+    """Whether each further step of the client goes from this outcome as it went before."""
+    old, new = visit.pair.old, visit.pair.new
+    for step in visit.children:
+        before, after, name = step.before, new.take(step.reference, outcome), step.reference.name
+        is_lost = (
+            step.reference.step == "member" and old.has(before.owner, name) and not new.has(after.owner, name)
+        )
+        is_async = kind_of(after.value) == "promise" and kind_of(before.value) != "promise"
+        is_ignored = any(before.takes(at) and not after.takes(at) for at in before.received)
+        if after.thrown or is_lost or (step.is_call and is_async) or is_ignored or not _goes_on(step, after):
+            return False
+    return True
+
+
+def _take_instead(visit: Visit, specifier: str, name: str) -> list[Edit]:
+    """Makes a `require` or a lone default import give that export."""
+    reference, root = visit.reference, visit.root.reference
+    if reference is root and root.closing:
+        return [
+            Edit(
+                root.path,
+                root.line,
+                root.column,
+                root.name + root.closing,
+                f"{specifier}{root.closing}.{name}",
+            )
+        ]
+    if not reference.alone or name == "default":
+        return []
+    binding = f"{{ {name} }}" if reference.alone == name else f"{{ {name} as {reference.alone} }}"
+    moved = [Edit(root.path, root.line, root.column, root.name, specifier)] * (specifier != root.name)
+    return [Edit(reference.path, reference.line, reference.column, reference.alone, binding), *moved]
+
+
+def _stem(path: str) -> str:
+    return posixpath.basename(re.sub(r"(/index)?(\.[cm]?js|\.json)?$", "", path))
+
+
+def _moved(visit: Visit, subpath: str) -> str | None:
+    """The one path of the new version that ends as the old one did."""
+    new, mode = visit.pair.new, visit.reference.mode
+    bare = re.sub(r"(/index)?(\.[cm]?js)?$", "", subpath)
+    tries = [bare, f"{bare}.js", *new.layout.subpaths()]
+    if new.layout.manifest.get("exports") is None:
+        tries = [
+            f"/{name}"
+            for name in new.archive.names
+            if posixpath.splitext(name)[1] == posixpath.splitext(visit.before.path or "")[1]
+        ]
+    found = {
+        new.layout.entry(one, mode): one for one in reversed(tries) if one and _stem(one) == _stem(subpath)
+    }
+    found.pop(None, None)
+    return found.popitem()[1] if len(found) == 1 else None
+
+
+def suggest(visit: Visit, finding: Finding) -> None:
+    """An edit only where the old version shows that both names were one function, or the code is the same."""
+    assert visit.parent
+    old, new, reference = visit.pair.old, visit.pair.new, visit.reference
+    was = function_of(visit.before.value)
+    holders = [one for one in new.lineage(visit.parent.after.value) if isinstance(one, Object)]
+    names = sorted(
+        {name for holder in holders for name in holder.slots if re.fullmatch(r"[a-zA-Z$]\w*", name)}
+    )
+    owners = visit.parent.before.value, visit.parent.after.value
+    twins = []
+    for name in names[:400] if was else ():
+        if old.has(owners[0], name):
+            is_twin = old.member(owners[0], name) is was
+        else:
+            is_twin = _same_body(was, function_of(new.member(owners[1], name)))
+        twins += [name] * is_twin
+    if len(twins) == 1:
+        finding.fix = f"Use `{twins[0]}`."
+        finding.edits = rename(visit, twins[0])
+    elif advice := visit.deprecation(0):
+        finding.fix = advice
+    elif near := [
+        name
+        for name in names
+        if (name.lower().startswith(reference.name.lower()) and old.has(owners[0], name) is False)
+        or reference.name.endswith(name[0].upper() + name[1:])
+    ]:
+        finding.fix = f"The nearest that it has: {', '.join(f'`{name}`' for name in near[:3])}."
+
+
+def _same_body(was: Function | None, now: Function | None) -> bool:
+    if not was or not now or not was.node or not now.node:
+        return False
+    old, new = (essence((one.text or b"").partition(b"(")[2]) for one in (was.node, now.node))
+    return len(old) > 20 and old == new and was.scope.frame.parent is None
+
+
+def rename(visit: Visit, name: str) -> list[Edit]:
+    reference = visit.reference
+    if not reference.spelling or visit.is_guarded:
+        return []
+    alias = f" as {reference.name}" if reference.declared else f": {reference.name}"
+    return [
+        Edit(
+            reference.path,
+            reference.line,
+            reference.column,
+            reference.name,
+            name + alias * (reference.spelling == "bound"),
+        )
+    ]
