@@ -14,7 +14,7 @@ from depbump.records.registry import Artifact
 if TYPE_CHECKING:
     from depbump.unpacking import Contents
 
-KEPT_BYTES = 64 << 20
+KEPT_BYTES = 32 << 20
 """Archives stay open for the next stage until together they hold this much."""
 
 
@@ -61,8 +61,19 @@ class Archives:
         self._locks: dict[str, threading.Lock] = {}
         self._shelving = threading.Lock()
 
-    def open(self, artifact: Artifact, endpoint: Endpoint, label: str, root: str | None = None) -> Archive:
-        """A zip or a gzipped tar. Paths lose the prefix `root`; by default, their first folder."""
+    def open(
+        self,
+        artifact: Artifact,
+        endpoint: Endpoint,
+        label: str,
+        root: str | None = None,
+        *,
+        keep: bool = True,
+    ) -> Archive:
+        """A zip or a gzipped tar. Paths lose the prefix `root`; by default, their first folder.
+
+        `keep` is false for one that no later stage will read.
+        """
         key = artifact.digest or artifact.url
 
         def unpack() -> "Contents":
@@ -71,7 +82,8 @@ class Archives:
 
             with self._locks.setdefault(key, threading.Lock()):
                 download = Download(self.http, self.cache, artifact, endpoint, label)
-                return self._keep(key, self._recent.get(key) or unpacking.unpack(download, root))
+                contents = self._recent.get(key) or unpacking.unpack(download, root)
+                return self._keep(key, contents) if keep else contents
 
         return Archive(label, key, unpack)
 

@@ -5,6 +5,7 @@ import functools
 import hashlib
 import os
 import threading
+import time
 import zlib
 from collections.abc import Callable, Iterator
 from importlib import import_module
@@ -15,6 +16,7 @@ import msgspec
 
 T = TypeVar("T")
 SHELF_PREFIX = "v1-"
+PAUSES = (0.01, 0.05, 0.2, 1) if os.name == "nt" else ()
 
 
 def digest(*parts: Any) -> str:
@@ -27,9 +29,21 @@ def write_atomically(path: Path, data: bytes) -> None:
     draft = path.with_name(f".{path.name}.{os.getpid()}-{threading.get_ident()}.tmp")
     try:
         draft.write_bytes(data)
-        draft.replace(path)
+        put_in_place(draft, path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         draft.unlink(missing_ok=True)
+
+
+def put_in_place(draft: Path, path: Path) -> None:
+    """Windows refuses while anybody has the file open, as another run or a virus scanner briefly may."""
+    for pause in PAUSES:
+        with contextlib.suppress(PermissionError):
+            os.replace(draft, path)
+            return
+        time.sleep(pause)
+    os.replace(draft, path)
 
 
 class Cache:
@@ -55,6 +69,10 @@ class Cache:
         self.written += len(data)
         with contextlib.suppress(OSError):
             write_atomically(self._path(shelf, key), _checksum(data) + data)
+
+    def forget(self, shelf: str, key: Any) -> None:
+        with contextlib.suppress(OSError):
+            self._path(shelf, key).unlink()
 
     def get(self, shelf: str, key: Any, kind: type[T]) -> T | None:
         """A record that this very code stored: other code may have derived it differently."""
@@ -91,7 +109,8 @@ class Cache:
 
 
 def _checksum(data: bytes) -> bytes:
-    return zlib.crc32(data).to_bytes(4)
+    """Never zero for nothing, as a crash can leave a file of zeros."""
+    return (zlib.crc32(data) if data else 1).to_bytes(4)
 
 
 @functools.cache

@@ -43,33 +43,40 @@ def run(argv: list[str]) -> int:
             command.set_defaults(run=module.run)
     arguments = parser.parse_args(argv)
     try:
-        return int(arguments.run(arguments))
+        status = int(arguments.run(arguments))
+        sys.stdout.flush()
+        return status
     except DepbumpError as error:
-        _complain(str(error))
-        return error.status
+        return _complain(str(error), error.status)
     except BrokenPipeError:
         return 141
     except OSError as error:
-        _complain(
-            f"{error.filename or 'A file'}: {error.strerror}. Check its permissions and the free space."
-        )
-        return 2
+        subject = error.filename2 or error.filename or "The output"
+        return _complain(f"{subject}: {error.strerror}. Check its permissions and the free space.", 2)
+    except MemoryError:
+        return _complain("There is not enough memory. Take fewer packages at a time, with --only.", 3)
     except KeyboardInterrupt:
-        _complain("interrupted")
-        return 130
+        return _complain("interrupted", 130)
 
 
-def _complain(message: str) -> None:
+def _complain(message: str, status: int) -> int:
     from depbump.console import say
 
     say(f"depbump: {message}")
+    return status
 
 
 def main() -> NoReturn:
     gc.set_threshold(200_000, 20, 100)  # syntax trees are many small objects that live long
-    for stream in sys.stdout, sys.stderr:
-        stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
-    status = run(sys.argv[1:])
-    with contextlib.suppress(BrokenPipeError):
+    for name in "stdout", "stderr":
+        stream = getattr(sys, name) or open(os.devnull, "w")  # noqa: SIM115
+        stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")  # type: ignore[union-attr]
+        setattr(sys, name, stream)
+    try:
+        status = run(sys.argv[1:])
+    except Exception:  # a bug; Python's own status for that would read as "--fail-on met"
+        sys.excepthook(*sys.exc_info())
+        status = 3
+    with contextlib.suppress(OSError):
         sys.stdout.flush()
     os._exit(status)  # freeing every tree one by one would take longer than a warm run

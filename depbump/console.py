@@ -1,5 +1,6 @@
 """Standard error: messages and live progress."""
 
+import contextlib
 import os
 import re
 import shutil
@@ -8,6 +9,12 @@ import threading
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u2028\u2029]")
 _WORKFLOW_COMMAND = re.compile(r"^[^\S\n]*:(?=:)|#(?=#\[)", re.MULTILINE)
+_LOGIN = re.compile(r"(?<=://)[^/\s]{1,2000}@")
+
+
+def without_logins(text: str) -> str:
+    """For text that may quote an address, such as a line of a manifest or a program's output."""
+    return _LOGIN.sub("***@", text)
 
 
 def printable(text: str) -> str:
@@ -16,7 +23,9 @@ def printable(text: str) -> str:
 
 
 def say(message: str) -> None:
-    print(printable(message), file=sys.stderr, flush=True)
+    """A log that nobody reads any more must not cost the result."""
+    with contextlib.suppress(OSError):
+        print(printable(message), file=sys.stderr, flush=True)
 
 
 class Progress:

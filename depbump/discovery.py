@@ -6,10 +6,12 @@ from fnmatch import fnmatch
 from msgspec import Struct
 
 from depbump import plugins
+from depbump.console import without_logins
 from depbump.errors import Unreadable
 from depbump.files import Files
 from depbump.records.project import Problem, Project
 
+LONGEST_MESSAGE = 600
 _FIXTURES = re.compile(r"(^|/)(_*fixtures?_*|test[-_]?(data|fixtures|files|cases)|__mocks__)/", re.IGNORECASE)
 
 
@@ -34,8 +36,16 @@ def discover(files: Files, exclude: list[str]) -> Inventory:
             except Unreadable as error:
                 found.append(Problem(error.path, error.reason))
     projects = sorted((item for item in found if isinstance(item, Project)), key=lambda item: item.manifest)
-    problems = {(item.subject, item.message): item for item in found if isinstance(item, Problem)}
-    return Inventory(projects, [problems[key] for key in sorted(problems)])
+    problems = {(item.subject, item.message, item.status) for item in found if isinstance(item, Problem)}
+    return Inventory(
+        projects, [Problem(_shown(at), _shown(why), status) for at, why, status in sorted(problems)]
+    )
+
+
+def _shown(text: str) -> str:
+    """It may quote a file's line, of any length and with a password in it."""
+    text = without_logins(text)
+    return text if len(text) <= LONGEST_MESSAGE else f"{text[: LONGEST_MESSAGE - 200]} ... {text[-200:]}"
 
 
 def _excluded(name: str, globs: list[str]) -> bool:

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
 from typing import TypeVar
 
+from depbump.console import without_logins
 from depbump.errors import Unreadable
 
 T = TypeVar("T")
@@ -48,4 +49,4 @@ class Files(ABC):
 
 
 def _line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0][:200] or type(error).__name__
+    return without_logins(str(error)).strip().partition("\n")[0][:200] or type(error).__name__

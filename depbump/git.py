@@ -1,30 +1,46 @@
-"""The files of a commit, read through git."""
+"""The one way to ask git, and the files of a commit."""
 
 from collections.abc import Collection
 from functools import cached_property
+from pathlib import Path
 
 from depbump import programs
 from depbump.errors import DepbumpError, Unreadable
 from depbump.files import Files
 from depbump.repo import NOT_OURS, Repo
 
-
-def _git(repo: Repo, *arguments: str) -> bytes | None:
-    done = programs.run(["git", *arguments], repo.root)
-    return done.stdout if done.returncode == 0 else None
+_SWITCHES = "--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=false"
+"""Git writes no index, takes no path for a pattern, and starts no file watcher that a checkout names."""
 
 
-def _commit(repo: Repo, *arguments: str) -> str:
-    return (_git(repo, *arguments) or b"").decode().strip()
+def run(folder: Path, *arguments: str) -> bytes:
+    done = programs.run(["git", *_SWITCHES, *arguments], folder)
+    if done.returncode:
+        said = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+        raise DepbumpError(f"git {arguments[0]} failed ({said}). Run this in a checkout that git can read.")
+    return done.stdout
+
+
+def ask(folder: Path, *arguments: str) -> bytes | None:
+    """None where git fails or is not installed."""
+    try:
+        return run(folder, *arguments)
+    except DepbumpError:
+        return None
+
+
+def line(folder: Path, *arguments: str) -> str:
+    """An answer of one line; empty if there is none."""
+    return (ask(folder, *arguments) or b"").decode(errors="replace").rstrip("\r\n")
 
 
 def fork_point(repo: Repo, base: str) -> str:
     """The commit at which the checked-out branch left `base`."""
-    if _git(repo, "rev-parse", "--git-dir") is None:
-        raise DepbumpError(f"{repo.root} is not a git checkout that git will read. Run `git status` there.")
+    run(repo.root, "rev-parse", "--git-dir")
     names = base, f"origin/{base}"
     found = (
-        _commit(repo, "rev-parse", "--verify", "-q", "--end-of-options", f"{one}^{{commit}}") for one in names
+        line(repo.root, "rev-parse", "--verify", "-q", "--end-of-options", f"{one}^{{commit}}")
+        for one in names
     )
     tip = next(filter(None, found), None)
     if not tip:
@@ -33,10 +49,10 @@ def fork_point(repo: Repo, base: str) -> str:
             f"This checkout has no {base}. Run `git fetch origin {branch}:refs/remotes/origin/{branch}`, "
             "or give actions/checkout `fetch-depth: 0`."
         )
-    if point := _commit(repo, "merge-base", tip, "HEAD"):
+    if point := line(repo.root, "merge-base", tip, "HEAD"):
         return point
     # A shallow checkout of a pull request's merge commit hides its parents, but the commit still names them.
-    header = (_git(repo, "cat-file", "commit", "HEAD") or b"").partition(b"\n\n")[0]
+    header = (ask(repo.root, "cat-file", "commit", "HEAD") or b"").partition(b"\n\n")[0]
     if f"parent {tip}".encode() in header.splitlines():
         return tip
     raise DepbumpError(
@@ -50,15 +66,17 @@ class Commit(Files):
 
     def __init__(self, repo: Repo, commit: str) -> None:
         self.repo, self.commit = repo, commit
-        self._blobs = self._list(_git(repo, "ls-tree", "-r", "-z", commit, "."))
-        changed = _git(repo, "diff-index", "--name-only", "--relative", "-z", commit)
+        self._blobs = self._list(run(repo.root, "ls-tree", "-r", "-z", commit, "."))
+        changed = ask(repo.root, "diff-index", "--name-only", "--relative", "-z", commit)
         self._changed = (
-            self._blobs.keys() if changed is None else set(changed.decode(errors="replace").split("\0"))
+            self._blobs.keys()
+            if changed is None
+            else set(changed.decode(errors="backslashreplace").split("\0"))
         )
 
     @staticmethod
-    def _list(listing: bytes | None) -> dict[str, str]:
-        rows = (row.partition("\t") for row in (listing or b"").decode(errors="replace").split("\0"))
+    def _list(listing: bytes) -> dict[str, str]:
+        rows = (row.partition("\t") for row in listing.decode(errors="backslashreplace").split("\0"))
         return {path: facts.split()[2] for facts, _, path in rows if facts.startswith("100")}
 
     @cached_property
@@ -71,7 +89,7 @@ class Commit(Files):
     def read(self, name: str) -> bytes:
         if name in self._blobs and name not in self._changed and name in self.repo:
             return self.repo.read(name)  # a process for each of thousands of files would be slow
-        data = _git(self.repo, "cat-file", "blob", self._blobs[name]) if name in self._blobs else None
+        data = ask(self.repo.root, "cat-file", "blob", self._blobs[name]) if name in self._blobs else None
         if data is None:
             raise Unreadable(name, "is not in the base. Restore it, or remove what refers to it.")
         return data

@@ -6,6 +6,7 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -51,6 +52,22 @@ def find(program: str, cwd: str | Path, env: Mapping[str, str] = {}) -> str:
     raise Missing(f"{program} is not installed, or is not on PATH. Install it, and run this again.")
 
 
+def shell(line: str) -> list[str]:
+    return [os.environ.get("COMSPEC", "cmd"), "/c", line] if os.name == "nt" else ["/bin/sh", "-c", line]
+
+
+def windows_line(argv: Sequence[str]) -> str:
+    """cmd has its own rules for quotes, and reads the line of any batch file, as npm is one there."""
+    program, interpreter = argv[0].lower(), f'"{os.environ.get("COMSPEC", "cmd")}" /d /s /c'
+    if program.endswith("cmd.exe") and argv[1:-1] == ["/c"]:
+        return f'{interpreter} "{argv[-1]}"'
+    if not program.endswith((".cmd", ".bat")):
+        return subprocess.list2cmdline(argv)
+    if unsafe := next((word for word in argv if re.search(r'["%\r\n]|\\$', word)), None):
+        raise DepbumpError(f"Windows cannot hand {unsafe!r} to {argv[0]} as mere text. Do this step by hand.")
+    return f'''{interpreter} ""{'" "'.join(argv)}""'''
+
+
 def run(
     argv: Sequence[str],
     cwd: str | Path,
@@ -62,8 +79,9 @@ def run(
 
     On a timeout or Ctrl-C the programs that it started are ended too, so none of them writes afterwards.
     """
+    words = [find(argv[0], cwd, env), *argv[1:]]
     with subprocess.Popen(
-        [find(argv[0], cwd, env), *argv[1:]],
+        windows_line(words) if os.name == "nt" else words,
         cwd=cwd,
         env=environment(env),
         stdin=subprocess.DEVNULL if input is None else subprocess.PIPE,
@@ -83,8 +101,8 @@ def run(
 
 
 def _end(leader: int) -> None:
-    with contextlib.suppress(OSError):
-        if os.name == "nt":
-            subprocess.run(["taskkill", "/F", "/T", "/PID", str(leader)], capture_output=True)
+    with contextlib.suppress(OSError, Missing):
+        if sys.platform == "win32":
+            subprocess.run([find("taskkill", "."), "/F", "/T", "/PID", str(leader)], capture_output=True)
         else:
             os.killpg(leader, signal.SIGKILL)

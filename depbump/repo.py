@@ -1,8 +1,9 @@
 """The user's repo on disk."""
 
 import os
+import stat
 import zlib
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from depbump.errors import DepbumpError, Unreadable
 from depbump.files import Files
 
 LARGEST_FILE = 128 << 20
+LARGEST_IGNORE_FILE = 1 << 20
+DEEPEST_FOLDER = 200
 NOT_OURS = frozenset(
     ".git .hg .svn .depbump node_modules bower_components jspm_packages .yarn .pnpm-store .next .nuxt"
     " .svelte-kit site-packages __pycache__ __pypackages__ .tox .nox .eggs .mypy_cache .pytest_cache"
@@ -27,6 +30,48 @@ def _is_foreign(folder: str) -> bool:
     return os.path.isdir(folder) and any(os.path.exists(f"{folder}/{mark}") for mark in MARKS)
 
 
+def walk(top: Path, leave_out: Callable[[Path], bool], *, read_parents_ignores: bool) -> Iterator[str]:
+    """The files and folders that git does not ignore."""
+    try:
+        _check_ignore_file(str(top))
+        entries = rignore.walk(
+            top,
+            ignore_hidden=False,
+            require_git=False,
+            read_ignore_files=False,
+            read_global_git_ignore=False,
+            read_parents_ignores=read_parents_ignores,
+            should_exclude_entry=leave_out,
+        )
+        _look_ahead(str(top))
+        for path in map(str, filter(None, entries)):
+            if stat.S_ISDIR(os.lstat(path).st_mode):
+                _look_ahead(path)
+            yield path
+    except OSError as error:
+        raise DepbumpError(f"{error}. Make it readable, or add it to .gitignore.") from None
+
+
+def _look_ahead(folder: str) -> None:
+    """The walker reads a folder's .gitignore as it meets the folder, even one that it leaves out."""
+    if folder.count(os.sep) > DEEPEST_FOLDER:
+        raise Unreadable(folder, f"lies over {DEEPEST_FOLDER} folders deep. Add it to .gitignore.")
+    for entry in os.scandir(folder):
+        if entry.is_dir(follow_symlinks=False):
+            _check_ignore_file(entry.path)
+
+
+def _check_ignore_file(folder: str) -> None:
+    """A pipe or a device would be read for ever. The system's endless files claim to be empty."""
+    path = os.path.join(folder, ".gitignore")
+    if os.path.exists(path) and not os.path.isdir(path):
+        least = int(os.path.islink(path))
+        if not os.path.isfile(path) or not least <= os.path.getsize(path) <= LARGEST_IGNORE_FILE:
+            raise Unreadable(
+                path, f"is not a plain file of at most {LARGEST_IGNORE_FILE >> 20} MB. Replace it."
+            )
+
+
 class Repo(Files):
     """`names` leaves out what git ignores and what is not the repo's own code; those can still be read."""
 
@@ -34,31 +79,35 @@ class Repo(Files):
         self.root = Path(root).resolve()
         if not self.root.is_dir():
             raise DepbumpError(f"{root} is not a folder. Give the folder of a repo.")
+        self._on_disk: dict[str, str] = {}
+        """The real names of files whose own are not valid text."""
 
     @cached_property
     def names(self) -> Collection[str]:
         start = len(os.path.join(self.root, ""))
-        walk = rignore.walk(
+        is_inside = any((parent / ".git").exists() for parent in self.root.parents)
+        paths = walk(
             self.root,
-            ignore_hidden=False,
-            require_git=False,
-            read_ignore_files=False,
-            read_global_git_ignore=False,
-            read_parents_ignores=any((parent / ".git").exists() for parent in self.root.parents)
-            and not (self.root / ".git").exists(),
-            should_exclude_entry=lambda path: path.name in NOT_OURS or _is_foreign(str(path)),
+            lambda path: path.name in NOT_OURS or _is_foreign(str(path)),
+            read_parents_ignores=is_inside and not (self.root / ".git").exists(),
         )
-        try:
-            paths = [path for path in map(str, walk) if os.path.isfile(path)]
-        except OSError as error:
-            raise DepbumpError(f"{error}. Make it readable, or add it to .gitignore.") from None
-        return dict.fromkeys(sorted(path[start:].replace(os.sep, "/") for path in paths))
+        found = (path[start:].replace(os.sep, "/") for path in paths if os.path.isfile(path))
+        return dict.fromkeys(sorted(map(self._as_text, found)))
+
+    def _as_text(self, name: str) -> str:
+        text = name if name.isascii() else os.fsencode(name).decode(errors="backslashreplace")
+        if text != name:
+            self._on_disk[text] = name
+        return text
+
+    def _path(self, name: str) -> str:
+        return os.path.join(self.root, self._on_disk.get(name, name))
 
     def __contains__(self, name: str) -> bool:
-        return os.path.isfile(os.path.join(self.root, name))
+        return os.path.isfile(self._path(name))
 
     def read(self, name: str) -> bytes:
-        path = os.path.realpath(os.path.join(self.root, name))
+        path = os.path.realpath(self._path(name.replace("\0", " ")))
         if not path.startswith(os.path.join(self.root, "")):
             raise Unreadable(name, "leads outside the repo. Run depbump on a folder that holds both.")
         try:
@@ -78,7 +127,7 @@ class Repo(Files):
 
     def _checksum(self, name: str) -> tuple[int, int]:
         try:
-            with open(os.path.join(self.root, name), "rb") as file:
+            with open(self._path(name), "rb") as file:
                 size = os.fstat(file.fileno()).st_size
                 return size, zlib.crc32(file.read(min(size, 32 << 20)))
         except OSError:

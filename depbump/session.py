@@ -17,9 +17,11 @@ from depbump.records.plan import Behind, Listing, Plan
 @contextlib.contextmanager
 def opened(arguments: Namespace, config: Files | None) -> Iterator[Context]:
     context = Context(settings.load(arguments, config), config)
-    yield context
-    if context.cache.written:
-        context.cache.trim(context.cache.limit)
+    try:
+        yield context
+    finally:
+        if context.cache.written:
+            context.cache.trim(context.cache.limit)
 
 
 def show(context: Context, document: object) -> None:

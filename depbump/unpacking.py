@@ -20,7 +20,7 @@ _NOT_TEXT = re.compile(
     r"\.(map|png|jpe?g|gif|ico|svg|webp|pdf|woff2?|[ot]tf|eot|mp[34]|node|wasm|so|dll|dylib|exe|a|lib"
     r"|gz|bz2|xz|zip|whl|jar|bin|dat|np[yz]|[mp]o|csv|ipynb)$"
 )
-_PAX_PATH = re.compile(rb"^\d+ path=(.*)$", re.MULTILINE)
+_PAX_PATH = re.compile(rb"^\d++ path=(.*)$", re.MULTILINE)
 _DAMAGE = OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile
 
 
@@ -41,9 +41,17 @@ class Contents(Protocol):
 def unpack(download: Download, root: str | None) -> Contents:
     is_zip = re.search(r"\.(whl|zip|egg)($|[?#])", download.artifact.url)
     try:
-        return Zip(download, root) if is_zip else Tar(download, root)
+        contents = Zip(download, root) if is_zip else Tar(download, root)
     except _DAMAGE:
-        raise Unreachable(f"The archive of {download.label} is damaged or is no archive") from None
+        raise _damaged(download, "is damaged or is no archive") from None
+    if not contents.names:  # it would read as a release that removed everything
+        raise _damaged(download, "holds none of its files")
+    return contents
+
+
+def _damaged(download: Download, how: str) -> Unreachable:
+    download.forget()
+    return Unreachable(f"The archive of {download.label} {how}")
 
 
 def _inside(path: str, root: str | None) -> str:
@@ -60,7 +68,9 @@ def _over(label: str, limit: str) -> Refused:
 
 class Zip:
     def __init__(self, download: Download, root: str | None) -> None:
-        self.label, self.file = download.label, download.seekable()
+        self.download, self.label, self.file = download, download.label, download.seekable()
+        self._read: set[str] = set()
+        self._unpacked = 0
         self.zip = zipfile.ZipFile(self.file)
         if len(self.zip.filelist) > MOST_FILES:
             raise _over(self.label, f"{MOST_FILES:,} files")
@@ -74,12 +84,16 @@ class Zip:
             zipfile.ZIP_DEFLATED,
         ):
             raise Unreadable(f"{self.label}: {name}", "is too large, or packed in an unusual way")
+        self._unpacked += info.file_size * (name not in self._read)
+        self._read.add(name)
+        if self._unpacked > MOST_HELD:
+            raise _over(self.label, f"{MOST_HELD >> 20} MB of text")
         self.prefetch([name])  # outside the zip's lock, so that threads wait for the network together
         try:
             with self.zip.open(info) as member:
                 return member.read(info.file_size)
         except _DAMAGE:
-            raise Unreachable(f"The archive of {self.label} is damaged at {name}") from None
+            raise _damaged(self.download, f"is damaged at {name}") from None
 
     def checksum(self, name: str) -> tuple[int, int]:
         return self.names[name].file_size, self.names[name].CRC

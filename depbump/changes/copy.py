@@ -8,8 +8,6 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-import rignore
-
 from depbump import programs
 from depbump.changes import git
 from depbump.changes.edits import by_path, edited
@@ -18,7 +16,7 @@ from depbump.errors import DepbumpError
 from depbump.files import decode
 from depbump.protocols import Command
 from depbump.records.impact import Edit
-from depbump.repo import MARKS, Repo
+from depbump.repo import MARKS, Repo, walk
 
 INSTALLED = frozenset(
     ".git .hg .svn .depbump node_modules __pycache__ __pypackages__ .tox .nox .pdm-plugins".split()
@@ -38,12 +36,17 @@ class Failed(DepbumpError):
 @contextlib.contextmanager
 def throwaway(repo: Repo) -> Iterator["Copy"]:
     """Meanwhile a request to terminate acts like Ctrl-C, so that tools are ended and the copy removed."""
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    requests = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP", "SIGBREAK")]
+    before = {number: signal.getsignal(number) for number in requests}
     try:
+        for number in requests:
+            if before[number] != signal.SIG_IGN:  # as under nohup
+                signal.signal(number, signal.default_int_handler)
         with tempfile.TemporaryDirectory(prefix="depbump-", ignore_cleanup_errors=True) as folder:
             yield Copy(repo, Path(folder).resolve())
     finally:
-        signal.signal(signal.SIGTERM, before)
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 class Copy:
@@ -53,6 +56,7 @@ class Copy:
         self.root = self.top / repo.root.relative_to(self.source)
         self.scratch = folder / "scratch"
         """Room for environments."""
+        self.scratch.mkdir()
         git.share_history(self.source, self.top)
         self.root.mkdir(parents=True, exist_ok=True)
         self._rewound: dict[str, bytes | None] = {}
@@ -155,15 +159,7 @@ def _is_installed(path: Path) -> bool:
 
 def _walk(top: Path) -> Iterator[Path]:
     """The files and folders that git does not ignore, without what is installed."""
-    walk = rignore.walk(
-        top,
-        ignore_hidden=False,
-        require_git=False,
-        read_ignore_files=False,
-        read_parents_ignores=False,
-        should_exclude_entry=_is_installed,
-    )
-    return filter(None, walk)
+    return map(Path, walk(top, _is_installed, read_parents_ignores=False))
 
 
 def _worth_copying(top: Path) -> list[str]:

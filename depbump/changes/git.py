@@ -4,17 +4,8 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
-from depbump import programs
+from depbump import git
 from depbump.errors import DepbumpError
-
-
-def ask(folder: Path, *arguments: str) -> str | None:
-    """None where there is no git, or no repository."""
-    try:
-        done = programs.run(["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments], folder)
-    except programs.Missing:
-        return None
-    return None if done.returncode else os.fsdecode(done.stdout)
 
 
 def _toplevel(folder: Path) -> Path | None:
@@ -28,27 +19,28 @@ def top(folder: Path) -> Path:
 
 
 def tracked(folder: Path) -> list[str]:
-    return (ask(folder, "ls-files", "-z") or "").split("\0")[:-1]
+    return os.fsdecode(git.ask(folder, "ls-files", "-z") or b"").split("\0")[:-1]
 
 
 def share_history(source: Path, copy: Path) -> None:
     """For builds that take their version from tags. A clone has none of the hooks or stored credentials."""
     if (source / ".git").exists():
-        ask(source, "clone", "--quiet", "--shared", "--no-checkout", "--template=", ".", str(copy))
+        git.ask(source, "clone", "--quiet", "--shared", "--no-checkout", "--template=", ".", str(copy))
     if (copy / ".git").exists():
-        ask(copy, "remote", "remove", "origin")
-        ask(copy, "read-tree", "HEAD")
+        git.ask(copy, "remote", "remove", "origin")
+        git.ask(copy, "read-tree", "HEAD")
 
 
 def require_committed(folder: Path, paths: Collection[Path]) -> None:
     dirty = []
     for root in sorted({root for path in paths if (root := _toplevel(path.parent))}):
-        status = ask(root, "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames")
+        status = git.ask(root, "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames")
         if status is None:
             raise DepbumpError(
                 f"git cannot say what is committed in {root}. Mend that, or give --allow-dirty."
             )
-        dirty += sorted({root / entry[3:] for entry in status.split("\0")[:-1]}.intersection(paths))
+        entries = os.fsdecode(status).split("\0")[:-1]
+        dirty += sorted({root / entry[3:] for entry in entries}.intersection(paths))
     if dirty:
         names = ", ".join(os.path.relpath(path, folder) for path in dirty)
         raise DepbumpError(f"There are uncommitted changes in {names}. Commit them, or give --allow-dirty.")

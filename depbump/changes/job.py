@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from depbump import session, steps, store
-from depbump.changes import fixes, results
+from depbump.changes import fixes
 from depbump.changes.choice import Group, at_safe_target, at_target, candidates, plan_groups, serves
 from depbump.changes.copy import Copy
 from depbump.changes.journal import Change, Journal
@@ -53,8 +53,6 @@ class Job:
         self.faults: list[Problem] = []
         """This command's own problems, which the stored plan does not keep."""
         self.look_at(self.repo)
-        if stored and not (reusable or is_stale) and results.keep_failures(stored, self.plan):
-            self.note_checked()
 
     def look_at(self, files: Files) -> None:
         inventory = discover(files, self.context.settings.exclude)

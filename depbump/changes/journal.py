@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from depbump.cache import digest
+from depbump.cache import digest, put_in_place
 from depbump.console import say
 from depbump.context import Context
 from depbump.errors import DepbumpError
@@ -49,7 +49,13 @@ class Journal:
 
     def recover(self) -> None:
         if self.path.is_file():
-            self._undo(msgspec.msgpack.decode(self.path.read_bytes(), type=list[Change]))
+            try:
+                self._undo(msgspec.msgpack.decode(self.path.read_bytes(), type=list[Change]))
+            except msgspec.DecodeError:
+                raise DepbumpError(
+                    f"An earlier `depbump apply` was cut short, and its journal {self.path} is damaged. "
+                    "Look at `git status`, then remove the journal."
+                ) from None
             say("An earlier `depbump apply` was cut short. Its files were put back as they were.")
 
     def _undo(self, changes: list[Change]) -> None:
@@ -79,4 +85,4 @@ def _put(path: Path, data: bytes | None) -> None:
         file.write(data)
         file.flush()
         os.fsync(file.fileno())
-    draft.replace(path)
+    put_in_place(draft, path)

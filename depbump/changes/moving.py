@@ -25,7 +25,7 @@ def require_tools(commands: Iterable[Command], repo: Repo) -> None:
 
 class Mover:
     def __init__(self, context: Context, projects: list[Project]) -> None:
-        self.settings = context.settings
+        self.settings, self.config = context.settings, context.config
         self.homes = {(project.ecosystem, project.manifest): project for project in projects}
 
     def home(self, dependency: Dependency) -> Project:

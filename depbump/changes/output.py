@@ -4,18 +4,29 @@ import os
 import re
 import shlex
 
-from depbump.console import printable
+from depbump.console import printable, without_logins
+from depbump.programs import shell
 from depbump.protocols import Command
 
 MOST_LINES = 30
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-_USERINFO = re.compile(r"(?<=://)[^/\s@]{1,500}@")
 _SECRET_NAME = re.compile(r"TOKEN|PASSWORD|PASSWD|SECRET|CREDENTIAL|_KEY\b|_AUTH\b", re.IGNORECASE)
 _FOREIGN_FRAME = re.compile(r"\s*(File|at) .*(site-packages|node_modules|node:|<frozen)")
 _FILLER = re.compile(r"[\s=_-]*|\s*Traceback \(most recent call last\):")
 _TELLING = re.compile(
     r"error|exception|fail|panic|not ok|cannot|^E  |^> |^\s*File \"|^\S{1,200}:\d+", re.IGNORECASE
 )
+_OUTAGE = re.compile(
+    r"\bE(CONN(REFUSED|RESET)|TIMEDOUT|NOTFOUND|AI_AGAIN|NETUNREACH|HOSTUNREACH)\b|socket hang up|dial tcp"
+    r"|connection ?(refused|reset|aborted|closed|error)|(request|operation|read|connection) timed out"
+    r"|network is unreachable|spurious network error|resolve host|name resolution|dns error"
+    r"|max retries exceeded|too many requests|bad gateway|service unavailable|gateway time-?out",
+    re.IGNORECASE,
+)
+
+
+def tells_of_outage(output: str) -> bool:
+    return bool(_OUTAGE.search(output))
 
 
 def label(command: Command) -> str:
@@ -26,15 +37,11 @@ def label(command: Command) -> str:
     return readable(line) + (f" (in {command.folder})" if command.folder else "")
 
 
-def shell(line: str) -> list[str]:
-    return [os.environ.get("COMSPEC", "cmd"), "/c", line] if os.name == "nt" else ["/bin/sh", "-c", line]
-
-
 def readable(text: str) -> str:
     for name, value in os.environ.items():
         if len(value) >= 8 and _SECRET_NAME.search(name):
             text = text.replace(value, "***")
-    return printable(_USERINFO.sub("***@", _COLOUR.sub("", text))).strip()
+    return printable(without_logins(_COLOUR.sub("", text))).strip()
 
 
 def essence(output: str) -> str:

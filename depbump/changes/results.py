@@ -3,9 +3,13 @@
 import re
 from collections.abc import Iterable
 
+from depbump import store
+from depbump.context import Context
+from depbump.errors import Unreadable
 from depbump.files import Files
 from depbump.records.impact import Finding, Site
 from depbump.records.plan import Check, Plan, Upgrade
+from depbump.repo import Repo
 
 MOST_SITES = 5
 _PLACE = re.compile(r'(?<![\w./\\-])([\w./\\-]{1,300})(?::|", line )(\d{1,7})')
@@ -45,14 +49,16 @@ def cited(output: str, repo: Files) -> list[Site]:
     return sorted(sites[:MOST_SITES])
 
 
-def keep_failures(old: Plan, new: Plan) -> bool:
-    """A plan that is made on the way must not offer as safe what is known to fail. True if any was."""
+def keep_failures(context: Context, repo: Repo, plan: Plan) -> None:
+    """A new plan for the same files must not offer as safe what is known to fail."""
+    try:
+        old = store.load(context, repo)
+    except Unreadable:
+        return
+    if not old or (old.fingerprint, old.inputs) != (plan.fingerprint, plan.inputs):
+        return
     known = {one.id: one.check for one in old.upgrades if one.check and not one.check.passed}
-    failed = [
-        one
-        for one in new.upgrades
-        if one.id in known and known[one.id].version in (one.target, one.safe_target)
-    ]
-    for upgrade in failed:
-        record(upgrade, known[upgrade.id])
-    return bool(failed)
+    for upgrade in plan.upgrades:
+        check = known.get(upgrade.id)
+        if check and check.commands and check.version in (upgrade.target, upgrade.safe_target):
+            record(upgrade, check, cited(check.output, repo))

@@ -1,6 +1,7 @@
 """Runs the project's checks in a copy, with any set of groups carried out."""
 
 import os
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from itertools import zip_longest
 from typing import TypeVar
@@ -13,10 +14,12 @@ from depbump.cache import digest
 from depbump.changes.choice import Group
 from depbump.changes.copy import Copy, Failed
 from depbump.changes.moving import Mover, require_tools
-from depbump.changes.output import label, shell
-from depbump.errors import DepbumpError
-from depbump.protocols import Command, Editor
+from depbump.changes.output import label, tells_of_outage
+from depbump.context import Context
+from depbump.errors import DepbumpError, Unreachable
+from depbump.protocols import Command, Editor, Move
 from depbump.records.project import Project
+from depbump.workers import parallel
 
 T = TypeVar("T")
 F = TypeVar("F")
@@ -81,7 +84,9 @@ class Bench:
         for round in zip_longest(*rows):
             places = [place or row[0] for place, row in zip(round, rows, strict=True)]
             env = _merged([self._variables(place, place.projects[0]) for place in places])
-            yield from (Trial(Command(argv=shell(line), env=env), places) for line in self.settings.checks)
+            yield from (
+                Trial(Command(argv=programs.shell(line), env=env), places) for line in self.settings.checks
+            )
 
     def _installs(self, places: list[Environment]) -> list[Command]:
         """For the copy as it is now."""
@@ -111,16 +116,41 @@ class Bench:
         return None
 
     def attempt(self, groups: Sequence[Group]) -> Failed | None:
-        """The first thing that fails with these groups, from locking to the last check."""
+        """The first thing that fails with these groups, from locking to the last check.
+
+        Raises `Unreachable` where the network, and not an upgrade, may be at fault.
+        """
         self.copy.reset()
         try:
             self.mover.carry_out(self.copy, groups)
             self.install()
         except Failed as failure:
+            self.rule_out_outage(failure, groups)
             return failure
         except DepbumpError as error:
             return Failed("depbump apply", str(error))
         return next(filter(None, map(self.check, self.checks)), None)
+
+    def rule_out_outage(self, failure: Failed, groups: Sequence[Group]) -> None:
+        """Some tools report a registry that is down as one with no such version, so it is asked afresh."""
+        advice = "That says nothing of an upgrade. Run `depbump verify` again when the network is back."
+        if tells_of_outage(failure.output):
+            raise Unreachable(f"{failure}\n{advice}")
+        if self.settings.offline:
+            return
+        settings = replace(self.settings, cache_dir=tempfile.mkdtemp(dir=self.copy.scratch))
+        context = Context(settings, self.mover.config)
+
+        def ask(move: Move) -> None:
+            registry = plugins.ecosystem(move.dependency.ecosystem).registry(
+                context, self.mover.home(move.dependency)
+            )
+            len(registry.archive(move.dependency.name, move.version).names)
+
+        try:
+            parallel(ask, [move for group in groups for move in group.moves], limit=8)
+        except Unreachable as error:
+            raise Unreachable(f"`{failure.command}` failed, and {error}\n{advice}") from None
 
 
 def _editors(copy: Copy, projects: list[Project]) -> dict[str, Editor]:

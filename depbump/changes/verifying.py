@@ -12,8 +12,9 @@ from depbump.changes.job import Job
 from depbump.changes.output import essence, label
 from depbump.changes.trials import Bench, bisect
 from depbump.console import say
-from depbump.errors import DepbumpError
+from depbump.errors import DepbumpError, Unreachable
 from depbump.records.plan import Check
+from depbump.records.project import Problem
 from depbump.wording import count, some
 
 
@@ -33,9 +34,7 @@ def verify(job: Job, *, fix: bool) -> int:
             return job.finish([*lines, "No check passes as the repo stands, so no upgrade was tried."], 1)
         checked = {place for trial in bench.checks for place in trial.places}
         lines += [f"no check  {group.title}" for group in groups if not bench.places(group) & checked]
-        outcomes = list(
-            bisect([one for one in groups if bench.places(one) & checked], partial(_attempt, bench))
-        )
+        outcomes = list(_outcomes(job, bench, [one for one in groups if bench.places(one) & checked]))
     for group, failure in outcomes:
         lines += _record(job, bench, group, failure)
     job.note_checked()
@@ -67,6 +66,7 @@ def baseline(bench: Bench) -> Iterator[str]:
     try:
         bench.install()
     except Failed as failure:
+        bench.rule_out_outage(failure, [])
         raise DepbumpError(
             f"{failure}\nThe project cannot be installed as it stands. Mend that first."
         ) from None
@@ -75,6 +75,14 @@ def baseline(bench: Bench) -> Iterator[str]:
             bench.checks.remove(trial)
             yield f"`{failed.command}` already fails with no upgrade, so it is left out:"
             yield indent(essence(failed.output), "    ")
+
+
+def _outcomes(job: Job, bench: Bench, groups: list[Group]) -> Iterator[tuple[Group, Failed | None]]:
+    """An outage ends the trials. What they had shown until then stands."""
+    try:
+        yield from bisect(groups, partial(_attempt, bench))
+    except Unreachable as error:
+        job.faults.append(Problem("The trials were cut short", str(error), error.status))
 
 
 def _attempt(bench: Bench, groups: list[Group]) -> Failed | None:

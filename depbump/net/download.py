@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import re
 from collections.abc import Iterable
 
 from depbump.cache import Cache
@@ -18,15 +19,16 @@ WHOLE_UP_TO = 2 << 20
 
 class Download:
     def __init__(self, http: Http, cache: Cache, artifact: Artifact, endpoint: Endpoint, label: str) -> None:
-        self.http, self.cache, self.artifact, self.endpoint, self.label = (
-            http,
-            cache,
-            artifact,
-            endpoint,
-            label,
-        )
+        self.http, self.cache = http, cache
+        self.artifact, self.endpoint, self.label = artifact, endpoint, label
         self.key = artifact.digest or artifact.url
         self._whole: bytes | None = None
+        self._parts: set[object] = {self.key, (self.key, "size")}
+
+    def forget(self) -> None:
+        """For bytes that proved to be no archive. With no hash to check, they would be kept for good."""
+        for key in self._parts.copy():
+            self.cache.forget("archives", key)
 
     def whole(self) -> bytes:
         self._whole = self._whole or self.cache.read("archives", self.key) or self._keep(self._get({}).body)
@@ -42,12 +44,15 @@ class Download:
 
     @once
     def block(self, start: int, end: int) -> bytes:
+        self._parts.add((self.key, start, end))
         if not self._whole and (kept := self.cache.read("archives", (self.key, start, end))):
             return kept
         reply = None if self._whole else self._get({"range": f"bytes={start}-{end - 1}"})
         if reply and reply.status == 206:
-            if len(reply.body) != end - start:
-                raise Unreachable(f"The archive of {self.label} arrived cut short. Try again.")
+            span = reply.headers.get("content-range", "")
+            size = self.artifact.size or r"\d+"
+            if len(reply.body) != end - start or not re.fullmatch(rf"bytes {start}-\d+/({size}|\*)", span):
+                raise Unreachable(f"The archive of {self.label} arrived with a wrong part. Try again.")
             self.cache.write("archives", (self.key, start, end), reply.body)
             return reply.body
         self._whole = self._whole or (reply and self._keep(reply.body)) or b""
@@ -70,18 +75,15 @@ class Download:
         if "range" not in headers and (self.artifact.size or 0) > LARGEST:
             raise Refused(f"The archive of {self.label} is over the limit of {LARGEST >> 20} MB")
         headers = headers | {"accept-encoding": "identity"}
-        return self.http.send(
-            Request(self.artifact.url, self.endpoint, headers=headers, limit=LARGEST)
-        ).check()
+        request = Request(self.artifact.url, self.endpoint, headers=headers, limit=LARGEST)
+        return self.http.send(request).check()
 
     def _keep(self, data: bytes) -> bytes:
         algorithm, _, expected = self.artifact.digest.partition(":")
         checkable = algorithm in hashlib.algorithms_guaranteed and not algorithm.startswith("shake")
         if checkable and hashlib.new(algorithm, data).hexdigest() != expected.lower():
             raise Refused(f"The archive of {self.label} does not match the hash that its registry gives")
-        if data.startswith(
-            (b"PK", b"\x1f\x8b")
-        ):  # with no hash to check, a login page could be kept for good
+        if data.startswith((b"PK", b"\x1f\x8b")):  # not a login page
             self.cache.write("archives", self.key, data)
         return data
 

@@ -23,6 +23,18 @@ def origin(url: str) -> Origin:
     raise Refused(f"{url.rpartition('@')[2].partition('?')[0][:80]!r} is not an http(s) address")
 
 
+def is_confidential(url: str) -> bool:
+    """Encrypted, or on this machine, where nobody listens in."""
+    scheme, name, _ = origin(url)
+    return scheme == "https" or name in ("127.0.0.1", "localhost", "::1")
+
+
+def is_listed(url: str, hosts: list[str]) -> bool:
+    """Whether the user's list of trusted hosts lets a credential go there."""
+    names = origin(url)[1], urlsplit(url).netloc.rpartition("@")[2]
+    return is_confidential(url) and any(name in hosts for name in names)
+
+
 def resolve(host: str) -> list[str]:
     try:
         return [str(answer[4][0]) for answer in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)]

@@ -1,9 +1,14 @@
 """Sends one request over httpx: the address guard, redirects, retries and limits."""
 
+import io
 import ssl
+import threading
 import time
 import zlib
 from collections import Counter
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
 from typing import Any
 from urllib.parse import urljoin
 from urllib.request import getproxies
@@ -21,7 +26,10 @@ REDIRECTS = 8
 LONGEST_WAIT = 10
 """Seconds. A server that asks for more is reported as limiting us."""
 FAILURES_BEFORE_GIVING_UP = 3
+LARGE = 32 << 20
 TRANSIENT = {408, 429, 500, 502, 503, 504}
+_running = threading.local()
+"""Holds the `deadline` of this thread's request. A connection serves one thread after another."""
 
 
 class Transport:
@@ -33,6 +41,8 @@ class Transport:
     ) -> None:
         self.timeout, self.resolver, self.wire = timeout, resolver, wire
         self.proxies = getproxies()
+        self.large = threading.Semaphore(2)
+        """How many answers may be growing past `LARGE` at once."""
         self.failures: Counter[str] = Counter()
         """For each host, the requests in a row that got no answer."""
 
@@ -77,24 +87,28 @@ class Transport:
     def _exchange(self, request: Request, url: str, deadline: float) -> Reply:
         endpoint = request.endpoint
         headers = {"user-agent": f"depbump/{__version__}", "accept-encoding": "gzip", **request.headers}
-        extensions = {}
+        check = None
         if endpoint and guard.origin(endpoint.url) == guard.origin(url):
             headers |= {"authorization": endpoint.authorization} if endpoint.authorization else {}
         else:
-            extensions = self._guard(request, url)
+            check = self._guard(request, url)
         client = self._client(guard.origin(url)[0], endpoint.ca_file if endpoint else None)
         timeout = min(self.timeout, max(deadline - time.monotonic(), 0.01))
         outgoing = httpx.Request(request.method, url, headers=headers, content=request.body)
-        outgoing.extensions = extensions | {"timeout": httpx.Timeout(timeout, pool=None).as_dict()}
+        outgoing.extensions = {
+            "timeout": httpx.Timeout(timeout, pool=None).as_dict(),
+            "trace": partial(_on_connection, check),
+        }
+        _running.deadline = deadline
         response = client.send(outgoing, stream=True)
         try:
-            body = _drain(response, request.limit, deadline)
+            body = _drain(response, request.limit, self.large)
         finally:
             response.close()
         return Reply(response.status_code, url, dict(response.headers), body)
 
-    def _guard(self, request: Request, url: str) -> dict[str, Any]:
-        """Checks the name now, and the socket before any request: a name may resolve differently twice."""
+    def _guard(self, request: Request, url: str) -> Callable[[str], None] | None:
+        """Checks the name, and gives the check for the socket: a name may resolve differently twice."""
         scheme, name, _ = guard.origin(url)
         # Where a company's cache answers for a registry, it answers for the registry's file host too.
         home = guard.origin(request.endpoint.url) if request.endpoint else None
@@ -106,18 +120,14 @@ class Transport:
             if not guard.is_public(address) and address not in cache:
                 raise Refused(f"{host(url)} is not a public address, so the link was not followed")
 
-        def trace(event: str, facts: dict[str, Any]) -> None:
-            if event == "connection.connect_tcp.complete":
-                check(facts["return_value"].get_extra_info("server_addr")[0])
-
         addresses = self._resolve(name)
         for address in addresses:
             check(address)
         if scheme in self.proxies or "all" in self.proxies:
-            return {}  # the proxy resolves the name, and the socket leads to the proxy
+            return None  # the proxy resolves the name, and the socket leads to the proxy
         if not addresses:
             raise Unreachable(f"{host(url)} could not be reached. Check the network and its address.")
-        return {"trace": trace}
+        return check
 
     @once
     def _resolve(self, name: str) -> list[str]:
@@ -142,21 +152,42 @@ def _trust(ca_file: str | None) -> ssl.SSLContext:
     return context
 
 
-def _drain(response: httpx.Response, limit: int, deadline: float) -> bytes:
+def _on_connection(check: Callable[[str], None] | None, event: str, facts: dict[str, Any]) -> None:
+    if event.endswith((".connect_tcp.complete", ".start_tls.complete")):
+        stream = facts["return_value"]
+        stream.read = partial(_read_in_time, stream.read)
+        if check and ".connect_tcp" in event:
+            check(stream.get_extra_info("server_addr")[0])
+
+
+def _read_in_time(read: Callable[[int, float], bytes], max_bytes: int, timeout: float) -> bytes:
+    """httpx limits only each silence, so an answer that drips would never end."""
+    left = _running.deadline - time.monotonic()
+    if left <= 0:
+        raise httpx.ReadTimeout("too slow")
+    return read(max_bytes, min(timeout, left))
+
+
+def _drain(response: httpx.Response, limit: int, large: threading.Semaphore) -> bytes:
     """Inflates here, where the limit can stop a bomb; httpx would inflate a whole chunk first."""
     packed = response.headers.get("content-encoding") == "gzip"
     inflater = zlib.decompressobj(zlib.MAX_WBITS | 16)
-    chunks, size = [], 0
-    for chunk in response.iter_raw():
-        chunks.append(inflater.decompress(chunk, limit - size + 1) if packed else chunk)
-        size += len(chunks[-1])
-        if size > limit:
-            raise Refused(f"{host(str(response.url))} sent more than the limit of {limit:,} bytes")
-        if time.monotonic() > deadline:
-            raise httpx.ReadTimeout("too slow")
-    if packed and chunks and not inflater.eof:
-        raise httpx.ReadError("cut short")
-    return b"".join(chunks)
+    # Closing frees the bytes, which a remembered failure's frames would otherwise hold.
+    with ExitStack() as turn, io.BytesIO() as body:
+        for chunk in response.iter_raw():
+            while chunk:
+                before = body.tell()
+                body.write(inflater.decompress(chunk, 1 << 20) if packed else chunk)
+                chunk = inflater.unconsumed_tail
+                if body.tell() > limit:
+                    raise Refused(f"{host(str(response.url))} sent more than the limit of {limit:,} bytes")
+                if before <= LARGE < body.tell():
+                    turn.enter_context(large)
+                if inflater.unused_data:  # the inflater would hoard all that follows the end
+                    return body.getvalue()
+        if packed and response.num_bytes_downloaded and not inflater.eof:
+            raise httpx.ReadError("cut short")
+        return body.getvalue()
 
 
 def _complaint(error: Exception) -> str:

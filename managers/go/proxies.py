@@ -1,7 +1,5 @@
 """Which proxies Go would ask for a module, from the user's environment and Go's own env file."""
 
-import contextlib
-import netrc
 import os
 import re
 import sys
@@ -14,6 +12,8 @@ from urllib.parse import urlsplit
 from depbump.context import Context
 from depbump.files import decode
 from depbump.net.http import Endpoint, basic
+
+from ..defaults import netrc_login, public_origin
 
 
 class Proxy(NamedTuple):
@@ -29,7 +29,7 @@ class Proxies:
 
     @cached_property
     def public(self) -> str:
-        return self.context.cache.remember("addresses", "golang", str, _public_address)
+        return public_origin(self.context.cache, "golang")
 
     @cached_property
     def listed(self) -> list[Proxy]:
@@ -59,12 +59,8 @@ class Proxies:
         address = urlsplit(url)
         if address.scheme != "https" or "netrc" not in self.variables.get("GOAUTH", "netrc"):
             return ""
-        for path in os.environ.get("NETRC") or Path.home() / ".netrc", Path.home() / "_netrc":
-            with contextlib.suppress(OSError, ValueError, netrc.NetrcParseError):
-                hosts = netrc.netrc(path).hosts
-                entry = hosts.get(address.netloc) or hosts.get(address.hostname or "")
-                return basic(entry[0], entry[2] or "") if entry else ""
-        return ""
+        login = netrc_login(address.netloc, address.hostname or "")
+        return basic(*login) if login else ""
 
 
 def _matches(globs: str, module: str) -> bool:
@@ -86,10 +82,3 @@ def _env_file() -> dict[str, str]:
     except OSError:
         return {}
     return dict(re.findall(r"^(GO\w+)=(.+)", text, re.MULTILINE))
-
-
-def _public_address() -> str:
-    from packageurl.contrib.purl2url import get_download_url
-
-    address = urlsplit(get_download_url("pkg:golang/example.com/a@v1.0.0"))  # type: ignore[no-untyped-call]
-    return f"{address.scheme}://{address.netloc}"

@@ -145,10 +145,14 @@ class GoProxy:
         return found
 
     def _probe(self, path: str) -> list[str]:
+        """A proxy with a list of allowed modules says no with 400 or 403. `--offline` needs to know that."""
+        cache, key = self.context.cache, ([one.endpoint.url for one in self.proxies.listed], path)
         try:
             versions = self._listed(path) or []
-        except Rejected as error:
-            if error.code not in (400, 403):  # how a proxy with a list of allowed modules says no
+        except Unreachable as error:
+            if isinstance(error, Rejected) and error.code in (400, 403):
+                cache.put("go-refusals", key, True)
+            elif not (self.context.settings.offline and cache.get("go-refusals", key, bool)):
                 raise
             return []
         return versions if versions and self._declared(path, versions[-1]).path == path else []

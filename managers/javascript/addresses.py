@@ -7,10 +7,10 @@ import base64
 import os
 import re
 from typing import Literal
-from urllib.parse import urlsplit
 
 from depbump.context import Context
 from depbump.errors import Unreachable
+from depbump.net.guard import is_confidential, is_listed
 from depbump.net.http import Endpoint, basic, host
 from depbump.workers import once
 
@@ -20,8 +20,6 @@ from .shapes import is_address
 _VARIABLE = re.compile(r"\$\{(\w+)(?:(\?)|:?-([^${}]*))?\}")
 _CREDENTIAL = re.compile(r"(|.*:)(_authToken|_auth|username|_?password)")
 _REGISTRY_TOKEN = re.compile(r"(NPM|NODE|YARN)_(AUTH_)?TOKEN")
-_ENCRYPTED = re.compile(r"https://|http://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?(/|$)")
-"""Or on this machine, where nobody listens in."""
 
 
 def _expand(text: str, variables: Values) -> str | None:
@@ -116,7 +114,7 @@ class Addresses:
 
     def _applies(self, layer: Layer, start: str, scope: str, registry: str, url: str) -> bool:
         if start.startswith("//"):
-            allowed = layer.repo_file or _ENCRYPTED.match(registry) or self._is_users(registry)
+            allowed = layer.repo_file or is_confidential(registry) or self._is_users(registry)
             return bool(allowed) and any(
                 prefix(one).startswith(prefix(start[:-1])) for one in (url, registry)
             )
@@ -132,8 +130,7 @@ class Addresses:
         return any(self._registry(key.removesuffix("registry"), self.own).url == registry for key in keys)
 
     def _is_listed(self, registry: str) -> bool:
-        names = {host(registry), urlsplit(registry).hostname}
-        return bool(_ENCRYPTED.match(registry) and names.intersection(self.context.settings.trusted_hosts))
+        return is_listed(registry, self.context.settings.trusted_hosts)
 
     def _header(self, layer: Layer, fields: Values, registry: str) -> str:
         asked = {match[1] for text in fields.values() for match in _VARIABLE.finditer(text)}

@@ -3,7 +3,7 @@
 import functools
 import posixpath
 from typing import Literal
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 import msgspec
 from msgspec import Raw
@@ -16,6 +16,7 @@ from depbump.records.project import Project
 from depbump.records.registry import Metadata, Package
 from depbump.workers import once
 
+from ..defaults import public_origin
 from . import packuments, rcfiles
 from .addresses import Addresses
 from .shapes import upwards
@@ -94,13 +95,6 @@ def _index(entries: bytes | None) -> dict[str, Raw]:
     return msgspec.json.decode(entries or b"{}", type=dict[str, Raw])
 
 
-def _public_address() -> str:
-    from packageurl.contrib.purl2url import get_download_url
-
-    sample: str = get_download_url("pkg:npm/a@1")  # type: ignore[no-untyped-call]
-    return f"https://{urlsplit(sample).netloc}"
-
-
 def connect(context: Context, project: Project | None) -> NpmRegistry:
     if project is None:
         return _connect(context, "npm", ())
@@ -112,5 +106,5 @@ def connect(context: Context, project: Project | None) -> NpmRegistry:
 
 @functools.lru_cache(maxsize=256)
 def _connect(context: Context, manager: str, folders: tuple[str, ...]) -> NpmRegistry:
-    public = context.cache.remember("addresses", "npm", str, _public_address)
+    public = public_origin(context.cache, "npm")
     return NpmRegistry(context, Addresses(context, rcfiles.layers(context, manager, folders), public))

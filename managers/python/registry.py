@@ -64,7 +64,7 @@ class SimpleRegistry:
         sdist = downloads.sdist
         if not sdist or (sdist.size or self._size(sdist, endpoint)) > limit:
             return None
-        return self.context.archives.open(sdist, endpoint, f"{name} {version}")
+        return self.context.archives.open(sdist, endpoint, f"{name} {version}", keep=False)
 
     def origin(self, name: str) -> Literal["public", "mirror", "private"]:
         name = canonical(name)

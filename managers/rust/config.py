@@ -6,13 +6,15 @@ import tomllib
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
-from urllib.parse import urlsplit
 
 from depbump.context import Context
 from depbump.errors import Unreachable, Unreadable
 from depbump.files import Files
-from depbump.net.http import Endpoint
+from depbump.net.guard import is_listed, origin
+from depbump.net.http import Endpoint, host
 from depbump.repo import Repo
+
+from ..defaults import public_origin
 
 DEFAULT = "crates-io"
 
@@ -50,15 +52,13 @@ class Config:
             setting = _variable(shown, "INDEX") if registry else "DEPBUMP_CARGO_URL"
             state = "is a git index, which depbump does not read" if url else "is not in Cargo's config"
             raise Unreachable(f"The registry `{shown}` {state}. Set {setting} to its `sparse+` address.")
-        token = self._token(name) if self._may_have_token(name, url) else ""
+        token = self._token(name, url.removeprefix("sparse+"))
         return Index(self._endpoint(url.removeprefix("sparse+")), "private" if registry else "mirror", token)
 
     @cached_property
     def _public(self) -> Index:
-        from packageurl.contrib.purl2url import get_repo_url
-
-        site = urlsplit(str(get_repo_url("pkg:cargo/a@1")))  # type: ignore[no-untyped-call]
-        return Index(self._endpoint(f"{site.scheme}://index.{site.netloc}"), "public")
+        site = public_origin(self.context.cache, "cargo")
+        return Index(self._endpoint(site.replace("://", "://index.")), "public")
 
     def _endpoint(self, url: str) -> Endpoint:
         return Endpoint.at(
@@ -86,14 +86,24 @@ class Config:
             or _get(layers, "source", name, "registry")
         )
 
-    def _may_have_token(self, name: str, url: str) -> bool:
-        """A repo may name its own registry, but may not redirect one that the user has set up."""
-        own = self._address(name, self.user)
-        return not own or urlsplit(own).netloc == urlsplit(url).netloc
+    def _token(self, name: str, url: str) -> str:
+        """A repo may name any address, so it never decides where the user's token goes."""
+        keys = "registries", name, "token"
+        token = os.environ.get(_variable(name, "TOKEN")) or _get(self.credentials + self.user, *keys)
+        if token and self._is_trusted(name, url):
+            return token
+        if token:
+            self.context.notices.add(
+                f"Only the repo names {host(url)} as the registry `{name}`, so it was asked without your"
+                f" token. If you trust it, add {host(url)} to DEPBUMP_TRUSTED_HOSTS."
+            )
+        return _get(self.repo, *keys) or ""
 
-    def _token(self, name: str) -> str:
-        layers = self.credentials + self.repo + self.user
-        return os.environ.get(_variable(name, "TOKEN")) or _get(layers, "registries", name, "token") or ""
+    def _is_trusted(self, name: str, url: str) -> bool:
+        own, place = self._address(name, self.user) or "", origin(url)
+        if own.startswith("sparse+") and origin(own.removeprefix("sparse+")) == place:
+            return True
+        return is_listed(url, self.context.settings.trusted_hosts)
 
 
 def _variable(registry: str, key: str) -> str:

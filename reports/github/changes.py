@@ -4,17 +4,17 @@ It may come from a job that ran strangers' code. So it never reaches the work tr
 is worked out from the commit, not taken from the plan.
 """
 
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
 
-from depbump import plugins
+from depbump import git, plugins
 from depbump.cache import write_atomically
 from depbump.discovery import discover
 from depbump.errors import DepbumpError
-from depbump.git import Commit
 from depbump.protocols import Move
 from depbump.records.plan import Plan
 from depbump.records.project import Project
@@ -55,9 +55,10 @@ class Scope:
     """The moves that the plan says were applied, as far as the commit bears them out, and their files."""
 
     def __init__(self, checkout: Checkout, plan: Plan, *, fix: bool) -> None:
-        checkout.git("rev-parse", "--verify", "HEAD")
+        self.git = partial(git.run, checkout.repo.root)
+        self.git("rev-parse", "--verify", "HEAD")
         self.checkout, self.plan = checkout, plan
-        self.base = Commit(checkout.repo, checkout.commit)
+        self.base = git.Commit(checkout.repo, checkout.commit)
         self.projects = discover(self.base, checkout.context.settings.exclude).projects
         self.moves = [(project, move) for project in self.projects for move in self._moves(project)]
         self.paths = {path for path in self._paths(fix) if not _steers_us(checkout.prefix + path)}
@@ -87,12 +88,11 @@ class Scope:
 
     def collect(self) -> Changes:
         """From the work tree, as git would commit it: with its line ends and filters."""
-        git = self.checkout.git
-        changed = git("diff", "--name-only", "--relative", "--no-renames", "-z", "HEAD")
+        changed = self.git("diff", "--name-only", "--relative", "--no-renames", "-z", "HEAD")
         names = list(filter(None, changed.decode(errors="replace").split("\0"))) if self.moves else []
         ours = [name for name in names if name in self.paths and name in self.checkout.repo]
-        blobs = {name: git("hash-object", "-w", "--", name) for name in ours}
-        files = {name: git("cat-file", "blob", blob.decode().strip()) for name, blob in blobs.items()}
+        blobs = {name: self.git("hash-object", "-w", "--", name) for name in ours}
+        files = {name: self.git("cat-file", "blob", blob.decode().strip()) for name, blob in blobs.items()}
         return Changes(self.checkout.commit, files, [name for name in names if name not in files])
 
     def propose(self, changes: Changes | None) -> Proposal:
@@ -112,7 +112,7 @@ class Scope:
         return Proposal(sorted(files), sorted(moves), changes.others)
 
     def _mode(self, path: str) -> str:
-        return self.checkout.git("ls-tree", "HEAD", "--", path).split()[0].decode()
+        return self.git("ls-tree", "HEAD", "--", path).split()[0].decode()
 
 
 def _steers_us(path: str) -> bool:

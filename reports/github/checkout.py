@@ -5,7 +5,7 @@ import re
 from functools import cached_property
 from urllib.parse import quote
 
-from depbump import programs
+from depbump import git
 from depbump.context import Context
 from depbump.errors import DepbumpError
 from depbump.records.impact import Site
@@ -31,26 +31,12 @@ class Checkout:
     @cached_property
     def commit(self) -> str:
         """Empty outside git."""
-        return self.ask("rev-parse", "--verify", "--quiet", "HEAD")
+        return git.line(self.repo.root, "rev-parse", "--verify", "--quiet", "HEAD")
 
     @cached_property
     def prefix(self) -> str:
         """The planned folder from the top of the checkout, as `web/`."""
-        return self.ask("rev-parse", "--show-prefix")
-
-    def ask(self, *arguments: str) -> str:
-        """Git's answer of one line; empty if it has none."""
-        try:
-            return self.git(*arguments).decode(errors="replace").rstrip("\r\n")
-        except DepbumpError:
-            return ""
-
-    def git(self, *arguments: str) -> bytes:
-        done = programs.run(["git", "--literal-pathspecs", *arguments], self.repo.root)
-        if done.returncode:
-            said = done.stderr.decode(errors="replace").strip().partition("\n")[0]
-            raise DepbumpError(f"git {arguments[0]} failed ({said}). Run this in a git checkout.")
-        return done.stdout
+        return git.line(self.repo.root, "rev-parse", "--show-prefix")
 
     def locate(self, site: Site) -> str | None:
         if not self.commit or not self._repository:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from urllib.parse import quote
 
+from depbump import git
 from depbump.cache import digest
 from depbump.console import say
 from depbump.errors import DepbumpError, Unreachable
@@ -54,7 +55,7 @@ class Weekly:
 
     def _require_base(self) -> None:
         """From another branch, the pull request would bring that branch's commits along."""
-        on_base = self.checkout.ask("symbolic-ref", "--short", "--quiet", "HEAD") == self.base
+        on_base = git.line(self.checkout.repo.root, "symbolic-ref", "--short", "--quiet", "HEAD") == self.base
         if not on_base and self.checkout.commit != tip(self.api, self.base):
             raise DepbumpError(
                 f"--weekly starts from the default branch. Check out {self.base}, and plan again."

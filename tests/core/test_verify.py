@@ -78,8 +78,24 @@ def test_a_failure_goes_into_the_plan_and_apply_leaves_it_out(depbump, project):
     ]
     assert not project.git("status", "--porcelain", "--ignored").replace("!! .depbump/\n", "")
 
+    assert depbump.upgrades()["sly"]["findings"] == sly["findings"]  # a new plan does not forget it
     depbump("apply")
     assert project.read("pyproject.toml") == pep621("calm==1.1", "sly==1.0")
+
+
+@pytest.mark.parametrize("status", [403, pytest.param(503, marks=pytest.mark.slow)])
+def test_an_outage_blames_no_upgrade(depbump, project, registry, status):
+    """The tool's words for a 503 tell of an outage. A 403 shows only when the registry is asked again."""
+    depbump("plan")
+    registry.routes |= {path: (status, {}, "") for path in registry.routes if "-1.1-" in path}
+    done = depbump("verify", "--format", "json", status=3, env={"UV_HTTP_RETRIES": "0"})
+    assert "says nothing of an upgrade" in done.stderr
+    assert [upgrade["verdict"] for upgrade in json.loads(done.stdout)["upgrades"]] == ["safe", "safe"]
+
+
+def test_an_upgrade_that_cannot_be_installed_is_blamed(depbump, project, registry):
+    registry.pypi("calm", "1.2", {"calm.py": ""}, requires=["absent"])
+    assert "failed    calm 1.0 → 1.2" in depbump("verify", "--only", "calm", status=1).stdout
 
 
 def test_after_apply_the_baseline_is_what_came_before(depbump, project):

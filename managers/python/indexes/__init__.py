@@ -3,7 +3,6 @@
 import os
 from fnmatch import fnmatchcase
 from functools import cache, cached_property
-from urllib.parse import urlsplit
 
 import msgspec
 
@@ -14,6 +13,7 @@ from depbump.net.http import Endpoint, host
 from depbump.records.project import Project
 from depbump.workers import once
 
+from ...defaults import public_origin
 from ..readers.pyproject import beside
 from ..readers.survey import Survey, kind
 from ..versions import canonical
@@ -22,13 +22,6 @@ from .credentials import Credentials, origin_of
 from .settings import Index, Table
 
 _survey = cache(Survey)
-
-
-def public_index() -> str:
-    from packageurl.contrib.purl2url import get_repo_url
-
-    page: str = get_repo_url("pkg:pypi/a@1")  # type: ignore[no-untyped-call]
-    return urlsplit(page)._replace(path="/simple").geturl()
 
 
 class Indexes:
@@ -99,7 +92,7 @@ class Indexes:
 
     @cached_property
     def _public(self) -> str:
-        return self.context.cache.remember("pypi-index", "public", str, public_index)
+        return public_origin(self.context.cache, "pypi") + "/simple"
 
     def is_public(self, url: str) -> bool:
         return not url or (origin_of(url) or ("", ""))[1] == host(self._public)

@@ -5,13 +5,13 @@ import re
 
 from depbump.context import Context
 from depbump.errors import Refused
-from depbump.net.guard import Origin, origin
+from depbump.net.guard import Origin, is_confidential, is_listed, origin
 from depbump.net.http import Endpoint, basic, host
 
-from .settings import Index, named_login, netrc_login
+from ...defaults import netrc_login
+from .settings import Index, named_login
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
-_LOOPBACK = "127.0.0.1", "localhost", "::1"
 
 
 def _expand(url: str) -> str:
@@ -28,10 +28,6 @@ def origin_of(url: str) -> Origin | None:
     with contextlib.suppress(Refused):
         return origin(url)
     return None
-
-
-def _is_confidential(place: Origin) -> bool:
-    return place[0] == "https" or place[1] in _LOOPBACK
 
 
 class Credentials:
@@ -51,6 +47,7 @@ class Credentials:
                 raise Refused(_advice(index, "an index whose address holds a variable", "its host"))
         if not (place := origin_of(endpoint.url)):
             raise Refused(f"An index in {index.file or 'your settings'} is not an http(s) address. Check it.")
+        login: tuple[str, str] | None
         login, kept_for = named_login(self.manager, index.name) if index.name else (None, "")
         if (
             login
@@ -58,8 +55,8 @@ class Credentials:
             and not (origin_of(kept_for) == place if kept_for else self._is_trusted(endpoint.url))
         ):
             login, withheld = None, True
-        if not login and (is_own or _is_confidential(place)):
-            login = netrc_login(place[1], or_default=not index.file)
+        if not login and (is_own or is_confidential(endpoint.url)):
+            login = netrc_login(place[1]) if index.file else netrc_login(place[1], "default")
         authorization = endpoint.authorization or (basic(*login) if login else self.own.get(place, ""))
         if withheld and not authorization:
             name = host(endpoint.url)
@@ -71,8 +68,7 @@ class Credentials:
     def _is_trusted(self, address: str) -> bool:
         if not (place := origin_of(address)):
             return False
-        is_listed = not {place[1], host(address)}.isdisjoint(self.context.settings.trusted_hosts)
-        return place in self.own or (is_listed and _is_confidential(place))
+        return place in self.own or is_listed(address, self.context.settings.trusted_hosts)
 
 
 def _advice(index: Index, what: str, name: str) -> str:

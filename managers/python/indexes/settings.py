@@ -205,17 +205,3 @@ def named_login(manager: str, name: str) -> tuple[Login | None, str]:
         own = uv_environment() + [index for table in uv_user_tables() for index in from_uv(table)]
         address = next((index.url for index in own if index.name == name), "")
     return Login(user, password) if user or password else None, address
-
-
-def netrc_login(host: str, *, or_default: bool) -> Login | None:
-    paths = [Path(os.environ.get("NETRC") or Path.home() / name) for name in (".netrc", "_netrc")]
-    for path in filter(Path.is_file, paths):
-        import netrc
-
-        try:
-            hosts = netrc.netrc(path).hosts
-        except (netrc.NetrcParseError, OSError, ValueError):
-            return None  # as pip does
-        entry = hosts.get(host) or (hosts.get("default") if or_default else None)
-        return Login(entry[0], entry[2] or "") if entry else None
-    return None

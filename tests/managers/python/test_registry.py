@@ -1,9 +1,12 @@
 import os
+from pathlib import Path
 
 import pytest
-from depbump.managers.python.indexes import Indexes, public_index
+from depbump.managers.defaults import public_origin
+from depbump.managers.python.indexes import Indexes
 from depbump.managers.python.registry import connect
 
+from depbump.cache import Cache
 from depbump.context import Context
 from depbump.discovery import discover
 from depbump.errors import Unreachable
@@ -18,6 +21,8 @@ TIED = UV + "explicit = true\n[tool.uv.sources]\na.index = 'in-house'\n"
 POETRY = "[tool.poetry]\ndependencies.a = '*'\n[[tool.poetry.source]]\nname = 'in-house'\nurl = '{url}'\n"
 PDM = pep621("a") + "[[tool.pdm.source]]\nname = 'in-house'\nurl = '{url}'\n"
 PIPFILE = "packages.a = '*'\n[[source]]\nname = 'x'\nurl = '{url}'\n"
+
+PUBLIC = public_origin(Cache(Path(os.devnull), 0), "pypi") + "/simple"
 
 
 @pytest.fixture
@@ -128,7 +133,7 @@ def test_the_same_kind_of_wheel_is_chosen_for_every_release(client, registry):
         ({"requirements.txt": "-i {url}\n-r a.txt", "a.txt": "a"}, {}, "2.0", "mirror"),
         ({"requirements.txt": "--extra-index-url={url}\na"}, {}, "1.0 2.0 3.0", "mirror"),
         ({"requirements.txt": "a"}, {"PIP_EXTRA_INDEX_URL": "{url}"}, "1.0 2.0 3.0", "mirror"),
-        ({"requirements.txt": f"-i {public_index()}\na"}, {}, "1.0 3.0", "mirror"),
+        ({"requirements.txt": f"-i {PUBLIC}\na"}, {}, "1.0 3.0", "mirror"),
         ({"pyproject.toml": UV}, {}, "2.0", "private"),
         ({"pyproject.toml": UV}, {"UV_INDEX_STRATEGY": "unsafe-best-match"}, "1.0 2.0 3.0", "mirror"),
         ({"pyproject.toml": UV + "explicit = true"}, {}, "1.0 3.0", "mirror"),
@@ -151,7 +156,7 @@ def test_the_default_index(client, other, tmp_path):
     unset = {"PIP_INDEX_URL": "", "UV_DEFAULT_INDEX": ""}
     assert versions(client(variables=unset | {"PIP_CONFIG_FILE": str(config)})) == ["2.0"]
     assert versions(client(pypi_url=other.pypi_url)) == ["2.0"]
-    assert Indexes(client(variables=unset).context, None).default.url == public_index()
+    assert Indexes(client(variables=unset).context, None).default.url == PUBLIC
 
 
 NAMED_LOGINS = [

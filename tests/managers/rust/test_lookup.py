@@ -47,6 +47,9 @@ def test_follows_replacement_and_sends_a_token_only_where_it_is_asked_for(
         {".cargo/config.toml": config}
     )
     tokens = {"CARGO_REGISTRIES_OUR_OWN_TOKEN": "dummy", "CARGO_REGISTRIES_MIRROR_TOKEN": "unwanted"}
+    assert "DEPBUMP_TRUSTED_HOSTS" in depbump("outdated", env=NO_OVERRIDE | tokens, status=3).stdout
+    assert not any("authorization" in one.headers for one in private.server.requests)
+    tokens["DEPBUMP_TRUSTED_HOSTS"] = "127.0.0.1"
     assert targets(depbump, env=NO_OVERRIDE | tokens) == {"open": "2.0.0", "secret": "2.0.0"}
     assert private.server.requests[-1].headers["authorization"] == "dummy"
     assert not any("secret" in one.path or "authorization" in one.headers for one in index.server.requests)
