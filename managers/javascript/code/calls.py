@@ -2,7 +2,7 @@
 
 import re
 
-from depbump.records.impact import Finding
+from depbump.records.impact import Finding, FindingKind
 
 from ...syntax import text
 from . import fixes, names
@@ -219,33 +219,17 @@ def _nothing(visit: Visit) -> Finding | None:
 
 
 def parameters_moved(visit: Visit) -> Finding | None:
-    """By their names, which counts only where neither version is minified or reads `arguments`."""
+    """An argument that has no parameter now, or whose parameter's name stands elsewhere."""
     old, new = visit.callees
-    given = visit.reference.arguments
-    if not old or not new or not new.node or any(one.kind == "spread" for one in given):
+    was, now, given = parameter_names(old), parameter_names(new), visit.reference.arguments
+    if not old or takes(new, len(now)) or any(one.kind == "spread" for one in given):
         return None
-    was, now = parameter_names(old), parameter_names(new)
-    if takes(new, len(now)):
-        return None
-    lost = [
-        name for at, name in enumerate(was[: len(given)]) if at >= len(now) and given[at].kind != "undefined"
-    ]
-    lost = [name for name in lost if len(re.findall(rf"\b{re.escape(name)}\b", text(old.node))) > 1]
-    swapped = [
-        name
-        for at, name in enumerate(was[: len(given)])
-        if len(name) > 2
-        and name in now
-        and name != "options"
-        and now.index(name) != at
-        and len(now) <= len(was)
-    ]
-    if not lost and not swapped:
-        return None
-    summary = f"`{visit.name}` now takes ({', '.join(now)}), where it took ({', '.join(was)})"
-    return visit.finding(
-        "review",
-        "parameter-removed" if lost else "signature-changed",
-        summary,
-        subject=f"{visit.name}({(lost or swapped)[0]})",
-    )
+    for at, (name, argument) in enumerate(zip(was, given, strict=False)):
+        was_read = len(re.findall(rf"\b{re.escape(name)}\b", text(old.node))) > 1
+        is_lost = at >= len(now) and argument.kind != "undefined" and was_read
+        is_telling = len(name) > 2 and name != "options" and len(now) <= len(was)
+        if is_lost or (is_telling and name in now and now.index(name) != at):
+            kind: FindingKind = "parameter-removed" if is_lost else "signature-changed"
+            summary = f"`{visit.name}` now takes ({', '.join(now)}), where it took ({', '.join(was)})"
+            return visit.finding("review", kind, summary, subject=f"{visit.name}({name})")
+    return None

@@ -16,7 +16,7 @@ from .usage.references import Argument, Reference
 from .uses import describe
 from .visit import Pair, Visit, function_of
 
-DEEPEST = 60
+DEEPEST = 200
 """Steps from an import."""
 NOTHING = Outcome()
 
@@ -62,7 +62,12 @@ class Comparer:
         self._visits.append(visit)
         same_way = key[0], reference.step, reference.name, reference.mode, reference.position, before, after
         visit.twin = self._firsts[key] = self._firsts.setdefault(same_way, visit)
-        for child in self.index.children(reference) if depth < DEEPEST else ():
+        if depth == DEEPEST:
+            self.result.gaps.append(
+                f"{reference.path}:{reference.line} is over {DEEPEST} steps from its import"
+            )
+            return visit
+        for child in self.index.children(reference):
             if (reference, child) not in self._walked:
                 self._walked.add((reference, child))
                 visit.children.append(self._walk(child, visit, depth + 1))

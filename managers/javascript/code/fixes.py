@@ -1,9 +1,10 @@
-"""What to write instead. An edit is given only where the archives prove it and the client's uses then hold."""
+"""What to write instead. An edit is given only where the archives prove it, and the uses then hold."""
 
 import posixpath
 import re
 
 from depbump.records.impact import Edit, Finding
+from depbump.wording import some
 
 from .model.values import Function, Object, Value, kind_of
 from .resolution import split
@@ -121,34 +122,29 @@ def _moved(visit: Visit, subpath: str) -> str | None:
 
 
 def suggest(visit: Visit, finding: Finding) -> None:
-    """An edit only where the old version shows that both names were one function, or the code is the same."""
-    assert visit.parent
-    old, new, reference = visit.pair.old, visit.pair.new, visit.reference
-    was = function_of(visit.before.value)
-    holders = [one for one in new.lineage(visit.parent.after.value) if isinstance(one, Object)]
-    names = sorted(
-        {name for holder in holders for name in holder.slots if re.fullmatch(r"[a-zA-Z$]\w*", name)}
-    )
-    owners = visit.parent.before.value, visit.parent.after.value
-    twins = []
-    for name in names[:400] if was else ():
-        if old.has(owners[0], name):
-            is_twin = old.member(owners[0], name) is was
-        else:
-            is_twin = _same_body(was, function_of(new.member(owners[1], name)))
-        twins += [name] * is_twin
+    """For a member that is gone."""
+    holders = [one for one in visit.pair.new.lineage(visit.after.owner) if isinstance(one, Object)]
+    names = sorted({name for one in holders for name in one.slots if re.fullmatch(r"[a-zA-Z$]\w*", name)})
+    twins = [name for name in names[:400] if _is_twin(visit, name)]
     if len(twins) == 1:
-        finding.fix = f"Use `{twins[0]}`."
-        finding.edits = rename(visit, twins[0])
+        finding.fix, finding.edits = f"Use `{twins[0]}`.", rename(visit, twins[0])
     elif advice := visit.deprecation(0):
         finding.fix = advice
-    elif near := [
-        name
-        for name in names
-        if (name.lower().startswith(reference.name.lower()) and old.has(owners[0], name) is False)
-        or reference.name.endswith(name[0].upper() + name[1:])
-    ]:
-        finding.fix = f"The nearest that it has: {', '.join(f'`{name}`' for name in near[:3])}."
+    elif near := [f"`{name}`" for name in names if _is_near(visit, name)]:
+        finding.fix = f"The nearest that it has: {some(near)}."
+
+
+def _is_twin(visit: Visit, name: str) -> bool:
+    """The old version had one function under both names, or the new name has the old one's code."""
+    old, was = visit.pair.old, function_of(visit.before.value)
+    if was and old.has(visit.before.owner, name):
+        return old.member(visit.before.owner, name) is was
+    return bool(was) and _same_body(was, function_of(visit.pair.new.member(visit.after.owner, name)))
+
+
+def _is_near(visit: Visit, name: str) -> bool:
+    gone, is_new = visit.reference.name, visit.pair.old.has(visit.before.owner, name) is False
+    return (is_new and name.lower().startswith(gone.lower())) or gone.endswith(name[0].upper() + name[1:])
 
 
 def _same_body(was: Function | None, now: Function | None) -> bool:

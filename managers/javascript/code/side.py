@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 from depbump.archives import Archive
 from depbump.errors import DepbumpError
@@ -89,8 +89,8 @@ class Side:
 
     def close(self) -> None:
         self.machine.close()
-        for typings in {self.own_typings, self.__dict__.get("typings")} - {None}:
-            typings.close()  # type: ignore[union-attr]
+        for typings in dict.fromkeys(filter(None, (self.own_typings, self.__dict__.get("typings")))):
+            typings.close()
         for modules in filter(None, (self.modules, *self.others.values())):
             modules.__dict__.clear()
         self.__dict__.clear()
@@ -105,9 +105,9 @@ class Side:
         self.machine.opener = self._open
         return self.machine.trace
 
-    def look(self, job: Callable[[], Value], **facts: object) -> Outcome:
+    def _look(self, job: Callable[[], Value], owner: Value = UNDEFINED, path: str | None = None) -> Outcome:
         """A step that only reads, which may load modules and open other packages."""
-        outcome = Outcome(trace=self._begin(self.effort.fuel, LOOK_UP_RESERVE), **facts)  # type: ignore[arg-type]
+        outcome = Outcome(owner=owner, path=path, trace=self._begin(self.effort.fuel, LOOK_UP_RESERVE))
         try:
             outcome.value = self.machine.opened(job())
         except Thrown as thrown:
@@ -116,7 +116,7 @@ class Side:
 
     def load(self, subpath: str, mode: Mode) -> Outcome:
         path = self.layout.entry(subpath, mode)
-        return self.look(lambda: self.modules.view(path, mode) if path else UNKNOWN, path=path)
+        return self._look(lambda: self.modules.view(path, mode) if path else UNKNOWN, path=path)
 
     def take(self, reference: Reference, previous: Outcome) -> Outcome:
         machine, value, step = self.machine, previous.value, reference.step
@@ -125,9 +125,9 @@ class Side:
         if step == "promisify":
             return previous
         if step in ("member", "override"):
-            outcome = self.look(lambda: machine.get(value, reference.name), owner=value)
+            outcome = self._look(lambda: machine.get(value, reference.name), owner=value)
         elif step == "interop":
-            outcome = self.look(lambda: namespace(machine, value, "compiled"))
+            outcome = self._look(lambda: namespace(machine, value, "compiled"))
         elif step == "await":
             outcome = Outcome(machine.awaited(value))
         elif step == "parameter":
@@ -136,7 +136,7 @@ class Side:
             given = [UNKNOWN if REST in one[: place + 1] else [*one[place:], UNDEFINED][0] for one in calls]
             return Outcome(join(given) if given else UNKNOWN)
         elif step == "instance":
-            outcome = self.look(lambda: self._instance(value))
+            outcome = self._look(lambda: self._instance(value))
         else:
             return Outcome() if reference.rendered else self.call(previous, step, reference.arguments)
         if previous.owner is not UNDEFINED:
@@ -192,7 +192,7 @@ class Side:
 
     def _argument(self, argument: Argument, calls: list[list[Value]]) -> Value:
         if argument.kind == "function":
-            return self.machine.new(Native(lambda this, given: calls.append(given) or UNKNOWN))  # type: ignore[func-returns-value]
+            return self.machine.new(Native(partial(_record, calls)))
         if argument.kind == "object":
             made = self.machine.new(Object())
             made.slots, made.open = (
@@ -239,7 +239,7 @@ class Side:
         return bool(held) and isinstance(held[0], Accessor) and not held[0].settable
 
     def member(self, owner: Value, name: str) -> Value:
-        return self.look(lambda: self.machine.get(owner, name)).value
+        return self._look(lambda: self.machine.get(owner, name)).value
 
     def keys(self, owner: Value) -> list[str]:
         self._begin(self.effort.fuel, LOOK_UP_RESERVE)
@@ -309,3 +309,8 @@ def callable_of(value: Value) -> Value:
 
 def _blurred(argument: Argument) -> Argument:
     return Argument(argument.kind, open=argument.kind == "object")
+
+
+def _record(calls: list[list[Value]], this: Value, given: list[Value]) -> Value:
+    calls.append(given)
+    return UNKNOWN

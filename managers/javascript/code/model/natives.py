@@ -118,8 +118,8 @@ def member(machine: Machine, owner: Value, name: str) -> Value:
 def _data_method(machine: Machine, name: str, this: Value, arguments: Arguments) -> Value:
     if isinstance(this, str) and all(isinstance(argument, str | float) for argument in arguments):
         try:
-            if name == "split":
-                return machine.array(list(this.split(*arguments[:1])))  # type: ignore[arg-type]
+            if name == "split" and isinstance(separator := nth(arguments, 0), str):
+                return machine.array(list(this.split(separator)))
             return _STRING_METHODS[name](this, *arguments)
         except (KeyError, TypeError, ValueError, OverflowError):
             pass
