@@ -32,7 +32,7 @@ _OLD_AND_NEW = re.compile(
     r"(?i)\b(?:old|before|previous|former|legacy|removed|deprecated|from|v?\d)[^|]{0,60}\|"
     r"|\|[^|]{0,60}\b(?:new|now|after|replace|instead|renamed|alternative)"
 )
-_LABEL = re.compile(r"(?:\*\*|__)[^*]{2,80}(?:\*\*|__):?|[^.`]{2,50}:")
+_LABEL = re.compile(r"(?:\*\*|__)[^*]{2,80}(?:\*\*|__):?|[^.`]{2,50}:[*_]?")
 
 
 @dataclass(eq=False)
@@ -78,6 +78,12 @@ class Splitter:
     def _enter(self, level: int, title: str) -> None:
         self.trail = [*(step for step in self.trail if step[0] < level), (level, title)]
         self.open, self.apart, self.fresh = [], True, True
+
+    def _label(self, title: str) -> None:
+        """A label such as "Fixes:" follows "Breaking changes" as its peer, however that is marked up."""
+        last = self.trail[-1][1] if self.trail else ""
+        is_peer = kinds.is_group_name(last) and kinds.is_group_name(title)
+        self._enter(self.trail[-1][0] if is_peer else UNMARKED, title)
 
     def _take(self, index: int, end: int) -> int:
         """Reads what starts at this line, and gives the next line to read."""
@@ -126,7 +132,7 @@ class Splitter:
             self.open = self.open[: self.open.index(holders[-1]) + 1]
             self.open[-1].paragraphs.append([text])
         elif label:
-            self._enter(UNMARKED, text.strip("*_: "))
+            self._label(text.strip("*_: "))
             return
         elif (
             len(self.open) == 1
@@ -143,7 +149,7 @@ class Splitter:
     def _is_label(self, index: int, text: str) -> bool:
         """A line such as "Bug fixes:" or "**Removed**" that does a heading's job."""
         below = self.lines[index + 1].strip() if index + 1 < len(self.lines) else ""
-        if len(text) > 84 or (below and not _BULLET.match(below) and not text.endswith((":", "**"))):
+        if len(text) > 84 or (below and not _BULLET.match(below) and not text.endswith((":", "**", ":*"))):
             return False
         if _LABEL.fullmatch(text):
             is_bold = self.apart and text[0] in "*_"
@@ -180,7 +186,7 @@ class Splitter:
         elif not cells[0] and self.open and self.open[-1].cells:
             self._extend(self.open[-1], " ".join(cells))
         else:
-            self._start(index, 0, " | ".join(cells))
+            self._start(index, 0, " | ".join(cells).replace(" | ", " → ", self.renames))
             self.open[-1].cells, self.open[-1].renames = cells, self.renames
         self.apart = True
 

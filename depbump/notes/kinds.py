@@ -13,11 +13,12 @@ Group = Literal[EntryKind, "altered", "changed", "chore"]
 
 _GROUPS: list[tuple[Group, str]] = [
     ("other", r"(?:non|not|no)[- ]breaking|what.s changed|(?:other|minor|patch|all|notable) changes"),
+    ("breaking", r"breaking|compatibility breaks?|incompat\w*|major changes?|^ ?major$|expired|bc"),
     (
         "breaking",
-        r"breaking|incompat\w*|major changes?|^ ?major$|💥|:boom:|⚠|:warning:|expired|bc|dropped|deleted",
+        r"💥|:boom:|⚠|:warning:",
     ),
-    ("breaking", r"remov(?:e|ed|als?)|renamed?"),
+    ("breaking", r"remov(?:e|ed|als?)|renamed?|dropped|deleted"),
     ("altered", r"(?:behaviou?r(?:al)?|api) changes?|compatibility notes"),
     ("deprecation", r"deprecat\w*"),
     ("security", r"security|vulnerabilit\w+"),
@@ -105,6 +106,7 @@ def inherited(text: str, kind: EntryKind | None) -> Group | None:
     return kind if kind == "deprecation" else None
 
 
+@functools.lru_cache(4096)
 def classify(
     text: str, above: Group | None, tags: str = "", named: bool = False, project: str = ""
 ) -> EntryKind:
@@ -115,7 +117,7 @@ def classify(
     if own == "breaking" or (marker and marker["bang"]) or wording.FLAGGED(text):
         return "breaking"
     text = text[marker.end() :].lstrip("*_ ") if marker and (own or marker["tags"]) else text
-    prose = _prose(_TOOL.sub(lambda tool: tool[0] if tool[1] in project else "<tool>", text))
+    prose = _prose(text)
     said = own if own and own != "other" and above != "breaking" else above
     if said == "deprecation" or "deprecat" in prose:
         prose = wording.FUTURE.sub("", prose)
@@ -125,11 +127,34 @@ def classify(
     is_altered = said == "altered" and not (wording.GAIN(opening) or wording.MENDS(opening))
     if said == "breaking" or is_altered or wording.SUPPORT(prose):
         return "breaking"
-    if (said == "chore" and "deprecated" not in prose) or ("`_`" not in opening and wording.UPKEEP(opening)):
-        return "security" if wording.SECURITY(prose) else "fix" if said == "fix" else "other"
-    if wording.BREAKS(_outcome(prose, opening, said)):
+    if said == "chore" and "deprecated" not in prose:
+        return "security" if wording.SECURITY(prose) else "other"
+    if _breaks(prose, opening, said, named) and not _is_upkeep(text, project):
         return "breaking"
-    return _unless_breaking(prose, opening, said, named)
+    if said == "security" or wording.SECURITY(prose):
+        return "security"
+    if said in ("deprecation", "fix", "feature"):
+        return said
+    return "feature" if wording.GAIN(opening) else "fix" if wording.FIX(prose) else "other"
+
+
+def _breaks(prose: str, opening: str, said: Group | None, named: bool) -> bool:
+    """Weaker wording counts only where nothing speaks for the entry."""
+    if wording.BREAKS(_outcome(prose, opening, said)):
+        return True
+    if said in ("security", "deprecation", "fix", "feature") or wording.GAIN(opening):
+        return False
+    filed_as_change = said == "changed" and named and not wording.BENIGN(opening)
+    return (filed_as_change or wording.CHANGES(prose)) and not (
+        wording.HARMLESS(prose) or wording.SECURITY(prose)
+    )
+
+
+def _is_upkeep(text: str, project: str) -> bool:
+    """Whether its first sentence is about the project's own workshop, and names no code."""
+    marked = _TOOL.sub(lambda tool: tool[0] if tool[1] in project else "<tool>", text[:400])
+    opening = _prose(marked).partition(". ")[0]
+    return "`_`" not in opening and wording.UPKEEP(opening)
 
 
 def _outcome(prose: str, opening: str, said: Group | None) -> str:
@@ -145,19 +170,6 @@ def _only_deprecates(prose: str) -> bool:
     return wording.DEPRECATES(prose) and not _DONE.search(prose) and not wording.BREAKS(earlier)
 
 
-def _unless_breaking(prose: str, opening: str, said: Group | None, named: bool) -> EntryKind:
-    if said == "security" or wording.SECURITY(prose):
-        return "security"
-    if said in ("deprecation", "fix", "feature"):
-        return said
-    if wording.GAIN(opening):
-        return "feature"
-    filed_as_change = said == "changed" and named and not wording.BENIGN(opening)
-    if (filed_as_change or wording.CHANGES(prose)) and not wording.HARMLESS(prose):
-        return "breaking"
-    return "fix" if wording.FIX(prose) else "other"
-
-
 def _prose(text: str) -> str:
     """Words within code are not wording."""
-    return _CODE.sub("`_`", text)
+    return _CODE.sub("`_`", text).replace("*", "")

@@ -66,10 +66,14 @@ def apart_from(names: list[str], text: str, replacement: str) -> list[str]:
 
 
 def _in_prose(text: str) -> list[str]:
-    shaped = [word for word in _CREDIT.sub("", text).split() if not word.isalpha() or not word[1:].islower()]
-    words = (_WORD.match(word) for word in shaped if _SHAPED.search(word) and "://" not in word)
+    words = map(_WORD.match, filter(_may_be_code, _CREDIT.sub("", text).split()))
     names = [word[1] for word in words if word and _SHAPED.search(word[0]) and not _FILE.search(word[1])]
     return [name for name in names if name.lower() not in _PRODUCTS] + _QUOTED.findall(text)
+
+
+@functools.lru_cache(1 << 14)
+def _may_be_code(word: str) -> bool:
+    return "://" not in word and bool(_SHAPED.search(word))
 
 
 @functools.lru_cache(4096)

@@ -91,7 +91,8 @@ class Span:
     def spell(self, version: str) -> str:
         """As the registry does."""
         key = number(version)
-        return self.target if key == self.high else self.published.get(key, version)
+        prefix = "v" * self.target.startswith("v")
+        return self.target if key == self.high else self.published.get(key, prefix + version.lstrip("v"))
 
     def agreement(self, versions: Collection[str]) -> float:
         """The share of these that the package has published: it is low for another package's."""

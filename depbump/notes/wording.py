@@ -1,6 +1,9 @@
 """The phrases that tell what an entry does, in lower case and with each code span as `_`."""
 
+import functools
 import re
+
+_compiled = functools.cache(re.compile)
 
 
 class Phrases:
@@ -10,7 +13,7 @@ class Phrases:
         self.rules = rules
 
     def __call__(self, text: str) -> bool:
-        return any(re.search(pattern, text) for word, pattern in self.rules if word in text)
+        return any(_compiled(pattern).search(text) for word, pattern in self.rules if word in text)
 
 
 _OPENING = r"(?:^|[.:;)\]] )"
@@ -26,14 +29,17 @@ _NOT_API = (
     r"(?!(?:\w+ ){0,3}(?:unused|unneeded|unnecessary|redundant|duplicat|dead|extra|stray|useless|spurious"
     r"|leftover|superfluous|trailing|internal|us(?:es?|age) of|dependenc|deps|references?|mentions?|warning"
     r"|comment|test|workaround|check|need|restriction|limitation|requirement|debug|link|doc|example|build"
-    r"|repo\b|\S+ (?:bounds?|(?:as an? )?depend|link|files?\b|usage|references?|checks?\b|polyfill|cruft)))"
+    r"|repo\b|\S+ (?:bounds?|(?:as an? )?depend|link|files?\b|folder"
+    r"|usage|references?|checks?\b|polyfill|cruft)))"
 )
 _TROUBLE = (
     r"(?:\w+ly )?(?:crash|fail|hang|leak|panic|break|caus|raise|throw|error|los[et]|warn|need|require|trigger"
     r"|produce|result|report|get|block|deadlock|segfault|emit|deprecated|corrupt|depend|experimental|necess"
     r"|used\b|quadratic|relies|rely|complain|force)"
-    r"|(?:incorrect|erroneous|mistaken|wrong|accidental|unnecessari)ly"
+    r"|silently|mis|generates? an? (?:error|warning)|[^.;]{0,80}(?:incorrect|erroneous|mistaken|wrong"
+    r"|accidental|unnecessar|unintent|spurious|twice|more than once|false positive)"
 )
+_KINDER = r"(?!\w* (?:an? )?(?:more )?(?:better|clear|descriptive|helpful|informative|friendl|warning))"
 _DEMAND = (
     r"(?:raise|throw|reject|require|return|default|error|fail|panic|expect|enforce|validate|ignore|only"
     r"|an error|keyword|async|private|read-only|immutable|mandatory|refuse)"
@@ -42,7 +48,7 @@ _GAIN = (
     r"(?:\w+ly )?(?:support|accept|allow|work|ha(?:s|ve)|include|provide|offer|expose|export|handle|show"
     r"|display|run|available|possible|be |can|faster|more|much|able|optional|documented|tested|compatible"
     r"|public|implement|ship|recogni[sz]e|install|fixed|understand|detect|build|built|publish|typed|permit)"
-    r"|also|even|correctly|properly|(?:\w+ )?deprecated"
+    r"|(?!im|un|non)\w+[ai]ble\b|log|print|say|generic|avoid|also|even|correctly|properly|(?:\w+ )?deprecated"
 )
 
 FLAGGED = Phrases(
@@ -50,7 +56,8 @@ FLAGGED = Phrases(
     ("breaking", r"^\W*(?:\w+ )?(?<!non )(?<!no )breaking\b|\bis a (?:\w+ ){0,2}(?<!non )breaking"),
     ("incompatib", r"^\W*backwards?[- ]incompatib|backwards?[- ]incompatible(?! changes)"),
     ("major", r"semver-major|[(\[]major[:)\]]"),
-    *((mark, "") for mark in ("⚠", ":warning:", "💥", ":boom:")),
+    ("⚠", r"⚠(?!\W*fix)"),
+    *((mark, "") for mark in (":warning:", "💥", ":boom:")),
 )
 """The author says that it breaks."""
 
@@ -60,6 +67,7 @@ SUPPORT = Phrases(
     ("drop", rf"\bdrop(?:ped|s)? (?:eol )?{_RUNTIME} ?[v<>=]* ?\d"),
     ("remove", rf"\bremoved? (?:eol )?{_RUNTIME} ?[v<>=]* ?\d"),
     ("require", rf"\brequires? (?:at least )?{_RUNTIME} ?[v<>=]* ?\d"),
+    ("required", rf"{_RUNTIME} ?[v>=]* ?[\d.]+\+? (?:or \w+ )?is (?:now )?required"),
     ("minim", rf"\bminim(?:um|al) (?!support )(?:\w+ ){{0,2}}(?:{_RUNTIME}|version)"),
     ("now", rf"\bnow \w+ {_RUNTIME} ?[\d.]+\+? (?:and|or) (?:above|later|newer|higher)"),
     ("msrv", ""),
@@ -80,7 +88,6 @@ UPKEEP = Phrases(
         for word in ("readme", "typo", "badge", "github action", "release process", "git branch", "licens")
     ),
 )
-"""It is about the project's own workshop, if its first sentence says so and names no code."""
 
 GAIN = Phrases(
     ("", rf"{_START}(?:(?:an? )?new|(?:{_GIVING})(?:e|e?s|ed|ing|ements?)?)\b(?! only|\()"),
@@ -105,11 +112,14 @@ BREAKS = Phrases(
     ("replaced", rf"(?:{_BEING}|` )(?:both |all )?replaced (?:by|with)"),
     ("no longer", rf"no longer (?!{_TROUBLE})"),
     ("more", rf"(?:not|n't) (?!{_TROUBLE})[^.;]{{0,80}}any ?more"),
-    ("now", rf"(?<!can )\bnow (?:\w+ly |also |always |be )?(?<!correctly )(?<!properly ){_DEMAND}"),
+    ("now", rf"(?<!can )\bnow (?:\w+ly |also |always |be )?(?<!correctly )(?<!properly ){_DEMAND}{_KINDER}"),
     ("must now", ""),
     ("been changed", r"(?:has|have) been changed"),
-    *((but, rf"(?:raise|throw|return)(?:s|e?d|ing)? [^.;]{{0,70}}{but}|error {but}") for but in _BUT),
-    ("default", r"\bdefaults? (?:\S+ ){0,6}?(?:changed|now)\b|\bnew default|\bnow [^.;]{0,50}by default"),
+    *(
+        (but, rf"(?:raise|throw|return)(?:s|e?d|ing)? [^.;]{{0,70}}{but} (?!hang|crash)|error {but}")
+        for but in _BUT
+    ),
+    ("default", r"\bdefaults? (?:[^\s:]+ ){0,6}?(?:changed|now)\b|\bnew default|\bnow [^.;]{0,50}by default"),
     ("default", r"(?:chang|switch|updat|increas|reduc|lower|rais|bump)\w* (?:the )?default"),
     ("chang", r"\bchang\w+ (?:the )?(?:behaviou?r|signature|return|semantics|order)"),
     ("behavio", r"behaviou?r(?:al)? (?!can)(?:\w+ ){0,2}(?:change|differs)"),
@@ -120,7 +130,7 @@ BREAKS = Phrases(
     ("allow", rf"{_OPENING}(?:don.t|do not) allow"),
     *((verb, rf"{_OPENING}{verb}(?:s|e?d)? ") for verb in f"{_BANS} enforce validate".split()),
     *((verb, rf"\b(?:is|are|now|will be) (?:now )?{verb}(?:e?d|den)\b") for verb in _BANS.split()),
-    *((verb, rf"{_OPENING}{verb}(?:s|d)? (?!\w* ?(?:better|clear))") for verb in ("raise", "throw")),
+    *((verb, rf"{_OPENING}{verb}(?:s|d)?\b{_KINDER} ") for verb in ("raise", "throw")),
 )
 """Breaking under any heading."""
 
@@ -135,11 +145,12 @@ CHANGES = Phrases(
     ("make", r"\bmake `_` (?:\w+ ){0,2}(?:private|required|async|immutable)"),
     ("previously", r"(?:[(.;,] ?|^)previously"),
     ("instead of", r"` [^.;]{0,60}instead of"),
-    *((words, "") for words in ("in favo", "must ", "by default", "rather than")),
+    *((words, "") for words in ("in favo", "must ", "by default", "name change")),
     ("need", r"(?<!no )(?<!the )(?<!not )(?<!n't )\bneeds? to"),
     ("differ", r"\bdiffers\b"),
     ("should", r"\bshould (?:\w+ )?(?:use|update|switch|replace|rename|remove|migrate)"),
-    ("`_` ", r"^(?:the )?`_` (?:\w+ )?(?:always|never|only|returns|sets|uses|requires|ignores|defaults)\b"),
+    ("`_` ", r"^(?:the )?`_` (?:\w+ )?(?:always|never|only|(?:return|set|use|require|enforce|ignore)s)\b"),
+    ("`_` ", r"^`_` (?:to|->|=>|→) `_`"),
     ("bec", r"\bbec(?:ame|omes?)\b"),
     ("stop", rf"{_OPENING}stop(?:s|ped)? \w+ing"),
     ("raise", r"\braises (?:an? )?`|(?:`|error|exception) (?:is|will be) raised"),
@@ -154,8 +165,8 @@ CHANGES = Phrases(
 HARMLESS = Phrases(
     (
         "",
-        rf"{_START}(?:fix|work(?:ed)? ?around|optimi[sz]|speed|document|bump|upgrad|updat|refactor|clarif|correct|avoid"
-        r"|prevent|reduc|simplif|better|ensure|handle|restore|test|publish|contributed|thanks)",
+        rf"{_START}(?:fix|work(?:ed)? ?around|optimi[sz]|speed|document|bump|upgrad|updat|refactor|clarif"
+        r"|correct|avoid|prevent|reduc|simplif|better|ensure|handle|restore|test|publish|contributed|thanks)",
     ),
     ("fix", r"\b(?:is|been|now|was) fixed|this fixes"),
     ("internal", r"\binternal(?:ly| implementation)"),
@@ -171,7 +182,7 @@ BENIGN = Phrases(
 MENDS = Phrases(("fix", rf"{_START}(?:bug ?)?fix"))
 
 REPORTS_BUG = re.compile(
-    r"(?:bug|regression) (?:in|wh)|fix(?:e[sd])? (?:an? )?(?:bug|regression|issue|crash)|work(?:ed)? ?around"
+    r"(?:bug|regression) (?:in|wh)|fix(?:e[sd])? (?:an? )?(?:bug|regression|issue|crash)"
 )
 """What follows tells of the old fault, in the words of a change."""
 
@@ -185,11 +196,11 @@ FIX = Phrases(
 )
 DEPRECATES = Phrases(
     ("deprecat", rf"{_OPENING}(?:soft-)?deprecat(?:e[ds]?|ing) |{_BEING}(?:a )?deprecated"),
-    ("deprecat", r"as deprecated|deprecationwarn|to deprecate"),
+    ("deprecat", r"as deprecated|and deprecated (?:it|them)|deprecationwarn|to deprecate"),
 )
 FUTURE = re.compile(
-    r"\b(?:will|would|may|might|to|shall) (?:\w+ )?(?:be (?:\w+ )?(?:removed|dropped|changed|required)|stop"
-    r"|become|no longer|raise)[^.;]{0,80}|\b(?:for|before|pending|future) removal|in (?:a|the) future[^.;]*"
-    r"|(?<=deprecate) and remove"
+    r"\b(?:will|would|may|might|to|shall) (?:\w+ )?(?:be (?:\w+ )?(?:removed|dropped|changed|required"
+    r"|renamed)|stop|become|no longer|raise)[^.;]{0,80}|\b(?:for|before|pending|future) removal"
+    r"|in (?:a|the) future[^.;]*|(?<=deprecate) and remove"
 )
 """What a deprecation says of a later release."""

@@ -12,6 +12,10 @@ _CREDITS = re.compile(
     r"https?://\S+|(?:by )?@[\w-]+(?![\w/-])(?: in\b)?|(?:closes )?#\d+|\b(?=\w*\d)[0-9a-f]{7,40}\b"
 )
 _PUNCTUATION = re.compile(r"[^\w<>=!]+")
+_REVERT = re.compile(
+    r'(?i)(?:[^.;"]{0,60}?[:\])] )?revert(?:s|ed)?:? (?:(?:of|the|PR|changes?|in|from) ){0,4}(#\d+|"[^"]+")'
+)
+_IN_PART = re.compile(r"(?i)\bpart(?:s|ly|ial|ially)?\b|\bexcept\b|\bonly (?:for|on)\b|revert.{0,9}revert")
 SHORT = 24
 """Words as few as these mean something only with their heading."""
 
@@ -33,10 +37,44 @@ def merge(parts: list[Part], span: Span) -> list[ReleaseNotes]:
             release.entries.append(
                 Entry(f"Its notes repeat those of {earlier}.", "other", part.entries[0].source)
             )
+    _withdraw(list(releases.values()))
     return list(releases.values())
+
+
+def _withdraw(releases: list[ReleaseNotes]) -> None:
+    """A change breaks nothing if the last that later releases say of it is that they revert it whole."""
+    if not any(_reverted(entry.text) for release in releases for entry in release.entries):
+        return
+    fates: dict[str, str | None] = {}
+    for release in reversed(releases):
+        for index, entry in enumerate(release.entries):
+            if entry.kind == "breaking" and not _REVERT.match(entry.text):
+                later = [fates[mark] for mark in _marks(entry.text) if mark in fates]
+                if later and all(later):
+                    release.entries[index] = replace(entry, kind="other", reverted_in=later[0])
+        for entry in release.entries:
+            reverted = _reverted(entry.text)
+            for mark in _marks(reverted or entry.text):
+                fates.setdefault(mark, release.version if reverted else None)
+
+
+def _reverted(text: str) -> str | None:
+    """The ticket or the quoted words of the change that an entry takes back."""
+    revert = _REVERT.match(text) if "evert" in text else None
+    return revert[1] if revert and not _IN_PART.search(text) else None
+
+
+def _marks(text: str) -> list[str]:
+    """What a later entry may know a change by: its tickets and its words."""
+    words = _words(text)
+    return re.findall(r"(?<![\w/])#\d+", text) + [words] * (len(words) > SHORT)
+
+
+def _words(text: str) -> str:
+    return _PUNCTUATION.sub("", _CREDITS.sub("", text.lower()))
 
 
 def _gist(entry: Entry) -> str:
     """The same for one entry as a changelog and a release page word it."""
-    gist = _PUNCTUATION.sub("", _CREDITS.sub("", entry.text.lower()))
+    gist = _words(entry.text)
     return gist if len(gist) > SHORT else f"{gist} {entry.heading.rpartition(' > ')[2].lower()}"

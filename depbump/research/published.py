@@ -38,9 +38,9 @@ class Published:
     def last_resort(self, limit: int) -> None:
         """A large source archive, if no other source had the notes and the run can afford it."""
         span = self.span
-        archive = (
-            self._passed_over and self.found.lacking(span.releases) and self._source(LARGEST, span.target)
-        )
+        if not self._passed_over or not self.found.lacking(span.releases):
+            return
+        archive = self._source(LARGEST, span.target)
         if not archive or self._read(partial(self._source, limit)):
             return
         if earlier := self.cache.get("notes", (archive.key, span.key), Found):
@@ -60,7 +60,7 @@ class Published:
         return self.registry.source_archive(self.span.name, version, share)
 
     def _read(self, opener: Callable[[str], Archive | None]) -> bool:
-        """Whether there is such an archive. Fixes to an older line are often noted only in that line's own."""
+        """Whether there is such an archive. Backports are often noted only in their own line's."""
         span, archive = self.span, opener(self.span.target)
         if archive and self._add(archive, span):
             newest = {number(one).line: one for one in self.found.lacking(span.releases)}

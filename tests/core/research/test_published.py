@@ -1,10 +1,14 @@
 import shutil
+from types import SimpleNamespace
 
 import pytest
 
 from depbump.notes.span import Span
+from depbump.records.registry import Metadata, Package, Release
+from depbump.records.research import Topic
 from depbump.repo import Repo
-from depbump.research import locating
+from depbump.research import locating, published, researcher
+from depbump.research.researcher import Researcher
 from tests.support.notes import texts
 
 CHANGELOG = """
@@ -111,6 +115,57 @@ def test_the_earliest_release_keeps_a_repeated_entry(publish, research):
     assert not found.missing
 
 
+@pytest.mark.parametrize(
+    ("later", "reverted_in"),
+    [
+        ("## 1.2.0\n- parser: Reverted #12, which broke too much", "1.2.0"),
+        ('## 1.2.0\n- Revert "`load` now raises on an empty file or folder"', "1.2.0"),
+        ("## 1.2.0\n- Revert #123", None),
+        ("## 1.2.0\n- Revert #12 in part", None),
+        ("## 1.2.0\n- Revert the new logo. See also #12", None),
+        ("## 2.0.0\n- Bring back #12\n## 1.2.0\n- Revert #12", None),
+    ],
+)
+def test_a_change_that_is_reverted_whole_and_for_good_breaks_nothing(publish, research, later, reverted_in):
+    notes = f"{later}\n## 1.1.0\n- `load` now raises on an empty file or folder (#12)\n"
+    publish("demo", "1.0.0 2.0.0", files={"CHANGELOG.md": notes})
+    entry = research("npm:demo 1.0.0 2.0.0")[0].releases[0].entries[0]
+    assert (entry.kind, entry.reverted_in) == ("other" if reverted_in else "breaking", reverted_in)
+
+
+def test_yanked_releases_and_late_backports_need_no_notes(context):
+    releases = [
+        Release("1.0", 1),
+        Release("1.1", 2),
+        Release("1.2", 3, yanked=""),
+        Release("1.3", 9),
+        Release("2.0", 4, yanked="It is the one that tells what breaks."),
+        Release("2.1", 5),
+    ]
+    registry = SimpleNamespace(package=lambda name: Package(name, releases), metadata=lambda *_: Metadata())
+    found = Researcher(context(DEPBUMP_SOURCES="advisories")).research(
+        Topic("pypi", "demo", "1.0", "2.1"), registry
+    )
+    assert found.missing == ["1.1", "2.0", "2.1"]
+
+
+def test_a_large_sdist_is_the_last_resort_and_a_long_run_reuses_it(registry, research, monkeypatch):
+    for name in "demo", "other":
+        for version in "1.0", "1.1":
+            registry.pypi(name, version, {"demo.py": ""}, sdist={"NEWS.md": "## 1.1\n- Fixed it.\n"})
+    monkeypatch.setitem(published.SMALL, False, 10)
+    with monkeypatch.context() as patch:
+        patch.setattr(researcher, "LARGE_ARCHIVES", 10)
+        found = research("pypi:demo 1.0 1.1")[0]
+        assert found.missing == ["1.1"] and "too large for this run" in found.tried[-1]
+    assert not research("pypi:demo 1.0 1.1")[0].missing
+    monkeypatch.setattr(researcher, "LARGE_ARCHIVES", 10)
+    assert [found.missing for found in research("pypi:demo 1.0 1.1", "pypi:other 1.0 1.1")[:2]] == [
+        [],
+        ["1.1"],
+    ]
+
+
 def test_a_warm_run_opens_no_archive(publish, research, registry, tmp_path):
     publish("demo", "1.1.0 2.0.0", files={"CHANGELOG.md": CHANGELOG})
     first = research("npm:demo 1.1.0 2.0.0")
@@ -156,7 +211,7 @@ def test_files_are_picked_by_name_and_place():
         CHANGELOG.md NEWS History.md RELEASE-NOTES.md CHANGELOG_V2.md demo/CHANGES.txt doc/en/changelog.rst
         docs/releases/2.0.txt docs/whatsnew/v1.5.0.rst docs/source/release/2.0.0-notes.rst MIGRATION_GUIDE.md
         docs/v2-migration-guide.rst docs/use/migrate-to-2.0.0.md doc/upgrade-to-2.x.md docs/migration/v2.md
-        VERSION_2_UPGRADE.md
+        VERSION_2_UPGRADE.md doc/prev_api_changes/api_changes_2.0/removals.rst
     """.split()
     others = """
         docs/releases/0.9.txt docs/releases/3.0.txt docs/topics/migrations.txt docs/howto/upgrade-version.txt
