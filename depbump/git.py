@@ -22,10 +22,10 @@ def run(folder: Path, *arguments: str) -> bytes:
 
 
 def ask(folder: Path, *arguments: str) -> bytes | None:
-    """None where git fails or is not installed."""
+    """None where git fails, or it or the folder is not there."""
     try:
         return run(folder, *arguments)
-    except DepbumpError:
+    except (DepbumpError, FileNotFoundError, NotADirectoryError):
         return None
 
 

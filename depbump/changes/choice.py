@@ -1,15 +1,19 @@
 """Which plan a command works from, and which of its upgrades it takes."""
 
+import re
 from argparse import Namespace
 
 from msgspec import Struct
 
+from depbump import plugins
 from depbump.console import say
 from depbump.errors import DepbumpError
 from depbump.protocols import Move
 from depbump.records.impact import Edit
 from depbump.records.plan import Plan, Upgrade
 from depbump.selection import Selection, matches, split
+
+_NAME = re.compile(r"[\w@][\w@./~+-]*")
 
 
 class Group(Struct):
@@ -70,12 +74,24 @@ def plan_groups(plan: Plan) -> list[list[Upgrade]]:
 def candidates(plan: Plan, selection: Selection) -> list[list[Upgrade]]:
     """The plan's groups that the selection asks for, and of which it rules out no member."""
     manifests = {(project.ecosystem, project.manifest) for project in selection.projects}
+    for upgrade in plan.upgrades:
+        _check(upgrade, plan)
     return [
         group
         for group in plan_groups(plan)
         if any(map(selection.wants, group))
         and all((one.ecosystem, one.manifest) in manifests and not selection.ignores(one) for one in group)
     ]
+
+
+def _check(upgrade: Upgrade, plan: Plan) -> None:
+    """A plan's file can be edited, and its names and versions become words of commands."""
+    parse = plugins.ecosystem(upgrade.ecosystem).versions.parse
+    versions = filter(
+        None, (upgrade.current, upgrade.target, upgrade.safe_target, plan.applied.get(upgrade.id))
+    )
+    if not all(map(parse, versions)) or not all(map(_NAME.fullmatch, (upgrade.name, upgrade.alias or "a"))):
+        raise DepbumpError(f"The plan's entry on {upgrade.name!r} is damaged. Run `depbump plan` again.")
 
 
 def at_target(group: list[Upgrade]) -> Group:

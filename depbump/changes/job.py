@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from depbump import session, steps, store
-from depbump.changes import fixes
+from depbump.changes import fixes, git
 from depbump.changes.choice import Group, at_safe_target, at_target, candidates, plan_groups, serves
 from depbump.changes.copy import Copy
 from depbump.changes.journal import Change, Journal
@@ -43,7 +43,9 @@ class Job:
         self.context, self.repo = context, Repo(root)
         self.journal = Journal(context, self.repo)
         self.journal.recover()
-        stored = store.load(context, self.repo)
+        # A plan that came with the repo may be anybody's work.
+        is_committed = "plan.json" in git.tracked(store.folder(context, self.repo))
+        stored = None if is_committed else store.load(context, self.repo)
         is_stale = stored is not None and store.is_stale(stored, self.repo)
         reusable = stored if stored and serves(stored, is_stale, arguments, context.settings.only) else None
         self.plan = reusable or make_plan(context, self.repo)

@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
+from depbump.errors import Unreachable
 from depbump.records.registry import Artifact, Metadata, Package, Release
 
 from .shapes import is_address, string, strings, table
@@ -91,7 +92,7 @@ def _seconds(time: Any) -> float | None:
 
 def metadata(name: str, entry: Entry) -> Metadata:
     raw = entry.dependencies, entry.repository, entry.homepage, entry.bugs, entry.bin
-    requires, source, homepage, bugs, programs = map(msgspec.json.decode, raw)
+    requires, source, homepage, bugs, programs = map(_value, raw)
     source = source[0] if isinstance(source, list) and source else source
     links = {"Homepage": _address(homepage), "Issues": _address(bugs)}
     forged = [link for link in links.values() if re.match(r"https?://(github|gitlab)\.com/", link)]
@@ -105,6 +106,13 @@ def metadata(name: str, entry: Entry) -> Metadata:
         describes=_described(name),
         commands=[name.rpartition("/")[2]] if string(programs) else list(table(programs)),
     )
+
+
+def _value(raw: Raw) -> Any:
+    try:
+        return msgspec.json.decode(bytes(raw).decode(errors="replace"))
+    except (msgspec.DecodeError, RecursionError):
+        raise Unreachable("The registry's entry on it cannot be read.") from None
 
 
 def _address(field: Any) -> str:

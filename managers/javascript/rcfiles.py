@@ -3,11 +3,11 @@
 import os
 import posixpath
 import re
-import tomllib
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from depbump import formats
 from depbump.context import Context
 from depbump.errors import Unreadable
 from depbump.files import Files
@@ -54,7 +54,7 @@ def yarnrc_yml(text: str) -> Values:
 
 
 def bunfig(text: str) -> Values:
-    install = table(tomllib.loads(text), "install")
+    install = table(formats.toml(text), "install")
     sections = {f"@{scope.lstrip('@')}:": section for scope, section in table(install, "scopes").items()}
     sections[""] = install.get("registry")
     sections = {key: {"url": item} if isinstance(item, str) else item for key, item in sections.items()}

@@ -4,6 +4,8 @@ import posixpath
 from typing import Any
 from urllib.parse import urlsplit
 
+from depbump import formats
+
 Table = dict[str, Any]
 
 
@@ -32,9 +34,7 @@ def is_address(value: Any) -> bool:
 
 def yaml(text: str) -> Table:
     """The last document: pnpm puts its own version's lock before the project's."""
-    import yaml_rs
-
-    data: Any = yaml_rs.loads(text, parse_datetime=False)
+    data = formats.yaml(text)
     data = data[-1] if isinstance(data, list) and data else data
     if not isinstance(data, dict | None):
         raise ValueError("expected keys and values")

@@ -44,7 +44,10 @@ class Page(Struct, array_like=True):
         return None
 
     def _absolute(self, artifact: Artifact | None) -> Artifact | None:
-        return artifact and msgspec.structs.replace(artifact, url=urljoin(self.url, artifact.url))
+        try:
+            return artifact and msgspec.structs.replace(artifact, url=urljoin(self.url, artifact.url))
+        except ValueError:
+            return None
 
 
 class _File(Struct, rename="kebab", gc=False):

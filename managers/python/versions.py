@@ -9,7 +9,7 @@ from packaging.specifiers import SpecifierSet
 
 from depbump.records.registry import Version
 
-CLAUSE = re.compile(r"(===|[=!<>~]=|[<>])\s*([^\s,;()|<>=]+)")
+CLAUSE = re.compile(r"(===|[=!<>~]=|[<>])\s*+([^\s,;()|<>=]+)")
 SHORT_YEARS = range(16, 36)
 """First numbers that may be a year, as in 24.2."""
 MINORS = range(30)
@@ -30,6 +30,8 @@ def pep440(text: str) -> packaging.version.Version | None:
 
 @functools.cache
 def _specifiers(text: str) -> SpecifierSet | None:
+    if re.search(r"\d{100}", text):  # packaging would take it now, and fail on it later
+        return None
     try:
         # Old releases wrote ">=3.6.*", which installers still take.
         return SpecifierSet(re.sub(r"([<>]=?\s*[\d.]*\d)\.?\*", r"\1", text))

@@ -2,11 +2,11 @@
 
 import os
 import posixpath
-import tomllib
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from depbump import formats
 from depbump.context import Context
 from depbump.errors import Unreachable, Unreadable
 from depbump.files import Files
@@ -127,14 +127,14 @@ def _repo_layers(files: Files, folder: str) -> list[dict[str, Any]]:
 
 
 def _layer(files: Files, stem: str) -> list[dict[str, Any]]:
-    return [files.parse(path, tomllib.loads) for path in (stem, f"{stem}.toml") if path in files][:1]
+    return [files.parse(path, formats.toml) for path in (stem, f"{stem}.toml") if path in files][:1]
 
 
 def _on_disk(folder: Path, stem: str) -> list[dict[str, Any]]:
     for path in folder / stem, folder / f"{stem}.toml":
         if os.path.isfile(real := Path(os.path.realpath(path))):
             try:
-                return [Repo(real.parent).parse(real.name, tomllib.loads)]
+                return [Repo(real.parent).parse(real.name, formats.toml)]
             except Unreadable as error:
                 raise Unreadable(str(path), error.reason) from None
     return []

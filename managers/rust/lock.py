@@ -1,11 +1,11 @@
 """Cargo.lock, formats 1 to 4."""
 
-import tomllib
 from collections import defaultdict
 
 import msgspec
 from msgspec import Struct
 
+from depbump import formats
 from depbump.errors import Unreadable
 from depbump.files import Files
 from depbump.records.project import Locked
@@ -34,7 +34,7 @@ class _Document(Struct):
 class Lock:
     def __init__(self, files: Files, path: str) -> None:
         self.path = path
-        document = files.parse(path, lambda text: msgspec.convert(tomllib.loads(text), _Document))
+        document = files.parse(path, lambda text: msgspec.convert(formats.toml(text), _Document))
         if document.version > NEWEST_FORMAT:
             reason = (
                 f"has format {document.version}, and depbump reads up to {NEWEST_FORMAT}. Update depbump."

@@ -1,7 +1,6 @@
 """Cargo.toml, in a repo or in a published crate."""
 
 import posixpath
-import tomllib
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -9,6 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Struct
 
+from depbump import formats
 from depbump.errors import Unreadable
 from depbump.files import Files
 from depbump.workers import once
@@ -201,7 +201,7 @@ def _includes(root: Manifest, member: Manifest) -> bool:
 
 
 def _parse(text: str) -> tuple[dict[str, Any], _Document, dict[Keys, Source]]:
-    data = tomllib.loads(text)
+    data = formats.toml(text)
     document = msgspec.convert({"package": data.get("project")} | data, _Document)
     parents: dict[Keys, Any] = {(): data, ("workspace",): data.get("workspace", {})}
     parents |= {("target", platform): tables for platform, tables in data.get("target", {}).items()}

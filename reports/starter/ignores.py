@@ -11,8 +11,8 @@ from posixpath import dirname
 from typing import Any
 
 import pyjson5
-import yaml_rs
 
+from depbump import formats
 from depbump.errors import Unreadable
 from depbump.files import Files
 from depbump.records.project import Dependency, Project
@@ -46,7 +46,7 @@ class Carried:
         self.remarks: list[str] = []
         self.source, self.taken = "", 0
         for path in filter(files.__contains__, DEPENDABOT):
-            self._read(files, path, lambda text: self._dependabot(yaml_rs.loads(text)))
+            self._read(files, path, lambda text: self._dependabot(formats.yaml(text)))
         for path in filter(files.__contains__, RENOVATE):
             self._read(files, path, lambda text: self._renovate(pyjson5.loads(text)))
         if "package.json" in files:

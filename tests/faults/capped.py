@@ -4,8 +4,10 @@ FULL_AT is the size past which no file can grow. KILL_AT ends the process, with 
 just before it puts in place a file whose path matches that pattern.
 """
 
+import faulthandler
 import os
 import re
+import signal
 import sys
 
 from depbump.cli import main
@@ -22,7 +24,8 @@ if sys.platform == "linux":
     import resource
 
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
-    resource.setrlimit(resource.RLIMIT_CPU, (SECONDS, SECONDS))
+    resource.setrlimit(resource.RLIMIT_CPU, (SECONDS, SECONDS + 1))
+    faulthandler.register(signal.SIGXCPU, chain=True)  # says where it was stuck
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if "FULL_AT" in os.environ:
         resource.setrlimit(resource.RLIMIT_FSIZE, (int(os.environ["FULL_AT"]),) * 2)

@@ -18,6 +18,8 @@ TOML = {
 YAML = {
     "deep": "__metadata: " + "[" * DEEP + "]" * DEEP,
     "deep blocks": "__metadata:\n" + "- " * DEEP + "a",
+    "deep aliases": "__metadata: &a0 1\n"
+    + "".join(f"a{n + 1}: &a{n + 1} {'[' * 200}*a{n}{']' * 200}\n" for n in range(65)),
     "aliases": "__metadata: 1\n" + LAUGHS,
 }
 LINES = {"deep": "a ; " + "(" * DEEP, "long line": "a" + " " * DEEP + "[" + "a," * DEEP + "\\" * DEEP}

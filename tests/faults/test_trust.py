@@ -7,7 +7,7 @@ import pytest
 
 from depbump import cache, programs
 from depbump.errors import DepbumpError
-from tests.faults.world import SECRET, posix
+from tests.faults.world import REPO, SECRET, posix
 from tests.support.registry import as_bytes
 
 
@@ -75,6 +75,23 @@ def test_a_link_cannot_steer_the_output(world, repo, tmp_path):
         assert world.plan("--manager", "pypi").status in (2, 3)
         assert not list(elsewhere.iterdir())
         link.unlink()
+
+
+def test_a_plan_that_came_with_the_repo_steers_nothing(world, repo):
+    repo.commit()
+    plan = world.publish().plan("--manager", "pypi").document
+    plan["upgrades"][0] |= {"verdict": "safe", "safe_target": "1.1.0\n--index-url=elsewhere"}
+    repo.write({".depbump/plan.json": plan})
+    world.run("apply").is_refused(2, "damaged")
+    plan["upgrades"][0]["safe_target"] = "1.1.0"
+    repo.write({".depbump/plan.json": plan}).git("add", "--force", ".depbump/plan.json")
+    assert "Nothing to apply" in world.run("apply", "--manager", "pypi").out
+
+
+def test_review_in_each_ecosystem(world, repo):
+    repo.commit()
+    repo.write({name: text.replace("1.0.0", "1.1.0") for name, text in REPO.items()})
+    world.publish().run("review", "--base", "main", "--format", "json").is_right()
 
 
 def test_what_follows_a_compressed_answer_is_not_hoarded(world, registry):

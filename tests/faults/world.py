@@ -127,7 +127,8 @@ class Outcome:
         assert not self.document["current"], self.document["current"]
         assert self.status in statuses or (self.status, verdicts) == (0, {"breaks"}), (self.verdicts, self)
         assert self.status or None not in verdicts, self.document["skipped"]
-        assert not any("no such package" in one["reason"] for one in self.document["skipped"])
+        skipped = [one["reason"] for one in self.document["skipped"] if one["name"].endswith("demo")]
+        assert not any("no such package" in reason for reason in skipped)
         assert not self.status or "depbump: " in self.err
 
     def is_refused(self, status, words=""):

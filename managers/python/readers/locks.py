@@ -2,12 +2,12 @@
 
 import json
 import re
-import tomllib
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import msgspec
 
+from depbump import formats
 from depbump.files import Files
 
 from .. import poetry, requirement
@@ -136,7 +136,7 @@ def read_lock(files: Files, path: str, manager: str) -> Lock:
 
 def _read(text: str, path: str, manager: str) -> Lock:
     read, key, known = _FORMATS[manager]
-    data = json.loads(text) if manager == "pipenv" else tomllib.loads(_DOWNLOADS.sub("", text))
+    data = json.loads(text) if manager == "pipenv" else formats.toml(_DOWNLOADS.sub("", text))
     if key[0] not in data:
         raise ValueError(f"it has no `{key[0]}`, so it is empty or cut short")
     stated = data[key[0]] if len(key) == 1 else data[key[0]].get(key[1], known[0])

@@ -1,11 +1,12 @@
 """TOML together with the place of each string, for line numbers and for edits that touch nothing else."""
 
 import re
-import tomllib
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
+
+from depbump import formats
 
 from ...toml import values
 
@@ -14,7 +15,7 @@ Key = tuple[str | int, ...]
 
 class Document:
     def __init__(self, text: str) -> None:
-        self.text, self.data = text, tomllib.loads(text)
+        self.text, self.data = text, formats.toml(text)
 
     def get(self, *key: str | int) -> Any:
         value: Any = self.data
