@@ -69,6 +69,10 @@ class Reach:
         return set(re.findall(r"[\w$]+", self.code))
 
     @cached_property
+    def vocabulary(self) -> set[str]:
+        return {word for word in self.words - _KEYWORDS if len(word) > 2}
+
+    @cached_property
     def defaults(self) -> dict[str, dict[str, Definition]]:
         """By option, the literals that stand in when it is not given."""
         found: dict[str, dict[str, Definition]] = defaultdict(dict)
@@ -139,8 +143,23 @@ class Difference:
         """Adding code to what there was, or dropping some of it, is no rewrite."""
         if len(self.gone.code) * 3 < len(self.old.code):
             return False
-        was, now = ({word for word in one.words - _KEYWORDS if len(word) > 2} for one in (self.old, self.new))
+        was, now = self.old.vocabulary, self.new.vocabulary
         return len(was) > 12 and len(was & now) < REWRITTEN * max(12, min(len(was), len(now)))
+
+    @cached_property
+    def is_unsettled(self) -> bool:
+        """There was more code than could be followed, and much of what was followed is new."""
+        is_cut_short = not (self.before.complete and self.after.complete)
+        return is_cut_short and len(self.new.vocabulary - self.old.vocabulary) * 2 > len(self.new.vocabulary)
+
+    @property
+    def moves_a_major(self) -> bool:
+        """Of a package that does some of its work."""
+        was, now = self.ranges(self.before.packages, self.after.packages)
+        return any(
+            re.findall(r"[1-9]\d*", was[name])[:1] != re.findall(r"[1-9]\d*", now[name])[:1]
+            for name in was.keys() & now.keys()
+        )
 
     @cached_property
     def throws(self) -> list[Thrown]:

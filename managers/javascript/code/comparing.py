@@ -19,6 +19,8 @@ from .visit import Pair, Visit, function_of
 DEEPEST = 200
 """Steps from an import."""
 NOTHING = Outcome()
+_LABELS = "displayName", "propTypes"
+"""What any component may have or lack."""
 
 
 class Comparer:
@@ -96,7 +98,7 @@ class Comparer:
             return found, None
         self.escapes.note(visit)
         difference = self._difference(visit)
-        if difference and difference.changed and visit.is_call:
+        if difference and difference.changed:
             found += self._check_code(visit, difference, found)
         return found, difference
 
@@ -129,6 +131,8 @@ class Comparer:
             yield None if self.pair.compatible else self.escapes.event(visit)
 
     def _check_member(self, visit: Visit) -> Finding | None:
+        if visit.reference.name in _LABELS:
+            return None
         was, now = names.presence(visit)
         if was and now is False:
             return names.removed(visit)
@@ -152,27 +156,30 @@ class Comparer:
 
     def _difference(self, visit: Visit) -> Difference | None:
         old, new, before, after = self.pair.old, self.pair.new, visit.before, visit.after
-        is_passed = "passed" in visit.reference.fates
-        if visit.reference.step in ("member", "import") and is_passed and function_of(after.value):
+        if _is_plug_in(visit):
             anything = (Argument("spread"),)
             before, after = old.call(before, "call", anything), new.call(after, "call", anything)
-        elif not visit.is_call:
+        elif visit.reference.step not in ("call", "new"):
             return None
-        goes_on = visit.is_call and is_passed and not self.pair.compatible
+        goes_on = visit.is_call and "passed" in visit.reference.fates and not self.pair.compatible
         if (key := (before, after, goes_on)) not in self._differences:
             traces = (old.later(before), new.later(after)) if goes_on else (before.trace, after.trace)
             self._differences[key] = Difference(self.pair, *traces)
         return self._differences[key]
 
     def _check_code(self, visit: Visit, difference: Difference, known: list[Finding]) -> list[Finding]:
-        found = list(behaviour.check(visit, difference))
         if not self.pair.compatible:
+            is_opaque = difference.is_rewritten or difference.is_unsettled
+            self.result.harmless &= not (is_opaque or (_is_plug_in(visit) and difference.moves_a_major))
+        if _is_plug_in(visit):
+            return []
+        found = list(behaviour.check(visit, difference))
+        if visit.is_call and not self.pair.compatible:
             found += [
                 *self._documents.check(visit, difference),
                 *filter(None, [calls.parameters_moved(visit)]),
             ]
-            found += behaviour.redesigned(visit, difference) if not (found or known) else []
-            self.result.harmless &= not difference.is_rewritten
+            found += () if found or known else behaviour.redesigned(visit, difference)
         return [one for one in found if one.subject not in {other.subject for other in known}]
 
     @cached_property
@@ -181,13 +188,26 @@ class Comparer:
 
 
 def _is_broken(visit: Visit, found: list[Finding]) -> bool:
-    return any(one.effect == "breaks" or (visit.is_guarded and one.kind != "deprecated") for one in found)
+    is_guarded = visit.is_guarded or (not visit.parent and bool(visit.reference.guard))
+    return any(one.effect == "breaks" or (is_guarded and one.kind != "deprecated") for one in found)
 
 
 def _below(reference: Reference) -> Iterator[Reference]:
     for child in reference.children:
         yield child
         yield from _below(child) if child.typed else ()
+
+
+def _is_plug_in(visit: Visit) -> bool:
+    """A function or a class that is handed to other code, which calls it in ways that are not seen."""
+    is_passed = "passed" in visit.reference.fates and not any(
+        one.step == "promisify" for one in visit.reference.children
+    )
+    return (
+        is_passed
+        and visit.reference.step in ("member", "import")
+        and function_of(visit.after.value) is not None
+    )
 
 
 def _is_followed(call: Visit) -> bool:

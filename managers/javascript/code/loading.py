@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec.structs import replace
+
 from depbump.records.impact import Effect, Finding
 
 from ..versions import VERSIONS
@@ -15,6 +17,11 @@ ESM_FIX = "Load it with `import` or `await import()`, or stay on the last Common
 
 
 def check(visit: Visit) -> Finding | None:
+    finding = _failure(visit)
+    return replace(finding, effect="info", edits=[]) if finding and visit.reference.guard else finding
+
+
+def _failure(visit: Visit) -> Finding | None:
     if not visit.before.path or visit.reference.typed:
         return None
     if not visit.after.path:

@@ -100,7 +100,7 @@ def removed(visit: Visit) -> Finding:
     assert visit.parent
     reference, owner = visit.reference, visit.parent
     moved_under_default = _is_under_default(visit)
-    if moved_under_default and loading.turned_esm(visit):
+    if moved_under_default and loading.turned_esm(visit) and not visit.is_guarded:
         return no_longer_itself(owner, [])
     if reference.name == "default":
         return _default_removed(visit)
@@ -154,7 +154,7 @@ def not_callable(visit: Visit) -> Finding | None:
         return None
     if visit.name != visit.root.name or not visit.parent.is_api:
         return visit.finding("breaks", "signature-changed", f"`{visit.name}` is no longer a function")
-    return no_longer_itself(visit.parent, [visit.reference.site])
+    return None if visit.is_guarded else no_longer_itself(visit.parent, [visit.reference.site])
 
 
 def no_longer_itself(module: Visit, sites: list[Site]) -> Finding:

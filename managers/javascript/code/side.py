@@ -138,7 +138,9 @@ class Side:
         elif step == "instance":
             outcome = self._look(lambda: self._instance(value))
         else:
-            return Outcome() if reference.rendered else self.call(previous, step, reference.arguments)
+            outcome = self.call(previous, step, reference.arguments)
+            # Of a component, only the code counts: what it throws or gives is for its framework.
+            return Outcome(trace=outcome.trace) if reference.rendered else outcome
         if previous.owner is not UNDEFINED:
             outcome.trace.absorb(previous.trace)
         return outcome

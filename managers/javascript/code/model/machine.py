@@ -178,6 +178,7 @@ class Machine(Heap):
         if isinstance(callee, Function):
             if callee.class_node:
                 where = Definition(callee.name, callee.class_node, callee.scope.unit)
+                self.trace.definitions[where.node.id] = where
                 raise Thrown(where, f"Class constructor {callee.name} cannot be invoked without 'new'")
             return self.enter(callee, this, arguments)
         if isinstance(callee, Native):

@@ -41,6 +41,8 @@ LOADING = [
     (FUNCTION, "exports.lib = () => {}", L + "\nlib()", "breaks name-removed 1,3"),
     (FUNCTION, "exports.lib = () => {}", L + "\nconst p = promisify(lib)", "breaks name-removed 1,3"),
     ("module.exports = wrap(native)", "exports.g = () => {}", L + "lib.f()", "breaks name-removed 2"),
+    (FUNCTION, "exports.a = 1", "try { lib = require('lib') } catch {}\nlib()", "breaks name-removed 1,2"),
+    (FUNCTION, DEFAULT, "try { lib = require('lib') } catch {}\nlib()", "breaks module-format 1"),
     (DEEP, {"index.js": ""}, "require('lib/lib/x')", "breaks module-removed 1"),
     (DEEP, DEEP | {"package.json": {"exports": "./index.js"}}, "require('lib/lib/x')", "breaks module-removed 1"),
     (DEEP, DEEP | {"package.json": {"exports": {"./lib/*": "./lib/*.js"}}}, "require('lib/lib/x')()", ""),
@@ -205,3 +207,21 @@ def test_an_edit_is_given_only_where_it_is_proven(compare, old, new, client, fix
         assert client[edit.column :].startswith(edit.old)
         client = client[: edit.column] + edit.new + client[edit.column + len(edit.old) :]
     assert client == fixed
+
+
+@pytest.mark.parametrize(("version", "harmless"), [("^1.5.0", True), ("^2.0.0", False)])
+def test_a_plug_in_is_not_cleared_when_the_package_behind_it_moves_a_major(compare, version, harmless):
+    old, new = (
+        {
+            "package.json": {"dependencies": {"core": one}},
+            "index.js": "module.exports = () => require('core')()",
+        }
+        for one in ("^1.0.0", version)
+    )
+    assert compare(old, new, "host.use(require('lib'))").harmless is harmless
+
+
+def test_the_props_of_a_component_are_its_options(found):
+    old, new = (f"exports.Box = ({{ {prop} }}) => {prop}" for prop in ("wide", "size"))
+    client = {"a.jsx": "import { Box } from 'lib'\nconst a = <Box\n wide />\na.displayName = Box.displayName"}
+    assert found(old + "\nexports.Box.displayName = 'Box'", new, client) == "review parameter-removed 3"
