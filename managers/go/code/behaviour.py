@@ -1,34 +1,21 @@
 """Compares the code that a use reaches, for the changes that still compile."""
 
-import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from depbump.workers import once
 
-from ... import syntax
 from ..sources import Declaration
 from .packages import Package, Symbol
+from .traits import Traits, is_retuned, is_rewritten, plain_value, traits_of
 from .world import World
 
 MOST_REACHED = 1500
-_FAILS = frozenset("panic Errorf Fatal Fatalf Exit".split())
-_MARK = re.compile(r"""[\d"`'<>!+/%^-]|[=&|]{2}|(true|false)$""")
+NEAR = 2
+"""Calls deep. A method counts by its name alone, so what lies further is seldom on the path taken."""
 
 Key = tuple[str, str]
 """A package's path, and a name in it."""
-
-
 Roots = frozenset[Key]
-
-
-class Traits(NamedTuple):
-    marks: frozenset[str]
-    """Its literals and operators."""
-    failures: int
-
-
-_NOTHING = Traits(frozenset(), 0)
 
 
 class Reach:
@@ -52,15 +39,13 @@ class Reach:
         return self.index(key[0]).get(key[1], [])
 
     @once
-    def closure(self, roots: Roots) -> set[Key] | None:
-        reached, pending = (
-            set(),
-            [(path, one.name) for path, name in roots for one in self.defining((path, name))],
-        )
-        while pending:
-            if (key := pending.pop()) not in reached:
-                reached.add(key)
-                pending += self._mentioned(key)
+    def closure(self, roots: Roots) -> dict[Key, int] | None:
+        """What the roots reach, and in how many steps."""
+        reached = {(path, one.name): 0 for path, name in roots for one in self.defining((path, name))}
+        for key in (pending := list(reached)):
+            fresh = self._mentioned(key) - reached.keys()
+            reached |= dict.fromkeys(fresh, reached[key] + 1)
+            pending += fresh
             if len(reached) > MOST_REACHED:
                 return None
         return reached
@@ -90,18 +75,11 @@ class Reach:
 
     @once
     def traits(self, key: Key) -> Traits:
-        """The words of a failure's message are not among its literals."""
-        marks, failures = set(), 0
-        for declaration in self.defining(key):
-            tokens, message = declaration.tokens, -1
-            for number, token in enumerate(tokens):
-                if token in _FAILS or (token == "New" and tokens[number - 2] == "errors"):
-                    failures, message = failures + 1, number + 2
-                elif token == "Sprintf" and number - 2 == message:
-                    message = number + 2
-                elif number != message and _MARK.match(token):
-                    marks.add(token)
-        return Traits(frozenset(marks), failures)
+        return traits_of(self.defining(key))
+
+    @once
+    def words(self, key: Key) -> set[str]:
+        return {token for one in self.defining(key) for token in one.tokens}
 
 
 def roots_of(symbol: Symbol, whole: bool) -> Roots:
@@ -122,23 +100,56 @@ class Behaviour:
         """The reached definitions that differ; None if they are too many, or in no plain build."""
         before = self.old.closure(roots)
         after = self.new.closure(roots) if before is not None else None
-        if before is None or after is None or not (before or all(name == "init" for _, name in roots)):
+        if before is None or after is None:
             return None
-        return sorted({key for key in before if self._differs(key)} or after - before)
+        if not before and not all(key[1] == "init" or self._is_same_constant(key) for key in roots):
+            return None
+        return sorted({key for key in before if self._differs(key)} or after.keys() - before)
+
+    def _is_same_constant(self, key: Key) -> bool:
+        packages = (reach.world.package(key[0]) for reach in (self.old, self.new))
+        old, new = (package and package.find(key[1]) for package in packages)
+        return bool(old and new and old.kind == "const" and _essence(old) == _essence(new))
 
     def is_harmless(self, roots: Roots) -> bool:
-        """No definition lost a literal or an operator, but to a new helper, and no failure was added."""
+        """The code was not rewritten, starts no new failure nearby, and keeps its values."""
         if not (changed := self.changed(roots)):
             return changed is not None
-        before, after = self.old.closure(roots) or set(), self.new.closure(roots) or set()
-        lost: set[str] = set()
-        failures = 0
-        for key in {*changed, *before ^ after}:
-            then = self.old.traits(key) if key in before else _NOTHING
-            now = self.new.traits(key) if key in after else _NOTHING
-            lost |= then.marks - now.marks
-            failures += now.failures - then.failures
-        return failures <= 0 and not lost.difference(*(self.new.traits(key).marks for key in after - before))
+        before, after = self.old.closure(roots) or {}, self.new.closure(roots) or {}
+        kept = [key for key in changed if key in before and key in after]
+        return not (
+            any(is_retuned(self.old.traits(key), self.new.traits(key)) for key in kept)
+            or self._refuses_more(before, after)
+            or self._is_reset(before, after)
+            or self._is_rewritten(before, after)
+        )
+
+    def _refuses_more(self, before: dict[Key, int], after: dict[Key, int]) -> bool:
+        near = {key for reached in (before, after) for key, depth in reached.items() if depth <= NEAR}
+        then, now = (
+            sum(reach.traits(key).refusals for key in near & reached.keys())
+            for reach, reached in ((self.old, before), (self.new, after))
+        )
+        return now > then
+
+    def _is_reset(self, before: dict[Key, int], after: dict[Key, int]) -> bool:
+        """A field or a constant that both versions have is given a value in only one, as a default is."""
+        sides = (self.old, before), (self.new, after)
+        for (reach, reached), (other, others) in sides, sides[::-1]:
+            near = {one for key in reached if reached[key] <= 1 for one in reach.traits(key).settings}
+            alone = near.difference(*(other.traits(key).settings for key in others))
+            names = {name for name, _ in alone if "version" not in name.lower()}
+            if any(not names.isdisjoint(other.words(key)) for key in others if names):
+                return True
+        return False
+
+    def _is_rewritten(self, before: dict[Key, int], after: dict[Key, int]) -> bool:
+        """The nearest code, or all of it. Finding no harm in new code proves little."""
+        now = [self.new.traits(key) for key in after]
+        parts = (
+            [self.old.traits(key) for key in before if before[key] <= most] for most in (1, MOST_REACHED)
+        )
+        return any(is_rewritten(part, now) for part in parts)
 
     @once
     def _differs(self, key: Key) -> bool:
@@ -150,28 +161,18 @@ class Behaviour:
     def new_value(self, symbol: Symbol) -> tuple[str, str] | None:
         """The two values of a constant or variable that is set to a plain literal, if they differ."""
         key = symbol.package.path, symbol.name
-        values = [_plain_value(one) for reach in (self.old, self.new) for one in reach.defining(key)[:1]]
+        values = [plain_value(one) for reach in (self.old, self.new) for one in reach.defining(key)[:1]]
         return (values[0], values[1]) if len(set(values)) == 2 and all(values) else None
 
     @once
     def new_panic(self, symbol: Symbol) -> bool:
         key = symbol.package.path, symbol.name
-        before, after = (
-            any("panic" in one.tokens for one in reach.defining(key)) for reach in (self.old, self.new)
-        )
+        before, after = ("panic" in reach.words(key) for reach in (self.old, self.new))
         if before or not after:
             return False
-        reached = self.old.closure(frozenset([key])) or ()
-        return not any("panic" in one.tokens for key in reached for one in self.old.defining(key))
+        return not any("panic" in self.old.words(one) for one in self.old.closure(frozenset([key])) or ())
 
 
 def _essence(declaration: Declaration) -> tuple[list[str], int]:
     tokens = declaration.tokens
     return tokens, declaration.iota if "iota" in tokens else 0
-
-
-def _plain_value(declaration: Declaration) -> str:
-    written = syntax.text(declaration.node.child_by_field_name("value"))
-    if written == "iota":
-        return str(declaration.iota)
-    return written if re.fullmatch(r'-?[\d.]+( ?\* ?time\.\w+)?|true|false|"[^"\n]{0,80}"', written) else ""

@@ -83,6 +83,43 @@ def test_packages_names_and_code(depbump, repo, registry):
     assert lines(plan["old"], "info") == {"old.go:3"}
 
 
+def test_only_code_that_keeps_its_behaviour_is_harmless(depbump, repo, registry):
+    def body(code, shared=""):
+        return (
+            f'import "fmt"\ntype C struct{{ Strict bool; N int }}\nfunc A(n int) any {{\n{code}\n}}\n{shared}'
+        )
+
+    loop = "t := 0\nfor i := 0; i < n; i++ {\nt += i\n}\nif t > n {\nt -= n\n}\nreturn t"
+    passed_on = "if err := b(); err != nil {\nreturn %s\n}\nreturn n"
+    table = "var table = []int{%s, " + ", ".join(map(str, range(20))) + "}"
+    harmless = {
+        "tidied": (body(loop), body(loop.replace("i := 0; i < n; i++", "i := range n"))),
+        "extracted": (body(loop), body("return b(n)", f"func b(n int) int {{\n{loop}\n}}")),
+        "wrapped": (body(passed_on % "err"), body(passed_on % 'fmt.Errorf("b: %w", err)')),
+        "reworded": (body(loop + '\npanic("a")'), body(loop + '\npanic("b")')),
+        "refreshed": (body("return table[n]", table % 70), body("return table[n]", table % 71)),
+    }
+    harmful = {
+        "rewritten": (body(loop), body("return fmt.Sprint(n)")),
+        "replaced": (body('return "a"'), body("return fmt.Sprint(n)")),
+        "retuned": (body(loop), body(loop.replace("t > n", "t >= n"))),
+        "refusing": (body(loop), body('if n < 0 {\nreturn fmt.Errorf("negative")\n}\n' + loop)),
+        "stricter": (body("c := C{N: n}\nreturn c"), body("c := C{N: n}\nc.Strict = true\nreturn c")),
+        "laxer": (body("_ = C{Strict: true}\n" + loop), body("_ = C{}\n" + loop)),
+        "slower": (
+            body("return wait", "const wait = time.Second"),
+            body("return wait", "const wait = 2 * time.Hour"),
+        ),
+    }
+    cases = harmless | harmful
+    repo.write(
+        {"go.mod": go_mod(*(upgrade(registry, name, *pair) for name, pair in cases.items()))}
+        | {f"{name}.go": use(name, f"var _ = {name}.A(1)") for name in cases}
+    )
+    verdicts = {name.removeprefix("x.io/"): row["verdict"] for name, row in depbump.upgrades().items()}
+    assert verdicts == dict.fromkeys(harmless, "safe") | dict.fromkeys(harmful, "unknown")
+
+
 def test_other_modules_count(depbump, repo, registry):
     def depending(name, on, code):
         files = {"lib.go": f'package {name}\nimport "x.io/{on}"\n{code}'}

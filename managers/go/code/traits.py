@@ -1,0 +1,90 @@
+"""What a definition's tokens tell of its behaviour: its refusals, its settings and its wording."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from ..sources import Declaration, field_text
+
+_PLAIN = r'-?\d[\w.]*(?: ?\* ?time\.\w+)?|true|false|"[^"\n]{0,80}"'
+_SETTING = re.compile(rf"(?:(\w+):|\.(\w+) =) +({_PLAIN}) *(?:[,}}]|//|$)", re.MULTILINE)
+_MARK = re.compile(r"""[\d"`'<>+*/%^-]|[!=&|]{2}|(true|false)$""")
+_FAILS = frozenset("panic Errorf Fatal Fatalf Exit".split())
+_TABLE = 16
+"""A variable with more numbers is data, such as Unicode's, which is refreshed and not retuned."""
+
+
+class Traits(NamedTuple):
+    phrases: set[tuple[str, ...]]
+    """Each three tokens in a row, in the bodies of functions."""
+    marks: set[tuple[tuple[str, ...], str]]
+    """Each literal and operator, after the tokens around it. A failure's message is not among them."""
+    settings: set[tuple[str, str]]
+    """The fields and constants that it sets to a plain value other than zero."""
+    refusals: int
+    """The panics and errors that start here. One that wraps another error only passes that on."""
+
+
+def traits_of(declarations: Iterable[Declaration]) -> Traits:
+    found, refusals = Traits(set(), set(), set(), 0), 0
+    for declaration in declarations:
+        tokens = declaration.tokens
+        if declaration.kind == "var" and sum(token[0].isdigit() for token in tokens) > _TABLE:
+            continue
+        failures = list(_failures(tokens))
+        refusals += sum(
+            "panic" in tokens[one.start] or "err" not in tokens[one.start : one.stop] for one in failures
+        )
+        messages = {number for one in failures for number in one}
+        found.marks.update(
+            ((*tokens[max(number - 2, 0) : number], *tokens[number + 1 : number + 3]), token)
+            for number, token in enumerate(tokens)
+            if number not in messages and _MARK.match(token)
+        )
+        found.settings.update(one for one in _settings(declaration) if one[1] not in ("", "0", "false", '""'))
+        if declaration.kind in ("func", "method") and "{" in tokens:
+            body = tokens[tokens.index("{") :]
+            found.phrases.update(zip(body, body[1:], body[2:], strict=False))
+    return found._replace(refusals=refusals)
+
+
+def plain_value(declaration: Declaration) -> str:
+    """What a constant or a variable is set to, if that is a plain literal."""
+    written = field_text(declaration.node, "value")
+    return written if re.fullmatch(_PLAIN, written) else str(declaration.iota) * (written == "iota")
+
+
+def _settings(declaration: Declaration) -> Iterator[tuple[str, str]]:
+    if field_text(declaration.node, "value") != "iota":
+        yield declaration.name, plain_value(declaration)
+    for keyed, assigned, value in _SETTING.findall("\n".join(declaration.lines)):
+        yield keyed or assigned, value
+
+
+def _failures(tokens: list[str]) -> Iterator[range]:
+    """Where each call that panics, exits or makes an error stands, with its arguments."""
+    end = 0
+    for start, token in enumerate(tokens):
+        if start >= end and (token in _FAILS or (token == "New" and tokens[start - 2] == "errors")):
+            depth = 0
+            for end in range(start + 1, len(tokens)):
+                if not (depth := depth + (tokens[end] == "(") - (tokens[end] == ")")):
+                    break
+            yield range(start, end)
+
+
+def is_retuned(before: Traits, after: Traits) -> bool:
+    """A literal or an operator is gone, and another stands in its very place."""
+    kept = {mark for _, mark in after.marks}
+    refilled = {place for place, _ in after.marks - before.marks}
+    return any(place in refilled and mark not in kept for place, mark in before.marks)
+
+
+def is_rewritten(before: list[Traits], after: list[Traits]) -> bool:
+    """Less than half of the code is left. A few lines may be put in other words, if their literals stay."""
+    phrases = {phrase for one in before for phrase in one.phrases}
+    lost = phrases.difference(*(one.phrases for one in after))
+    if len(lost) <= len(phrases) / 2:
+        return False
+    literals = {token for phrase in lost for token in phrase if re.fullmatch(_PLAIN, token)}
+    return len(lost) > 25 or not literals <= {mark for one in after for _, mark in one.marks}
