@@ -41,11 +41,13 @@ class PythonAnalyzer:
             lambda version: _library(subject, version, modules), [subject.current, subject.target]
         )
         old.twin, new.twin = new, old
-        pair = Pair(self._world(subject, old), self._world(subject, new), subject.breaks_only)
+        pair = Pair(
+            self._world(subject, old), self._world(subject, new), _provided(subject), subject.breaks_only
+        )
         pair.new.roots = sorted({*pair.old.roots, *pair.new.roots})
         pair.new.callers, pair.new.fixtures = pair.old.callers, pair.old.fixtures
         survey = Survey(self.client, pair, subject.covers)
-        found = Assessment(pair, survey, self.scripts, _provided(subject)).run()
+        found = Assessment(pair, survey, self.scripts).run()
         runs, found.configures = self.scripts.tool(name, pair.old.roots, old.archive, subject.covers)
         found.runs += runs
         found.gaps += [
@@ -78,7 +80,6 @@ def _library(subject: Subject, version: str, modules: Shelf) -> Library:
 
 
 def _provided(subject: Subject) -> set[str]:
-    """The other packages that will be installed, spelled as their modules are likely to be."""
     project = subject.project
     names = {each.name for each in project.dependencies} | {each.name for each in project.locked}
     names |= subject.registry.metadata(subject.dependency.name, subject.target).requires.keys()

@@ -38,8 +38,8 @@ class Outcome(Struct):
 
 
 class Checks:
-    def __init__(self, pair: Pair, provided: set[str]) -> None:
-        self.pair, self.old, self.new, self.provided = pair, pair.old, pair.new, provided
+    def __init__(self, pair: Pair) -> None:
+        self.pair, self.old, self.new = pair, pair.old, pair.new
         self.behaviour = Behaviour(pair)
         self.classes: dict[Class, None] = {}
         """The package's classes that the code is seen to handle."""
@@ -77,7 +77,7 @@ class Checks:
     def _import(self, name: str, wanted: Sequence[str] = ()) -> Outcome | None:
         if not self.old.owns(name):
             return None
-        change = removals.module_change(self.pair, name, self.provided, wanted)
+        change = removals.module_change(self.pair, name, wanted)
         return Outcome(name, changes=[change] if change else [], is_module=True)
 
     def _string(self, event: Event) -> Outcome | None:
@@ -114,13 +114,8 @@ class Checks:
         )
         outcome.aliases = self._aliases(was, event.name)
         outcome.is_module = isinstance(was.values[0], Module)
-        if (
-            isinstance(old, Module)
-            and outcome.is_module
-            and self.old.library.has(inner := f"{old.name}.{event.name}")
-        ):
-            if event.kind == "from" and (self.new.library.has(inner) or not self._is_kept(old, event.name)):
-                return self._submodule(outcome, inner)
+        if isinstance(old, Module) and event.kind == "from" and self._is_submodule(old, event.name):
+            return self._submodule(outcome, f"{old.name}.{event.name}")
         news = self._successors(event, old)
         if not news or (event.kind == "store" and not was.present):
             return outcome
@@ -129,7 +124,9 @@ class Checks:
         new = next((owner for owner in news if self.new.member(owner, event.name).present), news[0])
         # Where it could already be an object without the member, the code must tell them apart in some way.
         is_one_of_many = was.present and not all(self.old.member(each, event.name).present for each in owners)
-        if not is_one_of_many and (change := removals.member_change(self.pair, old, new, event, expected)):
+        if not is_one_of_many and (
+            change := removals.member_change(self.pair, old, new, event, outcome.name, expected)
+        ):
             outcome.changes.append(change)
         self._compare_value(outcome, event, was, self.new.member(new, event.name))
         return outcome
@@ -137,13 +134,20 @@ class Checks:
     def _is_starred(self, owner: object) -> bool:
         return isinstance(owner, Module) and not owner.published
 
-    def _is_kept(self, old: Module, name: str) -> bool:
-        new = self.new.library.module(old.name)
-        return not new or self.new.member(new, name).present or bool(self.new.doubts(new))
+    def _is_submodule(self, old: Module, name: str) -> bool:
+        """Unless the new version offers the name in some other way."""
+        inner, new = f"{old.name}.{name}", self.new.library.module(old.name)
+        if (
+            not new
+            or not self.old.library.has(inner)
+            or not isinstance(self.old.member(old, name).values[0], Module)
+        ):
+            return False
+        return self.new.library.has(inner) or not (self.new.member(new, name).present or self.new.doubts(new))
 
     def _submodule(self, outcome: Outcome, name: str) -> Outcome:
         """`from package import module` fails with `ImportError`, not with `ModuleNotFoundError`."""
-        if change := removals.module_change(self.pair, name, self.provided):
+        if change := removals.module_change(self.pair, name):
             error = change.error.replace("ModuleNotFoundError", "ImportError")
             outcome.changes = [replace(change, error=error, moved=change.moved.rpartition(".")[0])] * (
                 change.subject == name
@@ -158,7 +162,7 @@ class Checks:
         )
 
     def _successors(self, event: Event, old: object) -> list[object]:
-        """The owner in the new version. Nothing if the owner itself is gone, as that is reported where it is named."""
+        """The owner in the new version. None if it is gone itself, which is reported where it is named."""
         values = self.new.evaluate(event.target)
         news: list[object] = [value for value in values if isinstance(value, Module | Class | Instance)]
         if event.target.op == "value" and is_published(old):  # a guess, which names the old version's class

@@ -1,4 +1,4 @@
-"""The code that uses packages: the repo, or another package's archive. A file is parsed once, if it matters."""
+"""The code that uses packages: the repo, or another package's archive. Files are parsed on demand."""
 
 import posixpath
 import re

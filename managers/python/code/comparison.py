@@ -1,4 +1,4 @@
-"""One upgrade against one body of code: goes through what the code does, and weighs each change by its guards."""
+"""Goes through what the code does with the package, and weighs each change by the guards around it."""
 
 import re
 from collections.abc import Iterator
@@ -28,9 +28,9 @@ USE_KINDS = {"import": "import", "from": "import", "call": "call", "string": "st
 
 
 class Assessment:
-    def __init__(self, pair: Pair, survey: Survey, scripts: Scripts, provided: set[str]) -> None:
+    def __init__(self, pair: Pair, survey: Survey, scripts: Scripts) -> None:
         self.pair, self.survey, self.scripts = pair, survey, scripts
-        self.checks = Checks(pair, provided)
+        self.checks = Checks(pair)
         self.result = Comparison()
         self._moves: dict[tuple[Module, int], list[tuple[str, Change, Finding]]] = {}
 
@@ -57,7 +57,7 @@ class Assessment:
             self.pair.gaps.add(f"{module.path} may use the package, but cannot be parsed as Python 3.")
         called = {(event.line, event.column) for event in events if event.kind == "call"}
         for event in events:
-            if event.kind == "string" and self._loads(event.name):
+            if event.kind == "string" and self._loads(event.name, module):
                 self.result.runs.append(Site(module.path, event.line))
             if event.kind in ("raise", "return"):
                 continue
@@ -68,12 +68,11 @@ class Assessment:
             if self.pair.old.extends_package(each):
                 self._subclass(each)
 
-    def _loads(self, text: str) -> bool:
-        """Whether the string names the package as a driver or a back end."""
-        driver = re.match(r"\w+\+(\w+):", text)
-        return (
-            driver[1] if driver else text
-        ) in self.pair.old.roots and not self.survey.client.importers().get(driver[1] if driver else text)
+    def _loads(self, text: str, module: Module) -> bool:
+        """Whether the string names, as a driver or a back end, a package that nothing imports."""
+        name = driver[1] if (driver := re.match(r"\w+\+(\w+):", text)) else text
+        is_manifest = module.path.rpartition("/")[2] == "setup.py"
+        return name in self.pair.old.roots and not is_manifest and name not in self.survey.client.importers()
 
     def _is_untyped(self, event: Event) -> bool:
         is_plain = event.kind == "read" and not event.name.startswith("__")

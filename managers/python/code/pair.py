@@ -1,6 +1,7 @@
 """The two versions side by side, and the record of one difference between them."""
 
 import re
+import sys
 from functools import cache
 
 from msgspec import Struct
@@ -38,17 +39,23 @@ def unproven(change: Change) -> Change:
 
 
 class Pair:
-    def __init__(self, old: World, new: World, breaks_only: bool) -> None:
+    def __init__(self, old: World, new: World, provided: set[str], breaks_only: bool) -> None:
         self.old, self.new, self.breaks_only = old, new, breaks_only
         binaries = old.library.binaries.keys() | new.library.binaries.keys()
         self.same_binaries = all(
             old.library.checksum(name) == new.library.checksum(name) for name in binaries
         )
+        self.provided = provided
+        """The other packages that will be installed, spelled as their modules are likely to be."""
         self.version = new.library.version
         self.gaps: set[str] = set()
         self.compared = True
         """Whether all the code behind the uses so far could be read, and is still much the same."""
         self.same, self.kept, self.counterpart = cache(self._same), cache(_kept), cache(self._counterpart)
+
+    def provides(self, module: str) -> bool:
+        root = module.partition(".")[0]
+        return root in sys.stdlib_module_names or any(root.lower() in name for name in self.provided)
 
     def cite(self, world: World, what: Module | Definition) -> str:
         if isinstance(what, Module):

@@ -69,7 +69,7 @@ def parse_function(text: str) -> ast.FunctionDef | ast.AsyncFunctionDef:
 
 
 def without_long_strings(text: str) -> str:
-    """Empties docstrings, and leaves a checksum of other strings of several lines. Lines keep their numbers."""
+    """Empties docstrings, and leaves a checksum of other long strings. Lines keep their numbers."""
     pieces, done = [], 0
     while match := _UP_TO_LONG_STRING.match(text, done):
         start, string = match.start(1), match[1]
@@ -86,7 +86,7 @@ def without_long_strings(text: str) -> str:
 
 
 def notebook_code(text: str) -> str:
-    """A notebook's code, each line where it stands in the file, so that findings cite the file's own lines."""
+    """A notebook's code, each line where it stands in the file, so that findings cite the file's lines."""
     try:
         cells = [cell["source"] for cell in json.loads(text)["cells"] if cell["cell_type"] == "code"]
         cells = [cell.splitlines(keepends=True) if isinstance(cell, str) else list(cell) for cell in cells]

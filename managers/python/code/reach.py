@@ -232,8 +232,11 @@ def needs_state(signal: Signal) -> bool:
 
 
 def is_narrow(signal: Signal) -> bool:
-    """Whether it waits for one exact value or type."""
-    return any(test.data == "Eq" or test.op in ("isinstance", "has") for test in _tests(signal))
+    """Whether it waits for one exact value or type, or checks the type of an argument."""
+    tests = _tests(signal)
+    denied = [test.parts[0] for test in tests if test.op == "not"]
+    checks_type = any(test.op == "isinstance" and parameters_among(test.parts[0]) for test in denied)
+    return checks_type or any(test.data == "Eq" or test.op in ("isinstance", "has") for test in tests)
 
 
 def text_of(world: World, signal: Signal) -> str:

@@ -1,7 +1,6 @@
 """Whether a module, a name or a member that the code uses is gone."""
 
 import re
-import sys
 from collections.abc import Sequence
 
 from . import successors
@@ -11,15 +10,15 @@ from .values import Lookup, Method, class_of
 from .world import World
 
 
-def module_change(pair: Pair, name: str, provided: set[str], wanted: Sequence[str] = ()) -> Change | None:
-    """`provided` holds the other packages that will be installed; `wanted`, the names taken from it."""
+def module_change(pair: Pair, name: str, wanted: Sequence[str] = ()) -> Change | None:
+    """`wanted` holds the names that are taken from it."""
     parts = name.split(".")
     for prefix in (".".join(parts[: end + 1]) for end in range(len(parts))):
         if not pair.old.owns(prefix) or not (old := pair.old.library.module(prefix)):
             continue
         new = pair.new.library.module(prefix)
         if (
-            change := _import_failure(pair, old, new, provided)
+            change := _import_failure(pair, old, new)
             if new
             else _module_removed(pair, old, wanted if prefix == name else ())
         ):
@@ -45,13 +44,9 @@ def _module_removed(pair: Pair, old: Module, wanted: Sequence[str]) -> Change:
     )
 
 
-def _import_failure(pair: Pair, old: Module, new: Module, provided: set[str]) -> Change | None:
+def _import_failure(pair: Pair, old: Module, new: Module) -> Change | None:
     """A module that is left only to say that it is gone."""
-    if (
-        old is new
-        or not (event := _certain_raise(pair.new, new, provided))
-        or _certain_raise(pair.old, old, provided)
-    ):
+    if old is new or not (event := _certain_raise(pair, new)) or _certain_raise(pair, old):
         return None
     return Change(
         effect="breaks",
@@ -64,7 +59,7 @@ def _import_failure(pair: Pair, old: Module, new: Module, provided: set[str]) ->
     )
 
 
-def _certain_raise(world: World, module: Module, provided: set[str]) -> Event | None:
+def _certain_raise(pair: Pair, module: Module) -> Event | None:
     is_shell = not any(isinstance(each, Class | Function) for each in module.body.definitions)
 
     def is_certain(event: Event) -> bool:
@@ -72,21 +67,19 @@ def _certain_raise(world: World, module: Module, provided: set[str]) -> Event | 
             case ():
                 return not event.guard.catches
             case (test,) if test.op == "fails" and is_shell:
-                roots = {probe.data.partition(".")[0] for probe in test.parts if probe.op == "module"}
-                outside = {root for root in roots if not world.library.has(root)} - sys.stdlib_module_names
-                return bool(outside) and not any(
-                    root.lower() in name for root in outside for name in provided
-                )
+                imported = [probe.data for probe in test.parts if probe.op == "module"]
+                return any(not (pair.new.library.has(name) or pair.provides(name)) for name in imported)
         return False
 
     return next((each for each in module.body.events if each.kind == "raise" and is_certain(each)), None)
 
 
-def member_change(pair: Pair, old: object, new: object, event: Event, expected: bool) -> Change | None:
+def member_change(
+    pair: Pair, old: object, new: object, event: Event, subject: str, expected: bool
+) -> Change | None:
     """`old` and `new` are the owner in each version. `expected`: the code did not need the name before."""
     name = event.name
     was, now = pair.old.member(old, name), pair.new.member(new, name)
-    subject = f"{pair.title(was.home if was.published and isinstance(old, Module) and not old.published else old, pair.old)}.{name}"
     if now.present and event.kind == "store":
         return (
             _read_only(pair, subject, now)
@@ -134,7 +127,9 @@ def _is_read_only(found: Lookup, name: str) -> bool:
 
 
 def _read_only(pair: Pair, subject: str, now: Lookup) -> Change | None:
-    return now.home and Change(
+    if not now.home:
+        return None
+    return Change(
         effect="breaks",
         kind="member-removed",
         subject=subject,

@@ -125,6 +125,12 @@ def overflows(listed: list[Parameter], given: Passed) -> bool:
     return len(given.positional) > len(by_position(listed)) and all(each.kind != "*" for each in listed)
 
 
+def _differ_only_in(old: Function | Class, new: Function | Class, was: str, now: str) -> bool:
+    if not isinstance(old, Function) or not isinstance(new, Function):
+        return False
+    return [now if token == was else token for token in tokens(old)] == tokens(new)
+
+
 class Call:
     """One call, and what it runs in each version."""
 
@@ -135,8 +141,7 @@ class Call:
         self.before, self.after = parameters(pair.old, old), parameters(pair.new, new)
 
     def change(self, kind: Any, parameter: str, summary: str, effect: Any = "breaks", **more: Any) -> Change:
-        added = self.new.definition.decorators.keys() - self.old.definition.decorators.keys()
-        doubtful = parameter in self.gives.sometimes or not all(map(KEEPS_SIGNATURE.search, added))
+        doubtful = parameter in self.gives.sometimes or self._is_wrapped(self.new, self.old)
         return Change(
             effect="review" if doubtful and effect == "breaks" else effect,
             kind=kind,
@@ -145,6 +150,12 @@ class Call:
             keyword=parameter,
             **{"source": self.pair.cite(self.pair.new, self.new.definition), "error": "TypeError"} | more,
         )
+
+    @staticmethod
+    def _is_wrapped(one: Target, other: Target) -> bool:
+        """Whether a decorator that only `one` has may give it another signature than it shows."""
+        own = one.definition.decorators.keys() - other.definition.decorators.keys()
+        return not all(map(KEEPS_SIGNATURE.search, own))
 
     def misfits(self) -> list[Change]:
         """With overloads in a stub, the call needs to fit only one."""
@@ -206,10 +217,7 @@ class Call:
         )
         placed = after[before.index(keyword) :][:1] if keyword in before and len(before) == len(after) else []
         for name in gained if gone == {keyword} and len(gained) == 1 else set(placed) & set(gained):
-            comparable = (
-                isinstance(old, Function) and isinstance(new, Function) and name not in self.gives.keywords
-            )
-            if comparable and [name if token == keyword else token for token in tokens(old)] == tokens(new):
+            if name not in self.gives.keywords and _differ_only_in(old, new, keyword, name):
                 return {"fix": f"Rename `{keyword}` to `{name}`.", "renamed": name}
             return {"fix": f"`{name}` is new in its place: check that it means the same."}
         return {"fix": f"See whether `{alike[0]}` does the job."} if len(alike) == 1 else {}
@@ -224,7 +232,9 @@ class Call:
             yield self.change("signature-changed", "", summary, fix=fix)
             return
         names = {each.name for each in self.after}
-        for was, now in list(zip(before, after, strict=False))[:count]:
+        for was, now in list(zip(before, after, strict=False))[
+            : 0 if self._is_wrapped(self.old, self.new) else count
+        ]:
             is_respelled = was.replace("_", "").lower() == now.replace("_", "").lower()
             if not is_respelled and (was in after or now in before):
                 clashes = now in self.gives.keywords
@@ -251,7 +261,7 @@ class Call:
             )
 
     def hidden_keywords(self, keys: set[str]) -> Iterator[Change]:
-        """A dropped parameter that may come in a dict which was not followed: the file has a key of its name."""
+        """A dropped parameter that may come in a dict that was not followed, as the file has such a key."""
         if self.gives.more and self.arguments.mappings:
             for name in sorted(keys.intersection(by_keyword(self.before)) - self.gives.keywords.keys()):
                 if fate(self.pair.new, self.new, name) == "rejected":
@@ -263,7 +273,8 @@ class Call:
         earlier = {each.name: each.default for each in self.before}
         for each in self.after:
             was, now = (literal(default or UNKNOWN) for default in (earlier.get(each.name), each.default))
-            if each.name not in filled and was != now and not {was, now} & {..., None}:
+            is_template = any(isinstance(value, str) and "\n" in value[:-1] for value in (was, now))
+            if each.name not in filled and was != now and not ({was, now} & {..., None} or is_template):
                 summary = f"now defaults `{each.name}` to `{now!r}`, not `{was!r}`"
                 fix = f"Pass `{each.name}={was!r}` to keep today's behaviour."
                 yield self.change("default-changed", each.name, summary, "review", fix=fix, error="")

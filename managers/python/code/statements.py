@@ -181,7 +181,7 @@ class Statements(Expressions):
             node.value,
         )
         if self.owner and isinstance(node.target, ast.Name) and last_name(node.annotation) != "ClassVar":
-            self.owner.fields.append(Parameter(node.target.id, "either", node.value and value, hint))
+            self.owner.fields.append(Parameter(node.target.id, "either", value if node.value else None, hint))
 
     def _augassign_statement(self, node: ast.AugAssign) -> None:
         old, added = self.value(node.target), self.value(node.value)
@@ -310,10 +310,10 @@ class Statements(Expressions):
         layers = self.scope.layers if self.function else []
         flags = [name for layer in layers for name, value in layer.items() if literal(value) is not ...]
         start = {name: either([self.scope.own(name) or UNKNOWN, UNKNOWN]) for name in flags}
-        outer, self.left_early = self.left_early, ()
+        outer, self.left_early = self.left_early, self.left_early[:0]
         looped = self.branch([*node.body, *node.orelse], UNKNOWN, start)
-        for layer in self.left_early:
-            looped = self.merge(UNKNOWN, looped, layer)
+        for early in self.left_early:
+            looped = self.merge(UNKNOWN, looped, early)
         self.left_early = outer
         self.scope.layers[-1].update(self.merge(UNKNOWN, looped, {}))
 
@@ -389,7 +389,7 @@ class Statements(Expressions):
         if function.takes_receiver and ordered:
             self.receiver = term("parameter", (function, ordered[0].arg))
         self.body.parameters = [
-            Parameter(each.arg, kind, default and self.value(default), self.hint(each.annotation))
+            Parameter(each.arg, kind, self.value(default) if default else None, self.hint(each.annotation))
             for each, kind, default in rows
             if each
         ]

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from depbump.wording import some
+
 from .definitions import Class, Event, Function, Parameter
 from .pair import Change, Pair
 from .signatures import Target, by_keyword, by_position, parameters
@@ -172,7 +174,8 @@ class Subclass:
                 and any(f".{name}" in text for text in texts)
             ]
             if lacking:
-                summary = f"must now return an object with `{'`, `'.join(lacking[:3])}`, which `{product.name}` lacks"
+                members = some([f"`{name}`" for name in lacking])
+                summary = f"must now return an object with {members}, which `{product.name}` lacks"
                 yield (
                     product,
                     product.line,

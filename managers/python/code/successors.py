@@ -12,7 +12,8 @@ from .world import World
 MOST_SEARCHED = 1_500_000
 """Bytes of changed source that are worth reading to find where a name went."""
 _ADVICE = re.compile(
-    r"(?i)\b(?:use|using|renamed to|favou?r of|replaced (?:by|with)|moved to)\s+(?:the )?[:\w]*?[`'\"~]+([A-Za-z_](?:[\w.]*\w)?)"
+    r"(?i)\b(?:use|using|renamed to|favou?r of|replaced (?:by|with)|moved to)"
+    r"\s+(?:the )?[:\w]*?[`'\"~]+([A-Za-z_](?:[\w.]*\w)?)"
     r"|\buse \.?([A-Za-z_](?:[\w.]*\w)?)(?:\(\))? instead"
 )
 
@@ -59,7 +60,7 @@ def advise(pair: Pair, change: Change, old: object, new: object, name: str) -> N
             change.fix = f"Use the built-in `{last}`."
         else:
             change.fix = f"It stood for `{value.name}`: import that."
-            change.moved = source if last == name else ""
+            change.moved = source if last == name and pair.provides(source) else ""
         return
     if (heir := _alias_of(was, name)) and pair.new.member(new, heir).present:
         change.fix, change.renamed = f"Use `{heir}`, of which it was an alias.", heir
@@ -133,8 +134,9 @@ def _new_home(pair: Pair, old: Module, definition: Definition | None, name: str)
         )
 
     for home in *pair.old.roots, definition.module.name:
-        if offered(pair.old, home) is definition and offered(pair.new, home):
-            return home
+        if offered(pair.old, home) is definition and (heir := offered(pair.new, home)):
+            is_incidental = home not in pair.old.roots and offered(pair.new, heir.module.name)
+            return heir.module.name if is_incidental else home
     before, after = pair.old.library, pair.new.library
     gained = sorted(set(_defining(before, after, name)) - set(_defining(after, before, name)))
     for home in (*pair.old.roots, *gained) if len(gained) == 1 else ():

@@ -87,7 +87,7 @@ class Survey:
         return part
 
     def _read_leads(self, part: Part) -> list[Event]:
-        """The functions that name a lead. Their own names, and the attributes that they set, are leads too."""
+        """The functions that name a lead. Their names, and the attributes that they set, are leads too."""
         part.leads |= {name for name, bound in part.module.scope.names.items() if self._is_lead(part, bound)}
         extending = [each for each in part.classes if self.world.extends_package(each)]
         part.leads |= {each.name for each in extending}
@@ -142,12 +142,10 @@ class Survey:
         for event in part.events:
             root = imported(event.target).partition(".")[0] if event.kind == "call" else ""
             is_ours = root in self.client.spellings() or root in self.client.folders()
-            if root and is_ours and (given := event.arguments):
-                if self._is_of_package([*given.positional, *given.keywords.values()]):
-                    callees = filter(None, map(definition_of, self.world.evaluate(event.target)))
-                    yield from (
-                        (each.module.path, {each.name}) for each in callees if not each.module.published
-                    )
+            given = event.arguments if root and is_ours else None
+            if given and self._is_of_package([*given.positional, *given.keywords.values()]):
+                callees = filter(None, map(definition_of, self.world.evaluate(event.target)))
+                yield from ((each.module.path, {each.name}) for each in callees if not each.module.published)
 
     def _offered(self, part: Part) -> set[str]:
         """Its names that lead to something of the package."""

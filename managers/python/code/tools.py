@@ -74,9 +74,8 @@ class Scripts:
         for site, line in self.lines(name):
             if (section := _SECTION.match(line)) and section[1] == name:
                 sections.setdefault(site.path, site)
-        own = re.compile(
-            rf"(^|/)\.?{re.escape(name)}(rc|[.-]conf(ig)?)?(\.(toml|ini|cfg|ya?ml|json))?$|(^|/){re.escape(name)}\.conf\.py$"
-        )
+        ending = r"(rc|\.(toml|ini|cfg|conf\.py)|[.-]conf(ig)?\.\w+)"
+        own = re.compile(rf"(^|/)(\.{re.escape(name)}(\.\w+)?|\.?{re.escape(name)}{ending})$")
         files = [
             Site(path, 1)
             for path in [*self.texts(), f"{name}.conf.py"]

@@ -128,7 +128,7 @@ class World(Members):
         return union([VAGUE, *map(self.evaluate, self._sources(function, name, index))])
 
     def _sources(self, function: Function, name: str, index: int) -> list[Term]:
-        """Where an argument with no annotation comes from: the overridden method, a fixture, or the callers."""
+        """What tells of an argument with no annotation: the overridden method, a fixture, or the callers."""
         if function.owner:
             inherited = self.member(Instance(function.owner, after=function.owner), function.name)
             for base in inherited.values if inherited.published else ():
@@ -302,9 +302,9 @@ class World(Members):
         return (Constant("".join(texts)[:1000], "str") if len(texts) == len(parts) else Plain("str"),)
 
     def _version(self, function: str, result: Term, argument: Term) -> Values:
-        if isinstance(name := literal(argument), str) and re.search("version|distribution", function):
-            if re.sub(r"[-_.]+", "-", name).lower() == self.distribution:
-                return (Version(numbers(self.library.version)),)
+        name = literal(argument) if re.search("version|distribution", function) else None
+        if isinstance(name, str) and re.sub(r"[-_.]+", "-", name).lower() == self.distribution:
+            return (Version(numbers(self.library.version)),)
         versions = tuple(value for value in self.evaluate(argument) if isinstance(value, Version))
         return versions or self.evaluate(result)
 

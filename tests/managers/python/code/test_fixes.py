@@ -19,12 +19,12 @@ ROWS = {
     ),
     "forwarder": (WARNS.format("x"), "def b(x): pass", "import demo\ndemo.a(1)", "import demo\ndemo.b(1)"),
     "advice for other arguments": (WARNS.format("x, 2"), "def b(x): pass", "import demo\ndemo.a(1)", None),
-    "re-export": ("from other import A", "", "from demo import A as B", "from other import A as B"),
+    "re-export": ("from json import A", "", "from demo import A as B", "from json import A as B"),
     "re-export among others": (
-        "from other import A\nB = 1",
+        "from json import A\nB = 1",
         "B = 1",
         "from demo import A, B",
-        "from other import A\nfrom demo import B",
+        "from json import A\nfrom demo import B",
     ),
     "name of a module that is gone": (
         {INIT: "from .old import A", "demo/old.py": "class A: pass\nclass B: pass"},
