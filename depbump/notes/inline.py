@@ -24,7 +24,9 @@ _MARKUP = re.compile(
     r"|\\(?P<escaped>[^\w\s])|\\(?=_)|(?P<entity>&#?\w{2,8};))"
 )
 _DEFINITION = re.compile(r"^(?:\[([^\]\n]{1,100})\]:|\.\. _`?([^:`\n]{1,100})`?:) +<?([^\s>]+)", re.MULTILINE)
-_TICKETS = {"issue", "issues", "pr", "pull", "ticket", "gh", "bug", "ghissue", "ghpull", "pull-request"}
+_TICKETS = set(
+    "issue issues pr pull ticket tickets gh bug feature support ghissue ghpull pull-request".split()
+)
 _PROSE_ROLES = {"ref", "doc", "user", "ghuser", "term", "abbr", "commit", "pypi", "sup", "guilabel"}
 
 
@@ -73,7 +75,7 @@ def _role(role: str, subject: str) -> str:
     label, titled, target = subject.removesuffix(">").partition(" <")
     label = label.strip().lstrip("~.!")
     if role in _TICKETS:
-        return label if titled else f"#{label.lstrip('#')}"
+        return label if titled else re.sub(r"^#?(?=\d)", "#", label.strip("- "))
     if role in ("cve", "pep", "rfc"):
         return (
             label if titled else f"{role.upper()}{'-' if role == 'cve' else ' '}{label.removeprefix('CVE-')}"

@@ -186,7 +186,8 @@ class Splitter:
         elif not cells[0] and self.open and self.open[-1].cells:
             self._extend(self.open[-1], " ".join(cells))
         else:
-            self._start(index, 0, " | ".join(cells).replace(" | ", " → ", self.renames))
+            row = " | ".join(cells)
+            self._start(index, 0, row.replace(" | ", " → ", 1) if self.renames else row)
             self.open[-1].cells, self.open[-1].renames = cells, self.renames
         self.apart = True
 

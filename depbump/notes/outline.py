@@ -13,7 +13,8 @@ _WIKI = re.compile(r"(={1,5}) (\S.*)")
 _TAGGED = re.compile(r"<h([1-6])\b[^>]*>(.*)</h\1>")
 _NUMBERED = re.compile(r"(?:\S+\s+){0,5}?\S{0,60}?\d\.\d")
 _BULLETED = re.compile(
-    r"[-*+] +[*_`\[]*(?:(?:release|version) |\d{4}-\d\d-\d\d\W{1,3})?(?:v\d|\d+\.\d)", re.IGNORECASE
+    r"[-*+] +(?::release:)?[*_`\[]*(?:(?:release|version) |\d{4}-\d\d-\d\d\W{1,3})?(?:v\d|\d+\.\d)",
+    re.IGNORECASE,
 )
 _RULES = frozenset("=-~^+*#\"'`._")
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,}(?= ?\w))")

@@ -25,6 +25,11 @@ _POINTER = re.compile(
     r"|(?:change ?log|notes|changes)\b.{0,40}?(?:https?:|\bhere\b))",
     re.DOTALL,
 )
+_REMARK = re.compile(
+    r"\d[\])*_`]*(?::[*_]*| [-\u2013\u2014]+) +"
+    r"(?=(?:\S*[A-Za-z`]{3}\S* (?:[\d.]+ )?){2})(?!\w+ \d+\b(?!\.\d))"
+)
+"""Words after a version, but not a date."""
 _COURTESY = re.compile(r"(?i)releas|announc|thank|install|is out|available|happy|enjoy|\bteam\b")
 _BARE = re.compile(
     r"(?i)https?://\S+|\b(?:v|release[ds]?|version|notes?|changelog|tbd|todo|unreleased)\b|[\W\d_]"
@@ -175,9 +180,7 @@ def _names_a_line(text: str, span: Span) -> bool:
 
 def _keep_remark(lines: list[str], heading: Heading) -> int:
     """Where a release's text starts: "1.2.0: Fixed the parser" has it on the heading's own line."""
-    remark = re.search(
-        r"\d[\])*_`]*(?::[*_]*| [-\u2013\u2014]+) +(?=(?:\S*[A-Za-z`]{3}\S* ){2})(?!\w+ \d)", heading.title
-    )
+    remark = _REMARK.search(heading.title)
     if heading.level < outline.UNMARKED or not remark:
         return heading.end
     lines[heading.line] = heading.title[remark.end() :]

@@ -30,7 +30,7 @@ _NOT_API = (
     r"|leftover|superfluous|trailing|internal|us(?:es?|age) of|dependenc|deps|references?|mentions?|warning"
     r"|comment|test|workaround|check|need|restriction|limitation|requirement|debug|link|doc|example|build"
     r"|repo\b|\S+ (?:bounds?|(?:as an? )?depend|link|files?\b|folder"
-    r"|usage|references?|checks?\b|polyfill|cruft)))"
+    r"|usage|references?|checks?\b|polyfill|cruft))|[^.;]{0,40} to fix\b)"
 )
 _TROUBLE = (
     r"(?:\w+ly )?(?:crash|fail|hang|leak|panic|break|caus|raise|throw|error|los[et]|warn|need|require|trigger"
@@ -48,6 +48,7 @@ _GAIN = (
     r"(?:\w+ly )?(?:support|accept|allow|work|ha(?:s|ve)|include|provide|offer|expose|export|handle|show"
     r"|display|run|available|possible|be |can|faster|more|much|able|optional|documented|tested|compatible"
     r"|public|implement|ship|recogni[sz]e|install|fixed|understand|detect|build|built|publish|typed|permit)"
+    r"|distributed|bundle"
     r"|(?!im|un|non)\w+[ai]ble\b|log|print|say|generic|avoid|also|even|correctly|properly|(?:\w+ )?deprecated"
 )
 
@@ -81,7 +82,7 @@ UPKEEP = Phrases(
     ("test", r"\b(?:from|in) (?:the |our )?tests|test (?:suite|matrix)|unit tests"),
     ("build", r"\bbuild (?:backend|system|tool|script)"),
     ("ci", r"\bci\b"),
-    ("dev", r"\bdev(?:elopment)?[- ]?dep"),
+    ("dep", r"\b(?:dev|development|test|testing)[- ]?dep"),
     ("lint", r"\blint(?:er|ing)?\b"),
     *(
         (word, "")
@@ -124,6 +125,8 @@ BREAKS = Phrases(
     ("chang", r"\bchang\w+ (?:the )?(?:behaviou?r|signature|return|semantics|order)"),
     ("behavio", r"behaviou?r(?:al)? (?!can)(?:\w+ ){0,2}(?:change|differs)"),
     ("your ", r"(?:may|might|will|could) (?:need|require|break) (?:\w+ ){0,3}your "),
+    ("break", r"\b(?:may|might|could|can) (?:\w+ly )?break\b"),
+    ("change", r"\b(?:may|might|will) (?:\w+ )?require (?:\w+ )?changes|\bha(?:ve|s) to change"),
     ("strict", r"\bstricter|more strict|\bstrictly"),
     ("validation", r"(?:add(?:ed|s)?|introduce[ds]?) (?:\S+ ){0,4}validation(?! api| \(| option| func)"),
     ("applies", r"(?:now|also) applies to"),

@@ -14,7 +14,7 @@ _TEXT = re.compile(r"(?:^|/)(?:[^./]+|[^/]+\.(?:md|mdx|markdown|rst|txt|adoc|rdo
 _NOTES = re.compile(rf"(?:\d+[-_])?(?:{titles.NOTES})(?:$|[-_. ]?v?\d|[-_.](?:old|archive|pre|main))")
 _NOTES_FOLDER = re.compile(rf"(?:(?:prev(?:ious)?|old|past|api)[-_])*(?:{titles.NOTES})(?:[-_]v?[\d.]+)?")
 _GUIDE_FOLDER = re.compile(rf"(?:{titles.GUIDE}|migrations)(?:[-_]guides?)?")
-_DOCS = re.compile(r"docs?|documentation|docsrc|website|site|www|guides?|manual|sphinx|.*\.dist-info")
+_DOCS = re.compile(r"docs?|documentation|docsrc|website|sites?|www|guides?|manual|sphinx|.*\.dist-info")
 _FOREIGN = re.compile(
     r"(?:^|/)(?:node_modules|_?vendor(?:ed)?|third[-_]party|tests?|examples?|fixtures|locales?|i18n|translations"
     r"|announce|_sources|versioned_docs|unreleased[^/]*|upcoming[^/]*|next|[a-z]{2}[-_][a-z]{2,4}|de|es|fa|fr|ja|ko|pt|ru|tr|zh)/"
@@ -54,7 +54,7 @@ def _rank(path: str, span: Span) -> int | None:
         return 0 if version in span or whole_series else None
     if _NOTES.match(own):
         return 1
-    return 3 if re.fullmatch(r"index|v?\d+(\.x)*", name) else None
+    return 3 if re.fullmatch(r"index|(v|version[-_]?)?\d+(\.x)*", name) else None
 
 
 def _is_place(folders: list[str], span: Span) -> bool:

@@ -122,6 +122,11 @@ A `Row` holds one line of a `Table`.
             "## Changelog\n- **v1.1 (Jan 6, 2021):** Reads more files.\n- **v1 (2020):** Old.",
             "1.1",
         ),
+        (
+            "NEWS.rst",
+            "- :release:`2.0.0 <2023-01-16>`\n- :bug:`12` New.\n- :release:`1.0.0 <2020-01-01>`",
+            "2.0.0",
+        ),
         ("docs/api_changes_1.5/removals.rst", "Removals\n========\n\n- Gone.", "1.5"),
     ],
 )

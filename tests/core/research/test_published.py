@@ -211,7 +211,7 @@ def test_files_are_picked_by_name_and_place():
         CHANGELOG.md NEWS History.md RELEASE-NOTES.md CHANGELOG_V2.md demo/CHANGES.txt doc/en/changelog.rst
         docs/releases/2.0.txt docs/whatsnew/v1.5.0.rst docs/source/release/2.0.0-notes.rst MIGRATION_GUIDE.md
         docs/v2-migration-guide.rst docs/use/migrate-to-2.0.0.md doc/upgrade-to-2.x.md docs/migration/v2.md
-        VERSION_2_UPGRADE.md doc/prev_api_changes/api_changes_2.0/removals.rst
+        VERSION_2_UPGRADE.md docs/whatsnew/version2.rst doc/prev_api_changes/api_changes_2.0/removals.rst
     """.split()
     others = """
         docs/releases/0.9.txt docs/releases/3.0.txt docs/topics/migrations.txt docs/howto/upgrade-version.txt
