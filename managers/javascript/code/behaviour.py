@@ -12,7 +12,7 @@ from depbump.records.impact import Finding
 from ...syntax import text
 from . import patterns
 from .model.values import Definition, Object, Thrown, Trace, Value, spelt
-from .side import Side, requirements
+from .side import Side, majors, requirements
 from .source import without_comments
 from .visit import Pair, Visit
 
@@ -155,11 +155,8 @@ class Difference:
     @property
     def moves_a_major(self) -> bool:
         """Of a package that does some of its work."""
-        was, now = self.ranges(self.before.packages, self.after.packages)
-        return any(
-            re.findall(r"[1-9]\d*", was[name])[:1] != re.findall(r"[1-9]\d*", now[name])[:1]
-            for name in was.keys() & now.keys()
-        )
+        was, now = map(majors, self.ranges(self.before.packages, self.after.packages))
+        return any(was[name] != now[name] for name in was.keys() & now.keys())
 
     @cached_property
     def throws(self) -> list[Thrown]:

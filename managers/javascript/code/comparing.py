@@ -5,11 +5,11 @@ from functools import cached_property
 
 from depbump.records.impact import Comparison, Finding
 
-from . import behaviour, calls, loading, names, typed, whole
+from . import behaviour, calls, loading, names, typed, undecided, whole
 from .behaviour import Difference
 from .documents import Documents
 from .escapes import Escapes
-from .model.values import Foreign, Unknown, kind_of, options
+from .model.values import Foreign, kind_of, options
 from .side import Outcome, callable_of
 from .usage.index import Index
 from .usage.references import Argument, Reference
@@ -138,9 +138,9 @@ class Comparer:
             return names.removed(visit)
         if was is False:
             return None
-        if not now and (finding := names.vanished(visit)):
+        if not now and (finding := undecided.vanished(visit)):
             return finding
-        if not now and visit.is_api and not visit.is_guarded and not _is_data(visit):
+        if not now and visit.is_api and not visit.is_guarded and not undecided.is_not_its_own(visit):
             self.result.harmless = False
             if was and not self.pair.compatible:
                 gap = f"It could not be decided whether `{visit.name}` is still in {self.pair.subject.target}"
@@ -214,16 +214,7 @@ def _is_followed(call: Visit) -> bool:
     """Whether the code behind a call was seen, or is the same other package's as before."""
     assert call.parent
     was, now = (options(callable_of(one.value)) for one in (call.parent.before, call.parent.after))
-    if not call.parent.is_api or _is_data(call.parent) or any(kind_of(one) == "function" for one in now):
+    if not call.parent.is_api or any(kind_of(one) == "function" for one in now):
         return True
     makers = [{one.specifier for one in values if isinstance(one, Foreign)} for values in (was, now)]
-    return bool(makers[0] & makers[1])
-
-
-def _is_data(member: Visit) -> bool:
-    """A member of one of the language's own values, such as a map that the package exports."""
-    return all(
-        kind_of(owner) in ("array", "string", "regexp")
-        or (isinstance(owner, Unknown) and owner.kind == "object")
-        for owner in (member.before.owner, member.after.owner)
-    )
+    return bool(makers[0] & makers[1]) or undecided.is_not_its_own(call.parent)

@@ -23,7 +23,7 @@ _RUNTIMES = frozenset("node nodejs browser legacy older commonjs typescript flow
 _EXAMPLE = re.compile(r"(?m)^[ \t]*(\S[^\n]{3,200}?\));?\s{0,80}// ?(?:=>|→|->) ?([^\n]{1,200})$")
 
 
-def _documents(archive: Archive) -> dict[str, str]:
+def documents(archive: Archive) -> dict[str, str]:
     try:
         return {name: archive.text(name)[:200_000] for name in archive.names if _DOCUMENT.fullmatch(name)}
     except Unreadable:
@@ -33,7 +33,7 @@ def _documents(archive: Archive) -> dict[str, str]:
 class Documents:
     def __init__(self, old: Archive, new: Archive) -> None:
         self.archive = new
-        self.before, self.after = "\n".join(_documents(old).values()), _documents(new)
+        self.before, self.after = "\n".join(documents(old).values()), documents(new)
 
     @cached_property
     def dropped(self) -> dict[str, tuple[str, str]]:

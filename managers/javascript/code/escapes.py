@@ -8,8 +8,8 @@ from functools import cached_property
 from depbump.records.impact import Finding, Site, Use
 
 from .model.values import Function, Object, kind_of, options
-from .names import EVERYWHERE
 from .side import Side
+from .undecided import EVERYWHERE
 from .usage.index import Index
 from .usage.references import LISTENS
 from .visit import Pair, Visit

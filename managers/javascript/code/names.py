@@ -1,7 +1,5 @@
 """Whether each name that the client takes is still there, and still what it was."""
 
-import re
-
 from depbump.records.impact import Finding, Site
 
 from ...syntax import text
@@ -9,17 +7,10 @@ from . import fixes, loading
 from .model.values import Foreign, Object, Value, is_nullish, kind_of, options
 from .side import Side, callable_of
 from .source import parameters
+from .undecided import DEFINED
 from .visit import Visit, definition_of, function_of
 
-_METHOD = r"""(?<![\w$.]){}['"]?\s*[:,]|(?<![\w$.])(?<!function ){} ?\([^()]*\)\s*\{"""
-_DEFINED = _METHOD + r"|\.{}\s*=[^=]|function {}\("
 _SET_LATER = r"(?:this|self|that|me|_this\d*)\.{}\s*=[^=]"
-EVERYWHERE = frozenset(
-    "length name message code then catch finally toString valueOf map filter forEach push slice concat join"
-    " split replace trim indexOf includes keys values entries get set has delete size data value type default"
-    " on once emit end write pipe call apply bind prototype constructor hasOwnProperty stack".split()
-)
-"""Members of the language's and the runtime's own values."""
 
 
 def presence(visit: Visit) -> tuple[bool | None, bool | None]:
@@ -37,13 +28,9 @@ def presence(visit: Visit) -> tuple[bool | None, bool | None]:
         now = None
     elif now is None and was and _is_nowhere(visit, before, after):
         now = False
-    if was is None and now is False and (visit.is_api or (_is_instance(after) and _is_called(visit))):
-        was = old.mentions(name) or _is_called(visit) or None  # the client works today
+    if was is None and now is False and (visit.is_api or (_is_instance(after) and visit.is_called)):
+        was = old.mentions(name) or visit.is_called or None  # the client works today
     return (was, now) if was and now is False else _by_declarations(visit, was, now)
-
-
-def _is_called(visit: Visit) -> bool:
-    return any(one.is_call for one in visit.children)
 
 
 def _may_be_set_later(visit: Visit, owner: Value) -> bool:
@@ -53,7 +40,7 @@ def _may_be_set_later(visit: Visit, owner: Value) -> bool:
     return (
         not visit.is_api
         and kind_of(owner) == "object"
-        and visit.pair.new.mentions(visit.reference.name, _DEFINED)
+        and visit.pair.new.mentions(visit.reference.name, DEFINED)
     )
 
 
@@ -170,33 +157,6 @@ def no_longer_itself(module: Visit, sites: list[Site]) -> Finding:
         )
         finding = module.finding("breaks", "name-removed", summary, sites=sites)
     return fixes.point_to_export(finding, module, callable_of(module.after.value))
-
-
-def vanished(visit: Visit) -> Finding | None:
-    """A member of something that the model could not follow, which only the old code defines."""
-    old, new, name = visit.pair.old, visit.pair.new, visit.reference.name
-    if visit.pair.compatible or name in EVERYWHERE or len(name) < 4 or "written" in visit.reference.fates:
-        return None
-    if None in new.others.values() or any(isinstance(one, Foreign) for one in options(visit.after.owner)):
-        return None  # it may now come from another package
-    if not old.mentions(name, _DEFINED):
-        return None
-    if not new.mentions(name):
-        return visit.finding("review", "member-removed", f"`{name}` no longer appears in {visit.pair.name}")
-    was, now = (_holders(side, name) if _is_called(visit) else set() for side in (old, new))
-    holder = visit.parent.reference.name if visit.parent else ""
-    if holder in was - now or (was and not now and not new.mentions(name, _METHOD)):
-        called = f"{holder if holder in was else min(was)}.{name}"
-        summary = f"{visit.pair.name} no longer defines `{called}`"
-        return visit.finding("review", "member-removed", summary, subject=f"{visit.pair.name}.{called}")
-    return None
-
-
-def _holders(side: Side, name: str) -> set[str]:
-    """The variables that the package's code gives a member of this name."""
-    assigns = re.compile(rb"(?<![\w$])([\w$]++)(?:\.prototype)?\.%b\s*=[^=]" % re.escape(name.encode()))
-    lines = (line for one in (side.modules, *side.others.values()) if one for line in one.lines(f".{name}"))
-    return {found.decode() for line in lines for found in assigns.findall(line)}
 
 
 def overridden(visit: Visit) -> Finding | None:

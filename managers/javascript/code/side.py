@@ -1,5 +1,6 @@
 """Takes a client's steps in one version of a package."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -302,6 +303,11 @@ class Side:
 def requirements(modules: Modules) -> dict[str, str]:
     sections = [modules.layout.manifest.get(key) for key in ("peerDependencies", "dependencies")]
     return {name: str(wanted) for one in sections if isinstance(one, dict) for name, wanted in one.items()}
+
+
+def majors(ranges: dict[str, str]) -> dict[str, list[str]]:
+    """The first number of each that is not zero."""
+    return {name: re.findall(r"[1-9]\d*", wanted)[:1] for name, wanted in ranges.items()}
 
 
 def callable_of(value: Value) -> Value:

@@ -120,6 +120,10 @@ class Visit:
         )
 
     @property
+    def is_called(self) -> bool:
+        return any(one.is_call for one in self.children)
+
+    @property
     def is_call(self) -> bool:
         return self.reference.step in ("call", "new") and not self.reference.rendered
 

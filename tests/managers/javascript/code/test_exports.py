@@ -112,3 +112,19 @@ def test_what_cannot_be_decided_is_a_gap(compare):
 def test_code_that_never_ends_is_still_judged(compare, code):
     result = compare("exports.a = exports.b = () => {}", code, "const lib = require('lib')\nlib.a()\nlib.b()")
     assert [finding.subject for finding in result.findings if finding.effect == "breaks"] == ["lib.b"]
+
+
+@pytest.mark.parametrize(("version", "harmless"), [("^1.2.0", True), ("^2.0.0", False)])
+def test_a_name_that_a_dependency_supplies_holds_while_its_major_does(compare, version, harmless):
+    code = "const base = require('base')\nfor (const key in base) exports[key] = base[key]"
+    old, new = (
+        {"package.json": {"dependencies": {"base": one}}, "index.js": code} for one in ("^1.0.0", version)
+    )
+    assert compare(old, new, "require('lib').read()").harmless is harmless
+
+
+@pytest.mark.parametrize(("needs", "expected"), [("other", "review member-removed 1"), ("@lib/checks", "")])
+def test_a_method_may_have_moved_to_a_package_that_was_split_off(found, needs, expected):
+    code = "exports.expect = () => load()"
+    new = {"package.json": {"dependencies": {needs: "1"}}, "index.js": code}
+    assert found(code + "\nmatchers.toBe = () => {}", new, "require('lib').expect().toBe(1)") == expected
