@@ -214,11 +214,7 @@ def _invocations(function: Function, callback: str) -> set[str]:
 
 def _delegates(function: Function, parameter: str) -> bool:
     """Whether it returns the result of a call that may hand the parameter back."""
-    results = {
-        event.target.parts[0]
-        for event in function.body.events
-        if event.kind == "return" and event.target.op == "call"
-    }
+    results = {each.parts[0] for each in function.body.results("return") if each.op == "call"}
     calls = [event.arguments for event in function.body.events if event.target in results and event.arguments]
     return any(
         each.data == (function, parameter)
@@ -228,8 +224,7 @@ def _delegates(function: Function, parameter: str) -> bool:
 
 
 def _hands_back(function: Function, parameter: str) -> bool:
-    returned = (event.target for event in function.body.events if event.kind == "return")
-    return any(parameter in parameters_among(each) for each in returned)
+    return any(parameter in parameters_among(each) for each in function.body.results("return"))
 
 
 def _shapes(world: World, function: Function, target: Target) -> set[str]:

@@ -11,7 +11,7 @@ from depbump.workers import once
 
 from .definitions import Module
 from .parsing import notebook_code
-from .statements import read_module
+from .reader import read_module
 
 _IMPORT = re.compile(
     r"\n[ \t]*+(?:from +([\w.]++) +import +(\([^()]*+|(?:[^\n\\]++|\\.)*+)|import +((?:[^\n\\]++|\\.)*+))",

@@ -59,7 +59,7 @@ class Assessment:
         for event in events:
             if event.kind == "string" and self._loads(event.name, module):
                 self.result.runs.append(Site(module.path, event.line))
-            if event.kind in ("raise", "return"):
+            if event.kind in ("raise", "return", "yield"):
                 continue
             is_callee = event.kind == "read" and (event.line, event.column) in called
             if not self._judge(event, module, is_use=not is_callee) and self._is_untyped(event):

@@ -36,9 +36,9 @@ class Arguments(Struct, gc=False):
 
 
 class Event(Struct, gc=False):
-    """`target` is what is called, returned or raised; for the other kinds, what `name` is looked up in."""
+    """`target` is what is called, given back or raised; else, what `name` is looked up in."""
 
-    kind: Literal["import", "from", "read", "store", "call", "string", "raise", "return"]
+    kind: Literal["import", "from", "read", "store", "call", "string", "raise", "return", "yield"]
     target: Term
     name: str
     line: int
@@ -61,10 +61,12 @@ class Body(Struct):
     definitions: list["Function | Class"] = []
     parameters: list[Parameter] = []
     hint: Term = UNKNOWN
-    yields: list[Term] = []
     attributes: dict[str, Term] = {}
     """What it assigns to attributes of `self`."""
     unreadable: bool = False
+
+    def results(self, kind: Literal["return", "yield"]) -> list[Term]:
+        return [event.target for event in self.events if event.kind == kind]
 
 
 class Scope:

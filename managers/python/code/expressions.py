@@ -2,15 +2,14 @@
 
 import ast
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from msgspec.structs import replace
 
 from .definitions import Arguments, Body, Class, Event, Function, Guard, Module, Parameter, Scope
-from .parsing import parse
 from .terms import (
-    NONE,
     UNKNOWN,
     Term,
     attribute,
@@ -29,12 +28,6 @@ from .terms import (
 DOTTED = re.compile(r"[A-Za-z_]\w*+(?:[.:][A-Za-z_]\w*+)*+")
 CONVERTS_VERSION = re.compile(r"(?i)version|^(parse|int|float|tuple|list|map|get_distribution)$")
 MUTATORS = frozenset("update setdefault pop append add extend insert remove clear".split())
-COLLECTIONS = {
-    **{name: name.lower() for name in "List list Set set Tuple tuple Dict dict frozenset".split()},
-    **dict.fromkeys("Iterator Generator AsyncIterator AsyncGenerator".split(), "iterator"),
-    **dict.fromkeys("Iterable Sequence Collection Mapping ContextManager AsyncContextManager".split(), ""),
-}
-WRAPPERS = frozenset("Annotated ClassVar Final Awaitable Required".split())
 
 
 def last_name(node: ast.AST | None) -> str:
@@ -49,12 +42,15 @@ def strings(node: ast.AST) -> list[str]:
     return [each.value for each in found if isinstance(each.value, str)]
 
 
-class Expressions:
+class Expressions(ABC):
     def __init__(self, module: Module, scope: Scope, body: Body, guard: Guard, offset: int = 0) -> None:
         self.module, self.scope, self.body, self.guard, self.offset = module, scope, body, guard, offset
         self.function: Function | None = None
         self.receiver = UNKNOWN
         """The method's `self`."""
+
+    @abstractmethod
+    def hint(self, node: ast.expr | None, *, quietly: bool = False) -> Term: ...
 
     def record(self, kind: Any, target: Term, name: str, node: Any, **more: Any) -> None:
         line, column = node.lineno, node.col_offset
@@ -326,60 +322,12 @@ class Expressions:
 
     def _yield(self, node: ast.Yield | ast.YieldFrom) -> Term:
         value = self.value(node.value)
-        self.body.yields.append(value if isinstance(node, ast.Yield) else term("element", None, value))
+        self.record("yield", value if isinstance(node, ast.Yield) else term("element", None, value), "", node)
         return UNKNOWN
 
     def _named(self, node: ast.NamedExpr) -> Term:
         self.assign(node.target, value := self.value(node.value))
         return value
-
-    def hint(self, node: ast.expr | None, *, quietly: bool = False) -> Term:
-        """The object that an annotation describes. `quietly`: Python does not evaluate it."""
-        outer = self.guard
-        if node and (quietly or self.module.lazy_annotations):
-            self.guard = replace(outer, typing=True)
-        described = self._described(node) if node else UNKNOWN
-        self.guard = outer
-        return described
-
-    def _described(self, node: ast.expr) -> Term:
-        name = last_name(node)
-        match node:
-            case ast.Constant(value=str(text)):
-                return self._quoted(text, node.lineno)
-            case ast.Constant(value=None):
-                return NONE
-            case ast.BinOp():
-                return either([self._described(node.left), self._described(node.right)])
-            case ast.Subscript():
-                return self._generic(node, name)
-        if name in COLLECTIONS:
-            return plain(COLLECTIONS[name])
-        return self.receiver if name == "Self" else term("instance", None, self.compared(node))
-
-    def _quoted(self, text: str, line: int) -> Term:
-        try:
-            statements = parse(f"({text})").body
-        except SyntaxError:
-            return UNKNOWN
-        if not isinstance(statements[0], ast.Expr):
-            return UNKNOWN
-        return self.hint(ast.increment_lineno(statements[0].value, line - 1), quietly=True)
-
-    def _generic(self, node: ast.Subscript, name: str) -> Term:
-        inner = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
-        if name == "Literal" or not inner:
-            return UNKNOWN
-        if name in ("Type", "type"):
-            return self.value(inner[0])
-        described = [self._described(each) for each in inner]
-        if name in ("Union", "Optional"):
-            return either(described + [NONE] * (name == "Optional"))
-        if name in WRAPPERS or name == "Coroutine":
-            return described[-1 if name == "Coroutine" else 0]
-        if name in COLLECTIONS:
-            return plain(COLLECTIONS[name], described[-1 if name.lower() in ("dict", "mapping") else 0])
-        return term("instance", None, self.value(node.value))
 
 
 _READERS: dict[type, Callable[[Expressions, Any], Term]] = {

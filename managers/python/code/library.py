@@ -9,7 +9,7 @@ from depbump.errors import Unreadable
 from depbump.workers import parallel
 
 from .definitions import Class, Function, Module
-from .statements import read_module
+from .reader import read_module
 
 _CODE = re.compile(r"((?:\w+/)*\w+)(\.pyi?|(?:\.[\w-]+)?\.(?:so|pyd))")
 _INSTALLED_ELSEWHERE = re.compile(r"^[^/]+\.data/(?:pure|plat)lib/")

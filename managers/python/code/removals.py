@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from . import successors
 from .definitions import Class, Event, Function, Module
 from .pair import Change, Pair
+from .terms import UNKNOWN
 from .values import Lookup, Method, class_of
 from .world import World
 
@@ -86,6 +87,22 @@ def member_change(
             if not _is_read_only(was, name) and _is_read_only(now, name)
             else None
         )
+    if (
+        now.present
+        and _is_never_set(pair.new, new, now, name)
+        and not _is_never_set(pair.old, old, was, name)
+    ):
+        assert now.home
+        summary = f"`{subject}` is now set by an `__init__` that this class never calls"
+        source = pair.cite(pair.new, now.home)
+        return Change(
+            effect="breaks",
+            kind="member-removed",
+            subject=subject,
+            summary=summary,
+            source=source,
+            error="AttributeError",
+        )
     if now.present:
         return _still_there(pair, subject, was, now)
     if not was.present and (was.refusal is not None or not (expected or now.refusal is not None)):
@@ -114,6 +131,16 @@ def member_change(
         change.effect, change.error = "review", ""
         change.summary = f"`{subject}` is gone, so setting it has no effect"
     return change
+
+
+def _is_never_set(world: World, owner: object, found: Lookup, name: str) -> bool:
+    home, of = found.home, class_of(owner)
+    if not (of and not of.module.published and found.published and isinstance(home, Class)):
+        return False
+    setters = {each.name for each in home.methods if f".{name}" in each.text and name in each.body.attributes}
+    own = of.scope.names.get("__init__", UNKNOWN).data
+    skips_base = isinstance(own, Function) and "__init__(" not in own.text.partition("(")[2]
+    return skips_base and setters == {"__init__"} and name not in home.scope.names
 
 
 def _is_read_only(found: Lookup, name: str) -> bool:

@@ -1,27 +1,17 @@
 """Reads statements in order, keeping track of what each name holds and of what guards each line."""
 
 import ast
-import re
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
 
+from .annotations import Annotations
 from .definitions import (
-    Arguments,
-    Body,
     Class,
-    Event,
-    Function,
-    FunctionNode,
-    Guard,
-    Module,
     Parameter,
-    Scope,
 )
-from .expressions import Expressions, last_name, strings
-from .parsing import outline, parse_function, without_long_strings
+from .expressions import last_name, strings
 from .terms import (
     DELETED,
     UNKNOWN,
@@ -31,7 +21,6 @@ from .terms import (
     choice,
     either,
     entries,
-    known,
     literal,
     negation,
     plain,
@@ -39,40 +28,9 @@ from .terms import (
 )
 
 MOST_CONDITIONS = 40
-FILLS_MODULE = frozenset("globals locals vars exec modules __dict__".split())
+
 PROBED_ERRORS = {"ImportError", "ModuleNotFoundError", "AttributeError"}
 Layer = dict[str, Term]
-
-
-def read_module(name: str, path: str, text: str, *, published: bool) -> Module:
-    """Raises `SyntaxError`."""
-    short = without_long_strings(text)
-    module = Module(name, path, published=published, text=short if published else text)
-    tree, functions = outline(short)
-    reader = Statements(module, module.scope, module.body, Guard(typing=module.is_stub))
-    reader.texts, reader.lines = functions, short.split("\n") * published
-    try:
-        reader.block(tree.body)
-    except RecursionError:
-        raise SyntaxError("nested too deeply") from None
-    for names in re.findall(r" global ([\w, ]+)\n", text):
-        for each in module.scope.names.keys() & set(names.replace(",", " ").split()):
-            module.scope.names[each] = either([module.scope.names[each], UNKNOWN])
-    if published:
-        module.body.events = [
-            each for each in module.body.events if each.kind == "raise" or _may_fill(module, each)
-        ]
-    return module
-
-
-def _may_fill(module: Module, event: Event) -> bool:
-    """A module that hands its own name to a function may be filled or replaced by it."""
-    given = [*event.arguments.positional, *event.arguments.keywords.values()] if event.arguments else []
-    is_harmless = "__getattr__" in module.scope.names or re.search(
-        "(?i)logger|version|resource|files", event.name
-    )
-    names_itself = module.name in map(literal, given) and not is_harmless
-    return event.name in FILLS_MODULE or names_itself
 
 
 def _ends(block: Sequence[ast.stmt]) -> bool:
@@ -84,18 +42,12 @@ def _caught(handler: ast.ExceptHandler) -> set[str]:
     return {"Exception" if name in ("", "BaseException") else name for name in map(last_name, kinds)}
 
 
-def _option(keyword: ast.keyword) -> str:
-    value = keyword.value.value if isinstance(keyword.value, ast.Constant) else None
-    return f"{keyword.arg}={value}" if isinstance(value, bool) else keyword.arg or ""
-
-
 def _gives_up(handler: ast.ExceptHandler) -> bool:
     last = handler.body[-1]
     return isinstance(last, ast.Raise) or (isinstance(last, ast.Expr) and last_name(last.value) == "exit")
 
 
-class Statements(Expressions):
-    texts: dict[int, str] = {}
+class Statements(Annotations):
     lines: Sequence[str] = ()
     owner: Class | None = None
     prefix = ""
@@ -325,99 +277,3 @@ class Statements(Expressions):
             captured = [getattr(each, "name", None) for each in ast.walk(case.pattern)]
             matched = self.branch(case.body, UNKNOWN, dict.fromkeys(filter(None, captured), UNKNOWN))
             self.scope.layers[-1].update(self.merge(UNKNOWN, matched, {}))
-
-    def _decorators(self, node: FunctionNode | ast.ClassDef) -> dict[str, str]:
-        for each in node.decorator_list:
-            decorator = self.value(each)
-            if not isinstance(each, ast.Call):
-                self.record("call", decorator, last_name(each), each, arguments=Arguments((UNKNOWN,)))
-        return {
-            last_name(each): " ".join([*map(_option, each.keywords), *strings(each)])
-            if isinstance(each, ast.Call)
-            else ""
-            for each in node.decorator_list
-        }
-
-    def _classdef_statement(self, node: ast.ClassDef) -> None:
-        made = Class(
-            self.module, node.name, self.prefix + node.name, node.lineno + self.offset, self._decorators(node)
-        )
-        made.bases = tuple(
-            self.value(each.value if isinstance(each, ast.Subscript) else each) for each in node.bases
-        )
-        made.metaclass = {each.arg: self.value(each.value) for each in node.keywords}.get("metaclass")
-        made.scope.parent, made.guard = self.scope, self.guard
-        inner = Statements(self.module, made.scope, self.body, self.guard, self.offset)
-        inner.texts, inner.lines = self.texts, self.lines
-        inner.owner, inner.prefix = made, f"{made.inner}."
-        inner.block(node.body)
-        self.body.definitions.append(made)
-        self.bind(node.name, known(made))
-
-    def _functiondef_statement(self, node: FunctionNode) -> None:
-        made = Function(
-            self.module, node.name, self.prefix + node.name, node.lineno + self.offset, self._decorators(node)
-        )
-        made.owner, made.text = self.owner, self.texts.get(node.lineno, "")
-        made.is_async = isinstance(node, ast.AsyncFunctionDef) or made.text.lstrip().startswith("async")
-        guard = Guard() if self.module.published else Guard(self.guard.conditions, typing=self.guard.typing)
-        made.read = partial(_read_function, None if made.text else node, self.scope, guard, self.offset)
-        self.body.definitions.append(made)
-        if self.owner:
-            self.owner.methods.append(made)
-        earlier = (self.scope.own(node.name) or UNKNOWN).data
-        if isinstance(earlier, Function) and "overload" in earlier.decorators:
-            made.overloads = (*earlier.overloads, earlier)
-        if not made.decorators.keys() & {"setter", "deleter"}:
-            self.bind(node.name, known(made))
-
-    _asyncfunctiondef_statement = _functiondef_statement
-
-    def signature(self, function: Function, node: FunctionNode) -> None:
-        given = node.args
-        ordered = [*given.posonlyargs, *given.args]
-        defaults = [None] * (len(ordered) - len(given.defaults)) + given.defaults
-        rows: list[tuple[ast.arg | None, Any, ast.expr | None]] = [
-            *(
-                (each, "either" if each in given.args else "positional", at)
-                for each, at in zip(ordered, defaults, strict=True)
-            ),
-            (given.vararg, "*", None),
-            *((each, "keyword", at) for each, at in zip(given.kwonlyargs, given.kw_defaults, strict=True)),
-            (given.kwarg, "**", None),
-        ]
-        if function.takes_receiver and ordered:
-            self.receiver = term("parameter", (function, ordered[0].arg))
-        self.body.parameters = [
-            Parameter(each.arg, kind, self.value(default) if default else None, self.hint(each.annotation))
-            for each, kind, default in rows
-            if each
-        ]
-        self.body.hint = self.hint(node.returns)
-        if self.receiver is not UNKNOWN and self.body.hint is self.body.parameters[0].hint is not UNKNOWN:
-            self.body.hint = self.receiver
-
-
-def _read_function(
-    node: FunctionNode | None, scope: Scope, guard: Guard, offset: int, function: Function
-) -> Body:
-    reader = Statements(function.module, scope, Body(), guard, function.line - 2 if function.text else offset)
-    try:
-        node = node or parse_function(function.text)
-        reader.scope = Scope(scope)
-        reader.signature(function, node)
-        reader.function, reader.prefix = function, f"{function.inner}."
-        reader.scope = Scope(scope.parent if function.owner else scope)
-        for each in reader.body.parameters:
-            reader.bind(each.name, term("parameter", (function, each.name)))
-        reader.block([*node.body, *_implied_return(node)])
-    except (SyntaxError, RecursionError):
-        return Body(parameters=[Parameter("args", "*"), Parameter("kwargs", "**")], unreadable=True)
-    if function.module.published:
-        reader.body.events = [each for each in reader.body.events if each.kind in ("call", "raise", "return")]
-    return reader.body
-
-
-def _implied_return(node: FunctionNode) -> list[ast.stmt]:
-    falls_off = isinstance(node.body[-1], ast.Expr | ast.Assign | ast.Pass)
-    return [ast.copy_location(ast.Return(None), node.body[-1])] if falls_off else []

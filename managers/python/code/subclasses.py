@@ -46,6 +46,7 @@ class Subclass:
         yield from self._abstract()
         for method in self.of.methods:
             yield from self._product(method)
+            yield from self._tuples(method)
 
     def _line(self, own: Class | Function, name: str) -> int:
         below = self.of.module.text.split("\n")[own.line - 1 :] if own is self.of else []
@@ -152,6 +153,26 @@ class Subclass:
             if isinstance(each, Function) and "abstractmethod" in each.decorators
         }
 
+    def _tuples(self, own: Function) -> Iterator[Placed]:
+        """An override whose tuples have the length that the package's own had, and no longer have."""
+        given = [(event, size) for event in own.body.events if (size := _length(event))]
+        if not given or not inherited(self.pair.old, self.of, own.name).published:
+            return
+        was, now = (self._lengths(world, own.name) for world in (self.pair.old, self.pair.new))
+        for event, size in given:
+            if size in was and now and size not in now:
+                summary = f"must now give tuples of {min(now)}, not {size}"
+                yield own, event.line, self._change("review", own.name, summary, self.bases[0])
+
+    def _lengths(self, world: World, name: str) -> set[int]:
+        """Of the tuples that the bases' modules unpack from a method of this name, or give from one."""
+        modules = dict.fromkeys(each.module for each in world.classes(self.of) if each.module.published)
+        found = [each for module in modules for each in module.body.definitions if each.name == name]
+        given = {_length(event) for each in found if isinstance(each, Function) for event in each.body.events}
+        unpacks = re.compile(rf"\b(\w++(?:, \w++){{1,9}})\)? (?:in|=) (?:enumerate\()?[\w.]+\.{name}\(")
+        taken = {names.count(",") + 1 for module in modules for names in unpacks.findall(module.text)}
+        return (taken or given) - {0}
+
     def _product(self, own: Function) -> Iterator[Placed]:
         """An override that hands the package a stand-in for one of its classes, which has since grown."""
         old, new = (
@@ -187,6 +208,12 @@ class Subclass:
         results = filter(None, map(class_of, world.returns(method, Instance(self.of))))
         classes = [each for result in results for each in world.classes(result) if each.module.published]
         return {name for each in classes for name in each.scope.names if not name.startswith("_")}
+
+
+def _length(event: Event) -> int:
+    """Of the tuple that it returns or yields; 0 for anything else."""
+    is_table = event.kind in ("return", "yield") and event.target.op == "table"
+    return int(event.target.data[0].partition(" of ")[2] or 0) if is_table else 0
 
 
 def _filled(world: World, function: Function) -> list[Parameter]:

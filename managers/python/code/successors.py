@@ -15,6 +15,7 @@ _ADVICE = re.compile(
     r"(?i)\b(?:use|using|renamed to|favou?r of|replaced (?:by|with)|moved to)"
     r"\s+(?:the )?[:\w]*?[`'\"~]+([A-Za-z_](?:[\w.]*\w)?)"
     r"|\buse \.?([A-Za-z_](?:[\w.]*\w)?)(?:\(\))? instead"
+    r"|\bfavou?r of ([A-Za-z_][\w.]*+)\(\)"
 )
 
 
@@ -68,7 +69,7 @@ def advise(pair: Pair, change: Change, old: object, new: object, name: str) -> N
     warning = _warning(definition, was, name)
     change.quote = change.quote or warning
     if advice := _ADVICE.search(change.quote):
-        advised = advice[1] or advice[2]
+        advised = advice[advice.lastindex or 0]
         last = advised.rpartition(".")[2]
         change.fix = f"Use `{advised}`."
         is_bare = re.search(rf"(?i)\buse [`'\"]*{re.escape(advised)}[`'\"]* instead\.?$", change.quote)

@@ -167,7 +167,7 @@ class Survey:
         held = [*of.scope.names.values()] if of else []
         for function in filter(read.__contains__, functions):
             body = function.body
-            held += [*body.attributes.values(), body.hint, *body.yields, *self.world.returned(function)]
+            held += [*body.attributes.values(), body.hint, *body.results("yield"), *body.results("return")]
         return self._is_of_package(held)
 
     def _is_of_package(self, terms: Iterable[Term]) -> bool:

@@ -3,6 +3,7 @@
 import builtins
 import operator
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from msgspec import Struct
@@ -80,6 +81,8 @@ class Lookup(Struct):
 
 
 Values = tuple[object, ...]
+VAGUE: Values = (ANYTHING,)
+MOST_VALUES = 8
 TRUE, FALSE = Constant(True, "bool"), Constant(False, "bool")
 _ORDERS = {
     "Eq": operator.eq, "NotEq": operator.ne, "Lt": operator.lt, "LtE": operator.le, "Gt": operator.gt,
@@ -125,6 +128,10 @@ def is_published(value: object) -> bool:
 
 def is_vague(values: Values) -> bool:
     return all(value is ANYTHING or kind_of(value) == "NoneType" for value in values)
+
+
+def union(groups: Iterable[Values]) -> Values:
+    return tuple(dict.fromkeys(value for group in groups for value in group))[:MOST_VALUES]
 
 
 def agreed(answers: set[bool | None]) -> bool | None:

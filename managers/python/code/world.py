@@ -2,16 +2,14 @@
 
 import builtins
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
+from .conditions import Conditions, answer
 from .definitions import Class, Event, Function, Module
-from .members import Members
 from .terms import ANYTHING, COMPILED, NONE, UNKNOWN, Constant, Term, entries, known, literal, substitute
 from .values import (
-    FALSE,
-    MIRRORED,
-    TRUE,
-    Doubt,
+    MOST_VALUES,
+    VAGUE,
     Foreign,
     Instance,
     Method,
@@ -19,37 +17,22 @@ from .values import (
     Table,
     Values,
     Version,
-    agreed,
     builtin_type,
     class_of,
     compare,
-    compare_version,
-    is_published,
     is_vague,
     kind_of,
     numbers,
-    truth,
+    union,
 )
 
-DEEPEST = 60
-MOST_VALUES = 8
+DEEPEST = 48
 MOST_CALLERS = 8
-VAGUE: Values = (ANYTHING,)
 VERSION_NAME = re.compile(r"(?i)_*version(_info|_tuple)?_*")
 TEXT_METHODS = frozenset("join format strip lstrip rstrip replace lower upper".split())
 
 
-def union(groups: Iterable[Values]) -> Values:
-    return tuple(dict.fromkeys(value for group in groups for value in group))[:MOST_VALUES]
-
-
-def _answer(decided: bool | None, *sources: Values) -> Values:
-    if decided is not None:
-        return (TRUE if decided else FALSE,)
-    return (ANYTHING, *(value for value in union(sources) if isinstance(value, Doubt)))
-
-
-class World(Members):
+class World(Conditions):
     """Not shared between threads."""
 
     def evaluate(self, term: Term) -> Values:
@@ -67,14 +50,6 @@ class World(Members):
             self.depth -= 1
         self.evaluated[term] = values
         return values
-
-    def holds(self, conditions: Iterable[Term]) -> bool | None:
-        answer: bool | None = True
-        for condition in conditions:
-            if (decided := truth(self.evaluate(condition))) is False:
-                return False
-            answer = answer and decided
-        return answer
 
     def _each(self, term: Term, step: Callable[[object], Values]) -> Values:
         return union(step(value) for value in self.evaluate(term) if kind_of(value) != "NoneType")
@@ -95,7 +70,7 @@ class World(Members):
             if (value.name, name) == ("sys", "version_info"):
                 return (Version(self.python, is_floor=True),)
             if name in ("PY2", "PY3"):
-                return _answer(name == "PY3")
+                return answer(name == "PY3")
             return (Foreign(f"{value.name}.{name}"),)
         elif isinstance(value, Constant | Plain | Table):
             return (Foreign(name, value),)
@@ -137,7 +112,11 @@ class World(Members):
         if function.name.startswith("test") or "fixture" in function.decorators:
             fixtures = self.fixtures.get(name, [])
             nearest = [each for each in fixtures if each.module is function.module] or fixtures
-            return [made for each in nearest[:1] for made in each.body.yields or self.returned(each)]
+            return [
+                made
+                for each in nearest[:1]
+                for made in each.body.results("yield") or each.body.results("return")
+            ]
         called = function.owner.name if function.owner and function.name == "__init__" else function.name
         calls = [
             call for call in self.callers.get(called, [])[: MOST_CALLERS * 4] if self._calls(call, function)
@@ -210,9 +189,6 @@ class World(Members):
             return VAGUE
         return self.evaluate(entries(whole.term)[keys[0].value] if held else default)
 
-    def returned(self, function: Function) -> list[Term]:
-        return [event.target for event in function.body.events if event.kind == "return"]
-
     def returns(self, function: Function, receiver: Instance | Class | None) -> Values:
         body = function.body
         bound = {(function, each.name): known(receiver) for each in body.parameters[:1] if receiver}
@@ -220,11 +196,11 @@ class World(Members):
         hinted = union(self.evaluate(substitute(hint, bound)) for hint in hints)
         if function.module.is_stub:
             return hinted if len(hinted) <= 2 else VAGUE
-        if body.yields:
-            return (Plain("iterator", body.yields[0]),) if is_vague(hinted) else hinted
+        if yields := body.results("yield"):
+            return (Plain("iterator", yields[0]),) if is_vague(hinted) else hinted
         if not is_vague(hinted) and not any(self.is_protocol(class_of(value)) for value in hinted):
             return union([hinted, VAGUE * (len(hinted) == 1 and isinstance(hinted[0], Constant))])
-        results = self.returned(function)[:MOST_VALUES]
+        results = body.results("return")[:MOST_VALUES]
         inferred = union(self.evaluate(substitute(result, bound)) for result in results)
         return union([hinted, VAGUE]) if is_vague(inferred) else inferred
 
@@ -281,13 +257,6 @@ class World(Members):
     def _either(self, _: None, *options: Term) -> Values:
         return union(map(self.evaluate, options))
 
-    def _choice(self, _: None, test: Term, then: Term, otherwise: Term) -> Values:
-        tested = self.evaluate(substitute(test, {}, shallow=True) if test.open else test)
-        if (decided := truth(tested)) is not None:
-            return self.evaluate(then if decided else otherwise)
-        is_flag = isinstance(literal(then), bool) or isinstance(literal(otherwise), bool)
-        return union([self.evaluate(then), self.evaluate(otherwise), _answer(None, tested)[1:] * is_flag])
-
     def _table(self, shape: tuple[str, tuple[object, ...]], *values: Term) -> Values:
         return (Table(shape[0], Term("table", shape, values)),)
 
@@ -300,72 +269,3 @@ class World(Members):
         pieces = [values[0] for values in map(self.evaluate, parts) if len(values) == 1]
         texts = [str(piece.value) for piece in pieces if isinstance(piece, Constant)]
         return (Constant("".join(texts)[:1000], "str") if len(texts) == len(parts) else Plain("str"),)
-
-    def _version(self, function: str, result: Term, argument: Term) -> Values:
-        name = literal(argument) if re.search("version|distribution", function) else None
-        if isinstance(name, str) and re.sub(r"[-_.]+", "-", name).lower() == self.distribution:
-            return (Version(numbers(self.library.version)),)
-        versions = tuple(value for value in self.evaluate(argument) if isinstance(value, Version))
-        return versions or self.evaluate(result)
-
-    def _not(self, _: None, operand: Term) -> Values:
-        decided = truth(values := self.evaluate(operand))
-        return _answer(None if decided is None else not decided, values)
-
-    def _and(self, _: None, *parts: Term) -> Values:
-        if (decided := self.holds(parts[:-1])) is False or truth(self.evaluate(parts[-1])) is False:
-            return (FALSE,)
-        return self.evaluate(parts[-1]) if decided else _answer(None, *map(self.evaluate, parts))
-
-    def _or(self, _: None, *parts: Term) -> Values:
-        possible = []
-        for part in parts[:-1]:
-            if (decided := truth(values := self.evaluate(part))) is not False:
-                possible.append(tuple(value for value in values if truth((value,)) is not False))
-            if decided:
-                return union(possible)
-        return union([*possible, self.evaluate(parts[-1])])
-
-    def _compare(self, op: str, left: Term, right: Term) -> Values:
-        lefts, rights = self.evaluate(left), self.evaluate(right)
-        for values, other, way in (lefts, right, op), (rights, left, MIRRORED.get(op, op)):
-            if version := next((value for value in values if isinstance(value, Version)), None):
-                decided = compare_version(way, version, self._numbers(other))
-                return _answer(decided, () if version.is_floor else (Doubt(),))
-        return _answer(agreed({compare(op, one, other) for one in lefts for other in rights}), lefts, rights)
-
-    def _numbers(self, written: Term) -> tuple[int, ...]:
-        while written.op == "version":
-            written = written.parts[1]
-        value = self.evaluate(written)[0]
-        return numbers(value.value) if isinstance(value, Constant) else ()
-
-    def _has(self, name: str, owner: Term) -> Values:
-        owners = self.evaluate(owner)
-        decided = agreed({self.has(value, name) for value in owners})
-        return _answer(decided, (Doubt(name),), (Doubt(),) * any(map(is_published, owners)))
-
-    def _isinstance(self, _: None, value: Term, kinds: Term) -> Values:
-        actual = self.evaluate(value)
-        kind = builtin_type(kind_of(actual[0])) if len(actual) == 1 else None
-        if actual == (NONE.data,) or not kind or isinstance(actual[0], Plain):
-            return (FALSE,) if actual == (NONE.data,) else VAGUE
-        options = self._instance(None, kinds)
-        types = [builtin_type(kind_of(option)) for option in options]
-        if any(each and issubclass(kind, each) for each in types):
-            return (TRUE,)
-        return (FALSE,) if all(isinstance(each, Plain | Instance) for each in options) else VAGUE
-
-    def _fails(self, _: None, *probes: Term) -> Values:
-        answers = {probe: self.resolves(probe) for probe in probes}
-        if False in answers.values():
-            return (TRUE,)
-        doubts = tuple(Doubt(probe.data) for probe, answer in answers.items() if answer is None)
-        doubts += (Doubt(),) * any(probe.op == "module" and not answers[probe] for probe in probes)
-        return (ANYTHING, *doubts) if doubts or not probes else (FALSE,)
-
-    def resolves(self, probe: Term) -> bool | None:
-        if probe.op == "module":
-            module = self.module(probe.data)
-            return True if module and module.published else False if self.owns(probe.data) else None
-        return agreed({self.has(value, probe.data) for value in self.evaluate(probe.parts[0])})

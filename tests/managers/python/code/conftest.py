@@ -3,9 +3,9 @@ import zlib
 from textwrap import dedent
 
 import pytest
+from depbump.managers.python.code import analyzer
 
 from depbump.archives import Archive
-from depbump.managers.python.code import analyzer
 from depbump.protocols import Subject
 from depbump.records.project import Dependency, Project
 from depbump.records.registry import Metadata

@@ -31,7 +31,9 @@ NAMES = {
         {INIT: "", "demo/a.py": "x = 1"},
         {
             INIT: "",
-            "demo/a.py": "try:\n    from split_off import x\nexcept ImportError:\n    raise ImportError('no')",
+            "demo/a.py": (
+                "try:\n    from split_off import x\nexcept ImportError:\n    raise ImportError('no')"
+            ),
         },
         "from demo.a import x  # breaks module-removed",
     ),
@@ -60,7 +62,8 @@ NAMES = {
     "lazy table": (
         "a = b = d = 1",
         LAZY,
-        "import demo\ndemo.a  # info deprecated\ndemo.b  # breaks name-removed\ndemo.d  # breaks name-removed",
+        "import demo\ndemo.a  # info deprecated\n"
+        "demo.b  # breaks name-removed\ndemo.d  # breaks name-removed",
     ),
     "lazy factory": (
         "a = b = 1",
@@ -204,7 +207,8 @@ CALLS = {
     ),
     "new error, deep": (
         "def g(a): pass\ndef f(a, check=True):\n    if check: g(a)",
-        "class Bad(Exception): pass\ndef g(a):\n    if odd(a): raise Bad\ndef f(a, check=True):\n    if check: g(a)",
+        "class Bad(Exception): pass\ndef g(a):\n    if odd(a): raise Bad\n"
+        "def f(a, check=True):\n    if check: g(a)",
         "f(x, check=False)\nf(x)  # review raise-added\ntry: f(x)  # info raise-added\nexcept Bad: pass",
     ),
     "new type check": (
@@ -245,7 +249,8 @@ SUBCLASSES = {
     "new argument": (
         BASE,
         BASE.replace("hook()", "hook(ctx=1)").replace("hook(self)", "hook(self, ctx=None)"),
-        "class A(Base):\n    def hook(self): pass  # breaks override-changed\nclass B(Base):\n    def hook(self, **k): pass",
+        "class A(Base):\n    def hook(self): pass  # breaks override-changed\n"
+        "class B(Base):\n    def hook(self, **k): pass",
     ),
     "new option that is never passed": (
         BASE,
@@ -277,9 +282,21 @@ SUBCLASSES = {
         "class Base:\n    def __init__(self): pass",
         "class A(Base):\n    def __init__(self):\n        super().__init__(a=2)  # breaks parameter-removed",
     ),
+    "longer tuples": (
+        "class Base:\n    def rows(self):\n        yield self.a, self.b",
+        "class Base:\n    def rows(self):\n        yield self.a, self.b, {}",
+        "class A(Base):\n    def rows(self):\n        yield x, y  # review override-changed",
+    ),
+    "constructor that is skipped": (
+        "class Base:\n    debug = False",
+        "class Base:\n    def __init__(self):\n        self.debug = False",
+        "class A(Base):\n    def __init__(self):\n        self.debug  # breaks member-removed\n"
+        "class B(Base):\n    def __init__(self):\n        super().__init__()\n        self.debug",
+    ),
     "stand-in": (
         "class Link:\n    def send(self): pass\nclass Base:\n    def make(self): return Link()",
-        "class Link:\n    ready = True\nclass Base:\n    def make(self): return Link()\n    def go(self): self.make().ready",
+        "class Link:\n    ready = True\nclass Base:\n"
+        "    def make(self): return Link()\n    def go(self): self.make().ready",
         "class Mine: pass  # review override-changed\nclass A(Base):\n    def make(self): return Mine()",
     ),
 }

@@ -5,11 +5,11 @@ import random
 import textwrap
 
 import pytest
-
 from depbump.managers.python.code.parsing import outline, parse_function, without_long_strings
 
 PIECES = [
-    "x = 1", "# def fake(): '''", "", "y = '''\ndef fake():\n    pass\n'''", 'z = "\'\'\'"', '"""Doc\n\ndef fake(): \\""" """',
+    "x = 1", "# def fake(): '''", "", "y = '''\ndef fake():\n    pass\n'''", 'z = "\'\'\'"',
+    '"""Doc\n\ndef fake(): \\""" """',
     "call(\n    1,\n)", "w = 1 + \\\n    2", "if x:\n    pass", "s = r'\\''",
 ]  # fmt: skip
 

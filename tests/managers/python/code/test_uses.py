@@ -102,15 +102,23 @@ CLIENTS = {
             def first[U](self, d):
                 return f"{d["a"]} {demo.gone()}"  # breaks name-removed
     """,
-    "shallow continuation": "import demo\nclass A:\n    def f(self):\n        x = [\n1]\n        demo.gone  # breaks name-removed",
-    "function in a string": 'import demo\nx = """\ndef f():\n    demo.gone()\n"""\ndemo.gone  # breaks name-removed',
+    "shallow continuation": (
+        "import demo\nclass A:\n    def f(self):\n        x = [\n1]\n        demo.gone  # breaks name-removed"
+    ),
+    "in a string": 'import demo\nx = """\ndef f():\n    demo.gone()\n"""\ndemo.gone  # breaks name-removed',
     "CRLF and BOM": "\ufeffimport demo\r\ndef f():\r\n    demo.gone()  # breaks name-removed\r\n",
 }
 
 GUARDS = {
-    "right exception": "try:\n    from demo import gone  # info name-removed\nexcept ImportError:\n    gone = None",
-    "wrong exception": "try:\n    from demo import gone  # breaks name-removed\nexcept ModuleNotFoundError:\n    pass",
-    "raised again": "try:\n    from demo import gone  # breaks name-removed\nexcept ImportError:\n    raise Oops",
+    "right exception": (
+        "try:\n    from demo import gone  # info name-removed\nexcept ImportError:\n    gone = None"
+    ),
+    "wrong exception": (
+        "try:\n    from demo import gone  # breaks name-removed\nexcept ModuleNotFoundError:\n    pass"
+    ),
+    "raised again": (
+        "try:\n    from demo import gone  # breaks name-removed\nexcept ImportError:\n    raise Oops"
+    ),
     "fallback": "try:\n    from demo import fresh\nexcept ImportError:\n    from demo import gone",
     "fallback from elsewhere": """
         try:
@@ -135,31 +143,49 @@ GUARDS = {
             if not MODERN:
                 demo.gone()
     """,
-    "try around a definition": "import demo\ntry:\n    def f(): demo.gone  # breaks name-removed\nexcept AttributeError: pass",
-    "broad handler": "import demo\ntry:\n    work()\n    demo.gone()  # breaks name-removed\nexcept Exception: log()",
+    "try around a definition": (
+        "import demo\ntry:\n    def f(): demo.gone  # breaks name-removed\nexcept AttributeError: pass"
+    ),
+    "broad handler": (
+        "import demo\ntry:\n    work()\n    demo.gone()  # breaks name-removed\nexcept Exception: log()"
+    ),
     "suppress": "import demo\nwith suppress(AttributeError):\n    demo.gone()  # info name-removed",
     "hasattr": "import demo\nif hasattr(demo, 'gone'):\n    demo.gone()",
     "hasattr of the heir": "import demo\nf = demo.fresh if hasattr(demo, 'fresh') else demo.gone",
-    "hasattr of something else": "import demo\nif hasattr(demo, 'kept'):\n    demo.gone()  # breaks name-removed",
-    "hasattr on an object": "import demo\nr = demo.Reply()\nhasattr(r, 'drop_me') and r.drop_me()  # info member-removed",
-    "early return": "import demo\ndef f():\n    if not hasattr(demo, 'gone'):\n        return\n    demo.gone()",
+    "hasattr of something else": (
+        "import demo\nif hasattr(demo, 'kept'):\n    demo.gone()  # breaks name-removed"
+    ),
+    "hasattr on an object": (
+        "import demo\nr = demo.Reply()\nhasattr(r, 'drop_me') and r.drop_me()  # info member-removed"
+    ),
+    "early return": (
+        "import demo\ndef f():\n    if not hasattr(demo, 'gone'):\n        return\n    demo.gone()"
+    ),
     "getattr with a default": "import demo\ngetattr(demo, 'gone', None)",
     "version": "import demo\nif tuple(int(n) for n in demo.__version__.split('.')) < (2,):\n    demo.gone()",
-    "version that admits it": "import demo\nif parse(demo.__version__) < parse('3'):\n    demo.gone()  # breaks name-removed",
+    "version that admits it": (
+        "import demo\nif parse(demo.__version__) < parse('3'):\n    demo.gone()  # breaks name-removed"
+    ),
     "version in another module": {
         "compat.py": "from importlib.metadata import version\nOLD = int(version('demo').split('.')[0]) < 2",
         "app.py": "import demo\nfrom compat import OLD\nif OLD:\n    demo.gone()",
     },
     "Python 2": "import sys, demo\nif sys.version_info[0] == 2:\n    demo.gone()",
-    "Python that may run": "import sys, demo\nif sys.version_info < (3, 12):\n    demo.gone()  # breaks name-removed",
-    "other condition": "import demo\ndef f(x=None):\n    if x:\n        demo.gone()  # breaks name-removed\nf()",
+    "Python that may run": (
+        "import sys, demo\nif sys.version_info < (3, 12):\n    demo.gone()  # breaks name-removed"
+    ),
+    "other condition": (
+        "import demo\ndef f(x=None):\n    if x:\n        demo.gone()  # breaks name-removed\nf()"
+    ),
     "types, unchecked": "if TYPE_CHECKING:\n    from demo import gone  # info type-changed",
     "types, checked": {
         "app.py": "if TYPE_CHECKING:\n    from demo import gone  # breaks type-changed",
         "pyproject.toml": "[tool.mypy]\nstrict = true",
     },
     "evaluated annotation": "import demo\ndef f(x: demo.gone): pass  # breaks name-removed",
-    "postponed annotation": "from __future__ import annotations\nimport demo\ndef f(x: demo.gone): pass  # info type-changed",
+    "postponed annotation": (
+        "from __future__ import annotations\nimport demo\ndef f(x: demo.gone): pass  # info type-changed"
+    ),
 }
 
 
