@@ -9,6 +9,8 @@ from .source import field, number, string
 
 _ESCAPES = re.compile(r"\\u\w{4}|\\x\w\w|\\[a-zA-Z\d]|\\p\{\w+\}")
 _SYNTAX = re.compile(r"\(\?(?:<?[:=!]|<\w+>)|\{[\d,]+\}|\w-\w")
+TINY = 2000
+"""Characters of code, within which a replacement is most of what a function does."""
 FEW = 3
 """When more characters than this go at once, their handling has moved out of sight."""
 _MARK = re.compile(r"""[!"#%&',:;<=>@`~-]""")
@@ -34,12 +36,23 @@ def change(before: list[Node], after: list[Node], reached: set[int]) -> str:
         return f"no longer looks for {' '.join(sorted(lost))} in its input"
     if was and now and was.keys() - now.keys() and now.keys() - was.keys():
         return "now takes its input apart by other patterns"
+    if (
+        was
+        and any(_replaces(now[key]) for key in now.keys() - was.keys())
+        and sum(len(text(one)) for one in after) < TINY
+    ):
+        return "now makes one more replacement in its input"
     return ""
 
 
 def _plain(pattern: Node) -> str:
     """Without the escapes and the groups that change nothing."""
     return re.sub(r"\\+(?=\W)|\?:|[\s()]", "", re.sub(r"\n\s*//.*", "", text(pattern)))
+
+
+def _replaces(pattern: Node) -> bool:
+    call = pattern.parent.parent if pattern.parent else None
+    return text(field(field(call, "function"), "property")) == "replace"
 
 
 def _is_compared(node: Node) -> bool:

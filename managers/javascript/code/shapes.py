@@ -2,15 +2,14 @@
 
 from . import overloads
 from .declarations import Part, Shape, Typings, expand, member
-from .resolution import split
+from .resolution import is_builtin, split
 from .usage.references import Reference
 
 
 def entry(typings: Typings | None, root: Reference) -> Shape:
     if not typings:
         return [None]
-    is_runtime = typings.layout.manifest.get("name") == "@types/node"
-    subpath = "/" + root.name.removeprefix("node:") if is_runtime else split(root.name)[1]
+    subpath = "/" + root.name.removeprefix("node:") if is_builtin(root.name) else split(root.name)[1]
     return typings.entry(root.name, subpath, root.mode)
 
 

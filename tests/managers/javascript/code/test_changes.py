@@ -105,6 +105,7 @@ BEHAVIOUR = [
     (f("s", r"return /(\w+)=(.*)/.exec(s)"), f("s", r"return /^(\w+?)=(.*)$/.exec(s)"), L + "lib.f(text)", ""),
     (f("s", "return s[0] === '#' ? '' : s"), f("s", "return s"), L + "lib.f(text)", "review code-changed 2"),
     (f("s, o", "return s.replace(/a/g, '')"), f("s, o", "return o ? s.replace(/:/g, '') : s.replace(/a/g, '')"), L + "lib.f(text)", ""),
+    (f("s", "return s.replace(/a/g, '')"), f("s", "return s.replace(/a/g, '').replace(/b/g, '')"), L + "lib.f(text)", "review code-changed 2"),
     (table("1.0.0"), table("2.0.0"), L + "lib.f(key)", "review code-changed 2"),
     (f("a, o = { maxItems: 9 }", "", "const defaults = { maxItems: 9 }"), f("a", "return a.length > defaults.maxItems ? {} : a", "const defaults = { maxItems: 9 }"),
      L + "lib.f(list)", "review code-changed 2"),
