@@ -27,6 +27,7 @@ from .values import Instance, Plain, Table, class_of
 from .world import World
 
 WITHDRAWS = re.compile(r"(?i)no longer|not supported$|been removed|was removed|now required")
+FEW_RUNS = 20
 SEQUENCES = {"list", "tuple"}
 
 
@@ -77,21 +78,21 @@ class Behaviour:
     def _is_rewritten(self, call: Call, reach: Reach) -> bool:
         """With less than half of the nearest code left, finding no harmful change proves little."""
         near = [(self.earlier(call, visit), visit.function) for visit in reach.visits if visit.depth <= 1]
-        counts = [self.pair.kept(old, new) for old, new in near if old]
-        kept, total = sum(kept for kept, _ in counts), sum(total for _, total in counts)
-        return total > 40 and kept < total / 2
+        if all(old and old.text == new.text for old, new in near):
+            return False
+        before = {run for old, _ in near if old for run in self.pair.runs(old)}
+        lost = before.difference(*(self.pair.runs(new) for _, new in near))
+        return len(lost) > max(FEW_RUNS, len(before) / 2)
 
     def _cite(self, signal: Signal) -> str:
         return self.pair.new.library.archive.cite(signal.visit.function.module.path, signal.event.line)
 
     def _deprecations(self, call: Call, reach: Reach) -> Iterator[Change]:
-        marks = [words for name, words in call.new.definition.decorators.items() if name == "deprecated"]
-        warnings = [
-            text_of(self.pair.new, signal) for signal in reach.deprecations if signal.visit.depth <= 1
-        ]
-        for text in (marks + warnings)[:1]:
+        """Only those that come with the upgrade."""
+        now = _warnings(self.pair.new, call.new, reach)
+        if now and not _warnings(self.pair.old, call.old, self.reach(self.pair.old, call.old, call.gave)):
             yield call.change(
-                "deprecated", "", "is deprecated as it is called here", "info", quote=text[:400]
+                "deprecated", "", "is deprecated as it is called here", "info", quote=now[0][:400]
             )
 
     def _refusal(self, call: Call, reach: Reach) -> Change | None:
@@ -200,6 +201,11 @@ class Behaviour:
         ):
             summary = f"now returns {' or '.join(sorted(now))}, not {' or '.join(sorted(was))}"
             yield call.change("return-changed", "", summary, "review", error="")
+
+
+def _warnings(world: World, target: Target, reach: Reach) -> list[str]:
+    marks = [words for name, words in target.definition.decorators.items() if name == "deprecated"]
+    return marks + [text_of(world, signal) for signal in reach.deprecations if signal.visit.depth <= 1]
 
 
 def _invocations(function: Function, callback: str) -> set[str]:

@@ -63,6 +63,8 @@ class Body(Struct):
     hint: Term = UNKNOWN
     attributes: dict[str, Term] = {}
     """What it assigns to attributes of `self`."""
+    globals: dict[str, Term] = {}
+    """What it leaves in the names that it declares `global`."""
     unreadable: bool = False
 
     def results(self, kind: Literal["return", "yield"]) -> list[Term]:

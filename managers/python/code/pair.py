@@ -3,6 +3,7 @@
 import re
 import sys
 from functools import cache
+from itertools import accumulate
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -51,7 +52,7 @@ class Pair:
         self.gaps: set[str] = set()
         self.compared = True
         """Whether all the code behind the uses so far could be read, and is still much the same."""
-        self.same, self.kept, self.counterpart = cache(self._same), cache(_kept), cache(self._counterpart)
+        self.same, self.runs, self.counterpart = cache(self._same), cache(_runs), cache(self._counterpart)
 
     def provides(self, module: str) -> bool:
         root = module.partition(".")[0]
@@ -117,12 +118,12 @@ def same_value(old: Module, new: Module, name: str) -> bool:
     return bool(before and after and _TOKEN.findall(before) == _TOKEN.findall(after))
 
 
-def _kept(old: Function, new: Function) -> tuple[int, int]:
-    """How many of the old function's runs of three tokens the new one has, and how many there were."""
-    if old.text == new.text:
-        return (size := len(old.text.split())), size
-    before, after = ({*zip(each, each[1:], each[2:], strict=False)} for each in (tokens(old), tokens(new)))
-    return len(before & after), len(before)
+def _runs(function: Function) -> set[tuple[str, ...]]:
+    """Each run of three tokens in its body."""
+    found = tokens(function)
+    depths = accumulate((token in "([{") - (token in ")]}") for token in found)
+    start = next((at for at, depth in enumerate(depths) if not depth and found[at] == ":"), 0)
+    return {*zip(found[start:], found[start + 1 :], found[start + 2 :], strict=False)}
 
 
 def _blocks(function: Function) -> list[int]:
@@ -140,6 +141,6 @@ def tokens(function: Function) -> list[str]:
     found = [token.replace("'", '"') for token in _TOKEN.findall(function.text) if token]
     return [
         token
-        for token, after in zip(found, [*found[1:], ""], strict=True)
+        for token, after in zip(found, [*found[1:], ""], strict=False)
         if token + after not in (",)", ",]", ",}")
     ]

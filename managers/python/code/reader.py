@@ -45,6 +45,10 @@ def read_module(name: str, path: str, text: str, *, published: bool) -> Module:
     for names in re.findall(r" global ([\w, ]+)\n", text):
         for each in module.scope.names.keys() & set(names.replace(",", " ").split()):
             module.scope.names[each] = either([module.scope.names[each], UNKNOWN])
+    for each in () if published else module.body.definitions:
+        if isinstance(each, Function) and " global " in each.text:  # such as an import that is put off
+            for declared, value in each.body.globals.items():
+                module.scope.names[declared] = either([value, module.scope.names.get(declared, UNKNOWN)])
     if published:
         module.body.events = [
             each for each in module.body.events if each.kind == "raise" or _may_fill(module, each)
@@ -155,6 +159,7 @@ def _read_function(
         for each in reader.body.parameters:
             reader.bind(each.name, term("parameter", (function, each.name)))
         reader.block([*node.body, *_implied_return(node)])
+        reader.body.globals = {name: reader.scope.own(name) or UNKNOWN for name in reader.body.globals}
     except (SyntaxError, RecursionError):
         return Body(parameters=[Parameter("args", "*"), Parameter("kwargs", "**")], unreadable=True)
     if function.module.published:

@@ -171,7 +171,7 @@ def _is_untouched(pair: Pair, module: Module) -> bool:
 
 
 def _still_there(pair: Pair, subject: str, was: Lookup, now: Lookup) -> Change | None:
-    if now.warning and now.home:
+    if now.warning and now.home and not was.warning:
         summary, source = f"`{subject}` is deprecated", pair.cite(pair.new, now.home)
         return Change(
             effect="info",

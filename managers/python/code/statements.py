@@ -152,6 +152,9 @@ class Statements(Annotations):
             elif isinstance(target, ast.Name) and self.module.published:
                 self.bind(target.id, DELETED)
 
+    def _global_statement(self, node: ast.Global) -> None:
+        self.body.globals |= dict.fromkeys(node.names, UNKNOWN)
+
     def _return_statement(self, node: ast.Return) -> None:
         self.record("return", self.value(node.value or ast.Constant(None)), "", node)
 

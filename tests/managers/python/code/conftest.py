@@ -84,9 +84,7 @@ def check(compare):
         }
         assert found == expected, [one.summary for one in result.findings]
         assert not result.gaps
-        assert not compare(old, old, client, **options).findings or any(
-            one.kind == "deprecated" for one in result.findings
-        )
+        assert not compare(old, old, client, **options).findings
         return result
 
     return run

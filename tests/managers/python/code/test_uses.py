@@ -28,6 +28,14 @@ CLIENTS = {
     "assigned alias": "import demo\nlib = demo\ndef f():\n    return lib.gone  # breaks name-removed",
     "star": "from demo import *\nkept()\ngone()  # breaks name-removed",
     "local import": "def f():\n    from demo import gone  # breaks name-removed",
+    "import that is put off": """
+        lib = None
+        def use():
+            lib.gone()  # breaks name-removed
+        def load():
+            global lib
+            import demo as lib
+    """,
     "shadowed": "import demo\ndef f(demo):\n    return demo.gone",
     "rebound": "import demo\nc = demo.Reply()\nc = object()\nc.drop_me()",
     "comment and text": "import demo\n# demo.gone()\nprint('call demo.gone now')",
