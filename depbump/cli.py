@@ -70,7 +70,7 @@ def main() -> NoReturn:
     gc.set_threshold(200_000, 20, 100)  # syntax trees are many small objects that live long
     for name in "stdout", "stderr":
         stream = getattr(sys, name) or open(os.devnull, "w")  # noqa: SIM115
-        stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")  # type: ignore[union-attr]
+        stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")
         setattr(sys, name, stream)
     try:
         status = run(sys.argv[1:])

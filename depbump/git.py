@@ -18,6 +18,8 @@ def run(folder: Path, *arguments: str) -> bytes:
     if done.returncode:
         said = done.stderr.decode(errors="replace").strip().partition("\n")[0]
         raise DepbumpError(f"git {arguments[0]} failed ({said}). Run this in a checkout that git can read.")
+    if len(done.stdout) >= programs.MOST_OUTPUT:
+        raise DepbumpError(f"git {arguments[0]} gave more than the limit of {programs.MOST_OUTPUT >> 20} MB.")
     return done.stdout
 
 

@@ -9,9 +9,12 @@ import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
 
 from depbump.errors import DepbumpError
 
+MOST_OUTPUT = 128 << 20
 _OURS = re.compile(
     r"(GITHUB|GH)_\w*(TOKEN|PAT)|(ANTHROPIC|CLAUDE|INPUT|ACTIONS)_.*|DEPBUMP_\w*(TOKEN|KEY)|GITLAB_TOKEN"
     r"|AWS_(ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN|BEARER_TOKEN_BEDROCK|WEB_IDENTITY_TOKEN_FILE)"
@@ -73,36 +76,43 @@ def run(
     cwd: str | Path,
     env: Mapping[str, str] = {},
     timeout: float | None = None,
-    input: bytes | None = None,
 ) -> "subprocess.CompletedProcess[bytes]":
     """Runs it with no shell and captures its output. Raises `Missing` or `TimedOut`, never for its status.
 
-    On a timeout or Ctrl-C the programs that it started are ended too, so none of them writes afterwards.
+    The programs that it started are ended with it, so none of them writes afterwards or holds a port.
     """
     words = [find(argv[0], cwd, env), *argv[1:]]
-    with subprocess.Popen(
-        windows_line(words) if os.name == "nt" else words,
-        cwd=cwd,
-        env=environment(env),
-        stdin=subprocess.DEVNULL if input is None else subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        start_new_session=True,
-    ) as process:
+    # A pipe would stay open for as long as a server that a check leaves behind.
+    with TemporaryFile() as output, TemporaryFile() as errors:
+        process = subprocess.Popen(
+            windows_line(words) if os.name == "nt" else words,
+            cwd=cwd,
+            env=environment(env),
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=errors,
+            start_new_session=True,
+        )
         try:
-            output, errors = process.communicate(input, timeout)
-        except BaseException as error:
-            _end(process.pid)
-            if isinstance(error, subprocess.TimeoutExpired):
-                said = (error.stdout or b"") + (error.stderr or b"")
-                raise TimedOut(os.path.basename(argv[0]), error.timeout, said) from None
-            raise
-    return subprocess.CompletedProcess(list(argv), process.returncode, output, errors)
+            status = process.wait(timeout)
+        except subprocess.TimeoutExpired as error:
+            raise TimedOut(os.path.basename(argv[0]), error.timeout, _tail(output) + _tail(errors)) from None
+        finally:
+            _end(process)
+        return subprocess.CompletedProcess(list(argv), status, _tail(output), _tail(errors))
 
 
-def _end(leader: int) -> None:
+def _tail(file: IO[bytes]) -> bytes:
+    file.seek(max(file.seek(0, os.SEEK_END) - MOST_OUTPUT, 0))
+    return file.read(MOST_OUTPUT)
+
+
+def _end(process: "subprocess.Popen[bytes]") -> None:
+    """Windows can find a program's children only while it lives."""
     with contextlib.suppress(OSError, Missing):
-        if sys.platform == "win32":
-            subprocess.run([find("taskkill", "."), "/F", "/T", "/PID", str(leader)], capture_output=True)
-        else:
-            os.killpg(leader, signal.SIGKILL)
+        if sys.platform != "win32":
+            os.killpg(process.pid, signal.SIGKILL)
+        elif process.poll() is None:
+            subprocess.run([find("taskkill", "."), "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+    process.kill()
+    process.wait()

@@ -1,6 +1,7 @@
 """The user's repo on disk."""
 
 import os
+import re
 import stat
 import zlib
 from collections.abc import Callable, Collection, Iterator
@@ -101,7 +102,8 @@ class Repo(Files):
         return text
 
     def _path(self, name: str) -> str:
-        return os.path.join(self.root, self._on_disk.get(name, name))
+        """On Windows, even a look at `//host/share` would send the user's login to that host."""
+        return os.path.join(self.root, self._on_disk.get(name) or re.sub(r"^[/\\]{2,}", "/", name))
 
     def __contains__(self, name: str) -> bool:
         return os.path.isfile(self._path(name))

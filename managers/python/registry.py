@@ -7,7 +7,7 @@ from typing import Literal
 
 from depbump.archives import Archive
 from depbump.context import Context
-from depbump.errors import Rejected, Unreachable
+from depbump.errors import Rejected, Unreachable, Unreadable
 from depbump.files import decode
 from depbump.net.http import Endpoint, Request, host
 from depbump.records.project import Project
@@ -115,8 +115,8 @@ class SimpleRegistry:
         path = _first(archive, r"[^/]+\.dist-info/METADATA|PKG-INFO")
         try:
             core = read_core(name, archive.text(path) if path else "")
-        except ValueError:
-            raise Unreachable(f"The archive of {archive.label} holds no metadata") from None
+        except (ValueError, Unreadable):
+            raise Unreachable(f"The archive of {archive.label} holds no metadata that can be read") from None
         if not core.needs and (listed := _first(archive, r"(\w+/)?[^/]+\.egg-info/requires\.txt")):
             core.needs = needs(egg_requirements(archive.text(listed)))
         return core

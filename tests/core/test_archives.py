@@ -110,6 +110,21 @@ def test_a_bomb_is_refused(published, monkeypatch, cap):
         published("a.tgz", tarred(dict.fromkeys("abcd", "xxx"), "top")).text("a")
 
 
+@pytest.mark.parametrize("cap", ["MOST_FILES", "MOST_HELD"])
+def test_a_zip_bomb_is_refused(published, monkeypatch, cap):
+    monkeypatch.setattr(unpacking, cap, 3)
+    archive = published("a.zip", zipped(dict.fromkeys("abcd", "xxx")), root="")
+    with pytest.raises(Refused, match="over the limit"):
+        archive.text("a") + archive.text("b")
+
+
+def test_a_part_of_another_file_is_not_kept(published):
+    data = zipped(LARGE)
+    with pytest.raises(Unreachable, match="wrong part"):
+        published("a.whl", data, route=ranged(data + b"more"), size=len(data), root="").text("lib/a.py")
+    assert published("a.whl", data, size=len(data), root="").text("lib/a.py") == "A = 1\n"
+
+
 def test_a_huge_member_is_not_read(published, monkeypatch):
     monkeypatch.setattr(unpacking, "LARGEST_FILE", 2000)
     files = {"huge": "x" * 3000}

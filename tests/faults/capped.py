@@ -25,7 +25,7 @@ if sys.platform == "linux":
 
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
     resource.setrlimit(resource.RLIMIT_CPU, (SECONDS, SECONDS + 1))
-    faulthandler.register(signal.SIGXCPU, chain=True)  # says where it was stuck
+    faulthandler.register(signal.SIGXCPU, sys.stderr or sys.stdout, chain=True)  # says where it was stuck
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if "FULL_AT" in os.environ:
         resource.setrlimit(resource.RLIMIT_FSIZE, (int(os.environ["FULL_AT"]),) * 2)

@@ -159,3 +159,79 @@ NOTES = {
     "notes.html": '<!doctype html><main><h2 id="a">2.0.0<a href="#a">#</a></h2><ul><li>Removed <code>a</code>'
     "<pre>x</pre></li></ul><table><tr><td>b</td></tr></table><h2>1.0.0</h2><p>Old &amp; gone</p></main>",
 }
+CODE = {
+    "pypi": (
+        """
+        from typing import overload
+        __all__ = ["A", "f"] + ["g"]
+        class A(dict):
+            x: int = 1
+            def __init__(self, a, *, b=None): self.c = a
+            @property
+            def p(self): return f"{self.c!r}"
+        def f(a, /, b=(1, 2), *c, **d):
+            "Text."
+            if not a: raise ValueError(a)
+            return A([x for x in c], b=lambda: d)
+        g = f
+        """,
+        """
+        import demo as d
+        from demo import A, f
+        class B(A):
+            def m(self): return super().p
+        try: d.g(1, b=2).c["k"]
+        except ImportError: getattr(d, "f")(*[f], **{})
+        """,
+    ),
+    "npm": (
+        """
+        class A extends Error { constructor({ a = 1, ...b } = {}) { super(`${a}`); this.c = b } get p() { return /a/g } }
+        async function f(a, [b], ...c) { for (const x of c) if (!a?.b) throw new A(x); return { a, m() {} } }
+        Object.defineProperty(exports, "g", { get: () => f })
+        module.exports = Object.assign(exports, { A, f })
+        """,
+        """
+        import d, { A as B } from "demo"
+        const { f, ...rest } = require("demo")
+        class C extends B { m() { return this.p } }
+        try { (await d.g(1, [2])).m() } catch { new B({ a: f }).c["k"] }
+        """,
+    ),
+    "cargo": (
+        """
+        pub mod m { #[derive(Clone)] pub struct A<T = u8> { pub c: T } pub enum E { X(u8), Y { z: i8 } } }
+        pub use m::{A, E as F};
+        pub trait T { type I; fn t(&self) -> Self::I; }
+        impl<U: Clone> A<U> where U: Send { pub fn new(c: U) -> Self { A { c } } }
+        #[cfg(any(unix, feature = "x"))] pub fn f<'a>(a: &'a str) -> Result<A, ()> { Err(()) }
+        #[macro_export] macro_rules! g { ($a:expr) => { $a }; }
+        """,
+        """
+        use demo::{m::*, F, T};
+        struct B;
+        impl T for B { type I = u8; fn t(&self) -> u8 { demo::g!(A::new(1).c) } }
+        fn run(e: F) -> Option<u8> { let A { c } = demo::f("a").ok()?; match e { F::X(x) => Some(x), _ => None } }
+        """,
+    ),
+    "golang": (
+        """
+        package demo
+        import "io"
+        type A[T any] struct { io.Reader; C map[string]T }
+        type I interface { M(a ...int) (b error) }
+        const ( X = iota; Y )
+        func (a *A[T]) P() []T { return nil }
+        func F(a string, o func(int) bool) (*A[int], error) { if a == "" { panic(a) }; return &A[int]{}, nil }
+        """,
+        """
+        package app
+        import d "x.io/demo"
+        type B struct{ *d.A[int] }
+        func (B) M(a ...int) error { return nil }
+        var _ d.I = B{}
+        func run() { if a, err := d.F("a", nil); err == nil { for _, v := range a.P() { _ = a.C["k"] + v + d.Y } } }
+        """,
+    ),
+}
+"""A package's code, and code that uses it."""

@@ -27,7 +27,8 @@ from depbump.net.http import Reply, _understand
 from depbump.notes import reader
 from depbump.notes.span import Span
 from depbump.protocols import Move
-from tests.faults.samples import ANSWERS, NOTES, PROJECTS, RANGES
+from tests.faults.samples import ANSWERS, CODE, NOTES, PROJECTS, RANGES
+from tests.faults.world import APPS, MANIFESTS, REPO, SOURCES
 from tests.support.python import Tree
 from tests.support.registry import as_bytes, tarred, zipped
 
@@ -163,3 +164,19 @@ def test_archives(ending):
 
     sample = gzip.decompress(tarred(files, "top"))[:3584] if ending == "tgz" else zipped(files)
     fuzz(sample, parse)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("ecosystem", CODE)
+def test_the_code_of_packages_and_repos(world, repo, registry, ecosystem):
+    """Each round is a project of its own, with its own release to move from."""
+    (library, app), chance = map(as_bytes, CODE[ecosystem]), random.Random(SEED + ecosystem)
+    versions = [f"1.{number}.1" for number in range(60)]
+    for version in versions:
+        code = {SOURCES[ecosystem]: mutated(library, chance)}
+        world.publish(version, files=lambda *_, code=code: code)
+        manifest = {MANIFESTS[ecosystem]: REPO[MANIFESTS[ecosystem]].replace("1.0.0", version)}
+        files = manifest | {APPS[ecosystem]: mutated(app, chance)}
+        repo.write({f"{version}/{name}": content for name, content in files.items()})
+    world.publish("1.999.0", files=lambda *_: {SOURCES[ecosystem]: library})
+    assert len(world.plan("--manager", ecosystem).document["upgrades"]) > len(versions)

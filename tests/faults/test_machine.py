@@ -7,6 +7,7 @@ import threading
 
 import pytest
 
+from depbump import programs
 from tests.faults.test_registries import STAGES, spoil
 from tests.faults.world import files_in, linux, posix, rows
 
@@ -132,6 +133,24 @@ def test_a_kill_in_the_midst_of_apply(world, repo, write):
     assert world.run("apply").status == (2 if write == "plan.json" else 0)
     assert set(map(repo.read, paths)) == {"demo==1.1.0\n"}
     assert "??" not in repo.git("status", "--porcelain")
+
+
+@posix
+def test_a_server_that_a_check_leaves_behind_is_not_waited_for(tmp_path):
+    os.mkfifo(tmp_path / "held")
+    held = os.open(tmp_path / "held", os.O_RDONLY | os.O_NONBLOCK)
+    done = programs.run(programs.shell("exec 3>held; sleep 600 & echo done"), tmp_path, timeout=60)
+    os.set_blocking(held, True)
+    assert (done.stdout, os.read(held, 1)) == (b"done\n", b"")  # the pipe ends when the server does
+    os.close(held)
+
+
+def test_a_damaged_journal(world, repo):
+    repo.commit()
+    world.publish(function="Old").run("apply", "--manager", "pypi", env={"KILL_AT": "repo/requirements.txt"})
+    (journal,) = files_in(world.cache / "journals")
+    journal.write_bytes(b"")
+    world.run("apply").is_refused(2, "journal")
 
 
 @posix

@@ -99,7 +99,7 @@ ARCHIVES = {
     "bomb": (lambda: tar_bomb(31 << 20, 48), zip_bomb),
     "one vast member": (
         lambda: tar_bomb(1500 << 20, 1),
-        lambda files: re.sub(rb"(?s)(PK\1\2.{20}).{4}", lambda m: m[1] + b"\xfe" * 4, zip_of(files, [])),
+        lambda files: re.sub(rb"(?s)(PK\x01\x02.{20}).{4}", lambda m: m[1] + b"\xfe" * 4, zip_of(files, [])),
     ),
     "too many files": (
         lambda: gzip.compress(header("top/a.js", 0) * 1000) * 250,
@@ -111,12 +111,12 @@ ARCHIVES = {
     ),
     "only links": (
         lambda: gzip.compress(b"".join(header(f"top/{n}", 0, tarfile.SYMTYPE) for n in SOURCES.values())),
-        lambda files: re.sub(rb"(?s)(PK\1\2.{4}).", lambda m: m[1] + b"\1", zip_of(files, [])),
+        lambda files: re.sub(rb"(?s)(PK\x01\x02.{4}).", lambda m: m[1] + b"\1", zip_of(files, [])),
     ),
     "empty": (lambda: gzip.compress(bytes(1024)), lambda files: b"PK\5\6" + bytes(18)),
     "scrambled": (
         lambda: b"\x1f\x8b" + hashlib.shake_128().digest(3000),
-        lambda files: re.sub(rb"(?s)(PK\3\4.{20}).{20}", lambda m: m[1] + b"\7" * 20, zip_of(files, [])),
+        lambda files: re.sub(rb"(?s)(PK\x03\x04.{20}).{20}", lambda m: m[1] + b"\7" * 20, zip_of(files, [])),
     ),
 }
 

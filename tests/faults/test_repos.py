@@ -134,10 +134,32 @@ def test_what_is_no_plain_file(world, repo, tmp_path, row):
     world.out = tmp_path / "unread" if place == "output" else world.out
     outcome = world.publish().plan()
     if outcome.out:
-        outcome.is_honest(0, 2)
+        outcome.is_honest(0, 2, 3)
     else:
         outcome.is_refused(2)
     assert oddity != "link out" or (tmp_path / "outside").read_text().startswith(SECRET)
+
+
+HIDDEN = {
+    "link out": out_of_the_repo,
+    "vast": vast,
+    "merge conflict": lambda path, outside: path.write_text(conflicted(outside.read_text())),
+    "open string": lambda path, outside: path.write_text(f'x = ({{ """ `\n{outside.read_text()}'),
+    "UTF-16": lambda path, outside: path.write_text(outside.read_text(), "utf-16"),
+    "stray bytes": lambda path, outside: path.write_bytes(b"\xe9\xff\n" + outside.read_bytes()),
+}
+
+
+def conflicted(text):
+    return f"<<<<<<< ours\n{text}=======\n>>>>>>> theirs\n"
+
+
+@posix
+@pytest.mark.parametrize("row", rows(HIDDEN, ["link out"]))
+def test_a_use_that_cannot_be_read_is_not_taken_for_none(world, repo, tmp_path, row):
+    for name in APPS.values():
+        HIDDEN[row](repo.path / name, (repo.path / name).rename(tmp_path / name.replace("/", "-")))
+    world.publish().plan().is_honest(0, 2, 3)
 
 
 @posix
@@ -169,7 +191,7 @@ def test_folders_nested_past_the_recursion_limit(world, repo):
     try:
         for name in "package.json", "requirements.txt", "Cargo.toml", "go.mod", "app.py", "app.js":
             (folder / name).write_text(REPO[name])
-        world.publish().plan().is_honest(0, 2)
+        world.publish().plan().is_refused(2, "folders deep")
     finally:
         for path in [*folder.iterdir(), folder, *folder.parents[:1099]]:
             path.rmdir() if path.is_dir() else path.unlink()

@@ -2,13 +2,15 @@
 
 import gzip
 import re
+import shlex
 
 import pytest
 
 from depbump import cache, programs
 from depbump.errors import DepbumpError
 from tests.faults.world import REPO, SECRET, posix
-from tests.support.registry import as_bytes
+from tests.support.forge import Osv
+from tests.support.registry import Registry, as_bytes
 
 
 def test_a_login_that_the_registry_repeats_is_not_kept(world, registry):
@@ -86,6 +88,28 @@ def test_a_plan_that_came_with_the_repo_steers_nothing(world, repo):
     plan["upgrades"][0]["safe_target"] = "1.1.0"
     repo.write({".depbump/plan.json": plan}).git("add", "--force", ".depbump/plan.json")
     assert "Nothing to apply" in world.run("apply", "--manager", "pypi").out
+
+
+def test_a_plan_names_no_private_package_to_a_public_service(world, repo, registry, serve):
+    """The registry is said to mirror the public one, so only the package with its own is held back."""
+    osv, own = serve(Osv), serve(Registry)
+    own.npm("@own/secret", "1.0.0", repository="a/b")
+    own.npm("@own/secret", "1.1.0", repository="a/b")
+    repo.write({"package.json": {"dependencies": {"demo": "1.0.0", "@own/secret": "1.0.0"}}})
+    repo.write({".npmrc": f"@own:registry={own.npm_url}", "depbump.toml": "public-mirror = true"})
+    env = {"DEPBUMP_OSV_URL": osv.url, "DEPBUMP_SOURCES": "registry,forge,web,advisories"}
+    assert len(world.publish().plan("--manager", "npm", env=env).document["upgrades"]) == 2
+    asked = b" ".join(one.path.encode() + one.body for one in osv.requests + registry.requests)
+    assert b'"demo"' in asked and b"secret" not in asked and b"/a/b" not in asked
+
+
+@posix
+def test_a_folders_name_stays_text_in_a_plans_commands(world, repo):
+    name = "a; $(b) 'c"
+    repo.write({f"{name}/{file}": REPO[file] for file in ("package.json", "app.js")})
+    steps = world.publish().plan("--manager", "npm").document["steps"]
+    lines = [shlex.split(line) for step in steps for line in step["commands"]]
+    assert ["(cd", f"./{name}", "&&"] in [words[:3] for words in lines]
 
 
 def test_review_in_each_ecosystem(world, repo):

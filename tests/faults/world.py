@@ -28,6 +28,7 @@ CODE = {
     "cargo": "pub fn {}() -> i32 {{ 1 }}\n",
     "golang": "package demo\nfunc {}() int {{ return 1 }}\n",
 }
+MANIFESTS = {"pypi": "requirements.txt", "npm": "package.json", "cargo": "Cargo.toml", "golang": "go.mod"}
 APPS = {"pypi": "app.py", "npm": "app.js", "cargo": "src/lib.rs", "golang": "app.go"}
 REPO = {
     "requirements.txt": "demo==1.0.0\n",
