@@ -9,7 +9,7 @@ from . import fixes, names
 from .model.values import UNDEFINED, Function, Thrown, Value, is_nullish, kind_of, options
 from .source import field, parameters, parts
 from .usage.references import Argument
-from .visit import Visit, function_of
+from .visit import Visit, function_of, parameter_names
 
 _PROMISING = re.compile(rb"Promise|\basync\b|\.then\(|promisify|__awaiter")
 
@@ -23,14 +23,6 @@ def check(visit: Visit) -> Finding | None:
         or _result(visit)
         or _nothing(visit)
     )
-
-
-def parameter_names(function: Function | None) -> list[str]:
-    listed = parameters(function.node) if function and function.node else []
-    return [
-        name if (name := text(field(one, "left") or one).lstrip(".")).isidentifier() else "options"
-        for one in listed
-    ]
 
 
 def _throws(visit: Visit) -> Finding | None:

@@ -68,6 +68,8 @@ def _options(visit: Visit, was: list[Part], now: list[Part]) -> Iterator[Finding
 
 
 def _now_async(visit: Visit, was: list[Part], now: list[Part]) -> Iterator[Finding]:
+    if not all("Promise" in text(field(one.node, "return_type")) for one in now):
+        return
     gave, gives = overloads.result(was, []), overloads.result(now, [])
     was_plain = (
         all(gave) and not any(map(overloads.is_promise, gave)) and kind_of(visit.before.value) != "promise"

@@ -3,7 +3,6 @@
 from depbump.records.impact import Use
 
 from .behaviour import Difference
-from .calls import parameter_names
 from .visit import Visit
 
 
@@ -19,7 +18,7 @@ def describe(visit: Visit, difference: Difference | None) -> Use | None:
         use.kind = "call" if reference.own is None else "subclass"
         use.keywords = reference.keywords
         use.literals = [one.value for one in reference.arguments if isinstance(one.value, str)]
-        use.parameters = parameter_names(visit.first.callees[0])[: len(reference.arguments)]
+        use.parameters = visit.first.parameters[: len(reference.arguments)]
     elif step == "override":
         use.kind = "override"
     if difference:

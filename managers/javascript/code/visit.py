@@ -9,12 +9,13 @@ from typing import Any
 from depbump.protocols import Subject
 from depbump.records.impact import Effect, Finding, FindingKind, Site
 
+from ...syntax import text
 from .declarations import Part, Shape
 from .model.values import Definition, Function, Object, Value, kind_of, options
 from .resolution import is_builtin, split
 from .shapes import entry, follow
 from .side import Outcome, Side, callable_of
-from .source import essence
+from .source import essence, parameters
 from .usage.index import Index
 from .usage.references import Reference
 
@@ -154,6 +155,11 @@ class Visit:
         assert self.parent
         return function_of(self.parent.before.value), function_of(self.parent.after.value)
 
+    @cached_property
+    def parameters(self) -> list[str]:
+        """The old version's names for a call's arguments."""
+        return parameter_names(self.callees[0])
+
     @property
     def place(self) -> str:
         """Where the new version's part in this step stands."""
@@ -193,3 +199,13 @@ def definition_of(value: Value) -> Definition | None:
     function = function_of(value)
     node = function and (function.node or function.class_node)
     return Definition(function.name, node, function.scope.unit) if function and node else None
+
+
+def parameter_names(function: Function | None) -> list[str]:
+    listed = parameters(function.node) if function and function.node else []
+    return [
+        name
+        if (name := text(one.child_by_field_name("left") or one).lstrip(".")).isidentifier()
+        else "options"
+        for one in listed
+    ]

@@ -28,6 +28,8 @@ BYTES_A_STEP = 40
 """Parsing this much costs about as much as evaluating one node."""
 LARGEST_DATA = 20_000
 KEPT_SOURCE = 1_000_000
+_COPY = re.compile(r"[./](umd|min|iife|global)[./]")
+"""A build for browsers, which has the package's dependencies inside it."""
 _PASSES_ON = re.compile(
     rb"export\s*\*|[sS]tar\w*\(|reExport|Object\.(?:keys|assign)\(|exports\s*=\s*require|\.\.\."
 )
@@ -180,7 +182,8 @@ class Modules:
 
     def lines(self, word: str) -> Iterator[bytes]:
         """The code around each place that has the word."""
-        return (line for path in self.scripts for line in _lines_with(self._bytes(path), word.encode()))
+        paths = [path for path in self.scripts if path in self.read or not _COPY.search(path)]
+        return (line for path in paths for line in _lines_with(self._bytes(path), word.encode()))
 
 
 def _lines_with(code: bytes, word: bytes) -> list[bytes]:

@@ -39,8 +39,12 @@ class Scopes:
     def _resolve(self, name: str) -> tuple[dict[int, Node], dict[int, list[Node]], dict[int, int]]:
         """By the id of a scope: the name's declaration, and its uses. Then each occurrence's scope."""
         if name not in self._names:
-            nodes = [node for node in self.source.words(name) if node.type in _NAMES and not _is_label(node)]
-            declared = {node.id: scope for node in nodes if (scope := self._declares_in(node))}
+            found = [(node, node.parent) for node in self.source.words(name) if node.type in _NAMES]
+            named = [(node, parent) for node, parent in found if parent and not _is_label(node, parent)]
+            nodes = [node for node, _ in named]
+            declared = {
+                node.id: scope for node, parent in named if (scope := self._declares_in(node, parent))
+            }
             spans = sorted(
                 {(one.start_byte, -one.end_byte, one.id) for one in declared.values()}, reverse=True
             )
@@ -98,8 +102,7 @@ class Scopes:
                     found.setdefault(f".{text(label)}" if label else "", []).append(node)
         return self._holders[key]
 
-    def _declares_in(self, name: Node) -> Node | None:
-        node, parent = name, name.parent
+    def _declares_in(self, node: Node, parent: Node | None) -> Node | None:
         while parent and (
             parent.type in _PATTERNS
             or (parent.type in _PATTERN_FIELDS and field(parent, _PATTERN_FIELDS[parent.type]) == node)
@@ -129,11 +132,8 @@ def is_assigned(node: Node) -> bool:
     return parent is not None and parent.type in kinds and field(parent, "right") != node
 
 
-def _is_label(name: Node) -> bool:
+def _is_label(name: Node, parent: Node) -> bool:
     """A name in another module's terms, such as the `a` of `import {a as b}`."""
-    parent = name.parent
-    if not parent:
-        return False
     if parent.type == "import_specifier":
         return field(parent, "alias") not in (None, name)
     if parent.type == "export_specifier":
