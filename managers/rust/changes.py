@@ -130,7 +130,10 @@ class Changes:
         # Within a series the copy is shared, and another crate may turn the feature on.
         effect: Effect = "review" if self.compatible else "breaks"
         change = Change(
-            effect, "feature-removed", f"now has this behind `cfg({after.off})`, which is off", fix
+            effect,
+            "feature-removed",
+            f"has put what is used here behind `cfg({after.off})`, which is off",
+            fix,
         )
         self._report(reference, change, self.after.cite("Cargo.toml"), self.after.name)
 
@@ -159,7 +162,8 @@ class Changes:
             elif item and reference.path[1:] and reference.role != "import":
                 edits = self._renaming(reference, item, owner)
             change = Change("breaks", "module-removed" if is_module else "name-removed", summary, fix)
-            self._report(reference, change, self._absence(item), edits=edits)
+            holder = after.route if after.rest and after.route[-1:] and after.route[-1][0].isupper() else ()
+            self._report(reference, change, self._absence(item), "" if home else "::".join(holder), edits)
 
     def _fails_at_import(self, reference: Reference) -> bool:
         first = reference.path[:1]
@@ -179,7 +183,8 @@ class Changes:
             one.name == "_" for one in bounds
         ):
             if name not in STANDARD_METHODS:
-                self._gap(reference, f"belongs to a type that was not found in {self.after.label}")
+                lost = f"was not found in {self.after.label}, so the uses of its members were not checked"
+                self._gap(reference, lost, reference.qualified.rpartition("::")[0])
         elif item.kind != "field" and self._generators(reference, Found(), owner):
             self._gap(reference, f"is not declared in {self.after.label}, but a macro may supply it")
         else:
@@ -246,9 +251,9 @@ class Changes:
     def _absence(self, item: Item | None) -> str:
         return f"{item.source}; not in {self.after.label}" if item else self.after.label
 
-    def _gap(self, reference: Reference, reason: str) -> None:
+    def _gap(self, reference: Reference, reason: str, name: str = "") -> None:
         if reference.sure:
-            self.comparison.gaps.append(f"`{reference.qualified}` {reason}.")
+            self.comparison.gaps.append(f"`{name or reference.qualified}` {reason}.")
 
     def _report(
         self,

@@ -2,7 +2,6 @@
 
 import gc
 import threading
-import time
 from collections.abc import Iterator
 
 from depbump.context import Context
@@ -24,11 +23,14 @@ from .versions import VERSIONS
 
 _DOWNLOADED, _PARSED = threading.Semaphore(6), threading.Lock()
 """How many pairs of releases are held at once. More would only cost memory."""
+_MOST_SPENT = 1_000_000
+"""Characters whose syntax trees may wait to be freed: scopes hold them in cycles."""
 
 
 class RustAnalyzer:
     def __init__(self, files: Files, context: Context) -> None:
         self.workspace, self.context = Workspace(Sources(files)), context
+        self._spent = 0
 
     def compare(self, subject: Subject) -> Comparison:
         registry = subject.registry
@@ -39,10 +41,10 @@ class RustAnalyzer:
             ]
             parallel(lambda archive: archive.names, archives)
             with _PARSED:
-                start = time.thread_time()
                 comparison = self._compare(subject, registry)
-                if time.thread_time() - start > 0.1:
-                    gc.collect()  # much was parsed, and scopes hold their syntax trees in cycles
+                if self._spent > _MOST_SPENT:
+                    self._spent = 0
+                    gc.collect()
         return comparison
 
     def _compare(self, subject: Subject, registry: Crates) -> Comparison:
@@ -71,6 +73,7 @@ class RustAnalyzer:
         comparison.gaps = sorted({*comparison.gaps, *usage.gaps, *before.failures, *after.failures})
         # Within a series, macros and bodies are left to the crate's promise.
         comparison.harmless = bool(comparison.uses) and not comparison.gaps and not compatible
+        self._spent += sum(crate.sources.parsed for crate in before.opened + after.opened)
         return comparison
 
     def _dependents(self, workspace: Workspace, manifest: Manifest, subject: Subject) -> list[Manifest]:

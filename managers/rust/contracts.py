@@ -249,7 +249,8 @@ def _number(literal: Node | None) -> object:
 def header(item: Item) -> str:
     body = child(item.node, "body")
     source = (item.node.text or b"")[: body.start_byte - item.node.start_byte if body else None]
-    return " ".join(source.decode(errors="replace").split()).removeprefix("pub ").rstrip(";,")[:300]
+    joined = " ".join(source.decode(errors="replace").split()).replace("( ", "(").replace(", )", ")")
+    return joined.removeprefix("pub ").rstrip(";,")[:300]
 
 
 def _is(modifier: str, item: Item) -> bool:

@@ -13,7 +13,7 @@ from depbump.workers import once
 from ..syntax import captures, parse, text
 from .items import Item, Scope
 from .manifest import Manifest
-from .nodes import child
+from .nodes import child, reparse
 
 _STATES_PATH = re.compile(r'(path\s*=|include!\s*\()\s*"')
 _USUAL = frozenset("unix linux gnu x86_64 64 ptr little unknown sse2".split())
@@ -24,6 +24,8 @@ class Sources:
 
     def __init__(self, files: Files) -> None:
         self.files = files
+        self.parsed = 0
+        """Characters."""
 
     @once
     def text(self, file: str) -> str:
@@ -44,7 +46,15 @@ class Sources:
 
     @once
     def tree(self, file: str | None) -> Node:
-        return parse("rust", self.text(file) if file else "")
+        source = self.text(file) if file else ""
+        self.parsed += len(source)
+        return parse("rust", source)
+
+    @once
+    def quoted(self, tokens: Node) -> Node | None:
+        """A macro's input as the body of a function, if it parses as arguments or as statements."""
+        codes = (reparse(tokens, *around) for around in [("fn f(){f(", ");}"), ("fn f(){", "}")])
+        return next((child(code.children[0], "body") for code in codes if not code.has_error), None)
 
 
 class Crate:
@@ -184,6 +194,11 @@ class Crate:
         """The files that may be its modules."""
         folder = self.file.rpartition("/")[0] if self.published else self.manifest.folder
         return self.sources.under(folder)
+
+    @property
+    @once
+    def functions(self) -> set[str]:
+        return {name for source in self.texts.values() for name in re.findall(r"fn (\w+)", source)}
 
     @property
     @once

@@ -167,6 +167,7 @@ class Inference(Resolver):
                 bindings[name] = bounded([bindings[name], self.evaluate(bounds, scope, bindings)])
         return bindings
 
+    @once
     def value(self, item: Item, owner: Type = UNKNOWN, given: tuple[Type, ...] = ()) -> Type:
         """The type of a constant, a field, a variant, or a function's result."""
         if item.kind == "variant" and item.parent:
@@ -226,6 +227,7 @@ class Inference(Resolver):
             found.setdefault(member.name, []).append(member)
         return found
 
+    @once
     def implemented(self, impl: Item) -> Type:
         trait = child(impl.node, "trait")
         return self.evaluate(trait, impl.scope, self.bindings(impl)) if trait else UNKNOWN
@@ -238,6 +240,7 @@ class Inference(Resolver):
             found += [bound.item for bound in bounds if bound.item and bound.item not in found]
         return found
 
+    @once
     def member(self, owner: Type, name: str, scope: Scope, role: str = "") -> Found:
         """The "field", the "method", or else the associated item that this name means in `scope`."""
         hidden = None
@@ -251,6 +254,7 @@ class Inference(Resolver):
                 hidden = hidden or found
         return hidden or Found()
 
+    @once
     def locate(self, scope: Scope, path: Path, namespace: Namespace) -> tuple[Found, Type]:
         """Like `resolve`, but on into a type's associated items. Also gives that type."""
         found = self.resolve(scope, path, namespace)
@@ -274,7 +278,7 @@ class Inference(Resolver):
                 yield from one.item.member(name)
 
     def _methods(self, owner: Type, name: str, scope: Scope) -> Iterator[Item]:
-        in_scope = [trait.item for trait in self.traits(scope) if trait.item]
+        in_scope = self.traits(scope)
         for one in self.targets(owner):
             bounds = [bound.item for bound in (one.arguments if one.name == "impl" else [one]) if bound.item]
             for trait in (

@@ -12,7 +12,7 @@ from tree_sitter import Node
 from depbump.workers import once
 
 from ..syntax import line, text
-from .nodes import child, contents, declarations, segments
+from .nodes import child, contents, declarations, parts, reparse, segments, tokens
 
 if TYPE_CHECKING:
     from .crates import Crate
@@ -133,6 +133,7 @@ class Scope:
         """The files that it includes."""
         self.invocations: list[Node] = []
         """The macro calls among its items and in their bodies, and what does not parse."""
+        self.expanded: set[str] = set()
         inner = [text(one.named_child(0)) for one in node.children if one.type == "inner_attribute_item"]
         self.gates: tuple[str, ...] = (item.gates if item else ()) + _gates(inner)
         for declared in self.expand(node, self.gates):
@@ -151,17 +152,33 @@ class Scope:
                 yield from self.expand(node, own, True)
             elif node.type == "macro_invocation" and body is self.node and (file := self._included(node)):
                 self._include(file)
+            elif node.type == "macro_invocation" and body is self.node and (fixed := self._fixed(node)):
+                yield from self.expand(fixed, own, generated)
             elif node.type == "macro_invocation" and self.node.type != "block":
                 passed = self.crate.passed_gates(text(child(node, "macro")))
-                parts = list(contents(node))
-                if passed is None or any(part.has_error for part, _ in parts):
+                branches = list(contents(node))
+                if passed is None or any(part.has_error for part, _ in branches):
                     self.invocations.append(node)
-                for part, condition in parts:
+                for part, condition in branches:
                     yield from self.expand(
                         part, own + (passed or ()) + condition, generated or passed is None
                     )
             else:
                 yield node, attributes, own, generated
+
+    def _fixed(self, call: Node) -> Node | None:
+        """What a published macro that takes no input stands for. Each is expanded once, so circles end."""
+        name, given = text(child(call, "macro")), tokens(call)
+        is_new = all(name not in scope.expanded for scope in self.outwards())
+        if not (self.crate.published and given and given.child_count == 2 and is_new):
+            return None
+        macros = (item for item in self.items.get(name, []) if item.kind == "macro")
+        own = [item.node for item in macros if not self.crate.switched_off(item.gates)]
+        rules = [rule for one in own or self.crate.definitions(name) for rule in parts(one)[1:]]
+        if len(rules) != 1 or not (body := child(rules[0], "right")):
+            return None
+        self.expanded.add(name)
+        return reparse(body)
 
     def _included(self, call: Node) -> str | None:
         """The file of `include!("file.rs")`, in a published crate."""

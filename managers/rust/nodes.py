@@ -66,13 +66,14 @@ def tokens(invocation: Node) -> Node | None:
 def reparse(tree: Node, before: str = "", after: str = "") -> Node:
     """The inside of a token tree as code, at the lines and columns where it stands."""
     row, column = tree.start_point
-    return parse("rust", before + "\n" * row + " " * (column + 1) + text(tree)[1:-1] + after)
+    inside = text(tree)[1:-1].replace("$crate", " crate")
+    return parse("rust", before + "\n" * row + " " * (column + 1) + inside + after)
 
 
 def contents(invocation: Node) -> Iterator[tuple[Node, tuple[str, ...]]]:
     """A macro's input read as items; for `if #[cfg(..)] {..} else {..}`, each branch with its condition."""
     tree = tokens(invocation)
-    if tree and re.match(r".\s*(//.*\s*)*if\s*#", text(tree)[:2000]):
+    if tree and re.match(r".\s*+(?://.*+\s*+)*+if\s*#", text(tree)[:2000]):
         failed: tuple[str, ...] = ()
         condition: tuple[str, ...] = ()
         for part in (part for part in tree.children if part.type == "token_tree"):

@@ -4,6 +4,8 @@ from collections.abc import Callable, Hashable, Iterator
 from itertools import chain
 from typing import Literal, NamedTuple
 
+from depbump.workers import once
+
 from .crates import Crate
 from .items import Import, Item, Scope
 from .nodes import child
@@ -47,12 +49,15 @@ class Resolver:
         self._known: dict[Hashable, Found] = {}
         self._trying: set[Hashable] = set()
         self._everywhere = False
-        self._traits: dict[Scope, list[Found]] = {}
 
     def resolve(self, scope: Scope, path: Path, namespace: Namespace) -> Found:
         """Globs for other platforms can be most of a crate, so they are searched only when they must be."""
         if self._trying:
             return self._follow(scope, path, namespace)
+        return self._resolve(scope, path, namespace)
+
+    @once
+    def _resolve(self, scope: Scope, path: Path, namespace: Namespace) -> Found:
         self._everywhere = scope.crate.is_elsewhere(scope.gates)
         found = self._follow(scope, path, namespace)
         if found.route and not found.exists:
@@ -76,14 +81,13 @@ class Resolver:
             return found._replace(foreign=(*found.foreign, *rest), route=route)
         return found._replace(rest=(*found.rest, *rest))
 
-    def traits(self, scope: Scope) -> list[Found]:
+    @once
+    def traits(self, scope: Scope) -> list[Item]:
         """The traits whose methods can be called here."""
-        for one in scope.visible():
-            if one not in self._traits:
-                found = [self.resolve(one, unnamed.path, "type") for unnamed in one.imports.get("_", [])]
-                found += [self.lookup(one, name, "type") for name in self.names(one) if name[:1].isupper()]
-                self._traits[one] = [trait for trait in found if trait.item and trait.item.kind == "trait"]
-        return [trait for one in scope.visible() for trait in self._traits[one]]
+        found = [self.resolve(scope, unnamed.path, "type") for unnamed in scope.imports.get("_", [])]
+        found += [self.lookup(scope, name, "type") for name in self.names(scope) if name[:1].isupper()]
+        outer = self.traits(scope.parent) if scope.is_block and scope.parent else []
+        return [one.item for one in found if one.item and one.item.kind == "trait"] + outer
 
     def names(self, scope: Scope, public: bool = False) -> list[str]:
         """Every name that a module may hold, with those of its globs."""

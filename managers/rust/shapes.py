@@ -134,7 +134,7 @@ def traits(inference: Inference, item: Item) -> dict[str, Type]:
         gate = condition.removeprefix("cfg_attr(").strip().rstrip(",")
         if derives and not item.crate.switched_off((gate,)):
             found |= {
-                name: Type(name) for name in re.findall(r"(\w+)\s*[,)]", listed.partition(")")[0] + ")")
+                name: Type(name) for name in re.findall(r"\b(\w++)\s*[,)]", listed.partition(")")[0] + ")")
             }
     for impl in inference.impls(item):
         if child(impl.node, "trait") and not item.crate.switched_off(impl.gates):

@@ -108,8 +108,9 @@ class Usage:
         """A value whose type was lost may be any that the code gets from the dependency."""
         held: dict[object, Type] = {}
         checked: set[object] = set()
-        fresh = self.references
-        while fresh and self._loose:
+        fresh, using = self.references, {reference.scope.file for reference in self.references}
+        loose = [one for one in self._loose if one.scope.file in using or not _is_own(one)]
+        while fresh and loose:
             held |= {
                 kind.item: kind for reference in fresh for kind in self._types(reference) if belongs(kind)
             }
@@ -117,7 +118,7 @@ class Usage:
                 Reference(one.role, one.scope, one.written, one.syntax, (), "value", found, kind, sure=False)
                 for key, kind in held.items()
                 if key not in checked
-                for one in self._loose
+                for one in loose
                 if (found := self.inference.member(kind, one.name, one.scope, one.role)).item
                 and found.item.crate.published
                 and not (
@@ -136,6 +137,11 @@ class Usage:
             for _, kind in inference.parameters(item, reference.owner):
                 yield from (one for closure in kind.all() if closure.name == "Fn" for one in closure.all())
             yield from (one for field in item.members for one in inference.value(field).all())
+
+
+def _is_own(member: Reference) -> bool:
+    """Whether the code's own package has a function of this name."""
+    return member.name in member.scope.crate.functions
 
 
 def _broken(root: Node) -> Node | None:

@@ -11,7 +11,7 @@ from ..syntax import text
 from . import standard
 from .inference import UNKNOWN, Bindings, Inference, Type, belongs
 from .items import KINDS, Import, Item, Scope, names
-from .nodes import WORDS, child, fields_of, parts, reparse, segments, token_paths, tokens
+from .nodes import WORDS, child, fields_of, parts, segments, token_paths, tokens
 from .references import Reference, Role
 from .resolver import Found, Namespace
 
@@ -309,13 +309,12 @@ class Walker:
         self._path(segments(name), "macro", "macro", node)
         if tree is None or tree.child_count < 3:
             return UNKNOWN
-        for before, after in ("fn f(){f(", ");}"), ("fn f(){", "}"):
-            if not (code := reparse(tree, before, after)).has_error:
-                outer, self._is_quoted = self._is_quoted, True
-                self.visit(child(code.children[0], "body"))
-                self._is_quoted = outer
-                return UNKNOWN
-        self._scan(tree, "any")
+        if code := self.scope.crate.sources.quoted(tree):
+            outer, self._is_quoted = self._is_quoted, True
+            self.visit(code)
+            self._is_quoted = outer
+        else:
+            self._scan(tree, "any")
         return UNKNOWN
 
     def _on_macro_definition(self, node: Node) -> None:

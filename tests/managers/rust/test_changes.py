@@ -22,6 +22,12 @@ ROWS = {
     "function removed": ("pub fn f() {}", "", "fn a() { dep::f() } // breaks name-removed"),
     "made private": ("pub fn f() {}", "pub(crate) fn f() {}", "use dep::f; // breaks name-removed"),
     "module removed": ("pub mod m { pub fn f() {} }", "", "use dep::m::*; // breaks module-removed"),
+    "kept by a macro that takes no input": (
+        "pub struct S; impl S { pub fn f() {} pub fn g() {} }",
+        "mod a { pub struct S; impl S { pub fn f() {} } }"
+        " #[macro_use] mod root { macro_rules! root { () => { pub use $crate::a::S; } } } root!();",
+        "fn a() { dep::S::f() }\nfn b() { dep::S::g() } // breaks member-removed",
+    ),
     "kept by a re-export": (
         "pub fn f() {}",
         "mod a { pub mod b { pub fn g() {} } pub use self::b::g as f; } pub use a::*;",
@@ -354,6 +360,7 @@ def test_circles_in_a_crate_end(index, package, compare):
     circles = {
         "src/lib.rs": '#[path = "lib.rs"] pub mod me; pub mod a { pub use crate::b::*; }'
         " pub mod b { pub use crate::a::*; pub use self::X as Y; pub use self::Y as X; } pub type T = T;"
+        " macro_rules! again { () => { pub mod deeper { again!(); } again!(); } } again!();"
     }
     index.publish("dep", "1.0.0", "pub mod a { pub struct X; pub struct Z; } pub struct T;")
     index.publish("dep", "2.0.0", circles)
