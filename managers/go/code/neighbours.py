@@ -20,9 +20,11 @@ from .packages import Module
 
 Lost = dict[str, list[str]]
 """Names, by their package's folder."""
+Head = tuple[str, str, str]
+"""A folder, the start of a declaration in it, and the name declared."""
 _EXPORT = re.compile(
-    r"^(?:func (?:\([^()\n]*\) )?|type |var |const |\t)([A-Z]\w*)"
-    r"(?: interface \{\n(?:\t.*\n|\n)*+|[^=/{`\n]*)",
+    r"^((?:func (?:\([^()\n]*\) )?|type |var |const |\t)([A-Z]\w*)"
+    r"(?: interface \{\n(?:\t.*\n|\n)*+|[^=/{`\n]*))",
     re.MULTILINE,
 )
 
@@ -105,24 +107,28 @@ def _lost_names(cache: Cache, move: Subject) -> Lost:
 def _reworded(old: Archive, new: Archive) -> Lost:
     """The exported names whose first line, or whole interface, is not the same. It needs no parser."""
 
-    def heads(archive: Archive, other: Archive) -> set[tuple[str, str, str]]:
+    def heads(archive: Archive, other: Archive) -> set[Head]:
         edited = [
             (folder, name)
             for folder, names in Module("", archive, USUAL).folders.items()
+            if "/internal/" not in f"{folder}/"
             for name in names
             if name_suits(name, USUAL)
             and (name not in other or other.checksum(name) != archive.checksum(name))
         ]
         archive.prefetch(name for _, name in edited)
-        found = ((folder, one) for folder, name in edited for one in _EXPORT.finditer(archive.text(name)))
+        found = ((folder, _EXPORT.findall(archive.text(name))) for folder, name in edited)
+        return {(folder, head, name) for folder, listed in found for head, name in listed}
+
+    def respaced(found: set[Head]) -> set[Head]:
         return {
-            (folder, name, " ".join(one[0].split()))
-            for folder, one in found
-            for name in (one[1], *re.findall(r"\n\t([A-Z]\w*)", one[0]))
+            (folder, " ".join(head.split()), name)
+            for folder, head, first in found
+            for name in (first, *re.findall(r"\n\t([A-Z]\w*)", head))
         }
 
+    before, after = heads(old, new), heads(new, old)
     lost: Lost = {}
-    for folder, name, _ in sorted(heads(old, new) - heads(new, old)):
-        if "/internal/" not in f"{folder}/":
-            lost.setdefault(folder, []).append(name)
+    for folder, _, name in sorted(respaced(before - after) - respaced(after - before)):
+        lost.setdefault(folder, []).append(name)
     return lost

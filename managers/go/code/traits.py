@@ -7,11 +7,12 @@ from typing import NamedTuple
 from ..sources import Declaration, field_text
 
 _PLAIN = r'-?\d[\w.]*(?: ?\* ?time\.\w+)?|true|false|"[^"\n]{0,80}"'
-_SETTING = re.compile(rf"(?:(\w+):|\.(\w+) =) +({_PLAIN}) *(?:[,}}]|//|$)", re.MULTILINE)
+_SETTING = re.compile(rf"(?:(\w+):|^\t?\w+\.(\w+) =) +({_PLAIN}) *(?:[,}}]|//|$)", re.MULTILINE)
+"""An assignment counts only outside any branch."""
 _MARK = re.compile(r"""[\d"`'<>+*/%^-]|[!=&|]{2}|(true|false)$""")
 _FAILS = frozenset("panic Errorf Fatal Fatalf Exit".split())
 _TABLE = 16
-"""A variable with more numbers is data, such as Unicode's, which is refreshed and not retuned."""
+"""Numbers."""
 
 
 class Traits(NamedTuple):
@@ -29,7 +30,7 @@ def traits_of(declarations: Iterable[Declaration]) -> Traits:
     found, refusals = Traits(set(), set(), set(), 0), 0
     for declaration in declarations:
         tokens = declaration.tokens
-        if declaration.kind == "var" and sum(token[0].isdigit() for token in tokens) > _TABLE:
+        if _is_data(declaration, tokens):
             continue
         failures = list(_failures(tokens))
         refusals += sum(
@@ -46,6 +47,14 @@ def traits_of(declarations: Iterable[Declaration]) -> Traits:
             body = tokens[tokens.index("{") :]
             found.phrases.update(zip(body, body[1:], body[2:], strict=False))
     return found._replace(refusals=refusals)
+
+
+def _is_data(declaration: Declaration, tokens: list[str]) -> bool:
+    """A table, such as Unicode's, or what a generator writes with it, is refreshed and not retuned."""
+    if declaration.kind not in ("var", "const"):
+        return False
+    is_generated = "DO NOT EDIT" in declaration.source.text[:500]
+    return is_generated or sum(token[0].isdigit() for token in tokens) > _TABLE
 
 
 def plain_value(declaration: Declaration) -> str:
