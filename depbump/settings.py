@@ -1,7 +1,6 @@
 """Settings: from the flag, then `DEPBUMP_*`, then `depbump.toml` or `[tool.depbump]`."""
 
 import os
-import tomllib
 from argparse import Namespace
 from datetime import date
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Annotated, Any, Literal, get_origin
 import msgspec
 from msgspec import Meta, Struct
 
+from depbump import formats
 from depbump.errors import DepbumpError, Unreadable
 from depbump.files import Files
 from depbump.records.impact import Verdict
@@ -135,9 +135,9 @@ def _convert(value: Any, field: msgspec.structs.FieldInfo, origin: str) -> Any:
 
 def _from_repo(files: Files) -> dict[str, Any]:
     if (path := "depbump.toml") in files:
-        table = files.parse(path, tomllib.loads)
+        table = files.parse(path, formats.toml)
     elif (path := "pyproject.toml") in files and "tool.depbump" in files.text(path):
-        table = files.parse(path, lambda text: dict(tomllib.loads(text).get("tool", {}).get("depbump", {})))
+        table = files.parse(path, lambda text: dict(formats.toml(text).get("tool", {}).get("depbump", {})))
     else:
         return {}
     for key in table:

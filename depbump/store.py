@@ -2,16 +2,16 @@
 
 import contextlib
 import hashlib
+import os
 import re
 import threading
-import tomllib
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import tomli_w
 
-from depbump import plugins
+from depbump import formats, plugins
 from depbump.cache import write_atomically
 from depbump.context import Context
 from depbump.errors import DepbumpError, Unreadable
@@ -31,7 +31,7 @@ class _Journal(msgspec.Struct):
 
 def folder(context: Context, repo: Repo) -> Path:
     if context.settings.out:
-        return Path(context.settings.out).resolve()
+        return Path(os.path.realpath(context.settings.out))
     if (default := repo.root / ".depbump").is_symlink():
         raise DepbumpError(".depbump is a link, which could lead anywhere. Remove it, or give --out.")
     return default
@@ -57,11 +57,14 @@ class Store:
 
     def write(self, name: str, content: str | bytes) -> None:
         path = self.folder / name
-        if not path.parent.resolve().is_relative_to(self.folder):
+        if not self._holds(path):
             raise DepbumpError(f"{path.parent} is a link out of the output folder. Remove it.")
         write_atomically(path, content.encode(errors="replace") if isinstance(content, str) else content)
         if _WORKER_FILE.fullmatch(name):
             self._files.add(name)
+
+    def _holds(self, path: Path) -> bool:
+        return Path(os.path.realpath(path.parent)).is_relative_to(self.folder)
 
     def read(self, name: str) -> bytes:
         """Empty for what is not there. The folder may have come with the repo, so this proves nothing."""
@@ -104,7 +107,7 @@ class Store:
                 name for name in self.earlier.get("files", []) if _WORKER_FILE.fullmatch(name)
             } - self._files
             for name in stale if finished else ():
-                if (self.folder / name).parent.resolve().is_relative_to(self.folder):
+                if self._holds(self.folder / name):
                     (self.folder / name).unlink(missing_ok=True)
             files = sorted(self._files if finished else self._files | stale)
             workers = dict(sorted(self.workers.copy().items()))
@@ -115,7 +118,7 @@ class Store:
 
     def _read_journal(self) -> dict[str, Any]:
         with contextlib.suppress(ValueError, msgspec.ValidationError, RecursionError):
-            journal = tomllib.loads(decode(self.read("run.toml")))
+            journal = formats.toml(decode(self.read("run.toml")))
             return msgspec.structs.asdict(msgspec.convert(journal, _Journal))
         return {}
 

@@ -7,6 +7,11 @@ from importlib import import_module
 
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
+from depbump.errors import Unreadable
+
+LARGEST = 8 << 20
+MOST_OPEN = 20_000
+
 
 @functools.cache
 def language(grammar: str) -> Language:
@@ -17,6 +22,11 @@ def language(grammar: str) -> Language:
 
 
 def parse(grammar: str, source: str) -> Node:
+    """Past these limits the parser takes gigabytes or minutes, and nothing can stop it."""
+    if len(source) > LARGEST:
+        raise Unreadable("A source file", f"is over the limit of {LARGEST >> 20} MB")
+    if len(source) > MOST_OPEN and sum(map(source.count, "([{")) - sum(map(source.count, ")]}")) > MOST_OPEN:
+        raise Unreadable("A source file", f"leaves over {MOST_OPEN:,} brackets open")
     return Parser(language(grammar)).parse(source.encode()).root_node
 
 

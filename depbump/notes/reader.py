@@ -7,6 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from depbump.errors import Refused
 from depbump.notes import cutting, html, inline, outline, scopes, titles
 from depbump.notes.cutting import Cut
 from depbump.notes.entries import Composer
@@ -16,6 +17,7 @@ from depbump.notes.span import Span, number
 from depbump.records.research import Entry
 from depbump.workers import once
 
+LARGEST = 4 << 20
 Role = Literal["changelog", "guide", "readme"]
 
 _POINTER = re.compile(
@@ -89,12 +91,15 @@ def read(document: Document, span: Span) -> Reading:
     source = _Source(document, span)
     end = Cut(Heading(len(source.lines), 0, 0, ""), [])
     cuts = _cut(document, source.text, list(source.headings.values()), span)
-    sections = [
-        source.section(version, cut, following.heading.line)
+    wanted = [
+        (version, cut, following.heading.line)
         for cut, following in pairwise([*cuts, end])
         for version in cut.versions
         if version in span
     ]
+    if sum(len(line) for _, cut, stop in wanted for line in source.lines[cut.heading.line : stop]) > LARGEST:
+        raise Refused(f"{document.source} has over the limit of {LARGEST >> 20} MB on these releases")
+    sections = [source.section(*one) for one in wanted]
     return Reading(sections, [version for cut in cuts if cut.heading.level for version in cut.versions])
 
 

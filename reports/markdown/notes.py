@@ -73,5 +73,6 @@ def _entry(entry: Entry) -> str:
 
 
 def _credit(entry: Entry) -> str:
-    instead = f"Instead: {code(entry.replacement)}. " if entry.replacement else ""
+    is_news = entry.replacement and entry.replacement not in entry.text
+    instead = f"Instead: {code(entry.replacement or '')}. " if is_news else ""
     return f"{instead}({link('source', entry.source)}{'; read by a model' * entry.by_model})"

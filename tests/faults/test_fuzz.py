@@ -59,7 +59,7 @@ def mutated(data, chance):
     return data
 
 
-def fuzz(sample, parse):
+def fuzz(sample, parse, refusals=(DepbumpError,)):
     """The sample itself must be understood, or its mutations would show little."""
     sample = as_bytes(sample)
     assert parse(sample)
@@ -67,7 +67,7 @@ def fuzz(sample, parse):
     for _ in range(ROUNDS):
         data = mutated(sample, chance)
         try:
-            with contextlib.suppress(DepbumpError):
+            with contextlib.suppress(*refusals):
                 msgspec.json.encode(parse(data))
         except Exception as error:
             error.add_note(f"On {re.sub(b'9{99,}', b'9...9', data)!r}")
@@ -90,7 +90,8 @@ def read_and_edit(files):
 
 @pytest.mark.parametrize(("kind", "name"), [(kind, name) for kind in PROJECTS for name in PROJECTS[kind]])
 def test_manifests_and_locks(kind, name):
-    fuzz(PROJECTS[kind][name], lambda data: read_and_edit(Tree(PROJECTS[kind] | {name: data})))
+    """A bad file is listed as a problem. A refusal would cost the other projects their plan."""
+    fuzz(PROJECTS[kind][name], lambda data: read_and_edit(Tree(PROJECTS[kind] | {name: data})), ())
 
 
 def npm(reply):

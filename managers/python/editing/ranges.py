@@ -4,6 +4,8 @@ import re
 
 from msgspec import Struct
 
+from depbump.errors import DepbumpError
+
 from .. import poetry
 from ..versions import admits, pep440
 
@@ -27,7 +29,10 @@ def rewritten(text: str, goal: Goal) -> str:
 
 
 def _admitted(clause: str, version: str) -> bool:
-    return admits(poetry.to_range(clause), version)
+    try:
+        return admits(poetry.to_range(clause), version)
+    except ValueError as error:
+        raise DepbumpError(f"{error}. Change it by hand.") from None
 
 
 def _moved(clause: re.Match[str], goal: Goal) -> str:
