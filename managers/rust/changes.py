@@ -185,10 +185,12 @@ class Changes:
             if name not in STANDARD_METHODS:
                 lost = f"was not found in {self.after.label}, so the uses of its members were not checked"
                 self._gap(reference, lost, reference.qualified.rpartition("::")[0])
-        elif item.kind != "field" and self._generators(reference, Found(), owner):
+            return
+        supplier = self._supplier(name) if item.kind == "function" else None
+        is_generated = item.kind != "field" and self._generators(reference, Found(), owner)
+        if is_generated and not supplier:
             self._gap(reference, f"is not declared in {self.after.label}, but a macro may supply it")
         else:
-            supplier = self._supplier(name) if item.kind == "function" else None
             known = belongs(reference.owner.bare) or bool(reference.path) or supplier
             # The standard library may step in: by a trait, by `Deref`, or with a method of that name.
             target = self.new.associated(owner, "Target")
@@ -196,7 +198,9 @@ class Changes:
             summary, fix = "was removed", moves.advice(item)
             if supplier:
                 summary, fix = "now comes from a trait that is not in scope", f"Add `use {supplier};`."
-            change = Change("breaks" if sure else "review", "member-removed", summary, fix)
+            change = Change(
+                "breaks" if sure and not is_generated else "review", "member-removed", summary, fix
+            )
             self._report(reference, change, self._absence(item), edits=self._renaming(reference, item, owner))
 
     def _supplier(self, method: str) -> str | None:

@@ -93,7 +93,7 @@ class Contracts:
                     continue
             elif self.succession.accepts(before, after) or (literal := _fits(argument, after)):
                 continue
-            proven = name != "self" and literal is False
+            proven = name != "self" and (literal is False or _stays_scalar(argument, before, after))
             summary = f"takes `{name}` as `{after}`, not `{before}`"
             yield Change("breaks" if proven else "review", "type-changed", summary, advice)
         was, now = [name for name, _ in old], [name for name, _ in new]
@@ -307,6 +307,13 @@ def _fits(argument: Node | None, kind: Type) -> bool | None:
         if belongs(kind) or re.fullmatch(rf"{'|'.join(_LITERALS.values())}|String|Option<.*", str(kind))
         else None
     )
+
+
+def _stays_scalar(argument: Node | None, old: Type, new: Type) -> bool:
+    """A field or what a pointer holds keeps its type, and no number becomes a reference or a wrapper."""
+    is_fixed = argument and argument.type in ("field_expression", "unary_expression", "type_cast_expression")
+    is_scalar = re.fullmatch(r"[iuf](\d+|size)|bool|char", old.name)
+    return bool(is_fixed and is_scalar and (new.name in ("&", "&mut", *_WRAPPERS) or belongs(new)))
 
 
 def _takes(item: Item, count: int) -> bool:

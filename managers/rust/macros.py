@@ -76,6 +76,19 @@ def member_generators(owner: Item, name: str) -> set[bytes]:
     )
 
 
+def implements(trait: Item, name: str) -> bool:
+    """Whether the type is handed to a macro that implements the trait for its input."""
+    crate = trait.crate
+    header = re.compile(rf"\bimpl\b[^{{;]{{0,200}}\b{re.escape(trait.name)}\s+for\s+\$")
+    return any(
+        header.search(text(definition))
+        for scope in crate.mentioning(trait.name)
+        for call in scope.invocations
+        if _has(name, text(call))
+        for definition in crate.definitions(text(child(call, "macro")))
+    )
+
+
 def unchanged(before: Item, after: Item) -> bool:
     """A procedural macro is as much its crate as its own function."""
     if before.node.type != "macro_definition":

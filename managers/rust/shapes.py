@@ -153,7 +153,7 @@ def lost_traits(contracts: Contracts, source: str, before: Item, after: Item) ->
         generic = any(
             re.search(r"\bimpl\b|\b_", str(one)) or not one.arguments for one in [trait, *same_name]
         )
-        if name in new or (same_name and generic):
+        if name in new or name == "Drop" or (same_name and generic):
             continue
         if trait.item and (not trait.item.public or contracts.succession.heir(trait).name != trait.name):
             continue  # a trait that is itself gone is reported where the code names it

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ..syntax import text
+from . import macros
 from .crates import Crate
 from .inference import UNKNOWN, Inference, Type, belongs
 from .items import Item
@@ -67,7 +68,7 @@ class Succession:
         return self.same(old, new)
 
     def _meets(self, old: Type, bound: Type) -> bool:
-        if self._meets_plainly(old, bound):
+        if self._meets_plainly(old, bound) or (bound.item and macros.implements(bound.item, str(old))):
             return True
         if (key := (str(old), str(bound))) in self._asked:  # blanket impls can lead in a circle
             return self._asked[key]

@@ -56,7 +56,7 @@ class Calls(Expressions):
             Value(tuple_of(one.type for _, one in arguments)),
         )
         outputs = shape.args[1]
-        if shape.args[2].args:
+        if shape.args[2].args and holds is not False:
             bindings = self._infer(node, Value(shape, function.origin), wanted or [], arguments)
             wanted = [substitute(type, bindings) for type in wanted or []]
             outputs = substitute(outputs, bindings)

@@ -92,7 +92,9 @@ class Verdicts:
     def _culprit(self, then: Fact, now: Fact) -> Symbol | None:
         """The module's name behind the side that changed, or else a type of the module's that is involved."""
         pairs = list(zip(then.values, now.values, strict=False))
-        suspects = [old.origin or new.origin for old, new in reversed(pairs) if old.type != new.type]
+        suspects = [
+            old.origin or new.origin for old, new in reversed(pairs) if old.type != new.type or then is now
+        ]
         parts = [part for old, _ in reversed(pairs) for part in old.type.walk()]
         suspects += map(self.old.symbol, sorted(parts, key=lambda part: not self.drift.reshaped(part)))
         suspects += [value.origin for value in then.values] + [then.symbol]
@@ -128,6 +130,8 @@ class Verdicts:
         summary = f"`{symbol.qualified}` changed from `{before}` to `{after}`"
         if before == after or not after:
             summary = f"`{symbol.qualified}` changed in {self.target}"
+        if _mixes_majors(now):
+            summary = f"`{symbol.qualified}` of {self.target} does not mix with that of the old major"
         current = hints.counterpart(self.new, symbol)
         return Finding(
             effect=effect,
@@ -193,6 +197,10 @@ def _types(fact: Fact) -> list[Type]:
     return [value.type for value in fact.values]
 
 
+def _mixes_majors(fact: Fact) -> bool:
+    return any(part.package.startswith(FORMER) for one in _types(fact) for part in one.walk())
+
+
 def _headline(symbol: Symbol) -> str:
     """The line that declares it, which has the names of its parameters."""
     return symbol.declaration.source.lines[hints.line_of(symbol) - 1].strip(" \t{")[:300]
@@ -209,7 +217,7 @@ def _advice(now: Fact, current: Symbol | None) -> str:
     match now.question:
         case "arguments" | "generic" if current:
             return f"Follow its new declaration: `{_headline(current)}`."
-        case "flow" if any(part.package.startswith(FORMER) for one in _types(now) for part in one.walk()):
+        case "flow" if _mixes_majors(now):
             return "Another dependency takes or gives this type from the old major. Upgrade that one first."
         case "flow" if current and now.values[1].origin and current.declaration.kind in ("func", "method"):
             return f"Follow its new declaration: `{_headline(current)}`."

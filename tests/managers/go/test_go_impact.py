@@ -149,6 +149,7 @@ def test_other_modules_count(depbump, repo, registry):
     assert plan["x.io/raiser"]["group"] == plan["x.io/raised"]["group"]
     assert lines(depbump.upgrades("--only", "x.io/raiser")["x.io/raiser"]) == {"a.go:4"}
     assert lines(plan["x.io/shared"]) == {"b.go:4"}
+    assert "does not mix" in plan["x.io/shared"]["findings"][0]["summary"]
     assert plan["x.io/needed"]["verdict"] == "blocked"
     assert plan["x.io/lifter"]["verdict"] == "unknown"
     assert "x.io/behind v1.0.0 may not compile with x.io/lifted v0.2.0" in plan["x.io/lifter"]["reason"]

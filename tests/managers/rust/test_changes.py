@@ -28,6 +28,23 @@ ROWS = {
         " #[macro_use] mod root { macro_rules! root { () => { pub use $crate::a::S; } } } root!();",
         "fn a() { dep::S::f() }\nfn b() { dep::S::g() } // breaks member-removed",
     ),
+    "a number that a macro makes fit": (
+        "pub fn f(n: usize) {} pub fn g(n: i8) {}",
+        "pub trait N {} macro_rules! all { ($($t:ty)*) => {$(impl N for $t {})*} } all! { u8 usize }"
+        " pub fn f(n: impl N) {} pub fn g(n: impl N) {}",
+        "fn a(n: usize) { dep::f(n) }\nfn b(n: i8) { dep::g(n) } // review type-changed",
+    ),
+    "a number where a slice is wanted": (
+        "pub fn f(n: u8) {}",
+        "pub fn f(n: &[u8]) {}",
+        "fn a(n: &u8) { dep::f(*n) } // breaks type-changed",
+    ),
+    "a method moved to a trait that a macro implements": (
+        "pub struct S; impl S { pub fn wait(&self) {} } impl Drop for S { fn drop(&mut self) {} }",
+        "pub struct S; pub trait W { fn wait(&self); }"
+        " macro_rules! give { ($t:ty) => { impl W for $t { fn wait(&self) {} } } } give!(S);",
+        "fn a(s: dep::S) { // Drop\ns.wait() } // review member-removed",
+    ),
     "kept by a re-export": (
         "pub fn f() {}",
         "mod a { pub mod b { pub fn g() {} } pub use self::b::g as f; } pub use a::*;",
