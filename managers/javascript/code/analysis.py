@@ -54,7 +54,7 @@ class JavaScript:
 
     def _counts(self, subject: Subject, path: str) -> bool:
         """In another package, a large file is a bundle for browsers or for debugging."""
-        is_bundle = subject.breaks_only and len(self.index.files.read(path)) > GLANCE.largest_file
+        is_bundle = subject.breaks_only and self.index.sizes.get(path, 0) > GLANCE.largest_file
         return subject.covers(path) and not is_bundle
 
     def _compare_uses(self, subject: Subject, roots: list[Reference], described: str | None) -> Comparison:

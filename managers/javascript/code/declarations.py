@@ -49,7 +49,7 @@ class Part(NamedTuple):
             text(above).partition("@deprecated") if above and above.type == "comment" else ("", "", "")
         )
         advice = re.sub(r"\{@link ([^{}]*)\}", r"`\1`", advice[:2000]).partition(" @")[0]
-        return " ".join(re.sub(r"\*/|\n\s*\*(?!/)", " ", advice).split()).lstrip("- ") if tag else None
+        return " ".join(re.sub(r"\*/|\n[ \t]*+\*(?!/)", " ", advice).split()).lstrip("- ") if tag else None
 
 
 Shape = list["Part | Space | None"]

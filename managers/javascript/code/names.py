@@ -10,6 +10,7 @@ from .source import parameters
 from .undecided import DEFINED
 from .visit import Visit, definition_of, function_of
 
+FEW = 3
 _SET_LATER = r"(?:this|self|that|me|_this\d*)\.{}\s*=[^=]"
 
 
@@ -87,8 +88,13 @@ def removed(visit: Visit) -> Finding:
     assert visit.parent
     reference, owner = visit.reference, visit.parent
     moved_under_default = _is_under_default(visit)
-    if moved_under_default and loading.turned_esm(visit) and not visit.is_guarded:
-        return no_longer_itself(owner, [])
+    if (
+        moved_under_default
+        and owner.name == visit.root.name
+        and not reference.declared
+        and not visit.is_guarded
+    ):
+        return _now_wrapped(owner)
     if reference.name == "default":
         return _default_removed(visit)
     if "written" in reference.fates:
@@ -111,7 +117,18 @@ def removed(visit: Visit) -> Finding:
 
 def _is_under_default(visit: Visit) -> bool:
     new, owner = visit.pair.new, visit.after.owner
-    return kind_of(owner) == "namespace" and bool(new.has(new.member(owner, "default"), visit.reference.name))
+    return visit.is_api and bool(new.has(new.member(owner, "default"), visit.reference.name))
+
+
+def _now_wrapped(module: Visit) -> Finding:
+    """One cause with one fix, at the import. Its effects are listed too where they are few."""
+    if loading.turned_esm(module):
+        return no_longer_itself(module, [])
+    failing = [one.reference.site for one in module.children if one.reference.step == "member"]
+    sites = sorted({module.reference.site, *failing * (len(failing) <= FEW)})
+    summary = f"What `{module.name}` exported is now under its `default` export"
+    finding = module.finding("breaks", "module-format", summary, sites=sites)
+    return fixes.point_to_export(finding, module, module.after.value)
 
 
 def _sites(visit: Visit) -> list[Site]:

@@ -30,10 +30,10 @@ def change(before: list[Node], after: list[Node], reached: set[int]) -> str:
     handled, handles = ({mark for node in nodes for mark in _marks(node)} for nodes in (old, new))
     is_built = any(node.type == "new_expression" and "RegExp" in text(node)[:12] for node in old + new)
     if was and not is_built and (added := {mark for node in now.values() for mark in _marks(node)} - handled):
-        return f"now gives a meaning to {' '.join(sorted(added))} in its input"
+        return f"now gives a meaning to {_listed(added)} in its input"
     sought = {mark for node in (*was.values(), *filter(_is_compared, old)) for mark in _marks(node)}
     if not is_built and 0 < len(lost := sought - handles) <= FEW:
-        return f"no longer looks for {' '.join(sorted(lost))} in its input"
+        return f"no longer looks for {_listed(lost)} in its input"
     if was and now and was.keys() - now.keys() and now.keys() - was.keys():
         return "now takes its input apart by other patterns"
     if (
@@ -45,9 +45,13 @@ def change(before: list[Node], after: list[Node], reached: set[int]) -> str:
     return ""
 
 
+def _listed(marks: set[str]) -> str:
+    return ", ".join("a backtick" if mark == "`" else f"`{mark}`" for mark in sorted(marks))
+
+
 def _plain(pattern: Node) -> str:
     """Without the escapes and the groups that change nothing."""
-    return re.sub(r"\\+(?=\W)|\?:|[\s()]", "", re.sub(r"\n\s*//.*", "", text(pattern)))
+    return re.sub(r"\\+(?=\W)|\?:|[\s()]", "", re.sub(r"\n[ \t]*+//.*", "", text(pattern)))
 
 
 def _replaces(pattern: Node) -> bool:
@@ -78,7 +82,7 @@ def _transforms(node: Node) -> bool:
     if node.type != "regex":
         return False
     pattern = text(field(node, "pattern"))
-    groups = len(re.findall(r"\((?!\?)", re.sub(r"\\.|\[(?:[^\\\]]|\\.)*+\]", "", pattern)))
+    groups = len(re.findall(r"\((?!\?)", re.sub(r"\\.|\[(?:[^\\\]]|\\.)*+\]?", "", pattern)))
     return "g" in text(field(node, "flags")) or (
         groups > 0 and not (pattern[0] == "^" and pattern[-1] == "$")
     )

@@ -17,6 +17,7 @@ FUNCTIONS = frozenset(
     " generator_function_declaration".split()
 )
 CLASSES = frozenset(("class", "class_declaration", "abstract_class_declaration"))
+DEEPEST = 1000
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
 _TOKENS = re.compile(
     rb"""("(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?)|(?<![^\s;{(,])(?://[^\n]*|/\*.*?(?:\*/|\Z))""",
@@ -29,7 +30,7 @@ class Source:
     def __init__(self, path: str, content: str) -> None:
         self.path, self.content = path, content
         self.typed = path.endswith(TYPED)
-        self.grammar = "javascript"
+        self.grammar, self.is_too_deep = "javascript", False
         if path.endswith(COMPONENTS):
             self.typed = bool(re.search(r"""<script[^>]{0,200}lang=["']ts""", content))
             content = _scripts_of(content)
@@ -47,6 +48,15 @@ class Source:
             self.data[node.start_byte - node.start_point[1] : node.start_byte].decode(errors="replace")
         )
 
+    def at(self, start: int, end: int, within: Node) -> Node | None:
+        """None where the code is nested so deeply that each step up from the node would be slow."""
+        if within.descendant_count > 4 * DEEPEST:
+            cursor = within.walk()
+            if all(cursor.goto_first_child_for_byte(start) is not None for _ in range(DEEPEST)):
+                self.is_too_deep = True
+                return None
+        return within.descendant_for_byte_range(start, end)
+
     def words(self, word: str, within: Node | None = None) -> list[Node]:
         """The tokens spelt so. Searching the bytes is far quicker than walking the tree."""
         within, wanted = within or self.root, word.encode()
@@ -54,7 +64,7 @@ class Source:
         while wanted and (at := self.data.find(wanted, at, end)) >= 0:
             stop = at + len(wanted)
             if not (self.data[stop : stop + 1].isalnum() or self.data[max(at - 1, 0) : at].isalnum()):
-                node = within.descendant_for_byte_range(at, stop)
+                node = self.at(at, stop, within)
                 if node and node.start_byte == at and node.end_byte == stop:
                     found.append(node)
             at = stop

@@ -52,7 +52,9 @@ _ARRAY_METHODS = frozenset(
     "forEach map filter reduce concat push indexOf includes slice join some every find findIndex sort reverse"
     " pop shift unshift splice flat flatMap fill at keys values entries reduceRight lastIndexOf".split()
 )
-_OBJECT_METHODS = frozenset("hasOwnProperty toString valueOf propertyIsEnumerable isPrototypeOf".split())
+_OBJECT_METHODS = frozenset(
+    "hasOwnProperty toString valueOf propertyIsEnumerable isPrototypeOf __defineGetter__".split()
+)
 _STRING_METHODS: dict[str, Callable[..., Value]] = {
     "toLowerCase": str.lower,
     "toUpperCase": str.upper,

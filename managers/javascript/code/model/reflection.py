@@ -29,6 +29,8 @@ def object_method(machine: Machine, name: str, this: Value, arguments: Arguments
         )
         return f"[object {kind_of(this).title().replace('exp', 'Exp')}]" if plain else STRING
     key = spelt(nth(arguments, 0))
+    if name == "__defineGetter__":
+        machine.put(this, key, Accessor(nth(arguments, 1), settable=True))
     if name != "hasOwnProperty" or key is None or not isinstance(this, Object) or this.kind == "array":
         return UNKNOWN
     if key in this.slots:

@@ -24,9 +24,7 @@ def follow(source: Source, mode: Mode, wanted: Callable[[str], bool]) -> Iterato
     flow = Flow(source)
     for match in SPECIFIERS.finditer(source.data):
         specifier = match[2].decode(errors="replace")
-        node = (
-            source.root.descendant_for_byte_range(match.start(1), match.end()) if wanted(specifier) else None
-        )
+        node = source.at(match.start(1), match.end(), source.root) if wanted(specifier) else None
         if not node or node.start_byte != match.start(1) or not node.parent:
             continue
         if root := _start(flow, node, node.parent, mode):

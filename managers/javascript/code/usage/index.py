@@ -38,6 +38,8 @@ class Index:
     def __init__(self, files: Files) -> None:
         self.files, self.layout = files, Layout(files)
         self._parsing = threading.Semaphore(2)
+        self._unread: dict[str, str] = {}
+        self.sizes: dict[str, int] = {}
 
     @once
     def specifiers(self) -> dict[str, set[str]]:
@@ -47,13 +49,15 @@ class Index:
             if path.endswith(SOURCES) or _is_script(self.files, path):
                 code = b"" if _GENERATED.search(path) else self._bytes(path)
                 if code and _BUNDLED not in code:
+                    self.sizes[path] = len(code)
                     found[path] = {name.decode() for _, name in imports.SPECIFIERS.findall(code)}
         return found
 
     def _bytes(self, path: str) -> bytes:
         try:
             return self.files.text(path).encode()
-        except Unreadable:
+        except Unreadable as error:
+            self._unread[path] = str(error)
             return b""
 
     @once
@@ -71,7 +75,9 @@ class Index:
         for parsed in self._parse_all(paths, "runtime" if package == RUNTIME else "packages"):
             roots += [root for root in parsed.roots if _package_of(root.name) == package]
             gaps += [parsed.faults[key] for key in ("", package) if key in parsed.faults]
-        return roots, gaps
+        return roots, gaps + [
+            f"Its uses may be missed in {why}" for path, why in self._unread.items() if covers(path)
+        ]
 
     def _parse_all(self, paths: list[str], of: Sort) -> list[Parsed]:
         """The parser lets other threads run, so two go faster than one."""
@@ -93,7 +99,7 @@ class Index:
             source = Source(path, content)
             found = list(imports.follow(source, self.mode(path), wanted))
             unread = [split(one)[0] for one in found if isinstance(one, str)]
-            if _is_badly_broken(source):
+            if source.is_too_deep or _is_badly_broken(source):
                 unread.append("")
         faults = dict.fromkeys(unread, f"{path} could not be parsed, so some of its uses may be missed")
         return Parsed([one for one in found if isinstance(one, Reference)], faults)

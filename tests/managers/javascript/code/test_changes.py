@@ -43,6 +43,8 @@ LOADING = [
     ("module.exports = wrap(native)", "exports.g = () => {}", L + "lib.f()", "breaks name-removed 2"),
     (FUNCTION, "exports.a = 1", "try { lib = require('lib') } catch {}\nlib()", "breaks name-removed 1,2"),
     (FUNCTION, DEFAULT, "try { lib = require('lib') } catch {}\nlib()", "breaks module-format 1"),
+    ("exports.a = 1", "exports.default = { a: 1 }", L + "lib.a\n" * 4, "breaks module-format 1"),
+    ("exports.a = 1", "exports.default = { a: 1 }", L + "lib.a", "breaks module-format 1,2"),
     (DEEP, {"index.js": ""}, "require('lib/lib/x')", "breaks module-removed 1"),
     (DEEP, DEEP | {"package.json": {"exports": "./index.js"}}, "require('lib/lib/x')", "breaks module-removed 1"),
     (DEEP, DEEP | {"package.json": {"exports": {"./lib/*": "./lib/*.js"}}}, "require('lib/lib/x')()", ""),

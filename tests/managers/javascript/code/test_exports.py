@@ -23,6 +23,7 @@ STYLES = {
     "a loop": "var n = 'keep NAME'.split(' ')\nfor (var i = 0; i < n.length; i++) exports[n[i]] = () => {}",
     "merged": "module.exports = Object.assign({}, { keep() {} }, { NAME() {} })",
     "filled by a helper": "function fill(o) { o.keep = o.NAME = () => {} }\nconst api = module.exports = {}\nconst done = fill(api)",
+    "an old getter": "exports.keep = () => {}\nexports.__defineGetter__('NAME', () => () => {})",
     "a getter": "exports.keep = () => {}\nObject.defineProperty(exports, 'NAME', { get: () => () => {} })",
     "UMD": """
         (function (root, factory) {

@@ -127,7 +127,7 @@ def test_a_use_says_what_the_notes_need(compare):
     assert (get.keywords, get.literals, get.parameters) == ({"retry": 3}, ["/a"], ["url", "options"])
 
 
-@pytest.mark.parametrize(("length", "effects", "gaps"), [(90, ["breaks"], 0), (120, [], 1)])
+@pytest.mark.parametrize(("length", "effects", "gaps"), [(90, ["breaks"], 0), (120, [], 1), (50_000, [], 1)])
 def test_a_long_chain_is_followed_or_named_as_a_gap(compare, length, effects, gaps):
     result = compare(OLD, NEW, {"a.ts": "require('lib').create()" + ".keep()" * length + ".gone()"})
     assert ([finding.effect for finding in result.findings], len(result.gaps)) == (effects, gaps)
