@@ -48,9 +48,9 @@ class Changes:
                 self._held_type(reference, before.item)
         elif before.exists and not after.exists:
             self._missing(reference, after, owner)
-        elif not before.exists:
+        elif not before.exists and not after.item:  # else it is written for the new release
             self._unresolved(reference, after, owner)
-        elif before.foreign != after.foreign and not self.compatible:
+        elif before.exists and before.foreign != after.foreign and not self.compatible:
             self._gap(reference, "now comes from another crate, and was not compared")
 
     def _again(self, reference: Reference) -> tuple[Found, Type]:

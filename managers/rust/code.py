@@ -2,7 +2,7 @@
 
 import gc
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from depbump.context import Context
 from depbump.errors import Unreadable
@@ -50,7 +50,7 @@ class RustAnalyzer:
     def _compare(self, subject: Subject, registry: Crates) -> Comparison:
         workspace = self.workspace
         manifest = workspace.at("Cargo.toml" if workspace.is_published else subject.project.manifest)
-        declarations = [one for one in workspace.declarations(manifest) if _declares(one, subject)]
+        declarations = _declaring(workspace.declarations(manifest), subject)
         features = _features(manifest, declarations)
         before, after = (
             Release(subject, registry, one, features, workspace) for one in (subject.current, subject.target)
@@ -82,7 +82,7 @@ class RustAnalyzer:
         others = [
             other
             for other in map(workspace.at, [] if workspace.is_published else self._manifests())
-            if not any(_declares(one, subject) for one in workspace.declarations(other))
+            if not _declaring(workspace.declarations(other), subject)
         ]
         for one in found:
             for other in others:
@@ -106,10 +106,18 @@ def analyzer(files: Files, context: Context) -> RustAnalyzer:
     return RustAnalyzer(files, context)
 
 
-def _declares(declaration: Declaration, subject: Subject) -> bool:
-    source = declaration.source
-    named = declaration.name == subject.dependency.name and not (source.git or source.path)
-    return named and VERSIONS.admits(source.version, subject.current)
+def _declaring(declarations: Iterable[Declaration], subject: Subject) -> list[Declaration]:
+    """A branch under review already asks for the target."""
+    named = [
+        one
+        for one in declarations
+        if one.name == subject.dependency.name and not (one.source.git or one.source.path)
+    ]
+    before, after = (
+        [one for one in named if VERSIONS.admits(one.source.version, version)]
+        for version in (subject.current, subject.target)
+    )
+    return before or after
 
 
 def _features(manifest: Manifest, declarations: list[Declaration]) -> tuple[str, ...]:

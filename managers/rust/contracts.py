@@ -43,6 +43,9 @@ class Contracts:
         call = reference.syntax if reference.syntax.type == "call_expression" else None
         effect: Effect = "breaks" if call else "review"
         advice = f"It is now `{header(after)}`."
+        given = len(parts(child(call, "arguments"))) + (reference.role == "method") if call else None
+        if len(old) != len(new) == given:
+            return  # written for the new release, as on a branch under review
         if len(old) != len(new):
             kind: FindingKind = "parameter-required" if len(new) > len(old) else "parameter-removed"
             count, was = len(new) - takes_self(after), len(old) - takes_self(before)
@@ -63,7 +66,8 @@ class Contracts:
         if _is("async", before) != _is("async", after) and not any("Future" in str(one) for one in results):
             now = _is("async", after)
             fix = "Add `.await`." if now else "Drop the `.await`."
-            yield Change(effect, "now-async", "is now async" if now else "is no longer async", fix)
+            if not (call and call.parent) or now != (call.parent.type == "await_expression"):
+                yield Change(effect, "now-async", "is now async" if now else "is no longer async", fix)
         else:
             yield from self._result(call, *results, advice)
 
@@ -111,6 +115,8 @@ class Contracts:
         if consumer == ";" and not (gained and new.name == "Result"):
             return
         if gained and self.succession.same(old, new.argument()):
+            if consumer == "?":
+                return
             advice = f"Handle the `{new.name}`, such as with `?`."
         on_inner = old.bare.item and belongs(old.bare) and consumer in self.old.supplied(old.bare.item)
         proven = (lost and consumer in ("?", *_UNWRAPS) and belongs(new)) or (gained and on_inner)
@@ -162,6 +168,8 @@ class Contracts:
             if old and not new and not macros.generators([after.scope], after.name, name):
                 yield Change("breaks", "override-changed", "is no longer in the trait", "", member.node, name)
             elif old and new and old.kind == "function" and (effect := self._override(old, new)):
+                if _spelled(self.new, member) == _spelled(self.new, new):
+                    continue
                 fix = f"Change it to `{header(new)}`."
                 yield Change(effect, "override-changed", "has another signature", fix, member.node, name)
         bounds = [
@@ -177,8 +185,7 @@ class Contracts:
             )
 
     def _override(self, before: Item, after: Item) -> Effect | None:
-        old = [*(kind for _, kind in self.old.parameters(before)), self.old.value(before)]
-        new = [*(kind for _, kind in self.new.parameters(after)), self.new.value(after)]
+        old, new = _signature(self.old, before), _signature(self.new, after)
         if len(old) != len(new):
             return "breaks"
         differing = [pair for pair in zip(old, new, strict=True) if not self.succession.same(*pair)]
@@ -186,6 +193,15 @@ class Contracts:
             vague = any(re.search(r"\bimpl\b|\b_", str(kind)) for pair in differing for kind in pair)
             return "review" if vague else "breaks"
         return "review" if _is("async", before) != _is("async", after) else None
+
+
+def _signature(inference: Inference, function: Item) -> list[Type]:
+    return [*(kind for _, kind in inference.parameters(function)), inference.value(function)]
+
+
+def _spelled(inference: Inference, function: Item) -> tuple[list[Item | str], bool]:
+    kinds = (part for kind in _signature(inference, function) for part in kind.all())
+    return [kind.item or kind.name for kind in kinds], _is("async", function)
 
 
 def _conditions(inference: Inference, function: Item) -> set[str]:

@@ -37,13 +37,19 @@ _IMPLICIT = re.compile(
     "Copy|Display|Error|(Into)?Iterator|(Deref|Index)(Mut)?|As(Ref|Mut)|Read|Write|Future|Stream|Send|Sync|Neg|Not"
     "|(Add|Sub|Mul|Div|Rem|Bit(And|Or|Xor)|Sh[lr])(Assign)?"
 )
+_FORMS = {
+    "call_expression": "a tuple",
+    "tuple_struct_pattern": "a tuple",
+    "struct_expression": "a record",
+    "struct_pattern": "a record",
+}
 
 
 def fields(contracts: Contracts, reference: Reference, before: Item, after: Item) -> Iterator[Change]:
     """For a struct or a variant that the code builds or takes apart."""
     node, advice = reference.syntax, f"It is now `{' '.join(text(after.node).split())[:200]}`."
     named, is_open = _named(reference, before)
-    if _form(before) != _form(after) and (named or not is_open):
+    if _form(after) != _form(before) and _form(after) != _FORMS.get(node.type) and (named or not is_open):
         yield Change("breaks", "signature-changed", f"is now {_form(after)}, not {_form(before)}", advice)
         return
     offered = {field.name: field for field in after.members if not after.crate.switched_off(field.gates)}
@@ -53,7 +59,7 @@ def fields(contracts: Contracts, reference: Reference, before: Item, after: Item
             yield Change("breaks", "member-removed", "is private" if new else "was removed", "", place, name)
         elif old and new and text(place) != "_":
             yield from (change._replace(node=place, member=name) for change in contracts.value(old, new))
-    added = [name for name in offered if not any(before.member(name))]
+    added = [name for name in offered if not any(before.member(name)) and name not in named]
     hidden = [name for name in added if not offered[name].public]
     sealed = after.attribute("non_exhaustive") and not before.attribute("non_exhaustive")
     builds = reference.role != "pattern"
@@ -103,7 +109,6 @@ def exhaustive(reference: Reference, before: Item, after: Item) -> Iterator[Chan
         [one.name for one in item.members if not item.crate.switched_off(one.gates)]
         for item in (before, after)
     )
-    added = [name for name in new if name not in old]
     patterns = [one for other in parts(arm.parent) if (one := child(other, "pattern"))]
     words = [{text(node) for node in walk(pattern) if not node.child_count} for pattern in patterns]
     head = text(child(arm, "pattern")).partition("(")[0]
@@ -111,7 +116,9 @@ def exhaustive(reference: Reference, before: Item, after: Item) -> Iterator[Chan
     for pattern, used in zip(patterns, words, strict=True):
         if used.isdisjoint(old) and re.fullmatch(catch_all, text(pattern)):
             return
-    if not set(old) <= set().union(*words):
+    listed_names = set().union(*words)
+    added = [name for name in new if name not in old and name not in listed_names]
+    if not set(old) <= listed_names:
         return  # some arm must already catch the rest
     if after.attribute("non_exhaustive"):
         yield Change("breaks", "signature-changed", "is now non-exhaustive", "Add a `_` arm.", match)

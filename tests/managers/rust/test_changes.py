@@ -397,3 +397,19 @@ def test_reads_included_files_but_not_what_a_build_script_writes(index, package,
     comparison = compare()
     assert flagged(comparison) == marked({"src/lib.rs": client})
     assert ["dep::built::X" in gap for gap in comparison.gaps] == [True]
+
+
+def test_a_branch_is_judged_by_what_it_has_not_yet_mended(index, package, depbump, repo):
+    old = "pub fn gone() {} pub fn f() {} pub fn g() -> u8 { 0 } pub struct S { pub a: u8 }"
+    new = "pub fn come() {} pub fn f(a: u8) {} pub fn g() -> Option<u8> { None }"
+    new += " pub struct S { pub a: u8, pub b: u8 }"
+    index.publish("dep", "1.0.0", old + " pub enum E { A, C } pub trait T { fn t(&self, a: u8); }")
+    index.publish("dep", "2.0.0", new + " pub enum E { A, B, C(u8) } pub trait T { fn t(&self, a: S); }")
+    package('dep = "1"', "").commit()
+    client = """fn a() { dep::gone() }
+        fn b() -> Option<u8> { dep::come(); dep::f(1); dep::S { a: 1, b: dep::g()? }; None }
+        fn c(e: dep::E) { match e { dep::E::A => (), dep::E::B => (), dep::E::C(_) => () } }
+        struct X; impl dep::T for X { fn t(&self, a: dep::S) {} }"""
+    package('dep = "2"', client)
+    [reviewed] = depbump.json("review", "--base", "HEAD")["upgrades"]
+    assert ([one["subject"] for one in reviewed["findings"]], reviewed["gaps"]) == (["dep.gone"], [])
