@@ -1,5 +1,6 @@
 """Turns the facts that held with the old version, and fail or are in doubt with the new, into findings."""
 
+import re
 from collections.abc import Iterator
 
 from depbump.records.impact import Edit, Effect, Finding, FindingKind, Site
@@ -9,7 +10,7 @@ from . import hints, rules
 from .drift import Drift
 from .packages import Symbol
 from .scopes import Fact, Facts, Value
-from .types import UNKNOWN, Type, concrete, show
+from .types import UNKNOWN, Type, concrete, likely_name, show
 from .world import FORMER, World
 
 
@@ -121,7 +122,11 @@ class Verdicts:
         return finding
 
     def _change(self, effect: Effect, symbol: Symbol, then: Fact, now: Fact) -> Finding:
-        before, after = self._described(self.old, symbol), self._described(self.new, symbol)
+        guessed = re.compile(rf"\b{re.escape(likely_name(symbol.package.path))}\.")
+        before, after = (
+            guessed.sub(f"{symbol.package.name}.", self._described(world, symbol))
+            for world in (self.old, self.new)
+        )
         callable_ = before.startswith("func")
         kind: FindingKind = "signature-changed" if callable_ else "type-changed"
         if now.question == "arguments" and effect == "breaks":
@@ -129,7 +134,8 @@ class Verdicts:
             kind = "parameter-removed" if fewer else "parameter-required"
         summary = f"`{symbol.qualified}` changed from `{before}` to `{after}`"
         if before == after or not after:
-            summary = f"`{symbol.qualified}` changed in {self.target}"
+            what = "has other type parameters" if now.question == "generic" else "changed"
+            summary = f"`{symbol.qualified}` {what} in {self.target}"
         if _mixes_majors(now):
             summary = f"`{symbol.qualified}` of {self.target} does not mix with that of the old major"
         current = hints.counterpart(self.new, symbol)

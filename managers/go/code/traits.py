@@ -24,10 +24,11 @@ class Traits(NamedTuple):
     """The fields and constants that it sets to a plain value other than zero."""
     refusals: int
     """The panics and errors that start here. One that wraps another error only passes that on."""
+    exits: int
 
 
 def traits_of(declarations: Iterable[Declaration]) -> Traits:
-    found, refusals = Traits(set(), set(), set(), 0), 0
+    found, refusals, exits = Traits(set(), set(), set(), 0, 0), 0, 0
     for declaration in declarations:
         tokens = declaration.tokens
         if _is_data(declaration, tokens):
@@ -36,6 +37,7 @@ def traits_of(declarations: Iterable[Declaration]) -> Traits:
         refusals += sum(
             "panic" in tokens[one.start] or "err" not in tokens[one.start : one.stop] for one in failures
         )
+        exits += tokens.count("return") + tokens.count("continue")
         messages = {number for one in failures for number in one}
         found.marks.update(
             ((*tokens[max(number - 2, 0) : number], *tokens[number + 1 : number + 3]), token)
@@ -46,7 +48,7 @@ def traits_of(declarations: Iterable[Declaration]) -> Traits:
         if declaration.kind in ("func", "method") and "{" in tokens:
             body = tokens[tokens.index("{") :]
             found.phrases.update(zip(body, body[1:], body[2:], strict=False))
-    return found._replace(refusals=refusals)
+    return found._replace(refusals=refusals, exits=exits)
 
 
 def _is_data(declaration: Declaration, tokens: list[str]) -> bool:
@@ -85,6 +87,8 @@ def _failures(tokens: list[str]) -> Iterator[range]:
 def is_retuned(before: Traits, after: Traits) -> bool:
     """A literal or an operator is gone, and another stands in its very place."""
     kept = {mark for _, mark in after.marks}
+    if after.exits > before.exits:  # a condition was turned round, to leave early
+        kept |= {"==", "!=", "&&", "||"}
     refilled = {place for place, _ in after.marks - before.marks}
     return any(place in refilled and mark not in kept for place, mark in before.marks)
 

@@ -95,6 +95,7 @@ def test_only_code_that_keeps_its_behaviour_is_harmless(depbump, repo, registry)
     harmless = {
         "tidied": (body(loop), body(loop.replace("i := 0; i < n; i++", "i := range n"))),
         "extracted": (body(loop), body("return b(n)", f"func b(n int) int {{\n{loop}\n}}")),
+        "guarded": (body("if n != 0 {\nb(n)\n}\nreturn n"), body("if n == 0 {\nreturn n\n}\nb(n)\nreturn n")),
         "wrapped": (body(passed_on % "err"), body(passed_on % 'fmt.Errorf("b: %w", err)')),
         "reworded": (body(loop + '\npanic("a")'), body(loop + '\npanic("b")')),
         "refreshed": (body("return table[n]", table % 70), body("return table[n]", table % 71)),
@@ -103,6 +104,7 @@ def test_only_code_that_keeps_its_behaviour_is_harmless(depbump, repo, registry)
         "rewritten": (body(loop), body("return fmt.Sprint(n)")),
         "replaced": (body('return "a"'), body("return fmt.Sprint(n)")),
         "retuned": (body(loop), body(loop.replace("t > n", "t >= n"))),
+        "flipped": (body("if n != 0 {\nb(n)\n}\nreturn n"), body("if n == 0 {\nb(n)\n}\nreturn n")),
         "refusing": (body(loop), body('if n < 0 {\nreturn fmt.Errorf("negative")\n}\n' + loop)),
         "stricter": (body("c := C{N: n}\nreturn c"), body("c := C{N: n}\nc.Strict = true\nreturn c")),
         "laxer": (body("_ = C{Strict: true}\n" + loop), body("_ = C{}\n" + loop)),
