@@ -80,9 +80,9 @@ class Behaviour:
         near = [(self.earlier(call, visit), visit.function) for visit in reach.visits if visit.depth <= 1]
         if all(old and old.text == new.text for old, new in near):
             return False
-        before = {run for old, _ in near if old for run in self.pair.runs(old)}
-        lost = before.difference(*(self.pair.runs(new) for _, new in near))
-        return len(lost) > max(FEW_RUNS, len(before) / 2)
+        runs = [(self.pair.runs(old), self.pair.runs(new)) for old, new in near if old]
+        lost = sum(len(before - after) for before, after in runs)
+        return lost > max(FEW_RUNS, sum(len(before) for before, _ in runs) / 2)
 
     def _cite(self, signal: Signal) -> str:
         return self.pair.new.library.archive.cite(signal.visit.function.module.path, signal.event.line)

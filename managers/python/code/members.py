@@ -48,8 +48,6 @@ class Members(ABC):
         self.roots = library.roots
         self.callers: dict[str, list[Event]] = {}
         self.fixtures: dict[str, list[Function]] = {}
-        self.evaluated: dict[Term, Values] = {}
-        self.depth = 0
         self._found: dict[tuple[object, str], Lookup] = {}
         self._lineages: dict[Class, list[object]] = {}
 
@@ -61,6 +59,10 @@ class Members(ABC):
 
     @abstractmethod
     def returns(self, function: Function, receiver: Instance | Class | None) -> Values: ...
+
+    def forget(self) -> None:
+        self._found.clear()
+        self._lineages.clear()
 
     def owns(self, name: str) -> bool:
         return any(name == root or name.startswith(f"{root}.") for root in self.roots)

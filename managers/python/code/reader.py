@@ -45,9 +45,9 @@ def read_module(name: str, path: str, text: str, *, published: bool) -> Module:
     for names in re.findall(r" global ([\w, ]+)\n", text):
         for each in module.scope.names.keys() & set(names.replace(",", " ").split()):
             module.scope.names[each] = either([module.scope.names[each], UNKNOWN])
-    for each in () if published else module.body.definitions:
-        if isinstance(each, Function) and " global " in each.text:  # such as an import that is put off
-            for declared, value in each.body.globals.items():
+    for defined in () if published else module.body.definitions:
+        if isinstance(defined, Function) and " global " in defined.text:  # such as an import that is put off
+            for declared, value in defined.body.globals.items():
                 module.scope.names[declared] = either([value, module.scope.names.get(declared, UNKNOWN)])
     if published:
         module.body.events = [

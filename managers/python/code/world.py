@@ -3,6 +3,7 @@
 import builtins
 import re
 from collections.abc import Callable
+from typing import Any
 
 from .conditions import Conditions, answer
 from .definitions import Class, Event, Function, Module
@@ -35,21 +36,43 @@ TEXT_METHODS = frozenset("join format strip lstrip rstrip replace lower upper".s
 class World(Conditions):
     """Not shared between threads."""
 
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.evaluated: dict[Term, Values] = {}
+        self._pending: set[Term] = set()
+        self._cuts = 0
+        """How often a cycle, or the limit on depth, has cut an evaluation short."""
+        self._ran_deep = False
+        self._provisional: set[Term] = set()
+
     def evaluate(self, term: Term) -> Values:
         if term.op == "value":
             return (term.data,)
         if (values := self.evaluated.get(term)) is not None:
+            self._cuts += term in self._provisional
             return values
-        if self.depth >= DEEPEST:
+        if term in self._pending or len(self._pending) >= DEEPEST:
+            self._cuts += 1
+            self._ran_deep |= term not in self._pending
             return VAGUE
-        self.evaluated[term] = VAGUE  # what a cycle sees
-        self.depth += 1
-        try:
-            values = getattr(self, f"_{term.op}")(term.data, *term.parts) or VAGUE
-        finally:
-            self.depth -= 1
-        self.evaluated[term] = values
+        cuts = self._cuts
+        self._pending.add(term)
+        self.evaluated[term] = values = getattr(self, f"_{term.op}")(term.data, *term.parts) or VAGUE
+        self._pending.remove(term)
+        if self._pending and self._cuts > cuts and is_vague(values):
+            self._provisional.add(term)
+        elif not self._pending:
+            self._forget_provisional()
         return values
+
+    def _forget_provisional(self) -> None:
+        """What stayed unknown inside a cycle is tried again, now that the rest of the cycle is known."""
+        for each in self._provisional:
+            del self.evaluated[each]
+        self._provisional.clear()
+        if self._ran_deep:  # a base class or a member may have been out of reach
+            self._ran_deep = False
+            self.forget()
 
     def _each(self, term: Term, step: Callable[[object], Values]) -> Values:
         return union(step(value) for value in self.evaluate(term) if kind_of(value) != "NoneType")

@@ -48,6 +48,15 @@ CLIENTS = {
     "loop": "import demo\nfor r in demo.Client().all():\n    r.drop_me()  # breaks member-removed",
     "annotation": "import demo\ndef f(r: 'demo.Reply | None'):\n    r.drop_me()  # breaks member-removed",
     "caller": "import demo\ndef f(r):\n    r.drop_me()  # breaks member-removed\nf(demo.Reply())",
+    "result that is passed back in": """
+        import demo
+        def tidy(client):
+            reply = client.get()
+            reply.drop_me()  # breaks member-removed
+            return reply
+        tidy(demo.Client())
+        tidy(tidy(other)).drop_me()  # breaks member-removed
+    """,
     "isinstance": """
         import demo
         def f(r):
