@@ -44,6 +44,8 @@ class Manifest:
         if not isinstance(section, dict):
             raise Unreadable(self.path, f"`{name}` is not an object of names and versions. Fix it.")
         entries = {key: value for key, value in section.items() if not key.startswith("//")}
+        if "" in entries:
+            raise Unreadable(self.path, f"an entry of `{name}` has no name. Remove it.")
         for key, value in entries.items():
             if not isinstance(value, str):
                 raise Unreadable(self.path, f"the version of `{key}` in `{name}` is not a string. Quote it.")

@@ -4,7 +4,7 @@ import re
 
 from .versions import is_range, pep440
 
-CLAUSE = re.compile(r"(===|[=!<>~]=|[<>^~=])?\s*(v?[\d*][^\s,|<>=]*)")
+CLAUSE = re.compile(r"(?:(===|[=!<>~]=|[<>^~=])\s*+)?(v?[\d*][^\s,|<>=]*)")
 
 
 def ceiling(sign: str, version: str) -> str:

@@ -5,7 +5,7 @@ import re
 
 from ..semver import SemVer
 
-COMPARATOR = re.compile(r"(?P<operator>[\^~=]|[<>]=?|)\s*(?P<version>[\d*xX][\w.*+-]*)", re.ASCII)
+COMPARATOR = re.compile(r"(?P<operator>[\^~=]|[<>]=?|)\s{0,99}+(?P<version>[\d*xX][\w.*+-]*)", re.ASCII)
 
 
 class CargoVersions(SemVer):

@@ -9,13 +9,12 @@ from depbump.records.impact import Edit
 from depbump.records.plan import Outdated
 from depbump.records.project import Dependency, Project
 
-from .. import poetry
 from ..readers.survey import Survey
 from ..requirement import HEAD, Requirement, pythons
 from ..versions import admits, series
-from .ranges import Goal, rewritten
+from .ranges import Goal, admitted, rewritten
 
-_END_OF_RANGE = re.compile(r"(?:\s|\\\n)*+(?:;|(?<=\s)--|\Z)")
+_END_OF_RANGE = re.compile(r"(?:\s|\\\n){0,99}+(?:;|(?<=\s)--|\Z)")
 
 
 def widen(survey: Survey, project: Project, move: Move) -> Iterator[Edit]:
@@ -34,7 +33,7 @@ def widen(survey: Survey, project: Project, move: Move) -> Iterator[Edit]:
             raise DepbumpError(f"{one.path} holds hashes, but names no source to renew them from. {advice}")
         edit = _range_of(survey, one)
         new = rewritten(edit.old, goal)
-        if not edit.old or not admits(poetry.to_range(new.replace("\\\n", "")), move.version):
+        if not edit.old or not admitted(new.replace("\\\n", ""), move.version):
             where = f"{one.path}:{edit.line}"
             raise DepbumpError(f"{where} shuts out {one.name} {move.version} ({one.range}). Edit it by hand.")
         yield Edit(edit.path, edit.line, edit.column, edit.old, new)

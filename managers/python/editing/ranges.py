@@ -4,12 +4,12 @@ import re
 
 from msgspec import Struct
 
-from depbump.errors import DepbumpError
-
 from .. import poetry
 from ..versions import admits, pep440
 
-_CLAUSE = re.compile(r"(?P<sign>===|[=!<>~]=|[<>^~=])?(?P<space>(?:\s|\\\n)*+)v?(?P<version>\d[\w.*+!-]*)")
+_CLAUSE = re.compile(
+    r"(?P<sign>===|[=!<>~]=|[<>^~=])?(?P<space>(?:\s|\\\n){0,99}+)v?(?P<version>\d[\w.*+!-]*)"
+)
 
 
 class Goal(Struct):
@@ -28,16 +28,17 @@ def rewritten(text: str, goal: Goal) -> str:
     return head + bar + _CLAUSE.sub(lambda clause: _moved(clause, goal), last)
 
 
-def _admitted(clause: str, version: str) -> bool:
+def admitted(clause: str, version: str) -> bool:
+    """False for what is no constraint."""
     try:
         return admits(poetry.to_range(clause), version)
-    except ValueError as error:
-        raise DepbumpError(f"{error}. Change it by hand.") from None
+    except ValueError:
+        return False
 
 
 def _moved(clause: re.Match[str], goal: Goal) -> str:
     sign, old = clause["sign"] or "", clause["version"]
-    if sign == "!=" or _admitted(sign + old, goal.version):
+    if sign == "!=" or admitted(sign + old, goal.version):
         return clause[0]
     is_series = sign in ("^", "~", "~=") or old.endswith((".*", ".x"))
     if sign == "<":
@@ -49,7 +50,7 @@ def _moved(clause: re.Match[str], goal: Goal) -> str:
         space = clause["space"]
         return f"{'' if sign else space}>={space if sign else ''}{floor},{''.join(_ceiling(above, goal))}"
     new = _like(old, goal.version) if is_series else goal.version
-    return clause[0].removesuffix(old) + (new if _admitted(sign + new, goal.version) else goal.version)
+    return clause[0].removesuffix(old) + (new if admitted(sign + new, goal.version) else goal.version)
 
 
 def _numbers(version: str) -> list[int]:
