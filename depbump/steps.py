@@ -37,12 +37,12 @@ def arrange(plan: Plan, repo: Files, projects: list[Project]) -> None:
         steps.append(step)
     if safe:
         steps.append(batch := _step(safe))
-        if unused := [upgrade.name for upgrade in safe if upgrade.unused]:
+        used = {upgrade.name for upgrade in plan.upgrades if not upgrade.unused}
+        if unused := [upgrade.name for upgrade in safe if upgrade.name not in used]:
             batch.decisions = [f"Still needed? Nothing found imports, runs or depends on {some(unused, 12)}."]
-        batch.title, batch.commands = (
-            f"Take {count(len(safe), 'safe upgrade')}",
-            ["depbump apply"] * (plan.base is None),
-        )
+        moves = {(upgrade.ecosystem, upgrade.name, upgrade.current, upgrade.target) for upgrade in safe}
+        batch.title = f"Take {count(len(moves), 'safe upgrade')}"
+        batch.commands = ["depbump apply"] * (plan.base is None)
     plan.steps = sorted(
         steps,
         key=lambda step: (ORDER.index(step.kind), VERDICTS.index(step.verdict), -step.lines, step.title),

@@ -126,6 +126,7 @@ def _row(same: list[Upgrade]) -> Row:
         findings=sorted(findings, key=lambda finding: EFFECTS.index(finding.effect)),
         gaps=unique(upgrade.gaps for upgrade in same),
         notices=unique(upgrade.notices for upgrade in same),
+        uses=sum(upgrade.uses for upgrade in same),
         unused=all(upgrade.unused for upgrade in same),
         check=min(checks, key=lambda check: check.passed, default=None),
     )

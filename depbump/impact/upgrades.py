@@ -8,7 +8,7 @@ from depbump.impact.verdict import worst
 from depbump.lookup import groups
 from depbump.lookup.candidate import Candidate
 from depbump.lookup.environment import Member, member
-from depbump.records.plan import Blocker, Upgrade
+from depbump.records.plan import Upgrade
 from depbump.research.advisories import affects
 from depbump.wording import some
 
@@ -29,6 +29,13 @@ def conclude(judge: Judge) -> dict[Candidate, Upgrade]:
         )
         first = sorted({link.second for link in earlier if link.first == package})
         upgrade.needs = [upgrades[other].id for needed in first for other in judge.environment.direct[needed]]
+        if (
+            all(upgrades[other].unused for other in judge.environment.direct[package])
+            and upgrade.verdict != "safe"
+        ):
+            upgrade.decisions.append(
+                f"Is {row.name} still needed? Nothing found imports, runs or depends on it."
+            )
         if upgrade.verdict == "safe":
             _heed_group(judge, row, upgrade, group)
     return upgrades
@@ -57,10 +64,6 @@ def _upgrade(judge: Judge, row: Candidate, safe_target: str | None) -> Upgrade:
             upgrade.decisions.append(
                 f"`depbump apply` takes {row.name} {safe_target}, which already fixes {some(closed)}."
             )
-    if upgrade.unused:
-        upgrade.decisions.append(
-            f"Is {row.name} still needed? Nothing found imports it, runs it or depends on it."
-        )
     if any(finding.kind == "module-format" and finding.effect == "breaks" for finding in upgrade.findings):
         upgrade.decisions.append(f"Change how the repo loads {row.name}, or hold it below {listed.target}?")
     return upgrade
@@ -70,8 +73,11 @@ def _borrow_advice(judge: Judge, row: Candidate, upgrade: Upgrade) -> None:
     """The major that removes a name often says what to use, where later ones have forgotten it."""
     unadvised = [finding for finding in upgrade.findings if finding.effect == "breaks" and not finding.fix]
     if unadvised and len(upgrade.route) > 1:
+        earlier = judge.judge(row, upgrade.route[0]).evidence.findings
         advice = {
-            one.subject: one.fix for one in judge.judge(row, upgrade.route[0]).evidence.findings if one.fix
+            one.subject: one.fix
+            for one in earlier
+            if one.fix and one.kind.endswith(("removed", "deprecated"))
         }
         for finding in unadvised:
             finding.fix = (
@@ -94,8 +100,3 @@ def _heed_group(judge: Judge, row: Candidate, upgrade: Upgrade, group: list[Memb
     )
     upgrade.reason = f"Nothing was found against it, but it moves only with {who or 'another package'}."
     upgrade.verdict = verdict if verdict in ("review", "unknown") else "blocked"
-    if upgrade.verdict == "blocked":
-        for name in dict.fromkeys(other.name for other in holding or partners):
-            upgrade.blockers.append(
-                Blocker(upgrade.target, name, f"it moves only with {name}", f"Settle {name} first.")
-            )

@@ -134,7 +134,8 @@ def test_packages_that_must_move_together_are_one_step(depbump, repo, registry):
     assert len(step_of(plan, "host")["upgrades"]) == 3
     assert step_of(plan, "host") == step_of(plan, "plugin") == step_of(plan, "@types/host")
     assert upgrades["@kit/a"]["group"] == upgrades["@kit/b"]["group"] != upgrades["apart"]["group"]
-    assert (upgrades["plugin"]["verdict"], upgrades["plugin"]["blockers"][0]["by"]) == ("blocked", "host")
+    assert upgrades["plugin"]["verdict"] == "blocked"
+    assert "moves only with" in upgrades["plugin"]["reason"]
     assert {upgrades[name]["safe_target"] for name in names[:3]} == {"1.1.0"}
     assert sorted(id for step in plan["steps"] for id in step["upgrades"]) == sorted(
         f"npm:{name}@1.0.0:package.json" for name in names

@@ -147,6 +147,13 @@ class Difference:
         return len(was) > 12 and len(was & now) < REWRITTEN * max(12, min(len(was), len(now)))
 
     @cached_property
+    def is_outgrown(self) -> bool:
+        """The old code was replaced rather than added to, and most of what took its place is new."""
+        was, now = self.old.vocabulary, self.new.vocabulary
+        is_replaced = len(self.gone.code) * 5 > len(self.old.code) * 4 and len(was - now) * 8 > len(was)
+        return is_replaced and len(now) > 12 and len(was & now) < REWRITTEN * len(now)
+
+    @cached_property
     def is_unsettled(self) -> bool:
         """There was more code than could be followed, and much of what was followed is new."""
         is_cut_short = not (self.before.complete and self.after.complete)

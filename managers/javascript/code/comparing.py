@@ -169,7 +169,7 @@ class Comparer:
 
     def _check_code(self, visit: Visit, difference: Difference, known: list[Finding]) -> list[Finding]:
         if not self.pair.compatible:
-            is_opaque = difference.is_rewritten or difference.is_unsettled
+            is_opaque = difference.is_rewritten or difference.is_outgrown or difference.is_unsettled
             self.result.harmless &= not (is_opaque or (_is_plug_in(visit) and difference.moves_a_major))
         if _is_plug_in(visit):
             return []

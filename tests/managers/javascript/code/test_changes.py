@@ -152,6 +152,17 @@ def test_comments_and_formatting_are_no_change(compare):
     assert result.harmless
 
 
+@pytest.mark.parametrize(
+    ("kept", "harmless"), [("return first(text) + second(text)", True), ("return text", False)]
+)
+def test_code_that_is_replaced_by_mostly_new_code_is_not_cleared(compare, kept, harmless):
+    steps = "".join(f"text = text.step{number}();" for number in range(14))
+    old = "exports.f = (text) => { return first(text) + second(text) }"
+    assert (
+        compare(old, f"exports.f = (text) => {{ {steps} {kept} }}", L + "lib.f(input)").harmless is harmless
+    )
+
+
 STUB = "exports.load = () => {}\nexports.old = () => { throw new Error('Use lib.load instead') }"
 TWINS = "exports.load = exports.old = () => {}"
 PARTS = {"index.js": "exports.x = require('./x')", "x.js": FUNCTION}
