@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tree_sitter import Node
 
+from depbump.errors import Unreadable
 from depbump.workers import once
 
 from ..syntax import line, text
@@ -17,6 +18,7 @@ from .nodes import child, contents, declarations, parts, reparse, segments, toke
 if TYPE_CHECKING:
     from .crates import Crate
 
+DEEPEST = 200
 KINDS = {
     "mod_item": "module",
     "struct_item": "struct",
@@ -198,6 +200,8 @@ class Scope:
         return file in self.crate.files and all(file != scope.file for scope in self.outwards())
 
     def open(self, item: Item) -> "Scope":
+        if len(self.path) > DEEPEST:
+            raise Unreadable(self.file, f"nests modules over {DEEPEST} deep")
         if body := child(item.node, "body"):
             return Scope(self.crate, self.file, body, self, item)
         file = self.file_of(item)
@@ -266,8 +270,13 @@ def _gates(attributes: Iterable[str]) -> tuple[str, ...]:
 
 
 def _stated_path(item: Item) -> str | None:
-    stated = (one for one in item.attributes if one.startswith(("path", "cfg_attr")))
-    return next((match[1] for one in stated if (match := re.search(r'\bpath\s*=\s*"([^"]+)"', one))), None)
+    """Of several under `cfg_attr`, one that the features and the usual platform allow."""
+    for attribute in item.attributes:
+        if stated := re.match(r'(?:cfg_attr\((.*),\s*)?path\s*=\s*"([^"]+)"', attribute, re.DOTALL):
+            gates = (stated[1] or "all()",)
+            if not (item.crate.switched_off(gates) or item.crate.is_elsewhere(gates)):
+                return stated[2]
+    return None
 
 
 def _imports(node: Node | None, prefix: tuple[str, ...]) -> Iterator[tuple[str, tuple[str, ...], list[Node]]]:

@@ -116,7 +116,8 @@ class Resolver:
         return found
 
     def _best(self, scope: Scope, name: str, namespace: Namespace, public: bool) -> Found:
-        missing, hidden = Found(searched=(scope,)), None
+        has_no_file = scope.crate.published and scope.node is scope.crate.tree(None)
+        missing, hidden = Found(undecided=has_no_file, searched=(scope,)), None
         tiers = (self._candidates(scope, name, namespace, public, usual) for usual in (True, False))
         for found in chain.from_iterable(tiers):
             if found.exists and not found.off:

@@ -82,6 +82,9 @@ class Walker:
         if owner := self.bindings.get(path[0]):
             if not path[1:]:
                 return owner.found, owner
+            if path[2:]:  # `T::Error::new` is a member of a type that only the caller knows
+                self._path(written[:2], "type", "read", written[1])
+                return Found(), UNKNOWN
             found, path = self.inference.member(owner, path[1], self.scope), ()
         else:
             found, owner = self.inference.locate(self.scope, path, namespace)

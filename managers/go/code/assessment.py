@@ -83,6 +83,11 @@ class Assessment:
         """What no longer compiles."""
         self.result.runs = list(self._runs())
         self.result.gaps = [gap for name, gap in self.code.unreadable.items() if self.subject.covers(name)]
+        self.result.gaps += [
+            f"{source.path} names the module, but its imports could not be parsed."
+            for source in self.code.garbled(self.root, self.imported_as)
+            if self.subject.covers(source.path)
+        ]
         if not (imports := self._imports()):
             return self.result
         parallel(lambda world: world.module.folders, [self.old, self.new])

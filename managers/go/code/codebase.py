@@ -1,8 +1,9 @@
 """The Go code that is judged: the repo's, or a client's archive. It is read once for all upgrades."""
 
 import posixpath
+import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from depbump.errors import Unreadable
 from depbump.files import Files
@@ -10,8 +11,8 @@ from depbump.workers import once
 
 from ... import syntax
 from ..readers import module_path
-from ..sources import WORD, Source, field_text, fields, module_files
-from ..versions import owner
+from ..sources import WORD, Source, field_text, fields, is_damaged, module_files
+from ..versions import owner, within
 from .packages import Package, importable
 
 _MEMBERS = "[(field_declaration) (method_elem)] @it"
@@ -79,6 +80,14 @@ class Codebase:
                 for imported in {one.path for one in source.imports}:
                     importers[imported].append((path, source))
         return dict(importers)
+
+    def garbled(self, root: str, module: str) -> Iterator[Source]:
+        """The files that do not parse, and quote the module's path more often than they seem to import it."""
+        quoted = re.compile(rf'["`]{re.escape(module)}["`/]')
+        for source in (one for folder in self.folders(root).values() for one in folder if module in one.text):
+            imported = sum(within(one.path, module) for one in source.imports)
+            if len(quoted.findall(source.text)) > imported and is_damaged(source.root):
+                yield source
 
     def downstream(self, root: str, imported: Iterable[str]) -> list[str]:
         """The packages that import one of these, at any remove."""

@@ -12,8 +12,9 @@ from depbump.protocols import Subject
 from depbump.records.impact import Finding
 from depbump.workers import parallel
 
+from ..sources import Source, module_files
 from ..systems import USUAL, name_suits
-from ..versions import VERSIONS, order, path_at
+from ..versions import VERSIONS, order, path_at, within
 from .assessment import Assessment, requirements
 from .codebase import Codebase
 from .packages import Module
@@ -82,12 +83,20 @@ def client_breaks(cache: Cache, client: Codebase, move: Subject) -> list[Finding
     name = move.dependency.name
     if path_at(name, move.target) != name:
         return []  # it keeps the old major beside the new
+    lost, files = _lost_names(cache, move), client.files
+    names = (
+        one for one in module_files(files, "") if not one.endswith("_test.go") and name_suits(one, USUAL)
+    )
+    texts = {one: text for one in names if lost and move.covers(one) and name in (text := files.text(one))}
     suspects = {
         source.path
-        for folder, names in _lost_names(cache, move).items()
-        for _, source in client.importers("").get(name + folder, [])
-        if source.is_built(USUAL) and source.package != "main" and not source.path.endswith("_test.go")
-        if move.covers(source.path) and any(f".{one}" in source.text for one in source.words & set(names))
+        for source in map(Source, texts, texts.values())
+        for one in source.imports
+        if within(one.path, name) and source.is_built(USUAL) and source.package != "main"
+        if any(
+            f".{word}" in source.text
+            for word in source.words.intersection(lost.get(one.path[len(name) :], ()))
+        )
     }
     findings = (
         Assessment(client, replace(move, covers=suspects.__contains__)).compile().findings if suspects else []

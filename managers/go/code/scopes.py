@@ -221,7 +221,9 @@ class Scope:
         if names := fields(node, "name"):
             return [Type("member", syntax.text(name), (type,)) for name in names]
         name = field_text(node, "type").partition("[")[0].rpartition(".")[2]
-        return [Type("embedded", name, (wrap("pointer", type) if node.children[0].type == "*" else type,))]
+        return [
+            Type("embedded", name, (wrap("pointer", type) if syntax.text(node).startswith("*") else type,))
+        ]
 
     def _requirement(self, node: Node) -> Type:
         if node.type == "method_elem":

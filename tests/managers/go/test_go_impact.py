@@ -37,6 +37,7 @@ def test_packages_names_and_code(depbump, repo, registry):
         upgrade(registry, "blind", client + "func (*C) Put() {}", client),
         upgrade(registry, "doubt", "func A(int) {}", "func A(int64) {}"),
         upgrade(registry, "garbled", "func A() {}", "func A() {}"),
+        upgrade(registry, "merging", "func A() {}", ""),
         upgrade(registry, "hops", "type H interface{}", "type H interface{ A() }"),
         upgrade(registry, "fresh", "func A() int { return 1 }", ""),
     ]
@@ -57,6 +58,7 @@ def test_packages_names_and_code(depbump, repo, registry):
         "blind.go": use("blind", 'import "sync/atomic"\nvar _ = new(atomic.Pointer[blind.C]).Load().Put'),
         "doubt.go": use("doubt", 'import "math"\nfunc d() { doubt.A(math.MaxInt8) }'),
         "garbled/a.go": use("garbled", "func g() { garbled.A( }"),
+        "merging/a.go": "<<<<<<< ours\n" + use("merging", "var _ = merging.A") + "=======\n>>>>>>> theirs",
         "hops/a.go": use("hops", "type Alias = hops.H"),
         "hops/b.go": "package app\nfunc take(Alias) {}",
         "hops/c.go": "package app\nfunc give() { take(1) }",
@@ -75,7 +77,7 @@ def test_packages_names_and_code(depbump, repo, registry):
     assert {name: row["verdict"] for name, row in plan.items() if row["verdict"] != "breaks"} == {
         **dict.fromkeys(["same", "old"], "safe"),
         **dict.fromkeys(["limit", "doubt"], "review"),
-        **dict.fromkeys(["deep", "blind", "garbled"], "unknown"),
+        **dict.fromkeys(["deep", "blind", "garbled", "merging"], "unknown"),
     }
     assert plan["gone"]["findings"][0]["fix"] == "Import `x.io/gone/pkg/sub`."
     assert plan["dot"]["findings"][0]["fix"] == "Use `B`."

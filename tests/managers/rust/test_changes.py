@@ -45,6 +45,11 @@ ROWS = {
         " macro_rules! give { ($t:ty) => { impl W for $t { fn wait(&self) {} } } } give!(S);",
         "fn a(s: dep::S) { // Drop\ns.wait() } // review member-removed",
     ),
+    "a member of an associated type": (
+        "pub trait D { type E: Default; }",
+        "pub trait D { type E: Default; } pub fn f() {}",
+        "fn a<T: dep::D>() { T::E::default(); }",
+    ),
     "kept by a re-export": (
         "pub fn f() {}",
         "mod a { pub mod b { pub fn g() {} } pub use self::b::g as f; } pub use a::*;",
@@ -314,7 +319,10 @@ def test_the_compiler_agrees_with_the_row(row, tmp_path):
 
 def test_follows_values_and_names_through_the_repos_own_modules(index, package, compare):
     index.publish("dep", "1.0.0", {"src/lib.rs": "mod a; pub use a::*;", "src/a.rs": GET})
-    moved = {"src/lib.rs": '#[path = "x/y.rs"] mod a; pub use a::b::*;', "src/x/y.rs": "pub mod b;"}
+    moved = {
+        "src/lib.rs": '#[path = "x/y.rs"] mod a; pub use a::b::*;',
+        "src/x/y.rs": '#[cfg_attr(all(docsrs, other), path = "docs.rs")] pub mod b;',
+    }
     index.publish("dep", "2.0.0", moved | {"src/x/b/mod.rs": GONE})
     files = {
         "src/lib.rs": "pub mod net; mod far; mod plain;",
