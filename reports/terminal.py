@@ -186,7 +186,8 @@ def _remarks(task: Task) -> list[str]:
 def _findings(screen: Screen, row: Row) -> Iterator[str]:
     for same in outline.by_place(row.findings[:FINDINGS]):
         yield "\n".join(_finding(screen, finding, again=finding is not same[0]) for finding in same)
-        if (check := row.upgrade.check) and any(finding.kind == "check-failed" for finding in same):
+        # A failed check is the first finding.
+        if same[0] is row.findings[0] and (check := row.upgrade.check) and check.output:
             yield "\n".join(screen.paint(f"     {one}", "dim") for one in check.output.splitlines()[-10:])
     if hidden := len(row.findings[FINDINGS:]):
         yield screen.wrap("   ", f"… and {count(hidden, 'more finding')} for {row.upgrade.name}", style="dim")

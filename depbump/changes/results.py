@@ -36,7 +36,7 @@ def record(upgrade: Upgrade, check: Check, sites: Iterable[Site] = ()) -> None:
     )
     upgrade.findings.insert(0, finding)
     upgrade.verdict, upgrade.reason = "breaks", summary
-    upgrade.safe_target, upgrade.safe_behind = None, 0
+    upgrade.safe_target, upgrade.safe_behind, upgrade.unused = None, 0, False
 
 
 def cited(output: str, repo: Files) -> list[Site]:
