@@ -47,6 +47,15 @@ def line(node: Node) -> int:
     return node.start_point[0] + 1
 
 
+def column(node: Node, row: str) -> int:
+    """In characters, given the text of its line."""
+    return len(row.encode()[: node.start_point[1]].decode(errors="replace"))
+
+
+def child(node: Node, field: str) -> Node | None:
+    return node.child_by_field_name(field)
+
+
 def walk(node: Node) -> Iterator[Node]:
     """The node and all below it in source order, at any depth."""
     stack = [node]

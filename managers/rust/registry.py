@@ -83,7 +83,7 @@ class Crates:
         archive = self.archive(name, version)
 
         def look() -> bool:
-            from .exposure import exposes
+            from .code.exposure import exposes
 
             return exposes(archive, other)
 

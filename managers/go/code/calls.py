@@ -24,7 +24,7 @@ class Calls(Expressions):
         if name in _BUILT_IN and name not in self.locals and not self.package.find(name):
             return self._built_in(name, listed, spread)
         function = self.evaluate(callee)
-        if explicit := node.child_by_field_name("type_arguments"):
+        if explicit := syntax.child(node, "type_arguments"):
             function = self.indexed(explicit, function, parts(explicit))
         return self._call(node, function, listed, spread)
 

@@ -121,10 +121,10 @@ class Expressions(Scope):
             return Value(self.function_type(node))
         if kind in ("type", "alias"):
             return Value(self.instance(symbol, ()), mode="type")
-        if written := node.child_by_field_name("type"):
+        if written := syntax.child(node, "type"):
             value = Value(self.type(written))
         else:
-            values = self.values(parts(node.child_by_field_name("value")), len(fields(node, "name")))
+            values = self.values(parts(syntax.child(node, "value")), len(fields(node, "name")))
             value = (
                 values[symbol.declaration.position][1]
                 if symbol.declaration.position < len(values)

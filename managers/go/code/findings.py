@@ -213,9 +213,9 @@ def _headline(symbol: Symbol) -> str:
 
 
 def _rename(fact: Fact, name: str) -> Edit:
-    row, byte = fact.node.start_point
-    column = len(fact.source.lines[row].encode()[:byte].decode())
-    return Edit(fact.source.path, row + 1, column, syntax.text(fact.node), name)
+    line = syntax.line(fact.node)
+    column = syntax.column(fact.node, fact.source.lines[line - 1])
+    return Edit(fact.source.path, line, column, syntax.text(fact.node), name)
 
 
 def _advice(now: Fact, current: Symbol | None) -> str:

@@ -122,9 +122,7 @@ class Scope:
             case "negated_type":
                 return wrap("tilde", self.type(children[-1]))
             case "array_type" | "implicit_length_array_type":
-                return Type(
-                    "array", self.length(node.child_by_field_name("length")), (self.type(children[-1]),)
-                )
+                return Type("array", self.length(syntax.child(node, "length")), (self.type(children[-1]),))
             case "map_type":
                 key = self.type(children[0])
                 if self.facts is not None:
@@ -179,7 +177,7 @@ class Scope:
     def definition(self, symbol: Symbol, args: Sequence[Type]) -> Type:
         node = symbol.declaration.node
         self.bind_types([name for name, _ in type_parameters(node)], args)
-        return self.type(node.child_by_field_name("type"))
+        return self.type(syntax.child(node, "type"))
 
     def method_type(self, node: Node, args: Sequence[Type]) -> Type:
         self.bind_types(WORD.findall(receiver_type(node))[1:], args)
@@ -200,24 +198,24 @@ class Scope:
 
     def signature(self, node: Node) -> Type:
         inputs, outputs = (self.parameters(node, part) for part in ("parameters", "result"))
-        last = parts(node.child_by_field_name("parameters"))[-1:]
+        last = parts(syntax.child(node, "parameters"))[-1:]
         dots = "..." if last and last[0].type == "variadic_parameter_declaration" else ""
         lists = (tuple_of(type for _, type in part) for part in (inputs, outputs, []))
         return Type("func", dots, tuple(lists))
 
     def parameters(self, node: Node, part: str) -> list[tuple[str, Type]]:
-        listed = node.child_by_field_name(part)
+        listed = syntax.child(node, part)
         if listed and listed.type != "parameter_list":
             return [("", self.type(listed))]
         found = []
         for one in parts(listed):
-            type = self.type(one.child_by_field_name("type"))
+            type = self.type(syntax.child(one, "type"))
             type = wrap("slice", type) if one.type == "variadic_parameter_declaration" else type
             found += [(name, type) for name in [*map(syntax.text, fields(one, "name"))] or [""]]
         return found
 
     def _fields(self, node: Node) -> list[Type]:
-        type = self.type(node.child_by_field_name("type"))
+        type = self.type(syntax.child(node, "type"))
         if names := fields(node, "name"):
             return [Type("member", syntax.text(name), (type,)) for name in names]
         name = field_text(node, "type").partition("[")[0].rpartition(".")[2]
@@ -233,9 +231,7 @@ class Scope:
 
 def type_parameters(node: Node) -> list[tuple[str, Node | None]]:
     """Each one's name and constraint."""
-    declared = parts(node.child_by_field_name("type_parameters"))
+    declared = parts(syntax.child(node, "type_parameters"))
     return [
-        (syntax.text(name), one.child_by_field_name("type"))
-        for one in declared
-        for name in fields(one, "name")
+        (syntax.text(name), syntax.child(one, "type")) for one in declared for name in fields(one, "name")
     ]

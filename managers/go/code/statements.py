@@ -30,7 +30,7 @@ class Checker(Calls):
             ]
             self.locals.update({name: Value(type, mode="variable") for name, type in bound})
             self.results = signature.args[1].args
-            self._run(parts(node.child_by_field_name("body")))
+            self._run(parts(syntax.child(node, "body")))
         self.results = outer
         return Value(signature)
 
@@ -58,15 +58,15 @@ class Checker(Calls):
         """A type that is local to a function stands for its definition."""
         with self.block():
             self._bind_type_parameters(node)
-            type = self.type(node.child_by_field_name("type"))
+            type = self.type(syntax.child(node, "type"))
         if len(self.locals.maps) > 1:
             self.bind_types([field_text(node, "name")], [type])
 
     on_type_alias = on_type_spec
 
     def on_var_spec(self, node: Node) -> None:
-        names, written = fields(node, "name"), node.child_by_field_name("type")
-        given = self.values(parts(node.child_by_field_name("value")), len(names))
+        names, written = fields(node, "name"), syntax.child(node, "type")
+        given = self.values(parts(syntax.child(node, "value")), len(names))
         values = [value for _, value in given] or [Value(UNKNOWN)] * len(names)
         if written:
             values = [Value(self.type(written))] * len(names)
@@ -91,7 +91,7 @@ class Checker(Calls):
                 self.flow(at, value, target, index)
 
     def on_assignment_statement(self, node: Node) -> None:
-        left, right = parts(node.child_by_field_name("left")), node.child_by_field_name("right")
+        left, right = parts(syntax.child(node, "left")), syntax.child(node, "right")
         operator = field_text(node, "operator")
         given = self.values(
             parts(right) if right and right.type == "expression_list" else [*filter(None, [right])], len(left)
@@ -104,7 +104,7 @@ class Checker(Calls):
     on_short_var_declaration = on_receive_statement = on_assignment_statement
 
     def on_range_clause(self, node: Node) -> None:
-        left, right = parts(node.child_by_field_name("left")), parts(node)[-1]
+        left, right = parts(syntax.child(node, "left")), parts(node)[-1]
         yielded = self.ranged(right)
         self.note("count", node, len(left) <= len(yielded), *yielded[:1])
         self._store(node, left, [(right, value) for value in [*yielded, Value(INVALID), Value(INVALID)]])
@@ -139,7 +139,7 @@ class Checker(Calls):
     on_dec_statement = on_inc_statement
 
     def on_if_statement(self, node: Node) -> None:
-        condition = node.child_by_field_name("condition")
+        condition = syntax.child(node, "condition")
         with self.block():
             for part in parts(node):
                 if part == condition:
@@ -165,7 +165,7 @@ class Checker(Calls):
             self._run(fields(node, "initializer"))
             tag = [self.value(one) for one in fields(node, "value")]
             for case in _cases(node):
-                for label in parts(case.child_by_field_name("value")):
+                for label in parts(syntax.child(case, "value")):
                     if tag:
                         self.combine(label, "==", tag[0], self.value(label))
                     else:
@@ -176,7 +176,7 @@ class Checker(Calls):
     def on_type_switch_statement(self, node: Node) -> None:
         with self.block():
             self._run(fields(node, "initializer"))
-            operand = self.value(node.child_by_field_name("value"))
+            operand = self.value(syntax.child(node, "value"))
             for case in _cases(node):
                 written = fields(case, "type")
                 types = [

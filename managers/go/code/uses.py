@@ -101,7 +101,7 @@ def _kind(whole: Node, symbol: Symbol) -> Literal["call", "read", "subclass", "t
 
 
 def _describe_call(use: Use, call: Node, symbol: Symbol) -> None:
-    arguments = parts(call.child_by_field_name("arguments"))
+    arguments = parts(syntax.child(call, "arguments"))
     use.literals = [syntax.text(one)[1:-1] for one in arguments if one.type.endswith("string_literal")]
-    declared = parts(symbol.declaration.node.child_by_field_name("parameters"))
+    declared = parts(syntax.child(symbol.declaration.node, "parameters"))
     use.parameters = [syntax.text(name) for one in declared for name in fields(one, "name")][: len(arguments)]

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from ..syntax import text, walk
+from ...syntax import child, text, walk
 from . import macros
 from .contracts import Change, Contracts, header
 from .inference import Inference, Type, bounded
 from .items import Item
-from .nodes import ancestors, child, fields_of, parts
+from .nodes import ancestors, fields_of, parts
 from .references import Reference
 from .resolver import Found
 

@@ -11,15 +11,15 @@ from depbump.protocols import Subject
 from depbump.records.impact import Comparison, Finding, Site
 from depbump.workers import once, parallel
 
+from ..manifest import Declaration, Manifest, identifier
+from ..registry import Crates
+from ..versions import VERSIONS
 from .changes import Changes
 from .copies import duplicates
 from .crates import Sources
 from .inference import Inference
 from .linking import Release, Workspace
-from .manifest import Declaration, Manifest, identifier
-from .registry import Crates
 from .usage import Usage
-from .versions import VERSIONS
 
 _DOWNLOADED, _PARSED = threading.Semaphore(6), threading.Lock()
 """How many pairs of releases are held at once. More would only cost memory."""

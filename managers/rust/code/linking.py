@@ -5,10 +5,10 @@ from depbump.errors import Unreachable, Unreadable
 from depbump.protocols import Subject
 from depbump.workers import once
 
+from ..manifest import Declaration, Manifest, Manifests, Source, identifier
+from ..registry import Crates
+from ..versions import VERSIONS
 from .crates import Crate, Sources
-from .manifest import Declaration, Manifest, Manifests, Source, identifier
-from .registry import Crates
-from .versions import VERSIONS
 
 STANDARD = frozenset("std core alloc proc_macro test".split())
 

@@ -7,10 +7,10 @@ from tree_sitter import Node
 
 from depbump.records.impact import Site, Use
 
-from ..syntax import fingerprint, line, text
+from ...syntax import child, fingerprint, line, text
 from .inference import UNKNOWN, Type
 from .items import Item, Scope, names
-from .nodes import child, parts
+from .nodes import parts
 from .resolver import Found, Namespace, Path
 
 Role = Literal["import", "type", "read", "call", "method", "field", "build", "pattern", "impl", "macro"]

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from depbump.archives import Archive
 from depbump.errors import Unreadable
 
-from ..syntax import text
+from ...syntax import child, text
+from ..manifest import Manifest, identifier
 from .crates import Crate, Sources
 from .items import Item, Scope
-from .manifest import Manifest, identifier
-from .nodes import child
 
 
 def exposes(archive: Archive, package: str) -> bool:

@@ -9,13 +9,13 @@ from tree_sitter import Node
 from depbump.errors import Unreadable
 from depbump.protocols import Subject
 
-from ..syntax import line, text, walk
+from ...syntax import child, line, text, walk
+from ..manifest import Manifest
 from .crates import Crate
 from .inference import STANDARD_METHODS, Inference, Type, belongs
 from .items import Import, Scope
 from .linking import Workspace
-from .manifest import Manifest
-from .nodes import ancestors, child, parts
+from .nodes import ancestors, parts
 from .references import Reference
 from .walker import Walker
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from depbump.records.impact import Comparison, Edit, Effect, Finding, Site
 
-from ..syntax import line
+from ...syntax import child, line
 from . import contracts, macros, moves, shapes
 from .contracts import Change, Contracts, header
 from .inference import STANDARD_METHODS, UNKNOWN, Inference, Type, belongs
 from .items import Item
 from .linking import Release
-from .nodes import child, parts
+from .nodes import parts
 from .references import Reference
 from .resolver import Found
 from .succession import Succession

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from depbump.records.impact import Edit
 
-from ..syntax import line, text
+from ...syntax import column, line, text
 from .contracts import header
 from .crates import Crate
 from .inference import Inference
@@ -84,7 +84,5 @@ def repath(reference: Reference, home: Path) -> list[Edit]:
 def _edit(reference: Reference, first: int, new: str) -> list[Edit]:
     node, old = reference.written[first], "::".join(map(text, reference.written[first:]))
     source = reference.scope.crate.sources.text(reference.scope.file).split("\n")[line(node) - 1]
-    column = len(source.encode()[: node.start_point[1]].decode(errors="replace"))
-    return (
-        [Edit(reference.scope.file, line(node), column, old, new)] if source.startswith(old, column) else []
-    )
+    start = column(node, source)
+    return [Edit(reference.scope.file, line(node), start, old, new)] if source.startswith(old, start) else []

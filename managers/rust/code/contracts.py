@@ -8,11 +8,11 @@ from tree_sitter import Node
 
 from depbump.records.impact import Effect, FindingKind
 
-from ..syntax import fingerprint, text
+from ...syntax import child, fingerprint, text
 from . import macros
 from .inference import Inference, Type, belongs, takes_self, type_parameters
 from .items import Item
-from .nodes import ancestors, child, parts
+from .nodes import ancestors, parts
 from .references import Reference
 from .resolver import Found
 from .succession import Succession

@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 
 from depbump.workers import once
 
+from ...syntax import child
 from .crates import Crate
 from .items import Import, Item, Scope
-from .nodes import child
 
 Namespace = Literal["type", "value", "macro", "any"]
 Path = tuple[str, ...]

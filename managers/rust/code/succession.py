@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
-from ..syntax import text
+from ...syntax import child, text
 from . import macros
 from .crates import Crate
 from .inference import UNKNOWN, Inference, Type, belongs
 from .items import Item
 from .linking import Release
-from .nodes import child
 from .resolver import Found
 
 _TYPES = "struct", "enum", "trait", "type"

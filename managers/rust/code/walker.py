@@ -7,11 +7,11 @@ from contextlib import contextmanager
 
 from tree_sitter import Node
 
-from ..syntax import text
+from ...syntax import child, text
 from . import standard
 from .inference import UNKNOWN, Bindings, Inference, Type, belongs
 from .items import KINDS, Import, Item, Scope, names
-from .nodes import WORDS, child, fields_of, parts, segments, token_paths, tokens
+from .nodes import WORDS, fields_of, parts, segments, token_paths, tokens
 from .references import Reference, Role
 from .resolver import Found, Namespace
 

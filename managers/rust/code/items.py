@@ -12,8 +12,8 @@ from tree_sitter import Node
 from depbump.errors import Unreadable
 from depbump.workers import once
 
-from ..syntax import line, text
-from .nodes import child, contents, declarations, parts, reparse, segments, tokens
+from ...syntax import child, line, text
+from .nodes import contents, declarations, parts, reparse, segments, tokens
 
 if TYPE_CHECKING:
     from .crates import Crate

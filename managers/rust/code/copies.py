@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from depbump.protocols import Subject
 from depbump.records.impact import Effect, Finding, Site
 
+from ..manifest import identifier
+from ..registry import Crates, Published
+from ..versions import VERSIONS
 from .crates import Sources
-from .manifest import identifier
-from .registry import Crates, Published
-from .versions import VERSIONS
 
 
 def duplicates(subject: Subject, registry: Crates, sources: Sources, sites: list[Site]) -> Iterator[Finding]:

@@ -4,12 +4,12 @@ import re
 
 from tree_sitter import Node
 
-from ..syntax import fingerprint, text, walk
+from ...syntax import child, fingerprint, text, walk
+from ..manifest import identifier
+from ..versions import VERSIONS
 from .items import Item, Scope
-from .manifest import identifier
-from .nodes import ancestors, child, parts
+from .nodes import ancestors, parts
 from .references import Reference
-from .versions import VERSIONS
 
 _BUILDS_NAMES = re.compile(r"\b(include|paste|concat_idents)\s*!")
 _DECLARING = (

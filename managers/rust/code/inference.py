@@ -7,9 +7,9 @@ from tree_sitter import Node
 
 from depbump.workers import once
 
-from ..syntax import text
+from ...syntax import child, text
 from .items import Item, Scope, names
-from .nodes import child, parts, segments
+from .nodes import parts, segments
 from .resolver import Found, Namespace, Path, Resolver
 
 

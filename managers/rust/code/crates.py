@@ -10,10 +10,10 @@ from depbump.archives import Archive
 from depbump.files import Files
 from depbump.workers import once
 
-from ..syntax import captures, parse, text
+from ...syntax import captures, child, parse, text
+from ..manifest import Manifest
 from .items import Item, Scope
-from .manifest import Manifest
-from .nodes import child, reparse
+from .nodes import reparse
 
 _STATES_PATH = re.compile(r'(path\s*=|include!\s*\()\s*"')
 _USUAL = frozenset("unix linux gnu x86_64 64 ptr little unknown sse2".split())

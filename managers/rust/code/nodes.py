@@ -5,14 +5,10 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from ..syntax import parse, text
+from ...syntax import child, parse, text
 
 WORDS = frozenset("identifier type_identifier primitive_type self super crate".split())
 _TRIVIA = frozenset("line_comment block_comment attribute_item inner_attribute_item".split())
-
-
-def child(node: Node, field: str) -> Node | None:
-    return node.child_by_field_name(field)
 
 
 def parts(node: Node | None) -> list[Node]:
