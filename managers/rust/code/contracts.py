@@ -98,7 +98,7 @@ class Contracts:
             elif self.succession.accepts(before, after) or (literal := _fits(argument, after)):
                 continue
             proven = name != "self" and (literal is False or _stays_scalar(argument, before, after))
-            summary = f"takes `{name}` as `{after}`, not `{before}`"
+            summary = f"takes `{name}` as {_instead(after, before)}"
             yield Change("breaks" if proven else "review", "type-changed", summary, advice)
         was, now = [name for name, _ in old], [name for name, _ in new]
         if was != now and sorted(was) == sorted(now):
@@ -120,13 +120,13 @@ class Contracts:
             advice = f"Handle the `{new.name}`, such as with `?`."
         on_inner = old.bare.item and belongs(old.bare) and consumer in self.old.supplied(old.bare.item)
         proven = (lost and consumer in ("?", *_UNWRAPS) and belongs(new)) or (gained and on_inner)
-        summary = f"returns `{new}`, not `{old}`"
+        summary = f"returns {_instead(new, old)}"
         yield Change("breaks" if proven else "review", "return-changed", summary, advice)
 
     def value(self, before: Item, after: Item) -> Iterator[Change]:
         old, new = self.old.value(before), self.new.value(after)
         if not self.succession.same(old, new):
-            yield Change("review", "type-changed", f"is of type `{new}`, not `{old}`")
+            yield Change("review", "type-changed", f"is of type {_instead(new, old)}")
 
     def named_type(self, reference: Reference, before: Item, after: Item) -> Iterator[Change]:
         holder = reference.syntax.parent
@@ -143,7 +143,7 @@ class Contracts:
             yield Change("review", "signature-changed", f"now needs `{min(unmet)}`", advice)
         old, new = self.old.instance(Found(before)), self.new.instance(Found(after))
         if not (belongs(old) and belongs(new)) and not self.succession.same(old, new):
-            yield Change("review", "type-changed", f"stands for `{new}`, not `{old}`")
+            yield Change("review", "type-changed", f"stands for {_instead(new, old)}")
 
     def implementation(self, reference: Reference, before: Item, after: Item) -> Iterator[Change]:
         """For a trait that the code implements."""
@@ -193,6 +193,14 @@ class Contracts:
             vague = any(re.search(r"\bimpl\b|\b_", str(kind)) for pair in differing for kind in pair)
             return "review" if vague else "breaks"
         return "review" if _is("async", before) != _is("async", after) else None
+
+
+def _instead(new: Type, old: Type) -> str:
+    return (
+        f"`{new}`, not `{old}`"
+        if str(new) != str(old)
+        else f"`{new}`, with another type behind the same name"
+    )
 
 
 def _signature(inference: Inference, function: Item) -> list[Type]:

@@ -1,5 +1,6 @@
 """Upgrades that leave two incompatible copies of a crate in the lock."""
 
+import re
 from collections.abc import Iterator
 
 from depbump.protocols import Subject
@@ -28,7 +29,7 @@ def duplicates(subject: Subject, registry: Crates, sources: Sources, sites: list
             for holder, at in holders.items()
             if holder in direct
             for site in _first_in_each_file(sites)
-            if identifier(direct[holder].alias or holder) in sources.words(site.path)
+            if _names(sources.text(site.path), identifier(direct[holder].alias or holder))
             and (shared == name or registry.exposes(name, subject.target, shared))
             and (shared == holder or registry.exposes(holder, at, shared))
         ]
@@ -88,6 +89,11 @@ def _holders(subject: Subject, registry: Crates, shared: str, version: str) -> d
             if range and _shares(range, version) and not follows:
                 holders[entry.name] = at
     return holders
+
+
+def _names(source: str, crate: str) -> bool:
+    """As a crate, and not as a variable or a word of a comment."""
+    return bool(re.search(rf"\b{crate}(::|!)|\b(use|crate) {crate}\b", source))
 
 
 def _ranges(published: Published) -> dict[str, str]:

@@ -42,12 +42,17 @@ class Succession:
                 self._heirs[old.item] = new
             if self.heir(old).item is not new.item:
                 return False
-        elif old.name != new.name:
+        elif old.name != new.name or self._is_namesake(old, new):
             return False
         if belongs(old) and belongs(new):  # code that states a type's arguments is checked where it does
             pairs = zip(old.arguments, new.arguments, strict=False)
             return all(self.same(*pair) for pair in pairs if "impl" not in (pair[0].name, pair[1].name))
         return len(old.arguments) == len(new.arguments) and all(map(self.same, old.arguments, new.arguments))
+
+    def _is_namesake(self, old: Type, new: Type) -> bool:
+        """One is the crate's own struct or enum, and the other is another crate's of that name."""
+        own = new if old.found.foreign else self.heir(old) if new.found.foreign else UNKNOWN
+        return bool(own.item and belongs(own) and own.item.kind != "trait")
 
     def accepts(self, old: Type, new: Type) -> bool:
         """Whether a parameter of the new type takes whatever one of the old type took."""

@@ -50,6 +50,16 @@ ROWS = {
         "pub trait D { type E: Default; } pub fn f() {}",
         "fn a<T: dep::D>() { T::E::default(); }",
     ),
+    "a standard type replaced by a namesake": (
+        "use std::time::Duration; pub fn f() -> Duration { loop {} }",
+        "pub struct Duration; pub fn f() -> Duration { loop {} }",
+        "fn a() -> std::time::Duration { dep::f() } // review return-changed",
+    ),
+    "an own type replaced by the standard one": (
+        "pub struct Duration; pub fn f() -> Duration { loop {} }",
+        "pub use std::time::Duration; pub fn f() -> Duration { loop {} }",
+        "fn a() { let _d = dep::f(); }",
+    ),
     "kept by a re-export": (
         "pub fn f() {}",
         "mod a { pub mod b { pub fn g() {} } pub use self::b::g as f; } pub use a::*;",
