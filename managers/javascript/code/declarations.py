@@ -11,6 +11,7 @@ from depbump.archives import Archive
 from depbump.errors import Unreadable
 
 from ...syntax import line, text
+from .recent import RECENT
 from .resolution import Layout, Mode, beside
 from .source import Source, child, field, first, key_of, parts, string
 
@@ -197,9 +198,7 @@ class Typings:
         if path and path not in self._spaces:
             try:
                 source = (
-                    Source(path, self.archive.text(path))
-                    if self.archive.checksum(path)[0] < LARGEST
-                    else None
+                    RECENT.parse(path, self.archive) if self.archive.checksum(path)[0] < LARGEST else None
                 )
             except Unreadable:
                 source = None

@@ -50,10 +50,10 @@ def _by_declarations(visit: Visit, was: bool | None, now: bool | None) -> tuple[
     old, new, name = visit.pair.old, visit.pair.new, visit.reference.name
     if not (visit.checked or new.own_typings.exist):
         return was, now
-    before, after = visit.shapes
+    after = visit.shape(new)
     if now is None and any(after):
         return was, True
-    was = was or (any(before) and old.mentions(name)) or None
+    was = was or (any(visit.shape(old)) and old.mentions(name)) or None
     return was, False if now is None and was and not after and not new.mentions(name) else now
 
 

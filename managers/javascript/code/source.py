@@ -19,11 +19,14 @@ FUNCTIONS = frozenset(
 CLASSES = frozenset(("class", "class_declaration", "abstract_class_declaration"))
 DEEPEST = 1000
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
-_TOKENS = re.compile(
-    rb"""("(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?)|(?<![^\s;{(,])(?://[^\n]*|/\*.*?(?:\*/|\Z))""",
+_CODE = re.compile(
+    rb"""(?<![^\s;{(,])(?://[^\n]*|/\*.*?(?:\*/|\Z))"""
+    rb"""|(/?(?:[^"'/]++|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?)*+)""",
     re.DOTALL,
 )
-_STYLE = re.compile(rb"""("(?:[^"\\\n]|\\.)*+"?)|\b(?:var|let|const)\s|[\s;,]+""")
+"""A comment, or all the code up to the next slash."""
+_STRINGS = re.compile(rb"""("(?:[^"\\\n]++|\\.)*+"?)""")
+_DECLARING = re.compile(rb"(?:var(?<!\wvar)|let(?<!\wlet)|const(?<!\wconst))\s")
 
 
 class Source:
@@ -94,18 +97,22 @@ def parts(node: Node | None) -> list[Node]:
 
 
 def first(node: Node | None) -> Node | None:
-    return next(iter(parts(node)), None)
+    head = node.named_child(0) if node and node.named_child_count else None
+    return next(iter(parts(node)), None) if head and head.type == "comment" else head
 
 
 def child(node: Node | None, *types: str) -> Node | None:
-    return next((one for one in node.children if one.type in types), None) if node else None
+    for one in node.children if node else ():
+        if one.type in types:
+            return one
+    return None
 
 
 def string(node: Node | None) -> str | None:
     """The value of a string literal, or of a template with nothing put in."""
-    if not node or node.type not in ("string", "template_string") or child(node, "template_substitution"):
-        return None
-    return unescape(text(node)[1:-1])
+    kind = node.type if node else ""
+    is_plain = kind == "string" or (kind == "template_string" and not child(node, "template_substitution"))
+    return unescape(text(node)[1:-1]) if is_plain else None
 
 
 def unescape(raw: str) -> str:
@@ -135,9 +142,11 @@ def parameters(function: Node) -> list[Node]:
 
 
 def without_comments(code: bytes) -> bytes:
-    return _TOKENS.sub(lambda match: match[1] or b"", code)
+    return b"".join(_CODE.findall(code))
 
 
 def essence(code: bytes) -> bytes:
     """Equal for code that differs only in comments, spacing, quotes and the keywords that declare."""
-    return _STYLE.sub(lambda match: match[1] or b"", without_comments(code).replace(b"'", b'"'))
+    pieces = _STRINGS.split(without_comments(code).replace(b"'", b'"'))
+    rest = _DECLARING.sub(b"", b'"'.join(pieces[::2])).translate(None, b" \t\r\n\f\v;,")
+    return b"".join([rest, *pieces[1::2]])

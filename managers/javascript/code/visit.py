@@ -140,15 +140,19 @@ class Visit:
             return True
         return bool(self.parent and self.parent.parent and self.parent.reference.guard == "fallback")
 
+    def shape(self, side: Side) -> Shape:
+        """What one version declares. The old one's declarations are seldom needed, so each is read apart."""
+        known = self.first._shapes
+        if side not in known and self.parent:
+            owner = self.parent.parent or self.parent
+            known[side] = follow(self.reference, self.parent.shape(side), owner.shape(side))
+        elif side not in known:
+            known[side] = entry(side.typings, self.reference)
+        return known[side]
+
     @cached_property
-    def shapes(self) -> tuple[Shape, Shape]:
-        if self.first is not self:
-            return self.first.shapes
-        if not self.parent:
-            return entry(self.pair.old.typings, self.reference), entry(self.pair.new.typings, self.reference)
-        was, now = self.parent.shapes
-        owners = (self.parent.parent or self.parent).shapes
-        return follow(self.reference, was, owners[0]), follow(self.reference, now, owners[1])
+    def _shapes(self) -> dict[Side, Shape]:
+        return {}
 
     @property
     def callees(self) -> tuple[Function | None, Function | None]:
@@ -183,7 +187,7 @@ class Visit:
         value, side = (self.before, self.after)[version].value, (self.pair.old, self.pair.new)[version]
         if isinstance(value, Object) and value.deprecation:
             return value.deprecation
-        parts = self.shapes[version] if self.checked or side.own_typings.exist else []
+        parts = self.shape(side) if self.checked or side.own_typings.exist else []
         notes = [part.deprecation if isinstance(part, Part) else None for part in parts]
         return (notes[0] or "")[:300] if notes and None not in notes else None
 

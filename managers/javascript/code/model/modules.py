@@ -8,8 +8,9 @@ from functools import cached_property, partial
 from depbump.archives import Archive
 from depbump.errors import Unreadable
 
+from ..recent import RECENT
 from ..resolution import Layout, Mode, beside, is_builtin
-from ..source import SCRIPTS, Source, without_comments
+from ..source import SCRIPTS, without_comments
 from . import statements as statements  # adds its rules to the machine
 from .machine import Machine
 from .values import (
@@ -27,35 +28,11 @@ from .values import (
 BYTES_A_STEP = 40
 """Parsing this much costs about as much as evaluating one node."""
 LARGEST_DATA = 20_000
-KEPT_SOURCE = 1_000_000
 _COPY = re.compile(r"[./](umd|min|iife|global)[./]")
 """A build for browsers, which has the package's dependencies inside it."""
 _PASSES_ON = re.compile(
     rb"export\s*\*|[sS]tar\w*\(|reExport|Object\.(?:keys|assign)\(|exports\s*=\s*require|\.\.\."
 )
-
-
-class _Recent:
-    """Two versions share most of their files, and the search for a safe version reads the old one again."""
-
-    def __init__(self) -> None:
-        self._sources: dict[tuple[str, tuple[int, int]], Source] = {}
-        self._size = 0
-
-    def parse(self, path: str, archive: Archive) -> Source:
-        key = path, archive.checksum(path)
-        source = self._sources.pop(key, None)
-        if not source or source.data != archive.text(path).encode():
-            self._size -= len(source.data) if source else 0
-            source = Source(path, archive.text(path))
-            self._size += len(source.data)
-        self._sources[key] = source
-        while self._size > KEPT_SOURCE:
-            self._size -= len(self._sources.pop(next(iter(self._sources))).data)
-        return source
-
-
-_RECENT = _Recent()
 
 
 class Modules:
@@ -112,7 +89,7 @@ class Modules:
         ):
             self.skipped.append(path)
             return UNKNOWN
-        source = _RECENT.parse(path, self.archive)
+        source = RECENT.parse(path, self.archive)
         machine.reserve -= size // BYTES_A_STEP
         unit = Unit(source, self.archive.cite, partial(self._require, path))
         scope, exports = machine.new(Scope(None, unit)), machine.new(Object())

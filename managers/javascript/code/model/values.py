@@ -188,8 +188,11 @@ def same(left: Value, right: Value) -> bool:
 def join(values: Iterable[Value]) -> Value:
     found: list[Value] = []
     for value in values:
-        for option in options(value):
-            if not any(same(option, known) for known in found):
+        for option in value.options if type(value) is Either else (value,):
+            for known in found:
+                if known is option or same(option, known):
+                    break
+            else:
                 found.append(option)
     if len(found) > MOST_OPTIONS:
         kinds = {kind_of(option) for option in found}
