@@ -27,9 +27,10 @@ _PLACES = re.compile(
 _VERB = re.compile(r"\b(?:now|no longer|will|has|have|is|are|was|were|so|which|when|if|instead)\b|[.;] ")
 _COSMETIC = re.compile(
     r"^\W*(?:\w+\W+)?(?:(?:bug ?)?fix(?:e[sd])?|bug|perf|typing|types|ts|docs?|recommend|document"
-    r"|cache|speed)\b|^\S+$"
+    r"|cache|speed|clean|reuse|inherit)\b|^\S+$"
     r"|\b(?:regression|reverted|diagnostics|(?:error|warning) message|type (?:hint|annot|stub)|soft-deprecat)"
-    r"|\bnow (?:also )?(?:accept|support|allow|generic)(?!\w* only)|non-keyword arguments|__repr__",
+    r"|\bnow (?:also )?(?:accept|support|allow|generic)(?!\w* only)|non-keyword arguments|__repr__"
+    r"|\bcan (?:now )?be\b|\bimprovements?\b|\bis now a subclass",
     re.IGNORECASE,
 )
 _FLAGGED = re.compile(r"breaking|incompatib|!:", re.IGNORECASE)
@@ -136,7 +137,8 @@ class Reading:
     @cached_property
     def focus(self) -> set[Name]:
         """What the entry is first about: "`a` and `b` now return a `C`" changes `a` and `b` alone."""
-        subjects = self.subjects or self.mentions
+        # A function that only places the entry is still where it happens; a class that does is scenery.
+        subjects = self.subjects or {name for name in self.mentions if not name[-1][0].isupper()}
         starts = {name: len(before[0]) for name in subjects if (before := self._lead_ins(name))}
         first = min(starts.values(), default=0)
         verb = _VERB.search(self.lead, first)

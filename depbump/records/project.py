@@ -70,5 +70,7 @@ class Project(Struct, kw_only=True):
     """The whole lock. The members of a workspace share one list."""
     sources: dict[str, str] = {}
     """Packages that are tied to a registry of their own: package name to the registry's name."""
+    limits: dict[str, tuple[str, str]] = {}
+    """Ranges that the project sets on purpose, apart from what it requires: name to range and file."""
     notices: list[str] = []
     """What the reader should know, such as a lock that disagrees with its manifest."""
