@@ -45,7 +45,11 @@ class PythonAnalyzer:
             self._world(subject, old), self._world(subject, new), _provided(subject), subject.breaks_only
         )
         pair.new.roots = sorted({*pair.old.roots, *pair.new.roots})
-        pair.new.callers, pair.new.fixtures = pair.old.callers, pair.old.fixtures
+        pair.new.callers, pair.new.fixtures, pair.new.hosts = (
+            pair.old.callers,
+            pair.old.fixtures,
+            pair.old.hosts,
+        )
         survey = Survey(self.client, pair, subject.covers)
         found = Assessment(pair, survey, self.scripts).run()
         runs, found.configures = self.scripts.tool(name, pair.old.roots, old.archive, subject.covers)

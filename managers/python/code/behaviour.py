@@ -102,7 +102,7 @@ class Behaviour:
             return None
         text, error = text_of(self.pair.new, signal), signal.event.name
         keyword = next((name for name in call.gives.keywords if re.search(rf"\b{name}\b", text)), "")
-        effect = "breaks" if signal.visit.depth <= 1 else "review"
+        effect = "breaks" if signal.visit.depth <= 2 else "review"
         summary = f"now raises `{error}` " + (
             f"when it is given `{keyword}`" if keyword else "as it is called here"
         )

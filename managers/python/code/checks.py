@@ -17,6 +17,7 @@ from .values import (
     Instance,
     Lookup,
     Method,
+    Values,
     builtin_type,
     class_of,
     definition_of,
@@ -37,12 +38,19 @@ class Outcome(Struct):
     is_module: bool = False
 
 
+def _loses(olds: Values, news: Values, name: str) -> bool:
+    """Whether built-in objects that had this member gave way to ones that lack it."""
+    was, now = ([builtin_type(kind_of(value)) for value in values] for values in (olds, news))
+    had, has = (any(hasattr(each, name) for each in kinds) for kinds in (was, now))
+    return bool(now) and all(was) and all(now) and had and not has
+
+
 class Checks:
     def __init__(self, pair: Pair) -> None:
         self.pair, self.old, self.new = pair, pair.old, pair.new
         self.behaviour = Behaviour(pair)
-        self.classes: dict[Class, None] = {}
-        """The package's classes that the code is seen to handle."""
+        self.handled: dict[Class | Module, None] = {}
+        """The package's classes and modules that the code is seen to use."""
         self._outcomes: dict[object, Outcome | None] = {}
 
     def check(self, event: Event, module: Module) -> Outcome | None:
@@ -55,7 +63,7 @@ class Checks:
             and event.target.op in ("module", "attribute")
         )
         expected = bool(is_new_path) and self._is_new_path(event)
-        key = event.kind, event.target, event.name, expected, event.note * (event.kind == "import")
+        key = event.kind, event.target, event.name, expected, event.note * (event.kind in ("import", "read"))
         if key not in self._outcomes:
             if event.kind == "import":
                 self._outcomes[key] = self._import(event.name, event.note.split())
@@ -106,9 +114,8 @@ class Checks:
             return self._on_result(event)
         old = next((owner for owner in owners if self.old.member(owner, event.name).present), owners[0])
         was = self.old.member(old, event.name)
-        self.classes |= {
-            each: None for value in (old, *was.values) if (each := class_of(value)) and is_published(each)
-        }
+        seen = (value if isinstance(value, Module) else class_of(value) for value in (old, *was.values))
+        self.handled |= {each: None for each in seen if each and is_published(each)}
         outcome = Outcome(
             f"{self.pair.title(was.home if self._is_starred(old) else old, self.old)}.{event.name}"
         )
@@ -183,6 +190,8 @@ class Checks:
     def _on_result(self, event: Event) -> Outcome | None:
         """A member of a built-in object, or of an object whose class only the new version names."""
         source = event.target
+        if source.op == "attribute" and event.kind == "read":
+            return self._on_attribute(event)
         if source.op != "call" or event.kind != "read":
             return None
         callee = definition_of(self.old.evaluate(source.parts[0])[0])
@@ -192,13 +201,7 @@ class Checks:
         if is_vague(olds) and is_published(news[0]):
             twin = self.pair.counterpart(news[0], self.old)
             return self._member(replace(event, target=known(twin)), False) if twin else None
-        was, now = ([builtin_type(kind_of(value)) for value in values] for values in (olds, news))
-        if (
-            all(was)
-            and all(now)
-            and any(hasattr(each, event.name) for each in was)
-            and not any(hasattr(each, event.name) for each in now)
-        ):
+        if _loses(olds, news, event.name):
             title = self.pair.title(callee, self.old)
             summary = f"`{title}` now returns {kind_of(news[0])}, which has no `{event.name}`"
             where = self.pair.cite(self.new, definition_of(self.new.evaluate(source.parts[0])[0]) or callee)
@@ -212,6 +215,26 @@ class Checks:
             )
             return Outcome(title, changes=[change], changed=True)
         return None
+
+    def _on_attribute(self, event: Event) -> Outcome | None:
+        """A member of a built-in object that one of the package's holds."""
+        holder, held = event.target.parts[0], event.target.data
+        owner = self.old.evaluate(holder)[0]
+        if not self._concerns(owner, held):
+            return None
+        olds, news = (
+            tuple(value for value in world.evaluate(event.target) if not is_vague((value,)))
+            for world in (self.old, self.new)
+        )
+        home = self.new.member(self.new.evaluate(holder)[0], held).home
+        if not home or not _loses(olds, news, event.name):
+            return None
+        title = f"{self.pair.title(owner, self.old)}.{held}"
+        lacks = "cannot be indexed" if event.name == "__getitem__" else f"has no `{event.name}`"
+        summary = f"`{title}` is now a {kind_of(news[0])}, which {lacks}"
+        where = self.pair.cite(self.new, home)
+        change = Change(effect="review", kind="return-changed", subject=title, summary=summary, source=where)
+        return Outcome(title, changes=[change], changed=True)
 
     def _aliases(self, found: Lookup, name: str) -> list[str]:
         definition = definition_of(found.values[0])
@@ -297,11 +320,18 @@ class Checks:
         if callee.op not in ("attribute", "global"):
             return None
         owner = callee.parts[0]
-        return self.check(replace(event, kind="read", target=owner, name=callee.data, arguments=None), module)
+        return self.check(
+            replace(event, kind="read", target=owner, name=callee.data, arguments=None, note="called"), module
+        )
 
     def _is_inert(self, event: Event) -> bool:
         """Whether a call whose code was not found runs nothing of the package that could have changed."""
-        values = self.new.evaluate(event.target)
+        callee = event.target
+        if callee.op == "attribute":
+            found = [self.new.member(owner, callee.data) for owner in self.new.evaluate(callee.parts[0])]
+            if any(each.present for each in found) and not any(each.home for each in found):
+                return True  # inherited from the standard library
+        values = self.new.evaluate(callee)
         return all(
             isinstance(value, Foreign) or (isinstance(value, Class) and not value.module.is_stub)
             for value in values

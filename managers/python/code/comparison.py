@@ -11,13 +11,13 @@ from depbump.records.impact import Comparison, Effect, Finding, Site, Use
 from .checks import Checks, Outcome
 from .definitions import Class, Event, Guard, Module
 from .edits import edits, split_import
-from .guesses import Guesser
+from .guesses import Guesser, label
 from .pair import Change, Pair, unproven
 from .subclasses import Subclass, inherited
 from .survey import Part, Survey
 from .terms import UNKNOWN, known, literal
 from .tools import Scripts
-from .values import Doubt, is_vague
+from .values import Doubt, Instance, is_vague
 
 CATCHERS = {
     "ModuleNotFoundError": ["ImportError"],
@@ -54,7 +54,7 @@ class Assessment:
         """Judges its events, and yields the reads on objects of unknown class."""
         module, events = part.module, part.events
         if module.opaque or any(each.body.unreadable for each in part.functions):
-            self.pair.gaps.add(f"{module.path} may use the package, but cannot be parsed as Python 3.")
+            self.pair.gaps.add(f"{module.path} may use the package, but is too long or is not Python 3.")
         called = {(event.line, event.column) for event in events if event.kind == "call"}
         for event in events:
             if event.kind == "string" and self._loads(event.name, module):
@@ -75,13 +75,13 @@ class Assessment:
         return name in self.pair.old.roots and not is_manifest and name not in self.survey.client.importers()
 
     def _is_untyped(self, event: Event) -> bool:
-        is_plain = event.kind == "read" and not event.name.startswith("__")
+        is_plain = event.kind in ("read", "store") and not event.name.startswith("__")
         return is_plain and is_vague(self.pair.old.evaluate(event.target))
 
     def _guess(self, untyped: dict[Part, list[Event]]) -> None:
         """Judges the members that are read on objects of unknown class, where they give the class away."""
         own = {name for part in untyped for name in self._own_members(part)}
-        guesser = Guesser(self.pair, self.checks.classes, own)
+        guesser = Guesser(self.pair, self.checks.handled, own)
         guess, is_lost = cache(guesser.guess), cache(guesser.is_lost)
         for part, events in untyped.items():
             late = part.read_those(lambda function: any(map(is_lost, re.findall(r"\.(\w+)", function.text))))
@@ -89,10 +89,13 @@ class Assessment:
             groups: dict[object, list[Event]] = {}
             for event in events:
                 groups.setdefault(id(event) if event.target is UNKNOWN else event.target, []).append(event)
+            calls = {(each.line, each.column): each for each in part.events if each.kind == "call"}
             for group in groups.values():
-                if found := guess(frozenset(event.name for event in group)):
+                used = [event for event in group if event.kind == "read"] or group
+                if found := guess(frozenset(event.name for event in used), label(group[0].target)):
                     for event in group:
-                        self._judge_guess(replace(event, target=known(found[0])), part.module, sure=found[1])
+                        call = calls.get((event.line, event.column))
+                        self._judge_guess(guesser, found, event, call, part.module)
 
     def _own_members(self, part: Part) -> Iterator[str]:
         for function in part.functions:
@@ -102,11 +105,16 @@ class Assessment:
             if not self.pair.old.extends_package(each):
                 yield from each.scope.names
 
-    def _judge_guess(self, event: Event, module: Module, *, sure: bool) -> None:
-        outcome = self.checks.check(event, module)
-        for change in outcome.changes if outcome and self._is_live(event.guard) else ():
-            if change.kind == "member-removed":
-                self._report(change if sure else unproven(change), event, module)
+    def _judge_guess(
+        self, guesser: Guesser, guess: tuple[Instance, bool], event: Event, call: Event | None, module: Module
+    ) -> None:
+        owner, sure = guess
+        if not self.pair.old.member(owner, event.name).present or not self._is_live(event.guard):
+            return
+        outcome = self.checks.check(replace(event, target=known(owner)), module)
+        lost = [each for each in (outcome.changes if outcome else ()) if each.kind == "member-removed"]
+        for change in lost or (guesser.misfits(owner, call) if call else ()):
+            self._report(change if sure else unproven(change), call or event, module)
 
     def _is_live(self, guard: Guard) -> bool:
         """False where the new version takes another branch."""
@@ -171,8 +179,9 @@ class Assessment:
         )
 
     def _doubts(self, event: Event) -> set[object]:
+        """An `except` clause does not guard its own use of the name that the `try` failed to find."""
         return {
-            value
+            Doubt() if test.op == "fails" and value.name == event.name else value
             for test in event.guard.conditions
             for value in self.pair.new.evaluate(test)
             if isinstance(value, Doubt)

@@ -46,7 +46,7 @@ class Event(Struct, gc=False):
     guard: Guard
     arguments: Arguments | None = None
     note: str = ""
-    """A raise's message; an import's names; or the use of a result: awaited, iterated, dropped, compared."""
+    """A raise's message; an import's names; or its use: awaited, iterated, dropped, compared, called."""
 
 
 class Parameter(Struct):

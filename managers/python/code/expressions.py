@@ -14,6 +14,7 @@ from .terms import (
     Term,
     attribute,
     choice,
+    choices,
     constant,
     either,
     entries,
@@ -70,6 +71,8 @@ class Expressions(ABC):
                 self.record("store", owner, target.attr, target)
                 if owner is self.receiver is not UNKNOWN:
                     self.store(target.attr, value)
+                elif isinstance(owner.data, Class) and self.module.published and not self.function:
+                    owner.data.scope.names.setdefault(target.attr, value)
             case ast.Tuple() | ast.List():
                 for index, each in enumerate(target.elts):
                     self.assign(each, term("item", None, value, constant(index)))
@@ -142,6 +145,8 @@ class Expressions(ABC):
 
     def _call(self, node: ast.Call, note: str = "") -> Term:
         name, callee = last_name(node.func), self.value(node.func)
+        if isinstance(node.func, ast.Attribute):
+            self.body.events[-1].note = "called"
         classes = node.args[1:] if name in ("isinstance", "issubclass") else []
         arguments = Arguments(
             tuple((self.compared if each in classes else self.value)(each) for each in node.args)
@@ -259,9 +264,12 @@ class Expressions(ABC):
             for test in loop.ifs:
                 self.guard = replace(self.guard, conditions=(*self.guard.conditions, self.value(test)))
         parts = [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
-        item = [self.value(part) for part in parts][-1]
+        made = [self.value(part) for part in parts]
+        item, is_filtered = made[-1], self.guard is not outer
         self.scope.layers.pop()
         self.guard = outer
+        if isinstance(node, ast.DictComp) and not is_filtered and (keys := choices(made[0])):
+            return table("dict", dict.fromkeys(keys, item))
         kind = "iterator" if isinstance(node, ast.GeneratorExp) else type(node).__name__[:-4].lower()
         splits = last_name(node.generators[0].iter) == "split"
         return term("version", "", plain(kind, item), sources[0]) if splits else plain(kind, item)

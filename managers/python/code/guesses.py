@@ -1,37 +1,63 @@
 """Guesses the class of an object that nothing in the code names, from the members that are used on it."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from itertools import chain
 
-from .definitions import Class
-from .pair import Pair
+from .definitions import Class, Event, Module
+from .pair import Change, Pair
+from .signatures import Call, targets
 from .successors import changed_texts
+from .terms import Term, attribute, known
 from .values import BUILTIN_MEMBERS, Instance
 
 SURE = 4
-"""So many members that all fit one class leave no doubt."""
+"""So many members that fit one class leave no doubt. A variable that is named after it counts as two."""
 MOST_CLASSES = 40
 COMMON = frozenset(
     "name value data type id path text read write close start stop run args url status message".split()
 )
-_DEFINES_MEMBER = re.compile(r"    (?:async )?def (\w+)|self\.(\w+)(?= ?= |: |, self\.)")
+_DEFINES_MEMBER = re.compile(r"    (?:async )?def (\w+)([^)]{0,2000})|self\.(\w+)(?= ?= |: |, self\.)")
+Members = dict[str, dict[str, set[str]]]
+"""For each name of a member, the modules that define it, and with which parameters."""
+
+
+def label(receiver: Term) -> str:
+    """What the code calls the object, spelled as `_folded` spells a class."""
+    if receiver.op in ("parameter", "attribute"):
+        return _folded(receiver.data[1] if receiver.op == "parameter" else receiver.data)
+    return ""
+
+
+def _folded(name: str) -> str:
+    return name.replace("_", "").rstrip("0123456789").lower()
+
+
+def _members(texts: dict[str, str]) -> Members:
+    found: Members = {}
+    for home, text in sorted(texts.items()):
+        for method, parameters, stored in _DEFINES_MEMBER.findall(text):
+            found.setdefault(method or stored, {}).setdefault(home, set()).add(parameters)
+    return found
 
 
 class Guesser:
-    def __init__(self, pair: Pair, classes: Iterable[Class], own_names: set[str]) -> None:
-        """`classes` are the package's that the code is seen to handle; `own_names`, members of its own."""
+    def __init__(self, pair: Pair, handled: Collection[Class | Module], own_names: set[str]) -> None:
+        """`handled` is what the code is seen to use of the package; `own_names`, members of its own."""
         self.pair, self.own_names = pair, own_names
-        self.classes = list(classes)[:MOST_CLASSES]
+        self.classes = [each for each in handled if isinstance(each, Class)][:MOST_CLASSES]
+        self.modules = [each for each in handled if isinstance(each, Module)]
 
-    def guess(self, names: frozenset[str]) -> tuple[Instance, bool] | None:
+    def guess(self, names: frozenset[str], called: str = "") -> tuple[Instance, bool] | None:
         """The class of the object on which these members are used, and whether that is sure."""
         telling = sorted(names - BUILTIN_MEMBERS - COMMON - self.own_names)
         if not telling or (len(names) == 1 and len(telling[0]) < 7):
             return None
-        fitting = (of for of in chain(self.classes, self._losers(telling)) if self._fits(of, names, telling))
-        return next(((Instance(of), len(names - BUILTIN_MEMBERS) >= SURE) for of in fitting), None)
+        for of in chain(self._namesakes(called), self.classes, self._altered(telling, len(names) == 1)):
+            if fitting := self._fitting(of, names, telling):
+                return Instance(of), len(fitting - BUILTIN_MEMBERS) + 2 * (_folded(of.name) == called) >= SURE
+        return None
 
     def is_lost(self, name: str) -> bool:
         found = self.guess(frozenset([name]))
@@ -39,27 +65,56 @@ class Guesser:
             found and not self.pair.new.member(self.pair.counterpart(found[0], self.pair.new), name).present
         )
 
-    def _fits(self, of: Class, names: frozenset[str], telling: list[str]) -> bool:
-        texts = [each.module.text for each in self.pair.old.classes(of)]
-        is_likely = all(any(name in text for text in texts) for name in telling)
-        return is_likely and all(self.pair.old.member(Instance(of), name).present for name in sorted(names))
+    def misfits(self, owner: Instance, call: Event) -> list[Change]:
+        """The ways in which a call of one of its methods no longer fits."""
+        pair = self.pair
+        olds = targets(pair.old, attribute(known(owner), call.name))
+        news = targets(pair.new, attribute(known(pair.counterpart(owner, pair.new)), call.name))
+        if not olds or not news:
+            return []
+        title = f"{pair.title(owner, pair.old)}.{call.name}"
+        return [
+            each for each in Call(pair, call, title, olds[0], news[0]).misfits() if each.effect == "breaks"
+        ]
 
-    def _losers(self, names: list[str]) -> Iterator[Class]:
-        """The classes that had one of these members, of which the new version no longer speaks at all."""
-        for name in names:
-            if len(name) > 7 or "_" in name.strip("_"):
-                for home in self._lost.get(name, []):
-                    found = module.body.definitions if (module := self.pair.old.library.module(home)) else []
-                    yield from (each for each in found if isinstance(each, Class))
+    def _fitting(self, of: Class, names: frozenset[str], telling: list[str]) -> frozenset[str]:
+        """None, unless nearly all fit: code that serves several versions uses the members of each."""
+        texts = [each.module.text for each in self.pair.old.classes(of)]
+        spare = len(names - BUILTIN_MEMBERS) // (SURE + 1)
+        if sum(not any(name in text for text in texts) for name in telling) > spare:
+            return frozenset()
+        found = frozenset(name for name in sorted(names) if self.pair.old.member(Instance(of), name).present)
+        return found if len(names - found) <= spare else frozenset()
+
+    def _namesakes(self, called: str) -> Iterator[Class]:
+        for module, name in self._offered.get(called, ()):
+            yield from (each for each in self.pair.old.member(module, name).values if isinstance(each, Class))
 
     @cached_property
-    def _lost(self) -> dict[str, list[str]]:
+    def _offered(self) -> dict[str, list[tuple[Module, str]]]:
+        """The names in the imported modules that look like those of classes."""
+        offered: dict[str, list[tuple[Module, str]]] = {}
+        for module in self.modules:
+            for name in module.scope.names:
+                if name[0].isupper():
+                    offered.setdefault(_folded(name), []).append((module, name))
+        return offered
+
+    def _altered(self, names: list[str], alone: bool) -> Iterator[Class]:
+        """The classes of the modules that no longer define one of these members as they did."""
+        for name in names:
+            if len(name) > 7 or "_" in name.strip("_"):
+                before, after = self._members
+                for home, was in before.get(name, {}).items():
+                    now = after.get(name, {})
+                    if was != now.get(home) and not (alone and now.keys() - {home}):
+                        module = self.pair.old.library.module(home)
+                        found = module.body.definitions if module else []
+                        yield from (each for each in found if isinstance(each, Class))
+
+    @cached_property
+    def _members(self) -> tuple[Members, Members]:
         old, new = self.pair.old.library, self.pair.new.library
         before = changed_texts(new, old)
         after = changed_texts(old, new) if before else {}
-        kept = {def_ or set_ for text in after.values() for def_, set_ in _DEFINES_MEMBER.findall(text)}
-        lost: dict[str, list[str]] = {}
-        for home, text in sorted(before.items()) if after else ():
-            for name in {def_ or set_ for def_, set_ in _DEFINES_MEMBER.findall(text)} - kept:
-                lost.setdefault(name, []).append(home)
-        return lost
+        return _members(before if after else {}), _members(after)

@@ -48,6 +48,8 @@ class Members(ABC):
         self.roots = library.roots
         self.callers: dict[str, list[Event]] = {}
         self.fixtures: dict[str, list[Function]] = {}
+        self.hosts: dict[Class, Class] = {}
+        """For each mixin of the client, a class that joins it to one of the package's."""
         self._found: dict[tuple[object, str], Lookup] = {}
         self._lineages: dict[Class, list[object]] = {}
 
@@ -174,6 +176,14 @@ class Members(ABC):
     def extends_package(self, of: Class | None) -> bool:
         """Or belongs to it."""
         return bool(of and any(each.module.published for each in self.classes(of)))
+
+    def mixins(self, of: Class) -> list[Class]:
+        """The client's own bases of a class that extends the package, which do not extend it themselves."""
+        return [each for each in self.classes(of) if not self.extends_package(each)]
+
+    def host(self, of: Class) -> Class:
+        """The class of `self` in its methods."""
+        return host if (host := self.hosts.get(of)) and of in self.lineage(host) else of
 
     def is_protocol(self, of: Class | None) -> bool:
         return bool(of and any(base.data == "Protocol" for base in of.bases))

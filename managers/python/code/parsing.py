@@ -20,10 +20,14 @@ _FUNCTION = re.compile(
     r"\n(([ \t]*+)(?:async +)?def +(\w+)[^\n]*+(?:\n(?:\2[ \t)\]][^\n]*+|[ \t]*+(?:#[^\n]*+)?(?=\n)))*+)"
 )
 _BEYOND_ANY_INDENT = " " * 80
+LONGEST = 4 << 20
+"""Characters that are parsed at once. A tree takes up to 200 times the memory of its text."""
 
 
 def parse(text: str) -> ast.Module:
     """Raises `SyntaxError`. Syntax that is newer than the running Python is first rewritten."""
+    if len(text) > LONGEST:
+        raise SyntaxError("too long")
     try:
         return _parse(text)
     except SyntaxError:

@@ -104,7 +104,7 @@ def member_change(
             error="AttributeError",
         )
     if now.present:
-        return _still_there(pair, subject, was, now)
+        return _still_there(pair, subject, was, now, event.note == "called")
     if not was.present and (was.refusal is not None or not (expected or now.refusal is not None)):
         pair.compared &= not isinstance(old, Module) or _is_untouched(pair, old)
         return None
@@ -170,7 +170,7 @@ def _is_untouched(pair: Pair, module: Module) -> bool:
     return pair.old.library.checksum(module.name) == pair.new.library.checksum(module.name)
 
 
-def _still_there(pair: Pair, subject: str, was: Lookup, now: Lookup) -> Change | None:
+def _still_there(pair: Pair, subject: str, was: Lookup, now: Lookup, is_called: bool) -> Change | None:
     if now.warning and now.home and not was.warning:
         summary, source = f"`{subject}` is deprecated", pair.cite(pair.new, now.home)
         return Change(
@@ -183,7 +183,7 @@ def _still_there(pair: Pair, subject: str, was: Lookup, now: Lookup) -> Change |
         )
     for before, after, what in (was, now, "a property"), (now, was, "a method"):
         is_method = not before.getter and all(isinstance(value, Method) for value in before.values)
-        if is_method and after.getter and now.home:
+        if is_method and after.getter and now.home and is_called == bool(now.getter):
             summary, source = f"`{subject}` is now {what}", pair.cite(pair.new, now.getter or now.home)
             fix = "Drop the parentheses." if now.getter else "Call it."
             sure = "property" in after.getter.decorators

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from .annotations import Annotations
 from .definitions import (
     Class,
+    Function,
     Parameter,
 )
 from .expressions import last_name, strings
@@ -40,6 +41,12 @@ def _ends(block: Sequence[ast.stmt]) -> bool:
 def _caught(handler: ast.ExceptHandler) -> set[str]:
     kinds = handler.type.elts if isinstance(handler.type, ast.Tuple) else [handler.type]
     return {"Exception" if name in ("", "BaseException") else name for name in map(last_name, kinds)}
+
+
+def _is_overload(value: Term) -> bool:
+    return isinstance(value.data, Function) and (
+        "overload" in value.data.decorators or bool(value.data.overloads)
+    )
 
 
 def _gives_up(handler: ast.ExceptHandler) -> bool:
@@ -204,6 +211,8 @@ class Statements(Annotations):
             self.module.typed_only |= {
                 name for name in typed if name not in running and not self.scope.own(name)
             }
+        elif self.owner:  # overloads alone describe a method that is inherited
+            typed = {name: value for name, value in typed.items() if not _is_overload(value)}
         self.scope.layers[-1].update(running | typed)
 
     def _try_statement(self, node: ast.Try) -> None:
@@ -220,7 +229,8 @@ class Statements(Annotations):
         ]
         only_imports = all(event.kind != "call" for event in self.body.events[start : start + 200])
         fails = term("fails", None, *probes)
-        result = self.branch(node.orelse, negation(fails) if catches & PROBED_ERRORS else None, tried)
+        passes = negation(fails) if catches & PROBED_ERRORS else self._has_key(node.body, catches)
+        result = self.branch(node.orelse, passes, tried)
         for handler in node.handlers:
             caught = _caught(handler)
             test = fails if caught & PROBED_ERRORS or (only_imports and "Exception" in caught) else UNKNOWN
@@ -236,6 +246,14 @@ class Statements(Annotations):
         self.block(node.finalbody)
 
     _trystar_statement = _try_statement
+
+    def _has_key(self, tried: list[ast.stmt], catches: set[str]) -> Term | None:
+        """What holds once `try: value = table[key]` has passed."""
+        match tried:
+            case [ast.Assign(value=ast.Subscript(ast.Name() as whole, ast.Name() as key))]:
+                if "KeyError" in catches and self.module.published:
+                    return term("compare", "In", self.value(key), self.value(whole))
+        return None
 
     def _with_statement(self, node: ast.With) -> None:
         catches = set()

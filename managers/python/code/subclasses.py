@@ -9,11 +9,13 @@ from depbump.wording import some
 from .definitions import Class, Event, Function, Parameter
 from .pair import Change, Pair
 from .signatures import Target, by_keyword, by_position, parameters
-from .values import Instance, Lookup, Method, class_of
+from .terms import Term
+from .values import Instance, Lookup, Method, class_of, kind_of
 from .world import World
 
 Placed = tuple[Class | Function, int, Change]
 NOT_CALLED_BY_BASE = frozenset(["__init__", "__new__", "__init_subclass__", "__repr__", "__str__"])
+UNLIKE = [{"dict", other} for other in ("list", "tuple", "set")]
 
 
 def inherited(world: World, of: Class, name: str) -> Lookup:
@@ -38,7 +40,7 @@ class Subclass:
     def changes(self) -> Iterator[Placed]:
         if not self.bases:
             return
-        for name, bound in self.of.scope.names.items():
+        for name, bound in (self._mixed_in() | self.of.scope.names).items():
             was = inherited(self.pair.old, self.of, name)
             if was.published and name not in NOT_CALLED_BY_BASE:
                 own = bound.data if isinstance(bound.data, Function) else self.of
@@ -47,6 +49,17 @@ class Subclass:
         for method in self.of.methods:
             yield from self._product(method)
             yield from self._tuples(method)
+
+    def _mixed_in(self) -> dict[str, Term]:
+        """The methods that its mixins put before the package's."""
+        old = self.pair.old
+        return {
+            name: bound
+            for mixin in old.mixins(self.of)
+            for name, bound in mixin.scope.names.items()
+            if old.host(mixin) is self.of and isinstance(bound.data, Function)
+            if old.member(self.of, name).home is mixin
+        }
 
     def _line(self, own: Class | Function, name: str) -> int:
         below = self.of.module.text.split("\n")[own.line - 1 :] if own is self.of else []
@@ -74,6 +87,11 @@ class Subclass:
                 yield self._change("review", name, "is gone, so this override has no effect", self.bases[0])
             return
         old, new = function_of(was), function_of(now)
+        if own is self.of and isinstance(now.home, Class):
+            mine = self.pair.old.member(own, name)
+            kept, before, after = (kind_of(each.values[0]) for each in (mine, was, now))
+            if kept == before and {kept, after} in UNLIKE:
+                yield self._change("review", name, f"is now a {after}, but is set to a {kept} here", now.home)
         if (
             not (old and new and isinstance(own, Function))
             or old is new

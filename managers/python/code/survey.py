@@ -74,6 +74,9 @@ class Survey:
         part = self.parts[path]
         events, before = part.events[:] * is_new, len(part.functions)
         part.leads |= names
+        for host in filter(self.world.extends_package, part.classes):
+            for mixin in self.world.mixins(host):
+                self.world.hosts.setdefault(mixin, host)
         if self.client.is_archive or self.size > READ_WHOLE:
             events += self._read_leads(part)
         else:
@@ -89,7 +92,7 @@ class Survey:
     def _read_leads(self, part: Part) -> list[Event]:
         """The functions that name a lead. Their names, and the attributes that they set, are leads too."""
         part.leads |= {name for name, bound in part.module.scope.names.items() if self._is_lead(part, bound)}
-        extending = [each for each in part.classes if self.world.extends_package(each)]
+        extending = [each for each in part.classes if self.world.extends_package(self.world.host(each))]
         part.leads |= {each.name for each in extending}
         words = {each: set(_WORD.findall(each.text)) for each in part.unread}
         events: list[Event] = []
@@ -134,6 +137,9 @@ class Survey:
             for path in importers:
                 if found := names.intersection(_WORD.findall(texts[path])):
                     yield path, found
+        for mixin, host in list(self.world.hosts.items()):
+            if host.module is module:
+                yield mixin.module.path, {mixin.name}
         if not self.client.is_archive:
             yield from self._helpers(part)
 

@@ -118,6 +118,22 @@ def literal(of: Term) -> Any:
     return of.data.value if isinstance(of.data, Constant) else ...
 
 
+def choices(variable: Term) -> list[Any]:
+    """What a loop's variable comes to be, over literals or rows that start with one. None unless all do."""
+    is_first = variable.op == "item" and literal(variable.parts[1]) == 0
+    element = variable.parts[0] if is_first else variable
+    rows = _rows(element.parts[0]) if element.op == "element" else []
+    found = [literal(next(iter(_rows(row)), UNKNOWN) if is_first else row) for row in rows]
+    return [] if ... in found else found
+
+
+def _rows(sequence: Term) -> list[Term]:
+    if isinstance(literal(sequence), tuple):
+        return list(map(constant, literal(sequence)))
+    parts = sequence.parts if sequence.op == "table" and sequence.data[0] != "dict" else ()
+    return [one for part in parts for one in (part.parts if part.op == "either" else [part])]
+
+
 def parameters_among(options: Term) -> set[str]:
     """The parameters that a value may simply be."""
     if options.op == "parameter":

@@ -120,7 +120,7 @@ class World(Conditions):
         if parameter.kind in ("*", "**"):
             return (Plain("tuple" if parameter.kind == "*" else "dict"),)
         if index == 0 and function.owner and function.takes_receiver:
-            return (function.owner if function.on_class else Instance(function.owner),)
+            return (self.host(function.owner) if function.on_class else Instance(self.host(function.owner)),)
         if parameter.hint is not UNKNOWN or function.module.published:
             return union([self.evaluate(parameter.hint), VAGUE * (parameter.hint is NONE)])
         return union([VAGUE, *map(self.evaluate, self._sources(function, name, index))])
@@ -128,7 +128,7 @@ class World(Conditions):
     def _sources(self, function: Function, name: str, index: int) -> list[Term]:
         """What tells of an argument with no annotation: the overridden method, a fixture, or the callers."""
         if function.owner:
-            inherited = self.member(Instance(function.owner, after=function.owner), function.name)
+            inherited = self.member(self._super(function.owner)[0], function.name)
             for base in inherited.values if inherited.published else ():
                 if isinstance(base, Method):
                     return [each.hint for each in base.function.body.parameters[index : index + 1]]
@@ -240,7 +240,7 @@ class World(Conditions):
         return self._each(annotation, described)
 
     def _super(self, owner: Class) -> Values:
-        return (Instance(owner, after=owner),)
+        return (Instance(self.host(owner), after=owner),)
 
     def _item(self, _: None, owner: Term, key: Term) -> Values:
         def item(value: object) -> Values:

@@ -16,7 +16,59 @@ def __getattr__(name):
 """
 INIT, SO = "demo/__init__.py", "demo/_core.cpython-311-x86_64-linux-gnu.so"
 
+WARNED = """
+rows = [("a", int), ("b", str)]
+_OLD = {name: kind for name, kind in rows}
+_NONE = {name: 1 for name in ["z"]}
+def __getattr__(name):
+    try:
+        stub = _NONE[name]
+    except KeyError:
+        pass
+    else:
+        return stub
+    if name in _OLD:
+        return _OLD[name]
+    raise AttributeError(name)
+"""
+HOLDER = "class A:\n    def __init__(self):\n        self.parts = []\n    @property\n    def run(self): pass"
+OVERLOADED = """
+class Base:
+    def __init__(self, a): pass
+class A(Base):
+    if TYPE_CHECKING:
+        @overload
+        def __init__(self, a): ...
+        @overload
+        def __init__(self): ...
+"""
+
 NAMES = {
+    "table made by a comprehension": (
+        WARNED,
+        WARNED.replace("return _OLD[name]", "raise AttributeError('It was removed')"),
+        "import demo\ndemo.b  # breaks name-removed\ndemo.z",
+    ),
+    "attribute of another built-in type": (
+        HOLDER,
+        HOLDER.replace("[]", "set()"),
+        "from demo import A\nA().parts[0]  # review return-changed\nA().parts.pop()",
+    ),
+    "property that becomes a method": (
+        HOLDER,
+        HOLDER.replace("@property", ""),
+        "from demo import A\nA().run  # breaks signature-changed\nA().run()",
+    ),
+    "overloads of an inherited method": (
+        OVERLOADED.partition("    if")[0] + "    pass",
+        OVERLOADED,
+        "from demo import A\nA(1)",
+    ),
+    "method that is set from outside its class": (
+        "class A: pass\ndef _run(self, a): pass\nA.run = _run",
+        "class A: pass\ndef _run(self): pass\nA.run = _run",
+        "from demo import A\nA().run(1)  # breaks signature-changed",
+    ),
     "module": (
         {INIT: "", "demo/a.py": ""},
         {INIT: ""},
@@ -246,6 +298,16 @@ CALLS = {
 
 BASE = "class Base:\n    def run(self):\n        self.hook()\n    def hook(self): pass"
 SUBCLASSES = {
+    "override in a mixin": (
+        BASE,
+        BASE.replace("hook()", "hook(ctx=1)").replace("hook(self)", "hook(self, ctx=None)"),
+        "class M:\n    def hook(self): pass  # breaks override-changed\nclass A(M, Base): pass",
+    ),
+    "setting of another shape": (
+        "class Base:\n    flags = ()",
+        "class Base:\n    flags = {}",
+        "class A(Base):\n    flags = ('a',)  # review override-changed",
+    ),
     "new argument": (
         BASE,
         BASE.replace("hook()", "hook(ctx=1)").replace("hook(self)", "hook(self, ctx=None)"),

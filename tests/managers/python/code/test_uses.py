@@ -23,6 +23,10 @@ def connect():
 NEW = OLD.replace("gone", "fresh").replace("drop_me", "other").replace("legacy_flag", "flag")
 
 CLIENTS = {
+    "mixin": {
+        "mixins.py": "class M:\n    def f(self):\n        self.drop_me()  # breaks member-removed",
+        "app.py": "import demo\nfrom mixins import M\nclass A(M, demo.Reply): pass",
+    },
     "from": "from demo import kept, gone  # breaks name-removed\ngone()",
     "alias": "import demo as d\nd.kept()\nd.gone()  # breaks name-removed",
     "assigned alias": "import demo\nlib = demo\ndef f():\n    return lib.gone  # breaks name-removed",
@@ -141,7 +145,7 @@ GUARDS = {
         try:
             from other import gone
         except ImportError:
-            from demo import gone  # info name-removed
+            from demo import gone  # review name-removed
     """,
     "fallback that is missing too": """
         try:
@@ -234,6 +238,22 @@ def test_a_large_client_is_screened_for_lost_names(check, monkeypatch):
     }
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        "def f(x):\n    x.find_all(1)  # review parameter-required\n    x.find_all(1, 2)",
+        "def f(x):\n    x.spare_args = 1  # review member-removed",
+        "def f(finder):\n    finder.spare_args\n    finder.find_all(1)  # breaks parameter-required",
+        "def f(x):\n    x.unrelated\n    x.find_all(1)",
+    ],
+)
+def test_an_object_of_unknown_class_is_known_by_its_members_and_its_name(check, code):
+    old = "class Finder:\n    def __init__(self):\n        self.spare_args = 1\n"
+    new = "class Finder:\n    @property\n    def spare_args(self): pass\n"
+    method = "    def find_all(self, a, b=1): pass"
+    check(old + method, new + method.replace("=1", ""), f"import demo\n{code}")
+
+
 def test_a_notebook_is_cited_by_the_line_of_its_file(compare):
     cells = [
         {"cell_type": "markdown", "source": ["demo.gone()\n"]},
@@ -245,7 +265,17 @@ def test_a_notebook_is_cited_by_the_line_of_its_file(compare):
     assert "x = demo.gone()" in text.split("\n")[finding.sites[0].line - 1]
 
 
-@pytest.mark.parametrize("code", ["print 'a'", "def f():\n    print 'a'", "x = " + "-" * 100_000 + "1", "\0"])
+@pytest.mark.parametrize(
+    "code",
+    [
+        "print 'a'",
+        "def f():\n    print 'a'",
+        "x = " + "-" * 100_000 + "1",
+        "\0",
+        f"x = 1{' ' * 999}\n" * 5000,
+    ],
+    ids=["module", "function", "deep", "null", "long"],
+)
 def test_a_file_that_does_not_parse_is_a_gap_only_if_it_names_the_package(compare, code):
     gaps = compare(OLD, NEW, {"a.py": f"import demo\n{code}", "b.py": code}).gaps
     assert len(gaps) == 1 and gaps[0].startswith("a.py")
