@@ -65,7 +65,7 @@ class JavaScript:
             closing(_side(subject, effort, False)) as old,
             closing(_side(subject, effort, True)) as new,
         ):
-            pair = Pair(described or subject.dependency.name, subject, old, new, compatible)
+            pair = Pair(described or subject.dependency.name, subject, old, new, compatible, len(roots))
             with _MODELLED, closing(Comparer(pair, self.index, types_only=bool(described))) as comparer:
                 return comparer.compare(roots)
 

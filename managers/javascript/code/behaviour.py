@@ -32,7 +32,8 @@ _TYPE_CHECK = re.compile(
 )
 _LIMIT = re.compile(r"[<>]=? ?\(?(?:\w+\.)*((?:\w*[lL]imit|max[A-Z]\w*|MAX_\w+))\b")
 
-
+_MESSAGE = re.compile(r"""'[^'\n]{0,400}+'|"[^"\n]{0,400}+"|`[^`]{0,400}+`""")
+_GONE = re.compile(r"no longer|(?:been|was|were|is) (?:removed|renamed|replaced)")
 _KEYWORDS = frozenset(
     "var let const function return else for while new this typeof true false null undefined throw break"
     " continue switch case default try catch void class async await exports module require prototype"
@@ -89,7 +90,7 @@ class Reach:
                     pair for table in tables for pair in re.findall(rf"\b(\w+){sign}{_LITERAL}", table + "\n")
                 ]
             for name, literal in pairs:
-                found[name][literal.replace("'", '"').replace("_", "")] = definition
+                found[name][_normal(literal)] = definition
         return found
 
     @property
@@ -165,6 +166,17 @@ class Difference:
         was, now = map(majors, self.ranges(self.before.packages, self.after.packages))
         return any(was[name] != now[name] for name in was.keys() & now.keys())
 
+    def reroutes(self, keys: Iterable[str]) -> bool:
+        """An option that its own code never reads went to a package that is replaced, or moves a major."""
+        is_replaced = self.delegates and bool(self.before.packages - self.after.packages)
+        return (is_replaced or self.moves_a_major) and any(key not in self.new.words for key in keys)
+
+    @cached_property
+    def farewells(self) -> list[str]:
+        """The new code's messages that say that something is gone."""
+        said = (one[1:-1] for one in _MESSAGE.findall(self.added.code) if _GONE.search(one))
+        return [message for message in said if message not in self.old.code]
+
     @cached_property
     def throws(self) -> list[Thrown]:
         """New refusals of a value. A check of types or of state is left out: working code passes it."""
@@ -195,6 +207,14 @@ class Difference:
         )
 
 
+def _normal(literal: str) -> str:
+    """Compilers write 5000 as 5e3."""
+    try:
+        return spelt(float(literal)) or literal
+    except ValueError:
+        return literal.replace("'", '"')
+
+
 def _words(message: str) -> set[str]:
     return set(re.findall(r"[a-z]{3,}", message.lower()))
 
@@ -214,6 +234,7 @@ def _same_data(old: Side, new: Side) -> bool:
 
 def check(visit: Visit, difference: Difference) -> Iterator[Finding]:
     yield from _options_dropped(visit, difference)
+    yield from _options_refused(visit, difference)
     yield from _defaults_changed(visit, difference)
     for thrown in difference.throws[:1]:
         facts = {"source": thrown.where.place, "quote": thrown.message}
@@ -227,6 +248,16 @@ def _options_dropped(visit: Visit, difference: Difference) -> Iterator[Finding]:
             summary = f"`{visit.name}` no longer reads the option `{key}`"
             facts = {"subject": f"{visit.name}({key})", "sites": [visit.key_site(key)]}
             yield visit.finding("review", "parameter-removed", summary, **facts)
+
+
+def _options_refused(visit: Visit, difference: Difference) -> Iterator[Finding]:
+    for key in visit.reference.keywords:
+        for message in difference.farewells:
+            if re.search(rf"\b{re.escape(key)}\b", _GONE.split(message)[0][-len(key) - 16 :]):
+                summary = f"`{visit.name}` now says that the option `{key}` is gone"
+                facts = {"subject": f"{visit.name}({key})", "sites": [visit.key_site(key)], "quote": message}
+                yield visit.finding("review", "parameter-removed", summary, **facts)
+                break
 
 
 def _defaults_changed(visit: Visit, difference: Difference) -> Iterator[Finding]:

@@ -6,12 +6,14 @@ from depbump.records.impact import Finding, FindingKind
 
 from ...syntax import text
 from . import fixes, names
+from .model.machine import NO_CONSTRUCTOR, REST
 from .model.values import UNDEFINED, Function, Thrown, Value, is_nullish, kind_of, options
 from .source import field, parameters, parts
 from .usage.references import Argument
 from .visit import Visit, function_of, parameter_names
 
 _PROMISING = re.compile(rb"Promise|\basync\b|\.then\(|promisify|__awaiter")
+_CALLBACK = re.compile(r"(?i)cb$|callback|done|fn$|next|handler|listener")
 
 
 def check(visit: Visit) -> Finding | None:
@@ -39,6 +41,10 @@ def _throws(visit: Visit) -> Finding | None:
             fix="Call it with `new`.",
             **facts,
         )
+    if thrown.message == NO_CONSTRUCTOR and callee and thrown.where.node == callee.node:
+        summary = f"`{visit.name}` is no longer a constructor"
+        fix = "Call it without `new`." * (reference.own is None)
+        return visit.finding("breaks", "signature-changed", summary, fix=fix, **facts)
     if thrown.message.startswith("Class constructor"):
         fix = "Extend it with `class … extends`, or call it with `new`."
         return visit.finding(
@@ -108,9 +114,21 @@ def _callback_dropped(visit: Visit) -> Finding | None:
         was = parameter_names(visit.callees[0])[last : last + 1]
         dropped = has_no_place and not arguments[last].kind and was in (["cb"], ["callback"], ["done"])
     if not dropped:
-        return None
+        return _callback_doubted(visit, last) if promises else None
     summary = f"`{visit.name}` no longer takes a callback" + ": it returns a promise" * promises
     return visit.finding("breaks", "signature-changed", summary, fix="Await its result." * promises)
+
+
+def _callback_doubted(visit: Visit, position: int) -> Finding | None:
+    """The new code keeps the argument, but under a name that is no callback's, and is not seen to call it."""
+    was, now = ("".join(parameter_names(one)[position : position + 1]) for one in visit.callees)
+    is_called = any(given != [REST] for given in visit.after.received.get(position, ()))
+    if visit.reference.arguments[position].kind != "function" or is_called:
+        return None
+    if not _CALLBACK.search(was) or _CALLBACK.search(now) or len(now) < 3:
+        return None
+    summary = f"`{visit.name}` now returns a promise, and takes `{now}` in place of its callback"
+    return visit.finding("review", "signature-changed", summary, fix="Await its result.")
 
 
 def takes(function: Function | None, position: int) -> bool:

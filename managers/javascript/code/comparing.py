@@ -140,6 +140,8 @@ class Comparer:
             return None
         if not now and (finding := undecided.vanished(visit)):
             return finding
+        if was and not now and undecided.is_missed(visit):
+            self.result.harmless = False
         if not now and visit.is_api and not visit.is_guarded and not undecided.is_not_its_own(visit):
             self.result.harmless = False
             if was and not self.pair.compatible:
@@ -170,6 +172,7 @@ class Comparer:
     def _check_code(self, visit: Visit, difference: Difference, known: list[Finding]) -> list[Finding]:
         if not self.pair.compatible:
             is_opaque = difference.is_rewritten or difference.is_outgrown or difference.is_unsettled
+            is_opaque |= difference.reroutes(key for one in visit.reference.arguments for key, _ in one.keys)
             self.result.harmless &= not (is_opaque or (_is_plug_in(visit) and difference.moves_a_major))
         if _is_plug_in(visit):
             return []

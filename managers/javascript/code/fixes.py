@@ -23,6 +23,10 @@ def point_to_export(finding: Finding, visit: Visit, module: Value) -> Finding:
     likely = proven or [
         name for name in names if name.lower() in (re.sub(r"\W", "", specifier).lower(), own.lower())
     ]
+    steps = [one.reference for one in visit.children]
+    taken = {one.name if one.step == "member" and "written" not in one.fates else "" for one in steps}
+    if taken and taken <= set(names) and not likely and not visit.reference.fates and visit.reference.alone:
+        return _take_namespace(finding, visit, module)
     if likely:
         finding.fix = f"Use its `{likely[0]}` export."
     elif names:
@@ -32,6 +36,16 @@ def point_to_export(finding: Finding, visit: Visit, module: Value) -> Finding:
     )
     if proven and may_load and _holds(visit, new.member(module, proven[0])):
         finding.edits = _take_instead(visit, specifier, proven[0])
+    return finding
+
+
+def _take_namespace(finding: Finding, default: Visit, module: Value) -> Finding:
+    """For a default import of which only members are used, all of them named exports now."""
+    reference = default.reference
+    binding = f"* as {reference.alone}"
+    finding.fix = "Import it with `import * as`."
+    if not default.is_guarded and not reference.exports and _goes_on(default, Outcome(module)):
+        finding.edits = [Edit(reference.path, reference.line, reference.column, reference.alone, binding)]
     return finding
 
 
@@ -104,7 +118,7 @@ def _stem(path: str) -> str:
 
 
 def _moved(visit: Visit, subpath: str) -> str | None:
-    """The one path of the new version that ends as the old one did."""
+    """The one path of the new version that ends as the old one did, or the one at its top."""
     new, mode = visit.pair.new, visit.reference.mode
     bare = re.sub(r"(/index)?(\.[cm]?js)?$", "", subpath)
     tries = [bare, f"{bare}.js", *new.layout.subpaths()]
@@ -118,7 +132,8 @@ def _moved(visit: Visit, subpath: str) -> str | None:
         new.layout.entry(one, mode): one for one in reversed(tries) if one and _stem(one) == _stem(subpath)
     }
     found.pop(None, None)
-    return found.popitem()[1] if len(found) == 1 else None
+    nearest = [one for one in found.values() if one.count("/") == 1 or len(found) == 1]
+    return nearest[0] if len(nearest) == 1 else None
 
 
 def suggest(visit: Visit, finding: Finding) -> None:

@@ -27,7 +27,7 @@ def presence(visit: Visit) -> tuple[bool | None, bool | None]:
         was, now = True, False
     if now is False and _may_be_set_later(visit, after):
         now = None
-    elif now is None and was and _is_nowhere(visit, before, after):
+    elif now is None and was and (_is_nowhere(visit, before, after) or _is_never_set(visit, after)):
         now = False
     if was is None and now is False and (visit.is_api or (_is_instance(after) and visit.is_called)):
         was = old.mentions(name) or visit.is_called or None  # the client works today
@@ -42,6 +42,16 @@ def _may_be_set_later(visit: Visit, owner: Value) -> bool:
         not visit.is_api
         and kind_of(owner) == "object"
         and visit.pair.new.mentions(visit.reference.name, DEFINED)
+    )
+
+
+def _is_never_set(visit: Visit, exports: Value) -> bool:
+    """The old version's own function, which the new one neither loads with nor assigns to its exports."""
+    new, name = visit.pair.new, visit.reference.name
+    return (
+        bool(function_of(visit.before.value))
+        and new.lacked(exports, name)
+        and not new.mentions(name, _SET_LATER)
     )
 
 
@@ -94,7 +104,7 @@ def removed(visit: Visit) -> Finding:
         and not reference.declared
         and not visit.is_guarded
     ):
-        return _now_wrapped(owner)
+        return now_wrapped(owner)
     if reference.name == "default":
         return _default_removed(visit)
     if "written" in reference.fates:
@@ -120,12 +130,12 @@ def _is_under_default(visit: Visit) -> bool:
     return visit.is_api and bool(new.has(new.member(owner, "default"), visit.reference.name))
 
 
-def _now_wrapped(module: Visit) -> Finding:
+def now_wrapped(module: Visit) -> Finding:
     """One cause with one fix, at the import. Its effects are listed too where they are few."""
     if loading.turned_esm(module):
         return no_longer_itself(module, [])
     failing = [one.reference.site for one in module.children if one.reference.step == "member"]
-    sites = sorted({module.reference.site, *failing * (len(failing) <= FEW)})
+    sites = sorted({module.reference.site, *failing * (max(len(failing), module.pair.imports) <= FEW)})
     summary = f"What `{module.name}` exported is now under its `default` export"
     finding = module.finding("breaks", "module-format", summary, sites=sites)
     return fixes.point_to_export(finding, module, module.after.value)
@@ -203,9 +213,7 @@ def overridden(visit: Visit) -> Finding | None:
 def now_read_only(visit: Visit) -> Finding | None:
     old, new, name = visit.pair.old, visit.pair.new, visit.reference.name
     if new.is_read_only(visit.after.owner, name) and not old.is_read_only(visit.before.owner, name):
-        return visit.finding(
-            "breaks", "signature-changed", f"`{visit.name}` can no longer be set: it has only a getter"
-        )
+        return visit.finding("breaks", "signature-changed", f"`{visit.name}` is now read-only")
     return None
 
 

@@ -4,6 +4,8 @@ import re
 
 from tree_sitter import Node
 
+from depbump.wording import some
+
 from ...syntax import text, walk
 from .source import field, number, string
 
@@ -46,7 +48,7 @@ def change(before: list[Node], after: list[Node], reached: set[int]) -> str:
 
 
 def _listed(marks: set[str]) -> str:
-    return ", ".join("a backtick" if mark == "`" else f"`{mark}`" for mark in sorted(marks))
+    return some("a backtick" if mark == "`" else f"`{mark}`" for mark in sorted(marks))
 
 
 def _plain(pattern: Node) -> str:

@@ -87,6 +87,7 @@ class Side:
         self._kept: list[Value] = []
         """Holds the callees, so that their ids stay their own."""
         self._spent = 0
+        self._whole: set[Object] = set()
 
     def close(self) -> None:
         self.machine.close()
@@ -117,7 +118,18 @@ class Side:
 
     def load(self, subpath: str, mode: Mode) -> Outcome:
         path = self.layout.entry(subpath, mode)
-        return self._look(lambda: self.modules.view(path, mode) if path else UNKNOWN, path=path)
+        outcome = self._look(lambda: self.modules.view(path, mode) if path else UNKNOWN, path=path)
+        if isinstance(exports := outcome.value, Object) and not exports.open:
+            self._whole.add(exports)
+        return outcome
+
+    def lacked(self, exports: Value, name: str) -> bool:
+        """Whether a module was loaded without the member. A call that is cut short leaves it open later."""
+        if not isinstance(exports, Object) or exports not in self._whole or exports.computed:
+            return False
+        is_open, exports.open = exports.open, False
+        answer, exports.open = self.has(exports, name), is_open
+        return answer is False
 
     def take(self, reference: Reference, previous: Outcome) -> Outcome:
         machine, value, step = self.machine, previous.value, reference.step
@@ -236,10 +248,11 @@ class Side:
         return True if True in answers else False if answers == {False} else None
 
     def is_read_only(self, owner: Value, name: str) -> bool:
-        held = [
-            one.slots[name] for one in self.lineage(owner) if isinstance(one, Object) and name in one.slots
-        ]
-        return bool(held) and isinstance(held[0], Accessor) and not held[0].settable
+        for holder in self.lineage(owner):
+            if isinstance(holder, Object) and name in holder.slots:
+                held = holder.slots[name]
+                return name in holder.fixed or (isinstance(held, Accessor) and not held.settable)
+        return False
 
     def member(self, owner: Value, name: str) -> Value:
         return self._look(lambda: self.machine.get(owner, name)).value

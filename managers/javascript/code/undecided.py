@@ -5,7 +5,7 @@ import re
 from depbump.records.impact import Finding
 
 from .documents import documents
-from .model.values import Foreign, Unknown, kind_of, options
+from .model.values import Foreign, Object, Unknown, kind_of, options
 from .side import Side, majors, requirements
 from .visit import Visit
 
@@ -46,6 +46,13 @@ def vanished(visit: Visit) -> Finding | None:
         summary = f"{pair.name} no longer defines `{called}`"
         return visit.finding("review", "member-removed", summary, subject=f"{pair.name}.{called}")
     return None
+
+
+def is_missed(member: Visit) -> bool:
+    """No object that the new code was seen to give has it, though code that was not followed may add it."""
+    objects = [one for one in options(member.after.owner) if isinstance(one, Object)]
+    answers = {member.pair.new.has(one, member.reference.name) for one in objects}
+    return False in answers and True not in answers and not member.is_guarded
 
 
 def _may_have_moved(visit: Visit) -> bool:

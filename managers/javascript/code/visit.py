@@ -30,6 +30,8 @@ class Pair:
     old: Side
     new: Side
     compatible: bool
+    imports: int
+    """How many times the repo imports it."""
     essence: Callable[[bytes], bytes] = field(default_factory=lambda: cache(essence))
 
 

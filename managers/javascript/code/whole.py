@@ -5,7 +5,7 @@ from depbump.wording import some
 
 from . import loading
 from .model.values import Object, kind_of
-from .names import no_longer_itself
+from .names import no_longer_itself, now_wrapped
 from .visit import Visit
 
 
@@ -24,6 +24,8 @@ def check(visit: Visit) -> Finding | None:
     is_wrapped = loading.turned_esm(visit) and (lost or not names) and new.has(after, "default")
     if visit.name == visit.root.name and (uncallable or is_wrapped):
         return no_longer_itself(visit, reference.whole_uses)
+    if visit.name == visit.root.name and lost and new.has(new.member(after, "default"), lost[0]):
+        return now_wrapped(visit)
     sites = sorted({reference.site, *reference.whole_uses})
     if uncallable:
         return visit.finding(

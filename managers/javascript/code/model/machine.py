@@ -41,6 +41,7 @@ STATEMENTS: dict[str, Callable[["Machine", Node, Scope], Exit]] = {}
 DEEPEST = 12
 REST = Unknown()
 """Stands last among arguments for any number of further ones."""
+NO_CONSTRUCTOR = "An arrow function is not a constructor"
 WRAPPER_BYTES = 6000
 """A function this long that runs at load time is a module's wrapper."""
 _DEFERRED = frozenset(
@@ -225,6 +226,10 @@ class Machine(Heap):
                 and callee.specifier not in ("Proxy", "Function")
             )
             return this or (Unknown("object") if result is UNKNOWN and is_plain else result)
+        if callee.node and callee.node.type == "arrow_function":
+            where = Definition(callee.name, callee.node, callee.scope.unit)
+            self.trace.definitions[where.node.id] = where
+            raise Thrown(where, NO_CONSTRUCTOR)
         prototype = self.get(callee, "prototype")
         this = this or self.new(Object(proto=prototype))
         for member in callee.fields:

@@ -30,6 +30,8 @@ BYTES_A_STEP = 40
 LARGEST_DATA = 20_000
 _COPY = re.compile(r"[./](umd|min|iife|global)[./]")
 """A build for browsers, which has the package's dependencies inside it."""
+_RELATIVE = re.compile(rb"""['"](\.[\w./@-]{0,200}+)['"]""", re.ASCII)
+_LOADS = re.compile(rb"""(?:require\(|import\(|from (?=['"]))(?:['"]([^'"\n]{1,200}+)['"](?! ?\+))?""")
 _PASSES_ON = re.compile(
     rb"export\s*\*|[sS]tar\w*\(|reExport|Object\.(?:keys|assign)\(|exports\s*=\s*require|\.\.\."
 )
@@ -151,7 +153,7 @@ class Modules:
         return [name for name in self.archive.names if name.endswith(SCRIPTS) and not aside.search(name)]
 
     def mentions(self, word: str, pattern: str = r"(?<![\w$]){}(?![\w$])") -> bool:
-        """Whether any of its code, loaded or not, has the word outside a comment."""
+        """Whether any code that it could load has the word outside a comment."""
         expression = pattern.replace("{}", re.escape(word)).encode()
         if expression not in self._mentions:
             self._mentions[expression] = any(re.search(expression, line) for line in self.lines(word))
@@ -159,8 +161,29 @@ class Modules:
 
     def lines(self, word: str) -> Iterator[bytes]:
         """The code around each place that has the word."""
-        paths = [path for path in self.scripts if path in self.read or not _COPY.search(path)]
-        return (line for path in paths for line in _lines_with(self._bytes(path), word.encode()))
+        for path in self.scripts:
+            if path in self.read or not _COPY.search(path):
+                lines = _lines_with(self._bytes(path), word.encode())
+                if lines and (path in self.read or path in self._reachable):
+                    yield from lines
+
+    @cached_property
+    def _reachable(self) -> set[str]:
+        """The files that the loaded ones name, and so on; all of them, if any works out what it loads."""
+        todo, found = list(self.read), set(self.read)
+        while todo:
+            code = self._bytes(importer := todo.pop())
+            if any(_is_opaque(one, self.layout.manifest.get("name")) for one in _LOADS.findall(code)):
+                return set(self.scripts)
+            named = {self.layout.file(beside(importer, one.decode())) for one in _RELATIVE.findall(code)}
+            todo += (fresh := set(filter(None, named)) - found)
+            found |= fresh
+        return found or set(self.scripts)
+
+
+def _is_opaque(specifier: bytes, package: object) -> bool:
+    """It is computed, or leads back into the package by another way than a path."""
+    return not specifier or specifier.startswith((b"#", f"{package}/".encode()))
 
 
 def _lines_with(code: bytes, word: bytes) -> list[bytes]:

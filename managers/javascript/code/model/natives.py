@@ -171,6 +171,8 @@ def call_builtin(machine: Machine, callee: Foreign, this: Value, arguments: Argu
         return error
     if path == ("Array", "isArray"):
         return join(kind_of(one) == "array" if kind_of(one) else BOOLEAN for one in options(given))
+    if path == ("Set",) and isinstance(given, Object) and given.items and machine.loading:
+        return _set(machine, given.items)
     if path[0] == "Symbol":
         return Unknown("symbol", spelt(given) or "")
     if path[0] == "util" and (known := _util(machine, path[-1], arguments)) is not MISSING:
@@ -183,6 +185,21 @@ def call_builtin(machine: Machine, callee: Foreign, this: Value, arguments: Argu
     if path[0] == "events" and not isinstance(this, Object):
         return machine.new(Object(proto=callee))
     return _GIVES.get(path[-1], UNKNOWN)
+
+
+def _set(machine: Machine, items: Arguments) -> Value:
+    """A set of names is known until something changes it."""
+    if not all(isinstance(item, str) for item in items):
+        return _GIVES["Set"]
+    made = machine.new(Object(items=list(dict.fromkeys(items))))
+    made.open = True
+
+    def change(this: Value, arguments: Arguments) -> Value:
+        made.items = None
+        return UNKNOWN
+
+    made.slots = dict.fromkeys(("add", "delete", "clear"), Native(change))
+    return made
 
 
 def _promise(machine: Machine, path: tuple[str, ...], arguments: Arguments) -> Value:

@@ -109,6 +109,9 @@ def _define(machine: Machine, target: Value, name: str | None, descriptor: Value
             one.open = one.computed = True
             continue
         getter = machine.force(slots.get("get", UNKNOWN))
+        is_sure = isinstance(descriptor, Object) and not descriptor.open and "value" in slots
+        if is_sure and truth(machine.force(slots.get("writable", name in one.slots))) is False:
+            one.fixed |= {name}
         machine.store(one, name, slots["value"] if "value" in slots else Accessor(getter, "set" in slots))
         if truth(machine.force(slots.get("enumerable", False))) is False:
             one.hidden.add(name)

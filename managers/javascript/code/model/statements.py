@@ -43,9 +43,10 @@ def _expression(machine: Machine, node: Node, scope: Scope) -> Exit:
     expression = node.named_child(0)
     if machine.deferring and expression:
         if expression.type == "assignment_expression":
-            left = field(expression, "left")
+            left, right = field(expression, "left"), field(expression, "right")
             name = text(field(left, "property") or left)
-            machine.bind(left, machine.defer(field(expression, "right"), scope, name), scope, None)
+            if text(field(right, "property")) != name or not _is_one_object(machine, left, right, scope):
+                machine.bind(left, machine.defer(right, scope, name), scope, None)
             return None
         if copied := _COPIES_ALL.match(scope.unit.source.data, node.start_byte, node.end_byte):
             source, exports = (scope.owner(name) for name in (copied[1].decode(), "exports"))
@@ -54,6 +55,15 @@ def _expression(machine: Machine, node: Node, scope: Scope) -> Exit:
                 return None
     machine.evaluate(expression, scope)
     return None
+
+
+def _is_one_object(machine: Machine, left: Node | None, right: Node | None, scope: Scope) -> bool:
+    """`a.x = b.x` then changes nothing, but put off until later it would read itself."""
+    name = text(field(right, "object"))
+    if not (owner := scope.owner(name)) or not (holder := field(left, "object")):
+        return False
+    target, source = machine.evaluate(holder, scope), owner.slots[name]
+    return isinstance(target, Object) and target is (source.value if isinstance(source, Lazy) else source)
 
 
 @rule(STATEMENTS, "variable_declaration lexical_declaration")

@@ -84,6 +84,9 @@ class Scope(Table):
 
 
 class Object(Table):
+    fixed: frozenset[str] = frozenset()
+    """The properties that cannot be written."""
+
     def __init__(
         self, kind: str = "object", proto: Value = MISSING, items: list[Value] | None = None
     ) -> None:

@@ -40,6 +40,9 @@ def describe(node: Node | None, scopes: Scopes, lines: dict[str, int], depth: in
     if kind == "binary_expression" and text(field(node, "operator")) == "+":
         sides = (describe(field(node, side), scopes, {}, depth + 1).kind for side in ("left", "right"))
         return Argument("string" if "string" in sides else "")
+    if kind == "binary_expression" and text(field(node, "operator")) in ("||", "??"):
+        fallback = describe(field(node, "right"), scopes, {}, depth + 1).kind
+        return Argument(fallback if fallback in ("string", "number") else "")
     return Argument(
         "function" if kind in FUNCTIONS else "spread" if kind == "spread_element" else _KINDS.get(kind, "")
     )

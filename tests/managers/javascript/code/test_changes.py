@@ -53,8 +53,17 @@ LOADING = [
     (DEEP, {"index.js": ""}, {"a.ts": "import type { X } from 'lib/lib/x'"}, ""),
     ("exports.a = exports.b = 1", "exports.a = 1", L + "lib[key]", "review member-removed 1,2"),
     ("exports.a = 1", "exports.a = exports.b = 1", L + "lib[key]", ""),
+    ("exports.a = 1", "exports.default = { a: 1 }", L + "lib[key]", "breaks module-format 1"),
+    ("exports.a = 1", "exports.default = { a: 1 }", {f"{name}.js": L + "lib.a" for name in "abcd"}, "breaks module-format 1"),
 ]  # fmt: skip
 CALLS = [
+    (FUNCTION, "module.exports = (a) => a", L + "lib()\nnew lib()", "breaks signature-changed 3"),
+    (f("a", ""), f("a", "if (typeof a !== 'number') throw new TypeError('a')"), L + "lib.f(x || ' ')\nlib.f(x ?? 0)\nlib.f(x || y)",
+     "breaks signature-changed 2"),
+    ("exports.on = 1", "Object.defineProperty(exports, 'on', { value: 1 })", L + "lib.on = 2", "breaks signature-changed 2"),
+    ("exports.on = 1", "Object.defineProperty(exports, 'on', { value: 1, writable: true })", L + "lib.on = 2", ""),
+    (f("a, done", "done(1)"), "exports.f = async (a, known) => keep(known)", L + "lib.f(1, () => {})", "review signature-changed 2"),
+    (f("a, done", "done(1)"), "exports.f = async (a, callback) => keep(callback)", L + "lib.f(1, () => {})", ""),
     (f("", ""), f("", "throw new Error('gone')"), L + "lib.f()\nlist.map(lib.f)", "breaks name-removed 2,3"),
     (f("a, b", ""), f("a, b", "if (!['x'].includes(b)) throw new TypeError('b')"), L + "lib.f(1)\nlib.f(1, 'x')\nlib.f(1, y)\nlib.f(...z)",
      "breaks parameter-required 2"),
@@ -89,6 +98,9 @@ CALLS = [
 ]  # fmt: skip
 DEPTH = "const defaults = { depth: %d }"
 BEHAVIOUR = [
+    (f("{ wait = 5000 } = {}", ""), f("{ wait = 5e3 } = {}", ""), L + "lib.f()", ""),
+    (f("o", "o.plain"), f("o", "if (o.plain) warn('The plain option is no longer supported; set style')"),
+     L + "lib.f({ plain: true })\nlib.f({ style: 1 })", "review parameter-removed 2"),
     (f("{ size = 1 } = {}", ""), f("{ size = 2 } = {}", ""), L + "lib.f()\nlib.f({ size: 3 })", "review default-changed 2"),
     (f("opts", "opts.mode || 'a'"), f("opts", "opts.mode || 'b'"), L + "lib.f({})", "review default-changed 2"),
     (f("", "defaults.depth", DEPTH % 5), f("", "defaults.depth", DEPTH % 3), L + "lib.f()", "review default-changed 2"),
@@ -190,6 +202,9 @@ MOVED = {"index.js": "", "dist/x.js": FUNCTION}
         ),
         ("exports.old = () => 1", "exports.older = () => 2", "require('lib').old()", "require('lib').old()"),
         (PARTS, JOINED, "const a = require('lib/x'); a()", "const a = require('lib').x; a()"),
+        (f("", ""), NAMED, "import a from 'lib'; a.f()", "import * as a from 'lib'; a.f()"),
+        (f("", ""), NAMED, "import a from 'lib'; a.f = g", "import a from 'lib'; a.f = g"),
+        (f("", ""), NAMED, "import a from 'lib'; a.f(); use(a)", "import a from 'lib'; a.f(); use(a)"),
         (PARTS, JOINED, "import a from 'lib/x'; a()", "import { x as a } from 'lib'; a()"),
         (PARTS | {"index.js": ""}, JOINED, "require('lib/x')()", "require('lib/x')()"),
         (FUNCTION, DEFAULT, 'const a = require("lib"); a(1)', 'const a = require("lib").default; a(1)'),
@@ -233,6 +248,24 @@ def test_a_plug_in_is_not_cleared_when_the_package_behind_it_moves_a_major(compa
         for one in ("^1.0.0", version)
     )
     assert compare(old, new, "host.use(require('lib'))").harmless is harmless
+
+
+@pytest.mark.parametrize(("client", "harmless"), [("lib.f(a)", True), ("lib.f(a, { deep: true })", False)])
+def test_an_option_that_now_goes_to_another_package_is_not_cleared(compare, client, harmless):
+    old, new = (f("a, o", f"return require('{core}')(a, o)") for core in ("slow", "quick"))
+    assert compare(old, new, L + client).harmless is harmless
+
+
+@pytest.mark.parametrize(("key", "harmless"), [("code", True), ("status", False)])
+def test_a_member_that_no_seen_result_has_is_not_cleared(compare, key, harmless):
+    old, new = (f("a", f"return a ? made : {{ {one}: 0 }}") for one in ("code", key))
+    assert compare(old, new, L + "use(lib.f(a).code)").harmless is harmless
+
+
+def test_a_moved_file_is_sought_at_the_top_first(compare):
+    new = {"index.js": "", "x.js": FUNCTION, "other/x.js": FUNCTION}
+    (finding,) = compare(DEEP, new, "require('lib/lib/x')()").findings
+    assert finding.fix == "Load `lib/x.js` instead."
 
 
 def test_the_props_of_a_component_are_its_options(found):

@@ -20,6 +20,11 @@ STYLES = {
     """,
     "an emitter": "const E = require('events')\nmodule.exports = new (class extends E { keep() {} NAME() {} })",
     "a list": "['keep', 'NAME'].forEach(function (name) { exports[name] = function () {} })",
+    "a set": "const all = new Set(['keep', 'NAME'])\nfor (const name of all) exports[name] = () => {}",
+    "copied onto itself": {
+        "index.js": "const a = require('./a')\nmodule.exports = a\nmodule.exports.keep = a.keep",
+        "a.js": "exports.keep = exports.NAME = () => {}",
+    },
     "a loop": "var n = 'keep NAME'.split(' ')\nfor (var i = 0; i < n.length; i++) exports[n[i]] = () => {}",
     "merged": "module.exports = Object.assign({}, { keep() {} }, { NAME() {} })",
     "filled by a helper": "function fill(o) { o.keep = o.NAME = () => {} }\nconst api = module.exports = {}\nconst done = fill(api)",
@@ -91,6 +96,27 @@ def test_a_package_that_passes_another_on_is_read_through(found):
     others = {("core", "3.1.0"): "exports.a = () => {}"}
     client = "const lib = require('lib')\nlib.a()\nlib.b()"
     assert found("exports.a = exports.b = () => {}", new, client, others=others) == "breaks name-removed 3"
+
+
+def test_a_set_that_grows_leaves_its_names_open(compare):
+    new = "const all = new Set(['a'])\nall.add('b')\nfor (const name of all) exports[name] = () => {}"
+    assert not compare("exports.b = () => {}", new, "require('lib').b()").findings
+
+
+@pytest.mark.parametrize(("load", "is_gone"), [("", True), ("require('./far')", False), ("require(far)", False), ("require('lib/far')", False)])  # fmt: skip
+def test_only_files_that_can_be_loaded_may_define_a_name(compare, load, is_gone):
+    base = f"exports[key] = () => {{ {load} }}\n"
+    result = compare(
+        base + "exports.b = 1", {"index.js": base, "far.js": "exports.b = 1"}, "require('lib').b"
+    )
+    assert bool(result.findings) is is_gone
+
+
+@pytest.mark.parametrize(("body", "is_gone"), [("", True), ("this.b = 1", False)])
+def test_a_call_that_is_cut_short_does_not_hide_a_removed_name(compare, body, is_gone):
+    new = f"exports.a = function () {{ this.a(); return () => {{ {body} }} }}\nconst other = {{ b() {{}} }}"
+    result = compare("exports.a = exports.b = () => {}", new, "const lib = require('lib')\nlib.a()\nlib.b()")
+    assert bool(result.findings) is is_gone
 
 
 def test_what_cannot_be_decided_is_a_gap(compare):
