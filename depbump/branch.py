@@ -7,6 +7,8 @@ from msgspec.structs import replace
 
 from depbump import plugins
 from depbump.discovery import Inventory
+from depbump.files import Files
+from depbump.impact.forced import is_named
 from depbump.records.project import Dependency, Project, Skipped
 from depbump.selection import Selection
 from depbump.settings import Settings
@@ -20,13 +22,18 @@ class Branch(Selection):
     So the branch's own code and lock are assessed, with whatever fixes they already hold.
     """
 
-    def __init__(self, settings: Settings, base: Inventory, head: Inventory) -> None:
+    def __init__(self, settings: Settings, base: Inventory, head: Inventory, files: Files) -> None:
         self.targets: dict[Key, str] = {}
         before = {(project.ecosystem, project.manifest): project for project in base.projects}
         pairs = [(before.get((project.ecosystem, project.manifest)), project) for project in head.projects]
+        self._gone = _gone(base, head)
         projects = [self._rewind(old, new) for old, new in pairs]
-        if not self.targets:
-            self._rewind_locks([old for old, _ in pairs], projects)
+        for dependency in (one for left in self._gone.values() for one in left):
+            for project in [one for one in projects if one.manifest == dependency.manifest][:1] or projects[
+                :1
+            ]:
+                project.skipped.append(Skipped(dependency.name, dependency.manifest, "removed by the branch"))
+        self._rewind_locks([old for old, _ in pairs], projects, files)
         unread = [replace(problem, subject=f"{problem.subject} in the base") for problem in base.problems]
         fresh = [problem for problem in head.problems if problem not in base.problems]
         super().__init__(settings, Inventory(projects, unread + fresh))
@@ -45,36 +52,59 @@ class Branch(Selection):
         old = old or replace(new, dependencies=[], skipped=[], sources={})
         project = replace(new, dependencies=[], sources=old.sources)
         project.skipped = [skipped for skipped in new.skipped if skipped not in old.skipped]
-        kept = {_key(dependency) for dependency in new.dependencies}
-        gone: dict[str, list[Dependency]] = defaultdict(list)
-        for dependency in old.dependencies:
-            gone[_identity(dependency)] += [dependency] * (_key(dependency) not in kept)
         known = set(map(_key, old.dependencies))
         for dependency in new.dependencies:
-            earlier = gone[_identity(dependency)]
+            # The same manifest's entry if there is one, else the branch moved it from another file.
+            earlier = self._gone[_identity(dependency)]
+            earlier.sort(key=lambda one: one.manifest != new.manifest)
             if _key(dependency) in known:
                 project.dependencies.append(dependency)
             elif earlier:
-                project.dependencies.append(was := replace(earlier.pop(0), line=dependency.line))
+                project.dependencies.append(
+                    was := replace(earlier.pop(0), manifest=new.manifest, line=dependency.line)
+                )
                 self.targets[_key(was)] = dependency.current or dependency.range or "latest"
             else:
                 project.dependencies.append(dependency)
                 project.skipped.append(Skipped(dependency.name, new.manifest, "added by the branch"))
-        removed = (dependency for dependencies in gone.values() for dependency in dependencies)
-        project.skipped += [Skipped(one.name, one.manifest, "removed by the branch") for one in removed]
         return project
 
-    def _rewind_locks(self, bases: list[Project | None], projects: list[Project]) -> None:
-        """A branch that moves only transitive packages, as a security update does, is about those."""
+    def _rewind_locks(self, bases: list[Project | None], projects: list[Project], files: Files) -> None:
+        """A lock in which only transitive packages move, as in a security update, is about those.
+
+        Beside a direct upgrade, those that the repo may import all the same are assessed too.
+        """
         by_lock = {
             new.lock or new.manifest: (old, new) for old, new in zip(bases[::-1], projects[::-1], strict=True)
         }
-        for old, new in by_lock.values():
+        for lock, (old, new) in by_lock.items():
+            members = [project for project in projects if (project.lock or project.manifest) == lock]
+            declared = [dependency for project in members for dependency in project.dependencies]
+            alone, ecosystem = (
+                not any(_key(one) in self.targets for one in declared),
+                plugins.ecosystem(new.ecosystem),
+            )
             for name, was, now in _moved(old, new) if old else ():
-                manifest = new.lock or new.manifest
-                dependency = Dependency(ecosystem=new.ecosystem, name=name, manifest=manifest, current=was)
-                new.dependencies.append(dependency)
-                self.targets[_key(dependency)] = now
+                if any(one.name == name for one in declared):
+                    continue
+                if alone or (not ecosystem.steady_minors and is_named(files, ecosystem, projects, name)):
+                    dependency = Dependency(ecosystem=new.ecosystem, name=name, manifest=lock, current=was)
+                    new.dependencies.append(dependency)
+                    self.targets[_key(dependency)] = now
+                else:
+                    new.skipped.append(
+                        Skipped(name, lock, "transitive, and moved along with a direct dependency")
+                    )
+
+
+def _gone(base: Inventory, head: Inventory) -> dict[str, list[Dependency]]:
+    """The base's dependencies that the branch changed or removed."""
+    kept = {_key(dependency) for project in head.projects for dependency in project.dependencies}
+    gone = defaultdict(list)
+    for dependency in (one for project in base.projects for one in project.dependencies):
+        if _key(dependency) not in kept:
+            gone[_identity(dependency)].append(dependency)
+    return gone
 
 
 def _moved(old: Project, new: Project) -> Iterable[tuple[str, str, str]]:
@@ -84,7 +114,8 @@ def _moved(old: Project, new: Project) -> Iterable[tuple[str, str, str]]:
 
 
 def _identity(dependency: Dependency) -> str:
-    return dependency.alias or plugins.ecosystem(dependency.ecosystem).versions.lineage(dependency.name)
+    lineage = plugins.ecosystem(dependency.ecosystem).versions.lineage(dependency.name)
+    return f"{dependency.ecosystem}:{dependency.alias or lineage}"
 
 
 def _key(dependency: Dependency) -> Key:

@@ -7,8 +7,10 @@ from msgspec.structs import replace
 from depbump.cache import digest
 from depbump.impact import noted, tools
 from depbump.impact.comparing import Comparer, Question
+from depbump.impact.forced import Forced, is_named
 from depbump.impact.verdict import Evidence, merge
 from depbump.lookup.candidate import Candidate
+from depbump.plugins import Ecosystem
 from depbump.records.impact import Comparison, Finding, Site
 from depbump.records.project import Project
 from depbump.records.research import Entry, Research
@@ -24,7 +26,12 @@ class Assessor:
         self.context, self.repo = comparer.context, comparer.repo
 
     def assess(
-        self, candidate: Candidate, version: str, research: Research, moves: dict[str, str]
+        self,
+        candidate: Candidate,
+        version: str,
+        research: Research,
+        moves: dict[str, str],
+        forced: list[Forced],
     ) -> Evidence:
         """`research` may reach past `version`."""
         research = _up_to(research, candidate, version)
@@ -32,10 +39,12 @@ class Assessor:
             candidate.registry.archive(candidate.name, one).key for one in (candidate.current, version)
         ]
         place = self._state(), candidate.dependency, candidate.current
-        key = place, version, archives, moves, research.releases, research.missing
+        key = place, version, archives, moves, forced, research.releases, research.missing
         evidence = self.context.cache.get("assessments", key, Evidence)
         if evidence is None:
             evidence = self._gather(candidate, version, research, moves)
+            dragged = [finding for one in forced for finding in self._dragged(candidate, one)]
+            evidence.findings = merge(evidence.findings + dragged)
             if not self.context.http.faltered:
                 self.context.cache.put("assessments", key, evidence)
         for finding in evidence.findings:
@@ -68,6 +77,27 @@ class Assessor:
             unnoted=research.missing,
             noted=bool(research.releases) and not research.missing,
         )
+
+    def _dragged(self, candidate: Candidate, forced: Forced) -> list[Finding]:
+        if not self._is_named(candidate.ecosystem, forced.name):
+            return []
+        package = candidate.registry.package(forced.name)
+        if not package:
+            return []
+        other = Candidate(
+            candidate.project, replace(candidate.dependency, name=forced.name), candidate.registry, package
+        )
+        old = forced.now if other.versions.parse(forced.now) else other.newest_in(forced.now)
+        new = other.newest_in(forced.range)
+        if not old or not new or other.versions.admits(forced.range, old):
+            return []
+        findings = self.comparer.compare(candidate, Question(old, new, transitive=forced.name)).findings
+        cause = f"It takes {forced.name} from {old} to {new}: "
+        return [replace(one, summary=cause + one.summary) for one in findings if one.effect == "breaks"]
+
+    @once
+    def _is_named(self, ecosystem: Ecosystem, package: str) -> bool:
+        return is_named(self.repo, ecosystem, self.projects, package)
 
     def acceptance(self, candidate: Candidate, finding: Finding) -> str | None:
         for accept in self.context.settings.accept:

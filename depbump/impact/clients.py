@@ -12,6 +12,7 @@ from depbump.workers import once
 class Clash(Struct, frozen=True):
     """A client's published code uses something that the new version no longer has."""
 
+    client: str
     summary: str
     source: str
 
@@ -57,7 +58,10 @@ class Clients:
             broken = sorted(
                 (one.sites[0], one.summary) for one in findings if one.effect == "breaks" and one.sites
             )
-            return [Clash(summary, archive.cite(site.path, site.line)) for site, summary in broken[:1]]
+            return [
+                Clash(archive.label, summary, archive.cite(site.path, site.line))
+                for site, summary in broken[:1]
+            ]
 
         ends = [candidate.registry.archive(candidate.name, version).key for version in (old, new)]
         key = archive.key, ends, candidate.project.runtime

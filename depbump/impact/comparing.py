@@ -22,7 +22,7 @@ from depbump.workers import once
 UPGRADES_A_PROCESS = 3
 """With fewer, another process would spend longer loading the analyzers than it saves."""
 _NOT_RUN = re.compile(
-    r"(^|/)(_?_?tests?_?_?|testing|examples?|docs?|benchmarks?)/|(^|/)(conftest|test_[^/]*)\.|[._]test\."
+    r"^(examples?|docs?|benchmarks?)/|(^|/)(_?_?tests?_?_?/|conftest\.|test_[^/]*$)|[._]test\."
 )
 
 
@@ -32,6 +32,8 @@ class Question(Struct):
     moves: dict[str, str] = {}
     client: Member | None = None
     """Whose published code to judge, in place of the repo's."""
+    transitive: str | None = None
+    """The package to compare, in place of the direct dependency that makes it move."""
 
 
 class Comparer:
@@ -42,6 +44,7 @@ class Comparer:
         self._numbers = {row: number for number, row in enumerate(rows)}
         self._roots: dict[tuple[str, str], set[str]] = defaultdict(set)
         """For each package, the folders and scripts that declare it."""
+        self._locks = {(project.ecosystem, project.root): project.lock for project in projects}
         for project in projects:
             for dependency in project.dependencies:
                 self._roots[dependency.ecosystem, dependency.name].add(project.root)
@@ -70,6 +73,9 @@ class Comparer:
             subject.covers, subject.breaks_only = lambda path: not _NOT_RUN.search(path), True
         else:
             analyzer = self._analyzer(row.ecosystem.name)
+        if question.transitive:
+            subject.dependency = replace(row.dependency, name=question.transitive, alias=None, features=[])
+            subject.breaks_only = True
         return analyzer.compare(subject), self.context.http.faltered
 
     @once
@@ -77,12 +83,21 @@ class Comparer:
         return plugins.ecosystem(ecosystem).analyzer(self.repo, self.context)
 
     def _scope(self, row: Candidate) -> Callable[[str], bool]:
-        """A file gets the copy of the nearest project above it that declares the package."""
-        roots = self._roots[row.ecosystem.name, row.name] | {row.project.root}
+        """A file gets the copy of the nearest project above it that declares the package.
+
+        With none above it, it may get any: a sibling's through their lock, or that of a folder beside it.
+        """
+        ecosystem, project = row.ecosystem.name, row.project
+        roots = self._roots[ecosystem, row.name] | {project.root}
+        is_script = project.root == project.manifest
 
         def covers(path: str) -> bool:
-            while path and path not in roots:
+            is_apart = is_script
+            while path not in roots:
+                is_apart |= self._locks.get((ecosystem, path), project.lock) != project.lock
+                if not path:
+                    return not is_apart
                 path = dirname(path)
-            return path == row.project.root
+            return path == project.root
 
         return covers

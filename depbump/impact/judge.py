@@ -7,6 +7,7 @@ from msgspec import Struct
 from depbump.errors import DepbumpError
 from depbump.impact.assessor import Assessor
 from depbump.impact.clients import Clients
+from depbump.impact.forced import forced_by
 from depbump.impact.verdict import Evidence, decide, worst
 from depbump.lookup import groups
 from depbump.lookup.candidate import Candidate
@@ -91,12 +92,17 @@ class Judge:
         package = member(row)
         if package not in self.moving:
             return Judgement(verdict="blocked", reason="", evidence=Evidence())
-        companions = self._companions[package] if version == row.target else []
-        moves = {other.name: self.moving[other].target or "" for other in companions if other != package}
-        evidence = self.assessor.assess(row, version, self.research(row), moves)
-        judgement = Judgement(verdict="unknown", reason="", evidence=evidence)
+        judgement = Judgement(verdict="unknown", reason="", evidence=Evidence())
         clients = self.clients.of(row)
         parallel(lambda client: self._check_client(row, version, client, judgement), clients, limit=4)
+        if judgement.blockers and version != row.target:
+            return judgement  # short of the target, only whether it is safe matters
+        companions = self._companions[package] if version == row.target else []
+        moves = {other.name: self.moving[other].target or "" for other in companions if other != package}
+        forced = forced_by(self.environment, row, version)
+        evidence = self.assessor.assess(row, version, self.research(row), moves, forced)
+        evidence.gaps += judgement.evidence.gaps
+        judgement.evidence = evidence
         neighbours = {row.name, *self.environment.parents.get(row.name, ())}
         evidence.gaps += [why for other, why in self._unread.items() if other.name in neighbours]
         judgement.blockers.sort(key=lambda blocker: blocker.by)
@@ -106,22 +112,32 @@ class Judge:
         return judgement
 
     def _check_client(self, row: Candidate, version: str, client: Member, judgement: Judgement) -> None:
-        package = member(row)
-        moved = Member(client.name, self.moving[client].target or "") if client in self.moving else None
-        together = version == row.target and client in self._companions[package]
-        assessed = moved if moved and together else client
+        """The client must work as it is now, or else move too; and where both move, as it will be."""
+        moves = client in self.moving and version == row.target
         try:
-            clash = self.clients.clash(row, version, assessed)
-            mended = clash and moved and not together and not self.clients.clash(row, version, moved)
+            now = self.clients.clash(row, version, client)
+            moved = Member(client.name, self.moving[client].target or "") if moves else None
+            then = moved and self.clients.clash(row, version, moved)
         except DepbumpError as error:
             judgement.evidence.gaps.append(f"Its client {client.name} could not be assessed: {error}")
             return
-        if not clash:
-            return
-        victim = f"{assessed.name} {assessed.version}"
-        reason = f"{row.name} {version} breaks {victim} ({clash.summary}; {clash.source})"
-        if mended and version == row.target:
-            judgement.needs.append(Link(package, client, reason))
-        else:
-            remedy = f"Take a release of {client.name} that works with {row.name} {version} in the same step."
-            judgement.blockers.append(Blocker(version, client.name, reason, remedy))
+        if clash := now or then:
+            reason = f"{row.name} {version} breaks {clash.client} ({clash.summary}; {clash.source})"
+            if moves and not then:
+                judgement.needs.append(Link(member(row), client, reason))
+            else:
+                remedy = (
+                    f"Take a release of {client.name} that works with {row.name} {version} in the same step."
+                )
+                judgement.blockers.append(Blocker(version, client.name, reason, remedy))
+
+    def suits(self, package: Member, version: str, versions: dict[Member, str]) -> bool:
+        """Whether the clients that move to these versions work with this one."""
+        row = self.moving[package]
+        moved = [
+            Member(client.name, versions[client]) for client in self.clients.of(row) if client in versions
+        ]
+        try:
+            return not any(self.clients.clash(row, version, client) for client in moved)
+        except DepbumpError:
+            return False

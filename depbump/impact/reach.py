@@ -78,6 +78,10 @@ def _keep_together(judge: Judge, choices: dict[Member, list[str]]) -> dict[Membe
         for package, client, _ in judge.at_target(row).needs:
             if stops_short(client) and not stops_short(package):
                 choices[package].pop()
+    versions = {package: left[-1] for package, left in choices.items() if left}
+    for package, version in versions.items():
+        if not judge.suits(package, version, versions):
+            choices[package].pop()
     for link in judge.kin:
         for package, other in (link.first, link.second), (link.second, link.first):
             row, partner = judge.moving[package], judge.moving[other]

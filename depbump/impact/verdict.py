@@ -97,4 +97,4 @@ def _grounds(evidence: Evidence, clients: list[str]) -> str:
         return "the notes cover the range with no change that touches the repo"
     if evidence.compatible:
         return "its versioning calls the bump compatible"
-    return "what they use of it still fits" if clients and evidence.unused else ""
+    return "no break was found in what they use of it" if clients and evidence.unused else ""

@@ -44,21 +44,23 @@ class Candidate:
         at = bisect_left(releases, wanted, key=lambda release: self.order(release.version))
         return releases[at] if at < len(releases) and self.order(releases[at].version) == wanted else None
 
-    def newest_in(self, range: str) -> str | None:
+    def newest_in(self, *ranges: str) -> str | None:
         """What an installer would pick: a final release if there is one."""
         for releases in self._offered(), reversed(self.package.releases):
             for release in releases:
-                if self.versions.admits(range, release.version):
+                if all(self.versions.admits(range, release.version) for range in ranges):
                     return release.version
         return None
 
     def find_newer(self) -> None:
-        floor = self.order(self.current)
+        floor, now = self.order(self.current), self.release(self.current)
+        self.newer = []
         for release in self._offered():
             if self.order(release.version) <= floor:
                 break
             # A deprecated release is a withdrawn one, unless the whole package is deprecated.
-            if not release.deprecated or not self.newer or self.newer[0].deprecated:
+            is_abandoned = now and now.deprecated and (not self.newer or self.newer[0].deprecated)
+            if not release.deprecated or is_abandoned:
                 self.newer.append(release)
         self.newer.reverse()
 
@@ -76,15 +78,34 @@ class Candidate:
             return "patch"
         return "minor" if old[0] == new[0] != 0 else "major"
 
+    @property
+    def runtime(self) -> str | None:
+        return self.dependency.runtime or self.project.runtime
+
     def notices(self) -> list[str]:
-        release, notices = self.release(self.current), []
-        if release and release.yanked is not None:
-            notices.append(
-                f"{self.current} was withdrawn" + (f": {release.yanked}" if release.yanked else "")
-            )
-        if release and release.deprecated:
-            notices.append(f"{self.current} is deprecated: {release.deprecated}")
+        now, then = self.release(self.current), self.release(self.target or self.current)
+        notices = []
+        for release in filter(None, [now] if then is now else [now, then]):
+            if release.yanked is not None:
+                notices.append(
+                    f"{release.version} was withdrawn" + f": {release.yanked}" * bool(release.yanked)
+                )
+            if release.deprecated:
+                notices.append(f"{release.version} is deprecated: {release.deprecated}")
+        if (
+            not self.runtime
+            and now
+            and then
+            and then.runtime
+            and self._raises_floor(now.runtime, then.runtime)
+        ):
+            language = self.ecosystem.runtime
+            needs = f"{then.version} needs {language} {then.runtime}"
+            notices.append(f"{needs}, and the project declares no {language} version")
         return notices
+
+    def _raises_floor(self, before: str | None, after: str) -> bool:
+        return before != after and not (before and self.versions.supports(before, after))
 
     def row(self) -> Outdated:
         assert self.target

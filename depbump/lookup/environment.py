@@ -18,7 +18,7 @@ class Member(NamedTuple):
 
 
 class Environment:
-    """One lock, or the manifests of one folder that has none."""
+    """The manifests of one lock or one folder."""
 
     def __init__(self, projects: list[Project], registry: Registry, thorough: bool) -> None:
         self.projects, self.registry = projects, registry
@@ -27,6 +27,32 @@ class Environment:
         self.candidates: list[Candidate] = []
         self.unread: dict[Member, str] = {}
         """The packages whose caps could not be had, with the reason."""
+
+    def ground(self) -> None:
+        """Brings each range with no lock down to what the pins beside it let an installer pick."""
+        floating = [row for row in self.candidates if row.dependency.current is None]
+        declared = (dependency for project in self.projects for dependency in project.dependencies)
+        pinned = (
+            sorted({Member(one.name, one.current) for one in declared if one.current}) if floating else []
+        )
+
+        def caps(package: Member) -> dict[str, str]:
+            try:
+                return self.registry.relations(*package).caps
+            except Unreachable:
+                return {}  # asked again with the others' caps, and reported then
+
+        ranges = parallel(caps, pinned if self.thorough else [])
+        for row in floating:
+            own = row.dependency.range
+            pins = (
+                one.version
+                for one in pinned
+                if one.name == row.name and row.versions.admits(own, one.version)
+            )
+            capped = [one[row.name] for one in ranges if row.name in one]
+            row.current = next(pins, None) or row.newest_in(own, *capped) or row.current
+            row.find_newer()
 
     @cached_property
     def locked(self) -> dict[Member, Locked]:
@@ -74,6 +100,18 @@ class Environment:
             self.unread[package] = f"The requirements of {' '.join(package)} could not be read: {error}"
             return Metadata()
 
+    def releases(self, name: str) -> list[str]:
+        """Of a package that is no direct dependency, newest first; none if they cannot be had."""
+        try:
+            package = self.registry.package(name)
+        except Unreachable:
+            return []
+        return (
+            [release.version for release in reversed(package.releases) if release.yanked is None]
+            if package
+            else []
+        )
+
     @cached_property
     def _rows_by_name(self) -> dict[str, Candidate]:
         return {candidate.name: candidate for candidate in self.candidates}
@@ -99,7 +137,7 @@ class Environment:
             return locked.caps
         if row and (release := row.release(package.version)) and release.caps is not None:
             return release.caps
-        if package.name in self._near:
+        if package.name in self._near or (self.thorough and package in self.direct):
             return None
         if locked and self.parents:  # the lock's edges show that it does not matter
             return {}

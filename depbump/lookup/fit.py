@@ -2,12 +2,16 @@
 
 from bisect import bisect_left
 from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
-from depbump.errors import Unreachable
 from depbump.lookup.candidate import Candidate
 from depbump.lookup.environment import Environment, Member
 from depbump.records.plan import Blocker
+
+FAR = "99999.0.0"
+"""Two ranges that both admit this have no upper end, so they always meet."""
 
 
 class Link(NamedTuple):
@@ -18,21 +22,20 @@ class Link(NamedTuple):
     reason: str
 
 
-def runtime_blocker(candidate: Candidate, version: str) -> Blocker | None:
-    project, release, now = (
-        candidate.project,
-        candidate.release(version),
-        candidate.release(candidate.current),
-    )
-    declared = candidate.dependency.runtime or project.runtime
+def own_blocker(candidate: Candidate, version: str) -> Blocker | None:
+    """What the project itself has against a version: a constraint, or its runtime."""
+    project, declared = candidate.project, candidate.runtime
+    range, file = project.limits.get(candidate.name, ("", ""))
+    if range and not candidate.versions.admits(range, version):
+        return Blocker(version, file, f"{file} limits it to {range}", f"Lift that limit in {file}.")
+    release, now = candidate.release(version), candidate.release(candidate.current)
     if not declared or not release or not release.runtime:
         return None
     # Asking no more than the version in use does is no new obstacle.
     if candidate.versions.supports(declared, release.runtime) or (now and now.runtime == release.runtime):
         return None
     needed = f"{candidate.ecosystem.runtime} {release.runtime}"
-    source = project.runtime_source or project.manifest
-    reason = f"it needs {needed}, and {source} says {declared}"
+    reason = f"it needs {needed}, and {project.runtime_source or project.manifest} says {declared}"
     return Blocker(version, candidate.ecosystem.runtime, reason, f"Move the project to {needed}.")
 
 
@@ -47,7 +50,7 @@ class Fit:
         for package in environment.direct:
             self.by_name[package.name].append(package)
         for package in choices:
-            self._fit_runtime(package)
+            self._fit_project(package)
         while sum(self._fit_clients(package) + self._fit_needs(package) for package in choices):
             pass
 
@@ -67,6 +70,8 @@ class Fit:
             for other, range in self._needs(package, version):
                 if not admits(range, other.version) and self._moves(other):
                     links.append(Link(package, other, f"{package.name} {version} needs {other.name} {range}"))
+            quarrels = self._quarrels(package, version, lambda other: other.version)
+            links += [Link(package, other, reason) for other, reason in quarrels if self._moves(other)]
         return links
 
     def _moves(self, package: Member) -> bool:
@@ -82,9 +87,9 @@ class Fit:
             self.choices[package] = keep
         return package not in self.firm
 
-    def _fit_runtime(self, package: Member) -> None:
+    def _fit_project(self, package: Member) -> None:
         for row in self.environment.direct[package]:
-            while self._moves(package) and (blocker := runtime_blocker(row, self.version(package))):
+            while self._moves(package) and (blocker := own_blocker(row, self.version(package))):
                 if not self._lower(package, self.choices[package][:-1], blocker):
                     break
 
@@ -115,19 +120,9 @@ class Fit:
                 client.name
             )
             if range is not None and not admits(range, client.version):
-                return Member(client.name, self._newest(owner, client, range))
+                admitted = (one for one in self.environment.releases(client.name) if admits(range, one))
+                return Member(client.name, next(admitted, client.version))
         return client
-
-    def _newest(self, owner: Member, client: Member, range: str) -> str:
-        row = self._row(owner)
-        try:
-            releases = found.releases if (found := row.registry.package(client.name)) else []
-        except Unreachable:
-            releases = []
-        admitted = (
-            release.version for release in reversed(releases) if row.versions.admits(range, release.version)
-        )
-        return next(admitted, client.version)
 
     def _fit_clients(self, package: Member) -> bool:
         admits, lowered = self._row(package).versions.admits, False
@@ -170,24 +165,60 @@ class Fit:
             if name != package.name and admits(before.get(name, ""), other.version)
         ]
 
-    def _unmet(self, package: Member, version: str) -> tuple[Member, str] | None:
-        """A need that no version left to the other package meets."""
+    def _unmet(self, package: Member, version: str) -> Blocker | None:
+        """A need that no version left to another package meets."""
         admits = self._row(package).versions.admits
         for other, range in self._needs(package, version):
             left = self.choices.get(other, [])
             left = left[-1:] if other in self.firm else [other.version, *left]
             if not any(admits(range, choice) for choice in reversed(left)):
-                return other, range
+                stop = f"{other.name} goes no further than {self.version(other)}"
+                reason = f"it needs {other.name} {range}, and {stop}"
+                return Blocker(version, other.name, reason, f"Move {other.name} to {range} in the same step.")
+        for other, reason in self._quarrels(package, version, self.version):
+            return Blocker(
+                version, other.name, reason, f"Take a release of {other.name} that agrees with it."
+            )
         return None
+
+    def _quarrels(
+        self, package: Member, version: str, at: Callable[[Member], str]
+    ) -> Iterator[tuple[Member, str]]:
+        """The direct dependencies that want another version of a transitive package than this one does."""
+        environment, admits = self.environment, self._row(package).versions.admits
+        if not environment.thorough:
+            return
+        before = environment.caps(package)
+        for name, range in environment.caps(Member(package.name, version)).items():
+            if name in self.by_name or range == before.get(name):
+                continue
+            for other in self._sharers.get(name, []):
+                theirs = environment.caps(Member(other.name, at(other))).get(name)
+                if (
+                    other.name == package.name
+                    or theirs is None
+                    or all(admits(one, FAR) for one in (range, theirs))
+                ):
+                    continue
+                releases = environment.releases(name)
+                if releases and not any(admits(range, one) and admits(theirs, one) for one in releases):
+                    ours = f"{package.name} {version} needs {name} {range}"
+                    yield other, f"{ours}, and {other.name} {at(other)} needs {theirs}"
+
+    @cached_property
+    def _sharers(self) -> dict[str, list[Member]]:
+        """For each transitive package, the direct dependencies that put a range on it."""
+        sharers = defaultdict(list)
+        for package in self.environment.direct:
+            for name in self.environment.caps(package):
+                sharers[name].append(package)
+        return sharers
 
     def _fit_needs(self, package: Member) -> bool:
         if not self._moves(package):
             return False
         version, choices = self.version(package), self.choices[package]
-        if unmet := self._unmet(package, version):
-            name, range = unmet[0].name, unmet[1]
-            reason = f"it needs {name} {range}, and {name} goes no further than {self.version(unmet[0])}"
-            blocker = Blocker(version, name, reason, f"Move {name} to {range} in the same step.")
+        if blocker := self._unmet(package, version):
             # Needs rise with versions, and each look may cost a request: bisect.
             end = 0 if package in self.firm else len(choices) - 1
             first = bisect_left(choices, True, hi=end, key=lambda choice: bool(self._unmet(package, choice)))

@@ -41,7 +41,9 @@ def held(candidate: Candidate, settings: Settings) -> list[Held]:
 def allow(candidate: Candidate, settings: Settings) -> str:
     """Sets the candidate's offers. If that leaves none of its newer releases, gives the reason."""
     order = candidate.order
-    fixes = [order(advisory.fixed_in) for advisory in candidate.advisories if advisory.fixed_in]
+    fixed = [order(advisory.fixed_in) for advisory in candidate.advisories if advisory.fixed_in]
+    newer = [release.version for release in candidate.newer]
+    fixes = {next((version for version in newer if order(version) >= first), None) for first in fixed}
     levels = LEVELS[: LEVELS.index(settings.level) + 1]
     rules: dict[str, Callable[[Release], bool]] = {
         f"is past --level {settings.level}": lambda release: candidate.level(release.version) in levels,
@@ -49,7 +51,7 @@ def allow(candidate: Candidate, settings: Settings) -> str:
     if ceiling := min((hold.below for hold in holds(candidate, settings)), key=order, default=None):
         rules[f"is past the hold below {ceiling}"] = lambda release: order(release.version) < order(ceiling)
     rules[f"is under {settings.min_age:g} days old (--min-age)"] = lambda release: (
-        not is_young(release, settings) or order(release.version) in fixes
+        not is_young(release, settings) or release.version in fixes
     )
     releases = candidate.newer
     for reason, rule in rules.items():
@@ -69,6 +71,8 @@ def request(candidate: Candidate, wanted: str) -> str:
     order = candidate.order
     if order(version) < order(candidate.current):
         return f"{candidate.current} is already past {version}"
+    if version == candidate.current and not candidate.dependency.current:
+        return ""  # a range that already admits it
     below = [release.version for release in candidate.newer if order(release.version) < order(version)]
     candidate.offers, candidate.named = [*below, version], True
     return ""

@@ -13,7 +13,7 @@ from depbump.lookup.fit import Fit, Link
 from depbump.protocols import Registry
 from depbump.records.plan import Exposure, Held
 from depbump.records.project import Dependency, Problem, Project, Skipped
-from depbump.selection import Selection
+from depbump.selection import Selection, matches
 from depbump.wording import some
 from depbump.workers import once, parallel
 
@@ -33,6 +33,7 @@ class Survey:
         self._projects = {(project.ecosystem, project.manifest): project for project in selection.projects}
         self.candidates = self._look_up()
         self.environments = self._environments()
+        parallel(Environment.ground, self.environments, limit=8)
         self._ask_advisories()
         for candidate in self.candidates:
             self._offer(candidate)
@@ -100,8 +101,13 @@ class Survey:
         self.skipped.append(Skipped(dependency.name, dependency.manifest, reason))
 
     def _environments(self) -> list[Environment]:
+        """The manifests of one folder are installed together, as are those of one lock."""
+        places: dict[tuple[str, str], str] = {}
+
         def key(project: Project) -> tuple[str, str]:
-            return project.ecosystem, project.lock or project.root
+            return project.ecosystem, places.setdefault(
+                (project.ecosystem, project.root), project.lock or project.root
+            )
 
         projects, environments = defaultdict(list), {}
         for project in self.selection.projects:
@@ -130,7 +136,12 @@ class Survey:
         settings = self.context.settings
         self.held += offers.held(candidate, settings)
         wanted = self.selection.version(candidate.dependency)
-        if reason := offers.request(candidate, wanted) if wanted else offers.allow(candidate, settings):
+        try:
+            reason = offers.request(candidate, wanted) if wanted else offers.allow(candidate, settings)
+        except DepbumpError as error:
+            reason = str(error)
+            self.problems.append(Problem(candidate.dependency.manifest, reason))
+        if reason:
             self._skip(candidate.dependency, reason)
         elif not candidate.offers:
             self.current.append(candidate.dependency)
@@ -163,7 +174,12 @@ class Survey:
             self.notices.append(
                 f"The index gives no dates for {some(undated)}, so --min-age was not applied."
             )
+        declared = [one for project in self.selection.inventory.projects for one in project.dependencies]
         for rule, exemptions in ("hold on", settings.hold), ("accepted finding of", settings.accept):
-            self.notices += [
-                f"The {rule} {one.name} ended on {one.until}." for one in exemptions if one.expired
-            ]
+            for one in exemptions:
+                if one.expired:
+                    self.notices.append(f"The {rule} {one.name} ended on {one.until}.")
+                elif not any(matches(one.name, dependency) for dependency in declared):
+                    self.notices.append(
+                        f"The {rule} {one.name} names no direct dependency. Check its spelling."
+                    )

@@ -42,8 +42,6 @@ class Metadata(Struct, kw_only=True):
     caps: dict[str, str] = {}
     """Its ranges on packages whose one copy it shares with the project: all of them where an environment
     holds one version of a package, else the peers."""
-    extras: dict[str, dict[str, str]] = {}
-    """The further caps that each of its optional features brings."""
     repository: str | None = None
     """An https address of its source repository."""
     directory: str = ""

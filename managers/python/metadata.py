@@ -1,13 +1,14 @@
 """A release's core metadata: the METADATA of a wheel, or the PKG-INFO of an sdist."""
 
 import re
+from collections.abc import Collection
 
 from msgspec import Struct, structs
 
 from depbump.records.registry import Metadata
 
 from . import requirement
-from .versions import series
+from .versions import canonical, series
 
 USUAL_PYTHONS = ">=3.10"
 """Assumed of a project that names none, so that caps for long-retired versions block nothing."""
@@ -17,6 +18,8 @@ _FORGE = re.compile(
     re.IGNORECASE,
 )
 _SOURCE_LABEL = re.compile(r"source|repo|code|git", re.IGNORECASE)
+_EXTRA = re.compile(r"""\bextra ?== ?['"]([\w.-]+)['"]""")
+_ALWAYS = 'python_version >= "2"'
 _STUBS = re.compile(r"types-(.+)|(.+)-stubs")
 
 
@@ -32,11 +35,18 @@ class Core(Struct, array_like=True):
 
     about: Metadata
     needs: list[Need]
+    optional: list[str]
+    """The lines that only an extra turns on. Few are ever wanted, so they are parsed late."""
 
-    def on(self, runtime: str | None) -> Metadata:
-        caps = ranges_on(self.needs, runtime)
+    def on(self, runtime: str | None, extras: Collection[str]) -> Metadata:
+        wanted = needs([_EXTRA.sub(_ALWAYS, line) for line in self.optional if _extras(line) & set(extras)])
+        caps = ranges_on(self.needs, runtime) | ranges_on(wanted, runtime)
         requires = {need.name: caps[need.name] for need in self.needs if need.always and need.name in caps}
         return structs.replace(self.about, caps=caps, requires=requires)
+
+
+def _extras(line: str) -> set[str]:
+    return {canonical(extra) for extra in _EXTRA.findall(line)}
 
 
 def needs(lines: list[str]) -> list[Need]:
@@ -82,7 +92,9 @@ def read_core(name: str, text: str) -> Core:
         description=description,
         describes=stubs[1] or stubs[2] if stubs else None,
     )
-    return Core(about, needs(fields.get("requires-dist", [])))
+    lines = fields.get("requires-dist", [])
+    optional = [line for line in lines if _EXTRA.search(line)]
+    return Core(about, needs([line for line in lines if line not in optional]), optional)
 
 
 def egg_requirements(text: str) -> list[str]:

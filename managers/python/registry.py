@@ -30,6 +30,8 @@ class SimpleRegistry:
     def __init__(self, context: Context, project: Project | None) -> None:
         self.context = context
         self.runtime = project.runtime if project else None
+        declared = project.dependencies if project else []
+        self.extras = {one.name: set(map(canonical, one.features)) for one in declared if one.features}
         self.indexes = Indexes(context, project)
 
     def package(self, name: str) -> Package | None:
@@ -44,7 +46,7 @@ class SimpleRegistry:
         name = canonical(name)
         key = [endpoint.url for endpoint in self.indexes.serving(name)], name, version
         core = self.context.cache.remember("pypi-metadata", key, Core, lambda: self._core(name, version))
-        return core.on(self.runtime)
+        return core.on(self.runtime, self.extras.get(name, ()))
 
     def relations(self, name: str, version: str) -> Metadata:
         return self.metadata(name, version)
