@@ -22,6 +22,8 @@ class Ecosystem(NamedTuple):
     """What OSV calls it; None where that is the host of its public registry."""
     patterns: str
     """A regular expression for the paths that its readers may want."""
+    usual_runtime: str = ""
+    """Assumed of a project that declares none: a release that needs no more than this is not remarked on."""
     steady_minors: bool = True
     """Whether its packages keep their API within a major, so that clients need no check of such a bump."""
 

@@ -4,9 +4,15 @@ from depbump.plugins import Ecosystem
 
 ECOSYSTEMS = (
     Ecosystem(
-        "pypi", "python", "Python", "PyPI", r"\.(py|txt|in|toml|cfg)$|(^|/)Pipfile$", steady_minors=False
+        "pypi",
+        "python",
+        "Python",
+        "PyPI",
+        r"\.(py|txt|in|toml|cfg)$|(^|/)Pipfile$",
+        ">=3.10",
+        steady_minors=False,
     ),
-    Ecosystem("npm", "javascript", "Node", "npm", r"(^|/)package\.json$"),
+    Ecosystem("npm", "javascript", "Node", "npm", r"(^|/)package\.json$", ">=20"),
     Ecosystem("cargo", "rust", "Rust", None, r"(^|/)Cargo\.toml$"),
     Ecosystem("golang", "go", "Go", "Go", r"(^|/)go\.(mod|work)$"),
 )

@@ -105,7 +105,8 @@ class Candidate:
         return notices
 
     def _raises_floor(self, before: str | None, after: str) -> bool:
-        return before != after and not (before and self.versions.supports(before, after))
+        assumed = before, self.ecosystem.usual_runtime
+        return not any(one and (one == after or self.versions.supports(one, after)) for one in assumed)
 
     def row(self) -> Outdated:
         assert self.target

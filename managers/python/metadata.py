@@ -5,12 +5,13 @@ from collections.abc import Collection
 
 from msgspec import Struct, structs
 
+from depbump.plugins import ecosystem
 from depbump.records.registry import Metadata
 
 from . import requirement
 from .versions import canonical, series
 
-USUAL_PYTHONS = ">=3.10"
+USUAL_PYTHONS = ecosystem("pypi").usual_runtime
 """Assumed of a project that names none, so that caps for long-retired versions block nothing."""
 _FORGE = re.compile(
     r"https?://(?:www\.)?((?:github\.com|gitlab\.com|codeberg\.org|bitbucket\.org)/(?!sponsors/|orgs/)[\w.-]+/[\w.-]+)"
