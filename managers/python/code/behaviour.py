@@ -19,9 +19,10 @@ from .reach import (
     is_limit,
     is_narrow,
     needs_state,
+    needs_type,
     text_of,
 )
-from .signatures import Call, Passed, Target, by_keyword, by_position
+from .signatures import Call, Passed, Target, by_keyword, by_position, fate
 from .terms import Constant, parameters_among
 from .values import Instance, Plain, Table, class_of
 from .world import World
@@ -75,6 +76,17 @@ class Behaviour:
         yield from self._arguments(call)
         yield from self._result(call)
 
+    def unaided(self, call: Call) -> list[Change]:
+        """What the new version alone shows, where the old one made the callee as it ran."""
+        if call.new.definition.module.is_stub:
+            return []
+        refused = [each for each in call.gives.keywords if fate(self.pair.new, call.new, each) == "rejected"]
+        changes = [
+            call.change("parameter-removed", each, f"no longer takes `{each}`", "review") for each in refused
+        ]
+        refusal = self._refusal(call, self.reach(self.pair.new, call.new, call.gives))
+        return changes or ([refusal] if refusal else [])
+
     def _is_rewritten(self, call: Call, reach: Reach) -> bool:
         """With less than half of the nearest code left, finding no harmful change proves little."""
         near = [(self.earlier(call, visit), visit.function) for visit in reach.visits if visit.depth <= 1]
@@ -98,7 +110,7 @@ class Behaviour:
     def _refusal(self, call: Call, reach: Reach) -> Change | None:
         """A raise that these arguments are certain to come to."""
         signal = next((each for each in reach.raises if each.certain), None)
-        if not signal or any(each.certain for each in self.reach(self.pair.old, call.old, call.gave).raises):
+        if not signal or (call.old is not call.new and self._was_refused(call)):
             return None
         text, error = text_of(self.pair.new, signal), signal.event.name
         keyword = next((name for name in call.gives.keywords if re.search(rf"\b{name}\b", text)), "")
@@ -109,6 +121,9 @@ class Behaviour:
         return call.change(
             "feature-removed", keyword, summary, effect, quote=text, error=error, source=self._cite(signal)
         )
+
+    def _was_refused(self, call: Call) -> bool:
+        return any(each.certain for each in self.reach(self.pair.old, call.old, call.gave).raises)
 
     def _raises(self, call: Call, reach: Reach) -> Iterator[Change]:
         fresh = [each for each in reach.raises if self._is_likely(call, each) and self._is_fresh(call, each)]
@@ -131,7 +146,9 @@ class Behaviour:
     def _is_likely(self, call: Call, signal: Signal) -> bool:
         """Most new raises only turn down, sooner or more clearly, what never worked."""
         event, depth = signal.event, signal.visit.depth
-        if event.guard.handling or needs_state(signal) or not re.fullmatch(r"[A-Z]\w*[a-z]\w*", event.name):
+        if event.guard.handling or needs_state(signal) or needs_type(signal):
+            return False
+        if not re.fullmatch(r"[A-Z]\w*[a-z]\w*", event.name):
             return False
         if depth <= 2 and self._is_aimed(call, signal):
             return True

@@ -124,6 +124,8 @@ class Checks:
         if isinstance(old, Module) and event.kind == "from" and self._is_submodule(old, event.name):
             return self._submodule(outcome, f"{old.name}.{event.name}")
         news = self._successors(event, old)
+        if not news and was.present:
+            outcome.changes += removals.record_change(self.pair, old, event, outcome.name)
         if not news or (event.kind == "store" and not was.present):
             return outcome
         for other in owners if len(owners) > 1 else ():
@@ -131,6 +133,7 @@ class Checks:
         new = next((owner for owner in news if self.new.member(owner, event.name).present), news[0])
         # Where it could already be an object without the member, the code must tell them apart in some way.
         is_one_of_many = was.present and not all(self.old.member(each, event.name).present for each in owners)
+        is_one_of_many &= not self.pair.counterpart(old, self.new)
         if not is_one_of_many and (
             change := removals.member_change(self.pair, old, new, event, outcome.name, expected)
         ):
@@ -280,7 +283,8 @@ class Checks:
         if not olds and not named:
             return None
         value = self.old.evaluate(event.target)[0]
-        title = self.pair.title(value if class_of(value) else olds[0].definition, self.old) if olds else ""
+        is_class = self.old.extends_package(class_of(value))
+        title = self.pair.title(value if is_class else olds[0].definition, self.old) if olds else ""
         is_spelled = named and not (named.name.endswith(".__init__") or class_of(value))
         outcome = Outcome(
             named.name if named and (is_spelled or not title) else title.removesuffix(".__init__")
@@ -298,6 +302,14 @@ class Checks:
             self.pair.compared &= is_same_binary or (not olds and self._is_inert(event))
             is_decided = is_vague(self.new.evaluate(event.target)) or (not olds and self._is_inert(event))
             outcome.changed = is_decided or None
+            if (
+                len(news) == 1
+                and is_published(news[0].definition)
+                and is_vague(self.old.evaluate(event.target))
+            ):
+                outcome.changes = self.behaviour.unaided(
+                    Call(self.pair, event, outcome.name, news[0], news[0])
+                )
             return outcome
         calls = [Call(self.pair, event, outcome.name, olds[0], new) for new in news]
         call = next(

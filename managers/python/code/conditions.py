@@ -30,7 +30,9 @@ from .values import (
 def answer(decided: bool | None, *sources: Values) -> Values:
     if decided is not None:
         return (TRUE if decided else FALSE,)
-    return (ANYTHING, *(value for value in union(sources) if isinstance(value, Doubt)))
+    values = union(sources)
+    of_version = any(isinstance(value, Version) and not value.is_floor for value in values)
+    return (ANYTHING, *(value for value in values if isinstance(value, Doubt)), *[Doubt()] * of_version)
 
 
 class Conditions(Members):

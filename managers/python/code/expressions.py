@@ -27,7 +27,7 @@ from .terms import (
 )
 
 DOTTED = re.compile(r"[A-Za-z_]\w*+(?:[.:][A-Za-z_]\w*+)*+")
-CONVERTS_VERSION = re.compile(r"(?i)version|^(parse|int|float|tuple|list|map|get_distribution)$")
+CONVERTS_VERSION = re.compile(r"(?i)version|^(parse|int|float|tuple|list|map|findall|get_distribution)$")
 MUTATORS = frozenset("update setdefault pop append add extend insert remove clear".split())
 
 
@@ -170,6 +170,9 @@ class Expressions(ABC):
             return self.hint(node.args[0], quietly=True)
         if name in ("import_module", "importorskip") and first and isinstance(literal(first[0]), str):
             return term("module", literal(first[0]))
+        is_prefix = name == "startswith" and first and isinstance(literal(first[0]), str)
+        if is_prefix and callee.op == "attribute" and not self.module.published:
+            return term("compare", "Starts", callee.parts[0], first[0])
         result = term("call", None, callee, *arguments.positional[:2])
         if first and not self.module.published and CONVERTS_VERSION.search(name):
             return term("version", name, result, arguments.positional[-1])
@@ -271,7 +274,7 @@ class Expressions(ABC):
         if isinstance(node, ast.DictComp) and not is_filtered and (keys := choices(made[0])):
             return table("dict", dict.fromkeys(keys, item))
         kind = "iterator" if isinstance(node, ast.GeneratorExp) else type(node).__name__[:-4].lower()
-        splits = last_name(node.generators[0].iter) == "split"
+        splits = last_name(node.generators[0].iter) == "split" or sources[0].op == "version"
         return term("version", "", plain(kind, item), sources[0]) if splits else plain(kind, item)
 
     def _lambda(self, node: ast.Lambda) -> Term:

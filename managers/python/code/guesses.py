@@ -56,14 +56,22 @@ class Guesser:
             return None
         for of in chain(self._namesakes(called), self.classes, self._altered(telling, len(names) == 1)):
             if fitting := self._fitting(of, names, telling):
-                return Instance(of), len(fitting - BUILTIN_MEMBERS) + 2 * (_folded(of.name) == called) >= SURE
+                is_named = _folded(of.name) == called
+                if not is_named and not self._keeps(of, fitting):
+                    rivals = (
+                        each for each in self.classes if self._fitting(each, fitting, telling) == fitting
+                    )
+                    of = next((each for each in rivals if self._keeps(each, fitting)), of)
+                return Instance(of), len(fitting - BUILTIN_MEMBERS) + 2 * is_named >= SURE
         return None
+
+    def _keeps(self, of: Class, names: frozenset[str]) -> bool:
+        twin = self.pair.counterpart(Instance(of), self.pair.new)
+        return all(self.pair.new.member(twin, name).present for name in sorted(names))
 
     def is_lost(self, name: str) -> bool:
         found = self.guess(frozenset([name]))
-        return bool(
-            found and not self.pair.new.member(self.pair.counterpart(found[0], self.pair.new), name).present
-        )
+        return bool(found and not self._keeps(found[0].of, frozenset([name])))
 
     def misfits(self, owner: Instance, call: Event) -> list[Change]:
         """The ways in which a call of one of its methods no longer fits."""

@@ -40,7 +40,15 @@ def serve(world: "Members", module: Module, name: str) -> Lookup | None:
 def is_closed(world: "Members", module: Module) -> bool:
     """Whether it raises for every name that it does not list."""
     steps = _steps(world, module, NO_SUCH_NAME)
-    return bool(steps) and all(event.kind != "return" for event, _ in steps)
+    return bool(steps) and all(event.kind != "return" or _is_own(event.target) for event, _ in steps)
+
+
+def _is_own(result: Term) -> bool:
+    """Whether it is taken from the names that the module has anyway."""
+    holders = (
+        result.parts[0].parts if result.op == "item" and result.parts[0].op == "either" else result.parts[:1]
+    )
+    return result.op == "item" and any(each.data == "__dict__" for each in holders)
 
 
 def _steps(world: "Members", module: Module, name: str) -> list[Step]:

@@ -231,6 +231,13 @@ def needs_state(signal: Signal) -> bool:
     return any(each.op == "attribute" and each.parts[0].data == this for each in subjects)
 
 
+def needs_type(signal: Signal) -> bool:
+    """Whether it stands in the branch for one type of argument, or after those for all that it takes."""
+    *outer, last = signal.event.guard.conditions or [UNKNOWN]
+    tests = [test.parts[0] if test.op == last.op == "not" else test for test in outer[-1:]]
+    return any(test.op == "isinstance" and parameters_among(test.parts[0]) for test in tests)
+
+
 def is_narrow(signal: Signal) -> bool:
     """Whether it waits for one exact value or type, or checks the type of an argument."""
     tests = _tests(signal)

@@ -50,8 +50,14 @@ def read_module(name: str, path: str, text: str, *, published: bool) -> Module:
             for declared, value in defined.body.globals.items():
                 module.scope.names[declared] = either([value, module.scope.names.get(declared, UNKNOWN)])
     if published:
+        events = module.body.events
+        only_read = {
+            each.line for each in events if each.name in ("keys", "values") and each.target.op == "call"
+        }
         module.body.events = [
-            each for each in module.body.events if each.kind == "raise" or _may_fill(module, each)
+            each
+            for each in events
+            if each.kind == "raise" or (_may_fill(module, each) and each.line not in only_read)
         ]
     return module
 
@@ -62,8 +68,8 @@ def _may_fill(module: Module, event: Event) -> bool:
     is_harmless = "__getattr__" in module.scope.names or re.search(
         "(?i)logger|version|resource|files", event.name
     )
-    names_itself = module.name in map(literal, given) and not is_harmless
-    return event.name in FILLS_MODULE or names_itself
+    names_itself = module.name in map(literal, given) and (len(given) > 1 or event.note == "dropped")
+    return event.name in FILLS_MODULE or (names_itself and not is_harmless)
 
 
 def _option(keyword: ast.keyword) -> str:
@@ -94,6 +100,9 @@ class Reader(Statements):
             self.value(each.value if isinstance(each, ast.Subscript) else each) for each in node.bases
         )
         made.metaclass = {each.arg: self.value(each.value) for each in node.keywords}.get("metaclass")
+        match node.bases:
+            case [ast.Call(args=[meta, *bases]) as call] if last_name(call) == "with_metaclass":
+                made.metaclass, made.bases = self.value(meta), tuple(map(self.value, bases))
         made.scope.parent, made.guard = self.scope, self.guard
         inner = Reader(self.module, made.scope, self.body, self.guard, self.offset)
         inner.texts, inner.lines = self.texts, self.lines

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from . import successors
 from .definitions import Class, Event, Function, Module
+from .members import DYNAMIC
 from .pair import Change, Pair
 from .terms import UNKNOWN
 from .values import Lookup, Method, class_of
@@ -105,7 +106,8 @@ def member_change(
         )
     if now.present:
         return _still_there(pair, subject, was, now, event.note == "called")
-    if not was.present and (was.refusal is not None or not (expected or now.refusal is not None)):
+    presumed = not was.present and isinstance(old, Module) and _was_served(pair, old, new, event)
+    if not was.present and (was.refusal is not None or not (expected or presumed or now.refusal is not None)):
         pair.compared &= not isinstance(old, Module) or _is_untouched(pair, old)
         return None
     if now.refusal is None and (doubt := _doubt(pair, old, new, name)):
@@ -127,10 +129,30 @@ def member_change(
         quote=now.refusal or "",
     )
     successors.advise(pair, change, old, new, name)
+    if presumed and isinstance(old, Module) and now.refusal is None and not _quotes(old, name):
+        change.effect = "review"
     if event.kind == "store":
         change.effect, change.error = "review", ""
         change.summary = f"`{subject}` is gone, so setting it has no effect"
     return change
+
+
+def record_change(pair: Pair, old: object, event: Event, subject: str) -> list[Change]:
+    """A field of a named tuple that a call returned, where the package no longer has that tuple."""
+    of = class_of(old)
+    if not (of and of.is_named_tuple and event.target.op == "call"):
+        return []
+    if not any(pair.new.callables(callee) for callee in pair.new.evaluate(event.target.parts[0])):
+        return []
+    summary = f"The call no longer returns a `{of.name}`, so its result may have no `{event.name}`"
+    source = pair.cite(pair.old, of)
+    return [Change(effect="review", kind="return-changed", subject=subject, summary=summary, source=source)]
+
+
+def _was_served(pair: Pair, old: Module, new: object, event: Event) -> bool:
+    """Code that works today must get the name from machinery that lists it, or that has since gone."""
+    doubts = pair.old.doubts(old) if old.published and old is not new else None
+    return bool(doubts and (_quotes(old, event.name) or not pair.new.doubts(new)))
 
 
 def _is_never_set(world: World, owner: object, found: Lookup, name: str) -> bool:
@@ -209,11 +231,14 @@ def _doubt(pair: Pair, old: object, new: object, name: str) -> str:
     if isinstance(old, Module) and isinstance(new, Module):
         if pair.old.in_stub(old, name) and pair.new.in_stub(new, name) is False and not _quotes(new, name):
             return ""
-        spelled_out = name in old.scope.names and not _quotes(new, name)
-        homes = [new]
+        if pair.old.library.has(f"{old.name}.{name}") and not _quotes(new, name):
+            return min(doubts - {DYNAMIC}, default="")
+        home = pair.old.member(old, name).module or old
+        is_written = not home.is_stub and (name in home.scope.names or _quotes(old, name))
+        spelled_out = is_written and not _quotes(new, name)
     else:
-        homes = [each.module for each in pair.new.classes(of)] if (of := class_of(new)) else []
-        spelled_out = not any(_quotes(home, name) for home in homes)
+        before, after = _quoted_in_bases(pair.old, old, name), _quoted_in_bases(pair.new, new, name)
+        spelled_out = after <= before
     # Machinery that was there before, when the name still had to be spelled out, does not supply it now.
     excused = pair.old.doubts(old) if spelled_out else frozenset()
     return min(
@@ -221,8 +246,13 @@ def _doubt(pair: Pair, old: object, new: object, name: str) -> str:
     )
 
 
-def _quotes(module: Module, name: str) -> bool:
-    return f'"{name}"' in module.text or f"'{name}'" in module.text
+def _quotes(module: Module, name: str) -> int:
+    return module.text.count(f'"{name}"') + module.text.count(f"'{name}'")
+
+
+def _quoted_in_bases(world: World, owner: object, name: str) -> int:
+    homes = {each.module for each in world.classes(of)} if (of := class_of(owner)) else set()
+    return sum(_quotes(home, name) for home in homes)
 
 
 def _is_set_elsewhere(world: World, home: Module | Class, name: str) -> bool:

@@ -198,7 +198,8 @@ class Call:
             )
         if was not in ("named", "handled"):
             return None
-        if now == "unknown" and re.search(rf"""["']{keyword}["']""", self.new.definition.module.text):
+        is_quoted = re.search(rf"""["']{keyword}["']""", self.new.definition.module.text)
+        if now == "unknown" and (is_quoted or keyword not in by_keyword(self.before)):
             self.pair.compared = False
             return None
         summary = f"no longer names `{keyword}`: it " + (

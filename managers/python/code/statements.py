@@ -182,6 +182,8 @@ class Statements(Annotations):
         for block, layer in (node.body, then), (node.orelse, otherwise):
             if block and isinstance(block[-1], ast.Break | ast.Continue):
                 self.left_early = (*self.left_early, layer)
+        if node.orelse and isinstance(node.body[-1], ast.Raise) and isinstance(node.orelse[-1], ast.Raise):
+            self.body.events.append(replace(self.body.events[-1], guard=self.guard))  # it raises either way
         if _ends(node.body) != _ends(node.orelse):
             self.assume(negation(test) if _ends(node.body) else test)
             return self.scope.layers[-1].update(otherwise if _ends(node.body) else then)

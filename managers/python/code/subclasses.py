@@ -83,6 +83,7 @@ class Subclass:
             still_read = any(
                 re.search(rf"""[."']{re.escape(name)}\b""", base.module.text) for base in self.bases
             )
+            still_read |= own is self.of and any(base.metaclass for base in self.bases)
             if not still_read and not name.startswith("__") and not self._is_used_here(name):
                 yield self._change("review", name, "is gone, so this override has no effect", self.bases[0])
             return

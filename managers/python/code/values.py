@@ -3,7 +3,7 @@
 import builtins
 import operator
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from msgspec import Struct
@@ -84,9 +84,9 @@ Values = tuple[object, ...]
 VAGUE: Values = (ANYTHING,)
 MOST_VALUES = 8
 TRUE, FALSE = Constant(True, "bool"), Constant(False, "bool")
-_ORDERS = {
+_ORDERS: dict[str, Callable[[Any, Any], object]] = {
     "Eq": operator.eq, "NotEq": operator.ne, "Lt": operator.lt, "LtE": operator.le, "Gt": operator.gt,
-    "GtE": operator.ge,
+    "GtE": operator.ge, "Starts": lambda whole, start: whole[: len(start)] == start,
 }  # fmt: skip
 MIRRORED = {"Lt": "Gt", "LtE": "GtE", "Gt": "Lt", "GtE": "LtE"}
 BUILTIN_MEMBERS = frozenset(

@@ -21,6 +21,7 @@ from .values import (
     builtin_type,
     class_of,
     compare,
+    is_published,
     is_vague,
     kind_of,
     numbers,
@@ -99,6 +100,8 @@ class World(Conditions):
             return (Foreign(name, value),)
         elif isinstance(value, Instance) and name == "__class__":
             return (value.of,)
+        elif isinstance(value, Instance) and is_published(value) and not self.member(value, name).present:
+            return union([VAGUE, tuple(filter(is_published, self._through(value, "__getattr__")))])[::-1]
         return (
             VAGUE
             if value is ANYTHING
@@ -221,7 +224,8 @@ class World(Conditions):
             return hinted if len(hinted) <= 2 else VAGUE
         if yields := body.results("yield"):
             return (Plain("iterator", yields[0]),) if is_vague(hinted) else hinted
-        if not is_vague(hinted) and not any(self.is_protocol(class_of(value)) for value in hinted):
+        may_test_version = hinted == (Plain("bool"),) and not function.module.published
+        if not (is_vague(hinted) or may_test_version or any(map(self.is_protocol, map(class_of, hinted)))):
             return union([hinted, VAGUE * (len(hinted) == 1 and isinstance(hinted[0], Constant))])
         results = body.results("return")[:MOST_VALUES]
         inferred = union(self.evaluate(substitute(result, bound)) for result in results)

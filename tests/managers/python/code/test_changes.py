@@ -161,7 +161,12 @@ NAMES = {
     "one of several classes": (
         "class A:\n    x = 1\nclass B: pass\ndef f(k):\n    return A() if k else B()",
         "class A: pass\nclass B: pass\nclass C:\n    x = 1\ndef f(k) -> 'A | B': ...",
-        "import demo\ndemo.f(1).x",
+        "import demo\ndemo.f(1).x  # breaks member-removed",
+    ),
+    "one of several classes, which is no longer returned": (
+        "class A:\n    x = 1\nclass B: pass\ndef f(k):\n    return A() if k else B()",
+        "class B: pass\ndef f(k):\n    return B()",
+        "import demo\nif made := demo.f(1): made.x",
     ),
     "method becomes a property": (
         "class A:\n    def n(self): pass",

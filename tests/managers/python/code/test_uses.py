@@ -131,6 +131,22 @@ CLIENTS = {
 }
 
 GUARDS = {
+    "start of the version": "import demo\nif demo.__version__.startswith('1.'):\n    demo.gone()",
+    "version taken apart": """
+        import demo, re
+        parts = tuple([int(part) for part in re.findall("[0-9]+", demo.__version__)])
+        if parts < (2,):
+            demo.gone()
+    """,
+    "function that tests the version": """
+        import demo
+        def is_new() -> bool:
+            return demo.__version__ >= "2"
+        if not is_new():
+            demo.gone()
+        else:
+            demo.Reply().drop_me()  # breaks member-removed
+    """,
     "right exception": (
         "try:\n    from demo import gone  # info name-removed\nexcept ImportError:\n    gone = None"
     ),
