@@ -52,7 +52,8 @@ class Comparer:
 
     def _walk(self, reference: Reference, parent: Visit | None, depth: int) -> Visit:
         is_run = not self.types_only and not (reference.typed and all(one.typed for one in _below(reference)))
-        key = parent and parent.first, reference.move, is_run
+        way = parent.first if parent else self.index.reads_exports(reference.path)
+        key = way, reference.move, is_run
         if first := self._firsts.get(key):
             before, after = first.before, first.after
         elif is_run:
@@ -62,7 +63,7 @@ class Comparer:
             before = after = NOTHING
         visit = Visit(self.pair, reference, parent, before, after, self.index)
         self._visits.append(visit)
-        same_way = key[0], reference.step, reference.name, reference.mode, reference.position, before, after
+        same_way = way, reference.step, reference.name, reference.mode, reference.position, before, after
         visit.twin = self._firsts[key] = self._firsts.setdefault(same_way, visit)
         if depth == DEEPEST:
             self.result.gaps.append(

@@ -179,9 +179,9 @@ class Typings:
     def exist(self) -> bool:
         return self.layout.types("", "bundled") is not None
 
-    def entry(self, specifier: str, subpath: str, mode: Mode) -> Shape:
+    def entry(self, specifier: str, subpath: str, mode: Mode, by_exports: bool) -> Shape:
         """Empty if the package has types, but none for this path."""
-        path = self.layout.types(subpath, mode)
+        path = self.layout.types(subpath, mode, by_exports)
         for space in self.file(path or self.layout.types("", mode)):
             if isinstance(space, Space) and not space.source.is_module:
                 bare = specifier.removeprefix("node:")

@@ -111,13 +111,15 @@ class Layout:
         tries += [path + ending for ending in _ENDINGS[4:]]
         return next((one for one in map(posixpath.normpath, tries) if one in self.files), None)
 
-    def types(self, subpath: str, mode: Mode) -> str | None:
+    def types(self, subpath: str, mode: Mode, by_exports: bool = True) -> str | None:
+        """TypeScript's older ways of resolving do not go `by_exports`."""
         target, star = _entry(self.manifest.get("exports"), f".{subpath}")
         paths = [path for way in CONDITIONS[mode] for path in _targets(target, star, ("types", *way))]
         folder = subpath[1:] or "."
         manifest = self.settings(posixpath.normpath(f"{folder}/package.json"))
-        paths += [f"{folder}/{manifest[key]}" for key in ("types", "typings", "main") if key in manifest]
-        return next(filter(None, map(self.declaration, [*paths, folder])), None)
+        plain = [f"{folder}/{manifest[key]}" for key in ("types", "typings", "main") if key in manifest]
+        tries = [*paths, *plain, folder] if by_exports else [*plain, folder, *paths]
+        return next(filter(None, map(self.declaration, tries)), None)
 
     def declaration(self, path: str) -> str | None:
         stem = re.sub(r"\.(?:d\.)?[cm]?[jt]s$", "", path)

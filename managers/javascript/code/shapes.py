@@ -6,11 +6,11 @@ from .resolution import is_builtin, split
 from .usage.references import Reference
 
 
-def entry(typings: Typings | None, root: Reference) -> Shape:
+def entry(typings: Typings | None, root: Reference, by_exports: bool) -> Shape:
     if not typings:
         return [None]
     subpath = "/" + root.name.removeprefix("node:") if is_builtin(root.name) else split(root.name)[1]
-    return typings.entry(root.name, subpath, root.mode)
+    return typings.entry(root.name, subpath, root.mode, by_exports)
 
 
 def follow(reference: Reference, previous: Shape, owner: Shape) -> Shape:

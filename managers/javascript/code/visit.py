@@ -149,7 +149,7 @@ class Visit:
             owner = self.parent.parent or self.parent
             known[side] = follow(self.reference, self.parent.shape(side), owner.shape(side))
         elif side not in known:
-            known[side] = entry(side.typings, self.reference)
+            known[side] = entry(side.typings, self.reference, self.index.reads_exports(self.reference.path))
         return known[side]
 
     @cached_property

@@ -216,6 +216,10 @@ class Index:
             return "bundled"
         return "bundled" if module.startswith("es") or (not module and path.endswith("x")) else "compiled"
 
+    def reads_exports(self, path: str) -> bool:
+        """Whether TypeScript looks for a package's types in its `exports`."""
+        return str(self._compiler(path)[1].get("moduleResolution")).lower() not in ("node", "node10")
+
     def is_configured(self, path: str) -> bool:
         return bool(self._compiler(path)[0])
 

@@ -61,3 +61,12 @@ def test_separate_types_are_judged_by_the_uses_of_what_they_describe(found, name
     client = f"import * as lib from '{specifier}'\nlib.f()"
     assert found(old, new, {"a.ts": client}, name=name) == "breaks type-changed 2"
     assert found(old, new, {"a.js": client}, name=name) == ""
+
+
+@pytest.mark.parametrize(("resolution", "expected"), [("bundler", "breaks type-changed 1"), ("node", "")])
+def test_older_resolution_takes_types_from_outside_exports(found, resolution, expected):
+    old = {"index.js": "", "index.d.ts": "export type A = 1"}
+    exports = {"types": "./new.d.ts", "default": "./index.js"}
+    new = old | {"package.json": {"exports": exports}, "new.d.ts": "export type B = 1"}
+    config = {"compilerOptions": {"module": "esnext", "moduleResolution": resolution}}
+    assert found(old, new, {"tsconfig.json": config, "a.ts": "import type { A } from 'lib'"}) == expected
