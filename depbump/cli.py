@@ -26,7 +26,7 @@ COMMANDS = {
 
 
 def run(argv: list[str]) -> int:
-    if not argv or argv[0] not in (*COMMANDS, "-h", "--help", "--version"):
+    if is_implied := not argv or argv[0] not in (*COMMANDS, "-h", "--help", "--version"):
         argv = ["plan", *argv]
     parser = argparse.ArgumentParser(
         prog="depbump",
@@ -43,6 +43,8 @@ def run(argv: list[str]) -> int:
             command.set_defaults(run=module.run)
     arguments = parser.parse_args(argv)
     try:
+        if is_implied and not os.path.exists(arguments.path):
+            raise DepbumpError(_neither(arguments.path))
         status = int(arguments.run(arguments))
         sys.stdout.flush()
         return status
@@ -57,6 +59,14 @@ def run(argv: list[str]) -> int:
         return _complain("There is not enough memory. Take fewer packages at a time, with --only.", 3)
     except KeyboardInterrupt:
         return _complain("interrupted", 130)
+
+
+def _neither(word: str) -> str:
+    if word in COMMANDS:
+        return f"The command comes first: `depbump {word}`, then its options."
+    return (
+        f"{word} is not a folder, nor a command. Give the folder of a repo, or one of: {', '.join(COMMANDS)}."
+    )
 
 
 def _complain(message: str, status: int) -> int:

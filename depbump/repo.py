@@ -5,7 +5,7 @@ import re
 import stat
 import zlib
 from collections.abc import Callable, Collection, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import rignore
@@ -24,6 +24,8 @@ NOT_OURS = frozenset(
 )
 """Folders of installed, generated or vendored code."""
 MARKS = "pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"
+REPORTS = "run.toml", "consolidated.md", "plan.json", "plan.md", "plan.html", "plan.sarif"
+_JOURNAL = re.compile(r"schema = \d+\nfinished = \w+\nfiles = \[([^\]]*)\]")
 
 
 def _is_foreign(folder: str) -> bool:
@@ -82,6 +84,7 @@ class Repo(Files):
             raise DepbumpError(f"{root} is not a folder. Give the folder of a repo.")
         self._on_disk: dict[str, str] = {}
         """The real names of files whose own are not valid text."""
+        self._real_folder = cache(os.path.realpath)
 
     @cached_property
     def names(self) -> Collection[str]:
@@ -93,7 +96,18 @@ class Repo(Files):
             read_parents_ignores=is_inside and not (self.root / ".git").exists(),
         )
         found = (path[start:].replace(os.sep, "/") for path in paths if os.path.isfile(path))
-        return dict.fromkeys(sorted(map(self._as_text, found)))
+        names = sorted(map(self._as_text, found))
+        written = {one for name in names if name.endswith("run.toml") for one in self._output_of(name)}
+        return dict.fromkeys(name for name in names if name not in written)
+
+    def _output_of(self, journal: str) -> list[str]:
+        """What a run wrote beside its `run.toml`: `--out` may name a folder that git does not ignore."""
+        try:
+            listed = _JOURNAL.match(self.text(journal))
+        except Unreadable:
+            return []
+        names = [*REPORTS, *re.findall(r'"([^"]+\.(?:md|json))"', listed[1])] if listed else []
+        return [journal.removesuffix("run.toml") + name for name in names]
 
     def _as_text(self, name: str) -> str:
         text = name if name.isascii() else os.fsencode(name).decode(errors="backslashreplace")
@@ -109,7 +123,9 @@ class Repo(Files):
         return os.path.isfile(self._path(name))
 
     def read(self, name: str) -> bytes:
-        path = os.path.realpath(self._path(name.replace("\0", " ")))
+        folder, last = os.path.split(self._path(name.replace("\0", " ")))
+        if os.path.islink(path := os.path.join(self._real_folder(folder), last)):
+            path = os.path.realpath(path)
         if not path.startswith(os.path.join(self.root, "")):
             raise Unreadable(name, "leads outside the repo. Run depbump on a folder that holds both.")
         try:

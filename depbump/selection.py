@@ -50,7 +50,7 @@ class Selection:
 
     def ignores(self, dependency: Dependency) -> bool:
         """Naming a package with `--only` overrides this."""
-        named = any(name.lower() == dependency.name.lower() for name, _ in self.only)
+        named = any(matches(name, dependency) and not set(name) & set("*?[") for name, _ in self.only)
         return not named and any(matches(pattern, dependency) for pattern in self.settings.ignore)
 
     def version(self, dependency: Dependency) -> str | None:

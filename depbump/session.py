@@ -9,7 +9,9 @@ from pathlib import Path
 from depbump import plugins, settings
 from depbump.console import say
 from depbump.context import Context
+from depbump.errors import DepbumpError
 from depbump.files import Files
+from depbump.place import Place
 from depbump.records.impact import VERDICTS
 from depbump.records.plan import Behind, Listing, Plan
 
@@ -25,6 +27,8 @@ def opened(arguments: Namespace, config: Files | None) -> Iterator[Context]:
 
 
 def show(context: Context, document: object) -> None:
+    if context.settings.format == "sarif" and not isinstance(document, Plan):
+        raise DepbumpError("DEPBUMP_FORMAT: only a plan has a SARIF form. Give another one with --format.")
     sys.stdout.write(plugins.report(context.settings.format).render(document))
 
 
@@ -37,9 +41,12 @@ def finish(context: Context, document: Listing | Behind | Plan) -> int:
     return max((problem.status for problem in document.problems), default=0)
 
 
-def finish_plan(context: Context, plan: Plan, folder: Path) -> int:
-    status, limit = finish(context, plan), context.settings.fail_on
-    if context.settings.format == "terminal":
+def finish_plan(context: Context, plan: Plan, folder: Path, path: str) -> int:
+    """`path` is the repo as the user named it."""
+    for_terminal = context.settings.format == "terminal"
+    printed = Place(path, context.settings.out).plan(plan) if for_terminal else plan
+    status, limit = finish(context, printed), context.settings.fail_on
+    if for_terminal:
         shown = folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
         say(f"The whole plan is in {shown / 'plan.md'} and {shown / 'plan.html'}.")
     failing = VERDICTS[: VERDICTS.index(limit) + 1] if limit else ()

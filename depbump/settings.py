@@ -1,6 +1,7 @@
 """Settings: from the flag, then `DEPBUMP_*`, then `depbump.toml` or `[tool.depbump]`."""
 
 import os
+import re
 from argparse import Namespace
 from datetime import date
 from pathlib import Path
@@ -16,6 +17,8 @@ from depbump.records.impact import Verdict
 from depbump.records.plan import Level
 
 Source = Literal["registry", "forge", "web", "advisories"]
+_SEPARATOR = re.compile(r",(?!\s*[<>=!~^])")
+"""A comma between the items of a list, not between the clauses of a range."""
 
 
 class Exemption(Struct, forbid_unknown_fields=True, kw_only=True):
@@ -124,7 +127,7 @@ def load(arguments: Namespace, files: Files | None = None) -> Settings:
 def _convert(value: Any, field: msgspec.structs.FieldInfo, origin: str) -> Any:
     if get_origin(field.type) is list and field.name != "checks":  # a command may hold a comma
         parts = [value] if isinstance(value, str) else value
-        value = [word.strip() for part in parts for word in part.split(",") if word.strip()]
+        value = [word.strip() for part in parts for word in _SEPARATOR.split(part) if word.strip()]
     elif field.name == "checks" and isinstance(value, str):
         value = value.splitlines()
     try:

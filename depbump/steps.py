@@ -1,5 +1,6 @@
 """Orders the upgrades into steps: security fixes, the safe batch, the work, then what is stuck."""
 
+import re
 import shlex
 from collections import defaultdict
 
@@ -10,9 +11,11 @@ from depbump.protocols import Command, Move
 from depbump.records.impact import VERDICTS
 from depbump.records.plan import Plan, Step, Upgrade
 from depbump.records.project import Project
+from depbump.selection import matches
 from depbump.wording import count, some
 
 ORDER = "security", "safe", "work", "blocked", "unknown"
+_FLOOR = re.compile(r"\S+ needs (.+), and the project declares no (.+) version")
 
 
 def arrange(plan: Plan, repo: Files, projects: list[Project]) -> None:
@@ -31,15 +34,16 @@ def arrange(plan: Plan, repo: Files, projects: list[Project]) -> None:
         if first := [names[id] for upgrade in group for id in upgrade.needs]:
             step.decisions.insert(0, f"Take the safe upgrades first: it builds on {some(first)}.")
         if plan.base is None:  # a branch under review has already made its moves
-            step.commands = _commands(
-                step, [upgrade for upgrade in group if not upgrade.blocked], repo, homes
-            )
+            free = [upgrade for upgrade in group if not upgrade.blocked]
+            step.commands = [_take(group, plan)] if step.verdict == "safe" else _commands(free, repo, homes)
         steps.append(step)
+    _title_apart(steps, plan)
     if safe:
         steps.append(batch := _step(safe))
         used = {upgrade.name for upgrade in plan.upgrades if not upgrade.unused}
-        if unused := [upgrade.name for upgrade in safe if upgrade.name not in used]:
-            batch.decisions = [f"Still needed? Nothing found imports, runs or depends on {some(unused, 12)}."]
+        unused = [upgrade.name for upgrade in safe if upgrade.name not in used]
+        question = f"Still needed? Nothing found imports, runs or depends on {some(unused, 12)}."
+        batch.decisions = _floors(safe) + ([question] if unused else batch.decisions)
         moves = {(upgrade.ecosystem, upgrade.name, upgrade.current, upgrade.target) for upgrade in safe}
         batch.title = f"Take {count(len(moves), 'safe upgrade')}"
         batch.commands = ["depbump apply"] * (plan.base is None)
@@ -88,11 +92,38 @@ def _decisions(upgrade: Upgrade, group: list[Upgrade]) -> list[str]:
     return upgrade.decisions + settling
 
 
-def _commands(
-    step: Step, upgrades: list[Upgrade], repo: Files, homes: dict[tuple[str, str], Project]
-) -> list[str]:
-    if step.verdict == "safe":
-        return [shlex.join(["depbump", "apply", "--only", upgrades[0].name])]
+def _floors(safe: list[Upgrade]) -> list[str]:
+    """One line for the runtimes that the batch needs, where the project declares none."""
+    needing, languages = defaultdict(list), []
+    for upgrade in safe:
+        for found in filter(None, map(_FLOOR.match, upgrade.notices)):
+            needing[found[1]].append(upgrade.name)
+            languages.append(found[2])
+    needs = "; ".join(f"{runtime} for {some(names)}" for runtime, names in needing.items())
+    remark = f"The project declares no {some(languages)} version. Check that yours fits: {needs}."
+    return [remark] if needs else []
+
+
+def _title_apart(steps: list[Step], plan: Plan) -> None:
+    """Where one move has different outcomes in different projects, each step says where it holds."""
+    manifests = {upgrade.id: upgrade.manifest for upgrade in plan.upgrades}
+    places: dict[str, dict[tuple[str, str], list[str]]] = defaultdict(lambda: defaultdict(list))
+    for step in steps:
+        places[step.title][step.kind, step.verdict] += [manifests[id] for id in step.upgrades]
+    for step in steps:
+        if len(outcomes := places[step.title]) > 1:
+            step.title += f" in {some(outcomes[step.kind, step.verdict], 3)}"
+
+
+def _take(safe: list[Upgrade], plan: Plan) -> str:
+    """`--only` takes a package's group in every project, whatever its verdict there."""
+    name = safe[0].name
+    reached = {(one.ecosystem, one.group) for one in plan.upgrades if matches(name, one)}
+    is_safe = all(one.verdict == "safe" for one in plan.upgrades if (one.ecosystem, one.group) in reached)
+    return shlex.join(["depbump", "apply", *["--only", name] * is_safe])
+
+
+def _commands(upgrades: list[Upgrade], repo: Files, homes: dict[tuple[str, str], Project]) -> list[str]:
     moves = defaultdict(list)
     for upgrade in upgrades:
         moves[upgrade.ecosystem, upgrade.manifest].append(Move(upgrade, upgrade.target))
@@ -103,6 +134,10 @@ def _commands(
         .editor(repo)
         .instructions(homes[ecosystem, manifest], ours)
     ]
+    if any(line.startswith("depbump apply ") for line in lines):
+        # It moves the whole group, and a tool's own command may need its edits to be there first.
+        requests = dict.fromkeys(f"{upgrade.name}@{upgrade.target}" for upgrade in upgrades)
+        return [shlex.join(["depbump", "apply", *(word for one in requests for word in ("--only", one))])]
     return list(dict.fromkeys(lines))
 
 

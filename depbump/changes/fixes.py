@@ -22,8 +22,11 @@ def is_mendable(group: list[Upgrade]) -> bool:
     return bool(breaks) and all(one.edits for one in breaks) and not any(one.blocked for one in group)
 
 
-def mend(context: Context, copy: Copy, groups: list[Group]) -> dict[str, Upgrade]:
-    """Sets each group's `fixes`, and gives its upgrades, by id, as they are assessed with those made."""
+def mend(context: Context, copy: Copy, groups: list[Group], needed: list[Group]) -> dict[str, Upgrade]:
+    """Sets each group's `fixes`, and gives its upgrades, by id, as they are assessed with those made.
+
+    `needed` are the safe upgrades that the groups build on.
+    """
     for group in groups:
         findings = [finding for one, _ in group.members for finding in standing(one, "breaks", "review")]
         group.fixes = sorted({edit for finding in findings for edit in finding.edits})
@@ -32,7 +35,7 @@ def mend(context: Context, copy: Copy, groups: list[Group]) -> dict[str, Upgrade
         return {}
     try:
         copy.edit(edit for group in mending for edit in group.fixes)
-        assessed = assess(context, copy, mending)
+        assessed = assess(context, copy, mending + needed)
     finally:
         copy.reset()
     for group in mending:

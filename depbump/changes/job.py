@@ -18,6 +18,7 @@ from depbump.context import Context
 from depbump.discovery import discover
 from depbump.errors import DepbumpError
 from depbump.files import Files
+from depbump.place import Place
 from depbump.planning import make_plan
 from depbump.records.impact import Edit
 from depbump.records.plan import Upgrade
@@ -41,6 +42,7 @@ def _is_broken(group: list[Upgrade]) -> bool:
 class Job:
     def __init__(self, context: Context, root: Path, arguments: Namespace) -> None:
         self.context, self.repo = context, Repo(root)
+        self.place = Place(arguments.path, context.settings.out)
         self.journal = Journal(context, self.repo)
         self.journal.recover()
         # A plan that came with the repo may be anybody's work.
@@ -71,12 +73,13 @@ class Job:
         is_worth = _is_broken if draft else fixes.is_mendable
         reaching = [group for group in self.pending if self.is_named or (to_fix and is_worth(group))]
         whole = list(map(at_target, reaching))
+        needed = list(map(at_safe_target, self._needed_by(whole)))
         if to_fix:
-            self.reassessed = fixes.mend(self.context, to_fix, whole)
+            self.reassessed = fixes.mend(self.context, to_fix, whole, needed)
         if draft:
             from depbump.ai import fix
 
-            fix.draft(self, whole, list(map(at_safe_target, self._needed_by(whole))))
+            fix.draft(self, whole, needed)
         if not self.is_named:
             whole = [group for group in whole if group.fixes and self._is_safe_now(group)]
         taken = {upgrade.id for group in whole for upgrade, _ in group.members}
@@ -111,13 +114,15 @@ class Job:
             if (now := self.reassessed[upgrade.id]).verdict != "safe" or doubts:
                 reason = now.reason if now.verdict != "safe" else f"A model's judgement: {doubts[0]}"
                 flags = "--fix" + " --ai" * self.context.settings.uses_model
-                advice = f"To take it anyway: depbump apply {flags} --only {upgrade.name}"
-                say(f"{group.title} is not safe even with its fixes. {reason} {advice}")
+                command = self.place.command(f"depbump apply {flags} --only {upgrade.name}")
+                say(f"{group.title} is not safe even with its fixes. {reason} To take it anyway: {command}")
                 return False
         return True
 
     def _can_edit(self, files: Files, group: Group) -> bool:
         try:
+            if not self.is_named:
+                self.mover.respect_limits(group)
             self.mover.edits(files, [group])
         except DepbumpError as error:
             if self.is_named:

@@ -3,6 +3,8 @@
 import contextlib
 import os
 import shutil
+import sqlite3
+from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
@@ -33,6 +35,27 @@ class Journal:
     def __init__(self, context: Context, repo: Repo) -> None:
         self.path = context.cache.folder / "journals" / digest(os.fsencode(repo.root))
 
+    @contextlib.contextmanager
+    def exclusively(self) -> Iterator[None]:
+        """One run at a time. SQLite's file lock works on every system, and ends with its process."""
+        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with contextlib.ExitStack() as stack:
+            try:
+                lock = stack.enter_context(
+                    contextlib.closing(sqlite3.connect(f"{self.path}.lock", timeout=0))
+                )
+                lock.executescript("PRAGMA journal_mode = OFF; BEGIN IMMEDIATE")
+            except sqlite3.Error as error:
+                if error.sqlite_errorname == "SQLITE_BUSY":
+                    raise DepbumpError(
+                        "Another `depbump apply` is at work in this repo. Try again when it has ended."
+                    ) from None
+                raise DepbumpError(
+                    f"{self.path}.lock: {error}. Remove it, or set DEPBUMP_CACHE_DIR."
+                ) from None
+            self._roll_back()
+            yield
+
     def commit(self, changes: list[Change]) -> None:
         for change in changes:
             if contents(Path(change.path)) != change.old:
@@ -48,6 +71,12 @@ class Journal:
         self.path.unlink()
 
     def recover(self) -> None:
+        """The journal of a run that is still at work stays."""
+        if self.path.is_file():
+            with self.exclusively():
+                pass
+
+    def _roll_back(self) -> None:
         if self.path.is_file():
             try:
                 self._undo(msgspec.msgpack.decode(self.path.read_bytes(), type=list[Change]))

@@ -31,6 +31,15 @@ class Mover:
     def home(self, dependency: Dependency) -> Project:
         return self.homes[dependency.ecosystem, dependency.manifest]
 
+    def respect_limits(self, group: Group) -> None:
+        """A range that a project sets on purpose is widened only on request."""
+        for upgrade, version in group.members:
+            limit, file = self.home(upgrade).limits.get(upgrade.name, ("", ""))
+            if limit and not plugins.ecosystem(upgrade.ecosystem).versions.admits(limit, version):
+                raise DepbumpError(
+                    f"{file} keeps {upgrade.name} to {limit}. To lift that, name it with --only."
+                )
+
     def edits(self, files: Files, groups: Sequence[Group]) -> list[Edit]:
         found = [edit for group in groups for edit in group.fixes]
         editors = {name: plugins.ecosystem(name).editor(files) for name in _ecosystems(groups)}

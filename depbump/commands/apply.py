@@ -1,8 +1,10 @@
 from argparse import ArgumentParser, Namespace
+from contextlib import nullcontext
 
 from depbump import session
 from depbump.changes.applying import apply
 from depbump.changes.job import Job
+from depbump.changes.journal import Journal
 from depbump.commands import options
 from depbump.console import say
 from depbump.repo import Repo
@@ -32,5 +34,6 @@ def run(arguments: Namespace) -> int:
         if arguments.dry_run and context.settings.uses_model:
             say("A dry run asks no model, so it shows only the edits that the evidence proves.")
             context.settings.ai, context.settings.model = False, None
-        job = Job(context, repo.root, arguments)
-        return apply(job, fix=arguments.fix, dry_run=arguments.dry_run, allow_dirty=arguments.allow_dirty)
+        with nullcontext() if arguments.dry_run else Journal(context, repo).exclusively():
+            job = Job(context, repo.root, arguments)
+            return apply(job, fix=arguments.fix, dry_run=arguments.dry_run, allow_dirty=arguments.allow_dirty)

@@ -13,4 +13,5 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     repo = Repo(arguments.path)
     with session.opened(arguments, repo) as context:
-        return session.finish_plan(context, make_plan(context, repo), store.folder(context, repo))
+        plan = make_plan(context, repo)
+        return session.finish_plan(context, plan, store.folder(context, repo), arguments.path)

@@ -18,6 +18,6 @@ def run(arguments: Namespace) -> int:
     base = git.Commit(repo, git.fork_point(repo, arguments.base))
     with session.opened(arguments, base) as context:
         exclude = context.settings.exclude
-        branch = Branch(context.settings, discover(base, exclude), discover(repo, exclude))
+        branch = Branch(context.settings, discover(base, exclude), discover(repo, exclude), repo)
         plan = make_plan(context, repo, branch, arguments.base)
-        return session.finish_plan(context, plan, store.folder(context, repo))
+        return session.finish_plan(context, plan, store.folder(context, repo), arguments.path)

@@ -107,7 +107,9 @@ def page(reply):
 
 
 def core(reply):
-    return _understand(reply, lambda _: metadata.read_core("a", reply.body.decode(errors="replace"))).on(None)
+    return _understand(reply, lambda _: metadata.read_core("a", reply.body.decode(errors="replace"))).on(
+        None, ()
+    )
 
 
 PARSERS = {

@@ -22,7 +22,11 @@ class PythonEditor:
 
     def instructions(self, project: Project, moves: Sequence[Move]) -> list[Command]:
         """Where the manifest must change, a tool's own command would restyle the line."""
-        in_range = all(admits(move.dependency.range, move.version) for move in moves)
+        in_range = all(
+            admits(range, move.version)
+            for move in moves
+            for range in (move.dependency.range, project.limits.get(move.dependency.name, ("", ""))[0])
+        )
         if in_range and project.manager == "uv" and (project.lock or "").endswith(".lock"):
             return [locking.uv_lock(project, moves)]
         requests = dict.fromkeys(f"{move.dependency.name}@{move.version}" for move in moves)

@@ -54,7 +54,18 @@ class Projects:
             own = [Pin(name=one.name, version=pin(one.range) or "") for one in manifest.requirements]
             project.locked = _locked(self.survey.pip.lock(together).pins or own, project.runtime)
         _Declarations(self.survey, project, lock).add(manifest)
+        project.limits = self._limits(project)
         yield project
+
+    def _limits(self, project: Project) -> dict[str, tuple[str, str]]:
+        """Not an exact pin, which is the version's home, nor what is a declaration in its own right."""
+        limits: dict[str, tuple[str, str]] = {}
+        for one in self.survey.constraints(project.manifest):
+            declares = one.notation == "poetry" or one.path in self.survey.pip.manifests
+            if one.range and not (declares or pin(one.range)) and _is_in_force(one, project):
+                earlier, file = limits.get(one.name, ("", one.path))
+                limits[one.name] = both(earlier, one.range), file
+        return limits
 
     @cached_property
     def _code_folders(self) -> set[str]:
@@ -101,6 +112,16 @@ def _locked(pins: list[Pin], runtime: str | None) -> list[Locked]:
                 caps = (locked.caps or {}) | ranges_on(needs(one.needs), runtime)
                 locked.caps = {name: range for name, range in caps.items() if name != one.name}
     return list(found.values())
+
+
+def _is_in_force(limit: Requirement, project: Project) -> bool:
+    """One with a marker may be meant for another copy of the package, on another Python or platform."""
+    if not limit.marker:
+        return True
+    versions = [one.current for one in project.dependencies if one.name == limit.name]
+    versions += [one.version for one in project.locked if one.name == limit.name]
+    applies = bool(pythons(limit.marker).intersection(series(project.runtime or "")))
+    return applies and all(version and admits(limit.range, version) for version in versions)
 
 
 def _overlap(marker: str, other: str) -> frozenset[int]:

@@ -156,7 +156,7 @@ def test_uv_workspace_with_an_export(depbump, repo, registry):
     repo.write({"pyproject.toml": root, "libs/part/pyproject.toml": member.format("part")})
     run(repo, "uv export --no-hashes -o requirements.txt")
     publish(registry, "1.1.0")
-    depbump("apply")
+    depbump("apply", "--only", "alpha@1.1.0")
     assert repo.read("pyproject.toml") == root.replace("<1.1", "<1.2").replace("<=1.0.0", "<=1.1.0")
     assert "alpha<1.2" in repo.read("libs/part/pyproject.toml")
     assert "alpha==1.1.0" in repo.read("requirements.txt")
