@@ -92,23 +92,20 @@ class Judge:
         package = member(row)
         if package not in self.moving:
             return Judgement(verdict="blocked", reason="", evidence=Evidence())
-        judgement = Judgement(verdict="unknown", reason="", evidence=Evidence())
-        clients = self.clients.of(row)
-        parallel(lambda client: self._check_client(row, version, client, judgement), clients, limit=4)
-        if judgement.blockers and version != row.target:
-            return judgement  # short of the target, only whether it is safe matters
         companions = self._companions[package] if version == row.target else []
         moves = {other.name: self.moving[other].target or "" for other in companions if other != package}
         forced = forced_by(self.environment, row, version)
         evidence = self.assessor.assess(row, version, self.research(row), moves, forced)
-        evidence.gaps += judgement.evidence.gaps
-        judgement.evidence = evidence
+        judgement, clients = Judgement(verdict="unknown", reason="", evidence=evidence), self.clients.of(row)
+        names = [client.name for client in clients]
+        if version == row.target or decide(evidence, names)[0] == "safe":  # else they could change nothing
+            parallel(lambda client: self._check_client(row, version, client, judgement), clients, limit=4)
         neighbours = {row.name, *self.environment.parents.get(row.name, ())}
         evidence.gaps += [why for other, why in self._unread.items() if other.name in neighbours]
         judgement.blockers.sort(key=lambda blocker: blocker.by)
         judgement.needs.sort()
         evidence.gaps.sort()
-        judgement.verdict, judgement.reason = decide(evidence, [client.name for client in clients])
+        judgement.verdict, judgement.reason = decide(evidence, names)
         return judgement
 
     def _check_client(self, row: Candidate, version: str, client: Member, judgement: Judgement) -> None:

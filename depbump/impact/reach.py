@@ -45,9 +45,11 @@ def furthest(row: Candidate, versions: list[str], is_safe: Callable[[str], bool]
         return versions
     majors = [version for version in _last_of_each(row, versions, 1) if version != versions[-1]]
     base = _bisect(majors, is_safe)
-    if base is None:
-        end = versions.index(majors[0] if majors else versions[-1])
-        base = _bisect(_last_of_each(row, versions[: end + 1], 2)[:-1], is_safe)
+    start = versions.index(base) + 1 if base else 0
+    end = next((at for at in map(versions.index, majors) if at >= start), len(versions) - 1)
+    minors = _last_of_each(row, versions[start : end + 1], 2)[:-1]
+    if base is None or (minors and not row.ecosystem.steady_minors and is_safe(minors[0])):
+        base = _bisect(minors, is_safe)
     return versions[: versions.index(base) + 1] if base else []
 
 

@@ -152,3 +152,10 @@ def test_each_project_answers_for_its_own_code(depbump, repo, registry):
     })  # fmt: skip
     verdicts = {upgrade["manifest"]: upgrade["verdict"] for upgrade in depbump.json("plan")["upgrades"]}
     assert verdicts == {"requirements.txt": "safe", "jobs/requirements.txt": "breaks"}
+
+
+def test_the_safe_target_may_lie_inside_the_major_that_breaks(depbump, repo, registry):
+    versions = dict.fromkeys(["1.0", "1.1", "2.0", "2.1", "2.2"], OLD) | dict.fromkeys(["2.3", "3.0"], NEW)
+    lib(registry, "rough", versions)
+    repo.write({"requirements.txt": "rough==1.0\n", "app.py": "from rough import gone\n"})
+    assert depbump.upgrades()["rough"]["safe_target"] == "2.2"
