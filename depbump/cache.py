@@ -52,12 +52,12 @@ class Cache:
     def __init__(self, folder: Path, limit: int) -> None:
         self.folder, self.limit = folder, limit
         self.written = 0
-        self.stamp = _code_stamp()
+        self.stamp = self._stamp()
 
     def read(self, shelf: str, key: Any) -> bytes | None:
         path = self._path(shelf, key)
         try:
-            with path.open("rb") as file:
+            with open(path, "rb") as file:
                 check, data = file.read(4), file.read()
         except OSError:
             return None
@@ -68,11 +68,11 @@ class Cache:
     def write(self, shelf: str, key: Any, data: bytes) -> None:
         self.written += len(data)
         with contextlib.suppress(OSError):
-            write_atomically(self._path(shelf, key), _checksum(data) + data)
+            write_atomically(Path(self._path(shelf, key)), _checksum(data) + data)
 
     def forget(self, shelf: str, key: Any) -> None:
         with contextlib.suppress(OSError):
-            self._path(shelf, key).unlink()
+            os.unlink(self._path(shelf, key))
 
     def get(self, shelf: str, key: Any, kind: type[T]) -> T | None:
         """A record that this very code stored: other code may have derived it differently."""
@@ -104,8 +104,19 @@ class Cache:
                 with contextlib.suppress(OSError):
                     path.unlink()
 
-    def _path(self, shelf: str, key: Any) -> Path:
-        return self.folder / f"{SHELF_PREFIX}{shelf}/{digest(key)}"
+    def _path(self, shelf: str, key: Any) -> str:
+        return f"{self.folder}/{SHELF_PREFIX}{shelf}/{digest(key)}"
+
+    def _stamp(self) -> bytes:
+        """Changes with depbump's own source, as installs from git share one version number.
+
+        It follows contents, since an Action installs anew in every run; they are read once an install.
+        """
+        sources = _sources()
+        if not (stamp := self.read("stamps", sources)):
+            stamp = b"%d" % sum(zlib.crc32(Path(os.fsdecode(path)).read_bytes()) for path, _, _ in sources)
+            self.write("stamps", sources, stamp)
+        return stamp
 
 
 def _checksum(data: bytes) -> bytes:
@@ -114,13 +125,15 @@ def _checksum(data: bytes) -> bytes:
 
 
 @functools.cache
-def _code_stamp() -> int:
-    """Changes with depbump's own source, as installs from git share one version number."""
-    folders = {folder for name in ("depbump", "depbump.managers") for folder in import_module(name).__path__}
-    stamp = 0
-    for parent, _, names in (step for folder in folders for step in os.walk(folder)):
-        for name in names:
-            if name.endswith(".py"):
-                with open(os.path.join(parent, name), "rb") as file:
-                    stamp += zlib.crc32(file.read())
-    return stamp
+def _sources() -> list[tuple[bytes, int, int]]:
+    """The path, size and time of each of depbump's modules."""
+    packages = map(import_module, ("depbump", "depbump.managers", "depbump.reports"))
+    folders = sorted(os.fsencode(folder) for package in packages for folder in package.__path__)
+    found = []
+    for folder in folders:
+        for entry in os.scandir(folder):
+            if entry.name.endswith(b".py"):
+                found.append((entry.path, entry.stat().st_size, entry.stat().st_mtime_ns))
+            elif entry.is_dir() and entry.name != b"__pycache__" and entry.path not in folders:
+                folders.append(entry.path)
+    return found

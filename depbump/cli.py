@@ -35,7 +35,8 @@ def run(argv: list[str]) -> int:
     )
     parser.add_argument("--version", action="version", version=f"depbump {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND")
-    for name, summary in COMMANDS.items():
+    for name in argv[:1] if argv[0] in COMMANDS else COMMANDS:
+        summary = COMMANDS[name]
         command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
         if name == argv[0]:
             module = import_module(f"depbump.commands.{name}")

@@ -19,6 +19,8 @@ def without_logins(text: str) -> str:
 
 def printable(text: str) -> str:
     """Strangers' text, unable to steer a terminal or a workflow runner that reads the log."""
+    if text.isprintable() and "::" not in text and "##[" not in text:
+        return text  # nearly all is, and the patterns take ten times as long
     return _WORKFLOW_COMMAND.sub(lambda match: f"{match[0]} ", _CONTROLS.sub("", text))
 
 

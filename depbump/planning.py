@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from depbump import plugins, steps, store
+from depbump import steps, store
 from depbump.changes.results import keep_failures
 from depbump.console import Progress
 from depbump.consolidation import consolidate, highlights
@@ -80,7 +80,7 @@ def make_plan(
     )
     if passes:
         passes.annotate(plan, concluded, consolidated)
-    output.write("consolidated.md", plugins.report("markdown").render(consolidated))
+    output.write_notes("consolidated.md", consolidated)
     keep_failures(context, repo, plan)
     steps.arrange(plan, repo, inventory.projects)
     output.write_plan(plan)

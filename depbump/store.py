@@ -5,6 +5,7 @@ import hashlib
 import os
 import re
 import threading
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +13,11 @@ import msgspec
 import tomli_w
 
 from depbump import formats, plugins
-from depbump.cache import write_atomically
+from depbump.cache import digest, write_atomically
 from depbump.context import Context
 from depbump.errors import DepbumpError, Unreadable
 from depbump.files import Files, decode
-from depbump.records.plan import Plan
+from depbump.records.plan import Consolidated, Plan
 from depbump.records.project import Project
 from depbump.records.research import Research
 from depbump.repo import Repo
@@ -44,7 +45,7 @@ def file_name(*parts: str) -> str:
 
 class Store:
     def __init__(self, context: Context, repo: Repo) -> None:
-        self.folder = folder(context, repo)
+        self.folder, self.cache = folder(context, repo), context.cache
         self.workers: dict[str, dict[str, Any]] = {}
         """Each worker's state, for `run.toml`."""
         self._lock = threading.Lock()
@@ -59,7 +60,9 @@ class Store:
         path = self.folder / name
         if not self._holds(path):
             raise DepbumpError(f"{path.parent} is a link out of the output folder. Remove it.")
-        write_atomically(path, content.encode(errors="replace") if isinstance(content, str) else content)
+        data = content.encode(errors="replace") if isinstance(content, str) else content
+        if not data or path.is_symlink() or self.read(name) != data:  # replacing a file waits for the disk
+            write_atomically(path, data)
         if _WORKER_FILE.fullmatch(name):
             self._files.add(name)
 
@@ -68,16 +71,25 @@ class Store:
 
     def read(self, name: str) -> bytes:
         """Empty for what is not there. The folder may have come with the repo, so this proves nothing."""
-        with contextlib.suppress(Unreadable):
-            return Repo(self.folder).read(name)
+        with contextlib.suppress(DepbumpError):
+            return self._contents.read(name)
         return b""
+
+    @cached_property
+    def _contents(self) -> Repo:
+        return Repo(self.folder)
 
     def write_research(self, research: Research) -> str:
         """Markdown for people, and beside it the record that the later passes start from."""
         stem = f"research/{research.ecosystem}/{file_name(research.name, research.current, research.target)}"
         self.write(f"{stem}.json", msgspec.json.encode(research))
-        self.write(f"{stem}.md", plugins.report("markdown").render(research))
+        self.write_notes(f"{stem}.md", research)
         return f"{stem}.md"
+
+    def write_notes(self, name: str, notes: Research | Consolidated) -> None:
+        """They run to megabytes, and seldom change from one run to the next."""
+        render = partial(plugins.report("markdown").render, notes)
+        self.write(name, self.cache.remember("pages", digest(notes), str, render))
 
     def read_research(self, name: str) -> Research:
         record = f"{name.removesuffix('.md')}.json"

@@ -8,6 +8,8 @@ from typing import Any, TypeVar, cast
 A = TypeVar("A")
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
+PATIENCE = 0.002
+"""Seconds. While jobs end sooner, as when the cache has every answer, more threads would only slow them."""
 
 
 def parallel(job: Callable[[A], T], items: Iterable[A], limit: int = 48) -> list[T]:
@@ -31,10 +33,17 @@ def parallel(job: Callable[[A], T], items: Iterable[A], limit: int = 48) -> list
             if failures:
                 return
 
-    threads = [threading.Thread(target=work, daemon=True) for _ in todo[:limit]]
-    for thread in threads:
+    def start() -> threading.Thread:
+        thread = threading.Thread(target=work, daemon=True)
         thread.start()
-    for thread in threads:
+        return thread
+
+    first, done = start(), -1
+    while first.is_alive() and done < len(results):
+        done = len(results)
+        first.join(PATIENCE)
+    others = [start() for _ in todo[len(results) + 1 :][: limit - 1]] if first.is_alive() else []
+    for thread in first, *others:
         thread.join()
     if failures:
         raise failures[0]

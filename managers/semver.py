@@ -22,6 +22,19 @@ def _range(text: str) -> Any:
         return None
 
 
+@functools.cache
+def _parse(text: str) -> Version | None:
+    match = _VERSION.fullmatch(text.strip())
+    if not match:
+        return None
+    major, minor, patch, label = match.groups()
+    release = int(major), int(minor or 0), int(patch or 0)
+    if not label:
+        return Version((release, True, ()), release, False)
+    pre = [(0, int(word), "") if word.isdigit() else (1, 0, word) for word in label.split(".")]
+    return Version((release, False, tuple(pre)), release, True)
+
+
 class SemVer:
     def canonical(self, name: str) -> str:
         return name
@@ -30,13 +43,7 @@ class SemVer:
         return name
 
     def parse(self, text: str) -> Version | None:
-        match = _VERSION.fullmatch(text.strip())
-        if not match:
-            return None
-        release = int(match[1]), int(match[2] or 0), int(match[3] or 0)
-        words = match[4].split(".") if match[4] else []
-        pre = tuple((0, int(word), "") if word.isdigit() else (1, 0, word) for word in words)
-        return Version((release, not pre, pre), release, bool(pre))
+        return _parse(text)
 
     def admits(self, range: str, version: str) -> bool:
         allowed = _range(range.strip() or "*")

@@ -14,19 +14,20 @@ _BOLD = re.compile(r"(?<![\w*])\*\*(\w[^*]{0,200}?)(?<! )\*\*(?![\w*])")
 
 def line(text: str, limit: int | None = None) -> str:
     """Strangers' text as one printable line."""
-    flat = printable(" ".join(printable(text).split()))
+    flat = printable(" ".join(printable(text.replace("\n", " ")).split()))
     return flat if limit is None or len(flat) <= limit else flat[: limit - 1].rstrip() + "…"
 
 
 def quoted(notes: str, limit: int | None = None) -> str:
     """An entry of release notes as one line, without the marks of its links and bold type."""
-    return line(_BOLD.sub(r"\1", _LINK.sub(r"\1", notes)), limit)
+    unlinked = _LINK.sub(r"\1", notes) if "](" in notes else notes
+    return line(_BOLD.sub(r"\1", unlinked) if "**" in unlinked else unlinked, limit)
 
 
 def pieces(text: str) -> Iterator[tuple[str, bool]]:
     """A line, cut into runs that are each prose (False) or code between backticks (True)."""
     start = 0
-    for match in _CODE.finditer(text):
+    for match in _CODE.finditer(text) if "`" in text else ():
         yield text[start : match.start()], False
         yield match[2], True
         start = match.end()

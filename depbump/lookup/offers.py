@@ -45,9 +45,11 @@ def allow(candidate: Candidate, settings: Settings) -> str:
     newer = [release.version for release in candidate.newer]
     fixes = {next((version for version in newer if order(version) >= first), None) for first in fixed}
     levels = LEVELS[: LEVELS.index(settings.level) + 1]
-    rules: dict[str, Callable[[Release], bool]] = {
-        f"is past --level {settings.level}": lambda release: candidate.level(release.version) in levels,
-    }
+    rules: dict[str, Callable[[Release], bool]] = {}
+    if levels != LEVELS:
+        rules[f"is past --level {settings.level}"] = lambda release: (
+            candidate.level(release.version) in levels
+        )
     if ceiling := min((hold.below for hold in holds(candidate, settings)), key=order, default=None):
         rules[f"is past the hold below {ceiling}"] = lambda release: order(release.version) < order(ceiling)
     rules[f"is under {settings.min_age:g} days old (--min-age)"] = lambda release: (

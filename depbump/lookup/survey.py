@@ -1,5 +1,6 @@
 """Looks every dependency up, and chooses its target."""
 
+import contextlib
 from collections import defaultdict
 
 from depbump import plugins
@@ -72,6 +73,9 @@ class Survey:
             finally:
                 progress.advance(dependency.name)
 
+        for project, _ in wanted:
+            with contextlib.suppress(DepbumpError):  # each dependency reports it
+                self._registry(project.ecosystem, project.manifest)
         with Progress("Looking up", len(wanted)) as progress:
             outcomes = parallel(look_up, wanted)
         return self._sort_out([dependency for _, dependency in wanted], outcomes)

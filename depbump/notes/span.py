@@ -65,8 +65,10 @@ class Span:
         """The releases that stand `aside` are no steps on the way to the target."""
         self.name, self.current, self.target = name, current, target
         self.low, self.high = number(current), number(target)
-        self.published = {number(version): version for version in published}
-        inside = {key: version for key, version in self.published.items() if self.low < key < self.high}
+        self._published = listed = list(published)
+        if current in listed and target in listed:  # oldest first, and some packages have thousands
+            listed = listed[listed.index(current) : listed.index(target)]
+        inside = {key: version for version in listed if self.low < (key := number(version)) < self.high}
         self.releases = [inside[key] for key in sorted(inside) if not key.pre and inside[key] not in aside]
         self.releases.append(target)
         """Those that should have notes."""
@@ -74,6 +76,10 @@ class Span:
         unversioned = re.sub(r"[/.]v\d+$", "", name)
         self.names = {fold(unversioned), fold(unversioned.rpartition("/")[2])}
         """What notes may call the package, folded."""
+
+    @functools.cached_property
+    def published(self) -> dict[Number, str]:
+        return {number(version): version for version in self._published}
 
     def __contains__(self, version: str) -> bool:
         return self.low < number(version) <= self.high

@@ -1,5 +1,6 @@
 """Joins what the sources found, without repeats: the earliest release keeps an entry."""
 
+import functools
 import re
 
 from msgspec.structs import replace
@@ -8,9 +9,9 @@ from depbump.notes.span import Number, Span, number
 from depbump.records.research import Entry, ReleaseNotes
 from depbump.research.found import Part
 
-_CREDITS = re.compile(
-    r"https?://\S+|(?:by )?@[\w-]+(?![\w/-])(?: in\b)?|(?:closes )?#\d+|\b(?=\w*\d)[0-9a-f]{7,40}\b"
-)
+_HANDLE = r"[\w-]+(?![\w/-])(?: in\b)?"
+_CREDITS = re.compile(rf"https?://\S+|by @{_HANDLE}|@{_HANDLE}|closes #\d+|#\d+")
+_COMMIT = re.compile(r"(?=\w*\d)[0-9a-f]{7,40}")
 _PUNCTUATION = re.compile(r"[^\w<>=!]+")
 _REVERT = re.compile(
     r'(?i)(?:[^.;"]{0,60}?[:\])] )?revert(?:s|ed)?:? (?:(?:of|the|PR|changes?|in|from) ){0,4}(#\d+|"[^"]+")'
@@ -71,7 +72,12 @@ def _marks(text: str) -> list[str]:
 
 
 def _words(text: str) -> str:
-    return _PUNCTUATION.sub("", _CREDITS.sub("", text.lower()))
+    return "".join(map(_bare, _CREDITS.sub("", text.lower()).split()))
+
+
+@functools.lru_cache(1 << 14)
+def _bare(word: str) -> str:
+    return "" if _COMMIT.fullmatch(bare := _PUNCTUATION.sub("", word)) else bare
 
 
 def _gist(entry: Entry) -> str:

@@ -128,9 +128,9 @@ def _span(topic: Topic, releases: list[Release]) -> Span:
     shipped = next((release.published for release in releases if release.version == topic.target), None)
 
     def is_aside(release: Release) -> bool:
-        key = number(release.version)
-        is_late = shipped and (release.published or 0) > shipped and key.series < high.series
-        return bool(is_late) or (release.yanked is not None and key.release != key.line)
+        if shipped and (release.published or 0) > shipped and number(release.version).series < high.series:
+            return True
+        return release.yanked is not None and number(release.version).release != number(release.version).line
 
     aside = {release.version for release in releases if is_aside(release)}
     return Span(topic.name, topic.current, topic.target, (release.version for release in releases), aside)

@@ -79,8 +79,9 @@ def package(name: str, packument: Packument) -> Package:
 
 def _release(number: str, entry: Entry, time: Any) -> Release:
     deprecated = (string(entry.deprecated) or "no reason given") if entry.deprecated else None
-    runtime = string(table(entry.engines).get("node")) or None
-    return Release(number, _seconds(time), runtime, None, deprecated, strings(entry.peer_dependencies))
+    runtime = string(table(entry.engines).get("node")) if entry.engines else ""
+    peers = strings(entry.peer_dependencies) if entry.peer_dependencies else {}
+    return Release(number, _seconds(time), runtime or None, None, deprecated, peers)
 
 
 def _seconds(time: Any) -> float | None:

@@ -2,12 +2,16 @@
 
 import functools
 import re
+from collections import defaultdict
 from datetime import UTC, datetime
+from itertools import filterfalse
+from operator import attrgetter, itemgetter
 from typing import Any
 from urllib.parse import unquote, urljoin
 
 import msgspec
 from msgspec import Raw, Struct
+from packaging.version import Version
 
 from depbump.net.http import Reply
 from depbump.records.registry import Artifact, Release
@@ -18,6 +22,8 @@ ACCEPT = "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+ht
 _ANCHOR = re.compile(r"""<a\s((?:[^<>"']++|"[^"]*+"|'[^']*+')*+)>""", re.IGNORECASE)
 _ATTRIBUTE = re.compile(r"""([\w-]++)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+)))?""")
 _SDIST_ENDINGS = ".tar.gz", ".zip", ".tgz", ".tar.bz2", ".tar.xz"
+_SDIST_ENDING = f"(?:{'|'.join(map(re.escape, _SDIST_ENDINGS))})"
+_RUNTIME, _UPLOADED = attrgetter("requires_python"), attrgetter("upload_time")
 _RETIRED = {"archived": "The project is archived", "deprecated": "The project is deprecated",
             "quarantined": "The index has quarantined the project"}  # fmt: skip
 
@@ -35,10 +41,9 @@ class Page(Struct, array_like=True):
 
     def downloads(self, version: str) -> Downloads | None:
         wanted = pep440(version)
-        for release, packed in zip(
-            self.releases, msgspec.msgpack.decode(self.packed, type=list[Raw]), strict=True
-        ):
-            if pep440(release.version) == wanted:
+        for at in reversed(range(len(self.releases))):
+            if pep440(self.releases[at].version) == wanted:
+                packed = msgspec.msgpack.decode(self.packed, type=list[Raw])[at]
                 found = msgspec.msgpack.decode(packed, type=Downloads)
                 return Downloads(self._absolute(found.wheel), self._absolute(found.sdist))
         return None
@@ -65,39 +70,41 @@ class _Listing(Struct, rename="kebab"):
     project_status: dict[str, Any] | None = None
 
 
+_Tagged = dict[str, _File]
+"""One release's files: a wheel under its tags, an sdist under its name."""
+
+
 def read_page(name: str, reply: Reply) -> Page:
-    is_json = reply.body.lstrip().startswith(b"{")
+    is_json = re.match(rb"\s*\{", reply.body)
     listing = msgspec.json.decode(reply.body, type=_Listing) if is_json else _from_html(name, reply.body)
-    prefix = re.compile("[-_.]+".join(map(re.escape, name.split("-"))) + "-", re.IGNORECASE)
-    spellings: dict[str, list[_File]] = {}
-    for file in listing.files:
-        spellings.setdefault(_version_in(file.filename, prefix), []).append(file)
-    grouped: dict[Any, list[_File]] = {}
-    for text, files in spellings.items():
+    grouped: dict[Version, _Tagged] = {}
+    for text, files in _by_spelling(name, listing.files).items():
         if version := pep440(text):
-            grouped.setdefault(version, []).extend(files)
+            grouped.setdefault(version, {}).update(files)
     status = listing.project_status or {}
     retired = _RETIRED.get(str(status.get("status") or status.get("state")))
-    ordered = sorted(grouped)
-    releases = [_release(str(version), grouped[version], retired) for version in ordered]
-    return Page(
-        reply.url, releases, msgspec.msgpack.encode([_choose(grouped[version]) for version in ordered])
-    )
+    ordered = sorted(grouped.items(), key=itemgetter(0))
+    releases = [_release(str(version), list(files.values()), retired) for version, files in ordered]
+    return Page(reply.url, releases, msgspec.msgpack.encode([_choose(files) for _, files in ordered]))
 
 
-def _version_in(filename: str, prefix: re.Pattern[str]) -> str:
-    if filename.endswith(".whl"):
-        return filename.split("-", 2)[1] if filename.count("-") >= 4 else ""
-    start = prefix.match(filename)
-    ending = next((ending for ending in _SDIST_ENDINGS if filename.endswith(ending)), None)
-    return filename[start.end() : -len(ending)] if start and ending else ""
+def _by_spelling(name: str, files: list[_File]) -> dict[str, _Tagged]:
+    sdist = re.compile(rf"(?i:{'[-_.]+'.join(map(re.escape, name.split('-')))})-(.+){_SDIST_ENDING}")
+    found: dict[str, _Tagged] = defaultdict(dict)
+    for file in files:
+        parts = file.filename.split("-", 2)
+        if len(parts) == 3 and _rank(parts[2]):
+            found[parts[1]][parts[2]] = file
+        elif match := sdist.fullmatch(file.filename):
+            found[match[1]][file.filename] = file
+    return found
 
 
 def _release(version: str, files: list[_File], retired: str | None) -> Release:
     live = [file for file in files if not file.yanked]
     reason = files[0].yanked if isinstance(files[0].yanked, str) else ""
-    runtime = next((file.requires_python for file in live or files if file.requires_python), None)
-    first = min((file.upload_time for file in files if file.upload_time), default=None)
+    runtime = next(filter(None, map(_RUNTIME, live or files)), None)
+    first = min(filter(None, map(_UPLOADED, files)), default=None)
     return Release(version, _seconds(first), runtime, None if live else reason, retired)
 
 
@@ -109,17 +116,22 @@ def _seconds(stamp: str | None) -> float | None:
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
-def _choose(files: list[_File]) -> Downloads:
-    wheels = [file for file in files if file.filename.endswith(".whl")]
-    sdists = [file for file in files if file.filename.endswith(_SDIST_ENDINGS[:3])]
-    wheel = max(wheels, key=lambda file: _rank(file.filename.split("-", 2)[2]), default=None)
-    sdist = min(sdists, key=lambda file: file.filename, default=None)
-    return Downloads(_artifact(wheel) if wheel else None, _artifact(sdist) if sdist else None)
+def _choose(files: _Tagged) -> Downloads:
+    wheel = max(files, key=_rank)
+    sdist = min((name for name in filterfalse(_rank, files) if name.endswith(_SDIST_ENDINGS[:3])), default="")
+    return Downloads(
+        _artifact(files[wheel]) if _rank(wheel) else None, _artifact(files[sdist]) if sdist else None
+    )
 
 
 @functools.cache
 def _rank(tags: str) -> tuple[Any, ...]:
-    """The same order on every machine and for every release, so that two releases can be compared."""
+    """The same order on every machine and for every release, so that two releases can be compared.
+
+    Empty for what is no wheel.
+    """
+    if not tags.endswith(".whl") or tags.count("-") < 2:
+        return ()
     python, abi, platform = tags.removesuffix(".whl").split("-")[-3:]
     cpython = re.fullmatch(r"cp3(\d{1,2})", python)
     usual = "py3" in python or (cpython is not None and not abi.endswith("t"))

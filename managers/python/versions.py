@@ -84,6 +84,15 @@ def series(runtime: str) -> tuple[int, ...]:
     return tuple(minor for minor in MINORS if any(admits(runtime, one) for one in _patches(minor, runtime)))
 
 
+@functools.cache
+def _parse(text: str) -> Version | None:
+    version = pep440(text)
+    if version is None:
+        return None
+    major, minor, micro, *_ = *version.release, 0, 0
+    return Version((version,), (major, minor, micro), version.is_prerelease)
+
+
 class Pep440:
     def canonical(self, name: str) -> str:
         return canonical(name)
@@ -92,10 +101,7 @@ class Pep440:
         return name
 
     def parse(self, text: str) -> Version | None:
-        version = pep440(text)
-        if version is None:
-            return None
-        return Version((version,), (version.major, version.minor, version.micro), version.is_prerelease)
+        return _parse(text)
 
     def admits(self, range: str, version: str) -> bool:
         return admits(range, version)

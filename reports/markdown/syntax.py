@@ -6,34 +6,46 @@ code. So whatever it could take for one of those is set as code.
 
 import html
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
+from operator import itemgetter
 from urllib.parse import unquote
 
 from depbump.console import printable
 
 from ..wording import address, line, pieces
 
-_LIVE = re.compile(r"@|#\d|gh-\d|://|www\.|mailto:|:[\w+-]+:|\$", re.IGNORECASE)
+_LIVE = re.compile(r"@|#\d|gh-\d|://|www\.|mailto:|:[\w+-]+:|\$")
 _WORD = re.compile(r"""([^\s(),;"]+)""")
-_MARKS = re.compile(r"[\\`*\[\]<~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
+_MARKS = re.compile(r"[\\`*\[\]<~]|&(?=#?\w+;)|_(?:(?<![^\W_]_)|(?![^\W_]))")
 _BLOCK_START = re.compile(r"^(\d{1,9}(?=[.)](?: |$))|(?=[-+=#>:]))")
 _THREAD = re.compile(r"/(issues|pull|pulls|discussions|merge_requests)/", re.IGNORECASE)
 
 
 def text(words: str, limit: int | None = None) -> str:
     """One line of prose. What it has between backticks stays code."""
-    runs = [
-        (part, is_code or bool(_LIVE.search(part)))
-        for piece, is_code in pieces(line(words, limit))
-        for part in ([piece] if is_code or not _LIVE.search(piece) else _WORD.split(piece))
-        if part.strip() or (part and not is_code)
-    ]
     written = ""
-    for is_code, same in groupby(runs, lambda run: run[1]):  # two code spans cannot touch
-        joined = "".join(part for part, _ in same)
-        written += code(joined) if is_code else _MARKS.sub(r"\\\g<0>", joined).replace("|", "&#124;")
-    return _BLOCK_START.sub(r"\1\\", written.strip())
+    for is_code, same in groupby(_runs(line(words, limit)), itemgetter(1)):  # two code spans cannot touch
+        joined = "".join([part for part, _ in same])
+        written += code(joined) if is_code else _MARKS.sub(_escape, joined).replace("|", "&#124;")
+    return _BLOCK_START.sub(lambda start: f"{start[0]}\\", written.strip(), 1)
+
+
+def _runs(words: str) -> Iterator[tuple[str, bool]]:
+    """Each with whether it is set as code."""
+    for piece, is_code in pieces(words):
+        if not is_code and _is_live(piece):
+            yield from ((part, _is_live(part)) for part in _WORD.split(piece) if part)
+        elif piece.strip() or (piece and not is_code):
+            yield piece, is_code
+
+
+def _is_live(words: str) -> bool:
+    return bool(_LIVE.search(words.lower()))
+
+
+def _escape(mark: re.Match[str]) -> str:
+    return f"\\{mark[0]}"
 
 
 def code(words: str, limit: int | None = None) -> str:
@@ -50,7 +62,8 @@ def fence(lines: Iterable[str], language: str = "") -> str:
 
 
 def _ticks(words: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", words))])
+    runs = re.findall("`+", words) if "`" in words else ()
+    return "`" * max(least, len(max(runs, default="")) + 1)
 
 
 def link(label: str, source: str) -> str:
