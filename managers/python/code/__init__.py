@@ -10,8 +10,9 @@ from depbump.workers import parallel
 
 from .client import Client
 from .comparison import Assessment
-from .library import Library, Shelf
+from .library import Library
 from .pair import Pair
+from .shelf import Shelf, shelf_of
 from .survey import Survey
 from .tools import Scripts
 from .world import World
@@ -29,11 +30,8 @@ class PythonAnalyzer:
         self.client, self.scripts = Client(files), Scripts(files)
 
     def compare(self, subject: Subject) -> Comparison:
-        modules = Shelf()
-        try:
+        with shelf_of(subject.dependency.name) as modules:
             return self._compare(subject, modules)
-        finally:
-            modules.release()
 
     def _compare(self, subject: Subject, modules: Shelf) -> Comparison:
         name = subject.dependency.name

@@ -206,7 +206,8 @@ class Behaviour:
             return
         if new.name in ("__init__", "__new__") or not self.changed(call)[1]:
             return
-        was, now = _shapes(self.pair.old, old, call.old), _shapes(self.pair.new, new, call.new)
+        was = _shapes(self.pair.old, old, call.old)
+        now = was and _shapes(self.pair.new, new, call.new)
         iterable = SEQUENCES | ({"iterator", "set"} if call.event.note == "iterated" else set())
         kinds = [{shape.partition(" ")[0] for shape in shapes} for shapes in (was, now)]
         sized = all(" of " in shape for shape in was | now)

@@ -357,5 +357,5 @@ class Checks:
         elif not self.pair.breaks_only:
             outcome.changed, outcome.reaches = self.behaviour.changed(call)
             outcome.changes += self.behaviour.changes(call)
-        elif call.old.definition is not call.new.definition:
+        elif call.old.definition.text != call.new.definition.text and "raise" in call.new.definition.text:
             outcome.changes += self.behaviour.changes(call)

@@ -53,7 +53,7 @@ class Assessment:
     def _part(self, part: Part) -> Iterator[Event]:
         """Judges its events, and yields the reads on objects of unknown class."""
         module, events = part.module, part.events
-        if module.opaque or any(each.body.unreadable for each in part.functions):
+        if module.opaque or any(each.body.unreadable for each in (*part.functions, *part.classes)):
             self.pair.gaps.add(f"{module.path} may use the package, but is too long or is not Python 3.")
         called = {(event.line, event.column) for event in events if event.kind == "call"}
         for event in events:

@@ -3,15 +3,16 @@
 import ast
 import re
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
-from .terms import UNKNOWN, Term, either
+from .terms import UNKNOWN, Term, either, known
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
-_READING = threading.Lock()
+_READING = threading.RLock()
 
 
 class Guard(Struct, frozen=True, gc=False):
@@ -56,21 +57,6 @@ class Parameter(Struct):
     hint: Term = UNKNOWN
 
 
-class Body(Struct):
-    events: list[Event] = []
-    definitions: list["Function | Class"] = []
-    parameters: list[Parameter] = []
-    hint: Term = UNKNOWN
-    attributes: dict[str, Term] = {}
-    """What it assigns to attributes of `self`."""
-    globals: dict[str, Term] = {}
-    """What it leaves in the names that it declares `global`."""
-    unreadable: bool = False
-
-    def results(self, kind: Literal["return", "yield"]) -> list[Term]:
-        return [event.target for event in self.events if event.kind == kind]
-
-
 class Scope:
     """Names, in one layer for each branch that is being read."""
 
@@ -92,12 +78,32 @@ class Scope:
         return self.own(name) or (self.parent.find(name) if self.parent else None)
 
 
+class Body(Struct):
+    events: list[Event] = []
+    definitions: list["Function | Class"] = []
+    scope: Scope = field(default_factory=Scope)
+    """Of a module or a class."""
+    parameters: list[Parameter] = []
+    """Of a class: its annotated attributes, from which a decorator or a base may make a constructor."""
+    hint: Term = UNKNOWN
+    attributes: dict[str, Term] = {}
+    """What it assigns to attributes of `self`."""
+    globals: dict[str, Term] = {}
+    """What it leaves in the names that it declares `global`."""
+    unreadable: bool = False
+
+    def results(self, kind: Literal["return", "yield"]) -> list[Term]:
+        return [event.target for event in self.events if event.kind == kind]
+
+
 class Module:
     def __init__(self, name: str, path: str, *, published: bool, text: str = "") -> None:
         self.name, self.path, self.text = name, path, text
         self.published = published
         """It belongs to the package under test, not to the code that uses it."""
-        self.scope, self.body = Scope(), Body()
+        self.body = Body()
+        self.scope = self.body.scope
+        self.here = known(self)
         self.stars: list[str] = []
         self.typed_only: set[str] = set()
         self.assignments: dict[str, str] = {}
@@ -110,12 +116,25 @@ class Module:
     def is_stub(self) -> bool:
         return self.path.endswith(".pyi")
 
-    @property
+    @cached_property
     def package(self) -> str:
         return self.name if re.search(r"(^|/)__init__\.", self.path) else self.name.rpartition(".")[0]
 
+    def definitions(self, word: str = "") -> Iterator["Function | Class"]:
+        """With the methods and inner classes of each class that may hold this word."""
+        found = list(self.body.definitions)
+        for each in found:
+            yield each
+            if isinstance(each, Class) and (not each.text or word in each.text):
+                found += each.body.definitions
+
 
 class Definition:
+    text = ""
+    """Its code, where that was set aside to be read later."""
+    read: Callable[[Any], Body]
+    _body: Body | None = None
+
     def __init__(self, module: Module, name: str, inner: str, line: int, decorators: dict[str, str]) -> None:
         self.module, self.name, self.line = module, name, line
         self.inner = inner
@@ -127,16 +146,6 @@ class Definition:
     def qualified(self) -> str:
         return f"{self.module.name}.{self.inner}"
 
-
-class Function(Definition):
-    owner: "Class | None" = None
-    text = ""
-    is_async = False
-    overloads: tuple["Function", ...] = ()
-    """The earlier signatures of the same name."""
-    read: Callable[["Function"], Body]
-    _body: Body | None = None
-
     @property
     def body(self) -> Body:
         """Read on first use, and only once, as its terms are known by their identity."""
@@ -144,6 +153,17 @@ class Function(Definition):
             with _READING:
                 self._body = self._body or self.read(self)
         return self._body
+
+    @body.setter
+    def body(self, body: Body) -> None:
+        self._body = body
+
+
+class Function(Definition):
+    owner: "Class | None" = None
+    is_async = False
+    overloads: tuple["Function", ...] = ()
+    """The earlier signatures of the same name."""
 
     @property
     def is_property(self) -> bool:
@@ -163,12 +183,17 @@ class Class(Definition):
     metaclass: Term | None = None
     guard = Guard()
 
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
-        self.scope = Scope()
-        self.methods: list[Function] = []
-        self.fields: list[Parameter] = []
-        """Its annotated attributes, from which a decorator or a base may make a constructor."""
+    @property
+    def scope(self) -> Scope:
+        return self.body.scope
+
+    @property
+    def fields(self) -> list[Parameter]:
+        return self.body.parameters
+
+    @cached_property
+    def methods(self) -> list[Function]:
+        return [each for each in self.body.definitions if isinstance(each, Function)]
 
     @property
     def is_named_tuple(self) -> bool:
@@ -176,6 +201,8 @@ class Class(Definition):
 
     def assigned(self, name: str) -> Term | None:
         """What its methods store in this attribute."""
+        if self.text and f".{name}" not in self.text:
+            return None
         stores = re.compile(rf"\.{re.escape(name)}\b *(?:=(?!=)|[:,])")
         bodies = [
             method.body

@@ -49,11 +49,15 @@ class Expressions(ABC):
         self.function: Function | None = None
         self.receiver = UNKNOWN
         """The method's `self`."""
+        self.is_summary = module.published and body is not module.body
+        """In a package's classes and functions, a read matters only as what a `try` probes."""
 
     @abstractmethod
     def hint(self, node: ast.expr | None, *, quietly: bool = False) -> Term: ...
 
     def record(self, kind: Any, target: Term, name: str, node: Any, **more: Any) -> None:
+        if kind == "read" and self.is_summary and not self.guard.catches:
+            return
         line, column = node.lineno, node.col_offset
         if isinstance(node, ast.Attribute):
             line, column = node.end_lineno, (node.end_col_offset or 0) - len(node.attr)
@@ -122,7 +126,7 @@ class Expressions(ABC):
             return found
         if node.id == "__name__":
             return constant(self.module.name)
-        here = term("value", self.module)
+        here = self.module.here
         if self.module.stars and not self.module.published:
             self.record("read", here, node.id, node)
         return term("global", node.id, here)
@@ -145,7 +149,7 @@ class Expressions(ABC):
 
     def _call(self, node: ast.Call, note: str = "") -> Term:
         name, callee = last_name(node.func), self.value(node.func)
-        if isinstance(node.func, ast.Attribute):
+        if isinstance(node.func, ast.Attribute) and not self.is_summary:
             self.body.events[-1].note = "called"
         classes = node.args[1:] if name in ("isinstance", "issubclass") else []
         arguments = Arguments(
@@ -183,8 +187,10 @@ class Expressions(ABC):
             return UNKNOWN
         made = Class(self.module, strings(node)[0], strings(node)[0], node.lineno + self.offset, {})
         made.bases = (attribute(term("module", "typing"), "NamedTuple"),)
+        made.body = Body(
+            parameters=[Parameter(name, "either", UNKNOWN if node.keywords else None) for name in names]
+        )
         made.scope.names.update(dict.fromkeys(names, UNKNOWN))
-        made.fields = [Parameter(name, "either", UNKNOWN if node.keywords else None) for name in names]
         return known(made)
 
     def _mutate(self, node: ast.expr, method: str, arguments: Arguments) -> None:

@@ -117,7 +117,7 @@ class Guesser:
                     now = after.get(name, {})
                     if was != now.get(home) and not (alone and now.keys() - {home}):
                         module = self.pair.old.library.module(home)
-                        found = module.body.definitions if module else []
+                        found = module.definitions() if module else []
                         yield from (each for each in found if isinstance(each, Class))
 
     @cached_property

@@ -1,43 +1,22 @@
 """One published version of a package, as modules that are read when they are first needed."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cached_property
 
 from depbump.archives import Archive
 from depbump.errors import Unreadable
 from depbump.workers import parallel
 
-from .definitions import Class, Function, Module
+from .definitions import Module
 from .reader import read_module
+from .shelf import Shelf
 
 _CODE = re.compile(r"((?:\w+/)*\w+)(\.pyi?|(?:\.[\w-]+)?\.(?:so|pyd))")
 _INSTALLED_ELSEWHERE = re.compile(r"^[^/]+\.data/(?:pure|plat)lib/")
 NOT_THE_LIBRARY = frozenset("test tests testing doc docs example examples benchmarks scripts setup".split())
 MANY_FILES = 200
 """An archive of more is likely to be read by range."""
-
-
-class Shelf:
-    """The modules of both versions: a file that did not change is read once."""
-
-    def __init__(self) -> None:
-        self.modules: dict[object, Module] = {}
-
-    def get(self, key: object, read: Callable[[], Module]) -> Module:
-        if key not in self.modules:
-            self.modules[key] = read()
-        return self.modules[key]
-
-    def release(self) -> None:
-        """Frees them now. They are full of cycles, and the collector runs too seldom to keep memory low."""
-        holders: list[Module | Class | Function] = list(self.modules.values())
-        for holder in holders:
-            state = vars(holder)
-            holders += body.definitions if (body := state.get("body") or state.get("_body")) else []
-            if scope := state.get("scope"):
-                scope.layers.clear()
-            state.clear()
 
 
 class Library:
@@ -95,16 +74,21 @@ class Library:
         self.archive.prefetch(paths.values())
         return {name: self.archive.text(path) for name, path in paths.items()}
 
+    def _key(self, path: str) -> object:
+        return path, self.archive.checksum(path)
+
     def _read(self, name: str, path: str) -> Module:
         def read() -> Module:
-            if self.twin and len(self.names) > MANY_FILES:  # the other version's copy will be wanted next
-                parallel(lambda library: library.archive.prefetch([path]), [self, self.twin])
+            twin = self.twin if len(self.names) > MANY_FILES else None
+            if twin and path in twin.archive and key != twin._key(path) not in self.shared.modules:
+                # The other version's copy will be wanted next.
+                parallel(lambda library: library.archive.prefetch([path]), [self, twin])
             try:
                 return read_module(name, path, self.archive.text(path), published=True)
             except (SyntaxError, Unreadable):
                 return _empty(name, path)
 
-        return self.shared.get((path, self.archive.checksum(path)), read)
+        return self.shared.get(key := self._key(path), read)
 
 
 def _empty(name: str, path: str) -> Module:

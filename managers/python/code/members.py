@@ -247,6 +247,8 @@ class Members(ABC):
             if not isinstance(each, Class):
                 if not (isinstance(each, Foreign) and standard_class(each.name)):
                     found.add(f"inherits from {each.name if isinstance(each, Foreign) else 'unread code'}")
+            elif each.body.unreadable:
+                found.add("inherits from unread code")
             elif each.scope.names.keys() & {"__getattr__", "__getattribute__"} or any(
                 _FILLS_OBJECT.search(method.text) for method in each.methods
             ):

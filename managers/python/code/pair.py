@@ -2,8 +2,10 @@
 
 import re
 import sys
+from collections.abc import Iterator
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, starmap, zip_longest
+from operator import ne
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -106,7 +108,9 @@ class Pair:
             return True
         if old.decorators != new.decorators or not old.text or not new.text:
             return False
-        if old.text != new.text and (tokens(old) != tokens(new) or _blocks(old) != _blocks(new)):
+        if old.text != new.text and (
+            any(starmap(ne, zip_longest(tokens(old), tokens(new)))) or _blocks(old) != _blocks(new)
+        ):
             return False
         words = set(re.findall(r"\w+", new.text))
         names = words | {f"{new.owner.inner}.{word}" for word in words if new.owner}
@@ -120,7 +124,7 @@ def same_value(old: Module, new: Module, name: str) -> bool:
 
 def _runs(function: Function) -> set[tuple[str, ...]]:
     """Each run of three tokens in its body."""
-    found = tokens(function)
+    found = list(tokens(function))
     depths = accumulate((token in "([{") - (token in ")]}") for token in found)
     start = next((at for at, depth in enumerate(depths) if not depth and found[at] == ":"), 0)
     return {*zip(found[start:], found[start + 1 :], found[start + 2 :], strict=False)}
@@ -136,11 +140,12 @@ def _blocks(function: Function) -> list[int]:
     return indents
 
 
-def tokens(function: Function) -> list[str]:
+def tokens(function: Function) -> Iterator[str]:
     """Its code, whatever the comments, docstring, line breaks, quotes and trailing commas."""
-    found = [token.replace("'", '"') for token in _TOKEN.findall(function.text) if token]
-    return [
-        token
-        for token, after in zip(found, [*found[1:], ""], strict=False)
-        if token + after not in (",)", ",]", ",}")
-    ]
+    last = ""
+    for match in _TOKEN.finditer(function.text):
+        if token := match[1]:
+            if last and not (last == "," and token in ")]}"):
+                yield last
+            last = token.replace("'", '"')
+    yield last

@@ -1,4 +1,4 @@
-"""Source text to syntax trees, at the least cost: a function is parsed only when someone asks for it."""
+"""Source text to syntax trees, at the least cost: a body is parsed only when someone asks for it."""
 
 import ast
 import json
@@ -6,18 +6,22 @@ import re
 import threading
 import warnings
 import zlib
+from collections.abc import Iterator
 
 FILENAME = "<read by depbump>"
 warnings.filterwarnings("ignore", module=FILENAME)
 _PARSING = threading.Lock()  # some 3.11 releases keep the parser's depth count for all threads
 
-_UP_TO_LONG_STRING = re.compile(
-    r"""(?:[^"'#]++|#[^\n]*+|"(?!"")(?:[^"\\\n]++|\\.)*+"|'(?!'')(?:[^'\\\n]++|\\.)*+')*+"""
-    r"""("{3}(?:[^"\\]++|\\.|"(?!""))*+"{3}|'{3}(?:[^'\\]++|\\.|'(?!''))*+'{3})""",
-    re.DOTALL,
+_CODE = re.compile(
+    r"""(?:[^"'#\n\\]++|\\.|"(?!"")(?:[^"\\\n]++|\\.)*+"|'(?!'')(?:[^'\\\n]++|\\.)*+')*+""", re.DOTALL
 )
-_FUNCTION = re.compile(
-    r"\n(([ \t]*+)(?:async +)?def +(\w+)[^\n]*+(?:\n(?:\2[ \t)\]][^\n]*+|[ \t]*+(?:#[^\n]*+)?(?=\n)))*+)"
+_LONG_STRING = re.compile(
+    r""""{3}(?:[^"\\]++|\\.|"(?!""))*+"{3}|'{3}(?:[^'\\]++|\\.|'(?!''))*+'{3}""", re.DOTALL
+)
+_DEFINITION = re.compile(
+    r"\n(?:(?P<indent>[ \t]*+)(?:async +)?def +(?P<name>\w+)"
+    r"[^\n]*+(?:\n(?:(?P=indent)[ \t)\]][^\n]*+|[ \t]*+(?:#[^\n]*+)?(?=\n)))*+"
+    r"|(?P<header>class \w[^:]*+:)[ \t]*+(?:#[^\n]*+)?(?:\n++[ \t)\]#][^\n]*+)++)"
 )
 _BEYOND_ANY_INDENT = " " * 80
 LONGEST = 4 << 20
@@ -45,22 +49,31 @@ def _parse(text: str) -> ast.Module:
 
 
 def outline(text: str) -> tuple[ast.Module, dict[int, str]]:
-    """The module with its functions left empty, and the text of each by its first line.
+    """The module with its functions and outer classes left empty, and the text of each by its first line.
 
     `text` has been through `without_long_strings`.
     """
     short = f"\n{text}\n"
-    pieces, functions, done, line = [], {}, 0, 0
-    for match in _FUNCTION.finditer(short):
-        line += short.count("\n", done, match.start(1))
-        functions[line] = match[1]
-        length = match[1].count("\n")
-        pieces += [short[done : match.start(1)], f"{match[2]}def {match[3]}():0", "\n" * length]
+    pieces, texts, done, line = [], {}, 0, 0
+    for match in _DEFINITION.finditer(short):
+        start, header = match.start() + 1, match["header"] or f"{match['indent']}def {match['name']}():"
+        line += short.count("\n", done, start)
+        texts[line] = short[start : match.end()]
+        length = texts[line].count("\n")
+        pieces += [short[done:start], header, "pass", "\n" * (length - header.count("\n"))]
         done, line = match.end(), line + length
     try:
-        return parse("".join([*pieces, short[done:]])[1:]), functions
+        return parse("".join([*pieces, short[done:]])[1:]), texts
     except SyntaxError:  # a continuation line that is indented less than its function
         return parse(text), {}
+
+
+def outline_class(text: str) -> tuple[list[ast.stmt], dict[int, str]]:
+    """The body of one of `outline`'s classes, whose header is on line 1."""
+    header, _, body = text.partition(":")
+    tree, texts = outline("\n" * header.count("\n") + f"if 1:{body}")
+    assert isinstance(tree.body[0], ast.If)
+    return tree.body[0].body, texts
 
 
 def parse_function(text: str) -> ast.FunctionDef | ast.AsyncFunctionDef:
@@ -75,18 +88,40 @@ def parse_function(text: str) -> ast.FunctionDef | ast.AsyncFunctionDef:
 def without_long_strings(text: str) -> str:
     """Empties docstrings, and leaves a checksum of other long strings. Lines keep their numbers."""
     pieces, done = [], 0
-    while match := _UP_TO_LONG_STRING.match(text, done):
-        start, string = match.start(1), match[1]
+    for start, end in _long_strings(text):
         before = text[done:start]
         lead, _, indent = before.rpartition("\n")
-        breaks = "\n" * string.count("\n")
+        string, breaks = text[start:end], "\n" * text.count("\n", start, end)
         if indent.strip() in ("", "r", "u") and not lead.endswith(("(", ",")):
             string = f'"""{breaks}{_BEYOND_ANY_INDENT}"""'
         elif breaks:
             string = f'"""{zlib.crc32(string.encode(errors="replace"))}{breaks}{_BEYOND_ANY_INDENT}"""'
         pieces += [before, string]
-        done = match.end()
+        done = end
     return "".join([*pieces, text[done:]])
+
+
+def _long_strings(text: str) -> Iterator[tuple[int, int]]:
+    """Only the lines with three quotes are scanned: a search for those is many times faster."""
+    at, double, single = 0, text.find('"""'), text.find("'''")
+    while double >= 0 or single >= 0:
+        start = single if double < 0 or 0 <= single < double else double
+        line = text.rfind("\n", at, start)
+        while line > at and text[line - 1] == "\\":  # it may go on with a short string
+            line = text.rfind("\n", at, line - 1)
+        code = _CODE.match(text, max(at, line + 1))
+        assert code
+        start, end = code.end(), -1
+        if (quotes := text[start : start + 3]) in ('"""', "'''"):
+            end = text.find(quotes, start + 3)
+            if end > 0 and text[end - 1] == "\\":
+                end = match.end() - 3 if (match := _LONG_STRING.match(text, start)) else -1
+        if end > 0:
+            yield start, (at := end + 3)
+        else:
+            at = text.find("\n", start) + 1 or len(text)
+        double = text.find('"""', at) if 0 <= double < at else double
+        single = text.find("'''", at) if 0 <= single < at else single
 
 
 def notebook_code(text: str) -> str:

@@ -1,7 +1,8 @@
-"""Reads a module's classes at once, and each function when it is first needed."""
+"""Reads a module's own statements at once, and each class and function when it is first needed."""
 
 import ast
 import re
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -18,10 +19,11 @@ from .definitions import (
     Scope,
 )
 from .expressions import last_name, strings
-from .parsing import outline, parse_function, without_long_strings
+from .parsing import outline, outline_class, parse_function, without_long_strings
 from .statements import Statements
 from .terms import (
     UNKNOWN,
+    Term,
     either,
     known,
     literal,
@@ -42,10 +44,10 @@ def read_module(name: str, path: str, text: str, *, published: bool) -> Module:
         reader.block(tree.body)
     except RecursionError:
         raise SyntaxError("nested too deeply") from None
-    for names in re.findall(r" global ([\w, ]+)\n", text):
+    for names in re.findall(r" global ([\w, ]+)\n", short):
         for each in module.scope.names.keys() & set(names.replace(",", " ").split()):
             module.scope.names[each] = either([module.scope.names[each], UNKNOWN])
-    for defined in () if published else module.body.definitions:
+    for defined in module.definitions(" global ") if " global " in text and not published else ():
         if isinstance(defined, Function) and " global " in defined.text:  # such as an import that is put off
             for declared, value in defined.body.globals.items():
                 module.scope.names[declared] = either([value, module.scope.names.get(declared, UNKNOWN)])
@@ -64,12 +66,14 @@ def read_module(name: str, path: str, text: str, *, published: bool) -> Module:
 
 def _may_fill(module: Module, event: Event) -> bool:
     """A module that hands its own name to a function may be filled or replaced by it."""
-    given = [*event.arguments.positional, *event.arguments.keywords.values()] if event.arguments else []
-    is_harmless = "__getattr__" in module.scope.names or re.search(
-        "(?i)logger|version|resource|files", event.name
+    if event.name in FILLS_MODULE or not event.arguments:
+        return event.name in FILLS_MODULE
+    given = [*event.arguments.positional, *event.arguments.keywords.values()]
+    if module.name not in map(literal, given) or (len(given) == 1 and event.note != "dropped"):
+        return False
+    return not (
+        "__getattr__" in module.scope.names or re.search("(?i)logger|version|resource|files", event.name)
     )
-    names_itself = module.name in map(literal, given) and (len(given) > 1 or event.note == "dropped")
-    return event.name in FILLS_MODULE or (names_itself and not is_harmless)
 
 
 def _option(keyword: ast.keyword) -> str:
@@ -103,11 +107,11 @@ class Reader(Statements):
         match node.bases:
             case [ast.Call(args=[meta, *bases]) as call] if last_name(call) == "with_metaclass":
                 made.metaclass, made.bases = self.value(meta), tuple(map(self.value, bases))
-        made.scope.parent, made.guard = self.scope, self.guard
-        inner = Reader(self.module, made.scope, self.body, self.guard, self.offset)
-        inner.texts, inner.lines = self.texts, self.lines
-        inner.owner, inner.prefix = made, f"{made.inner}."
-        inner.block(node.body)
+        made.guard, made.text = self.guard, self.texts.get(node.lineno, "")
+        if made.text:
+            made.read = partial(_read_later, dict(self.scope.names))
+        else:
+            made.body = _read_class(made, node.body, self.scope, self.offset, self.texts, self.lines)
         self.body.definitions.append(made)
         self.bind(node.name, known(made))
 
@@ -120,8 +124,6 @@ class Reader(Statements):
         guard = Guard() if self.module.published else Guard(self.guard.conditions, typing=self.guard.typing)
         made.read = partial(_read_function, None if made.text else node, self.scope, guard, self.offset)
         self.body.definitions.append(made)
-        if self.owner:
-            self.owner.methods.append(made)
         earlier = (self.scope.own(node.name) or UNKNOWN).data
         if isinstance(earlier, Function) and "overload" in earlier.decorators:
             made.overloads = (*earlier.overloads, earlier)
@@ -153,6 +155,38 @@ class Reader(Statements):
         self.body.hint = self.hint(node.returns)
         if self.receiver is not UNKNOWN and self.body.hint is self.body.parameters[0].hint is not UNKNOWN:
             self.body.hint = self.receiver
+
+
+def _read_later(names: dict[str, Term], of: Class) -> Body:
+    """`names` are the module's as they were at the class statement. Its methods see the final ones."""
+    outer = Scope()
+    outer.layers = [names]
+    try:
+        statements, texts = outline_class(of.text)
+        body = _read_class(
+            of, statements, outer, of.line - 1, texts, of.text.split("\n") * of.module.published
+        )
+    except (SyntaxError, RecursionError):
+        return Body(unreadable=True)
+    body.scope.parent = of.module.scope
+    return body
+
+
+def _read_class(
+    of: Class,
+    statements: list[ast.stmt],
+    outer: Scope,
+    offset: int,
+    texts: dict[int, str],
+    lines: Sequence[str],
+) -> Body:
+    body = Body(scope=Scope(outer))
+    reader = Reader(of.module, body.scope, body, of.guard, offset)
+    reader.texts, reader.lines, reader.owner, reader.prefix = texts, lines, of, f"{of.inner}."
+    reader.block(statements)
+    if of.module.published:
+        body.events = []
+    return body
 
 
 def _read_function(

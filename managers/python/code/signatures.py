@@ -128,7 +128,7 @@ def overflows(listed: list[Parameter], given: Passed) -> bool:
 def _differ_only_in(old: Function | Class, new: Function | Class, was: str, now: str) -> bool:
     if not isinstance(old, Function) or not isinstance(new, Function):
         return False
-    return [now if token == was else token for token in tokens(old)] == tokens(new)
+    return [now if token == was else token for token in tokens(old)] == list(tokens(new))
 
 
 class Call:

@@ -140,7 +140,9 @@ class Statements(Annotations):
             node.value,
         )
         if self.owner and isinstance(node.target, ast.Name) and last_name(node.annotation) != "ClassVar":
-            self.owner.fields.append(Parameter(node.target.id, "either", value if node.value else None, hint))
+            self.body.parameters.append(
+                Parameter(node.target.id, "either", value if node.value else None, hint)
+            )
 
     def _augassign_statement(self, node: ast.AugAssign) -> None:
         old, added = self.value(node.target), self.value(node.value)

@@ -139,7 +139,7 @@ class Subclass:
     def _calls(self, method: Function) -> Iterator[Any]:
         """The arguments with which the code near the bases calls a method of this name."""
         for module in dict.fromkeys(base.module for base in self.bases):
-            for each in module.body.definitions:
+            for each in module.definitions(f".{method.name}("):
                 if isinstance(each, Function) and f".{method.name}(" in each.text:
                     yield from (event.arguments for event in each.body.events if _calls(event, method.name))
 
@@ -186,7 +186,9 @@ class Subclass:
     def _lengths(self, world: World, name: str) -> set[int]:
         """Of the tuples that the bases' modules unpack from a method of this name, or give from one."""
         modules = dict.fromkeys(each.module for each in world.classes(self.of) if each.module.published)
-        found = [each for module in modules for each in module.body.definitions if each.name == name]
+        found = [
+            each for module in modules for each in module.definitions(f"def {name}") if each.name == name
+        ]
         given = {_length(event) for each in found if isinstance(each, Function) for event in each.body.events}
         unpacks = re.compile(rf"\b(\w++(?:, \w++){{1,9}})\)? (?:in|=) (?:enumerate\()?[\w.]+\.{name}\(")
         taken = {names.count(",") + 1 for module in modules for names in unpacks.findall(module.text)}

@@ -12,6 +12,7 @@ from .values import class_of, definition_of, is_published
 
 READ_WHOLE = 600_000
 """Characters of files that name the package. Past this, only the functions that lead to it are read."""
+FEW_WORDS = 40
 _WORD = re.compile(r"\w+")
 
 
@@ -20,24 +21,22 @@ class Part:
 
     def __init__(self, module: Module) -> None:
         self.module = module
-        self.events = list(module.body.events)
-        self.classes = [each for each in module.body.definitions if isinstance(each, Class)]
-        self.unread = [each for each in module.body.definitions if isinstance(each, Function)]
+        definitions = sorted(module.definitions(), key=lambda each: each.line)
+        self.classes = [each for each in definitions if isinstance(each, Class)]
+        self.unread = [each for each in definitions if isinstance(each, Function)]
+        self.events = module.body.events + [event for each in self.classes for event in each.body.events]
         self.functions: list[Function] = []
         self.leads: set[str] = set()
         """The words that may stand for something of the package."""
 
-    def read(self, function: Function) -> list[Event]:
+    def read(self, definition: Function | Class) -> list[Event]:
         """With all that it defines."""
-        self.functions.append(function)
-        events = list(function.body.events)
-        self.events += events
-        for each in function.body.definitions:
-            if isinstance(each, Class):
-                self.classes.append(each)
-            else:
-                events += self.read(each)
-        return events
+        if isinstance(definition, Class):
+            self.classes.append(definition)
+        else:
+            self.functions.append(definition)
+        self.events += (events := definition.body.events)
+        return events + [event for each in definition.body.definitions for event in self.read(each)]
 
     def read_those(self, wanted: Callable[[Function], bool]) -> list[Event]:
         chosen = dict.fromkeys(filter(wanted, self.unread))
@@ -94,13 +93,10 @@ class Survey:
         part.leads |= {name for name, bound in part.module.scope.names.items() if self._is_lead(part, bound)}
         extending = [each for each in part.classes if self.world.extends_package(self.world.host(each))]
         part.leads |= {each.name for each in extending}
-        words = {each: set(_WORD.findall(each.text)) for each in part.unread}
         events: list[Event] = []
 
         def is_wanted(function: Function) -> bool:
-            return (
-                not function.text or function.owner in extending or not part.leads.isdisjoint(words[function])
-            )
+            return not function.text or function.owner in extending or bool(_among(part.leads, function.text))
 
         for _ in range(1 if self.client.is_archive else 3):
             done = len(part.functions)
@@ -135,7 +131,7 @@ class Survey:
             importers = [path for path in texts if path.startswith(module.path.removesuffix("conftest.py"))]
         if importers and (names := self._offered(part)):
             for path in importers:
-                if found := names.intersection(_WORD.findall(texts[path])):
+                if found := _among(names, texts[path]):
                     yield path, found
         for mixin, host in list(self.world.hosts.items()):
             if host.module is module:
@@ -179,6 +175,13 @@ class Survey:
     def _is_of_package(self, terms: Iterable[Term]) -> bool:
         values = (value for term in terms for value in self.world.evaluate(term))
         return any(is_published(value) or self.world.extends_package(class_of(value)) for value in values)
+
+
+def _among(words: set[str], text: str) -> set[str]:
+    """Those of the words that the text has. Most texts have none, which is quicker to see."""
+    if len(words) < FEW_WORDS and not any(word in text for word in words):
+        return set()
+    return words.intersection(_WORD.findall(text))
 
 
 def imported(term: Term) -> str:

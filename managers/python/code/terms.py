@@ -7,7 +7,7 @@ no version, so a file is read once and its terms are then evaluated against each
 import threading
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
-from weakref import WeakValueDictionary
+from weakref import ref
 
 from msgspec import Struct
 
@@ -31,7 +31,8 @@ class Term:
         """Whether it depends on a function's arguments."""
         for part in parts:
             self.open |= part.open
-            self.depth = max(self.depth, part.depth + 1)
+            if part.depth >= self.depth:
+                self.depth = part.depth + 1
 
 
 class Mark(Struct, frozen=True):
@@ -52,23 +53,43 @@ UNKNOWN = Term("value", ANYTHING, ())
 DELETED = Term("value", ANYTHING, ())
 
 
-_INTERNED: WeakValueDictionary[object, Term] = WeakValueDictionary()
+_INTERNED: dict[object, ref[Term]] = {}
 _INTERNING = threading.Lock()
+_sweep_at = SWEPT_AFTER = 150_000
 
 
 def term(op: Op, data: Any = None, *parts: Term) -> Term:
     """Equal terms are one object, so each is evaluated once for all files."""
-    by_identity = op in ("value", "super") and not isinstance(data, Constant)
-    key = (
-        op,
-        id(data) if by_identity else (id(data[0]), data[1]) if op == "parameter" else data,
-        *map(id, parts),
-    )
-    if found := _INTERNED.get(key):
+    key: object
+    if op == "parameter":
+        key = op, id(data[0]), data[1]
+    elif len(parts) == 1:
+        key = op, data, id(parts[0])
+    elif parts:
+        key = op, data, *map(id, parts)
+    else:
+        key = op, id(data) if op in ("value", "super") and type(data) is not Constant else data
+    if (held := _INTERNED.get(key)) and (found := held()):
         return found
     made = Term(op, data, parts)
+    if made.depth > DEEPEST:
+        return UNKNOWN
     with _INTERNING:
-        return _INTERNED.setdefault(key, made) if made.depth <= DEEPEST else UNKNOWN
+        if found := _INTERNED.setdefault(key, held := ref(made))():
+            made = found
+        else:
+            _INTERNED[key] = held
+        if len(_INTERNED) > _sweep_at:
+            _sweep()
+    return made
+
+
+def _sweep() -> None:
+    """Drops the dead all at once, which is faster than the callbacks of a `WeakValueDictionary`."""
+    global _sweep_at
+    for key in [key for key, held in _INTERNED.items() if not held()]:
+        del _INTERNED[key]
+    _sweep_at = len(_INTERNED) + max(len(_INTERNED), SWEPT_AFTER)
 
 
 def known(value: object) -> Term:

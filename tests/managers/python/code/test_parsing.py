@@ -5,12 +5,13 @@ import random
 import textwrap
 
 import pytest
-from depbump.managers.python.code.parsing import outline, parse_function, without_long_strings
+from depbump.managers.python.code.parsing import outline, outline_class, parse_function, without_long_strings
 
 PIECES = [
     "x = 1", "# def fake(): '''", "", "y = '''\ndef fake():\n    pass\n'''", 'z = "\'\'\'"',
     '"""Doc\n\ndef fake(): \\""" """',
     "call(\n    1,\n)", "w = 1 + \\\n    2", "if x:\n    pass", "s = r'\\''",
+    "t = 'a\\\n\"\"\"'", "u = '#', '''a\\''''",
 ]  # fmt: skip
 
 
@@ -18,7 +19,13 @@ def program(dice, depth=0):
     parts = []
     for number in range(dice.randint(1, 4)):
         head = dice.choice(
-            ["def f{}():", "async def f{}(\n    a,\n):", "@mark\ndef f{}(a='#'):", "class C{}:"]
+            [
+                "def f{}():",
+                "async def f{}(\n    a,\n):",
+                "@mark\ndef f{}(a='#'):",
+                "class C{}:",
+                "class C{}(\n    B,\n):  # a: b",
+            ]
         )
         nested = depth < 3 and dice.random() < 0.5
         parts.append(
@@ -34,11 +41,22 @@ def shape(tree, offset=0):
     return {(type(node).__name__, node.lineno + offset) for node in ast.walk(tree) if isinstance(node, kinds)}
 
 
+def pieced_together(statements, texts, offset=0):
+    found = set().union(*(shape(each, offset) for each in statements))
+    for line, code in texts.items():
+        line += offset
+        if code.startswith("class"):
+            found -= {("Pass", line + code.partition(":")[0].count("\n"))}
+            found |= pieced_together(*outline_class(code), line - 1)
+        else:
+            found -= {("FunctionDef", line), ("Pass", line)}
+            found |= shape(parse_function(code), line - 2)
+    return found
+
+
 def assert_nothing_is_lost(text):
-    tree, functions = outline(without_long_strings(text))
-    found = shape(tree).union(*(shape(parse_function(code), line - 2) for line, code in functions.items()))
-    placeholders = {(kind, line) for line in functions for kind in ("FunctionDef", "Expr")}
-    assert found - placeholders == shape(ast.parse(text)) - placeholders, text
+    tree, texts = outline(without_long_strings(text))
+    assert pieced_together(tree.body, texts) == shape(ast.parse(text)), text
 
 
 def test_an_outline_and_its_functions_hold_the_whole_program():

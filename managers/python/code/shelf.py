@@ -1,0 +1,53 @@
+"""Keeps the modules that have been read of a package, for all its versions and all the questions on it."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from .definitions import Definition, Module
+
+KEPT = 8_000_000
+"""Characters of code on the shelves that no comparison is using."""
+
+
+class Shelf:
+    """A file that is the same in two versions is one module."""
+
+    def __init__(self) -> None:
+        self.modules: dict[object, Module] = {}
+        self.users = self.size = 0
+
+    def get(self, key: object, read: Callable[[], Module]) -> Module:
+        if key not in self.modules:
+            self.size += len(self.modules.setdefault(key, read()).text)
+        return self.modules[key]
+
+    def release(self) -> None:
+        """Frees them now. They are full of cycles, and the collector runs too seldom to keep memory low."""
+        holders: list[Module | Definition] = list(self.modules.values())
+        for holder in holders:
+            state = vars(holder)
+            if body := state.get("body") or state.get("_body"):
+                holders += body.definitions
+                body.scope.layers.clear()
+            state.clear()
+
+
+_SHELVES: dict[str, Shelf] = {}
+"""The one that was used last comes last."""
+_SHELVING = threading.Lock()
+
+
+@contextmanager
+def shelf_of(package: str) -> Iterator[Shelf]:
+    with _SHELVING:
+        shelf = _SHELVES[package] = _SHELVES.pop(package, Shelf())
+        shelf.users += 1
+    try:
+        yield shelf
+    finally:
+        with _SHELVING:
+            shelf.users -= 1
+            idle = [name for name, each in _SHELVES.items() if not each.users]
+            while sum(_SHELVES[name].size for name in idle) > KEPT:
+                _SHELVES.pop(idle.pop(0)).release()
