@@ -1,5 +1,6 @@
 """Looks each reference up again in the new release, and says what became of it."""
 
+import re
 from collections.abc import Iterator
 
 from depbump.records.impact import Comparison, Edit, Effect, Finding, Site
@@ -16,7 +17,6 @@ from .resolver import Found
 from .succession import Succession
 
 _TOKENS = "token_tree", "macro_definition", "attribute"
-_TYPES = "struct", "enum", "type"
 
 
 class Changes:
@@ -45,7 +45,7 @@ class Changes:
             for change in changes:
                 self._report(reference, change, after.item.source)
             if not changes and not self.compatible and reference.sure and reference.role != "import":
-                self._held_type(reference, before.item)
+                self._held_types(reference, before.item)
         elif before.exists and not after.exists:
             self._missing(reference, after, owner)
         elif not before.exists and not after.item:  # else it is written for the new release
@@ -62,7 +62,7 @@ class Changes:
     def _differences(self, reference: Reference, before: Item, after: Item) -> Iterator[Change]:
         if after.attribute("deprecated") and not before.attribute("deprecated"):
             yield Change("info", "deprecated", "is deprecated", moves.advice(after))
-        kinds = {"type" if item.kind in _TYPES else item.kind for item in (before, after)}
+        kinds = {before.sort, after.sort}
         if kinds <= {"type", "trait"}:
             self.succession.learn(self.old.instance(Found(before)), self.new.instance(Found(after)))
         if reference.role == "import" or not after.crate.published:
@@ -80,7 +80,9 @@ class Changes:
         elif before.kind == "macro":
             yield from self._macro(reference, before, after)
         elif before.kind == "function":
-            yield from self.contracts.function(reference, before, after)
+            # Each shows the whole new signature, so one doubt is enough: the last, which is about the result.
+            changes = list(self.contracts.function(reference, before, after))
+            yield from [change for change in changes if change.effect == "breaks"] or changes[-1:]
         elif before.kind in ("constant", "field"):
             yield from self.contracts.value(before, after)
         elif before.kind == "trait" and reference.role == "impl":
@@ -109,21 +111,23 @@ class Changes:
         if not places and macros.declares_items(reference, after):
             self._gap(reference, "is a macro that changed, and what it generates is undecided")
 
-    def _held_type(self, reference: Reference, item: Item) -> None:
-        """A type that the code names or is handed may have lost a trait."""
+    def _held_types(self, reference: Reference, item: Item) -> None:
+        """A type that the code names or is handed may have lost a trait, or hand on another type."""
         if item.kind in ("module", "macro", "trait"):
             return
-        kind = (
-            self.old.instance(Found(item)) if item.kind in _TYPES else self.old.value(item, reference.owner)
-        )
-        while not kind.item and kind.arguments:
-            kind = kind.argument()
-        is_first = (reference.scope.file, kind.item) not in self._held
-        self._held.add((reference.scope.file, kind.item))
-        if is_first and kind.item and belongs(kind) and (heir := self.succession.heir(kind).item):
-            source = reference.scope.crate.sources.text(reference.scope.file)
-            for change in shapes.lost_traits(self.contracts, source, kind.item, heir):
-                self._report(reference, change, heir.source, f"{self.before.name}::{kind.name}")
+        old, scope = self.old, reference.scope
+        held = old.instance(Found(item)) if item.sort == "type" else old.value(item, reference.owner)
+        for kind in filter(belongs, held.all()):
+            heir = self.succession.holder(kind)
+            if not (kind.item and heir.item):
+                continue
+            changes = list(self.contracts.handed_on(kind, heir))
+            if (scope.file, kind.item) not in self._held:
+                self._held.add((scope.file, kind.item))
+                source = re.sub(r"(?m)^\s*//.*", "", scope.crate.sources.text(scope.file))
+                changes += shapes.lost_traits(self.contracts, source, kind.item, heir.item)
+            for change in changes:
+                self._report(reference, change, heir.item.source, f"{self.before.name}::{kind.name}")
 
     def _switched_off(self, reference: Reference, after: Found) -> None:
         fix = "Turn that feature on in Cargo.toml." if "not(" not in after.off else ""
@@ -141,6 +145,8 @@ class Changes:
         item = reference.found.item
         if owner != UNKNOWN or not reference.path:
             self._missing_member(reference, owner)
+        elif reference.owner != UNKNOWN:
+            return  # its type is gone, which is a reference of its own
         elif after.undecided or self._generators(reference, after, owner):
             if not self.compatible or not self.releases[1].mentions(reference.name):
                 self._gap(
@@ -176,8 +182,9 @@ class Changes:
             return
         in_trait = item.parent.kind == "trait"
         trait = self.old.implemented(item.parent) if item.parent.kind == "impl" else UNKNOWN
-        if owner.item and not trait.item and trait.name in shapes.traits(self.new, owner.item):
-            return  # now derived, or left to the trait's own default
+        standard = "Display" if name == "to_string" else trait.name
+        if owner.item and not trait.item and standard in shapes.traits(self.new, owner.item):
+            return  # now derived, or supplied by the standard library
         bounds = owner.arguments if owner.name == "impl" else ()
         if (belongs(reference.owner) and not owner.item and not in_trait) or any(
             one.name == "_" for one in bounds
@@ -188,7 +195,7 @@ class Changes:
             return
         supplier = self._supplier(name) if item.kind == "function" else None
         is_generated = item.kind != "field" and self._generators(reference, Found(), owner)
-        if is_generated and not supplier:
+        if is_generated and not supplier and self.releases[1].mentions(name):
             self._gap(reference, f"is not declared in {self.after.label}, but a macro may supply it")
         else:
             known = belongs(reference.owner.bare) or bool(reference.path) or supplier

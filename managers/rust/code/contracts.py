@@ -10,7 +10,7 @@ from depbump.records.impact import Effect, FindingKind
 
 from ...syntax import child, fingerprint, text
 from . import macros
-from .inference import Inference, Type, belongs, takes_self, type_parameters
+from .inference import UNKNOWN, Inference, Type, belongs, takes_self, type_parameters
 from .items import Item
 from .nodes import ancestors, parts
 from .references import Reference
@@ -39,7 +39,8 @@ class Contracts:
         self.old, self.new, self.succession = old, new, succession
 
     def function(self, reference: Reference, before: Item, after: Item) -> Iterator[Change]:
-        old, new = self.old.parameters(before), self.new.parameters(after)
+        holder = self._holder(before)
+        old, new = self.old.parameters(before), self.new.parameters(after, holder)
         call = reference.syntax if reference.syntax.type == "call_expression" else None
         effect: Effect = "breaks" if call else "review"
         advice = f"It is now `{header(after)}`."
@@ -60,9 +61,10 @@ class Contracts:
         stated = parts(call and (callee := child(call, "function")) and child(callee, "type_arguments"))
         if stated and len(type_parameters(before.node)) != len(type_parameters(after.node)):
             yield Change("breaks", "signature-changed", "has other type parameters", advice)
-        if call and (unmet := self._new_conditions(before, after)):
-            yield Change("review", "signature-changed", f"now needs `{min(unmet)}`", advice)
-        results = self.old.value(before), self.new.value(after)
+        if call:
+            kept = {name for name, kind in self.new.bindings(after, holder).items() if kind.name == "impl"}
+            yield from self._new_conditions(before, after, kept)
+        results = self.old.value(before), self.new.value(after, holder)
         if _is("async", before) != _is("async", after) and not any("Future" in str(one) for one in results):
             now = _is("async", after)
             fix = "Add `.await`." if now else "Drop the `.await`."
@@ -71,16 +73,23 @@ class Contracts:
         else:
             yield from self._result(call, *results, advice)
 
-    def _new_conditions(self, before: Item, after: Item) -> set[str]:
-        """Not those that the old release had anywhere on the item, even if now they stand elsewhere."""
-        had = (
-            one
-            for name, kind in self.old.bindings(before).items()
-            if name != "Self"
-            for one in kind.arguments
-        )
-        known = _conditions(self.old, before) | {f"_: {self.succession.heir(bound)}" for bound in had}
-        return _conditions(self.new, after) - known
+    def _holder(self, member: Item) -> Type:
+        """A member is compared as it is on the type that had it, however generic that has become."""
+        return self.succession.holder(self.old.bindings(member).get("Self", UNKNOWN))
+
+    def _new_conditions(self, before: Item, after: Item, chosen: set[str]) -> Iterator[Change]:
+        """`chosen` are the type parameters that the code sets. A bound that only moved is not new."""
+        bindings = self.old.bindings(before)
+        had = (bound for name, kind in bindings.items() if name != "Self" for bound in kind.arguments)
+        known = {
+            *_conditions(self.old, before, set(bindings)),
+            *(_key(self.succession.heir(one)) for one in had),
+        }
+        unmet = [one for key, one in _conditions(self.new, after, chosen).items() if key not in known]
+        if unmet:
+            yield Change(
+                "review", "signature-changed", f"now needs `{min(unmet)}`", f"It is now `{header(after)}`."
+            )
 
     def _parameters(
         self, reference: Reference, old: list[tuple[str, Type]], new: list[tuple[str, Type]], advice: str
@@ -124,9 +133,18 @@ class Contracts:
         yield Change("breaks" if proven else "review", "return-changed", summary, advice)
 
     def value(self, before: Item, after: Item) -> Iterator[Change]:
-        old, new = self.old.value(before), self.new.value(after)
+        old, new = self.old.value(before), self.new.value(after, self._holder(before))
         if not self.succession.same(old, new):
             yield Change("review", "type-changed", f"is of type {_instead(new, old)}")
+
+    def handed_on(self, old: Type, new: Type) -> Iterator[Change]:
+        """What `for`, an index, `.await` and `*` take out of a value, with no method named."""
+        for name in "Item", "Output", "Target":
+            now = list(self.new.associations(new, name))
+            for was in self.old.associations(old, name) if now else ():
+                if not any(self.succession.provides(was, one) for one in now):
+                    yield Change("review", "type-changed", f"has as its `{name}` {_instead(now[0], was)}")
+                    break
 
     def named_type(self, reference: Reference, before: Item, after: Item) -> Iterator[Change]:
         holder = reference.syntax.parent
@@ -139,8 +157,9 @@ class Contracts:
             yield Change("breaks", "signature-changed", "has other type parameters", advice)
         elif _lifetimes(before) != _lifetimes(after) and _must_state_lifetimes(reference.syntax, stated):
             yield Change("breaks", "signature-changed", "has other lifetime parameters", advice)
-        elif count and before.kind == after.kind != "type" and (unmet := self._new_conditions(before, after)):
-            yield Change("review", "signature-changed", f"now needs `{min(unmet)}`", advice)
+        elif count and before.kind == after.kind != "type":
+            chosen = {text(child(one, "name")) for one in type_parameters(after.node)[:count]}
+            yield from self._new_conditions(before, after, chosen)
         old, new = self.old.instance(Found(before)), self.new.instance(Found(after))
         if not (belongs(old) and belongs(new)) and not self.succession.same(old, new):
             yield Change("review", "type-changed", f"stands for {_instead(new, old)}")
@@ -212,26 +231,32 @@ def _spelled(inference: Inference, function: Item) -> tuple[list[Item | str], bo
     return [kind.item or kind.name for kind in kinds], _is("async", function)
 
 
-def _conditions(inference: Inference, function: Item) -> set[str]:
-    """The bounds that no parameter's type shows: those on a result, on the owner, and on other types."""
-    bindings = inference.bindings(function)
-    taken = set(re.findall(r"\w+", text(child(function.node, "parameters"))))
-    holder = type_parameters(function.parent.node) if function.parent else []
-    own = (text(child(one, "name")) for one in type_parameters(function.node) + holder)
+def _conditions(inference: Inference, item: Item, chosen: set[str]) -> dict[str, str]:
+    """The bounds that no parameter's type shows: those on a result, on the owner, and on other types.
+
+    A type parameter may be renamed, so the key of its bound leaves its name out.
+    """
+    bindings = inference.bindings(item)
+    own = {text(child(one, "name")) for one in type_parameters(item.node)}
+    shown = own.intersection(re.findall(r"\w+", text(child(item.node, "parameters"))))
     found = {
-        f"_: {bound}"
-        for name in own
-        if name not in taken
+        _key(bound): f"{name}: {bound}"
+        for name in sorted(chosen - shown - {"Self"})
         for bound in bindings[name].arguments
         if "Fn" not in str(bound)
     }
-    for predicate in parts(next((one for one in function.node.children if one.type == "where_clause"), None)):
-        if (left := child(predicate, "left")) and text(left) not in bindings and "::" not in text(left):
+    for predicate in parts(next((one for one in item.node.children if one.type == "where_clause"), None)):
+        if (left := text(child(predicate, "left"))) and left not in bindings and "::" not in left:
             bounds = inference.evaluate(
-                child(predicate, "bounds"), function.scope, dict.fromkeys(bindings, Type())
+                child(predicate, "bounds"), item.scope, dict.fromkeys(bindings, UNKNOWN)
             )
-            found |= {f"{text(left)}: {bound}" for bound in bounds.arguments}
+            found |= {f"{left}: {bound}": f"{left}: {bound}" for bound in bounds.arguments}
     return found
+
+
+def _key(bound: Type) -> str:
+    """Without the bounds of the type parameters in it, which are compared by themselves."""
+    return " ".join([bound.name, *("_" if one.name == "impl" else _key(one) for one in bound.arguments)])
 
 
 def behaviour(before: Item, after: Item) -> Iterator[Change]:

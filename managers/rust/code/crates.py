@@ -117,8 +117,8 @@ class Crate:
         ]
 
     def mentions(self, word: str) -> bool:
-        """Whether any code has the word. Comments do not count."""
-        pattern = re.compile(rf"\b{re.escape(word)}\b")
+        """Whether any code could declare the name. Comments and method calls do not count."""
+        pattern = re.compile(rf"(?<!\.)\b{re.escape(word)}\b")
         lines = (one for source in self.texts.values() for one in _lines_with(source, word))
         return any(pattern.search(one.partition("//")[0]) for one in lines)
 

@@ -124,8 +124,9 @@ class Inference(Resolver):
         parameters = type_parameters(item.node)
         if item.kind != "type":
             defaults = [child(one, "default_type") for one in parameters[len(arguments) :]]
+            given = {text(child(one, "name")): kind for one, kind in zip(parameters, arguments, strict=False)}
             arguments += tuple(
-                self.evaluate(one, item.scope, {}, depth + 3) for one in defaults if all(defaults)
+                self.evaluate(one, item.scope, given, depth + 3) for one in defaults if all(defaults)
             )
             return Type(item.name, arguments, found)
         bindings = {
@@ -141,14 +142,12 @@ class Inference(Resolver):
         bindings = self.bindings(parent, owner) if parent else {}
         bindings = self.generics(item.node, item.scope, bindings)
         if item.kind == "impl":
-            written = child(item.node, "type")
-            stated = [
-                one for one in parts(written and child(written, "type_arguments")) if one.type != "lifetime"
-            ]
+            listed = (target := _target(item)) and child(target, "type_arguments")
+            stated = [one for one in parts(listed) if one.type != "lifetime"]
             for node, argument in zip(stated, owner.arguments, strict=False):
                 if text(node) in bindings and argument != UNKNOWN:
                     bindings[text(node)] = argument
-            bindings["Self"] = self.evaluate(written, item.scope, bindings)
+            bindings["Self"] = self.evaluate(child(item.node, "type"), item.scope, bindings)
         elif item.kind in ("struct", "enum"):
             bindings |= dict(zip(bindings, owner.arguments, strict=False))
             bindings["Self"] = Type(item.name, tuple(bindings.values()), Found(item))
@@ -197,21 +196,21 @@ class Inference(Resolver):
         return found
 
     def associated(self, owner: Type, name: str, depth: int = 0) -> Type:
-        for member in self.supplied(owner.item).get(name, []) if owner.item else []:
-            if member.kind == "type" and depth < DEEPEST:
-                return self.evaluate(
-                    child(member.node, "type"), member.scope, self.bindings(member, owner), depth + 2
-                )
-        return Type(f"_::{name}")
+        return next(self.associations(owner, name, depth), Type(f"_::{name}"))
+
+    def associations(self, owner: Type, name: str, depth: int = 0) -> Iterator[Type]:
+        """The associated type of this name in each impl, as for `T`, `&T` and `&mut T`."""
+        for member in self.supplied(owner.item).get(name, []) if owner.item and depth < DEEPEST else []:
+            if member.kind == "type":
+                bindings = self.bindings(member, owner)
+                yield self.evaluate(child(member.node, "type"), member.scope, bindings, depth + 2)
 
     @once
     def impls(self, item: Item) -> list[Item]:
         """The `impl` blocks for a type in its own crate, inherent ones first."""
         found, usual = [], not item.crate.is_elsewhere(item.gates)
         for impl in (impl for scope in item.crate.mentioning(item.name, usual) for impl in scope.impls):
-            written = child(impl.node, "type")
-            written = child(written, "type") if written and written.type == "reference_type" else written
-            path = names(segments(written))
+            path = names(segments(_target(impl)))
             if path[-1:] == (item.name,):
                 named = self.resolve(impl.scope, path, "type").item
                 # Under `cfg`, one module may declare the same type twice.
@@ -301,6 +300,12 @@ class Inference(Resolver):
 
 
 _NO_BOUNDS = "lifetime", "removed_trait_bound", "use_bounds", "type_parameters"
+
+
+def _target(impl: Item) -> Node | None:
+    """The type that an impl is for, behind any reference."""
+    written = child(impl.node, "type")
+    return child(written, "type") if written and written.type == "reference_type" else written
 
 
 def bounded(bounds: list[Type]) -> Type:

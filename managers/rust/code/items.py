@@ -59,6 +59,11 @@ class Item:
         return self.scope.crate
 
     @property
+    def sort(self) -> str:
+        """Its kind, where a struct, an enum and an alias can stand in for each other."""
+        return "type" if self.kind in ("struct", "enum") else self.kind
+
+    @property
     def source(self) -> str:
         return self.crate.cite(self.scope.file, line(self.node))
 

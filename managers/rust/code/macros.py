@@ -62,7 +62,7 @@ def _statement(call: Node, word: str) -> list[Node]:
     if not token or not token.parent or call.type == "ERROR":
         return [call] if call.type == "ERROR" else []
     found: list[Node] = []
-    for one in token.parent.children[1:-1]:
+    for one in (one for one in token.parent.children[1:-1] if not one.is_extra):
         ends = one.type in (";", ",") or text(one).startswith("{")
         if ends and token in found:
             break

@@ -40,10 +40,15 @@ def _may_be_module(module: Item, name: str) -> bool:
 
 
 def new_home(inference: Inference, crate: Crate, old: Item) -> tuple[Path, bool] | None:
-    """The path of the one item of this name and kind, and whether it is declared alike."""
+    """The path of the one item of this name and sort, and whether it is declared alike."""
     if old.parent:
         return None
-    homes = [(path, item) for path, item in public_paths(inference, crate, old.name) if item.kind == old.kind]
+    namesakes = {item.scope.path for item in old.crate.named(old.name, True)} - {old.scope.path}
+    homes = [
+        (path, item)
+        for path, item in public_paths(inference, crate, old.name)
+        if item.sort == old.sort and item.scope.path not in namesakes
+    ]
     if len({item for _, item in homes}) != 1:
         return None
     path, item = min(homes, key=lambda home: ("prelude" in home[0], len(home[0])))

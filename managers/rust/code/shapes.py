@@ -23,7 +23,9 @@ _SIGNS = {
     "Hash": r"Hash",
     "PartialOrd": r"Ord\b|cmp| [<>]=? ",
     "Ord": r"\bOrd\b|cmp|sort|BTree|\.m(in|ax)",
-    "From": r"\b(from|into)\b",
+    "Send": r"Send|spawn",
+    "Sync": r"Sync|spawn|\bstatic \w+:",
+    "From": r"::from\b|\binto\b",
     "FromStr": r"parse|[fF]rom_?[sS]tr",
     "Extend": r"[eE]xtend",
     "FromIterator": r"collect|[fF]rom_?[iI]ter",
@@ -34,7 +36,7 @@ _SIGNS = {
 }
 """How a file shows that it may need a trait. It needs the others by name, or else implicitly."""
 _IMPLICIT = re.compile(
-    "Copy|Display|Error|(Into)?Iterator|(Deref|Index)(Mut)?|As(Ref|Mut)|Read|Write|Future|Stream|Send|Sync|Neg|Not"
+    "Copy|Display|Error|(Into)?Iterator|(Deref|Index)(Mut)?|As(Ref|Mut)|Read|Write|Future|Stream|Neg|Not"
     "|(Add|Sub|Mul|Div|Rem|Bit(And|Or|Xor)|Sh[lr])(Assign)?"
 )
 _FORMS = {

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from ...syntax import child, text
 from . import macros
 from .crates import Crate
-from .inference import UNKNOWN, Inference, Type, belongs
+from .inference import UNKNOWN, Inference, Type, belongs, type_parameters
 from .items import Item
 from .linking import Release
 from .resolver import Found
 
-_TYPES = "struct", "enum", "trait", "type"
 _BORROWED = {"String": "str", "Vec": "[]", "PathBuf": "Path", "OsString": "OsStr"}
 _TEXT = {"str", "String", "Path", "OsStr", "PathBuf", "OsString"}
+_CHOSEN = Type(found=Found(undecided=True))
+"""A new type parameter with no default. Whatever hands the value over has set it to suit."""
 
 
 class Succession:
@@ -35,8 +36,20 @@ class Succession:
         heir = self._heirs[old.item]
         return heir._replace(arguments=arguments or heir.arguments)
 
+    def holder(self, old: Type) -> Type:
+        """The heir of a struct or an enum, with an argument for each type parameter that it has gained."""
+        heir = self.heir(old)
+        if not heir.item or heir.item.kind == "trait":
+            return UNKNOWN
+        given = self.new.instance(heir.found, heir.arguments).arguments
+        return heir._replace(
+            arguments=given + (_CHOSEN,) * (len(type_parameters(heir.item.node)) - len(given))
+        )
+
     def same(self, old: Type, new: Type) -> bool:
         """A type that is gone counts as renamed to the first that takes its place."""
+        if new == _CHOSEN:
+            return True
         if old.item and belongs(old) and belongs(new) and old.name != new.name:
             if self.heir(old).name == "_":
                 self._heirs[old.item] = new
@@ -110,9 +123,14 @@ class Succession:
         """In the same module if it is still there, else the only one of its name, else at the root."""
         for crate in dict.fromkeys([self._crate(old.crate), self.release.crate]):
             usual = not old.crate.is_elsewhere(old.gates)
-            named = [item for item in crate.named(old.name, usual) if item.kind in _TYPES and item.public]
-            named = [item for item in named if not crate.switched_off(item.gates)] or named
+            named = [
+                item
+                for item in crate.named(old.name, usual)
+                if item.sort in ("type", "trait") and item.public
+            ]
+            named.sort(key=lambda item: bool(crate.switched_off(item.gates)))
             named = [item for item in named if item.scope.path == old.scope.path][:1] or named
+            named = [item for item in named if not crate.switched_off(item.gates)] or named
             if len(named) == 1:
                 return self.new.instance(Found(named[0]))
             for path in (*old.scope.path, old.name), (old.name,):

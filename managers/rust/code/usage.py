@@ -130,7 +130,7 @@ class Usage:
 
     def _types(self, reference: Reference) -> Iterator[Type]:
         item, inference = reference.found.item, self.inference
-        if item and item.kind in ("struct", "enum", "type", "trait"):
+        if item and item.sort in ("type", "trait"):
             yield inference.instance(reference.found)
         elif item and item.kind not in ("module", "macro"):
             yield from inference.value(item, reference.owner).all()

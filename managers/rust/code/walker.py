@@ -88,6 +88,8 @@ class Walker:
             found, path = self.inference.member(owner, path[1], self.scope), ()
         else:
             found, owner = self.inference.locate(self.scope, path, namespace)
+            if role != "macro" and found.item and found.item.kind == "macro":
+                return Found(), UNKNOWN  # a bare word among tokens, which only shares the macro's name
             if owner != UNKNOWN:
                 self._path(written[:-1], "type", "type", syntax)
         self._note(Reference(role, self.scope, written, syntax, path, namespace, found, owner))

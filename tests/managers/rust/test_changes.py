@@ -17,8 +17,66 @@ GET, GONE = CLIENT % "pub fn get(&self, a: u8) -> u8 { a }", CLIENT % ""
 HANDLER = "pub trait H { fn a(&self); %s }"
 EXT = "pub trait %s { fn twice_over(&self) -> u8 { 2 } } impl<T> %s for Vec<T> {}"
 MAKE = "macro_rules! make { ($n:ident) => { pub fn $n() {} } }"
+LOOP = "type IntoIter = std::slice::Iter<'a, %s>; fn into_iter(self) -> Self::IntoIter { self.0.iter() } }"
+ITEMS = "pub struct I; impl Iterator for I { type Item = %s; fn next(&mut self) -> Option<%s> { None } }"
 
 ROWS = {
+    "a loop is handed the same type by a generic impl": (
+        "pub struct M<K>(Vec<K>); impl<'a> IntoIterator for &'a M<u8> { type Item = &'a u8;" + LOOP % "u8",
+        "pub struct M<K>(Vec<K>); impl<'a, K> IntoIterator for &'a M<K> { type Item = &'a K;" + LOOP % "K",
+        "fn a(m: dep::M<u8>) { for n in &m {} }",
+    ),
+    "a loop is handed another type": (
+        ITEMS % ("u8", "u8") + " pub fn all() -> (u8, I) { (0, I) }",
+        ITEMS % ("char", "char") + " pub fn all() -> (u8, I) { (0, I) }",
+        "fn a() { for n in dep::all().1 { // review type-changed\nlet _: u8 = n; } }",
+    ),
+    "a word among tokens that is also a macro's name": (
+        "#[macro_export] macro_rules! map { () => {} }",
+        "",
+        "#[macro_use] extern crate dep; macro_rules! m { ($($t:tt)*) => {} } m! { unit map seq }",
+    ),
+    "a default that names another type parameter": (
+        "pub enum E<A> { X(A), Y(A) }",
+        "pub enum E<A, B = A> { X(A), Y(B) }",
+        "fn a() -> dep::E<u8> { dep::E::Y(1) }",
+    ),
+    "a type that became generic, as it was used": (
+        "pub struct M<K>(K); pub struct E; impl E { pub fn get(&self) -> u8 { 0 } }"
+        " impl M<u8> { pub fn put(&self, k: u8) -> E { E } }",
+        "pub struct M<K, A: Copy = ()>(K, A); pub struct E<K>(K); impl<K: Copy> E<K> { pub fn get(&self) -> K"
+        " { self.0 } } impl<K: Ord, A: Copy> M<K, A> { pub fn put(&self, k: K) -> E<K> { E(k) } }",
+        "fn a(m: dep::M<u8>) -> u8 { m.put(1).get() }",
+    ),
+    "a new type parameter whose default is another type": (
+        "pub struct S; impl S { pub fn get(&self) -> u8 { 0 } }",
+        "pub struct S<T = u16>(T); impl<T: Copy> S<T> { pub fn get(&self) -> T { self.0 } }",
+        "fn a(s: dep::S) -> u8 { s.get() } // review return-changed",
+    ),
+    "the owner's type parameter loses one bound and gains another": (
+        "pub struct M<K>(K); impl<K: Copy> M<K> { pub fn pop(self) -> K { self.0 }"
+        " pub fn put(&self, k: K) {} }",
+        "pub struct M<K>(K); impl<K> M<K> { pub fn pop(self) -> K { self.0 } }"
+        " impl<K: Ord> M<K> { pub fn put(&self, k: K) {} }",
+        "fn a(m: dep::M<f32>) -> f32 { m.pop() }\n"
+        "fn b(m: dep::M<f32>) { m.put(1.) } // review signature-changed",
+    ),
+    "`to_string` now comes from `Display`": (
+        "pub struct S; impl S { pub fn to_string(&self) -> String { String::new() } }",
+        "use std::fmt::*; pub struct S;"
+        " impl Display for S { fn fmt(&self, f: &mut Formatter) -> Result { Ok(()) } }",
+        "fn a(s: dep::S) -> String { s.to_string() }",
+    ),
+    "`Sync` is no longer spelt out": (
+        "pub struct S; unsafe impl Sync for S {}",
+        "pub struct S;",
+        "// Sync\nfn a(s: dep::S) {}",
+    ),
+    "a comment in a macro's input": (
+        MAKE + " make!(f);",
+        MAKE + " make!(/* now explained */ f);",
+        "fn a() { dep::f() }",
+    ),
     "function removed": ("pub fn f() {}", "", "fn a() { dep::f() } // breaks name-removed"),
     "made private": ("pub fn f() {}", "pub(crate) fn f() {}", "use dep::f; // breaks name-removed"),
     "module removed": ("pub mod m { pub fn f() {} }", "", "use dep::m::*; // breaks module-removed"),
@@ -369,6 +427,16 @@ def test_names_each_feature_that_the_target_lacks(index, package, compare):
         ("dep/x", 10),
         ("dep/b", 12),
     }
+
+
+def test_a_namesake_in_another_module_is_no_heir(index, package, compare):
+    other = "pub mod b { pub struct S; impl S { pub fn send(self) {} } pub fn parse() {} }"
+    gated = '#[cfg(feature = "a")] pub mod a { pub struct S; impl S { pub fn send(&self) {} }'
+    gated += " pub fn open() -> S { S } %s }"
+    for version, rest in ("1.0.0", "pub fn parse() {}"), ("2.0.0", ""):
+        index.publish("dep", version, other + gated % rest, features={"a": []})
+    package('dep = "1"', "fn a() { dep::a::open().send(); dep::a::parse() }")
+    assert [one.summary for one in compare().findings] == ["`dep::a::parse` was removed"]
 
 
 def test_edits_only_what_is_proven(index, package, compare):
