@@ -48,8 +48,10 @@ def furthest(row: Candidate, versions: list[str], is_safe: Callable[[str], bool]
     start = versions.index(base) + 1 if base else 0
     end = next((at for at in map(versions.index, majors) if at >= start), len(versions) - 1)
     minors = _last_of_each(row, versions[start : end + 1], 2)[:-1]
-    if base is None or (minors and not row.ecosystem.steady_minors and is_safe(minors[0])):
-        base = _bisect(minors, is_safe)
+    is_new_major = minors and row.order(minors[0]).release[0] != row.order(base or row.current).release[0]
+    # Most breaks open their major.
+    if not is_new_major or (not row.ecosystem.steady_minors and is_safe(minors[0])):
+        base = _bisect(minors, is_safe) or base
     return versions[: versions.index(base) + 1] if base else []
 
 
@@ -76,13 +78,13 @@ def _keep_together(judge: Judge, choices: dict[Member, list[str]]) -> dict[Membe
     def stops_short(package: Member) -> bool:
         return choices[package][-1:] != [judge.moving[package].target]
 
+    versions = {package: left[-1] for package, left in choices.items() if left}
     for row in judge.moving.values():
         for package, client, _ in judge.at_target(row).needs:
             if stops_short(client) and not stops_short(package):
                 choices[package].pop()
-    versions = {package: left[-1] for package, left in choices.items() if left}
     for package, version in versions.items():
-        if not judge.suits(package, version, versions):
+        if version in choices[package] and not judge.suits(package, version, versions):
             choices[package].pop()
     for link in judge.kin:
         for package, other in (link.first, link.second), (link.second, link.first):
