@@ -5,7 +5,7 @@ import hashlib
 from collections.abc import Iterator
 from importlib import import_module
 
-from tree_sitter import Language, Node, Parser, Query, QueryCursor
+from tree_sitter import Language, Node, Parser, Query, QueryCursor, Range
 
 from depbump.errors import Unreadable
 
@@ -22,12 +22,21 @@ def language(grammar: str) -> Language:
 
 
 def parse(grammar: str, source: str) -> Node:
+    check_size(source)
+    return Parser(language(grammar)).parse(source.encode()).root_node
+
+
+def parse_ranges(grammar: str, data: bytes, ranges: list[Range]) -> Node:
+    """As if the rest were not there, though positions and texts hold. `check_size` comes first."""
+    return Parser(language(grammar), included_ranges=ranges).parse(data).root_node
+
+
+def check_size(source: str) -> None:
     """Past these limits the parser takes gigabytes or minutes, and nothing can stop it."""
     if len(source) > LARGEST:
         raise Unreadable("A source file", f"is over the limit of {LARGEST >> 20} MB")
     if len(source) > MOST_OPEN and sum(map(source.count, "([{")) - sum(map(source.count, ")]}")) > MOST_OPEN:
         raise Unreadable("A source file", f"leaves over {MOST_OPEN:,} brackets open")
-    return Parser(language(grammar)).parse(source.encode()).root_node
 
 
 @functools.cache
@@ -40,7 +49,7 @@ def captures(grammar: str, pattern: str, node: Node) -> dict[str, list[Node]]:
 
 
 def text(node: Node | None) -> str:
-    return (node.text or b"").decode(errors="replace") if node else ""
+    return (node.text or b"").decode("utf-8", "replace") if node else ""
 
 
 def line(node: Node) -> int:

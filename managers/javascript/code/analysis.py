@@ -37,9 +37,12 @@ class JavaScript:
         name = subject.dependency.name
         local = subject.dependency.alias or name
         described = _described(local)
+        is_unread = described and not self.index.checks_types()
+        if is_unread and subject.breaks_only:
+            return Comparison()
         roots, gaps = self.index.imports(described or local, partial(self._counts, subject))
-        if described and not any(self.index.is_checked(path) for path in self.index.specifiers()):
-            roots = [replace(root, children=[], exports=[]) for root in roots]  # no code here reads types
+        if is_unread:
+            roots = [replace(root, children=[], exports=[]) for root in roots]
         result = self._compare_uses(subject, roots, described) if roots else Comparison()
         result.gaps += gaps
         if subject.breaks_only:

@@ -94,8 +94,12 @@ class Reach:
         return found
 
     @property
+    def size(self) -> int:
+        return sum(one.node.end_byte - one.node.start_byte for one, _ in self.texts)
+
+    @property
     def nodes(self) -> list[Node]:
-        return [definition.node for definition, _ in self.texts]
+        return [node for one, _ in self.texts for node in one.unit.source.outline.walk(one.node)]
 
 
 class Difference:
@@ -322,7 +326,7 @@ def redesigned(visit: Visit, difference: Difference) -> Iterator[Finding]:
         and not difference.delegates
         and (
             how := patterns.change(
-                old.nodes, new.nodes, difference.before.patterns | difference.after.patterns
+                old.nodes, new.nodes, difference.before.patterns | difference.after.patterns, new.size
             )
         )
     ):

@@ -8,7 +8,7 @@ from ...syntax import text
 from . import fixes, names
 from .model.machine import NO_CONSTRUCTOR, REST
 from .model.values import UNDEFINED, Function, Thrown, Value, is_nullish, kind_of, options
-from .source import field, parameters, parts
+from .source import field, parameters
 from .usage.references import Argument
 from .visit import Visit, function_of, parameter_names
 
@@ -73,7 +73,9 @@ def _throws(visit: Visit) -> Finding | None:
 
 
 def is_stub(function: Function | None) -> bool:
-    statements = parts(field(function.node, "body")) if function else []
+    body = field(function.node, "body") if function else None
+    listed = function.scope.unit.source.outline.statements(body) if function and body else []
+    statements = [one for one in listed if one.type != "comment"]
     return (
         len(statements) in (1, 2)
         and statements[-1].type == "throw_statement"

@@ -55,16 +55,16 @@ class Comparer:
         way = parent.first if parent else self.index.reads_exports(reference.path)
         key = way, reference.move, is_run
         if first := self._firsts.get(key):
-            before, after = first.before, first.after
-        elif is_run:
-            before = self.pair.old.take(reference, parent.before if parent else NOTHING)
-            after = self.pair.new.take(reference, parent.after if parent else NOTHING)
+            visit = Visit(self.pair, reference, parent, first.before, first.after, self.index, [], first)
         else:
-            before = after = NOTHING
-        visit = Visit(self.pair, reference, parent, before, after, self.index)
+            before = (
+                self.pair.old.take(reference, parent.before if parent else NOTHING) if is_run else NOTHING
+            )
+            after = self.pair.new.take(reference, parent.after if parent else NOTHING) if is_run else NOTHING
+            visit = Visit(self.pair, reference, parent, before, after, self.index)
+            same_way = way, reference.step, reference.name, reference.mode, reference.position, before, after
+            visit.twin = self._firsts[key] = self._firsts.setdefault(same_way, visit)
         self._visits.append(visit)
-        same_way = way, reference.step, reference.name, reference.mode, reference.position, before, after
-        visit.twin = self._firsts[key] = self._firsts.setdefault(same_way, visit)
         if depth == DEEPEST:
             self.result.gaps.append(
                 f"{reference.path}:{reference.line} is over {DEEPEST} steps from its import"
@@ -78,15 +78,15 @@ class Comparer:
 
     def _judge(self, visit: Visit, broken: bool) -> None:
         """Below a step that fails, the uses are listed but not judged."""
-        likeness = visit.first, visit.checked, visit.reference.manner
+        likeness = visit.first, visit.reference.manner
         difference = self._cleared.get(likeness)
-        if not broken and likeness not in self._cleared:
+        if not broken and not difference and likeness not in self._cleared:
             found, difference = self._examine(visit)
             self.result.findings += found
             broken = _is_broken(visit, found)
             if not found:
                 self._cleared[likeness] = difference
-        if use := describe(visit, difference):
+        if not self.breaks_only and (use := describe(visit, difference)):
             self.result.uses.append(use)
         for child in visit.children:
             self._judge(child, broken)
@@ -126,6 +126,8 @@ class Comparer:
             yield calls.received(visit)
         elif visit.is_call:
             yield calls.check(visit)
+            if self.breaks_only:
+                return
             self.result.harmless &= _is_followed(visit) and bool(
                 visit.before.thrown or not visit.after.thrown
             )
@@ -139,6 +141,8 @@ class Comparer:
             return names.removed(visit)
         if was is False:
             return None
+        if self.breaks_only:
+            return _misused(visit)
         if not now and (finding := undecided.vanished(visit)):
             return finding
         if was and not now and undecided.is_missed(visit):
@@ -148,14 +152,7 @@ class Comparer:
             if was and not self.pair.compatible:
                 gap = f"It could not be decided whether `{visit.name}` is still in {self.pair.subject.target}"
                 self.result.gaps.append(gap)
-        fates = visit.reference.fates
-        return (
-            names.read_throws(visit)
-            or (names.now_read_only(visit) if "written" in fates else None)
-            or (calls.passed_stub(visit) if "passed" in fates else None)
-            or (whole.check(visit) if visit.is_api else None)
-            or (names.deprecated(visit) if now else None)
-        )
+        return _misused(visit) or (names.deprecated(visit) if now else None)
 
     def _difference(self, visit: Visit) -> Difference | None:
         old, new, before, after = self.pair.old, self.pair.new, visit.before, visit.after
@@ -189,6 +186,17 @@ class Comparer:
     @cached_property
     def _documents(self) -> Documents:
         return Documents(self.pair.old.archive, self.pair.new.archive)
+
+
+def _misused(member: Visit) -> Finding | None:
+    """It is still there, but does not bear what is done with it."""
+    fates = member.reference.fates
+    return (
+        names.read_throws(member)
+        or (names.now_read_only(member) if "written" in fates else None)
+        or (calls.passed_stub(member) if "passed" in fates else None)
+        or (whole.check(member) if member.is_api else None)
+    )
 
 
 def _is_broken(visit: Visit, found: list[Finding]) -> bool:

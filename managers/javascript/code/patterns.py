@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from depbump.wording import some
 
-from ...syntax import text, walk
+from ...syntax import text
 from .source import field, number, string
 
 _ESCAPES = re.compile(r"\\u\w{4}|\\x\w\w|\\[a-zA-Z\d]|\\p\{\w+\}")
@@ -18,9 +18,8 @@ FEW = 3
 _MARK = re.compile(r"""[!"#%&',:;<=>@`~-]""")
 
 
-def change(before: list[Node], after: list[Node], reached: set[int]) -> str:
+def change(old: list[Node], new: list[Node], reached: set[int], size: int) -> str:
     """How the handling of text differs, as the end of a sentence; "" if no difference shows."""
-    old, new = ([node for root in roots for node in walk(root)] for roots in (before, after))
     was, now = (
         {
             _plain(node): node
@@ -38,11 +37,7 @@ def change(before: list[Node], after: list[Node], reached: set[int]) -> str:
         return f"no longer looks for {_listed(lost)} in its input"
     if was and now and was.keys() - now.keys() and now.keys() - was.keys():
         return "now takes its input apart by other patterns"
-    if (
-        was
-        and any(_replaces(now[key]) for key in now.keys() - was.keys())
-        and sum(len(text(one)) for one in after) < TINY
-    ):
+    if was and any(_replaces(now[key]) for key in now.keys() - was.keys()) and size < TINY:
         return "now makes one more replacement in its input"
     return ""
 

@@ -19,7 +19,7 @@ class Recent:
     def parse(self, path: str, archive: Archive) -> Source:
         key = path, archive.text(path)
         if not (source := self._sources.pop(key, None)):
-            source = Source(*key)
+            source = Source(*key, in_outline=True)
             self._size += len(source.data)
         self._sources[path, source.content] = source
         while self._size > KEPT_BYTES:

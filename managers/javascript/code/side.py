@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 from depbump.archives import Archive
 from depbump.errors import DepbumpError
@@ -64,6 +64,10 @@ class Outcome:
     """By position, what each callback was called with."""
     path: str | None = None
     """The file that an import leads to."""
+
+    @cached_property
+    def code_alone(self) -> "Outcome":
+        return Outcome(trace=self.trace)
 
     def takes(self, position: int) -> bool:
         """False for a callback that was neither called nor kept."""
@@ -153,7 +157,7 @@ class Side:
         else:
             outcome = self.call(previous, step, reference.arguments)
             # Of a component, only the code counts: what it throws or gives is for its framework.
-            return Outcome(trace=outcome.trace) if reference.rendered else outcome
+            return outcome.code_alone if reference.rendered else outcome
         if previous.owner is not UNDEFINED:
             outcome.trace.absorb(previous.trace)
         return outcome
@@ -170,7 +174,7 @@ class Side:
         function = callable_of(callee.value)
         known = self._calls.setdefault((id(function), id(callee.owner), step), {})
         if len(known) >= MOST_VARIANTS and arguments not in known:
-            arguments = tuple(map(_blurred, arguments))
+            arguments = tuple([_blurred(one.kind) for one in arguments])
         if arguments not in known:
             self._kept += function, callee.owner
             known[arguments] = self._call(function, callee, step, arguments)
@@ -328,8 +332,9 @@ def callable_of(value: Value) -> Value:
     return value.slots.get("[[exports]]", value) if isinstance(value, Object) else value
 
 
-def _blurred(argument: Argument) -> Argument:
-    return Argument(argument.kind, open=argument.kind == "object")
+@cache
+def _blurred(kind: str) -> Argument:
+    return Argument(kind, open=kind == "object")
 
 
 def _record(calls: list[list[Value]], this: Value, given: list[Value]) -> Value:

@@ -5,7 +5,8 @@ from functools import cached_property
 
 from tree_sitter import Node
 
-from ...syntax import captures, parse, text
+from ...syntax import captures, check_size, parse, text
+from .outline import Outline
 
 SCRIPTS = ".js", ".cjs", ".mjs"
 TYPED = ".ts", ".tsx", ".mts", ".cts"
@@ -30,7 +31,7 @@ _DECLARING = re.compile(rb"(?:var(?<!\wvar)|let(?<!\wlet)|const(?<!\wconst))\s")
 
 
 class Source:
-    def __init__(self, path: str, content: str) -> None:
+    def __init__(self, path: str, content: str, in_outline: bool = False) -> None:
         self.path, self.content = path, content
         self.typed = path.endswith(TYPED)
         self.grammar, self.is_too_deep = "javascript", False
@@ -40,16 +41,23 @@ class Source:
         if self.typed:
             self.grammar = "typescript.tsx" if path.endswith("x") else "typescript.typescript"
         self.data = content.encode()
-        self.root = parse(self.grammar, content)
+        self._is_ascii = content.isascii()
+        self.outline = Outline(self.data)
+        if in_outline and not self.typed:
+            check_size(content)
+            self.root = self.outline.whole()
+        else:
+            self.root = parse(self.grammar, content)
         if self.root.has_error and not self.typed and "@flow" in content[:2000]:
             self.grammar = "typescript.tsx"  # the nearest grammar that has annotations
             self.root = parse(self.grammar, content)
 
     def column(self, node: Node) -> int:
         """In characters, where tree-sitter counts bytes."""
-        return len(
-            self.data[node.start_byte - node.start_point[1] : node.start_byte].decode(errors="replace")
-        )
+        column = node.start_point[1]
+        if self._is_ascii:
+            return column
+        return len(self.data[node.start_byte - column : node.start_byte].decode(errors="replace"))
 
     def at(self, start: int, end: int, within: Node) -> Node | None:
         """None where the code is nested so deeply that each step up from the node would be slow."""

@@ -75,7 +75,7 @@ class Visit:
 
     @property
     def checked(self) -> bool:
-        return self.index.is_checked(self.reference.path)
+        return self.reference.checked
 
     @property
     def is_surely_required(self) -> bool:

@@ -23,7 +23,7 @@ def check(visit: Visit) -> Finding | None:
     uncallable = is_handed_on and before.kind == "function" and after.kind != "function"
     is_wrapped = loading.turned_esm(visit) and (lost or not names) and new.has(after, "default")
     if visit.name == visit.root.name and (uncallable or is_wrapped):
-        return no_longer_itself(visit, reference.whole_uses)
+        return no_longer_itself(visit, list(reference.whole_uses))
     if visit.name == visit.root.name and lost and new.has(new.member(after, "default"), lost[0]):
         return now_wrapped(visit)
     sites = sorted({reference.site, *reference.whole_uses})

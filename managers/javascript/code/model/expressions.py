@@ -15,8 +15,10 @@ from .values import (
     UNDEFINED,
     UNKNOWN,
     Accessor,
+    Either,
     Foreign,
     Function,
+    Lazy,
     Object,
     Scope,
     Unknown,
@@ -63,9 +65,14 @@ def _regex(machine: Machine, node: Node, scope: Scope) -> Value:
 
 @rule(EXPRESSIONS, "identifier shorthand_property_identifier this")
 def _name(machine: Machine, node: Node, scope: Scope) -> Value:
-    name = text(node)
-    owner = scope.owner(name)
-    return machine.force(owner.slots[name]) if owner else global_value(machine, name)
+    name = scope.unit.source.data[node.start_byte : node.end_byte].decode()
+    owner: Scope | None = scope
+    while owner:
+        if name in owner.slots:
+            value = owner.slots[name]
+            return machine.force(value) if type(value) in (Lazy, Either) else value
+        owner = owner.parent
+    return global_value(machine, name)
 
 
 @rule(EXPRESSIONS, "parenthesized_expression sequence_expression")

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from typing import TypeVar
 
 from tree_sitter import Node
@@ -91,7 +90,7 @@ class Heap(ABC):
         return bool(self.branches) and table.born < self.branches[-1][0]
 
     def store(self, table: Table, name: str, value: Value) -> None:
-        if self.is_older(table):
+        if self.branches and table.born < self.branches[-1][0]:
             self.branches[-1][1].setdefault((table, name), table.slots.get(name, MISSING))
         table.slots[name] = value
 
@@ -131,10 +130,9 @@ class Heap(ABC):
             self.trace.throws.append(thrown.with_traceback(None))
 
     def force(self, value: Value) -> Value:
-        if isinstance(value, Either) and any(isinstance(one, Lazy) for one in value.options):
-            return join(map(self.force, value.options))
-        if not isinstance(value, Lazy):
-            return value
+        if type(value) is not Lazy:
+            is_partly = type(value) is Either and Lazy in map(type, value.options)
+            return join(map(self.force, options(value))) if is_partly else value
         if value.job:
             may_finish = self.loading and (not value.may_offer or self.reserve > -OVERDRAFT)
             if self.reserve <= 0 and not may_finish:
@@ -219,9 +217,8 @@ class Heap(ABC):
             present = [one for one in owner.options if not is_nullish(one)]
             return join(self.get(self.force(one), name) for one in present)
         if isinstance(owner, Foreign) and name:
-            path = (*owner.path, name)
             is_static = owner.specifier in _COMPLETE and not owner.path and name != "prototype"
-            return replace(owner, kind="function" * is_static, path=path)
+            return owner.at(name, "function" * is_static)
         if name is None:
             if isinstance(owner, Foreign) and not owner.builtin and self.loading:
                 self.trace.tables.add(owner.specifier)
@@ -237,7 +234,7 @@ class Heap(ABC):
         if owner.kind == "array" and (name == "length" or name.isdecimal()):
             return _element(owner.items, name)
         found = self.force(self.find(owner, name))
-        if isinstance(found, Accessor | Either):
+        if isinstance(found, (Accessor, Either)):
             this = owner if this is MISSING else this
             return join(
                 self.call(one.getter, this, []) if isinstance(one, Accessor) else one

@@ -1,7 +1,6 @@
 """Evaluates nodes and follows calls. The rules for each kind of node are added by the sibling modules."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
@@ -74,9 +73,10 @@ class Machine(Heap):
 
     def evaluate(self, node: Node | None, scope: Scope) -> Value:
         self.fuel -= 1
-        handler = EXPRESSIONS.get(node.type) if node else None
+        if node is None or not (handler := EXPRESSIONS.get(node.type)):
+            return UNKNOWN
         inputs = self.inputs
-        value = handler(self, node, scope) if handler and node else UNKNOWN
+        value = handler(self, node, scope)
         if type(value) is Unknown:
             if value.given:
                 self.inputs += 1
@@ -200,7 +200,7 @@ class Machine(Heap):
                 target.donors += [one for one in arguments[1:] if kind_of(one) == "object"]
         self.hand_on(arguments)
         if isinstance(callee, Foreign) and self.loading:  # a wrapper, whose maker is worth remembering
-            return replace(callee, path=(*callee.path, "()"))
+            return callee.at("()", callee.kind)
         return UNKNOWN
 
     def hand_on(self, arguments: list[Value]) -> None:
@@ -298,7 +298,7 @@ class Machine(Heap):
         if not body or body.type != "statement_block":
             return self.evaluate(body, scope)
         try:
-            if not self.run_block(body.named_children, scope):
+            if not self.run_block(scope.unit.source.outline.statements(body), scope):
                 scope.returns.append(UNDEFINED)
         except Thrown as thrown:
             if not scope.returns:

@@ -30,8 +30,11 @@ BYTES_A_STEP = 40
 LARGEST_DATA = 20_000
 _COPY = re.compile(r"[./](umd|min|iife|global)[./]")
 """A build for browsers, which has the package's dependencies inside it."""
-_RELATIVE = re.compile(rb"""['"](\.[\w./@-]{0,200}+)['"]""", re.ASCII)
-_LOADS = re.compile(rb"""(?:require\(|import\(|from (?=['"]))(?:['"]([^'"\n]{1,200}+)['"](?! ?\+))?""")
+_RELATIVE = [re.compile(quote + rb"""(\.[\w./@-]{0,200}+)['"]""") for quote in (b"'", b'"')]
+_LOADS = [
+    re.compile(word + rb"""(?:['"]([^'"\n]{1,200}+)['"](?! ?\+))?""")
+    for word in (rb"require\(", rb"import\(", rb"""from (?=['"])""")
+]
 _PASSES_ON = re.compile(
     rb"export\s*\*|[sS]tar\w*\(|reExport|Object\.(?:keys|assign)\(|exports\s*=\s*require|\.\.\."
 )
@@ -170,13 +173,15 @@ class Modules:
     @cached_property
     def _reachable(self) -> set[str]:
         """The files that the loaded ones name, and so on; all of them, if any works out what it loads."""
-        todo, found = list(self.read), set(self.read)
+        todo, found, tried = list(self.read), set(self.read), set[str]()
+        own = self.layout.manifest.get("name")
         while todo:
             code = self._bytes(importer := todo.pop())
-            if any(_is_opaque(one, self.layout.manifest.get("name")) for one in _LOADS.findall(code)):
+            if any(_is_opaque(one, own) for pattern in _LOADS for one in pattern.findall(code)):
                 return set(self.scripts)
-            named = {self.layout.file(beside(importer, one.decode())) for one in _RELATIVE.findall(code)}
-            todo += (fresh := set(filter(None, named)) - found)
+            named = {beside(importer, one.decode()) for pattern in _RELATIVE for one in pattern.findall(code)}
+            todo += (fresh := set(filter(None, map(self.layout.file, named - tried))) - found)
+            tried |= named
             found |= fresh
         return found or set(self.scripts)
 

@@ -88,7 +88,9 @@ def _class(machine: Machine, node: Node, scope: Scope) -> Exit:
 
 @rule(STATEMENTS, "statement_block")
 def _block(machine: Machine, node: Node, scope: Scope) -> Exit:
-    return machine.run_block(node.named_children, machine.new(Scope(scope, scope.unit)))
+    return machine.run_block(
+        scope.unit.source.outline.statements(node), machine.new(Scope(scope, scope.unit))
+    )
 
 
 @rule(STATEMENTS, "else_clause")

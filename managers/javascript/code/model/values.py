@@ -10,6 +10,7 @@ from ..source import Source
 
 Value = object
 MOST_OPTIONS = 6
+_KINDS: dict[type, str] = {str: "string", float: "number", bool: "boolean"}
 
 
 class Marker:
@@ -45,6 +46,10 @@ class Foreign(Unknown):
     importer: object = None
     imported: bool = False
 
+    def at(self, step: str, kind: str) -> "Foreign":
+        path = *self.path, step
+        return Foreign(kind, "", self.given, self.specifier, path, self.builtin, self.importer, self.imported)
+
 
 class Either(NamedTuple):
     options: tuple[Value, ...]
@@ -53,9 +58,8 @@ class Either(NamedTuple):
 class Table:
     """Variables or properties. `born` tells a branch whether the table is older than itself."""
 
-    def __init__(self) -> None:
-        self.slots: dict[str, Value] = {}
-        self.born = 0
+    slots: dict[str, Value]
+    born = 0
 
 
 class Unit(NamedTuple):
@@ -69,8 +73,7 @@ class Unit(NamedTuple):
 
 class Scope(Table):
     def __init__(self, parent: "Scope | None", unit: Unit, is_frame: bool = False) -> None:
-        super().__init__()
-        self.parent, self.unit = parent, unit
+        self.slots, self.parent, self.unit = {}, parent, unit
         self.frame: Scope = self if is_frame or not parent else parent.frame
         self.returns: list[Value] = []
         self.doubt: Node | None = None
@@ -86,23 +89,22 @@ class Scope(Table):
 class Object(Table):
     fixed: frozenset[str] = frozenset()
     """The properties that cannot be written."""
+    open = False
+    """It may have properties that the model did not see."""
+    computed = False
+    """It is given properties whose names are not known."""
+    handed_on = False
+    deprecation = ""
+    filler: "Trace | None" = None
+    """The load-time code that gave it its computed properties."""
 
     def __init__(
         self, kind: str = "object", proto: Value = MISSING, items: list[Value] | None = None
     ) -> None:
-        super().__init__()
-        self.kind, self.proto, self.items = kind, proto, items
-        self.open = False
-        """It may have properties that the model did not see."""
-        self.computed = False
-        """It is given properties whose names are not known."""
+        self.slots, self.kind, self.proto, self.items = {}, kind, proto, items
         self.donors: list[Value] = []
         """The objects whose properties it offers as well."""
         self.hidden: set[str] = set()
-        self.handed_on = False
-        self.deprecation = ""
-        self.filler: Trace | None = None
-        """The load-time code that gave it its computed properties."""
 
 
 class Function(Object):
@@ -179,13 +181,13 @@ class Lazy:
 
 
 def options(value: Value) -> tuple[Value, ...]:
-    return value.options if isinstance(value, Either) else (value,)
+    return value.options if type(value) is Either else (value,)
 
 
 def same(left: Value, right: Value) -> bool:
     if type(left) is Unknown and type(right) is Unknown:
         return (left.kind, left.given) == (right.kind, right.given)
-    return left is right or (type(left) is type(right) and isinstance(left, str | float) and left == right)
+    return left is right or (type(left) is type(right) and type(left) in _KINDS and left == right)
 
 
 def join(values: Iterable[Value]) -> Value:
@@ -206,14 +208,14 @@ def join(values: Iterable[Value]) -> Value:
 
 def kind_of(value: Value) -> str:
     """Finer than `typeof`: arrays, promises and null are told apart. "" where it is not known."""
-    if isinstance(value, Object | Unknown):
+    if isinstance(value, (Object, Unknown)):
         return value.kind
     if isinstance(value, Either):
         kinds = {kind_of(option) for option in value.options}
         return kinds.pop() if len(kinds) == 1 else ""
     if value is None or value is UNDEFINED:
         return "null" if value is None else "undefined"
-    return {str: "string", float: "number", bool: "boolean"}.get(type(value), "")
+    return _KINDS.get(type(value), "")
 
 
 def is_nullish(value: Value) -> bool:
@@ -225,7 +227,7 @@ def is_given(value: Value) -> bool:
 
 
 def is_primitive(value: Value) -> bool:
-    return is_nullish(value) or isinstance(value, str | float | bool)
+    return value is None or value is UNDEFINED or type(value) in _KINDS
 
 
 def agreed(answers: Iterable[bool | None]) -> bool | None:

@@ -1,6 +1,5 @@
 """Where a value can be read once it is put in a variable, a property, a function or an export."""
 
-from collections import Counter
 from typing import Any
 
 from tree_sitter import Node
@@ -21,16 +20,16 @@ _OWNS_THIS = (FUNCTIONS - {"arrow_function"}) | CLASSES
 
 
 class Bindings:
-    def __init__(self, source: Source) -> None:
-        self.source, self.scopes = source, Scopes(source)
+    def __init__(self, source: Source, checked: bool) -> None:
+        self.source, self.checked, self.scopes = source, checked, Scopes(source)
         self.placed: guards.Placed = []
         self._todo: list[tuple[Node, Reference, Wrap]] = []
         self._seen: set[tuple[int, Reference, Wrap]] = set()
-        self._sources: Counter[tuple[int, Step, Reference]] = Counter()
+        self._sources: dict[tuple[int, Step, Reference], int] = {}
 
     def start(self, specifier: Node, mode: Mode) -> Reference:
         root = Reference("import", self.source.path, line(specifier), name=string(specifier) or "", mode=mode)
-        root.column = self.source.column(specifier) + 1
+        root.column, root.checked = self.source.column(specifier) + 1, self.checked
         self.placed = [(specifier, root)]
         return root
 
@@ -41,14 +40,16 @@ class Bindings:
 
     def note(self, node: Node, reference: Reference, wrap: Wrap, fate: str) -> None:
         if not wrap:
-            reference.fates.add(fate)
-            reference.whole_uses += [Site(reference.path, line(node))] * (fate in ("passed", "indexed"))
+            reference.meet(fate)
+            if fate in ("passed", "indexed"):
+                reference.whole_uses += (Site(reference.path, line(node)),)
 
     def step(self, parent: Reference, step: Step, node: Node, **facts: Any) -> Reference:
         made = Reference(step, parent.path, line(node), self.source.column(node), parent=parent, **facts)
         made.typed |= parent.typed and step != "instance"
-        self._sources[node.id, step, root := parent.root] += 1
-        if self._sources[node.id, step, root] <= MOST_SOURCES or step == "parameter":
+        made.checked, key = self.checked, (node.id, step, self.placed[0][1])
+        sources = self._sources[key] = self._sources.get(key, 0) + 1
+        if sources <= MOST_SOURCES or step == "parameter":
             parent.children.append(made)
             self.placed.append((node, made))
         else:
@@ -99,7 +100,7 @@ class Bindings:
                 self.note(pattern, reference, wrap, "passed")  # onto a parameter, so out to the caller
             self._store(pattern, reference, wrap)
         elif not wrap:
-            reference.fates.add("used")
+            reference.meet("used")
 
     def _export_declared(self, name: Node, reference: Reference, wrap: Wrap) -> None:
         holder = self.scopes.declaration(name)

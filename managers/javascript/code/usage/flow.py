@@ -56,7 +56,7 @@ class Flow(Bindings):
                 and label != node
                 and (not parent.parent or parent.parent.type not in ("call_expression", "new_expression"))
             ):
-                reference.fates.add("looked up")
+                reference.meet("looked up")
         elif wrap[:1] == ("await",) and text(label) == "then":
             callback = self.scopes.definition(first(field(parent.parent, "arguments")))
             self.bind(next(iter(parameters(callback)), None) if callback else None, reference, wrap[1:])
@@ -70,7 +70,7 @@ class Flow(Bindings):
             if not wrap and field(parent.parent, "optional_chain"):
                 found[0].guard = "tested"
             if is_assigned(parent):
-                found[0].fates.update(() if wrap else ["written"])
+                self.note(node, *found, "written")
             else:
                 self.follow(parent, *found)
 
@@ -211,7 +211,7 @@ class Flow(Bindings):
         is_async = bool(child(function, "async"))
         if is_async and not wrap:
             reference = self.step(reference, "await", node)
-        reference.fates.update(() if wrap else ["returned"])
+        self.note(node, reference, wrap, "returned")
         if function:
             self.defined(function, reference, ("()", *["await"] * is_async, *wrap))
 
@@ -222,11 +222,11 @@ class Flow(Bindings):
         decides = leads and (parent.type == "ternary_expression" or sign in ("&&", "||", "??"))
         if not wrap and (decides or sign not in ("", "&&", "||", "??")):
             is_strict = sign in ("===", "!==") and "null" in (one.type for one in parent.children)
-            reference.fates.add("tested" if decides else "compared" if is_strict else "used")
+            reference.meet("tested" if decides else "compared" if is_strict else "used")
         if sign in ("||", "??") or (sign in ("", "&&") and not decides):
             self.follow(parent, reference, wrap)
         elif sign == "in" and not wrap and (name := field(parent, "left")) and string(name):
-            self.step(reference, "member", name, name=string(name), fates={"tested"})
+            self.step(reference, "member", name, name=string(name), fates=frozenset({"tested"}))
 
     def _export(self, node: Node, parent: Node, reference: Reference, wrap: Wrap) -> None:
         if parent.type == "export_specifier":

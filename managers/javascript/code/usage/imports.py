@@ -11,18 +11,30 @@ from ..source import DECLARATIONS, Source, child, field, first, key_of, parts
 from .flow import Flow
 from .references import Reference
 
-SPECIFIERS = re.compile(
-    rb"""(?:from|import|[rR]equire(?:Actual|\.resolve)?)\s{0,40}(?:\(\s{0,80}(?:/\*[^*]{0,99}\*/\s{0,80})?)?(['"`])([^'"`\n]{1,214})\1"""
-)
+_QUOTED = rb"""\s{0,40}+(?:\(\s{0,80}(?:/\*[^*]{0,99}\*/\s{0,80})?)?(['"`])([^'"`\n]{1,214}+)\1"""
+_LOADS = [
+    re.compile(word + _QUOTED)
+    for word in (b"from", b"import", rb"equire(?<=[rR]equire)(?:Actual|\.resolve)?")
+]
+"""A pattern that starts with one plain word is searched several times as fast as a choice of words."""
 
 
-def follow(source: Source, mode: Mode, wanted: Callable[[str], bool]) -> Iterator[Reference | str]:
+def specifiers(code: bytes) -> set[str]:
+    """What the code seems to load."""
+    return {name.decode(errors="replace") for pattern in _LOADS for _, name in pattern.findall(code)}
+
+
+def follow(
+    source: Source, mode: Mode, checked: bool, wanted: Callable[[str], bool]
+) -> Iterator[Reference | str]:
     """The wanted imports; also the bare specifier of one whose code could not all be followed.
 
     `mode` is how this file's `import` statements are run.
     """
-    flow = Flow(source)
-    for match in SPECIFIERS.finditer(source.data):
+    flow = Flow(source, checked)
+    for match in sorted(
+        (one for pattern in _LOADS for one in pattern.finditer(source.data)), key=re.Match.end
+    ):
         specifier = match[2].decode(errors="replace")
         node = source.at(match.start(1), match.end(), source.root) if wanted(specifier) else None
         if not node or node.start_byte != match.start(1) or not node.parent:
@@ -55,7 +67,7 @@ def _start(flow: Flow, specifier: Node, holder: Node, mode: Mode) -> Reference |
                 )
                 root.closing = closing if is_plain and "\n" not in closing else ""
             else:
-                root.fates.add("located")
+                root.meet("located")
         return root
     if holder.type == "import_require_clause":
         root = flow.start(specifier, "require")

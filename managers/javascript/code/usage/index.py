@@ -2,11 +2,12 @@
 
 import posixpath
 import re
-import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from typing import Any, Literal, NamedTuple
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
 
+from depbump.archives import Archive
 from depbump.errors import Unreadable
 from depbump.files import Files
 from depbump.records.impact import Site
@@ -18,6 +19,7 @@ from . import imports
 from .references import Reference, Wrap
 
 LARGEST = 2 << 20
+MANY = 100
 RUNTIME = "node"
 """The package that the runtime's own modules count as, which is how their types are named."""
 _BUNDLED = b"function(require,module,exports){"
@@ -25,7 +27,8 @@ _BUNDLED = b"function(require,module,exports){"
 _GENERATED = re.compile(r"[.-]min\.[cm]?js$|(^|/)\.pnp\.")
 
 
-Sort = Literal["own", "packages", "runtime"]
+_OWN, _ALL = ".", "*"
+"""In place of a package's name: the repo's own modules, and those with every package but the runtime."""
 
 
 class Parsed(NamedTuple):
@@ -36,8 +39,9 @@ class Parsed(NamedTuple):
 
 class Index:
     def __init__(self, files: Files) -> None:
+        self._is_asked_once = isinstance(files, Archive)
+        """A repo is asked about many packages, so one parse of a file serves them all."""
         self.files, self.layout = files, Layout(files)
-        self._parsing = threading.Semaphore(2)
         self._unread: dict[str, str] = {}
         self.sizes: dict[str, int] = {}
 
@@ -50,7 +54,7 @@ class Index:
                 code = b"" if _GENERATED.search(path) else self._bytes(path)
                 if code and _BUNDLED not in code:
                     self.sizes[path] = len(code)
-                    found[path] = {name.decode() for _, name in imports.SPECIFIERS.findall(code)}
+                    found[path] = imports.specifiers(code)
         return found
 
     def _bytes(self, path: str) -> bytes:
@@ -72,35 +76,37 @@ class Index:
         """The imports of a package, and the gaps in what is known of them."""
         roots, gaps = [], []
         paths = _without_output(list(filter(covers, self._by_package().get(package, []))))
-        for parsed in self._parse_all(paths, "runtime" if package == RUNTIME else "packages"):
+        for parsed in self._parse_all(paths, package):
             roots += [root for root in parsed.roots if _package_of(root.name) == package]
             gaps += [parsed.faults[key] for key in ("", package) if key in parsed.faults]
         return roots, gaps + [
             f"Its uses may be missed in {why}" for path, why in self._unread.items() if covers(path)
         ]
 
-    def _parse_all(self, paths: list[str], of: Sort) -> list[Parsed]:
-        """The parser lets other threads run, so two go faster than one."""
-        return parallel(lambda path: self._parse(path, of), paths, limit=2)
+    def _parse_all(self, paths: list[str], package: str) -> list[Parsed]:
+        """The parser lets other threads run, so with many files two go faster than one."""
+        of = package if self._is_asked_once or package == RUNTIME else _ALL
+        parse = partial(self._parse, of)
+        return parallel(parse, paths, limit=2) if len(paths) > MANY else list(map(parse, paths))
 
     @once
-    def _parse(self, path: str, of: Sort) -> Parsed:
-        """Follows one sort of the file's imports."""
+    def _parse(self, of: str, path: str) -> Parsed:
+        """Follows the file's imports of one package, or of a sort."""
         content = self.files.text(path)
         if len(content) > LARGEST:
             return Parsed([], {"": f"{path} is over {LARGEST >> 20} MB, so its uses were not read"})
 
         def wanted(specifier: str) -> bool:
-            if of == "own":
-                return bool(self._target(path, specifier))
-            return specifier[0] != "." and is_builtin(specifier) == (of == "runtime")
+            if of in (_OWN, _ALL) and self._target(path, specifier):
+                return True
+            package = _package_of(specifier)
+            return specifier[0] != "." and (package != RUNTIME if of == _ALL else package == of)
 
-        with self._parsing:  # few trees at a time
-            source = Source(path, content)
-            found = list(imports.follow(source, self.mode(path), wanted))
-            unread = [split(one)[0] for one in found if isinstance(one, str)]
-            if source.is_too_deep or _is_badly_broken(source):
-                unread.append("")
+        source = Source(path, content)
+        found = list(imports.follow(source, self.mode(path), self.is_checked(path), wanted))
+        unread = [split(one)[0] for one in found if isinstance(one, str)]
+        if source.is_too_deep or _is_badly_broken(source):
+            unread.append("")
         faults = dict.fromkeys(unread, f"{path} could not be parsed, so some of its uses may be missed")
         return Parsed([one for one in found if isinstance(one, Reference)], faults)
 
@@ -139,9 +145,7 @@ class Index:
 
     @once
     def _importers_of(self, path: str) -> list[Reference]:
-        roots = (
-            root for one in self._parse_all(self._by_target().get(path, []), "own") for root in one.roots
-        )
+        roots = (root for one in self._parse_all(self._by_target().get(path, []), _OWN) for root in one.roots)
         return [root for root in roots if self._target(root.path, root.name) == path]
 
     @once
@@ -184,7 +188,7 @@ class Index:
             yield beside(manifest, "src/" + specifier.lstrip("@~$/"))
 
     def _compiler(self, path: str) -> tuple[str, dict[str, Any]]:
-        return self._compiler_of(posixpath.dirname(path))
+        return self._compiler_of(path.rpartition("/")[0])
 
     @once
     def _compiler_of(self, folder: str) -> tuple[str, dict[str, Any]]:
@@ -224,6 +228,9 @@ class Index:
         return bool(self._compiler(path)[0])
 
     @once
+    def checks_types(self) -> bool:
+        return any(self.is_checked(path) for path in self.files.names if path.endswith(SOURCES))
+
     def is_checked(self, path: str) -> bool:
         """Whether a change to types alone can fail a build here. Published declarations are not compiled."""
         config, options = self._compiler(path)
@@ -243,6 +250,7 @@ def _without_output(paths: list[str]) -> list[str]:
     return [path for path in paths if re.split("/(?:dist|build)/", f"/{path}")[0] not in sourced]
 
 
+@lru_cache(4096)
 def _package_of(specifier: str) -> str:
     return RUNTIME if is_builtin(specifier) else split(specifier)[0]
 

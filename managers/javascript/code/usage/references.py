@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
 from depbump.records.impact import Site
@@ -49,10 +50,10 @@ class Reference:
     """Of a callback among the arguments, and of the parameter in it."""
     children: list["Reference"] = field(default_factory=list)
     exports: list[Wrap] = field(default_factory=list)
-    fates: set[str] = field(default_factory=set)
+    fates: frozenset[str] = frozenset()
     """What else becomes of the value: "dropped", "returned", "passed", "tested", "written", "located",
     "compared" (with null), "used" or "indexed" (with "looked up", unless what is found is called)."""
-    whole_uses: list[Site] = field(default_factory=list)
+    whole_uses: tuple[Site, ...] = ()
     """Where it is passed or indexed."""
     own: frozenset[str] | None = None
     """For an instance of the repo's subclass, the members that the subclass defines."""
@@ -64,6 +65,12 @@ class Reference:
     """A JSX element."""
     guard: Literal["", "tested", "fallback"] = ""
     """It runs only if a test finds this very name, or only where the code has another way."""
+    checked: bool = False
+    """Its file is type-checked."""
+    _manner: object = None
+
+    def meet(self, fate: str) -> None:
+        self.fates = _with(self.fates, fate)
 
     @property
     def site(self) -> Site:
@@ -75,23 +82,17 @@ class Reference:
         return self.step, self.name, self.mode, self.arguments, self.position, self.rendered
 
     @property
-    def manner(self) -> Hashable:
-        """All else that its judging looks at, other than where it stands."""
-        after = frozenset((one.step, one.name, bool(one.children)) for one in self.children)
-        given = tuple(
-            (one.kind, one.value if self.parent and self.parent.name in LISTENS else None)
-            for one in self.arguments
-        )
-        return (
-            self.typed,
-            self.declared,
-            self.guard,
-            frozenset(self.fates),
-            tuple(self.keywords),
-            given,
-            after,
-            bool(self.exports),
-        )
+    def manner(self) -> object:
+        """One token for all else that its judging looks at, other than where it stands."""
+        if not self._manner:
+            listens = self.parent is not None and self.parent.name in LISTENS
+            self._manner = _token(
+                (self.typed, self.declared, self.checked, self.guard, self.fates, bool(self.exports)),
+                tuple(self.keywords),
+                tuple([(one.kind, one.value if listens else None) for one in self.arguments]),
+                frozenset([(one.step, one.name, bool(one.children)) for one in self.children]),
+            )
+        return self._manner
 
     @property
     def root(self) -> "Reference":
@@ -99,3 +100,13 @@ class Reference:
         while reference.parent:
             reference = reference.parent
         return reference
+
+
+@cache
+def _with(fates: frozenset[str], fate: str) -> frozenset[str]:
+    return fates | {fate}
+
+
+@lru_cache(20_000)
+def _token(*facts: Hashable) -> object:
+    return object()
