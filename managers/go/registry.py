@@ -126,7 +126,8 @@ class GoProxy:
     def _with_untagged(self, name: str, versions: list[str]) -> list[str]:
         """Adds the version in use, which a proxy need not list, and an untagged module's newest commit."""
         known = {*versions, *filter(None, [self.locked.get(name)])}
-        if not versions and (found := self._ask(name, "@latest", _parse_info, Info, LIST_SECONDS)):
+        is_untagged = all(map(is_pseudo, versions))
+        if is_untagged and (found := self._ask(name, "@latest", _parse_info, Info, LIST_SECONDS)):
             known.add(found[1].version)
         return sorted(filter(VERSIONS.parse, known), key=order)
 
@@ -148,7 +149,7 @@ class GoProxy:
         """A proxy with a list of allowed modules says no with 400 or 403. `--offline` needs to know that."""
         cache, key = self.context.cache, ([one.endpoint.url for one in self.proxies.listed], path)
         try:
-            versions = self._listed(path) or []
+            versions = [version for version in self._listed(path) or [] if not is_pseudo(version)]
         except Unreachable as error:
             if isinstance(error, Rejected) and error.code in (400, 403):
                 cache.put("go-refusals", key, True)
@@ -273,12 +274,14 @@ def _escape(text: str) -> str:
 
 
 def _parse_list(path: str, reply: Reply) -> list[str]:
+    """The tags; or else the newest commit that is listed, as a proxy need not answer `@latest`."""
     listed = {line.split()[0] for line in decode(reply.body).splitlines() if line.strip()}
     versions = [version for version in listed if VERSIONS.parse(version)]
     if listed and not versions:
         raise ValueError("no versions")
-    own = (version for version in versions if path_at(path, version) == path or is_incompatible(version))
-    return sorted((version for version in own if not is_pseudo(version)), key=lambda one: (order(one), one))
+    own = [version for version in versions if path_at(path, version) == path or is_incompatible(version)]
+    own.sort(key=lambda one: (order(one), one))
+    return [version for version in own if not is_pseudo(version)] or own[-1:]
 
 
 def _parse_info(reply: Reply) -> Info:

@@ -27,6 +27,9 @@ def test_the_target_of_each_kind_of_module(depbump, repo, registry):
     releases("moved", "v1.2.0", mod="module y.io/moved\n")
     releases("deprecated", "v1.2.0", mod="// Deprecated: use\n// another.\nmodule x.io/deprecated\n")
     releases("untagged", PSEUDO.format(1), PSEUDO.format(2), listed=False)
+    releases("commits", PSEUDO.format(1), PSEUDO.format(2))
+    releases("commits/v2", PSEUDO.format(3).replace("v0", "v2"))
+    del registry.routes["/go/x.io/commits/@latest"]
     releases("legacy", "v1.0.0", "v3.0.0+incompatible", mod=None)
     releases("adopted", "v3.0.0+incompatible", mod=None)
     releases("adopted", "v1.0.0", "v1.1.0")
@@ -34,12 +37,14 @@ def test_the_target_of_each_kind_of_module(depbump, repo, registry):
     releases("late/v6", "v6.0.0")
     targets = dict.fromkeys("Caps retracts excluded young newgo moved adopted".split(), "v1.1.0")
     targets |= {"majors": "v4.0.0", "deprecated": "v1.2.0", "legacy": "v3.0.0+incompatible", "late": "v6.0.0"}
-    requires = [f"x.io/{name} v1.0.0" for name in targets] + [f"x.io/untagged {PSEUDO.format(1)}"]
+    untagged = dict.fromkeys(["untagged", "commits"], PSEUDO.format(2))
+    requires = [f"x.io/{name} v1.0.0" for name in targets]
+    requires += [f"x.io/{name} {PSEUDO.format(1)}" for name in untagged]
     repo.write({"go.mod": go_mod(*requires, rest="exclude x.io/excluded v1.2.0\n")})
 
     behind = depbump.json("outdated")
     rows = {row["name"].removeprefix("x.io/"): row for row in behind["dependencies"]}
-    assert {name: row["target"] for name, row in rows.items()} == targets | {"untagged": PSEUDO.format(2)}
+    assert {name: row["target"] for name, row in rows.items()} == targets | untagged
     assert "1.24.0" in rows["newgo"]["blockers"][0]["reason"]
     assert "a leak" in rows["retracts"]["notices"][0]
     assert "use another." in rows["deprecated"]["notices"][0]
