@@ -46,7 +46,7 @@ def get_crate(case: Case, folder: Path) -> Path:
 
 
 def get_module(case: Case, folder: Path) -> Path:
-    """The client, which requires the first version itself, with a `go` line that does not block the second."""
+    """The client, which requires the first version, with a `go` line that does not block the second."""
     download = run(folder, "go", "mod", "download", "-json", f"{case['client']}@{case['client_version']}")
     repo = Path(shutil.copytree(json.loads(download)["Dir"], folder / "client"))
     run(repo, "chmod", "-R", "u+w", ".")

@@ -4,6 +4,7 @@ import contextlib
 import posixpath
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from tree_sitter import Node
 
@@ -28,6 +29,8 @@ from .statements import Checker
 from .types import likely_name
 from .uses import Uses
 from .world import Surroundings, World
+
+DOUBTS_TOLD = 3
 
 
 def requirements(subject: Subject, name: str, version: str) -> dict[str, str]:
@@ -140,7 +143,11 @@ class Assessment:
         self.result.uses += uses.listed()
         compatible = VERSIONS.compatible(self.subject.current, self.subject.target)
         self.result.findings += uses.findings(compatible)
-        self.result.harmless = not compatible and uses.are_harmless()  # a compatible bump needs no more proof
+        is_settled = compatible or any(finding.effect != "info" for finding in self.result.findings)
+        if not is_settled:
+            doubts = list(islice(uses.doubts(), DOUBTS_TOLD))
+            self.result.findings += doubts
+            self.result.harmless = not doubts
         return self.result
 
     @once

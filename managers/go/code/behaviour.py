@@ -1,21 +1,25 @@
 """Compares the code that a use reaches, for the changes that still compile."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from depbump.workers import once
 
-from ..sources import Declaration
+from ..sources import Declaration, field_text
 from .packages import Package, Symbol
-from .traits import Traits, is_retuned, is_rewritten, plain_value, traits_of
+from .traits import Traits, is_rewritten, plain_value, retuning, traits_of
 from .world import World
 
 MOST_REACHED = 1500
 NEAR = 2
 """Calls deep. A method counts by its name alone, so what lies further is seldom on the path taken."""
 
+_SHAPES = "type", "alias"
+
 Key = tuple[str, str]
 """A package's path, and a name in it."""
 Roots = frozenset[Key]
+Depths = dict[Key, int]
 
 
 class Reach:
@@ -39,7 +43,7 @@ class Reach:
         return self.index(key[0]).get(key[1], [])
 
     @once
-    def closure(self, roots: Roots) -> dict[Key, int] | None:
+    def closure(self, roots: Roots) -> Depths | None:
         """What the roots reach, and in how many steps."""
         reached = {(path, one.name): 0 for path, name in roots for one in self.defining((path, name))}
         for key in (pending := list(reached)):
@@ -56,7 +60,10 @@ class Reach:
         wanted = {
             one for declaration in self.defining(key) if package for one in self._names(package, declaration)
         }
-        return {(path, one.name) for path, name in wanted for one in self.defining((path, name))}
+        found = ((path, one) for path, name in wanted for one in self.defining((path, name)))
+        # A type runs no code: its fields and methods are only named like some.
+        is_type = all(one.kind in _SHAPES for one in self.defining(key))
+        return {(path, one.name) for path, one in found if not is_type or one.kind in (*_SHAPES, "const")}
 
     def _names(self, package: Package, declaration: Declaration) -> Iterator[Key]:
         imports = self.world.imports(package, declaration.source)
@@ -87,7 +94,8 @@ def roots_of(symbol: Symbol, whole: bool) -> Roots:
     holder, dot, member = symbol.name.partition(".")
     names = {symbol.name, *[f"{holder}."] * whole}
     if dot and symbol.declaration.kind != "method":
-        names = {holder, f".{member}"}  # a field, or an interface's method, which any type may supply
+        is_field = field_text(symbol.declaration.node, "type").startswith("struct")
+        names = {holder} if is_field else {holder, f".{member}"}  # any type may supply an interface's method
     return frozenset((symbol.package.path, name) for name in names)
 
 
@@ -111,45 +119,60 @@ class Behaviour:
         old, new = (package and package.find(key[1]) for package in packages)
         return bool(old and new and old.kind == "const" and _essence(old) == _essence(new))
 
-    def is_harmless(self, roots: Roots) -> bool:
-        """The code was not rewritten, starts no new failure nearby, and keeps its values."""
-        if not (changed := self.changed(roots)):
-            return changed is not None
-        before, after = self.old.closure(roots) or {}, self.new.closure(roots) or {}
-        kept = [key for key in changed if key in before and key in after]
-        return not (
-            any(is_retuned(self.old.traits(key), self.new.traits(key)) for key in kept)
-            or self._refuses_more(before, after)
-            or self._is_reset(before, after)
-            or self._is_rewritten(before, after)
-        )
+    def doubts(self, roots: Roots) -> Iterator[str]:
+        """Why the code behind the roots may behave differently. Each follows the name that is used."""
+        if (changed := self.changed(roots)) is None:
+            yield "reaches code that could not be compared"
+        elif changed:
+            before, after = self.old.closure(roots) or {}, self.new.closure(roots) or {}
+            yield from self._rewriting(before, after)
+            yield from self._refusals(before, after)
+            yield from self._resets(before, after)
+            yield from self._swaps(sorted(before.keys() & after & set(changed)), before)
 
-    def _refuses_more(self, before: dict[Key, int], after: dict[Key, int]) -> bool:
+    def _swaps(self, kept: list[Key], depths: Depths) -> Iterator[str]:
+        """Far code counts only in a new major, whose publisher says that something breaks."""
+        is_new_major = self.old.world.around.new_path != self.old.world.module.path
+        for key in sorted(kept, key=depths.__getitem__):
+            is_value = self.old.defining(key)[0].kind in ("const", "var")
+            counts = depths[key] <= NEAR or is_value or is_new_major
+            if swap := counts and retuning(self.old.traits(key), self.new.traits(key)):
+                old, new = (mark.strip("`")[:60] for mark in swap)
+                yield f"reaches `{key[1]}`, where `{old}` became `{new}`"
+
+    def _refusals(self, before: Depths, after: Depths) -> Iterator[str]:
         near = {key for reached in (before, after) for key, depth in reached.items() if depth <= NEAR}
         then, now = (
-            sum(reach.traits(key).refusals for key in near & reached.keys())
+            Counter({key: reach.traits(key).refusals for key in sorted(near & reached.keys())})
             for reach, reached in ((self.old, before), (self.new, after))
         )
-        return now > then
+        if now.total() > then.total():
+            yield f"can fail in more ways, as in `{(now - then).most_common(1)[0][0][1]}`"
 
-    def _is_reset(self, before: dict[Key, int], after: dict[Key, int]) -> bool:
+    def _resets(self, before: Depths, after: Depths) -> Iterator[str]:
         """A field or a constant that both versions have is given a value in only one, as a default is."""
         sides = (self.old, before), (self.new, after)
         for (reach, reached), (other, others) in sides, sides[::-1]:
-            near = {one for key in reached if reached[key] <= 1 for one in reach.traits(key).settings}
+            near = {
+                (name, value)
+                for key in reached
+                if reached[key] <= 1
+                for name, value in reach.traits(key).settings
+                if name in other.words(key) or value not in other.words(key)  # else it was set by position
+            }
             alone = near.difference(*(other.traits(key).settings for key in others))
-            names = {name for name, _ in alone if "version" not in name.lower()}
-            if any(not names.isdisjoint(other.words(key)) for key in others if names):
-                return True
-        return False
+            for name in sorted({name for name, _ in alone if "version" not in name.lower()}):
+                if any(name in other.words(key) for key in others):
+                    yield f"reaches code that gives `{name}` another value"
 
-    def _is_rewritten(self, before: dict[Key, int], after: dict[Key, int]) -> bool:
+    def _rewriting(self, before: Depths, after: Depths) -> Iterator[str]:
         """The nearest code, or all of it. Finding no harm in new code proves little."""
         now = [self.new.traits(key) for key in after]
         parts = (
             [self.old.traits(key) for key in before if before[key] <= most] for most in (1, MOST_REACHED)
         )
-        return any(is_rewritten(part, now) for part in parts)
+        if any(is_rewritten(part, now) for part in parts):
+            yield "was mostly rewritten"
 
     @once
     def _differs(self, key: Key) -> bool:

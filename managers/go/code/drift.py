@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ..sources import Declaration
+from . import rules
 from .packages import Package
 from .standard import INTERFACE_METHODS
 from .types import Type, is_standard, likely_name
@@ -25,6 +26,13 @@ class Drift:
             names = self.new.member_names(type)
             return bool(embedded) or any(self._differs(type, name) for name in names)
         return before != after and not before.kind == after.kind == "struct"
+
+    def leaves_open(self, given: Type, wanted: Type) -> bool:
+        """Whether something that `wanted` asks for is undecided, and is not the same as when it compiled."""
+        undecided = (name for name, has in rules.requirements(self.new, given, wanted) if not has)
+        return any(
+            not name or self._differs(wanted, name) or self._differs(given, name) for name in undecided
+        )
 
     def may_stop_fitting(self, given: Type, wanted: Type) -> bool:
         """Whether it lost a method that `wanted`, which cannot be seen, could be asking for."""

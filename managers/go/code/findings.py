@@ -65,7 +65,7 @@ class Verdicts:
         if now.question != "flow":
             return _types(then)[:1] != _types(now)[:1] or then.holds != now.holds
         (gave, wanted), (gives, wants) = _types(then), _types(now)
-        if self.drift.reshaped(wants) and gives != wants:
+        if self.drift.reshaped(wants) and gives != wants and self.drift.leaves_open(gives, wants):
             return True
         if self.new.underlying(wants).kind == "unknown":
             if self.drift.reshaped(gives) and self.old.underlying(gives).kind != "interface":

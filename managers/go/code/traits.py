@@ -10,7 +10,11 @@ _PLAIN = r'-?\d[\w.]*(?: ?\* ?time\.\w+)?|true|false|"[^"\n]{0,80}"'
 _SETTING = re.compile(rf"(?:(\w+):|^\t?\w+\.(\w+) =) +({_PLAIN}) *(?:[,}}]|//|$)", re.MULTILINE)
 """An assignment counts only outside any branch."""
 _MARK = re.compile(r"""[\d"`'<>+*/%^-]|[!=&|]{2}|(true|false)$""")
-_FAILS = frozenset("panic Errorf Fatal Fatalf Exit".split())
+_FAILS = frozenset("panic Errorf errorf Fatal Fatalf Exit".split())
+_SENTINEL = re.compile(r"[eE]rr[A-Z]\w*")
+_RETURNS_SENTINEL = re.compile(
+    rf"(?:\breturn (?:.*, )?|\berr = ){_SENTINEL.pattern}(?: *//.*)?$", re.MULTILINE
+)
 _TABLE = 16
 """Numbers."""
 
@@ -30,15 +34,17 @@ class Traits(NamedTuple):
 def traits_of(declarations: Iterable[Declaration]) -> Traits:
     found, refusals, exits = Traits(set(), set(), set(), 0, 0), 0, 0
     for declaration in declarations:
-        tokens = declaration.tokens
+        tokens = list(map(_uncased, declaration.tokens))
         if _is_data(declaration, tokens):
             continue
         failures = list(_failures(tokens))
-        refusals += sum(
-            "panic" in tokens[one.start] or "err" not in tokens[one.start : one.stop] for one in failures
-        )
-        exits += tokens.count("return") + tokens.count("continue")
         messages = {number for one in failures for number in one}
+        if not _SENTINEL.fullmatch(declaration.name):  # it counts where it is returned
+            refusals += sum(
+                "panic" in tokens[one.start] or "err" not in tokens[one.start : one.stop] for one in failures
+            )
+            refusals += len(_RETURNS_SENTINEL.findall("\n".join(declaration.lines)))
+        exits += tokens.count("return") + tokens.count("continue")
         found.marks.update(
             ((*tokens[max(number - 2, 0) : number], *tokens[number + 1 : number + 3]), token)
             for number, token in enumerate(tokens)
@@ -49,6 +55,11 @@ def traits_of(declarations: Iterable[Declaration]) -> Traits:
             body = tokens[tokens.index("{") :]
             found.phrases.update(zip(body, body[1:], body[2:], strict=False))
     return found._replace(refusals=refusals, exits=exits)
+
+
+def _uncased(token: str) -> str:
+    """A sentence means the same with or without its capital."""
+    return token[:2].lower() + token[2:] if " " in token and token[2:3].islower() else token
 
 
 def _is_data(declaration: Declaration, tokens: list[str]) -> bool:
@@ -84,13 +95,16 @@ def _failures(tokens: list[str]) -> Iterator[range]:
             yield range(start, end)
 
 
-def is_retuned(before: Traits, after: Traits) -> bool:
-    """A literal or an operator is gone, and another stands in its very place."""
+def retuning(before: Traits, after: Traits) -> tuple[str, str] | None:
+    """A literal or an operator that is gone, and the one that stands in its very place."""
     kept = {mark for _, mark in after.marks}
     if after.exits > before.exits:  # a condition was turned round, to leave early
         kept |= {"==", "!=", "&&", "||"}
-    refilled = {place for place, _ in after.marks - before.marks}
-    return any(place in refilled and mark not in kept for place, mark in before.marks)
+    refilled = dict(sorted(after.marks - before.marks))
+    swaps = (
+        (mark, refilled[place]) for place, mark in before.marks if place in refilled and mark not in kept
+    )
+    return min(swaps, default=None)
 
 
 def is_rewritten(before: list[Traits], after: list[Traits]) -> bool:

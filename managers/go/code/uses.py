@@ -1,6 +1,7 @@
 """The uses that the facts of the old version show, and what changed behind them."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Literal
 
 from tree_sitter import Node
@@ -29,7 +30,7 @@ class Uses:
             and old.is_upgraded(fact.symbol.package.path)
         ]
         self.flows = [fact for fact in facts.values() if fact.question == "flow" and fact.holds]
-        self.roots: dict[Roots, None] = {}
+        self.roots: dict[Roots, list[Use]] = {}
 
     def listed(self) -> Iterator[Use]:
         for fact, symbol in self.named:
@@ -43,13 +44,24 @@ class Uses:
         yield from self._overrides()
 
     def marked(self, use: Use, roots: Roots) -> Use:
-        self.roots[roots] = None
+        self.roots.setdefault(roots, []).append(use)
         if (changed := self.behaviour.changed(roots)) is not None:
             use.changed, use.reaches = bool(changed), sorted({name.rpartition(".")[2] for _, name in changed})
         return use
 
-    def are_harmless(self) -> bool:
-        return all(map(self.behaviour.is_harmless, self.roots))
+    def doubts(self) -> Iterator[Finding]:
+        """What keeps the code alone from clearing the upgrade. Notes may still do so."""
+        for roots, uses in self.roots.items():
+            for doubt in islice(self.behaviour.doubts(roots), 1):
+                yield Finding(
+                    effect="info",
+                    kind="code-changed",
+                    # A finding on the name itself would take the place of the notes on that name.
+                    subject=self.world.module.path,
+                    summary=f"`{uses[0].name}` {doubt}",
+                    source=self.behaviour.new.world.module.archive.label,
+                    sites=[use.site for use in uses],
+                )
 
     def _overrides(self) -> Iterator[Use]:
         """The repo's methods that stand in for those of the module's interfaces."""

@@ -227,6 +227,10 @@ ROWS = [
         "type ID [8]byte\nfunc Sum() [8]byte { return ID{} }", """
         var _ [4]byte = lib.Sum() // breaks
         var _ lib.ID = lib.Sum()"""),
+    row("interface_and_type_grow_together", "type H interface{ http.Handler }",
+        "type H interface{ http.Handler; A() }\nfunc (*M) A() {}", """
+        func f(h lib.H) { _ = h.(*lib.M) }""",
+        'import "net/http"\ntype M struct{}\nfunc (*M) ServeHTTP(http.ResponseWriter, *http.Request) {}'),
     row("sealed_interface", "type H interface{ A() }", "type H interface{ A(); sealed() }", """
         type own func() // edit
         func (own) A() {}

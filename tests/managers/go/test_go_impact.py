@@ -93,6 +93,7 @@ def test_only_code_that_keeps_its_behaviour_is_harmless(depbump, repo, registry)
 
     loop = "t := 0\nfor i := 0; i < n; i++ {\nt += i\n}\nif t > n {\nt -= n\n}\nreturn t"
     passed_on = "if err := b(); err != nil {\nreturn %s\n}\nreturn n"
+    far = "func b(n int) int { return c(n) }\nfunc c(n int) int { return d(n) }\nfunc d(n int) int { %s }\n"
     table = "var table = []int{%s, " + ", ".join(map(str, range(20))) + "}"
     harmless = {
         "tidied": (body(loop), body(loop.replace("i := 0; i < n; i++", "i := range n"))),
@@ -100,6 +101,14 @@ def test_only_code_that_keeps_its_behaviour_is_harmless(depbump, repo, registry)
         "guarded": (body("if n != 0 {\nb(n)\n}\nreturn n"), body("if n == 0 {\nreturn n\n}\nb(n)\nreturn n")),
         "wrapped": (body(passed_on % "err"), body(passed_on % 'fmt.Errorf("b: %w", err)')),
         "reworded": (body(loop + '\npanic("a")'), body(loop + '\npanic("b")')),
+        "distant": (body("return b(n)", far % "return n + 1"), body("return b(n)", far % "return n + 2")),
+        "recased": (body('return "Not here"'), body('return "not here"')),
+        "keyed": (body("return C{true, 5}"), body("return C{Strict: true, N: 5}")),
+        "classified": (
+            body(passed_on % "err"),
+            body(passed_on % 'fmt.Errorf("%w: %w", ErrB, err)', 'var ErrB = errors.New("b")'),
+        ),
+        "namesake": tuple(body("return C{}", f"func N() int {{ return {n} }}") for n in (1, 2)),
         "refreshed": (body("return table[n]", table % 70), body("return table[n]", table % 71)),
     }
     harmful = {
@@ -108,8 +117,11 @@ def test_only_code_that_keeps_its_behaviour_is_harmless(depbump, repo, registry)
         "retuned": (body(loop), body(loop.replace("t > n", "t >= n"))),
         "flipped": (body("if n != 0 {\nb(n)\n}\nreturn n"), body("if n == 0 {\nb(n)\n}\nreturn n")),
         "refusing": (body(loop), body('if n < 0 {\nreturn fmt.Errorf("negative")\n}\n' + loop)),
+        "sentinel": (body(loop), body("if n < 0 {\nreturn ErrB\n}\n" + loop, 'var ErrB = errors.New("b")')),
         "stricter": (body("c := C{N: n}\nreturn c"), body("c := C{N: n}\nc.Strict = true\nreturn c")),
         "laxer": (body("_ = C{Strict: true}\n" + loop), body("_ = C{}\n" + loop)),
+        "announced": (*harmless["distant"], "v2.0.0"),
+        "limited": tuple(body("return b(n)", far % "return most" + f"const most = {n}") for n in (8, 9)),
         "slower": (
             body("return wait", "const wait = time.Second"),
             body("return wait", "const wait = 2 * time.Hour"),
@@ -120,8 +132,23 @@ def test_only_code_that_keeps_its_behaviour_is_harmless(depbump, repo, registry)
         {"go.mod": go_mod(*(upgrade(registry, name, *pair) for name, pair in cases.items()))}
         | {f"{name}.go": use(name, f"var _ = {name}.A(1)") for name in cases}
     )
-    verdicts = {name.removeprefix("x.io/"): row["verdict"] for name, row in depbump.upgrades().items()}
+    plan = {name.removeprefix("x.io/"): row for name, row in depbump.upgrades().items()}
+    assert plan["retuned"]["findings"][0]["summary"] == "`retuned.A` reaches `A`, where `>` became `>=`"
+    verdicts = {name: row["verdict"] for name, row in plan.items()}
     assert verdicts == dict.fromkeys(harmless, "safe") | dict.fromkeys(harmful, "unknown")
+
+
+def test_a_doubt_about_the_code_does_not_hide_a_note(depbump, repo, registry):
+    code = "package lib\nfunc Parse(n int) bool { return n %s 1 }"
+    notes = "## v0.2.0\n- Breaking: `Parse` now accepts 1.\n"
+    new = {"lib.go": code % ">=", "CHANGELOG.md": notes}
+    required = upgrade(registry, "lib", {"lib.go": code % ">"}, new)
+    repo.write({"go.mod": go_mod(required), "a.go": use("lib", "var _ = lib.Parse(1)")})
+    findings = depbump.upgrades()["x.io/lib"]["findings"]
+    assert [(one["effect"], one["kind"]) for one in findings] == [
+        ("review", "noted-change"),
+        ("info", "code-changed"),
+    ]
 
 
 def test_other_modules_count(depbump, repo, registry):
