@@ -27,8 +27,9 @@ _PLACES = re.compile(
 _VERB = re.compile(r"\b(?:now|no longer|will|has|have|is|are|was|were|so|which|when|if|instead)\b|[.;] ")
 _COSMETIC = re.compile(
     r"^\W*(?:\w+\W+)?(?:(?:bug ?)?fix(?:e[sd])?|bug|perf|typing|types|ts|docs?|recommend|document"
-    r"|cache|speed|clean|reuse|inherit)\b|^\S+$"
-    r"|\b(?:regression|reverted|diagnostics|(?:error|warning) message|type (?:hint|annot|stub)|soft-deprecat)"
+    r"|cache|speed|clean(?:ed)?|reuse|inherit)\b|^\S+$"
+    r"|\b(?:regression|reverted|diagnostics|(?:error|warning) message|soft-deprecat"
+    r"|type[ -](?:hint|annot|stub|check)|typing\.|TypeGuard|mypy)"
     r"|\bnow (?:also )?(?:accept|support|allow|generic)(?!\w* only)|non-keyword arguments|__repr__"
     r"|\bcan (?:now )?be\b|\bimprovements?\b|\bis now a subclass",
     re.IGNORECASE,
@@ -56,7 +57,8 @@ _FILLER = {"default", "get", "set", "is", "to", "on", "of"}
 
 def split(name: str) -> Name:
     """`Class#method()`, `Class.prototype.method` and `mod::Class::method` are all dotted names."""
-    return tuple(part for part in re.findall(r"[\w$]+", name.partition("(")[0]) if part != "prototype")
+    dotted = name.replace("().", ".").partition("(")[0]
+    return tuple(part for part in re.findall(r"[\w$]+", dotted) if part != "prototype")
 
 
 def is_distinctive(word: str) -> bool:

@@ -72,9 +72,10 @@ def tie(notes: list[Reading], proven: list[Finding], uses: list[Use], compatible
                     hits[hit[0], reading.entry.kind == "deprecation"].append((reading, use, site))
     tied = merge(one for (subject, _), ours in hits.items() for one in _findings(subject, ours, compatible))
     guesses = [finding for finding in tied if finding.effect == "review" and not finding.by_model]
-    if len(guesses) > FEW and any(finding.effect == "breaks" for finding in proven):
+    if any(finding.effect == "breaks" for finding in proven):
         for finding in guesses:  # they would bury the lines to fix, and count again once those are fixed
-            finding.effect = "info"
+            if len(guesses) > FEW or "(" not in finding.subject:
+                finding.effect = "info"
     return proven + tied
 
 

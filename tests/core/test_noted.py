@@ -45,6 +45,8 @@ def entry(text, kind="breaking", **more):
         ("`kit` no longer ships its tests.", []),
         ("Fixed a regression where `encode` no longer took bytes.", []),
         ("`encode` now accepts a path.", []),
+        ("`encode` is now generic for type checking.", []),
+        ("`Server().encode` now returns text.", []),
         ("The `mode` argument of `Client` now means the opposite.", [4]),
         ("The `mode` argument of `Server` now means the opposite.", []),
         ("The `max_age` option is now in seconds.", [3]),
@@ -84,3 +86,13 @@ def test_a_proven_break_gets_the_notes_words():
         "CHANGES:1",
         "Use `style`.",
     )
+
+
+def test_a_bare_mention_waits_until_the_proven_breaks_are_fixed():
+    sites = [Site("a.py", 1)]
+    proven = Finding(
+        effect="breaks", kind="name-removed", subject="kit.a", summary="", source="", sites=sites
+    )
+    notes = entry("`encode()` now returns text."), entry("The `max_age` option is now in seconds.")
+    effects = {one.subject: one.effect for one in tie(*notes, proven=[proven])}
+    assert effects == {"kit.a": "breaks", "kit.encode": "info", "kit.Client(max_age)": "review"}

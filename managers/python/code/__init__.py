@@ -1,8 +1,10 @@
 """What Python code uses of a package, and what an upgrade does to that. Nothing is imported or run."""
 
 import re
+from functools import partial
 
 from depbump.context import Context
+from depbump.errors import DepbumpError
 from depbump.files import Files
 from depbump.protocols import Analyzer, Subject
 from depbump.records.impact import Comparison
@@ -15,6 +17,7 @@ from .pair import Pair
 from .shelf import Shelf, shelf_of
 from .survey import Survey
 from .tools import Scripts
+from .values import numbers
 from .world import World
 
 OLDEST_PYTHON = 3, 8
@@ -42,6 +45,8 @@ class PythonAnalyzer:
         pair = Pair(
             self._world(subject, old), self._world(subject, new), _provided(subject), subject.breaks_only
         )
+        if not subject.breaks_only:
+            pair.neighbour = partial(self._neighbour, subject, modules)
         pair.new.roots = sorted({*pair.old.roots, *pair.new.roots})
         pair.new.callers, pair.new.fixtures, pair.new.hosts = (
             pair.old.callers,
@@ -56,6 +61,19 @@ class PythonAnalyzer:
             f"{path} {why}" for path, why in sorted(self.client.unreadable.items()) if subject.covers(path)
         ]
         return found
+
+    def _neighbour(self, subject: Subject, modules: Shelf, root: str, version: str) -> World | None:
+        """The oldest release that this version of the package accepts of the one imported as `root`."""
+        name = root.lower().replace("_", "-")
+        try:
+            wanted = subject.registry.metadata(subject.dependency.name, version).requires.get(name, "")
+            if floor := re.search(r"[>=~]=([\d.]*\d)", wanted):
+                releases = getattr(subject.registry.package(name), "releases", [])
+                oldest = next(one.version for one in releases if numbers(one.version) >= numbers(floor[1]))
+                return self._world(subject, Library(subject.registry.archive(name, oldest), oldest, modules))
+        except (DepbumpError, StopIteration):
+            pass
+        return None
 
     def _world(self, subject: Subject, library: Library) -> World:
         near = "" if subject.project.root.endswith(".py") else subject.project.root

@@ -1,7 +1,10 @@
 """Compares the code that a call reaches: new raises, deprecations, and the shape of its result."""
 
 import re
+import sys
 from collections.abc import Iterator
+
+from msgspec.structs import replace
 
 from depbump.wording import count
 
@@ -15,6 +18,7 @@ from .reach import (
     essentials,
     follow,
     is_aimed,
+    is_brought_on,
     is_idle,
     is_limit,
     is_narrow,
@@ -23,12 +27,12 @@ from .reach import (
     text_of,
 )
 from .signatures import Call, Passed, Target, by_keyword, by_position, fate
-from .terms import Constant, parameters_among
-from .values import Instance, Plain, Table, class_of
+from .terms import ANYTHING, Constant, Term, parameters_among
+from .values import Foreign, Instance, Plain, Table, builtin_type, class_of, kind_of
 from .world import World
 
 WITHDRAWS = re.compile(r"(?i)no longer|not supported$|been removed|was removed|now required")
-FEW_RUNS = 20
+FEW_WORDS = 10
 SEQUENCES = {"list", "tuple"}
 
 
@@ -73,6 +77,7 @@ class Behaviour:
             if not (reach.visits and is_idle(self.pair.new, reach.visits[0], change.keyword)):
                 yield change
         yield from self._raises(call, reach)
+        yield from self._lapsed(call, reach)
         yield from self._arguments(call)
         yield from self._result(call)
 
@@ -88,13 +93,13 @@ class Behaviour:
         return changes or ([refusal] if refusal else [])
 
     def _is_rewritten(self, call: Call, reach: Reach) -> bool:
-        """With less than half of the nearest code left, finding no harmful change proves little."""
+        """With under half the words of the nearest code left, finding no harmful change proves little."""
         near = [(self.earlier(call, visit), visit.function) for visit in reach.visits if visit.depth <= 1]
         if all(old and old.text == new.text for old, new in near):
             return False
-        runs = [(self.pair.runs(old), self.pair.runs(new)) for old, new in near if old]
-        lost = sum(len(before - after) for before, after in runs)
-        return lost > max(FEW_RUNS, sum(len(before) for before, _ in runs) / 2)
+        before = set().union(*(self.pair.words(old) for old, _ in near if old))
+        lost = before.difference(*(self.pair.words(visit.function) for visit in reach.visits))
+        return len(lost) > max(FEW_WORDS, len(before) / 2)
 
     def _cite(self, signal: Signal) -> str:
         return self.pair.new.library.archive.cite(signal.visit.function.module.path, signal.event.line)
@@ -106,6 +111,24 @@ class Behaviour:
             yield call.change(
                 "deprecated", "", "is deprecated as it is called here", "info", quote=now[0][:400]
             )
+
+    def _lapsed(self, call: Call, reach: Reach) -> Iterator[Change]:
+        """A usage that the old version warned of, and that the new one no longer looks out for."""
+        if not self.changed(call)[1] or "warn" not in call.old.definition.text:
+            return
+        for signal in self.reach(self.pair.old, call.old, call.gave).deprecations:
+            if signal.visit.depth or any(each.visit.depth <= 1 for each in reach.deprecations):
+                return
+            relies = signal.certain or is_brought_on(self.pair.old, signal, call.old, call.gave)
+            self.pair.compared &= relies is False
+            if relies:
+                source = self.pair.old.library.archive.cite(
+                    call.old.definition.module.path, signal.event.line
+                )
+                summary = "drops a usage that it warned of, which this call may rely on"
+                quote = text_of(self.pair.old, signal)
+                yield call.change("code-changed", "", summary, "review", quote=quote, source=source, error="")
+                return
 
     def _refusal(self, call: Call, reach: Reach) -> Change | None:
         """A raise that these arguments are certain to come to."""
@@ -127,6 +150,9 @@ class Behaviour:
 
     def _raises(self, call: Call, reach: Reach) -> Iterator[Change]:
         fresh = [each for each in reach.raises if self._is_likely(call, each) and self._is_fresh(call, each)]
+        if fresh and call.gives.more:  # what only an unseen keyword would bring on is too remote
+            plain = self.reach(self.pair.new, call.new, replace(call.gives, more=False)).raises
+            fresh = [each for each in fresh if any(each.event is other.event for other in plain)]
         if not fresh:
             return
         before = {each.event.name for each in self.reach(self.pair.old, call.old, call.gave).raises}
@@ -189,6 +215,10 @@ class Behaviour:
                 yield call.change(
                     "code-changed", name, f"now calls `{name}` with {novelty}", "review", error=""
                 )
+            for kind in self._dropped_kinds(old, new, name, given[name])[:1]:
+                yield call.change(
+                    "code-changed", name, f"no longer takes {kind} for `{name}`", "review", error=""
+                )
             is_kept = name in by_keyword(call.after) and call.event.note != "dropped"
             if (
                 is_kept
@@ -200,12 +230,39 @@ class Behaviour:
                     "return-changed", name, f"no longer returns `{name}` as it is", "review", error=""
                 )
 
+    def _dropped_kinds(self, old: Function, new: Function, name: str, argument: Term) -> list[str]:
+        """The built-in types that it had a branch for and has dropped, and that the argument may be."""
+        tested = " ".join(re.findall(rf"isinstance\({name}, ([\w, (]+)", old.text))
+        dropped = [kind for kind in re.findall(r"\w+", tested) if builtin_type(kind)]
+        if not (
+            dropped := [
+                kind for kind in dropped if not re.search(rf"isinstance\({name}, [^)]*{kind}", new.text)
+            ]
+        ):
+            return []
+        was, now = (
+            {
+                kind_of(value)
+                for each in function.body.parameters
+                if each.name == name
+                for value in world.evaluate(each.hint)
+            }
+            for world, function in ((self.pair.old, old), (self.pair.new, new))
+        )
+        values = self.pair.old.evaluate(argument)
+        possible = dropped if ANYTHING in values or isinstance(values[0], Foreign) else map(kind_of, values)
+        return sorted((was - now).intersection(dropped, possible)) if now - {""} else []
+
     def _result(self, call: Call) -> Iterator[Change]:
         old, new = call.old.definition, call.new.definition
         if call.event.note == "dropped" or not isinstance(old, Function) or not isinstance(new, Function):
             return
         if new.name in ("__init__", "__new__") or not self.changed(call)[1]:
             return
+        before = _makers(self.pair.old, call.old) - sys.stdlib_module_names
+        if before and (after := _makers(self.pair.new, call.new)) and before.isdisjoint(after):
+            summary = f"now returns an object of `{max(after)}`, not of `{max(before)}`"
+            yield call.change("return-changed", "", summary, "review", error="")
         was = _shapes(self.pair.old, old, call.old)
         now = was and _shapes(self.pair.new, new, call.new)
         iterable = SEQUENCES | ({"iterator", "set"} if call.event.note == "iterated" else set())
@@ -223,7 +280,9 @@ class Behaviour:
 
 def _warnings(world: World, target: Target, reach: Reach) -> list[str]:
     marks = [words for name, words in target.definition.decorators.items() if name == "deprecated"]
-    return marks + [text_of(world, signal) for signal in reach.deprecations if signal.visit.depth <= 1]
+    return marks + [
+        text_of(world, each) for each in reach.deprecations if each.certain and each.visit.depth <= 1
+    ]
 
 
 def _invocations(function: Function, callback: str) -> set[str]:
@@ -249,6 +308,13 @@ def _delegates(function: Function, parameter: str) -> bool:
 
 def _hands_back(function: Function, parameter: str) -> bool:
     return any(parameter in parameters_among(each) for each in function.body.results("return"))
+
+
+def _makers(world: World, target: Target) -> set[str]:
+    """The other packages whose objects it returns."""
+    assert isinstance(target.definition, Function)
+    made = [each for each in world.returns(target.definition, target.receiver) if isinstance(each, Foreign)]
+    return {each.name.partition(".")[0] for each in made if each.name.endswith("()") and not each.receiver}
 
 
 def _shapes(world: World, function: Function, target: Target) -> set[str]:

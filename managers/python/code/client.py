@@ -2,11 +2,12 @@
 
 import posixpath
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable
 
 from depbump.archives import Archive
 from depbump.errors import Unreadable
-from depbump.files import Files
+from depbump.files import Files, decode
 from depbump.workers import once
 
 from .definitions import Module
@@ -24,6 +25,12 @@ def module_name(path: str) -> str:
     """A name that no import spells but a relative one: the whole path, after a mark."""
     stem = path.rpartition(".")[0].replace(".", "_")
     return f"~/{stem}".removesuffix("/__init__").replace("/", ".")
+
+
+def _source(data: bytes) -> str:
+    """A NUL near the start would pass for UTF-16, and hide the names. It stays, so that parsing fails."""
+    has_nul = b"\0" in data[:4] and not data.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+    return "\0\n" + decode(data.replace(b"\0", b"")) if has_nul else decode(data)
 
 
 class Client:
@@ -46,7 +53,7 @@ class Client:
         texts = {}
         for path in self.paths().values():
             try:
-                text = self.files.text(path)
+                text = _source(self.files.read(path))
                 texts[path] = notebook_code(text) if path.endswith(".ipynb") else text
             except Unreadable as error:
                 self.unreadable[path] = error.reason

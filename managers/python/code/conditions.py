@@ -98,7 +98,7 @@ class Conditions(Members):
     def _isinstance(self, _: None, value: Term, kinds: Term) -> Values:
         actual = self.evaluate(value)
         kind = builtin_type(kind_of(actual[0])) if len(actual) == 1 else None
-        if actual == (NONE.data,) or not kind or isinstance(actual[0], Plain):
+        if actual == (NONE.data,) or not kind or (isinstance(actual[0], Plain) and kind is not str):
             return (FALSE,) if actual == (NONE.data,) else VAGUE
         options = self.evaluate(term("instance", None, kinds))
         types = [builtin_type(kind_of(option)) for option in options]

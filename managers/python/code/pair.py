@@ -2,9 +2,10 @@
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
-from itertools import accumulate, starmap, zip_longest
+from itertools import starmap, zip_longest
+from keyword import iskeyword
 from operator import ne
 
 from msgspec import Struct
@@ -51,10 +52,12 @@ class Pair:
         self.provided = provided
         """The other packages that will be installed, spelled as their modules are likely to be."""
         self.version = new.library.version
+        self.neighbour: Callable[[str, str], World | None] = lambda root, version: None
+        """Another package, by its import name, as one of the two versions requires it."""
         self.gaps: set[str] = set()
         self.compared = True
         """Whether all the code behind the uses so far could be read, and is still much the same."""
-        self.same, self.runs, self.counterpart = cache(self._same), cache(_runs), cache(self._counterpart)
+        self.same, self.words, self.counterpart = cache(self._same), cache(_words), cache(self._counterpart)
 
     def provides(self, module: str) -> bool:
         root = module.partition(".")[0]
@@ -122,12 +125,9 @@ def same_value(old: Module, new: Module, name: str) -> bool:
     return bool(before and after and _TOKEN.findall(before) == _TOKEN.findall(after))
 
 
-def _runs(function: Function) -> set[tuple[str, ...]]:
-    """Each run of three tokens in its body."""
-    found = list(tokens(function))
-    depths = accumulate((token in "([{") - (token in ")]}") for token in found)
-    start = next((at for at, depth in enumerate(depths) if not depth and found[at] == ":"), 0)
-    return {*zip(found[start:], found[start + 1 :], found[start + 2 :], strict=False)}
+def _words(function: Function) -> set[str]:
+    """The names and literals in its code, wherever they stand."""
+    return {token for token in tokens(function) if len(token) > 2 and not iskeyword(token)}
 
 
 def _blocks(function: Function) -> list[int]:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from .definitions import Event, Function, Parameter
 from .lazy import Bindings, message
 from .signatures import Passed, Target, by_keyword, by_position, parameters, passed, targets
-from .terms import GIVEN, UNKNOWN, Term, known, literal, parameters_among, substitute, table
+from .terms import GIVEN, UNKNOWN, Term, known, literal, parameters_among, parameters_in, substitute, table
 from .values import BUILTIN_MEMBERS, Foreign
 from .world import World
 
@@ -90,7 +90,7 @@ def follow(world: World, target: Target, given: Passed, most: int) -> Reach:
                 if not {event.name, "Exception"} & (visit.catches | event.guard.catches):
                     reach.raises.append(Signal(event, visit, certain))
             elif event.kind == "call" and _deprecates(event):
-                reach.deprecations += [Signal(event, visit, certain)] * certain
+                reach.deprecations.append(Signal(event, visit, certain))
             elif event.kind == "call":
                 for callee in _callees(world, reach, visit, event, room=len(seen) < most):
                     if callee.function not in seen:
@@ -198,6 +198,18 @@ def is_aimed(world: World, signal: Signal, earlier: Function | None) -> bool:
     decided = [world.holds([test]) for test in tests]
     # An option that is off by default, beside a test of the data, is an old refusal that can now be lifted.
     return bool(decided) and decided[-1] is True
+
+
+def is_brought_on(world: World, signal: Signal, target: Target, given: Passed) -> bool | None:
+    """Whether these arguments pass its test, or it looks at keywords that the call hides. None: they may."""
+    listed, tests = parameters(world, target), _tests(signal)
+    tested = {name for test in tests for name in parameters_in(test)}
+    if given.more and tested and tested <= {each.name for each in listed if each.kind == "**"}:
+        return not any(test.op == "compare" and literal(test.parts[0]) is not ... for test in tests) or None
+    if not tested or not tested <= {*by_position(listed)[: len(given.positional)], *given.keywords}:
+        return False
+    bindings = _bind(signal.visit.function, listed, target.receiver, given)
+    return world.holds(substitute(test, bindings) for test in tests)
 
 
 def is_limit(signal: Signal) -> bool:

@@ -56,11 +56,11 @@ def advise(pair: Pair, change: Change, old: object, new: object, name: str) -> N
         and value.receiver is None
         and "(" not in value.name
     ):
-        source, _, last = value.name.rpartition(".")
+        source, _, last = (found := _outside(pair, value.name)).rpartition(".")
         if source == "builtins":
             change.fix = f"Use the built-in `{last}`."
-        else:
-            change.fix = f"It stood for `{value.name}`: import that."
+        elif found:
+            change.fix = f"It stood for `{found}`: import that."
             change.moved = source if last == name and pair.provides(source) else ""
         return
     if (heir := _alias_of(was, name)) and pair.new.member(new, heir).present:
@@ -79,6 +79,18 @@ def advise(pair: Pair, change: Change, old: object, new: object, name: str) -> N
             return
     if isinstance(old, Module) and (home := _new_home(pair, old, definition, name)):
         change.fix, change.moved = f"Import it from `{home}`.", home
+
+
+def _outside(pair: Pair, dotted: str) -> str:
+    """Another package's name; if the upgrade takes it from that one too, what it stood for there."""
+    source, _, name = dotted.rpartition(".")
+    root = source.partition(".")[0]
+    after = pair.neighbour(root, pair.version)
+    if not after or after.has(after.module(source), name) is not False:
+        return dotted
+    before = pair.neighbour(root, pair.old.library.version)
+    value = before.member(before.module(source), name).values[0] if before else None
+    return value.name if isinstance(value, Foreign) and value.name.endswith(f".{name}") else ""
 
 
 def _alias_of(was: Lookup, name: str) -> str:

@@ -124,6 +124,9 @@ class World(Conditions):
             return (Plain("tuple" if parameter.kind == "*" else "dict"),)
         if index == 0 and function.owner and function.takes_receiver:
             return (self.host(function.owner) if function.on_class else Instance(self.host(function.owner)),)
+        if parameter.hint is UNKNOWN and function.module.published and parameter.default:
+            classes = (each for each in self.evaluate(parameter.default) if isinstance(each, Class))
+            return (*classes, ANYTHING)  # a factory that is told which class to make
         if parameter.hint is not UNKNOWN or function.module.published:
             return union([self.evaluate(parameter.hint), VAGUE * (parameter.hint is NONE)])
         return union([VAGUE, *map(self.evaluate, self._sources(function, name, index))])

@@ -8,7 +8,7 @@ from depbump.managers.python.code import analyzer
 from depbump.archives import Archive
 from depbump.protocols import Subject
 from depbump.records.project import Dependency, Project
-from depbump.records.registry import Metadata
+from depbump.records.registry import Metadata, Package, Release
 from depbump.repo import Repo
 
 
@@ -29,14 +29,21 @@ class Held:
 
 
 class Releases:
+    """Another package's versions are keyed by its name too. Each of `demo` requires the same of `other`."""
+
     def __init__(self, versions):
         self.versions = versions
 
     def archive(self, name, version):
-        return Archive(f"{name} {version}", version, lambda: Held(self.versions[version]))
+        key = version if name == "demo" else f"{name} {version}"
+        return Archive(f"{name} {version}", key, lambda: Held(self.versions[key]))
+
+    def package(self, name):
+        versions = [key.split()[1] for key in self.versions if key.startswith(name)]
+        return Package(name=name, releases=[Release(version) for version in versions])
 
     def metadata(self, name, version):
-        return Metadata()
+        return Metadata(requires={"other": f">={version}"})
 
 
 def files(code, default):
@@ -47,7 +54,7 @@ def files(code, default):
 def compare(tmp_path):
     """Compares `demo` 1.0 with 2.0 for some client code. Each is one file's text, or files by path."""
 
-    def run(old, new, client, published=False, **options):
+    def run(old, new, client, published=False, others=(), **options):
         written = files(client, "app.py")
         for name, text in written.items():
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
@@ -57,7 +64,9 @@ def compare(tmp_path):
             dependency=Dependency(ecosystem="pypi", name="demo", manifest="requirements.txt", current="1.0"),
             current="1.0",
             target="2.0",
-            registry=Releases({"1.0": files(old, "demo/__init__.py"), "2.0": files(new, "demo/__init__.py")}),
+            registry=Releases(
+                {"1.0": files(old, "demo/__init__.py"), "2.0": files(new, "demo/__init__.py"), **dict(others)}
+            ),
             covers=lambda path: True,
             **options,
         )

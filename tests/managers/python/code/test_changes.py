@@ -185,7 +185,38 @@ NAMES = {
     ),
 }
 
+WARNS = "def f(a=1, **more):\n    if {}:\n        warn('It is going away', DeprecationWarning)\n    return a"
 CALLS = {
+    "usage that was warned of": (
+        WARNS.format("isinstance(a, str)"),
+        "def f(a=1, **more): return a",
+        "f('x')  # review code-changed\nf(2)\nf(x)\nf()",
+    ),
+    "hidden keywords that were warned of": (
+        WARNS.format("is_old(more)"),
+        "def f(a=1, **more): return a",
+        "f(1)\nf(**options)  # review code-changed",
+    ),
+    "type that is no longer taken": (
+        "def f(a: str | bytes):\n    g(a.decode() if isinstance(a, bytes) else a)",
+        "def f(a: str):\n    g(a)",
+        "f(b'x')  # review code-changed\nf(x)  # review code-changed\nf('x')",
+    ),
+    "result from another library": (
+        "import one\ndef f(): return one.Zone()",
+        "import two\ndef f(): return two.Zone()",
+        "x = f()  # review return-changed\nf()",
+    ),
+    "raise that waits for an unseen keyword": (
+        "def f(a, strict=False): pass",
+        "class Bad(Exception): pass\ndef f(a, strict=False):\n    if strict:\n        raise Bad",
+        "f(1, **options)",
+    ),
+    "class that a factory is told by default": (
+        "class A:\n    def gone(self): pass\ndef f(kind=A): return kind()",
+        "class A: pass\ndef f(kind=A): return kind()",
+        "f().gone()  # breaks member-removed",
+    ),
     "keyword": ("def f(a, b=1): pass", "def f(a): pass", "f(1)\nf(1,\n  b=2)  # breaks parameter-removed"),
     "known dict": (
         "def f(a=1, b=1): pass",
@@ -426,6 +457,8 @@ LONG = "def f(a):\n" + "".join(f"    a = step{n}(a, {n})\n" for n in range(12))
             True,
         ),
         (LONG, "def f(a): return rewritten(a)", True, False),
+        (LONG, LONG.replace("def f", "def f(a): return moved(a)\ndef moved"), True, True),
+        (WARNS.format("isinstance(a, str)"), "def f(a=1, **more): return a", True, False),
         ({INIT: "from ._core import f", SO: "1"}, {INIT: "from ._core import f", SO: "2"}, None, False),
         ({INIT: "from ._core import f", SO: "1"}, {INIT: "from ._core import f", SO: "1"}, None, True),
         ("def f(a): pass", "from other import f", None, False),

@@ -83,3 +83,17 @@ def test_an_edit_is_offered_only_where_it_is_proven(compare, name):
         lines[edit.line - 1] = before + edit.new + rest.removeprefix(edit.old)
         assert "\n".join(lines) == fixed
         assert not compare(old, new, fixed).findings
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "fix"),
+    [
+        ("def a(): pass", "def a(): pass", "It stood for `other.a`: import that."),
+        ("from third import a", "b = 1", "It stood for `third.a`: import that."),
+        ("def a(): pass", "b = 1", ""),
+    ],
+)
+def test_no_advice_names_what_another_package_has_lost_too(compare, before, after, fix):
+    others = {"other 1.0": {"other.py": before}, "other 2.0": {"other.py": after}}
+    [finding] = compare("from other import a", "b = 1", "from demo import a", others=others).findings
+    assert finding.fix == fix

@@ -286,15 +286,27 @@ def test_a_notebook_is_cited_by_the_line_of_its_file(compare):
     [
         "print 'a'",
         "def f():\n    print 'a'",
+        "class A:\n    print 'a'",
         "x = " + "-" * 100_000 + "1",
         "\0",
         f"x = 1{' ' * 999}\n" * 5000,
     ],
-    ids=["module", "function", "deep", "null", "long"],
+    ids=["module", "function", "class", "deep", "null", "long"],
 )
 def test_a_file_that_does_not_parse_is_a_gap_only_if_it_names_the_package(compare, code):
     gaps = compare(OLD, NEW, {"a.py": f"import demo\n{code}", "b.py": code}).gaps
     assert len(gaps) == 1 and gaps[0].startswith("a.py")
+
+
+@pytest.mark.parametrize("start", ["\0", "\0\0\0", "#\0\n"])
+def test_a_file_that_starts_with_a_nul_is_a_gap(compare, start):
+    gaps = compare(OLD, NEW, {"a.py": f"{start}import demo\n", "b.py": f"{start}import other\n"}).gaps
+    assert len(gaps) == 1 and gaps[0].startswith("a.py")
+
+
+def test_a_class_sees_the_names_as_they_stood_at_its_statement(check):
+    client = "from demo import Client as A\nclass B:\n    made = A().get()\nA = None\n"
+    check(OLD, NEW, client + "B.made.drop_me()  # breaks member-removed")
 
 
 def test_uses_carry_what_the_notes_are_matched_by(compare):
