@@ -55,7 +55,13 @@ class Cargo(Manifests):
         }
         # Exact requirements move every crate in one resolution, which `--precise` does for only one.
         unlocked = [word for spec in self._held(project.lock, moves) for word in ("--package", spec)]
-        update = ["cargo", *_NO_HOOKS, "update", *(unlocked or ["--workspace"])]
+        update = [
+            "cargo",
+            *_NO_HOOKS,
+            *_KEEP_RUST_VERSION * bool(project.runtime),
+            "update",
+            *(unlocked or ["--workspace"]),
+        ]
         commands = [Command(argv=update, folder=folder, edits=sorted(pins))]
         unpinned = [
             move for move in moves if not any(one.version for one in self._declaring(move, moved=True))
@@ -97,6 +103,8 @@ _NO_HOOKS = [
     *("--config", 'build.rustc-workspace-wrapper=""'),
 ]
 """Resolving asks the compiler for its version, through whatever program the repo's config names."""
+_KEEP_RUST_VERSION = ["--config", 'resolver.incompatible-rust-versions="fallback"']
+"""Or else what a target brings in may need a newer Rust than the project. Cargo before 1.84 ignores it."""
 
 
 def editor(files: Files) -> Cargo:

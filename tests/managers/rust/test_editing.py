@@ -115,6 +115,19 @@ def test_apply_leaves_a_lock_that_cargo_accepts(index, repo, package, cargo, dep
 
 
 @needs_cargo
+def test_what_an_upgrade_brings_in_suits_the_rust_version(index, repo, package, cargo, depbump):
+    index.publish("dep", "1.0.0")
+    package('dep = "1"', head='rust-version = "1.70"')
+    cargo("generate-lockfile")
+    repo.commit()
+    index.publish("inner", "1.0.0", rust_version="1.60")
+    index.publish("inner", "1.1.0", rust_version="1.80")
+    index.publish("dep", "1.1.0", needs={"inner": "1"})
+    depbump("apply")
+    assert 'name = "inner"\nversion = "1.0.0"' in repo.read("Cargo.lock")
+
+
+@needs_cargo
 @pytest.mark.slow
 def test_verify_finds_the_upgrade_that_fails_the_tests(index, repo, package, cargo, depbump):
     for name in "good", "bad":
