@@ -25,6 +25,10 @@ class Refused(Unreachable):
     """A link or an answer broke a trust rule or a limit."""
 
 
+class Unlisted(Unreachable):
+    """The registry answered, and has no such release. Asking again would not help."""
+
+
 class Rejected(Unreachable):
     """A server answered with an error status."""
 

@@ -26,6 +26,8 @@ class Place:
     def command(self, line: str) -> str:
         if line.startswith("depbump "):
             return self._prose(line)
+        if self.path and line.startswith("(cd "):
+            return f"(cd {self.path}/{line.removeprefix('(cd ').removeprefix('./')}"
         return f"(cd {self.path} && {line})" if self.path else line
 
     def _prose(self, text: str) -> str:

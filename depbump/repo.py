@@ -23,13 +23,13 @@ NOT_OURS = frozenset(
     " vendor _vendor vendored third_party third-party".split()
 )
 """Folders of installed, generated or vendored code."""
-MARKS = "pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"
+MARKS = "pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", ".bower.json"
 REPORTS = "run.toml", "consolidated.md", "plan.json", "plan.md", "plan.html", "plan.sarif"
 _JOURNAL = re.compile(r"schema = \d+\nfinished = \w+\nfiles = \[([^\]]*)\]")
 
 
 def _is_foreign(folder: str) -> bool:
-    """An environment or a build cache, whatever its name."""
+    """An environment, a build cache or an installed component, whatever its name."""
     return os.path.isdir(folder) and any(os.path.exists(f"{folder}/{mark}") for mark in MARKS)
 
 

@@ -31,9 +31,14 @@ def arrange(plan: Plan, repo: Files, projects: list[Project]) -> None:
         if step.kind == "safe":
             safe += group
             continue
-        if first := [names[id] for upgrade in group for id in upgrade.needs]:
+        first = [names[id] for upgrade in group for id in upgrade.needs]
+        if step.kind != "security" and (ready := [one for one in group if one.verdict == "safe"]):
+            safe += ready  # `apply` takes them, with their partners as far as those are safe
+            step = _step(group := [one for one in group if one.verdict != "safe"])
+            first += [one.name for one in ready]
+        if first:
             step.decisions.insert(0, f"Take the safe upgrades first: it builds on {some(first)}.")
-        if plan.base is None:  # a branch under review has already made its moves
+        if plan.base is None and step.kind != "blocked":  # a branch under review has already made its moves
             free = [upgrade for upgrade in group if not upgrade.blocked]
             step.commands = [_take(group, plan)] if step.verdict == "safe" else _commands(free, repo, homes)
         steps.append(step)

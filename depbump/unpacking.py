@@ -1,21 +1,29 @@
 """Reads the members of a zip or a gzipped tar, under caps on their size and number."""
 
-import gzip
 import io
+import posixpath
 import re
 import zipfile
 import zlib
-from collections.abc import Collection, Iterable, Iterator
-from typing import IO, Protocol
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import partial
+from typing import Protocol
 
 from depbump.errors import Refused, Unreachable, Unreadable
+from depbump.gunzipped import Gunzipped
 from depbump.net.download import Blocks, Download
 
 MOST_FILES = 200_000
 LARGEST_FILE = 32 << 20
 LARGEST_TAR = 1 << 30
 """Unpacked."""
-MOST_HELD = 256 << 20
+MOST_READ = 256 << 20
+HELD = 16 << 20
+"""Of a tar's text."""
+LONGEST_HEADER = 64 << 10
+READS_ALONE = 3
+READ_AHEAD = 3 << 20
 _NOT_TEXT = re.compile(
     r"\.(map|png|jpe?g|gif|ico|svg|webp|pdf|woff2?|[ot]tf|eot|mp[34]|node|wasm|so|dll|dylib|exe|a|lib"
     r"|gz|bz2|xz|zip|whl|jar|bin|dat|np[yz]|[mp]o|csv|ipynb)$"
@@ -66,11 +74,25 @@ def _over(label: str, limit: str) -> Refused:
     return Refused(f"The archive of {label} is over the limit of {limit}")
 
 
+class _Meter:
+    """What is read of an archive may stay in memory as syntax trees, so it is capped."""
+
+    def __init__(self, label: str) -> None:
+        self.label, self._total = label, 0
+        self._seen: set[str] = set()
+
+    def count(self, name: str, size: int) -> None:
+        self._total += size * (name not in self._seen)
+        self._seen.add(name)
+        if self._total > MOST_READ:
+            raise _over(self.label, f"{MOST_READ >> 20} MB of text")
+
+
 class Zip:
     def __init__(self, download: Download, root: str | None) -> None:
         self.download, self.label, self.file = download, download.label, download.seekable()
-        self._read: set[str] = set()
-        self._unpacked = 0
+        self.meter = _Meter(self.label)
+        self._reads: Counter[str] = Counter()
         self.zip = zipfile.ZipFile(self.file)
         if len(self.zip.filelist) > MOST_FILES:
             raise _over(self.label, f"{MOST_FILES:,} files")
@@ -84,16 +106,22 @@ class Zip:
             zipfile.ZIP_DEFLATED,
         ):
             raise Unreadable(f"{self.label}: {name}", "is too large, or packed in an unusual way")
-        self._unpacked += info.file_size * (name not in self._read)
-        self._read.add(name)
-        if self._unpacked > MOST_HELD:
-            raise _over(self.label, f"{MOST_HELD >> 20} MB of text")
-        self.prefetch([name])  # outside the zip's lock, so that threads wait for the network together
+        self.meter.count(name, info.file_size)
+        self.prefetch([name, *self._likely_next(name)])  # outside the zip's lock, so threads wait together
         try:
             with self.zip.open(info) as member:
                 return member.read(info.file_size)
         except _DAMAGE:
             raise _damaged(self.download, f"is damaged at {name}") from None
+
+    def _likely_next(self, name: str) -> list[str]:
+        """Imports are followed one by one, each a round trip. So a few reads of one kind bring the rest."""
+        ending = posixpath.splitext(name)[1]
+        self._reads[ending] += 1
+        if self._reads[ending] != READS_ALONE or not isinstance(self.file, Blocks):
+            return []
+        alike = [one for one in self.names if one.endswith(ending) and "/tests/" not in one]
+        return alike if sum(self.names[one].compress_size for one in alike) <= READ_AHEAD else []
 
     def checksum(self, name: str) -> tuple[int, int]:
         return self.names[name].file_size, self.names[name].CRC
@@ -108,29 +136,37 @@ class Zip:
 
 
 class Tar:
-    """Holds the text files. The others keep their names and checksums."""
+    """Holds the first text files. The others are inflated again when they are first read."""
 
     def __init__(self, download: Download, root: str | None) -> None:
-        self.label, self.weight = download.label, 0
+        self.meter, self.weight = _Meter(download.label), 0
         self.names: dict[str, tuple[int, int]] = {}
-        self.texts: dict[str, bytes] = {}
-        stream = io.BufferedReader(gzip.GzipFile(fileobj=io.BytesIO(download.whole())), 1 << 20)
-        for count, (path, size, data) in enumerate(_members(stream, self.label)):
+        self._texts: dict[str, bytes | Callable[[], bytes]] = {}
+        stream = Gunzipped(download.whole())
+        for count, (path, offset, size) in enumerate(_members(stream, download.label)):
             if count >= MOST_FILES:
-                raise _over(self.label, f"{MOST_FILES:,} files")
+                raise _over(download.label, f"{MOST_FILES:,} files")
             if name := _inside(path, root):
-                # A file that was not read must never equal another archive's.
-                self.names[name] = size, id(self) if data is None else zlib.crc32(data)
-                if data is not None and not _NOT_TEXT.search(name):
-                    self.texts[name] = data
-                    self.weight += size
-            if self.weight > MOST_HELD:
-                raise _over(self.label, f"{MOST_HELD >> 20} MB of text")
+                self.names[name] = size, id(self)  # a file that was not read must never equal another's
+                if size <= LARGEST_FILE:
+                    self._add(name, size, partial(stream.read, offset, size))
+
+    def _add(self, name: str, size: int, read: Callable[[], bytes]) -> None:
+        if len(data := read()) < size:
+            raise EOFError
+        self.names[name] = size, zlib.crc32(data)
+        if not _NOT_TEXT.search(name):
+            is_held = self.weight + size <= HELD and size <= HELD // 8
+            self._texts[name] = data if is_held else read
+            self.weight += size if is_held else size // 4
 
     def read(self, name: str) -> bytes:
-        if name not in self.texts:
-            raise Unreadable(f"{self.label}: {name}", "is too large, or is not text")
-        return self.texts[name]
+        if name not in self._texts:
+            raise Unreadable(f"{self.meter.label}: {name}", "is too large, or is not text")
+        self.meter.count(name, self.names[name][0])
+        if not isinstance(text := self._texts[name], bytes):
+            text = self._texts[name] = text()
+        return text
 
     def checksum(self, name: str) -> tuple[int, int]:
         return self.names[name]
@@ -139,26 +175,24 @@ class Tar:
         pass
 
 
-def _members(stream: IO[bytes], label: str) -> Iterator[tuple[str, int, bytes | None]]:
-    """Each regular file's path, size and content. `tarfile` spends ten times as long on other fields."""
-    long_name, total = b"", 0
-    while (header := stream.read(512)).strip(b"\0"):
+def _members(stream: Gunzipped, label: str) -> Iterator[tuple[str, int, int]]:
+    """Each regular file's path, offset and size. `tarfile` spends ten times as long on other fields."""
+    long_name, end = b"", 0
+    while (header := stream.read(end, 512)).strip(b"\0"):
         size, kind = int(header[124:136].strip(b"\0 ") or b"0", 8), header[156:157]
-        padded = -size % 512 + size
-        total += 512 + padded
-        if size < 0 or total > LARGEST_TAR:
+        start, end = end + 512, end + 512 + size + -size % 512
+        if size < 0 or end > LARGEST_TAR:
             raise _over(label, f"{LARGEST_TAR >> 20} MB unpacked")
-        data = stream.read(size) if size <= LARGEST_FILE else None
-        stream.seek(padded - len(data or b""), io.SEEK_CUR)
-        if len(header) < 512 or (data is not None and len(data) < size):
+        if len(header) < 512:
             raise EOFError
         if kind == b"x":
-            long_name = path[1] if (path := _PAX_PATH.search(data or b"")) else b""
+            path = _PAX_PATH.search(stream.read(start, min(size, LONGEST_HEADER)))
+            long_name = path[1] if path else b""
         elif kind == b"L":
-            long_name = (data or b"").rstrip(b"\0")
+            long_name = stream.read(start, min(size, LONGEST_HEADER)).rstrip(b"\0")
         else:
             if kind in b"07\0":
                 prefix = header[345:500].partition(b"\0")[0] if header[257:263] == b"ustar\0" else b""
                 name = long_name or (prefix and prefix + b"/") + header[:100].partition(b"\0")[0]
-                yield name.decode(errors="replace"), size, data
+                yield name.decode(errors="replace"), start, size
             long_name = b""

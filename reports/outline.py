@@ -295,18 +295,23 @@ def remarks(row: Row, *, halfway: bool = True) -> list[str]:
     """What else the reader should know of an upgrade, a sentence each. They may hold `code`."""
     upgrade = row.upgrade
     said = [f"Safe with no edit up to {row.halfway}."] if row.halfway and halfway else []
-    if len(upgrade.route) > 1:
-        said.append(f"Go one major at a time: {' → '.join(upgrade.route)}.")
+    if len(upgrade.route) > 1 and not upgrade.unused:
+        said.append(f"Go one major at a time: {' → '.join(_elided(upgrade.route))}.")
     for one in upgrade.blockers:
         version = one.version if one.version == upgrade.target else f"The newer {one.version}"
         if one.reason not in upgrade.reason:
-            said.append(f"{version} does not fit: {sentence(one.reason)} {sentence(one.remedy)}")
+            remedy = sentence(one.remedy) * (one.version != upgrade.target)  # else the step gives it
+            said.append(f"{version} does not fit: {sentence(one.reason)} {remedy}".rstrip())
     said += [f"Still open after it: {known.id}, {sentence(known.summary)}" for known in upgrade.remains]
     if check := upgrade.check:
         outcome = "passed" if check.passed else "failed"
         said.append(f"The project's checks {outcome} at {check.version}.")
     said += [f"Not checked: {sentence(gap)}" for gap in upgrade.gaps if gap not in upgrade.reason]
     return said + [sentence(notice) for notice in upgrade.notices]
+
+
+def _elided(stops: list[str]) -> list[str]:
+    return stops if len(stops) <= 6 else [*stops[:3], f"({len(stops) - 4} more)", stops[-1]]
 
 
 def explain(finding: Finding) -> str:

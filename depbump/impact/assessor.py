@@ -1,11 +1,12 @@
 """Gathers the evidence on one move: from the archives, from the notes, and from the repo's code."""
 
 from collections import defaultdict
+from functools import partial
 
 from msgspec.structs import replace
 
 from depbump.cache import digest
-from depbump.impact import noted, tools
+from depbump.impact import dropped, noted, tools
 from depbump.impact.comparing import Comparer, Question
 from depbump.impact.forced import Forced, is_named
 from depbump.impact.verdict import Evidence, merge
@@ -66,6 +67,8 @@ class Assessor:
         notes = noted.readings(research)
         findings = noted.tie(notes, merge(comparison.findings), comparison.uses, compatible)
         findings += tools.findings(candidate.name, comparison, notes, self.repo, compatible)
+        declared = Site(candidate.dependency.manifest, candidate.dependency.line or 1)
+        findings += dropped.findings(research, partial(self._installed, candidate, moves), declared)
         return Evidence(
             findings=merge(findings),
             gaps=sorted(set(comparison.gaps)),
@@ -77,6 +80,17 @@ class Assessor:
             unnoted=research.missing,
             noted=bool(research.releases) and not research.missing,
         )
+
+    def _installed(self, candidate: Candidate, moves: dict[str, str], name: str) -> str | None:
+        """Another direct dependency's version, once the candidate's group has moved."""
+        name, project = candidate.versions.canonical(name), candidate.project
+        beside = self._declared(project.ecosystem, project.root)
+        return None if name == candidate.name else moves.get(name) or beside.get(name)
+
+    @once
+    def _declared(self, ecosystem: str, root: str) -> dict[str, str | None]:
+        projects = (one for one in self.projects if (one.ecosystem, one.root) == (ecosystem, root))
+        return {one.name: one.current for project in projects for one in project.dependencies}
 
     def _dragged(self, candidate: Candidate, forced: Forced) -> list[Finding]:
         if not self._is_named(candidate.ecosystem, forced.name):

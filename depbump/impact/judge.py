@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from depbump.errors import DepbumpError
+from depbump.errors import DepbumpError, Unlisted
 from depbump.impact.assessor import Assessor
 from depbump.impact.clients import Clients
 from depbump.impact.forced import forced_by
@@ -78,7 +78,7 @@ class Judge:
         except Exception as error:
             known = isinstance(error, DepbumpError)
             message = str(error) if known else f"depbump failed on it ({error!r}). Please report this."
-            problem = Problem(f"{row.name} {version}", message, 3)
+            problem = None if isinstance(error, Unlisted) else Problem(f"{row.name} {version}", message, 3)
             evidence = Evidence(gaps=[f"It could not be assessed: {message}"])
             judgement = Judgement(
                 verdict="unknown", reason=evidence.gaps[0], evidence=evidence, problem=problem
@@ -118,15 +118,15 @@ class Judge:
         except DepbumpError as error:
             judgement.evidence.gaps.append(f"Its client {client.name} could not be assessed: {error}")
             return
-        if clash := now or then:
-            reason = f"{row.name} {version} breaks {clash.client} ({clash.summary}; {clash.source})"
+        if clash := then or now:
+            effect = f"breaks {clash.client} ({clash.summary}; {clash.source})"
             if moves and not then:
-                judgement.needs.append(Link(member(row), client, reason))
+                judgement.needs.append(Link(member(row), client, f"{row.name} {version} {effect}"))
             else:
                 remedy = (
                     f"Take a release of {client.name} that works with {row.name} {version} in the same step."
                 )
-                judgement.blockers.append(Blocker(version, client.name, reason, remedy))
+                judgement.blockers.append(Blocker(version, client.name, f"it {effect}", remedy))
 
     def suits(self, package: Member, version: str, versions: dict[Member, str]) -> bool:
         """Whether the clients that move to these versions work with this one."""

@@ -117,7 +117,7 @@ class Blocks(io.RawIOBase):
         self._load(sorted({block for span in spans for block in self._covering(*span)}))
 
     def _load(self, blocks: list[tuple[int, int]]) -> list[bytes]:
-        return parallel(lambda block: self.download.block(*block), blocks, limit=8)
+        return parallel(lambda block: self.download.block(*block), blocks, limit=16)
 
     def _covering(self, start: int, end: int) -> list[tuple[int, int]]:
         first = start - (start - self.size) % BLOCK

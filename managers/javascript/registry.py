@@ -10,7 +10,7 @@ from msgspec import Raw
 
 from depbump.archives import Archive
 from depbump.context import Context
-from depbump.errors import Unreachable
+from depbump.errors import Unlisted, Unreachable
 from depbump.net.http import Reply, Request, host
 from depbump.records.project import Project
 from depbump.records.registry import Metadata, Package
@@ -75,7 +75,7 @@ class NpmRegistry:
         raw = (self._kept(name).get(version) or self._fetched(name).get(version)) if exists else None
         if not raw:
             where = host(self.addresses.endpoint(name).url)
-            raise Unreachable(f"{where} has no {name} {version}. Check the name and the version.")
+            raise Unlisted(f"{where} has no {name} {version}. Check the name and the version.")
         return msgspec.json.decode(raw, type=packuments.Entry)
 
     @once

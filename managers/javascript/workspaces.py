@@ -12,6 +12,7 @@ from depbump.errors import Unreadable
 from depbump.files import Files
 from depbump.workers import once
 
+from ..images import base_image
 from . import specifiers
 from .locks import MANAGERS
 from .manifests import Keys, Manifest
@@ -214,7 +215,7 @@ class Tree:
                     text = str(_LTS.get(text.removeprefix("lts/"), text))
                     if re.search("[1-9]", text) and spans(text):
                         return text, source
-        return None, ""
+        return base_image(self.files, upwards(folder), "node") or (None, "")
 
     def _runtimes(self, place: Workspace, with_manifest: bool) -> Iterator[tuple[Any, str]]:
         data = place.settings("package.json") if with_manifest else {}

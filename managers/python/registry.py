@@ -7,7 +7,7 @@ from typing import Literal
 
 from depbump.archives import Archive
 from depbump.context import Context
-from depbump.errors import Rejected, Unreachable, Unreadable
+from depbump.errors import Rejected, Unlisted, Unreachable, Unreadable
 from depbump.files import decode
 from depbump.net.http import Endpoint, Request, host
 from depbump.records.project import Project
@@ -106,7 +106,7 @@ class SimpleRegistry:
         for endpoint, page in self._pages(name):
             if downloads := page.downloads(version):
                 return endpoint, downloads
-        raise Unreachable(f"The index has no release {version} of {name}. Check the version and the index.")
+        raise Unlisted(f"The index has no release {version} of {name}. Check the version and the index.")
 
     def _core(self, name: str, version: str) -> Core:
         endpoint, downloads = self._downloads(name, version)

@@ -6,7 +6,7 @@ import tarfile
 
 import pytest
 
-from depbump import unpacking
+from depbump import gunzipped, unpacking
 from depbump.archives import Archives
 from depbump.cache import Cache
 from depbump.errors import Refused, Unreachable, Unreadable
@@ -103,14 +103,14 @@ def test_paths_that_climb_are_left_out(published):
     assert list(published("a.zip", zipped(files | {"/root": "x"}), root="").names) == ["ok"]
 
 
-@pytest.mark.parametrize("cap", ["MOST_FILES", "LARGEST_TAR", "MOST_HELD"])
+@pytest.mark.parametrize("cap", ["MOST_FILES", "LARGEST_TAR", "MOST_READ"])
 def test_a_bomb_is_refused(published, monkeypatch, cap):
     monkeypatch.setattr(unpacking, cap, 2)
     with pytest.raises(Refused, match="over the limit"):
         published("a.tgz", tarred(dict.fromkeys("abcd", "xxx"), "top")).text("a")
 
 
-@pytest.mark.parametrize("cap", ["MOST_FILES", "MOST_HELD"])
+@pytest.mark.parametrize("cap", ["MOST_FILES", "MOST_READ"])
 def test_a_zip_bomb_is_refused(published, monkeypatch, cap):
     monkeypatch.setattr(unpacking, cap, 3)
     archive = published("a.zip", zipped(dict.fromkeys("abcd", "xxx")), root="")
@@ -131,3 +131,21 @@ def test_a_huge_member_is_not_read(published, monkeypatch):
     for archive in published("a.tgz", tarred(files, "top")), published("a.zip", zipped(files), root=""):
         with pytest.raises(Unreadable, match="too large"):
             archive.read("huge")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_gzip_file_is_read_at_any_offset(monkeypatch, seed):
+    monkeypatch.setattr(gunzipped, "CHUNK", 5000)
+    chance = random.Random(seed)
+    parts = [chance.randbytes(chance.randrange(90_000)) + bytes(chance.randrange(30_000)) for _ in range(3)]
+    stream, whole = gunzipped.Gunzipped(b"".join(map(gzip.compress, parts)) + bytes(9)), b"".join(parts)
+    for _ in range(200):
+        offset, size = chance.randrange(len(whole) + 20_000), chance.randrange(12_000)
+        assert stream.read(offset, size) == whole[offset : offset + size]
+
+
+def test_a_large_tar_is_not_held(published, monkeypatch):
+    monkeypatch.setattr(unpacking, "HELD", 8000)
+    files = {f"{number}.js": str(number) * 900 for number in range(40)}
+    archive = published("a.tgz", tarred(files, "top"))
+    assert {name: archive.text(name) for name in reversed(files)} == files

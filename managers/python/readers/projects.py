@@ -10,6 +10,7 @@ from functools import cached_property, reduce
 from depbump.errors import Unreadable
 from depbump.records.project import Dependency, Locked, Problem, Project, Skipped
 
+from ...images import base_image
 from ..metadata import needs, ranges_on
 from ..requirement import ANY_PYTHON, Requirement, pythons
 from ..versions import admits, between, both, pin, series
@@ -90,7 +91,8 @@ class Projects:
             used := re.search(r"(?i)(?:with python |--python-version[ =])(3\.\d+)", compiled.header)
         ):
             return f"=={used[1]}.*", f"the header of {compiled.path}"
-        for folder in folders_above(manifest.path) if kind(manifest.path) != "script" else []:
+        folders = list(folders_above(manifest.path)) if kind(manifest.path) != "script" else []
+        for folder in folders:
             with contextlib.suppress(Unreadable):
                 for path in (posixpath.join(folder, name) for name in (".python-version", "runtime.txt")):
                     if path in files and (named := re.findall(r"(?m)^[a-z@-]*(3\.\d+)", files.text(path))):
@@ -98,7 +100,8 @@ class Projects:
                 for name in "pyproject.toml", "setup.cfg", "setup.py", "Pipfile":
                     if (path := posixpath.join(folder, name)) in files and self.survey.manifest(path).runtime:
                         return self._runtime(self.survey.manifest(path), None)
-        return None, ""
+        image = base_image(files, folders, "python")
+        return (f"=={image[0]}.*", image[1]) if image and "." in image[0] else (None, "")
 
 
 def _locked(pins: list[Pin], runtime: str | None) -> list[Locked]:
