@@ -1,5 +1,6 @@
 """Cargo.lock, formats 1 to 4."""
 
+import functools
 from collections import defaultdict
 
 import msgspec
@@ -62,3 +63,13 @@ class Lock:
             exact = [other for other in fitting if other.source.partition("#")[0] == source[1:-1]]
             found += (exact or fitting)[:1]
         return found
+
+
+@functools.lru_cache(maxsize=8)
+def members(files: Files, path: str) -> dict[str, dict[str, str]]:
+    """For each package of the workspace, the locked version of each crate that it names."""
+    lock = Lock(files, path)
+    own = (entry for entry in lock.entries if not entry.source)
+    return {
+        entry.name: {one.name: one.version for one in lock.needs(entry) if one.published} for entry in own
+    }

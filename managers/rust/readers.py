@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from fnmatch import fnmatch
 
 from depbump.errors import Unreadable
 from depbump.files import Files
@@ -34,18 +35,18 @@ class _Reader(Manifests):
         )
         project.runtime, project.runtime_source = _rust_version(manifest, root)
         needs: list[Entry] = []
-        if lock := self._lock(root):
+        if (lock := self._lock(root)) and ((member := lock.member(name)) or _is_listed(manifest, root)):
             project.lock, project.locked = lock.path, lock.locked
-            needs = lock.needs(member) if (member := lock.member(name)) else []
+            needs = lock.needs(member) if member else []
         for declaration in self.declarations(manifest):
             entry = _locked(declaration, needs)
             if reason := _why_skipped(declaration, entry, root):
                 if (skipped := Skipped(declaration.name, manifest.path, reason)) not in project.skipped:
                     project.skipped.append(skipped)
                 continue
-            if lock and not entry:
+            if project.lock and not entry:
                 project.notices.append(
-                    f"{lock.path} does not lock {declaration.name} as {manifest.path} asks. "
+                    f"{project.lock} does not lock {declaration.name} as {manifest.path} asks. "
                     "Run `cargo update --workspace`."
                 )
             if registry := declaration.source.registry or declaration.source.registry_index:
@@ -56,6 +57,14 @@ class _Reader(Manifests):
     @once
     def _lock(self, root: Manifest) -> Lock | None:
         return Lock(self.files, path) if (path := root.beside("Cargo.lock")) in self.files else None
+
+
+def _is_listed(manifest: Manifest, root: Manifest) -> bool:
+    """A package that only lies inside a workspace's folder, such as a sample, has no part in its lock."""
+    folders = root.workspace.members if root.workspace else []
+    return manifest is root or any(
+        fnmatch(manifest.path, root.beside(f"{one}/Cargo.toml")) for one in folders
+    )
 
 
 def _rust_version(manifest: Manifest, root: Manifest) -> tuple[str | None, str]:

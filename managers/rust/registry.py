@@ -1,6 +1,7 @@
 """Sparse Cargo registries."""
 
 import re
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Literal
 
@@ -16,8 +17,12 @@ from depbump.records.registry import Artifact, Metadata, Package, Release
 from depbump.workers import once
 
 from .config import Config, Index
+from .lock import members
 from .manifest import Manifest
 from .versions import VERSIONS
+
+Direct = Mapping[str, str | None]
+"""A package's dependencies, each with the version in use."""
 
 
 class _Requirement(Struct):
@@ -60,7 +65,6 @@ class _Settings(Struct, rename="kebab"):
 class Crates:
     def __init__(self, context: Context, project: Project | None) -> None:
         self.context, self.project = context, project
-        self._direct = {one.name: one.current for one in project.dependencies} if project else {}
         self.config = Config(context, project.root if project else "")
 
     def package(self, name: str) -> Package | None:
@@ -124,6 +128,11 @@ class Crates:
             return found
         raise Unreachable(f"The registry has no {name} {version}. Check the name and the version.")
 
+    def newest(self, name: str, range: str = "*") -> Published | None:
+        """What Cargo would pick."""
+        offered = (one for one in reversed(self.published(name).values()) if one.release.yanked is None)
+        return next((one for one in offered if VERSIONS.admits(range, one.release.version)), None)
+
     def _index(self, name: str) -> Index:
         return self._named(self.project.sources.get(name) if self.project else None)
 
@@ -155,40 +164,54 @@ class Crates:
             )
         return settings
 
+    @once
+    def _members(self) -> list[Direct]:
+        """The project and the others of its lock: whichever is asked about a release answers for all."""
+        files, project = self.context.config, self.project
+        if not project:
+            return []
+        locked = members(files, project.lock) if files and project.lock and project.lock in files else {}
+        others = (direct for name, direct in locked.items() if name != project.name)
+        return [*others, {one.name: one.current for one in project.dependencies}]
+
+    @once
+    def _beside(self, client: str) -> Direct:
+        """The direct dependencies of the members that have this one; of all, if it is no direct one."""
+        holders = [direct for direct in self._members() if client in direct] or self._members()
+        return {name: version for direct in holders for name, version in direct.items()}
+
     def _with_caps(self, published: Published) -> Release:
         """With its caps, if it has nothing to do with the project's other crates."""
-        if self._direct.keys().isdisjoint([*published.requires, *published.optional]):
+        if self._beside(published.name).keys().isdisjoint([*published.requires, *published.optional]):
             return msgspec.structs.replace(published.release, caps={})
         return published.release
 
     def _caps(self, published: Published) -> dict[str, str]:
         """Cargo lets each series have its own copy, so most requirements cap nothing."""
-        caps = {}
+        caps, direct = {}, self._beside(published.name)
         for name, range in (published.optional | published.requires).items():
-            if name in self._direct and self._is_shared(published, name, range):
+            if name in direct and self._is_shared(published, name, range):
                 caps[name] = range
-            elif name in self._direct and name in published.requires and (cap := _within_series(range)):
+            elif name in direct and name in published.requires and (cap := _within_series(range)):
                 caps[name] = cap
         return caps
 
     def _is_shared(self, client: Published, name: str, range: str) -> bool:
         """Whether the project and a client must agree on their copy of a crate."""
-        locked = self.project.locked if self.project else []
+        direct, locked = self._beside(client.name), self.project.locked if self.project else []
         is_built = name in client.requires or any(
             one.name == client.name and name in one.requires for one in locked
         )
-        releases = (
-            [one for one in self.published(name).values() if "-" not in one.release.version]
-            if is_built
-            else []
-        )
-        if not releases or releases[-1].links:
-            return bool(releases)
-        in_play = filter(None, [releases[-1].release.version, self._direct[name]])
-        if client.name not in self._direct or all(VERSIONS.admits(range, version) for version in in_play):
+        newest = self.newest(name) if is_built else None
+        if not newest:
+            return False
+        if newest.links and newest.links == (self.newest(name, range) or newest).links:
+            return True
+        in_play = filter(None, [newest.release.version, direct[name]])
+        if client.name not in direct or all(VERSIONS.admits(range, version) for version in in_play):
             return False
         # The release in use stands for the later ones, which saves a download for each.
-        return self.exposes(client.name, self._direct[client.name] or client.release.version, name)
+        return self.exposes(client.name, direct[client.name] or client.release.version, name)
 
 
 def connect(context: Context, project: Project | None) -> Crates:

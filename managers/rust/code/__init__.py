@@ -58,8 +58,8 @@ class RustAnalyzer:
         before.meet(after, declarations)
         inference = Inference(before.link)
         usage = Usage(workspace, inference, subject)
-        usage.find([manifest, *self._dependents(workspace, manifest, subject)], before.names)
         compatible = VERSIONS.compatible(subject.current, subject.target) or subject.current == subject.target
+        usage.find([manifest, *self._dependents(workspace, manifest, subject)], before.names, not compatible)
         if not compatible and not subject.breaks_only:
             usage.guess()
         changes = Changes(inference, before, after, compatible)

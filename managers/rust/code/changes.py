@@ -108,7 +108,7 @@ class Changes:
         places = macros.unmatched(reference, before, after)
         for place in places:
             yield Change("review", "signature-changed", "has lost a rule that this may need", node=place)
-        if not places and macros.declares_items(reference, after):
+        if not places and macros.declares_otherwise(reference, before, after):
             self._gap(reference, "is a macro that changed, and what it generates is undecided")
 
     def _held_types(self, reference: Reference, item: Item) -> None:

@@ -271,7 +271,7 @@ def behaviour(before: Item, after: Item) -> Iterator[Change]:
                 "review", "default-changed", f"is `{text(values[1])[:80]}`, not `{text(values[0])[:80]}`"
             )
     elif before.kind == "function" and fingerprint(before.node) != fingerprint(after.node):
-        if _PANIC.search(new) and not _PANIC.search(old) and not re.search(r"\.(unwrap|expect)\(", old):
+        if _PANIC.search(new) and not _MAY_PANIC.search(_comment_above(before.node) + old):
             yield Change("review", "raise-added", "can now panic")
         if before.name in ("new", "default", "builder"):
             was = dict(_INITIALIZER.findall(old))
@@ -283,7 +283,17 @@ def behaviour(before: Item, after: Item) -> Iterator[Change]:
 
 
 _PANIC = re.compile(r"^[^/\n]*?\b(panic|assert|assert_eq|assert_ne|unimplemented)!", re.MULTILINE)
+_MAY_PANIC = re.compile(rf"{_PANIC.pattern}|\.(unwrap|expect)\(|# Panics", re.MULTILINE)
 _INITIALIZER = re.compile(r'\b(\w+): (true|false|\d[\w.]*|"[^"\n]*"|None|Some\([\w.]+\))\s*[,}]')
+
+
+def _comment_above(node: Node) -> str:
+    above = node.prev_sibling
+    lines = []
+    while above and above.type in ("line_comment", "attribute_item"):
+        lines.append(text(above))
+        above = above.prev_sibling
+    return "\n".join(lines)
 
 
 def _number(literal: Node | None) -> object:
@@ -298,8 +308,11 @@ def _number(literal: Node | None) -> object:
 def header(item: Item) -> str:
     body = child(item.node, "body")
     source = (item.node.text or b"")[: body.start_byte - item.node.start_byte if body else None]
-    joined = " ".join(source.decode(errors="replace").split()).replace("( ", "(").replace(", )", ")")
-    return joined.removeprefix("pub ").rstrip(";,")[:300]
+    return one_line(source.decode(errors="replace")).removeprefix("pub ").rstrip(";,")[:300]
+
+
+def one_line(code: str) -> str:
+    return " ".join(re.sub(r"(?m)(^|\s)//.*", "", code).split()).replace("( ", "(").replace(", )", ")")
 
 
 def _is(modifier: str, item: Item) -> bool:
@@ -353,7 +366,8 @@ def _fits(argument: Node | None, kind: Type) -> bool | None:
         return True
     return (
         False
-        if belongs(kind) or re.fullmatch(rf"{'|'.join(_LITERALS.values())}|String|Option<.*", str(kind))
+        if belongs(kind)
+        or re.fullmatch(rf"{'|'.join(_LITERALS.values())}|String|Duration|PathBuf|(Option|Vec)<.*", str(kind))
         else None
     )
 

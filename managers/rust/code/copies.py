@@ -16,14 +16,15 @@ def duplicates(subject: Subject, registry: Crates, sources: Sources, sites: list
     """`sites` are where the code uses the crate that moves."""
     name, project = subject.dependency.name, subject.project
     direct = {one.name: one for one in project.dependencies}
-    for shared, version in _left_behind(subject, registry):
+    for shared, version, range in _left_behind(subject, registry):
         holders = _holders(subject, registry, shared, version)
         if shared != name and shared in direct and direct[shared].current == version:
             stays = VERSIONS.series(subject.moves.get(shared, version)) == VERSIONS.series(version)
             holders |= {shared: version} if stays else {}
         if not holders:
             continue
-        links = registry.release(shared, version).links
+        old, new = registry.release(shared, version), registry.newest(shared, range)
+        links = old.links if new and new.links == old.links else None
         meeting = [
             (holder, site)
             for holder, at in holders.items()
@@ -56,18 +57,18 @@ def duplicates(subject: Subject, registry: Crates, sources: Sources, sites: list
         )
 
 
-def _left_behind(subject: Subject, registry: Crates) -> Iterator[tuple[str, str]]:
-    """The locked crates whose series the upgrade leaves: its own, and those that it requires."""
+def _left_behind(subject: Subject, registry: Crates) -> Iterator[tuple[str, str, str]]:
+    """Each locked crate whose series it leaves, with the new range: itself, and those that it requires."""
     name = subject.dependency.name
     if VERSIONS.series(subject.current) != VERSIONS.series(subject.target):
-        yield name, subject.current
+        yield name, subject.current, f"={subject.target}"
     old, new = (_ranges(registry.release(name, one)) for one in (subject.current, subject.target))
     built = {one for entry in subject.project.locked if entry.name == name for one in entry.requires}
     kept = built & old.keys() & new.keys() - {name}
     for entry in subject.project.locked:
         was_used = entry.name in kept and VERSIONS.admits(old[entry.name], entry.version)
         if was_used and not _shares(new[entry.name], entry.version):
-            yield entry.name, entry.version
+            yield entry.name, entry.version, new[entry.name]
 
 
 def _holders(subject: Subject, registry: Crates, shared: str, version: str) -> dict[str, str]:

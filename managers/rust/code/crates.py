@@ -45,6 +45,13 @@ class Sources:
         return frozenset(re.findall(r"\w+|::\*", self.text(file)))
 
     @once
+    def words_around(self, function: Node) -> frozenset[str]:
+        """Those of a function, and of the head of the impl or trait that holds it."""
+        holder = function.parent and function.parent.parent
+        head = text(holder).partition("{")[0] if holder and holder.type != "mod_item" else ""
+        return frozenset(re.findall(r"\w+", f"{head} {text(function)}"))
+
+    @once
     def tree(self, file: str | None) -> Node:
         source = self.text(file) if file else ""
         self.parsed += len(source)

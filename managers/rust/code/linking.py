@@ -96,9 +96,8 @@ class Release:
         kept = locked + moved if self.is_current else moved + locked
         if fitting := [version for version in kept if VERSIONS.admits(range, version)]:
             return fitting[0]
-        releases = reversed(self.registry.published(name).values())
-        offered = (one.release.version for one in releases if one.release.yanked is None)
-        return next((version for version in offered if VERSIONS.admits(range, version)), None)
+        newest = self.registry.newest(name, range)
+        return newest.release.version if newest else None
 
     def _from_workspace(self, asker: Crate, name: str) -> Crate | str | None:
         manifest = asker.manifest

@@ -1,6 +1,7 @@
 """What can be said of a macro without expanding it."""
 
 import re
+from collections.abc import Iterator
 
 from tree_sitter import Node
 
@@ -15,6 +16,11 @@ _BUILDS_NAMES = re.compile(r"\b(include|paste|concat_idents)\s*!")
 _DECLARING = (
     r"\b(pub|vis) ((const|unsafe|async) )*"
     r"(fn|struct|enum|union|type|const|static|trait|mod|use [^;]{0,400}) ?"
+)
+_EXPORTS_TYPES = re.compile(r"\b(pub|vis) (struct|enum|union|type|trait|mod|use)\b|\bimpl\b[^{]*\$")
+_VALUE_HEAD = re.compile(
+    r"\b(?:pub|vis) (?:(?:\w+ ){0,3}fn (?:\[[^\]]*\]|[^;])*|(?:const|static) [^=]*)"
+    r"|# \[ cfg \([^\]]*\] (?=pub)"
 )
 _KEYWORD = re.compile(r"(?<![:$\w])\w+")
 _MARK = re.compile(r"\w+|[@;#]|=>")
@@ -47,9 +53,37 @@ def generators(scopes: list[Scope], *words: str) -> set[bytes]:
         opaque = owner and node.type != "ERROR" and (borrowed or not definitions)
         if all(owner) and (name or opaque or builds):
             unseen = [crate.label.encode()] if "include!" in source else []  # what a build script writes
-            code = [*definitions, *([node] if builds else _statement(node, words[-1]))]
-            found.add(b"".join([*unseen, *borrowed, *map(fingerprint, code)]))
+            code = [node] if builds else _statement(node, words[-1])
+            found.add(b"".join([*unseen, *borrowed, _exports(definitions), *map(fingerprint, code)]))
     return found
+
+
+def _outline(definitions: list[Node]) -> str:
+    """What macros declare."""
+    code = " ".join(word for one in definitions for word in _declaring_tokens(one))
+    return re.sub(r'# \[ doc = "(?:[^"\\]|\\.)*" \] ', "", code)
+
+
+def _exports(definitions: list[Node]) -> bytes:
+    """Where a crate's own macros export only functions and constants, the heads of those say it all."""
+    code = _outline(definitions)
+    heads = [] if _EXPORTS_TYPES.search(code) else _VALUE_HEAD.findall(code)
+    return " ".join(heads or [code]).encode()
+
+
+def _declaring_tokens(tree: Node) -> Iterator[str]:
+    """Without comments and the bodies of functions."""
+    in_function = False
+    for token in tree.children:
+        if in_function and text(token).startswith("{"):
+            in_function = False
+            yield ";"
+        elif token.child_count and not token.is_extra and token.type != "string_literal":
+            yield from _declaring_tokens(token)
+        elif not token.is_extra:
+            is_named = text(token) == "fn" and not text(token.next_sibling).startswith("(")
+            in_function = is_named or (in_function and text(token) != ";")
+            yield text(token)
 
 
 def _has(word: str, source: str, before: str = "") -> bool:
@@ -121,10 +155,21 @@ def _forms(macro: Item) -> set[str]:
     return {re.sub(r"(\$\(,\)[?*]|,)$", "", re.sub(r"\s+(?!\w)|(?<!\w)\s+", "", pattern)) for pattern in bare}
 
 
-def declares_items(reference: Reference, macro: Item) -> bool:
-    """What such a macro makes is used by other code, which its rules say nothing of."""
+def declares_otherwise(reference: Reference, before: Item, after: Item) -> bool:
+    """The items that a macro makes are used by other code, which its rules say nothing of."""
+    if after.node.type != "macro_definition":
+        return True
     in_body = any(node.type == "block" for node in ancestors(reference.syntax))
-    return macro.node.type != "macro_definition" or not in_body
+    return not in_body and _outline(_with_helpers(before)) != _outline(_with_helpers(after))
+
+
+def _with_helpers(macro: Item) -> list[Node]:
+    """Its definition, and those of the macros that it calls outside any function."""
+    found = [macro.node]
+    for node in found:
+        called = dict.fromkeys(re.findall(r"(\w+) !", _outline([node])))
+        found += [one for name in called for one in macro.crate.definitions(name) if one not in found]
+    return found
 
 
 def is_derived(item: Item) -> bool:

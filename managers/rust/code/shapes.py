@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from ...syntax import child, text, walk
 from . import macros
-from .contracts import Change, Contracts, header
+from .contracts import Change, Contracts, header, one_line
 from .inference import Inference, Type, bounded
 from .items import Item
 from .nodes import ancestors, fields_of, parts
@@ -49,7 +49,7 @@ _FORMS = {
 
 def fields(contracts: Contracts, reference: Reference, before: Item, after: Item) -> Iterator[Change]:
     """For a struct or a variant that the code builds or takes apart."""
-    node, advice = reference.syntax, f"It is now `{' '.join(text(after.node).split())[:200]}`."
+    node, advice = reference.syntax, f"It is now `{one_line(text(after.node))[:200]}`."
     named, is_open = _named(reference, before)
     if _form(after) != _form(before) and _form(after) != _FORMS.get(node.type) and (named or not is_open):
         yield Change("breaks", "signature-changed", f"is now {_form(after)}, not {_form(before)}", advice)

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from tree_sitter import Node
 
@@ -30,11 +30,14 @@ class Usage:
         self.references: list[Reference] = []
         self.gaps: list[str] = []
         self._loose: list[Reference] = []
-        self._walked: set[Scope] = set()
+        self._walked: dict[Scope, Walker] = {}
         self._clues: set[str] = set()
 
-    def find(self, manifests: list[Manifest], names: set[str]) -> None:
-        """`names` are what the first manifest calls the dependency; the others reach it through that one."""
+    def find(self, manifests: list[Manifest], names: set[str], thorough: bool) -> None:
+        """`names` are what the first manifest calls the dependency; the others reach it through that one.
+
+        `thorough` also reads the functions that show no sign of it, for values whose type is never named.
+        """
         crates = [crate for manifest in manifests for crate in self._targets(manifest)]
         fresh = set(names)
         while fresh:
@@ -45,6 +48,9 @@ class Usage:
             fresh = {
                 clue for reference in self.references[known:] for clue in _carriers(reference)
             } - self._clues
+        matters = (lambda _: True) if thorough else self._suspects()
+        for scope in self._walked:
+            self._finish(scope, matters)
         self._strays(manifests[0], names)
 
     def _targets(self, manifest: Manifest) -> list[Crate]:
@@ -76,20 +82,43 @@ class Usage:
         return {file for file in inside if "*" in imported or not words(file).isdisjoint({"::*", *imported})}
 
     def _walk(self, scope: Scope) -> list[Reference]:
-        self._walked.add(scope)
-        walker = Walker(self.inference, scope)
-        try:
-            walker.walk()
-        except RecursionError:
-            self.gaps.append(f"{scope.file} is nested too deeply to follow.")
-        matters = walker.references or not self._clues.isdisjoint(
-            {EVERYWHERE, *scope.crate.sources.words(scope.file)}
-        )
-        if matters and scope.node.has_error and not scope.node.parent and (broken := _broken(scope.node)):
-            self.gaps.append(f"{scope.file}:{line(broken)} does not parse, so a use there may be missed.")
-        self.references += walker.references
-        self._loose += walker.loose
+        walker = self._walked[scope] = Walker(self.inference, scope)
+        self._collect(walker, walker.walk_declarations)
         return walker.references
+
+    def _collect(self, walker: Walker, walk: Callable[[], None]) -> None:
+        known, file = len(walker.references), walker.scope.file
+        try:
+            walk()
+        except RecursionError:
+            self.gaps.append(f"{file} is nested too deeply to follow.")
+        except Unreadable as error:
+            self.gaps.append(str(error))
+        self.references += walker.references[known:]
+
+    def _finish(self, scope: Scope, matters: Callable[[Node], bool]) -> None:
+        walker = self._walked[scope]
+        self._collect(walker, lambda: walker.walk_bodies(matters))
+        self._loose += walker.loose
+        words = {EVERYWHERE, *scope.crate.sources.words(scope.file)}
+        is_user = walker.references or not self._clues.isdisjoint(words)
+        if is_user and scope.node.has_error and not scope.node.parent and (broken := _broken(scope.node)):
+            self.gaps.append(f"{scope.file}:{line(broken)} does not parse, so a use there may be missed.")
+
+    def _suspects(self) -> Callable[[Node], bool]:
+        """Tells the functions that name something by which the dependency can be reached."""
+        imports = [one for one in self.references if one.role == "import"]
+        marks = {*(self._clues - {"::*"}), *(_import(one).name for one in imports)}
+        traits = (one.found.item for one in imports if one.found.item and one.found.item.kind == "trait")
+        marks |= {
+            member.name
+            for trait in traits
+            for one in self.inference.supertraits(trait)
+            for member in one.members
+        }
+        if not marks.isdisjoint({"*", EVERYWHERE}):
+            return lambda _: True
+        return lambda function: not marks.isdisjoint(self.workspace.sources.words_around(function))
 
     def _strays(self, manifest: Manifest, names: set[str]) -> None:
         """Files that no `mod` leads to may be dead, or be pulled in by a macro."""
@@ -101,7 +130,9 @@ class Usage:
         for file in files.names:
             is_ours = file.endswith(".rs") and self.subject.covers(file) and not file.startswith(others)
             if is_ours and file not in seen and not names.isdisjoint(self.workspace.sources.words(file)):
-                for reference in self._walk(self.workspace.crate(manifest, file).root):
+                references = self._walk(root := self.workspace.crate(manifest, file).root)
+                self._finish(root, lambda _: True)
+                for reference in references:
                     reference.sure = False
 
     def guess(self) -> None:

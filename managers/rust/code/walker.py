@@ -2,7 +2,7 @@
 
 import re
 from collections import ChainMap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from tree_sitter import Node
@@ -26,6 +26,7 @@ _INERT = frozenset(
 class Walker:
     def __init__(self, inference: Inference, scope: Scope) -> None:
         self.inference, self.scope = inference, scope
+        self._bodies: list[tuple[Node, ChainMap[str, Type], Bindings]] = []
         self.locals: ChainMap[str, Type] = ChainMap()
         self.bindings: Bindings = {}
         self._is_quoted = False
@@ -33,10 +34,17 @@ class Walker:
         self.loose: list[Reference] = []
         """The methods and fields of values whose type is not known."""
 
-    def walk(self) -> None:
+    def walk_declarations(self) -> None:
         self._imports()
         for node in self.scope.node.named_children:
             self.visit(node)
+
+    def walk_bodies(self, matters: Callable[[Node], bool]) -> None:
+        """Of the functions that matter. They are most of the work, and hand nothing to other code."""
+        for function, parameters, bindings in self._bodies:
+            if matters(function):
+                self.locals, self.bindings = parameters, bindings
+                self.visit(child(function, "body"))
 
     def visit(self, node: Node | None, expected: Type = UNKNOWN) -> Type:
         """Notes the references in a node, and gives the type of its value."""
@@ -141,6 +149,9 @@ class Walker:
                 skipped = [trait]
             elif node.type == "function_item":
                 self.locals = ChainMap({"self": self.bindings.get("Self", UNKNOWN)})
+                if not self.scope.is_block:
+                    self._bodies.append((node, self.locals, self.bindings))
+                    skipped.append(child(node, "body"))
             elif node.type == "trait_item":
                 self.bindings["Self"] = self.inference.evaluate(child(node, "name"), self.scope, {})
             for part in node.named_children:

@@ -19,8 +19,34 @@ EXT = "pub trait %s { fn twice_over(&self) -> u8 { 2 } } impl<T> %s for Vec<T> {
 MAKE = "macro_rules! make { ($n:ident) => { pub fn $n() {} } }"
 LOOP = "type IntoIter = std::slice::Iter<'a, %s>; fn into_iter(self) -> Self::IntoIter { self.0.iter() } }"
 ITEMS = "pub struct I; impl Iterator for I { type Item = %s; fn next(&mut self) -> Option<%s> { None } }"
+CONSTANTS = "macro_rules! all { ($n:ident) => { pub const $n: %s = 1; fn own() { %s } } } all!(A);"
 
 ROWS = {
+    "a macro declares the same function, with another body": (
+        "#[macro_export] macro_rules! m { ($n:ident) => { fn $n() {} } }",
+        '#[macro_export] macro_rules! m { ($n:ident) => { #[doc = "Runs."] fn $n() { let _ = 1; } } }',
+        "dep::m!(a);",
+    ),
+    "a macro changes, but not what it declares": (
+        CONSTANTS % ("u8", ""),
+        CONSTANTS % ("u8", "} fn more() {"),
+        "fn a() -> u8 { dep::A }",
+    ),
+    "a macro declares another type": (
+        CONSTANTS % ("u8", ""),
+        CONSTANTS % ("u16", ""),
+        "fn a() { let _ = dep::A; } // gap",
+    ),
+    "a panic that was documented": (
+        "/// # Panics\n#[inline] pub fn f(n: usize) { [0][n]; }",
+        "pub fn f(n: usize) { assert!(n == 0) }",
+        "fn a() { dep::f(0) }",
+    ),
+    "a number where a duration is wanted": (
+        "pub fn f(n: u64) {}",
+        "pub fn f(n: std::time::Duration) {}",
+        "fn a() { dep::f(100) } // breaks type-changed",
+    ),
     "a loop is handed the same type by a generic impl": (
         "pub struct M<K>(Vec<K>); impl<'a> IntoIterator for &'a M<u8> { type Item = &'a u8;" + LOOP % "u8",
         "pub struct M<K>(Vec<K>); impl<'a, K> IntoIterator for &'a M<K> { type Item = &'a K;" + LOOP % "K",

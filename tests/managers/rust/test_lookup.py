@@ -1,5 +1,6 @@
 from urllib.parse import urlsplit
 
+import tomli_w
 from depbump.managers.rust.config import Config
 from packageurl.contrib.purl2url import get_repo_url
 
@@ -86,15 +87,16 @@ def test_groups_crates_that_share_types_and_flags_second_copies(index, package, 
         index.publish("base", version, "pub struct B;")
         index.publish("front", version, "use base::B; pub fn f(_: B) {}", needs={"base": version})
         index.publish("native", version, links="z")
+        index.publish("renamer", version, links=f"z{version[0]}")
         index.publish("trunk", version, "pub trait T {}")
         index.publish("maker", version, "pub struct M; impl trunk::T for M {}", needs={"trunk": version})
     index.publish("quiet", "1.0.0", "pub fn g() { base::B; }", needs={"base": "1"})
-    index.publish("binder", "1.0.0", needs={"native": "1"})
+    index.publish("binder", "1.0.0", needs={"native": "1", "renamer": "1"})
     index.publish("taker", "1.0.0", "pub fn take(_: impl trunk::T) {}", needs={"trunk": "1"})
     needs = {
         "front": ["base"],
         "quiet": ["base"],
-        "binder": ["native"],
+        "binder": ["native", "renamer"],
         "maker": ["trunk"],
         "taker": ["trunk"],
     }
@@ -106,7 +108,34 @@ def test_groups_crates_that_share_types_and_flags_second_copies(index, package, 
     upgrades = depbump.upgrades()
     assert upgrades["base"]["group"] == upgrades["front"]["group"] != ""
     verdicts = {name: one["verdict"] for name, one in upgrades.items()}
+    assert verdicts.pop("renamer") != "blocked" and upgrades["renamer"]["findings"][0]["effect"] == "info"
     assert verdicts == {"base": "safe", "front": "safe", "native": "blocked", "maker": "review"}
     (copy,), (clash,) = upgrades["base"]["findings"], upgrades["maker"]["findings"]
     assert (copy["kind"], copy["effect"]) == ("duplicate-copy", "info") and "quiet" in copy["summary"]
     assert (clash["subject"], clash["sites"][0]["line"]) == ("trunk", 2) and "taker" in clash["fix"]
+
+
+def test_crates_share_types_in_a_member_that_is_not_the_first(index, repo, depbump):
+    for version in "1.0.0", "2.0.0":
+        index.publish("base", version, "pub struct B;")
+        index.publish("front", version, "pub fn f(_: base::B) {}", needs={"base": "1"})
+        index.publish("other", version)
+    members = {"a": ["other"], "b": ["base", "front"]}
+    entries = [{"name": name, "version": "0.1.0", "dependencies": needs} for name, needs in members.items()]
+    locked = {"version": "1.0.0", "source": "registry+https://registry.example/index"}
+    entries += [
+        {"name": name, "dependencies": ["base"] * (name == "front"), **locked} for name in index.lines
+    ]
+    files = {
+        f"{name}/Cargo.toml": tomli_w.dumps(
+            {"package": {"name": name}, "dependencies": dict.fromkeys(needs, "1")}
+        )
+        for name, needs in members.items()
+    }
+    files |= {
+        "Cargo.toml": 'workspace.members = ["a", "b"]',
+        "Cargo.lock": tomli_w.dumps({"package": entries}),
+    }
+    repo.write(files | {"b/src/lib.rs": "fn a() { front::f(base::B) }"})
+    upgrades = depbump.upgrades()
+    assert (upgrades["base"]["verdict"], upgrades["front"]["verdict"]) == ("blocked", "safe")

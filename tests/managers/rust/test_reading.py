@@ -157,3 +157,12 @@ def test_finds_every_toml_string_where_it_stands():
         assert [one[:2] for one in found] == strings(tomllib.loads(document))
         for one in found:
             assert "\n".join(document.split("\n")[one.line - 1 :]).startswith(one.text, one.column)
+
+
+def test_a_package_that_only_lies_in_a_workspace_is_not_in_its_lock(package, depbump):
+    stray = '[package]\nname = "stray"\n[dependencies]\nant = "1"\n'
+    package("", locked={}, head='[workspace]\nmembers = ["crates/*"]').write(
+        {"guide/sample/Cargo.toml": stray, "crates/new/Cargo.toml": stray}
+    )
+    (notice,) = depbump.json("deps")["notices"]
+    assert "crates/new/Cargo.toml" in notice
