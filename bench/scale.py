@@ -3,6 +3,7 @@
 import json
 import shutil
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from bench.timing import DEPBUMP, Cost, clean_environment, measure, table
@@ -21,14 +22,28 @@ COMMANDS = [
 ]
 
 
-def generate(repo: Path, registry: Registry, share: int) -> None:
+def _names(space: int) -> list[str]:
+    return [f"lib-{space}-{number}" for number in range(EACH)]
+
+
+def publish(registry: Registry, share: int) -> None:
+    """One package of each workspace renames its export in 2.0.0."""
+    for space in range(WORKSPACES // share):
+        for number, name in enumerate(_names(space)):
+            for version in "1.0.0", "1.1.0", "2.0.0":
+                export = "start" if (number, version) == (0, "2.0.0") else "run"
+                code, notes = f"exports.{export} = (x) => x;", f"## {version}\n\n- Fixed a leak.\n"
+                registry.npm(name, version, {"index.js": code, "CHANGELOG.md": notes})
+
+
+def generate(repo: Path, share: int) -> None:
     workspaces = WORKSPACES // share
     lock: dict[str, object] = {"": {"name": "root", "workspaces": ["packages/*"]}}
     files: dict[str, object] = {
         "package.json": {"name": "root", "private": True, "workspaces": ["packages/*"]}
     }
     for space in range(workspaces):
-        names = [f"lib-{space}-{number}" for number in range(EACH)]
+        names = _names(space)
         manifest = {
             "name": f"app-{space}",
             "version": "1.0.0",
@@ -36,17 +51,7 @@ def generate(repo: Path, registry: Registry, share: int) -> None:
         }
         files[f"packages/app-{space}/package.json"] = lock[f"packages/app-{space}"] = manifest
         lock[f"node_modules/app-{space}"] = {"resolved": f"packages/app-{space}", "link": True}
-        for number, name in enumerate(names):
-            lock[f"node_modules/{name}"] = {"version": "1.0.0"}
-            for version, export in (
-                ("1.0.0", "run"),
-                ("1.1.0", "run"),
-                ("2.0.0", "run" if number else "start"),
-            ):
-                notes = f"## {version}\n\n- Fixed a leak.\n"
-                registry.npm(
-                    name, version, {"index.js": f"exports.{export} = (x) => x;", "CHANGELOG.md": notes}
-                )
+        lock |= {f"node_modules/{name}": {"version": "1.0.0"} for name in names}
         for number in range(FILES // WORKSPACES):
             source = f'"{names[number // 5 % EACH]}"' if number % 5 == 0 else f'"./file-{number - 1}"'
             body = "".join(f"export const step{line} = (x) => x + {line};\n" for line in range(30))
@@ -69,7 +74,10 @@ def _costs(share: int) -> dict[str, Cost]:
     registry, costs = Registry(), {}
     with tempfile.TemporaryDirectory() as scratch:
         repo, home = Path(scratch, "repo"), Path(scratch, "home")
-        generate(repo, registry, share)
+        publish(registry, share)
+        # A child's peak memory starts from its parent's, so this process stays small.
+        with ProcessPoolExecutor(1) as apart:
+            apart.submit(generate, repo, share).result()
         env = clean_environment(home) | {"npm_config_registry": registry.npm_url}
         for command in COMMANDS:
             cold = command in ("outdated", "plan")
