@@ -44,7 +44,7 @@ class RustAnalyzer:
                 comparison = self._compare(subject, registry)
                 if self._spent > _MOST_SPENT:
                     self._spent = 0
-                    gc.collect()
+                    gc.collect(1)  # the oldest generation is the repo, which stays
         return comparison
 
     def _compare(self, subject: Subject, registry: Crates) -> Comparison:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from depbump.records.impact import Comparison, Edit, Effect, Finding, Site
 
 from ...syntax import child, line
-from . import contracts, macros, moves, shapes
+from . import behaviour, macros, moves, shapes
 from .contracts import Change, Contracts, header
 from .inference import STANDARD_METHODS, UNKNOWN, Inference, Type, belongs
 from .items import Item
@@ -92,7 +92,7 @@ class Changes:
         elif before.kind != "module" and reference.syntax.type not in _TOKENS:
             yield from self._shape(reference, before, after)
         if not self.compatible and reference.sure:
-            yield from contracts.behaviour(before, after)
+            yield from behaviour.changes(before, after)
 
     def _shape(self, reference: Reference, before: Item, after: Item) -> Iterator[Change]:
         old, new = self.old.instance(Found(before)).item, self.new.instance(Found(after)).item
