@@ -100,6 +100,7 @@ class Judge:
         names = [client.name for client in clients]
         if version == row.target or decide(evidence, names)[0] == "safe":  # else they could change nothing
             parallel(lambda client: self._check_client(row, version, client, judgement), clients, limit=4)
+        judgement.blockers += filter(None, [groups.outruns(self.environment, row, version)])
         neighbours = {row.name, *self.environment.parents.get(row.name, ())}
         evidence.gaps += [why for other, why in self._unread.items() if other.name in neighbours]
         judgement.blockers.sort(key=lambda blocker: blocker.by)

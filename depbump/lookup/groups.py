@@ -7,6 +7,7 @@ from depbump.errors import Unreachable
 from depbump.lookup.candidate import Candidate
 from depbump.lookup.environment import Environment, Member, member
 from depbump.lookup.fit import Link
+from depbump.records.plan import Blocker
 from depbump.records.registry import Metadata
 from depbump.workers import parallel
 
@@ -32,6 +33,19 @@ def kinship(environment: Environment, moving: list[Candidate]) -> Iterator[Link]
     for first, *others in by_release.values():
         for other in others:
             yield Link(first, other, f"{first.name} and {other.name} are released together")
+
+
+def outruns(environment: Environment, stubs: Candidate, version: str) -> Blocker | None:
+    """Type stubs whose major follows their package's must not pass it."""
+    now, then = (stubs.order(one).release[0] for one in (stubs.current, version))
+    described = _at_target(stubs).describes if then > now else None
+    for package, rows in environment.direct.items() if described else ():
+        reach = next((row.target for row in rows if row.target and not row.blocked), package.version)
+        majors = (stubs.order(one).release[0] for one in (package.version, reach))
+        if package.name == described and next(majors) == now and next(majors) < then:
+            reason = f"it holds the types of {described} {then}, and {described} goes no further than {reach}"
+            return Blocker(version, package.name, reason, f"Move {described} to {then} in the same step.")
+    return None
 
 
 def _at_target(row: Candidate) -> Metadata:

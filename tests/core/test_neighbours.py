@@ -1,5 +1,7 @@
 """An upgrade is safe only if it fits everything that is installed beside it."""
 
+import json
+
 import pytest
 
 from tests.core.test_plan import NEW, OLD, lib
@@ -157,3 +159,14 @@ def test_the_base_image_gives_the_runtime(depbump, repo, registry, dockerfile):
     repo.write({"app/requirements.txt": "engine==1.0\n", "Dockerfile": dockerfile})
     [row] = depbump.json("outdated")["dependencies"]
     assert (row["target"], "Dockerfile says ==3.8.*" in row["blockers"][0]["reason"]) == ("1.1", True)
+
+
+def test_type_stubs_do_not_pass_their_package(depbump, repo, registry):
+    for version in "1.0.0", "1.1.0", "2.0.0":
+        registry.npm("lib", version, {"index.js": "exports.go = () => 1"})
+        registry.npm("@types/lib", version, {"index.d.ts": "export function go(): number"})
+    manifest = {"dependencies": {"lib": "1.0.0", "@types/lib": "1.0.0"}}
+    repo.write({"package.json": json.dumps(manifest), "a.ts": "import { go } from 'lib'\ngo()"})
+    assert verdicts(depbump)["@types/lib"] == ("safe", "2.0.0")
+    repo.write({"depbump.toml": "[[hold]]\nname = 'lib'\nbelow = '2.0.0'\nreason = 'Later.'\n"})
+    assert verdicts(depbump) == {"@types/lib": ("blocked", "1.1.0"), "lib": ("safe", "1.1.0")}
