@@ -48,7 +48,7 @@ class JavaScript:
         if subject.breaks_only:
             return result
         commands = subject.registry.metadata(name, subject.current).commands
-        runs = self.tools.runs(local, commands, subject.covers)
+        runs = self.tools.runs(local, commands, subject.covers, is_imported=bool(roots))
         result.runs = sorted({site for site, _ in runs})
         if commands or (runs and not roots):
             result.configures = self.tools.configures(local, commands, subject.covers)

@@ -3,16 +3,29 @@
 import re
 
 from depbump.records.impact import Finding, FindingKind
+from depbump.wording import some
 
 from ...syntax import text
 from . import fixes, names
 from .model.machine import NO_CONSTRUCTOR, REST
-from .model.values import UNDEFINED, Function, Thrown, Value, is_nullish, kind_of, options
+from .model.values import (
+    MISSING,
+    UNDEFINED,
+    Function,
+    Object,
+    Thrown,
+    Value,
+    is_nullish,
+    join,
+    kind_of,
+    options,
+)
 from .source import field, parameters
 from .usage.references import Argument
 from .visit import Visit, function_of, parameter_names
 
 _PROMISING = re.compile(rb"Promise|\basync\b|\.then\(|promisify|__awaiter")
+_OPTIONS = re.compile(r"(?i)opt|config|settings|params|props|args")
 _CALLBACK = re.compile(r"(?i)cb$|callback|done|fn$|next|handler|listener")
 
 
@@ -24,6 +37,7 @@ def check(visit: Visit) -> Finding | None:
         or _now_async(visit)
         or _result(visit)
         or _nothing(visit)
+        or _keys_lost(visit)
     )
 
 
@@ -214,6 +228,26 @@ def _result(visit: Visit) -> Finding | None:
     return visit.finding("review", "return-changed", summary)
 
 
+def _keys_lost(visit: Visit) -> Finding | None:
+    """From a record that goes on to code that is not seen."""
+    steps = [visit, *(one for one in visit.children if one.reference.step == "await")]
+    if not any("passed" in one.reference.fates or one.reference.exports for one in steps):
+        return None
+    was, now = (
+        [one for one in options(side.machine.awaited(outcome.value)) if not is_nullish(one)]
+        for side, outcome in ((visit.pair.old, visit.before), (visit.pair.new, visit.after))
+    )
+    if not now or not all(
+        type(one) is Object and one.kind == "object" and one.proto is MISSING for one in was
+    ):
+        return None
+    keys = {key for one in was for key in visit.pair.old.keys(one) if key[:1].isalpha()}
+    if lost := sorted(key for key in keys if visit.pair.new.has(join(now), key) is False):
+        summary = f"What `{visit.name}` gives has lost {some(f'`{key}`' for key in lost)}"
+        return visit.finding("review", "return-changed", summary)
+    return None
+
+
 def _nothing(visit: Visit) -> Finding | None:
     """`undefined` in place of `null` shows in a strict comparison, which may stand in a caller."""
     was, now = (
@@ -244,4 +278,19 @@ def parameters_moved(visit: Visit) -> Finding | None:
             kind: FindingKind = "parameter-removed" if is_lost else "signature-changed"
             summary = f"`{visit.name}` now takes ({', '.join(now)}), where it took ({', '.join(was)})"
             return visit.finding("review", kind, summary, subject=f"{visit.name}({name})")
+    return None
+
+
+def now_options(visit: Visit) -> Finding | None:
+    """A plain argument stands where the function now reads options."""
+    old, new = visit.callees
+    named = zip(parameter_names(old), parameter_names(new), visit.reference.arguments, strict=False)
+    for was, now, argument in named if new else ():
+        if argument.kind in ("object", "undefined", "null", "function", "spread") or len(was) < 3:
+            continue
+        if _OPTIONS.search(now) and not _OPTIONS.search(was) and old and new:
+            is_object = re.search(rf"\b{re.escape(was)}\.(?!length)\w+(?![\w(])", text(old.node))
+            if not is_object and not re.search(rf"typeof \(?{re.escape(now)}\b(?!\.)", text(new.node)):
+                summary = f"`{visit.name}` now takes options in place of `{was}`"
+                return visit.finding("review", "signature-changed", summary, subject=f"{visit.name}({was})")
     return None

@@ -6,7 +6,7 @@ from functools import cached_property
 from depbump.records.impact import Comparison, Finding
 
 from . import behaviour, calls, loading, names, typed, undecided, whole
-from .behaviour import Difference
+from .difference import Difference
 from .documents import Documents
 from .escapes import Escapes
 from .model.values import Foreign, kind_of, options
@@ -118,6 +118,8 @@ class Comparer:
             yield loading.check(visit) or whole.check(visit) or loading.notice(visit)
             if not visit.before.path:
                 self.result.harmless &= not visit.children
+            elif "dropped" in visit.reference.fates and not self.pair.compatible:
+                self.result.harmless &= loading.is_unchanged(visit)
         elif step == "member":
             yield self._check_member(visit)
         elif step == "override":
@@ -169,16 +171,16 @@ class Comparer:
 
     def _check_code(self, visit: Visit, difference: Difference, known: list[Finding]) -> list[Finding]:
         if not self.pair.compatible:
-            is_opaque = difference.is_rewritten or difference.is_outgrown or difference.is_unsettled
-            is_opaque |= difference.reroutes(key for one in visit.reference.arguments for key, _ in one.keys)
+            keys = (key for one in visit.reference.arguments for key, _ in one.keys)
+            is_opaque = difference.is_replaced or difference.reroutes(keys)
             self.result.harmless &= not (is_opaque or (_is_plug_in(visit) and difference.moves_a_major))
         if _is_plug_in(visit):
-            return []
+            return [] if self.pair.compatible or known else list(behaviour.handed_on(visit, difference))
         found = list(behaviour.check(visit, difference))
         if visit.is_call and not self.pair.compatible:
             found += [
                 *self._documents.check(visit, difference),
-                *filter(None, [calls.parameters_moved(visit)]),
+                *filter(None, [calls.parameters_moved(visit) or calls.now_options(visit)]),
             ]
             found += () if found or known else behaviour.redesigned(visit, difference)
         return [one for one in found if one.subject not in {other.subject for other in known}]

@@ -8,7 +8,7 @@ from depbump.archives import Archive
 from depbump.errors import Unreadable
 from depbump.records.impact import Finding
 
-from .behaviour import Difference
+from .difference import Difference
 from .visit import Visit
 
 _DOCUMENT = re.compile(

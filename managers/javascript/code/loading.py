@@ -9,6 +9,7 @@ from depbump.records.impact import Effect, Finding
 from ..versions import VERSIONS
 from . import fixes
 from .resolution import split
+from .source import SCRIPTS
 from .visit import Visit
 
 REQUIRES_ESM = "^20.19 || >=22.12"
@@ -44,6 +45,19 @@ def notice(visit: Visit) -> Finding | None:
     if is_unsaid and turned_esm(visit) and not visit.reference.typed and visit.is_surely_required:
         return format_finding(visit, "which `require` can load only from Node 20.19 or 22.12", "info")
     return None
+
+
+def is_unchanged(visit: Visit) -> bool:
+    """For a module that is loaded for its effects, which may be any that its code has."""
+    was, now = (
+        sorted(
+            visit.pair.essence(side.archive.text(path).encode())
+            for path in side.modules.read
+            if path.endswith(SCRIPTS)
+        )
+        for side in (visit.pair.old, visit.pair.new)
+    )
+    return was == now
 
 
 def turned_esm(visit: Visit) -> bool:

@@ -2,7 +2,7 @@
 
 from depbump.records.impact import Use
 
-from .behaviour import Difference
+from .difference import Difference
 from .visit import Visit
 
 

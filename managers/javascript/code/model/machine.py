@@ -194,6 +194,8 @@ class Machine(Heap):
             return self.natives.call_builtin(self, callee, this, arguments)
         if isinstance(callee, Foreign):
             self.trace.packages.add(callee.specifier)
+            if any(map(is_given, arguments)):
+                self.trace.fed.add(callee.specifier)
         if arguments and isinstance(target := arguments[0], Object) and target.kind != "array":
             target.open = True
             if isinstance(callee, Foreign) and len(arguments) > 1:  # most often a helper that mixes in

@@ -155,6 +155,8 @@ class Trace:
     definitions: dict[int, Definition] = field(default_factory=dict)
     throws: list[Thrown] = field(default_factory=list)
     packages: set[str] = field(default_factory=set)
+    fed: set[str] = field(default_factory=set)
+    """The packages that it hands the client's arguments to."""
     tables: set[str] = field(default_factory=set)
     """The packages whose data fills the tables that it looks things up in."""
     patterns: set[int] = field(default_factory=set)
@@ -165,6 +167,7 @@ class Trace:
     def absorb(self, other: "Trace") -> None:
         self.definitions.update(other.definitions)
         self.packages |= other.packages
+        self.fed |= other.fed
         self.patterns |= other.patterns
         self.complete &= other.complete
 

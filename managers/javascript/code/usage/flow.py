@@ -116,6 +116,8 @@ class Flow(Bindings):
             return reference.exports.append(wrap)
         if spelt.endswith("inherits") and not wrap and (heir := first(parent)) and heir != node:
             return self._subclass(self.scopes.definition(heir), node, reference)
+        if call and self._through_language(node, call, spelt, reference, wrap):
+            return None
         function = self.scopes.definition(callee)
         if function and function.type in CLASSES:
             function = _method(function, "constructor")
@@ -127,6 +129,23 @@ class Flow(Bindings):
         elif all(step[0] == "." for step in wrap) and node.type != "this":
             self.note(node, reference, () if node.type == "object" else wrap, "passed")
         return None
+
+    def _through_language(
+        self, node: Node, call: Node, callee: str, reference: Reference, wrap: Wrap
+    ) -> bool:
+        """The language's own functions that give back what they are given."""
+        method, given = text(field(field(call, "function"), "property")), parts(field(call, "arguments"))
+        if method == "reduce" and given[1:] == [node]:
+            function = self.scopes.definition(given[0])
+            self.bind(next(iter(parameters(function)), None) if function else None, reference, wrap)
+            self.follow(call, reference, wrap)
+        elif method == "then" and wrap[:1] == ("()",):
+            self.follow(call, reference, ("await", *wrap[1 + (wrap[1:2] == ("await",)) :]))
+        elif callee == "Promise.resolve":
+            self.follow(call, reference, ("await", *wrap))
+        else:
+            return False
+        return True
 
     def _interop(self, call: Node, helper: str, reference: Reference, wrap: Wrap) -> None:
         """A compiler's wrapper, after which a `require` reads as an `import` does."""

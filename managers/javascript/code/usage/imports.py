@@ -45,7 +45,7 @@ def follow(
             if source.path.endswith(DECLARATIONS):
                 _mark_typed(root)
             yield root
-        elif node.parent.type == "ERROR":
+        elif node.parent.type in ("ERROR", "arguments"):
             yield specifier
 
 
@@ -55,6 +55,8 @@ def _start(flow: Flow, specifier: Node, holder: Node, mode: Mode) -> Reference |
             root = flow.start(specifier, "native" if mode == "require" else mode)
             root.typed = call.parent is not None and _in_type(call)
             flow.follow(call, root, () if root.typed else ("await",))
+        elif text(field(call, "function")) == "require" and len(parts(holder)) > 1:
+            return None  # not Node's own, but a loader that keeps the module somewhere
         else:
             root = flow.start(specifier, "require")
             if not text(field(call, "function")).endswith("resolve"):
@@ -81,6 +83,8 @@ def _start(flow: Flow, specifier: Node, holder: Node, mode: Mode) -> Reference |
         _re_export(flow, holder, root)
     elif names := list(_import(flow, child(holder, "import_clause"), root)):
         root.typed |= all(names)
+    elif not child(holder, "import_clause"):
+        root.meet("dropped")
     return root
 
 

@@ -64,8 +64,12 @@ class Tools:
                 elif token[0] == '"' and not (is_key and section == "scripts"):
                     yield section, (site, token)
 
-    def runs(self, name: str, commands: list[str], covers: Callable[[str], bool]) -> list[Line]:
+    def runs(
+        self, name: str, commands: list[str], covers: Callable[[str], bool], is_imported: bool
+    ) -> list[Line]:
         running, settings = self._lines()
+        if is_imported:  # a manifest then names it for other ends, such as a list of links or of exceptions
+            settings = [line for line in settings if not line[0].path.endswith("package.json")]
         words = "|".join(map(re.escape, commands)) or "(?!)"
         loaded = rf"(?:-r|--require|--import|--loader|--plugin|--reporter|-u)[ =]{re.escape(name)}"
         run = re.compile(rf"""(?:(?:^|[\s"'&|;(@]|\.bin/)(?:{words})|{loaded}(?:/[\w/.-]+)?)(?![\w:./-])""")

@@ -130,7 +130,37 @@ BEHAVIOUR = [
 ]  # fmt: skip
 
 
-@pytest.mark.parametrize(("old", "new", "client", "expected"), LOADING + CALLS + BEHAVIOUR)
+def steps(word, number):
+    return "".join(f"text = text.{word}{at}();" for at in range(number))
+
+
+def wrapper(version, argument):
+    return {
+        "package.json": {"dependencies": {"helper": version}},
+        "index.js": f("a", f"return require('helper')({argument})"),
+    }
+
+
+FAILS = "if (a.x) done(new Error('the key is too short')); if (a.y) done(new Error('%s')); done()"
+SCAN = "const at = text.charAt(place); %s return text"
+REDESIGNS = [
+    (f("a, done", "done()"), f("a, done", FAILS % "unsigned tokens are refused"), L + "lib.f(a, b)", "review raise-added 2"),
+    (f("a, done", "done()"), f("a, done", FAILS % "expected a plain string"), L + "lib.f(a, b)", ""),
+    (f("text", steps("kept", 90) + steps("old", 12)), f("text", steps("kept", 90) + steps("new", 60)), L + "lib.f(a)", "review code-changed 2"),
+    (f("text", steps("kept", 90)), f("text", steps("kept", 90) + steps("new", 60)), L + "lib.f(a)", ""),
+    (f("text", steps("old", 20)), f("text", steps("new", 20)), L + "\nuse(lib.f)", "review code-changed 3"),
+    (f("text", SCAN % ""), f("text", SCAN % steps("new", 20)), L + "lib.f(a)", "review code-changed 2"),
+    (wrapper("^1", "a"), wrapper("^2", "a"), L + "lib.f(a)", "review code-changed 2"),
+    (wrapper("^1", ""), wrapper("^2", ""), L + "lib.f(a)", ""),
+    (f("path, cb", "cb()"), f("path", "return Promise.resolve()"), L + "\nwrap(lib.f)", "review signature-changed 3"),
+    (f("a, indent", "return indent + a"), f("a, options", "return options.indent + a"), L + "lib.f(a, b)\nlib.f(a)", "review signature-changed 2"),
+    (f("a, indent", "return indent + a"), f("a, options", "return (typeof options === 'string' ? options : options.indent) + a"), L + "lib.f(a, b)", ""),
+    (f("a", "return { name: a, size: 1 }"), f("a", "return { title: a, size: 1 }"), L + "use(lib.f(a))\nlib.f(a).size", "review return-changed 2"),
+    (f("a", "return { name: a }"), f("a", "return { name: a, size: 1 }"), L + "use(lib.f(a))", ""),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("old", "new", "client", "expected"), LOADING + CALLS + BEHAVIOUR + REDESIGNS)
 def test_findings(found, old, new, client, expected):
     assert found(old, new, client) == expected
 
@@ -168,11 +198,27 @@ def test_comments_and_formatting_are_no_change(compare):
     ("kept", "harmless"), [("return first(text) + second(text)", True), ("return text", False)]
 )
 def test_code_that_is_replaced_by_mostly_new_code_is_not_cleared(compare, kept, harmless):
-    steps = "".join(f"text = text.step{number}();" for number in range(14))
+    steps = "".join(f"text = text.step{number}();" for number in range(40))
     old = "exports.f = (text) => { return first(text) + second(text) }"
     assert (
         compare(old, f"exports.f = (text) => {{ {steps} {kept} }}", L + "lib.f(input)").harmless is harmless
     )
+
+
+@pytest.mark.parametrize("client", ["require('lib')", "import 'lib'"])
+def test_a_module_that_is_loaded_for_its_effects_is_compared_whole(compare, client):
+    assert compare("patch(1)", "patch( 1 ); // why", client).harmless
+    assert not compare("patch(1)", "patch(2)", client).harmless
+
+
+def test_a_require_that_is_not_nodes_own_is_a_gap(compare):
+    assert compare(FUNCTION, FUNCTION, "require('lib', 'alias')").gaps
+
+
+@pytest.mark.parametrize(("target", "expected"), [("1.1.0", ""), ("2.0.0", "review raise-added 2")])
+def test_refusing_invalid_input_is_a_fix_within_a_major(found, target, expected):
+    new = f("a", "if (/x/.test(a)) throw new Error('Invalid address given')")
+    assert found(f("a", ""), new, L + "lib.f(a)", target=target) == expected
 
 
 STUB = "exports.load = () => {}\nexports.old = () => { throw new Error('Use lib.load instead') }"

@@ -63,6 +63,12 @@ def test_a_flag_that_the_tool_no_longer_knows(found):
     assert found(old, new, client) == "review tool-changed 4"
 
 
+def test_a_manifest_that_lists_an_imported_package_does_not_run_it(compare):
+    manifest = {"package.json": {"related": ["lib"]}}
+    assert compare("", "", manifest).runs
+    assert not compare("", "", manifest | {"a.js": "require('lib')"}).runs
+
+
 def test_through_the_command(depbump, repo, registry):
     registry.npm("lib", "1.0.0", {"index.js": "exports.load = exports.old = () => {}"})
     registry.npm("lib", "1.1.0", {"index.js": "exports.load = exports.old = () => {}\nexports.more = 1"})

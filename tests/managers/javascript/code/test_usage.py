@@ -30,6 +30,9 @@ CLIENTS = {
     "instance": "const { Client } = require('lib')\nconst c = new Client()\nc.keep()\n .gone() // !",
     "awaited": "const lib = require('lib')\nasync function f() {\n (await lib.connect()).gone() // !\n}",
     "then": "require('lib').connect().then((c) =>\n c.gone()) // !",
+    "reduced": "const c = list.reduce((all) => {\n all.gone() // !\n}, require('lib').create())\nc.gone() // !",
+    "given by then": "start().then(() => require('lib').create())\n .then((c) => c.gone()) // !",
+    "resolved": "Promise.resolve(require('lib').create())\n .then((c) => c.gone()) // !",
     "callback": "require('lib').create().on('x', (c) => {\n c.gone() // !\n})",
     "a method's argument": "class A { f() { this.g(require('lib').create()) }\n g(c) { c.gone() } } // !",
     "handed to another file": {
