@@ -31,14 +31,15 @@ _COSMETIC = re.compile(
     r"|\b(?:regression|reverted|diagnostics|(?:error|warning) message|soft-deprecat"
     r"|type[ -](?:hint|annot|stub|check)|typing\.|TypeGuard|mypy)"
     r"|\bnow (?:also )?(?:accept|support|allow|generic)(?!\w* only)|non-keyword arguments|__repr__"
-    r"|\bcan (?:now )?be\b|\bimprovements?\b|\bis now a subclass",
+    r"|\b(?:can be|can now|may now)\b|\bimprovements?\b|\bis now a subclass",
     re.IGNORECASE,
 )
 _FLAGGED = re.compile(r"breaking|incompatib|!:", re.IGNORECASE)
 _REMOVAL = re.compile(
     r"\b(?:remov|dropp?|delet|renam|mov)(?:ed?|es|ing)?:? (?:(?:the|all|old|long|previously|deprecated|legacy"
     r"|unused|undocumented|private|internal|function|method|class|module|attribute|property)s?[ -]){0,4}`"
-    r"|\b(?:been|is|are|was|were|be) (?:now |also |finally )?(?:removed|renamed|moved|dropped|deleted)\b",
+    r"|\b(?:been|is|are|was|were|be) (?:now |also |finally )?(?:removed|renamed|moved|dropped|deleted)\b"
+    r"|^`[^`]+` (?:moved|renamed|removed)\b",
     re.IGNORECASE,
 )
 _OMISSION = re.compile(
@@ -98,7 +99,9 @@ class Reading:
         """Listed as breaking, but it tells of nothing that working code relies on."""
         self.is_flagged = bool(_FLAGGED.search(f"{entry.heading} {self.lead[:80]}"))
         """The publisher calls it breaking, not just our reading of its words."""
-        self.is_removal = bool(_REMOVAL.search(self.lead))
+        is_bare = self.lead.startswith("`") and not _CHANGE.search(self.lead.partition(";")[0])
+        is_listed = is_bare and "remov" in entry.heading.lower()
+        self.is_removal = is_listed or bool(_REMOVAL.search(self.lead))
         self.hits_omission = bool(_OMISSION.search(self.lead))
         """It is about a default or a new requirement, so it hits the calls that leave the parameter out."""
 

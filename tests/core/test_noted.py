@@ -53,6 +53,8 @@ def entry(text, kind="breaking", **more):
         ("The `retries` argument of `Client` is now ignored.", []),
         ("The `strict` argument of `native` now defaults to true.", [8]),
         ("Removed `encode`.", []),
+        ("`Pool` moved from `encode` to `steady`.", []),
+        ("`encode` callbacks may now be async.", []),
         ("`Pool` now prints shorter, e.g. `Client(mode=1)`.", []),
         ("Removed `native`.", [8]),
         ("Patterns such as `*.txt` are no longer expanded.", [5]),
@@ -62,6 +64,11 @@ def entry(text, kind="breaking", **more):
 )
 def test_the_lines_to_review(text, lines):
     assert [site.line for one in tie(entry(text)) if one.effect == "review" for site in one.sites] == lines
+
+
+def test_a_name_that_is_only_listed_under_removals_is_left_to_the_archives():
+    assert not tie(entry("`parse` and `encode` of `Parser`; use `other` instead.", heading="Removals"))
+    assert tie(entry("`encode` no longer takes a path.", heading="Removals"))
 
 
 def test_a_deprecation_informs_and_gives_its_replacement():

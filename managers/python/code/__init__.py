@@ -47,6 +47,7 @@ class PythonAnalyzer:
         )
         if not subject.breaks_only:
             pair.neighbour = partial(self._neighbour, subject, modules)
+            pair.gained = lambda: _required(subject, subject.target) - _required(subject, subject.current)
         pair.new.roots = sorted({*pair.old.roots, *pair.new.roots})
         pair.new.callers, pair.new.fixtures, pair.new.hosts = (
             pair.old.callers,
@@ -102,6 +103,13 @@ def _library(subject: Subject, version: str, modules: Shelf) -> Library:
 def _provided(subject: Subject) -> set[str]:
     project = subject.project
     names = {each.name for each in project.dependencies} | {each.name for each in project.locked}
-    names |= subject.registry.metadata(subject.dependency.name, subject.target).requires.keys()
     names |= {f"{subject.dependency.name}-{extra}" for extra in subject.dependency.features}
-    return {name.lower().replace("-", "_") for name in names}
+    return set(map(_as_module, names)) | _required(subject, subject.target)
+
+
+def _required(subject: Subject, version: str) -> set[str]:
+    return set(map(_as_module, subject.registry.metadata(subject.dependency.name, version).requires))
+
+
+def _as_module(name: str) -> str:
+    return name.lower().replace("-", "_")

@@ -11,6 +11,7 @@ from depbump.wording import count
 from .definitions import Class, Function
 from .pair import Change, Pair
 from .reach import (
+    DEEPEST,
     MOST_FUNCTIONS,
     Reach,
     Signal,
@@ -56,14 +57,17 @@ class Behaviour:
         return found if isinstance(found, Function) else None
 
     def changed(self, call: Call) -> tuple[bool, list[str]]:
-        """Whether what it reaches may differ, and the names of the functions that do."""
+        """Whether what it reaches may differ, and the names of the nearest functions that do."""
         reach = self.reach(self.pair.new, call.new, call.gives)
-        names = [
-            visit.function.name
-            for visit in reach.visits
-            if not ((old := self.earlier(call, visit)) and self.pair.same(old, visit.function))
-        ]
-        return bool(names) or not reach.complete or not reach.visits, names
+        names = [visit.function.name for visit in self._differing(call, reach, 1)]
+        return bool(
+            names or not reach.complete or not reach.visits or any(self._differing(call, reach))
+        ), names
+
+    def _differing(self, call: Call, reach: Reach, depth: int = DEEPEST) -> Iterator[Visit]:
+        for visit in (each for each in reach.visits if each.depth <= depth):
+            if not ((old := self.earlier(call, visit)) and self.pair.same(old, visit.function)):
+                yield visit
 
     def changes(self, call: Call) -> Iterator[Change]:
         reach = self.reach(self.pair.new, call.new, call.gives)
@@ -79,7 +83,7 @@ class Behaviour:
         yield from self._raises(call, reach)
         yield from self._lapsed(call, reach)
         yield from self._arguments(call)
-        yield from self._result(call)
+        yield from self._result(call, reach)
 
     def unaided(self, call: Call) -> list[Change]:
         """What the new version alone shows, where the old one made the callee as it ran."""
@@ -114,7 +118,7 @@ class Behaviour:
 
     def _lapsed(self, call: Call, reach: Reach) -> Iterator[Change]:
         """A usage that the old version warned of, and that the new one no longer looks out for."""
-        if not self.changed(call)[1] or "warn" not in call.old.definition.text:
+        if "warn" not in call.old.definition.text or not any(self._differing(call, reach, 0)):
             return
         for signal in self.reach(self.pair.old, call.old, call.gave).deprecations:
             if signal.visit.depth or any(each.visit.depth <= 1 for each in reach.deprecations):
@@ -253,11 +257,11 @@ class Behaviour:
         possible = dropped if ANYTHING in values or isinstance(values[0], Foreign) else map(kind_of, values)
         return sorted((was - now).intersection(dropped, possible)) if now - {""} else []
 
-    def _result(self, call: Call) -> Iterator[Change]:
+    def _result(self, call: Call, reach: Reach) -> Iterator[Change]:
         old, new = call.old.definition, call.new.definition
         if call.event.note == "dropped" or not isinstance(old, Function) or not isinstance(new, Function):
             return
-        if new.name in ("__init__", "__new__") or not self.changed(call)[1]:
+        if new.name in ("__init__", "__new__") or not any(self._differing(call, reach)):
             return
         before = _makers(self.pair.old, call.old) - sys.stdlib_module_names
         if before and (after := _makers(self.pair.new, call.new)) and before.isdisjoint(after):
@@ -321,7 +325,9 @@ def _shapes(world: World, function: Function, target: Target) -> set[str]:
     """The kinds of object that it returns; none if any is not known."""
     shapes = set()
     for value in world.returns(function, target.receiver):
-        if isinstance(value, Table | Plain | Constant) and value.kind:
+        if issubclass(builtin_type(kind_of(value)) or object, BaseException):
+            shapes.add("an exception")
+        elif isinstance(value, Table | Plain | Constant) and value.kind:
             is_tuple = isinstance(value, Constant) and isinstance(value.value, tuple)
             shapes.add(
                 f"tuple of {len(value.value)}" if isinstance(value, Constant) and is_tuple else value.kind

@@ -110,6 +110,8 @@ class Checks:
     def _member(self, event: Event, expected: bool) -> Outcome | None:
         olds = self.old.evaluate(event.target)
         owners = [value for value in olds if self._concerns(value, event.name)]
+        if not owners and event.kind == "store":  # the package may have taken the name for itself
+            owners = [each for each in olds if self._is_taken(each, event.name)]
         if not owners:
             return self._on_result(event)
         old = next((owner for owner in owners if self.old.member(owner, event.name).present), owners[0])
@@ -125,7 +127,7 @@ class Checks:
             return self._submodule(outcome, f"{old.name}.{event.name}")
         news = self._successors(event, old)
         if not news and was.present:
-            outcome.changes += removals.record_change(self.pair, old, event, outcome.name)
+            outcome.changes += removals.result_change(self.pair, old, event, outcome.name)
         if not news or (event.kind == "store" and not was.present):
             return outcome
         for other in owners if len(owners) > 1 else ():
@@ -140,6 +142,9 @@ class Checks:
             outcome.changes.append(change)
         self._compare_value(outcome, event, was, self.new.member(new, event.name))
         return outcome
+
+    def _is_taken(self, owner: object, name: str) -> bool:
+        return self.old.extends_package(class_of(owner)) and self.new.member(owner, name).published
 
     def _is_starred(self, owner: object) -> bool:
         return isinstance(owner, Module) and not owner.published
@@ -281,6 +286,7 @@ class Checks:
         olds = [each for each in targets(self.old, event.target) if each.definition.module.published]
         named = self._callee(event, module)
         if not olds and not named:
+            self.pair.compared &= self.pair.same_binaries or COMPILED not in self.old.evaluate(event.target)
             return None
         value = self.old.evaluate(event.target)[0]
         is_class = self.old.extends_package(class_of(value))

@@ -62,7 +62,8 @@ class Assessment:
             if event.kind in ("raise", "return", "yield"):
                 continue
             is_callee = event.kind == "read" and (event.line, event.column) in called
-            if not self._judge(event, module, is_use=not is_callee) and self._is_untyped(event):
+            is_ours = self._judge(event, module, is_use=not is_callee, sure=event.note != "offered")
+            if not is_ours and self._is_untyped(event):
                 yield event
         for each in part.classes:
             if self.pair.old.extends_package(each):

@@ -47,7 +47,7 @@ class Event(Struct, gc=False):
     guard: Guard
     arguments: Arguments | None = None
     note: str = ""
-    """A raise's message; an import's names; or its use: awaited, iterated, dropped, compared, called."""
+    """A raise's message; an import's names; or its use, such as awaited, dropped, compared or called."""
 
 
 class Parameter(Struct):
@@ -105,6 +105,8 @@ class Module:
         self.scope = self.body.scope
         self.here = known(self)
         self.stars: list[str] = []
+        self.imports: list[str] = []
+        """The modules without which it cannot be imported, where it is published."""
         self.typed_only: set[str] = set()
         self.assignments: dict[str, str] = {}
         """Of the module and its classes, by qualified name, where it is published."""

@@ -28,6 +28,9 @@ from .terms import (
 
 DOTTED = re.compile(r"[A-Za-z_]\w*+(?:[.:][A-Za-z_]\w*+)*+")
 CONVERTS_VERSION = re.compile(r"(?i)version|^(parse|int|float|tuple|list|map|findall|get_distribution)$")
+IMPORTS = re.compile(r"^_?(?:(?:try|lazy|optional|safe)_import|import(?:orskip|_(?:mod|opt|patch|dep)\w+))$")
+MENU = 4
+"""A dict of so many dotted names offers a choice, and may never be asked for one of them."""
 MUTATORS = frozenset("update setdefault pop append add extend insert remove clear".split())
 
 
@@ -172,7 +175,7 @@ class Expressions(ABC):
             return self._named_tuple(node, node.args[1])
         if name == "cast" and len(node.args) == 2:
             return self.hint(node.args[0], quietly=True)
-        if name in ("import_module", "importorskip") and first and isinstance(literal(first[0]), str):
+        if IMPORTS.search(name) and first and isinstance(literal(first[0]), str):
             return term("module", literal(first[0]))
         is_prefix = name == "startswith" and first and isinstance(literal(first[0]), str)
         if is_prefix and callee.op == "attribute" and not self.module.published:
@@ -236,11 +239,16 @@ class Expressions(ABC):
         return table("dict", given)
 
     def _dict(self, node: ast.Dict) -> Term:
+        start = len(self.body.events)
         pairs = [
             (key and self.value(key), self.value(value))
             for key, value in zip(node.keys, node.values, strict=True)
         ]
         given = {literal(key): value for key, value in pairs if key}
+        offered = {text for text in map(literal, given.values()) if isinstance(text, str) and "." in text}
+        for event in self.body.events[start:] if len(offered) >= MENU else ():
+            if event.kind == "string" and event.name in offered:
+                event.note = "offered"
         return self._merged(given, [value for key, value in pairs if not key])
 
     def _sequence(self, node: ast.List | ast.Tuple | ast.Set) -> Term:

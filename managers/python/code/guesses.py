@@ -18,7 +18,10 @@ MOST_CLASSES = 40
 COMMON = frozenset(
     "name value data type id path text read write close start stop run args url status message".split()
 )
-_DEFINES_MEMBER = re.compile(r"    (?:async )?def (\w+)([^)]{0,2000})|self\.(\w+)(?= ?= |: |, self\.)")
+_DEFINES_MEMBER = re.compile(
+    r"    (?:async )?def (\w+)([^)]{0,2000})"
+    r"|(?:self\.|\n    (?=\w+: [^\n]*[^,\n]\n))(\w+)(?= ?= |: |, self\.)"
+)
 Members = dict[str, dict[str, set[str]]]
 """For each name of a member, the modules that define it, and with which parameters."""
 

@@ -14,8 +14,9 @@ from .values import Foreign, Instance, Lookup, Method, Table, Values, class_of, 
 
 _FILLS_OBJECT = re.compile(r"setattr\((?:self|cls)\b|__dict__(?:\.update|\[| = )")
 STANDARD_BASES = frozenset(
-    "abc argparse ast asyncio builtins collections configparser contextlib datetime decimal email enum html"
-    " http io json logging pathlib queue socket string threading typing unittest uuid".split()
+    "abc argparse ast asyncio builtins collections concurrent configparser contextlib datetime decimal email"
+    " enum functools html http io json logging pathlib queue socket string threading typing unittest uuid"
+    " weakref".split()
 )
 """Modules of the standard library that are imported to ask what their classes have."""
 TUPLE_MEMBERS = frozenset("_asdict _replace _fields _make count index".split())

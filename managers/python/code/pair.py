@@ -54,6 +54,8 @@ class Pair:
         self.version = new.library.version
         self.neighbour: Callable[[str, str], World | None] = lambda root, version: None
         """Another package, by its import name, as one of the two versions requires it."""
+        self.gained: Callable[[], set[str]] = set
+        """The packages that only the new version requires, spelled as `provided` is."""
         self.gaps: set[str] = set()
         self.compared = True
         """Whether all the code behind the uses so far could be read, and is still much the same."""

@@ -204,7 +204,7 @@ def is_brought_on(world: World, signal: Signal, target: Target, given: Passed) -
     """Whether these arguments pass its test, or it looks at keywords that the call hides. None: they may."""
     listed, tests = parameters(world, target), _tests(signal)
     tested = {name for test in tests for name in parameters_in(test)}
-    if given.more and tested and tested <= {each.name for each in listed if each.kind == "**"}:
+    if given.more and tested - {"self"} == {each.name for each in listed if each.kind == "**"} != set():
         return not any(test.op == "compare" and literal(test.parts[0]) is not ... for test in tests) or None
     if not tested or not tested <= {*by_position(listed)[: len(given.positional)], *given.keywords}:
         return False

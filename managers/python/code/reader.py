@@ -53,6 +53,7 @@ def read_module(name: str, path: str, text: str, *, published: bool) -> Module:
                 module.scope.names[declared] = either([value, module.scope.names.get(declared, UNKNOWN)])
     if published:
         events = module.body.events
+        module.imports = [each.name for each in events if each.kind == "import" and each.guard == Guard()]
         only_read = {
             each.line for each in events if each.name in ("keys", "values") and each.target.op == "call"
         }

@@ -8,7 +8,7 @@ from .definitions import Class, Event, Function, Module
 from .members import DYNAMIC
 from .pair import Change, Pair
 from .terms import UNKNOWN
-from .values import Lookup, Method, class_of
+from .values import BUILTIN_MEMBERS, Foreign, Lookup, Method, class_of
 from .world import World
 
 
@@ -20,7 +20,7 @@ def module_change(pair: Pair, name: str, wanted: Sequence[str] = ()) -> Change |
             continue
         new = pair.new.library.module(prefix)
         if (
-            change := _import_failure(pair, old, new)
+            change := _import_failure(pair, old, new) or _new_need(pair, old, new)
             if new
             else _module_removed(pair, old, wanted if prefix == name else ())
         ):
@@ -59,6 +59,34 @@ def _import_failure(pair: Pair, old: Module, new: Module) -> Change | None:
         error=event.name,
         quote=" ".join(event.note.split())[:400],
     )
+
+
+def _new_need(pair: Pair, old: Module, new: Module) -> Change | None:
+    """A module for optional use that now imports a package which nothing installs."""
+    if old is new or new.name in pair.new.roots or pair.breaks_only:
+        return None
+    needs = _needs(pair.new, new)
+    if not (lacking := {root for root in needs if not pair.provides(root)} - _needs(pair.old, old)):
+        return None
+    lacking = {root for root in lacking if root not in old.text}
+    if not lacking or any(all(root.lower() not in name for root in needs) for name in pair.gained()):
+        return None  # a new requirement may be imported by another name than its own
+    return Change(
+        effect="review",
+        kind="code-changed",
+        subject=new.name,
+        summary=f"`{new.name}` now imports `{min(lacking)}`, which the package does not bring in",
+        source=pair.cite(pair.new, new),
+        error="ModuleNotFoundError",
+        fix=f"Add the package that provides `{min(lacking)}`.",
+    )
+
+
+def _needs(world: World, module: Module) -> set[str]:
+    """The other packages that it always imports; if it only hands names on, those of their homes too."""
+    homes = [] if module.body.definitions else map(world.library.module, module.imports[:2])
+    names = [name for each in (module, *filter(None, homes)) for name in each.imports]
+    return {name.partition(".")[0] for name in names} - {root.partition(".")[0] for root in world.roots}
 
 
 def _certain_raise(pair: Pair, module: Module) -> Event | None:
@@ -137,22 +165,32 @@ def member_change(
     return change
 
 
-def record_change(pair: Pair, old: object, event: Event, subject: str) -> list[Change]:
-    """A field of a named tuple that a call returned, where the package no longer has that tuple."""
-    of = class_of(old)
-    if not (of and of.is_named_tuple and event.target.op == "call"):
+def result_change(pair: Pair, old: object, event: Event, subject: str) -> list[Change]:
+    """A member of an object that a call or an attribute gave, where the package no longer has its class."""
+    of, source = class_of(old), event.target
+    if not (of and of.module.published and source.op in ("call", "attribute")) or old is of:
         return []
-    if not any(pair.new.callables(callee) for callee in pair.new.evaluate(event.target.parts[0])):
+    giver = pair.new.evaluate(source.parts[0])[0]
+    if source.op == "call":
+        home = next((function.module for function, _ in pair.new.callables(giver)), None)
+    else:
+        home = pair.new.member(giver, source.data).module
+    if not home or not home.published or (not of.is_named_tuple and event.name in home.text):
         return []
-    summary = f"The call no longer returns a `{of.name}`, so its result may have no `{event.name}`"
-    source = pair.cite(pair.old, of)
-    return [Change(effect="review", kind="return-changed", subject=subject, summary=summary, source=source)]
+    if any(isinstance(value, Foreign) and not value.receiver for value in pair.new.evaluate(source)):
+        return []  # the class may have moved to another package
+    if not of.is_named_tuple and (event.name in BUILTIN_MEMBERS or pair.new.library.binaries):
+        return []
+    summary = f"This is no longer a `{of.name}`, so it may have no `{event.name}`"
+    where = pair.cite(pair.old, of)
+    return [Change(effect="review", kind="return-changed", subject=subject, summary=summary, source=where)]
 
 
 def _was_served(pair: Pair, old: Module, new: object, event: Event) -> bool:
     """Code that works today must get the name from machinery that lists it, or that has since gone."""
     doubts = pair.old.doubts(old) if old.published and old is not new else None
-    return bool(doubts and (_quotes(old, event.name) or not pair.new.doubts(new)))
+    is_copied = isinstance(new, Module) and f" {event.name} = " in new.text  # as from an enumeration
+    return bool(doubts and ((_quotes(old, event.name) and not is_copied) or not pair.new.doubts(new)))
 
 
 def _is_never_set(world: World, owner: object, found: Lookup, name: str) -> bool:

@@ -122,6 +122,12 @@ class Statements(Annotations):
         value = self.value(node.value)
         for target in node.targets:
             self._assign(target, value, node.value)
+            if (
+                self.owner
+                and isinstance(target, ast.Name)
+                and last_name(node.value) in ("field", "ib", "attrib")
+            ):
+                self._field(target.id, node.value, value, UNKNOWN)
 
     def _assign(self, target: ast.expr, value: Term, source: ast.expr | None) -> None:
         self.assign(target, value)
@@ -140,9 +146,15 @@ class Statements(Annotations):
             node.value,
         )
         if self.owner and isinstance(node.target, ast.Name) and last_name(node.annotation) != "ClassVar":
-            self.body.parameters.append(
-                Parameter(node.target.id, "either", value if node.value else None, hint)
-            )
+            self._field(node.target.id, node.value, value, hint)
+
+    def _field(self, name: str, source: ast.expr | None, value: Term, hint: Term) -> None:
+        """Its parameter goes by its alias; and, except in a dataclass, without a leading underscore."""
+        assert self.owner
+        options = source.keywords if isinstance(source, ast.Call) else []
+        aliases = [alias for each in options if each.arg == "alias" for alias in strings(each)]
+        name = aliases[0] if aliases else name if "dataclass" in self.owner.decorators else name.lstrip("_")
+        self.body.parameters.append(Parameter(name, "either", value if source else None, hint))
 
     def _augassign_statement(self, node: ast.AugAssign) -> None:
         old, added = self.value(node.target), self.value(node.value)

@@ -9,12 +9,14 @@ from depbump.wording import some
 from .definitions import Class, Event, Function, Parameter
 from .pair import Change, Pair
 from .signatures import Target, by_keyword, by_position, parameters
+from .successors import changed_texts
 from .terms import Term
 from .values import Instance, Lookup, Method, class_of, kind_of
 from .world import World
 
 Placed = tuple[Class | Function, int, Change]
 NOT_CALLED_BY_BASE = frozenset(["__init__", "__new__", "__init_subclass__", "__repr__", "__str__"])
+_NAMES = r"\w++(?:, \w++){1,9}"
 UNLIKE = [{"dict", other} for other in ("list", "tuple", "set")]
 
 
@@ -91,16 +93,13 @@ class Subclass:
         if own is self.of and isinstance(now.home, Class):
             mine = self.pair.old.member(own, name)
             kept, before, after = (kind_of(each.values[0]) for each in (mine, was, now))
-            if kept == before and {kept, after} in UNLIKE:
+            if {kept, after} in UNLIKE and (kept == before or self._was_tolerated(name)):
                 yield self._change("review", name, f"is now a {after}, but is set to a {kept} here", now.home)
-        if (
-            not (old and new and isinstance(own, Function))
-            or old is new
-            or new.is_property
-            or own.is_property
-        ):
+        if not (old and new and isinstance(own, Function)) or new.is_property or own.is_property:
             return
-        if old.is_async == own.is_async != new.is_async:
+        if self._is_passed_by(name, old):
+            yield self._change("review", name, "is no longer called, so this override has no effect", new)
+        elif old.is_async == own.is_async != new.is_async:
             summary = (
                 f"is {'now' if new.is_async else 'no longer'} a coroutine function, unlike this override"
             )
@@ -108,13 +107,24 @@ class Subclass:
         else:
             yield from self._signature(own, old, new)
 
+    def _is_passed_by(self, name: str, old: Function) -> bool:
+        """Whether its class called it, and now no code does that differs, nor does the subclass itself."""
+        named = re.compile(rf"""\.{name}\b|["']{name}["']""")
+        if not old.owner or f"self.{name}(" not in old.owner.text or name.startswith("__"):
+            return False
+        own = [each.text for each in self.of.methods if each.name != name]
+        if any(map(named.search, own + [base.module.text for base in self.bases])):
+            return False
+        changed = changed_texts(self.pair.old.library, self.pair.new.library).values()
+        return not any(f"self.{name}(" in text for text in changed)
+
     def _is_used_here(self, name: str) -> bool:
         return f"self.{name}" in self.of.module.text and name.startswith("_")
 
     def _signature(self, own: Function, old: Function, new: Function) -> Iterator[Change]:
         mine, before, after = (_filled(self.pair.new, each) for each in (own, old, new))
         kinds, known = {each.kind for each in mine}, {each.name for each in before}
-        calls = list(self._calls(new))
+        calls = list(self._calls(new)) if len(after) > len(before) else []
         for index, each in enumerate(after):
             if each.name in known or each.kind in ("*", "**") or len(after) <= len(before):
                 continue
@@ -128,13 +138,24 @@ class Subclass:
                 yield self._change("breaks", own.name, summary, new, f"Add the parameter `{each.name}`.")
                 return
         needed = [each for each in mine if each.default is None and each.kind in ("positional", "either")]
-        if len(by_position(after)) < len(needed) <= len(by_position(before)) and all(
-            each.kind != "*" for each in after
-        ):
+        if len(by_position(after)) >= len(needed) or any(each.kind == "*" for each in after):
+            return
+        if len(needed) <= len(by_position(before)):
             dropped = [name for name in by_position(before) if name not in {each.name for each in after}]
-            for name in dropped[:1]:
-                summary = f"is no longer given `{name}`, which this override requires"
-                yield self._change("breaks", own.name, summary, new, f"Drop the parameter `{name}`.")
+        else:
+            dropped = [needed[-1].name] if self._was_tolerated(own.name) else []
+        for name in dropped[:1]:
+            summary = f"is no longer given `{name}`, which this override requires"
+            yield self._change("breaks", own.name, summary, new, f"Drop the parameter `{name}`.")
+
+    def _was_tolerated(self, name: str) -> bool:
+        """Whether a deprecation warning stood just below the package's use of this member, and is gone."""
+        old, new = self.pair.old.library, self.pair.new.library
+        warns = re.compile(rf"""[."']{name}\b(?:(?!\bdef ).){{0,600}}?(?i:deprecat)""", re.DOTALL)
+        homes = [
+            home for home, text in changed_texts(new, old).items() if name in text and warns.search(text)
+        ]
+        return any(not warns.search(text) for text in new.texts(homes).values())
 
     def _calls(self, method: Function) -> Iterator[Any]:
         """The arguments with which the code near the bases calls a method of this name."""
@@ -190,8 +211,18 @@ class Subclass:
             each for module in modules for each in module.definitions(f"def {name}") if each.name == name
         ]
         given = {_length(event) for each in found if isinstance(each, Function) for event in each.body.events}
-        unpacks = re.compile(rf"\b(\w++(?:, \w++){{1,9}})\)? (?:in|=) (?:enumerate\()?[\w.]+\.{name}\(")
-        taken = {names.count(",") + 1 for module in modules for names in unpacks.findall(module.text)}
+        call = rf"[\w.]+\.{name}\("
+        unpacks = re.compile(
+            rf"(?:for \(?|, \(|  \(?)({_NAMES})\)? (?:in|=) (?:(?<=\) in )enumerate\()?{call}"
+            rf"|for (\w+) in {call}.*(?:\n.*){{0,12}}"
+        )
+        other = self.pair.old if world is self.pair.new else self.pair.new
+        texts = [module.text for module in modules] + [*changed_texts(other.library, world.library).values()]
+        taken = {
+            names.count(",") + 1
+            for match in (each for text in texts if f".{name}(" in text for each in unpacks.finditer(text))
+            for names in ([match[1]] if match[1] else re.findall(rf"  ({_NAMES}) = {match[2]}\b", match[0]))
+        }
         return (taken or given) - {0}
 
     def _product(self, own: Function) -> Iterator[Placed]:

@@ -43,7 +43,33 @@ class A(Base):
         def __init__(self): ...
 """
 
+FILLED = "class Way:\n    UP = 1\nfor each in Way:\n    setattr(sys.modules[__name__], each.name, 1)\n"
+JAR = "class A:\n    def __init__(self):\n        self.jar = {}\n"
 NAMES = {
+    "name that is copied from an enumeration": (FILLED + "hint = 'UP'", FILLED, "import demo\ndemo.UP"),
+    "attribute whose class is gone": (
+        JAR.format("Jar()") + "class Jar:\n    def inject(self): pass",
+        JAR.format("make()"),
+        "from demo import A\nA().jar.inject()  # review return-changed",
+    ),
+    "module that needs another package now": (
+        {INIT: "", "demo/extra.py": "import os"},
+        {
+            INIT: "",
+            "demo/extra.py": "import os, sys, other, third\ntry:\n    import more\nexcept ImportError: pass",
+        },
+        "import demo\nimport demo.extra  # review code-changed",
+    ),
+    "string that is one choice of many": (
+        "a = b = c = d = 1",
+        "a = b = c = 1",
+        "{1: 'demo.a', 2: 'demo.b', 3: 'demo.c', 4: 'demo.d'}  # review name-removed",
+    ),
+    "module from a helper that imports": (
+        "a = 1",
+        "b = 1",
+        "import_optional('demo').a  # breaks name-removed",
+    ),
     "table made by a comprehension": (
         WARNED,
         WARNED.replace("return _OLD[name]", "raise AttributeError('It was removed')"),
@@ -187,6 +213,16 @@ NAMES = {
 
 WARNS = "def f(a=1, **more):\n    if {}:\n        warn('It is going away', DeprecationWarning)\n    return a"
 CALLS = {
+    "private and aliased fields": (
+        "@define\nclass f:\n    a: int\n    b: int",
+        "@define\nclass f:\n    _a: int\n    _kept = field(alias='b')",
+        "f(a=1, b=2)",
+    ),
+    "wider exception in an annotation": (
+        "def f() -> Exception: ...",
+        "def f() -> BaseException: ...",
+        "x = f()",
+    ),
     "usage that was warned of": (
         WARNS.format("isinstance(a, str)"),
         "def f(a=1, **more): return a",
@@ -333,7 +369,36 @@ CALLS = {
 }
 
 BASE = "class Base:\n    def run(self):\n        self.hook()\n    def hook(self): pass"
+TOLERANT = """
+def load(one):
+    try:
+        one.hook()
+    except TypeError:
+        warn("The second parameter is deprecated")
+"""
+ROWS = "class Base:\n    def rows(self): pass\ndef show(one):\n    for row in one.rows():\n        {} = row"
 SUBCLASSES = {
+    "override that the base passes by": (
+        BASE,
+        BASE.replace("self.hook()", "self.other()"),
+        "class A(Base):\n    def hook(self): pass  # review override-changed",
+    ),
+    "older signature that was put up with": (
+        BASE + TOLERANT,
+        BASE,
+        "class A(Base):\n    def hook(self, more): pass  # breaks override-changed\n"
+        "class B(Base):\n    def hook(self): pass",
+    ),
+    "tuples that are unpacked further on": (
+        ROWS.format("a, b"),
+        ROWS.format("a, b, c"),
+        "class A(Base):\n    def rows(self):\n        yield x, y  # review override-changed",
+    ),
+    "own attribute that the base makes read-only": (
+        BASE,
+        BASE + "\n    @property\n    def name(self): pass",
+        "class A(Base):\n    def __init__(self):\n        self.name = 1  # breaks member-removed",
+    ),
     "override in a mixin": (
         BASE,
         BASE.replace("hook()", "hook(ctx=1)").replace("hook(self)", "hook(self, ctx=None)"),
