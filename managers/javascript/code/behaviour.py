@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from depbump.records.impact import Finding
+from depbump.records.impact import Finding, FindingKind
 
 from . import patterns
 from .calls import takes
@@ -113,18 +113,22 @@ def redesigned(visit: Visit, difference: Difference) -> Iterator[Finding]:
     ):
         yield visit.finding("review", "code-changed", f"`{visit.name}` {how}", fix=TRY_IT)
     elif len(difference.refusals) > 1:
-        summary = f"`{visit.name}` has {len(difference.refusals)} new ways to fail"
-        yield visit.finding("review", "raise-added", summary, quote=difference.refusals[0][:300], fix=TRY_IT)
+        yield _broad(visit, "raise-added", "has new ways to fail", difference.refusals[0][:300])
     elif helper := difference.moved_helper:
         summary = f"`{visit.name}` leaves its work to {helper}, which moves to a new major"
         yield visit.finding("review", "code-changed", summary, fix=TRY_IT)
     elif difference.has_new_logic:
-        summary = f"`{visit.name}` goes through its text with much new logic"
-        yield visit.finding("review", "code-changed", summary, fix=TRY_IT)
+        yield _broad(visit, "code-changed", "goes through its text with much new logic")
     elif difference.is_replaced:
-        sites = sorted({visit.origin.reference.site, visit.reference.site})
-        summary = f"The code behind `{visit.origin.name}` was largely rewritten"
-        yield visit.origin.finding("review", "code-changed", summary, sites=sites, fix=TRY_IT)
+        yield _broad(visit, "code-changed", "was largely rewritten")
+
+
+def _broad(visit: Visit, kind: FindingKind, what: str, quote: str = "") -> Finding:
+    """One finding for an object and all the calls on it."""
+    start = visit.origin
+    sites = sorted({start.reference.site, visit.reference.site})
+    summary = f"The code behind `{start.name}` {what}"
+    return start.finding("review", kind, summary, sites=sites, quote=quote, fix=TRY_IT)
 
 
 def handed_on(visit: Visit, difference: Difference) -> Iterator[Finding]:

@@ -30,7 +30,7 @@ _TYPE_CHECK = re.compile(
 _LIMIT = re.compile(r"[<>]=? ?\(?(?:\w+\.)*((?:\w*[lL]imit|max[A-Z]\w*|MAX_\w+))\b")
 
 _MESSAGE = re.compile(r"""'[^'\n]{0,400}+'|"[^"\n]{0,400}+"|`[^`]{0,400}+`""")
-_ERROR = re.compile(rf"Error\(\s*({_MESSAGE.pattern})")
+_ERROR = re.compile(rf"Error(?<!TypeError)\(\s*({_MESSAGE.pattern})")
 _OF_TYPES = re.compile(
     r"(?i)expect|must be (an?|of|either)\b|not an?\b|invalid|required|missing|type|should be"
     r"|argument|cannot call"

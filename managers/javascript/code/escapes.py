@@ -5,13 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
-from depbump.records.impact import Finding, Site, Use
+from depbump.records.impact import Finding, FindingKind, Site, Use
 
+from .difference import Difference
 from .model.values import Function, Object, kind_of, options
-from .side import Side
+from .side import Outcome, Side
 from .undecided import EVERYWHERE
 from .usage.index import Index
-from .usage.references import LISTENS
+from .usage.references import LISTENS, Argument
 from .visit import Pair, Visit
 
 _EMITS = re.compile(rb"""\bemit\(\s*['"]([\w:-]+)['"]([^()]*)\)""")
@@ -24,10 +25,11 @@ class Escapes:
         self.escaped: dict[int, Visit] = {}
 
     def note(self, visit: Visit) -> None:
-        if not visit.is_api and "passed" in visit.reference.fates:
-            for value in options(visit.before.value):
-                if isinstance(value, Object) and isinstance(value.proto, Object):
-                    self.escaped.setdefault(id(value.proto), visit)
+        for value in options(visit.before.value) if "passed" in visit.reference.fates else ():
+            if isinstance(value, Object) and (
+                isinstance(value.proto, Object) or (visit.is_api and value.kind != "function")
+            ):
+                self.escaped.setdefault(id(value if visit.is_api else value.proto), visit)
 
     @cached_property
     def changed_events(self) -> dict[str, str]:
@@ -53,15 +55,11 @@ class Escapes:
         )
 
     def findings(self, uses: list[Use]) -> Iterator[Finding]:
-        """Where the repo's text has a method or an event that such an object lost."""
+        """Where the repo's text has a method or an event that such an object lost, or that was rewritten."""
         followed = {use.site for use in uses}
         for visit in list(self.escaped.values())[:20]:
-            old, owner = self.pair.old, visit.before.value
-            lost = [
-                name for name in _methods(old, visit) if self.pair.new.has(visit.after.value, name) is False
-            ]
-            events = self.changed_events if old.has(owner, "on") else {}
-            wanted = {name: rf"\.{re.escape(name)}\(" for name in lost}
+            events = self.changed_events if self.pair.old.has(visit.before.value, "on") else {}
+            wanted = {name: rf"\.{re.escape(name)}\(" for name in _methods(self.pair.old, visit)}
             wanted |= {
                 name: rf"""\.(?:{"|".join(LISTENS)})\(\s*['"]{re.escape(name)}['"]""" for name in events
             }
@@ -70,11 +68,19 @@ class Escapes:
                     continue
                 if name in events:
                     yield self._event(visit, name, sites)
-                else:
-                    summary = f"What `{visit.name}` gives has lost `{name}`, which may be called here"
-                    yield visit.finding(
-                        "review", "member-removed", summary, subject=f"{visit.name}.{name}", sites=sites
-                    )
+                elif change := self._change(visit, name):
+                    kind: FindingKind = "member-removed" if change == "is gone" else "code-changed"
+                    summary = f"`{name}` of `{visit.name}` {change}, and may be called here"
+                    yield visit.finding("review", kind, summary, subject=f"{visit.name}.{name}", sites=sites)
+
+    def _change(self, visit: Visit, method: str) -> str:
+        if self.pair.new.has(visit.after.value, method) is False:
+            return "is gone"
+        before, after = (
+            side.call(Outcome(side.member(owner, method), owner), "call", (Argument("spread"),)).trace
+            for side, owner in ((self.pair.old, visit.before.value), (self.pair.new, visit.after.value))
+        )
+        return "was largely rewritten" * Difference(self.pair, before, after).is_replaced
 
 
 def _methods(side: Side, visit: Visit) -> list[str]:

@@ -98,7 +98,18 @@ class Visit:
             return self.first.name
         if not self.is_api and self._in_classes:
             return self._in_classes[0]
-        return self.parent.name + self._own_name if self.parent else self.way
+        if not self.parent:
+            return self.way
+        return self.parent._stem + self._own_name if self._own_name else self.parent.name
+
+    @property
+    def _stem(self) -> str:
+        """A call that gives back its own object adds nothing to the names that follow it."""
+        method = self.parent if self.is_call else None
+        is_fluent = (
+            method and isinstance(self.before.value, Object) and self.before.value is method.before.owner
+        )
+        return method.parent._stem if is_fluent and method and method.parent else self.name
 
     @cached_property
     def way(self) -> str:

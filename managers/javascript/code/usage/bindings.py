@@ -23,7 +23,8 @@ class Bindings:
     def __init__(self, source: Source, checked: bool) -> None:
         self.source, self.checked, self.scopes = source, checked, Scopes(source)
         self.placed: guards.Placed = []
-        self._todo: list[tuple[Node, Reference, Wrap]] = []
+        self._todo: list[list[tuple[Node, Reference, Wrap]]] = [[] for _ in range(LONGEST_WRAP + 1)]
+        """By how deep the value lies in the repo's own."""
         self._seen: set[tuple[int, Reference, Wrap]] = set()
         self._sources: dict[tuple[int, Step, Reference], int] = {}
 
@@ -36,7 +37,7 @@ class Bindings:
     def follow(self, node: Node | None, reference: Reference, wrap: Wrap = ()) -> None:
         if node and len(wrap) <= LONGEST_WRAP and (node.id, reference, wrap) not in self._seen:
             self._seen.add((node.id, reference, wrap))
-            self._todo.append((node, reference, wrap))
+            self._todo[len(wrap)].append((node, reference, wrap))
 
     def note(self, node: Node, reference: Reference, wrap: Wrap, fate: str) -> None:
         if not wrap:
@@ -72,10 +73,14 @@ class Bindings:
         kind = pattern.type if pattern else ""
         if pattern and kind in ("identifier", "shorthand_property_identifier_pattern", "type_identifier"):
             home = enclosing(pattern, FUNCTIONS) if after else None
-            for use in self.scopes.uses(pattern):
-                if not (use.start_byte < after and enclosing(use, FUNCTIONS) == home) and not is_assigned(
-                    use
-                ):
+            if wrap and wrap[0][0] == ".":
+                by_member = self.scopes.uses_by_member(pattern)
+                uses = [*by_member.get("", ()), *by_member.get(wrap[0], ())]
+            else:
+                uses = self.scopes.uses(pattern)
+            for use in uses:
+                is_earlier = use.start_byte < after and enclosing(use, FUNCTIONS) == home
+                if not is_earlier and use != pattern and not is_assigned(use):
                     self.follow(use, reference, wrap)
             self._export_declared(pattern, reference, wrap)
         elif kind in ("assignment_pattern", "object_assignment_pattern"):

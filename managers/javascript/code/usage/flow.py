@@ -12,7 +12,9 @@ from .bindings import Bindings
 from .references import Argument, Reference, Step, Wrap
 from .scopes import enclosing, is_assigned
 
-MOST_STEPS = 60_000
+MOST_STEPS, MOST_DEEP_STEPS = 60_000, 10_000
+DEEP = 3
+"""Methods that return their own object make endless ways this long to one value, which shorter ones reach."""
 _TRANSPARENT = frozenset(
     "parenthesized_expression as_expression satisfies_expression non_null_expression type_assertion"
     " instantiation_expression".split()
@@ -24,12 +26,18 @@ _INTEROP = re.compile(r"(?:\(0, )?(?:\w+\.)?_+(?:interop\w+|import(?:Default|Sta
 class Flow(Bindings):
     def finish(self) -> bool:
         """False if the file is too tangled to follow to the end."""
-        while self._todo and len(self._seen) < MOST_STEPS:
-            self._advance(*self._todo.pop())
+        while nearest := next(filter(None, self._todo), None):
+            if len(self._seen) > (MOST_STEPS if len(nearest[-1][2]) < DEEP else MOST_DEEP_STEPS):
+                break
+            self._advance(*nearest.pop())
+        is_whole = not any(self._todo[:DEEP])
+        self._seen.clear()
+        for left in self._todo:
+            left.clear()
         guards.mark(self.placed, b"catch" in self.source.data)
         for _, reference in self.placed:
             reference.children.sort(key=lambda one: (one.line, one.column))
-        return not self._todo
+        return is_whole
 
     def _advance(self, node: Node, reference: Reference, wrap: Wrap) -> None:
         parent = node.parent
@@ -144,6 +152,10 @@ class Flow(Bindings):
         elif callee == "Promise.resolve":
             self.follow(call, reference, ("await", *wrap))
         else:
+            if callee.endswith("assign") and wrap and wrap[0][0] == "." and given[0] != node:
+                self.follow(call, reference, wrap)
+                if given[0].type == "this":
+                    self.on_this(given[0], reference, wrap)
             return False
         return True
 

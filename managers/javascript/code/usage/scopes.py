@@ -1,5 +1,7 @@
 """Which declaration each name in a file stands for."""
 
+from collections.abc import Iterable
+
 from tree_sitter import Node
 
 from ....syntax import text
@@ -34,6 +36,7 @@ class Scopes:
     def __init__(self, source: Source) -> None:
         self.source = source
         self._holders: dict[tuple[str, int], dict[str, list[Node]]] = {}
+        self._readers: dict[tuple[str, int], dict[str, list[Node]]] = {}
         self._names: dict[str, tuple[dict[int, Node], dict[int, list[Node]], dict[int, int]]] = {}
 
     def _resolve(self, name: str) -> tuple[dict[int, Node], dict[int, list[Node]], dict[int, int]]:
@@ -70,6 +73,13 @@ class Scopes:
         _, uses, homes = self._resolve(text(name))
         return [node for node in uses.get(homes.get(name.id, 0), []) if node != name]
 
+    def uses_by_member(self, name: Node) -> dict[str, list[Node]]:
+        """Its uses, by the ".member" taken from it; "" for the rest."""
+        _, uses, homes = self._resolve(text(name))
+        if (key := (text(name), homes.get(name.id, 0))) not in self._readers:
+            self._readers[key] = _by_member(uses.get(key[1], []))
+        return self._readers[key]
+
     def declaration(self, name: Node) -> Node | None:
         declarations, _, homes = self._resolve(text(name))
         return declarations.get(homes.get(name.id, 0))
@@ -94,12 +104,11 @@ class Scopes:
         key = word, owner.id if owner else 0
         if key not in self._holders:
             home = owner if not owner or owner.type in CLASSES else enclosing(owner, CLASSES)
-            found = self._holders[key] = {}
-            for token in self.source.words(word, owner):
-                node = token.parent if token.type == "property_identifier" else token
-                if node and (word != "this" or enclosing(node, CLASSES) == home):
-                    label = field(node.parent, "property")
-                    found.setdefault(f".{text(label)}" if label else "", []).append(node)
+            tokens = self.source.words(word, owner)
+            nodes = (one.parent if one.type == "property_identifier" else one for one in tokens)
+            self._holders[key] = _by_member(
+                one for one in nodes if one and (word != "this" or enclosing(one, CLASSES) == home)
+            )
         return self._holders[key]
 
     def _declares_in(self, node: Node, parent: Node | None) -> Node | None:
@@ -124,6 +133,14 @@ class Scopes:
         if kind == "variable_declarator" or kind in _NAMED_IN_BLOCK:
             return enclosing(parent, _BLOCKS)
         return parent if kind in ("function_expression", "class") else None
+
+
+def _by_member(nodes: Iterable[Node]) -> dict[str, list[Node]]:
+    found: dict[str, list[Node]] = {}
+    for node in nodes:
+        label = field(node.parent, "property")
+        found.setdefault(f".{text(label)}" if label else "", []).append(node)
+    return found
 
 
 def is_assigned(node: Node) -> bool:

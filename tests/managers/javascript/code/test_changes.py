@@ -149,6 +149,7 @@ REDESIGNS = [
     (f("text", steps("kept", 90) + steps("old", 12)), f("text", steps("kept", 90) + steps("new", 60)), L + "lib.f(a)", "review code-changed 2"),
     (f("text", steps("kept", 90)), f("text", steps("kept", 90) + steps("new", 60)), L + "lib.f(a)", ""),
     (f("text", steps("old", 20)), f("text", steps("new", 20)), L + "\nuse(lib.f)", "review code-changed 3"),
+    (f("text", steps("old", 20)).replace(".f", ".build"), f("text", steps("new", 20)).replace(".f", ".build"), L + "use(lib)\ntool.build(a)", "review code-changed 3"),
     (f("text", SCAN % ""), f("text", SCAN % steps("new", 20)), L + "lib.f(a)", "review code-changed 2"),
     (wrapper("^1", "a"), wrapper("^2", "a"), L + "lib.f(a)", "review code-changed 2"),
     (wrapper("^1", ""), wrapper("^2", ""), L + "lib.f(a)", ""),
@@ -209,6 +210,16 @@ def test_code_that_is_replaced_by_mostly_new_code_is_not_cleared(compare, kept, 
 def test_a_module_that_is_loaded_for_its_effects_is_compared_whole(compare, client):
     assert compare("patch(1)", "patch( 1 ); // why", client).harmless
     assert not compare("patch(1)", "patch(2)", client).harmless
+
+
+def test_a_fluent_chain_is_named_by_its_last_link(compare):
+    code = "exports.a = exports.b = function () { return this }"
+    assert [use.name for use in compare(code, code, L + "lib.a().b().a()").uses] == [
+        "lib",
+        "lib.a",
+        "lib.b",
+        "lib.a",
+    ]
 
 
 def test_a_require_that_is_not_nodes_own_is_a_gap(compare):

@@ -33,6 +33,11 @@ CLIENTS = {
     "reduced": "const c = list.reduce((all) => {\n all.gone() // !\n}, require('lib').create())\nc.gone() // !",
     "given by then": "start().then(() => require('lib').create())\n .then((c) => c.gone()) // !",
     "resolved": "Promise.resolve(require('lib').create())\n .then((c) => c.gone()) // !",
+    "assigned to this": "function A() { Object.assign(this, { c: require('lib').create() }) }\nA.prototype.f = function () { this.c.gone() } // !",
+    "a module handed to another file": {"a.js": "require('./b')(require('lib'))", "b.js": "module.exports = (l) => l.gone() // !"},
+    "in a fluent object": "const self = { c: require('lib').create() }\n"
+    + "".join(f"self.m{number} = () => self\n" for number in range(60))
+    + "self.m1().c.gone() // !",
     "callback": "require('lib').create().on('x', (c) => {\n c.gone() // !\n})",
     "a method's argument": "class A { f() { this.g(require('lib').create()) }\n g(c) { c.gone() } } // !",
     "handed to another file": {
