@@ -11,7 +11,6 @@ from depbump.wording import count
 from .definitions import Class, Function
 from .pair import Change, Pair
 from .reach import (
-    DEEPEST,
     MOST_FUNCTIONS,
     Reach,
     Signal,
@@ -56,18 +55,15 @@ class Behaviour:
         )
         return found if isinstance(found, Function) else None
 
-    def changed(self, call: Call) -> tuple[bool, list[str]]:
-        """Whether what it reaches may differ, and the names of the nearest functions that do."""
+    def changed(self, call: Call) -> bool:
+        """Whether what it reaches may differ."""
         reach = self.reach(self.pair.new, call.new, call.gives)
-        names = [visit.function.name for visit in self._differing(call, reach, 1)]
-        return bool(
-            names or not reach.complete or not reach.visits or any(self._differing(call, reach))
-        ), names
+        return not reach.complete or not reach.visits or self._differs(call, reach.visits)
 
-    def _differing(self, call: Call, reach: Reach, depth: int = DEEPEST) -> Iterator[Visit]:
-        for visit in (each for each in reach.visits if each.depth <= depth):
-            if not ((old := self.earlier(call, visit)) and self.pair.same(old, visit.function)):
-                yield visit
+    def _differs(self, call: Call, visits: list[Visit]) -> bool:
+        return not all(
+            (old := self.earlier(call, each)) and self.pair.same(old, each.function) for each in visits
+        )
 
     def changes(self, call: Call) -> Iterator[Change]:
         reach = self.reach(self.pair.new, call.new, call.gives)
@@ -118,7 +114,7 @@ class Behaviour:
 
     def _lapsed(self, call: Call, reach: Reach) -> Iterator[Change]:
         """A usage that the old version warned of, and that the new one no longer looks out for."""
-        if "warn" not in call.old.definition.text or not any(self._differing(call, reach, 0)):
+        if "warn" not in call.old.definition.text or not self._differs(call, reach.visits[:1]):
             return
         for signal in self.reach(self.pair.old, call.old, call.gave).deprecations:
             if signal.visit.depth or any(each.visit.depth <= 1 for each in reach.deprecations):
@@ -261,7 +257,7 @@ class Behaviour:
         old, new = call.old.definition, call.new.definition
         if call.event.note == "dropped" or not isinstance(old, Function) or not isinstance(new, Function):
             return
-        if new.name in ("__init__", "__new__") or not any(self._differing(call, reach)):
+        if new.name in ("__init__", "__new__") or not self._differs(call, reach.visits):
             return
         before = _makers(self.pair.old, call.old) - sys.stdlib_module_names
         if before and (after := _makers(self.pair.new, call.new)) and before.isdisjoint(after):

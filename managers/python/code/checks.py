@@ -32,7 +32,6 @@ class Outcome(Struct):
     aliases: list[str] = []
     changes: list[Change] = []
     changed: bool | None = None
-    reaches: list[str] = []
     parameters: list[str] = []
     keywords: list[str] = []
     is_module: bool = False
@@ -361,7 +360,7 @@ class Checks:
             outcome.changed = None
             outcome.changes += call.defaults()
         elif not self.pair.breaks_only:
-            outcome.changed, outcome.reaches = self.behaviour.changed(call)
+            outcome.changed = self.behaviour.changed(call)
             outcome.changes += self.behaviour.changes(call)
         elif call.old.definition.text != call.new.definition.text and "raise" in call.new.definition.text:
             outcome.changes += self.behaviour.changes(call)

@@ -13,11 +13,12 @@ from .definitions import Class, Event, Guard, Module
 from .edits import edits, split_import
 from .guesses import Guesser, label
 from .pair import Change, Pair, unproven
+from .screening import is_sound
 from .subclasses import Subclass, inherited
 from .survey import Part, Survey
-from .terms import UNKNOWN, known, literal
+from .terms import UNKNOWN, Term, known, literal
 from .tools import Scripts
-from .values import Doubt, Instance, is_vague
+from .values import Doubt, Instance, is_published, is_vague
 
 CATCHERS = {
     "ModuleNotFoundError": ["ImportError"],
@@ -56,18 +57,24 @@ class Assessment:
         if module.opaque or any(each.body.unreadable for each in (*part.functions, *part.classes)):
             self.pair.gaps.add(f"{module.path} may use the package, but is too long or is not Python 3.")
         called = {(event.line, event.column) for event in events if event.kind == "call"}
+        is_client = self.survey.client.is_archive
         for event in events:
             if event.kind == "string" and self._loads(event.name, module):
                 self.result.runs.append(Site(module.path, event.line))
-            if event.kind in ("raise", "return", "yield"):
+            if event.kind in ("raise", "return", "yield") or (is_client and is_sound(self.pair.new, event)):
                 continue
             is_callee = event.kind == "read" and (event.line, event.column) in called
             is_ours = self._judge(event, module, is_use=not is_callee, sure=event.note != "offered")
-            if not is_ours and self._is_untyped(event):
+            if not (is_ours or self.pair.breaks_only) and self._is_untyped(event):
                 yield event
         for each in part.classes:
             if self.pair.old.extends_package(each):
                 self._subclass(each)
+            elif any(map(self._is_made_by_package, each.bases)):
+                self.pair.compared = False
+
+    def _is_made_by_package(self, base: Term) -> bool:
+        return base.op == "call" and is_published(self.pair.old.evaluate(base.parts[0])[0])
 
     def _loads(self, text: str, module: Module) -> bool:
         """Whether the string names, as a driver or a back end, a package that nothing imports."""
@@ -176,7 +183,6 @@ class Assessment:
             guarded=bool(event.guard.catches & {"ImportError", "AttributeError"})
             or Doubt(event.name) in self._doubts(event),
             changed=outcome.changed,
-            reaches=outcome.reaches,
         )
 
     def _doubts(self, event: Event) -> set[object]:

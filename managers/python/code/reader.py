@@ -53,7 +53,10 @@ def read_module(name: str, path: str, text: str, *, published: bool) -> Module:
                 module.scope.names[declared] = either([value, module.scope.names.get(declared, UNKNOWN)])
     if published:
         events = module.body.events
-        module.imports = [each.name for each in events if each.kind == "import" and each.guard == Guard()]
+        for event in events:
+            if event.kind == "import" and event.guard == Guard():
+                inner = event.note.split() if event.name == module.package else []
+                module.imports += [f"{event.name}.{last}" for last in inner] or [event.name]
         only_read = {
             each.line for each in events if each.name in ("keys", "values") and each.target.op == "call"
         }

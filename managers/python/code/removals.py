@@ -11,19 +11,23 @@ from .terms import UNKNOWN
 from .values import BUILTIN_MEMBERS, Foreign, Lookup, Method, class_of
 from .world import World
 
+MOST_LOADED = 60
+
 
 def module_change(pair: Pair, name: str, wanted: Sequence[str] = ()) -> Change | None:
     """`wanted` holds the names that are taken from it."""
     parts = name.split(".")
     for prefix in (".".join(parts[: end + 1]) for end in range(len(parts))):
-        if not pair.old.owns(prefix) or not (old := pair.old.library.module(prefix)):
+        if not pair.old.owns(prefix) or not pair.old.library.has(prefix):
             continue
         new = pair.new.library.module(prefix)
-        if (
-            change := _import_failure(pair, old, new) or _new_need(pair, old, new)
-            if new
-            else _module_removed(pair, old, wanted if prefix == name else ())
-        ):
+        if new and pair.breaks_only and not _certain_raise(pair, new):
+            continue
+        old = pair.old.library.module(prefix)
+        assert old
+        if not new:
+            return _module_removed(pair, old, wanted if prefix == name else ())
+        if change := _import_failure(pair, old, new) or _new_need(pair, old, new):
             return change
     return None
 
@@ -132,6 +136,8 @@ def member_change(
             source=source,
             error="AttributeError",
         )
+    if now.present and event.kind == "read" and (change := _left_unloaded(pair, old, new, name)):
+        return change
     if now.present:
         return _still_there(pair, subject, was, now, event.note == "called")
     presumed = not was.present and isinstance(old, Module) and _was_served(pair, old, new, event)
@@ -163,6 +169,32 @@ def member_change(
         change.effect, change.error = "review", ""
         change.summary = f"`{subject}` is gone, so setting it has no effect"
     return change
+
+
+def _left_unloaded(pair: Pair, old: object, new: object, name: str) -> Change | None:
+    """A submodule that the code reads off its package, which no longer imports it."""
+    if not (isinstance(old, Module) and isinstance(new, Module)) or pair.new.binds(new, name):
+        return None
+    inner, client = f"{old.name}.{name}", pair.old.client
+    if inner not in old.imports or not pair.new.library.has(inner) or pair.new.doubts(new):
+        return None
+    imports = re.compile(rf"(?:import|from) {inner}\b|from {old.name} import")
+    if any(imports.search(client.texts()[path]) for path in client.importers().get(name, ())):
+        return None
+    loaded = [new]
+    for module in loaded:
+        if len(loaded) > MOST_LOADED or any(f"{each}.".startswith(f"{inner}.") for each in module.imports):
+            return None
+        loaded += {*filter(None, map(pair.new.library.module, module.imports))}.difference(loaded)
+    return Change(
+        effect="review",
+        kind="name-removed",
+        subject=inner,
+        summary=f"`{old.name}` no longer imports `{inner}`",
+        source=pair.cite(pair.new, new),
+        error="AttributeError",
+        fix=f"Add `import {inner}`.",
+    )
 
 
 def result_change(pair: Pair, old: object, event: Event, subject: str) -> list[Change]:

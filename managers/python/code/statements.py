@@ -115,7 +115,8 @@ class Statements(Annotations):
             elif each.name == "*":
                 self.module.stars.append(name)
             else:
-                self.record("from", source, each.name, each)
+                if self.guard.catches or not self.module.published:
+                    self.record("from", source, each.name, each)
                 self.bind(each.asname or each.name, attribute(source, each.name))
 
     def _assign_statement(self, node: ast.Assign) -> None:

@@ -46,6 +46,11 @@ class A(Base):
 FILLED = "class Way:\n    UP = 1\nfor each in Way:\n    setattr(sys.modules[__name__], each.name, 1)\n"
 JAR = "class A:\n    def __init__(self):\n        self.jar = {}\n"
 NAMES = {
+    "submodule that its package no longer imports": (
+        {INIT: "from . import a, b", "demo/a.py": "", "demo/b.py": "", "demo/c.py": ""},
+        {INIT: "from . import c", "demo/a.py": "", "demo/b.py": "", "demo/c.py": "import demo.b"},
+        "import demo\ndemo.a  # review name-removed\ndemo.b",
+    ),
     "name that is copied from an enumeration": (FILLED + "hint = 'UP'", FILLED, "import demo\ndemo.UP"),
     "attribute whose class is gone": (
         JAR.format("Jar()") + "class Jar:\n    def inject(self): pass",
@@ -532,3 +537,8 @@ LONG = "def f(a):\n" + "".join(f"    a = step{n}(a, {n})\n" for n in range(12))
 def test_the_code_behind_a_use_is_compared(compare, old, new, changed, harmless):
     result = compare(old, new, "import demo\ndemo.f(x)")
     assert (result.findings, result.uses[-1].changed, result.harmless) == ([], changed, harmless)
+
+
+def test_a_base_that_the_package_looks_up_is_not_cleared_by_the_code(compare):
+    package = "def find(name): return classes[name]"
+    assert not compare(package, package, "import demo\nclass A(demo.find('a')): pass").harmless
