@@ -112,21 +112,19 @@ def redesigned(visit: Visit, difference: Difference) -> Iterator[Finding]:
         )
     ):
         yield visit.finding("review", "code-changed", f"`{visit.name}` {how}", fix=TRY_IT)
-    elif len(difference.refusals) > 1:
+    elif visit.reference.arguments and len(difference.refusals) > 1:
         yield _broad(visit, "raise-added", "has new ways to fail", difference.refusals[0][:300])
     elif helper := difference.moved_helper:
         summary = f"`{visit.name}` leaves its work to {helper}, which moves to a new major"
         yield visit.finding("review", "code-changed", summary, fix=TRY_IT)
-    elif difference.has_new_logic:
-        yield _broad(visit, "code-changed", "goes through its text with much new logic")
-    elif difference.is_replaced:
-        yield _broad(visit, "code-changed", "was largely rewritten")
+    elif difference.is_replaced or difference.has_new_logic:
+        yield _broad(visit, "code-changed", "has changed widely")
 
 
 def _broad(visit: Visit, kind: FindingKind, what: str, quote: str = "") -> Finding:
     """One finding for an object and all the calls on it."""
     start = visit.origin
-    sites = sorted({start.reference.site, visit.reference.site})
+    sites = [visit.reference.site, start.reference.site]
     summary = f"The code behind `{start.name}` {what}"
     return start.finding("review", kind, summary, sites=sites, quote=quote, fix=TRY_IT)
 
@@ -140,5 +138,5 @@ def handed_on(visit: Visit, difference: Difference) -> Iterator[Finding]:
         summary = f"`{visit.name}` no longer takes a callback"
         yield visit.finding("review", "signature-changed", summary, sites=sites)
     elif difference.is_replaced:
-        summary = f"The code behind `{visit.name}` was largely rewritten"
+        summary = f"The code behind `{visit.name}` has changed widely"
         yield visit.finding("review", "code-changed", summary, sites=sites, fix=TRY_IT)

@@ -3,6 +3,8 @@
 from collections.abc import Hashable, Iterator
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from depbump.records.impact import Comparison, Finding
 
 from . import behaviour, calls, loading, names, typed, undecided, whole
@@ -19,6 +21,8 @@ from .visit import Pair, Visit, function_of
 DEEPEST = 200
 """Steps from an import."""
 NOTHING = Outcome()
+_UNJUDGED: tuple[list[Finding], None] = [], None
+_OF_CODE = "code-changed", "raise-added", "default-changed", "feature-removed"
 _LABELS = "displayName", "propTypes"
 """What any component may have or lack."""
 
@@ -33,8 +37,8 @@ class Comparer:
         self._differences: dict[tuple[Outcome, Outcome, bool], Difference] = {}
         self._walked: set[tuple[Reference, Reference]] = set()
         self._firsts: dict[Hashable, Visit] = {}
-        self._cleared: dict[Hashable, Difference | None] = {}
-        """A large repo repeats the same few uses, and one that was found to hold is not judged again."""
+        self._judged: dict[Hashable, tuple[list[Finding], Difference | None]] = {}
+        """A large repo repeats the same few uses, and each is judged once unless it has a fix of its own."""
 
     def close(self) -> None:
         """Breaks the cycles that would keep the syntax trees."""
@@ -79,13 +83,16 @@ class Comparer:
     def _judge(self, visit: Visit, broken: bool) -> None:
         """Below a step that fails, the uses are listed but not judged."""
         likeness = visit.first, visit.reference.manner
-        difference = self._cleared.get(likeness)
-        if not broken and not difference and likeness not in self._cleared:
+        found, difference = known = self._judged.get(likeness, _UNJUDGED)
+        if not broken and (known is _UNJUDGED or (found and visit.is_guarded)):
             found, difference = self._examine(visit)
             self.result.findings += found
             broken = _is_broken(visit, found)
-            if not found:
-                self._cleared[likeness] = difference
+            if not found or (not visit.is_guarded and all(_is_general(visit, one) for one in found)):
+                self._judged[likeness] = found, difference
+        elif found and not broken:
+            sites = [visit.reference.site, visit.origin.reference.site]
+            self.result.findings += [replace(one, sites=sites[: len(one.sites)]) for one in found]
         if not self.breaks_only and (use := describe(visit, difference)):
             self.result.uses.append(use)
         for child in visit.children:
@@ -199,6 +206,12 @@ def _misused(member: Visit) -> Finding | None:
         or (calls.passed_stub(member) if "passed" in fates else None)
         or (whole.check(member) if member.is_api else None)
     )
+
+
+def _is_general(visit: Visit, finding: Finding) -> bool:
+    """It holds for any like step, and cites only that and perhaps the call that made its object."""
+    is_of_code = visit.is_call and finding.kind in _OF_CODE and finding.effect == "review"
+    return is_of_code or finding.kind == "deprecated"
 
 
 def _is_broken(visit: Visit, found: list[Finding]) -> bool:

@@ -231,7 +231,8 @@ class Difference:
     @cached_property
     def refusals(self) -> list[str]:
         """The messages of new errors, however they are handed over. Complaints of types are left out."""
-        said = dict.fromkeys(one[1:-1] for one in _ERROR.findall(self.added.code))
+        made = {one for code in self.after.errors for one in _ERROR.findall(code)}
+        said = sorted(one[1:-1] for one in made if one in self.added.code)
         known = [_words(one) for one in _MESSAGE.findall(self.gone.code)]
         return [
             message

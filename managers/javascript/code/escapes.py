@@ -80,7 +80,7 @@ class Escapes:
             side.call(Outcome(side.member(owner, method), owner), "call", (Argument("spread"),)).trace
             for side, owner in ((self.pair.old, visit.before.value), (self.pair.new, visit.after.value))
         )
-        return "was largely rewritten" * Difference(self.pair, before, after).is_replaced
+        return "has changed widely" * Difference(self.pair, before, after).is_replaced
 
 
 def _methods(side: Side, visit: Visit) -> list[str]:

@@ -86,10 +86,10 @@ class Visit:
     def root(self) -> "Visit":
         return self.parent.root if self.parent else self
 
-    @cached_property
+    @property
     def origin(self) -> "Visit":
         """The first call on the way here, which made the object."""
-        return self.parent.origin if self.parent and not self.parent.is_api else self
+        return self.parent.origin if self.parent and not self.parent.first.is_api else self
 
     @cached_property
     def name(self) -> str:

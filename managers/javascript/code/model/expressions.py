@@ -241,7 +241,9 @@ def _call(machine: Machine, node: Node, scope: Scope) -> Value:
 
 @rule(EXPRESSIONS, "new_expression")
 def _new(machine: Machine, node: Node, scope: Scope) -> Value:
-    callee = machine.evaluate(field(node, "constructor"), scope)
+    callee = machine.evaluate(maker := field(node, "constructor"), scope)
+    if maker and scope.unit.source.data.endswith(b"Error", 0, maker.end_byte):
+        machine.trace.errors.add(text(node)[:500])
     return machine.construct(callee, _list(machine, field(node, "arguments"), scope))
 
 

@@ -157,6 +157,8 @@ class Trace:
     packages: set[str] = field(default_factory=set)
     fed: set[str] = field(default_factory=set)
     """The packages that it hands the client's arguments to."""
+    errors: set[str] = field(default_factory=set)
+    """The code that makes each error on the paths taken."""
     tables: set[str] = field(default_factory=set)
     """The packages whose data fills the tables that it looks things up in."""
     patterns: set[int] = field(default_factory=set)
@@ -168,6 +170,7 @@ class Trace:
         self.definitions.update(other.definitions)
         self.packages |= other.packages
         self.fed |= other.fed
+        self.errors |= other.errors
         self.patterns |= other.patterns
         self.complete &= other.complete
 

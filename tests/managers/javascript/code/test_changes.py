@@ -150,6 +150,8 @@ REDESIGNS = [
     (f("text", steps("kept", 90)), f("text", steps("kept", 90) + steps("new", 60)), L + "lib.f(a)", ""),
     (f("text", steps("old", 20)), f("text", steps("new", 20)), L + "\nuse(lib.f)", "review code-changed 3"),
     (f("text", steps("old", 20)).replace(".f", ".build"), f("text", steps("new", 20)).replace(".f", ".build"), L + "use(lib)\ntool.build(a)", "review code-changed 3"),
+    (*(f("", f"return {{ run(text) {{ {steps(word, 20)} }} }}") for word in ("old", "new")),
+     L + "const a = lib.f()\na.run(x)\nconst b = lib.f()\n\nb.run(x)", "review code-changed 2,3,4,6"),
     (f("text", SCAN % ""), f("text", SCAN % steps("new", 20)), L + "lib.f(a)", "review code-changed 2"),
     (wrapper("^1", "a"), wrapper("^2", "a"), L + "lib.f(a)", "review code-changed 2"),
     (wrapper("^1", ""), wrapper("^2", ""), L + "lib.f(a)", ""),
