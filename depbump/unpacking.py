@@ -142,8 +142,8 @@ class Tar:
         self.meter, self.weight = _Meter(download.label), 0
         self.names: dict[str, tuple[int, int]] = {}
         self._texts: dict[str, bytes | Callable[[], bytes]] = {}
-        stream = Gunzipped(download.whole())
-        for count, (path, offset, size) in enumerate(_members(stream, download.label)):
+        stream, limit = Gunzipped(download.whole()), min(MOST_READ + 10 * len(download.whole()), LARGEST_TAR)
+        for count, (path, offset, size) in enumerate(_members(stream, download.label, limit)):
             if count >= MOST_FILES:
                 raise _over(download.label, f"{MOST_FILES:,} files")
             if name := _inside(path, root):
@@ -175,14 +175,14 @@ class Tar:
         pass
 
 
-def _members(stream: Gunzipped, label: str) -> Iterator[tuple[str, int, int]]:
+def _members(stream: Gunzipped, label: str, limit: int) -> Iterator[tuple[str, int, int]]:
     """Each regular file's path, offset and size. `tarfile` spends ten times as long on other fields."""
     long_name, end = b"", 0
     while (header := stream.read(end, 512)).strip(b"\0"):
         size, kind = int(header[124:136].strip(b"\0 ") or b"0", 8), header[156:157]
         start, end = end + 512, end + 512 + size + -size % 512
-        if size < 0 or end > LARGEST_TAR:
-            raise _over(label, f"{LARGEST_TAR >> 20} MB unpacked")
+        if size < 0 or end > limit:
+            raise _over(label, f"{limit >> 20} MB unpacked")
         if len(header) < 512:
             raise EOFError
         if kind == b"x":
