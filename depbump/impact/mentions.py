@@ -29,7 +29,7 @@ _COSMETIC = re.compile(
     r"^\W*(?:\w+\W+)?(?:(?:bug ?)?fix(?:e[sd])?|bug|perf|typing|types|ts|docs?|recommend|document"
     r"|cache|speed|clean(?:ed)?|reuse|inherit)\b|^\S+$"
     r"|\b(?:regression|reverted|diagnostics|(?:error|warning) message|soft-deprecat"
-    r"|type[ -](?:hint|annot|stub|check)|typing\.|TypeGuard|mypy)"
+    r"|(?:issue|emit)s? an? `?\w*Warning|type[ -](?:hint|annot|stub|check)|typing\.|TypeGuard|mypy)"
     r"|\bnow (?:also )?(?:accept|support|allow|generic)(?!\w* only)|non-keyword arguments|__repr__"
     r"|\b(?:can be|can now|may now)\b|\bimprovements?\b|\bis now a subclass",
     re.IGNORECASE,
@@ -44,7 +44,8 @@ _REMOVAL = re.compile(
 )
 _OMISSION = re.compile(
     r"\b(?:now|new|chang\w+|no longer)\b[^.:]{0,40}\bdefault|\bdefault[^.:]{0,80}\b(?:now|changed)\b"
-    r"|\bnow (?:required|mandatory)|\brequires? (?:an )?explicit|must (?:now )?be (?:passed|given)",
+    r"|\bnow (?:required|mandatory)|\brequires? (?:an )?explicit|must (?:now )?be (?:passed|given)"
+    r"|^`\w+=[^`]+` by default",
     re.IGNORECASE,
 )
 _CHANGE = re.compile(

@@ -53,6 +53,8 @@ def entry(text, kind="breaking", **more):
         ("The `retries` argument of `Client` is now ignored.", []),
         ("The `strict` argument of `native` now defaults to true.", [8]),
         ("Removed `encode`.", []),
+        ("`max_age=60` by default.", []),
+        ("`Client(mode=2)` now issues a `FutureWarning`.", []),
         ("`Pool` moved from `encode` to `steady`.", []),
         ("`encode` callbacks may now be async.", []),
         ("`Pool` now prints shorter, e.g. `Client(mode=1)`.", []),

@@ -118,6 +118,11 @@ class Module:
     def is_stub(self) -> bool:
         return self.path.endswith(".pyi")
 
+    @property
+    def is_filled(self) -> bool:
+        """Whether it sets names of its own as it runs. Known only where it is published."""
+        return self.published and any(event.kind != "raise" for event in self.body.events)
+
     @cached_property
     def package(self) -> str:
         return self.name if re.search(r"(^|/)__init__\.", self.path) else self.name.rpartition(".")[0]

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from .definitions import Event, Function, Module
+from .definitions import Class, Event, Function, Module
 from .terms import ANYTHING, Constant, Term, constant, substitute
 from .values import Lookup
 
@@ -18,6 +18,8 @@ def serve(world: "Members", module: Module, name: str) -> Lookup | None:
     """None if it treats this name as it treats any name that it does not know."""
     if "__getattr__" not in module.scope.names or module.is_stub:
         return None
+    if isinstance(table := module.scope.names["__getattr__"].data, Class):  # a decorator serves its members
+        return Lookup(True, home=module) if name in table.scope.names else None
     steps, usual = _steps(world, module, name), _steps(world, module, NO_SUCH_NAME)
     warnings = [message(world, *step) for step in steps if step[0].kind == "call"]
     exits = [step for step in steps if step[0].kind != "call"]
@@ -48,7 +50,8 @@ def _is_own(result: Term) -> bool:
     holders = (
         result.parts[0].parts if result.op == "item" and result.parts[0].op == "either" else result.parts[:1]
     )
-    return result.op == "item" and any(each.data == "__dict__" for each in holders)
+    names = (each.parts[0].data if each.op == "call" else each.data for each in holders)
+    return result.op == "item" and any(name in ("__dict__", "globals") for name in names)
 
 
 def _steps(world: "Members", module: Module, name: str) -> list[Step]:

@@ -264,7 +264,7 @@ class Members(ABC):
         )
         if not seen and "__getattr__" in module.scope.names and not lazy.is_closed(self, module):
             found.add(DYNAMIC)
-        if module.published and any(event.kind != "raise" for event in module.body.events):
+        if module.is_filled:
             found.add(DYNAMIC)
         seen.add(module)
         for name in module.stars:

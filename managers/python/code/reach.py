@@ -238,7 +238,11 @@ def is_idle(world: World, visit: Visit, parameter: str) -> bool:
 
 def needs_state(signal: Signal) -> bool:
     """Whether the object must have been put in some state first."""
-    subjects = [test.parts[0] if test.op in ("not", "compare") else test for test in _tests(signal)]
+    tests = _tests(signal)
+    subjects = [test.parts[0] if test.op in ("not", "compare") else test for test in tests]
+    subjects += [
+        test.parts[1] for test in tests if test.op == "compare" and literal(test.parts[0]) is not ...
+    ]
     this = signal.visit.function, "self"
     return any(each.op == "attribute" and each.parts[0].data == this for each in subjects)
 

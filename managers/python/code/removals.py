@@ -142,6 +142,10 @@ def member_change(
         return _still_there(pair, subject, was, now, event.note == "called")
     presumed = not was.present and isinstance(old, Module) and _was_served(pair, old, new, event)
     if not was.present and (was.refusal is not None or not (expected or presumed or now.refusal is not None)):
+        if isinstance(old, Module) and isinstance(new, Module) and old.is_filled and not new.is_filled:
+            pair.gaps.add(
+                f"Whether `{subject}` still exists in {pair.version} is undecided: it was set at run time."
+            )
         pair.compared &= not isinstance(old, Module) or _is_untouched(pair, old)
         return None
     if now.refusal is None and (doubt := _doubt(pair, old, new, name)):
@@ -163,7 +167,8 @@ def member_change(
         quote=now.refusal or "",
     )
     successors.advise(pair, change, old, new, name)
-    if presumed and isinstance(old, Module) and now.refusal is None and not _quotes(old, name):
+    is_needed = event.kind == "from" and not event.guard.conditions
+    if presumed and isinstance(old, Module) and now.refusal is None and not (is_needed or _quotes(old, name)):
         change.effect = "review"
     if event.kind == "store":
         change.effect, change.error = "review", ""

@@ -46,6 +46,16 @@ class A(Base):
 FILLED = "class Way:\n    UP = 1\nfor each in Way:\n    setattr(sys.modules[__name__], each.name, 1)\n"
 JAR = "class A:\n    def __init__(self):\n        self.jar = {}\n"
 NAMES = {
+    "name that is no longer copied in": (
+        "for each in names:\n    globals()[each] = 1",
+        "def __getattr__(name):\n    return globals()[name]",
+        "import demo\nfrom demo import a  # breaks name-removed\ndemo.b  # review name-removed",
+    ),
+    "name that a class of properties serves": (
+        "def __getattr__(name):\n    if name == 'a':\n        return 1\n    return find(name)",
+        "@serve\nclass __getattr__:\n    a = property(find)",
+        "import demo\ndemo.a",
+    ),
     "submodule that its package no longer imports": (
         {INIT: "from . import a, b", "demo/a.py": "", "demo/b.py": "", "demo/c.py": ""},
         {INIT: "from . import c", "demo/a.py": "", "demo/b.py": "", "demo/c.py": "import demo.b"},
@@ -542,3 +552,8 @@ def test_the_code_behind_a_use_is_compared(compare, old, new, changed, harmless)
 def test_a_base_that_the_package_looks_up_is_not_cleared_by_the_code(compare):
     package = "def find(name): return classes[name]"
     assert not compare(package, package, "import demo\nclass A(demo.find('a')): pass").harmless
+
+
+def test_a_name_that_was_set_in_a_way_that_is_gone_is_a_gap(compare):
+    result = compare("globals().update(load())", "from other import *", "from demo import a")
+    assert not result.findings and "`demo.a`" in result.gaps[0]
