@@ -82,7 +82,11 @@ class Calls(Expressions):
         bindings = {parameter: concrete(type) for parameter, type in bindings.items()}
         inputs, _, constraints = function.type.args
         waiting = {Type("parameter", str(n)): one for n, one in enumerate(constraints.args) if one != NIL}
-        self.note("generic", node, waiting.keys() <= {*inputs.walk(), *constraints.walk()}, function)
+        # `nil` has no type to infer from.
+        pairs = [(type, given.type == NIL) for type, (_, given) in zip(wanted, arguments, strict=False)]
+        telling = [one for one in inputs.args if (one, True) not in pairs or (one, False) in pairs]
+        inferable = {part for one in (*telling, constraints) for part in one.walk()}
+        self.note("generic", node, waiting.keys() <= inferable, function)
         for index, (parameter, constraint) in enumerate(waiting.items()):
             bound, constraint = bindings.get(parameter, UNKNOWN), substitute(constraint, bindings)
             holds = rules.implements(self.world, bound, constraint)

@@ -66,7 +66,8 @@ DECLARATIONS = {
         var Stdin, Stdout, Stderr *File
         var Args []string
         func Getenv(string) string""",
-    "testing": "type T struct { unlisted }\n"
+    "testing": "type T struct { unlisted }\nfunc (*T) Name() string\nfunc (*T) Cleanup(func())\n"
+    + "".join(f"func (*T) {name}()\n" for name in ("Helper", "Fail", "FailNow", "SkipNow"))
     + "".join(_LOGS.format("T", name) for name in ("Log", "Error", "Fatal", "Skip")),
     "time": """
         type Time struct { unlisted }

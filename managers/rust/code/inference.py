@@ -54,6 +54,8 @@ class Type(NamedTuple):
 UNKNOWN = Type()
 Bindings = dict[str, Type]
 _POINTERS = frozenset("& &mut Box Rc Arc Cow Pin Ref RefMut MutexGuard Lazy LazyLock".split())
+_RESULTS = ("std", "io", "Result"), ("std", "fmt", "Result")
+"""Aliases that fill in their module's `Error`."""
 _C_TYPES = {
     "c_char": "i8",
     "c_schar": "i8",
@@ -120,6 +122,9 @@ class Inference(Resolver):
         item = found.item
         if not item or found.rest:
             name = found.foreign[-1] if found.foreign else name
+            if found.foreign in _RESULTS:
+                error = Type("Error", (), Found(foreign=(*found.foreign[:-1], "Error")))
+                arguments = (*(arguments or [Type("()")]), error)
             return Type(_C_TYPES.get(name, name), arguments, Found(foreign=found.foreign))
         parameters = type_parameters(item.node)
         if item.kind != "type":

@@ -136,6 +136,15 @@ ROWS = [
         "type C[K comparable] struct{}\nfunc New[K comparable](int) *C[K] { return nil }", """
         var _ *lib.C // breaks
         var _ = lib.New(1) // breaks"""),
+    row("nil_infers_nothing", "func New(func(any)) {}", "func New[K any](func(K)) {}", """
+        func f() {
+            lib.New(func(any) {})
+            lib.New(nil) // breaks
+        }"""),
+    row("test_helper", "type T interface{ Fatalf(string, ...any) }",
+        "type T interface{ Fatalf(string, ...any); Helper() }", """
+        import "testing"
+        func f(t *testing.T) lib.T { return t }"""),
     row("generic_inferred", "func Max(a, b int) int { return a }",
         "func Max[T ~int | ~string](a, b T) T { return a }", """
         func f(n int) int { return lib.Max(1, n) + lib.Max(1, 2) }"""),

@@ -22,6 +22,13 @@ ITEMS = "pub struct I; impl Iterator for I { type Item = %s; fn next(&mut self) 
 CONSTANTS = "macro_rules! all { ($n:ident) => { pub const $n: %s = 1; fn own() { %s } } } all!(A);"
 
 ROWS = {
+    "a standard alias of the same result": (
+        "use std::{fmt,io}; pub fn f() -> Result<u8, io::Error> { Ok(0) }"
+        " pub fn g() -> fmt::Result { Ok(()) }",
+        "use std::fmt::Error; pub fn f() -> std::io::Result<u8> { Ok(0) } pub fn g() -> Result<(), Error>"
+        " { Ok(()) }",
+        "fn a() { let _both = (dep::f(), dep::g()); }",
+    ),
     "a macro declares the same function, with another body": (
         "#[macro_export] macro_rules! m { ($n:ident) => { fn $n() {} } }",
         '#[macro_export] macro_rules! m { ($n:ident) => { #[doc = "Runs."] fn $n() { let _ = 1; } } }',
