@@ -51,6 +51,9 @@ class Comparer:
             self._judge(visit, broken=False)
         if not (self.types_only or self.breaks_only or self.pair.compatible):
             self.result.findings += self.escapes.findings(self.result.uses)
+        if any(one.effect == "breaks" for one in self.result.findings):
+            for vague in (one for one in self.result.findings if one.fix == behaviour.TRY_IT):
+                vague.effect = "info"  # it would bury the lines to fix, and counts again once those are fixed
         self.result.gaps = sorted(set(self.result.gaps))
         return self.result
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from tree_sitter import Node
 
@@ -84,19 +84,9 @@ class Reach:
         """By option, the literals that stand in when it is not given."""
         found: dict[str, dict[str, Definition]] = defaultdict(dict)
         for definition, code in self.texts:
-            pairs = _FALLBACKS.findall(code)
-            pairs += [(name, str(test[0] == "!").lower()) for name, test in _SWITCHES.findall(code)]
-            assigned = [
-                code[: match.start()].rpartition("{")[2] for match in _DESTRUCTURED.finditer(code, 0, LARGE)
-            ]
-            merged = [code[: match.start()].rpartition("{")[2] for match in _MERGED.finditer(code, 0, LARGE)]
-            merged += [code] * ("default" in definition.name.lower() and definition.node.type == "object")
-            for tables, sign in (assigned, " = "), (merged, ": "):
-                pairs += [
-                    pair for table in tables for pair in re.findall(rf"\b(\w+){sign}{_LITERAL}", table + "\n")
-                ]
-            for name, literal in pairs:
-                found[name][_normal(literal)] = definition
+            is_table = "default" in definition.name.lower() and definition.node.type == "object"
+            for name, literal in _defaults_in(code, is_table):
+                found[name][literal] = definition
         return found
 
     @property
@@ -251,6 +241,22 @@ class Difference:
             for name in after
             if after[name] > before[name] and self.new.defaults.get(name, {}).keys() - {"0", "false"}
         )
+
+
+@lru_cache(2000)
+def _defaults_in(code: str, is_table: bool) -> list[tuple[str, str]]:
+    """Many calls reach one definition, and the search for a safe version reads the old one again."""
+    pairs = []
+    if "opt" in code or "config" in code or "settings" in code or "params" in code:
+        pairs += _FALLBACKS.findall(code)
+        pairs += [(name, str(test[0] == "!").lower()) for name, test in _SWITCHES.findall(code)]
+    assigned, merged = (
+        [code[: match.start()].rpartition("{")[2] for match in pattern.finditer(code, 0, LARGE)]
+        for pattern in (_DESTRUCTURED, _MERGED)
+    )
+    for tables, sign in (assigned, " = "), (merged + [code] * is_table, ": "):
+        pairs += [pair for table in tables for pair in re.findall(rf"\b(\w+){sign}{_LITERAL}", table + "\n")]
+    return [(name, _normal(literal)) for name, literal in pairs]
 
 
 def _normal(literal: str) -> str:

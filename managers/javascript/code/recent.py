@@ -7,8 +7,8 @@ from depbump.archives import Archive
 
 from .source import Source
 
-KEPT_BYTES = 1_500_000
-"""Of source. Its trees take about twenty times as much."""
+KEPT_BYTES = 2_500_000
+"""Of source. Its trees take up to twenty times as much."""
 
 
 class Recent:

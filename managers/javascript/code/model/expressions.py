@@ -172,13 +172,13 @@ def _list(machine: Machine, node: Node | None, scope: Scope) -> list[Value]:
 
 def _access(machine: Machine, node: Node, scope: Scope) -> tuple[Value, Value]:
     """The owner and the value of `a.b` or `a[b]`."""
-    holder, named = field(node, "object"), field(node, "property")
+    holder, named = node.child_by_field_name("object"), node.child_by_field_name("property")
     if holder and holder.type == "super":
         this, base = _inherited(machine, scope)
         base = base if kind_of(this) == "function" else machine.get(base, "prototype")
         return this, machine.get(base, text(named) or None, this)
     owner = machine.evaluate(holder, scope)
-    if is_nullish(owner) and field(node, "optional_chain"):
+    if (owner is None or owner is UNDEFINED) and field(node, "optional_chain"):
         return owner, UNDEFINED
     name = text(named) if named else machine.index(field(node, "index"), scope)
     if isinstance(owner, Foreign) and (owner.specifier, owner.path) == ("process", ("env",)) and name:
@@ -201,7 +201,7 @@ def _member(machine: Machine, node: Node, scope: Scope) -> Value:
 
 @rule(EXPRESSIONS, "call_expression")
 def _call(machine: Machine, node: Node, scope: Scope) -> Value:
-    target, listed = field(node, "function"), field(node, "arguments")
+    target, listed = node.child_by_field_name("function"), node.child_by_field_name("arguments")
     if not target or not listed or listed.type != "arguments":
         return UNKNOWN
     if machine.loading and target.end_byte - target.start_byte < 40 and _STAR_HELPER.fullmatch(text(target)):

@@ -152,6 +152,7 @@ REDESIGNS = [
     (f("text", steps("old", 20)).replace(".f", ".build"), f("text", steps("new", 20)).replace(".f", ".build"), L + "use(lib)\ntool.build(a)", "review code-changed 3"),
     (*(f("", f"return {{ run(text) {{ {steps(word, 20)} }} }}") for word in ("old", "new")),
      L + "const a = lib.f()\na.run(x)\nconst b = lib.f()\n\nb.run(x)", "review code-changed 2,3,4,6"),
+    (f("text", steps("old", 20), "exports.g = () => {}"), f("text", steps("new", 20)), L + "lib.f(a)\nlib.g()", "breaks name-removed 3; info code-changed 2"),
     (f("text", SCAN % ""), f("text", SCAN % steps("new", 20)), L + "lib.f(a)", "review code-changed 2"),
     (wrapper("^1", "a"), wrapper("^2", "a"), L + "lib.f(a)", "review code-changed 2"),
     (wrapper("^1", ""), wrapper("^2", ""), L + "lib.f(a)", ""),
