@@ -30,6 +30,7 @@ _COSMETIC = re.compile(
     r"|cache|speed|clean(?:ed)?|reuse|inherit)\b|^\S+$"
     r"|\b(?:regression|reverted|diagnostics|(?:error|warning) message|soft-deprecat"
     r"|(?:issue|emit)s? an? `?\w*Warning|type[ -](?:hint|annot|stub|check)|typing\.|TypeGuard|mypy)"
+    r"|^We (?:\w+ ){0,3}added\b|\binstead of (?:raising|failing|crashing|an? (?:error|exception))"
     r"|\bnow (?:also )?(?:accept|support|allow|generic)(?!\w* only)|non-keyword arguments|__repr__"
     r"|\b(?:can be|can now|may now)\b|\bimprovements?\b|\bis now a subclass",
     re.IGNORECASE,
@@ -103,6 +104,10 @@ class Reading:
         is_bare = self.lead.startswith("`") and not _CHANGE.search(self.lead.partition(";")[0])
         is_listed = is_bare and "remov" in entry.heading.lower()
         self.is_removal = is_listed or bool(_REMOVAL.search(self.lead))
+        self.is_about_keywords = bool(
+            re.match(r"(?i)(?:passing |extra )?keyword arguments (?:to|of) ", self.lead)
+        )
+        """Whichever they are, so it spares a call that passes none."""
         self.hits_omission = bool(_OMISSION.search(self.lead))
         """It is about a default or a new requirement, so it hits the calls that leave the parameter out."""
 

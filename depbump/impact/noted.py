@@ -129,6 +129,8 @@ def _hit(reading: Reading, use: Use, qualified: list[Name]) -> tuple[str, int] |
     if reading.parameters:
         owned = among(reading.mentions) or (_is_root(use) and not reading.mentions)
         return _hit_parameter(reading, use, owned) if use.kind == "call" else None
+    if reading.is_about_keywords and not use.keywords:
+        return None
     if reading.entry.kind == "deprecation":
         return (use.name, use.site.line) if among(reading.focus & reading.subjects) else None
     for span in reading.spans:

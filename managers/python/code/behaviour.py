@@ -189,7 +189,7 @@ class Behaviour:
     def _is_fresh(self, call: Call, signal: Signal) -> bool:
         """It did not merely move."""
         event, old = signal.event, self.earlier(call, signal.visit)
-        raises = re.compile(rf"raise [\w.]*{event.name}\b")
+        raises = re.compile(rf"raise [\w.]*(?:{event.name.replace('OSError', '(?:OS|IO)Error')})\b")
         is_reworded = old and len(raises.findall(old.text)) >= len(raises.findall(signal.visit.function.text))
         if is_reworded and not WITHDRAWS.search(event.note):
             return False

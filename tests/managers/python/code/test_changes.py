@@ -228,6 +228,11 @@ NAMES = {
 
 WARNS = "def f(a=1, **more):\n    if {}:\n        warn('It is going away', DeprecationWarning)\n    return a"
 CALLS = {
+    "raise under its newer name": (
+        "def f(a):\n    if a > 1:\n        raise IOError",
+        "def f(a):\n    if a > 1:\n        raise OSError",
+        "f(x)",
+    ),
     "private and aliased fields": (
         "@define\nclass f:\n    a: int\n    b: int",
         "@define\nclass f:\n    _a: int\n    _kept = field(alias='b')",
