@@ -11,6 +11,7 @@ from depbump.protocols import Subject
 from depbump.records.impact import Comparison
 
 from ..versions import VERSIONS
+from .collector import uncollected
 from .commands import commands_lost, flags_lost
 from .comparing import Comparer
 from .side import Effort, Side
@@ -42,7 +43,7 @@ class JavaScript:
             return Comparison()
         roots, gaps = self.index.imports(described or local, partial(self._counts, subject))
         if is_unread:
-            roots = [replace(root, children=[], exports=[]) for root in roots]
+            roots = [replace(root, children=[], exports=[], everywhere=None) for root in roots]
         result = self._compare_uses(subject, roots, described) if roots else Comparison()
         result.gaps += gaps
         if subject.breaks_only:
@@ -69,7 +70,11 @@ class JavaScript:
             closing(_side(subject, effort, True)) as new,
         ):
             pair = Pair(described or subject.dependency.name, subject, old, new, compatible, len(roots))
-            with _MODELLED, closing(Comparer(pair, self.index, types_only=bool(described))) as comparer:
+            with (
+                _MODELLED,
+                uncollected(),
+                closing(Comparer(pair, self.index, types_only=bool(described))) as comparer,
+            ):
                 return comparer.compare(roots)
 
 

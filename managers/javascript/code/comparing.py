@@ -20,6 +20,8 @@ from .visit import Pair, Visit, function_of
 
 DEEPEST = 200
 """Steps from an import."""
+MOST_COSTLY = 3
+"""After this many calls of one function that are too long to follow, literals no longer tell calls apart."""
 NOTHING = Outcome()
 _UNJUDGED: tuple[list[Finding], None] = [], None
 _OF_CODE = "code-changed", "raise-added", "default-changed", "feature-removed"
@@ -35,7 +37,8 @@ class Comparer:
         self.escapes = Escapes(pair, index)
         self.result = Comparison(harmless=True)
         self._differences: dict[tuple[Outcome, Outcome, bool], Difference] = {}
-        self._walked: set[tuple[Reference, Reference]] = set()
+        self._walked: set[Reference] = set()
+        self._costly: dict[Hashable, int] = {}
         self._firsts: dict[Hashable, Visit] = {}
         self._judged: dict[Hashable, tuple[list[Finding], Difference | None]] = {}
         """A large repo repeats the same few uses, and each is judged once unless it has a fix of its own."""
@@ -59,33 +62,41 @@ class Comparer:
 
     def _walk(self, reference: Reference, parent: Visit | None, depth: int) -> Visit:
         is_run = not self.types_only and not (reference.typed and all(one.typed for one in _below(reference)))
-        way = parent.first if parent else self.index.reads_exports(reference.path)
-        key = way, reference.move, is_run
-        if first := self._firsts.get(key):
+        way = parent.twin if parent else self.index.reads_exports(reference.path)
+        arguments = reference.arguments
+        if arguments and self._costly.get(way, 0) >= MOST_COSTLY:
+            arguments = reference.argument_kinds
+        key = way, reference.step, reference.name, reference.mode, reference.position, reference.rendered
+        if first := self._firsts.get((key, arguments, is_run)):
             visit = Visit(self.pair, reference, parent, first.before, first.after, self.index, [], first)
         else:
-            before = (
-                self.pair.old.take(reference, parent.before if parent else NOTHING) if is_run else NOTHING
-            )
-            after = self.pair.new.take(reference, parent.after if parent else NOTHING) if is_run else NOTHING
+            before, after = self._take(reference, parent, arguments) if is_run else (NOTHING, NOTHING)
+            if arguments and not (before.trace.complete and after.trace.complete):
+                self._costly[way] = self._costly.get(way, 0) + 1
             visit = Visit(self.pair, reference, parent, before, after, self.index)
-            same_way = way, reference.step, reference.name, reference.mode, reference.position, before, after
-            visit.twin = self._firsts[key] = self._firsts.setdefault(same_way, visit)
+            visit.twin = self._firsts.setdefault((key, before, after), visit)
+            self._firsts[key, arguments, is_run] = visit.twin
         self._visits.append(visit)
         if depth == DEEPEST:
             self.result.gaps.append(
                 f"{reference.path}:{reference.line} is over {DEEPEST} steps from its import"
             )
-            return visit
-        for child in self.index.children(reference):
-            if (reference, child) not in self._walked:
-                self._walked.add((reference, child))
-                visit.children.append(self._walk(child, visit, depth + 1))
+        elif (reference.children or reference.exports) and reference not in self._walked:
+            self._walked.add(reference)
+            visit.children = [self._walk(child, visit, depth + 1) for child in self.index.children(reference)]
         return visit
+
+    def _take(
+        self, reference: Reference, parent: Visit | None, arguments: tuple[Argument, ...]
+    ) -> tuple[Outcome, Outcome]:
+        before, after = (parent.before, parent.after) if parent else (NOTHING, NOTHING)
+        return self.pair.old.take(reference, before, arguments), self.pair.new.take(
+            reference, after, arguments
+        )
 
     def _judge(self, visit: Visit, broken: bool) -> None:
         """Below a step that fails, the uses are listed but not judged."""
-        likeness = visit.first, visit.reference.manner
+        likeness = visit.twin, visit.reference.manner
         found, difference = known = self._judged.get(likeness, _UNJUDGED)
         if not broken and (known is _UNJUDGED or (found and visit.is_guarded)):
             found, difference = self._examine(visit)

@@ -82,7 +82,8 @@ def _goes_on(visit: Visit, outcome: Outcome) -> bool:
     """Whether each further step of the client goes from this outcome as it went before."""
     old, new = visit.pair.old, visit.pair.new
     for step in visit.children:
-        before, after, name = step.before, new.take(step.reference, outcome), step.reference.name
+        before, name = step.before, step.reference.name
+        after = new.take(step.reference, outcome, step.reference.arguments)
         is_lost = (
             step.reference.step == "member" and old.has(before.owner, name) and not new.has(after.owner, name)
         )

@@ -135,7 +135,7 @@ class Side:
         answer, exports.open = self.has(exports, name), is_open
         return answer is False
 
-    def take(self, reference: Reference, previous: Outcome) -> Outcome:
+    def take(self, reference: Reference, previous: Outcome, arguments: tuple[Argument, ...]) -> Outcome:
         machine, value, step = self.machine, previous.value, reference.step
         if step == "import":
             return self.load(split(reference.name)[1], reference.mode)
@@ -155,7 +155,7 @@ class Side:
         elif step == "instance":
             outcome = self._look(lambda: self._instance(value))
         else:
-            outcome = self.call(previous, step, reference.arguments)
+            outcome = self.call(previous, step, arguments)
             # Of a component, only the code counts: what it throws or gives is for its framework.
             return outcome.code_alone if reference.rendered else outcome
         if previous.owner is not UNDEFINED:

@@ -7,23 +7,23 @@ from .visit import Visit
 
 
 def describe(visit: Visit, difference: Difference | None) -> Use | None:
-    reference, step = visit.reference, visit.reference.step
+    reference, first, step = visit.reference, visit.first, visit.reference.step
     is_call = step in ("call", "new")
     if not is_call and (step not in ("import", "member", "override") or _is_only_called(visit)):
         return None
-    use = Use(name=visit.first.name, site=reference.site, kind="read", guarded=visit.is_guarded)
+    aliases = (first.parent.first if is_call and first.parent else first).aliases
+    use = Use(name=first.name, site=reference.site, kind="read", guarded=visit.is_guarded, aliases=aliases)
     if reference.typed or step == "import" or reference.declared:
         use.kind = "type" if reference.typed else "import"
     elif is_call:
         use.kind = "call" if reference.own is None else "subclass"
         use.keywords = reference.keywords
-        use.literals = [one.value for one in reference.arguments if isinstance(one.value, str)]
-        use.parameters = visit.first.parameters[: len(reference.arguments)]
+        use.literals = [one.value for one in reference.arguments if type(one.value) is str]
+        use.parameters = first.parameters[: len(reference.arguments)]
     elif step == "override":
         use.kind = "override"
     if difference:
         use.changed, use.reaches = difference.changed, difference.names
-    use.aliases = (visit.parent if is_call and visit.parent else visit).first.aliases
     return use
 
 

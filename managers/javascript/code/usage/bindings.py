@@ -108,8 +108,8 @@ class Bindings:
             reference.meet("used")
 
     def _export_declared(self, name: Node, reference: Reference, wrap: Wrap) -> None:
-        holder = self.scopes.declaration(name)
-        while holder and holder.type not in ("export_statement", "statement_block", "formal_parameters"):
+        holder = self.scopes.declaration(name) if self.scopes.is_global(name) else None
+        while holder and holder.type not in ("export_statement", "import_specifier", "import_clause"):
             holder = holder.parent
         if holder and holder.type == "export_statement":
             reference.exports.append((".default" if child(holder, "default") else f".{text(name)}", *wrap))

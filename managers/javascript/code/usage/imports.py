@@ -37,15 +37,15 @@ def follow(
     ):
         specifier = match[2].decode(errors="replace")
         node = source.at(match.start(1), match.end(), source.root) if wanted(specifier) else None
-        if not node or node.start_byte != match.start(1) or not node.parent:
+        if not node or node.start_byte != match.start(1) or not (holder := node.parent):
             continue
-        if root := _start(flow, node, node.parent, mode):
+        if root := _start(flow, node, holder, mode):
             if not flow.finish():
                 yield specifier
             if source.path.endswith(DECLARATIONS):
                 _mark_typed(root)
             yield root
-        elif node.parent.type in ("ERROR", "arguments"):
+        elif holder.type in ("ERROR", "arguments"):
             yield specifier
 
 
@@ -107,14 +107,14 @@ def _import(flow: Flow, clause: Node | None, root: Reference) -> Iterator[bool]:
 
 
 def _only_in_types(flow: Flow, name: Node) -> bool:
-    uses = flow.scopes.uses(name)
-    return flow.source.typed and bool(uses) and all(map(_in_type, uses))
+    uses = flow.scopes.uses(name) if flow.source.typed else []
+    return bool(uses) and all(map(_in_type, uses))
 
 
 def _in_type(node: Node) -> bool:
-    while node.parent and node.parent.type in ("member_expression", "nested_identifier"):
-        node = node.parent
-    around = node.parent.type if node.parent else ""
+    while (parent := node.parent) and parent.type in ("member_expression", "nested_identifier"):
+        node = parent
+    around = parent.type if parent else ""
     return (
         node.type == "type_identifier"
         or around.startswith(("nested_type", "type_"))

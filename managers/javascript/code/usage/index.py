@@ -13,6 +13,7 @@ from depbump.files import Files
 from depbump.records.impact import Site
 from depbump.workers import once, parallel
 
+from ..collector import uncollected
 from ..resolution import Layout, Mode, beside, is_builtin, split
 from ..source import COMPONENTS, SOURCES, Source
 from . import imports
@@ -24,6 +25,7 @@ RUNTIME = "node"
 """The package that the runtime's own modules count as, which is how their types are named."""
 _BUNDLED = b"function(require,module,exports){"
 """The mark of a bundle that carries its own copies of what it requires."""
+_SPELT = {"call": "()", "new": "()", "instance": "()"}
 _GENERATED = re.compile(r"[.-]min\.[cm]?js$|(^|/)\.pnp\.")
 
 
@@ -87,7 +89,10 @@ class Index:
         """The parser lets other threads run, so with many files two go faster than one."""
         of = package if self._is_asked_once or package == RUNTIME else _ALL
         parse = partial(self._parse, of)
-        return parallel(parse, paths, limit=2) if len(paths) > MANY else list(map(parse, paths))
+        if len(paths) <= MANY:
+            return list(map(parse, paths))
+        with uncollected():
+            return parallel(parse, paths, limit=2)
 
     @once
     def _parse(self, of: str, path: str) -> Parsed:
@@ -127,9 +132,10 @@ class Index:
 
     def children(self, reference: Reference) -> list[Reference]:
         """The steps taken from a value, in its own file and in those that it is exported to."""
-        return [*reference.children, *self._abroad(reference)] if reference.exports else reference.children
+        if reference.exports and reference.everywhere is None:
+            reference.everywhere = [*reference.children, *self._abroad(reference)]
+        return reference.everywhere or reference.children
 
-    @once
     def _abroad(self, reference: Reference) -> list[Reference]:
         found: dict[Reference, None] = {}
         todo, seen = [(reference.path, wrap) for wrap in reference.exports], set()
@@ -276,10 +282,7 @@ def _descend(reference: Reference, wrap: Wrap) -> Iterator[tuple[Reference, Wrap
     """The steps that unwrap an export, each with what is left to unwrap."""
     yield reference, wrap
     for one in reference.children:
-        spelt = {"member": f".{one.name}", "call": "()", "new": "()", "instance": "()"}.get(
-            one.step, one.step
-        )
         if one.step == "interop":
             yield from _descend(one, wrap)
-        elif wrap and wrap[0] == spelt:
+        elif wrap and wrap[0] == (f".{one.name}" if one.step == "member" else _SPELT.get(one.step, one.step)):
             yield from _descend(one, wrap[1:])

@@ -67,7 +67,10 @@ class Reference:
     """It runs only if a test finds this very name, or only where the code has another way."""
     checked: bool = False
     """Its file is type-checked."""
+    everywhere: list["Reference"] | None = None
+    """The children with those in other files, once they are asked for."""
     _manner: object = None
+    _kinds: tuple[Argument, ...] = ()
 
     def meet(self, fate: str) -> None:
         self.fates = _with(self.fates, fate)
@@ -77,9 +80,10 @@ class Reference:
         return Site(self.path, self.line)
 
     @property
-    def move(self) -> Hashable:
-        """All that decides where the step leads."""
-        return self.step, self.name, self.mode, self.arguments, self.position, self.rendered
+    def argument_kinds(self) -> tuple[Argument, ...]:
+        """Without their strings and numbers."""
+        self._kinds = self._kinds or tuple(map(_kind, self.arguments))
+        return self._kinds
 
     @property
     def manner(self) -> object:
@@ -100,6 +104,18 @@ class Reference:
         while reference.parent:
             reference = reference.parent
         return reference
+
+
+def _kind(argument: Argument) -> Argument:
+    keys = tuple([(key, _kind(one)) for key, one in argument.keys])
+    return _shared(
+        Argument(argument.kind, argument.value if argument.kind == "boolean" else None, keys, argument.open)
+    )
+
+
+@lru_cache(2000)
+def _shared(argument: Argument) -> Argument:
+    return argument
 
 
 @cache

@@ -1,6 +1,7 @@
 """Which declaration each name in a file stands for."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from tree_sitter import Node
 
@@ -32,57 +33,75 @@ def enclosing(node: Node | None, types: frozenset[str]) -> Node | None:
     return node
 
 
+@dataclass(slots=True)
+class Variable:
+    is_global: bool
+    uses: list[Node]
+    declaration: Node | None = None
+    by_member: dict[str, list[Node]] | None = None
+
+
+_NO_VARIABLE = Variable(False, [])
+
+
 class Scopes:
     def __init__(self, source: Source) -> None:
         self.source = source
         self._holders: dict[tuple[str, int], dict[str, list[Node]]] = {}
-        self._readers: dict[tuple[str, int], dict[str, list[Node]]] = {}
-        self._names: dict[str, tuple[dict[int, Node], dict[int, list[Node]], dict[int, int]]] = {}
+        self._variables: dict[int, Variable] = {}
+        """By the id of each place that names one."""
 
-    def _resolve(self, name: str) -> tuple[dict[int, Node], dict[int, list[Node]], dict[int, int]]:
-        """By the id of a scope: the name's declaration, and its uses. Then each occurrence's scope."""
-        if name not in self._names:
-            found = [(node, node.parent) for node in self.source.words(name) if node.type in _NAMES]
-            named = [(node, parent) for node, parent in found if parent and not _is_label(node, parent)]
-            nodes = [node for node, _ in named]
-            declared = {
-                node.id: scope for node, parent in named if (scope := self._declares_in(node, parent))
-            }
-            spans = sorted(
-                {(one.start_byte, -one.end_byte, one.id) for one in declared.values()}, reverse=True
-            )
-            declarations: dict[int, Node] = {}
-            uses: dict[int, list[Node]] = {}
-            homes, inside = {}, [(0, -len(self.source.data) - 1, self.source.root.id)]
-            for node in nodes:
-                at = node.start_byte
-                while spans and spans[-1][0] <= at:
-                    inside.append(spans.pop())
-                while -inside[-1][1] <= at:
-                    inside.pop()
-                homes[node.id] = home = declared[node.id].id if node.id in declared else inside[-1][2]
-                if node.id in declared:
-                    declarations.setdefault(home, node)
-                else:
-                    uses.setdefault(home, []).append(node)
-            self._names[name] = declarations, uses, homes
-        return self._names[name]
+    def _variable(self, name: Node) -> Variable:
+        """Most names are declared in their own top-level statement, so the rest is seldom searched."""
+        if variable := self._variables.get(name.id):
+            return variable
+        root = self.source.root
+        statement = root.child_with_descendant(name)
+        if statement and statement.type != "import_statement":
+            self._resolve(text(name), statement)
+        if name.id not in self._variables:
+            self._resolve(text(name), root)
+        return self._variables.setdefault(name.id, _NO_VARIABLE)
+
+    def _resolve(self, name: str, within: Node) -> None:
+        found = [(node, node.parent) for node in self.source.words(name, within) if node.type in _NAMES]
+        named = [(node, parent) for node, parent in found if parent and not _is_label(node, parent)]
+        declared = {node.id: scope for node, parent in named if (scope := self._declares_in(node, parent))}
+        spans = sorted({(one.start_byte, -one.end_byte, one.id) for one in declared.values()}, reverse=True)
+        top = self.source.root.id
+        variables: dict[int, Variable] = {}
+        inside = [(0, -len(self.source.data) - 1, top)]
+        for node, _ in named:
+            at = node.start_byte
+            while spans and spans[-1][0] <= at:
+                inside.append(spans.pop())
+            while -inside[-1][1] <= at:
+                inside.pop()
+            home = declared[node.id].id if node.id in declared else inside[-1][2]
+            if home == top and within.id != top:
+                continue
+            variable = variables.get(home) or variables.setdefault(home, Variable(home == top, []))
+            self._variables.setdefault(node.id, variable)
+            if node.id not in declared:
+                variable.uses.append(node)
+            elif not variable.declaration:
+                variable.declaration = node
 
     def uses(self, name: Node) -> list[Node]:
         """The other places where this variable stands, apart from its declaration."""
-        _, uses, homes = self._resolve(text(name))
-        return [node for node in uses.get(homes.get(name.id, 0), []) if node != name]
+        return [node for node in self._variable(name).uses if node != name]
 
     def uses_by_member(self, name: Node) -> dict[str, list[Node]]:
         """Its uses, by the ".member" taken from it; "" for the rest."""
-        _, uses, homes = self._resolve(text(name))
-        if (key := (text(name), homes.get(name.id, 0))) not in self._readers:
-            self._readers[key] = _by_member(uses.get(key[1], []))
-        return self._readers[key]
+        variable = self._variable(name)
+        variable.by_member = variable.by_member or _by_member(variable.uses)
+        return variable.by_member
 
     def declaration(self, name: Node) -> Node | None:
-        declarations, _, homes = self._resolve(text(name))
-        return declarations.get(homes.get(name.id, 0))
+        return self._variable(name).declaration
+
+    def is_global(self, name: Node) -> bool:
+        return self._variable(name).is_global
 
     def definition(self, node: Node | None) -> Node | None:
         """The expression, function or class that a name stands for, if it is never assigned another."""

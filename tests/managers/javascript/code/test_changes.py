@@ -225,6 +225,16 @@ def test_a_fluent_chain_is_named_by_its_last_link(compare):
     ]
 
 
+def test_an_option_is_still_judged_after_many_long_calls(found):
+    slow = "for (const item of [%s]) for (const other of [%s]) step(item, other);" % (("1," * 70,) * 2)
+    old, new = (
+        f("a, options", body + slow, "function step() {}")
+        for body in ("", "if (options.old) throw new Error('No');")
+    )
+    calls = "".join(f"lib.f('{number}', {{}})\n" for number in range(20))
+    assert found(old, new, L + calls + "lib.f('x', { old: true })") == "breaks signature-changed 22"
+
+
 def test_a_require_that_is_not_nodes_own_is_a_gap(compare):
     assert compare(FUNCTION, FUNCTION, "require('lib', 'alias')").gaps
 
