@@ -30,6 +30,7 @@ from .terms import (
     term,
 )
 
+FEW_NAMES = 500
 FILLS_MODULE = frozenset("globals locals vars exec modules __dict__".split())
 
 
@@ -113,7 +114,7 @@ class Reader(Statements):
                 made.metaclass, made.bases = self.value(meta), tuple(map(self.value, bases))
         made.guard, made.text = self.guard, self.texts.get(node.lineno, "")
         if made.text:
-            made.read = partial(_read_later, dict(self.scope.names))
+            made.read = partial(_read_later, _snapshot(self.scope.names, made.text))
         else:
             made.body = _read_class(made, node.body, self.scope, self.offset, self.texts, self.lines)
         self.body.definitions.append(made)
@@ -159,6 +160,13 @@ class Reader(Statements):
         self.body.hint = self.hint(node.returns)
         if self.receiver is not UNKNOWN and self.body.hint is self.body.parameters[0].hint is not UNKNOWN:
             self.body.hint = self.receiver
+
+
+def _snapshot(names: dict[str, Term], text: str) -> dict[str, Term]:
+    """A generated module has thousands of classes, and each cannot keep a copy of all its names."""
+    if len(names) <= FEW_NAMES:
+        return dict(names)
+    return {word: names[word] for word in re.findall(r"\w+", text) if word in names}
 
 
 def _read_later(names: dict[str, Term], of: Class) -> Body:

@@ -304,7 +304,9 @@ def test_a_file_that_starts_with_a_nul_is_a_gap(compare, start):
     assert len(gaps) == 1 and gaps[0].startswith("a.py")
 
 
-def test_a_class_sees_the_names_as_they_stood_at_its_statement(check):
+@pytest.mark.parametrize("few", [0, 500])
+def test_a_class_sees_the_names_as_they_stood_at_its_statement(check, monkeypatch, few):
+    monkeypatch.setattr("depbump.managers.python.code.reader.FEW_NAMES", few)
     client = "from demo import Client as A\nclass B:\n    made = A().get()\nA = None\n"
     check(OLD, NEW, client + "B.made.drop_me()  # breaks member-removed")
 
