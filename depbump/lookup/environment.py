@@ -94,8 +94,9 @@ class Environment:
     def relations(self, package: Member) -> Metadata:
         """Empty if they cannot be had; `unread` then says why."""
         rows = self.direct.get(package)
+        row = rows[0] if rows else self._rows_by_name.get(package.name)
         try:
-            return (rows[0].registry if rows else self.registry).relations(*package)
+            return (row.registry if row else self.registry).relations(*package)
         except Unreachable as error:
             self.unread[package] = f"The requirements of {' '.join(package)} could not be read: {error}"
             return Metadata()

@@ -17,7 +17,7 @@ import httpx
 
 from depbump import __version__
 from depbump.errors import Refused, Unreachable
-from depbump.net import guard
+from depbump.net import guard, names
 from depbump.net.http import Reply, Request, host
 from depbump.workers import once
 
@@ -41,6 +41,7 @@ class Transport:
     ) -> None:
         self.timeout, self.resolver, self.wire = timeout, resolver, wire
         self.proxies = getproxies()
+        names.remember()
         self.large = threading.Semaphore(2)
         """How many answers may be growing past `LARGE` at once."""
         self.failures: Counter[str] = Counter()

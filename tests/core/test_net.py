@@ -1,5 +1,6 @@
 import gzip
 import itertools
+import socket
 import time
 
 import httpx
@@ -7,8 +8,10 @@ import pytest
 
 from depbump.cache import Cache
 from depbump.errors import Refused, Unreachable
+from depbump.net import names
 from depbump.net.http import Endpoint, Http, Request
 from depbump.net.transport import Transport
+from depbump.workers import parallel
 
 PUBLIC = "93.184.216.34"
 
@@ -120,3 +123,21 @@ def test_a_bomb_and_a_silent_host_are_given_up(fetch):
     fetch.server.routes["/it"] = lambda request: time.sleep(2)
     with pytest.raises(Unreachable, match="in time"):
         fetch()
+
+
+def test_a_host_is_resolved_once_and_a_failure_again(monkeypatch):
+    asked = []
+
+    def resolver(host, port):
+        asked.append(host)
+        if asked == ["flaky.test"] * len(asked) and len(asked) < 3:
+            raise socket.gaierror
+        return [host]
+
+    monkeypatch.setattr(socket, "getaddrinfo", resolver)
+    names.remember.__wrapped__()
+    with pytest.raises(socket.gaierror):
+        socket.getaddrinfo("flaky.test", 443)
+    assert socket.getaddrinfo("flaky.test", 443) == ["flaky.test"]
+    assert parallel(lambda _: socket.getaddrinfo("a.test", 443), range(40)) == [["a.test"]] * 40
+    assert asked.count("a.test") == 1
