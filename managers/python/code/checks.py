@@ -62,7 +62,8 @@ class Checks:
             and event.target.op in ("module", "attribute")
         )
         expected = bool(is_new_path) and self._is_new_path(event)
-        key = event.kind, event.target, event.name, expected, event.note * (event.kind in ("import", "read"))
+        use = event.note * (event.kind in ("import", "read"))
+        key = event.kind, event.target, event.name, use, expected, bool(event.guard.conditions)
         if key not in self._outcomes:
             if event.kind == "import":
                 self._outcomes[key] = self._import(event.name, event.note.split())
@@ -132,13 +133,13 @@ class Checks:
         for other in owners if len(owners) > 1 else ():
             news += filter(None, [self.pair.counterpart(other, self.new)])
         new = next((owner for owner in news if self.new.member(owner, event.name).present), news[0])
-        # Where it could already be an object without the member, the code must tell them apart in some way.
+        # Where it could already be an object without the member, a test above may tell them apart.
         is_one_of_many = was.present and not all(self.old.member(each, event.name).present for each in owners)
         is_one_of_many &= not self.pair.counterpart(old, self.new)
-        if not is_one_of_many and (
+        if not (is_one_of_many and event.guard.conditions) and (
             change := removals.member_change(self.pair, old, new, event, outcome.name, expected)
         ):
-            outcome.changes.append(change)
+            outcome.changes.append(unproven(change) if is_one_of_many else change)
         self._compare_value(outcome, event, was, self.new.member(new, event.name))
         return outcome
 

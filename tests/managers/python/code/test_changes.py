@@ -46,6 +46,11 @@ class A(Base):
 FILLED = "class Way:\n    UP = 1\nfor each in Way:\n    setattr(sys.modules[__name__], each.name, 1)\n"
 JAR = "class A:\n    def __init__(self):\n        self.jar = {}\n"
 NAMES = {
+    "one of two classes of result that is gone": (
+        "class A: pass\nclass B:\n    def pick(self): pass\ndef f() -> A | B: ...",
+        "class A: pass\ndef f() -> A: ...",
+        "import demo\ndemo.f().pick()  # review member-removed\nif is_old:\n    demo.f().pick()",
+    ),
     "name that is no longer copied in": (
         "for each in names:\n    globals()[each] = 1",
         "def __getattr__(name):\n    return globals()[name]",
