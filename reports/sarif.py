@@ -30,6 +30,7 @@ RULES = {
     "raise-added": "A call can raise a new error.",
     "return-changed": "A call returns something else.",
     "code-changed": "The code behind a use has changed.",
+    "rewritten": "Much of the code behind a use is new, and no notes say to what effect.",
     "noted-change": "The release notes describe a change to something that the code uses.",
     "deprecated": "The code uses something that the new version deprecates.",
     "tool-changed": "A tool that the project runs has changed.",

@@ -16,6 +16,7 @@ from depbump.records.impact import Comparison, Finding, Site
 from depbump.records.project import Project
 from depbump.records.research import Entry, Research
 from depbump.selection import matches
+from depbump.wording import some
 from depbump.workers import once
 
 EXCERPT = 200
@@ -65,7 +66,10 @@ class Assessor:
         comparison = self.comparer.compare(candidate, Question(candidate.current, version, moves))
         compatible = candidate.versions.compatible(candidate.current, version) or version == candidate.current
         notes = noted.readings(research)
-        findings = noted.tie(notes, merge(comparison.findings), comparison.uses, compatible)
+        is_noted = bool(research.releases) and not research.missing
+        telling = [one for one in comparison.findings if one.kind != "rewritten"]
+        findings = noted.tie(notes, merge(telling), comparison.uses, compatible)
+        findings += [] if is_noted else _rewritten(candidate.name, comparison)
         findings += tools.findings(candidate.name, comparison, notes, self.repo, compatible)
         declared = Site(candidate.dependency.manifest, candidate.dependency.line or 1)
         findings += dropped.findings(research, partial(self._installed, candidate, moves), declared)
@@ -78,7 +82,7 @@ class Assessor:
             harmless=comparison.harmless,
             compatible=compatible,
             unnoted=research.missing,
-            noted=bool(research.releases) and not research.missing,
+            noted=is_noted,
         )
 
     def _installed(self, candidate: Candidate, moves: dict[str, str], name: str) -> str | None:
@@ -132,6 +136,14 @@ class Assessor:
     @once
     def _lines(self, path: str) -> list[str]:
         return self.repo.text(path).split("\n") if path in self.repo else []
+
+
+def _rewritten(package: str, comparison: Comparison) -> list[Finding]:
+    """As one finding: they name no effect, so each would tell the reader the same."""
+    found = merge(one for one in comparison.findings if one.kind == "rewritten")
+    names = some([f"`{one.subject}`" for one in found])
+    summary, sites = f"The code behind {names} has changed widely", [at for one in found for at in one.sites]
+    return [replace(one, subject=package, summary=summary, sites=sites) for one in found[:1]]
 
 
 def _places(comparison: Comparison) -> dict[str, list[Site]]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from depbump.files import Files
 from depbump.impact.mentions import Reading, is_distinctive
 from depbump.impact.noted import quote
+from depbump.notes.span import number
 from depbump.records.impact import Comparison, Finding, Site
 from depbump.wording import count
 
@@ -45,9 +46,16 @@ def findings(
         yield _finding(
             name,
             summary,
-            max(breaking, key=lambda one: (one.is_flagged, one.is_removal, one.version.endswith(".0.0"))),
+            max(breaking, key=_weight),
             comparison.configures or comparison.runs,
         )
+
+
+def _weight(reading: Reading) -> tuple[bool, ...]:
+    """A tool's user meets its options, and a major's first release holds what was saved up for it."""
+    names_option = any(span.startswith("--") for span in reading.spans)
+    opens_major = not any(number(reading.version).release[1:])
+    return opens_major, reading.is_flagged, names_option, reading.is_removal
 
 
 def _finding(subject: str, summary: str, reading: Reading, sites: list[Site]) -> Finding:
@@ -68,10 +76,10 @@ def _settings(comparison: Comparison, files: Files) -> dict[str, list[Site]]:
     words: dict[str, list[Site]] = {}
     for site in comparison.runs + comparison.configures:
         lines = files.text(site.path).split("\n")
-        for number in range(site.line, len(lines) + 1) if site in comparison.configures else [site.line]:
-            line = lines[number - 1]
-            if number > site.line > 1 and line.startswith("["):
+        for at in range(site.line, len(lines) + 1) if site in comparison.configures else [site.line]:
+            line = lines[at - 1]
+            if at > site.line > 1 and line.startswith("["):
                 break
             for word in set(re.findall(r"[\w$-]+", line)):
-                words.setdefault(word, []).append(Site(site.path, number))
+                words.setdefault(word, []).append(Site(site.path, at))
     return words

@@ -25,6 +25,7 @@ FindingKind = Literal[
     "raise-added",
     "return-changed",
     "code-changed",
+    "rewritten",
     "noted-change",
     "deprecated",
     "tool-changed",

@@ -159,3 +159,17 @@ def test_the_safe_target_may_lie_inside_the_major_that_breaks(depbump, repo, reg
     lib(registry, "rough", versions)
     repo.write({"requirements.txt": "rough==1.0\n", "app.py": "from rough import gone\n"})
     assert depbump.upgrades()["rough"]["safe_target"] == "2.2"
+
+
+@pytest.mark.parametrize(
+    ("notes", "kinds"), [({}, ["rewritten"]), ({"CHANGELOG.md": "## 2.0.0\n- Faster."}, [])]
+)
+def test_rewritten_code_is_one_finding_unless_notes_explain_it(depbump, repo, registry, notes, kinds):
+    for version, word in ("1.0.0", "old"), ("2.0.0", "new"):
+        body = "".join(f"text = {word}{number}(text, {number}); " for number in range(20))
+        code = "".join(f"exports.{name} = function (text) {{ {body} return text }}\n" for name in "fg")
+        registry.npm("lib", version, {"index.js": code} | notes)
+    client = "const lib = require('lib')\nlib.f(a)\nlib.g(a)"
+    repo.write({"package.json": '{"dependencies": {"lib": "1.0.0"}}', "a.js": client})
+    findings = depbump.upgrades()["lib"]["findings"]
+    assert [(one["kind"], len(one["sites"])) for one in findings] == [(kind, 2) for kind in kinds]

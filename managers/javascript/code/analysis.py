@@ -49,9 +49,12 @@ class JavaScript:
         if subject.breaks_only:
             return result
         commands = subject.registry.metadata(name, subject.current).commands
-        runs = self.tools.runs(local, commands, subject.covers, is_imported=bool(roots))
-        result.runs = sorted({site for site, _ in runs})
-        if commands or (runs and not roots):
+        runs = self.tools.runs(local, commands, subject.covers)
+        loads = self.tools.loads(local, subject.covers, is_imported=bool(roots))
+        if described and not (roots or is_unread or _declares(subject, described)):
+            loads += self.tools.configures("typescript", ["tsc"], subject.covers)  # it declares globals
+        result.runs = sorted({*loads, *(site for site, _ in runs)})
+        if commands or (result.runs and not roots):
             result.configures = self.tools.configures(local, commands, subject.covers)
         result.findings += [*commands_lost(subject, commands, runs), *flags_lost(subject, commands, runs)]
         return result
@@ -76,6 +79,10 @@ class JavaScript:
                 closing(Comparer(pair, self.index, types_only=bool(described))) as comparer,
             ):
                 return comparer.compare(roots)
+
+
+def _declares(subject: Subject, name: str) -> bool:
+    return any(one.name == name for one in subject.project.dependencies)
 
 
 def _side(subject: Subject, effort: Effort, moved: bool) -> Side:

@@ -118,7 +118,7 @@ def redesigned(visit: Visit, difference: Difference) -> Iterator[Finding]:
         summary = f"`{visit.name}` leaves its work to {helper}, which moves to a new major"
         yield visit.finding("review", "code-changed", summary, fix=TRY_IT)
     elif difference.is_replaced or difference.has_new_logic:
-        yield _broad(visit, "code-changed", "has changed widely")
+        yield _broad(visit, "rewritten", "has changed widely")
 
 
 def _broad(visit: Visit, kind: FindingKind, what: str, quote: str = "") -> Finding:
@@ -139,4 +139,4 @@ def handed_on(visit: Visit, difference: Difference) -> Iterator[Finding]:
         yield visit.finding("review", "signature-changed", summary, sites=sites)
     elif difference.is_replaced:
         summary = f"The code behind `{visit.name}` has changed widely"
-        yield visit.finding("review", "code-changed", summary, sites=sites, fix=TRY_IT)
+        yield visit.finding("review", "rewritten", summary, sites=sites, fix=TRY_IT)

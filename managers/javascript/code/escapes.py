@@ -59,7 +59,7 @@ class Escapes:
         followed = {use.site for use in uses}
         for visit in list(self.escaped.values())[:20]:
             events = self.changed_events if self.pair.old.has(visit.before.value, "on") else {}
-            wanted = {name: rf"\.{re.escape(name)}\(" for name in _methods(self.pair.old, visit)}
+            wanted = {name: rf"(?<!console)\.{re.escape(name)}\(" for name in _methods(self.pair.old, visit)}
             wanted |= {
                 name: rf"""\.(?:{"|".join(LISTENS)})\(\s*['"]{re.escape(name)}['"]""" for name in events
             }
@@ -69,7 +69,7 @@ class Escapes:
                 if name in events:
                     yield self._event(visit, name, sites)
                 elif change := self._change(visit, name):
-                    kind: FindingKind = "member-removed" if change == "is gone" else "code-changed"
+                    kind: FindingKind = "member-removed" if change == "is gone" else "rewritten"
                     summary = f"`{name}` of `{visit.name}` {change}, and may be called here"
                     yield visit.finding("review", kind, summary, subject=f"{visit.name}.{name}", sites=sites)
 

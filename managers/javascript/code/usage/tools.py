@@ -20,6 +20,8 @@ _PLUG_IN = re.compile(
 _DECLARING = re.compile(
     r"[dD]ependencies|^(name|description|keywords|overrides|resolutions|pnpm|repository|engines|bin)$"
 )
+_LABEL = re.compile(r"[\s-]*(name|cache|key|id|uses|if):")
+"""In a workflow, these name a tool and do not run it."""
 Line = tuple[Site, str]
 
 
@@ -39,7 +41,7 @@ class Tools:
                         runs = section in ("scripts", "lint-staged", "husky", "simple-git-hooks")
                         (commands if runs else settings).append(line)
             elif _RUNNER.search(path):
-                commands += self._read(path)
+                commands += [line for line in self._read(path) if not _LABEL.match(line[1])]
             elif _CONFIG.search(path):
                 settings += self._read(path)
         return commands, settings
@@ -64,22 +66,21 @@ class Tools:
                 elif token[0] == '"' and not (is_key and section == "scripts"):
                     yield section, (site, token)
 
-    def runs(
-        self, name: str, commands: list[str], covers: Callable[[str], bool], is_imported: bool
-    ) -> list[Line]:
-        running, settings = self._lines()
-        if is_imported:  # a manifest then names it for other ends, such as a list of links or of exceptions
-            settings = [line for line in settings if not line[0].path.endswith("package.json")]
+    def runs(self, name: str, commands: list[str], covers: Callable[[str], bool]) -> list[Line]:
         words = "|".join(map(re.escape, commands)) or "(?!)"
         loaded = rf"(?:-r|--require|--import|--loader|--plugin|--reporter|-u)[ =]{re.escape(name)}"
         run = re.compile(rf"""(?:(?:^|[\s"'&|;(@]|\.bin/)(?:{words})|{loaded}(?:/[\w/.-]+)?)(?![\w:./-])""")
-        found = [
-            line
-            for line in running
-            if any(word in line[1] for word in (name, *commands)) and run.search(line[1])
+        return [
+            (site, line)
+            for site, line in self._lines()[0]
+            if any(word in line for word in (name, *commands)) and run.search(line) and covers(site.path)
         ]
-        found += [line for line in settings if _loads(name, *line)]
-        return [line for line in found if covers(line[0].path)]
+
+    def loads(self, name: str, covers: Callable[[str], bool], is_imported: bool) -> list[Site]:
+        settings = self._lines()[1]
+        if is_imported:  # a manifest then names it for other ends, such as a list of links or of exceptions
+            settings = [line for line in settings if not line[0].path.endswith("package.json")]
+        return [site for site, line in settings if _loads(name, site, line) and covers(site.path)]
 
     def configures(self, name: str, commands: list[str], covers: Callable[[str], bool]) -> list[Site]:
         """A scoped tool goes by its scope, and a name that ends in a word such as `css` also by its start."""

@@ -17,7 +17,7 @@ def places(sites):
         ({"package.json": {"scripts": {"a": "build && lint src"}}}, ["package.json:3"], []),
         ({"package.json": {"scripts": {"lint": "other", "b": "npm run lint:all && splint"}}}, [], []),
         ({"package.json": {"devDependencies": {"linter": "1"}, "keywords": ["linter"]}}, [], []),
-        ({".github/workflows/a.yml": "# lint\n- run: npx lint", ".lintrc.json": "{}"}, [".github/workflows/a.yml:2"], [".lintrc.json:1"]),
+        ({".github/workflows/a.yml": "# lint\n- run: npx lint\n- name: Run lint", ".lintrc.json": "{}"}, [".github/workflows/a.yml:2"], [".lintrc.json:1"]),
         ({"package.json": {"linterConfig": {}}, "linter.config.mjs": ""}, [], ["linter.config.mjs:1", "package.json:2"]),
     ],
 )  # fmt: skip
@@ -51,6 +51,16 @@ def test_a_plug_in(compare, name, files, runs):
 def test_a_command_that_is_no_longer_installed_breaks(found):
     renamed = {"package.json": {"bin": {"check": "cli.js"}}}
     assert found(TOOL, renamed, {"package.json": {"scripts": {"a": "lint"}}}) == "breaks tool-changed 3"
+
+
+def test_a_plug_in_does_not_need_the_command_of_its_name(found):
+    old = {"package.json": {"bin": {"lib": "cli.js"}}}
+    assert found(old, "", {"style.config.js": "module.exports = { plugins: { lib: {} } }"}) == ""
+
+
+def test_types_of_globals_are_loaded_by_the_compiler(compare):
+    types, repo = {"index.d.ts": "declare var host: 1"}, {"tsconfig.json": "{}", "a.ts": "host"}
+    assert places(compare(types, types, repo, name="@types/host").runs) == ["tsconfig.json:1"]
 
 
 def test_a_flag_that_the_tool_no_longer_knows(found):
