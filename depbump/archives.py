@@ -14,7 +14,7 @@ from depbump.records.registry import Artifact
 if TYPE_CHECKING:
     from depbump.unpacking import Contents
 
-KEPT_BYTES = 32 << 20
+KEPT_BYTES = 12 << 20
 """Archives stay open for the next stage until together they hold this much."""
 
 

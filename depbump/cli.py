@@ -78,7 +78,10 @@ def _complain(message: str, status: int) -> int:
 
 
 def main() -> NoReturn:
-    gc.set_threshold(200_000, 20, 100)  # syntax trees are many small objects that live long
+    gc.set_threshold(400_000, 10, 50)  # syntax trees are many small objects that live long
+    sys.setswitchinterval(
+        0.001
+    )  # a download waits this long, for every packet, while another thread computes
     for name in "stdout", "stderr":
         stream = getattr(sys, name) or open(os.devnull, "w")  # noqa: SIM115
         stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")

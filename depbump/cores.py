@@ -4,6 +4,7 @@ Threads share one core and each call holds syntax trees, so the rest go to forke
 """
 
 import contextlib
+import gc
 import os
 import pickle
 import signal
@@ -31,11 +32,15 @@ def available() -> int:
 
 def share_one_heap() -> None:
     """glibc gives each thread a heap of its own, where freed trees lie unused: twice the memory in all."""
+    _tell_allocator("mallopt", _M_ARENA_MAX, 1)
+
+
+def _tell_allocator(function: str, *arguments: int) -> None:
     if sys.platform == "linux":
         import ctypes
 
         with contextlib.suppress(OSError, AttributeError):  # another C library
-            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+            getattr(ctypes.CDLL(None), function)(*arguments)
 
 
 class Cores(Generic[T]):
@@ -48,6 +53,9 @@ class Cores(Generic[T]):
         self._homes: dict[Hashable, int] = {}
         self._busy: Counter[int] = Counter()
         self._changed = threading.Condition()
+        # A page that either process writes to is copied: free ones go back, and the collector skips the rest.
+        _tell_allocator("malloc_trim", 0)
+        gc.freeze()
         for _ in range(processes - 1):
             self._fork()
 

@@ -1,6 +1,9 @@
 """The pipeline: read, look up, research, assess, consolidate, plan."""
 
+import contextlib
 from collections import defaultdict
+from functools import partial
+from operator import call
 
 from depbump import steps, store
 from depbump.changes.results import keep_failures
@@ -131,8 +134,14 @@ def _research_and_assess(library: Library, judge_of: dict[Candidate, Judge]) -> 
         scout(judge_of[row], row)
         progress.advance(f"{row.name}: {verdict}")
 
+    def hear_clients(row: Candidate) -> None:
+        """They are judged without the notes, so the other processes have work while this one researches."""
+        with contextlib.suppress(Exception):  # the row's own worker meets the same failure, and reports it
+            judge_of[row].hear_clients(row, topic(row).target)
+
+    teams = partial(parallel, work, judge_of, WORKERS), partial(parallel, hear_clients, judge_of, 2)
     with Progress("Researching and assessing", len(judge_of)) as progress:
-        parallel(work, judge_of, WORKERS)
+        parallel(call, teams)
 
 
 def topic(row: Candidate) -> Topic:

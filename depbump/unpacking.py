@@ -19,7 +19,7 @@ LARGEST_FILE = 32 << 20
 LARGEST_TAR = 1 << 30
 """Unpacked."""
 MOST_READ = 256 << 20
-HELD = 16 << 20
+HELD = 4 << 20
 """Of a tar's text."""
 LONGEST_HEADER = 64 << 10
 READS_ALONE = 3
@@ -156,7 +156,7 @@ class Tar:
             raise EOFError
         self.names[name] = size, zlib.crc32(data)
         if not _NOT_TEXT.search(name):
-            is_held = self.weight + size <= HELD and size <= HELD // 8
+            is_held = self.weight + size <= HELD and size <= HELD // 4
             self._texts[name] = data if is_held else read
             self.weight += size if is_held else size // 4
 

@@ -96,10 +96,12 @@ class Judge:
         moves = {other.name: self.moving[other].target or "" for other in companions if other != package}
         forced = forced_by(self.environment, row, version)
         evidence = self.assessor.assess(row, version, self.research(row), moves, forced)
-        judgement, clients = Judgement(verdict="unknown", reason="", evidence=evidence), self.clients.of(row)
-        names = [client.name for client in clients]
+        names = [client.name for client in self.clients.of(row)]
+        judgement = Judgement(verdict="unknown", reason="", evidence=Evidence())
         if version == row.target or decide(evidence, names)[0] == "safe":  # else they could change nothing
-            parallel(lambda client: self._check_client(row, version, client, judgement), clients, limit=4)
+            judgement = self.hear_clients(row, version)
+        evidence.gaps += judgement.evidence.gaps
+        judgement.evidence = evidence
         judgement.blockers += filter(None, [groups.outruns(self.environment, row, version)])
         neighbours = {row.name, *self.environment.parents.get(row.name, ())}
         evidence.gaps += [why for other, why in self._unread.items() if other.name in neighbours]
@@ -107,6 +109,13 @@ class Judge:
         judgement.needs.sort()
         evidence.gaps.sort()
         judgement.verdict, judgement.reason = decide(evidence, names)
+        return judgement
+
+    def hear_clients(self, row: Candidate, version: str) -> Judgement:
+        """What they alone have against it. Their comparisons are made once, whoever asks first."""
+        judgement = Judgement(verdict="unknown", reason="", evidence=Evidence())
+        clients = self.clients.of(row) if member(row) in self.moving else []
+        parallel(lambda client: self._check_client(row, version, client, judgement), clients, limit=4)
         return judgement
 
     def _check_client(self, row: Candidate, version: str, client: Member, judgement: Judgement) -> None:

@@ -1,7 +1,7 @@
 """What an entry of the notes is about: which names, which parameters, and in what way."""
 
 import re
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from depbump.records.research import Entry
 
@@ -69,6 +69,7 @@ def is_distinctive(word: str) -> bool:
     return "_" in word.strip("_") or (word[1:] != word[1:].lower() and len(word) > 3)
 
 
+@lru_cache(4096)
 def spelt_out(name: str) -> str:
     """`defaultArrayMerge` as prose would say it: "array merge"."""
     words = (word.lower() for word in re.findall("[A-Za-z][a-z]*", name))

@@ -32,7 +32,8 @@ def quote(reading: Reading) -> str:
 def corroborate(finding: Finding, notes: list[Reading]) -> None:
     """Gives a difference between the archives the publisher's own words on it, and their advice."""
     qualified, parameter = split(finding.subject), re.search(r"\((\w+)", finding.subject)
-    if finding.quote or not qualified or (finding.effect == "review" and not parameter):
+    is_of_api = finding.kind != "duplicate-copy" and (finding.effect != "review" or parameter)
+    if finding.quote or not qualified or not is_of_api:
         return
 
     def is_about(reading: Reading) -> bool:
@@ -58,7 +59,7 @@ def tie(notes: list[Reading], proven: list[Finding], uses: list[Use], compatible
     """The differences between the archives, with the notes' words on them, and what only the notes tell."""
     for finding in proven:
         corroborate(finding, notes)
-    told = {(finding.quote, site) for finding in proven for site in finding.sites}
+    told = {(one.quote, site): one.effect for one in proven for site in one.sites}
     index = _index(uses)
     hits: dict[tuple[str, bool], list[tuple[Reading, Use, Site]]] = defaultdict(list)
     for reading in notes:
@@ -68,7 +69,11 @@ def tie(notes: list[Reading], proven: list[Finding], uses: list[Use], compatible
         for use, qualified in near.values():
             if hit := _hit(reading, use, qualified):
                 site = Site(use.site.path, hit[1])
-                if (quote(reading), site) not in told:
+                effect = told.get((quote(reading), site))
+                # A remark that quotes a change of behaviour does not stand in for its review.
+                if not effect or (
+                    effect == "info" and reading.entry.kind == "breaking" and not reading.is_removal
+                ):
                     hits[hit[0], reading.entry.kind == "deprecation"].append((reading, use, site))
     tied = merge(one for (subject, _), ours in hits.items() for one in _findings(subject, ours, compatible))
     guesses = [finding for finding in tied if finding.effect == "review" and not finding.by_model]

@@ -27,8 +27,14 @@ def safe_targets(judge: Judge) -> dict[Member, str]:
 
 def scout(judge: Judge, row: Candidate) -> None:
     """Makes the judgements that `safe_targets` is likely to ask for, while the archives are still open."""
-    if member(row) in judge.moving:
-        _search(judge, member(row), _choices(row))
+    if (package := member(row)) not in judge.moving:
+        return
+    left = _search(judge, package, _choices(row))
+    waiting = {link.first for link in judge.links if link.second == package and left[-1:] != [row.target]}
+    if waiting:
+        choices = {other: _choices(row) for other, row in judge.moving.items()} | {package: left}
+        fitted = Fit(judge.environment, choices, firm=set()).choices
+        parallel(lambda other: _search(judge, other, fitted[other]), waiting, limit=4)
 
 
 def _choices(row: Candidate) -> list[str]:

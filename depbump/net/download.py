@@ -93,6 +93,7 @@ class Blocks(io.RawIOBase):
 
     def __init__(self, download: Download, size: int) -> None:
         self.download, self.size, self.position = download, size, 0
+        self._loaded: dict[tuple[int, int], bytes] = {}
 
     def seekable(self) -> bool:
         return True
@@ -117,7 +118,11 @@ class Blocks(io.RawIOBase):
         self._load(sorted({block for span in spans for block in self._covering(*span)}))
 
     def _load(self, blocks: list[tuple[int, int]]) -> list[bytes]:
-        return parallel(lambda block: self.download.block(*block), blocks, limit=16)
+        fresh = [block for block in blocks if block not in self._loaded]
+        self._loaded.update(
+            zip(fresh, parallel(lambda block: self.download.block(*block), fresh, 16), strict=True)
+        )
+        return [self._loaded[block] for block in blocks]
 
     def _covering(self, start: int, end: int) -> list[tuple[int, int]]:
         first = start - (start - self.size) % BLOCK

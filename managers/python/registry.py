@@ -51,7 +51,6 @@ class SimpleRegistry:
     def relations(self, name: str, version: str) -> Metadata:
         return self.metadata(name, version)
 
-    @once
     def archive(self, name: str, version: str) -> Archive:
         endpoint, downloads = self._downloads(canonical(name), version)
         label = f"{name} {version}"

@@ -108,3 +108,12 @@ def test_a_bare_mention_waits_until_the_proven_breaks_are_fixed():
     notes = entry("`encode()` now returns text."), entry("The `max_age` option is now in seconds.")
     effects = {one.subject: one.effect for one in tie(*notes, proven=[proven])}
     assert effects == {"kit.a": "breaks", "kit.encode": "info", "kit.Client(max_age)": "review"}
+
+
+def test_a_remark_that_quotes_a_change_does_not_hide_its_review():
+    site = Site("a.py", 6)
+    remark = Finding(
+        effect="info", kind="deprecated", subject="kit.encode", summary="", source="", sites=[site]
+    )
+    found = tie(entry("`encode()` now returns text."), proven=[remark])
+    assert [one.effect for one in found] == ["info", "review"]

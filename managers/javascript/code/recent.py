@@ -7,7 +7,7 @@ from depbump.archives import Archive
 
 from .source import Source
 
-KEPT_BYTES = 2_500_000
+KEPT_BYTES = 1_500_000
 """Of source. Its trees take up to twenty times as much."""
 
 

@@ -30,7 +30,8 @@ def analyzer(files: Files, context: Context) -> Analyzer:
 
 class PythonAnalyzer:
     def __init__(self, files: Files) -> None:
-        self.client, self.scripts = Client(files), Scripts(files)
+        self.client = Client(files)
+        self.scripts = Scripts(files, self.client.texts)
 
     def compare(self, subject: Subject) -> Comparison:
         with shelf_of(subject.dependency.name) as modules:
@@ -41,7 +42,6 @@ class PythonAnalyzer:
         old, new = parallel(
             lambda version: _library(subject, version, modules), [subject.current, subject.target]
         )
-        old.twin, new.twin = new, old
         pair = Pair(
             self._world(subject, old), self._world(subject, new), _provided(subject), subject.breaks_only
         )

@@ -6,7 +6,6 @@ from functools import cached_property
 
 from depbump.archives import Archive
 from depbump.errors import Unreadable
-from depbump.workers import parallel
 
 from .definitions import Module
 from .reader import read_module
@@ -15,15 +14,12 @@ from .shelf import Shelf
 _CODE = re.compile(r"((?:\w+/)*\w+)(\.pyi?|(?:\.[\w-]+)?\.(?:so|pyd))")
 _INSTALLED_ELSEWHERE = re.compile(r"^[^/]+\.data/(?:pure|plat)lib/")
 NOT_THE_LIBRARY = frozenset("test tests testing doc docs example examples benchmarks scripts setup".split())
-MANY_FILES = 200
-"""An archive of more is likely to be read by range."""
 
 
 class Library:
     def __init__(self, archive: Archive, version: str, shared: Shelf) -> None:
         self.archive, self.version = archive, version
         self.shared = shared
-        self.twin: Library | None = None
         self.sources: dict[str, str] = {}
         self.stubs: dict[str, str] = {}
         self.binaries: dict[str, str] = {}
@@ -74,21 +70,14 @@ class Library:
         self.archive.prefetch(paths.values())
         return {name: self.archive.text(path) for name, path in paths.items()}
 
-    def _key(self, path: str) -> object:
-        return path, self.archive.checksum(path)
-
     def _read(self, name: str, path: str) -> Module:
         def read() -> Module:
-            twin = self.twin if len(self.names) > MANY_FILES else None
-            if twin and path in twin.archive and key != twin._key(path) not in self.shared.modules:
-                # The other version's copy will be wanted next.
-                parallel(lambda library: library.archive.prefetch([path]), [self, twin])
             try:
                 return read_module(name, path, self.archive.text(path), published=True)
             except (SyntaxError, Unreadable):
                 return _empty(name, path)
 
-        return self.shared.get(key := self._key(path), read)
+        return self.shared.get((path, self.archive.checksum(path)), read)
 
 
 def _empty(name: str, path: str) -> Module:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from .definitions import Definition, Module
 
-KEPT = 4_000_000
+KEPT = 2_000_000
 """Characters of code on the shelves that no comparison is using."""
 
 

@@ -39,8 +39,8 @@ def entry_points(archive: Archive) -> dict[str, list[str]]:
 class Scripts:
     """The repo's scripts, CI files and configuration."""
 
-    def __init__(self, files: Files) -> None:
-        self.files = files
+    def __init__(self, files: Files, sources: Callable[[], dict[str, str]]) -> None:
+        self.files, self.sources = files, sources
 
     @once
     def texts(self) -> dict[str, str]:
@@ -68,6 +68,21 @@ class Scripts:
             if (match := pattern.search(line))
             and not (_SECTION.match(line) or _DECLARES.match(line, match.end()) or _only_lists(line, command))
         ]
+
+    @once
+    def _starters(self) -> dict[str, str]:
+        """The source files that start programs."""
+        sources = {} if isinstance(self.files, Archive) else self.sources()
+        return {path: text for path, text in sources.items() if "subprocess" in text or "os.system(" in text}
+
+    def started(self, command: str) -> Iterator[Site]:
+        """Where one of those has it as the first word of a list or of an argument."""
+        pattern = re.compile(
+            rf"""(?:[=(,]\s*\[|(?:run|call|output|Popen|system)\()\s*f?(["']){re.escape(command)}(?:\1| )"""
+        )
+        for path, text in self._starters().items():
+            for match in pattern.finditer(text) if command in text else ():
+                yield Site(path, text.count("\n", 0, match.end()) + 1)
 
     def configuring(self, name: str) -> list[Site]:
         sections: dict[str, Site] = {}
@@ -103,6 +118,7 @@ class Scripts:
         commands = groups.pop("console_scripts") if groups else []
         modules = [f"-m {root}" for root in roots]
         runs = [site for command in {*commands, *modules} for site in self.running(command)]
+        runs += [site for command in set(commands) for site in self.started(command)]
         configures = [site for each in {name, *commands} for site in self.configuring(each)]
         for group, plugins in groups.items():
             host = re.sub(r"\d+$", "", group.partition(".")[0])

@@ -12,6 +12,12 @@ ROWS = {
         [".github/workflows/ci.yml:1"],
         [],
     ),
+    "started by code": (
+        TOOL,
+        {"a.py": "import subprocess\nsubprocess.call([\n 'demo-run', x])\nlog('demo-run failed')"},
+        ["a.py:3"],
+        [],
+    ),
     "section": (TOOL, {"pyproject.toml": "a = 1\n[tool.demo]\n[tool.demo.more]"}, [], ["pyproject.toml:2"]),
     "own file": (TOOL, {".demorc": "a = 1"}, [], [".demorc:1"]),
     "only declared": (
