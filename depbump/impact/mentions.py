@@ -58,6 +58,7 @@ _CHANGE = re.compile(
 _FILLER = {"default", "get", "set", "is", "to", "on", "of"}
 
 
+@lru_cache(4096)
 def split(name: str) -> Name:
     """`Class#method()`, `Class.prototype.method` and `mod::Class::method` are all dotted names."""
     dotted = name.replace("().", ".").partition("(")[0]

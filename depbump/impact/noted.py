@@ -60,7 +60,7 @@ def tie(notes: list[Reading], proven: list[Finding], uses: list[Use], compatible
     for finding in proven:
         corroborate(finding, notes)
     told = {(one.quote, site): one.effect for one in proven for site in one.sites}
-    index = _index(uses)
+    index = _index(uses if notes else [])
     hits: dict[tuple[str, bool], list[tuple[Reading, Use, Site]]] = defaultdict(list)
     for reading in notes:
         words = {mention[-1] for mention in reading.mentions} | reading.parameters | set(reading.spans)

@@ -24,7 +24,7 @@ MOST_COSTLY = 3
 """After this many calls of one function that are too long to follow, literals no longer tell calls apart."""
 NOTHING = Outcome()
 _UNJUDGED: tuple[list[Finding], None] = [], None
-_OF_CODE = "code-changed", "raise-added", "default-changed", "feature-removed"
+_OF_CODE = "code-changed", "rewritten", "raise-added", "default-changed", "feature-removed"
 _LABELS = "displayName", "propTypes"
 """What any component may have or lack."""
 

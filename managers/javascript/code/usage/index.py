@@ -1,7 +1,9 @@
 """The repo's imports, scanned once for all packages. A file is parsed only when it can matter."""
 
+import gc
 import posixpath
 import re
+import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
@@ -46,6 +48,8 @@ class Index:
         self.files, self.layout = files, Layout(files)
         self._unread: dict[str, str] = {}
         self.sizes: dict[str, int] = {}
+        self._parsing = threading.Lock()
+        """Two questions on the same files would only wait for each other, file by file."""
 
     @once
     def specifiers(self) -> dict[str, set[str]]:
@@ -91,8 +95,11 @@ class Index:
         parse = partial(self._parse, of)
         if len(paths) <= MANY:
             return list(map(parse, paths))
-        with uncollected():
-            return parallel(parse, paths, limit=2)
+        with self._parsing, uncollected():
+            parsed = parallel(parse, paths, limit=2)
+            if not self._is_asked_once:
+                gc.freeze()  # they stay for the whole run
+        return parsed
 
     @once
     def _parse(self, of: str, path: str) -> Parsed:
