@@ -12,13 +12,14 @@ from .checks import Checks, Outcome
 from .definitions import Class, Event, Guard, Module
 from .edits import edits, split_import
 from .guesses import Guesser, label
+from .makers import likely_overrides, makers
 from .pair import Change, Pair, unproven
 from .screening import is_sound
-from .subclasses import Subclass, inherited
+from .subclasses import Placed, Subclass, inherited
 from .survey import Part, Survey
-from .terms import UNKNOWN, Term, known, literal
+from .terms import UNKNOWN, known, literal
 from .tools import Scripts
-from .values import Doubt, Instance, is_published, is_vague
+from .values import Doubt, Instance, is_vague
 
 CATCHERS = {
     "ModuleNotFoundError": ["ImportError"],
@@ -70,11 +71,10 @@ class Assessment:
         for each in part.classes:
             if self.pair.old.extends_package(each):
                 self._subclass(each)
-            elif any(map(self._is_made_by_package, each.bases)):
+                continue
+            for maker in makers(self.pair.old, each):
                 self.pair.compared = False
-
-    def _is_made_by_package(self, base: Term) -> bool:
-        return base.op == "call" and is_published(self.pair.old.evaluate(base.parts[0])[0])
+                self._report_class(each, likely_overrides(self.pair, each, maker))
 
     def _loads(self, text: str, module: Module) -> bool:
         """Whether the string names, as a driver or a back end, a package that nothing imports."""
@@ -153,7 +153,10 @@ class Assessment:
                         changed=True,
                     )
                 )
-        for where, line, change in subclass.changes():
+        self._report_class(of, subclass.changes())
+
+    def _report_class(self, of: Class, changes: Iterator[Placed]) -> None:
+        for where, line, change in changes:
             if self._is_live(of.guard):
                 self._report(change, Event("read", UNKNOWN, where.name, line, 0, of.guard), where.module)
 

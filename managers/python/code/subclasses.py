@@ -122,7 +122,7 @@ class Subclass:
         return f"self.{name}" in self.of.module.text and name.startswith("_")
 
     def _signature(self, own: Function, old: Function, new: Function) -> Iterator[Change]:
-        mine, before, after = (_filled(self.pair.new, each) for each in (own, old, new))
+        mine, before, after = (filled(self.pair.new, each) for each in (own, old, new))
         kinds, known = {each.kind for each in mine}, {each.name for each in before}
         calls = list(self._calls(new)) if len(after) > len(before) else []
         for index, each in enumerate(after):
@@ -268,7 +268,7 @@ def _length(event: Event) -> int:
     return int(event.target.data[0].partition(" of ")[2] or 0) if is_table else 0
 
 
-def _filled(world: World, function: Function) -> list[Parameter]:
+def filled(world: World, function: Function) -> list[Parameter]:
     return parameters(world, Target(function, function.owner if function.takes_receiver else None))
 
 

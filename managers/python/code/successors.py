@@ -159,9 +159,9 @@ def _new_home(pair: Pair, old: Module, definition: Definition | None, name: str)
     return ""
 
 
-def changed_texts(before: Library, after: Library) -> dict[str, str]:
+def changed_texts(before: Library, after: Library, folder: str = "") -> dict[str, str]:
     """The modules of `after` that differ from `before`; none if they are too many to read."""
-    sums = {name: after.checksum(name) for name in after.sources}
+    sums = {name: after.checksum(name) for name, path in after.sources.items() if path.startswith(folder)}
     changed = {name: size[0] for name, size in sums.items() if size and size != before.checksum(name)}
     return after.texts(changed) if sum(changed.values()) <= MOST_SEARCHED else {}
 

@@ -567,3 +567,23 @@ def test_a_base_that_the_package_looks_up_is_not_cleared_by_the_code(compare):
 def test_a_name_that_was_set_in_a_way_that_is_gone_is_a_gap(compare):
     result = compare("globals().update(load())", "from other import *", "from demo import a")
     assert not result.findings and "`demo.a`" in result.gaps[0]
+
+
+def test_an_override_under_a_base_that_a_call_looks_up(check):
+    package = """
+    def find(name):
+        return TABLE[name]
+    class Page:
+        def wrap(self, source{more}): pass
+        def close(self, stream): pass
+    """
+    client = """
+    import demo
+    Base = demo.find("page")
+    class Mine(Base):
+        def wrap(self, source, outfile): pass  # review override-changed
+        def close(self, stream): pass
+    class Unrelated(Base):
+        def wrap(self, width, height): pass
+    """
+    check(package.format(more=", outfile"), package.format(more=""), client)

@@ -1,0 +1,50 @@
+"""Overrides in a class whose base is the result of a call into the package, and so cannot be resolved."""
+
+from collections.abc import Iterator
+from posixpath import dirname
+
+from .definitions import Class, Function, Module
+from .pair import Change, Pair
+from .signatures import by_position
+from .subclasses import NOT_CALLED_BY_BASE, Placed, filled
+from .successors import changed_texts
+from .values import definition_of
+from .world import World
+
+
+def makers(world: World, of: Class) -> list[Module]:
+    """The package's modules whose functions give it a base."""
+    callees = (definition_of(world.evaluate(base.parts[0])[0]) for base in of.bases if base.op == "call")
+    return [each.module for each in callees if each and each.module.published]
+
+
+def likely_overrides(pair: Pair, of: Class, maker: Module) -> Iterator[Placed]:
+    """A method is taken to override those near the maker that have its name and its parameters."""
+    for own in of.methods:
+        mine = by_position(filled(pair.old, own))
+        if pair.breaks_only or not mine or own.name in NOT_CALLED_BY_BASE:
+            continue
+        for old in _namesakes(pair, dirname(maker.path), own.name):
+            new = pair.counterpart(old, pair.new)
+            if isinstance(new, Function) and by_position(filled(pair.old, old)) == mine:
+                now = by_position(filled(pair.new, new))
+                if len(now) != len(mine):
+                    yield own, own.line, _change(pair, new, now)
+
+
+def _namesakes(pair: Pair, folder: str, name: str) -> Iterator[Function]:
+    for home, text in sorted(changed_texts(pair.new.library, pair.old.library, folder).items()):
+        if f"def {name}(" in text and (module := pair.old.library.module(home)):
+            classes = (each for each in module.definitions() if isinstance(each, Class))
+            yield from (method for each in classes for method in each.methods if method.name == name)
+
+
+def _change(pair: Pair, method: Function, parameters: list[str]) -> Change:
+    return Change(
+        effect="review",
+        kind="override-changed",
+        subject=method.qualified,
+        summary=f"`{method.qualified}`, which this may override, now takes `({', '.join(parameters)})`",
+        source=pair.cite(pair.new, method),
+        fix="If it does, change the override to match.",
+    )
