@@ -90,9 +90,7 @@ def _checked(evidence: Evidence, clients: list[str]) -> str:
 
 def _grounds(evidence: Evidence, clients: list[str]) -> str:
     if evidence.harmless and evidence.uses and not evidence.is_run:
-        return (
-            f"the code behind {'them' if evidence.uses > 1 else 'it'} has no change that could break the repo"
-        )
+        return f"no breaking change was found in the code behind {'them' if evidence.uses > 1 else 'it'}"
     if evidence.noted:
         return "the notes cover the range with no change that touches the repo"
     if evidence.compatible:

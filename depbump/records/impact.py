@@ -111,4 +111,4 @@ class Comparison(Struct, kw_only=True):
     configures: list[Site] = []
     """Where the repo configures that tool."""
     harmless: bool = False
-    """The code behind every use was compared, and has no change that could break that use."""
+    """The code behind every use was compared, and no change that would break that use was found."""
