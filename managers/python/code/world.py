@@ -45,6 +45,7 @@ class World(Conditions):
         """How often a cycle, or the limit on depth, has cut an evaluation short."""
         self._ran_deep = False
         self._provisional: set[Term] = set()
+        self._testing: set[Function] = set()
 
     def evaluate(self, term: Term) -> Values:
         if term.op == "value":
@@ -171,7 +172,7 @@ class World(Conditions):
             case Class():
                 return (Instance(callee),)
             case Function():
-                return self.returns(callee, None)
+                return self._version_test(callee, arguments) or self.returns(callee, None)
             case Method():
                 return self.returns(callee.function, callee.receiver)
             case Instance():
@@ -179,6 +180,21 @@ class World(Conditions):
             case Foreign():
                 return self._foreign_result(callee, *arguments)
         return (callee,) if isinstance(callee, Version) or callee is COMPILED else VAGUE
+
+    def _version_test(self, helper: Function, arguments: tuple[Term, ...]) -> Values:
+        """The client's own helper that compares versions answers each caller by its arguments."""
+        if helper.module.published or "version" not in helper.text.lower() or helper in self._testing:
+            return ()
+        body = helper.body
+        given = zip(body.parameters, arguments, strict=False)
+        bound = {(helper, each.name): argument for each, argument in given if each.kind[0] != "*"}
+        tests = body.results("return")[:MOST_VALUES]
+        if not any(test.op in ("compare", "not", "and", "or") for test in tests):
+            return ()
+        self._testing.add(helper)
+        answers = union(self.evaluate(substitute(test, bound)) for test in tests)
+        self._testing.remove(helper)
+        return answers
 
     def _through(self, value: object, *names: str) -> Values:
         """The result of the first of these methods that it has."""

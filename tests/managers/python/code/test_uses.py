@@ -131,6 +131,24 @@ CLIENTS = {
 }
 
 GUARDS = {
+    "a helper that is given the package and a version": """
+        import demo
+        def predates(package, version) -> bool:
+            return Version(package.__version__) < Version(version)
+        if predates(demo, "1.5"):
+            demo.gone()
+        if predates(demo, "3"):
+            demo.gone()  # breaks name-removed
+        """,
+    "a helper that is given two versions": """
+        import demo
+        def at_least(found, wanted):
+            return parse_version(found) >= parse_version(wanted)
+        if not at_least(demo.__version__, "2"):
+            demo.gone()
+        if at_least(demo.__version__, "1"):
+            demo.gone()  # breaks name-removed
+        """,
     "start of the version": "import demo\nif demo.__version__.startswith('1.'):\n    demo.gone()",
     "version taken apart": """
         import demo, re
