@@ -172,8 +172,7 @@ class Fit:
             left = self.choices.get(other, [])
             left = left[-1:] if other in self.firm else [other.version, *left]
             if not any(admits(range, choice) for choice in reversed(left)):
-                stop = f"{other.name} goes no further than {self.version(other)}"
-                reason = f"it needs {other.name} {range}, and {stop}"
+                reason = f"it needs {other.name} {range}, but the plan has that at {self.version(other)}"
                 return Blocker(version, other.name, reason, f"Move {other.name} to {range} in the same step.")
         for other, reason in self._quarrels(package, version, self.version):
             return Blocker(

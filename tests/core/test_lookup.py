@@ -128,6 +128,17 @@ def test_a_peer_range_caps_unless_its_owner_moves_too(depbump, repo, registry):
     assert alone["host"]["blockers"][0]["reason"] == "plugin 1.0.0 needs host ^1"
 
 
+def test_a_need_for_an_older_version_is_named_as_it_is(depbump, repo, publish):
+    publish("wire", "1.0", "2.0")
+    publish("sdk", "1.0", requires=["wire"])
+    publish("sdk", "2.0", requires=["wire==1.0"])
+    repo.write({"requirements.txt": "sdk==1.0\nwire==2.0\n"})
+
+    (blocker,) = depbump.json("plan")["upgrades"][0]["blockers"]
+
+    assert blocker["reason"] == "it needs wire ==1.0, but the plan has that at 2.0"
+
+
 def test_a_transitive_cap_names_who_brings_it_in(depbump, repo, publish):
     publish("wire", "1.0", "1.9", "2.0")
     publish("core", "1.0", requires=["wire<2"])
