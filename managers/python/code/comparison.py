@@ -12,7 +12,7 @@ from .checks import Checks, Outcome
 from .definitions import Class, Event, Guard, Module
 from .edits import edits, split_import
 from .guesses import Guesser, label
-from .makers import likely_overrides, makers
+from .makers import LikelyOverrides, makers
 from .pair import Change, Pair, unproven
 from .screening import is_sound
 from .subclasses import Placed, Subclass, inherited
@@ -32,7 +32,7 @@ USE_KINDS = {"import": "import", "from": "import", "call": "call", "string": "st
 class Assessment:
     def __init__(self, pair: Pair, survey: Survey, scripts: Scripts) -> None:
         self.pair, self.survey, self.scripts = pair, survey, scripts
-        self.checks = Checks(pair)
+        self.checks, self.overrides = Checks(pair), LikelyOverrides(pair)
         self.result = Comparison()
         self._moves: dict[tuple[Module, int], list[tuple[str, Change, Finding]]] = {}
 
@@ -74,7 +74,7 @@ class Assessment:
                 continue
             for maker in makers(self.pair.old, each):
                 self.pair.compared = False
-                self._report_class(each, likely_overrides(self.pair, each, maker))
+                self._report_class(each, self.overrides.changes(each, maker))
 
     def _loads(self, text: str, module: Module) -> bool:
         """Whether the string names, as a driver or a back end, a package that nothing imports."""

@@ -1,6 +1,7 @@
 """Overrides in a class whose base is the result of a call into the package, and so cannot be resolved."""
 
 from collections.abc import Iterator
+from functools import cache, partial
 from posixpath import dirname
 
 from .definitions import Class, Function, Module
@@ -18,25 +19,31 @@ def makers(world: World, of: Class) -> list[Module]:
     return [each.module for each in callees if each and each.module.published]
 
 
-def likely_overrides(pair: Pair, of: Class, maker: Module) -> Iterator[Placed]:
+class LikelyOverrides:
     """A method is taken to override those near the maker that have its name and its parameters."""
-    for own in of.methods:
-        mine = by_position(filled(pair.old, own))
-        if pair.breaks_only or not mine or own.name in NOT_CALLED_BY_BASE:
-            continue
-        for old in _namesakes(pair, dirname(maker.path), own.name):
-            new = pair.counterpart(old, pair.new)
-            if isinstance(new, Function) and by_position(filled(pair.old, old)) == mine:
-                now = by_position(filled(pair.new, new))
-                if len(now) != len(mine):
-                    yield own, own.line, _change(pair, new, now)
 
+    def __init__(self, pair: Pair) -> None:
+        self.pair = pair
+        self._changed_in = cache(partial(changed_texts, pair.new.library, pair.old.library))
 
-def _namesakes(pair: Pair, folder: str, name: str) -> Iterator[Function]:
-    for home, text in sorted(changed_texts(pair.new.library, pair.old.library, folder).items()):
-        if f"def {name}(" in text and (module := pair.old.library.module(home)):
-            classes = (each for each in module.definitions() if isinstance(each, Class))
-            yield from (method for each in classes for method in each.methods if method.name == name)
+    def changes(self, of: Class, maker: Module) -> Iterator[Placed]:
+        pair = self.pair
+        for own in of.methods:
+            mine = by_position(filled(pair.old, own))
+            if pair.breaks_only or not mine or own.name in NOT_CALLED_BY_BASE:
+                continue
+            for old in self._namesakes(dirname(maker.path), own.name):
+                new = pair.counterpart(old, pair.new)
+                if isinstance(new, Function) and by_position(filled(pair.old, old)) == mine:
+                    now = by_position(filled(pair.new, new))
+                    if len(now) != len(mine):
+                        yield own, own.line, _change(pair, new, now)
+
+    def _namesakes(self, folder: str, name: str) -> Iterator[Function]:
+        for home, text in sorted(self._changed_in(folder).items()):
+            if f"def {name}(" in text and (module := self.pair.old.library.module(home)):
+                classes = (each for each in module.definitions() if isinstance(each, Class))
+                yield from (method for each in classes for method in each.methods if method.name == name)
 
 
 def _change(pair: Pair, method: Function, parameters: list[str]) -> Change:
