@@ -10,8 +10,8 @@ from urllib.parse import urlsplit
 import httpx
 from packageurl.contrib import purl2url
 
-from depbump.cache import Cache, digest
-from depbump.workers import Once
+from depbump.system.cache import Cache, digest
+from depbump.system.workers import Once
 from tests.support.server import Request, Server, ranged
 
 LATENCY = 0.05

@@ -1,3 +1,3 @@
-from depbump.cli import main
+from depbump.cli.app import main
 
 main()

@@ -1,6 +1,6 @@
 """The ecosystems. To add one, add its folder and its row."""
 
-from depbump.plugins import Ecosystem
+from depbump.api.plugins import Ecosystem
 
 ECOSYSTEMS = (
     Ecosystem(

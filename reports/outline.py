@@ -6,11 +6,11 @@ from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
-from depbump.records import impact
-from depbump.records.impact import Finding, Verdict
+from depbump.records import findings as impact
+from depbump.records.findings import Finding, Verdict
 from depbump.records.plan import Behind, Listing, Plan, Step, Upgrade
 from depbump.records.research import Entry, EntryKind, Research
-from depbump.wording import count, some
+from depbump.records.wording import count, join_names
 
 from .wording import quoted
 
@@ -82,7 +82,7 @@ class Task(NamedTuple):
     def riding(self) -> str:
         moves = [f"`{row.upgrade.name}` {row.upgrade.safe_target}" for row in self.riders]
         what = f"{count(len(moves), 'upgrade')} of other steps"
-        return f"This also takes {what}, as far as no edit is needed: {some(moves, 6)}." * bool(moves)
+        return f"This also takes {what}, as far as no edit is needed: {join_names(moves, 6)}." * bool(moves)
 
     @property
     def effort(self) -> str:
@@ -340,6 +340,6 @@ def contents(research: Research) -> str:
 
 
 def limits(research: Research) -> list[Appendix]:
-    missing = [f"No notes for {some(research.missing, 20)}."] * bool(research.missing)
+    missing = [f"No notes for {join_names(research.missing, 20)}."] * bool(research.missing)
     found = Appendix("Gaps", research.gaps or missing), Appendix("Sources tried", research.tried)
     return [appendix for appendix in found if appendix.lines]

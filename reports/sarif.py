@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from depbump import __version__
-from depbump.records.impact import Site
+from depbump.records.findings import Site
 from depbump.records.plan import Plan, Upgrade
 
 from . import json, outline

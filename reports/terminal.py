@@ -7,11 +7,11 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from depbump.console import printable
-from depbump.records.impact import Finding
+from depbump.records.findings import Finding
 from depbump.records.plan import Behind, Listing, Outdated, Plan
 from depbump.records.research import Research
-from depbump.wording import count, some
+from depbump.records.wording import count, join_names
+from depbump.system.console import printable
 
 from . import outline
 from .outline import Row, Task
@@ -143,7 +143,7 @@ def _plan(screen: Screen, plan: Plan) -> Iterator[str]:
 def _summary(row: Row) -> list[Cell]:
     upgrade = row.upgrade
     facts = {
-        f"fixes {some([known.id for known in upgrade.fixes], 1)}": upgrade.fixes,
+        f"fixes {join_names([known.id for known in upgrade.fixes], 1)}": upgrade.fixes,
         count(row.lines, "line"): row.lines,
         f"{count(upgrade.uses, 'use')} checked": upgrade.uses and upgrade.verdict == "safe",
         "looks unused": upgrade.unused,
@@ -178,7 +178,7 @@ def _remarks(task: Task) -> list[str]:
     ]
     said += [(remark, row) for row in task.rows for remark in outline.remarks(row, halfway=False)]
     return [
-        f"{some([row.upgrade.name for _, row in same], 3)}: " * (len(task.rows) > 1) + same[0][0]
+        f"{join_names([row.upgrade.name for _, row in same], 3)}: " * (len(task.rows) > 1) + same[0][0]
         for same in outline.grouped(said, lambda pair: pair[0])
     ]
 
@@ -204,7 +204,7 @@ def _finding(screen: Screen, finding: Finding, *, again: bool) -> str:
             lines.append(screen.paint(f"{site.line:>{len(margin)}} | ", "gutter") + screen.paint(code))
     lines += [f"{arrow}the same {'lines' if shown[1:] else 'line'}"] * again
     notes = {
-        "also": some(others, 3) * (not again),
+        "also": join_names(others, 3) * (not again),
         "says": outline.quote(finding, 240),
         "source": "; ".join(outline.sources(finding)) + " (a model's judgement)" * finding.by_model,
         "fix": finding.fix,

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from urllib.parse import quote
 
-from depbump.console import printable
-from depbump.wording import count
+from depbump.records.wording import count
+from depbump.system.console import printable
 
 _CODE = re.compile(r"(?::[a-z:]{1,20}:)?(?<!`)(`{1,3})(?!`)([^`]{1,400})\1(?!`)")
 _LINK = re.compile(r"!?\[([^\[\]]{0,200})\]\([^()\s]{1,400}\)")

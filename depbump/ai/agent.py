@@ -7,10 +7,10 @@ from typing import Any
 import msgspec
 
 from depbump.ai.client import Json, Reply
-from depbump.ai.desk import PAGE, Mistake, data
-from depbump.ai.gate import GaveUp
+from depbump.ai.file_tools import PAGE, RejectedClaim, data
+from depbump.ai.rate_limit import GaveUp
 from depbump.ai.task import Task, prompt
-from depbump.errors import DepbumpError
+from depbump.records.errors import DepbumpError
 
 WINDOW_SHARE = 0.4
 LONGEST_REPLY = 16_000
@@ -132,11 +132,11 @@ class Agent:
             result = {"type": "tool_result", "tool_use_id": call.get("id")}
             try:
                 if call in answers:
-                    raise Mistake(self._rejection())
+                    raise RejectedClaim(self._rejection())
                 if number >= MOST_CALLS:
-                    raise Mistake(f"Make at most {MOST_CALLS} calls in one turn.")
+                    raise RejectedClaim(f"Make at most {MOST_CALLS} calls in one turn.")
                 results.append(result | {"content": self.task.use(str(call.get("name")), call.get("input"))})
-            except (Mistake, DepbumpError) as mistake:
+            except (RejectedClaim, DepbumpError) as mistake:
                 results.append(result | {"content": str(mistake)[: PAGE // 2], "is_error": True})
         self.messages.append(_user(*results))
         return False

@@ -8,14 +8,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from depbump.ai.consolidate import Note
-from depbump.ai.desk import Desk, Mistake, data, squeezed
+from depbump.ai.file_tools import FileTools, RejectedClaim, data, squeezed
 from depbump.ai.privacy import Tracked, redact
 from depbump.ai.task import Task
-from depbump.impact.judge import Judgement
+from depbump.assess.environment_assessor import Judgement
 from depbump.lookup.candidate import Candidate
-from depbump.records.impact import Finding, Site
+from depbump.records.findings import Finding, Site
 from depbump.records.research import Research
-from depbump.wording import count
+from depbump.records.wording import count
 
 SHOWN = 240
 EVIDENCE_SHOWN = 5000
@@ -86,10 +86,10 @@ class Assessor(Task[Opinion]):
     stage = "assess"
     claims = {"lines": Line, "cleared": Cleared, "questions": Question}
     turns = 12
-    desk: Desk
+    desk: FileTools
 
     def __init__(self, cases: list[Case], files: Tracked, background: list[str], room: int) -> None:
-        self.cases, self.files, desk = {case.id: case for case in cases}, files, Desk(files)
+        self.cases, self.files, desk = {case.id: case for case in cases}, files, FileTools(files)
         parts, share = [data("\n".join(background)[: room // 6])], room // (3 * len(cases))
         for case in cases:
             row, judgement = case.row, case.judgement
@@ -109,7 +109,7 @@ class Assessor(Task[Opinion]):
     def admit(self, claim: Line | Cleared | Question) -> None:
         case = self.cases.get(claim.about.rstrip("0123456789"))
         if not case:
-            raise Mistake(f"There is no upgrade or item {claim.about[:20]}.")
+            raise RejectedClaim(f"There is no upgrade or item {claim.about[:20]}.")
         if isinstance(claim, Line):
             self._check_line(claim)
             _check_item(claim, case.items.get(claim.about), self.files.lines(claim.path)[claim.line - 1])
@@ -117,22 +117,22 @@ class Assessor(Task[Opinion]):
         elif isinstance(claim, Question):
             self.result.questions.append(Question(case.id, _short(claim.question)))
         elif case.judgement.verdict == "breaks":
-            raise Mistake("It has a proven break, so it cannot be cleared.")
+            raise RejectedClaim("It has a proven break, so it cannot be cleared.")
         elif claim.about != case.id or not claim.reason.strip():
-            raise Mistake("Give the upgrade's letter, and a reason. Items are answered in `lines`.")
+            raise RejectedClaim("Give the upgrade's letter, and a reason. Items are answered in `lines`.")
         else:
             for paper in f"@{case.id}-code", f"@{case.id}-changes":
                 if paper in self.desk.papers and (unseen := self.desk.unseen(paper)):
-                    raise Mistake(f"First read the rest of `{paper}`, from line {min(unseen)}.")
+                    raise RejectedClaim(f"First read the rest of `{paper}`, from line {min(unseen)}.")
             self.result.cleared.append(Cleared(case.id, _short(claim.reason)))
 
     def _check_line(self, claim: Line) -> None:
         rows, code = self.files.lines(claim.path), squeezed(claim.code)
         if not 0 < claim.line <= len(rows):
-            raise Mistake(f"There is no line {claim.line} of {claim.path[:100]} that you may read.")
+            raise RejectedClaim(f"There is no line {claim.line} of {claim.path[:100]} that you may read.")
         row = squeezed(rows[claim.line - 1])
         if code not in row or len(code) < max(1, min(len(row), 6)):
-            raise Mistake(f"Line {claim.line} does not hold that code. Read it again.")
+            raise RejectedClaim(f"Line {claim.line} does not hold that code. Read it again.")
 
     def finish(self) -> None:
         if self.dropped:  # what was dropped may have been a real break, miscited
@@ -141,17 +141,17 @@ class Assessor(Task[Opinion]):
 
 def _check_item(claim: Line, item: Finding | str | Note | None, row: str) -> None:
     if item is None:
-        raise Mistake(f"There is no item {claim.about[:20]}. A line must be about a listed item.")
+        raise RejectedClaim(f"There is no item {claim.about[:20]}. A line must be about a listed item.")
     if claim.effect != "none":
         return
     if isinstance(item, Finding) and item.effect == "breaks":
-        raise Mistake("A proven break cannot be cleared.")
+        raise RejectedClaim("A proven break cannot be cleared.")
     if isinstance(item, Finding) and Site(claim.path, claim.line) not in item.sites:
-        raise Mistake("To dismiss a finding, cite its own lines.")
+        raise RejectedClaim("To dismiss a finding, cite its own lines.")
     if isinstance(item, str):
         names = [re.findall(r"\w+", span.partition("(")[0])[-1:] for span in re.findall("`([^`]+)`", item)]
         if claim.path not in item and not any(name and name[0] in row for name in names):
-            raise Mistake("To close a gap, cite the file or a use of the name that it is about.")
+            raise RejectedClaim("To close a gap, cite the file or a use of the name that it is about.")
 
 
 def overview(files: Tracked, rows: list[Candidate]) -> str:

@@ -9,10 +9,10 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from depbump.ai.gate import Gate, GaveUp
-from depbump.changes.output import readable
-from depbump.settings import Settings
-from depbump.workers import once
+from depbump.ai.rate_limit import Gate, GaveUp
+from depbump.api.settings import Settings
+from depbump.apply.output import readable
+from depbump.system.workers import once
 
 Json = dict[str, Any]
 TRIES = 5

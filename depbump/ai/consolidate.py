@@ -7,14 +7,14 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 
 from depbump.ai.agent import room
-from depbump.ai.crew import Crew
-from depbump.ai.desk import Mistake, data, find_quote, squeezed
+from depbump.ai.file_tools import RejectedClaim, data, find_quote, squeezed
 from depbump.ai.privacy import redact
+from depbump.ai.runner import Runner
 from depbump.ai.task import Task
 from depbump.lookup.candidate import Candidate
-from depbump.notes.span import fold
 from depbump.records.plan import Consolidated
 from depbump.records.research import Entry, Research
+from depbump.research.notes.span import fold
 
 PART = 24_000
 """Characters of notes in one request."""
@@ -82,7 +82,7 @@ class Consolidator(Task[Reading]):
 
     def _note(self, id: int) -> Note:
         if not 0 <= id < len(self.notes):
-            raise Mistake(f"There is no note {id}.")
+            raise RejectedClaim(f"There is no note {id}.")
         return self.notes[id]
 
     def admit(self, claim: Repeat | Reverted | Interaction) -> None:
@@ -91,33 +91,37 @@ class Consolidator(Task[Reading]):
             chained = {one.id for one in self.result.repeats} & {claim.same_as}
             chained |= {one.same_as for one in self.result.repeats} & {claim.id}
             if self._note(claim.same_as) is note or chained:
-                raise Mistake("Of notes that say the same, keep one, and point each of the others to it.")
+                raise RejectedClaim(
+                    "Of notes that say the same, keep one, and point each of the others to it."
+                )
             if not note.is_akin(self.notes[claim.same_as]):
-                raise Mistake("The two notes have too little in common.")
+                raise RejectedClaim("The two notes have too little in common.")
             self.result.repeats.append(claim)
         elif isinstance(claim, Reverted):
             later = self._quoted(claim.by, claim.quote)
             if later.row is not note.row or note.row.order(later.version) <= note.row.order(note.version):
-                raise Mistake("Only a later release of the same package can revert a change.")
+                raise RejectedClaim("Only a later release of the same package can revert a change.")
             if not note.is_akin(later):
-                raise Mistake("The two notes have too little in common.")
+                raise RejectedClaim("The two notes have too little in common.")
             self.result.reverted.append(claim)
         else:
             self._quoted(claim.id, claim.quote)
             if claim.package not in self.upgrades or claim.package == note.row.name:
-                raise Mistake("`package` must be another of the listed upgrades.")
+                raise RejectedClaim("`package` must be another of the listed upgrades.")
             self.result.interactions.append(claim)
 
     def _quoted(self, id: int, quote: str) -> Note:
         if not find_quote(quote, self._note(id).entry.text):
-            raise Mistake(f"The quote is not in note {id}.")
+            raise RejectedClaim(f"The quote is not in note {id}.")
         return self.notes[id]
 
 
 class Consolidation:
     """Each upgrade's notes, less what the model struck out."""
 
-    def __init__(self, crew: Crew, researches: dict[Candidate, Research], rows: Iterable[Candidate]) -> None:
+    def __init__(
+        self, crew: Runner, researches: dict[Candidate, Research], rows: Iterable[Candidate]
+    ) -> None:
         self.crew, self.upgrades = crew, dict(sorted((row.name, row.target or "") for row in rows))
         self.size = min(PART, room(crew.settings.ai_window))
         self.notes = [note for row, research in researches.items() for note in _notes(row, research)]

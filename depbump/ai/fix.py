@@ -7,30 +7,30 @@ from itertools import takewhile
 
 from msgspec import Struct
 
-from depbump.ai import fence
+from depbump.ai import edit_guard
 from depbump.ai.agent import room
 from depbump.ai.assess import cited, notes_text
-from depbump.ai.crew import Crew
-from depbump.ai.desk import PAGE, Desk, Mistake, squeezed
+from depbump.ai.file_tools import PAGE, FileTools, RejectedClaim, squeezed
 from depbump.ai.privacy import Tracked, redact
+from depbump.ai.runner import Runner
 from depbump.ai.task import Task
-from depbump.changes import fixes
-from depbump.changes.choice import Group
-from depbump.changes.copy import Failed, throwaway
-from depbump.changes.edits import by_path, edited
-from depbump.changes.job import Job
-from depbump.changes.output import essence
-from depbump.changes.trials import Bench
-from depbump.changes.verifying import baseline
-from depbump.console import say
-from depbump.errors import DepbumpError
-from depbump.files import decode
-from depbump.records.impact import Edit, Finding
+from depbump.apply import fixes
+from depbump.apply.choice import Group
+from depbump.apply.copy import Failed, throwaway
+from depbump.apply.edits import by_path, edited
+from depbump.apply.output import essence
+from depbump.apply.session import ApplySession
+from depbump.plan.store import Store
+from depbump.records.errors import DepbumpError
+from depbump.records.findings import Edit, Finding
 from depbump.records.plan import Upgrade
 from depbump.records.project import Problem
 from depbump.records.research import Research
-from depbump.store import Store
-from depbump.wording import count, some
+from depbump.records.wording import count, join_names
+from depbump.system.console import say
+from depbump.system.files import decode
+from depbump.verify.trials import CheckRunner
+from depbump.verify.verifying import baseline
 
 TRIES = 3
 _DURATION = re.compile(r"\b\d+(\.\d+)? ?m?s\b|(?<=duration_ms)[: ]+[\d.]+|\b0x[\da-f]{8,}")
@@ -52,27 +52,27 @@ class Fixer(Task[Draft]):
     claims = {"edits": Replacement}
     turns = 12
 
-    def __init__(self, name: str, desk: Desk, brief: str, files: Tracked, broken: set[str]) -> None:
+    def __init__(self, name: str, desk: FileTools, brief: str, files: Tracked, broken: set[str]) -> None:
         super().__init__(name, brief, Draft(), desk)
         self.files, self.broken = files, broken
         self.inputs = files.repo.fingerprint, files.drafts, desk.papers.copy()
 
     def admit(self, claim: Replacement) -> None:
         if not self.files.lines(claim.path):
-            raise Mistake(f"{claim.path[:100]} is not a file that you may edit.")
+            raise RejectedClaim(f"{claim.path[:100]} is not a file that you may edit.")
         text = (self.files.drafts | self.result.texts).get(claim.path) or self.files.repo.text(claim.path)
-        fence.check(claim.path, text, claim.old, claim.new, self.broken)
+        edit_guard.check(claim.path, text, claim.old, claim.new, self.broken)
         self.result.texts[claim.path] = text.replace(claim.old, claim.new)
 
 
-def draft(job: Job, groups: list[Group], base: list[Group]) -> None:
+def draft(job: ApplySession, groups: list[Group], base: list[Group]) -> None:
     """Adds to the `fixes` of each group that still breaks. `base` is what those groups build on."""
     broken = [group for group in groups if _findings(job, group, "breaks")]
     worth = [group for group in broken if job.is_named or _could_be_safe(job, group)]
     mended = []
     if worth:
         with throwaway(job.repo) as copy:  # of its own, as the drafts run in it
-            bench = Bench(copy, job.mover, base + worth)
+            bench = CheckRunner(copy, job.mover, base + worth)
             if bench.checks:
                 bench.require_tools(base + worth)
                 for line in baseline(bench):
@@ -83,7 +83,7 @@ def draft(job: Job, groups: list[Group], base: list[Group]) -> None:
             group.fixes = []
 
 
-def _could_be_safe(job: Job, group: Group) -> bool:
+def _could_be_safe(job: ApplySession, group: Group) -> bool:
     """A draft that would not be taken is not paid for."""
     breaking, doubted = (
         {site for one in _findings(job, group, effect) for site in one.sites}
@@ -95,7 +95,7 @@ def _could_be_safe(job: Job, group: Group) -> bool:
     return not others
 
 
-def _findings(job: Job, group: Group, *effects: str) -> list[Finding]:
+def _findings(job: ApplySession, group: Group, *effects: str) -> list[Finding]:
     """A new assessment repeats neither what a model saw nor what the checks said."""
     found = []
     for upgrade, _ in group.members:
@@ -108,10 +108,10 @@ def _findings(job: Job, group: Group, *effects: str) -> list[Finding]:
 
 
 class Workshop:
-    def __init__(self, job: Job, bench: Bench, taken: list[Group]) -> None:
+    def __init__(self, job: ApplySession, bench: CheckRunner, taken: list[Group]) -> None:
         self.job, self.bench, self.taken = job, bench, taken
         self.output = Store(job.context, job.repo)
-        self.crew = Crew(job.context, self.output)
+        self.crew = Runner(job.context, self.output)
 
     def mend(self, groups: list[Group]) -> list[Group]:
         """Each is tried on top of those before it."""
@@ -123,7 +123,7 @@ class Workshop:
                 say(f"{group.title}: no draft was kept, as {cause}.")
             else:
                 self.taken.append(group)
-                files = some(by_path(set(group.fixes) - set(proven)), 10)
+                files = join_names(by_path(set(group.fixes) - set(proven)), 10)
                 say(f"{group.title}: the checks pass with a model's edits to {files}. Read them.")
         self.output.record(finished=True)
         for spent in self.crew.spending.values():
@@ -175,7 +175,7 @@ class Workshop:
         failure: Failed | None,
         broken: set[str],
     ) -> Fixer:
-        desk, share = Desk(files), min(2 * PAGE, room(self.job.context.settings.ai_window) // 2)
+        desk, share = FileTools(files), min(2 * PAGE, room(self.job.context.settings.ai_window) // 2)
         desk.papers["@notes"] = redact("\n".join(notes_text(self._research(one)) for one, _ in group.members))
         lines = redact("\n".join(line for finding in findings for line in _told(finding, files)))
         parts = [f"Upgrade: {group.title}", desk.excerpt("@findings", lines, share)]

@@ -5,25 +5,25 @@ from collections.abc import Callable, Iterable
 from string import ascii_uppercase
 
 from depbump.ai.agent import room
+from depbump.ai.apply_claims import ruling
 from depbump.ai.assess import Assessor, Case, overview
 from depbump.ai.consolidate import Consolidation
-from depbump.ai.crew import Crew
 from depbump.ai.privacy import Tracked
 from depbump.ai.research import Findings, Researcher, with_findings
-from depbump.ai.ruling import ruling
-from depbump.console import say
-from depbump.context import Context
-from depbump.errors import DepbumpError
-from depbump.impact.judge import Judge
+from depbump.ai.runner import Runner
+from depbump.api.context import Context
+from depbump.assess.environment_assessor import EnvironmentAssessor
 from depbump.lookup import groups
 from depbump.lookup.candidate import Candidate
 from depbump.lookup.environment import member
+from depbump.plan.store import Store
+from depbump.records.errors import DepbumpError
 from depbump.records.plan import Consolidated, Plan, Upgrade
 from depbump.records.project import Problem
 from depbump.records.research import Research
-from depbump.repo import Repo
-from depbump.store import Store
-from depbump.wording import some
+from depbump.records.wording import join_names
+from depbump.system.console import say
+from depbump.system.repo import Repo
 
 RISKS = "unknown", "review", "breaks"
 """Within one size of bump, the least is known of the first."""
@@ -37,10 +37,10 @@ class Passes:
         repo: Repo,
         output: Store,
         research: Callable[[Candidate], Research],
-        judges: dict[Candidate, Judge],
+        judges: dict[Candidate, EnvironmentAssessor],
     ) -> None:
         self.context, self.output, self.research, self.judges = context, output, research, judges
-        self.crew, self.files = Crew(context, output), Tracked(repo)
+        self.crew, self.files = Runner(context, output), Tracked(repo)
         self.open = sorted(filter(self._is_open, judges), key=self._risk)
         self.findings: dict[Candidate, Findings] = {}
         self.unaided: dict[Candidate, str] = {}
@@ -142,7 +142,7 @@ class Passes:
             upgrades[row].notices.append(f"It is judged without the model, as {cause}")
             causes[cause].append(row.name)
         plan.notices += [
-            f"Judged without the model, as {cause}: {some(sorted(names), 8)}."
+            f"Judged without the model, as {cause}: {join_names(sorted(names), 8)}."
             for cause, names in sorted(causes.items())
         ]
         unread = {cause for task, cause in self.crew.failures.items() if task.stage == "consolidate"}

@@ -5,12 +5,12 @@ import re
 from collections.abc import Collection, Mapping
 from functools import cached_property
 
-from depbump.changes import git
-from depbump.changes.output import readable
-from depbump.errors import Unreadable
-from depbump.files import Files
-from depbump.repo import Repo
-from depbump.workers import once
+from depbump.apply import git
+from depbump.apply.output import readable
+from depbump.records.errors import Unreadable
+from depbump.system.files import Files
+from depbump.system.repo import Repo
+from depbump.system.workers import once
 
 LARGEST = 1 << 20
 HIDDEN = "[hidden]"

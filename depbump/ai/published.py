@@ -4,14 +4,14 @@ import re
 from collections.abc import Collection
 from functools import cached_property
 
-from depbump.ai.desk import Desk, Mistake
-from depbump.archives import Archive
-from depbump.context import Context
-from depbump.errors import DepbumpError, Unreadable
-from depbump.files import Files
+from depbump.ai.file_tools import FileTools, RejectedClaim
+from depbump.api.context import Context
 from depbump.lookup.candidate import Candidate
+from depbump.records.errors import DepbumpError, Unreadable
 from depbump.research import pages
 from depbump.research.forges import addresses
+from depbump.system.archives import Archive
+from depbump.system.files import Files
 
 MOST_SEARCHED = 400
 SOURCE_ARCHIVE = 30 << 20
@@ -24,7 +24,7 @@ class Published(Files):
 
     def __init__(self, context: Context, row: Candidate, target: str, *, web: bool) -> None:
         self.context, self.row, self.target, self.web = context, row, target, web
-        self.faltered = False
+        self.had_failure = False
 
     @cached_property
     def archives(self) -> dict[str, Archive]:
@@ -65,7 +65,7 @@ class Published(Files):
         try:
             page = pages.fetch(self.context, addresses.readable(self.context, url))
         except DepbumpError:
-            self.faltered = True
+            self.had_failure = True
             raise
         if not page or not page.body:
             raise Unreadable(url, "there is no such page.")
@@ -76,7 +76,7 @@ class Published(Files):
         return source if LINK.match(source) else self.archives[folder].cite(path, line)
 
 
-class ArchiveDesk(Desk):
+class ArchiveDesk(FileTools):
     files: Published
 
     def names_under(self, prefix: str) -> Collection[str]:
@@ -87,7 +87,9 @@ class ArchiveDesk(Desk):
         """A large archive is read by range, so each file may cost a request."""
         texts = [source for source in sources if not _UNREADABLE.search(source)]
         if len(texts) > MOST_SEARCHED:
-            raise Mistake(f"That is {len(texts)} files. Search within a smaller folder; read one to list it.")
+            raise RejectedClaim(
+                f"That is {len(texts)} files. Search within a smaller folder; read one to list it."
+            )
         for folder, archive in self.files.archives.items():
             if paths := [text.partition("/")[2] for text in texts if text.startswith(f"{folder}/")]:
                 archive.prefetch(paths)

@@ -8,17 +8,17 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from depbump.ai.desk import Mistake, data, find_quote, squeezed
+from depbump.ai.file_tools import RejectedClaim, data, find_quote, squeezed
 from depbump.ai.published import LINK, ArchiveDesk, Published
 from depbump.ai.task import Task, prompt
-from depbump.context import Context
-from depbump.errors import DepbumpError
+from depbump.api.context import Context
+from depbump.lookup.advisories import may_ask
 from depbump.lookup.candidate import Candidate
+from depbump.records.errors import DepbumpError
 from depbump.records.registry import Metadata
 from depbump.records.research import Entry, ReleaseNotes, Research
-from depbump.research.advisories import may_ask
+from depbump.records.wording import count, join_names
 from depbump.research.remote import DAY, SETTLED
-from depbump.wording import count, some
 
 NOTES = "@notes"
 NOTES_SHOWN = 1500
@@ -90,7 +90,8 @@ class Researcher(Task[Findings]):
     def _facts(self) -> Iterator[str]:
         if missing := self.research.missing:
             leaps = [version for version in missing if version in leaps_of(self.row)]
-            yield f"No notes were found for {count(len(missing), 'release')}: {some(leaps + missing, 8)}."
+            versions = join_names(leaps + missing, 8)
+            yield f"No notes were found for {count(len(missing), 'release')}: {versions}."
         yield from (f"Gap: {gap[:150]}" for gap in self.research.gaps[:3])
         yield from (f"Tried: {line[:150]}" for line in self.research.tried[:5])
         if self.published.web:
@@ -106,7 +107,7 @@ class Researcher(Task[Findings]):
             self._admit_coverage(version, claim.source)
             return
         if len(claim.quote) > LONGEST:
-            raise Mistake(f"Quote at most {LONGEST} characters.")
+            raise RejectedClaim(f"Quote at most {LONGEST} characters.")
         reading = squeezed(f"{claim.summary[:LONGEST]} {claim.migration[:LONGEST]}")
         text = f"{claim.quote.strip()}\n\nAs a model reads it: {reading}"
         names = [name[:100] for name in claim.names[:12]]
@@ -117,7 +118,9 @@ class Researcher(Task[Findings]):
         order = self.row.order
         release = self.row.release(given.removeprefix("v")) or self.row.release(given)
         if not release or not order(self.row.current) < order(release.version) <= order(self.research.target):
-            raise Mistake(f"{given[:40]} is not a release after {self.row.current} and up to the target.")
+            raise RejectedClaim(
+                f"{given[:40]} is not a release after {self.row.current} and up to the target."
+            )
         return release.version
 
     def _citation(self, claim: Change) -> str:
@@ -126,10 +129,10 @@ class Researcher(Task[Findings]):
                 if find_quote(claim.quote, entry.text):
                     return entry.source
         elif claim.source not in self.desk.seen or claim.source in self.desk.papers:
-            raise Mistake(f"You have not read {claim.source[:100]}.")
+            raise RejectedClaim(f"You have not read {claim.source[:100]}.")
         elif line := find_quote(claim.quote, self.desk.text(claim.source)):
             return self.published.cite(claim.source, line)
-        raise Mistake("The quote is not in that source. Copy at least a few words of it exactly.")
+        raise RejectedClaim("The quote is not in that source. Copy at least a few words of it exactly.")
 
     def _admit_coverage(self, version: str, source: str) -> None:
         """A manifest or a banner also holds the number, so the source must be a page or a document."""
@@ -139,7 +142,7 @@ class Researcher(Task[Findings]):
         is_prose = LINK.match(source) or re.search(r"\.(mdx?|rst|txt|html?)$|/[A-Z]+$", source)
         number = re.sub(r"(\.0){1,2}$", "", version.removeprefix("v"))
         if not is_prose or not re.search(rf"(?<![\d.]){re.escape(number)}(\.0){{0,2}}(?!\.?\d)", shown):
-            raise Mistake(f"What you read of {source[:100]} is not notes that name {version}.")
+            raise RejectedClaim(f"What you read of {source[:100]} is not notes that name {version}.")
         self.result.covered.append(version)
 
     def finish(self) -> None:
@@ -147,7 +150,7 @@ class Researcher(Task[Findings]):
             self.result.covered = []
 
     def lifetime(self) -> float:
-        return DAY if self.published.faltered else SETTLED
+        return DAY if self.published.had_failure else SETTLED
 
 
 def leaps_of(row: Candidate) -> set[str]:
@@ -163,7 +166,7 @@ def with_findings(research: Research, findings: Findings, row: Candidate) -> Res
     for version, entries in findings.releases.items():
         releases.setdefault(version, []).extend(entries)
     line = f"model: {count(sum(map(len, findings.releases.values())), 'change')}"
-    line += f"; it read the notes of {some(findings.covered)}" * bool(findings.covered)
+    line += f"; it read the notes of {join_names(findings.covered)}" * bool(findings.covered)
     return replace(
         research,
         releases=[ReleaseNotes(version, releases[version]) for version in sorted(releases, key=row.order)],

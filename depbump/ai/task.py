@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from depbump.ai.client import Json
-from depbump.ai.desk import Desk, Mistake
+from depbump.ai.file_tools import FileTools, RejectedClaim
 
 R = TypeVar("R")
 Stage = Literal["research", "consolidate", "assess", "fix"]
@@ -43,7 +43,7 @@ class Task(ABC, Generic[R]):
     """The lists that `submit` takes."""
     turns: ClassVar[int]
 
-    def __init__(self, name: str, brief: str, result: R, desk: Desk | None = None) -> None:
+    def __init__(self, name: str, brief: str, result: R, desk: FileTools | None = None) -> None:
         self.name, self.brief, self.desk = name, brief, desk
         self.result = result
         """Grows as claims are accepted."""
@@ -81,7 +81,7 @@ class Task(ABC, Generic[R]):
             return self.desk.read(*msgspec.structs.astuple(_typed(arguments, Read)))
         if self.desk and tool == "search":
             return self.desk.search(*msgspec.structs.astuple(_typed(arguments, Search)))
-        raise Mistake(f"There is no tool {tool[:40]}.")
+        raise RejectedClaim(f"There is no tool {tool[:40]}.")
 
     def check(self, answer: Any) -> list[str]:
         """Accepts each claim that holds, and gives the reasons against the others."""
@@ -95,7 +95,7 @@ class Task(ABC, Generic[R]):
                     if (claim := _typed(item, self.claims[name])) not in self.accepted:
                         self.admit(claim)
                         self.accepted.append(claim)
-                except Mistake as mistake:
+                except RejectedClaim as mistake:
                     reasons.append(f"{name}[{number}]: {mistake}"[:300])
         return reasons
 
@@ -104,7 +104,7 @@ def _typed(value: Any, kind: type[Struct]) -> Struct:
     try:
         return msgspec.convert(value, kind, strict=False)
     except msgspec.ValidationError as error:
-        raise Mistake(f"{error}.") from None
+        raise RejectedClaim(f"{error}.") from None
 
 
 @cache

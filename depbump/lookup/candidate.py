@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from msgspec.structs import asdict, replace
 
-from depbump import plugins
-from depbump.protocols import Registry
+from depbump.api import plugins
+from depbump.api.reading import Registry
 from depbump.records.plan import Blocker, Level, Outdated
 from depbump.records.project import Dependency, Project
 from depbump.records.registry import Package, Release, Version

@@ -4,15 +4,15 @@ from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
-from depbump.errors import Unreachable
+from depbump.api.reading import Registry
 from depbump.lookup.candidate import Candidate
-from depbump.protocols import Registry
+from depbump.records.errors import Unreachable
 from depbump.records.project import Locked, Project
 from depbump.records.registry import Metadata
-from depbump.workers import once, parallel
+from depbump.system.workers import once, parallel
 
 
-class Member(NamedTuple):
+class PackageVersion(NamedTuple):
     name: str
     version: str
 
@@ -25,7 +25,7 @@ class Environment:
         self.thorough = thorough
         """Whether to spend a request on each package's caps. A quick look spends one only on a known edge."""
         self.candidates: list[Candidate] = []
-        self.unread: dict[Member, str] = {}
+        self.unread: dict[PackageVersion, str] = {}
         """The packages whose caps could not be had, with the reason."""
 
     def ground(self) -> None:
@@ -33,10 +33,12 @@ class Environment:
         floating = [row for row in self.candidates if row.dependency.current is None]
         declared = (dependency for project in self.projects for dependency in project.dependencies)
         pinned = (
-            sorted({Member(one.name, one.current) for one in declared if one.current}) if floating else []
+            sorted({PackageVersion(one.name, one.current) for one in declared if one.current})
+            if floating
+            else []
         )
 
-        def caps(package: Member) -> dict[str, str]:
+        def caps(package: PackageVersion) -> dict[str, str]:
             try:
                 return self.registry.relations(*package).caps
             except Unreachable:
@@ -55,16 +57,16 @@ class Environment:
             row.find_newer()
 
     @cached_property
-    def locked(self) -> dict[Member, Locked]:
+    def locked(self) -> dict[PackageVersion, Locked]:
         lists = {id(project.locked): project.locked for project in self.projects}.values()
-        return {Member(entry.name, entry.version): entry for entries in lists for entry in entries}
+        return {PackageVersion(entry.name, entry.version): entry for entries in lists for entry in entries}
 
     @cached_property
-    def direct(self) -> dict[Member, list[Candidate]]:
+    def direct(self) -> dict[PackageVersion, list[Candidate]]:
         """Each direct dependency, with its rows in the manifests that were looked up."""
         declared = [dependency for project in self.projects for dependency in project.dependencies]
-        rows: dict[Member, list[Candidate]] = {
-            Member(one.name, one.current): [] for one in declared if one.current
+        rows: dict[PackageVersion, list[Candidate]] = {
+            PackageVersion(one.name, one.current): [] for one in declared if one.current
         }
         for candidate in self.candidates:
             rows.setdefault(member(candidate), []).append(candidate)
@@ -91,7 +93,7 @@ class Environment:
         return sorted(seen & self._direct_names - {name})
 
     @once
-    def relations(self, package: Member) -> Metadata:
+    def relations(self, package: PackageVersion) -> Metadata:
         """Empty if they cannot be had; `unread` then says why."""
         rows = self.direct.get(package)
         row = rows[0] if rows else self._rows_by_name.get(package.name)
@@ -126,12 +128,12 @@ class Environment:
         """The packages that the lock shows to depend on one that moves."""
         return {parent for name in self._moving for parent in self.parents.get(name, ())}
 
-    def caps(self, package: Member) -> dict[str, str]:
+    def caps(self, package: PackageVersion) -> dict[str, str]:
         known = self._known_caps(package)
         return self.relations(package).caps if known is None else known
 
     @once
-    def _known_caps(self, package: Member) -> dict[str, str] | None:
+    def _known_caps(self, package: PackageVersion) -> dict[str, str] | None:
         """None if they are worth a request."""
         locked, row = self.locked.get(package), self._rows_by_name.get(package.name)
         if locked and locked.caps is not None:
@@ -144,15 +146,15 @@ class Environment:
             return {}
         return None if self.thorough or (package in self.direct and not row) else {}
 
-    def learn(self, packages: list[Member]) -> None:
+    def learn(self, packages: list[PackageVersion]) -> None:
         """Asks for many caps at once."""
         parallel(self.relations, [package for package in packages if self._known_caps(package) is None])
 
     @cached_property
-    def clients(self) -> dict[str, list[Member]]:
+    def clients(self) -> dict[str, list[PackageVersion]]:
         """For each package that moves, the installed ones that share its copy."""
         installed = list(self.locked | self.direct) if self._moving else []
-        targets = [Member(one.name, one.offers[-1]) for one in self.candidates if one.offers]
+        targets = [PackageVersion(one.name, one.offers[-1]) for one in self.candidates if one.offers]
         self.learn(installed + targets)
         clients = defaultdict(list)
         for package in installed:
@@ -161,5 +163,5 @@ class Environment:
         return dict(clients)
 
 
-def member(candidate: Candidate) -> Member:
-    return Member(candidate.name, candidate.current)
+def member(candidate: Candidate) -> PackageVersion:
+    return PackageVersion(candidate.name, candidate.current)

@@ -1,13 +1,13 @@
 """Which versions in use have known vulnerabilities, transitive ones included."""
 
-from depbump.context import Context
-from depbump.errors import Unreachable
+from depbump.api.context import Context
+from depbump.api.reading import Registry
+from depbump.lookup import advisories
 from depbump.lookup.candidate import Candidate
 from depbump.lookup.environment import Environment
-from depbump.protocols import Registry
+from depbump.records.errors import Unreachable
 from depbump.records.plan import Exposure
-from depbump.research import advisories
-from depbump.workers import parallel
+from depbump.system.workers import parallel
 
 Query = tuple[str, str, str]
 

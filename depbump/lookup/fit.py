@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from depbump.lookup.candidate import Candidate
-from depbump.lookup.environment import Environment, Member
+from depbump.lookup.environment import Environment, PackageVersion
 from depbump.records.plan import Blocker
 
 FAR = "99999.0.0"
@@ -17,8 +17,8 @@ FAR = "99999.0.0"
 class Link(NamedTuple):
     """Two direct dependencies that must move in one step."""
 
-    first: Member
-    second: Member
+    first: PackageVersion
+    second: PackageVersion
     reason: str
 
 
@@ -42,11 +42,13 @@ def own_blocker(candidate: Candidate, version: str) -> Blocker | None:
 class Fit:
     """Versions only ever go down, so it ends. A package with no choice left stays where it is."""
 
-    def __init__(self, environment: Environment, choices: dict[Member, list[str]], firm: set[Member]) -> None:
+    def __init__(
+        self, environment: Environment, choices: dict[PackageVersion, list[str]], firm: set[PackageVersion]
+    ) -> None:
         self.environment, self.firm = environment, firm
         self.choices = {package: list(versions) for package, versions in choices.items()}
-        self.blockers: dict[Member, list[Blocker]] = defaultdict(list)
-        self.by_name: dict[str, list[Member]] = defaultdict(list)
+        self.blockers: dict[PackageVersion, list[Blocker]] = defaultdict(list)
+        self.by_name: dict[str, list[PackageVersion]] = defaultdict(list)
         for package in environment.direct:
             self.by_name[package.name].append(package)
         for package in choices:
@@ -54,7 +56,7 @@ class Fit:
         while sum(self._fit_clients(package) + self._fit_needs(package) for package in choices):
             pass
 
-    def version(self, package: Member) -> str:
+    def version(self, package: PackageVersion) -> str:
         choices = self.choices.get(package)
         return choices[-1] if choices else package.version
 
@@ -74,26 +76,26 @@ class Fit:
             links += [Link(package, other, reason) for other, reason in quarrels if self._moves(other)]
         return links
 
-    def _moves(self, package: Member) -> bool:
+    def _moves(self, package: PackageVersion) -> bool:
         return bool(self.choices.get(package))
 
-    def _row(self, package: Member) -> Candidate:
+    def _row(self, package: PackageVersion) -> Candidate:
         return self.environment.direct[package][0]
 
-    def _lower(self, package: Member, keep: list[str], blocker: Blocker) -> bool:
+    def _lower(self, package: PackageVersion, keep: list[str], blocker: Blocker) -> bool:
         if all(known.by != blocker.by for known in self.blockers[package]):
             self.blockers[package].append(blocker)
         if package not in self.firm:
             self.choices[package] = keep
         return package not in self.firm
 
-    def _fit_project(self, package: Member) -> None:
+    def _fit_project(self, package: PackageVersion) -> None:
         for row in self.environment.direct[package]:
             while self._moves(package) and (blocker := own_blocker(row, self.version(package))):
                 if not self._lower(package, self.choices[package][:-1], blocker):
                     break
 
-    def _caps_on(self, package: Member) -> list[tuple[Member, str]]:
+    def _caps_on(self, package: PackageVersion) -> list[tuple[PackageVersion, str]]:
         """A range that the version in use already breaks is about another copy, or another platform."""
         admits, caps = self._row(package).versions.admits, self.environment.caps
         ranges = [
@@ -101,30 +103,30 @@ class Fit:
         ]
         return [(client, range) for client, range in ranges if admits(range, package.version)]
 
-    def _owners(self, client: Member) -> list[Member]:
+    def _owners(self, client: PackageVersion) -> list[PackageVersion]:
         """The direct dependencies that decide a package's version."""
         if client in self.environment.direct:
             return [client]
         return [package for name in self.environment.through(client.name) for package in self.by_name[name]]
 
-    def _after(self, client: Member, package: Member) -> Member | None:
+    def _after(self, client: PackageVersion, package: PackageVersion) -> PackageVersion | None:
         """A client's version once the direct dependencies have moved; None if it follows `package` itself."""
         if client in self.environment.direct:
-            return Member(client.name, self.version(client))
+            return PackageVersion(client.name, self.version(client))
         owners = self._owners(client)
         if owners == [package]:
             return None
         admits = self._row(package).versions.admits
         for owner in filter(self._moves, owners):
-            range = self.environment.relations(Member(owner.name, self.version(owner))).requires.get(
+            range = self.environment.relations(PackageVersion(owner.name, self.version(owner))).requires.get(
                 client.name
             )
             if range is not None and not admits(range, client.version):
                 admitted = (one for one in self.environment.releases(client.name) if admits(range, one))
-                return Member(client.name, next(admitted, client.version))
+                return PackageVersion(client.name, next(admitted, client.version))
         return client
 
-    def _fit_clients(self, package: Member) -> bool:
+    def _fit_clients(self, package: PackageVersion) -> bool:
         admits, lowered = self._row(package).versions.admits, False
         for client, range in self._caps_on(package):
             if not self._moves(package) or admits(range, self.version(package)):
@@ -137,7 +139,7 @@ class Fit:
                 lowered |= self._cap(package, after or client, range)
         return lowered
 
-    def _cap(self, package: Member, by: Member, range: str) -> bool:
+    def _cap(self, package: PackageVersion, by: PackageVersion, range: str) -> bool:
         if not self._moves(package):
             return False
         admits, version = self._row(package).versions.admits, self.version(package)
@@ -154,18 +156,18 @@ class Fit:
             package, [choice for choice in self.choices[package] if admits(range, choice)], blocker
         )
 
-    def _needs(self, package: Member, version: str) -> list[tuple[Member, str]]:
+    def _needs(self, package: PackageVersion, version: str) -> list[tuple[PackageVersion, str]]:
         """The ranges that a new version puts on the other direct dependencies."""
         caps, admits = self.environment.caps, self._row(package).versions.admits
         before = caps(package)
         return [
             (other, range)
-            for name, range in caps(Member(package.name, version)).items()
+            for name, range in caps(PackageVersion(package.name, version)).items()
             for other in self.by_name.get(name, [])
             if name != package.name and admits(before.get(name, ""), other.version)
         ]
 
-    def _unmet(self, package: Member, version: str) -> Blocker | None:
+    def _unmet(self, package: PackageVersion, version: str) -> Blocker | None:
         """A need that no version left to another package meets."""
         admits = self._row(package).versions.admits
         for other, range in self._needs(package, version):
@@ -181,18 +183,18 @@ class Fit:
         return None
 
     def _quarrels(
-        self, package: Member, version: str, at: Callable[[Member], str]
-    ) -> Iterator[tuple[Member, str]]:
+        self, package: PackageVersion, version: str, at: Callable[[PackageVersion], str]
+    ) -> Iterator[tuple[PackageVersion, str]]:
         """The direct dependencies that want another version of a transitive package than this one does."""
         environment, admits = self.environment, self._row(package).versions.admits
         if not environment.thorough:
             return
         before = environment.caps(package)
-        for name, range in environment.caps(Member(package.name, version)).items():
+        for name, range in environment.caps(PackageVersion(package.name, version)).items():
             if name in self.by_name or range == before.get(name):
                 continue
             for other in self._sharers.get(name, []):
-                theirs = environment.caps(Member(other.name, at(other))).get(name)
+                theirs = environment.caps(PackageVersion(other.name, at(other))).get(name)
                 if (
                     other.name == package.name
                     or theirs is None
@@ -205,7 +207,7 @@ class Fit:
                     yield other, f"{ours}, and {other.name} {at(other)} needs {theirs}"
 
     @cached_property
-    def _sharers(self) -> dict[str, list[Member]]:
+    def _sharers(self) -> dict[str, list[PackageVersion]]:
         """For each transitive package, the direct dependencies that put a range on it."""
         sharers = defaultdict(list)
         for package in self.environment.direct:
@@ -213,7 +215,7 @@ class Fit:
                 sharers[name].append(package)
         return sharers
 
-    def _fit_needs(self, package: Member) -> bool:
+    def _fit_needs(self, package: PackageVersion) -> bool:
         if not self._moves(package):
             return False
         version, choices = self.version(package), self.choices[package]
@@ -222,5 +224,5 @@ class Fit:
             end = 0 if package in self.firm else len(choices) - 1
             first = bisect_left(choices, True, hi=end, key=lambda choice: bool(self._unmet(package, choice)))
             return self._lower(package, choices[:first], blocker)
-        by = Member(package.name, version)
+        by = PackageVersion(package.name, version)
         return sum(self._cap(other, by, range) for other, range in self._needs(package, version)) > 0

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from depbump.errors import Unreachable
 from depbump.lookup.candidate import Candidate
-from depbump.lookup.environment import Environment, Member, member
+from depbump.lookup.environment import Environment, PackageVersion, member
 from depbump.lookup.fit import Link
+from depbump.records.errors import Unreachable
 from depbump.records.plan import Blocker
 from depbump.records.registry import Metadata
-from depbump.workers import parallel
+from depbump.system.workers import parallel
 
 
 def kinship(environment: Environment, moving: list[Candidate]) -> Iterator[Link]:
@@ -55,12 +55,14 @@ def _at_target(row: Candidate) -> Metadata:
         return Metadata()  # its own assessment meets the same failure, and reports it
 
 
-def _pins(environment: Environment, package: Member, other: Member) -> bool:
+def _pins(environment: Environment, package: PackageVersion, other: PackageVersion) -> bool:
     """Pinned now as well: a minimum that happens to equal the target is no pin."""
     return environment.relations(package).requires.get(other.name, "").lstrip("=") == other.version
 
 
-def components(packages: Iterable[Member], links: Iterable[Link]) -> dict[Member, list[Member]]:
+def components(
+    packages: Iterable[PackageVersion], links: Iterable[Link]
+) -> dict[PackageVersion, list[PackageVersion]]:
     """Each package's group, itself included."""
     groups = {package: [package] for package in packages}
     for link in links:

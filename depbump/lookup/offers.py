@@ -3,12 +3,12 @@
 import time
 from collections.abc import Callable
 
-from depbump.errors import DepbumpError
+from depbump.api.settings import Hold, Settings
 from depbump.lookup.candidate import DAY, Candidate
+from depbump.project.selection import matches
+from depbump.records.errors import DepbumpError
 from depbump.records.plan import Held
 from depbump.records.registry import Release
-from depbump.selection import matches
-from depbump.settings import Hold, Settings
 
 LEVELS = "patch", "minor", "major"
 

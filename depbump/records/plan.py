@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from depbump.records.impact import Finding, Verdict
+from depbump.records.findings import Finding, Verdict
 from depbump.records.project import Dependency, Problem, Skipped
 from depbump.records.research import Advisory, Entry
 
@@ -184,7 +184,7 @@ class Plan(Struct, kw_only=True):
     """What `apply` has carried out: `Upgrade.id` to the version taken."""
 
 
-class Change(Struct, kw_only=True):
+class NotedChange(Struct, kw_only=True):
     """An entry of the notes, with the upgrades whose notes hold it."""
 
     entry: Entry
@@ -195,6 +195,6 @@ class Change(Struct, kw_only=True):
 class Consolidated(Struct, kw_only=True):
     """All research as one list, without repeats, the weightiest first."""
 
-    changes: list[Change] = []
+    changes: list[NotedChange] = []
     interactions: list[str] = []
     gaps: list[str] = []

@@ -7,7 +7,7 @@ from msgspec import Struct
 EntryKind = Literal["breaking", "deprecation", "security", "feature", "fix", "other"]
 
 
-class Topic(Struct, frozen=True):
+class VersionChange(Struct, frozen=True):
     ecosystem: str
     name: str
     current: str

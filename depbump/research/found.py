@@ -9,13 +9,13 @@ from urllib.parse import urljoin
 
 from msgspec import Struct
 
-from depbump.cache import Cache, digest
-from depbump.errors import Unreachable
-from depbump.notes.span import AGREEMENT, Span, number
+from depbump.records.errors import Unreachable
 from depbump.records.research import Entry
+from depbump.research.notes.span import AGREEMENT, Span, number
+from depbump.system.cache import Cache, digest
 
 if TYPE_CHECKING:
-    from depbump.notes.reader import Document
+    from depbump.research.notes.reader import Document
 
 
 class Lead(Struct, frozen=True, array_like=True):
@@ -49,8 +49,8 @@ class Found(Struct):
         self, document: "Document", span: Span, base: str, cache: Cache | None = None, foreign: bool = False
     ) -> None:
         """`base` is what its relative links start from. A `foreign` one may number another package."""
-        from depbump.notes.reader import Reading, read
         from depbump.research import leads
+        from depbump.research.notes.reader import Reading, read
 
         compute = partial(read, document, span)
         reading = (

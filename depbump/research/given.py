@@ -3,15 +3,15 @@
 import re
 from pathlib import Path
 
-from depbump.context import Context
-from depbump.errors import DepbumpError, Unreachable, Unreadable
-from depbump.files import decode
-from depbump.net.http import Endpoint
-from depbump.notes.reader import Document, role_of
-from depbump.notes.span import Span
+from depbump.api.context import Context
+from depbump.records.errors import DepbumpError, Unreachable, Unreadable
 from depbump.research import pages
 from depbump.research.forges import addresses
 from depbump.research.found import Found, outcome
+from depbump.research.notes.reader import Document, role_of
+from depbump.research.notes.span import Span
+from depbump.system.files import decode
+from depbump.system.net.http import Endpoint
 
 LARGEST = 32 << 20
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from depbump.notes import inline, titles
-from depbump.notes.inline import Link
 from depbump.research.found import Lead, resolved
+from depbump.research.notes import inline, titles
+from depbump.research.notes.inline import Link
 
 STUB = 1500
 """Characters. A longer file is no mere pointer."""

@@ -4,9 +4,9 @@ import posixpath
 import re
 from collections.abc import Iterable
 
-from depbump.notes import titles
-from depbump.notes.reader import stem, version_of
-from depbump.notes.span import Span, fold, number
+from depbump.research.notes import titles
+from depbump.research.notes.reader import stem, version_of
+from depbump.research.notes.span import Span, fold, number
 
 CANDIDATE = re.compile(rf"{titles.NOTES}|{titles.GUIDE}|readme|migrations?/|blog/")
 """Every path that `notes` could pick matches this, in lower case."""

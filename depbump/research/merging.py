@@ -5,9 +5,9 @@ import re
 
 from msgspec.structs import replace
 
-from depbump.notes.span import Number, Span, number
 from depbump.records.research import Entry, ReleaseNotes
 from depbump.research.found import Part
+from depbump.research.notes.span import Number, Span, number
 
 _HANDLE = r"[\w-]+(?![\w/-])(?: in\b)?"
 _CREDITS = re.compile(rf"https?://\S+|by @{_HANDLE}|@{_HANDLE}|closes #\d+|#\d+")

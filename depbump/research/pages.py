@@ -5,11 +5,11 @@ from urllib.parse import urlsplit
 
 from msgspec import Struct
 
-from depbump.context import Context
-from depbump.errors import Refused
-from depbump.files import decode
-from depbump.net import guard
-from depbump.net.http import Endpoint, Reply, Request
+from depbump.api.context import Context
+from depbump.records.errors import Refused
+from depbump.system.files import decode
+from depbump.system.net import guard
+from depbump.system.net.http import Endpoint, Reply, Request
 
 SECONDS = 10
 LARGEST = 8 << 20
@@ -25,7 +25,7 @@ class Page(Struct):
     @property
     def text(self) -> str:
         """As Markdown, if it is HTML."""
-        from depbump.notes import html
+        from depbump.research.notes import html
 
         return html.to_markdown(self.body) if html.is_html(self.body) else self.body
 

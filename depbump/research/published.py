@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from functools import partial
 
-from depbump.archives import Archive
-from depbump.cache import Cache, digest
-from depbump.errors import Refused, Unreadable
-from depbump.notes.span import Span, number
-from depbump.protocols import Registry
+from depbump.api.reading import Registry
+from depbump.records.errors import Refused, Unreadable
 from depbump.records.registry import Metadata
 from depbump.research.found import Found, Need, listed, outcome
+from depbump.research.notes.span import Span, number
+from depbump.system.archives import Archive
+from depbump.system.cache import Cache, digest
 
 MOST_FILES = 400
 OLDER_ARCHIVES = 2
@@ -77,7 +77,7 @@ class Published:
 
 
 def _describe(description: str, span: Span) -> Found:
-    from depbump.notes.reader import Document
+    from depbump.research.notes.reader import Document
 
     found, source = Found(), f"{span.name} {span.target}: long description"
     document = Document(text=description, path="", source=source, role="readme")
@@ -88,8 +88,8 @@ def _describe(description: str, span: Span) -> Found:
 
 
 def _search(archive: Archive, span: Span) -> Found:
-    from depbump.notes.reader import Document
     from depbump.research import locating
+    from depbump.research.notes.reader import Document
 
     found, used = Found(), []
     queue = locating.notes(archive.names, span)[:MOST_FILES]

@@ -6,16 +6,16 @@ from functools import partial
 
 from msgspec import Struct
 
-from depbump.context import Context
-from depbump.notes.span import Span
+from depbump.api.context import Context
 from depbump.records.registry import Metadata
-from depbump.records.research import Topic
+from depbump.records.research import VersionChange
 from depbump.research import leads
 from depbump.research.forges import addresses
 from depbump.research.forges.quota import Quota
 from depbump.research.forges.repository import Repository
 from depbump.research.forges.search import Search
 from depbump.research.found import Found, Need
+from depbump.research.notes.span import Span
 from depbump.research.web import Crawl
 
 DAY = 86400
@@ -32,7 +32,7 @@ class Remote:
     def __init__(self, context: Context, quota: Quota) -> None:
         self.context, self.quota = context, quota
 
-    def search(self, topic: Topic, span: Span, metadata: Metadata, found: Found) -> None:
+    def search(self, topic: VersionChange, span: Span, metadata: Metadata, found: Found) -> None:
         sources = self.context.settings.sources
         repository = self._repository(metadata) if "forge" in sources else None
         key = topic, span.key, metadata.repository, metadata.directory, metadata.links, bool(repository)

@@ -5,19 +5,19 @@ import threading
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from depbump.cache import digest
-from depbump.context import Context
-from depbump.errors import DepbumpError, Unreachable
-from depbump.notes.span import Span, fold, number
-from depbump.protocols import Registry
+from depbump.api.context import Context
+from depbump.api.reading import Registry
+from depbump.lookup.advisories import may_ask
+from depbump.records.errors import DepbumpError, Unreachable
 from depbump.records.registry import Metadata, Release
-from depbump.records.research import ReleaseNotes, Research, Topic
-from depbump.research.advisories import may_ask
+from depbump.records.research import ReleaseNotes, Research, VersionChange
 from depbump.research.forges import github
 from depbump.research.forges.quota import Quota
 from depbump.research.found import Found
 from depbump.research.merging import merge
+from depbump.research.notes.span import Span, fold, number
 from depbump.research.published import Published
+from depbump.system.cache import digest
 
 LARGE_ARCHIVES = 80 << 20
 """Bytes of source archives, shared out among a run's upgrades, so that a short run can afford a large one."""
@@ -37,11 +37,11 @@ class Researcher:
         self._noticed: dict[str, str] = {}
         self._noticing = threading.Lock()
 
-    def expect(self, topics: Sequence[Topic]) -> None:
+    def expect(self, topics: Sequence[VersionChange]) -> None:
         """Takes the run's topics, the riskiest first."""
         self.quota.order = list(dict.fromkeys(topics))
 
-    def research(self, topic: Topic, registry: Registry | None) -> Research:
+    def research(self, topic: VersionChange, registry: Registry | None) -> Research:
         found = Found()
         with self.quota.researching(topic):
             span = _span(topic, self._published(topic, registry, found))
@@ -64,7 +64,7 @@ class Researcher:
         key, compute = (digest(found.parts), span.key), partial(merge, found.parts, span)
         return self.context.cache.remember("notes", key, list[ReleaseNotes], compute) if found.parts else []
 
-    def _published(self, topic: Topic, registry: Registry | None, found: Found) -> list[Release]:
+    def _published(self, topic: VersionChange, registry: Registry | None, found: Found) -> list[Release]:
         with _optional("registry", found):
             if package := registry and registry.package(topic.name):
                 return package.releases
@@ -87,7 +87,7 @@ class Researcher:
             with _optional("notes", found, DepbumpError):
                 found.add(given.search(self.context, span, place, trusted=False))
 
-    def _search(self, topic: Topic, span: Span, registry: Registry, found: Found) -> None:
+    def _search(self, topic: VersionChange, span: Span, registry: Registry, found: Found) -> None:
         sources, metadata = self.context.settings.sources, Metadata()
         with _optional("registry", found, DepbumpError):
             metadata = registry.metadata(topic.name, topic.target)
@@ -101,7 +101,7 @@ class Researcher:
             published.last_resort(LARGE_ARCHIVES // len(self.quota.order))
 
     def _search_remote(
-        self, topic: Topic, span: Span, registry: Registry, metadata: Metadata, found: Found
+        self, topic: VersionChange, span: Span, registry: Registry, metadata: Metadata, found: Found
     ) -> None:
         if may_ask(self.context, registry, topic.name, topic.target):
             from depbump.research.remote import Remote
@@ -122,7 +122,7 @@ class Researcher:
                     self.context.notices.add(self._noticed[source])
 
 
-def _span(topic: Topic, releases: list[Release]) -> Span:
+def _span(topic: VersionChange, releases: list[Release]) -> Span:
     """Backports that came after the target need no notes, nor do yanked releases, unless they open a line."""
     high = number(topic.target)
     shipped = next((release.published for release in releases if release.version == topic.target), None)

@@ -4,14 +4,14 @@ import re
 from collections import deque
 from urllib.parse import urlsplit
 
-from depbump.context import Context
-from depbump.notes import html, titles
-from depbump.notes.reader import Document, Role, role_of, stem
-from depbump.notes.span import Span, number
+from depbump.api.context import Context
 from depbump.research import leads, pages
 from depbump.research.forges import addresses
 from depbump.research.forges.repository import Repository, file_of
 from depbump.research.found import Found, Lead, Need, resolved
+from depbump.research.notes import html, titles
+from depbump.research.notes.reader import Document, Role, role_of, stem
+from depbump.research.notes.span import Span, number
 
 HOPS = 2
 ONWARD = 5

@@ -3,11 +3,11 @@
 import posixpath
 from collections.abc import Iterator, Sequence
 
-from depbump.errors import DepbumpError
-from depbump.files import Files
-from depbump.protocols import Command, Move
-from depbump.records.impact import Edit
+from depbump.api.editing import Command, Move
+from depbump.records.errors import DepbumpError
+from depbump.records.findings import Edit
 from depbump.records.project import Project
+from depbump.system.files import Files
 
 from .gomod import ModFile
 from .readers import IN_WORKSPACE, folders_above

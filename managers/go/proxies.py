@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from depbump.context import Context
-from depbump.files import decode
-from depbump.net.http import Endpoint, basic
+from depbump.api.context import Context
+from depbump.system.files import decode
+from depbump.system.net.http import Endpoint, basic
 
-from ..defaults import netrc_login, public_origin
+from ..common.defaults import netrc_login, public_origin
 
 
 class Proxy(NamedTuple):

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from depbump.errors import Unreadable
-from depbump.files import Files
+from depbump.records.errors import Unreadable
 from depbump.records.project import Dependency, Locked, Problem, Project, Skipped
+from depbump.system.files import Files
 
 from .gomod import Directive, ModFile
 from .versions import VERSIONS, order, owner

@@ -10,14 +10,14 @@ from typing import Literal, TypeVar
 
 from msgspec import Struct
 
-from depbump.archives import Archive
-from depbump.context import Context
-from depbump.errors import Rejected, Unreachable
-from depbump.files import decode
-from depbump.net.http import FOREVER, Endpoint, Reply, Request
+from depbump.api.context import Context
+from depbump.records.errors import Rejected, Unreachable
 from depbump.records.project import Project
 from depbump.records.registry import Artifact, Metadata, Package, Release
-from depbump.workers import once, parallel
+from depbump.system.archives import Archive
+from depbump.system.files import decode
+from depbump.system.net.http import FOREVER, Endpoint, Reply, Request
+from depbump.system.workers import once, parallel
 
 from .gomod import ModFile, deprecation
 from .proxies import Proxies

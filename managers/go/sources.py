@@ -9,9 +9,9 @@ from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
-from depbump.files import Files
+from depbump.system.files import Files
 
-from .. import syntax
+from ..common import syntax
 from .readers import folders_above
 from .systems import SYSTEMS, USUAL, constraint_holds, name_suits
 

@@ -5,7 +5,7 @@ from collections.abc import Container
 
 from depbump.records.registry import Version
 
-from ..semver import SemVer
+from ..common.semver import SemVer
 
 _PSEUDO = re.compile(r"[-.]\d{14}-[0-9a-f]{12}(\+incompatible)?$")
 _SUFFIX = re.compile(r"/v([2-9]|[1-9]\d{1,5})$")

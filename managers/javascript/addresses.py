@@ -8,11 +8,11 @@ import os
 import re
 from typing import Literal
 
-from depbump.context import Context
-from depbump.errors import Unreachable
-from depbump.net.guard import is_confidential, is_listed
-from depbump.net.http import Endpoint, basic, host
-from depbump.workers import once
+from depbump.api.context import Context
+from depbump.records.errors import Unreachable
+from depbump.system.net.guard import is_confidential, is_listed
+from depbump.system.net.http import Endpoint, basic, host
+from depbump.system.workers import once
 
 from .rcfiles import Layer, Values, prefix
 from .shapes import is_address
@@ -141,7 +141,7 @@ class Addresses:
         """The variables that a repo's file may send to this registry."""
         if not asked:
             return {}
-        from depbump import programs
+        from depbump.system import programs
 
         harmless, granted = programs.environment(), {}
         for name in asked:

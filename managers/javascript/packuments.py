@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
-from depbump.errors import Unreachable
+from depbump.records.errors import Unreachable
 from depbump.records.registry import Artifact, Metadata, Package, Release
 
 from .shapes import is_address, string, strings, table

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from depbump import formats
-from depbump.context import Context
-from depbump.errors import Unreadable
-from depbump.files import Files
-from depbump.repo import Repo
+from depbump.api.context import Context
+from depbump.records.errors import Unreadable
+from depbump.system import formats
+from depbump.system.files import Files
+from depbump.system.repo import Repo
 
 from .shapes import string, strings, table, yaml
 

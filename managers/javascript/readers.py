@@ -4,10 +4,10 @@ import posixpath
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from depbump.errors import Unreadable
-from depbump.files import Files
+from depbump.records.errors import Unreadable
 from depbump.records.project import Dependency, Problem, Project, Skipped
-from depbump.workers import once
+from depbump.system.files import Files
+from depbump.system.workers import once
 
 from . import locks, specifiers
 from .locks.lock import Lock

@@ -8,15 +8,15 @@ from urllib.parse import quote
 import msgspec
 from msgspec import Raw
 
-from depbump.archives import Archive
-from depbump.context import Context
-from depbump.errors import Unlisted, Unreachable
-from depbump.net.http import Reply, Request, host
+from depbump.api.context import Context
+from depbump.records.errors import Unlisted, Unreachable
 from depbump.records.project import Project
 from depbump.records.registry import Metadata, Package
-from depbump.workers import once
+from depbump.system.archives import Archive
+from depbump.system.net.http import Reply, Request, host
+from depbump.system.workers import once
 
-from ..defaults import public_origin
+from ..common.defaults import public_origin
 from . import packuments, rcfiles
 from .addresses import Addresses
 from .shapes import upwards

@@ -4,7 +4,7 @@ import posixpath
 from typing import Any
 from urllib.parse import urlsplit
 
-from depbump import formats
+from depbump.system import formats
 
 Table = dict[str, Any]
 

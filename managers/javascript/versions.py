@@ -3,7 +3,7 @@
 import functools
 import re
 
-from ..semver import SemVer
+from ..common.semver import SemVer
 
 Numbers = tuple[int, ...]
 Span = tuple[Numbers, Numbers]

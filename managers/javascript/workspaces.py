@@ -8,11 +8,11 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from depbump.errors import Unreadable
-from depbump.files import Files
-from depbump.workers import once
+from depbump.records.errors import Unreadable
+from depbump.system.files import Files
+from depbump.system.workers import once
 
-from ..images import base_image
+from ..common.images import base_image
 from . import specifiers
 from .locks import MANAGERS
 from .manifests import Keys, Manifest

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from msgspec import Struct, structs
 
-from depbump.plugins import ecosystem
+from depbump.api.plugins import ecosystem
 from depbump.records.registry import Metadata
 
 from . import requirement

@@ -5,14 +5,14 @@ from collections.abc import Collection, Iterable
 from functools import cached_property, partial
 from typing import Literal
 
-from depbump.archives import Archive
-from depbump.context import Context
-from depbump.errors import Rejected, Unlisted, Unreachable, Unreadable
-from depbump.files import decode
-from depbump.net.http import Endpoint, Request, host
+from depbump.api.context import Context
+from depbump.records.errors import Rejected, Unlisted, Unreachable, Unreadable
 from depbump.records.project import Project
 from depbump.records.registry import Artifact, Metadata, Package
-from depbump.workers import once
+from depbump.system.archives import Archive
+from depbump.system.files import decode
+from depbump.system.net.http import Endpoint, Request, host
+from depbump.system.workers import once
 
 from .indexes import Indexes
 from .metadata import Core, egg_requirements, needs, read_core

@@ -13,8 +13,8 @@ import msgspec
 from msgspec import Raw, Struct
 from packaging.version import Version
 
-from depbump.net.http import Reply
 from depbump.records.registry import Artifact, Release
+from depbump.system.net.http import Reply
 
 from .versions import pep440
 

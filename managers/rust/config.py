@@ -6,15 +6,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from depbump import formats
-from depbump.context import Context
-from depbump.errors import Unreachable, Unreadable
-from depbump.files import Files
-from depbump.net.guard import is_listed, origin
-from depbump.net.http import Endpoint, host
-from depbump.repo import Repo
+from depbump.api.context import Context
+from depbump.records.errors import Unreachable, Unreadable
+from depbump.system import formats
+from depbump.system.files import Files
+from depbump.system.net.guard import is_listed, origin
+from depbump.system.net.http import Endpoint, host
+from depbump.system.repo import Repo
 
-from ..defaults import public_origin
+from ..common.defaults import public_origin
 
 DEFAULT = "crates-io"
 

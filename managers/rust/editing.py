@@ -4,11 +4,11 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
-from depbump.errors import DepbumpError
-from depbump.files import Files
-from depbump.protocols import Command, Move
-from depbump.records.impact import Edit
+from depbump.api.editing import Command, Move
+from depbump.records.errors import DepbumpError
+from depbump.records.findings import Edit
 from depbump.records.project import Project
+from depbump.system.files import Files
 
 from .lock import Lock
 from .manifest import Declaration, Manifests

@@ -6,10 +6,10 @@ from collections import defaultdict
 import msgspec
 from msgspec import Struct
 
-from depbump import formats
-from depbump.errors import Unreadable
-from depbump.files import Files
+from depbump.records.errors import Unreadable
 from depbump.records.project import Locked
+from depbump.system import formats
+from depbump.system.files import Files
 
 NEWEST_FORMAT = 4
 

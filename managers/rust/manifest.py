@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Struct
 
-from depbump import formats
-from depbump.errors import Unreadable
-from depbump.files import Files
-from depbump.workers import once
+from depbump.records.errors import Unreadable
+from depbump.system import formats
+from depbump.system.files import Files
+from depbump.system.workers import once
 
-from .. import toml
+from ..common import toml
 
 Keys = tuple[str, ...]
 TABLES = "dependencies", "build-dependencies", "build_dependencies", "dev-dependencies", "dev_dependencies"

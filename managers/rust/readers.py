@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatch
 
-from depbump.errors import Unreadable
-from depbump.files import Files
+from depbump.records.errors import Unreadable
 from depbump.records.project import Dependency, Problem, Project, Skipped
-from depbump.workers import once
+from depbump.system.files import Files
+from depbump.system.workers import once
 
 from .lock import Entry, Lock
 from .manifest import Declaration, Manifest, Manifests, Source

@@ -8,13 +8,13 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from depbump.archives import Archive
-from depbump.context import Context
-from depbump.errors import Rejected, Unreachable, Unreadable
-from depbump.net.http import Endpoint, Reply, Request
+from depbump.api.context import Context
+from depbump.records.errors import Rejected, Unreachable, Unreadable
 from depbump.records.project import Project
 from depbump.records.registry import Artifact, Metadata, Package, Release
-from depbump.workers import once
+from depbump.system.archives import Archive
+from depbump.system.net.http import Endpoint, Reply, Request
+from depbump.system.workers import once
 
 from .config import Config, Index
 from .lock import members

@@ -3,7 +3,7 @@
 import functools
 import re
 
-from ..semver import SemVer
+from ..common.semver import SemVer
 
 COMPARATOR = re.compile(r"(?P<operator>[\^~=]|[<>]=?|)\s{0,99}+(?P<version>[\d*xX][\w.*+-]*)", re.ASCII)
 

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from depbump.console import say
-from depbump.context import Context
+from depbump.api.context import Context
 from depbump.records.plan import Plan
-from depbump.repo import Repo
-from depbump.wording import count
+from depbump.records.wording import count
+from depbump.system.console import say
+from depbump.system.repo import Repo
 
 from . import changes, job
 from .api import Api, Denied

@@ -11,10 +11,10 @@ from urllib.parse import urlencode
 import msgspec
 from msgspec import Struct
 
-from depbump.console import say
-from depbump.context import Context
-from depbump.errors import DepbumpError, Unreachable
-from depbump.net.http import Endpoint, Reply, Request
+from depbump.api.context import Context
+from depbump.records.errors import DepbumpError, Unreachable
+from depbump.system.console import say
+from depbump.system.net.http import Endpoint, Reply, Request
 
 T = TypeVar("T")
 PAGE = 100

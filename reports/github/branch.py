@@ -7,8 +7,8 @@ from urllib.parse import quote
 
 from msgspec import Struct
 
-from depbump.cache import digest
-from depbump.errors import DepbumpError, Unreachable
+from depbump.records.errors import DepbumpError, Unreachable
+from depbump.system.cache import digest
 
 from .api import Absent, Api, Pointer
 from .changes import File

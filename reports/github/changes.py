@@ -11,14 +11,15 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
-from depbump import git, plugins
-from depbump.cache import write_atomically
-from depbump.discovery import discover
-from depbump.errors import DepbumpError
-from depbump.protocols import Move
+from depbump.api import plugins
+from depbump.api.editing import Move
+from depbump.project.discovery import discover
+from depbump.records.errors import DepbumpError
 from depbump.records.plan import Plan
 from depbump.records.project import Project
-from depbump.wording import some
+from depbump.records.wording import join_names
+from depbump.system import git
+from depbump.system.cache import write_atomically
 
 from .checkout import Checkout
 
@@ -101,7 +102,9 @@ class Scope:
         if changes.commit != self.checkout.commit:
             return _refusal("the upgrades were applied to another commit. Plan and apply them again.")
         if outside := [f"`{path}`" for path in changes.files if path not in self.paths]:
-            return _refusal(f"the changes touch {some(outside, 3)}, which the upgrades give no reason to.")
+            return _refusal(
+                f"the changes touch {join_names(outside, 3)}, which the upgrades give no reason to."
+            )
         if not self.moves or not changes.files:
             waiting = any(upgrade.safe_target for upgrade in self.plan.upgrades)
             return Proposal(obstacle="`depbump apply` failed or was not run." * waiting)

@@ -5,11 +5,11 @@ import re
 from functools import cached_property
 from urllib.parse import quote
 
-from depbump import git
-from depbump.context import Context
-from depbump.errors import DepbumpError
-from depbump.records.impact import Site
-from depbump.repo import Repo
+from depbump.api.context import Context
+from depbump.records.errors import DepbumpError
+from depbump.records.findings import Site
+from depbump.system import git
+from depbump.system.repo import Repo
 
 
 class Checkout:

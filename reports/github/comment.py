@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from depbump.records.impact import VERDICTS, Site
+from depbump.records.findings import VERDICTS, Site
 from depbump.records.plan import Plan
-from depbump.wording import count
+from depbump.records.wording import count
 
 from .. import outline
 from ..markdown import lists, plans

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
-from depbump.records.impact import VERDICTS, Site
+from depbump.records.findings import VERDICTS, Site
 from depbump.records.plan import Plan
 
 from .. import outline

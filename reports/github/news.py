@@ -1,9 +1,9 @@
 """What is new since the last report, which carries a short memory of its upgrades in its marker."""
 
-from depbump.cache import digest
-from depbump.records.impact import VERDICTS
+from depbump.records.findings import VERDICTS
 from depbump.records.plan import Plan, Upgrade
-from depbump.wording import count, some
+from depbump.records.wording import count, join_names
+from depbump.system.cache import digest
 
 from .. import outline
 from ..markdown.syntax import code, text
@@ -34,7 +34,7 @@ def since(memory: str | None, plan: Plan) -> str:
     upgrades = sorted(plan.upgrades, key=lambda one: (not one.fixes, VERDICTS.index(one.verdict)))
     changes = outline.unique(_change(one, before.get(_trace(one)[NAME], [])) for one in upgrades)
     gone = len(before.keys() - {_trace(upgrade)[NAME] for upgrade in upgrades})
-    said = f"{some(changes, 8)}." if changes else "no new release or verdict."
+    said = f"{join_names(changes, 8)}." if changes else "no new release or verdict."
     return f"**New since the last report:** {said}" + f" {count(gone, 'upgrade')} left the list." * bool(gone)
 
 

@@ -6,9 +6,9 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from depbump.cache import digest
-from depbump.console import say
 from depbump.records.plan import Plan
+from depbump.system.cache import digest
+from depbump.system.console import say
 
 from . import comment, news
 from .api import Api, Denied, Post

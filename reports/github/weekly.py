@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from urllib.parse import quote
 
-from depbump import git
-from depbump.cache import digest
-from depbump.console import say
-from depbump.errors import DepbumpError, Unreachable
-from depbump.wording import count, some
+from depbump.records.errors import DepbumpError, Unreachable
+from depbump.records.wording import count, join_names
+from depbump.system import git
+from depbump.system.cache import digest
+from depbump.system.console import say
 
 from .. import outline
 from ..markdown.syntax import bullets, code, join, text
@@ -115,12 +115,12 @@ class Weekly:
             (one, self.plan.applied[one.id]) for one in self.plan.upgrades if one.id in self.plan.applied
         ]
         if short := [code(one.name, 100) for one, version in taken if version != one.target]:
-            yield f"It takes {some(short, 6)} only as far as is safe."
+            yield f"It takes {join_names(short, 6)} only as far as is safe."
         if mended := [code(one.name, 100) for one, version in taken if version != one.safe_target]:
-            yield f"**It takes {some(mended, 6)} past what was safe, so read the lines below.**"
+            yield f"**It takes {join_names(mended, 6)} past what was safe, so read the lines below.**"
         if proposal.others:
             others = count(len(proposal.others), "other changed file was", "other changed files were")
-            yield f"**{others} not pushed:** {some([code(path, 100) for path in proposal.others], 3)}."
+            yield f"**{others} not pushed:** {join_names([code(path, 100) for path in proposal.others], 3)}."
 
     def _withdraw(self) -> None:
         """An incomplete plan may only seem to have nothing safe."""
@@ -151,7 +151,7 @@ class Weekly:
     def _left_out(self) -> str:
         failed = [one for one in self.plan.upgrades if one.check and not one.check.passed]
         names = outline.unique([code(one.name, 100)] for one in failed if one.id not in self.plan.applied)
-        return f"Left out, as the checks failed: {some(names, 6)}." * bool(names)
+        return f"Left out, as the checks failed: {join_names(names, 6)}." * bool(names)
 
 
 def _title(proposal: Proposal) -> str:

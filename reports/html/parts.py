@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterator
 
-from depbump.records.impact import VERDICTS, Finding, Site
+from depbump.records.findings import VERDICTS, Finding, Site
 from depbump.records.plan import Plan, Upgrade
-from depbump.wording import count, some
+from depbump.records.wording import count, join_names
 
 from .. import outline
 from ..outline import Row, Task
@@ -40,9 +40,9 @@ def _header(plan: Plan) -> Html:
     what = f"Upgrades on this branch, against {plan.base}" if plan.base else "Migration plan"
     alerts = []
     if urgent := outline.unique([upgrade.name] for upgrade in plan.upgrades if upgrade.fixes):
-        alerts.append(("Upgrade these first. They fix known vulnerabilities:", [some(urgent, 12)]))
+        alerts.append(("Upgrade these first. They fix known vulnerabilities:", [join_names(urgent, 12)]))
     if exposed := outline.unique([one.name] for one in plan.exposures):
-        alerts.append(("Vulnerable, with no upgrade to name:", [some(exposed, 12)]))
+        alerts.append(("Vulnerable, with no upgrade to name:", [join_names(exposed, 12)]))
     if plan.problems:
         alerts.append(("This result is incomplete.", [f"`{p.subject}`: {p.message}" for p in plan.problems]))
     return tag(
@@ -136,7 +136,7 @@ def _upgrade(anchor: str, row: Row) -> Html:
         tag("span.badge", upgrade.verdict),
         tag("span.name", upgrade.name),
         _versions(upgrade),
-        tag("span.quiet", some(row.manifests, 2), ", not locked" * (not upgrade.locked)),
+        tag("span.quiet", join_names(row.manifests, 2), ", not locked" * (not upgrade.locked)),
     ]
     fixes = [["Fixes ", link(known.id, known.url), ": ", prose(known.summary)] for known in upgrade.fixes]
     check = upgrade.check

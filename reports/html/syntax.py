@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from html import escape
 
-from depbump.console import printable
+from depbump.system.console import printable
 
 from ..wording import address, line, pieces
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from depbump.records.plan import Behind, Listing, Plan
-from depbump.wording import count
+from depbump.records.wording import count
 
 from .. import outline
 from ..wording import age

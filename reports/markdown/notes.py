@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from depbump.records.plan import Consolidated
 from depbump.records.research import Advisory, Entry, Research
-from depbump.wording import count, some
+from depbump.records.wording import count, join_names
 
 from .. import outline
 from ..wording import quoted
@@ -43,7 +43,7 @@ def consolidated(document: Consolidated) -> Iterator[str]:
         yield f"## {title} ({len(changes):,})" * bool(changes)
         limit = None if kind in WEIGHTY else 3
         for same in outline.grouped(changes, lambda change: tuple(change.packages)):
-            yield f"### {some([code(name) for name in same[0].packages], 6)}"
+            yield f"### {join_names([code(name) for name in same[0].packages], 6)}"
             yield "\n".join(f"- {text(one.version)}: {brief(one.entry, 600)}" for one in same[:limit])
             if limit and same[limit:]:
                 yield f"The research has {count(len(same) - limit, 'more entry', 'more entries')}."

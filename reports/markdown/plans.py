@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 from urllib.parse import quote
 
-from depbump.records.impact import Finding, Site, Verdict
+from depbump.records.findings import Finding, Site, Verdict
 from depbump.records.plan import Plan
-from depbump.wording import count, some
+from depbump.records.wording import count, join_names
 
 from .. import outline
 from ..outline import Row, Task
@@ -75,10 +75,12 @@ def overview(document: Plan, names: int) -> str:
     if urgent := [row for row in rows if row.upgrade.fixes]:
         fixes = [f"{code(row.upgrade.name, 100)} ({row.upgrade.verdict})" for row in urgent]
         lines.append(
-            f"🔒 **{count(len(urgent), 'fixes', 'fix')} known vulnerabilities:** {some(fixes, names)}"
+            f"🔒 **{count(len(urgent), 'fixes', 'fix')} known vulnerabilities:** {join_names(fixes, names)}"
         )
     if exposed := outline.unique([code(one.name, 100)] for one in document.exposures):
-        lines.append(f"🔓 **{len(exposed)} vulnerable, with no upgrade to name:** {some(exposed, names)}")
+        lines.append(
+            f"🔓 **{len(exposed)} vulnerable, with no upgrade to name:** {join_names(exposed, names)}"
+        )
     for verdict in outline.VERDICTS:
         same = [row for row in rows if row.upgrade.verdict == verdict]
         packages = [
@@ -88,7 +90,7 @@ def overview(document: Plan, names: int) -> str:
         ]
         if same:
             lines.append(
-                f"{ICONS[verdict]} **{outline.counted(verdict, len(same))}:** {some(packages, names)}"
+                f"{ICONS[verdict]} **{outline.counted(verdict, len(same))}:** {join_names(packages, names)}"
             )
     return bullets(lines)
 
@@ -107,7 +109,7 @@ def label(task: Task) -> str:
     first, *others = (row.upgrade for row in task.rows)
     if task.step.kind == "safe" and others:
         return _caption(task, count(len(task.rows), "upgrade"))
-    along = f" with {some([tag(one.name) for one in others], 2)}" * bool(others)
+    along = f" with {join_names([tag(one.name) for one in others], 2)}" * bool(others)
     return _caption(task, f"{tag(first.name)} {plain(first.current)} → {plain(first.target)}{along}")
 
 
@@ -133,13 +135,13 @@ def body(task: Task, depth: Depth) -> Iterator[str]:
 
 def _work(task: Task, depth: Depth) -> Iterator[str]:
     if task.step.why_together:
-        yield f"These move together: {some([text(why, 200) for why in task.step.why_together], 2)}."
+        yield f"These move together: {join_names([text(why, 200) for why in task.step.why_together], 2)}."
     busy = [row for row in task.rows if row.upgrade.verdict != "safe" or row.upgrade.fixes]
     for row in busy:
         lead = f"{ICONS[row.upgrade.verdict]} **{move(row)}.**" * (len(task.rows) > 1)
         yield from _upgrade(row, depth, lead)
     if along := [move(row) for row in task.rows if row not in busy]:
-        yield f"{ICONS['safe']} With no edit: {some(along, 20)}."
+        yield f"{ICONS['safe']} With no edit: {join_names(along, 20)}."
 
 
 def batch(rows: Sequence[Row], depth: Depth) -> str:
@@ -166,7 +168,7 @@ def _commands(task: Task, depth: Depth) -> Iterator[str]:
 
 def _upgrade(row: Row, depth: Depth, lead: str) -> Iterator[str]:
     upgrade = row.upgrade
-    where = f"Declared in {some([code(one) for one in row.manifests], depth.sites)}." * bool(
+    where = f"Declared in {join_names([code(one) for one in row.manifests], depth.sites)}." * bool(
         row.manifests[1:]
     )
     remarks = [text(remark, 400) for remark in outline.remarks(row)]
@@ -177,7 +179,7 @@ def _upgrade(row: Row, depth: Depth, lead: str) -> Iterator[str]:
     yield bullets([f"🔒 Fixes {notes.advisory(known)}" for known in upgrade.fixes], depth.remarks)
     yield "\n".join(_spot(same, depth) for same in outline.by_place(row.findings[: depth.findings]))
     if hidden := row.findings[depth.findings :]:
-        subjects = some(outline.unique([code(finding.subject, 60)] for finding in hidden), 8)
+        subjects = join_names(outline.unique([code(finding.subject, 60)] for finding in hidden), 8)
         yield f"… and {count(len(hidden), 'more finding')}{' (in `impact/`)' * depth.local}: {subjects}."
     if upgrade.check and not upgrade.check.passed and upgrade.check.output and depth.quote:
         yield fold("What the checks printed", [fence([upgrade.check.output[-4 * depth.quote :]])])
@@ -208,7 +210,7 @@ def _background(rows: list[Row], depth: Depth, *, notes_too: bool) -> Iterator[s
     """What does not count for the verdict: deprecations, guarded uses, and the weightiest notes."""
     asides = [
         f"{code(row.upgrade.name, 100)}: {text(outline.sentence(finding.summary), 300)} "
-        + some([_place(site, depth) for site in finding.sites], depth.sites)
+        + join_names([_place(site, depth) for site in finding.sites], depth.sites)
         for row in rows
         for finding in row.asides
     ]

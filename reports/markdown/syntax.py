@@ -11,7 +11,7 @@ from itertools import groupby
 from operator import itemgetter
 from urllib.parse import unquote
 
-from depbump.console import printable
+from depbump.system.console import printable
 
 from ..wording import address, line, pieces
 

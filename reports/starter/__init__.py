@@ -9,11 +9,11 @@ from pathlib import Path
 
 import tomli_w
 
-from depbump.cache import write_atomically
-from depbump.discovery import discover
-from depbump.errors import DepbumpError
+from depbump.project.discovery import discover
+from depbump.records.errors import DepbumpError
 from depbump.records.project import Project
-from depbump.repo import Repo
+from depbump.system.cache import write_atomically
+from depbump.system.repo import Repo
 
 from .ignores import Carried
 

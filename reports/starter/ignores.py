@@ -12,12 +12,12 @@ from typing import Any
 
 import pyjson5
 
-from depbump import formats
-from depbump.errors import Unreadable
-from depbump.files import Files
+from depbump.project.selection import matches
+from depbump.records.errors import Unreadable
 from depbump.records.project import Dependency, Project
-from depbump.selection import matches
-from depbump.wording import count
+from depbump.records.wording import count
+from depbump.system import formats
+from depbump.system.files import Files
 
 ECOSYSTEMS = {"pip": "pypi", "uv": "pypi", "npm": "npm", "bun": "npm", "cargo": "cargo", "gomod": "golang"}
 DEPENDABOT = ".github/dependabot.yml", ".github/dependabot.yaml"

@@ -10,7 +10,7 @@ import re
 import signal
 import sys
 
-from depbump.cli import main
+from depbump.cli.app import main
 
 MEMORY, SECONDS = 1500 << 20, 30
 

@@ -19,14 +19,15 @@ from depbump.managers.javascript import packuments
 from depbump.managers.python import metadata, simple
 from depbump.managers.rust import registry as rust
 
-from depbump import plugins, unpacking
-from depbump.changes.edits import by_path, edited
-from depbump.discovery import discover
-from depbump.errors import DepbumpError
-from depbump.net.http import Reply, _understand
-from depbump.notes import reader
-from depbump.notes.span import Span
-from depbump.protocols import Move
+from depbump.api import plugins
+from depbump.api.editing import Move
+from depbump.apply.edits import by_path, edited
+from depbump.project.discovery import discover
+from depbump.records.errors import DepbumpError
+from depbump.research.notes import reader
+from depbump.research.notes.span import Span
+from depbump.system import unpacking
+from depbump.system.net.http import Reply, _understand
 from tests.faults.samples import ANSWERS, CODE, NOTES, PROJECTS, RANGES
 from tests.faults.world import APPS, MANIFESTS, REPO, SOURCES
 from tests.support.python import Tree

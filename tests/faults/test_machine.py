@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from depbump import programs
+from depbump.system import programs
 from tests.faults.test_registries import STAGES, spoil
 from tests.faults.world import files_in, linux, posix, rows
 

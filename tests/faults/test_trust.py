@@ -6,8 +6,8 @@ import shlex
 
 import pytest
 
-from depbump import cache, programs
-from depbump.errors import DepbumpError
+from depbump.records.errors import DepbumpError
+from depbump.system import cache, programs
 from tests.faults.world import REPO, SECRET, posix
 from tests.support.forge import Osv
 from tests.support.registry import Registry, as_bytes

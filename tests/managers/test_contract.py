@@ -3,15 +3,16 @@ from pathlib import Path
 
 import pytest
 
-from depbump import managers, plugins, protocols
-from depbump.context import Context
-from depbump.repo import Repo
-from depbump.settings import Settings
+from depbump import managers
+from depbump.api import analysis, editing, plugins, reading
+from depbump.api.context import Context
+from depbump.api.settings import Settings
+from depbump.system.repo import Repo
 
 
 def test_the_table_lists_every_folder():
     folders = {path.parent.name for path in Path(managers.__path__[0]).glob("*/__init__.py")}
-    assert folders == {ecosystem.folder for ecosystem in plugins.ecosystems()}
+    assert folders - {"analysis", "common"} == {ecosystem.folder for ecosystem in plugins.ecosystems()}
 
 
 @pytest.mark.parametrize("ecosystem", plugins.ecosystems(), ids=lambda ecosystem: ecosystem.name)
@@ -20,10 +21,10 @@ def test_each_part_keeps_its_protocol(ecosystem, repo, env, monkeypatch):
     files = Repo(repo.path)
     context = Context(Settings(cache_dir=env["DEPBUMP_CACHE_DIR"], offline=True), files)
     parts = {
-        protocols.Versions: ecosystem.versions,
-        protocols.Registry: ecosystem.registry(context, None),
-        protocols.Analyzer: ecosystem.analyzer(files, context),
-        protocols.Editor: ecosystem.editor(files),
+        reading.Versions: ecosystem.versions,
+        reading.Registry: ecosystem.registry(context, None),
+        analysis.Analyzer: ecosystem.analyzer(files, context),
+        editing.Editor: ecosystem.editor(files),
     }
     assert list(ecosystem.read(files, [])) == []
     for protocol, part in parts.items():

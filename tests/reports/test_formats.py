@@ -8,7 +8,7 @@ import pytest
 from depbump.reports import html, markdown, sarif, schema, terminal
 from depbump.reports.github import comment
 
-from depbump.records.impact import FindingKind
+from depbump.records.findings import FindingKind
 from depbump.records.plan import Check, Exposure, Held, Spending
 from depbump.records.project import Problem, Skipped
 from tests.support.plans import HOSTILE, advisory, finding, hostile, plan, upgrade

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 from depbump.reports import starter
 
-from depbump.repo import Repo
+from depbump.system.repo import Repo
 from tests.support.workflows import ROOT
 
 PINNED = "someone/depbump@" + "0" * 39 + "1"

@@ -6,7 +6,7 @@ import time
 import msgspec
 import pytest
 
-from depbump import cli
+from depbump.cli import app
 from depbump.records.plan import Check
 from depbump.records.project import Problem
 from tests.support.github import BODY_LIMIT, FORBIDDEN, TOKEN
@@ -37,7 +37,7 @@ def publish(repo, github, env, monkeypatch, capsys):
         if taken := {one.name: one.target for one in document.upgrades if one.id in document.applied}:
             repo.write({"requirements.txt": requirements(PINS | taken)})
         github.requests.clear()
-        assert cli.run(["publish", *map(str, arguments)]) == status, capsys.readouterr().err
+        assert app.run(["publish", *map(str, arguments)]) == status, capsys.readouterr().err
         said = capsys.readouterr()
         assert TOKEN not in said.out + said.err
         return said.out + said.err
@@ -297,7 +297,7 @@ def test_packed_changes_are_not_trusted(publish, github, tmp_path, path, flags, 
 def test_only_the_upgrades_leave_a_dirty_work_tree(publish, github, repo):
     publish(week(), "--pack", repo.path / ".depbump/unused.json")
     repo.write({"app.py": "half done\n"})
-    assert cli.run(["publish", "--weekly"]) == 0
+    assert app.run(["publish", "--weekly"]) == 0
     assert github.git("diff", "--name-only", "main", BRANCH) == "requirements.txt"
     assert "1 other changed file was not pushed" in github.said(1)[0]
 

@@ -1,9 +1,9 @@
 """Reads and edits JavaScript projects in-process."""
 
-from depbump.changes import edits as changes
-from depbump.discovery import discover
-from depbump.files import Files
-from depbump.protocols import Move
+from depbump.api.editing import Move
+from depbump.apply import edits as changes
+from depbump.project.discovery import discover
+from depbump.system.files import Files
 from tests.support.registry import as_bytes
 
 

@@ -4,7 +4,7 @@ import typing
 
 import msgspec
 
-from depbump.records.impact import Finding, Site
+from depbump.records.findings import Finding, Site
 from depbump.records.plan import Plan, Step, Upgrade
 from depbump.records.research import Advisory
 

@@ -1,7 +1,7 @@
 """Small Python projects, held in memory."""
 
-from depbump.errors import Unreadable
-from depbump.files import Files
+from depbump.records.errors import Unreadable
+from depbump.system.files import Files
 from tests.support.registry import as_bytes
 
 

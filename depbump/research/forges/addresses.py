@@ -2,11 +2,11 @@
 
 import re
 
-from depbump.context import Context
-from depbump.net.http import Endpoint
+from depbump.api.context import Context
 from depbump.research.forges.github import GitHub
 from depbump.research.forges.gitlab import GitLab
 from depbump.research.forges.repository import Repository, file_of
+from depbump.system.net.http import Endpoint
 
 _FORGES: list[tuple[type[Repository], str, str, str]] = [
     (GitHub, "github_url", "github.com", r"(?!sponsors/|orgs/)\w[\w.-]*/\w[\w.-]*+"),

@@ -8,10 +8,10 @@ from urllib.parse import urljoin
 import msgspec
 from msgspec import Struct
 
-from depbump.context import Context
-from depbump.net import guard
-from depbump.net.http import Endpoint, Reply
+from depbump.api.context import Context
 from depbump.research.forges.repository import Commit, Release, Releases, Repository, in_path, next_page
+from depbump.system.net import guard
+from depbump.system.net.http import Endpoint, Reply
 
 T = TypeVar("T")
 

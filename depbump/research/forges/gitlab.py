@@ -7,8 +7,8 @@ from urllib.parse import quote, urlencode, urljoin
 import msgspec
 from msgspec import Struct
 
-from depbump.net.http import Reply
 from depbump.research.forges.repository import Commit, Release, Releases, Repository, in_path, next_page
+from depbump.system.net.http import Reply
 
 T = TypeVar("T")
 TREE_PAGES = 4

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
-from depbump.errors import Rejected, Unreachable
-from depbump.records.research import Topic
+from depbump.records.errors import Rejected, Unreachable
+from depbump.records.research import VersionChange
 
 T = TypeVar("T")
 ANONYMOUS = 50, 4
@@ -23,18 +23,18 @@ class Quota:
     def __init__(self, token: bool) -> None:
         self.token = token
         self.total, self.each = WITH_TOKEN if token else ANONYMOUS
-        self.order: list[Topic] = []
+        self.order: list[VersionChange] = []
         """The riskiest first."""
-        self.spent: Counter[Topic] = Counter()
-        self.running: set[Topic] = set()
-        self.done: set[Topic] = set()
+        self.spent: Counter[VersionChange] = Counter()
+        self.running: set[VersionChange] = set()
+        self.done: set[VersionChange] = set()
         self.closed: str | None = None
         """Why GitHub is not asked again."""
         self.changed = threading.Condition()
         self.lanes = threading.Semaphore(AT_ONCE)
 
     @contextlib.contextmanager
-    def researching(self, topic: Topic) -> Iterator[None]:
+    def researching(self, topic: VersionChange) -> Iterator[None]:
         with self.changed:
             self.order += [topic] * (topic not in self.order)
             self.running.add(topic)
@@ -46,7 +46,7 @@ class Quota:
                 self.done.add(topic)
                 self.changed.notify_all()
 
-    def spend(self, topic: Topic, call: Callable[[], T]) -> T:
+    def spend(self, topic: VersionChange, call: Callable[[], T]) -> T:
         if not self._claim(topic):
             advice = "Research it alone with `depbump research`." if self.token else ADVICE
             raise Unreachable(f"This run's share of GitHub's API calls is spent. {advice}")
@@ -59,7 +59,7 @@ class Quota:
                 self.closed = self._refusal(error) or self.closed
                 raise Unreachable(self._refusal(error) or str(error)) from None
 
-    def _claim(self, topic: Topic) -> bool:
+    def _claim(self, topic: VersionChange) -> bool:
         rank = self.order.index(topic)
         ahead, behind = self.order[:rank], len(self.order) - rank - 1
 

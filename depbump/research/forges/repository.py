@@ -9,10 +9,10 @@ from urllib.parse import quote, unquote
 from msgspec import Struct
 from msgspec.structs import replace
 
-from depbump.context import Context
-from depbump.errors import Rejected
-from depbump.net.http import Endpoint, Reply
+from depbump.api.context import Context
+from depbump.records.errors import Rejected
 from depbump.research import pages
+from depbump.system.net.http import Endpoint, Reply
 
 T = TypeVar("T")
 DEFAULT_BRANCH = "HEAD"

@@ -6,18 +6,18 @@ from contextlib import AbstractContextManager
 from functools import cached_property, partial
 from typing import TypeVar
 
-from depbump.errors import Unreachable
-from depbump.notes import kinds, names
-from depbump.notes.reader import Document, role_of
-from depbump.notes.span import Number, Span, number
-from depbump.records.research import Entry, Topic
+from depbump.records.errors import Unreachable
+from depbump.records.research import Entry, VersionChange
 from depbump.research import locating
 from depbump.research.forges import addresses, tags
 from depbump.research.forges.github import GitHub
 from depbump.research.forges.quota import Quota
 from depbump.research.forges.repository import DEFAULT_BRANCH, Commit, Release, Repository, file_of
 from depbump.research.found import Found, Lead, Need, Part
-from depbump.workers import parallel
+from depbump.research.notes import kinds, names
+from depbump.research.notes.reader import Document, role_of
+from depbump.research.notes.span import Number, Span, number
+from depbump.system.workers import parallel
 
 T = TypeVar("T")
 CHANGELOGS = "CHANGES.rst CHANGELOG.rst CHANGES.md HISTORY.md History.md RELEASES.md changelog.md".split()
@@ -31,7 +31,13 @@ MOST_BY_TAG = 6
 
 class Search:
     def __init__(
-        self, repository: Repository, directory: str, topic: Topic, span: Span, quota: Quota, need: Need
+        self,
+        repository: Repository,
+        directory: str,
+        topic: VersionChange,
+        span: Span,
+        quota: Quota,
+        need: Need,
     ) -> None:
         self.repository, self.directory = repository, directory.strip("./")
         self.topic, self.span, self.quota, self.need = topic, span, quota, need

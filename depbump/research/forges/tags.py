@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from depbump.notes.span import AGREEMENT, STAGE, Number, Span, fold, number
+from depbump.research.notes.span import AGREEMENT, STAGE, Number, Span, fold, number
 
 _TAG = re.compile(rf"(.*?)v?(?<![\d.])(\d+(?:[._]\d+){{1,4}}{STAGE}?)(?:\+[\w.]+)?")
 _PLAIN = {"", "release", "releases", "rel", "r", "version", "ver", "tag"}

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from depbump.cache import Cache
-from depbump.context import Context
-from depbump.files import Files
-from depbump.protocols import Subject
-from depbump.records.impact import Comparison
+from depbump.api.analysis import AnalysisRequest
+from depbump.api.context import Context
+from depbump.records.findings import Analysis
+from depbump.system.cache import Cache
+from depbump.system.files import Files
 
 from . import neighbours
 from .assessment import Assessment
@@ -23,9 +23,9 @@ class GoAnalyzer:
     def __init__(self, files: Files, cache: Cache) -> None:
         self.code, self.cache = Codebase(files), cache
 
-    def compare(self, subject: Subject) -> Comparison:
+    def compare(self, subject: AnalysisRequest) -> Analysis:
         if subject.breaks_only:
-            return Comparison(findings=neighbours.client_breaks(self.cache, self.code, subject))
+            return Analysis(findings=neighbours.client_breaks(self.cache, self.code, subject))
         comparison = self._on_each_system(subject, Assessment.assess)
         others = neighbours.raised(subject)
         comparison.gaps += neighbours.clashes(self.cache, subject, others)
@@ -37,7 +37,7 @@ class GoAnalyzer:
             comparison.gaps += [f"{cause}: {gap}" for gap in side.gaps]
         return comparison
 
-    def _on_each_system(self, subject: Subject, run: Callable[[Assessment], Comparison]) -> Comparison:
+    def _on_each_system(self, subject: AnalysisRequest, run: Callable[[Assessment], Analysis]) -> Analysis:
         comparison = run(usual := Assessment(self.code, subject))
         for system in usual.other_systems():
             more = run(Assessment(self.code, subject, system))

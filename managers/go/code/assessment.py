@@ -8,13 +8,13 @@ from itertools import islice
 
 from tree_sitter import Node
 
-from depbump.archives import Archive
-from depbump.errors import Unreachable
-from depbump.protocols import Subject
-from depbump.records.impact import Comparison, Edit, Finding, FindingKind, Site, Use
-from depbump.workers import once, parallel
+from depbump.api.analysis import AnalysisRequest
+from depbump.records.errors import Unreachable
+from depbump.records.findings import Analysis, Edit, Finding, FindingKind, Site, Use
+from depbump.system.archives import Archive
+from depbump.system.workers import once, parallel
 
-from ... import syntax
+from ...common import syntax
 from ..gomod import ModFile
 from ..sources import GO_RUN, WORD, Import, Source, is_damaged
 from ..systems import USUAL
@@ -33,7 +33,7 @@ from .world import Surroundings, World
 DOUBTS_TOLD = 3
 
 
-def requirements(subject: Subject, name: str, version: str) -> dict[str, str]:
+def requirements(subject: AnalysisRequest, name: str, version: str) -> dict[str, str]:
     """The lowest versions that a module asks for. A private one that no proxy serves cannot say."""
     try:
         requires = subject.registry.relations(name, version).requires
@@ -45,7 +45,7 @@ def requirements(subject: Subject, name: str, version: str) -> dict[str, str]:
 
 
 class Assessment:
-    def __init__(self, code: Codebase, subject: Subject, system: str = USUAL) -> None:
+    def __init__(self, code: Codebase, subject: AnalysisRequest, system: str = USUAL) -> None:
         self.system = system
         self.code, self.subject, self.root = code, subject, subject.project.root
         self.name, self.new_path = subject.dependency.name, path_at(subject.dependency.name, subject.target)
@@ -69,7 +69,7 @@ class Assessment:
         self.before: Facts = {}
         self.after: Facts = {}
         self.checked: set[tuple[str, int]] = set()
-        self.result = Comparison()
+        self.result = Analysis()
 
     def _archive(self, version: str) -> Archive:
         return self.subject.registry.archive(self.name, version)
@@ -82,7 +82,7 @@ class Assessment:
             return Module(name, self.subject.registry.archive(name, version), self.system)
         return None
 
-    def compile(self) -> Comparison:
+    def compile(self) -> Analysis:
         """What no longer compiles."""
         self.result.runs = list(self._runs())
         self.result.gaps = [gap for name, gap in self.code.unreadable.items() if self.subject.covers(name)]
@@ -125,7 +125,7 @@ class Assessment:
         for path, source in near:
             self._check(path, source, marks | self._client_names(source) if reshaped else marks)
 
-    def assess(self) -> Comparison:
+    def assess(self) -> Analysis:
         """Adds the uses, and what changed behind them."""
         self.compile()
         uses = Uses(self.old, self.new, self.before)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from depbump.workers import once
+from depbump.system.workers import once
 
 from ..sources import Declaration, field_text
 from .packages import Package, Symbol

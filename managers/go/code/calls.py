@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from ... import syntax
+from ...common import syntax
 from ..sources import NEW, parts
 from . import rules
 from .expressions import Expressions

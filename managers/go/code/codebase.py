@@ -5,11 +5,11 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
-from depbump.errors import Unreadable
-from depbump.files import Files
-from depbump.workers import once
+from depbump.records.errors import Unreadable
+from depbump.system.files import Files
+from depbump.system.workers import once
 
-from ... import syntax
+from ...common import syntax
 from ..readers import module_path
 from ..sources import WORD, Source, field_text, fields, is_damaged, module_files
 from ..versions import owner, within

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from ... import syntax
+from ...common import syntax
 from ..sources import field_text, fields, parts
 from . import rules
 from .packages import Symbol

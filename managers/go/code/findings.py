@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from depbump.records.impact import Edit, Effect, Finding, FindingKind, Site
+from depbump.records.findings import Edit, Effect, Finding, FindingKind, Site
 
-from ... import syntax
+from ...common import syntax
 from . import hints, rules
 from .drift import Drift
 from .packages import Symbol

@@ -2,9 +2,9 @@
 
 import re
 
-from depbump.records.impact import Site
+from depbump.records.findings import Site
 
-from ... import syntax
+from ...common import syntax
 from ..gomod import deprecation
 from ..sources import WORD, field_text
 from .packages import Module, Package, Symbol

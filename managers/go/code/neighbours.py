@@ -6,11 +6,11 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from depbump.archives import Archive
-from depbump.cache import Cache
-from depbump.protocols import Subject
-from depbump.records.impact import Finding
-from depbump.workers import parallel
+from depbump.api.analysis import AnalysisRequest
+from depbump.records.findings import Finding
+from depbump.system.archives import Archive
+from depbump.system.cache import Cache
+from depbump.system.workers import parallel
 
 from ..sources import Source, module_files
 from ..systems import USUAL, name_suits
@@ -30,7 +30,7 @@ _EXPORT = re.compile(
 )
 
 
-def raised(subject: Subject) -> list[Subject]:
+def raised(subject: AnalysisRequest) -> list[AnalysisRequest]:
     """The moves that come with this one: Go takes the highest version that anything requires."""
     requires = requirements(subject, subject.dependency.name, subject.target)
     return [
@@ -43,7 +43,7 @@ def raised(subject: Subject) -> list[Subject]:
     ]
 
 
-def clashes(cache: Cache, subject: Subject, moves: list[Subject]) -> Iterator[str]:
+def clashes(cache: Cache, subject: AnalysisRequest, moves: list[AnalysisRequest]) -> Iterator[str]:
     """Where a module that stays behind uses what one that is raised no longer has.
 
     These are gaps, not breaks, as the build may leave out the package at fault.
@@ -63,7 +63,7 @@ def clashes(cache: Cache, subject: Subject, moves: list[Subject]) -> Iterator[st
                 yield from found
 
 
-def _clash(cache: Cache, move: Subject, client: Archive) -> list[str]:
+def _clash(cache: Cache, move: AnalysisRequest, client: Archive) -> list[str]:
     old, new = _archives(move)
 
     def find() -> list[str]:
@@ -78,7 +78,7 @@ def _clash(cache: Cache, move: Subject, client: Archive) -> list[str]:
     return cache.remember("go-clashes", (client.key, old.key, new.key), list[str], find)
 
 
-def client_breaks(cache: Cache, client: Codebase, move: Subject) -> list[Finding]:
+def client_breaks(cache: Cache, client: Codebase, move: AnalysisRequest) -> list[Finding]:
     """Clients are many and large, so only their files that hold a reworded name are checked."""
     name = move.dependency.name
     if path_at(name, move.target) != name:
@@ -104,11 +104,11 @@ def client_breaks(cache: Cache, client: Codebase, move: Subject) -> list[Finding
     return [finding for finding in findings if finding.effect == "breaks"]
 
 
-def _archives(move: Subject) -> list[Archive]:
+def _archives(move: AnalysisRequest) -> list[Archive]:
     return [move.registry.archive(move.dependency.name, one) for one in (move.current, move.target)]
 
 
-def _lost_names(cache: Cache, move: Subject) -> Lost:
+def _lost_names(cache: Cache, move: AnalysisRequest) -> Lost:
     old, new = _archives(move)
     return cache.remember("go-exports", (old.key, new.key), Lost, lambda: _reworded(old, new))
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from depbump.archives import Archive
+from depbump.system.archives import Archive
 
 from ..sources import Declaration, Source, is_damaged
 from ..systems import USUAL, name_suits

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 
 from tree_sitter import Node
 
-from ... import syntax
+from ...common import syntax
 from ..sources import WORD, Source, field_text, fields, parts, receiver_type
 from . import rules
 from .packages import Package, Symbol

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from ... import syntax
+from ...common import syntax
 from ..sources import WORD, field_text, fields, parts, receiver_type
 from .calls import Calls
 from .expressions import variable

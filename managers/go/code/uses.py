@@ -6,9 +6,9 @@ from typing import Literal
 
 from tree_sitter import Node
 
-from depbump.records.impact import Finding, FindingKind, Use
+from depbump.records.findings import Finding, FindingKind, Use
 
-from ... import syntax
+from ...common import syntax
 from ..sources import fields, parts
 from . import hints, rules
 from .behaviour import Behaviour, Roots, roots_of

@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from depbump.context import Context
-    from depbump.files import Files
-    from depbump.protocols import Analyzer
+    from depbump.api.analysis import Analyzer
+    from depbump.api.context import Context
+    from depbump.system.files import Files
 
 
 def analyzer(files: "Files", context: "Context") -> "Analyzer":

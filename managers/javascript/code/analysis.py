@@ -5,10 +5,10 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial
 
-from depbump.archives import Archive
-from depbump.files import Files
-from depbump.protocols import Subject
-from depbump.records.impact import Comparison
+from depbump.api.analysis import AnalysisRequest
+from depbump.records.findings import Analysis
+from depbump.system.archives import Archive
+from depbump.system.files import Files
 
 from ..versions import VERSIONS
 from .collector import uncollected
@@ -34,17 +34,17 @@ class JavaScript:
     def __init__(self, files: Files) -> None:
         self.index, self.tools = Index(files), Tools(files)
 
-    def compare(self, subject: Subject) -> Comparison:
+    def compare(self, subject: AnalysisRequest) -> Analysis:
         name = subject.dependency.name
         local = subject.dependency.alias or name
         described = _described(local)
         is_unread = described and not self.index.checks_types()
         if is_unread and subject.breaks_only:
-            return Comparison()
+            return Analysis()
         roots, gaps = self.index.imports(described or local, partial(self._counts, subject))
         if is_unread:
             roots = [replace(root, children=[], exports=[], everywhere=None) for root in roots]
-        result = self._compare_uses(subject, roots, described) if roots else Comparison()
+        result = self._compare_uses(subject, roots, described) if roots else Analysis()
         result.gaps += gaps
         if subject.breaks_only:
             return result
@@ -59,12 +59,14 @@ class JavaScript:
         result.findings += [*commands_lost(subject, commands, runs), *flags_lost(subject, commands, runs)]
         return result
 
-    def _counts(self, subject: Subject, path: str) -> bool:
+    def _counts(self, subject: AnalysisRequest, path: str) -> bool:
         """In another package, a large file is a bundle for browsers or for debugging."""
         is_bundle = subject.breaks_only and self.index.sizes.get(path, 0) > GLANCE.largest_file
         return subject.covers(path) and not is_bundle
 
-    def _compare_uses(self, subject: Subject, roots: list[Reference], described: str | None) -> Comparison:
+    def _compare_uses(
+        self, subject: AnalysisRequest, roots: list[Reference], described: str | None
+    ) -> Analysis:
         compatible = VERSIONS.compatible(subject.current, subject.target)
         effort = GLANCE if subject.breaks_only else BRIEF if compatible else THOROUGH
         with (
@@ -81,11 +83,11 @@ class JavaScript:
                 return comparer.compare(roots)
 
 
-def _declares(subject: Subject, name: str) -> bool:
+def _declares(subject: AnalysisRequest, name: str) -> bool:
     return any(one.name == name for one in subject.project.dependencies)
 
 
-def _side(subject: Subject, effort: Effort, moved: bool) -> Side:
+def _side(subject: AnalysisRequest, effort: Effort, moved: bool) -> Side:
     archive = subject.registry.archive(subject.dependency.name, subject.target if moved else subject.current)
     return Side(archive, subject.registry, effort, partial(_types, subject, moved))
 
@@ -98,7 +100,7 @@ def _described(name: str) -> str | None:
     return "@" + stem.replace("__", "/") if "__" in stem else stem
 
 
-def _types(subject: Subject, moved: bool) -> Archive | None:
+def _types(subject: AnalysisRequest, moved: bool) -> Archive | None:
     """The project's separate types for the package, before the step or after it."""
     for one in subject.project.dependencies:
         if _described(one.name) == subject.dependency.name and one.current:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from depbump.records.impact import Finding, FindingKind
+from depbump.records.findings import Finding, FindingKind
 
 from . import patterns
 from .calls import takes

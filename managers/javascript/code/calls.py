@@ -2,10 +2,10 @@
 
 import re
 
-from depbump.records.impact import Finding, FindingKind
-from depbump.wording import some
+from depbump.records.findings import Finding, FindingKind
+from depbump.records.wording import join_names
 
-from ...syntax import text
+from ...common.syntax import text
 from . import fixes, names
 from .model.machine import NO_CONSTRUCTOR, REST
 from .model.values import (
@@ -243,7 +243,7 @@ def _keys_lost(visit: Visit) -> Finding | None:
         return None
     keys = {key for one in was for key in visit.pair.old.keys(one) if key[:1].isalpha()}
     if lost := sorted(key for key in keys if visit.pair.new.has(join(now), key) is False):
-        summary = f"What `{visit.name}` gives has lost {some(f'`{key}`' for key in lost)}"
+        summary = f"What `{visit.name}` gives has lost {join_names(f'`{key}`' for key in lost)}"
         return visit.finding("review", "return-changed", summary)
     return None
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from depbump.protocols import Subject
-from depbump.records.impact import Finding
+from depbump.api.analysis import AnalysisRequest
+from depbump.records.findings import Finding
 
 from ..versions import VERSIONS
 from .model.machine import Machine
@@ -12,7 +12,7 @@ from .model.modules import Modules
 from .usage.tools import Line
 
 
-def commands_lost(subject: Subject, commands: list[str], runs: list[Line]) -> Iterator[Finding]:
+def commands_lost(subject: AnalysisRequest, commands: list[str], runs: list[Line]) -> Iterator[Finding]:
     name = subject.dependency.name
     kept = subject.registry.metadata(name, subject.target).commands if runs else commands
     for command in sorted(set(commands) - set(kept)):
@@ -30,7 +30,7 @@ def commands_lost(subject: Subject, commands: list[str], runs: list[Line]) -> It
             )
 
 
-def flags_lost(subject: Subject, commands: list[str], runs: list[Line]) -> Iterator[Finding]:
+def flags_lost(subject: AnalysisRequest, commands: list[str], runs: list[Line]) -> Iterator[Finding]:
     name, invoked = (
         subject.dependency.name,
         re.compile(rf"(?<![\w-])(?:{'|'.join(map(re.escape, commands))}) ([^&|;]*)"),

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from depbump.records.impact import Comparison, Finding
+from depbump.records.findings import Analysis, Finding
 
 from . import behaviour, calls, loading, names, typed, undecided, whole
 from .difference import Difference
@@ -35,7 +35,7 @@ class Comparer:
         self.types_only, self.breaks_only = types_only, pair.subject.breaks_only
         self._visits: list[Visit] = []
         self.escapes = Escapes(pair, index)
-        self.result = Comparison(harmless=True)
+        self.result = Analysis(harmless=True)
         self._differences: dict[tuple[Outcome, Outcome, bool], Difference] = {}
         self._walked: set[Reference] = set()
         self._costly: dict[Hashable, int] = {}
@@ -48,7 +48,7 @@ class Comparer:
         for holder in (*self._visits, self):
             holder.__dict__.clear()
 
-    def compare(self, roots: list[Reference]) -> Comparison:
+    def compare(self, roots: list[Reference]) -> Analysis:
         # All steps are taken before any is judged, as one call can add a member that an earlier line reads.
         for visit in [self._walk(root, None, 0) for root in roots]:
             self._judge(visit, broken=False)

@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
-from depbump.archives import Archive
-from depbump.errors import Unreadable
+from depbump.records.errors import Unreadable
+from depbump.system.archives import Archive
 
-from ...syntax import line, text
+from ...common.syntax import line, text
 from .recent import RECENT
 from .resolution import Layout, Mode, beside
 from .source import Source, child, field, first, key_of, parts, string

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 
 from tree_sitter import Node
 
-from ...syntax import text
+from ...common.syntax import text
 from .model.values import Definition, Thrown, Trace, spelt
 from .side import Side, majors, requirements
 from .source import without_comments

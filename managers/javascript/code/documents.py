@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from depbump.archives import Archive
-from depbump.errors import Unreadable
-from depbump.records.impact import Finding
+from depbump.records.errors import Unreadable
+from depbump.records.findings import Finding
+from depbump.system.archives import Archive
 
 from .difference import Difference
 from .visit import Visit

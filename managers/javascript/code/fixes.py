@@ -3,8 +3,8 @@
 import posixpath
 import re
 
-from depbump.records.impact import Edit, Finding
-from depbump.wording import some
+from depbump.records.findings import Edit, Finding
+from depbump.records.wording import join_names
 
 from .model.values import Function, Object, Value, kind_of
 from .resolution import split
@@ -147,7 +147,7 @@ def suggest(visit: Visit, finding: Finding) -> None:
     elif advice := visit.deprecation(0):
         finding.fix = advice
     elif near := [f"`{name}`" for name in names if _is_near(visit, name)]:
-        finding.fix = f"The nearest that it has: {some(near)}."
+        finding.fix = f"The nearest that it has: {join_names(near)}."
 
 
 def _is_twin(visit: Visit, name: str) -> bool:

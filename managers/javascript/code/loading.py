@@ -4,7 +4,7 @@ import re
 
 from msgspec.structs import replace
 
-from depbump.records.impact import Effect, Finding
+from depbump.records.findings import Effect, Finding
 
 from ..versions import VERSIONS
 from . import fixes

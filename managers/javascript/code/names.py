@@ -1,8 +1,8 @@
 """Whether each name that the client takes is still there, and still what it was."""
 
-from depbump.records.impact import Finding, Site
+from depbump.records.findings import Finding, Site
 
-from ...syntax import text
+from ...common.syntax import text
 from . import fixes, loading
 from .model.values import Foreign, Object, Value, is_nullish, kind_of, options
 from .side import Side, callable_of

@@ -9,7 +9,7 @@ from functools import cache
 
 from tree_sitter import Node, Range
 
-from ...syntax import parse_ranges
+from ...common.syntax import parse_ranges
 
 SHORTEST, LONG = 120, 3000
 """Bytes of a block that is worth leaving out, and of code that is worth searching for such blocks."""

@@ -2,7 +2,7 @@
 
 from tree_sitter import Node
 
-from ...syntax import text
+from ...common.syntax import text
 from .declarations import SIGNATURES, Part, Shape, Space, expand
 from .source import child, field, first, parts
 

@@ -4,9 +4,9 @@ import re
 
 from tree_sitter import Node
 
-from depbump.wording import some
+from depbump.records.wording import join_names
 
-from ...syntax import text
+from ...common.syntax import text
 from .source import field, number, string
 
 _ESCAPES = re.compile(r"\\u\w{4}|\\x\w\w|\\[a-zA-Z\d]|\\p\{\w+\}")
@@ -43,7 +43,7 @@ def change(old: list[Node], new: list[Node], reached: set[int], size: int) -> st
 
 
 def _listed(marks: set[str]) -> str:
-    return some("a backtick" if mark == "`" else f"`{mark}`" for mark in sorted(marks))
+    return join_names("a backtick" if mark == "`" else f"`{mark}`" for mark in sorted(marks))
 
 
 def _plain(pattern: Node) -> str:

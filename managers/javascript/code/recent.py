@@ -3,7 +3,7 @@
 Two versions share most of their files, and the search for a safe version reads the old one again.
 """
 
-from depbump.archives import Archive
+from depbump.system.archives import Archive
 
 from .source import Source
 

@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 import pyjson5
 
-from depbump.errors import Unreadable
-from depbump.files import Files
+from depbump.records.errors import Unreadable
+from depbump.system.files import Files
 
 from .source import DECLARATIONS
 

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
 
-from depbump.archives import Archive
-from depbump.errors import DepbumpError
-from depbump.protocols import Registry
+from depbump.api.reading import Registry
+from depbump.records.errors import DepbumpError
+from depbump.system.archives import Archive
 
 from ..versions import VERSIONS
 from .declarations import Typings

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from tree_sitter import Node
 
-from ...syntax import captures, check_size, parse, text
+from ...common.syntax import captures, check_size, parse, text
 from .outline import Outline
 
 SCRIPTS = ".js", ".cjs", ".mjs"

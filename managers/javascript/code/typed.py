@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from depbump.records.impact import Finding
+from depbump.records.findings import Finding
 
-from ...syntax import text
+from ...common.syntax import text
 from . import calls, overloads
 from .declarations import Part, member
 from .model.values import kind_of

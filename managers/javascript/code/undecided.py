@@ -2,7 +2,7 @@
 
 import re
 
-from depbump.records.impact import Finding
+from depbump.records.findings import Finding
 
 from .documents import documents
 from .model.values import Foreign, Object, Unknown, kind_of, options

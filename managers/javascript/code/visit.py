@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Any
 
-from depbump.protocols import Subject
-from depbump.records.impact import Effect, Finding, FindingKind, Site
+from depbump.api.analysis import AnalysisRequest
+from depbump.records.findings import Effect, Finding, FindingKind, Site
 
-from ...syntax import text
+from ...common.syntax import text
 from .declarations import Part, Shape
 from .model.values import Definition, Function, Object, Value, kind_of, options
 from .resolution import is_builtin, split
@@ -26,7 +26,7 @@ class Pair:
 
     name: str
     """Of the package that the code imports."""
-    subject: Subject
+    subject: AnalysisRequest
     old: Side
     new: Side
     compatible: bool

@@ -1,7 +1,7 @@
 """A module or an object that is handed on or read by computed keys, so that any of it may be needed."""
 
-from depbump.records.impact import Finding
-from depbump.wording import some
+from depbump.records.findings import Finding
+from depbump.records.wording import join_names
 
 from . import loading
 from .model.values import Object, kind_of
@@ -32,7 +32,9 @@ def check(visit: Visit) -> Finding | None:
             "breaks", "signature-changed", f"`{visit.name}` is no longer a function", sites=sites
         )
     if lost and ("indexed" in reference.fates or len(lost) * 2 > len(names)):
-        summary = f"`{visit.name}` is used as a whole, and has lost {some(f'`{name}`' for name in lost)}"
+        summary = (
+            f"`{visit.name}` is used as a whole, and has lost {join_names(f'`{name}`' for name in lost)}"
+        )
         return visit.finding("review", "member-removed", summary, sites=sites)
     return None
 

@@ -1,6 +1,6 @@
 """Carries out moves with npm, pnpm, Yarn or Bun."""
 
-from depbump.files import Files
+from depbump.system.files import Files
 
 from .moves import JavaScriptEditor
 

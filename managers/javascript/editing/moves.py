@@ -5,12 +5,12 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 
-from depbump.errors import DepbumpError
-from depbump.files import Files
-from depbump.protocols import Command, Move
-from depbump.records.impact import Edit
+from depbump.api.editing import Command, Move
+from depbump.records.errors import DepbumpError
+from depbump.records.findings import Edit
 from depbump.records.project import Project
-from depbump.workers import once
+from depbump.system.files import Files
+from depbump.system.workers import once
 
 from ..rcfiles import is_berry
 from ..shapes import strings, upwards

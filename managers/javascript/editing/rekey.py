@@ -7,8 +7,8 @@ import re
 import sys
 from pathlib import Path
 
-from depbump.cache import write_atomically
-from depbump.files import decode
+from depbump.system.cache import write_atomically
+from depbump.system.files import decode
 
 from ..locks.yarn import descriptors
 

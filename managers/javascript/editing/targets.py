@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from depbump.errors import DepbumpError
-from depbump.protocols import Move
+from depbump.api.editing import Move
+from depbump.records.errors import DepbumpError
 
 from .. import specifiers
 from ..workspaces import Place, Tree

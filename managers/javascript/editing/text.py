@@ -4,8 +4,8 @@ import contextlib
 import json
 import re
 
-from depbump.errors import DepbumpError
-from depbump.records.impact import Edit
+from depbump.records.errors import DepbumpError
+from depbump.records.findings import Edit
 
 from ..shapes import table, yaml
 from ..workspaces import Place, Tree

@@ -3,8 +3,8 @@
 import posixpath
 from importlib import import_module
 
-from depbump.errors import Unreadable
-from depbump.files import Files
+from depbump.records.errors import Unreadable
+from depbump.system.files import Files
 
 from .lock import Lock
 

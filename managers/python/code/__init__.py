@@ -3,12 +3,12 @@
 import re
 from functools import partial
 
-from depbump.context import Context
-from depbump.errors import DepbumpError
-from depbump.files import Files
-from depbump.protocols import Analyzer, Subject
-from depbump.records.impact import Comparison
-from depbump.workers import parallel
+from depbump.api.analysis import AnalysisRequest, Analyzer
+from depbump.api.context import Context
+from depbump.records.errors import DepbumpError
+from depbump.records.findings import Analysis
+from depbump.system.files import Files
+from depbump.system.workers import parallel
 
 from .client import Client
 from .comparison import Assessment
@@ -33,11 +33,11 @@ class PythonAnalyzer:
         self.client = Client(files)
         self.scripts = Scripts(files, self.client.texts)
 
-    def compare(self, subject: Subject) -> Comparison:
+    def compare(self, subject: AnalysisRequest) -> Analysis:
         with shelf_of(subject.dependency.name) as modules:
             return self._compare(subject, modules)
 
-    def _compare(self, subject: Subject, modules: Shelf) -> Comparison:
+    def _compare(self, subject: AnalysisRequest, modules: Shelf) -> Analysis:
         name = subject.dependency.name
         old, new = parallel(
             lambda version: _library(subject, version, modules), [subject.current, subject.target]
@@ -63,7 +63,7 @@ class PythonAnalyzer:
         ]
         return found
 
-    def _neighbour(self, subject: Subject, modules: Shelf, root: str, version: str) -> World | None:
+    def _neighbour(self, subject: AnalysisRequest, modules: Shelf, root: str, version: str) -> World | None:
         """The oldest release that this version of the package accepts of the one imported as `root`."""
         name = root.lower().replace("_", "-")
         try:
@@ -76,7 +76,7 @@ class PythonAnalyzer:
             pass
         return None
 
-    def _world(self, subject: Subject, library: Library) -> World:
+    def _world(self, subject: AnalysisRequest, library: Library) -> World:
         near = "" if subject.project.root.endswith(".py") else subject.project.root
         floor = re.search(r"(?:^|[>=~^] ?)3\.(\d+)", subject.project.runtime or "")
         world = World(
@@ -90,7 +90,7 @@ class PythonAnalyzer:
         return world
 
 
-def _library(subject: Subject, version: str, modules: Shelf) -> Library:
+def _library(subject: AnalysisRequest, version: str, modules: Shelf) -> Library:
     """For a package with no code of its own, that of the namesake which it pins."""
     name, registry = subject.dependency.name, subject.registry
     library = Library(registry.archive(name, version), version, modules)
@@ -100,14 +100,14 @@ def _library(subject: Subject, version: str, modules: Shelf) -> Library:
     return library
 
 
-def _provided(subject: Subject) -> set[str]:
+def _provided(subject: AnalysisRequest) -> set[str]:
     project = subject.project
     names = {each.name for each in project.dependencies} | {each.name for each in project.locked}
     names |= {f"{subject.dependency.name}-{extra}" for extra in subject.dependency.features}
     return set(map(_as_module, names)) | _required(subject, subject.target)
 
 
-def _required(subject: Subject, version: str) -> set[str]:
+def _required(subject: AnalysisRequest, version: str) -> set[str]:
     return set(map(_as_module, subject.registry.metadata(subject.dependency.name, version).requires))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from depbump.wording import count
+from depbump.records.wording import count
 
 from .definitions import Class, Function
 from .pair import Change, Pair

@@ -5,10 +5,10 @@ import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable
 
-from depbump.archives import Archive
-from depbump.errors import Unreadable
-from depbump.files import Files, decode
-from depbump.workers import once
+from depbump.records.errors import Unreadable
+from depbump.system.archives import Archive
+from depbump.system.files import Files, decode
+from depbump.system.workers import once
 
 from .definitions import Module
 from .parsing import notebook_code

@@ -6,7 +6,7 @@ from functools import cache
 
 from msgspec.structs import replace
 
-from depbump.records.impact import Comparison, Effect, Finding, Site, Use
+from depbump.records.findings import Analysis, Effect, Finding, Site, Use
 
 from .checks import Checks, Outcome
 from .definitions import Class, Event, Guard, Module
@@ -33,10 +33,10 @@ class Assessment:
     def __init__(self, pair: Pair, survey: Survey, scripts: Scripts) -> None:
         self.pair, self.survey, self.scripts = pair, survey, scripts
         self.checks, self.overrides = Checks(pair), LikelyOverrides(pair)
-        self.result = Comparison()
+        self.result = Analysis()
         self._moves: dict[tuple[Module, int], list[tuple[str, Change, Finding]]] = {}
 
-    def run(self) -> Comparison:
+    def run(self) -> Analysis:
         parts = [self.survey.parts[path] for path in sorted(self.survey.parts)]
         untyped = {part: list(self._part(part)) for part in parts}
         if not self.pair.breaks_only:

@@ -2,7 +2,7 @@
 
 import re
 
-from depbump.records.impact import Edit
+from depbump.records.findings import Edit
 
 from .definitions import Event, Module
 from .pair import Change

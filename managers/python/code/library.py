@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
-from depbump.archives import Archive
-from depbump.errors import Unreadable
+from depbump.records.errors import Unreadable
+from depbump.system.archives import Archive
 
 from .definitions import Module
 from .reader import read_module

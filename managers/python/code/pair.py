@@ -11,7 +11,7 @@ from operator import ne
 from msgspec import Struct
 from msgspec.structs import replace
 
-from depbump.records.impact import Effect, FindingKind
+from depbump.records.findings import Effect, FindingKind
 
 from .definitions import Class, Definition, Function, Module
 from .values import Instance, Method, class_of, definition_of, is_published

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from depbump.wording import some
+from depbump.records.wording import join_names
 
 from .definitions import Class, Event, Function, Parameter
 from .pair import Change, Pair
@@ -247,7 +247,7 @@ class Subclass:
                 and any(f".{name}" in text for text in texts)
             ]
             if lacking:
-                members = some([f"`{name}`" for name in lacking])
+                members = join_names([f"`{name}`" for name in lacking])
                 summary = f"must now return an object with {members}, which `{product.name}` lacks"
                 yield (
                     product,

@@ -4,11 +4,11 @@ import configparser
 import re
 from collections.abc import Callable, Iterator
 
-from depbump.archives import Archive
-from depbump.errors import Unreadable
-from depbump.files import Files
-from depbump.records.impact import Site
-from depbump.workers import once
+from depbump.records.errors import Unreadable
+from depbump.records.findings import Site
+from depbump.system.archives import Archive
+from depbump.system.files import Files
+from depbump.system.workers import once
 
 _SCRIPTS = re.compile(
     r"(^|/)(Makefile|GNUmakefile|[Jj]ustfile|Procfile|Jenkinsfile|Dockerfile[^/]*|noxfile\.py|tasks\.py|Pipfile"

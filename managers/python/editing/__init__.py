@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from depbump.files import Files
-from depbump.protocols import Command, Move
-from depbump.records.impact import Edit
+from depbump.api.editing import Command, Move
+from depbump.records.findings import Edit
 from depbump.records.project import Project
+from depbump.system.files import Files
 
 from ..readers.survey import Survey
 from ..versions import admits

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from depbump.protocols import Command
+from depbump.api.editing import Command
 from depbump.records.project import Project
 
 from ..readers.survey import Survey, kind

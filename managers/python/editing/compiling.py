@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Sequence
 
-from depbump.protocols import Command
+from depbump.api.editing import Command
 
 from ..readers.requirements import RequirementsFile, RequirementsFiles, reach
 from ..readers.survey import Survey

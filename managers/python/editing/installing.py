@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from importlib.util import find_spec
 
-from depbump import programs
-from depbump.protocols import Command
+from depbump.api.editing import Command
 from depbump.records.project import Project
+from depbump.system import programs
 
 from ..readers import read
 from ..readers.survey import Survey, kind

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from depbump import programs
-from depbump.protocols import Command, Move
+from depbump.api.editing import Command, Move
 from depbump.records.project import Project
+from depbump.system import programs
 
 from ..readers.requirements import read_requirements
 from ..readers.survey import Survey, kind

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from depbump.errors import DepbumpError
-from depbump.protocols import Move
-from depbump.records.impact import Edit
+from depbump.api.editing import Move
+from depbump.records.errors import DepbumpError
+from depbump.records.findings import Edit
 from depbump.records.plan import Outdated
 from depbump.records.project import Dependency, Project
 

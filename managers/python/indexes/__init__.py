@@ -6,14 +6,14 @@ from functools import cache, cached_property
 
 import msgspec
 
-from depbump.context import Context
-from depbump.errors import Unreachable
-from depbump.files import Files
-from depbump.net.http import Endpoint, host
+from depbump.api.context import Context
+from depbump.records.errors import Unreachable
 from depbump.records.project import Project
-from depbump.workers import once
+from depbump.system.files import Files
+from depbump.system.net.http import Endpoint, host
+from depbump.system.workers import once
 
-from ...defaults import public_origin
+from ...common.defaults import public_origin
 from ..readers.pyproject import beside
 from ..readers.survey import Survey, kind
 from ..versions import canonical

@@ -3,12 +3,12 @@
 import contextlib
 import re
 
-from depbump.context import Context
-from depbump.errors import Refused
-from depbump.net.guard import Origin, is_confidential, is_listed, origin
-from depbump.net.http import Endpoint, basic, host
+from depbump.api.context import Context
+from depbump.records.errors import Refused
+from depbump.system.net.guard import Origin, is_confidential, is_listed, origin
+from depbump.system.net.http import Endpoint, basic, host
 
-from ...defaults import netrc_login
+from ...common.defaults import netrc_login
 from .settings import Index, named_login
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
@@ -17,7 +17,7 @@ _VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
 def _expand(url: str) -> str:
     if "$" not in url:
         return url
-    from depbump.programs import environment  # which holds neither the GitHub nor the model credentials
+    from depbump.system.programs import environment
 
     known = environment()
     return _VARIABLE.sub(lambda found: known.get(found[1] or found[2], ""), url).replace("://:@", "://")

@@ -10,8 +10,8 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from msgspec import Struct
 
-from depbump.errors import Unreadable
-from depbump.files import decode
+from depbump.records.errors import Unreadable
+from depbump.system.files import decode
 
 T = TypeVar("T")
 Table = dict[str, Any]

@@ -3,9 +3,9 @@
 import posixpath
 from collections.abc import Iterator, Sequence
 
-from depbump.errors import Unreadable
-from depbump.files import Files
+from depbump.records.errors import Unreadable
 from depbump.records.project import Problem, Project
+from depbump.system.files import Files
 
 from .projects import Projects
 from .survey import Survey, kind

@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
-from depbump import formats
-from depbump.files import Files
+from depbump.system import formats
+from depbump.system.files import Files
 
 from .. import poetry, requirement
 from ..versions import canonical, pep440

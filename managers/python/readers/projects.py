@@ -7,10 +7,10 @@ from bisect import bisect
 from collections.abc import Iterator
 from functools import cached_property, reduce
 
-from depbump.errors import Unreadable
+from depbump.records.errors import Unreadable
 from depbump.records.project import Dependency, Locked, Problem, Project, Skipped
 
-from ...images import base_image
+from ...common.images import base_image
 from ..metadata import needs, ranges_on
 from ..requirement import ANY_PYTHON, Requirement, pythons
 from ..versions import admits, between, both, pin, series

@@ -6,9 +6,9 @@ import shlex
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
-from depbump.errors import Unreadable
-from depbump.files import Files
+from depbump.records.errors import Unreadable
 from depbump.records.project import Problem
+from depbump.system.files import Files
 
 from ..requirement import HEAD, Requirement
 from ..versions import canonical, pin

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import cached_property
 
-from depbump.errors import Unreadable
-from depbump.files import Files
-from depbump.workers import once
+from depbump.records.errors import Unreadable
+from depbump.system.files import Files
+from depbump.system.workers import once
 
 from ..requirement import Requirement
 from . import pyproject

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from depbump import formats
+from depbump.system import formats
 
-from ...toml import values
+from ...common.toml import values
 
 Key = tuple[str | int, ...]
 

@@ -4,12 +4,12 @@ import gc
 import threading
 from collections.abc import Iterable, Iterator
 
-from depbump.context import Context
-from depbump.errors import Unreadable
-from depbump.files import Files
-from depbump.protocols import Subject
-from depbump.records.impact import Comparison, Finding, Site
-from depbump.workers import once, parallel
+from depbump.api.analysis import AnalysisRequest
+from depbump.api.context import Context
+from depbump.records.errors import Unreadable
+from depbump.records.findings import Analysis, Finding, Site
+from depbump.system.files import Files
+from depbump.system.workers import once, parallel
 
 from ..manifest import Declaration, Manifest, identifier
 from ..registry import Crates
@@ -32,7 +32,7 @@ class RustAnalyzer:
         self.workspace, self.context = Workspace(Sources(files)), context
         self._spent = 0
 
-    def compare(self, subject: Subject) -> Comparison:
+    def compare(self, subject: AnalysisRequest) -> Analysis:
         registry = subject.registry
         registry = registry if isinstance(registry, Crates) else Crates(self.context, subject.project)
         with _DOWNLOADED:
@@ -47,7 +47,7 @@ class RustAnalyzer:
                     gc.collect(1)  # the oldest generation is the repo, which stays
         return comparison
 
-    def _compare(self, subject: Subject, registry: Crates) -> Comparison:
+    def _compare(self, subject: AnalysisRequest, registry: Crates) -> Analysis:
         workspace = self.workspace
         manifest = workspace.at("Cargo.toml" if workspace.is_published else subject.project.manifest)
         declarations = _declaring(workspace.declarations(manifest), subject)
@@ -76,7 +76,9 @@ class RustAnalyzer:
         self._spent += sum(crate.sources.parsed for crate in before.opened + after.opened)
         return comparison
 
-    def _dependents(self, workspace: Workspace, manifest: Manifest, subject: Subject) -> list[Manifest]:
+    def _dependents(
+        self, workspace: Workspace, manifest: Manifest, subject: AnalysisRequest
+    ) -> list[Manifest]:
         """The repo's other packages that can get the crate only through this one."""
         found = [manifest]
         others = [
@@ -106,7 +108,7 @@ def analyzer(files: Files, context: Context) -> RustAnalyzer:
     return RustAnalyzer(files, context)
 
 
-def _declaring(declarations: Iterable[Declaration], subject: Subject) -> list[Declaration]:
+def _declaring(declarations: Iterable[Declaration], subject: AnalysisRequest) -> list[Declaration]:
     """A branch under review already asks for the target."""
     named = [
         one

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from ...syntax import child, fingerprint, text
+from ...common.syntax import child, fingerprint, text
 from .contracts import Change
 from .items import Item
 

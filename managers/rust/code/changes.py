@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from depbump.records.impact import Comparison, Edit, Effect, Finding, Site
+from depbump.records.findings import Analysis, Edit, Effect, Finding, Site
 
-from ...syntax import child, line
+from ...common.syntax import child, line
 from . import behaviour, macros, moves, shapes
 from .contracts import Change, Contracts, header
 from .inference import STANDARD_METHODS, UNKNOWN, Inference, Type, belongs
@@ -26,7 +26,7 @@ class Changes:
         self.releases = before, after
         self.succession = Succession(after, self.new)
         self.contracts = Contracts(old, self.new, self.succession)
-        self.comparison = Comparison()
+        self.comparison = Analysis()
         self._held: set[tuple[str, Item | None]] = set()
 
     def judge(self, reference: Reference) -> None:

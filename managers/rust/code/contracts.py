@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from depbump.records.impact import Effect, FindingKind
+from depbump.records.findings import Effect, FindingKind
 
-from ...syntax import child, text
+from ...common.syntax import child, text
 from . import macros
 from .inference import UNKNOWN, Inference, Type, belongs, takes_self, type_parameters
 from .items import Item

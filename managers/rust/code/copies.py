@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from depbump.protocols import Subject
-from depbump.records.impact import Effect, Finding, Site
+from depbump.api.analysis import AnalysisRequest
+from depbump.records.findings import Effect, Finding, Site
 
 from ..manifest import identifier
 from ..registry import Crates, Published
@@ -12,7 +12,9 @@ from ..versions import VERSIONS
 from .crates import Sources
 
 
-def duplicates(subject: Subject, registry: Crates, sources: Sources, sites: list[Site]) -> Iterator[Finding]:
+def duplicates(
+    subject: AnalysisRequest, registry: Crates, sources: Sources, sites: list[Site]
+) -> Iterator[Finding]:
     """`sites` are where the code uses the crate that moves."""
     name, project = subject.dependency.name, subject.project
     direct = {one.name: one for one in project.dependencies}
@@ -57,7 +59,7 @@ def duplicates(subject: Subject, registry: Crates, sources: Sources, sites: list
         )
 
 
-def _left_behind(subject: Subject, registry: Crates) -> Iterator[tuple[str, str, str]]:
+def _left_behind(subject: AnalysisRequest, registry: Crates) -> Iterator[tuple[str, str, str]]:
     """Each locked crate whose series it leaves, with the new range: itself, and those that it requires."""
     name = subject.dependency.name
     if VERSIONS.series(subject.current) != VERSIONS.series(subject.target):
@@ -71,7 +73,7 @@ def _left_behind(subject: Subject, registry: Crates) -> Iterator[tuple[str, str,
             yield entry.name, entry.version, new[entry.name]
 
 
-def _holders(subject: Subject, registry: Crates, shared: str, version: str) -> dict[str, str]:
+def _holders(subject: AnalysisRequest, registry: Crates, shared: str, version: str) -> dict[str, str]:
     """The other locked crates that keep this copy, each at the version that it will have."""
     name, locked = subject.dependency.name, subject.project.locked
     leaving = {name, *subject.moves}

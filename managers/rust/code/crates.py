@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterator
 
 from tree_sitter import Node
 
-from depbump.archives import Archive
-from depbump.files import Files
-from depbump.workers import once
+from depbump.system.archives import Archive
+from depbump.system.files import Files
+from depbump.system.workers import once
 
-from ...syntax import captures, child, parse, text
+from ...common.syntax import captures, child, parse, text
 from ..manifest import Manifest
 from .items import Item, Scope
 from .nodes import reparse

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from depbump.archives import Archive
-from depbump.errors import Unreadable
+from depbump.records.errors import Unreadable
+from depbump.system.archives import Archive
 
-from ...syntax import child, text
+from ...common.syntax import child, text
 from ..manifest import Manifest, identifier
 from .crates import Crate, Sources
 from .items import Item, Scope

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from depbump.workers import once
+from depbump.system.workers import once
 
-from ...syntax import child, text
+from ...common.syntax import child, text
 from .items import Item, Scope, names
 from .nodes import parts, segments
 from .resolver import Found, Namespace, Path, Resolver

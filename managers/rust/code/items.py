@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tree_sitter import Node
 
-from depbump.errors import Unreadable
-from depbump.workers import once
+from depbump.records.errors import Unreadable
+from depbump.system.workers import once
 
-from ...syntax import child, line, text
+from ...common.syntax import child, line, text
 from .nodes import contents, declarations, parts, reparse, segments, tokens
 
 if TYPE_CHECKING:

@@ -1,9 +1,9 @@
 """Which crate a name stands for, before an upgrade or after it."""
 
-from depbump.archives import Archive
-from depbump.errors import Unreachable, Unreadable
-from depbump.protocols import Subject
-from depbump.workers import once
+from depbump.api.analysis import AnalysisRequest
+from depbump.records.errors import Unreachable, Unreadable
+from depbump.system.archives import Archive
+from depbump.system.workers import once
 
 from ..manifest import Declaration, Manifest, Manifests, Source, identifier
 from ..registry import Crates
@@ -44,7 +44,7 @@ class Release:
 
     def __init__(
         self,
-        subject: Subject,
+        subject: AnalysisRequest,
         registry: Crates,
         version: str,
         features: tuple[str, ...],

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from ...syntax import child, fingerprint, text, walk
+from ...common.syntax import child, fingerprint, text, walk
 from ..manifest import identifier
 from ..versions import VERSIONS
 from .items import Item, Scope

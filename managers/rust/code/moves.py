@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from depbump.records.impact import Edit
+from depbump.records.findings import Edit
 
-from ...syntax import column, line, text
+from ...common.syntax import column, line, text
 from .contracts import header
 from .crates import Crate
 from .inference import Inference

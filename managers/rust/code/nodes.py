@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from ...syntax import child, parse, text
+from ...common.syntax import child, parse, text
 
 WORDS = frozenset("identifier type_identifier primitive_type self super crate".split())
 _TRIVIA = frozenset("line_comment block_comment attribute_item inner_attribute_item".split())

@@ -5,9 +5,9 @@ from typing import Literal
 
 from tree_sitter import Node
 
-from depbump.records.impact import Site, Use
+from depbump.records.findings import Site, Use
 
-from ...syntax import child, fingerprint, line, text
+from ...common.syntax import child, fingerprint, line, text
 from .inference import UNKNOWN, Type
 from .items import Item, Scope, names
 from .nodes import parts

@@ -4,9 +4,9 @@ from collections.abc import Callable, Hashable, Iterator
 from itertools import chain
 from typing import Literal, NamedTuple
 
-from depbump.workers import once
+from depbump.system.workers import once
 
-from ...syntax import child
+from ...common.syntax import child
 from .crates import Crate
 from .items import Import, Item, Scope
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from ...syntax import child, text, walk
+from ...common.syntax import child, text, walk
 from . import macros
 from .contracts import Change, Contracts, header, one_line
 from .inference import Inference, Type, bounded

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...syntax import child, text
+from ...common.syntax import child, text
 from . import macros
 from .crates import Crate
 from .inference import UNKNOWN, Inference, Type, belongs, type_parameters

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 
 from tree_sitter import Node
 
-from depbump.errors import Unreadable
-from depbump.protocols import Subject
+from depbump.api.analysis import AnalysisRequest
+from depbump.records.errors import Unreadable
 
-from ...syntax import child, line, text, walk
+from ...common.syntax import child, line, text, walk
 from ..manifest import Manifest
 from .crates import Crate
 from .inference import STANDARD_METHODS, Inference, Type, belongs
@@ -25,7 +25,7 @@ EVERYWHERE = ""
 
 
 class Usage:
-    def __init__(self, workspace: Workspace, inference: Inference, subject: Subject) -> None:
+    def __init__(self, workspace: Workspace, inference: Inference, subject: AnalysisRequest) -> None:
         self.workspace, self.inference, self.subject = workspace, inference, subject
         self.references: list[Reference] = []
         self.gaps: list[str] = []

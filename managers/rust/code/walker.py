@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from tree_sitter import Node
 
-from ...syntax import child, text
+from ...common.syntax import child, text
 from . import standard
 from .inference import UNKNOWN, Bindings, Inference, Type, belongs
 from .items import KINDS, Import, Item, Scope, names

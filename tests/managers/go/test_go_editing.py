@@ -4,9 +4,9 @@ import subprocess
 import pytest
 from depbump.managers.go.editing import editor
 
-from depbump.discovery import discover
-from depbump.protocols import Move
-from depbump.repo import Repo
+from depbump.api.editing import Move
+from depbump.project.discovery import discover
+from depbump.system.repo import Repo
 from tests.managers.go.proxy import go_mod, publish
 
 MOD = """module example.com/app

@@ -6,8 +6,8 @@ from depbump.managers.go.gomod import ModFile
 from depbump.managers.go.sources import Source
 from depbump.managers.go.versions import VERSIONS, order, path_at
 
-from depbump.discovery import discover
-from depbump.repo import Repo
+from depbump.project.discovery import discover
+from depbump.system.repo import Repo
 from tests.managers.go.proxy import go_mod
 
 

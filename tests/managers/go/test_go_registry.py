@@ -2,9 +2,9 @@ from datetime import UTC, datetime
 
 from depbump.managers.go.proxies import Proxies
 
-from depbump.context import Context
-from depbump.net.http import basic
-from depbump.settings import Settings
+from depbump.api.context import Context
+from depbump.api.settings import Settings
+from depbump.system.net.http import basic
 from tests.managers.go.proxy import go_mod, publish
 
 PSEUDO = "v0.0.0-2020010{}000000-0123456789ab"

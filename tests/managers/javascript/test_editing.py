@@ -5,7 +5,7 @@ import pytest
 from depbump.managers.javascript.editing import editor, ranges
 from depbump.managers.javascript.versions import VERSIONS
 
-from depbump.errors import DepbumpError
+from depbump.records.errors import DepbumpError
 from tests.support.javascript import Memory, edited, moves, random_range, random_version
 
 

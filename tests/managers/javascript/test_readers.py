@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from depbump.discovery import discover
+from depbump.project.discovery import discover
 from tests.support.javascript import Memory
 
 MANIFEST = {"dependencies": {"@acme/host": "^1.0.0", "plugin": "~2.0.0", "short": "npm:long@^3.0.0"}}

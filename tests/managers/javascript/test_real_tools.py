@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 from depbump.managers.javascript.editing import editor
 
-from depbump.discovery import discover
-from depbump.repo import Repo
+from depbump.project.discovery import discover
+from depbump.system.repo import Repo
 from tests.support.javascript import moves
 
 SLOW = pytest.mark.slow

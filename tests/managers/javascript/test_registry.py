@@ -7,11 +7,11 @@ import pytest
 from depbump.managers.javascript.packuments import locate
 from depbump.managers.javascript.registry import connect
 
-from depbump.context import Context
-from depbump.discovery import discover
-from depbump.errors import Unreachable
-from depbump.repo import Repo
-from depbump.settings import Settings
+from depbump.api.context import Context
+from depbump.api.settings import Settings
+from depbump.project.discovery import discover
+from depbump.records.errors import Unreachable
+from depbump.system.repo import Repo
 from tests.support.registry import Registry
 
 OURS, THEIRS = "https://ours.example/npm", "https://theirs.example/npm"

@@ -1,8 +1,8 @@
 import random
 
 import pytest
+from depbump.managers.common.semver import SemVer
 from depbump.managers.javascript.versions import VERSIONS
-from depbump.managers.semver import SemVer
 
 from tests.support.javascript import random_range, random_version
 

@@ -6,10 +6,10 @@ from depbump.managers.python.editing import editor
 from depbump.managers.python.editing.ranges import Goal, rewritten
 from msgspec.structs import asdict
 
-from depbump.changes.edits import by_path, edited
-from depbump.discovery import discover
-from depbump.errors import DepbumpError
-from depbump.protocols import Move
+from depbump.api.editing import Move
+from depbump.apply.edits import by_path, edited
+from depbump.project.discovery import discover
+from depbump.records.errors import DepbumpError
 from depbump.records.plan import Outdated
 from tests.support.python import Tree, pep621
 

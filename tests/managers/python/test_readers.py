@@ -9,7 +9,7 @@ from packaging.markers import Marker
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
 
-from depbump.discovery import discover
+from depbump.project.discovery import discover
 from tests.support.python import Tree, pep621, uv_lock
 
 POETRY_LOCK = """

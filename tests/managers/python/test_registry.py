@@ -2,16 +2,16 @@ import os
 from pathlib import Path
 
 import pytest
-from depbump.managers.defaults import public_origin
+from depbump.managers.common.defaults import public_origin
 from depbump.managers.python.indexes import Indexes
 from depbump.managers.python.registry import connect
 
-from depbump.cache import Cache
-from depbump.context import Context
-from depbump.discovery import discover
-from depbump.errors import Unreachable
-from depbump.net.http import basic
-from depbump.settings import Settings
+from depbump.api.context import Context
+from depbump.api.settings import Settings
+from depbump.project.discovery import discover
+from depbump.records.errors import Unreachable
+from depbump.system.cache import Cache
+from depbump.system.net.http import basic
 from tests.support.python import Tree, pep621
 from tests.support.registry import Registry
 

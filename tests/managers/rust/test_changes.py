@@ -7,10 +7,10 @@ import subprocess
 import pytest
 from depbump.managers.rust import code, readers, registry
 
-from depbump.context import Context
-from depbump.protocols import Subject
-from depbump.repo import Repo
-from depbump.settings import Settings
+from depbump.api.analysis import AnalysisRequest
+from depbump.api.context import Context
+from depbump.api.settings import Settings
+from depbump.system.repo import Repo
 
 CLIENT = "pub struct C; impl C { pub fn new() -> C { C } %s } pub fn open() -> Result<C, ()> { Ok(C) }"
 GET, GONE = CLIENT % "pub fn get(&self, a: u8) -> u8 { a }", CLIENT % ""
@@ -362,7 +362,7 @@ def compare(index, repo, tmp_path):
         files = Repo(repo.path)
         context = Context(Settings(cargo_url=index.url, cache_dir=str(tmp_path / "cache")), files)
         (project,) = readers.read(files, [f"{folder}Cargo.toml"])
-        subject = Subject(
+        subject = AnalysisRequest(
             project=project,
             dependency=next(one for one in project.dependencies if one.name == "dep"),
             current="1.0.0",

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from depbump.managers.rust import editing, readers
 
-from depbump.protocols import Move
-from depbump.repo import Repo
+from depbump.api.editing import Move
+from depbump.system.repo import Repo
 
 needs_cargo = pytest.mark.skipif(not shutil.which("cargo"), reason="needs cargo")
 

@@ -4,8 +4,8 @@ import tomli_w
 from depbump.managers.rust.config import Config
 from packageurl.contrib.purl2url import get_repo_url
 
-from depbump.context import Context
-from depbump.settings import Settings
+from depbump.api.context import Context
+from depbump.api.settings import Settings
 
 NO_OVERRIDE = {"DEPBUMP_CARGO_URL": ""}
 

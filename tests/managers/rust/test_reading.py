@@ -2,7 +2,7 @@ import random
 import tomllib
 
 import pytest
-from depbump.managers import toml
+from depbump.managers.common import toml
 from depbump.managers.rust.versions import VERSIONS
 
 SOURCE = 'source = "registry+https://registry.example/index"'

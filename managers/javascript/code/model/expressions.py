@@ -4,7 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from ....syntax import text
+from ....common.syntax import text
 from ..source import child, field, first, number, parts, string, unescape
 from .machine import EXPRESSIONS, REST, Machine, rule
 from .natives import global_value

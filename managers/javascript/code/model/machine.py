@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from tree_sitter import Node
 
-from ....syntax import text
+from ....common.syntax import text
 from ..source import field, first, key_of, parameters, parts
 from .heap import Heap
 from .values import (

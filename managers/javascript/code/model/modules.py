@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from functools import cached_property, partial
 
-from depbump.archives import Archive
-from depbump.errors import Unreadable
+from depbump.records.errors import Unreadable
+from depbump.system.archives import Archive
 
 from ..recent import RECENT
 from ..resolution import Layout, Mode, beside, is_builtin

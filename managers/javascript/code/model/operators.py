@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from tree_sitter import Node
 
-from ....syntax import text
+from ....common.syntax import text
 from ..source import field
 from .machine import EXPRESSIONS, Machine, rule
 from .values import (

@@ -6,7 +6,7 @@ from functools import partial
 
 from tree_sitter import Node
 
-from ....syntax import text
+from ....common.syntax import text
 from ..source import child, field, first, key_of, parts, string
 from . import expressions as expressions  # adds its rules to the machine
 from .machine import STATEMENTS, Exit, Machine, rule

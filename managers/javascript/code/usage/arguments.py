@@ -2,7 +2,7 @@
 
 from tree_sitter import Node
 
-from ....syntax import line, text
+from ....common.syntax import line, text
 from ..source import FUNCTIONS, field, first, key_of, number, parts, string
 from .references import Argument
 from .scopes import Scopes

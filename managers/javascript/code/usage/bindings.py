@@ -4,9 +4,9 @@ from typing import Any
 
 from tree_sitter import Node
 
-from depbump.records.impact import Site
+from depbump.records.findings import Site
 
-from ....syntax import line, text
+from ....common.syntax import line, text
 from ..resolution import Mode
 from ..source import CLASSES, FUNCTIONS, Source, child, field, key_of, parts, string
 from . import guards

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from tree_sitter import Node
 
-from ....syntax import text
+from ....common.syntax import text
 from ..source import CLASSES, FUNCTIONS, child, field, first, key_of, parameters, parts, string
 from . import arguments, guards
 from .bindings import Bindings

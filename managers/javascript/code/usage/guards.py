@@ -4,7 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from ....syntax import text
+from ....common.syntax import text
 from ..source import FUNCTIONS, field
 from .references import Reference
 from .scopes import enclosing

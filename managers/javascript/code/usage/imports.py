@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from tree_sitter import Node
 
-from ....syntax import text
+from ....common.syntax import text
 from ..resolution import Mode
 from ..source import DECLARATIONS, Source, child, field, first, key_of, parts
 from .flow import Flow

@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
-from depbump.archives import Archive
-from depbump.errors import Unreadable
-from depbump.files import Files
-from depbump.records.impact import Site
-from depbump.workers import once, parallel
+from depbump.records.errors import Unreadable
+from depbump.records.findings import Site
+from depbump.system.archives import Archive
+from depbump.system.files import Files
+from depbump.system.workers import once, parallel
 
 from ..collector import uncollected
 from ..resolution import Layout, Mode, beside, is_builtin, split

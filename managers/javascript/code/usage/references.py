@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
-from depbump.records.impact import Site
+from depbump.records.findings import Site
 
 from ..resolution import Mode
 

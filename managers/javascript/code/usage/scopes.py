@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
-from ....syntax import text
+from ....common.syntax import text
 from ..source import CLASSES, FUNCTIONS, Source, field
 
 _NAMES = frozenset(

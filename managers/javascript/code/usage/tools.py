@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable, Iterator
 
-from depbump.errors import Unreadable
-from depbump.files import Files
-from depbump.records.impact import Site
-from depbump.workers import once
+from depbump.records.errors import Unreadable
+from depbump.records.findings import Site
+from depbump.system.files import Files
+from depbump.system.workers import once
 
 _RUNNER = re.compile(
     r"(^|/)(Makefile|Dockerfile[^/]*|Procfile|[Jj]ustfile|\.husky/[^/]+|\.github/workflows/[^/]+|[^/]+\.sh"

@@ -4,10 +4,10 @@ from types import SimpleNamespace
 import pytest
 from depbump.managers.javascript.code import analyzer
 
-from depbump.archives import Archive
-from depbump.protocols import Subject
+from depbump.api.analysis import AnalysisRequest
 from depbump.records.project import Dependency, Project
 from depbump.records.registry import Metadata, Package, Release
+from depbump.system.archives import Archive
 from tests.support.registry import as_bytes
 
 
@@ -52,7 +52,7 @@ def compare():
             for other, version in list(dict(others))[:1]
         ]
         registry = Shelf({(name, "1.0.0"): old, (name, target): new, **dict(others)})
-        subject = Subject(
+        subject = AnalysisRequest(
             project=project, dependency=dependency, current="1.0.0", target=target, registry=registry,
             covers=lambda path: True, **more,
         )  # fmt: skip

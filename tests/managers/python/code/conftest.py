@@ -5,11 +5,11 @@ from textwrap import dedent
 import pytest
 from depbump.managers.python.code import analyzer
 
-from depbump.archives import Archive
-from depbump.protocols import Subject
+from depbump.api.analysis import AnalysisRequest
 from depbump.records.project import Dependency, Project
 from depbump.records.registry import Metadata, Package, Release
-from depbump.repo import Repo
+from depbump.system.archives import Archive
+from depbump.system.repo import Repo
 
 
 class Held:
@@ -59,7 +59,7 @@ def compare(tmp_path):
         for name, text in written.items():
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_bytes(dedent(text).encode())
-        subject = Subject(
+        subject = AnalysisRequest(
             project=Project(ecosystem="pypi", manager="pip", manifest="requirements.txt", root=""),
             dependency=Dependency(ecosystem="pypi", name="demo", manifest="requirements.txt", current="1.0"),
             current="1.0",

@@ -1,0 +1,32 @@
+"""How an ecosystem compares two versions of a package against the code that uses it."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from msgspec import Struct
+
+from depbump.api.reading import Registry
+from depbump.records.findings import Analysis
+from depbump.records.project import Dependency, Project
+
+
+class AnalysisRequest(Struct, kw_only=True):
+    """One move of one dependency, to be judged against some code."""
+
+    project: Project
+    dependency: Dependency
+    current: str
+    target: str
+    registry: Registry
+    covers: Callable[[str], bool]
+    """Whether a file's code gets this copy of the package."""
+    moves: dict[str, str] = {}
+    """The versions that other packages move to in the same step."""
+    breaks_only: bool = False
+    """Only the findings that prove a break will be read, so the rest of the work can be skipped."""
+
+
+class Analyzer(Protocol):
+    """Made once for a repo or a client's archive, and called from many threads."""
+
+    def compare(self, subject: AnalysisRequest) -> Analysis: ...

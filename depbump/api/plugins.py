@@ -1,0 +1,76 @@
+"""The one place where the core loads ecosystems and reports, by name and only when needed."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
+
+from depbump.records.errors import DepbumpError
+
+if TYPE_CHECKING:
+    from depbump.api.analysis import Analyzer
+    from depbump.api.context import Context
+    from depbump.api.editing import Editor
+    from depbump.api.reading import Reader, Registry, Versions
+    from depbump.records.project import Project
+    from depbump.system.files import Files
+
+
+class Ecosystem(NamedTuple):
+    """A row of the table in `managers`. Each ecosystem's folder has the same five modules."""
+
+    name: str
+    folder: str
+    runtime: str
+    osv_name: str | None
+    """What OSV calls it; None where that is the host of its public registry."""
+    patterns: str
+    """A regular expression for the paths that its readers may want."""
+    usual_runtime: str = ""
+    """Assumed of a project that declares none: a release that needs no more than this is not remarked on."""
+    steady_minors: bool = True
+    """Whether its packages keep their API within a major, so that clients need no check of such a bump."""
+
+    @property
+    def osv(self) -> str:
+        if self.osv_name:
+            return self.osv_name
+        from packageurl.contrib.purl2url import get_repo_url
+
+        return str(get_repo_url(f"pkg:{self.name}/a@1")).split("/")[2]  # type: ignore[no-untyped-call]
+
+    @property
+    def read(self) -> "Reader":
+        return cast("Reader", self._load("readers").read)
+
+    @property
+    def versions(self) -> "Versions":
+        return cast("Versions", self._load("versions").VERSIONS)
+
+    def registry(self, context: "Context", project: "Project | None") -> "Registry":
+        """The registries that the project's package manager would ask; with no project, the user's own."""
+        return cast("Registry", self._load("registry").connect(context, project))
+
+    def analyzer(self, files: "Files", context: "Context") -> "Analyzer":
+        return cast("Analyzer", self._load("code").analyzer(files, context))
+
+    def editor(self, files: "Files") -> "Editor":
+        return cast("Editor", self._load("editing").editor(files))
+
+    def _load(self, part: str) -> Any:
+        return import_module(f"depbump.managers.{self.folder}.{part}")
+
+
+def ecosystems() -> list[Ecosystem]:
+    return list(import_module("depbump.managers").ECOSYSTEMS)
+
+
+def ecosystem(name: str) -> Ecosystem:
+    for row in ecosystems():
+        if row.name == name:
+            return row
+    known = ", ".join(row.name for row in ecosystems())
+    raise DepbumpError(f"There is no ecosystem named {name!r}. Use one of: {known}.")
+
+
+def report(name: str) -> Any:
+    """A module of `reports`. A format's module has `render(document) -> str`."""
+    return import_module(f"depbump.reports.{name}")

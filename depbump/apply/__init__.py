@@ -1,0 +1,1 @@
+"""Carries out upgrades: edits, relocking, and a journal to undo them."""

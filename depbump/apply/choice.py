@@ -1,0 +1,103 @@
+"""Which plan a command works from, and which of its upgrades it takes."""
+
+import re
+from argparse import Namespace
+
+from msgspec import Struct
+
+from depbump.api import plugins
+from depbump.api.editing import Move
+from depbump.project.selection import Selection, matches, split
+from depbump.records.errors import DepbumpError
+from depbump.records.findings import Edit
+from depbump.records.plan import Plan, Upgrade
+from depbump.system.console import say
+
+_NAME = re.compile(r"[\w@][\w@./~+-]*")
+
+
+class Group(Struct):
+    """Upgrades that move together or not at all, each with the version that it takes."""
+
+    members: list[tuple[Upgrade, str]]
+    fixes: list[Edit] = []
+
+    @property
+    def moves(self) -> list[Move]:
+        return [Move(upgrade, version) for upgrade, version in self.members]
+
+    @property
+    def needs(self) -> list[str]:
+        return [id for upgrade, version in self.members if version == upgrade.target for id in upgrade.needs]
+
+    @property
+    def title(self) -> str:
+        return ", ".join(
+            dict.fromkeys(f"{one.name} {one.current} → {version}" for one, version in self.members)
+        )
+
+    @property
+    def has_failed(self) -> bool:
+        return any(
+            one.check and not one.check.passed and one.check.version == version
+            for one, version in self.members
+        )
+
+
+def serves(stored: Plan, is_stale: bool, arguments: Namespace, only: list[str]) -> bool:
+    """A new plan may hold upgrades that nobody has read, so it replaces the stored one only on request."""
+    if stored.base is not None or arguments.level is not None or arguments.min_age is not None:
+        return False
+    if not arguments.only and is_stale:
+        raise DepbumpError("The plan is stale: files have changed since it was made. Run `depbump plan`.")
+    if not arguments.only or (not is_stale and all(_answers(stored, request) for request in only)):
+        return True
+    say(f"The plan {'is stale' if is_stale else 'does not hold that upgrade'}, so a new one is made.")
+    return False
+
+
+def _answers(plan: Plan, request: str) -> bool:
+    name, version = split(request)
+    named = [upgrade for upgrade in plan.upgrades if matches(name, upgrade)]
+    return bool(named) and all(
+        version in (None, one.target) and plan.applied.get(one.id, one.target) == one.target for one in named
+    )
+
+
+def plan_groups(plan: Plan) -> list[list[Upgrade]]:
+    groups: dict[tuple[str, str], list[Upgrade]] = {}
+    for upgrade in plan.upgrades:
+        groups.setdefault((upgrade.ecosystem, upgrade.group or upgrade.id), []).append(upgrade)
+    return list(groups.values())
+
+
+def candidates(plan: Plan, selection: Selection) -> list[list[Upgrade]]:
+    """The plan's groups that the selection asks for, and of which it rules out no member."""
+    manifests = {(project.ecosystem, project.manifest) for project in selection.projects}
+    for upgrade in plan.upgrades:
+        _check(upgrade, plan)
+    return [
+        group
+        for group in plan_groups(plan)
+        if any(map(selection.wants, group))
+        and all((one.ecosystem, one.manifest) in manifests and not selection.ignores(one) for one in group)
+    ]
+
+
+def _check(upgrade: Upgrade, plan: Plan) -> None:
+    """A plan's file can be edited, and its names and versions become words of commands."""
+    parse = plugins.ecosystem(upgrade.ecosystem).versions.parse
+    versions = filter(
+        None, (upgrade.current, upgrade.target, upgrade.safe_target, plan.applied.get(upgrade.id))
+    )
+    if not all(map(parse, versions)) or not all(map(_NAME.fullmatch, (upgrade.name, upgrade.alias or "a"))):
+        raise DepbumpError(f"The plan's entry on {upgrade.name!r} is damaged. Run `depbump plan` again.")
+
+
+def at_target(group: list[Upgrade]) -> Group:
+    return Group([(upgrade, upgrade.target) for upgrade in group])
+
+
+def at_safe_target(group: list[Upgrade]) -> Group:
+    """The plan's safe targets fit each other, also where some members have none."""
+    return Group([(upgrade, upgrade.safe_target) for upgrade in group if upgrade.safe_target])

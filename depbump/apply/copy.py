@@ -1,0 +1,174 @@
+"""A throwaway copy of the repo, in which tools and checks may do as they like."""
+
+import contextlib
+import os
+import shutil
+import signal
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from depbump.api.editing import Command
+from depbump.apply import git
+from depbump.apply.edits import by_path, edited
+from depbump.apply.output import essence, label, readable
+from depbump.records.errors import DepbumpError
+from depbump.records.findings import Edit
+from depbump.system import programs
+from depbump.system.files import decode
+from depbump.system.repo import MARKS, Repo, walk
+
+INSTALLED = frozenset(
+    ".git .hg .svn .depbump node_modules __pycache__ __pypackages__ .tox .nox .pdm-plugins".split()
+)
+LARGEST_IGNORED = 16 << 20
+"""An ignored file beside tracked ones may be a lock or a setting. A larger one is data."""
+
+
+class Failed(DepbumpError):
+    """A program ended with an error, or ran out of time."""
+
+    def __init__(self, command: str, output: str) -> None:
+        super().__init__(f"`{command}` failed:\n{essence(output)}")
+        self.command, self.output = command, output
+
+
+@contextlib.contextmanager
+def throwaway(repo: Repo) -> Iterator["Copy"]:
+    """Meanwhile a request to terminate acts like Ctrl-C, so that tools are ended and the copy removed."""
+    requests = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP", "SIGBREAK")]
+    before = {number: signal.getsignal(number) for number in requests}
+    try:
+        for number in requests:
+            if before[number] != signal.SIG_IGN:  # as under nohup
+                signal.signal(number, signal.default_int_handler)
+        with tempfile.TemporaryDirectory(prefix="depbump-", ignore_cleanup_errors=True) as folder:
+            yield Copy(repo, Path(folder).resolve())
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+class Copy:
+    def __init__(self, repo: Repo, folder: Path) -> None:
+        self.source = git.top(repo.root)
+        self.top = folder / "copy" / (self.source.name or "repo")
+        self.root = self.top / repo.root.relative_to(self.source)
+        self.scratch = folder / "scratch"
+        """Room for environments."""
+        self.scratch.mkdir()
+        git.share_history(self.source, self.top)
+        self.root.mkdir(parents=True, exist_ok=True)
+        self._rewound: dict[str, bytes | None] = {}
+        self._originals = {name: _stamp(self.source / name) for name in _worth_copying(self.source)}
+        self._stamps = {name: self._bring(name) for name in self._originals}
+
+    @property
+    def repo(self) -> Repo:
+        """Its files as they are now."""
+        return Repo(self.root)
+
+    def _bring(self, name: str) -> tuple[int, int] | None:
+        source, target = self.source / name, self.top / name
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.unlink(missing_ok=True)
+        if name in self._rewound:
+            if (data := self._rewound[name]) is not None:
+                target.write_bytes(data)
+        elif source.is_symlink():
+            place = Path(os.path.realpath(source))
+            if place.is_relative_to(self.source):  # it must not lead back into the user's tree
+                target.symlink_to(self.top / place.relative_to(self.source), source.is_dir())
+            elif place.is_file():
+                shutil.copy2(place, target)
+            else:
+                target.symlink_to(place, True)
+        else:
+            shutil.copy2(source, target)
+        return _stamp(target)
+
+    def changed(self) -> list[str]:
+        """The files that were changed or removed, by their paths from the top."""
+        return [name for name, stamp in self._stamps.items() if _stamp(self.top / name) != stamp]
+
+    def unignored(self) -> set[str]:
+        return {_name(path, self.top) for path in _walk(self.top) if path.is_file()} | set(
+            git.tracked(self.top)
+        )
+
+    def added(self) -> list[str]:
+        return sorted(name for name in self.unignored() - self._stamps.keys() if (self.top / name).is_file())
+
+    def original(self, name: str) -> bytes | None:
+        """The repo's own file, which must still be as it was copied."""
+        if name in self._stamps and _stamp(self.source / name) != self._originals[name]:
+            raise DepbumpError(f"{name} was changed meanwhile, so nothing was applied. Try again.")
+        return (self.source / name).read_bytes() if name in self._stamps else None
+
+    def rewind(self, files: dict[str, bytes | None]) -> None:
+        """From now on these contents stand in for the repo's own; None for no file."""
+        self._rewound = files
+        self._stamps |= {name: self._bring(name) for name in files}
+
+    def reset(self) -> None:
+        for name in self.added():
+            (self.top / name).unlink()
+        self._stamps |= {name: self._bring(name) for name in self.changed()}
+
+    def edit(self, edits: Iterable[Edit]) -> dict[Path, bytes]:
+        """Gives what the files held before."""
+        repo, grouped = self.repo, by_path(edits)
+        before = {path: repo.read(path) for path in grouped}
+        after = {path: edited(before[path], ours) for path, ours in grouped.items()}
+        for path, data in after.items():
+            (self.root / path).write_bytes(data)
+        return {self.root / path: data for path, data in before.items()}
+
+    def run(self, command: Command, timeout: float, env: Mapping[str, str] = {}) -> None:
+        """Raises `Failed`."""
+        before = self.edit(command.edits)
+        try:
+            done = programs.run(command.argv, self.root / command.folder, {**env, **command.env}, timeout)
+        except programs.TimedOut as error:
+            raise Failed(
+                label(command), f"{self._tidy(error.output)}\n{error} See `check-timeout`."
+            ) from None
+        finally:
+            for path, data in before.items():
+                path.write_bytes(data)
+        if done.returncode:
+            raise Failed(label(command), self._tidy(done.stdout + b"\n" + done.stderr))
+
+    def _tidy(self, output: bytes) -> str:
+        return readable(
+            decode(output).replace(f"{self.root}{os.sep}", "").replace(f"{self.scratch}{os.sep}", "")
+        )
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.lstat()
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns
+
+
+def _is_installed(path: Path) -> bool:
+    return path.name in INSTALLED or (path.is_dir() and any((path / mark).exists() for mark in MARKS))
+
+
+def _walk(top: Path) -> Iterator[Path]:
+    """The files and folders that git does not ignore, without what is installed."""
+    return map(Path, walk(top, _is_installed, read_parents_ignores=False))
+
+
+def _worth_copying(top: Path) -> list[str]:
+    listed = {top, *_walk(top), *(top / name for name in git.tracked(top))}
+    folders = [path for path in listed if path.is_dir() and not path.is_symlink()]
+    beside = {path for folder in folders for path in folder.iterdir() if path.name not in INSTALLED} - listed
+    small = [path for path in beside if path.is_file() and path.stat().st_size <= LARGEST_IGNORED]
+    return sorted(_name(path, top) for path in (*listed, *small) if path.is_symlink() or path.is_file())
+
+
+def _name(path: Path, top: Path) -> str:
+    return path.relative_to(top).as_posix()

@@ -1,0 +1,62 @@
+"""Puts edits into a file's bytes. Its encoding, byte-order mark and line ends stay."""
+
+import codecs
+import json
+import re
+from collections.abc import Iterable
+
+from depbump.records.errors import DepbumpError
+from depbump.records.findings import Edit
+
+
+def by_path(edits: Iterable[Edit]) -> dict[str, list[Edit]]:
+    grouped: dict[str, list[Edit]] = {}
+    for edit in sorted(set(edits)):
+        grouped.setdefault(edit.path, []).append(edit)
+    return grouped
+
+
+def edited(data: bytes, edits: Iterable[Edit]) -> bytes:
+    encoding = _encoding(data)
+    errors = "surrogateescape" if encoding == "utf-8" else "surrogatepass"
+    text = data.decode(encoding, errors)
+    starts = [int(text.startswith("\ufeff")), *(found.end() for found in re.finditer("\n", text))]
+    pieces: list[str] = []
+    done = 0
+    for edit in sorted(set(edits)):
+        row = starts[edit.line - 1] if 0 < edit.line <= len(starts) else len(text) + 1
+        start = row + _raw_column(text[row : row + 4 * edit.column], edit.column)
+        old = re.compile(r"\r?\n".join(map(re.escape, edit.old.split("\n")))).match(text, start)
+        if not old or start > len(text):
+            raise DepbumpError(f"{edit.path}:{edit.line} is not as it was planned. Run `depbump plan` again.")
+        if start < done:
+            raise DepbumpError(
+                f"Two edits overlap at {edit.path}:{edit.line}. Apply them apart, with --only."
+            )
+        pieces += text[done:start], edit.new.replace("\n", _line_end(text, start))
+        done = old.end()
+    return "".join([*pieces, text[done:]]).encode(encoding, errors)
+
+
+def _encoding(data: bytes) -> str:
+    """One that leaves the byte-order mark in the text."""
+    encoding = json.detect_encoding(data).removesuffix("-sig")
+    order = "-le" if data.startswith(codecs.BOM_LE) else "-be"
+    return encoding + order if encoding in ("utf-16", "utf-32") else encoding
+
+
+def _raw_column(row: str, column: int) -> int:
+    """`Files.text` may count several bytes that are not UTF-8 as one character; here each is its own."""
+    if not re.search("[\udc80-\udcff]", row):
+        return column
+    lengths = [
+        len(row[:end].encode(errors="surrogateescape").decode(errors="replace"))
+        for end in range(len(row) + 1)
+    ]
+    return sum(length <= column for length in lengths) - 1
+
+
+def _line_end(text: str, place: int) -> str:
+    end = text.find("\n", place)
+    end = text.rfind("\n") if end < 0 else end
+    return "\r\n" if end > 0 and text[end - 1] == "\r" else "\n"

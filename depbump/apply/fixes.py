@@ -1,0 +1,69 @@
+"""The mechanical edits of `--fix`. Each is kept only if a new assessment no longer finds its break."""
+
+from msgspec.structs import replace
+
+from depbump.api.context import Context
+from depbump.apply.choice import Group
+from depbump.apply.copy import Copy
+from depbump.plan.pipeline import make_plan
+from depbump.records.errors import DepbumpError
+from depbump.records.findings import Finding
+from depbump.records.plan import Upgrade
+from depbump.records.wording import join_names
+from depbump.system.console import say
+
+
+def standing(upgrade: Upgrade, *effects: str) -> list[Finding]:
+    return [one for one in upgrade.findings if one.effect in effects and one.accepted is None]
+
+
+def is_mendable(group: list[Upgrade]) -> bool:
+    breaks = [finding for upgrade in group for finding in standing(upgrade, "breaks")]
+    return bool(breaks) and all(one.edits for one in breaks) and not any(one.blocked for one in group)
+
+
+def mend(context: Context, copy: Copy, groups: list[Group], needed: list[Group]) -> dict[str, Upgrade]:
+    """Sets each group's `fixes`, and gives its upgrades, by id, as they are assessed with those made.
+
+    `needed` are the safe upgrades that the groups build on.
+    """
+    for group in groups:
+        findings = [finding for one, _ in group.members for finding in standing(one, "breaks", "review")]
+        group.fixes = sorted({edit for finding in findings for edit in finding.edits})
+    mending = [group for group in groups if group.fixes]
+    if not mending:
+        return {}
+    try:
+        copy.edit(edit for group in mending for edit in group.fixes)
+        assessed = assess(context, copy, mending + needed)
+    finally:
+        copy.reset()
+    for group in mending:
+        if left := [subject for one, _ in group.members for subject in _unmended(one, assessed.get(one.id))]:
+            say(f"{group.title}: the edits were not made, as {join_names(left)} would still break.")
+            group.fixes = []
+    return {one.id: assessed[one.id] for group in mending if group.fixes for one, _ in group.members}
+
+
+def assess(context: Context, copy: Copy, groups: list[Group]) -> dict[str, Upgrade]:
+    """The groups' upgrades, judged against the copy's code. Its manifests must not have moved yet."""
+    only = [f"{one.ecosystem}:{one.name}@{version}" for group in groups for one, version in group.members]
+    settings = replace(
+        context.settings, only=list(dict.fromkeys(only)), out=str(copy.scratch / "plan"), ai=False, model=None
+    )
+    plan = make_plan(Context(settings, context.config), copy.repo)
+    if problem := next((one for one in plan.problems if one.status == 3), None):
+        raise DepbumpError(f"The fixes could not be confirmed. {problem.subject}: {problem.message}")
+    return {upgrade.id: upgrade for upgrade in plan.upgrades}
+
+
+def _unmended(before: Upgrade, after: Upgrade | None) -> list[str]:
+    """The breaks that the edits leave just as they were, or bring in."""
+    if after is None:
+        return [before.name]
+    sites = {(one.kind, one.subject): len(one.sites) - bool(one.edits) for one in standing(before, "breaks")}
+    return [
+        f"`{one.subject}`"
+        for one in standing(after, "breaks")
+        if len(one.sites) > sites.get((one.kind, one.subject), 0)
+    ]

@@ -1,0 +1,1 @@
+"""Collects the evidence on each upgrade, and judges it."""

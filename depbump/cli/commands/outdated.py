@@ -1,0 +1,30 @@
+from argparse import ArgumentParser, Namespace
+
+from depbump.cli import session
+from depbump.cli.commands import options
+from depbump.lookup.lookup import Lookup
+from depbump.project.discovery import discover
+from depbump.project.selection import Selection
+from depbump.records.plan import Behind
+from depbump.system.repo import Repo
+
+
+def configure(parser: ArgumentParser) -> None:
+    for add in options.path, options.output, options.selection, options.targets, options.sources:
+        add(parser)
+
+
+def run(arguments: Namespace) -> int:
+    repo = Repo(arguments.path)
+    with session.opened(arguments, repo) as context:
+        inventory = discover(repo, context.settings.exclude)
+        survey = Lookup(context, Selection(context.settings, inventory), thorough=False)
+        behind = Behind(
+            dependencies=[candidate.row() for candidate in survey.behind],
+            current=survey.current,
+            held=survey.held,
+            skipped=survey.skipped,
+            notices=inventory.notices + survey.notices + sorted(context.notices),
+            problems=inventory.problems + survey.problems,
+        )
+        return session.finish(context, behind)

@@ -1,0 +1,84 @@
+from argparse import ArgumentParser, Namespace
+
+from depbump.api import plugins
+from depbump.api.context import Context
+from depbump.api.reading import Registry
+from depbump.cli import session
+from depbump.cli.commands import options
+from depbump.lookup import advisories
+from depbump.records.errors import DepbumpError, Unreachable
+from depbump.records.research import Research, VersionChange
+from depbump.research.notes.span import number
+from depbump.research.researcher import Researcher
+from depbump.system.console import say
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("package", metavar="ECOSYSTEM:NAME", help="such as pypi:demo or npm:@scope/demo")
+    parser.add_argument("current", metavar="FROM", help="the version in use")
+    parser.add_argument("target", metavar="TO", help="the version to move to")
+    parser.add_argument(
+        "--notes",
+        action="append",
+        metavar="FILE_OR_URL",
+        help="more notes to read; with --offline, the only ones (repeatable)",
+    )
+    for add in options.output, options.sources:
+        add(parser)
+
+
+def run(arguments: Namespace) -> int:
+    topic = _topic(arguments)
+    with session.opened(arguments, None) as context:
+        registry = None
+        if not (arguments.notes and context.settings.offline):
+            registry = plugins.ecosystem(topic.ecosystem).registry(context, None)
+            topic = _as_published(topic, registry)
+        research = Researcher(context, arguments.notes or ()).research(topic, registry)
+        if registry and "advisories" in context.settings.sources:
+            _add_advisories(context, registry, research)
+        session.show(context, research)
+        for notice in sorted(context.notices):
+            say(f"depbump: {notice}")
+        return Unreachable.status if any(gap.startswith("registry: ") for gap in research.gaps) else 0
+
+
+def _topic(arguments: Namespace) -> VersionChange:
+    ecosystem, _, name = arguments.package.partition(":")
+    if not ecosystem or not name:
+        raise DepbumpError(f"{arguments.package!r} names no ecosystem. Write it as in pypi:demo or npm:demo.")
+    for version in arguments.current, arguments.target:
+        if number(version).stage < 0:
+            raise DepbumpError(f"{version!r} is not a version. Give one such as 1.2.0.")
+    if number(arguments.current) >= number(arguments.target):
+        raise DepbumpError(
+            f"{arguments.target} is not above {arguments.current}. Give the older version first."
+        )
+    return VersionChange(ecosystem.lower(), name, arguments.current, arguments.target)
+
+
+def _as_published(topic: VersionChange, registry: Registry) -> VersionChange:
+    name = plugins.ecosystem(topic.ecosystem).versions.canonical(topic.name)
+    package = registry.package(name)
+    if not package or not package.releases:
+        raise DepbumpError(f"The registry has no package named {name}. Check the name and the ecosystem.")
+    spellings = {number(release.version): release.version for release in package.releases}
+    if number(topic.target) not in spellings:
+        newest = package.latest or package.releases[-1].version
+        raise DepbumpError(f"{name} has no release {topic.target}. Its newest is {newest}.")
+    current = spellings.get(number(topic.current), topic.current)
+    return VersionChange(topic.ecosystem, name, current, spellings[number(topic.target)])
+
+
+def _add_advisories(context: Context, registry: Registry, research: Research) -> None:
+    if not advisories.may_ask(context, registry, research.name, research.target):
+        research.tried.append("advisories: not asked, as the package may be private")
+        return
+    query = research.ecosystem, research.name, research.current
+    try:
+        research.advisories = advisories.look_up(context, [query])[query]
+    except Unreachable as error:
+        research.gaps.append(f"advisories: {error}")
+        context.notices.add(f"Vulnerabilities were not looked up: {error}")
+    else:
+        research.tried.append(f"advisories: OSV knows of {len(research.advisories)} in {research.current}")

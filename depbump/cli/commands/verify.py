@@ -1,0 +1,41 @@
+from argparse import ArgumentParser, Namespace
+
+from depbump.apply.session import ApplySession
+from depbump.cli import session
+from depbump.cli.commands import options
+from depbump.system.repo import Repo
+from depbump.verify.verifying import verify
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.epilog = "This runs the project's code and its packages' code, with your rights."
+    for add in (
+        options.path,
+        options.folder,
+        options.selection,
+        options.targets,
+        options.sources,
+        options.output,
+    ):
+        add(parser)
+    parser.add_argument(
+        "--check",
+        dest="checks",
+        action="append",
+        metavar="CMD",
+        help="a shell line that must pass (repeatable)",
+    )
+    parser.add_argument(
+        "--check-timeout", metavar="SECONDS", help="the limit for each command (default: 1800)"
+    )
+    options.switch(parser, "--fix", "try the upgrades with the edits that `apply --fix` would make")
+    options.switch(parser, "--if-configured", "do nothing unless checks are configured")
+
+
+def run(arguments: Namespace) -> int:
+    repo = Repo(arguments.path)
+    with session.opened(arguments, repo) as context:
+        if arguments.if_configured and not context.settings.checks:
+            print("No checks are configured, so nothing was run.")
+            return 0
+        return verify(ApplySession(context, repo.root, arguments), fix=arguments.fix)

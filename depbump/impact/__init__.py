@@ -1,1 +1,0 @@
-"""From what changed and what the repo uses to a verdict."""

@@ -1,0 +1,189 @@
+"""Looks every dependency up, and chooses its target."""
+
+import contextlib
+from collections import defaultdict
+
+from depbump.api import plugins
+from depbump.api.context import Context
+from depbump.api.reading import Registry
+from depbump.lookup import offers
+from depbump.lookup.candidate import Candidate
+from depbump.lookup.environment import Environment, PackageVersion
+from depbump.lookup.fit import Fit, Link
+from depbump.project.selection import Selection, matches
+from depbump.records.errors import DepbumpError
+from depbump.records.plan import Exposure, Held
+from depbump.records.project import Dependency, Problem, Project, Skipped
+from depbump.records.wording import join_names
+from depbump.system.console import Progress
+from depbump.system.workers import once, parallel
+
+
+class Lookup:
+    """Each selected dependency ends in `behind`, `current` or `skipped`."""
+
+    def __init__(self, context: Context, selection: Selection, *, thorough: bool) -> None:
+        self.context, self.selection, self.thorough = context, selection, thorough
+        self.skipped = [skipped for project in selection.projects for skipped in project.skipped]
+        self.current: list[Dependency] = []
+        self.held: list[Held] = []
+        self.exposures: list[Exposure] = []
+        self.notices: list[str] = []
+        self.problems: list[Problem] = []
+        self.links: dict[Environment, list[Link]] = {}
+        self._projects = {(project.ecosystem, project.manifest): project for project in selection.projects}
+        self.candidates = self._look_up()
+        self.environments = self._environments()
+        parallel(Environment.ground, self.environments, limit=8)
+        self._ask_advisories()
+        for candidate in self.candidates:
+            self._offer(candidate)
+        parallel(self._fit, self.environments, limit=8)
+        self.behind = [candidate for candidate in self.candidates if candidate.target]
+        self._remark()
+
+    @once
+    def _registry(self, ecosystem: str, manifest: str) -> Registry:
+        return plugins.ecosystem(ecosystem).registry(self.context, self._projects[ecosystem, manifest])
+
+    def _look_up(self) -> list[Candidate]:
+        wanted = []
+        for project in self.selection.projects:
+            for dependency in filter(self.selection.wants, project.dependencies):
+                if self.selection.ignores(dependency):
+                    self._skip(dependency, "ignored")
+                else:
+                    wanted.append((project, dependency))
+
+        def look_up(pair: tuple[Project, Dependency]) -> Candidate | DepbumpError | str:
+            project, dependency = pair
+            try:
+                registry = self._registry(project.ecosystem, project.manifest)
+                package = registry.package(dependency.name)
+                if package and package.releases:
+                    return Candidate(project, dependency, registry, package)
+                private = registry.origin(dependency.name) == "private"
+                return (
+                    "no private registry that may be asked has it"
+                    if private
+                    else "its registry has no such package"
+                )
+            except DepbumpError as error:
+                return error
+            finally:
+                progress.advance(dependency.name)
+
+        for project, _ in wanted:
+            with contextlib.suppress(DepbumpError):  # each dependency reports it
+                self._registry(project.ecosystem, project.manifest)
+        with Progress("Looking up", len(wanted)) as progress:
+            outcomes = parallel(look_up, wanted)
+        return self._sort_out([dependency for _, dependency in wanted], outcomes)
+
+    def _sort_out(
+        self, wanted: list[Dependency], outcomes: list[Candidate | DepbumpError | str]
+    ) -> list[Candidate]:
+        candidates = []
+        failed: dict[tuple[str, int], list[str]] = defaultdict(list)
+        for dependency, outcome in zip(wanted, outcomes, strict=True):
+            if isinstance(outcome, DepbumpError):
+                self._skip(dependency, f"not looked up: {outcome}")
+                failed[str(outcome), outcome.status].append(dependency.name)
+            elif isinstance(outcome, str):
+                self._skip(dependency, outcome)
+            elif not outcome.current:
+                self._skip(dependency, f"no release is in its range {dependency.range}")
+            elif not outcome.versions.parse(outcome.current):
+                self._skip(dependency, f"{outcome.current} is not a version that can be compared")
+            else:
+                outcome.find_newer()
+                candidates.append(outcome)
+        self.problems += [Problem(join_names(names), *failure) for failure, names in failed.items()]
+        return candidates
+
+    def _skip(self, dependency: Dependency, reason: str) -> None:
+        self.skipped.append(Skipped(dependency.name, dependency.manifest, reason))
+
+    def _environments(self) -> list[Environment]:
+        """The manifests of one folder are installed together, as are those of one lock."""
+        places: dict[tuple[str, str], str] = {}
+
+        def key(project: Project) -> tuple[str, str]:
+            return project.ecosystem, places.setdefault(
+                (project.ecosystem, project.root), project.lock or project.root
+            )
+
+        projects, environments = defaultdict(list), {}
+        for project in self.selection.projects:
+            projects[key(project)].append(project)
+        for candidate in self.candidates:
+            if (place := key(candidate.project)) not in environments:
+                environments[place] = Environment(projects[place], candidate.registry, self.thorough)
+            environments[place].candidates.append(candidate)
+        return list(environments.values())
+
+    def _ask_advisories(self) -> None:
+        """A quick look asks only where a security fix could waive the minimum age."""
+        settings = self.context.settings
+        if "advisories" not in settings.sources:
+            return
+        young = [one for one in self.candidates if one.newer and offers.is_young(one.newer[-1], settings)]
+        if self.thorough or young:
+            from depbump.lookup.exposure import ask
+
+            whole = self.thorough and self.selection.is_whole
+            self.exposures = ask(
+                self.context, self.candidates if self.thorough else young, self.environments * whole
+            )
+
+    def _offer(self, candidate: Candidate) -> None:
+        settings = self.context.settings
+        self.held += offers.held(candidate, settings)
+        wanted = self.selection.version(candidate.dependency)
+        try:
+            reason = offers.request(candidate, wanted) if wanted else offers.allow(candidate, settings)
+        except DepbumpError as error:
+            reason = str(error)
+            self.problems.append(Problem(candidate.dependency.manifest, reason))
+        if reason:
+            self._skip(candidate.dependency, reason)
+        elif not candidate.offers:
+            self.current.append(candidate.dependency)
+
+    def _fit(self, environment: Environment) -> None:
+        choices: dict[PackageVersion, list[str]] = {
+            package: rows[0].offers for package, rows in environment.direct.items() if rows and rows[0].offers
+        }
+        fit = Fit(
+            environment, choices, {package for package in choices if environment.direct[package][0].named}
+        )
+        self.links[environment] = fit.links() if self.thorough else []
+        for package, wanted in choices.items():
+            for row in environment.direct[package]:
+                row.blockers = list(fit.blockers[package])
+                row.blocked = bool(row.blockers) and (row.named or not fit.choices[package])
+                row.offers = fit.choices[package]
+                row.target = (row.offers or wanted)[-1]
+
+    def _remark(self) -> None:
+        settings = self.context.settings
+        self.notices += sorted(why for place in self.environments for why in place.unread.values())
+        for candidate in self.candidates:
+            if not candidate.target:
+                self.notices += [f"{candidate.name} {notice}" for notice in candidate.notices()]
+        undated = [
+            one.name for one in self.behind if not any(release.published for release in one.package.releases)
+        ]
+        if undated and settings.min_age:
+            self.notices.append(
+                f"The index gives no dates for {join_names(undated)}, so --min-age was not applied."
+            )
+        declared = [one for project in self.selection.inventory.projects for one in project.dependencies]
+        for rule, exemptions in ("hold on", settings.hold), ("accepted finding of", settings.accept):
+            for one in exemptions:
+                if one.expired:
+                    self.notices.append(f"The {rule} {one.name} ended on {one.until}.")
+                elif not any(matches(one.name, dependency) for dependency in declared):
+                    self.notices.append(
+                        f"The {rule} {one.name} names no direct dependency. Check its spelling."
+                    )

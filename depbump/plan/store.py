@@ -1,0 +1,171 @@
+"""The output folder: the workers' files, the plan, and `run.toml`, which lists them."""
+
+import contextlib
+import hashlib
+import os
+import re
+import threading
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import tomli_w
+
+from depbump.api import plugins
+from depbump.api.context import Context
+from depbump.records.errors import DepbumpError, Unreadable
+from depbump.records.plan import Consolidated, Plan
+from depbump.records.project import Project
+from depbump.records.research import Research
+from depbump.system import formats
+from depbump.system.cache import digest, write_atomically
+from depbump.system.files import Files, decode
+from depbump.system.repo import Repo
+
+_WORKER_FILE = re.compile(r"(research/\w+|impact|requests)/\w[\w.+@-]*\.(md|json)")
+
+
+class _Journal(msgspec.Struct):
+    files: list[str] = []
+    workers: dict[str, dict[str, Any]] = {}
+
+
+def folder(context: Context, repo: Repo) -> Path:
+    if context.settings.out:
+        return Path(os.path.realpath(context.settings.out))
+    if (default := repo.root / ".depbump").is_symlink():
+        raise DepbumpError(".depbump is a link, which could lead anywhere. Remove it, or give --out.")
+    return default
+
+
+def file_name(*parts: str) -> str:
+    """Safe on any file system, whatever a manifest holds."""
+    return re.sub(r"[^\w.+@-]+", "+", "-".join(parts), flags=re.ASCII).lstrip(".+@-")[:150] or "unnamed"
+
+
+class Store:
+    def __init__(self, context: Context, repo: Repo) -> None:
+        self.folder, self.cache = folder(context, repo), context.cache
+        self.workers: dict[str, dict[str, Any]] = {}
+        """Each worker's state, for `run.toml`."""
+        self._lock = threading.Lock()
+        # A folder that the user already fills with other things is not ours to hide from git.
+        is_new = not self.folder.exists() or not any(self.folder.iterdir())
+        if is_new or not (context.settings.out or (self.folder / ".gitignore").is_file()):
+            self.write(".gitignore", "*\n")
+        self.earlier = self._read_journal()
+        self._files: set[str] = set()
+
+    def write(self, name: str, content: str | bytes) -> None:
+        path = self.folder / name
+        if not self._holds(path):
+            raise DepbumpError(f"{path.parent} is a link out of the output folder. Remove it.")
+        data = content.encode(errors="replace") if isinstance(content, str) else content
+        if not data or path.is_symlink() or self.read(name) != data:  # replacing a file waits for the disk
+            write_atomically(path, data)
+        if _WORKER_FILE.fullmatch(name):
+            self._files.add(name)
+
+    def _holds(self, path: Path) -> bool:
+        return Path(os.path.realpath(path.parent)).is_relative_to(self.folder)
+
+    def read(self, name: str) -> bytes:
+        """Empty for what is not there. The folder may have come with the repo, so this proves nothing."""
+        with contextlib.suppress(DepbumpError):
+            return self._contents.read(name)
+        return b""
+
+    @cached_property
+    def _contents(self) -> Repo:
+        return Repo(self.folder)
+
+    def write_research(self, research: Research) -> str:
+        """Markdown for people, and beside it the record that the later passes start from."""
+        stem = f"research/{research.ecosystem}/{file_name(research.name, research.current, research.target)}"
+        self.write(f"{stem}.json", msgspec.json.encode(research))
+        self.write_notes(f"{stem}.md", research)
+        return f"{stem}.md"
+
+    def write_notes(self, name: str, notes: Research | Consolidated) -> None:
+        """They run to megabytes, and seldom change from one run to the next."""
+        render = partial(plugins.report("markdown").render, notes)
+        self.write(name, self.cache.remember("pages", digest(notes), str, render))
+
+    def read_research(self, name: str) -> Research:
+        record = f"{name.removesuffix('.md')}.json"
+        try:
+            return msgspec.json.decode(self.read(record), type=Research)
+        except msgspec.DecodeError:
+            raise Unreadable(record, "is missing or damaged. Run `depbump plan` again.") from None
+
+    def write_plan(self, plan: Plan) -> None:
+        markdown, upgrades = plugins.report("markdown"), {upgrade.id: upgrade for upgrade in plan.upgrades}
+        for step in plan.steps:
+            members = [upgrades[id] for id in step.upgrades]
+            name = "safe" if step.kind == "safe" else file_name(members[0].ecosystem, members[0].group)
+            self.write(f"impact/{name}.md", markdown.render_impact(step, members))
+        for suffix, format in ("json", "json"), ("md", "markdown"), ("html", "html"), ("sarif", "sarif"):
+            self.write(f"plan.{suffix}", plugins.report(format).render(plan))
+
+    def reopen(self) -> None:
+        """For a command that adds workers to a finished run."""
+        self._files |= {name for name in self.earlier.get("files", []) if _WORKER_FILE.fullmatch(name)}
+        self.workers |= self.earlier.get("workers", {})
+
+    def record(self, *, finished: bool) -> None:
+        """Writes `run.toml`. A finished run also removes the files of earlier runs that it did not write."""
+        with self._lock:
+            stale = {
+                name for name in self.earlier.get("files", []) if _WORKER_FILE.fullmatch(name)
+            } - self._files
+            for name in stale if finished else ():
+                if self._holds(self.folder / name):
+                    (self.folder / name).unlink(missing_ok=True)
+            files = sorted(self._files if finished else self._files | stale)
+            workers = dict(sorted(self.workers.copy().items()))
+            self.write(
+                "run.toml",
+                tomli_w.dumps({"schema": 1, "finished": finished, "files": files, "workers": workers}),
+            )
+
+    def _read_journal(self) -> dict[str, Any]:
+        with contextlib.suppress(ValueError, msgspec.ValidationError, RecursionError):
+            journal = formats.toml(decode(self.read("run.toml")))
+            return msgspec.structs.asdict(msgspec.convert(journal, _Journal))
+        return {}
+
+
+def load(context: Context, repo: Repo) -> Plan | None:
+    path = folder(context, repo) / "plan.json"
+    if not path.is_file():
+        return None
+    try:
+        plan = msgspec.json.decode(decode(path.read_bytes()), type=Plan)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise Unreadable(str(path), f"is not a plan ({error}). Run `depbump plan` again.") from None
+    if plan.schema != Plan().schema:
+        raise Unreadable(
+            str(path), f"has schema {plan.schema}, of a newer depbump. Upgrade depbump, or plan again."
+        )
+    return plan
+
+
+def save(context: Context, repo: Repo, plan: Plan) -> None:
+    """Rewrites the plan's own files after `apply` or `verify` changed it."""
+    Store(context, repo).write_plan(plan)
+
+
+def inputs(files: Files, projects: list[Project]) -> dict[str, str]:
+    names = {name for project in projects for name in (project.manifest, project.lock) if name}
+    return {name: _digest(files, name) for name in sorted(names)}
+
+
+def is_stale(plan: Plan, repo: Repo) -> bool:
+    return plan.fingerprint != repo.fingerprint or any(
+        _digest(repo, name) != was for name, was in plan.inputs.items()
+    )
+
+
+def _digest(files: Files, name: str) -> str:
+    return hashlib.sha256(files.read(name)).hexdigest()[:32] if name in files else ""

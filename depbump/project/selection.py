@@ -1,0 +1,61 @@
+"""Which dependencies a run is about: `--only`, `--ignore` and `--manager`."""
+
+from fnmatch import fnmatchcase
+
+from depbump.api import plugins
+from depbump.api.settings import Settings
+from depbump.project.discovery import Inventory
+from depbump.records.errors import DepbumpError
+from depbump.records.project import Dependency, Project
+
+
+def split(request: str) -> tuple[str, str | None]:
+    """`NAME[@VERSION]`, where a name may itself start with `@`."""
+    name, _, version = request[1:].partition("@")
+    return request[:1] + name, version or None
+
+
+def matches(pattern: str, dependency: Dependency) -> bool:
+    """By name or alias, in any spelling; a pattern may have wildcards and an `ecosystem:` prefix."""
+    canonical = plugins.ecosystem(dependency.ecosystem).versions.canonical
+    pattern = canonical(pattern.removeprefix(f"{dependency.ecosystem}:")).lower()
+    return any(fnmatchcase(name.lower(), pattern) for name in (dependency.name, dependency.alias) if name)
+
+
+class Selection:
+    def __init__(self, settings: Settings, inventory: Inventory) -> None:
+        self.settings, self.inventory = settings, inventory
+        self.only = [split(request) for request in settings.only]
+        self.projects = [project for project in inventory.projects if self._manages(project)]
+        if not inventory.problems:  # else what is asked for may be in a file that could not be read
+            self._check()
+
+    @property
+    def is_whole(self) -> bool:
+        return not self.only
+
+    def _check(self) -> None:
+        """A misspelt name must not read as "nothing to upgrade"."""
+        if self.settings.manager and self.inventory.projects and not self.projects:
+            managers = ", ".join(sorted({project.manager for project in self.inventory.projects}))
+            raise DepbumpError(f"No project here uses {' or '.join(self.settings.manager)}. Try: {managers}.")
+        declared = [dependency for project in self.projects for dependency in project.dependencies]
+        skipped = {skipped.name.lower() for project in self.projects for skipped in project.skipped}
+        for name, _ in self.only:
+            if name.lower() not in skipped and not any(matches(name, item) for item in declared):
+                raise DepbumpError(f"{name} is not a direct dependency here. `depbump deps` lists them.")
+
+    def wants(self, dependency: Dependency) -> bool:
+        return not self.only or any(matches(name, dependency) for name, _ in self.only)
+
+    def ignores(self, dependency: Dependency) -> bool:
+        """Naming a package with `--only` overrides this."""
+        named = any(matches(name, dependency) and not set(name) & set("*?[") for name, _ in self.only)
+        return not named and any(matches(pattern, dependency) for pattern in self.settings.ignore)
+
+    def version(self, dependency: Dependency) -> str | None:
+        return next((version for name, version in self.only if version and matches(name, dependency)), None)
+
+    def _manages(self, project: Project) -> bool:
+        names = {project.manager, project.ecosystem, plugins.ecosystem(project.ecosystem).folder}
+        return not self.settings.manager or bool(names & {name.lower() for name in self.settings.manager})

@@ -1,0 +1,149 @@
+"""Makes entries of items: the plain text with its parent's meaning, the kind, the names, the links."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from itertools import filterfalse
+from textwrap import dedent
+
+from depbump.records.research import Entry, EntryKind
+from depbump.research.notes import kinds, names
+from depbump.research.notes.inline import Link, plain
+from depbump.research.notes.items import Item
+from depbump.research.notes.span import Span
+
+LONGEST = 4000
+_CREDITS = re.compile(r"[Cc]ontributors\b[^.]*$|[Aa]cknowledge?ments|^Authors$")
+_DATE_LINE = re.compile(
+    r"[\W_]*(?:released?(?: date| on)?\W+)?(?:\w+[ ,./-]+){0,3}\d{2,4}[\W_]*", re.IGNORECASE
+)
+
+
+class Composer:
+    """For the items of one release."""
+
+    def __init__(self, span: Span, known: Mapping[str, str], cite: Callable[[int], str], guide: bool) -> None:
+        self.span, self.known, self.cite, self.guide = span, known, cite, guide
+        self.links: list[Link] = []
+        """Each with the words of its entry as its label, where its own label says little."""
+        self._texts: dict[Item, str] = {}
+        self._kinds: dict[Item, EntryKind] = {}
+        self._sorted_apart = False
+        """The release has headings for fixes and features, so its "Changes" are neither."""
+        self._titles: dict[str, str] = {}
+
+    def entries(self, items: list[Item]) -> Iterator[Entry]:
+        groups = {kinds.group(title) for title in {title for item in items for title in item.headings}}
+        self._sorted_apart = {"fix", "feature"} <= groups
+        for item in filterfalse(_is_apparatus, items):
+            text = self._texts[item] = self._text(item)
+            if re.search(r"\w", text) and not _is_date(item, text):
+                entry = self._entry(item)
+                self._kinds[item] = entry.kind
+                if not (item.children and _is_lead(text) and not _carries_title(item)):
+                    yield entry
+
+    def _text(self, item: Item) -> str:
+        links: list[Link] = []
+        text = "\n\n".join(
+            plain(" ".join(lines)[:LONGEST], self.known, links) for lines in item.paragraphs[:20]
+        )
+        self.links += [
+            (f"{text[:200]} {label}" if _says_little(label) else label, url) for label, url in links
+        ]
+        return text.strip().removesuffix(":") if text.endswith("::") else text.strip()
+
+    def _entry(self, item: Item) -> Entry:
+        titles = [self._title(title) for title in item.headings]
+        parents = [self._texts.get(parent, "") for parent in _ancestors(item)]
+        labels = [parent for parent in parents if len(parent) < 40 and kinds.is_group_name(parent)]
+        text = _introduced(item, self._texts[item], titles, parents)
+        mentioned = [name for name in names.mentioned(text) if not self._is_project(name, text)]
+        above = self._above(item, titles, labels)
+        judged = self._texts[item] if labels or item.cells else text
+        kind = kinds.classify(judged, above, item.tags, bool(mentioned), self.span.name)
+        replacement = names.replacement(text) if kind in ("breaking", "deprecation") else None
+        if item.renames:
+            mentioned, replacement = names.renamed(
+                *(plain(cell, self.known) for cell in [*item.cells, ""][:2])
+            )
+        elif replacement:
+            mentioned = names.apart_from(mentioned, text, replacement)
+        if item.code:
+            text += "\n\n```\n" + dedent("\n".join(item.code[:40]))[:1500] + "\n```"
+        return Entry(
+            text=text[:LONGEST],
+            kind=kind,
+            source=self.cite(item.line + 1),
+            heading=" > ".join([*titles, *(parent.partition("\n")[0][:120] for parent in parents if parent)]),
+            names=mentioned,
+            replacement=replacement,
+            guide=self.guide,
+        )
+
+    def _above(self, item: Item, titles: list[str], labels: list[str]) -> kinds.Group | None:
+        """What its place says of an item. A guide's later paragraphs and its other tables only explain."""
+        telling = [title for title in titles if self._sorted_apart or title.lower().strip(": ") != "changes"]
+        above = kinds.context((*telling, *labels), self.guide)
+        if item.parent and above != "breaking":
+            above = kinds.inherited(self._texts.get(item.parent, ""), self._kinds.get(item.parent)) or above
+        if item.renames and above != "deprecation":
+            return "breaking" if self.guide else above
+        explains = item.cells or (item.indent < 0 and not item.opens and not item.children)
+        return None if self.guide and explains and above in ("altered", "changed") else above
+
+    def _is_project(self, name: str, text: str) -> bool:
+        """The project's own name, in prose, is no API."""
+        return name.lower() in self.span.names and f"`{name}" not in text and f"{name}(" not in text
+
+    def _title(self, title: str) -> str:
+        if title not in self._titles:
+            self._titles[title] = re.sub(r" ?\{ ?[#:][^{}]*\}$", "", plain(title[:400], self.known))
+        return self._titles[title]
+
+
+def _introduced(item: Item, text: str, titles: list[str], parents: list[str]) -> str:
+    """With the words above it, where it makes no sense without them."""
+    if parents and _is_lead(lead := _last_sentence(parents[-1])):
+        return f"{lead.removesuffix(':')}: {text}"
+    if _carries_title(item):
+        return f"{titles[-1].removesuffix(':')}: {text}"
+    return text
+
+
+def _carries_title(item: Item) -> bool:
+    """The first paragraph under a heading that tells of a change of its own."""
+    return bool(item.opens and item.indent < 0 and item.headings) and not kinds.is_group_name(
+        item.headings[-1]
+    )
+
+
+def _is_date(item: Item, text: str) -> bool:
+    placed = len(text) < 45 and (item.indent < 0 or text.startswith("Release"))
+    return bool(placed and re.search(r"\d{4}", text) and _DATE_LINE.fullmatch(text))
+
+
+def _is_apparatus(item: Item) -> bool:
+    """A table of contents, or a list of the release's contributors."""
+    if any(title.lower() in ("table of contents", "contents") for title in item.headings[-2:]):
+        return True
+    above = item.parent.paragraphs[-1][-1] if item.parent and item.parent.paragraphs else ""
+    return bool(_CREDITS.search(item.headings[-1] if item.headings else "") or _CREDITS.search(above[-80:]))
+
+
+def _ancestors(item: Item) -> list[Item]:
+    return [*_ancestors(item.parent), item.parent] if item.parent else []
+
+
+def _is_lead(text: str) -> bool:
+    """Whether it only introduces the bullets below it."""
+    if len(text) > 200 or _last_sentence(text) != text:
+        return False
+    return text.endswith(":") or kinds.is_group_name(text)
+
+
+def _last_sentence(text: str) -> str:
+    return re.split(r"(?<=[.!?])\s+(?=[A-Z`])|\n", text[-400:])[-1]
+
+
+def _says_little(label: str) -> bool:
+    return label.lower() in ("here", "this", "link", "this page", "docs", "documentation") or "://" in label

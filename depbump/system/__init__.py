@@ -1,0 +1,1 @@
+"""Files, git, archives, the network, the cache and other programs."""

@@ -1,0 +1,96 @@
+"""Published archives, read in memory or by range, and never unpacked onto the disk."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Collection, Iterable
+from typing import TYPE_CHECKING
+
+from depbump.records.errors import Unreadable
+from depbump.records.registry import Artifact
+from depbump.system.cache import Cache
+from depbump.system.files import Files
+from depbump.system.net.http import Endpoint, Http
+
+if TYPE_CHECKING:
+    from depbump.system.unpacking import Contents
+
+KEPT_BYTES = 12 << 20
+"""Archives stay open for the next stage until together they hold this much."""
+
+
+class Archive(Files):
+    """Fetched on first use, so a result that is cached by `key` costs no download."""
+
+    def __init__(self, label: str, key: str, unpack: Callable[[], "Contents"]) -> None:
+        self.label = label
+        """Its name in evidence, such as "demo 1.2.0"."""
+        self.key = key
+        self._unpack = unpack
+        self._opened: Contents | None = None
+
+    @property
+    def _contents(self) -> "Contents":
+        self._opened = self._opened or self._unpack()
+        return self._opened
+
+    @property
+    def names(self) -> Collection[str]:
+        return self._contents.names
+
+    def read(self, name: str) -> bytes:
+        if name not in self:
+            raise Unreadable(self.cite(name), "there is no such file")
+        return self._contents.read(name)
+
+    def checksum(self, name: str) -> tuple[int, int]:
+        """Equal for equal files, in any two archives. It costs no request."""
+        return self._contents.checksum(name)
+
+    def prefetch(self, names: Iterable[str]) -> None:
+        """Makes all at once the requests that reading these files would make one by one."""
+        self._contents.prefetch(name for name in names if name in self)
+
+    def cite(self, name: str, line: int = 0) -> str:
+        return f"{self.label}: {name}" + (f":{line}" if line else "")
+
+
+class Archives:
+    def __init__(self, http: Http, cache: Cache) -> None:
+        self.http, self.cache = http, cache
+        self._recent: OrderedDict[str, Contents] = OrderedDict()
+        self._locks: dict[str, threading.Lock] = {}
+        self._shelving = threading.Lock()
+
+    def open(
+        self,
+        artifact: Artifact,
+        endpoint: Endpoint,
+        label: str,
+        root: str | None = None,
+        *,
+        keep: bool = True,
+    ) -> Archive:
+        """A zip or a gzipped tar. Paths lose the prefix `root`; by default, their first folder.
+
+        `keep` is false for one that no later stage will read.
+        """
+        key = artifact.digest or artifact.url
+
+        def unpack() -> "Contents":
+            from depbump.system import unpacking
+            from depbump.system.net.download import Download
+
+            with self._locks.setdefault(key, threading.Lock()):
+                download = Download(self.http, self.cache, artifact, endpoint, label)
+                contents = self._recent.get(key) or unpacking.unpack(download, root)
+                return self._keep(key, contents) if keep else contents
+
+        return Archive(label, key, unpack)
+
+    def _keep(self, key: str, contents: "Contents") -> "Contents":
+        with self._shelving:
+            self._recent[key] = contents
+            self._recent.move_to_end(key)
+            while sum(kept.weight for kept in self._recent.values()) > KEPT_BYTES:
+                self._recent.popitem(last=False)
+        return contents

@@ -1,0 +1,145 @@
+"""Spreads a job that is pure computation over the machine's cores, a few calls at a time.
+
+Threads share one core and each call holds syntax trees, so the rest go to forked copies of this process.
+"""
+
+import contextlib
+import gc
+import os
+import pickle
+import signal
+import socket
+import sys
+import threading
+from collections import Counter
+from collections.abc import Callable, Hashable
+from typing import Any, BinaryIO, Generic, NoReturn, TypeVar, cast
+
+from depbump.records.errors import DepbumpError, Unreachable
+
+T = TypeVar("T")
+MOST_PROCESSES = 4
+SEATS = 2
+"""Calls under way in each process: one computes while another waits for a part of an archive."""
+HERE = 0
+_M_ARENA_MAX = -8
+
+
+def available() -> int:
+    """1 outside Linux, where system libraries do not survive a fork."""
+    return min(len(os.sched_getaffinity(0)), MOST_PROCESSES) if sys.platform == "linux" else 1
+
+
+def share_one_heap() -> None:
+    """glibc gives each thread a heap of its own, where freed trees lie unused: twice the memory in all."""
+    _tell_allocator("mallopt", _M_ARENA_MAX, 1)
+
+
+def _tell_allocator(function: str, *arguments: int) -> None:
+    if sys.platform == "linux":
+        import ctypes
+
+        with contextlib.suppress(OSError, AttributeError):  # another C library
+            getattr(ctypes.CDLL(None), function)(*arguments)
+
+
+class ProcessPool(Generic[T]):
+    """Make it while no other thread runs. The job's arguments and results must pickle."""
+
+    def __init__(self, job: Callable[..., T], processes: int) -> None:
+        self.job = job
+        self._free: dict[int, list[BinaryIO | None]] = {HERE: [None] * SEATS}
+        """By process id: the line to each idle seat."""
+        self._homes: dict[Hashable, int] = {}
+        self._busy: Counter[int] = Counter()
+        self._changed = threading.Condition()
+        # A page that either process writes to is copied: free ones go back, and the collector skips the rest.
+        _tell_allocator("malloc_trim", 0)
+        gc.freeze()
+        for _ in range(processes - 1):
+            self._fork()
+
+    def __enter__(self) -> "ProcessPool[T]":
+        return self
+
+    def __call__(self, topic: Hashable, *arguments: Any) -> T:
+        """Calls on one topic go to the process that has read up on it, if it has a seat free."""
+        with self._changed:
+            self._changed.wait_for(lambda: any(self._free.values()))
+            home = self._homes.get(topic)
+            open_to = (process for process, seats in self._free.items() if seats)
+            process = self._homes[topic] = min(open_to, key=lambda one: (one != home, self._busy[one], -one))
+            line = self._free[process].pop()
+            self._busy[process] += 1
+        try:
+            return self._ask(line, arguments) if line else self.job(*arguments)
+        finally:
+            with self._changed:
+                self._busy[process] -= 1
+                if line and line.closed:
+                    self._free[process] = []
+                elif process in self._free:
+                    self._free[process].append(line)
+                self._changed.notify()
+
+    def __exit__(self, *_: object) -> None:
+        for process in self._free.keys() - {HERE}:
+            os.kill(process, signal.SIGTERM)
+            os.waitpid(process, 0)
+        self._free = {HERE: [None] * SEATS}
+
+    def _ask(self, line: BinaryIO, arguments: tuple[Any, ...]) -> T:
+        try:
+            _send(line, arguments)
+            result, failure = pickle.load(line)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            with contextlib.suppress(OSError):
+                line.close()
+            raise Unreachable("The process that read it ended early, perhaps for lack of memory.") from None
+        if failure:
+            raise failure
+        return cast(T, result)
+
+    def _fork(self) -> None:
+        ours, theirs = zip(*(socket.socketpair() for _ in range(SEATS)), strict=True)
+        try:
+            process = os.fork()
+        except OSError:
+            return  # fewer hands
+        for end in theirs if process else ours:
+            end.close()
+        if not process:
+            self._serve(theirs)
+        self._free[process] = [_line(end) for end in ours]
+
+    def _serve(self, ends: tuple[socket.socket, ...]) -> NoReturn:
+        def seat(line: BinaryIO) -> None:
+            try:
+                while True:
+                    _send(line, self._attempt(pickle.load(line)))
+            finally:
+                os._exit(0)  # the parent has gone
+
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        for end in ends:
+            threading.Thread(target=seat, args=[_line(end)]).start()
+        while True:
+            signal.pause()
+
+    def _attempt(self, arguments: tuple[Any, ...]) -> tuple[T | None, Exception | None]:
+        try:
+            return self.job(*arguments), None
+        except Exception as error:  # not every kind pickles
+            return None, Unreachable(str(error)) if isinstance(error, DepbumpError) else RuntimeError(
+                repr(error)
+            )
+
+
+def _line(end: socket.socket) -> BinaryIO:
+    return cast(BinaryIO, end.makefile("rwb"))
+
+
+def _send(line: BinaryIO, message: Any) -> None:
+    line.write(pickle.dumps(message))
+    line.flush()

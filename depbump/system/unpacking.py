@@ -1,0 +1,198 @@
+"""Reads the members of a zip or a gzipped tar, under caps on their size and number."""
+
+import io
+import posixpath
+import re
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import partial
+from typing import Protocol
+
+from depbump.records.errors import Refused, Unreachable, Unreadable
+from depbump.system.gzip_reader import Gunzipped
+from depbump.system.net.download import Blocks, Download
+
+MOST_FILES = 200_000
+LARGEST_FILE = 32 << 20
+LARGEST_TAR = 1 << 30
+"""Unpacked."""
+MOST_READ = 256 << 20
+HELD = 4 << 20
+"""Of a tar's text."""
+LONGEST_HEADER = 64 << 10
+READS_ALONE = 3
+READ_AHEAD = 3 << 20
+_NOT_TEXT = re.compile(
+    r"\.(map|png|jpe?g|gif|ico|svg|webp|pdf|woff2?|[ot]tf|eot|mp[34]|node|wasm|so|dll|dylib|exe|a|lib"
+    r"|gz|bz2|xz|zip|whl|jar|bin|dat|np[yz]|[mp]o|csv|ipynb)$"
+)
+_PAX_PATH = re.compile(rb"^\d++ path=(.*)$", re.MULTILINE)
+_DAMAGE = OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile
+
+
+class Contents(Protocol):
+    weight: int
+    """About how much memory it holds."""
+
+    @property
+    def names(self) -> Collection[str]: ...
+
+    def read(self, name: str) -> bytes: ...
+
+    def checksum(self, name: str) -> tuple[int, int]: ...
+
+    def prefetch(self, names: Iterable[str]) -> None: ...
+
+
+def unpack(download: Download, root: str | None) -> Contents:
+    is_zip = re.search(r"\.(whl|zip|egg)($|[?#])", download.artifact.url)
+    try:
+        contents = Zip(download, root) if is_zip else Tar(download, root)
+    except _DAMAGE:
+        raise _damaged(download, "is damaged or is no archive") from None
+    if not contents.names:  # it would read as a release that removed everything
+        raise _damaged(download, "holds none of its files")
+    return contents
+
+
+def _damaged(download: Download, how: str) -> Unreachable:
+    download.forget()
+    return Unreachable(f"The archive of {download.label} {how}")
+
+
+def _inside(path: str, root: str | None) -> str:
+    """The path below the root; "" for a folder, or for a path that lies outside or climbs."""
+    path = path.removeprefix("./")
+    inner = path.partition("/")[2] if root is None else path[len(root) :] * path.startswith(root)
+    inner = inner.removeprefix("./")
+    return "" if inner.endswith("/") or path.startswith("/") or ".." in path.split("/") else inner
+
+
+def _over(label: str, limit: str) -> Refused:
+    return Refused(f"The archive of {label} is over the limit of {limit}")
+
+
+class _Meter:
+    """What is read of an archive may stay in memory as syntax trees, so it is capped."""
+
+    def __init__(self, label: str) -> None:
+        self.label, self._total = label, 0
+        self._seen: set[str] = set()
+
+    def count(self, name: str, size: int) -> None:
+        self._total += size * (name not in self._seen)
+        self._seen.add(name)
+        if self._total > MOST_READ:
+            raise _over(self.label, f"{MOST_READ >> 20} MB of text")
+
+
+class Zip:
+    def __init__(self, download: Download, root: str | None) -> None:
+        self.download, self.label, self.file = download, download.label, download.seekable()
+        self.meter = _Meter(self.label)
+        self._reads: Counter[str] = Counter()
+        self.zip = zipfile.ZipFile(self.file)
+        if len(self.zip.filelist) > MOST_FILES:
+            raise _over(self.label, f"{MOST_FILES:,} files")
+        self.names = {name: info for info in self.zip.filelist if (name := _inside(info.filename, root))}
+        self.weight = 600 * len(self.names) + min(self.file.seek(0, io.SEEK_END), 4 << 20)
+
+    def read(self, name: str) -> bytes:
+        info = self.names[name]
+        if info.file_size > LARGEST_FILE or info.compress_type not in (
+            zipfile.ZIP_STORED,
+            zipfile.ZIP_DEFLATED,
+        ):
+            raise Unreadable(f"{self.label}: {name}", "is too large, or packed in an unusual way")
+        self.meter.count(name, info.file_size)
+        self.prefetch([name, *self._likely_next(name)])  # outside the zip's lock, so threads wait together
+        try:
+            with self.zip.open(info) as member:
+                return member.read(info.file_size)
+        except _DAMAGE:
+            raise _damaged(self.download, f"is damaged at {name}") from None
+
+    def _likely_next(self, name: str) -> list[str]:
+        """Imports are followed one by one, each a round trip. So a few reads of one kind bring the rest."""
+        ending = posixpath.splitext(name)[1]
+        self._reads[ending] += 1
+        if self._reads[ending] != READS_ALONE or not isinstance(self.file, Blocks):
+            return []
+        alike = [one for one in self.names if one.endswith(ending) and "/tests/" not in one]
+        return alike if sum(self.names[one].compress_size for one in alike) <= READ_AHEAD else []
+
+    def checksum(self, name: str) -> tuple[int, int]:
+        return self.names[name].file_size, self.names[name].CRC
+
+    def prefetch(self, names: Iterable[str]) -> None:
+        if isinstance(self.file, Blocks):
+            infos = [self.names[name] for name in names if self.names[name].compress_size <= LARGEST_FILE]
+            self.file.prefetch(
+                (info.header_offset, info.header_offset + 30 + len(info.filename) + info.compress_size)
+                for info in infos
+            )
+
+
+class Tar:
+    """Holds the first text files. The others are inflated again when they are first read."""
+
+    def __init__(self, download: Download, root: str | None) -> None:
+        self.meter, self.weight = _Meter(download.label), 0
+        self.names: dict[str, tuple[int, int]] = {}
+        self._texts: dict[str, bytes | Callable[[], bytes]] = {}
+        stream, limit = Gunzipped(download.whole()), min(MOST_READ + 10 * len(download.whole()), LARGEST_TAR)
+        for count, (path, offset, size) in enumerate(_members(stream, download.label, limit)):
+            if count >= MOST_FILES:
+                raise _over(download.label, f"{MOST_FILES:,} files")
+            if name := _inside(path, root):
+                self.names[name] = size, id(self)  # a file that was not read must never equal another's
+                if size <= LARGEST_FILE:
+                    self._add(name, size, partial(stream.read, offset, size))
+
+    def _add(self, name: str, size: int, read: Callable[[], bytes]) -> None:
+        if len(data := read()) < size:
+            raise EOFError
+        self.names[name] = size, zlib.crc32(data)
+        if not _NOT_TEXT.search(name):
+            is_held = self.weight + size <= HELD and size <= HELD // 4
+            self._texts[name] = data if is_held else read
+            self.weight += size if is_held else size // 4
+
+    def read(self, name: str) -> bytes:
+        if name not in self._texts:
+            raise Unreadable(f"{self.meter.label}: {name}", "is too large, or is not text")
+        self.meter.count(name, self.names[name][0])
+        if not isinstance(text := self._texts[name], bytes):
+            text = self._texts[name] = text()
+        return text
+
+    def checksum(self, name: str) -> tuple[int, int]:
+        return self.names[name]
+
+    def prefetch(self, names: Iterable[str]) -> None:
+        pass
+
+
+def _members(stream: Gunzipped, label: str, limit: int) -> Iterator[tuple[str, int, int]]:
+    """Each regular file's path, offset and size. `tarfile` spends ten times as long on other fields."""
+    long_name, end = b"", 0
+    while (header := stream.read(end, 512)).strip(b"\0"):
+        size, kind = int(header[124:136].strip(b"\0 ") or b"0", 8), header[156:157]
+        start, end = end + 512, end + 512 + size + -size % 512
+        if size < 0 or end > limit:
+            raise _over(label, f"{limit >> 20} MB unpacked")
+        if len(header) < 512:
+            raise EOFError
+        if kind == b"x":
+            path = _PAX_PATH.search(stream.read(start, min(size, LONGEST_HEADER)))
+            long_name = path[1] if path else b""
+        elif kind == b"L":
+            long_name = stream.read(start, min(size, LONGEST_HEADER)).rstrip(b"\0")
+        else:
+            if kind in b"07\0":
+                prefix = header[345:500].partition(b"\0")[0] if header[257:263] == b"ustar\0" else b""
+                name = long_name or (prefix and prefix + b"/") + header[:100].partition(b"\0")[0]
+                yield name.decode(errors="replace"), start, size
+            long_name = b""

@@ -1,0 +1,1 @@
+"""Tries upgrades against the project's own checks, in a throwaway copy."""

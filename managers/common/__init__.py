@@ -1,0 +1,1 @@
+"""What several ecosystems share for reading files and versions."""
