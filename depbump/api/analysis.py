@@ -6,7 +6,7 @@ from typing import Protocol
 from msgspec import Struct
 
 from depbump.api.reading import Registry
-from depbump.records.findings import Analysis
+from depbump.records.analysis import Analysis
 from depbump.records.project import Dependency, Project
 
 
@@ -22,6 +22,8 @@ class AnalysisRequest(Struct, kw_only=True):
     """Whether a file's code gets this copy of the package."""
     moves: dict[str, str] = {}
     """The versions that other packages move to in the same step."""
+    replacements: dict[str, str] = {}
+    """What the notes say to use in place of a name, both as written there. Unchecked."""
     breaks_only: bool = False
     """Only the findings that prove a break will be read, so the rest of the work can be skipped."""
 

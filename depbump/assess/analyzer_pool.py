@@ -13,7 +13,7 @@ from depbump.api.analysis import AnalysisRequest, Analyzer
 from depbump.api.context import Context
 from depbump.lookup.candidate import Candidate
 from depbump.lookup.environment import PackageVersion
-from depbump.records.findings import Analysis
+from depbump.records.analysis import Analysis
 from depbump.records.project import Project
 from depbump.system.process_pool import ProcessPool, available
 from depbump.system.repo import Repo

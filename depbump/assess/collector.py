@@ -8,11 +8,13 @@ from msgspec.structs import replace
 from depbump.api.plugins import Ecosystem
 from depbump.assess import dropped_support, match_notes, tools
 from depbump.assess.analyzer_pool import AnalyzerPool, Question
+from depbump.assess.policy import as_finding
 from depbump.assess.transitive import Forced, is_named
 from depbump.assess.verdict import Evidence, merge
 from depbump.lookup.candidate import Candidate
 from depbump.project.selection import matches
-from depbump.records.findings import Analysis, Finding, Site
+from depbump.records.analysis import Analysis
+from depbump.records.findings import Finding, Site
 from depbump.records.project import Project
 from depbump.records.research import Entry, Research
 from depbump.records.wording import join_names
@@ -67,6 +69,12 @@ class EvidenceCollector:
         compatible = candidate.versions.compatible(candidate.current, version) or version == candidate.current
         notes = match_notes.readings(research)
         is_noted = bool(research.releases) and not research.missing
+        comparison.findings += map(as_finding, comparison.observations)
+        statuses = {body.use: body.status for body in comparison.bodies}
+        if statuses:
+            comparison.harmless = set(statuses.values()) == {"identical"}
+            for use in comparison.uses:
+                use.changed = {"identical": False, "changed": True}.get(statuses.get(use.name, ""))
         telling = [one for one in comparison.findings if one.kind != "rewritten"]
         findings = match_notes.tie(notes, merge(telling), comparison.uses, compatible)
         findings += [] if is_noted else _rewritten(candidate.name, comparison)
@@ -75,7 +83,7 @@ class EvidenceCollector:
         findings += dropped_support.findings(research, partial(self._installed, candidate, moves), declared)
         return Evidence(
             findings=merge(findings),
-            gaps=sorted(set(comparison.gaps)),
+            gaps=sorted({gap if isinstance(gap, str) else gap.text for gap in comparison.gaps}),
             uses=len({use.site for use in comparison.uses}),
             places=_places(comparison),
             is_run=bool(comparison.runs),
@@ -109,7 +117,8 @@ class EvidenceCollector:
         new = other.newest_in(forced.range)
         if not old or not new or other.versions.admits(forced.range, old):
             return []
-        findings = self.comparer.compare(candidate, Question(old, new, transitive=forced.name)).findings
+        analysis = self.comparer.compare(candidate, Question(old, new, transitive=forced.name))
+        findings = [*analysis.findings, *map(as_finding, analysis.observations)]
         cause = f"It takes {forced.name} from {old} to {new}: "
         return [replace(one, summary=cause + one.summary) for one in findings if one.effect == "breaks"]
 

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from depbump.assess.analyzer_pool import AnalyzerPool, Question
+from depbump.assess.policy import as_finding
 from depbump.lookup.candidate import Candidate
 from depbump.lookup.environment import Environment, PackageVersion, member
 from depbump.records.errors import DepbumpError
@@ -54,7 +55,8 @@ class Clients:
         archive = candidate.registry.archive(*client)
 
         def compare() -> list[Clash]:
-            findings = self.comparer.compare(candidate, Question(old, new, client=client)).findings
+            analysis = self.comparer.compare(candidate, Question(old, new, client=client))
+            findings = [*analysis.findings, *map(as_finding, analysis.observations)]
             broken = sorted(
                 (one.sites[0], one.summary) for one in findings if one.effect == "breaks" and one.sites
             )

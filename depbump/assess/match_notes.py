@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from depbump.assess.note_subjects import Name, ParsedNote, is_distinctive, names, spelt_out, split
 from depbump.assess.verdict import merge
-from depbump.records.findings import Finding, Site, Use
+from depbump.records.analysis import Use
+from depbump.records.findings import Finding, Site
 from depbump.records.research import Research
 from depbump.records.wording import count
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from depbump.assess.match_notes import quote
 from depbump.assess.note_subjects import ParsedNote, is_distinctive
-from depbump.records.findings import Analysis, Finding, Site
+from depbump.records.analysis import Analysis
+from depbump.records.findings import Finding, Site
 from depbump.records.wording import count
 from depbump.research.notes.span import number
 from depbump.system.files import Files

@@ -7,7 +7,8 @@ from depbump.api.context import Context
 from depbump.plan import store
 from depbump.records.errors import Unreadable
 from depbump.records.findings import Finding, Site
-from depbump.records.plan import Check, Plan, Upgrade
+from depbump.records.plan import Plan, Upgrade
+from depbump.records.run import Check
 from depbump.system.files import Files
 from depbump.system.repo import Repo
 

@@ -1,4 +1,4 @@
-"""What an upgrade means for the code that uses the package."""
+"""Verdicts and findings: what an upgrade means for the code that uses the package."""
 
 from typing import Literal
 
@@ -7,6 +7,9 @@ from msgspec import Struct
 Verdict = Literal["breaks", "blocked", "review", "unknown", "safe"]
 VERDICTS: tuple[Verdict, ...] = ("breaks", "blocked", "review", "unknown", "safe")
 """From worst to best."""
+
+Basis = Literal["unchanged", "compatible", "tested", "model"]
+"""What a `safe` verdict rests on."""
 
 Effect = Literal["breaks", "review", "info"]
 FindingKind = Literal[
@@ -27,8 +30,11 @@ FindingKind = Literal[
     "code-changed",
     "rewritten",
     "noted-change",
+    "open-note",
     "deprecated",
     "tool-changed",
+    "config-changed",
+    "runtime-needed",
     "client-breaks",
     "duplicate-copy",
     "check-failed",
@@ -72,43 +78,29 @@ class Finding(Struct, kw_only=True):
     fix: str = ""
     edits: list[Edit] = []
     """The mechanical fix, only where the evidence proves it."""
+    likely_edits: list[Edit] = []
+    """A fix that the evidence suggests, but that takes a passing run to confirm."""
+    rule: str = ""
+    """The id of the rule that found it."""
     accepted: str | None = None
     """The owner's reason, if the config accepts this finding; it then no longer counts for the verdict."""
     by_model: bool = False
 
-
-class Use(Struct, kw_only=True):
-    """One place where code reaches something of a package."""
-
-    name: str
-    """Qualified and dotted, as a changelog would say it: `pkg.Client.get`; the bare package for its root."""
-    site: Site
-    kind: Literal["import", "call", "read", "subclass", "override", "type", "string"]
-    aliases: list[str] = []
-    """Its other qualified names: where it is defined, the base class that supplies it."""
-    keywords: dict[str, int] = {}
-    """The keyword arguments or option keys of a call, each with its line."""
-    literals: list[str] = []
-    """The string literals among a call's arguments."""
-    parameters: list[str] = []
-    """The names of the parameters that a call fills by position."""
-    guarded: bool = False
-    changed: bool | None = None
-    """Whether the code that it reaches differs between the versions; None if that was not decided."""
-    reaches: list[str] = []
-    """The plain names of the changed definitions that it reaches."""
+    @property
+    def counts(self) -> bool:
+        """Whether it bears on the verdict."""
+        return self.effect != "info" and self.accepted is None
 
 
-class Analysis(Struct, kw_only=True):
-    """A language's answer to: what does this code use of the package, and what became of that?"""
+class ChecklistEntry(Struct, kw_only=True):
+    """A breaking entry of the notes, and what it means for this repo."""
 
-    uses: list[Use] = []
-    findings: list[Finding] = []
-    gaps: list[str] = []
-    """What was left undecided and could hide a break: a name, a file that does not parse."""
-    runs: list[Site] = []
-    """Where the repo runs the package as a tool or loads it as a plug-in, without importing it."""
-    configures: list[Site] = []
-    """Where the repo configures that tool."""
-    harmless: bool = False
-    """The code behind every use was compared, and no change that would break that use was found."""
+    version: str
+    text: str
+    source: str
+    status: Literal["applies", "dismissed", "open"]
+    reason: str
+    id: str = ""
+    """Names it in `accept`."""
+    loud: bool = False
+    """Whether the change would make code fail, so that a passing run of that code settles it."""

@@ -4,11 +4,15 @@ from typing import Literal
 
 from msgspec import Struct
 
-from depbump.records.findings import Finding, Verdict
+from depbump.records.findings import Basis, ChecklistEntry, Finding, Verdict
 from depbump.records.project import Dependency, Problem, Skipped
 from depbump.records.research import Advisory, Entry
+from depbump.records.run import Check
 
 Level = Literal["patch", "minor", "major"]
+Cause = Literal["gap", "code-changed", "no-notes", "tool", "not-analysed", "no-use", "partner"]
+"""Something could not be read; used code changed; notes are missing; the package is a tool that must be run;
+its ecosystem has no analyser; no use was found to compare; or it only moves with an unknown upgrade."""
 
 
 class Blocker(Struct, frozen=True):
@@ -43,27 +47,40 @@ class Outdated(Dependency, kw_only=True):
         return f"{self.ecosystem}:{self.name}@{self.current}:{self.manifest}"
 
 
-class Check(Struct):
-    """What the project's own checks said of an upgrade at one version."""
+class IndirectMove(Struct, frozen=True):
+    """A package that the project does not declare, and that an upgrade changes."""
 
-    version: str
-    passed: bool
-    commands: list[str]
-    output: str = ""
+    name: str
+    old: str | None
+    """None if it arrives."""
+    new: str | None
+    """None if it leaves."""
+    is_peer: bool = False
+    """The project has to declare it."""
 
 
 class Upgrade(Outdated, kw_only=True):
     verdict: Verdict = "unknown"
     reason: str = ""
     """One sentence: what was checked, what breaks, what blocks, or what is missing."""
+    basis: Basis | None = None
+    """What a `safe` verdict rests on; None for any other."""
     safe_target: str | None = None
     """The furthest version that the repo can take with no edit; None if there is none."""
+    safe_basis: Basis | None = None
+    """What `safe_target` rests on."""
     safe_behind: int = 0
     """How many of the `behind` releases `safe_target` makes up."""
     route: list[str] = []
     """The versions to stop at after `safe_target`, one major at a time, ending with `target`."""
     findings: list[Finding] = []
+    entries: list[ChecklistEntry] = []
+    """The checklist: every breaking entry of the notes in range, and what it means here."""
     gaps: list[str] = []
+    cause: Cause | None = None
+    """Why the verdict is `unknown`."""
+    indirect: list[IndirectMove] = []
+    """The indirect packages that arrive, move or leave with it."""
     uses: int = 0
     unused: bool = False
     group: str = ""
@@ -81,6 +98,8 @@ class Upgrade(Outdated, kw_only=True):
     """The few entries of the notes that matter most."""
     research: str = ""
     """The research file, relative to the output folder."""
+    evidence: str = ""
+    """The file with all that the verdict was drawn from, relative to the output folder."""
     check: Check | None = None
 
 

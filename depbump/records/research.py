@@ -28,6 +28,15 @@ class Entry(Struct, omit_defaults=True):
     replacement: str | None = None
     reverted_in: str | None = None
     """The later release that takes it back. Its kind is then no longer breaking."""
+    declared: bool = False
+    """Its makers call it breaking, by a heading or a mark. Otherwise only its wording suggests so."""
+    loud: bool = False
+    """It makes code fail: something is removed, renamed, required or now raises."""
+    changes_default: bool = False
+    """It says that a default is different now, whatever heading it stands under."""
+    scope: Literal["use", "runtime", "platform", "project"] = "use"
+    """What it concerns: code that uses the package; only the language versions, or only the operating
+    systems, browsers and databases, that it supports; or only the package's own build, tests and docs."""
     guide: bool = False
     by_model: bool = False
 
@@ -64,4 +73,6 @@ class Research(Struct, kw_only=True):
     tried: list[str] = []
     """One line a source: what was read, and what it gave."""
     gaps: list[str] = []
+    unanswered: list[str] = []
+    """The `gaps` that are sources which are switched on and did not answer, each with the way out."""
     advisories: list[Advisory] = []

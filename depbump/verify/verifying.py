@@ -11,8 +11,8 @@ from depbump.apply.output import essence, label
 from depbump.apply.session import ApplySession
 from depbump.plan import check_results
 from depbump.records.errors import DepbumpError, Unreachable
-from depbump.records.plan import Check
 from depbump.records.project import Problem
+from depbump.records.run import Check
 from depbump.records.wording import count, join_names
 from depbump.system.console import say
 from depbump.verify.trials import CheckRunner, bisect

@@ -3,7 +3,8 @@
 import pytest
 
 from depbump.assess import match_notes
-from depbump.records.findings import Finding, Site, Use
+from depbump.records.analysis import Use
+from depbump.records.findings import Finding, Site
 from depbump.records.research import Entry, ReleaseNotes, Research
 
 USES = [

@@ -1,9 +1,9 @@
 """What known vulnerabilities do to a plan."""
 
 import pytest
-from tests.test_lookup import TODAY
-from tests.test_plan import NEW, OLD, lib
 
+from tests.lookup.test_lookup import TODAY
+from tests.plan.test_plan import NEW, OLD, lib
 from tests.support.forge import Osv
 
 LOCK = """

@@ -1,5 +1,6 @@
 import pytest
-from tests.test_plan import NEW, OLD, lib
+
+from tests.plan.test_plan import NEW, OLD, lib
 
 
 @pytest.fixture

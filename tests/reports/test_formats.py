@@ -9,8 +9,9 @@ from depbump.reports import html, markdown, sarif, schema, terminal
 from depbump.reports.github import comment
 
 from depbump.records.findings import FindingKind
-from depbump.records.plan import Check, Exposure, Held, Spending
+from depbump.records.plan import Exposure, Held, Spending
 from depbump.records.project import Problem, Skipped
+from depbump.records.run import Check
 from tests.support.plans import HOSTILE, advisory, finding, hostile, plan, upgrade
 from tests.support.workflows import ROOT
 

@@ -7,8 +7,8 @@ import msgspec
 import pytest
 
 from depbump.cli import app
-from depbump.records.plan import Check
 from depbump.records.project import Problem
+from depbump.records.run import Check
 from tests.support.github import BODY_LIMIT, FORBIDDEN, TOKEN
 from tests.support.plans import advisory, finding, plan, upgrade
 

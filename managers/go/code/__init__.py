@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from depbump.api.analysis import AnalysisRequest
 from depbump.api.context import Context
-from depbump.records.findings import Analysis
+from depbump.records.analysis import Analysis
 from depbump.system.cache import Cache
 from depbump.system.files import Files
 

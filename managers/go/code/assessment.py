@@ -9,8 +9,9 @@ from itertools import islice
 from tree_sitter import Node
 
 from depbump.api.analysis import AnalysisRequest
+from depbump.records.analysis import Analysis, Use
 from depbump.records.errors import Unreachable
-from depbump.records.findings import Analysis, Edit, Finding, FindingKind, Site, Use
+from depbump.records.findings import Edit, Finding, FindingKind, Site
 from depbump.system.archives import Archive
 from depbump.system.workers import once, parallel
 

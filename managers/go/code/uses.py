@@ -6,7 +6,8 @@ from typing import Literal
 
 from tree_sitter import Node
 
-from depbump.records.findings import Finding, FindingKind, Use
+from depbump.records.analysis import Use
+from depbump.records.findings import Finding, FindingKind
 
 from ...common import syntax
 from ..sources import fields, parts

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from depbump.api.analysis import AnalysisRequest
-from depbump.records.findings import Analysis
+from depbump.records.analysis import Analysis
 from depbump.system.archives import Archive
 from depbump.system.files import Files
 

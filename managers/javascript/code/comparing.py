@@ -5,7 +5,8 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from depbump.records.findings import Analysis, Finding
+from depbump.records.analysis import Analysis
+from depbump.records.findings import Finding
 
 from . import behaviour, calls, loading, names, typed, undecided, whole
 from .difference import Difference

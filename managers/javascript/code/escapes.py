@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
-from depbump.records.findings import Finding, FindingKind, Site, Use
+from depbump.records.analysis import Use
+from depbump.records.findings import Finding, FindingKind, Site
 
 from .difference import Difference
 from .model.values import Function, Object, kind_of, options

@@ -1,6 +1,6 @@
 """A step as a `Use`, which is what the notes are tied to."""
 
-from depbump.records.findings import Use
+from depbump.records.analysis import Use
 
 from .difference import Difference
 from .visit import Visit

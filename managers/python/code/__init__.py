@@ -5,8 +5,8 @@ from functools import partial
 
 from depbump.api.analysis import AnalysisRequest, Analyzer
 from depbump.api.context import Context
+from depbump.records.analysis import Analysis
 from depbump.records.errors import DepbumpError
-from depbump.records.findings import Analysis
 from depbump.system.files import Files
 from depbump.system.workers import parallel
 

@@ -6,7 +6,8 @@ from functools import cache
 
 from msgspec.structs import replace
 
-from depbump.records.findings import Analysis, Effect, Finding, Site, Use
+from depbump.records.analysis import Analysis, Use
+from depbump.records.findings import Effect, Finding, Site
 
 from .checks import Checks, Outcome
 from .definitions import Class, Event, Guard, Module

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 
 from depbump.api.analysis import AnalysisRequest
 from depbump.api.context import Context
+from depbump.records.analysis import Analysis
 from depbump.records.errors import Unreadable
-from depbump.records.findings import Analysis, Finding, Site
+from depbump.records.findings import Finding, Site
 from depbump.system.files import Files
 from depbump.system.workers import once, parallel
 

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from depbump.records.findings import Analysis, Edit, Effect, Finding, Site
+from depbump.records.analysis import Analysis
+from depbump.records.findings import Edit, Effect, Finding, Site
 
 from ...common.syntax import child, line
 from . import behaviour, macros, moves, shapes

@@ -5,7 +5,8 @@ from typing import Literal
 
 from tree_sitter import Node
 
-from depbump.records.findings import Site, Use
+from depbump.records.analysis import Use
+from depbump.records.findings import Site
 
 from ...common.syntax import child, fingerprint, line, text
 from .inference import UNKNOWN, Type
