@@ -12,12 +12,12 @@ T = TypeVar("T")
 
 
 def decode(data: bytes) -> str:
-    """Text as people save it (UTF-8, -16 or -32, with or without a BOM), with `\\n` for CRLF."""
-    return data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n")
+    """Decode text as people save it (UTF-8, -16 or -32, BOM or none), with `\\n` for CRLF and for CR."""
+    return data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n").replace("\r", "\n")
 
 
 class Files(ABC):
-    """Safe to share between threads. Paths are relative, with `/`."""
+    """A tree of files by their relative paths, with `/`. It is safe to share between threads."""
 
     @property
     @abstractmethod
@@ -25,7 +25,7 @@ class Files(ABC):
 
     @abstractmethod
     def read(self, name: str) -> bytes:
-        """Raises `Unreadable`, or `Unreachable` for an archive that is read by range."""
+        """Return a file's bytes. Raises `Unreadable`, or `Unreachable` for an archive read by range."""
 
     def __contains__(self, name: str) -> bool:
         return name in self.names
@@ -34,7 +34,7 @@ class Files(ABC):
         return decode(self.read(name))
 
     def parse(self, name: str, parser: Callable[[str], T]) -> T:
-        """The file's text through a parser such as `tomllib.loads`, whose failure becomes `Unreadable`."""
+        """Parse a file's text with a parser such as `tomllib.loads`, whose failure becomes `Unreadable`."""
         text = self.text(name)
         try:
             return parser(text)

@@ -1,20 +1,33 @@
 """The one way to ask git, and the files of a commit."""
 
-from collections.abc import Collection
+import os
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from pathlib import Path
+from typing import Protocol
 
 from depbump.records.errors import DepbumpError, Unreadable
-from depbump.system import programs
+from depbump.system import foreign, programs
 from depbump.system.files import Files
-from depbump.system.repo import NOT_OURS, Repo
 
-_SWITCHES = "--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=false"
-"""Git writes no index, takes no path for a pattern, and starts no file watcher that a checkout names."""
+_SWITCHES = "--no-optional-locks --literal-pathspecs -c core.fsmonitor=false -c safe.bareRepository=explicit"
+"""Git writes no index, takes no path for a pattern, starts no file watcher that a checkout names, and takes
+no settings from a folder of the repo that is laid out like a git directory."""
 
 
-def run(folder: Path, *arguments: str) -> bytes:
-    done = programs.run(["git", *_SWITCHES, *arguments], folder)
+class Checkout(Protocol):
+    """The working tree in which git is asked."""
+
+    root: Path
+
+    def __contains__(self, name: str) -> bool: ...
+
+    def read(self, name: str) -> bytes: ...
+
+
+def run(folder: Path, *arguments: str, env: Mapping[str, str] = {}) -> bytes:
+    """Run git in `folder` and return its output. Raises `DepbumpError` if it fails."""
+    done = programs.run(["git", *_SWITCHES.split(), *arguments], folder, env)
     if done.returncode:
         said = done.stderr.decode(errors="replace").strip().partition("\n")[0]
         raise DepbumpError(f"git {arguments[0]} failed ({said}). Run this in a checkout that git can read.")
@@ -23,21 +36,28 @@ def run(folder: Path, *arguments: str) -> bytes:
     return done.stdout
 
 
-def ask(folder: Path, *arguments: str) -> bytes | None:
-    """None where git fails, or it or the folder is not there."""
+def ask(folder: Path, *arguments: str, env: Mapping[str, str] = {}) -> bytes | None:
+    """Return git's output, or None if it fails or if git or the folder is not there."""
     try:
-        return run(folder, *arguments)
+        return run(folder, *arguments, env=env)
     except (DepbumpError, FileNotFoundError, NotADirectoryError):
         return None
 
 
 def line(folder: Path, *arguments: str) -> str:
-    """An answer of one line; empty if there is none."""
+    """Return git's answer of one line, or an empty string if it gives none."""
     return (ask(folder, *arguments) or b"").decode(errors="replace").rstrip("\r\n")
 
 
-def fork_point(repo: Repo, base: str) -> str:
-    """The commit at which the checked-out branch left `base`."""
+def tracked(folder: Path) -> list[str] | None:
+    """Return the files under `folder` that git tracks, in submodules too, or None if git cannot say."""
+    # A partial clone would fetch what it lacks, through whatever program its settings name.
+    listing = ask(folder, "ls-files", "-z", "--recurse-submodules", env={"GIT_ALLOW_PROTOCOL": "none"})
+    return None if listing is None else os.fsdecode(listing).split("\0")[:-1]
+
+
+def fork_point(repo: Checkout, base: str) -> str:
+    """Return the commit at which the checked-out branch left `base`."""
     run(repo.root, "rev-parse", "--git-dir")
     names = base, f"origin/{base}"
     found = (
@@ -66,7 +86,7 @@ def fork_point(repo: Repo, base: str) -> str:
 class Commit(Files):
     """The repo's folder as it was in one commit."""
 
-    def __init__(self, repo: Repo, commit: str) -> None:
+    def __init__(self, repo: Checkout, commit: str) -> None:
         self.repo, self.commit = repo, commit
         self._blobs = self._list(run(repo.root, "ls-tree", "-r", "-z", commit, "."))
         changed = ask(repo.root, "diff-index", "--name-only", "--relative", "-z", commit)
@@ -83,7 +103,7 @@ class Commit(Files):
 
     @cached_property
     def names(self) -> Collection[str]:
-        return dict.fromkeys(name for name in self._blobs if NOT_OURS.isdisjoint(name.split("/")))
+        return dict.fromkeys(foreign.own_files(self._blobs, self))
 
     def __contains__(self, name: str) -> bool:
         return name in self._blobs

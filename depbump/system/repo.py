@@ -11,30 +11,22 @@ from pathlib import Path
 import rignore
 
 from depbump.records.errors import DepbumpError, Unreadable
+from depbump.system import foreign, git
 from depbump.system.cache import digest
 from depbump.system.files import Files
 
 LARGEST_FILE = 128 << 20
 LARGEST_IGNORE_FILE = 1 << 20
 DEEPEST_FOLDER = 200
-NOT_OURS = frozenset(
-    ".git .hg .svn .depbump node_modules bower_components jspm_packages .yarn .pnpm-store .next .nuxt"
-    " .svelte-kit site-packages __pycache__ __pypackages__ .tox .nox .eggs .mypy_cache .pytest_cache"
-    " vendor _vendor vendored third_party third-party".split()
-)
-"""Folders of installed, generated or vendored code."""
-MARKS = "pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", ".bower.json"
+MARKS = foreign.MARKS
 REPORTS = "run.toml", "consolidated.md", "plan.json", "plan.md", "plan.html", "plan.sarif"
 _JOURNAL = re.compile(r"schema = \d+\nfinished = \w+\nfiles = \[([^\]]*)\]")
 
 
-def _is_foreign(folder: str) -> bool:
-    """An environment, a build cache or an installed component, whatever its name."""
-    return os.path.isdir(folder) and any(os.path.exists(f"{folder}/{mark}") for mark in MARKS)
-
-
-def walk(top: Path, leave_out: Callable[[Path], bool], *, read_parents_ignores: bool) -> Iterator[str]:
-    """The files and folders that git does not ignore."""
+def walk(
+    top: Path, leave_out: Callable[[Path], bool], *, read_parents_ignores: bool, skip_ignored: bool = True
+) -> Iterator[str]:
+    """Yield the files and folders under `top`, by default without those that git ignores."""
     try:
         _check_ignore_file(str(top))
         entries = rignore.walk(
@@ -42,6 +34,8 @@ def walk(top: Path, leave_out: Callable[[Path], bool], *, read_parents_ignores: 
             ignore_hidden=False,
             require_git=False,
             read_ignore_files=False,
+            read_git_ignore=skip_ignored,
+            read_git_exclude=skip_ignored,
             read_global_git_ignore=False,
             read_parents_ignores=read_parents_ignores,
             should_exclude_entry=leave_out,
@@ -56,7 +50,7 @@ def walk(top: Path, leave_out: Callable[[Path], bool], *, read_parents_ignores: 
 
 
 def _look_ahead(folder: str) -> None:
-    """The walker reads a folder's .gitignore as it meets the folder, even one that it leaves out."""
+    """Check the folders within `folder`, since the walker reads even a skipped folder's .gitignore."""
     if folder.count(os.sep) > DEEPEST_FOLDER:
         raise Unreadable(folder, f"lies over {DEEPEST_FOLDER} folders deep. Add it to .gitignore.")
     for entry in os.scandir(folder):
@@ -65,10 +59,10 @@ def _look_ahead(folder: str) -> None:
 
 
 def _check_ignore_file(folder: str) -> None:
-    """A pipe or a device would be read for ever. The system's endless files claim to be empty."""
+    """Refuse a .gitignore that would be read for ever: a pipe, a device, or a link to an endless file."""
     path = os.path.join(folder, ".gitignore")
     if os.path.exists(path) and not os.path.isdir(path):
-        least = int(os.path.islink(path))
+        least = int(os.path.islink(path))  # the system's endless files claim to be empty
         if not os.path.isfile(path) or not least <= os.path.getsize(path) <= LARGEST_IGNORE_FILE:
             raise Unreadable(
                 path, f"is not a plain file of at most {LARGEST_IGNORE_FILE >> 20} MB. Replace it."
@@ -76,7 +70,10 @@ def _check_ignore_file(folder: str) -> None:
 
 
 class Repo(Files):
-    """`names` leaves out what git ignores and what is not the repo's own code; those can still be read."""
+    """A folder on disk. `names` lists its own files: all that git tracks, and the rest unless ignored.
+
+    What is installed, vendored or generated is not listed, but can still be read.
+    """
 
     def __init__(self, root: str | Path) -> None:
         self.root = Path(root).resolve()
@@ -88,20 +85,25 @@ class Repo(Files):
 
     @cached_property
     def names(self) -> Collection[str]:
-        start = len(os.path.join(self.root, ""))
-        is_inside = any((parent / ".git").exists() for parent in self.root.parents)
-        paths = walk(
-            self.root,
-            lambda path: path.name in NOT_OURS or _is_foreign(str(path)),
-            read_parents_ignores=is_inside and not (self.root / ".git").exists(),
-        )
-        found = (path[start:].replace(os.sep, "/") for path in paths if os.path.isfile(path))
-        names = sorted(map(self._as_text, found))
+        names = foreign.own_files(sorted(map(self._as_text, self._listed())), self)
         written = {one for name in names if name.endswith("run.toml") for one in self._output_of(name)}
         return dict.fromkeys(name for name in names if name not in written)
 
+    def _listed(self) -> set[str]:
+        checkout = next((one for one in (self.root, *self.root.parents) if (one / ".git").exists()), None)
+        tracked = git.tracked(self.root) if checkout else []
+        paths = walk(
+            self.root,
+            lambda path: foreign.is_installed(str(path)),
+            read_parents_ignores=checkout not in (None, self.root),
+            skip_ignored=tracked is not None,  # where git cannot say, any ignored file may be tracked
+        )
+        start = len(os.path.join(self.root, ""))
+        names = {path[start:].replace(os.sep, "/") for path in paths}.union(tracked or [])
+        return {name for name in names if os.path.isfile(os.path.join(self.root, name))}
+
     def _output_of(self, journal: str) -> list[str]:
-        """What a run wrote beside its `run.toml`: `--out` may name a folder that git does not ignore."""
+        """Return what a run wrote beside its `run.toml`, as `--out` may name a folder that is not ignored."""
         try:
             listed = _JOURNAL.match(self.text(journal))
         except Unreadable:
@@ -116,7 +118,7 @@ class Repo(Files):
         return text
 
     def _path(self, name: str) -> str:
-        """On Windows, even a look at `//host/share` would send the user's login to that host."""
+        # On Windows, even a look at `//host/share` would send the user's login to that host.
         return os.path.join(self.root, self._on_disk.get(name) or re.sub(r"^[/\\]{2,}", "/", name))
 
     def __contains__(self, name: str) -> bool:
@@ -140,7 +142,7 @@ class Repo(Files):
 
     @cached_property
     def fingerprint(self) -> str:
-        """Changes when any file does. It follows contents, so it holds across checkouts."""
+        """A digest of the names and contents of the listed files, the same in every checkout."""
         return digest([(os.fsencode(name), self._checksum(name)) for name in self.names])
 
     def _checksum(self, name: str) -> tuple[int, int]:
