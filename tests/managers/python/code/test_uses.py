@@ -256,12 +256,12 @@ def test_guards_are_understood(check, name):
 
 @pytest.mark.parametrize("name", ["alias", "self", "inherited", "caller", "re-export", "one telling member"])
 def test_a_large_repo_loses_nothing_by_skipping_functions(check, monkeypatch, name):
-    monkeypatch.setattr("depbump.managers.python.code.survey.READ_WHOLE", 0)
+    monkeypatch.setattr("depbump.managers.python.code.usage.scan.READ_WHOLE", 0)
     check(OLD, NEW, CLIENTS[name])
 
 
 def test_a_large_client_is_screened_for_lost_names(check, monkeypatch):
-    monkeypatch.setattr("depbump.managers.python.code.screening.BUDGET", 0)
+    monkeypatch.setattr("depbump.managers.python.code.usage.screening.BUDGET", 0)
     client = {
         "big/a.py": "import demo as d\ndef f():\n    d.gone()  # breaks name-removed",
         "big/b.py": "from demo import kept",
@@ -324,7 +324,7 @@ def test_a_file_that_starts_with_a_nul_is_a_gap(compare, start):
 
 @pytest.mark.parametrize("few", [0, 500])
 def test_a_class_sees_the_names_as_they_stood_at_its_statement(check, monkeypatch, few):
-    monkeypatch.setattr("depbump.managers.python.code.reader.FEW_NAMES", few)
+    monkeypatch.setattr("depbump.managers.python.code.model.reader.FEW_NAMES", few)
     client = "from demo import Client as A\nclass B:\n    made = A().get()\nA = None\n"
     check(OLD, NEW, client + "B.made.drop_me()  # breaks member-removed")
 

@@ -6,13 +6,10 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from . import removals
-from .behaviour import Behaviour
-from .definitions import Class, Event, Function, Module
-from .pair import Change, Pair, same_value, unproven
-from .signatures import Call, Target, by_position, targets
-from .terms import COMPILED, attribute, known, term
-from .values import (
+from ..model.calls import Target, by_position, targets
+from ..model.definitions import Class, Event, Function, Module
+from ..model.terms import COMPILED, attribute, known, term
+from ..model.values import (
     Foreign,
     Instance,
     Lookup,
@@ -25,6 +22,11 @@ from .values import (
     is_vague,
     kind_of,
 )
+from ..model.version_pair import VersionPair, same_value
+from . import removals
+from .behaviour import Behaviour
+from .change import Change, unproven
+from .signatures import Call
 
 
 class Outcome(Struct):
@@ -45,7 +47,7 @@ def _loses(olds: Values, news: Values, name: str) -> bool:
 
 
 class Checks:
-    def __init__(self, pair: Pair) -> None:
+    def __init__(self, pair: VersionPair) -> None:
         self.pair, self.old, self.new = pair, pair.old, pair.new
         self.behaviour = Behaviour(pair)
         self.handled: dict[Class | Module, None] = {}
@@ -95,7 +97,7 @@ class Checks:
         ):
             return None
         parts = dotted.split(".")
-        length = max(end for end in range(1, len(parts) + 1) if self.old.library.has(".".join(parts[:end])))
+        length = max(end for end in range(1, len(parts) + 1) if self.old.package.has(".".join(parts[:end])))
         outcome, owner = self._import(".".join(parts[:length])), term("module", ".".join(parts[:length]))
         for name in parts[length:]:
             if outcome and not outcome.changes:
@@ -151,14 +153,14 @@ class Checks:
 
     def _is_submodule(self, old: Module, name: str) -> bool:
         """Unless the new version offers the name in some other way."""
-        inner, new = f"{old.name}.{name}", self.new.library.module(old.name)
+        inner, new = f"{old.name}.{name}", self.new.package.module(old.name)
         if (
             not new
-            or not self.old.library.has(inner)
+            or not self.old.package.has(inner)
             or not isinstance(self.old.member(old, name).values[0], Module)
         ):
             return False
-        return self.new.library.has(inner) or not (self.new.member(new, name).present or self.new.doubts(new))
+        return self.new.package.has(inner) or not (self.new.member(new, name).present or self.new.doubts(new))
 
     def _submodule(self, outcome: Outcome, name: str) -> Outcome:
         """`from package import module` fails with `ImportError`, not with `ModuleNotFoundError`."""
@@ -231,8 +233,8 @@ class Checks:
         if not self._concerns(owner, held):
             return None
         olds, news = (
-            tuple(value for value in world.evaluate(event.target) if not is_vague((value,)))
-            for world in (self.old, self.new)
+            tuple(value for value in evaluator.evaluate(event.target) if not is_vague((value,)))
+            for evaluator in (self.old, self.new)
         )
         home = self.new.member(self.new.evaluate(holder)[0], held).home
         if not home or not _loses(olds, news, event.name):

@@ -4,7 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from ...common import syntax
+from ....common import syntax
 
 
 def downgrade(text: str) -> str:

@@ -10,7 +10,7 @@ KEPT = 2_000_000
 """Characters of code on the shelves that no comparison is using."""
 
 
-class Shelf:
+class ModuleCache:
     """A file that is the same in two versions is one module."""
 
     def __init__(self) -> None:
@@ -33,21 +33,21 @@ class Shelf:
             state.clear()
 
 
-_SHELVES: dict[str, Shelf] = {}
+_CACHES: dict[str, ModuleCache] = {}
 """The one that was used last comes last."""
-_SHELVING = threading.Lock()
+_LOCK = threading.Lock()
 
 
 @contextmanager
-def shelf_of(package: str) -> Iterator[Shelf]:
-    with _SHELVING:
-        shelf = _SHELVES[package] = _SHELVES.pop(package, Shelf())
-        shelf.users += 1
+def module_cache(package: str) -> Iterator[ModuleCache]:
+    with _LOCK:
+        cache = _CACHES[package] = _CACHES.pop(package, ModuleCache())
+        cache.users += 1
     try:
-        yield shelf
+        yield cache
     finally:
-        with _SHELVING:
-            shelf.users -= 1
-            idle = [name for name, each in _SHELVES.items() if not each.users]
-            while sum(_SHELVES[name].size for name in idle) > KEPT:
-                _SHELVES.pop(idle.pop(0)).release()
+        with _LOCK:
+            cache.users -= 1
+            idle = [name for name, each in _CACHES.items() if not each.users]
+            while sum(_CACHES[name].size for name in idle) > KEPT:
+                _CACHES.pop(idle.pop(0)).release()

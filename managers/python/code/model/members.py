@@ -5,10 +5,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from importlib import import_module
 
-from . import lazy
-from .client import Client
+from . import lazy_names
 from .definitions import Class, Event, Function, Module
-from .library import Library
+from .package import PackageModel
+from .source_tree import SourceTree
 from .terms import ANYTHING, COMPILED, DELETED, Constant, Term, literal
 from .values import Foreign, Instance, Lookup, Method, Table, Values, class_of, is_vague
 
@@ -41,16 +41,16 @@ def _listed(names: Term | None) -> tuple[object, ...] | None:
 
 class Members(ABC):
     def __init__(
-        self, client: Client, library: Library, distribution: str, near: str, python: tuple[int, ...]
+        self, tree: SourceTree, package: PackageModel, distribution: str, near: str, python: tuple[int, ...]
     ):
-        self.client, self.library, self.distribution, self.near = client, library, distribution, near
+        self.tree, self.package, self.distribution, self.near = tree, package, distribution, near
         self.python = python
         """The oldest that the project runs on."""
-        self.roots = library.roots
+        self.roots = package.roots
         self.callers: dict[str, list[Event]] = {}
         self.fixtures: dict[str, list[Function]] = {}
         self.hosts: dict[Class, Class] = {}
-        """For each mixin of the client, a class that joins it to one of the package's."""
+        """For each mixin of the tree, a class that joins it to one of the package's."""
         self._found: dict[tuple[object, str], Lookup] = {}
         self._lineages: dict[Class, list[object]] = {}
 
@@ -72,10 +72,10 @@ class Members(ABC):
 
     def module(self, name: str) -> Module | None:
         if self.owns(name) or any(root.startswith(f"{name}.") for root in self.roots):
-            return self.library.module(name)
-        if path := self.client.find(name, self.near):
-            return self.client.module(path)
-        return Module(name, "", published=False) if name in self.client.folders() else None
+            return self.package.module(name)
+        if path := self.tree.find(name, self.near):
+            return self.tree.module(path)
+        return Module(name, "", published=False) if name in self.tree.folders() else None
 
     def member(self, owner: object, name: str) -> Lookup:
         if (found := self._found.get((owner, name))) is None:
@@ -114,11 +114,11 @@ class Members(ABC):
             return Lookup(True, stubbed.values if stubbed else values, module)
         if found := self._in_stars(module, name):
             return found
-        if (not module.published or self.library.has(inner)) and (child := self.module(inner)):
+        if (not module.published or self.package.has(inner)) and (child := self.module(inner)):
             return Lookup(True, (child,), child)
         if name in ("__name__", "__file__", "__path__", "__doc__", "__dict__"):
             return Lookup(True, home=module)
-        served = lazy.serve(self, module, name) if module.published else None
+        served = lazy_names.serve(self, module, name) if module.published else None
         if served and (served.refusal is not None or not is_vague(served.values)):
             return served
         if served or (module.published and self.doubts(module)):
@@ -138,7 +138,7 @@ class Members(ABC):
         return None
 
     def _in_stub(self, module: Module, name: str) -> Lookup | None:
-        stub = None if module.is_stub else self.library.stub(module.name)
+        stub = None if module.is_stub else self.package.stub(module.name)
         if not stub or (name not in stub.text and not stub.stars):
             return None
         if (bound := stub.scope.names.get(name)) is None:
@@ -147,7 +147,7 @@ class Members(ABC):
 
     def in_stub(self, module: Module, name: str) -> bool | None:
         """None if the module has no stub."""
-        return None if module.name not in self.library.stubs else bool(self._in_stub(module, name))
+        return None if module.name not in self.package.stubs else bool(self._in_stub(module, name))
 
     def exported(self, module: Module) -> tuple[object, ...] | None:
         """Its `__all__`, if that is spelled out."""
@@ -179,7 +179,7 @@ class Members(ABC):
         return bool(of and any(each.module.published for each in self.classes(of)))
 
     def mixins(self, of: Class) -> list[Class]:
-        """The client's own bases of a class that extends the package, which do not extend it themselves."""
+        """The repo's own bases of a class that extends the package, which do not extend it themselves."""
         return [each for each in self.classes(of) if not self.extends_package(each)]
 
     def host(self, of: Class) -> Class:
@@ -262,7 +262,7 @@ class Members(ABC):
             if module.opaque
             else set()
         )
-        if not seen and "__getattr__" in module.scope.names and not lazy.is_closed(self, module):
+        if not seen and "__getattr__" in module.scope.names and not lazy_names.is_closed(self, module):
             found.add(DYNAMIC)
         if module.is_filled:
             found.add(DYNAMIC)

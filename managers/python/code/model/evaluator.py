@@ -34,7 +34,7 @@ VERSION_NAME = re.compile(r"(?i)_*version(_info|_tuple)?_*")
 TEXT_METHODS = frozenset("join format strip lstrip rstrip replace lower upper".split())
 
 
-class World(Conditions):
+class Evaluator(Conditions):
     """Not shared between threads."""
 
     def __init__(self, *arguments: Any) -> None:
@@ -88,7 +88,7 @@ class World(Conditions):
     def _member_values(self, value: object, name: str) -> Values:
         if isinstance(value, Module) and value.published and VERSION_NAME.fullmatch(name):
             if not isinstance(self.member(value, name).values[0], Module | Class | Function):
-                return (Version(numbers(self.library.version)),)
+                return (Version(numbers(self.package.version)),)
         elif isinstance(value, Version):
             return (value.part({"major": 0, "minor": 1}.get(name)),)
         elif isinstance(value, Foreign):
@@ -182,7 +182,7 @@ class World(Conditions):
         return (callee,) if isinstance(callee, Version) or callee is COMPILED else VAGUE
 
     def _version_test(self, helper: Function, arguments: tuple[Term, ...]) -> Values:
-        """The client's own helper that compares versions answers each caller by its arguments."""
+        """The repo's own helper that compares versions answers each caller by its arguments."""
         if helper.module.published or "version" not in helper.text.lower() or helper in self._testing:
             return ()
         body = helper.body

@@ -8,16 +8,18 @@ from depbump.records.errors import Unreadable
 from depbump.system.archives import Archive
 
 from .definitions import Module
+from .module_cache import ModuleCache
 from .reader import read_module
-from .shelf import Shelf
 
 _CODE = re.compile(r"((?:\w+/)*\w+)(\.pyi?|(?:\.[\w-]+)?\.(?:so|pyd))")
 _INSTALLED_ELSEWHERE = re.compile(r"^[^/]+\.data/(?:pure|plat)lib/")
 NOT_THE_LIBRARY = frozenset("test tests testing doc docs example examples benchmarks scripts setup".split())
+MOST_SEARCHED = 1_500_000
+"""Bytes of changed source that are worth reading to find where a name went."""
 
 
-class Library:
-    def __init__(self, archive: Archive, version: str, shared: Shelf) -> None:
+class PackageModel:
+    def __init__(self, archive: Archive, version: str, shared: ModuleCache) -> None:
         self.archive, self.version = archive, version
         self.shared = shared
         self.sources: dict[str, str] = {}
@@ -26,9 +28,9 @@ class Library:
         for path in archive.names:
             if match := _CODE.fullmatch(_INSTALLED_ELSEWHERE.sub("", path) if ".data/" in path else path):
                 name = match[1].removesuffix("/__init__").replace("/", ".")
-                shelf = {".py": self.sources, ".pyi": self.stubs}.get(match[2], self.binaries)
-                if name not in shelf or "/__init__." in path:
-                    shelf[name] = path
+                cache = {".py": self.sources, ".pyi": self.stubs}.get(match[2], self.binaries)
+                if name not in cache or "/__init__." in path:
+                    cache[name] = path
         self.names = self.sources.keys() | self.binaries.keys()
         self.folders = {name.rpartition(".")[0] for name in self.names}
         for folder in list(self.folders):
@@ -85,3 +87,10 @@ def _empty(name: str, path: str) -> Module:
     module = Module(name, path, published=True)
     module.opaque = bool(path)
     return module
+
+
+def changed_texts(before: PackageModel, after: PackageModel, folder: str = "") -> dict[str, str]:
+    """The modules of `after` that differ from `before`; none if they are too many to read."""
+    sums = {name: after.checksum(name) for name, path in after.sources.items() if path.startswith(folder)}
+    changed = {name: size[0] for name, size in sums.items() if size and size != before.checksum(name)}
+    return after.texts(changed) if sum(changed.values()) <= MOST_SEARCHED else {}

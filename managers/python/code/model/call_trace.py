@@ -8,12 +8,12 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from .calls import Passed, Target, by_keyword, by_position, parameters, passed, targets
 from .definitions import Event, Function, Parameter
-from .lazy import Bindings, message
-from .signatures import Passed, Target, by_keyword, by_position, parameters, passed, targets
+from .evaluator import Evaluator
+from .lazy_names import Bindings, message
 from .terms import GIVEN, UNKNOWN, Term, known, literal, parameters_among, parameters_in, substitute, table
 from .values import BUILTIN_MEMBERS, Foreign
-from .world import World
 
 DEEPEST = 4
 MOST_FUNCTIONS = 24
@@ -38,7 +38,7 @@ class Signal(Struct):
     certain: bool
 
 
-class Reach(Struct):
+class CallTrace(Struct):
     visits: list[Visit] = []
     raises: list[Signal] = []
     deprecations: list[Signal] = []
@@ -76,23 +76,23 @@ def _bind(function: Function, listed: list[Parameter], receiver: Any, given: Pas
     return bindings
 
 
-def follow(world: World, target: Target, given: Passed, most: int) -> Reach:
-    reach = Reach()
+def follow(evaluator: Evaluator, target: Target, given: Passed, most: int) -> CallTrace:
+    reach = CallTrace()
     if not isinstance(target.definition, Function):
         return reach
-    bindings = _bind(target.definition, parameters(world, target), target.receiver, given)
+    bindings = _bind(target.definition, parameters(evaluator, target), target.receiver, given)
     queue, seen = deque([Visit(target.definition, bindings)]), {target.definition}
     while queue:
         reach.visits.append(visit := queue.popleft())
         reach.complete &= not (visit.function.body.unreadable or visit.function.module.is_stub)
-        for event, certain in _live_events(world, visit):
+        for event, certain in _live_events(evaluator, visit):
             if event.kind == "raise" and event.name not in NEVER_MEANT:
                 if not {event.name, "Exception"} & (visit.catches | event.guard.catches):
                     reach.raises.append(Signal(event, visit, certain))
             elif event.kind == "call" and _deprecates(event):
                 reach.deprecations.append(Signal(event, visit, certain))
             elif event.kind == "call":
-                for callee in _callees(world, reach, visit, event, room=len(seen) < most):
+                for callee in _callees(evaluator, reach, visit, event, room=len(seen) < most):
                     if callee.function not in seen:
                         seen.add(callee.function)
                         callee.certain = certain
@@ -100,7 +100,7 @@ def follow(world: World, target: Target, given: Passed, most: int) -> Reach:
     return reach
 
 
-def _live_events(world: World, visit: Visit) -> list[tuple[Event, bool]]:
+def _live_events(evaluator: Evaluator, visit: Visit) -> list[tuple[Event, bool]]:
     """Those that these arguments do not rule out, each with whether it is certain to happen."""
     live, certain = [], visit.certain
     decided: dict[tuple[Term, ...], bool | None] = {}
@@ -108,7 +108,7 @@ def _live_events(world: World, visit: Visit) -> list[tuple[Event, bool]]:
         if event.kind in ("call", "raise", "return"):
             if (conditions := event.guard.conditions) not in decided:
                 tests = (substitute(each, visit.bindings, shallow=True) for each in conditions)
-                decided[conditions] = world.holds(tests)
+                decided[conditions] = evaluator.holds(tests)
             if decided[conditions] is not False:
                 live.append((event, bool(certain and decided[conditions])))
                 certain &= event.kind != "return"
@@ -126,22 +126,25 @@ def _deprecates(event: Event) -> bool:
     return any(re.search(r"(?i)deprecat|FutureWarning|RemovedIn", name) for name in names)
 
 
-def _callees(world: World, reach: Reach, visit: Visit, event: Event, room: bool) -> list[Visit]:
+def _callees(evaluator: Evaluator, reach: CallTrace, visit: Visit, event: Event, room: bool) -> list[Visit]:
     if event.target.op == "global" and not visit.function.module.stars:
         return []
     if not room or visit.depth == DEEPEST or not _is_near(event.target, visit):
         reach.complete &= event.name in BUILTIN_MEMBERS
         return []
     callee = substitute(event.target, dict(list(visit.bindings.items())[:1]) if visit.function.owner else {})
-    found = [each for each in targets(world, callee) if each.definition.module.published]
+    found = [each for each in targets(evaluator, callee) if each.definition.module.published]
     if not found:
-        is_outside = all(isinstance(value, Foreign) for value in world.evaluate(callee))
+        is_outside = all(isinstance(value, Foreign) for value in evaluator.evaluate(callee))
         reach.complete &= is_outside or event.name in BUILTIN_MEMBERS
     visits = []
     for target in found[:2]:
         if isinstance(target.definition, Function):
             bindings = _bind(
-                target.definition, parameters(world, target), target.receiver, _onward(world, visit, event)
+                target.definition,
+                parameters(evaluator, target),
+                target.receiver,
+                _onward(evaluator, visit, event),
             )
             catches = visit.catches | event.guard.catches
             visits.append(Visit(target.definition, bindings, visit.depth + 1, catches=catches, caller=visit))
@@ -165,7 +168,7 @@ def _is_near(callee: Term, visit: Visit) -> bool:
     return callee.op in ("value", "super") or (callee.op == "call" and callee.parts[0].op == "value")
 
 
-def _onward(world: World, visit: Visit, event: Event) -> Passed:
+def _onward(evaluator: Evaluator, visit: Visit, event: Event) -> Passed:
     def put(argument: Term) -> Term:
         return substitute(argument, visit.bindings, shallow=True)
 
@@ -173,7 +176,7 @@ def _onward(world: World, visit: Visit, event: Event) -> Passed:
     given = event.arguments
     keywords = {name: put(value) for name, value in given.keywords.items()}
     positional, mappings = tuple(map(put, given.positional)), tuple(map(put, given.mappings))
-    return passed(world, replace(given, positional=positional, keywords=keywords, mappings=mappings))
+    return passed(evaluator, replace(given, positional=positional, keywords=keywords, mappings=mappings))
 
 
 def _conjuncts(condition: Term) -> list[Term]:
@@ -189,27 +192,27 @@ def _tests(signal: Signal) -> list[Term]:
     return [one for last in signal.event.guard.conditions[-1:] for one in _conjuncts(last)]
 
 
-def is_aimed(world: World, signal: Signal, earlier: Function | None) -> bool:
+def is_aimed(evaluator: Evaluator, signal: Signal, earlier: Function | None) -> bool:
     """Whether its test picks out a literal of this call, or an argument that the call leaves out."""
     known_before = {each.name for each in earlier.body.parameters} if earlier else set()
     bindings = signal.visit.bindings.items()
     spelled = {key: value for key, value in bindings if key[1] in known_before and literal(value) is not ...}
     tests = [substitute(test, spelled, shallow=True) for test in _tests(signal) if test.open]
-    decided = [world.holds([test]) for test in tests]
+    decided = [evaluator.holds([test]) for test in tests]
     # An option that is off by default, beside a test of the data, is an old refusal that can now be lifted.
     return bool(decided) and decided[-1] is True
 
 
-def is_brought_on(world: World, signal: Signal, target: Target, given: Passed) -> bool | None:
+def is_brought_on(evaluator: Evaluator, signal: Signal, target: Target, given: Passed) -> bool | None:
     """Whether these arguments pass its test, or it looks at keywords that the call hides. None: they may."""
-    listed, tests = parameters(world, target), _tests(signal)
+    listed, tests = parameters(evaluator, target), _tests(signal)
     tested = {name for test in tests for name in parameters_in(test)}
     if given.more and tested - {"self"} == {each.name for each in listed if each.kind == "**"} != set():
         return not any(test.op == "compare" and literal(test.parts[0]) is not ... for test in tests) or None
     if not tested or not tested <= {*by_position(listed)[: len(given.positional)], *given.keywords}:
         return False
     bindings = _bind(signal.visit.function, listed, target.receiver, given)
-    return world.holds(substitute(test, bindings) for test in tests)
+    return evaluator.holds(substitute(test, bindings) for test in tests)
 
 
 def is_limit(signal: Signal) -> bool:
@@ -217,7 +220,7 @@ def is_limit(signal: Signal) -> bool:
     return any(test.op == "compare" and test.data in ("Gt", "GtE", "Is") for test in _tests(signal))
 
 
-def is_idle(world: World, visit: Visit, parameter: str) -> bool:
+def is_idle(evaluator: Evaluator, visit: Visit, parameter: str) -> bool:
     """Whether the function hands the parameter on only in branches that these arguments rule out."""
 
     def holds(value: Term) -> bool:
@@ -233,7 +236,7 @@ def is_idle(world: World, visit: Visit, parameter: str) -> bool:
     uses = [event for event in body.events if hands_on(event)]
     if not uses or any(map(holds, body.attributes.values())):
         return False
-    return not any(hands_on(event) for event, _ in _live_events(world, visit))
+    return not any(hands_on(event) for event, _ in _live_events(evaluator, visit))
 
 
 def needs_state(signal: Signal) -> bool:
@@ -262,5 +265,5 @@ def is_narrow(signal: Signal) -> bool:
     return checks_type or any(test.data == "Eq" or test.op in ("isinstance", "has") for test in tests)
 
 
-def text_of(world: World, signal: Signal) -> str:
-    return message(world, signal.event, signal.visit.bindings)
+def text_of(evaluator: Evaluator, signal: Signal) -> str:
+    return message(evaluator, signal.event, signal.visit.bindings)

@@ -5,12 +5,14 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 from itertools import chain
 
-from .definitions import Class, Event, Module
-from .pair import Change, Pair
-from .signatures import Call, targets
-from .successors import changed_texts
-from .terms import Term, attribute, known
-from .values import BUILTIN_MEMBERS, Instance
+from ..model.calls import targets
+from ..model.definitions import Class, Event, Module
+from ..model.package import changed_texts
+from ..model.terms import Term, attribute, known
+from ..model.values import BUILTIN_MEMBERS, Instance
+from ..model.version_pair import VersionPair
+from .change import Change
+from .signatures import Call
 
 SURE = 4
 """So many members that fit one class leave no doubt. A variable that is named after it counts as two."""
@@ -46,7 +48,7 @@ def _members(texts: dict[str, str]) -> Members:
 
 
 class Guesser:
-    def __init__(self, pair: Pair, handled: Collection[Class | Module], own_names: set[str]) -> None:
+    def __init__(self, pair: VersionPair, handled: Collection[Class | Module], own_names: set[str]) -> None:
         """`handled` is what the code is seen to use of the package; `own_names`, members of its own."""
         self.pair, self.own_names = pair, own_names
         self.classes = [each for each in handled if isinstance(each, Class)][:MOST_CLASSES]
@@ -119,13 +121,13 @@ class Guesser:
                 for home, was in before.get(name, {}).items():
                     now = after.get(name, {})
                     if was != now.get(home) and not (alone and now.keys() - {home}):
-                        module = self.pair.old.library.module(home)
+                        module = self.pair.old.package.module(home)
                         found = module.definitions() if module else []
                         yield from (each for each in found if isinstance(each, Class))
 
     @cached_property
     def _members(self) -> tuple[Members, Members]:
-        old, new = self.pair.old.library, self.pair.new.library
+        old, new = self.pair.old.package, self.pair.new.package
         before = changed_texts(new, old)
         after = changed_texts(old, new) if before else {}
         return _members(before if after else {}), _members(after)

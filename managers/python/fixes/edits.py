@@ -4,8 +4,8 @@ import re
 
 from depbump.records.findings import Edit
 
-from .definitions import Event, Module
-from .pair import Change
+from ..code.model.definitions import Event, Module
+from ..code.rules.change import Change
 
 
 def edits(change: Change, event: Event, module: Module) -> list[Edit]:

@@ -1,23 +1,23 @@
-"""Picks what to look into of a dependency that is assessed as a client. Some are many megabytes of code."""
+"""Picks what to look into of a dependency that is assessed as a tree. Some are many megabytes of code."""
 
 import re
 from collections.abc import Iterator
 
-from .client import Client
-from .definitions import Event, Module
-from .pair import Pair
-from .reach import follow
-from .signatures import Target, by_keyword, by_position, missing, overflows, parameters, passed, targets
-from .terms import Term, attribute, term
-from .values import Method, builtin_type, class_of, is_published, kind_of
-from .world import World
+from ..model.call_trace import follow
+from ..model.calls import Target, by_keyword, by_position, missing, overflows, parameters, passed, targets
+from ..model.definitions import Event, Module
+from ..model.evaluator import Evaluator
+from ..model.source_tree import SourceTree
+from ..model.terms import Term, attribute, term
+from ..model.values import Method, builtin_type, class_of, is_published, kind_of
+from ..model.version_pair import VersionPair
 
 BUDGET = 300_000
 """Characters that are read in full, beside the files that spell a name which is gone."""
 
 
-def worth_reading(client: Client, pair: Pair, paths: list[str]) -> list[str]:
-    texts, kept, size = client.texts(), [], 0
+def worth_reading(tree: SourceTree, pair: VersionPair, paths: list[str]) -> list[str]:
+    texts, kept, size = tree.texts(), [], 0
     for path in sorted(paths, key=lambda path: len(texts[path])):
         size += len(texts[path])
         if size <= BUDGET or any(_is_lost(pair, name) for name in _spelled(texts[path], pair.old.roots)):
@@ -25,38 +25,38 @@ def worth_reading(client: Client, pair: Pair, paths: list[str]) -> list[str]:
     return sorted(kept)
 
 
-def is_sound(world: World, event: Event) -> bool:
+def is_sound(evaluator: Evaluator, event: Event) -> bool:
     """Whether the new version alone shows that no break can be proven. It spares reading the old one."""
     if event.kind == "call":
-        return all(_fits(world, event, each) for each in targets(world, event.target))
+        return all(_fits(evaluator, event, each) for each in targets(evaluator, event.target))
     if event.kind not in ("from", "read"):
         return False
-    return all(_offers(world, owner, event) for owner in world.evaluate(event.target))
+    return all(_offers(evaluator, owner, event) for owner in evaluator.evaluate(event.target))
 
 
-def _offers(world: World, owner: object, event: Event) -> bool:
+def _offers(evaluator: Evaluator, owner: object, event: Event) -> bool:
     if isinstance(owner, Module):
-        return world.binds(owner, event.name) and not world.library.has(f"{owner.name}.{event.name}")
+        return evaluator.binds(owner, event.name) and not evaluator.package.has(f"{owner.name}.{event.name}")
     if not class_of(owner):
         return not kind_of(owner) or hasattr(builtin_type(kind_of(owner)), event.name)
-    found = world.member(owner, event.name)
+    found = evaluator.member(owner, event.name)
     if not found.published:
         return found.present
     is_method = isinstance(found.values[0], Method)
     return is_method == (event.note == "called") and (is_method or is_published(owner))
 
 
-def _fits(world: World, event: Event, target: Target) -> bool:
+def _fits(evaluator: Evaluator, event: Event, target: Target) -> bool:
     if not (event.arguments and target.definition.module.published):
         return True
-    given, listed = passed(world, event.arguments), parameters(world, target)
+    given, listed = passed(evaluator, event.arguments), parameters(evaluator, target)
     free = set(by_keyword(listed)) - set(by_position(listed)[: len(given.positional)])
     if missing(listed, given) or overflows(listed, given) or not given.keywords.keys() <= free:
         return False
     if getattr(target.definition, "is_async", False) and event.note != "awaited":
         return False
     return "raise" not in target.definition.text or not any(
-        each.certain for each in follow(world, target, given, 1).raises
+        each.certain for each in follow(evaluator, target, given, 1).raises
     )
 
 
@@ -75,9 +75,9 @@ def _spelled(text: str, roots: list[str]) -> Iterator[Term]:
             yield from (attribute(owner, name) for name in sorted(set(re.findall(rf"{alias}\.(\w+)", text))))
 
 
-def _is_lost(pair: Pair, name: Term) -> bool:
+def _is_lost(pair: VersionPair, name: Term) -> bool:
     if name.op == "module":
-        return pair.old.library.has(name.data) and not pair.new.library.has(name.data)
+        return pair.old.package.has(name.data) and not pair.new.package.has(name.data)
     owner = pair.new.evaluate(name.parts[0])[0]
     if isinstance(owner, Module) and pair.new.binds(owner, name.data):
         return False

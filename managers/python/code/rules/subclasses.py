@@ -6,13 +6,14 @@ from typing import Any
 
 from depbump.records.wording import join_names
 
-from .definitions import Class, Event, Function, Parameter
-from .pair import Change, Pair
-from .signatures import Target, by_keyword, by_position, parameters
-from .successors import changed_texts
-from .terms import Term
-from .values import Instance, Lookup, Method, class_of, kind_of
-from .world import World
+from ..model.calls import Target, by_keyword, by_position, parameters
+from ..model.definitions import Class, Event, Function, Parameter
+from ..model.evaluator import Evaluator
+from ..model.package import changed_texts
+from ..model.terms import Term
+from ..model.values import Instance, Lookup, Method, class_of, kind_of
+from ..model.version_pair import VersionPair
+from .change import Change
 
 Placed = tuple[Class | Function, int, Change]
 NOT_CALLED_BY_BASE = frozenset(["__init__", "__new__", "__init_subclass__", "__repr__", "__str__"])
@@ -20,9 +21,11 @@ _NAMES = r"\w++(?:, \w++){1,9}"
 UNLIKE = [{"dict", other} for other in ("list", "tuple", "set")]
 
 
-def inherited(world: World, of: Class, name: str) -> Lookup:
+def inherited(evaluator: Evaluator, of: Class, name: str) -> Lookup:
     """What the package's classes among its bases supply."""
-    bases = (world.member(Instance(each), name) for each in world.classes(of) if each.module.published)
+    bases = (
+        evaluator.member(Instance(each), name) for each in evaluator.classes(of) if each.module.published
+    )
     return next((found for found in bases if found.present), Lookup())
 
 
@@ -34,7 +37,7 @@ def function_of(found: Lookup) -> Function | None:
 
 
 class Subclass:
-    def __init__(self, pair: Pair, of: Class) -> None:
+    def __init__(self, pair: VersionPair, of: Class) -> None:
         self.pair, self.of = pair, of
         self.title = pair.title(of, pair.old)
         self.bases = [each for each in pair.new.classes(of) if each.module.published]
@@ -115,7 +118,7 @@ class Subclass:
         own = [each.text for each in self.of.methods if each.name != name]
         if any(map(named.search, own + [base.module.text for base in self.bases])):
             return False
-        changed = changed_texts(self.pair.old.library, self.pair.new.library).values()
+        changed = changed_texts(self.pair.old.package, self.pair.new.package).values()
         return not any(f"self.{name}(" in text for text in changed)
 
     def _is_used_here(self, name: str) -> bool:
@@ -150,7 +153,7 @@ class Subclass:
 
     def _was_tolerated(self, name: str) -> bool:
         """Whether a deprecation warning stood just below the package's use of this member, and is gone."""
-        old, new = self.pair.old.library, self.pair.new.library
+        old, new = self.pair.old.package, self.pair.new.package
         warns = re.compile(rf"""[."']{name}\b(?:(?!\bdef ).){{0,600}}?(?i:deprecat)""", re.DOTALL)
         homes = [
             home for home, text in changed_texts(new, old).items() if name in text and warns.search(text)
@@ -169,7 +172,9 @@ class Subclass:
             base.metaclass or any(each.data == "ABC" for each in base.bases) for base in self.bases
         )
         lacking = (
-            [self._unimplemented(world) for world in (self.pair.old, self.pair.new)] if enforced else [{}, {}]
+            [self._unimplemented(evaluator) for evaluator in (self.pair.old, self.pair.new)]
+            if enforced
+            else [{}, {}]
         )
         is_leaf = self.of.module.text.count(f"({self.of.name})") == 0
         for name, method in lacking[1].items() if not lacking[0] else ():
@@ -179,12 +184,12 @@ class Subclass:
             )
             yield self.of, self.of.line, change
 
-    def _unimplemented(self, world: World) -> dict[str, Function]:
-        if any(doubt.startswith("inherits") for doubt in world.doubts(self.of)):
+    def _unimplemented(self, evaluator: Evaluator) -> dict[str, Function]:
+        if any(doubt.startswith("inherits") for doubt in evaluator.doubts(self.of)):
             return {}
         nearest = {
             name: bound.data
-            for each in reversed(world.classes(self.of))
+            for each in reversed(evaluator.classes(self.of))
             for name, bound in each.scope.names.items()
         }
         return {
@@ -198,15 +203,15 @@ class Subclass:
         given = [(event, size) for event in own.body.events if (size := _length(event))]
         if not given or not inherited(self.pair.old, self.of, own.name).published:
             return
-        was, now = (self._lengths(world, own.name) for world in (self.pair.old, self.pair.new))
+        was, now = (self._lengths(evaluator, own.name) for evaluator in (self.pair.old, self.pair.new))
         for event, size in given:
             if size in was and now and size not in now:
                 summary = f"must now give tuples of {min(now)}, not {size}"
                 yield own, event.line, self._change("review", own.name, summary, self.bases[0])
 
-    def _lengths(self, world: World, name: str) -> set[int]:
+    def _lengths(self, evaluator: Evaluator, name: str) -> set[int]:
         """Of the tuples that the bases' modules unpack from a method of this name, or give from one."""
-        modules = dict.fromkeys(each.module for each in world.classes(self.of) if each.module.published)
+        modules = dict.fromkeys(each.module for each in evaluator.classes(self.of) if each.module.published)
         found = [
             each for module in modules for each in module.definitions(f"def {name}") if each.name == name
         ]
@@ -216,8 +221,10 @@ class Subclass:
             rf"(?:for \(?|, \(|  \(?)({_NAMES})\)? (?:in|=) (?:(?<=\) in )enumerate\()?{call}"
             rf"|for (\w+) in {call}.*(?:\n.*){{0,12}}"
         )
-        other = self.pair.old if world is self.pair.new else self.pair.new
-        texts = [module.text for module in modules] + [*changed_texts(other.library, world.library).values()]
+        other = self.pair.old if evaluator is self.pair.new else self.pair.new
+        texts = [module.text for module in modules] + [
+            *changed_texts(other.package, evaluator.package).values()
+        ]
         taken = {
             names.count(",") + 1
             for match in (each for text in texts if f".{name}(" in text for each in unpacks.finditer(text))
@@ -228,7 +235,8 @@ class Subclass:
     def _product(self, own: Function) -> Iterator[Placed]:
         """An override that hands the package a stand-in for one of its classes, which has since grown."""
         old, new = (
-            function_of(inherited(world, self.of, own.name)) for world in (self.pair.old, self.pair.new)
+            function_of(inherited(evaluator, self.of, own.name))
+            for evaluator in (self.pair.old, self.pair.new)
         )
         if not old or not new or old is new or own.name in NOT_CALLED_BY_BASE:
             return
@@ -255,10 +263,10 @@ class Subclass:
                     self._change("review", own.name, summary, new, "Derive it from the package's own class."),
                 )
 
-    def _offered(self, world: World, method: Function) -> set[str]:
+    def _offered(self, evaluator: Evaluator, method: Function) -> set[str]:
         """The public members of the classes that it returns."""
-        results = filter(None, map(class_of, world.returns(method, Instance(self.of))))
-        classes = [each for result in results for each in world.classes(result) if each.module.published]
+        results = filter(None, map(class_of, evaluator.returns(method, Instance(self.of))))
+        classes = [each for result in results for each in evaluator.classes(result) if each.module.published]
         return {name for each in classes for name in each.scope.names if not name.startswith("_")}
 
 
@@ -268,8 +276,8 @@ def _length(event: Event) -> int:
     return int(event.target.data[0].partition(" of ")[2] or 0) if is_table else 0
 
 
-def filled(world: World, function: Function) -> list[Parameter]:
-    return parameters(world, Target(function, function.owner if function.takes_receiver else None))
+def filled(evaluator: Evaluator, function: Function) -> list[Parameter]:
+    return parameters(evaluator, Target(function, function.owner if function.takes_receiver else None))
 
 
 def _calls(event: Event, name: str) -> bool:

@@ -9,18 +9,19 @@ from msgspec.structs import replace
 from depbump.records.analysis import Analysis, Use
 from depbump.records.findings import Effect, Finding, Site
 
+from ...fixes.edits import edits, split_import
+from ..model.definitions import Class, Event, Guard, Module
+from ..model.terms import UNKNOWN, known, literal
+from ..model.values import Doubt, Instance, is_vague
+from ..model.version_pair import VersionPair
+from ..usage.scan import ScannedModule, UsageScan
+from ..usage.screening import is_sound
+from ..usage.tools import Scripts
+from .change import Change, unproven
 from .checks import Checks, Outcome
-from .definitions import Class, Event, Guard, Module
-from .edits import edits, split_import
-from .guesses import Guesser, label
-from .makers import LikelyOverrides, makers
-from .pair import Change, Pair, unproven
-from .screening import is_sound
+from .dynamic_bases import LikelyOverrides, makers
 from .subclasses import Placed, Subclass, inherited
-from .survey import Part, Survey
-from .terms import UNKNOWN, known, literal
-from .tools import Scripts
-from .values import Doubt, Instance, is_vague
+from .untyped import Guesser, label
 
 CATCHERS = {
     "ModuleNotFoundError": ["ImportError"],
@@ -30,15 +31,15 @@ CATCHERS = {
 USE_KINDS = {"import": "import", "from": "import", "call": "call", "string": "string"}
 
 
-class Assessment:
-    def __init__(self, pair: Pair, survey: Survey, scripts: Scripts) -> None:
-        self.pair, self.survey, self.scripts = pair, survey, scripts
+class Observer:
+    def __init__(self, pair: VersionPair, scan: UsageScan, scripts: Scripts) -> None:
+        self.pair, self.scan, self.scripts = pair, scan, scripts
         self.checks, self.overrides = Checks(pair), LikelyOverrides(pair)
         self.result = Analysis()
         self._moves: dict[tuple[Module, int], list[tuple[str, Change, Finding]]] = {}
 
     def run(self) -> Analysis:
-        parts = [self.survey.parts[path] for path in sorted(self.survey.parts)]
+        parts = [self.scan.parts[path] for path in sorted(self.scan.parts)]
         untyped = {part: list(self._part(part)) for part in parts}
         if not self.pair.breaks_only:
             self._guess(untyped)
@@ -53,17 +54,19 @@ class Assessment:
         )
         return self.result
 
-    def _part(self, part: Part) -> Iterator[Event]:
+    def _part(self, part: ScannedModule) -> Iterator[Event]:
         """Judges its events, and yields the reads on objects of unknown class."""
         module, events = part.module, part.events
         if module.opaque or any(each.body.unreadable for each in (*part.functions, *part.classes)):
             self.pair.gaps.add(f"{module.path} may use the package, but is too long or is not Python 3.")
         called = {(event.line, event.column) for event in events if event.kind == "call"}
-        is_client = self.survey.client.is_archive
+        is_dependent = self.scan.tree.is_archive
         for event in events:
             if event.kind == "string" and self._loads(event.name, module):
                 self.result.runs.append(Site(module.path, event.line))
-            if event.kind in ("raise", "return", "yield") or (is_client and is_sound(self.pair.new, event)):
+            if event.kind in ("raise", "return", "yield") or (
+                is_dependent and is_sound(self.pair.new, event)
+            ):
                 continue
             is_callee = event.kind == "read" and (event.line, event.column) in called
             is_ours = self._judge(event, module, is_use=not is_callee, sure=event.note != "offered")
@@ -81,13 +84,13 @@ class Assessment:
         """Whether the string names, as a driver or a back end, a package that nothing imports."""
         name = driver[1] if (driver := re.match(r"\w+\+(\w+):", text)) else text
         is_manifest = module.path.rpartition("/")[2] == "setup.py"
-        return name in self.pair.old.roots and not is_manifest and name not in self.survey.client.importers()
+        return name in self.pair.old.roots and not is_manifest and name not in self.scan.tree.importers()
 
     def _is_untyped(self, event: Event) -> bool:
         is_plain = event.kind in ("read", "store") and not event.name.startswith("__")
         return is_plain and is_vague(self.pair.old.evaluate(event.target))
 
-    def _guess(self, untyped: dict[Part, list[Event]]) -> None:
+    def _guess(self, untyped: dict[ScannedModule, list[Event]]) -> None:
         """Judges the members that are read on objects of unknown class, where they give the class away."""
         own = {name for part in untyped for name in self._own_members(part)}
         guesser = Guesser(self.pair, self.checks.handled, own)
@@ -106,7 +109,7 @@ class Assessment:
                         call = calls.get((event.line, event.column))
                         self._judge_guess(guesser, found, event, call, part.module)
 
-    def _own_members(self, part: Part) -> Iterator[str]:
+    def _own_members(self, part: ScannedModule) -> Iterator[str]:
         for function in part.functions:
             if not self.pair.old.extends_package(function.owner):
                 yield from function.body.attributes

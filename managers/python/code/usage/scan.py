@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from .client import Client
-from .definitions import Class, Event, Function, Module
-from .pair import Pair
+from ..model.definitions import Class, Event, Function, Module
+from ..model.source_tree import SourceTree
+from ..model.terms import Term
+from ..model.values import class_of, definition_of, is_published
+from ..model.version_pair import VersionPair
 from .screening import BUDGET, worth_reading
-from .terms import Term
-from .values import class_of, definition_of, is_published
 
 READ_WHOLE = 600_000
 """Characters of files that name the package. Past this, only the functions that lead to it are read."""
@@ -16,7 +16,7 @@ FEW_WORDS = 40
 _WORD = re.compile(r"\w+")
 
 
-class Part:
+class ScannedModule:
     """What has been read of one module."""
 
     def __init__(self, module: Module) -> None:
@@ -44,126 +44,128 @@ class Part:
         return [event for each in chosen for event in self.read(each)]
 
 
-class Survey:
+class UsageScan:
     """Starts at the files that name the package, and spreads to those that get its objects from them."""
 
-    def __init__(self, client: Client, pair: Pair, covers: Callable[[str], bool]) -> None:
-        self.client, self.world = client, pair.old
-        self.words = {root.rpartition(".")[2] for root in self.world.roots}
-        self.direct = [path for path in client.naming(self.words) if covers(path)]
-        if client.is_archive:
-            self.direct = worth_reading(client, pair, self.direct)
-        self.size = sum(len(client.texts()[path]) for path in self.direct)
-        self.parts: dict[str, Part] = {}
+    def __init__(self, tree: SourceTree, pair: VersionPair, covers: Callable[[str], bool]) -> None:
+        self.tree, self.evaluator = tree, pair.old
+        self.words = {root.rpartition(".")[2] for root in self.evaluator.roots}
+        self.direct = [path for path in tree.naming(self.words) if covers(path)]
+        if tree.is_archive:
+            self.direct = worth_reading(tree, pair, self.direct)
+        self.size = sum(len(tree.texts()[path]) for path in self.direct)
+        self.parts: dict[str, ScannedModule] = {}
         queue = [part for path in self.direct if (part := self._grow(path, self.words))]
         for part in queue:
             for path, names in self._spread(part):
                 if covers(path) and (grown := self._grow(path, names)):
                     queue.append(grown)
-        self.world.evaluated.clear()  # some arguments were worked out before all their callers were known
+        self.evaluator.evaluated.clear()  # some arguments were worked out before all their callers were known
 
-    def _grow(self, path: str, names: set[str]) -> Part | None:
+    def _grow(self, path: str, names: set[str]) -> ScannedModule | None:
         """Reads what these names make relevant. None if that is nothing new."""
         is_new = path not in self.parts
         if is_new:
-            self.size += len(self.client.texts()[path]) * (names is not self.words)
-            self.parts[path] = Part(self.client.module(path))
+            self.size += len(self.tree.texts()[path]) * (names is not self.words)
+            self.parts[path] = ScannedModule(self.tree.module(path))
         elif names <= self.parts[path].leads:
             return None
         part = self.parts[path]
         events, before = part.events[:] * is_new, len(part.functions)
         part.leads |= names
-        for host in filter(self.world.extends_package, part.classes):
-            for mixin in self.world.mixins(host):
-                self.world.hosts.setdefault(mixin, host)
-        if self.client.is_archive or self.size > READ_WHOLE:
+        for host in filter(self.evaluator.extends_package, part.classes):
+            for mixin in self.evaluator.mixins(host):
+                self.evaluator.hosts.setdefault(mixin, host)
+        if self.tree.is_archive or self.size > READ_WHOLE:
             events += self._read_leads(part)
         else:
             events += part.read_those(lambda function: True)
         for event in events:
             if event.kind == "call":
-                self.world.callers.setdefault(event.name, []).append(event)
+                self.evaluator.callers.setdefault(event.name, []).append(event)
         for function in part.functions[before:]:
             if "fixture" in function.decorators:
-                self.world.fixtures.setdefault(function.name, []).append(function)
+                self.evaluator.fixtures.setdefault(function.name, []).append(function)
         return part
 
-    def _read_leads(self, part: Part) -> list[Event]:
+    def _read_leads(self, part: ScannedModule) -> list[Event]:
         """The functions that name a lead. Their names, and the attributes that they set, are leads too."""
         part.leads |= {name for name, bound in part.module.scope.names.items() if self._is_lead(part, bound)}
-        extending = [each for each in part.classes if self.world.extends_package(self.world.host(each))]
+        extending = [
+            each for each in part.classes if self.evaluator.extends_package(self.evaluator.host(each))
+        ]
         part.leads |= {each.name for each in extending}
         events: list[Event] = []
 
         def is_wanted(function: Function) -> bool:
             return not function.text or function.owner in extending or bool(_among(part.leads, function.text))
 
-        for _ in range(1 if self.client.is_archive else 3):
+        for _ in range(1 if self.tree.is_archive else 3):
             done = len(part.functions)
             events += part.read_those(is_wanted)
             for function in part.functions[done:]:
                 name = function.owner.name if function.owner and function.name[:2] == "__" else function.name
                 part.leads |= {name, *function.body.attributes}
         called = (
-            set() if self.client.is_archive else {event.name for event in part.events if event.kind == "call"}
+            set() if self.tree.is_archive else {event.name for event in part.events if event.kind == "call"}
         )
         return events + part.read_those(lambda function: function.name in called)
 
-    def _is_lead(self, part: Part, bound: Term) -> bool:
+    def _is_lead(self, part: ScannedModule, bound: Term) -> bool:
         if imported(bound):
             return self._imports_lead(part, bound)
-        is_made = bound.op in ("call", "attribute", "either") and not self.client.is_archive
+        is_made = bound.op in ("call", "attribute", "either") and not self.tree.is_archive
         return is_made and self._is_of_package([bound])
 
-    def _imports_lead(self, part: Part, bound: Term) -> bool:
+    def _imports_lead(self, part: ScannedModule, bound: Term) -> bool:
         branches = bound.parts[-2:] if bound.op in ("choice", "either") else [bound]
         names = [imported(each) for each in branches]
-        return any(self.world.owns(name) or name.rpartition(".")[2] in part.leads for name in names)
+        return any(self.evaluator.owns(name) or name.rpartition(".")[2] in part.leads for name in names)
 
-    def _spread(self, part: Part) -> Iterator[tuple[str, set[str]]]:
+    def _spread(self, part: ScannedModule) -> Iterator[tuple[str, set[str]]]:
         """Other files, each with the names by which it may get something of the package from this one."""
-        if self.client.is_archive and self.size > BUDGET:
+        if self.tree.is_archive and self.size > BUDGET:
             return
-        module, texts = part.module, self.client.texts()
+        module, texts = part.module, self.tree.texts()
         last = module.name.rpartition(".")[2]
-        importers = [path for path in self.client.importers().get(last, []) if path != module.path]
+        importers = [path for path in self.tree.importers().get(last, []) if path != module.path]
         if last == "conftest":
             importers = [path for path in texts if path.startswith(module.path.removesuffix("conftest.py"))]
         if importers and (names := self._offered(part)):
             for path in importers:
                 if found := _among(names, texts[path]):
                     yield path, found
-        for mixin, host in list(self.world.hosts.items()):
+        for mixin, host in list(self.evaluator.hosts.items()):
             if host.module is module:
                 yield mixin.module.path, {mixin.name}
-        if not self.client.is_archive:
+        if not self.tree.is_archive:
             yield from self._helpers(part)
 
-    def _helpers(self, part: Part) -> Iterator[tuple[str, set[str]]]:
+    def _helpers(self, part: ScannedModule) -> Iterator[tuple[str, set[str]]]:
         """The functions of other modules that it hands something of the package to."""
         for event in part.events:
             root = imported(event.target).partition(".")[0] if event.kind == "call" else ""
-            is_ours = root in self.client.spellings() or root in self.client.folders()
+            is_ours = root in self.tree.spellings() or root in self.tree.folders()
             given = event.arguments if root and is_ours else None
             if given and self._is_of_package([*given.positional, *given.keywords.values()]):
-                callees = filter(None, map(definition_of, self.world.evaluate(event.target)))
+                callees = filter(None, map(definition_of, self.evaluator.evaluate(event.target)))
                 yield from ((each.module.path, {each.name}) for each in callees if not each.module.published)
 
-    def _offered(self, part: Part) -> set[str]:
+    def _offered(self, part: ScannedModule) -> set[str]:
         """Its names that lead to something of the package."""
-        if self.client.is_archive:
-            return {each.name for each in part.classes if self.world.extends_package(each)}
+        if self.tree.is_archive:
+            return {each.name for each in part.classes if self.evaluator.extends_package(each)}
         read = set(part.functions)
         names = part.module.scope.names.items()
-        starred = {"import"} if any(map(self.world.owns, part.module.stars)) else set()
+        starred = {"import"} if any(map(self.evaluator.owns, part.module.stars)) else set()
         return starred | {name for name, bound in names if self._leads_there(part, read, bound)}
 
-    def _leads_there(self, part: Part, read: set[Function], bound: Term) -> bool:
+    def _leads_there(self, part: ScannedModule, read: set[Function], bound: Term) -> bool:
         if imported(bound):
             return self._imports_lead(part, bound)
         if self._is_of_package([bound]):
             return True
-        value = self.world.evaluate(bound)[0]
+        value = self.evaluator.evaluate(bound)[0]
         of = class_of(value)
         functions = of.methods if of else [value] if isinstance(value, Function) else []
         held = [*of.scope.names.values()] if of else []
@@ -173,8 +175,8 @@ class Survey:
         return self._is_of_package(held)
 
     def _is_of_package(self, terms: Iterable[Term]) -> bool:
-        values = (value for term in terms for value in self.world.evaluate(term))
-        return any(is_published(value) or self.world.extends_package(class_of(value)) for value in values)
+        values = (value for term in terms for value in self.evaluator.evaluate(term))
+        return any(is_published(value) or self.evaluator.extends_package(class_of(value)) for value in values)
 
 
 def _among(words: set[str], text: str) -> set[str]:

@@ -2,127 +2,26 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any
 
-from msgspec import Struct
+from ..model.calls import (
+    Target,
+    by_keyword,
+    by_position,
+    keyword_handling,
+    missing,
+    overflows,
+    parameters,
+    passed,
+)
+from ..model.definitions import Arguments, Class, Event, Function
+from ..model.terms import UNKNOWN, literal
+from ..model.version_pair import VersionPair, tokens
+from .change import Change
 
-from .definitions import Arguments, Class, Event, Function, Parameter
-from .pair import Change, Pair, tokens
-from .terms import UNKNOWN, Term, entries, literal, parameters_among
-from .values import Instance, Table
-from .world import World
-
-MAKES_CONSTRUCTOR = frozenset("dataclass define frozen mutable".split())
 KEEPS_SIGNATURE = re.compile(
     r"(?i)overload|override|method|cache|contextmanager|final|doc|module|deprecated$"
 )
-Fate = Literal["named", "handled", "rejected", "ignored", "unknown"]
-
-
-class Target(Struct, frozen=True):
-    """What a call runs: a function, or a class whose constructor is made from its fields."""
-
-    definition: Function | Class
-    receiver: Instance | Class | None = None
-
-
-class Passed(Struct):
-    """A call's arguments, with those that known dicts supply."""
-
-    positional: tuple[Term, ...]
-    keywords: dict[str, Term]
-    more: bool
-    """There may be others."""
-    sometimes: set[str] = set()
-
-
-def passed(world: World, arguments: Arguments) -> Passed:
-    found = Passed(
-        arguments.positional * (not arguments.starred), dict(arguments.keywords), arguments.starred
-    )
-    for mapping in arguments.mappings:
-        values = world.evaluate(mapping)
-        tables = [entries(value.term) for value in values if isinstance(value, Table)]
-        found.more |= len(tables) < len(values) or any(... in table for table in tables)
-        for table in tables:
-            found.keywords |= {key: value for key, value in table.items() if isinstance(key, str)}
-            found.sometimes |= {key for key in table if any(key not in other for other in tables)}
-    return found
-
-
-def targets(world: World, callee: Term) -> list[Target]:
-    found = []
-    for value in world.evaluate(callee):
-        if isinstance(value, Class) and _has_made_constructor(world, value):
-            found.append(Target(value))
-        else:
-            found += [Target(*each) for each in world.callables(value)]
-    return found
-
-
-def _has_made_constructor(world: World, of: Class) -> bool:
-    for each in world.classes(of):
-        if "__init__" in each.scope.names or "__new__" in each.scope.names:
-            return False
-        options = [words for name, words in each.decorators.items() if name in MAKES_CONSTRUCTOR]
-        if each.is_named_tuple or any("init=False" not in words for words in options):
-            return not world.doubts(of)
-    return False
-
-
-def parameters(world: World, target: Target) -> list[Parameter]:
-    """Those that the caller fills."""
-    if isinstance(target.definition, Class):
-        classes = reversed(world.classes(target.definition))
-        return list({field.name: field for each in classes for field in each.fields}.values())
-    listed = target.definition.body.parameters
-    return listed[1:] if target.receiver and listed and listed[0].kind != "*" else listed
-
-
-def by_position(listed: list[Parameter]) -> list[str]:
-    return [each.name for each in listed if each.kind in ("positional", "either")]
-
-
-def by_keyword(listed: list[Parameter]) -> list[str]:
-    return [each.name for each in listed if each.kind in ("either", "keyword")]
-
-
-def fate(world: World, target: Target, keyword: str, depth: int = 4) -> Fate:
-    """What becomes of a keyword argument, through any `**kwargs` that hand it on."""
-    listed, function = parameters(world, target), target.definition
-    if keyword in by_keyword(listed):
-        return "named"
-    if any(keyword in words.split() for words in function.decorators.values()):
-        return "handled"
-    rest = next((each for each in listed if each.kind == "**"), None)
-    if not rest or isinstance(function, Class):
-        return "rejected"
-    if re.search(rf"""["']{re.escape(keyword)}["']""", function.text):
-        return "handled"
-    onward = [event for event in function.body.events if _hands_on(event, rest.name)]
-    if not onward:
-        is_read = len(re.findall(rf"\b{rest.name}\b", function.text)) != 1
-        return "unknown" if is_read or function.module.is_stub else "ignored"
-    fates: set[Fate] = set()
-    for event in onward[:4]:
-        further = targets(world, event.target) if depth else []
-        fates |= {fate(world, each, keyword, depth - 1) for each in further} or {"unknown"}
-    order: tuple[Fate, ...] = "named", "handled", "unknown", "ignored", "rejected"
-    return min(fates, key=order.index)
-
-
-def _hands_on(event: Event, rest: str) -> bool:
-    return bool(event.arguments and any(rest in parameters_among(each) for each in event.arguments.mappings))
-
-
-def missing(listed: list[Parameter], given: Passed) -> list[str]:
-    filled = {*by_position(listed)[: len(given.positional)], *given.keywords}
-    required = [each.name for each in listed if each.default is None and each.kind not in ("*", "**")]
-    return [] if given.more else [name for name in required if name not in filled]
-
-
-def overflows(listed: list[Parameter], given: Passed) -> bool:
-    return len(given.positional) > len(by_position(listed)) and all(each.kind != "*" for each in listed)
 
 
 def _differ_only_in(old: Function | Class, new: Function | Class, was: str, now: str) -> bool:
@@ -134,7 +33,7 @@ def _differ_only_in(old: Function | Class, new: Function | Class, was: str, now:
 class Call:
     """One call, and what it runs in each version."""
 
-    def __init__(self, pair: Pair, event: Event, title: str, old: Target, new: Target) -> None:
+    def __init__(self, pair: VersionPair, event: Event, title: str, old: Target, new: Target) -> None:
         self.pair, self.event, self.title, self.old, self.new = pair, event, title, old, new
         self.arguments = event.arguments or Arguments()
         self.gave, self.gives = passed(pair.old, self.arguments), passed(pair.new, self.arguments)
@@ -182,9 +81,9 @@ class Call:
             yield from self._asynchrony(new)
 
     def _keyword(self, keyword: str) -> Change | None:
-        if (now := fate(self.pair.new, self.new, keyword)) == "named":
+        if (now := keyword_handling(self.pair.new, self.new, keyword)) == "named":
             return None
-        was = fate(self.pair.old, self.old, keyword)
+        was = keyword_handling(self.pair.old, self.old, keyword)
         if was == now or (was == "rejected" and keyword in self.gave.keywords):
             return None
         if now == "handled":
@@ -194,7 +93,7 @@ class Call:
             if keyword in by_position(self.after):
                 return self.change("signature-changed", keyword, f"now takes `{keyword}` only by position")
             return self.change(
-                "parameter-removed", keyword, f"no longer takes `{keyword}`", **self._heir(keyword)
+                "parameter-removed", keyword, f"no longer takes `{keyword}`", **self._replacement(keyword)
             )
         if was not in ("named", "handled"):
             return None
@@ -205,9 +104,11 @@ class Call:
         summary = f"no longer names `{keyword}`: it " + (
             "is ignored" if now == "ignored" else "falls into `**`"
         )
-        return self.change("parameter-removed", keyword, summary, "review", error="", **self._heir(keyword))
+        return self.change(
+            "parameter-removed", keyword, summary, "review", error="", **self._replacement(keyword)
+        )
 
-    def _heir(self, keyword: str) -> dict[str, str]:
+    def _replacement(self, keyword: str) -> dict[str, str]:
         """The parameter that took its place. That is proven if the code differs in nothing but the name."""
         before, after = ([each.name for each in listed] for listed in (self.before, self.after))
         old, new = self.old.definition, self.new.definition
@@ -265,7 +166,7 @@ class Call:
         """A dropped parameter that may come in a dict that was not followed, as the file has such a key."""
         if self.gives.more and self.arguments.mappings:
             for name in sorted(keys.intersection(by_keyword(self.before)) - self.gives.keywords.keys()):
-                if fate(self.pair.new, self.new, name) == "rejected":
+                if keyword_handling(self.pair.new, self.new, name) == "rejected":
                     summary = f"no longer takes `{name}`, which may be among the `**` arguments"
                     yield self.change("parameter-removed", name, summary, "review")
 

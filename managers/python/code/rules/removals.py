@@ -3,27 +3,28 @@
 import re
 from collections.abc import Sequence
 
-from . import successors
-from .definitions import Class, Event, Function, Module
-from .members import DYNAMIC
-from .pair import Change, Pair
-from .terms import UNKNOWN
-from .values import BUILTIN_MEMBERS, Foreign, Lookup, Method, class_of
-from .world import World
+from ...fixes import successors
+from ..model.definitions import Class, Event, Function, Module
+from ..model.evaluator import Evaluator
+from ..model.members import DYNAMIC
+from ..model.terms import UNKNOWN
+from ..model.values import BUILTIN_MEMBERS, Foreign, Lookup, Method, class_of
+from ..model.version_pair import VersionPair
+from .change import Change
 
 MOST_LOADED = 60
 
 
-def module_change(pair: Pair, name: str, wanted: Sequence[str] = ()) -> Change | None:
+def module_change(pair: VersionPair, name: str, wanted: Sequence[str] = ()) -> Change | None:
     """`wanted` holds the names that are taken from it."""
     parts = name.split(".")
     for prefix in (".".join(parts[: end + 1]) for end in range(len(parts))):
-        if not pair.old.owns(prefix) or not pair.old.library.has(prefix):
+        if not pair.old.owns(prefix) or not pair.old.package.has(prefix):
             continue
-        new = pair.new.library.module(prefix)
+        new = pair.new.package.module(prefix)
         if new and pair.breaks_only and not _certain_raise(pair, new):
             continue
-        old = pair.old.library.module(prefix)
+        old = pair.old.package.module(prefix)
         assert old
         if not new:
             return _module_removed(pair, old, wanted if prefix == name else ())
@@ -32,12 +33,12 @@ def module_change(pair: Pair, name: str, wanted: Sequence[str] = ()) -> Change |
     return None
 
 
-def _module_removed(pair: Pair, old: Module, wanted: Sequence[str]) -> Change:
+def _module_removed(pair: VersionPair, old: Module, wanted: Sequence[str]) -> Change:
     above, _, last = old.name.rpartition(".")
-    parent = pair.new.library.module(above)
+    parent = pair.new.package.module(above)
     aliased = parent and "sys.modules" in parent.text and re.search(rf"""["'.]{last}["']""", parent.text)
-    hollow = not pair.new.library.names  # it now only brings in other packages
-    heir = successors.module(pair, old) or successors.common_home(pair, old, wanted)
+    hollow = not pair.new.package.names  # it now only brings in other packages
+    replacement = successors.module(pair, old) or successors.common_home(pair, old, wanted)
     return Change(
         effect="review" if aliased or hollow else "breaks",
         kind="module-removed",
@@ -45,12 +46,12 @@ def _module_removed(pair: Pair, old: Module, wanted: Sequence[str]) -> Change:
         summary=f"The module `{old.name}` is gone",
         source=pair.cite(pair.old, old),
         error="ModuleNotFoundError",
-        fix=f"Import from `{heir}`." if heir else "",
-        moved=heir,
+        fix=f"Import from `{replacement}`." if replacement else "",
+        moved=replacement,
     )
 
 
-def _import_failure(pair: Pair, old: Module, new: Module) -> Change | None:
+def _import_failure(pair: VersionPair, old: Module, new: Module) -> Change | None:
     """A module that is left only to say that it is gone."""
     if old is new or not (event := _certain_raise(pair, new)) or _certain_raise(pair, old):
         return None
@@ -59,13 +60,13 @@ def _import_failure(pair: Pair, old: Module, new: Module) -> Change | None:
         kind="module-removed",
         subject=new.name,
         summary=f"Importing `{new.name}` now raises `{event.name}`",
-        source=pair.new.library.archive.cite(new.path, event.line),
+        source=pair.new.package.archive.cite(new.path, event.line),
         error=event.name,
         quote=" ".join(event.note.split())[:400],
     )
 
 
-def _new_need(pair: Pair, old: Module, new: Module) -> Change | None:
+def _new_need(pair: VersionPair, old: Module, new: Module) -> Change | None:
     """A module for optional use that now imports a package which nothing installs."""
     if old is new or new.name in pair.new.roots or pair.breaks_only:
         return None
@@ -86,14 +87,14 @@ def _new_need(pair: Pair, old: Module, new: Module) -> Change | None:
     )
 
 
-def _needs(world: World, module: Module) -> set[str]:
+def _needs(evaluator: Evaluator, module: Module) -> set[str]:
     """The other packages that it always imports; if it only hands names on, those of their homes too."""
-    homes = [] if module.body.definitions else map(world.library.module, module.imports[:2])
+    homes = [] if module.body.definitions else map(evaluator.package.module, module.imports[:2])
     names = [name for each in (module, *filter(None, homes)) for name in each.imports]
-    return {name.partition(".")[0] for name in names} - {root.partition(".")[0] for root in world.roots}
+    return {name.partition(".")[0] for name in names} - {root.partition(".")[0] for root in evaluator.roots}
 
 
-def _certain_raise(pair: Pair, module: Module) -> Event | None:
+def _certain_raise(pair: VersionPair, module: Module) -> Event | None:
     is_shell = not any(isinstance(each, Class | Function) for each in module.body.definitions)
 
     def is_certain(event: Event) -> bool:
@@ -102,14 +103,14 @@ def _certain_raise(pair: Pair, module: Module) -> Event | None:
                 return not event.guard.catches
             case (test,) if test.op == "fails" and is_shell:
                 imported = [probe.data for probe in test.parts if probe.op == "module"]
-                return any(not (pair.new.library.has(name) or pair.provides(name)) for name in imported)
+                return any(not (pair.new.package.has(name) or pair.provides(name)) for name in imported)
         return False
 
     return next((each for each in module.body.events if each.kind == "raise" and is_certain(each)), None)
 
 
 def member_change(
-    pair: Pair, old: object, new: object, event: Event, subject: str, expected: bool
+    pair: VersionPair, old: object, new: object, event: Event, subject: str, expected: bool
 ) -> Change | None:
     """`old` and `new` are the owner in each version. `expected`: the code did not need the name before."""
     name = event.name
@@ -176,21 +177,21 @@ def member_change(
     return change
 
 
-def _left_unloaded(pair: Pair, old: object, new: object, name: str) -> Change | None:
+def _left_unloaded(pair: VersionPair, old: object, new: object, name: str) -> Change | None:
     """A submodule that the code reads off its package, which no longer imports it."""
     if not (isinstance(old, Module) and isinstance(new, Module)) or pair.new.binds(new, name):
         return None
-    inner, client = f"{old.name}.{name}", pair.old.client
-    if inner not in old.imports or not pair.new.library.has(inner) or pair.new.doubts(new):
+    inner, tree = f"{old.name}.{name}", pair.old.tree
+    if inner not in old.imports or not pair.new.package.has(inner) or pair.new.doubts(new):
         return None
     imports = re.compile(rf"(?:import|from) {inner}\b|from {old.name} import")
-    if any(imports.search(client.texts()[path]) for path in client.importers().get(name, ())):
+    if any(imports.search(tree.texts()[path]) for path in tree.importers().get(name, ())):
         return None
     loaded = [new]
     for module in loaded:
         if len(loaded) > MOST_LOADED or any(f"{each}.".startswith(f"{inner}.") for each in module.imports):
             return None
-        loaded += {*filter(None, map(pair.new.library.module, module.imports))}.difference(loaded)
+        loaded += {*filter(None, map(pair.new.package.module, module.imports))}.difference(loaded)
     return Change(
         effect="review",
         kind="name-removed",
@@ -202,7 +203,7 @@ def _left_unloaded(pair: Pair, old: object, new: object, name: str) -> Change | 
     )
 
 
-def result_change(pair: Pair, old: object, event: Event, subject: str) -> list[Change]:
+def result_change(pair: VersionPair, old: object, event: Event, subject: str) -> list[Change]:
     """A member of an object that a call or an attribute gave, where the package no longer has its class."""
     of, source = class_of(old), event.target
     if not (of and of.module.published and source.op in ("call", "attribute")) or old is of:
@@ -216,21 +217,21 @@ def result_change(pair: Pair, old: object, event: Event, subject: str) -> list[C
         return []
     if any(isinstance(value, Foreign) and not value.receiver for value in pair.new.evaluate(source)):
         return []  # the class may have moved to another package
-    if not of.is_named_tuple and (event.name in BUILTIN_MEMBERS or pair.new.library.binaries):
+    if not of.is_named_tuple and (event.name in BUILTIN_MEMBERS or pair.new.package.binaries):
         return []
     summary = f"This is no longer a `{of.name}`, so it may have no `{event.name}`"
     where = pair.cite(pair.old, of)
     return [Change(effect="review", kind="return-changed", subject=subject, summary=summary, source=where)]
 
 
-def _was_served(pair: Pair, old: Module, new: object, event: Event) -> bool:
+def _was_served(pair: VersionPair, old: Module, new: object, event: Event) -> bool:
     """Code that works today must get the name from machinery that lists it, or that has since gone."""
     doubts = pair.old.doubts(old) if old.published and old is not new else None
     is_copied = isinstance(new, Module) and f" {event.name} = " in new.text  # as from an enumeration
     return bool(doubts and ((_quotes(old, event.name) and not is_copied) or not pair.new.doubts(new)))
 
 
-def _is_never_set(world: World, owner: object, found: Lookup, name: str) -> bool:
+def _is_never_set(evaluator: Evaluator, owner: object, found: Lookup, name: str) -> bool:
     home, of = found.home, class_of(owner)
     if not (of and not of.module.published and found.published and isinstance(home, Class)):
         return False
@@ -250,7 +251,7 @@ def _is_read_only(found: Lookup, name: str) -> bool:
     return (home.is_named_tuple or is_frozen) and any(field.name == name for field in home.fields)
 
 
-def _read_only(pair: Pair, subject: str, now: Lookup) -> Change | None:
+def _read_only(pair: VersionPair, subject: str, now: Lookup) -> Change | None:
     if not now.home:
         return None
     return Change(
@@ -263,11 +264,11 @@ def _read_only(pair: Pair, subject: str, now: Lookup) -> Change | None:
     )
 
 
-def _is_untouched(pair: Pair, module: Module) -> bool:
-    return pair.old.library.checksum(module.name) == pair.new.library.checksum(module.name)
+def _is_untouched(pair: VersionPair, module: Module) -> bool:
+    return pair.old.package.checksum(module.name) == pair.new.package.checksum(module.name)
 
 
-def _still_there(pair: Pair, subject: str, was: Lookup, now: Lookup, is_called: bool) -> Change | None:
+def _still_there(pair: VersionPair, subject: str, was: Lookup, now: Lookup, is_called: bool) -> Change | None:
     if now.warning and now.home and not was.warning:
         summary, source = f"`{subject}` is deprecated", pair.cite(pair.new, now.home)
         return Change(
@@ -295,7 +296,7 @@ def _still_there(pair: Pair, subject: str, was: Lookup, now: Lookup, is_called: 
     return None
 
 
-def _doubt(pair: Pair, old: object, new: object, name: str) -> str:
+def _doubt(pair: VersionPair, old: object, new: object, name: str) -> str:
     """Why the name may exist although the source does not show it."""
     if isinstance(old, Module) and isinstance(new, Module) and not old.published:
         homes = [module for star in new.stars if (module := pair.new.module(star)) and module.published]
@@ -306,7 +307,7 @@ def _doubt(pair: Pair, old: object, new: object, name: str) -> str:
     if isinstance(old, Module) and isinstance(new, Module):
         if pair.old.in_stub(old, name) and pair.new.in_stub(new, name) is False and not _quotes(new, name):
             return ""
-        if pair.old.library.has(f"{old.name}.{name}") and not _quotes(new, name):
+        if pair.old.package.has(f"{old.name}.{name}") and not _quotes(new, name):
             return min(doubts - {DYNAMIC}, default="")
         home = pair.old.member(old, name).module or old
         is_written = not home.is_stub and (name in home.scope.names or _quotes(old, name))
@@ -325,12 +326,12 @@ def _quotes(module: Module, name: str) -> int:
     return module.text.count(f'"{name}"') + module.text.count(f"'{name}'")
 
 
-def _quoted_in_bases(world: World, owner: object, name: str) -> int:
-    homes = {each.module for each in world.classes(of)} if (of := class_of(owner)) else set()
+def _quoted_in_bases(evaluator: Evaluator, owner: object, name: str) -> int:
+    homes = {each.module for each in evaluator.classes(of)} if (of := class_of(owner)) else set()
     return sum(_quotes(home, name) for home in homes)
 
 
-def _is_set_elsewhere(world: World, home: Module | Class, name: str) -> bool:
-    classes = world.classes(home) if isinstance(home, Class) else []
+def _is_set_elsewhere(evaluator: Evaluator, home: Module | Class, name: str) -> bool:
+    classes = evaluator.classes(home) if isinstance(home, Class) else []
     assigns = re.compile(rf"\b(?!self\b)\w+\.{re.escape(name)} = ")
     return any(f".{name} = " in each.module.text and assigns.search(each.module.text) for each in classes)

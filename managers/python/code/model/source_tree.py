@@ -33,7 +33,7 @@ def _source(data: bytes) -> str:
     return "\0\n" + decode(data.replace(b"\0", b"")) if has_nul else decode(data)
 
 
-class Client:
+class SourceTree:
     def __init__(self, files: Files) -> None:
         self.files = files
         self.is_archive = isinstance(files, Archive)

@@ -8,51 +8,24 @@ from itertools import starmap, zip_longest
 from keyword import iskeyword
 from operator import ne
 
-from msgspec import Struct
-from msgspec.structs import replace
-
-from depbump.records.findings import Effect, FindingKind
-
 from .definitions import Class, Definition, Function, Module
+from .evaluator import Evaluator
 from .values import Instance, Method, class_of, definition_of, is_published
-from .world import World
 
 _TOKEN = re.compile(r"""#[^\n]*+|[ru]?"{3}\s*+"{3}|("(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'|\w++|\S)""")
 
 
-class Change(Struct, kw_only=True):
-    effect: Effect
-    kind: FindingKind
-    subject: str
-    summary: str
-    source: str
-    error: str = ""
-    """The exception that it causes, which a guard may catch."""
-    quote: str = ""
-    fix: str = ""
-    keyword: str = ""
-    """The argument whose line is cited."""
-    renamed: str = ""
-    """What the evidence proves can stand for the name or the keyword."""
-    moved: str = ""
-    """The module that the evidence proves it can be imported from."""
-
-
-def unproven(change: Change) -> Change:
-    return replace(change, effect="review") if change.effect == "breaks" else change
-
-
-class Pair:
-    def __init__(self, old: World, new: World, provided: set[str], breaks_only: bool) -> None:
+class VersionPair:
+    def __init__(self, old: Evaluator, new: Evaluator, provided: set[str], breaks_only: bool) -> None:
         self.old, self.new, self.breaks_only = old, new, breaks_only
-        binaries = old.library.binaries.keys() | new.library.binaries.keys()
+        binaries = old.package.binaries.keys() | new.package.binaries.keys()
         self.same_binaries = all(
-            old.library.checksum(name) == new.library.checksum(name) for name in binaries
+            old.package.checksum(name) == new.package.checksum(name) for name in binaries
         )
         self.provided = provided
         """The other packages that will be installed, spelled as their modules are likely to be."""
-        self.version = new.library.version
-        self.neighbour: Callable[[str, str], World | None] = lambda root, version: None
+        self.version = new.package.version
+        self.neighbour: Callable[[str, str], Evaluator | None] = lambda root, version: None
         """Another package, by its import name, as one of the two versions requires it."""
         self.gained: Callable[[], set[str]] = set
         """The packages that only the new version requires, spelled as `provided` is."""
@@ -65,39 +38,39 @@ class Pair:
         root = module.partition(".")[0]
         return root in sys.stdlib_module_names or any(root.lower() in name for name in self.provided)
 
-    def cite(self, world: World, what: Module | Definition) -> str:
+    def cite(self, evaluator: Evaluator, what: Module | Definition) -> str:
         if isinstance(what, Module):
-            return world.library.archive.cite(what.path or what.name.replace(".", "/"))
-        return world.library.archive.cite(what.module.path, what.line)
+            return evaluator.package.archive.cite(what.path or what.name.replace(".", "/"))
+        return evaluator.package.archive.cite(what.module.path, what.line)
 
-    def _counterpart(self, value: object, world: World) -> object:
+    def _counterpart(self, value: object, evaluator: Evaluator) -> object:
         """What the other version defines in the same place; None if nothing."""
         if isinstance(value, Module):
-            return world.library.module(value.name)
+            return evaluator.package.module(value.name)
         if isinstance(value, Method) or not (definition := definition_of(value)):
             return None
-        library, home = world.library, definition.module
-        found: object = library.stub(home.name) if home.is_stub else library.module(home.name)
+        package, home = evaluator.package, definition.module
+        found: object = package.stub(home.name) if home.is_stub else package.module(home.name)
         for name in definition.inner.split("."):
             if not isinstance(found, Module | Class):
                 return None
-            lookup = world.member(found, name)
+            lookup = evaluator.member(found, name)
             found = lookup.getter or (definition_of(lookup.values[0]) if lookup.present else None)
         return Instance(found) if isinstance(value, Instance) and isinstance(found, Class) else found
 
-    def title(self, owner: object, world: World) -> str:
+    def title(self, owner: object, evaluator: Evaluator) -> str:
         """The shortest public name of a module, or of the package's class that an object is or extends."""
         if isinstance(owner, Module):
             return owner.name
         of = class_of(owner)
-        definition = next(filter(is_published, world.classes(of)), None) if of else definition_of(owner)
+        definition = next(filter(is_published, evaluator.classes(of)), None) if of else definition_of(owner)
         if not definition:
             return ""
         parts, outermost = definition.module.name.split("."), definition.inner.partition(".")[0]
         for end in range(1, len(parts)):
             module = (
-                world.library.module(name := ".".join(parts[:end]))
-                if world.owns(".".join(parts[:end]))
+                evaluator.package.module(name := ".".join(parts[:end]))
+                if evaluator.owns(".".join(parts[:end]))
                 else None
             )
             is_starred = (

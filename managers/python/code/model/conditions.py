@@ -54,7 +54,7 @@ class Conditions(Members):
     def _version(self, function: str, result: Term, argument: Term) -> Values:
         name = literal(argument) if re.search("version|distribution", function) else None
         if isinstance(name, str) and re.sub(r"[-_.]+", "-", name).lower() == self.distribution:
-            return (Version(numbers(self.library.version)),)
+            return (Version(numbers(self.package.version)),)
         versions = tuple(value for value in self.evaluate(argument) if isinstance(value, Version))
         return versions or self.evaluate(result)
 

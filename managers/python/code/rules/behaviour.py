@@ -8,11 +8,9 @@ from msgspec.structs import replace
 
 from depbump.records.wording import count
 
-from .definitions import Class, Function
-from .pair import Change, Pair
-from .reach import (
+from ..model.call_trace import (
     MOST_FUNCTIONS,
-    Reach,
+    CallTrace,
     Signal,
     Visit,
     essentials,
@@ -26,10 +24,14 @@ from .reach import (
     needs_type,
     text_of,
 )
-from .signatures import Call, Passed, Target, by_keyword, by_position, fate
-from .terms import ANYTHING, Constant, Term, parameters_among
-from .values import Foreign, Instance, Plain, Table, builtin_type, class_of, kind_of
-from .world import World
+from ..model.calls import Passed, Target, by_keyword, by_position, keyword_handling
+from ..model.definitions import Class, Function
+from ..model.evaluator import Evaluator
+from ..model.terms import ANYTHING, Constant, Term, parameters_among
+from ..model.values import Foreign, Instance, Plain, Table, builtin_type, class_of, kind_of
+from ..model.version_pair import VersionPair
+from .change import Change
+from .signatures import Call
 
 WITHDRAWS = re.compile(r"(?i)no longer|not supported$|been removed|was removed|now required")
 FEW_WORDS = 10
@@ -37,16 +39,18 @@ SEQUENCES = {"list", "tuple"}
 
 
 class Behaviour:
-    def __init__(self, pair: Pair) -> None:
+    def __init__(self, pair: VersionPair) -> None:
         self.pair = pair
-        self._reaches: dict[object, Reach] = {}
+        self._reaches: dict[object, CallTrace] = {}
 
-    def reach(self, world: World, target: Target, given: Passed) -> Reach:
+    def reach(self, evaluator: Evaluator, target: Target, given: Passed) -> CallTrace:
         positional, keywords, more = essence = essentials(given, target.definition.module.text)
-        key = world, target, essence, frozenset(given.sometimes)
+        key = evaluator, target, essence, frozenset(given.sometimes)
         if key not in self._reaches:
             same = Passed(positional, dict(keywords), more, given.sometimes)
-            self._reaches[key] = follow(world, target, same, 1 if self.pair.breaks_only else MOST_FUNCTIONS)
+            self._reaches[key] = follow(
+                evaluator, target, same, 1 if self.pair.breaks_only else MOST_FUNCTIONS
+            )
         return self._reaches[key]
 
     def earlier(self, call: Call, visit: Visit) -> Function | None:
@@ -85,14 +89,18 @@ class Behaviour:
         """What the new version alone shows, where the old one made the callee as it ran."""
         if call.new.definition.module.is_stub:
             return []
-        refused = [each for each in call.gives.keywords if fate(self.pair.new, call.new, each) == "rejected"]
+        refused = [
+            each
+            for each in call.gives.keywords
+            if keyword_handling(self.pair.new, call.new, each) == "rejected"
+        ]
         changes = [
             call.change("parameter-removed", each, f"no longer takes `{each}`", "review") for each in refused
         ]
         refusal = self._refusal(call, self.reach(self.pair.new, call.new, call.gives))
         return changes or ([refusal] if refusal else [])
 
-    def _is_rewritten(self, call: Call, reach: Reach) -> bool:
+    def _is_rewritten(self, call: Call, reach: CallTrace) -> bool:
         """With under half the words of the nearest code left, finding no harmful change proves little."""
         near = [(self.earlier(call, visit), visit.function) for visit in reach.visits if visit.depth <= 1]
         if all(old and old.text == new.text for old, new in near):
@@ -102,9 +110,9 @@ class Behaviour:
         return len(lost) > max(FEW_WORDS, len(before) / 2)
 
     def _cite(self, signal: Signal) -> str:
-        return self.pair.new.library.archive.cite(signal.visit.function.module.path, signal.event.line)
+        return self.pair.new.package.archive.cite(signal.visit.function.module.path, signal.event.line)
 
-    def _deprecations(self, call: Call, reach: Reach) -> Iterator[Change]:
+    def _deprecations(self, call: Call, reach: CallTrace) -> Iterator[Change]:
         """Only those that come with the upgrade."""
         now = _warnings(self.pair.new, call.new, reach)
         if now and not _warnings(self.pair.old, call.old, self.reach(self.pair.old, call.old, call.gave)):
@@ -112,7 +120,7 @@ class Behaviour:
                 "deprecated", "", "is deprecated as it is called here", "info", quote=now[0][:400]
             )
 
-    def _lapsed(self, call: Call, reach: Reach) -> Iterator[Change]:
+    def _lapsed(self, call: Call, reach: CallTrace) -> Iterator[Change]:
         """A usage that the old version warned of, and that the new one no longer looks out for."""
         if "warn" not in call.old.definition.text or not self._differs(call, reach.visits[:1]):
             return
@@ -122,7 +130,7 @@ class Behaviour:
             relies = signal.certain or is_brought_on(self.pair.old, signal, call.old, call.gave)
             self.pair.compared &= relies is False
             if relies:
-                source = self.pair.old.library.archive.cite(
+                source = self.pair.old.package.archive.cite(
                     call.old.definition.module.path, signal.event.line
                 )
                 summary = "drops a usage that it warned of, which this call may rely on"
@@ -130,7 +138,7 @@ class Behaviour:
                 yield call.change("code-changed", "", summary, "review", quote=quote, source=source, error="")
                 return
 
-    def _refusal(self, call: Call, reach: Reach) -> Change | None:
+    def _refusal(self, call: Call, reach: CallTrace) -> Change | None:
         """A raise that these arguments are certain to come to."""
         signal = next((each for each in reach.raises if each.certain), None)
         if not signal or (call.old is not call.new and self._was_refused(call)):
@@ -148,7 +156,7 @@ class Behaviour:
     def _was_refused(self, call: Call) -> bool:
         return any(each.certain for each in self.reach(self.pair.old, call.old, call.gave).raises)
 
-    def _raises(self, call: Call, reach: Reach) -> Iterator[Change]:
+    def _raises(self, call: Call, reach: CallTrace) -> Iterator[Change]:
         fresh = [each for each in reach.raises if self._is_likely(call, each) and self._is_fresh(call, each)]
         if fresh and call.gives.more:  # what only an unseen keyword would bring on is too remote
             plain = self.reach(self.pair.new, call.new, replace(call.gives, more=False)).raises
@@ -197,7 +205,7 @@ class Behaviour:
         starts = ["'", '"'] if event.note.startswith(words) else [""]
         visit: Visit | None = signal.visit
         while visit and len(words) > 12:
-            home = self.pair.old.library.module(visit.function.module.name)
+            home = self.pair.old.package.module(visit.function.module.name)
             if home and any(start + words in home.text for start in starts):
                 return False
             visit = visit.caller
@@ -245,15 +253,15 @@ class Behaviour:
                 kind_of(value)
                 for each in function.body.parameters
                 if each.name == name
-                for value in world.evaluate(each.hint)
+                for value in evaluator.evaluate(each.hint)
             }
-            for world, function in ((self.pair.old, old), (self.pair.new, new))
+            for evaluator, function in ((self.pair.old, old), (self.pair.new, new))
         )
         values = self.pair.old.evaluate(argument)
         possible = dropped if ANYTHING in values or isinstance(values[0], Foreign) else map(kind_of, values)
         return sorted((was - now).intersection(dropped, possible)) if now - {""} else []
 
-    def _result(self, call: Call, reach: Reach) -> Iterator[Change]:
+    def _result(self, call: Call, reach: CallTrace) -> Iterator[Change]:
         old, new = call.old.definition, call.new.definition
         if call.event.note == "dropped" or not isinstance(old, Function) or not isinstance(new, Function):
             return
@@ -278,10 +286,10 @@ class Behaviour:
             yield call.change("return-changed", "", summary, "review", error="")
 
 
-def _warnings(world: World, target: Target, reach: Reach) -> list[str]:
+def _warnings(evaluator: Evaluator, target: Target, reach: CallTrace) -> list[str]:
     marks = [words for name, words in target.definition.decorators.items() if name == "deprecated"]
     return marks + [
-        text_of(world, each) for each in reach.deprecations if each.certain and each.visit.depth <= 1
+        text_of(evaluator, each) for each in reach.deprecations if each.certain and each.visit.depth <= 1
     ]
 
 
@@ -310,17 +318,19 @@ def _hands_back(function: Function, parameter: str) -> bool:
     return any(parameter in parameters_among(each) for each in function.body.results("return"))
 
 
-def _makers(world: World, target: Target) -> set[str]:
+def _makers(evaluator: Evaluator, target: Target) -> set[str]:
     """The other packages whose objects it returns."""
     assert isinstance(target.definition, Function)
-    made = [each for each in world.returns(target.definition, target.receiver) if isinstance(each, Foreign)]
+    made = [
+        each for each in evaluator.returns(target.definition, target.receiver) if isinstance(each, Foreign)
+    ]
     return {each.name.partition(".")[0] for each in made if each.name.endswith("()") and not each.receiver}
 
 
-def _shapes(world: World, function: Function, target: Target) -> set[str]:
+def _shapes(evaluator: Evaluator, function: Function, target: Target) -> set[str]:
     """The kinds of object that it returns; none if any is not known."""
     shapes = set()
-    for value in world.returns(function, target.receiver):
+    for value in evaluator.returns(function, target.receiver):
         if issubclass(builtin_type(kind_of(value)) or object, BaseException):
             shapes.add("an exception")
         elif isinstance(value, Table | Plain | Constant) and value.kind:
@@ -328,7 +338,9 @@ def _shapes(world: World, function: Function, target: Target) -> set[str]:
             shapes.add(
                 f"tuple of {len(value.value)}" if isinstance(value, Constant) and is_tuple else value.kind
             )
-        elif isinstance(value, Instance) and all(isinstance(each, Class) for each in world.lineage(value.of)):
+        elif isinstance(value, Instance) and all(
+            isinstance(each, Class) for each in evaluator.lineage(value.of)
+        ):
             shapes.add("an object of the package")
         else:
             return set()

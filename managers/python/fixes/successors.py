@@ -3,14 +3,13 @@
 import re
 from collections.abc import Sequence
 
-from .definitions import Class, Definition, Function, Module
-from .library import Library
-from .pair import Change, Pair
-from .values import Foreign, Instance, Lookup, definition_of
-from .world import World
+from ..code.model.definitions import Class, Definition, Function, Module
+from ..code.model.evaluator import Evaluator
+from ..code.model.package import PackageModel, changed_texts
+from ..code.model.values import Foreign, Instance, Lookup, definition_of
+from ..code.model.version_pair import VersionPair
+from ..code.rules.change import Change
 
-MOST_SEARCHED = 1_500_000
-"""Bytes of changed source that are worth reading to find where a name went."""
 _ADVICE = re.compile(
     r"(?i)\b(?:use|using|renamed to|favou?r of|replaced (?:by|with)|moved to)"
     r"\s+(?:the )?[:\w]*?[`'\"~]+([A-Za-z_](?:[\w.]*\w)?)"
@@ -26,26 +25,26 @@ def origin(found: Lookup, name: str) -> Module | Definition | None:
     )
 
 
-def module(pair: Pair, old: Module) -> str:
+def module(pair: VersionPair, old: Module) -> str:
     """The one new module of the same name that has all its public definitions."""
-    before, after = pair.old.library, pair.new.library
+    before, after = pair.old.package, pair.new.package
     last = old.name.rpartition(".")[2].strip("_")
     wanted = {each.inner for each in old.body.definitions if re.fullmatch(r"[^_.][^.]*", each.inner)}
     namesakes = [name for name in sorted(after.names - before.names) if name.rpartition(".")[2] == last]
-    heirs = [
+    replacements = [
         name for name in namesakes[:3] if (new := after.module(name)) and wanted <= new.scope.names.keys()
     ]
-    return heirs[0] if len(heirs) == 1 and wanted else ""
+    return replacements[0] if len(replacements) == 1 and wanted else ""
 
 
-def common_home(pair: Pair, old: Module, names: Sequence[str]) -> str:
+def common_home(pair: VersionPair, old: Module, names: Sequence[str]) -> str:
     homes = {
         _new_home(pair, old, definition_of(pair.old.member(old, name).values[0]), name) for name in names
     }
     return homes.pop() if len(homes) == 1 else ""
 
 
-def advise(pair: Pair, change: Change, old: object, new: object, name: str) -> None:
+def advise(pair: VersionPair, change: Change, old: object, new: object, name: str) -> None:
     """Fills in the fix. It is mechanical only if the old name stood for the very thing that is offered."""
     was = pair.old.member(old, name)
     value = was.values[0]
@@ -63,8 +62,8 @@ def advise(pair: Pair, change: Change, old: object, new: object, name: str) -> N
             change.fix = f"It stood for `{found}`: import that."
             change.moved = source if last == name and pair.provides(source) else ""
         return
-    if (heir := _alias_of(was, name)) and pair.new.member(new, heir).present:
-        change.fix, change.renamed = f"Use `{heir}`, of which it was an alias.", heir
+    if (replacement := _alias_of(was, name)) and pair.new.member(new, replacement).present:
+        change.fix, change.renamed = f"Use `{replacement}`, of which it was an alias.", replacement
         return
     warning = _warning(definition, was, name)
     change.quote = change.quote or warning
@@ -81,14 +80,14 @@ def advise(pair: Pair, change: Change, old: object, new: object, name: str) -> N
         change.fix, change.moved = f"Import it from `{home}`.", home
 
 
-def _outside(pair: Pair, dotted: str) -> str:
+def _outside(pair: VersionPair, dotted: str) -> str:
     """Another package's name; if the upgrade takes it from that one too, what it stood for there."""
     source, _, name = dotted.rpartition(".")
     root = source.partition(".")[0]
     after = pair.neighbour(root, pair.version)
     if not after or after.has(after.module(source), name) is not False:
         return dotted
-    before = pair.neighbour(root, pair.old.library.version)
+    before = pair.neighbour(root, pair.old.package.version)
     value = before.member(before.module(source), name).values[0] if before else None
     return value.name if isinstance(value, Foreign) and value.name.endswith(f".{name}") else ""
 
@@ -118,8 +117,8 @@ def _warning(definition: Definition | None, was: Lookup, name: str) -> str:
     return was.warning or " ".join(next(iter(texts), "").split())[:400]
 
 
-def _forwards(definition: Definition | None, heir: str) -> bool:
-    """Whether it did nothing but warn, and hand its arguments to the heir in the same order."""
+def _forwards(definition: Definition | None, replacement: str) -> bool:
+    """Whether it did nothing but warn, and hand its arguments to the replacement in the same order."""
     if not isinstance(definition, Function):
         return False
     calls = [
@@ -127,19 +126,19 @@ def _forwards(definition: Definition | None, heir: str) -> bool:
         for each in definition.body.events
         if each.kind == "call" and not re.search("warn|stack", each.name)
     ]
-    if len(calls) != 1 or calls[0].name != heir or not (given := calls[0].arguments):
+    if len(calls) != 1 or calls[0].name != replacement or not (given := calls[0].arguments):
         return False
     own = [(definition, each.name) for each in definition.body.parameters[definition.takes_receiver :]]
     return [each.data for each in given.positional] == own and not given.keywords
 
 
-def _new_home(pair: Pair, old: Module, definition: Definition | None, name: str) -> str:
+def _new_home(pair: VersionPair, old: Module, definition: Definition | None, name: str) -> str:
     """A public module that offered the same definition all along, or the only one to have gained its like."""
     if not definition or definition.name != name:
         return ""
 
-    def offered(world: World, home: str) -> Definition | None:
-        found = world.member(world.library.module(home), name)
+    def offered(evaluator: Evaluator, home: str) -> Definition | None:
+        found = evaluator.member(evaluator.package.module(home), name)
         return (
             definition_of(found.values[0])
             if found.present and home != old.name and "._" not in f".{home}"
@@ -147,26 +146,19 @@ def _new_home(pair: Pair, old: Module, definition: Definition | None, name: str)
         )
 
     for home in *pair.old.roots, definition.module.name:
-        if offered(pair.old, home) is definition and (heir := offered(pair.new, home)):
-            is_incidental = home not in pair.old.roots and offered(pair.new, heir.module.name)
-            return heir.module.name if is_incidental else home
-    before, after = pair.old.library, pair.new.library
+        if offered(pair.old, home) is definition and (replacement := offered(pair.new, home)):
+            is_incidental = home not in pair.old.roots and offered(pair.new, replacement.module.name)
+            return replacement.module.name if is_incidental else home
+    before, after = pair.old.package, pair.new.package
     gained = sorted(set(_defining(before, after, name)) - set(_defining(after, before, name)))
     for home in (*pair.old.roots, *gained) if len(gained) == 1 else ():
-        heir = offered(pair.new, home)
-        if heir and type(heir) is type(definition) and heir.module.name in gained:
+        replacement = offered(pair.new, home)
+        if replacement and type(replacement) is type(definition) and replacement.module.name in gained:
             return home
     return ""
 
 
-def changed_texts(before: Library, after: Library, folder: str = "") -> dict[str, str]:
-    """The modules of `after` that differ from `before`; none if they are too many to read."""
-    sums = {name: after.checksum(name) for name, path in after.sources.items() if path.startswith(folder)}
-    changed = {name: size[0] for name, size in sums.items() if size and size != before.checksum(name)}
-    return after.texts(changed) if sum(changed.values()) <= MOST_SEARCHED else {}
-
-
-def _defining(before: Library, after: Library, name: str) -> list[str]:
+def _defining(before: PackageModel, after: PackageModel, name: str) -> list[str]:
     defines = re.compile(rf"\n(?:class|def|async def) {re.escape(name)}\b")
     return sorted(
         module for module, text in changed_texts(before, after).items() if defines.search("\n" + text)

@@ -35,7 +35,7 @@ def parse(text: str) -> ast.Module:
     try:
         return _parse(text)
     except SyntaxError:
-        from .modern import downgrade
+        from .newer_syntax import downgrade
 
         return _parse(downgrade(text))
 

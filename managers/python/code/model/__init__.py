@@ -1,0 +1,1 @@
+"""Reads Python modules, and works out what their names and calls stand for."""

@@ -1,0 +1,1 @@
+"""The rules that compare each use in the two versions."""

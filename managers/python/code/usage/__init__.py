@@ -1,0 +1,1 @@
+"""Finds where a repo imports, runs or configures a package."""
