@@ -8,6 +8,8 @@ from collections.abc import Iterable
 from depbump.records.errors import DepbumpError
 from depbump.records.findings import Edit
 
+_LINE_END = r"(?:\r\n?|\n)"
+
 
 def by_path(edits: Iterable[Edit]) -> dict[str, list[Edit]]:
     grouped: dict[str, list[Edit]] = {}
@@ -20,13 +22,13 @@ def edited(data: bytes, edits: Iterable[Edit]) -> bytes:
     encoding = _encoding(data)
     errors = "surrogateescape" if encoding == "utf-8" else "surrogatepass"
     text = data.decode(encoding, errors)
-    starts = [int(text.startswith("\ufeff")), *(found.end() for found in re.finditer("\n", text))]
+    starts = [int(text.startswith("\ufeff")), *(found.end() for found in re.finditer(_LINE_END, text))]
     pieces: list[str] = []
     done = 0
     for edit in sorted(set(edits)):
         row = starts[edit.line - 1] if 0 < edit.line <= len(starts) else len(text) + 1
         start = row + _raw_column(text[row : row + 4 * edit.column], edit.column)
-        old = re.compile(r"\r?\n".join(map(re.escape, edit.old.split("\n")))).match(text, start)
+        old = re.compile(_LINE_END.join(map(re.escape, edit.old.split("\n")))).match(text, start)
         if not old or start > len(text):
             raise DepbumpError(f"{edit.path}:{edit.line} is not as it was planned. Run `depbump plan` again.")
         if start < done:
@@ -57,6 +59,6 @@ def _raw_column(row: str, column: int) -> int:
 
 
 def _line_end(text: str, place: int) -> str:
-    end = text.find("\n", place)
-    end = text.rfind("\n") if end < 0 else end
-    return "\r\n" if end > 0 and text[end - 1] == "\r" else "\n"
+    ends = re.compile(_LINE_END)
+    found = ends.search(text, place) or ends.search(text)
+    return found[0] if found else "\n"
