@@ -1,16 +1,16 @@
-"""What a program printed, made fit for a plan that is posted in public."""
+"""Makes what a program printed fit for a plan that is posted in public."""
 
 import os
 import re
 import shlex
 
 from depbump.api.editing import Command
+from depbump.apply.masking import masked
 from depbump.system.console import printable, without_logins
 from depbump.system.programs import shell
 
-MOST_LINES = 30
+MOST_LINES = 12
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-_SECRET_NAME = re.compile(r"TOKEN|PASSWORD|PASSWD|SECRET|CREDENTIAL|_KEY\b|_AUTH\b", re.IGNORECASE)
 _FOREIGN_FRAME = re.compile(r"\s*(File|at) .*(site-packages|node_modules|node:|<frozen)")
 _FILLER = re.compile(r"[\s=_-]*|\s*Traceback \(most recent call last\):")
 _TELLING = re.compile(
@@ -26,33 +26,36 @@ _OUTAGE = re.compile(
 
 
 def tells_of_outage(output: str) -> bool:
+    """Return whether a tool's output blames the network."""
     return bool(_OUTAGE.search(output))
 
 
 def label(command: Command) -> str:
+    """Return the command as a person would type it, with its folder."""
     is_shell = command.argv[:-1] == shell("")[:-1]
-    line = (
-        command.argv[-1] if is_shell else shlex.join([os.path.basename(command.argv[0]), *command.argv[1:]])
-    )
-    return readable(line) + (f" (in {command.folder})" if command.folder else "")
+    program, *arguments = command.argv
+    line = readable(arguments[-1] if is_shell else shlex.join([os.path.basename(program), *arguments]))
+    return f"{line} (in {command.folder})" if command.folder else line
+
+
+def uncoloured(text: str) -> str:
+    return _COLOUR.sub("", text)
 
 
 def readable(text: str) -> str:
-    for name, value in os.environ.items():
-        if len(value) >= 8 and _SECRET_NAME.search(name):
-            text = text.replace(value, "***")
-    return printable(without_logins(_COLOUR.sub("", text))).strip()
+    """Return the text without colours, secrets, or anything that could steer a terminal."""
+    return printable(without_logins(masked(uncoloured(text)))).strip()
 
 
 def essence(output: str) -> str:
-    """The lines that matter: the first that tell of a failure, and the end, where tools sum up."""
-    lines = [line.rstrip()[:300] for line in output.splitlines() if not _FILLER.fullmatch(line)]
+    """Return the lines that matter: the first that tell of a failure, and the end, where tools sum up."""
+    lines = [
+        line.rstrip()[:300]
+        for line in output.splitlines()
+        if not _FILLER.fullmatch(line) and not _FOREIGN_FRAME.match(line)
+    ]
     if len(lines) > MOST_LINES:
         ending = MOST_LINES // 3
-        telling = [
-            one
-            for one in dict.fromkeys(lines[:-ending])
-            if _TELLING.search(one) and not _FOREIGN_FRAME.match(one)
-        ]
+        telling = [line for line in dict.fromkeys(lines[:-ending]) if _TELLING.search(line)]
         lines = [*telling[: MOST_LINES - ending - 1], "...", *lines[-ending:]]
     return "\n".join(lines)

@@ -1,4 +1,4 @@
-"""The one way to start another program. None gets the GitHub or model credentials."""
+"""Starts other programs. None of them gets the GitHub or model credentials."""
 
 import contextlib
 import os
@@ -37,16 +37,21 @@ class TimedOut(DepbumpError):
         self.output = output
 
 
-def environment(extra: Mapping[str, str] = {}) -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if not _OURS.fullmatch(name)} | dict(extra)
+def environment(extra: Mapping[str, str | None] = {}) -> dict[str, str]:
+    """Return our own variables without the credentials, and with these changes. None removes one."""
+    inherited = {name: value for name, value in os.environ.items() if not _OURS.fullmatch(name)}
+    return {name: value for name, value in {**inherited, **extra}.items() if value is not None}
 
 
-def find(program: str, cwd: str | Path, env: Mapping[str, str] = {}) -> str:
-    """A bare name is looked up on PATH alone: Windows would also try the repo's own folder."""
+def find(program: str, cwd: str | Path, env: Mapping[str, str | None] = {}) -> str:
+    """Return a program's full path, or raise `Missing`.
+
+    A bare name is looked up on PATH alone: Windows would also try the repo's own folder.
+    """
     if os.path.dirname(program):
         places = [os.path.join(cwd, program)]
     else:
-        folders = env.get("PATH", os.environ.get("PATH", os.defpath)).split(os.pathsep)
+        folders = (env.get("PATH") or os.environ.get("PATH", os.defpath)).split(os.pathsep)
         places = [os.path.join(folder, program) for folder in folders if os.path.isabs(folder)]
     endings = os.environ.get("PATHEXT", ".EXE").split(os.pathsep) if os.name == "nt" else []
     for path in (place + ending for place in places for ending in [*endings, ""]):
@@ -56,11 +61,12 @@ def find(program: str, cwd: str | Path, env: Mapping[str, str] = {}) -> str:
 
 
 def shell(line: str) -> list[str]:
+    """Return the words that run a line in the system's shell."""
     return [os.environ.get("COMSPEC", "cmd"), "/c", line] if os.name == "nt" else ["/bin/sh", "-c", line]
 
 
 def windows_line(argv: Sequence[str]) -> str:
-    """cmd has its own rules for quotes, and reads the line of any batch file, as npm is one there."""
+    """Return the command line for Windows, where cmd reads that of any batch file by its own rules."""
     program, interpreter = argv[0].lower(), f'"{os.environ.get("COMSPEC", "cmd")}" /d /s /c'
     if program.endswith("cmd.exe") and argv[1:-1] == ["/c"]:
         return f'{interpreter} "{argv[-1]}"'
@@ -74,10 +80,10 @@ def windows_line(argv: Sequence[str]) -> str:
 def run(
     argv: Sequence[str],
     cwd: str | Path,
-    env: Mapping[str, str] = {},
+    env: Mapping[str, str | None] = {},
     timeout: float | None = None,
 ) -> "subprocess.CompletedProcess[bytes]":
-    """Runs it with no shell and captures its output. Raises `Missing` or `TimedOut`, never for its status.
+    """Run a program with no shell, and capture its output. Raises `Missing` or `TimedOut`.
 
     The programs that it started are ended with it, so none of them writes afterwards or holds a port.
     """
@@ -108,7 +114,7 @@ def _tail(file: IO[bytes]) -> bytes:
 
 
 def _end(process: "subprocess.Popen[bytes]") -> None:
-    """Windows can find a program's children only while it lives."""
+    """End a program and its children. Windows can find those only while it lives."""
     with contextlib.suppress(OSError, Missing):
         if sys.platform != "win32":
             os.killpg(process.pid, signal.SIGKILL)

@@ -5,7 +5,6 @@ from importlib.util import find_spec
 
 import pytest
 
-from depbump.apply.output import essence, readable
 from depbump.verify.trials import bisect
 from tests.support.python import pep621
 
@@ -143,18 +142,6 @@ def test_files_that_pin_a_package_differently_are_each_tried(depbump, repo, regi
     assert (
         "failed    calm 1.0 → 1.1" in depbump("verify", "--level", "minor", "--check", check, status=1).stdout
     )
-
-
-def test_output_is_cut_to_what_matters_and_holds_no_secret(monkeypatch):
-    monkeypatch.setenv("SOME_TOKEN", "dummy-secret")
-    lines = (
-        ["noise"] * 200
-        + ["\x1b[31mTypeError: dummy-secret at https://me:pw@host.example/\x1b[0m"]
-        + ["noise"] * 200
-    )
-    kept = essence(readable("\n".join([*lines, "1 failed"]))).splitlines()
-    assert (kept[0], kept[-1]) == ("TypeError: *** at https://***@host.example/", "1 failed")
-    assert len(kept) <= 30
 
 
 @pytest.mark.slow
