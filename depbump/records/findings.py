@@ -1,5 +1,6 @@
 """Verdicts and findings: what an upgrade means for the code that uses the package."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
@@ -104,3 +105,12 @@ class ChecklistEntry(Struct, kw_only=True):
     """Names it in `accept`."""
     loud: bool = False
     """Whether the change would make code fail, so that a passing run of that code settles it."""
+    subject: str = ""
+    """Where it applies, the name that the repo holds."""
+    sites: list[Site] = []
+    fix: str = ""
+
+
+def worst(verdicts: Iterable[Verdict]) -> Verdict:
+    """Return the gravest of the verdicts, or `safe` if there are none."""
+    return min(verdicts, key=VERDICTS.index, default="safe")
