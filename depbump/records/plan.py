@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from depbump.records.findings import Basis, ChecklistEntry, Finding, Verdict
+from depbump.records.findings import Basis, ChecklistEntry, Edit, Finding, Verdict
 from depbump.records.project import Dependency, Problem, Skipped
 from depbump.records.research import Advisory, Entry
 from depbump.records.run import Check
@@ -94,6 +94,8 @@ class Upgrade(Outdated, kw_only=True):
     fixes: list[Advisory] = []
     """The known vulnerabilities that `target` fixes."""
     remains: list[Advisory] = []
+    safe_fixes: list[str] = []
+    """The ids of the `fixes` that `safe_target` already has."""
     highlights: list[Entry] = []
     """The few entries of the notes that matter most."""
     research: str = ""
@@ -194,6 +196,8 @@ class Plan(Struct, kw_only=True):
     skipped: list[Skipped] = []
     notices: list[str] = []
     problems: list[Problem] = []
+    unchecked: list[str] = []
+    """The sources that are switched off or did not answer, a sentence each."""
     spending: list[Spending] = []
     inputs: dict[str, str] = {}
     """The digest of each manifest and lock that was read."""
@@ -201,6 +205,10 @@ class Plan(Struct, kw_only=True):
     """`Repo.fingerprint` at the time of planning. With `inputs`, it shows a stale plan."""
     applied: dict[str, str] = {}
     """What `apply` has carried out: `Upgrade.id` to the version taken."""
+    edits_made: list[Edit] = []
+    """The findings' edits that `apply` has made."""
+    side_effects: list[str] = []
+    """What else the package managers changed in the locks during `apply`, a line each."""
 
 
 class NotedChange(Struct, kw_only=True):
