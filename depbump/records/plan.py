@@ -180,6 +180,16 @@ class Behind(Struct, kw_only=True):
     problems: list[Problem] = []
 
 
+class Options(Struct, kw_only=True):
+    """The settings that decide which upgrades a plan has."""
+
+    only: list[str] = []
+    ignore: list[str] = []
+    manager: list[str] = []
+    level: Level = "major"
+    min_age: float = 3
+
+
 class Plan(Struct, kw_only=True):
     """The answer of `plan` and `review`. It holds no clock time, so the same input gives the same plan."""
 
@@ -205,6 +215,12 @@ class Plan(Struct, kw_only=True):
     """`Repo.fingerprint` at the time of planning. With `inputs`, it shows a stale plan."""
     applied: dict[str, str] = {}
     """What `apply` has carried out: `Upgrade.id` to the version taken."""
+    left_out: dict[str, str] = {}
+    """What `apply` could not carry out: `Upgrade.id` to the reason."""
+    untested: str = ""
+    """Why `upgrade` could not run the checks."""
+    options: Options | None = None
+    """The settings that chose these upgrades, so that the same ones can be judged again."""
     edits_made: list[Edit] = []
     """The findings' edits that `apply` has made."""
     side_effects: list[str] = []
