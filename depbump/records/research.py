@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 EntryKind = Literal["breaking", "deprecation", "security", "feature", "fix", "other"]
+Scope = Literal["use", "runtime", "platform", "dependency", "project"]
 
 
 class VersionChange(Struct, frozen=True):
@@ -34,9 +35,10 @@ class Entry(Struct, omit_defaults=True):
     """It makes code fail: something is removed, renamed, required or now raises."""
     changes_default: bool = False
     """It says that a default is different now, whatever heading it stands under."""
-    scope: Literal["use", "runtime", "platform", "project"] = "use"
+    scope: Scope = "use"
     """What it concerns: code that uses the package; only the language versions, or only the operating
-    systems, browsers and databases, that it supports; or only the package's own build, tests and docs."""
+    systems, browsers and databases, that it supports; only the supported versions of the one thing in
+    `names`, which may be a package or something else, such as TLS; or only its own build, tests and docs."""
     guide: bool = False
     by_model: bool = False
 

@@ -31,7 +31,7 @@ def merge(parts: list[Part], span: Span) -> list[ReleaseNotes]:
             if first is release and index == len(release.entries):
                 release.entries.append(entry)
             elif entry.kind == "breaking":  # only the final release's notes may say so
-                first.entries[index] = replace(first.entries[index], kind="breaking")
+                first.entries[index] = _as_breaking(first.entries[index], entry)
     for part in parts:
         if not (release := releases[number(part.version)]).entries:
             earlier = kept[_gist(part.entries[0])][0].version
@@ -42,6 +42,12 @@ def merge(parts: list[Part], span: Span) -> list[ReleaseNotes]:
     return list(releases.values())
 
 
+def _as_breaking(kept: Entry, repeat: Entry) -> Entry:
+    if kept.kind == "breaking" and (kept.declared or not repeat.declared):
+        return kept
+    return replace(kept, kind="breaking", declared=repeat.declared, loud=repeat.loud, scope=repeat.scope)
+
+
 def _withdraw(releases: list[ReleaseNotes]) -> None:
     """A change breaks nothing if the last that later releases say of it is that they revert it whole."""
     if not any(_reverted(entry.text) for release in releases for entry in release.entries):
@@ -49,10 +55,12 @@ def _withdraw(releases: list[ReleaseNotes]) -> None:
     fates: dict[str, str | None] = {}
     for release in reversed(releases):
         for index, entry in enumerate(release.entries):
-            if entry.kind == "breaking" and not _REVERT.match(entry.text):
+            if (entry.kind == "breaking" or entry.changes_default) and not _REVERT.match(entry.text):
                 later = [fates[mark] for mark in _marks(entry.text) if mark in fates]
                 if later and all(later):
-                    release.entries[index] = replace(entry, kind="other", reverted_in=later[0])
+                    release.entries[index] = replace(
+                        entry, kind="other", declared=False, changes_default=False, reverted_in=later[0]
+                    )
         for entry in release.entries:
             reverted = _reverted(entry.text)
             for mark in _marks(reverted or entry.text):

@@ -36,6 +36,7 @@ def test_the_command_says_what_has_notes_and_what_has_none(depbump, publish):
                 "source": "demo 2.0.0: CHANGELOG.md:5",
                 "names": ["old"],
                 "replacement": "new",
+                "loud": True,
             }
         ],
     }

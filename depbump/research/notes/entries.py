@@ -6,7 +6,7 @@ from itertools import filterfalse
 from textwrap import dedent
 
 from depbump.records.research import Entry, EntryKind
-from depbump.research.notes import kinds, names
+from depbump.research.notes import kinds, names, traits
 from depbump.research.notes.inline import Link, plain
 from depbump.research.notes.items import Item
 from depbump.research.notes.span import Span
@@ -16,6 +16,12 @@ _CREDITS = re.compile(r"[Cc]ontributors\b[^.]*$|[Aa]cknowledge?ments|^Authors$")
 _DATE_LINE = re.compile(
     r"[\W_]*(?:released?(?: date| on)?\W+)?(?:\w+[ ,./-]+){0,3}\d{2,4}[\W_]*", re.IGNORECASE
 )
+_NO_CHANGE = re.compile(
+    r"(?i)^\W*(?:introduction|overview|summary|install\w*|getting (?:started|help)|codemods?|feedback|faq|why"
+    r"|how to|next steps|see also|resources|what.s new|examples?|before|after|new\b)|\bguide\b|migrat|upgrad"
+)
+"""The headings of a guide that stand over no change."""
+_PLAIN = traits.Traits(loud=False, changes_default=False, scope="use")
 
 
 class Composer:
@@ -30,16 +36,25 @@ class Composer:
         self._sorted_apart = False
         """The release has headings for fixes and features, so its "Changes" are neither."""
         self._titles: dict[str, str] = {}
+        self._declaring: set[Item] = set()
+        """The items that are marked as breaking, or stand below a heading or an item that is."""
+        self._listed: set[Item] = set()
+        """The items that became declared entries about use, which those below them only explain."""
+        self._bulleted: set[tuple[str, ...]] = set()
+        """The headings that have bullets right below them."""
 
     def entries(self, items: list[Item]) -> Iterator[Entry]:
         groups = {kinds.group(title) for title in {title for item in items for title in item.headings}}
         self._sorted_apart = {"fix", "feature"} <= groups
+        self._bulleted = {item.headings for item in items if item.indent >= 0 and not item.parent}
         for item in filterfalse(_is_apparatus, items):
             text = self._texts[item] = self._text(item)
             if re.search(r"\w", text) and not _is_date(item, text):
                 entry = self._entry(item)
                 self._kinds[item] = entry.kind
                 if not (item.children and _is_lead(text) and not _carries_title(item)):
+                    if entry.declared and entry.scope == "use":
+                        self._listed.add(item)
                     yield entry
 
     def _text(self, item: Item) -> str:
@@ -61,6 +76,11 @@ class Composer:
         above = self._above(item, titles, labels)
         judged = self._texts[item] if labels or item.cells else text
         kind = kinds.classify(judged, above, item.tags, bool(mentioned), self.span.name)
+        declared = self._is_declared(item, titles, kind, bool(mentioned))
+        kind = "breaking" if declared else kind
+        found = _PLAIN
+        if kind == "breaking" or (kind != "deprecation" and traits.mentions_default(text)):
+            found = traits.of(text, mentioned, [*titles, *labels], self.span.names)
         replacement = names.replacement(text) if kind in ("breaking", "deprecation") else None
         if item.renames:
             mentioned, replacement = names.renamed(
@@ -75,10 +95,47 @@ class Composer:
             kind=kind,
             source=self.cite(item.line + 1),
             heading=" > ".join([*titles, *(parent.partition("\n")[0][:120] for parent in parents if parent)]),
-            names=mentioned,
+            names=[found.dependency] if found.dependency else mentioned,
             replacement=replacement,
+            declared=declared,
+            loud=found.loud and kind == "breaking",
+            changes_default=found.changes_default and above != "chore",
+            scope=found.scope,
             guide=self.guide,
         )
+
+    def _is_declared(self, item: Item, titles: list[str], kind: EntryKind, named: bool) -> bool:
+        """Return whether the makers list this item as a breaking change of its own."""
+        text = self._texts[item]
+        is_marked = (kind == "breaking" or bool(item.children)) and traits.is_marked(text, item.tags)
+        is_placed = item.parent in self._declaring or any(map(traits.declares, titles))
+        if is_marked or is_placed:
+            self._declaring.add(item)
+        if kind == "deprecation" or not (is_marked or is_placed or self.guide):
+            return False
+        if (not is_marked or item.children) and self._only_explains(item, named):
+            return False
+        if kind == "breaking":
+            return True
+        # Under a heading for several kinds, and in a guide, the wording has had its say.
+        is_section = self.guide and _carries_title(item) and kind != "feature" and len(titles) > 0
+        if is_section and not any(_NO_CHANGE.search(title) for title in titles[-1:]):
+            return kinds.context(tuple(titles), self.guide) not in ("feature", "deprecation", "fix")
+        return is_placed and kinds.context(tuple(titles), self.guide) is None and traits.tells_a_change(text)
+
+    def _only_explains(self, item: Item, named: bool) -> bool:
+        """Return whether an item only introduces or explains the changes that other items list."""
+        text = self._texts[item]
+        if item.parent in self._listed:
+            return not (named and traits.tells_a_change(text))
+        if item.children and (text.endswith(":") or item.indent >= 0):
+            return not named and (text.endswith(":") or _is_topic(text))
+        if item.indent >= 0 or _carries_title(item):
+            return False
+        stands_as_entry = item.headings not in self._bulleted and any(
+            map(kinds.is_group_name, item.headings[-1:])
+        )
+        return not (stands_as_entry or traits.tells_a_change(text))
 
     def _above(self, item: Item, titles: list[str], labels: list[str]) -> kinds.Group | None:
         """What its place says of an item. A guide's later paragraphs and its other tables only explain."""
@@ -139,6 +196,11 @@ def _is_lead(text: str) -> bool:
     if len(text) > 200 or _last_sentence(text) != text:
         return False
     return text.endswith(":") or kinds.is_group_name(text)
+
+
+def _is_topic(text: str) -> bool:
+    """Return whether it is a few words that only name what the bullets below are about."""
+    return len(text.split()) < 6 and not traits.tells_a_change(text)
 
 
 def _last_sentence(text: str) -> str:

@@ -87,7 +87,7 @@ def context(headings: Sequence[str], guide: bool) -> Group | None:
 
 
 def _heading_group(heading: str, guide: bool) -> Group | None:
-    found, text = group(heading), _prose(heading[:200].lower())
+    found, text = group(heading), prose(heading[:200].lower())
     if found in ("breaking", "altered") and _MIXED.search(text):
         return "changed"  # each entry's own wording must decide
     if is_group_name(heading) or found == "deprecation":
@@ -106,36 +106,48 @@ def inherited(text: str, kind: EntryKind | None) -> Group | None:
     return kind if kind == "deprecation" else None
 
 
+def marker(text: str) -> tuple[str, bool, str]:
+    """Split an entry, in lower case, into its label or tags, whether `!` follows them, and the rest."""
+    text = _TICKETS.sub("", text[:1200].lower(), 1)
+    if found := _MARKER.match(text):
+        return (
+            (found["tags"] or found["label"]).strip(),
+            bool(found["bang"]),
+            text[found.end() :].lstrip("*_ "),
+        )
+    return "", False, text
+
+
 @functools.lru_cache(4096)
 def classify(
     text: str, above: Group | None, tags: str = "", named: bool = False, project: str = ""
 ) -> EntryKind:
     """`above` is what the headings say; `named`, whether the entry names some API."""
     text = _TICKETS.sub("", text[:1200].lower(), 1)
-    marker = _MARKER.match(text)
-    own = group(f"{tags} {marker['tags'] or marker['label']}" if marker else tags)
-    if own == "breaking" or (marker and marker["bang"]) or wording.FLAGGED(text):
+    found = _MARKER.match(text)
+    own = group(f"{tags} {found['tags'] or found['label']}" if found else tags)
+    if own == "breaking" or (found and found["bang"]) or wording.FLAGGED(text):
         return "breaking"
-    text = text[marker.end() :].lstrip("*_ ") if marker and (own or marker["tags"]) else text
-    prose = _prose(text)
+    text = text[found.end() :].lstrip("*_ ") if found and (own or found["tags"]) else text
+    words = prose(text)
     said = own if own and own != "other" and above != "breaking" else above
-    if said == "deprecation" or "deprecat" in prose:
-        prose = wording.FUTURE.sub("", prose)
-        if _only_deprecates(prose):
+    if said == "deprecation" or "deprecat" in words:
+        words = wording.FUTURE.sub("", words)
+        if _only_deprecates(words):
             return "deprecation"
-    opening = prose.partition(". ")[0]
+    opening = words.partition(". ")[0]
     is_altered = said == "altered" and not (wording.GAIN(opening) or wording.MENDS(opening))
-    if said == "breaking" or is_altered or wording.SUPPORT(prose):
+    if said == "breaking" or is_altered or wording.SUPPORT(words):
         return "breaking"
-    if said == "chore" and "deprecated" not in prose:
-        return "security" if wording.SECURITY(prose) else "other"
-    if _breaks(prose, opening, said, named) and not _is_upkeep(text, project):
+    if said == "chore" and "deprecated" not in words:
+        return "security" if wording.SECURITY(words) else "other"
+    if _breaks(words, opening, said, named) and not _is_upkeep(text, project):
         return "breaking"
-    if said == "security" or wording.SECURITY(prose):
+    if said == "security" or wording.SECURITY(words):
         return "security"
     if said in ("deprecation", "fix", "feature"):
         return said
-    return "feature" if wording.GAIN(opening) else "fix" if wording.FIX(prose) else "other"
+    return "feature" if wording.GAIN(opening) else "fix" if wording.FIX(words) else "other"
 
 
 def _breaks(prose: str, opening: str, said: Group | None, named: bool) -> bool:
@@ -153,7 +165,7 @@ def _breaks(prose: str, opening: str, said: Group | None, named: bool) -> bool:
 def _is_upkeep(text: str, project: str) -> bool:
     """Whether its first sentence is about the project's own workshop, and names no code."""
     marked = _TOOL.sub(lambda tool: tool[0] if tool[1] in project else "<tool>", text[:400])
-    opening = _prose(marked).partition(". ")[0]
+    opening = prose(marked).partition(". ")[0]
     return "`_`" not in opening and wording.UPKEEP(opening)
 
 
@@ -170,6 +182,6 @@ def _only_deprecates(prose: str) -> bool:
     return wording.DEPRECATES(prose) and not _DONE.search(prose) and not wording.BREAKS(earlier)
 
 
-def _prose(text: str) -> str:
-    """Words within code are not wording."""
+def prose(text: str) -> str:
+    """Return the text with each code span as `_`, since words within code are not wording."""
     return _CODE.sub("`_`", text).replace("*", "")

@@ -24,6 +24,13 @@ _QUOTED = re.compile(r"[*'\"](\w+)[*'\"](?= (?:arg|param|option|keyword|kwarg))"
 _SHAPED = re.compile(r"\w[._#]\w|::|^__[a-z]|^_[a-z]+$|[a-z][A-Z]|[A-Z]{2}[a-z]{2}|^--|\w\(\)")
 _CREDIT = re.compile(r"(?:Thanks?|Contributed by|Patch by|courtesy)\b[^.]{0,80}")
 _FILE = re.compile(r"\.(?:md|rst|txt|py[ic]?|[cm]?[jt]sx?|toml|ya?ml|cfg|ini|html|com|org|io|lock|rs|go)$")
+_RAISED = re.compile(
+    r"(?<!no longer )(?<!not )(?<!n't )\b(?:[Rr]aise[sd]?|[Tt]hrows?) (?:an? )?`?[\w.]*(?:Error"
+    r"|Exception)\b`?"
+    r"|\b(?:instead of|rather than) (?:an? )?`?(?:Value|Type|Key|Index|Attribute|Runtime|Range|OS|)Error\b`?"
+    r"|`?\b(?:PEP|RFC|CVE|CWE)-?\d[\d-]*`?"
+)
+"""What an entry only mentions: a repo need not hold the new error or a standard's number to be affected."""
 _VALUES = frozenset(
     "True False None true false null nil undefined NaN self this str int float bool bytes dict list tuple "
     "object string number boolean void async await import class".split()
@@ -32,7 +39,7 @@ _VALUES = frozenset(
 _PRODUCTS = frozenset(
     "e.g i.e github gitlab pypi pypy cpython javascript typescript macos ios nodejs node.js openssl "
     "postgresql mysql sqlite commonjs ipv4 ipv6 oauth freebsd x86_64 jsdoc graphql mariadb webassembly "
-    "kib mib gib".split()
+    "kib mib gib libressl boringssl".split()
 )
 
 
@@ -46,9 +53,13 @@ def replacement(text: str) -> str | None:
 def mentioned(text: str) -> list[str]:
     """Code spans that hold a name, and words outside them that only code would spell so."""
     names = []
-    for index, part in enumerate(_CODE.split(text[:3000])):
+    for index, part in enumerate(_CODE.split(_RAISED.sub(_unless_within_code, text[:3000]))):
         names += _in_code(part.strip()) if index % 2 else _in_prose(part)
     return list(dict.fromkeys(names))[:MOST]
+
+
+def _unless_within_code(found: re.Match[str]) -> str:
+    return found[0] if found[0].count("`") == 1 else ""
 
 
 def renamed(old: str, new: str) -> tuple[list[str], str | None]:
