@@ -1,90 +1,74 @@
-"""`depbump apply`."""
+"""Carries out groups in a copy, and writes the result into the repo."""
 
 import difflib
-import os
 from collections.abc import Iterator
-from contextlib import ExitStack
 from pathlib import Path
+
+from msgspec import Struct
 
 from depbump.apply import git
 from depbump.apply.choice import Group
-from depbump.apply.copy import Copy, throwaway
+from depbump.apply.copy import Copy
 from depbump.apply.edits import by_path, edited
-from depbump.apply.fixes import standing
 from depbump.apply.journal import FileChange, contents
 from depbump.apply.moving import require_tools
-from depbump.apply.output import label
 from depbump.apply.session import ApplySession
 from depbump.records.errors import DepbumpError
 from depbump.records.project import Project
-from depbump.records.wording import count, join_names
-from depbump.system.console import say
 from depbump.system.files import decode
 
 VENDORED = "/vendor/", "/.yarn/cache/"
 """Where a package manager keeps copies that a repo commits with its lock."""
 
 
-def apply(job: ApplySession, *, fix: bool, dry_run: bool, allow_dirty: bool) -> int:
-    with ExitStack() as stack:
-        copy = stack.enter_context(throwaway(job.repo)) if fix else None
-        chosen = job.choose(job.repo, copy, draft=fix and job.context.settings.uses_model)
-        groups = [group for group in chosen if _may_take(job, group)]
-        if not groups:
-            return job.finish([f"Nothing to apply: {_why_nothing(job)}"])
-        if dry_run:
-            return job.finish(list(_preview(job, groups)))
-        require_tools(job.mover.relocks(job.repo, groups), job.repo)
-        if not allow_dirty:
-            locks = {job.mover.home(one).lock for group in groups for one, _ in group.members}
-            paths = {*by_path(job.mover.edits(job.repo, groups)), *filter(None, locks)}
-            git.require_committed(job.repo.root, [(job.repo.root / path).resolve() for path in paths])
-        return _carry_out(job, copy or stack.enter_context(throwaway(job.repo)), groups, allow_dirty)
+class Applied(Struct):
+    """The groups that were carried out, and all that this changed."""
+
+    groups: list[Group]
+    changes: list[FileChange]
+    side_effects: list[str]
 
 
-def _carry_out(job: ApplySession, copy: Copy, groups: list[Group], allow_dirty: bool) -> int:
+def apply(session: ApplySession, copy: Copy, groups: list[Group], *, allow_dirty: bool) -> Applied:
+    """Carry out the groups in the copy, then write the finished files into the repo."""
+    mover, repo = session.mover, session.repo
+    require_tools(mover.relocks(repo, groups), repo)
+    if not allow_dirty:
+        locks = {mover.home(upgrade).lock for group in groups for upgrade in group.upgrades}
+        paths = {*by_path(mover.edits(repo, groups)), *filter(None, locks)}
+        git.require_committed(repo.root, [(repo.root / path).resolve() for path in paths])
     try:
-        after = job.mover.carry_out(copy, groups)
+        after = mover.carry_out(copy, groups)
     except DepbumpError as error:
         advice = "Nothing was changed. If one package is at fault, leave it out with --ignore."
         raise DepbumpError(f"{error}\n{advice}") from None
     changes = _changes(copy, after)
     if not allow_dirty:  # a tool may have changed more than was foreseen
-        git.require_committed(job.repo.root, [Path(change.path) for change in changes])
-    job.journal.commit(changes)
-    job.note_applied(groups, changes)
-    return job.finish(list(_summary(job, groups, changes, after)))
+        git.require_committed(repo.root, [Path(change.path) for change in changes])
+    session.journal.commit(changes)
+    session.note_applied(groups, changes)
+    return Applied(groups, changes, list(mover.side_effects(groups, after)))
 
 
-def _may_take(job: ApplySession, group: Group) -> bool:
-    if group.has_failed:
-        say(
-            f"{group.title} failed its checks{', and is taken only as you named it' if job.is_named else ''}."
-        )
-    return job.is_named or not group.has_failed
-
-
-def _why_nothing(job: ApplySession) -> str:
-    if job.plan.applied:
-        return "what this plan allows is already done. To go further, run `depbump plan`."
-    if not job.candidates:
-        return "there is no upgrade to take."
-    return "no upgrade is safe as the code stands. Name one with --only to take it anyway."
+def diff(session: ApplySession, groups: list[Group]) -> Iterator[str]:
+    """Yield the lines of a diff of the manifests and the code. Locks are left out, as they take a tool."""
+    for path, edits in by_path(session.mover.edits(session.repo, groups)).items():
+        old = session.repo.read(path)
+        before, after = (decode(data).removesuffix("\n").split("\n") for data in (old, edited(old, edits)))
+        yield from difflib.unified_diff(before, after, f"a/{path}", f"b/{path}", lineterm="")
 
 
 def _changes(copy: Copy, after: list[Project]) -> list[FileChange]:
-    """What the tools changed, without the litter of their builds and installs."""
+    """Return what the tools changed, without the litter of their builds and installs."""
     locks = {copy.root / project.lock for project in after if project.lock}
-    ours = copy.unignored()
+    unignored = copy.unignored()
 
     def belongs(name: str) -> bool:
         return copy.top / name in locks or any(folder in f"/{name}" for folder in VENDORED)
 
-    names = [name for name in copy.changed() if name in ours or belongs(name)] + list(
-        filter(belongs, copy.added())
-    )
+    names = [name for name in copy.changed() if name in unignored or belongs(name)]
     changes = []
-    for name in sorted(names):
+    for name in sorted([*names, *filter(belongs, copy.added())]):
         old, new = copy.original(name), contents(copy.top / name)
         if old != (new := _with_line_ends(old, new)):
             changes.append(FileChange(str((copy.source / name).resolve()), old, new))
@@ -92,37 +76,7 @@ def _changes(copy: Copy, after: list[Project]) -> list[FileChange]:
 
 
 def _with_line_ends(old: bytes | None, new: bytes | None) -> bytes | None:
-    """Some tools write a lock with their own line ends, whatever it had."""
+    """Return the new contents with CRLF if the old had it. Some tools write their own line ends."""
     if old and new and b"\0" not in old and b"\r\n" not in new and 0 < old.count(b"\r\n") == old.count(b"\n"):
         return new.replace(b"\n", b"\r\n")
     return new
-
-
-def _preview(job: ApplySession, groups: list[Group]) -> Iterator[str]:
-    for path, edits in by_path(job.mover.edits(job.repo, groups)).items():
-        old = job.repo.read(path)
-        before, after = (decode(data).removesuffix("\n").split("\n") for data in (old, edited(old, edits)))
-        yield from difflib.unified_diff(before, after, f"a/{path}", f"b/{path}", lineterm="")
-    for group in groups:
-        say(f"Would take {group.title}")
-    for command in job.mover.relocks(job.repo, groups):
-        say(f"Would run {label(command)}")
-
-
-def _summary(
-    job: ApplySession, groups: list[Group], changes: list[FileChange], after: list[Project]
-) -> Iterator[str]:
-    yield f"Applied {count(sum(len(group.members) for group in groups), 'upgrade')}:"
-    for group in groups:
-        lines = len({(edit.path, edit.line) for edit in group.fixes})
-        yield f"  {group.title}" + f" ({count(lines, 'line')} fixed)" * bool(lines)
-        for upgrade, version in group.members:
-            now = job.reassessed.get(upgrade.id, upgrade)
-            for finding in standing(now, "breaks", "review") if version == upgrade.target else []:
-                site, task = finding.sites[0], "fix" if finding.effect == "breaks" else "read"
-                more = f" (and {count(len(finding.sites) - 1, 'more line')})" * (len(finding.sites) > 1)
-                yield f"    still to {task}: {site.path}:{site.line}{more}: {finding.summary}"
-    if effects := list(job.mover.side_effects(groups, after)):
-        yield from ("Also changed by the package manager:", *(f"  {effect}" for effect in effects))
-    names = (os.path.relpath(change.path, job.repo.root) for change in changes)
-    yield f"Changed {join_names(names, 10)}. Nothing was committed or installed."

@@ -1,4 +1,4 @@
-"""Which plan a command works from, and which of its upgrades it takes."""
+"""Decides which plan a command works from, and which of its upgrades the command may take."""
 
 import re
 from argparse import Namespace
@@ -7,11 +7,13 @@ from msgspec import Struct
 
 from depbump.api import plugins
 from depbump.api.editing import Move
+from depbump.plan import store
 from depbump.project.selection import Selection, matches, split
 from depbump.records.errors import DepbumpError
 from depbump.records.findings import Edit
 from depbump.records.plan import Plan, Upgrade
 from depbump.system.console import say
+from depbump.system.repo import Repo
 
 _NAME = re.compile(r"[\w@][\w@./~+-]*")
 
@@ -23,11 +25,16 @@ class Group(Struct):
     fixes: list[Edit] = []
 
     @property
+    def upgrades(self) -> list[Upgrade]:
+        return [upgrade for upgrade, _ in self.members]
+
+    @property
     def moves(self) -> list[Move]:
         return [Move(upgrade, version) for upgrade, version in self.members]
 
     @property
     def needs(self) -> list[str]:
+        """The ids of the upgrades that must be taken before it, or with it."""
         return [id for upgrade, version in self.members if version == upgrade.target for id in upgrade.needs]
 
     @property
@@ -38,14 +45,19 @@ class Group(Struct):
 
     @property
     def has_failed(self) -> bool:
+        """Whether the project's checks failed with one of these very versions."""
         return any(
             one.check and not one.check.passed and one.check.version == version
             for one, version in self.members
         )
 
 
-def serves(stored: Plan, is_stale: bool, arguments: Namespace, only: list[str]) -> bool:
-    """A new plan may hold upgrades that nobody has read, so it replaces the stored one only on request."""
+def serves(stored: Plan, repo: Repo, arguments: Namespace, only: list[str]) -> bool:
+    """Return whether the stored plan can answer this command.
+
+    A new plan may hold upgrades that nobody has read, so it replaces the stored one only on request.
+    """
+    is_stale = store.is_stale(stored, repo)
     if stored.base is not None or arguments.level is not None or arguments.min_age is not None:
         return False
     if not arguments.only and is_stale:
@@ -65,6 +77,7 @@ def _answers(plan: Plan, request: str) -> bool:
 
 
 def plan_groups(plan: Plan) -> list[list[Upgrade]]:
+    """Return the plan's upgrades, gathered into the groups that move together."""
     groups: dict[tuple[str, str], list[Upgrade]] = {}
     for upgrade in plan.upgrades:
         groups.setdefault((upgrade.ecosystem, upgrade.group or upgrade.id), []).append(upgrade)
@@ -72,7 +85,7 @@ def plan_groups(plan: Plan) -> list[list[Upgrade]]:
 
 
 def candidates(plan: Plan, selection: Selection) -> list[list[Upgrade]]:
-    """The plan's groups that the selection asks for, and of which it rules out no member."""
+    """Return the plan's groups that the selection asks for, and of which it rules out no member."""
     manifests = {(project.ecosystem, project.manifest) for project in selection.projects}
     for upgrade in plan.upgrades:
         _check(upgrade, plan)
@@ -85,7 +98,7 @@ def candidates(plan: Plan, selection: Selection) -> list[list[Upgrade]]:
 
 
 def _check(upgrade: Upgrade, plan: Plan) -> None:
-    """A plan's file can be edited, and its names and versions become words of commands."""
+    """Raise if the entry is malformed. A plan can be edited, and its text becomes words of commands."""
     parse = plugins.ecosystem(upgrade.ecosystem).versions.parse
     versions = filter(
         None, (upgrade.current, upgrade.target, upgrade.safe_target, plan.applied.get(upgrade.id))
@@ -99,5 +112,5 @@ def at_target(group: list[Upgrade]) -> Group:
 
 
 def at_safe_target(group: list[Upgrade]) -> Group:
-    """The plan's safe targets fit each other, also where some members have none."""
+    """Return the members that have a safe target, at that. The plan has made these fit each other."""
     return Group([(upgrade, upgrade.safe_target) for upgrade in group if upgrade.safe_target])

@@ -16,7 +16,8 @@ from depbump.records.errors import DepbumpError
 from depbump.records.findings import Edit
 from depbump.system import programs
 from depbump.system.files import decode
-from depbump.system.repo import MARKS, Repo, walk
+from depbump.system.foreign import MARKS
+from depbump.system.repo import Repo, walk
 
 INSTALLED = frozenset(
     ".git .hg .svn .depbump node_modules __pycache__ __pypackages__ .tox .nox .pdm-plugins".split()
@@ -35,7 +36,10 @@ class Failed(DepbumpError):
 
 @contextlib.contextmanager
 def throwaway(repo: Repo) -> Iterator["Copy"]:
-    """Meanwhile a request to terminate acts like Ctrl-C, so that tools are ended and the copy removed."""
+    """Yield a copy of the repo, and remove it afterwards.
+
+    Meanwhile a request to terminate acts like Ctrl-C, so that the tools are ended too.
+    """
     requests = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP", "SIGBREAK")]
     before = {number: signal.getsignal(number) for number in requests}
     try:
@@ -50,6 +54,8 @@ def throwaway(repo: Repo) -> Iterator["Copy"]:
 
 
 class Copy:
+    """A copy of the whole repository (`top`), in which the planned folder is `root`."""
+
     def __init__(self, repo: Repo, folder: Path) -> None:
         self.source = git.top(repo.root)
         self.top = folder / "copy" / (self.source.name or "repo")
@@ -88,7 +94,7 @@ class Copy:
         return _stamp(target)
 
     def changed(self) -> list[str]:
-        """The files that were changed or removed, by their paths from the top."""
+        """Return the files that were changed or removed, by their paths from the top."""
         return [name for name, stamp in self._stamps.items() if _stamp(self.top / name) != stamp]
 
     def unignored(self) -> set[str]:
@@ -100,23 +106,24 @@ class Copy:
         return sorted(name for name in self.unignored() - self._stamps.keys() if (self.top / name).is_file())
 
     def original(self, name: str) -> bytes | None:
-        """The repo's own file, which must still be as it was copied."""
+        """Return the repo's own file, which must still be as it was copied."""
         if name in self._stamps and _stamp(self.source / name) != self._originals[name]:
             raise DepbumpError(f"{name} was changed meanwhile, so nothing was applied. Try again.")
         return (self.source / name).read_bytes() if name in self._stamps else None
 
     def rewind(self, files: dict[str, bytes | None]) -> None:
-        """From now on these contents stand in for the repo's own; None for no file."""
+        """Let these contents stand in for the repo's own from now on. None stands for no file."""
         self._rewound = files
         self._stamps |= {name: self._bring(name) for name in files}
 
     def reset(self) -> None:
+        """Put every file back as it was copied. What was installed stays."""
         for name in self.added():
             (self.top / name).unlink()
         self._stamps |= {name: self._bring(name) for name in self.changed()}
 
     def edit(self, edits: Iterable[Edit]) -> dict[Path, bytes]:
-        """Gives what the files held before."""
+        """Make the edits, and return what the files held before."""
         repo, grouped = self.repo, by_path(edits)
         before = {path: repo.read(path) for path in grouped}
         after = {path: edited(before[path], ours) for path, ours in grouped.items()}
@@ -125,7 +132,7 @@ class Copy:
         return {self.root / path: data for path, data in before.items()}
 
     def run(self, command: Command, timeout: float, env: Mapping[str, str] = {}) -> None:
-        """Raises `Failed`."""
+        """Run the command in the copy. Raises `Failed`."""
         before = self.edit(command.edits)
         try:
             done = programs.run(command.argv, self.root / command.folder, {**env, **command.env}, timeout)
@@ -158,7 +165,7 @@ def _is_installed(path: Path) -> bool:
 
 
 def _walk(top: Path) -> Iterator[Path]:
-    """The files and folders that git does not ignore, without what is installed."""
+    """Yield the files and folders that git does not ignore, without what is installed."""
     return map(Path, walk(top, _is_installed, read_parents_ignores=False))
 
 

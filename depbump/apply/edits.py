@@ -19,6 +19,7 @@ def by_path(edits: Iterable[Edit]) -> dict[str, list[Edit]]:
 
 
 def edited(data: bytes, edits: Iterable[Edit]) -> bytes:
+    """Return the data with the edits made. Raises `DepbumpError` if one does not fit."""
     encoding = _encoding(data)
     errors = "surrogateescape" if encoding == "utf-8" else "surrogatepass"
     text = data.decode(encoding, errors)
@@ -41,14 +42,14 @@ def edited(data: bytes, edits: Iterable[Edit]) -> bytes:
 
 
 def _encoding(data: bytes) -> str:
-    """One that leaves the byte-order mark in the text."""
+    """Return the data's encoding, in a form that leaves the byte-order mark in the text."""
     encoding = json.detect_encoding(data).removesuffix("-sig")
     order = "-le" if data.startswith(codecs.BOM_LE) else "-be"
     return encoding + order if encoding in ("utf-16", "utf-32") else encoding
 
 
 def _raw_column(row: str, column: int) -> int:
-    """`Files.text` may count several bytes that are not UTF-8 as one character; here each is its own."""
+    """Return the column with each byte that is not UTF-8 counted, where `Files.text` may merge several."""
     if not re.search("[\udc80-\udcff]", row):
         return column
     lengths = [

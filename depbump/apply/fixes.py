@@ -14,16 +14,22 @@ from depbump.system.console import say
 
 
 def standing(upgrade: Upgrade, *effects: str) -> list[Finding]:
-    return [one for one in upgrade.findings if one.effect in effects and one.accepted is None]
+    """Return the upgrade's findings that count and that have one of these effects."""
+    return [one for one in upgrade.findings if one.effect in effects and one.counts]
+
+
+def is_broken(group: list[Upgrade]) -> bool:
+    """Return whether the group breaks code, and could be taken if that were mended."""
+    return any(standing(one, "breaks") for one in group) and not any(one.blocked for one in group)
 
 
 def is_mendable(group: list[Upgrade]) -> bool:
-    breaks = [finding for upgrade in group for finding in standing(upgrade, "breaks")]
-    return bool(breaks) and all(one.edits for one in breaks) and not any(one.blocked for one in group)
+    """Return whether the group is broken, and each of its breaks has proven edits."""
+    return is_broken(group) and all(one.edits for upgrade in group for one in standing(upgrade, "breaks"))
 
 
 def mend(context: Context, copy: Copy, groups: list[Group], needed: list[Group]) -> dict[str, Upgrade]:
-    """Sets each group's `fixes`, and gives its upgrades, by id, as they are assessed with those made.
+    """Set each group's `fixes`, and return its upgrades, by id, as they are assessed with those made.
 
     `needed` are the safe upgrades that the groups build on.
     """
@@ -46,7 +52,7 @@ def mend(context: Context, copy: Copy, groups: list[Group], needed: list[Group])
 
 
 def assess(context: Context, copy: Copy, groups: list[Group]) -> dict[str, Upgrade]:
-    """The groups' upgrades, judged against the copy's code. Its manifests must not have moved yet."""
+    """Return the groups' upgrades, judged against the copy's code. Its manifests must not have moved yet."""
     only = [f"{one.ecosystem}:{one.name}@{version}" for group in groups for one, version in group.members]
     settings = replace(
         context.settings, only=list(dict.fromkeys(only)), out=str(copy.scratch / "plan"), ai=False, model=None
@@ -58,7 +64,7 @@ def assess(context: Context, copy: Copy, groups: list[Group]) -> dict[str, Upgra
 
 
 def _unmended(before: Upgrade, after: Upgrade | None) -> list[str]:
-    """The breaks that the edits leave just as they were, or bring in."""
+    """Return the breaks that the edits leave just as they were, or bring in."""
     if after is None:
         return [before.name]
     sites = {(one.kind, one.subject): len(one.sites) - bool(one.edits) for one in standing(before, "breaks")}

@@ -13,17 +13,17 @@ def _toplevel(folder: Path) -> Path | None:
 
 
 def top(folder: Path) -> Path:
-    """The whole repository, as a project may refer to its siblings. An untracked folder stands alone."""
+    """Return the top of the repository, as a project may use its siblings. An untracked folder is its own."""
     found = _toplevel(folder)
     return found if found and (found == folder or tracked(folder)) else folder
 
 
 def tracked(folder: Path) -> list[str]:
-    return os.fsdecode(git.ask(folder, "ls-files", "-z") or b"").split("\0")[:-1]
+    return git.tracked(folder) or []
 
 
 def share_history(source: Path, copy: Path) -> None:
-    """For builds that take their version from tags. A clone has none of the hooks or stored credentials."""
+    """Give the copy the history but no hooks or credentials, for builds that take a version from tags."""
     if (source / ".git").exists():
         git.ask(source, "clone", "--quiet", "--shared", "--no-checkout", "--template=", ".", str(copy))
     if (copy / ".git").exists():
@@ -32,6 +32,7 @@ def share_history(source: Path, copy: Path) -> None:
 
 
 def require_committed(folder: Path, paths: Collection[Path]) -> None:
+    """Raise if one of these files has changes that git does not hold."""
     dirty = []
     for root in sorted({root for path in paths if (root := _toplevel(path.parent))}):
         status = git.ask(root, "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames")

@@ -2,9 +2,8 @@
 
 import os
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import zip_longest
-from typing import TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -21,9 +20,6 @@ from depbump.records.project import Project
 from depbump.system import programs
 from depbump.system.cache import digest
 from depbump.system.workers import parallel
-
-T = TypeVar("T")
-F = TypeVar("F")
 
 
 class Environment(Struct, eq=False):
@@ -166,23 +162,3 @@ def _merged(environments: list[dict[str, str]]) -> dict[str, str]:
     folders = [folder for one in environments for folder in one.get("PATH", "").split(os.pathsep)]
     path = os.pathsep.join([folder for folder in folders if folder and folder not in usual] + usual)
     return {name: value for one in environments for name, value in one.items()} | {"PATH": path}
-
-
-def bisect(items: Sequence[T], attempt: Callable[[list[T]], F | None]) -> Iterator[tuple[T, F | None]]:
-    """Each item with its failure, if any. The items that pass have passed together.
-
-    An item is tried on top of those that passed before it, so two that clash are caught as well.
-    """
-    passed: list[T] = []
-    left = list(items)
-    while left and (failure := attempt(passed + left)):
-        good, bad = 0, len(left)
-        while bad - good > 1:
-            middle = (good + bad) // 2
-            if found := attempt(passed + left[:middle]):
-                bad, failure = middle, found
-            else:
-                good = middle
-        yield left[good], failure
-        passed, left = passed + left[:good], left[bad:]
-    yield from ((item, None) for item in passed + left)

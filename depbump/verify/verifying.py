@@ -5,24 +5,25 @@ from functools import partial
 from pathlib import Path
 from textwrap import indent
 
+from depbump.apply.bisection import bisect
 from depbump.apply.choice import Group
 from depbump.apply.copy import Copy, Failed, throwaway
 from depbump.apply.output import essence, label
-from depbump.apply.session import ApplySession
+from depbump.apply.session import ApplySession, Outcome
 from depbump.plan import check_results
 from depbump.records.errors import DepbumpError, Unreachable
 from depbump.records.project import Problem
 from depbump.records.run import Check
 from depbump.records.wording import count, join_names
 from depbump.system.console import say
-from depbump.verify.trials import CheckRunner, bisect
+from depbump.verify.trials import CheckRunner
 
 
-def verify(job: ApplySession, *, fix: bool) -> int:
+def verify(job: ApplySession, *, fix: bool) -> Outcome:
     with throwaway(job.repo) as copy:
         groups = _applied(job, copy) + job.choose(copy.repo, copy if fix else None)
         if not groups:
-            return job.finish(["Nothing to verify: no upgrade is safe. Name one with --only to try it."])
+            return Outcome(["Nothing to verify: no upgrade is safe. Name one with --only to try it."])
         bench = CheckRunner(copy, job.mover, groups)
         if not bench.checks:
             raise DepbumpError(
@@ -31,7 +32,7 @@ def verify(job: ApplySession, *, fix: bool) -> int:
         bench.require_tools(groups)
         lines = list(baseline(bench))
         if not bench.checks:
-            return job.finish([*lines, "No check passes as the repo stands, so no upgrade was tried."], 1)
+            return Outcome([*lines, "No check passes as the repo stands, so no upgrade was tried."], 1)
         checked = {place for trial in bench.checks for place in trial.places}
         lines += [f"no check  {group.title}" for group in groups if not bench.places(group) & checked]
         outcomes = list(_outcomes(job, bench, [one for one in groups if bench.places(one) & checked]))
@@ -39,14 +40,14 @@ def verify(job: ApplySession, *, fix: bool) -> int:
         lines += _record(job, bench, group, failure)
     job.note_checked()
     failed = sum(failure is not None for _, failure in outcomes)
-    return job.finish([*lines, f"{len(outcomes) - failed} passed, {failed} failed."], int(failed > 0))
+    return Outcome([*lines, f"{len(outcomes) - failed} passed, {failed} failed."], int(failed > 0))
 
 
 def _applied(job: ApplySession, copy: Copy) -> list[Group]:
     """Takes back in the copy what `apply` did, so that it can be tried like the rest."""
     undo = job.undo()
     if undo is None:
-        raise DepbumpError("The state from before `apply` is no longer in the cache. Run `depbump plan`.")
+        raise DepbumpError("The state from before `apply` is no longer known. Run `depbump plan`.")
     if undo.changes:
         copy.rewind({Path(one.path).relative_to(copy.source).as_posix(): one.old for one in undo.changes})
         job.look_at(copy.repo)

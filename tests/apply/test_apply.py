@@ -5,14 +5,17 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
 from depbump.apply.edits import edited
+from depbump.apply.journal import Journal
 from depbump.records.errors import DepbumpError
 from depbump.records.findings import Edit
 from depbump.system import programs
 from depbump.system.files import decode
+from depbump.system.repo import Repo
 from tests.support.python import pep621, uv_lock
 
 ENCODINGS = "utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"
@@ -234,3 +237,24 @@ def test_a_timeout_ends_what_the_program_started(tmp_path):
         programs.run(["sh", "-c", "(sleep 0.4; touch late) & sleep 60"], tmp_path, timeout=0.05)
     time.sleep(0.5)
     assert not (tmp_path / "late").exists()
+
+
+def test_a_second_apply_leaves_the_first_alone(depbump, project, env, monkeypatch, tmp_path):
+    env["XDG_STATE_HOME"] = str(tmp_path / "state")
+    monkeypatch.setenv("XDG_STATE_HOME", env["XDG_STATE_HOME"])
+    journal = Journal(Repo(project.path))
+    with journal.exclusively():
+        assert "Another `depbump apply`" in depbump("apply", status=2).stderr
+        journal.path.write_bytes(b"\x90")
+        assert "Another `depbump apply`" in depbump("verify", status=2).stderr
+        assert journal.path.exists()
+    depbump("apply")
+    assert "calm==1.1" in project.read("requirements.txt")
+
+
+def test_the_way_back_is_kept_outside_the_cache(depbump, project, env):
+    project.write({"requirements.txt": "calm==1.0  # a-private-remark\n"})
+    depbump("apply")
+    cached = [path.read_bytes() for path in Path(env["DEPBUMP_CACHE_DIR"]).rglob("*") if path.is_file()]
+    assert cached and not any(b"a-private-remark" in data for data in cached)
+    assert "calm 1.0 → 1.1" in depbump("verify", "--check", "exit 0").stdout

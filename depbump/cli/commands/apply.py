@@ -1,26 +1,25 @@
-from argparse import ArgumentParser, Namespace
-from contextlib import nullcontext
+"""`depbump apply`: carries out the safe upgrades, or those that are named."""
 
-from depbump.apply.applying import apply
+from argparse import ArgumentParser, Namespace
+from contextlib import ExitStack
+
+from depbump.apply.applying import apply, diff
+from depbump.apply.choice import Group
+from depbump.apply.copy import throwaway
 from depbump.apply.journal import Journal
-from depbump.apply.session import ApplySession
-from depbump.cli import session
+from depbump.apply.output import label
+from depbump.apply.session import ApplySession, Drafter, Outcome, PassedOver
+from depbump.cli.command_formatter import CommandFormatter
 from depbump.cli.commands import options
+from depbump.cli.outcome import applied_lines, changed_files, finish
+from depbump.cli.session import opened
 from depbump.system.console import say
 from depbump.system.repo import Repo
 
 
 def configure(parser: ArgumentParser) -> None:
-    for add in (
-        options.path,
-        options.folder,
-        options.selection,
-        options.targets,
-        options.sources,
-        options.model,
-        options.output,
-    ):
-        add(parser)
+    options.choosing(parser)
+    options.model(parser)
     options.switch(parser, "--fix", "also make the edits to the code that the evidence proves")
     check = "with --ai, a shell line that a draft must pass (repeatable)"
     parser.add_argument("--check", dest="checks", action="append", metavar="CMD", help=check)
@@ -30,10 +29,65 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     repo = Repo(arguments.path)
-    with session.opened(arguments, repo) as context:
-        if arguments.dry_run and context.settings.uses_model:
+    with opened(arguments, repo) as context, ExitStack() as stack:
+        if not arguments.dry_run:
+            stack.enter_context(Journal(repo).exclusively())
+        elif context.settings.uses_model:
             say("A dry run asks no model, so it shows only the edits that the evidence proves.")
             context.settings.ai, context.settings.model = False, None
-        with nullcontext() if arguments.dry_run else Journal(context, repo).exclusively():
-            job = ApplySession(context, repo.root, arguments)
-            return apply(job, fix=arguments.fix, dry_run=arguments.dry_run, allow_dirty=arguments.allow_dirty)
+        session = ApplySession(context, repo.root, arguments)
+        copy = stack.enter_context(throwaway(repo)) if arguments.fix else None
+        chosen = session.choose(session.repo, copy, _drafter(session) if arguments.fix else None)
+        groups = [group for group in chosen if _may_take(session, group)]
+        _offer_naming(session, arguments)
+        if not groups:
+            return finish(session, Outcome([f"Nothing to apply: {_why_nothing(session)}"]))
+        if arguments.dry_run:
+            return finish(session, _preview(session, groups))
+        copy = copy or stack.enter_context(throwaway(repo))
+        applied = apply(session, copy, groups, allow_dirty=arguments.allow_dirty)
+        ending = f"Changed {changed_files(session, applied)}. Nothing was committed or installed."
+        return finish(session, Outcome([*applied_lines(session, applied), ending]))
+
+
+def _drafter(session: ApplySession) -> Drafter | None:
+    if not session.context.settings.uses_model:
+        return None
+    from depbump.ai.fix import draft
+
+    return draft
+
+
+def _may_take(session: ApplySession, group: Group) -> bool:
+    if group.has_failed and session.is_named:
+        say(f"{group.title} failed its checks, and is taken only as you named it.")
+    elif group.has_failed:
+        session.passed_over.append(PassedOver(group, "It failed its checks."))
+    return session.is_named or not group.has_failed
+
+
+def _offer_naming(session: ApplySession, arguments: Namespace) -> None:
+    settings = session.context.settings
+    flags = "--fix --ai" if settings.uses_model else "--fix"
+    for one in session.passed_over:
+        if one.needs_naming:
+            line = f"depbump apply {flags} --only {one.group.upgrades[0].name}"
+            one.reason += (
+                f" To take it anyway: {CommandFormatter(arguments.path, settings.out).command(line)}"
+            )
+
+
+def _why_nothing(session: ApplySession) -> str:
+    if session.plan.applied:
+        return "what this plan allows is already done. To go further, run `depbump plan`."
+    if not session.candidates:
+        return "there is no upgrade to take."
+    return "no upgrade is safe as the code stands. Name one with --only to take it anyway."
+
+
+def _preview(session: ApplySession, groups: list[Group]) -> Outcome:
+    for group in groups:
+        say(f"Would take {group.title}")
+    for command in session.mover.relocks(session.repo, groups):
+        say(f"Would run {label(command)}")
+    return Outcome(list(diff(session, groups)))

@@ -39,8 +39,14 @@ def model(parser: ArgumentParser) -> None:
     parser.add_argument("--ai-budget", metavar="TOKENS", help="the most to spend (default: 1000000)")
 
 
+def choosing(parser: ArgumentParser) -> None:
+    """Add the options of a command that takes upgrades from a plan."""
+    for add in path, folder, selection, targets, sources, output:
+        add(parser)
+
+
 def planning(parser: ArgumentParser) -> None:
-    """Everything that shapes a plan."""
+    """Add every option that shapes a plan."""
     for add in path, folder, selection, targets, sources, model:
         add(parser)
     output(parser, "sarif")

@@ -3,6 +3,7 @@ from argparse import ArgumentParser, Namespace
 from depbump.apply.session import ApplySession
 from depbump.cli import session
 from depbump.cli.commands import options
+from depbump.cli.outcome import finish
 from depbump.system.repo import Repo
 from depbump.verify.verifying import verify
 
@@ -38,4 +39,5 @@ def run(arguments: Namespace) -> int:
         if arguments.if_configured and not context.settings.checks:
             print("No checks are configured, so nothing was run.")
             return 0
-        return verify(ApplySession(context, repo.root, arguments), fix=arguments.fix)
+        applying = ApplySession(context, repo.root, arguments)
+        return finish(applying, verify(applying, fix=arguments.fix))

@@ -1,0 +1,57 @@
+"""Prints what `apply`, `verify` and `upgrade` did."""
+
+import os
+import sys
+from collections.abc import Iterator
+
+from depbump.apply.applying import Applied
+from depbump.apply.fixes import standing
+from depbump.apply.session import ApplySession, Outcome
+from depbump.cli.session import show
+from depbump.records.plan import Upgrade
+from depbump.records.wording import count, join_names
+from depbump.system.console import printable, say
+
+
+def finish(session: ApplySession, outcome: Outcome) -> int:
+    """Print the outcome and the problems, and return the exit status.
+
+    In another format than the terminal's, the result is the plan, and the lines go to standard error.
+    """
+    for one in session.passed_over:
+        say(f"{one.group.title} is left out. {one.reason}")
+    if session.context.settings.format == "terminal":
+        sys.stdout.write(printable("".join(f"{line}\n" for line in outcome.lines)))
+    else:
+        say("\n".join(outcome.lines))
+        show(session.context, session.plan)
+    sys.stdout.flush()
+    problems = session.plan.problems + session.faults
+    for problem in problems:
+        say(f"depbump: {problem.subject}: {problem.message}")
+    return outcome.status or max((problem.status for problem in problems), default=0)
+
+
+def applied_lines(session: ApplySession, applied: Applied) -> Iterator[str]:
+    """Yield the upgrades that were taken, what is still to do for each, and the side effects."""
+    yield f"Applied {count(sum(len(group.members) for group in applied.groups), 'upgrade')}:"
+    for group in applied.groups:
+        lines = len({(edit.path, edit.line) for edit in group.fixes})
+        yield f"  {group.title} ({count(lines, 'line')} fixed)" if lines else f"  {group.title}"
+        for upgrade, version in group.members:
+            if version == upgrade.target:
+                yield from _still_to_do(session.reassessed.get(upgrade.id, upgrade))
+    if applied.side_effects:
+        yield "Also changed by the package manager:"
+        yield from (f"  {effect}" for effect in applied.side_effects)
+
+
+def changed_files(session: ApplySession, applied: Applied) -> str:
+    return join_names((os.path.relpath(change.path, session.repo.root) for change in applied.changes), 10)
+
+
+def _still_to_do(upgrade: Upgrade) -> Iterator[str]:
+    for finding in standing(upgrade, "breaks", "review"):
+        (first, *others), task = finding.sites, "fix" if finding.effect == "breaks" else "read"
+        more = f" (and {count(len(others), 'more line')})" if others else ""
+        yield f"    still to {task}: {first.path}:{first.line}{more}: {finding.summary}"
