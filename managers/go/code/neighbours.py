@@ -15,9 +15,9 @@ from depbump.system.workers import parallel
 from ..sources import Source, module_files
 from ..systems import USUAL, name_suits
 from ..versions import VERSIONS, order, path_at, within
-from .assessment import Assessment, requirements
-from .codebase import Codebase
-from .packages import Module
+from .analysis import Assessment, requirements
+from .model.packages import Module
+from .usage.codebase import Codebase
 
 Lost = dict[str, list[str]]
 """Names, by their package's folder."""
@@ -30,60 +30,60 @@ _EXPORT = re.compile(
 )
 
 
-def raised(subject: AnalysisRequest) -> list[AnalysisRequest]:
+def raised(request: AnalysisRequest) -> list[AnalysisRequest]:
     """The moves that come with this one: Go takes the highest version that anything requires."""
-    requires = requirements(subject, subject.dependency.name, subject.target)
+    requires = requirements(request, request.dependency.name, request.target)
     return [
         replace(
-            subject, dependency=replace(subject.dependency, name=one.name), current=one.version, target=floor
+            request, dependency=replace(request.dependency, name=one.name), current=one.version, target=floor
         )
-        for one in subject.project.locked
+        for one in request.project.locked
         if (floor := requires.get(one.name)) and order(floor) > order(one.version)
-        if one.name != subject.dependency.name
+        if one.name != request.dependency.name
     ]
 
 
-def clashes(cache: Cache, subject: AnalysisRequest, moves: list[AnalysisRequest]) -> Iterator[str]:
+def clashes(cache: Cache, request: AnalysisRequest, moves: list[AnalysisRequest]) -> Iterator[str]:
     """Where a module that stays behind uses what one that is raised no longer has.
 
     These are gaps, not breaks, as the build may leave out the package at fault.
     """
     risky = [move for move in moves if not VERSIONS.compatible(move.current, move.target)]
-    moving = {move.dependency.name for move in (subject, *moves)} | subject.moves.keys()
-    staying = [one for one in subject.project.locked if one.name not in moving] if risky else []
-    floors = parallel(lambda one: requirements(subject, one.name, one.version), staying)
+    moving = {move.dependency.name for move in (request, *moves)} | request.moves.keys()
+    staying = [one for one in request.project.locked if one.name not in moving] if risky else []
+    floors = parallel(lambda one: requirements(request, one.name, one.version), staying)
     for move in risky:
-        clients = [
-            subject.registry.archive(one.name, one.version)
+        dependents = [
+            request.registry.archive(one.name, one.version)
             for one, requires in zip(staying, floors, strict=True)
             if order(requires.get(move.dependency.name, move.target)) < order(move.target)
         ]
-        if clients and _lost_names(cache, move):
-            for found in parallel(partial(_clash, cache, move), clients, limit=4):
+        if dependents and _lost_names(cache, move):
+            for found in parallel(partial(_clash, cache, move), dependents, limit=4):
                 yield from found
 
 
-def _clash(cache: Cache, move: AnalysisRequest, client: Archive) -> list[str]:
+def _clash(cache: Cache, move: AnalysisRequest, dependent: Archive) -> list[str]:
     old, new = _archives(move)
 
     def find() -> list[str]:
         project = replace(move.project, root="", dependencies=[], locked=[])
         alone = replace(move, project=project, covers=lambda _: True, moves={}, breaks_only=True)
         return [
-            f"{client.label} may not compile with {new.label}, which this brings in: {one.summary}"
-            f" ({client.cite(one.sites[0].path, one.sites[0].line)}). Upgrade that module too."
-            for one in client_breaks(cache, Codebase(client), alone)[:1]
+            f"{dependent.label} may not compile with {new.label}, which this brings in: {one.summary}"
+            f" ({dependent.cite(one.sites[0].path, one.sites[0].line)}). Upgrade that module too."
+            for one in dependent_breaks(cache, Codebase(dependent), alone)[:1]
         ]
 
-    return cache.remember("go-clashes", (client.key, old.key, new.key), list[str], find)
+    return cache.remember("go-clashes", (dependent.key, old.key, new.key), list[str], find)
 
 
-def client_breaks(cache: Cache, client: Codebase, move: AnalysisRequest) -> list[Finding]:
-    """Clients are many and large, so only their files that hold a reworded name are checked."""
+def dependent_breaks(cache: Cache, dependent: Codebase, move: AnalysisRequest) -> list[Finding]:
+    """Dependents are many and large, so only their files that hold a reworded name are checked."""
     name = move.dependency.name
     if path_at(name, move.target) != name:
         return []  # it keeps the old major beside the new
-    lost, files = _lost_names(cache, move), client.files
+    lost, files = _lost_names(cache, move), dependent.files
     names = (
         one for one in module_files(files, "") if not one.endswith("_test.go") and name_suits(one, USUAL)
     )
@@ -99,7 +99,9 @@ def client_breaks(cache: Cache, client: Codebase, move: AnalysisRequest) -> list
         )
     }
     findings = (
-        Assessment(client, replace(move, covers=suspects.__contains__)).compile().findings if suspects else []
+        Assessment(dependent, replace(move, covers=suspects.__contains__)).compile().findings
+        if suspects
+        else []
     )
     return [finding for finding in findings if finding.effect == "breaks"]
 

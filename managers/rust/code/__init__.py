@@ -15,12 +15,12 @@ from depbump.system.workers import once, parallel
 from ..manifest import Declaration, Manifest, identifier
 from ..registry import Crates
 from ..versions import VERSIONS
-from .changes import Changes
-from .copies import duplicates
-from .crates import Sources
-from .inference import Inference
-from .linking import Release, Workspace
-from .usage import Usage
+from .model.crates import Sources
+from .model.inference import Inference
+from .model.linking import Release, Workspace
+from .rules.changes import Changes
+from .rules.copies import duplicates
+from .usage.scan import UsageScan
 
 _DOWNLOADED, _PARSED = threading.Semaphore(6), threading.Lock()
 """How many pairs of releases are held at once. More would only cost memory."""
@@ -33,35 +33,35 @@ class RustAnalyzer:
         self.workspace, self.context = Workspace(Sources(files)), context
         self._spent = 0
 
-    def compare(self, subject: AnalysisRequest) -> Analysis:
-        registry = subject.registry
-        registry = registry if isinstance(registry, Crates) else Crates(self.context, subject.project)
+    def compare(self, request: AnalysisRequest) -> Analysis:
+        registry = request.registry
+        registry = registry if isinstance(registry, Crates) else Crates(self.context, request.project)
         with _DOWNLOADED:
             archives = [
-                registry.archive(subject.dependency.name, one) for one in (subject.current, subject.target)
+                registry.archive(request.dependency.name, one) for one in (request.current, request.target)
             ]
             parallel(lambda archive: archive.names, archives)
             with _PARSED:
-                comparison = self._compare(subject, registry)
+                comparison = self._compare(request, registry)
                 if self._spent > _MOST_SPENT:
                     self._spent = 0
                     gc.collect(1)  # the oldest generation is the repo, which stays
         return comparison
 
-    def _compare(self, subject: AnalysisRequest, registry: Crates) -> Analysis:
+    def _compare(self, request: AnalysisRequest, registry: Crates) -> Analysis:
         workspace = self.workspace
-        manifest = workspace.at("Cargo.toml" if workspace.is_published else subject.project.manifest)
-        declarations = _declaring(workspace.declarations(manifest), subject)
+        manifest = workspace.at("Cargo.toml" if workspace.is_published else request.project.manifest)
+        declarations = _declaring(workspace.declarations(manifest), request)
         features = _features(manifest, declarations)
         before, after = (
-            Release(subject, registry, one, features, workspace) for one in (subject.current, subject.target)
+            Release(request, registry, one, features, workspace) for one in (request.current, request.target)
         )
         before.meet(after, declarations)
         inference = Inference(before.link)
-        usage = Usage(workspace, inference, subject)
-        compatible = VERSIONS.compatible(subject.current, subject.target) or subject.current == subject.target
-        usage.find([manifest, *self._dependents(workspace, manifest, subject)], before.names, not compatible)
-        if not compatible and not subject.breaks_only:
+        usage = UsageScan(workspace, inference, request)
+        compatible = VERSIONS.compatible(request.current, request.target) or request.current == request.target
+        usage.find([manifest, *self._dependents(workspace, manifest, request)], before.names, not compatible)
+        if not compatible and not request.breaks_only:
             usage.guess()
         changes = Changes(inference, before, after, compatible)
         for reference in usage.references:
@@ -70,7 +70,7 @@ class RustAnalyzer:
         comparison.findings += _lost_features(manifest, declarations, before, after)
         if not workspace.is_published:
             sites = [use.site for use in comparison.uses]
-            comparison.findings += duplicates(subject, registry, workspace.sources, sites)
+            comparison.findings += duplicates(request, registry, workspace.sources, sites)
         comparison.gaps = sorted({*comparison.gaps, *usage.gaps, *before.failures, *after.failures})
         # Within a series, macros and bodies are left to the crate's promise.
         comparison.harmless = bool(comparison.uses) and not comparison.gaps and not compatible
@@ -78,14 +78,14 @@ class RustAnalyzer:
         return comparison
 
     def _dependents(
-        self, workspace: Workspace, manifest: Manifest, subject: AnalysisRequest
+        self, workspace: Workspace, manifest: Manifest, request: AnalysisRequest
     ) -> list[Manifest]:
         """The repo's other packages that can get the crate only through this one."""
         found = [manifest]
         others = [
             other
             for other in map(workspace.at, [] if workspace.is_published else self._manifests())
-            if not _declaring(workspace.declarations(other), subject)
+            if not _declaring(workspace.declarations(other), request)
         ]
         for one in found:
             for other in others:
@@ -109,16 +109,16 @@ def analyzer(files: Files, context: Context) -> RustAnalyzer:
     return RustAnalyzer(files, context)
 
 
-def _declaring(declarations: Iterable[Declaration], subject: AnalysisRequest) -> list[Declaration]:
+def _declaring(declarations: Iterable[Declaration], request: AnalysisRequest) -> list[Declaration]:
     """A branch under review already asks for the target."""
     named = [
         one
         for one in declarations
-        if one.name == subject.dependency.name and not (one.source.git or one.source.path)
+        if one.name == request.dependency.name and not (one.source.git or one.source.path)
     ]
     before, after = (
         [one for one in named if VERSIONS.admits(one.source.version, version)]
-        for version in (subject.current, subject.target)
+        for version in (request.current, request.target)
     )
     return before or after
 

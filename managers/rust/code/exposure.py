@@ -8,8 +8,9 @@ from depbump.system.archives import Archive
 
 from ...common.syntax import child, text
 from ..manifest import Manifest, identifier
-from .crates import Crate, Sources
-from .items import Item, Scope
+from .model.crates import Crate, Sources
+from .model.items import Item, Scope
+from .model.modules import modules_mentioning
 
 
 def exposes(archive: Archive, package: str) -> bool:
@@ -19,7 +20,7 @@ def exposes(archive: Archive, package: str) -> bool:
         return False
     crate = Crate(Sources(archive), manifest, manifest.beside(manifest.lib.path), set())
     keys = {identifier(key) for key, source in manifest.requirements if (source.package or key) == package}
-    return any(_shows(scope, key) for key in keys for scope in crate.mentioning(key, True))
+    return any(_shows(scope, key) for key in keys for scope in modules_mentioning(crate, key, True))
 
 
 def _shows(scope: Scope, key: str) -> bool:

@@ -1,0 +1,266 @@
+"""One upgrade of one module against one module of the repo."""
+
+import contextlib
+import posixpath
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from tree_sitter import Node
+
+from depbump.api.analysis import AnalysisRequest
+from depbump.records.analysis import Analysis, Use
+from depbump.records.errors import Unreachable
+from depbump.records.findings import Edit, Finding, FindingKind, Site
+from depbump.system.archives import Archive
+from depbump.system.workers import once, parallel
+
+from ...common import syntax
+from ..gomod import ModFile
+from ..sources import GO_RUN, WORD, Import, Source, is_damaged
+from ..systems import USUAL
+from ..versions import VERSIONS, owner, path_at, within
+from .model.build import SharedModules
+from .model.environment import TypeEnvironment
+from .model.packages import Module, Package
+from .model.scopes import Facts
+from .model.statements import Checker
+from .model.types import likely_name
+from .rules import hints
+from .rules.compile_errors import CompileErrors
+from .rules.type_changes import TypeChanges
+from .usage.codebase import Codebase, all_carriers, carriers
+from .usage.uses import Uses
+
+DOUBTS_TOLD = 3
+
+
+def requirements(request: AnalysisRequest, name: str, version: str) -> dict[str, str]:
+    """The lowest versions that a module asks for. A private one that no proxy serves cannot say."""
+    try:
+        requires = request.registry.relations(name, version).requires
+    except Unreachable:
+        if request.registry.origin(name) != "private":
+            raise
+        return {}
+    return {module: lowest.removeprefix(">=") for module, lowest in requires.items()}
+
+
+class Assessment:
+    def __init__(self, code: Codebase, request: AnalysisRequest, system: str = USUAL) -> None:
+        self.system = system
+        self.code, self.request, self.root = code, request, request.project.root
+        self.name, self.new_path = request.dependency.name, path_at(request.dependency.name, request.target)
+        self.manifest = posixpath.join(self.root, "go.mod")
+        self.mod = ModFile(
+            code.files.text(self.manifest) if self.manifest in code.files else "", strict=False
+        )
+        self.locked = {one.name: one.version for one in request.project.locked}
+        required = self.mod.requires
+        # A branch under review already imports the new major.
+        self.imported_as = (
+            self.new_path if self.new_path in required and self.name not in required else self.name
+        )
+        modules = frozenset({*required, *code.roots()} - {"", self.imported_as} | {self.name})
+        old, new = (
+            Module(self.name, self._archive(one), system) for one in (request.current, request.target)
+        )
+        own = code.finder(self.root, system, {self.name, *self.locked})
+        shared = SharedModules(old, self.new_path, modules, own, self._dependent)
+        self.old, self.new = TypeEnvironment(shared, old), TypeEnvironment(shared, new)
+        self.before: Facts = {}
+        self.after: Facts = {}
+        self.checked: set[tuple[str, int]] = set()
+        self.result = Analysis()
+
+    def _archive(self, version: str) -> Archive:
+        return self.request.registry.archive(self.name, version)
+
+    @once
+    def _dependent(self, name: str) -> Module | None:
+        version = self.request.moves.get(name) or self.locked.get(name)
+        requires = requirements(self.request, name, version) if version else {}
+        if version and (self.name in requires or self.new_path in requires):
+            return Module(name, self.request.registry.archive(name, version), self.system)
+        return None
+
+    def compile(self) -> Analysis:
+        """What no longer compiles."""
+        self.result.runs = list(self._runs())
+        self.result.gaps = [gap for name, gap in self.code.unreadable.items() if self.request.covers(name)]
+        self.result.gaps += [
+            f"{source.path} names the module, but its imports could not be parsed."
+            for source in self.code.garbled(self.root, self.imported_as)
+            if self.request.covers(source.path)
+        ]
+        if not (imports := self._imports()):
+            return self.result
+        parallel(lambda env: env.module.folders, [self.old, self.new])
+        carried = {name for place in imports for name in self._check_importer(*place)}
+        changes = TypeChanges(self.old, self.new)
+        changed, reshaped = changes.changed_names()
+        seeds = [path for path, _, _ in imports] + (self._dependent_paths() if changed or reshaped else [])
+        self._check_downstream(seeds, carried | changed, reshaped)
+        errors = CompileErrors(changes, self.request.target, changed)
+        errors.judge(self.before, self.after)
+        self.result.findings += errors.findings
+        self.result.gaps += errors.listed_gaps()
+        return self.result
+
+    def _check_importer(self, path: str, source: Source, one: Import) -> set[str]:
+        """Gives the names by which the module's values can leave the file."""
+        if self._is_ours(source):
+            self._check_import(source, one)
+        elif not source.is_built(self.system):
+            return set()
+        package = self.old.package(one.path)
+        alias = {one.alias or (package.name if package else likely_name(one.path))}
+        self._check(path, source, None if "." in alias else alias)
+        return carriers(source, alias)
+
+    def _check_downstream(self, seeds: list[str], marks: set[str], reshaped: set[str]) -> None:
+        """A file can use the module's types without importing it."""
+        folders, covers = self.code.folders(self.root), self.request.covers
+        paths = self.code.downstream(self.root, seeds)
+        near = [(path, source) for path in paths for source in folders[path] if covers(source.path)]
+        marks = marks | all_carriers([source for _, source in near], reshaped)
+        for path, source in near:
+            self._check(path, source, marks | self._dependent_names(source) if reshaped else marks)
+
+    def assess(self) -> Analysis:
+        """Adds the uses, and what changed behind them."""
+        self.compile()
+        uses = Uses(self.old, self.new, self.before)
+        for _, source, one in self._imports():
+            package = self.old.package(one.path) if self._is_ours(source) else None
+            if package and package.name == "main":
+                self.result.runs.append(Site(source.path, one.line))
+            elif package:
+                use = Use(
+                    name=package.name, site=Site(source.path, one.line), kind="import", aliases=[one.path]
+                )
+                uses.marked(use, frozenset([(one.path, "init")]))
+                use.changed = use.changed or None  # a note on the package is not only about its start-up
+                self.result.uses.append(use)
+        self.result.uses += uses.listed()
+        compatible = VERSIONS.compatible(self.request.current, self.request.target)
+        self.result.findings += uses.findings(compatible)
+        is_settled = compatible or any(finding.effect != "info" for finding in self.result.findings)
+        if not is_settled:
+            doubts = list(islice(uses.doubts(), DOUBTS_TOLD))
+            self.result.findings += doubts
+            self.result.harmless = not doubts
+        return self.result
+
+    @once
+    def _imports(self) -> list[tuple[str, Source, Import]]:
+        """Each with its folder's path, and as if it named the old major."""
+        importers, module = self.code.importers(self.root), self.imported_as
+        modules = self.old.shared.modules | {module}
+        return [
+            (path, source, one._replace(path=self.name + imported[len(module) :]))
+            for imported in sorted(importers)
+            if owner(imported, modules) == module
+            for path, source in importers[imported]
+            if self.request.covers(source.path)
+            for one in source.imports
+            if one.path == imported
+        ]
+
+    @once
+    def other_systems(self) -> list[str]:
+        """Those for which both the repo and the module have files of their own: each is assessed apart."""
+        wanted = {source.system for _, source, _ in self._imports()} - {USUAL}
+        names = " ".join(self.old.module.archive.names) if wanted else ""
+        return sorted(system for system in wanted if f"_{system}" in names)
+
+    def _is_ours(self, source: Source) -> bool:
+        return self.system == (source.system if source.system in self.other_systems() else USUAL)
+
+    @once
+    def _dependent_paths(self) -> list[str]:
+        """The imported packages of other dependencies that may hand over the module's types."""
+        owners = {path: owner(path, self.old.shared.modules) for path in self.code.importers(self.root)}
+        others = sorted({name for name in owners.values() if name and name in self.locked} - {self.name})
+        dependents = {
+            name for name, found in zip(others, parallel(self._dependent, others), strict=True) if found
+        }
+        return [path for path, name in owners.items() if name in dependents]
+
+    def _dependent_names(self, source: Source) -> set[str]:
+        return {
+            one.alias or likely_name(one.path)
+            for one in source.imports
+            if one.path in self._dependent_paths()
+        }
+
+    def _check(self, path: str, source: Source, marks: set[str] | None) -> None:
+        """Checks, with both versions, the file's declarations that hold one of these words."""
+        if not self._is_ours(source) or (marks is not None and marks.isdisjoint(source.words)):
+            return
+        package = self.code.package_of(self.root, path, self.system, source)
+        for node in source.root.named_children:
+            place = source.path, node.start_byte
+            if place in self.checked or node.type in ("import_declaration", "comment"):
+                continue
+            if marks is None or not marks.isdisjoint(WORD.findall(syntax.text(node))):
+                self.checked.add(place)
+                if not self._evaluate(package, source, node):
+                    self.result.gaps.append(f"{source.path}:{syntax.line(node)} could not be parsed.")
+
+    def _evaluate(self, package: Package, source: Source, node: Node) -> bool:
+        with contextlib.suppress(RecursionError):
+            if not is_damaged(node):
+                Checker(self.old, package, source, self.before).evaluate(node)
+                Checker(self.new, package, source, self.after).evaluate(node)
+                return True
+        return False
+
+    def _check_import(self, source: Source, one: Import) -> None:
+        before, after, target = self.old.package(one.path), self.new.package(one.path), self.request.target
+        folder, at = one.path[len(self.name) :], Site(source.path, one.line)
+        if not before and not after:
+            self.result.gaps.append(f"`{one.path}` is in neither version ({at.path}:{at.line}).")
+        elif not after and any(within(self.new_path + folder, module) for module in self._split_off()):
+            self.result.gaps.append(f"`{one.path}` is a module of its own in {target}, and was not compared.")
+        elif not after:
+            places = hints.moved_package(folder, self.old.module, self.new.module)
+            fix = f"Import `{self.new_path}{places[0]}`." if places else ""
+            summary = f"The package `{one.path}` is gone in {target}"
+            finding = self._add("module-removed", one.path, summary, at, fix)
+            if len(places) == 1 and self.new_path == self.name:
+                finding.edits = [Edit(source.path, one.line, one.column, one.path, self.name + places[0])]
+        elif before and after.name != before.name and not one.alias:
+            summary = f"The package `{before.name}` is named `{after.name}` in {target}"
+            self._add("module-format", one.path, summary, at, f"Import it as `{before.name}`.")
+        if after and self.new_path != self.imported_as:
+            summary = f"{target} is published as `{self.new_path}`"
+            fix = "`depbump apply` rewrites these imports."
+            self._add("module-format", self.name, summary, at, fix).effect = "info"
+
+    def _split_off(self) -> list[str]:
+        requires = requirements(self.request, self.name, self.request.target)
+        return [module for module in requires if within(module, self.new_path)]
+
+    def _add(self, kind: FindingKind, request: str, summary: str, at: Site, fix: str) -> Finding:
+        label = self.new.module.archive.label
+        finding = Finding(
+            effect="breaks", kind=kind, subject=request, summary=summary, source=label, sites=[at], fix=fix
+        )
+        self.result.findings.append(finding)
+        return finding
+
+    def _runs(self) -> Iterator[Site]:
+        """`tool` lines, and `go run` in `go:generate` comments and in makefiles."""
+        yield from (
+            Site(self.manifest, one.line)
+            for one in self.mod.all("tool")
+            if self.old.is_upgraded(one.values[0])
+        )
+        sources = (one for folder in self.code.folders(self.root).values() for one in folder)
+        texts = {one.path: one.text for one in sources if "//go:generate" in one.text}
+        if (makefile := posixpath.join(self.root, "Makefile")) in self.code.files:
+            texts[makefile] = re.sub(r"(?m)^\t", "//go:generate ", self.code.files.text(makefile))
+        for path, text in texts.items():
+            runs = (run for run in GO_RUN.finditer(text) if self.old.is_upgraded(run[1]))
+            yield from (Site(path, text.count("\n", 0, run.start()) + 1) for run in runs)

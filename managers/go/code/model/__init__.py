@@ -1,0 +1,1 @@
+"""A type checker for Go, and the call graph of a published version."""

@@ -1,0 +1,1 @@
+"""The rules that turn differences between two versions into observations."""

@@ -1,0 +1,90 @@
+"""What became of the upgraded module's types, where the name alone stayed the same."""
+
+from collections.abc import Iterator
+
+from ...sources import Declaration
+from ..model import relations
+from ..model.environment import TypeEnvironment
+from ..model.packages import Package
+from ..model.standard import INTERFACE_METHODS
+from ..model.types import Type, is_standard, likely_name
+
+
+class TypeChanges:
+    def __init__(self, old: TypeEnvironment, new: TypeEnvironment) -> None:
+        self.old, self.new = old, new
+        self._lost: dict[Type, set[str]] = {}
+
+    def reshaped(self, type: Type) -> bool:
+        """It is another kind of thing now, or an interface that asks for more. Fields do not count."""
+        return any(self._reshaped(part) for part in self._upgraded(type))
+
+    def _reshaped(self, type: Type) -> bool:
+        before, after = self.old.underlying(type), self.new.underlying(type)
+        if before.kind == after.kind == "interface":
+            embedded = {item for item in after.args if item.kind != "member"} - set(before.args)
+            names = self.new.member_names(type)
+            return bool(embedded) or any(self._differs(type, name) for name in names)
+        return before != after and not before.kind == after.kind == "struct"
+
+    def leaves_open(self, given: Type, wanted: Type) -> bool:
+        """Whether something that `wanted` asks for is undecided, and is not the same as when it compiled."""
+        undecided = (name for name, has in relations.requirements(self.new, given, wanted) if not has)
+        return any(
+            not name or self._differs(wanted, name) or self._differs(given, name) for name in undecided
+        )
+
+    def may_stop_fitting(self, given: Type, wanted: Type) -> bool:
+        """Whether it lost a method that `wanted`, which cannot be seen, could be asking for."""
+        if not self.old.involves(given) and not self.old.symbol(given.pointee):
+            return False
+        lost = {name for name in self.lost(given) if self.old.member(given, name).is_method}
+        return bool(lost & INTERFACE_METHODS if is_standard(wanted.package or wanted.name) else lost)
+
+    def lost(self, type: Type) -> set[str]:
+        """Its exported members that are gone or have another type."""
+        if type not in self._lost:
+            names = (name for name in self.old.member_names(type) if name[:1].isupper())
+            self._lost[type] = {name for name in names if self._differs(type, name)}
+        return self._lost[type]
+
+    def _differs(self, type: Type, name: str) -> bool:
+        before, after = (env.member(type, name)._replace(symbol=None) for env in (self.old, self.new))
+        return before != after
+
+    def changed_names(self) -> tuple[set[str], set[str]]:
+        """The members that changed, and the types that were reshaped, in the packages read so far."""
+        members, reshaped = set(), set()
+        for package in self.old.module.loaded:
+            for declaration in _edited(package, self.new.package(package.path)):
+                holder, _, method = declaration.name.partition(".")
+                type = Type("named", f"{package.path}.{holder}")
+                if method:
+                    members |= {method} if method[0].isupper() and self._differs(type, method) else set()
+                elif declaration.kind == "alias":
+                    reshaped.add(holder)
+                else:
+                    members |= self.lost(type)
+                    reshaped |= {holder} if holder[0].isupper() and self._reshaped(type) else set()
+        return members, reshaped
+
+    def _upgraded(self, type: Type) -> Iterator[Type]:
+        return (part for part in type.walk() if self.old.is_upgraded(part.package))
+
+
+def _edited(before: Package, after: Package | None) -> Iterator[Declaration]:
+    """The types and methods that are not declared in the same words, with the same imports, any more."""
+    kept = set(after.sources) if after else set()
+    fresh = [source for source in after.built if source not in before.sources] if after else []
+    now = {one.name: one for source in fresh for one in source.declarations}
+    for source in before.built:
+        for one in [] if source in kept else source.declarations:
+            if one.kind in ("type", "alias", "method") and _wording(one) != _wording(now.get(one.name)):
+                yield one
+
+
+def _wording(declaration: Declaration | None) -> tuple[str, list[str]] | None:
+    if not declaration:
+        return None
+    head, imports = declaration.head, declaration.source.imports
+    return head, [one.path for one in imports if f"{one.alias or likely_name(one.path)}." in head]

@@ -1,0 +1,128 @@
+"""The Go code that is judged: the repo's, or a dependent's archive. It is read once for all upgrades."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+
+from depbump.records.errors import Unreadable
+from depbump.system.files import Files
+from depbump.system.workers import once
+
+from ....common import syntax
+from ...readers import module_path
+from ...sources import WORD, Source, field_text, fields, is_damaged, module_files
+from ...versions import owner, within
+from ..model.packages import Package, importable
+
+_MEMBERS = "[(field_declaration) (method_elem)] @it"
+
+
+class Codebase:
+    def __init__(self, files: Files) -> None:
+        self.files = files
+        self.unreadable: dict[str, str] = {}
+
+    @once
+    def roots(self) -> dict[str, str]:
+        """Each module's path, to its folder."""
+        manifests = (name for name in self.files.names if posixpath.basename(name) == "go.mod")
+        return {module_path(self.files, name): posixpath.dirname(name) for name in manifests}
+
+    @once
+    def folders(self, root: str) -> dict[str, list[Source]]:
+        """A module's files, by the import path of their folder."""
+        module, folders = module_path(self.files, posixpath.join(root, "go.mod")), defaultdict(list)
+        for name in module_files(self.files, root):
+            folder = posixpath.dirname(name)[len(root) :].strip("/")
+            try:
+                folders[f"{module}/{folder}".strip("/")].append(Source(name, self.files.text(name)))
+            except Unreadable as error:
+                self.unreadable[name] = str(error)
+        return dict(folders)
+
+    @once
+    def package(self, root: str, path: str, system: str) -> Package | None:
+        sources = importable(self.folders(root).get(path, []))
+        return Package(path, sources, system) if sources else None
+
+    def package_of(self, root: str, path: str, system: str, source: Source) -> Package:
+        """An external test, or a program that no build includes, is in a package of its own."""
+        package = self.package(root, path, system)
+        if package and source in package.sources:
+            return package
+        if source.constraint == "ignore":
+            return Package(f"{path}/{source.path}", [source])
+        return self._beside(root, path, system, source.package)
+
+    @once
+    def _beside(self, root: str, path: str, system: str, name: str) -> Package:
+        sources = [source for source in self.folders(root)[path] if source.package == name]
+        return Package(f"{path}/{name}", sources, system)
+
+    def finder(self, root: str, system: str, published: set[str]) -> Callable[[str], Package | None]:
+        """Finds the repo's packages. A module of the repo that is required by version comes from a proxy."""
+        roots = {module: folder for module, folder in self.roots().items() if module not in published}
+        modules = {*roots, *published}
+
+        def find(path: str) -> Package | None:
+            sibling = roots.get(owner(path, modules) or "", root)
+            return self.package(root, path, system) or self.package(sibling, path, system)
+
+        return find
+
+    @once
+    def importers(self, root: str) -> dict[str, list[tuple[str, Source]]]:
+        """For each imported path, the files that import it, each with its folder's path."""
+        importers = defaultdict(list)
+        for path, sources in self.folders(root).items():
+            for source in sources:
+                for imported in {one.path for one in source.imports}:
+                    importers[imported].append((path, source))
+        return dict(importers)
+
+    def garbled(self, root: str, module: str) -> Iterator[Source]:
+        """The files that do not parse, and quote the module's path more often than they seem to import it."""
+        quoted = re.compile(rf'["`]{re.escape(module)}["`/]')
+        for source in (one for folder in self.folders(root).values() for one in folder if module in one.text):
+            imported = sum(within(one.path, module) for one in source.imports)
+            if len(quoted.findall(source.text)) > imported and is_damaged(source.root):
+                yield source
+
+    def downstream(self, root: str, imported: Iterable[str]) -> list[str]:
+        """The packages that import one of these, at any remove."""
+        reached = dict.fromkeys(pending := list(imported))
+        for path in pending:
+            for importer, _ in self.importers(root).get(path, []):
+                if importer not in reached:
+                    reached[importer] = None
+                    pending.append(importer)
+        return sorted(reached.keys() & self.folders(root).keys())
+
+
+def carriers(source: Source, marks: set[str]) -> set[str]:
+    """The names that a file declares with a type that mentions one of `marks`: values can travel by them."""
+    names = set()
+    for declaration in source.declarations:
+        if "." in marks or _mentions(declaration.head, marks):
+            names.add(declaration.name.rpartition(".")[2])
+            found = syntax.captures("go", _MEMBERS, declaration.node) if declaration.kind == "type" else {}
+            for member in found.get("it", []):
+                if "." in marks or _mentions(syntax.text(member), marks):
+                    written = [syntax.text(name) for name in fields(member, "name")]
+                    names.update(written or WORD.findall(field_text(member, "type"))[1:2])
+    return names - {"_"}
+
+
+def _mentions(text: str, marks: set[str]) -> bool:
+    return not marks.isdisjoint(WORD.findall(text))
+
+
+def all_carriers(sources: list[Source], names: set[str]) -> set[str]:
+    """`names`, and their carriers at any remove, such as an alias and a function that takes the alias."""
+    found, fresh = set(names), names
+    while fresh:
+        holding = (source for source in sources if not fresh.isdisjoint(source.words))
+        fresh = {name for source in holding for name in carriers(source, fresh)} - found
+        found |= fresh
+    return found

@@ -1,0 +1,1 @@
+"""The rules that turn differences between two releases into observations."""

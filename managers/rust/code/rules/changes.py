@@ -1,0 +1,311 @@
+"""Looks each reference up again in the new release, and says what became of it."""
+
+import re
+from collections.abc import Iterator
+
+from depbump.records.analysis import Analysis
+from depbump.records.findings import Edit, Effect, Finding, Site
+
+from ....common.syntax import child, line
+from ..model.inference import STANDARD_METHODS, UNKNOWN, Inference, Type, is_published
+from ..model.items import Item
+from ..model.linking import Release
+from ..model.modules import modules_mentioning
+from ..model.nodes import parts
+from ..model.resolver import Found
+from ..usage.references import Reference
+from . import behaviour, macros, moves, shapes
+from .signatures import Change, Signatures, header
+from .type_changes import TypeChanges
+
+_TOKENS = "token_tree", "macro_definition", "attribute"
+
+
+class Changes:
+    def __init__(self, old: Inference, before: Release, after: Release, compatible: bool) -> None:
+        self.old, self.new = old, Inference(after.link)
+        self.before, self.after, self.compatible = before.crate, after.crate, compatible
+        self.releases = before, after
+        self.types = TypeChanges(after, self.new)
+        self.signatures = Signatures(old, self.new, self.types)
+        self.comparison = Analysis()
+        self._held: set[tuple[str, Item | None]] = set()
+
+    def judge(self, reference: Reference) -> None:
+        before = reference.found
+        if before.item and before.item.kind == "function" and not _could_call(reference, before.item):
+            return
+        if before.item and not before.item.crate.published:
+            return  # the code's own item, on a type of the dependency
+        after, owner = self._again(reference)
+        if reference.sure or "_" in reference.name:
+            self.comparison.uses.append(reference.use(after.item))
+        if after.off and not before.off:
+            self._switched_off(reference, after)
+        elif before.item and after.item:
+            changes = list(self._differences(reference, before.item, after.item))
+            for change in changes:
+                self._report(reference, change, after.item.source)
+            if not changes and not self.compatible and reference.sure and reference.role != "import":
+                self._held_types(reference, before.item)
+        elif before.exists and not after.exists:
+            self._missing(reference, after, owner)
+        elif not before.exists and not after.item:  # else it is written for the new release
+            self._unresolved(reference, after, owner)
+        elif before.exists and before.foreign != after.foreign and not self.compatible:
+            self._gap(reference, "now comes from another crate, and was not compared")
+
+    def _again(self, reference: Reference) -> tuple[Found, Type]:
+        if reference.path:
+            return self.new.locate(reference.scope, reference.path, reference.namespace)
+        owner = self.types.successor(reference.owner)
+        return self.new.member(owner, reference.name, reference.scope, reference.role), owner
+
+    def _differences(self, reference: Reference, before: Item, after: Item) -> Iterator[Change]:
+        if after.attribute("deprecated") and not before.attribute("deprecated"):
+            yield Change("info", "deprecated", "is deprecated", moves.advice(after))
+        kinds = {before.sort, after.sort}
+        if kinds <= {"type", "trait"}:
+            self.types.learn(self.old.instance(Found(before)), self.new.instance(Found(after)))
+        if reference.role == "import" or not after.crate.published:
+            return
+        if self.compatible and before.kind == "function" and before.node.text == after.node.text:
+            return
+        if len(kinds) > 1:
+            alike = kinds == {"variant", "constant"} and not before.members and not after.members
+            yield Change(
+                "review" if alike else "breaks",
+                "type-changed",
+                f"is now a {after.kind}",
+                f"It is now `{header(after)}`.",
+            )
+        elif before.kind == "macro":
+            yield from self._macro(reference, before, after)
+        elif before.kind == "function":
+            # Each shows the whole new signature, so one doubt is enough: the last, which is about the result.
+            changes = list(self.signatures.function(reference, before, after))
+            yield from [change for change in changes if change.effect == "breaks"] or changes[-1:]
+        elif before.kind in ("constant", "field"):
+            yield from self.signatures.value(before, after)
+        elif before.kind == "trait" and reference.role == "impl":
+            yield from self.signatures.implementation(reference, before, after)
+        elif reference.role == "type" and before.kind != "module":
+            yield from self.signatures.named_type(reference, before, after)
+        elif before.kind != "module" and reference.syntax.type not in _TOKENS:
+            yield from self._shape(reference, before, after)
+        if not self.compatible and reference.sure:
+            yield from behaviour.changes(before, after)
+
+    def _shape(self, reference: Reference, before: Item, after: Item) -> Iterator[Change]:
+        old, new = self.old.instance(Found(before)).item, self.new.instance(Found(after)).item
+        if old and new:
+            yield from shapes.fields(self.signatures, reference, old, new)
+        if reference.role == "pattern" and before.parent and after.parent:
+            for change in shapes.exhaustive(reference, before.parent, after.parent):
+                self._report(reference, change, after.parent.source, reference.qualified.rpartition("::")[0])
+
+    def _macro(self, reference: Reference, before: Item, after: Item) -> Iterator[Change]:
+        if self.compatible or macros.unchanged(before, after):
+            return
+        places = macros.unmatched(reference, before, after)
+        for place in places:
+            yield Change("review", "signature-changed", "has lost a rule that this may need", node=place)
+        if not places and macros.declares_otherwise(reference, before, after):
+            self._gap(reference, "is a macro that changed, and what it generates is undecided")
+
+    def _held_types(self, reference: Reference, item: Item) -> None:
+        """A type that the code names or is handed may have lost a trait, or hand on another type."""
+        if item.kind in ("module", "macro", "trait"):
+            return
+        old, scope = self.old, reference.scope
+        held = old.instance(Found(item)) if item.sort == "type" else old.value(item, reference.owner)
+        for kind in filter(is_published, held.all()):
+            successor = self.types.holder(kind)
+            if not (kind.item and successor.item):
+                continue
+            changes = list(self.signatures.handed_on(kind, successor))
+            if (scope.file, kind.item) not in self._held:
+                self._held.add((scope.file, kind.item))
+                source = re.sub(r"(?m)^\s*//.*", "", scope.crate.sources.text(scope.file))
+                changes += shapes.lost_traits(self.signatures, source, kind.item, successor.item)
+            for change in changes:
+                self._report(reference, change, successor.item.source, f"{self.before.name}::{kind.name}")
+
+    def _switched_off(self, reference: Reference, after: Found) -> None:
+        fix = "Turn that feature on in Cargo.toml." if "not(" not in after.off else ""
+        # Within a series the copy is shared, and another crate may turn the feature on.
+        effect: Effect = "review" if self.compatible else "breaks"
+        change = Change(
+            effect,
+            "feature-removed",
+            f"has put what is used here behind `cfg({after.off})`, which is off",
+            fix,
+        )
+        self._report(reference, change, self.after.cite("Cargo.toml"), self.after.name)
+
+    def _missing(self, reference: Reference, after: Found, owner: Type) -> None:
+        item = reference.found.item
+        if owner != UNKNOWN or not reference.path:
+            self._missing_member(reference, owner)
+        elif reference.owner != UNKNOWN:
+            return  # its type is gone, which is a reference of its own
+        elif after.undecided or self._generators(reference, after, owner):
+            if not self.compatible or not self.releases[1].mentions(reference.name):
+                self._gap(
+                    reference,
+                    f"is not declared in {self.after.label}, but a macro or another crate may supply it",
+                )
+        else:
+            home = (
+                item and self.releases[1].mentions(item.name) and moves.new_home(self.new, self.after, item)
+            )
+            imported = reference.role != "import" and self._fails_at_import(reference)
+            if imported and (home or not item or item.parent):
+                return  # mending the import mends this too
+            is_module = bool(after.rest and not item) or bool(item and item.kind == "module")
+            summary, fix, edits = "was removed", moves.advice(item) if item else "", list[Edit]()
+            if home:
+                summary, fix = "has moved", f"Use `{'::'.join([self.after.name, *home[0]])}`."
+                edits = moves.repath(reference, home[0]) if home[1] else []
+            elif item and reference.path[1:] and reference.role != "import":
+                edits = self._renaming(reference, item, owner)
+            change = Change("breaks", "module-removed" if is_module else "name-removed", summary, fix)
+            holder = after.route if after.rest and after.route[-1:] and after.route[-1][0].isupper() else ()
+            self._report(reference, change, self._absence(item), "" if home else "::".join(holder), edits)
+
+    def _fails_at_import(self, reference: Reference) -> bool:
+        first = reference.path[:1]
+        named = any(first[0] in scope.imports for scope in reference.scope.visible())
+        return named and not self.new.resolve(reference.scope, first, "any").exists
+
+    def _missing_member(self, reference: Reference, owner: Type) -> None:
+        item, name = reference.found.item, reference.name
+        if item is None or item.parent is None:
+            return
+        in_trait = item.parent.kind == "trait"
+        trait = self.old.implemented(item.parent) if item.parent.kind == "impl" else UNKNOWN
+        standard = "Display" if name == "to_string" else trait.name
+        if owner.item and not trait.item and standard in shapes.traits(self.new, owner.item):
+            return  # now derived, or supplied by the standard library
+        bounds = owner.arguments if owner.name == "impl" else ()
+        if (is_published(reference.owner) and not owner.item and not in_trait) or any(
+            one.name == "_" for one in bounds
+        ):
+            if name not in STANDARD_METHODS:
+                lost = f"was not found in {self.after.label}, so the uses of its members were not checked"
+                self._gap(reference, lost, reference.qualified.rpartition("::")[0])
+            return
+        supplier = self._supplier(name) if item.kind == "function" else None
+        is_generated = item.kind != "field" and self._generators(reference, Found(), owner)
+        if is_generated and not supplier and self.releases[1].mentions(name):
+            self._gap(reference, f"is not declared in {self.after.label}, but a macro may supply it")
+        else:
+            known = is_published(reference.owner.bare) or bool(reference.path) or supplier
+            # The standard library may step in: by a trait, by `Deref`, or with a method of that name.
+            target = self.new.associated(owner, "Target")
+            sure = known and name not in STANDARD_METHODS and (target.item or target.name.startswith("_"))
+            summary, fix = "was removed", moves.advice(item)
+            if supplier:
+                summary, fix = "now comes from a trait that is not in scope", f"Add `use {supplier};`."
+            change = Change(
+                "breaks" if sure and not is_generated else "review", "member-removed", summary, fix
+            )
+            self._report(reference, change, self._absence(item), edits=self._renaming(reference, item, owner))
+
+    def _supplier(self, method: str) -> str | None:
+        """The one public trait of the new release that has this method."""
+        scopes = [
+            scope
+            for crate in list(self.releases[1].opened)
+            for scope in modules_mentioning(crate, f"fn {method}")
+        ]
+        items = [item for scope in scopes for items in scope.items.values() for item in items]
+        traits = [item for item in items if item.kind == "trait" and item.public and any(item.member(method))]
+        if len(traits) > 1:
+            return None
+        paths = (path for trait in traits for path, _ in moves.public_paths(self.new, self.after, trait.name))
+        return next(("::".join([self.after.name, *path]) for path in paths), None)
+
+    def _renaming(self, reference: Reference, item: Item, owner: Type) -> list[Edit]:
+        """Proven where the old deprecation names an successor that is declared alike."""
+        if not (name := moves.suggested(item)):
+            return []
+        if item.parent and item.kind != "variant":
+            successor = self.new.member(owner, name, reference.scope).item
+        else:
+            successor = self.new.resolve(
+                reference.scope, (*reference.path[:-1], name), reference.namespace
+            ).item
+        alike = successor and header(successor).replace(name, item.name, 1) == header(item)
+        return moves.rename(reference, name) if alike else []
+
+    def _unresolved(self, reference: Reference, after: Found, owner: Type) -> None:
+        """The old release does not declare it either, so a macro or a standard trait supplies it."""
+        old = self._generators(reference, reference.found, reference.owner)
+        item = reference.owner.item
+        if item and (reference.name in STANDARD_METHODS or not (old or macros.is_derived(item))):
+            return
+        # A macro's module or type may be the same while what the path names inside it is not.
+        deep = len(reference.found.rest) > 1
+        if old and not deep and old == self._generators(reference, after, owner):
+            return
+        gone = self.releases[0].mentions(reference.name) and not self.releases[1].mentions(reference.name)
+        if gone and not after.exists:
+            summary = f"came from a macro, and is nowhere in {self.after.label}"
+            self._report(reference, Change("review", "name-removed", summary), self.after.label)
+        elif not self.compatible and (not item or self.releases[0].mentions(reference.name)):
+            self._gap(reference, "comes from a macro or from code that was not read, so it is undecided")
+
+    def _generators(self, reference: Reference, found: Found, owner: Type) -> set[bytes]:
+        if owner.item:
+            return macros.member_generators(owner.item, reference.name)
+        name = found.route[-1] if found.route else reference.name
+        scopes = [scope for scope in found.searched if scope.crate.published]
+        return macros.generators(scopes, name) | macros.generators(
+            scopes if found.rest else [], name, *found.rest[:1]
+        )
+
+    def _absence(self, item: Item | None) -> str:
+        return f"{item.source}; not in {self.after.label}" if item else self.after.label
+
+    def _gap(self, reference: Reference, reason: str, name: str = "") -> None:
+        if reference.sure:
+            self.comparison.gaps.append(f"`{name or reference.qualified}` {reason}.")
+
+    def _report(
+        self,
+        reference: Reference,
+        change: Change,
+        source: str,
+        name: str = "",
+        edits: list[Edit] | None = None,
+    ) -> None:
+        name = "::".join(filter(None, [name or reference.qualified, change.member]))
+        doubted = not reference.sure or (reference.role == "method" and not self._is_typed(reference, change))
+        if doubted and change.effect == "info":
+            return
+        self.comparison.findings.append(
+            Finding(
+                effect="review" if doubted else change.effect,
+                kind=change.kind,
+                subject=name.replace("::", "."),
+                summary=f"`{name}` {change.summary}" + ", if that is what this line uses" * doubted,
+                source=source,
+                sites=[Site(reference.scope.file, line(change.node)) if change.node else reference.site],
+                fix=change.fix,
+                edits=[] if doubted else edits or [],
+            )
+        )
+
+    def _is_typed(self, reference: Reference, change: Change) -> bool:
+        """A common name on a value of unknown type may be that type's own method, not the trait's."""
+        return reference.owner != UNKNOWN or "_" in reference.name or change.fix.startswith("Add `use")
+
+
+def _could_call(reference: Reference, function: Item) -> bool:
+    """A method that is known by its name alone must at least take these arguments."""
+    if reference.role != "method":
+        return True
+    declared = parts(child(function.node, "parameters"))
+    given = child(reference.syntax, "arguments")
+    return not given or len(parts(given)) == len(declared) - 1

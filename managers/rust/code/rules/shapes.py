@@ -1,0 +1,181 @@
+"""Whether literals, patterns and matches still fit a struct or an enum, and a type keeps its traits."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from ....common.syntax import child, text, walk
+from ..model.inference import Inference, Type, bounded
+from ..model.items import Item
+from ..model.nodes import ancestors, fields_of, parts
+from ..model.resolver import Found
+from ..usage.references import Reference
+from . import macros
+from .signatures import Change, Signatures, header, one_line
+
+_SIGNS = {
+    "Clone": r"\bclone|Clone|to_vec|to_owned",
+    "Debug": r"\?\}|Debug|dbg!|assert_",
+    "Default": r"[dD]efault|mem::take",
+    "PartialEq": r"[=!]=|assert_(eq|ne)|PartialEq|contains|dedup",
+    "Eq": r"\bEq\b|Hash(Map|Set)",
+    "Hash": r"Hash",
+    "PartialOrd": r"Ord\b|cmp| [<>]=? ",
+    "Ord": r"\bOrd\b|cmp|sort|BTree|\.m(in|ax)",
+    "Send": r"Send|spawn",
+    "Sync": r"Sync|spawn|\bstatic \w+:",
+    "From": r"::from\b|\binto\b",
+    "FromStr": r"parse|[fF]rom_?[sS]tr",
+    "Extend": r"[eE]xtend",
+    "FromIterator": r"collect|[fF]rom_?[iI]ter",
+    "LowerHex": r"x\}",
+    "UpperHex": r"X\}",
+    "Serialize": r"Serialize|to_(string|value|vec|writer)",
+    "Deserialize": r"Deserialize|from_(str|value|slice|reader)",
+}
+"""How a file shows that it may need a trait. It needs the others by name, or else implicitly."""
+_IMPLICIT = re.compile(
+    "Copy|Display|Error|(Into)?Iterator|(Deref|Index)(Mut)?|As(Ref|Mut)|Read|Write|Future|Stream|Neg|Not"
+    "|(Add|Sub|Mul|Div|Rem|Bit(And|Or|Xor)|Sh[lr])(Assign)?"
+)
+_FORMS = {
+    "call_expression": "a tuple",
+    "tuple_struct_pattern": "a tuple",
+    "struct_expression": "a record",
+    "struct_pattern": "a record",
+}
+
+
+def fields(signatures: Signatures, reference: Reference, before: Item, after: Item) -> Iterator[Change]:
+    """For a struct or a variant that the code builds or takes apart."""
+    node, advice = reference.syntax, f"It is now `{one_line(text(after.node))[:200]}`."
+    named, is_open = _named(reference, before)
+    if _form(after) != _form(before) and _form(after) != _FORMS.get(node.type) and (named or not is_open):
+        yield Change("breaks", "signature-changed", f"is now {_form(after)}, not {_form(before)}", advice)
+        return
+    offered = {field.name: field for field in after.members if not after.crate.switched_off(field.gates)}
+    for name, place in named.items():
+        old, new = next(before.member(name), None), offered.get(name)
+        if old and old.public and not (new and new.public):
+            yield Change("breaks", "member-removed", "is private" if new else "was removed", "", place, name)
+        elif old and new and text(place) != "_":
+            yield from (change._replace(node=place, member=name) for change in signatures.value(old, new))
+    added = [name for name in offered if not any(before.member(name)) and name not in named]
+    hidden = [name for name in added if not offered[name].public]
+    sealed = after.attribute("non_exhaustive") and not before.attribute("non_exhaustive")
+    builds = reference.role != "pattern"
+    if (sealed or hidden) and (builds or not is_open):
+        fix = "Use its constructor." if builds else "Add `..` to the pattern."
+        yield Change("breaks", "signature-changed", "can no longer be written out in full", fix, node)
+    elif added and not is_open:
+        listed = ", ".join(f"`{header(offered[name])}`" for name in added)
+        yield Change(
+            "breaks", "parameter-required", f"has gained {listed}", advice if added[0].isdigit() else ""
+        )
+
+
+def _form(item: Item) -> str:
+    body = child(item.node, "body")
+    if item.kind == "enum":
+        return "an enum"
+    return "a bare name" if not body else "a tuple" if body.type.startswith("ordered") else "a record"
+
+
+def _named(reference: Reference, item: Item) -> tuple[dict[str, Node], bool]:
+    """The fields that the code writes out, and whether `..` stands for the rest."""
+    node = reference.syntax
+    if node.type == "call_expression":
+        return {str(number): one for number, one in enumerate(parts(child(node, "arguments")))}, False
+    if node.type == "struct_expression":
+        listed = parts(child(node, "body"))
+    elif node.type.endswith("struct_pattern"):
+        listed = fields_of(node)
+    else:  # a bare name: a value, or a constructor that is passed on
+        return {field.name: node for field in item.members}, False
+    given = [one for one in listed if not text(one).startswith("..")]
+    if node.type == "tuple_struct_pattern":
+        return {str(number): one for number, one in enumerate(given)}, len(given) < len(listed)
+    return {text(child(one, "field") or child(one, "name") or one): one for one in given}, len(given) < len(
+        listed
+    )
+
+
+def exhaustive(reference: Reference, before: Item, after: Item) -> Iterator[Change]:
+    """For a pattern that names a variant of this enum."""
+    arm = next((one for one in ancestors(reference.syntax) if one.type in ("match_arm", "block")), None)
+    match = arm.parent.parent if arm and arm.type == "match_arm" and arm.parent else None
+    if not arm or not match or before.attribute("non_exhaustive"):
+        return
+    old, new = (
+        [one.name for one in item.members if not item.crate.switched_off(one.gates)]
+        for item in (before, after)
+    )
+    patterns = [one for other in parts(arm.parent) if (one := child(other, "pattern"))]
+    words = [{text(node) for node in walk(pattern) if not node.child_count} for pattern in patterns]
+    head = text(child(arm, "pattern")).partition("(")[0]
+    catch_all = rf"(ref )?[a-z_]\w*|{re.escape(head)}\(\s*[a-z_.][\w.]*\s*\)"
+    for pattern, used in zip(patterns, words, strict=True):
+        if used.isdisjoint(old) and re.fullmatch(catch_all, text(pattern)):
+            return
+    listed_names = set().union(*words)
+    added = [name for name in new if name not in old and name not in listed_names]
+    if not set(old) <= listed_names:
+        return  # some arm must already catch the rest
+    if after.attribute("non_exhaustive"):
+        yield Change("breaks", "signature-changed", "is now non-exhaustive", "Add a `_` arm.", match)
+    elif added:
+        listed = ", ".join(f"`{name}`" for name in added)
+        yield Change(
+            "breaks",
+            "signature-changed",
+            f"has gained {listed}, which this match misses",
+            "Add an arm for each.",
+            match,
+        )
+
+
+def traits(inference: Inference, item: Item) -> dict[str, Type]:
+    """What a type derives or implements, as far as its features allow."""
+    found: dict[str, Type] = {}
+    for attribute in item.attributes:
+        condition, derives, listed = attribute.partition("derive(")
+        gate = condition.removeprefix("cfg_attr(").strip().rstrip(",")
+        if derives and not item.crate.switched_off((gate,)):
+            found |= {
+                name: Type(name) for name in re.findall(r"\b(\w++)\s*[,)]", listed.partition(")")[0] + ")")
+            }
+    for impl in inference.impls(item):
+        if child(impl.node, "trait") and not item.crate.switched_off(impl.gates):
+            trait = inference.implemented(impl)
+            arguments = [one for one in trait.arguments if one.name != item.name]
+            found[str(trait._replace(arguments=tuple(arguments)))] = trait
+    return found
+
+
+def lost_traits(signatures: Signatures, source: str, before: Item, after: Item) -> Iterator[Change]:
+    """`source` is the file that holds a value of the type."""
+    old, new = traits(signatures.old, before), traits(signatures.new, after)
+
+    for name, trait in old.items():
+        same_name = [other for other in new.values() if other.name == trait.name]
+        generic = any(
+            re.search(r"\bimpl\b|\b_", str(one)) or not one.arguments for one in [trait, *same_name]
+        )
+        if name in new or name == "Drop" or (same_name and generic):
+            continue
+        if trait.item and (not trait.item.public or signatures.types.successor(trait).name != trait.name):
+            continue  # a trait that is itself gone is reported where the code names it
+        if any(one.name[:1].isupper() and one.name not in source for one in trait.arguments):
+            continue
+        bound = bounded([signatures.types.successor(trait)])
+        if name == "From" or signatures.types.accepts(Type(after.name, (), Found(after)), bound):
+            continue
+        generated = macros.member_generators(after, trait.name)
+        needed = (
+            trait.item
+            or _IMPLICIT.fullmatch(trait.name)
+            or re.search(_SIGNS.get(trait.name, re.escape(trait.name)), source)
+        )
+        if needed and not generated:
+            yield Change("review", "type-changed", f"no longer implements `{name}`")

@@ -1,0 +1,1 @@
+"""What the repo's code uses of a crate."""

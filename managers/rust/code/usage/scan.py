@@ -1,0 +1,209 @@
+"""Every reference to the dependency in a package's code. Only files that can hold one are walked."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterator
+
+from tree_sitter import Node
+
+from depbump.api.analysis import AnalysisRequest
+from depbump.records.errors import Unreadable
+
+from ....common.syntax import child, line, text, walk
+from ...manifest import Manifest
+from ..model.crates import Crate
+from ..model.inference import STANDARD_METHODS, Inference, Type, is_published
+from ..model.items import Import, Scope
+from ..model.linking import Workspace
+from ..model.modules import modules_in, root_scope
+from ..model.nodes import ancestors, parts
+from .references import Reference
+from .walker import Walker
+
+_TARGET = re.compile(r"src/main\.rs|build\.rs|(src/bin|tests|examples|benches)/([^/]+\.rs|[^/]+/main\.rs)")
+EVERYWHERE = ""
+"""A clue that every file holds."""
+
+
+class UsageScan:
+    def __init__(self, workspace: Workspace, inference: Inference, request: AnalysisRequest) -> None:
+        self.workspace, self.inference, self.request = workspace, inference, request
+        self.references: list[Reference] = []
+        self.gaps: list[str] = []
+        self._loose: list[Reference] = []
+        self._walked: dict[Scope, Walker] = {}
+        self._clues: set[str] = set()
+
+    def find(self, manifests: list[Manifest], names: set[str], thorough: bool) -> None:
+        """`names` are what the first manifest calls the dependency; the others reach it through that one.
+
+        `thorough` also reads the functions that show no sign of it, for values whose type is never named.
+        """
+        crates = [crate for manifest in manifests for crate in self._targets(manifest)]
+        fresh = set(names)
+        while fresh:
+            self._clues |= fresh
+            known = len(self.references)
+            for crate in crates:
+                self._search(crate, fresh)
+            fresh = {
+                clue for reference in self.references[known:] for clue in _carriers(reference)
+            } - self._clues
+        matters = (lambda _: True) if thorough else self._suspects()
+        for scope in self._walked:
+            self._finish(scope, matters)
+        self._strays(manifests[0], names)
+
+    def _targets(self, manifest: Manifest) -> list[Crate]:
+        files, start = self.workspace.files, len(posixpath.join(manifest.folder, ""))
+        inside = (name for name in files.names if name.endswith(".rs") and name.startswith(manifest.folder))
+        roots = [manifest.beside(name[start:]) for name in inside if _TARGET.fullmatch(name[start:])]
+        stated = (manifest.values((table, "path")) for table in ("bin", "test", "example", "bench"))
+        roots += [manifest.beside(value.text) for values in stated for value in values]
+        roots += [manifest.beside(value.text) for value in manifest.values(("package", "build"))]
+        roots = [manifest.beside(manifest.lib.path), *roots * (not self.workspace.is_published)]
+        return [self.workspace.crate(manifest, root) for root in dict.fromkeys(roots) if root in files.names]
+
+    def _search(self, crate: Crate, clues: set[str]) -> None:
+        try:
+            words = crate.sources.words
+            wanted = {
+                file for file in crate.texts if EVERYWHERE in clues or not clues.isdisjoint(words(file))
+            }
+            while fresh := [scope for scope in modules_in(crate, wanted) if scope not in self._walked]:
+                for scope in fresh:
+                    wanted |= self._inheriting_files(scope, self._walk(scope))
+        except Unreadable as error:
+            self.gaps.append(str(error))
+
+    def _inheriting_files(self, scope: Scope, references: list[Reference]) -> set[str]:
+        """A module's private `use` lines also serve the modules inside it."""
+        imported = {_import(one).name for one in references if one.role == "import" and one.scope is scope}
+        words, inside = scope.crate.sources.words, scope.crate.sources.under(scope.folder) if imported else {}
+        return {file for file in inside if "*" in imported or not words(file).isdisjoint({"::*", *imported})}
+
+    def _walk(self, scope: Scope) -> list[Reference]:
+        walker = self._walked[scope] = Walker(self.inference, scope)
+        self._collect(walker, walker.walk_declarations)
+        return walker.references
+
+    def _collect(self, walker: Walker, walk: Callable[[], None]) -> None:
+        known, file = len(walker.references), walker.scope.file
+        try:
+            walk()
+        except RecursionError:
+            self.gaps.append(f"{file} is nested too deeply to follow.")
+        except Unreadable as error:
+            self.gaps.append(str(error))
+        self.references += walker.references[known:]
+
+    def _finish(self, scope: Scope, matters: Callable[[Node], bool]) -> None:
+        walker = self._walked[scope]
+        self._collect(walker, lambda: walker.walk_bodies(matters))
+        self._loose += walker.loose
+        words = {EVERYWHERE, *scope.crate.sources.words(scope.file)}
+        is_user = walker.references or not self._clues.isdisjoint(words)
+        if is_user and scope.node.has_error and not scope.node.parent and (broken := _broken(scope.node)):
+            self.gaps.append(f"{scope.file}:{line(broken)} does not parse, so a use there may be missed.")
+
+    def _suspects(self) -> Callable[[Node], bool]:
+        """Tells the functions that name something by which the dependency can be reached."""
+        imports = [one for one in self.references if one.role == "import"]
+        marks = {*(self._clues - {"::*"}), *(_import(one).name for one in imports)}
+        traits = (one.found.item for one in imports if one.found.item and one.found.item.kind == "trait")
+        marks |= {
+            member.name
+            for trait in traits
+            for one in self.inference.supertraits(trait)
+            for member in one.members
+        }
+        if not marks.isdisjoint({"*", EVERYWHERE}):
+            return lambda _: True
+        return lambda function: not marks.isdisjoint(self.workspace.sources.words_around(function))
+
+    def _strays(self, manifest: Manifest, names: set[str]) -> None:
+        """Files that no `mod` leads to may be dead, or be pulled in by a macro."""
+        files, seen = self.workspace.files, {scope.file for scope in self._walked}
+        packages = tuple(
+            name.removesuffix("Cargo.toml") for name in files.names if name.endswith("/Cargo.toml")
+        )
+        others = tuple(folder for folder in packages if not manifest.path.startswith(folder))
+        for file in files.names:
+            is_ours = file.endswith(".rs") and self.request.covers(file) and not file.startswith(others)
+            if is_ours and file not in seen and not names.isdisjoint(self.workspace.sources.words(file)):
+                references = self._walk(root := root_scope(self.workspace.crate(manifest, file)))
+                self._finish(root, lambda _: True)
+                for reference in references:
+                    reference.sure = False
+
+    def guess(self) -> None:
+        """A value whose type was lost may be any that the code gets from the dependency."""
+        held: dict[object, Type] = {}
+        checked: set[object] = set()
+        fresh, using = self.references, {reference.scope.file for reference in self.references}
+        loose = [one for one in self._loose if one.scope.file in using or not _is_own(one)]
+        while fresh and loose:
+            held |= {
+                kind.item: kind
+                for reference in fresh
+                for kind in self._types(reference)
+                if is_published(kind)
+            }
+            fresh = [
+                Reference(one.role, one.scope, one.written, one.syntax, (), "value", found, kind, sure=False)
+                for key, kind in held.items()
+                if key not in checked
+                for one in loose
+                if (found := self.inference.member(kind, one.name, one.scope, one.role)).item
+                and found.item.crate.published
+                and not (
+                    one.name in STANDARD_METHODS and found.item.parent and found.item.parent.kind == "trait"
+                )
+            ]
+            checked |= set(held)
+            self.references += fresh
+
+    def _types(self, reference: Reference) -> Iterator[Type]:
+        item, inference = reference.found.item, self.inference
+        if item and item.sort in ("type", "trait"):
+            yield inference.instance(reference.found)
+        elif item and item.kind not in ("module", "macro"):
+            yield from inference.value(item, reference.owner).all()
+            for _, kind in inference.parameters(item, reference.owner):
+                yield from (one for closure in kind.all() if closure.name == "Fn" for one in closure.all())
+            yield from (one for field in item.members for one in inference.value(field).all())
+
+
+def _is_own(member: Reference) -> bool:
+    """Whether the code's own package has a function of this name."""
+    return member.name in member.scope.crate.functions
+
+
+def _broken(root: Node) -> Node | None:
+    """One stray word, such as a keyword that the grammar does not know, hides nothing."""
+    errors = (node for node in walk(root) if node.is_error or node.is_missing)
+    return next((node for node in errors if node.is_missing or not text(node).isalpha()), None)
+
+
+def _import(reference: Reference) -> Import:
+    uses = (use for uses in reference.scope.imports.values() for use in uses)
+    return next(use for use in uses if use.written is reference.written)
+
+
+def _carriers(reference: Reference) -> Iterator[str]:
+    """The words by which other files can reach what this reference reaches."""
+    if reference.role == "import":
+        if not reference.scope.is_block:
+            use = _import(reference)
+            is_global = any("macro_use" in one for one in use.attributes) or (use.name == "*" and use.public)
+            if is_global or text(
+                next(one for one in ancestors(reference.syntax) if one.type.endswith("_declaration"))
+            ).startswith("pub"):
+                yield from [EVERYWHERE] if is_global else ["::*", use.name]
+        return
+    for node in ancestors(reference.syntax if reference.role != "impl" else reference.written[0]):
+        if node.type == "block":
+            return
+        named = child(node, "type") if node.type == "impl_item" else child(node, "name")
+        if named and node.type.endswith(("_item", "_declaration", "_variant")):
+            yield text(next(iter(parts(named)), named))
