@@ -28,6 +28,10 @@ class Ecosystem(NamedTuple):
     """Assumed of a project that declares none: a release that needs no more than this is not remarked on."""
     steady_minors: bool = True
     """Whether its packages keep their API within a major, so that clients need no check of such a bump."""
+    one_copy: bool = False
+    """Whether a project gets one version of each package, which all of its dependencies share."""
+    takes_lowest: bool = False
+    """Whether its installer takes the lowest version that the requirements admit, rather than the newest."""
 
     @property
     def osv(self) -> str:

@@ -42,6 +42,8 @@ class Metadata(Struct, kw_only=True):
     caps: dict[str, str] = {}
     """Its ranges on packages whose one copy it shares with the project: all of them where an environment
     holds one version of a package, else the peers."""
+    required_peers: list[str] = []
+    """The `caps` that it cannot work without, and that it leaves to the project to install."""
     repository: str | None = None
     """An https address of its source repository."""
     directory: str = ""

@@ -33,6 +33,7 @@ class Entry(Struct, rename="camel", omit_defaults=True, gc=False):
     engines: Any = None
     deprecated: Any = None
     peer_dependencies: Any = None
+    peer_dependencies_meta: Raw = _NULL
     dist: _Dist | Odd = None
     dependencies: Raw = _NULL
     repository: Raw = _NULL
@@ -101,6 +102,11 @@ def metadata(name: str, entry: Entry) -> Metadata:
     return Metadata(
         requires=strings(requires),
         caps=strings(entry.peer_dependencies),
+        required_peers=[
+            peer
+            for peer in strings(entry.peer_dependencies)
+            if not table(_value(entry.peer_dependencies_meta), peer).get("optional")
+        ],
         repository=repository,
         directory=(string(table(source).get("directory")) or directory).removeprefix("./").strip("/"),
         links={label: link for label, link in links.items() if is_address(link)},
