@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from depbump.verify.trials import bisect
+from depbump.apply.bisection import bisect
 from tests.support.python import pep621
 
 TEST = """
