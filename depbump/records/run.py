@@ -22,6 +22,8 @@ class Check(Struct):
     """The uses that a compiler or type checker read and passed."""
     tool_ran: bool = False
     """A passing check started the package as a tool, or loaded it as a plug-in or as stubs."""
+    caveats: list[str] = []
+    """What limits the result, such as another runtime than the project's, or tests that already fail."""
 
 
 class RunEvidence(Struct):
