@@ -62,6 +62,10 @@ class Request(Struct, frozen=True):
     """False for a write that must not be made twice."""
 
 
+class RateLimited(Rejected):
+    """A server will answer no more requests for a while."""
+
+
 class Reply(Struct):
     status: int
     url: str
@@ -70,7 +74,25 @@ class Reply(Struct):
     """With lower-case names."""
     body: bytes
 
+    @property
+    def limited_for(self) -> int | None:
+        """The seconds to wait if this reports a rate limit, else None.
+
+        GitHub does so with a 403 too, and for a secondary limit it may say so only in the body.
+        """
+        if self.status not in (403, 429):
+            return None
+        after, reset = (self.headers.get(name, "")[:12] for name in ("retry-after", "x-ratelimit-reset"))
+        if after.isdecimal():
+            return int(after)
+        if self.headers.get("x-ratelimit-remaining") == "0":
+            return max(int(reset) - int(time.time()), 0) + 1 if reset.isdecimal() else 60
+        return 60 if self.status == 429 or b"rate limit" in self.body[:4000].lower() else None
+
     def check(self) -> "Reply":
+        if (seconds := self.limited_for) is not None:
+            advice = f"Its rate limit is reached: try again in {seconds // 60 + 1} min."
+            raise RateLimited(f"{host(self.url)} answered {self.status}. {advice}", self.status, self.headers)
         if self.status >= 300:
             advice = " Check the credentials for it." if self.status in (401, 403) else ""
             message = f"{host(self.url)} answered {self.status}.{advice}"
