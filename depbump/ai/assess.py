@@ -11,8 +11,9 @@ from depbump.ai.consolidate import Note
 from depbump.ai.file_tools import FileTools, RejectedClaim, data, squeezed
 from depbump.ai.privacy import Tracked, redact
 from depbump.ai.task import Task
-from depbump.assess.environment_assessor import Judgement
+from depbump.assess.environment_assessor import Assessment
 from depbump.lookup.candidate import Candidate
+from depbump.records.analysis import Analysis
 from depbump.records.findings import Finding, Site
 from depbump.records.research import Research
 from depbump.records.wording import count
@@ -53,14 +54,15 @@ class Case:
     """One upgrade before the assessor. Its items have ids such as `A1`, where `A` is the upgrade itself."""
 
     def __init__(
-        self, id: str, row: Candidate, judgement: Judgement, research: Research, notes: list[Note]
+        self, id: str, row: Candidate, assessment: Assessment, research: Research, notes: list[Note]
     ) -> None:
         self.research = research
-        self.id, self.row, self.judgement, evidence = id, row, judgement, judgement.evidence
-        used = {word for name in evidence.places for word in re.findall(r"\w+", name)[1:]}
+        self.id, self.row, self.assessment, decision = id, row, assessment, assessment.decision
+        self.places = _places(assessment.evidence.analysis or Analysis())
+        used = {word for name in self.places for word in re.findall(r"\w+", name)[1:]}
         notes = sorted(notes, key=lambda note: (not _mentions(note, used), not note.entry.by_model))
-        findings = [one for one in evidence.findings if one.effect != "info" and one.accepted is None]
-        items: list[Finding | str | Note] = [*findings, *evidence.gaps, *notes]
+        findings = [one for one in decision.findings if one.counts and one.kind != "open-note"]
+        items: list[Finding | str | Note] = [*findings, *(gap.text for gap in decision.gaps), *notes]
         self.items = {f"{id}{number}": item for number, item in enumerate(items, 1)}
 
     def evidence(self, files: Tracked) -> Iterator[str]:
@@ -72,7 +74,7 @@ class Case:
             elif isinstance(item, str):
                 yield f"{id} gap: {item}"
         names: dict[Site, list[str]] = {}
-        for name, sites in self.judgement.evidence.places.items():
+        for name, sites in self.places.items():
             for site in sites:
                 names.setdefault(site, []).append(name)
         for site in sorted(names):
@@ -92,11 +94,13 @@ class Assessor(Task[Opinion]):
         self.cases, self.files, desk = {case.id: case for case in cases}, files, FileTools(files)
         parts, share = [data("\n".join(background)[: room // 6])], room // (3 * len(cases))
         for case in cases:
-            row, judgement = case.row, case.judgement
+            row, assessment = case.row, case.assessment
             heading = (
                 f"Upgrade {case.id}: {row.name} {row.current} to {row.target}, in {row.dependency.manifest}"
             )
-            evidence = "\n".join([f"So far {judgement.verdict}: {judgement.reason}", *case.evidence(files)])
+            evidence = "\n".join(
+                [f"So far {assessment.verdict}: {assessment.decision.reason}", *case.evidence(files)]
+            )
             parts += [heading, desk.excerpt(f"@{case.id}-code", redact(evidence), min(EVIDENCE_SHOWN, share))]
             desk.papers[f"@{case.id}-notes"] = redact(notes_text(case.research))
             if notes := redact("\n".join(case.notes())):
@@ -116,7 +120,7 @@ class Assessor(Task[Opinion]):
             self.result.lines.append(replace(claim, reason=_short(claim.reason), new=claim.new[:LONGEST]))
         elif isinstance(claim, Question):
             self.result.questions.append(Question(case.id, _short(claim.question)))
-        elif case.judgement.verdict == "breaks":
+        elif case.assessment.verdict == "breaks":
             raise RejectedClaim("It has a proven break, so it cannot be cleared.")
         elif claim.about != case.id or not claim.reason.strip():
             raise RejectedClaim("Give the upgrade's letter, and a reason. Items are answered in `lines`.")
@@ -137,6 +141,14 @@ class Assessor(Task[Opinion]):
     def finish(self) -> None:
         if self.dropped:  # what was dropped may have been a real break, miscited
             self.result.cleared = []
+
+
+def _places(analysis: Analysis) -> dict[str, list[Site]]:
+    """Return each name that the repo uses, and where."""
+    places = {"(runs it)": set(analysis.runs), "(configures it)": set(analysis.configures)}
+    for use in analysis.uses:
+        places.setdefault(use.name, set()).add(use.site)
+    return {name: sorted(sites) for name, sites in sorted(places.items()) if sites}
 
 
 def _check_item(claim: Line, item: Finding | str | Note | None, row: str) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from string import ascii_uppercase
 
 from depbump.ai.agent import room
-from depbump.ai.apply_claims import ruling
+from depbump.ai.apply_claims import model_evidence
 from depbump.ai.assess import Assessor, Case, overview
 from depbump.ai.consolidate import Consolidation
 from depbump.ai.privacy import Tracked
@@ -55,15 +55,20 @@ class Passes:
     def _is_open(self, row: Candidate) -> bool:
         """Settled are the safe, the blocked, and the breaks that code fully knows how to mend."""
         judgement = self.judges[row].at_target(row)
-        evidence = judgement.evidence
-        standing = [one for one in evidence.findings if one.effect != "info" and one.accepted is None]
-        is_mended = standing and all(one.edits for one in standing) and evidence.noted and not evidence.gaps
+        standing = [one for one in judgement.decision.findings if one.counts]
+        is_whole = not judgement.evidence.unnoted and not judgement.decision.gaps
+        is_mended = standing and all(one.edits for one in standing) and is_whole
         return judgement.verdict in RISKS and not is_mended and not judgement.problem
 
     def _risk(self, row: Candidate) -> tuple[bool, bool, int, int]:
         judgement = self.judges[row].at_target(row)
         is_major = row.level(row.target or row.current) == "major"
-        return not row.advisories, not is_major, RISKS.index(judgement.verdict), -judgement.evidence.uses
+        return (
+            not row.advisories,
+            not is_major,
+            RISKS.index(judgement.verdict),
+            -len(judgement.evidence.sites),
+        )
 
     def _research(self) -> dict[Candidate, Research]:
         """One researcher serves all the projects that make the same move."""
@@ -127,7 +132,7 @@ class Passes:
                     self.unaided[case.row] = self.crew.failures[task]
                 else:
                     judge, covered = self.judges[case.row], self.findings[case.row].covered
-                    judge.overrule(case.row, ruling(case, opinion, covered, self.files, judge.assessor))
+                    judge.add_model_evidence(case.row, model_evidence(case, opinion, covered, self.files))
 
     def annotate(self, plan: Plan, upgrades: dict[Candidate, Upgrade], consolidated: Consolidated) -> None:
         self.consolidation.amend(consolidated)

@@ -16,4 +16,6 @@ class Context:
         self.http = Http(self.cache, offline=settings.offline, timeout=settings.timeout)
         self.archives = Archives(self.http, self.cache)
         self.notices: set[str] = set()
-        """What is said once for the whole run, such as a source that could not be reached."""
+        """What is said once for the whole run, such as a login that was held back."""
+        self.unchecked: set[str] = set()
+        """The sources that did not answer, a sentence each."""

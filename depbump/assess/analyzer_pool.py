@@ -1,4 +1,4 @@
-"""Has each language's analyzer compare two versions, against the repo's code or a client's."""
+"""Has each language's analyser compare two versions, against the repo's code or a dependent's."""
 
 import re
 from collections import defaultdict
@@ -13,31 +13,35 @@ from depbump.api.analysis import AnalysisRequest, Analyzer
 from depbump.api.context import Context
 from depbump.lookup.candidate import Candidate
 from depbump.lookup.environment import PackageVersion
-from depbump.records.analysis import Analysis
+from depbump.records.analysis import ON_IMPORT, Analysis, BodyDiff, Certainty, Observation
 from depbump.records.project import Project
 from depbump.system.process_pool import ProcessPool, available
 from depbump.system.repo import Repo
 from depbump.system.workers import once
 
 UPGRADES_A_PROCESS = 3
-"""With fewer, another process would spend longer loading the analyzers than it saves."""
+"""With fewer, another process would spend longer loading the analysers than it saves."""
 _NOT_RUN = re.compile(
     r"^(examples?|docs?|benchmarks?)/|(^|/)(_?_?tests?_?_?/|conftest\.|test_[^/]*$)|[._]test\."
 )
 
 
 class Question(Struct):
+    """Which versions of which package to compare, and against whose code."""
+
+    name: str
+    """The upgrade's own package, or an indirect one that moves with it."""
     old: str
     new: str
     moves: dict[str, str] = {}
-    client: PackageVersion | None = None
-    """Whose published code to judge, in place of the repo's."""
-    transitive: str | None = None
-    """The package to compare, in place of the direct dependency that makes it move."""
+    replacements: dict[str, str] = {}
+    dependent: PackageVersion | None = None
+    """Whose published code to read, in place of the repo's."""
+    breaks_only: bool = False
 
 
 class AnalyzerPool:
-    """The only part of planning that reads the user's code."""
+    """Runs the analysers, spread over the machine's cores."""
 
     def __init__(self, context: Context, repo: Repo, projects: list[Project], rows: list[Candidate]) -> None:
         self.context, self.repo, self.rows = context, repo, rows
@@ -48,44 +52,45 @@ class AnalyzerPool:
         for project in projects:
             for dependency in project.dependencies:
                 self._roots[dependency.ecosystem, dependency.name].add(project.root)
-        self.cores = ProcessPool(self._answer, min(available(), len(rows) // UPGRADES_A_PROCESS))
+        self.processes = ProcessPool(self._answer, min(available(), len(rows) // UPGRADES_A_PROCESS))
 
-    def compare(self, row: Candidate, question: Question) -> Analysis:
-        comparison, had_failure = self.cores(row.name, self._numbers[row], question)
+    def compare(self, row: Candidate, question: Question) -> Analysis | None:
+        """Return the analyser's answer, or None if the ecosystem has no analyser."""
+        analysis, had_failure = self.processes(question.name, self._numbers[row], question)
         self.context.http.had_failure |= had_failure
-        return comparison
+        return analysis
 
-    def _answer(self, number: int, question: Question) -> tuple[Analysis, bool]:
+    def _answer(self, number: int, question: Question) -> tuple[Analysis | None, bool]:
         row = self.rows[number]
-        subject = AnalysisRequest(
+        request = AnalysisRequest(
             project=row.project,
             dependency=row.dependency,
             current=question.old,
             target=question.new,
             registry=row.registry,
-            covers=self._scope(row),
+            covers=self.scope(row),
             moves=question.moves,
+            replacements=question.replacements,
+            breaks_only=question.breaks_only,
         )
-        if question.client:
-            analyzer = row.ecosystem.analyzer(row.registry.archive(*question.client), self.context)
-            subject.project = replace(row.project, root="", dependencies=[], locked=[])
-            subject.dependency = replace(row.dependency, alias=None, features=[])
-            subject.covers, subject.breaks_only = lambda path: not _NOT_RUN.search(path), True
-        else:
-            analyzer = self._analyzer(row.ecosystem.name)
-        if question.transitive:
-            subject.dependency = replace(row.dependency, name=question.transitive, alias=None, features=[])
-            subject.breaks_only = True
-        return analyzer.compare(subject), self.context.http.had_failure
+        if question.dependent or question.name != row.name:
+            request.dependency = replace(row.dependency, name=question.name, alias=None, features=[])
+        analyzer = self._analyzer(row.ecosystem.name)
+        if analyzer and question.dependent:
+            analyzer = row.ecosystem.analyzer(row.registry.archive(*question.dependent), self.context)
+            request.project = replace(row.project, root="", dependencies=[], locked=[])
+            request.covers = lambda path: not _NOT_RUN.search(path)
+        return _as_facts(analyzer.compare(request)) if analyzer else None, self.context.http.had_failure
 
     @once
-    def _analyzer(self, ecosystem: str) -> Analyzer:
+    def _analyzer(self, ecosystem: str) -> Analyzer | None:
         return plugins.ecosystem(ecosystem).analyzer(self.repo, self.context)
 
-    def _scope(self, row: Candidate) -> Callable[[str], bool]:
-        """A file gets the copy of the nearest project above it that declares the package.
+    def scope(self, row: Candidate) -> Callable[[str], bool]:
+        """Return a test of whether a file gets this copy of the package.
 
-        With none above it, it may get any: a sibling's through their lock, or that of a folder beside it.
+        A file gets the copy of the nearest project above it that declares the package. With none above it,
+        it may get any: a sibling's through their lock, or that of a folder beside it.
         """
         ecosystem, project = row.ecosystem.name, row.project
         roots = self._roots[ecosystem, row.name] | {project.root}
@@ -101,3 +106,19 @@ class AnalyzerPool:
             return path == project.root
 
         return covers
+
+
+def _as_facts(analysis: Analysis) -> Analysis:
+    """Return the analysis with any findings as observations."""
+    certainties: dict[str, Certainty] = {"breaks": "proven", "review": "likely", "info": "hint"}
+    for one in analysis.findings:
+        if one.kind != "rewritten":
+            fields = {
+                name: getattr(one, name) for name in Observation.__struct_fields__ if hasattr(one, name)
+            }
+            analysis.observations.append(Observation(certainty=certainties[one.effect], **fields))
+    analysis.findings = []
+    if not analysis.bodies and all(use.changed is False for use in analysis.uses if use.kind != "import"):
+        names = {ON_IMPORT, *(use.name for use in analysis.uses)}
+        analysis.bodies = [BodyDiff(use=name, status="identical") for name in sorted(names)]
+    return analysis

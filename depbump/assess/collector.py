@@ -1,182 +1,149 @@
-"""Gathers the evidence on one move: from the archives, from the notes, and from the repo's code."""
+"""Collects the evidence that the archives, the notes and the repo's own files give on one move."""
 
-from collections import defaultdict
 from functools import partial
 
 from msgspec.structs import replace
 
-from depbump.api.plugins import Ecosystem
-from depbump.assess import dropped_support, match_notes, tools
+from depbump.assess import match_notes
 from depbump.assess.analyzer_pool import AnalyzerPool, Question
-from depbump.assess.policy import as_finding
-from depbump.assess.transitive import Forced, is_named
-from depbump.assess.verdict import Evidence, merge
+from depbump.assess.assessment_cache import AssessmentCache
+from depbump.assess.checklist import Checklist
+from depbump.assess.held_names import HeldNames
+from depbump.assess.note_subjects import ParsedNote
+from depbump.assess.repo_text import RepoText
 from depbump.lookup.candidate import Candidate
-from depbump.project.selection import matches
-from depbump.records.analysis import Analysis
-from depbump.records.findings import Finding, Site
+from depbump.records.analysis import Analysis, Gap, Observation
+from depbump.records.evidence import Evidence
+from depbump.records.findings import Site
+from depbump.records.plan import IndirectMove
 from depbump.records.project import Project
 from depbump.records.research import Entry, Research
-from depbump.records.wording import join_names
-from depbump.system.cache import digest
 from depbump.system.workers import once
-
-EXCERPT = 200
 
 
 class EvidenceCollector:
-    def __init__(self, comparer: AnalyzerPool, projects: list[Project]) -> None:
-        self.comparer, self.projects = comparer, projects
-        self.context, self.repo = comparer.context, comparer.repo
+    def __init__(self, pool: AnalyzerPool, projects: list[Project], cache: AssessmentCache) -> None:
+        self.pool, self.projects, self.cache = pool, projects, cache
+        self.context, self.text = pool.context, RepoText(pool.repo)
 
-    def assess(
-        self,
-        candidate: Candidate,
-        version: str,
-        research: Research,
-        moves: dict[str, str],
-        forced: list[Forced],
-    ) -> Evidence:
-        """`research` may reach past `version`."""
-        research = _up_to(research, candidate, version)
-        archives = [
-            candidate.registry.archive(candidate.name, one).key for one in (candidate.current, version)
-        ]
-        place = self._state(), candidate.dependency, candidate.current
-        key = place, version, archives, moves, forced, research.releases, research.missing
-        evidence = self.context.cache.get("assessments", key, Evidence)
-        if evidence is None:
-            evidence = self._gather(candidate, version, research, moves)
-            dragged = [finding for one in forced for finding in self._dragged(candidate, one)]
-            evidence.findings = merge(evidence.findings + dragged)
-            if not self.context.http.had_failure:
-                self.context.cache.put("assessments", key, evidence)
-        for finding in evidence.findings:
-            finding.accepted = self.acceptance(candidate, finding)
+    def collect(self, row: Candidate, version: str, research: Research, moves: dict[str, str]) -> Evidence:
+        """Return the evidence on `version`. `research` may reach past it; `moves` are the group's others."""
+        archives = [row.registry.archive(row.name, one).key for one in (row.current, version)]
+        key = row.dependency, row.current, version, archives, moves, research.releases, research.missing
+        evidence = self.cache.remember(key, Evidence, lambda: self._collect(row, version, research, moves))
+        evidence.gaps += [Gap("notes", text) for text in research.unanswered]
         return evidence
 
-    @once
-    def _state(self) -> str:
-        """A lock that git ignores is outside the fingerprint, so the projects count too."""
-        locks = {id(project.locked): project.locked for project in self.projects}
-        projects = [replace(project, locked=[]) for project in self.projects]
-        return digest(self.repo.fingerprint, projects, list(locks.values()))
+    def _collect(self, row: Candidate, version: str, research: Research, moves: dict[str, str]) -> Evidence:
+        evidence, notes = bare_evidence(row, version), _notes_up_to(version, row, research)
+        advice = {
+            name: note.entry.replacement
+            for note in notes
+            if note.entry.replacement
+            for name in note.entry.names
+        }
+        evidence.analysis = self.pool.compare(row, Question(row.name, row.current, version, moves, advice))
+        analysis = evidence.analysis or Analysis()
+        for observation in analysis.observations:
+            match_notes.corroborate(observation, notes)
+        held = HeldNames(row.name, analysis, self.text, self.pool.scope(row))
+        installed = partial(self._installed, row, moves)
+        checklist = Checklist(analysis, held, installed, evidence.declaration, evidence.is_compatible)
+        evidence.entries = checklist.entries(notes)
+        told = {(one.quote, site) for one in analysis.observations for site in one.sites}
+        evidence.observations = [
+            one for one in checklist.uses.deprecations(notes) if (one.quote, one.sites[0]) not in told
+        ]
+        evidence.is_stubs = bool(row.registry.metadata(row.name, version).describes)
+        evidence.removal_in_minor = removal_in_minor(row, research)
+        evidence.unnoted = [one for one in research.missing if row.order(one) <= row.order(version)]
+        listed = {row.order(note.version).release[0] for note in notes if note.entry.kind == "breaking"}
+        majors = range(row.order(row.current).release[0] + 1, row.order(version).release[0] + 1)
+        evidence.lists_breaks = bool(listed) and listed.issuperset(majors)
+        return evidence
 
-    def _gather(
-        self, candidate: Candidate, version: str, research: Research, moves: dict[str, str]
-    ) -> Evidence:
-        comparison = self.comparer.compare(candidate, Question(candidate.current, version, moves))
-        compatible = candidate.versions.compatible(candidate.current, version) or version == candidate.current
-        notes = match_notes.readings(research)
-        is_noted = bool(research.releases) and not research.missing
-        comparison.findings += map(as_finding, comparison.observations)
-        statuses = {body.use: body.status for body in comparison.bodies}
-        if statuses:
-            comparison.harmless = set(statuses.values()) == {"identical"}
-            for use in comparison.uses:
-                use.changed = {"identical": False, "changed": True}.get(statuses.get(use.name, ""))
-        telling = [one for one in comparison.findings if one.kind != "rewritten"]
-        findings = match_notes.tie(notes, merge(telling), comparison.uses, compatible)
-        findings += [] if is_noted else _rewritten(candidate.name, comparison)
-        findings += tools.findings(candidate.name, comparison, notes, self.repo, compatible)
-        declared = Site(candidate.dependency.manifest, candidate.dependency.line or 1)
-        findings += dropped_support.findings(research, partial(self._installed, candidate, moves), declared)
-        return Evidence(
-            findings=merge(findings),
-            gaps=sorted({gap if isinstance(gap, str) else gap.text for gap in comparison.gaps}),
-            uses=len({use.site for use in comparison.uses}),
-            places=_places(comparison),
-            is_run=bool(comparison.runs),
-            harmless=comparison.harmless,
-            compatible=compatible,
-            unnoted=research.missing,
-            noted=is_noted,
-        )
-
-    def _installed(self, candidate: Candidate, moves: dict[str, str], name: str) -> str | None:
-        """Another direct dependency's version, once the candidate's group has moved."""
-        name, project = candidate.versions.canonical(name), candidate.project
+    def _installed(self, row: Candidate, moves: dict[str, str], name: str) -> str | None:
+        """Return another direct dependency's version, once the row's group has moved."""
+        name, project = row.versions.canonical(name), row.project
         beside = self._declared(project.ecosystem, project.root)
-        return None if name == candidate.name else moves.get(name) or beside.get(name)
+        return None if name == row.name else moves.get(name) or beside.get(name)
 
     @once
     def _declared(self, ecosystem: str, root: str) -> dict[str, str | None]:
         projects = (one for one in self.projects if (one.ecosystem, one.root) == (ecosystem, root))
         return {one.name: one.current for project in projects for one in project.dependencies}
 
-    def _dragged(self, candidate: Candidate, forced: Forced) -> list[Finding]:
-        if not self._is_named(candidate.ecosystem, forced.name):
+    def indirect_breaks(self, row: Candidate, move: IndirectMove) -> list[Observation]:
+        """Return what breaks where the repo imports a package that it does not declare."""
+        key = row.dependency, move
+        return self.cache.remember(key, list[Observation], lambda: self._indirect_breaks(row, move))
+
+    def _indirect_breaks(self, row: Candidate, move: IndirectMove) -> list[Observation]:
+        if not move.old or not self.text.may_import(move.name):
             return []
-        package = candidate.registry.package(forced.name)
-        if not package:
-            return []
-        other = Candidate(
-            candidate.project, replace(candidate.dependency, name=forced.name), candidate.registry, package
+        question = Question(move.name, move.old, move.new or move.old, breaks_only=bool(move.new))
+        analysis = self.pool.compare(row, question) or Analysis()
+        if move.new:
+            cause = f"It takes {move.name} from {move.old} to {move.new}: "
+            proven = [one for one in analysis.observations if one.certainty == "proven" and not one.guarded]
+            return [replace(one, summary=cause + one.summary) for one in proven]
+        imports = [use.site for use in analysis.uses if use.kind == "import" and not use.guarded]
+        gone = Observation(
+            rule="indirect.leaves",
+            kind="module-removed",
+            # With no lock, something further down may still bring it in.
+            certainty="proven" if row.project.locked else "likely",
+            subject=move.name,
+            summary=f"{row.name} no longer brings in {move.name}, which the repo imports undeclared",
+            source=f"the requirements of {row.name}",
+            sites=imports,
+            fix=f"Declare {move.name} in {row.dependency.manifest}.",
         )
-        old = forced.now if other.versions.parse(forced.now) else other.newest_in(forced.now)
-        new = other.newest_in(forced.range)
-        if not old or not new or other.versions.admits(forced.range, old):
-            return []
-        analysis = self.comparer.compare(candidate, Question(old, new, transitive=forced.name))
-        findings = [*analysis.findings, *map(as_finding, analysis.observations)]
-        cause = f"It takes {forced.name} from {old} to {new}: "
-        return [replace(one, summary=cause + one.summary) for one in findings if one.effect == "breaks"]
-
-    @once
-    def _is_named(self, ecosystem: Ecosystem, package: str) -> bool:
-        return is_named(self.repo, ecosystem, self.projects, package)
-
-    def acceptance(self, candidate: Candidate, finding: Finding) -> str | None:
-        for accept in self.context.settings.accept:
-            applies = accept.finding in (finding.subject, finding.kind) and not accept.expired
-            if applies and matches(accept.name, candidate.dependency):
-                return accept.reason
-        return None
-
-    def excerpted(self, finding: Finding) -> Finding:
-        """Code goes into the plan alone: the cache is shared between repos."""
-        return replace(
-            finding, sites=[Site(site.path, site.line, self._line(site)) for site in finding.sites]
-        )
-
-    def _line(self, site: Site) -> str:
-        return "".join(self._lines(site.path)[site.line - 1 : site.line]).strip()[:EXCERPT]
-
-    @once
-    def _lines(self, path: str) -> list[str]:
-        return self.repo.text(path).split("\n") if path in self.repo else []
+        return [gone] if imports else []
 
 
-def _rewritten(package: str, comparison: Analysis) -> list[Finding]:
-    """As one finding: they name no effect, so each would tell the reader the same."""
-    found = merge(one for one in comparison.findings if one.kind == "rewritten")
-    names = join_names([f"`{one.subject}`" for one in found])
-    summary, sites = f"The code behind {names} has changed widely", [at for one in found for at in one.sites]
-    return [replace(one, subject=package, summary=summary, sites=sites) for one in found[:1]]
-
-
-def _places(comparison: Analysis) -> dict[str, list[Site]]:
-    places = defaultdict(
-        set, {"(runs it)": set(comparison.runs), "(configures it)": set(comparison.configures)}
+def bare_evidence(row: Candidate, version: str) -> Evidence:
+    """Return what the version numbers alone say of a move."""
+    return Evidence(
+        name=row.name,
+        version=version,
+        declaration=Site(row.dependency.manifest, row.dependency.line or 1),
+        level=row.level(version),
+        is_compatible=version == row.current or row.versions.compatible(row.current, version),
     )
-    for use in comparison.uses:
-        places[use.name].add(use.site)
-    return {name: sorted(sites) for name, sites in sorted(places.items()) if sites}
 
 
-def _up_to(research: Research, candidate: Candidate, version: str) -> Research:
-    order, end = candidate.order, candidate.order(version)
+def removal_in_minor(row: Candidate, research: Research) -> str:
+    """Return the first release that is numbered as compatible, and yet declares a removal."""
+    previous = row.current
+    for release in research.releases:
+        is_final = not row.order(release.version).pre
+        if (
+            is_final
+            and row.versions.compatible(previous, release.version)
+            and row.order(release.version).release[1:] != (0, 0)
+        ):
+            declared = (one for one in release.entries if one.declared and one.scope == "use" and one.names)
+            if any(ParsedNote(entry, release.version).is_removal for entry in declared):
+                return release.version
+        previous = release.version if is_final else previous
+    return ""
+
+
+def _notes_up_to(version: str, row: Candidate, research: Research) -> list[ParsedNote]:
+    order, end = row.order, row.order(version)
 
     def standing(entry: Entry) -> Entry:
-        return (
-            replace(entry, kind="breaking") if entry.reverted_in and order(entry.reverted_in) > end else entry
-        )
+        is_undone_later = entry.reverted_in and order(entry.reverted_in) > end
+        return replace(entry, kind="breaking", reverted_in=None) if is_undone_later else entry
 
-    releases = [
-        replace(release, entries=list(map(standing, release.entries)))
+    return [
+        ParsedNote(standing(entry), release.version)
         for release in research.releases
         if order(release.version) <= end
+        for entry in release.entries
+        if entry.kind in ("breaking", "deprecation")
+        or entry.declared
+        or entry.changes_default
+        or entry.reverted_in
     ]
-    return replace(
-        research, releases=releases, missing=[one for one in research.missing if order(one) <= end]
-    )

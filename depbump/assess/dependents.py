@@ -1,82 +1,173 @@
-"""Assesses the repo's other dependencies as clients of the one that moves."""
+"""Checks whether the repo's other dependencies still work with a package that moves."""
+
+from collections import defaultdict
+from collections.abc import Iterable
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from depbump.assess.analyzer_pool import AnalyzerPool, Question
-from depbump.assess.policy import as_finding
 from depbump.lookup.candidate import Candidate
-from depbump.lookup.environment import Environment, PackageVersion, member
+from depbump.lookup.environment import Environment, PackageVersion
+from depbump.records.analysis import Analysis
 from depbump.records.errors import DepbumpError
+from depbump.records.plan import IndirectMove
 from depbump.system.workers import once
 
 
 class Clash(Struct, frozen=True):
-    """A client's published code uses something that the new version no longer has."""
+    """A dependent's published code uses something that the new version no longer has."""
 
-    client: str
+    dependent: str
     summary: str
     source: str
 
 
-class Clients:
-    def __init__(self, comparer: AnalyzerPool, environment: Environment) -> None:
-        self.comparer, self.environment = comparer, environment
+class Dependents:
+    def __init__(self, pool: AnalyzerPool, environment: Environment) -> None:
+        self.pool, self.environment = pool, environment
 
-    def of(self, candidate: Candidate) -> list[PackageVersion]:
-        """Those that share the candidate's copy, other than the ones that it brings in and moves itself."""
-        environment, admits = self.environment, candidate.versions.admits
+    def declared(self, row: Candidate) -> list[PackageVersion]:
+        """Return those that require the row's copy, other than the ones that it brings in itself."""
+        environment, admits = self.environment, row.versions.admits
+        sharing = [
+            one
+            for one in environment.clients.get(row.name, [])
+            if admits(environment.caps(one)[row.name], row.current)
+        ]
+        return self._apart_from(row, sharing)
+
+    def of(self, row: Candidate, move: IndirectMove) -> list[PackageVersion]:
+        """Return those that may use a package that moves: the row's own, or an indirect one.
+
+        Where any installed package can be imported, people import what their requirements bring in.
+        """
+        if move.name == row.name:
+            found = set(self.declared(row))
+        else:
+            found = set(self._requiring()[move.name]) if row.ecosystem.one_copy else set()
+        if (
+            not row.ecosystem.steady_minors
+            and row.order(move.old or "").release[:2] != row.order(move.new or "").release[:2]
+        ):
+            found.update(
+                one for parent in self._requiring()[move.name] for one in self._requiring()[parent.name]
+            )
+            if move.name == row.name and self._loses_module(row, move.new or ""):
+                found.update(self.environment.direct)
+        return self._apart_from(row, sorted(one for one in found if one.name != move.name))
+
+    def _apart_from(self, row: Candidate, packages: Iterable[PackageVersion]) -> list[PackageVersion]:
+        environment = self.environment
         return [
-            client
-            for client in environment.clients.get(candidate.name, [])
-            if admits(environment.caps(client)[candidate.name], candidate.current)
-            and (client in environment.direct or environment.through(client.name) != [candidate.name])
+            one
+            for one in packages
+            if one.name != row.name
+            and (one in environment.direct or environment.through(one.name) != [row.name])
         ]
 
-    def clash(self, candidate: Candidate, version: str, client: PackageVersion) -> Clash | None:
-        """Raises `DepbumpError` if the client's code cannot be had."""
-        return self._clash(member(candidate), version, client)
+    @once
+    def _requiring(self) -> dict[str, list[PackageVersion]]:
+        """Return, for each name, the installed packages that require it."""
+        environment, requiring = self.environment, defaultdict(list)
+        for package in environment.locked | environment.direct:
+            locked = environment.locked.get(package)
+            for name in {*environment.caps(package), *(locked.requires if locked else ())}:
+                requiring[name].append(package)
+        return requiring
+
+    def _loses_module(self, row: Candidate, version: str) -> bool:
+        """Return whether a whole top-level module goes. Any package may have counted on its being there."""
+
+        def modules(at: str) -> set[str]:
+            tops = (path.partition("/")[0] for path in row.registry.archive(row.name, at).names)
+            return {top for top in tops if top.isidentifier() and not top.startswith(("_", "test", "doc"))}
+
+        return not modules(row.current) <= modules(version)
 
     @once
-    def _clash(self, package: PackageVersion, version: str, client: PackageVersion) -> Clash | None:
-        candidate = self.environment.direct[package][0]
-        range = self.environment.caps(client).get(package.name)
-        if range is None or not candidate.versions.admits(range, version):
-            return None  # it no longer uses the package, or its cap already says that it does not fit
-        tested = self._tested_with(client, candidate)
-        if candidate.order(tested).release[:2] >= candidate.order(version).release[:2]:
+    def clash(self, row: Candidate, move: IndirectMove, dependent: PackageVersion) -> Clash | None:
+        """Return how the move breaks a dependent. Raises `DepbumpError` if its code cannot be had.
+
+        A dependent counts as broken only by changes that were released after it.
+        """
+        if not move.old or not move.new or not (tested := self._untested_since(row, move, dependent)):
             return None
-        if candidate.ecosystem.steady_minors and candidate.versions.compatible(tested, version):
-            return None
-        # What was already gone when the client came out is behind a path that it knows not to take.
-        clash = self._compare(candidate, client, package.version, version)
-        return clash and self._compare(candidate, client, tested, version)
+        # What was already gone when it came out is behind a path that it knows not to take.
+        clash = self._clash(
+            row, Question(move.name, move.old, move.new, dependent=dependent, breaks_only=True)
+        )
+        return clash and self._clash(
+            row, Question(move.name, tested, move.new, dependent=dependent, breaks_only=True)
+        )
 
-    def _compare(self, candidate: Candidate, client: PackageVersion, old: str, new: str) -> Clash | None:
-        archive = candidate.registry.archive(*client)
+    def reaches_change(self, row: Candidate, version: str, dependent: PackageVersion) -> bool:
+        """Return whether any of the code that a dependent uses may differ in the new version."""
 
-        def compare() -> list[Clash]:
-            analysis = self.comparer.compare(candidate, Question(old, new, client=client))
-            findings = [*analysis.findings, *map(as_finding, analysis.observations)]
-            broken = sorted(
-                (one.sites[0], one.summary) for one in findings if one.effect == "breaks" and one.sites
-            )
-            return [
-                Clash(archive.label, summary, archive.cite(site.path, site.line))
-                for site, summary in broken[:1]
-            ]
+        def compare() -> bool:
+            analysis = self.pool.compare(row, question) or Analysis()
+            return bool(analysis.gaps) or {body.status for body in analysis.bodies} != {"identical"}
 
-        ends = [candidate.registry.archive(candidate.name, version).key for version in (old, new)]
-        key = archive.key, ends, candidate.project.runtime
-        return next(iter(self.comparer.context.cache.remember("clients", key, list[Clash], compare)), None)
+        question = Question(row.name, row.current, version, dependent=dependent)
+        return self.pool.context.cache.remember("dependents", self._key(row, question), bool, compare)
 
-    def _tested_with(self, client: PackageVersion, candidate: Candidate) -> str:
-        """The newest version that the client admits and had to test with when it came out."""
+    def _untested_since(self, row: Candidate, move: IndirectMove, dependent: PackageVersion) -> str | None:
+        """Return the newest version that the dependent was made for, if the move goes beyond it."""
+        assert move.new
+        range = self.environment.caps(dependent).get(move.name, "")
+        if not row.versions.admits(range, move.new) and range:
+            return None  # its cap already says that it does not fit
+        tested = self._made_for(dependent, self._as_row(row, move), range)
+        is_covered = row.order(tested).release[:2] >= row.order(move.new).release[:2]
+        is_promised = row.ecosystem.steady_minors and row.versions.compatible(tested, move.new)
+        return None if is_covered or is_promised else tested
+
+    @once
+    def _as_row(self, row: Candidate, move: IndirectMove) -> Candidate:
+        package = move.name != row.name and row.registry.package(move.name)
+        if not package:
+            return row
+        other = Candidate(
+            row.project, replace(row.dependency, name=move.name, current=move.old), row.registry, package
+        )
+        other.find_newer()
+        return other
+
+    def _made_for(self, dependent: PackageVersion, row: Candidate, range: str) -> str:
+        """Return the newest version that the dependent admits, and that was out when it was released."""
         try:
-            package = candidate.registry.package(client.name)
+            package = row.registry.package(dependent.name)
         except DepbumpError:
             package = None
         releases = package.releases if package else []
-        born = next((one.published for one in reversed(releases) if one.version == client.version), None) or 0
-        range = self.environment.caps(client)[candidate.name]
-        earlier = (one.version for one in reversed(candidate.newer) if one.published and one.published < born)
-        return next((one for one in earlier if candidate.versions.admits(range, one)), candidate.current)
+        born = (
+            next((one.published for one in reversed(releases) if one.version == dependent.version), None) or 0
+        )
+        earlier = (one.version for one in reversed(row.newer) if one.published and one.published < born)
+        return next((one for one in earlier if not range or row.versions.admits(range, one)), row.current)
+
+    def _clash(self, row: Candidate, question: Question) -> Clash | None:
+        assert question.dependent
+        archive = row.registry.archive(*question.dependent)
+
+        def compare() -> list[Clash]:
+            found = (self.pool.compare(row, question) or Analysis()).observations
+            proven = (
+                one
+                for one in found
+                if one.certainty == "proven" and not one.guarded and one.kind != "deprecated"
+            )
+            first = sorted((min(one.sites), one.summary) for one in proven if one.sites)[:1]
+            return [
+                Clash(archive.label, summary, archive.cite(site.path, site.line)) for site, summary in first
+            ]
+
+        clashes = self.pool.context.cache.remember(
+            "dependents", self._key(row, question), list[Clash], compare
+        )
+        return clashes[0] if clashes else None
+
+    def _key(self, row: Candidate, question: Question) -> object:
+        assert question.dependent
+        packages = question.dependent, (question.name, question.old), (question.name, question.new)
+        return [row.registry.archive(*one).key for one in packages], question.breaks_only, row.project.runtime

@@ -1,13 +1,12 @@
-"""Notes that drop support for the version of another package that the project has.
+"""Reads which versions of other products a note stops supporting.
 
 A plug-in's metadata often names no range of its framework, so only its notes tell.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from depbump.records.findings import Finding, Site
-from depbump.records.research import Research
 from depbump.research.notes.span import number
 
 _CLAUSE = re.compile(r"[.;]\s|\n|\b(?=(?:add|confirm|officially|now support|drop|remov))")
@@ -21,38 +20,26 @@ _VERSIONS = re.compile(
 )
 
 
-def findings(research: Research, installed: Callable[[str], str | None], site: Site) -> list[Finding]:
-    """`installed` gives the version that another package will have."""
-    return [
-        Finding(
-            effect="review",
-            kind="noted-change",
-            subject=f"support for {name}",
-            summary=f"{release.version} drops support for {name} {installed(name)}, which the project has",
-            source=entry.source,
-            sites=[site],
-            quote=entry.text,
-            fix=f"Upgrade {name} first.",
+class Support(NamedTuple):
+    """Some versions of a package, a database or the like."""
+
+    name: str
+    versions: list[tuple[int, ...]]
+    and_below: bool
+    inclusive: bool
+
+    def covers(self, version: str) -> bool:
+        ours = (*number(version).release, 0, 0, 0)
+        return any(
+            (self.inclusive and ours[: len(named)] == named)
+            or (self.and_below and ours[: len(named)] < named)
+            for named in self.versions
         )
-        for release in research.releases
-        for entry in release.entries
-        if entry.kind == "breaking"
-        for name in _dropped(entry.text, installed)
-    ]
 
 
-def _dropped(text: str, installed: Callable[[str], str | None]) -> Iterator[str]:
+def dropped(text: str) -> Iterator[Support]:
+    """Yield each product whose versions the text says are no longer supported."""
     for clause in filter(_DROPS.search, _CLAUSE.split(text[:1000].lower())):
         for name, before, listed, older in _VERSIONS.findall(clause):
-            and_below, inclusive = bool(before or older), bool(older or before in ("", "<="))
-            if (version := installed(name)) and _is_among(version, listed, and_below, inclusive):
-                yield name
-
-
-def _is_among(version: str, listed: str, and_below: bool, inclusive: bool) -> bool:
-    ours = (*number(version).release, 0, 0, 0)
-    for text in re.findall(r"\d+(?:\.\d+)*", listed):
-        named = tuple(map(int, text.split(".")))
-        if (inclusive and ours[: len(named)] == named) or (and_below and ours[: len(named)] < named):
-            return True
-    return False
+            versions = [tuple(map(int, one.split("."))) for one in re.findall(r"\d+(?:\.\d+)*", listed)]
+            yield Support(name, versions, bool(before or older), bool(older or before in ("", "<=")))

@@ -1,154 +1,219 @@
-"""Judges the upgrades of one environment: each alone, against its clients, and with its group."""
+"""Assesses the upgrades of one environment: each against the repo, its dependents and what moves with it."""
 
 from collections.abc import Callable
 
 from msgspec import Struct
 
-from depbump.assess.collector import EvidenceCollector
-from depbump.assess.dependents import Clients
-from depbump.assess.transitive import forced_by
-from depbump.assess.verdict import Evidence, decide, worst
+from depbump.assess import policy
+from depbump.assess.collector import EvidenceCollector, bare_evidence
+from depbump.assess.dependents import Dependents
 from depbump.lookup import groups
 from depbump.lookup.candidate import Candidate
 from depbump.lookup.environment import Environment, PackageVersion, member
 from depbump.lookup.fit import Link
+from depbump.lookup.indirect import Resolution
+from depbump.project.selection import matches
+from depbump.records.analysis import Gap
 from depbump.records.errors import DepbumpError, Unlisted
-from depbump.records.findings import Verdict
-from depbump.records.plan import Blocker
+from depbump.records.evidence import Evidence, ModelEvidence
+from depbump.records.findings import Site, Verdict
+from depbump.records.plan import Blocker, IndirectMove
 from depbump.records.project import Problem
 from depbump.records.research import Research
+from depbump.records.run import RunEvidence
 from depbump.system.workers import once, parallel
 
+FindRun = Callable[[str, str, list[Site]], RunEvidence | None]
+"""From an `Upgrade.id`, a version and the package's uses, to the run of the checks that still holds."""
 
-class Judgement(Struct, kw_only=True):
-    verdict: Verdict
-    reason: str
+
+class Assessment(Struct):
     evidence: Evidence
-    blockers: list[Blocker] = []
+    decision: policy.Decision
     needs: list[Link] = []
-    """The clients that it breaks unless they move too."""
-    decisions: list[str] = []
-    since: str | None = None
-    """The first version that a later pass found unsafe."""
+    """The dependents that it breaks unless they move too."""
     problem: Problem | None = None
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.decision.verdict
 
 
 class EnvironmentAssessor:
     def __init__(
         self,
-        assessor: EvidenceCollector,
+        collector: EvidenceCollector,
         environment: Environment,
         links: list[Link],
         research: Callable[[Candidate], Research],
+        find_run: FindRun,
     ) -> None:
-        self.assessor, self.environment, self.research = assessor, environment, research
-        self.clients = Clients(assessor.comparer, environment)
+        self.collector, self.environment = collector, environment
+        self.research, self.find_run = research, find_run
+        self.dependents = Dependents(collector.pool, environment)
         self.rows = [candidate for candidate in environment.candidates if candidate.target]
         self.moving = {member(row): row for row in self.rows if not row.blocked or row.named}
-        self.kin = list(groups.kinship(environment, list(self.moving.values())))
-        self.links = links + self.kin
+        self.coupled = list(groups.kinship(environment, list(self.moving.values())))
+        self.links = links + self.coupled
         self._companions = groups.components(self.moving, self.links)
-        self._unread = dict(environment.unread)
-        self._overruled: dict[Candidate, Judgement] = {}
+        installed = environment.locked | environment.direct
+        self._unread = {one: why for one, why in environment.unread.items() if one in installed}
+        self._model: dict[Candidate, ModelEvidence] = {}
 
-    def at_target(self, row: Candidate) -> Judgement:
-        return self._overruled.get(row) or self.judge(row, row.target or row.current)
+    def at_target(self, row: Candidate) -> Assessment:
+        return self.assess(row, row.target or row.current)
 
-    def overrule(self, row: Candidate, judgement: Judgement) -> None:
-        """Puts a later pass's judgement of the target in place of the code's."""
-        self._overruled[row] = judgement
+    def add_model_evidence(self, row: Candidate, evidence: ModelEvidence) -> None:
+        """Add a model's checked claims on the row's target. Later assessments take them into account."""
+        self._model[row] = evidence
+
+    def assess(self, row: Candidate, version: str) -> Assessment:
+        """Return the evidence on one version, and its verdict. A failure costs this upgrade alone."""
+        return self._assess(row, version, row in self._model)
 
     def is_safe(self, package: PackageVersion, version: str) -> bool:
-        return all(self._is_safe(row, version) for row in self.environment.direct[package])
-
-    def _is_safe(self, row: Candidate, version: str) -> bool:
-        last = self.at_target(row)
-        if last.since and row.order(version) >= row.order(last.since):
-            return False
-        return (last if version == row.target else self.judge(row, version)).verdict == "safe"
+        return all(self.assess(row, version).verdict == "safe" for row in self.environment.direct[package])
 
     def all_links(self) -> list[Link]:
         return self.links + [link for row in self.moving.values() for link in self.at_target(row).needs]
 
+    def run_of(self, row: Candidate, version: str, evidence: Evidence) -> RunEvidence | None:
+        """Return the stored run of this very version. `evidence` gives the package's uses."""
+        analysis = evidence.analysis
+        sites = [*evidence.sites, *analysis.runs, *analysis.configures] if analysis else []
+        return self.find_run(row.row().id, version, sites)
+
     @once
-    def judge(self, row: Candidate, version: str) -> Judgement:
-        """A failure costs this upgrade alone."""
+    def _assess(self, row: Candidate, version: str, has_model: bool) -> Assessment:
+        evidence, needs, problem = bare_evidence(row, version), [], None
         try:
-            judgement = self._judge(row, version)
+            if member(row) in self.moving:
+                evidence = self._collect(row, version)
+                evidence.model = self._model_evidence(row, version) if has_model else None
+                needs = self._add_neighbours(row, evidence)
         except Exception as error:
-            known = isinstance(error, DepbumpError)
-            message = str(error) if known else f"depbump failed on it ({error!r}). Please report this."
+            is_known = isinstance(error, DepbumpError)
+            message = str(error) if is_known else f"depbump failed on it ({error!r}). Please report this."
             problem = None if isinstance(error, Unlisted) else Problem(f"{row.name} {version}", message, 3)
-            evidence = Evidence(gaps=[f"It could not be assessed: {message}"])
-            judgement = Judgement(
-                verdict="unknown", reason=evidence.gaps[0], evidence=evidence, problem=problem
+            evidence.gaps.append(Gap("failure", f"It could not be assessed: {message}"))
+        if row.blocked and version == row.target:
+            evidence.blockers = row.blockers + evidence.blockers
+        return Assessment(evidence, policy.decide(evidence), needs, problem)
+
+    def _moves_with(self, row: Candidate, version: str) -> dict[str, str]:
+        companions = self._companions[member(row)] if version == row.target else []
+        return {other.name: self.moving[other].target or "" for other in companions if other != member(row)}
+
+    def _collect(self, row: Candidate, version: str) -> Evidence:
+        evidence = self.collector.collect(row, version, self.research(row), self._moves_with(row, version))
+        accepts = self.collector.context.settings.accept
+        evidence.accepted = {
+            one.finding: one.reason
+            for one in accepts
+            if not one.expired and matches(one.name, row.dependency)
+        }
+        # What fails at one version is taken to fail at the later ones, until a run of those passes.
+        earlier = (
+            self.run_of(row, one, evidence) for one in row.offers if row.order(one) < row.order(version)
+        )
+        failed = (run for run in earlier if run and not run.check.passed)
+        evidence.run = self.run_of(row, version, evidence) or next(failed, None)
+        return evidence
+
+    def _model_evidence(self, row: Candidate, version: str) -> ModelEvidence | None:
+        """A model read the target. What it found may hold for earlier versions; what it cleared may not."""
+        model = self._model[row]
+        if version == row.target:
+            return model
+        is_before = model.since and row.order(version) < row.order(model.since)
+        return None if is_before else ModelEvidence(observations=model.observations)
+
+    def _add_neighbours(self, row: Candidate, evidence: Evidence) -> list[Link]:
+        """Add what the other packages have against the move, and return those that must move with it."""
+        version, environment = evidence.version, self.environment
+        evidence.dependents = [one.name for one in self.dependents.declared(row)]
+        is_promising = policy.decide(evidence).verdict == "safe"
+        if not is_promising and version != row.target:
+            return []  # they could change nothing
+        resolution = Resolution(environment, row, version, deep=is_promising)
+        evidence.indirect, moves = resolution.moves, self._moves_with(row, version)
+        if moves or any(move.old and move.new for move in resolution.moves):
+            evidence.staying = sorted(set(resolution.staying) - moves.keys())
+        evidence.blockers += [
+            *resolution.blockers,
+            *filter(None, [groups.outruns(environment, row, version)]),
+        ]
+        # Without a lock's edges, any package whose requirements are unknown could put a cap on this one.
+        near = {row.name, *environment.parents.get(row.name, ())}
+        unread = [why for one, why in self._unread.items() if one.name in near or not environment.parents]
+        evidence.gaps += [Gap("requirements", why) for why in unread + resolution.unread]
+        for found in parallel(lambda move: self.collector.indirect_breaks(row, move), resolution.moves, 4):
+            evidence.observations += found
+        needs = self._check_dependents(row, evidence)
+        if policy.is_unchanged(evidence):
+            evidence.dependents_in_doubt = self._dependents_in_doubt(row, evidence, needs)
+        return needs
+
+    def _dependents_in_doubt(self, row: Candidate, evidence: Evidence, needs: list[Link]) -> list[str]:
+        """Their code is compared only where nothing else could make the move safe."""
+        if not policy.broken_promise(evidence):
+            return evidence.dependents
+        moving = {link.second for link in needs}
+        dependents = [
+            PackageVersion(one.name, self.moving[one].target or "") if one in moving else one
+            for one in self.dependents.declared(row)
+        ]
+        return [one.name for one in dependents if self.dependents.reaches_change(row, evidence.version, one)]
+
+    def prefetch_dependents(self, row: Candidate) -> None:
+        """Compare the dependents with the target. It needs no notes, so it need not wait for them."""
+        if row.target and member(row) in self.moving:
+            self._check_dependents(row, bare_evidence(row, row.target))
+
+    def _check_dependents(self, row: Candidate, evidence: Evidence) -> list[Link]:
+        """Each must work as it is now, or else move too; and where both move, as it will be."""
+        version, replaced = evidence.version, {move.name for move in evidence.indirect if move.old}
+        moves = [IndirectMove(row.name, row.current, version), *evidence.indirect]
+        pairs = [
+            (move, one) for move in moves for one in self.dependents.of(row, move) if one.name not in replaced
+        ]
+
+        def check(pair: tuple[IndirectMove, PackageVersion]) -> Link | Blocker | Gap | None:
+            move, dependent = pair
+            target = (
+                self.moving[dependent].target if dependent in self.moving and version == row.target else None
             )
-        blockers = (row.blockers if row.blocked and version == row.target else []) + judgement.blockers
-        if blockers and worst([judgement.verdict, "blocked"]) == "blocked":
-            judgement.verdict, judgement.reason = "blocked", f"{version} does not fit: {blockers[0].reason}."
-        return judgement
+            try:
+                now = self.dependents.clash(row, move, dependent)
+                then = target and self.dependents.clash(row, move, PackageVersion(dependent.name, target))
+            except DepbumpError as error:
+                return Gap("dependent", f"{dependent.name}, which may use it, could not be read: {error}")
+            if not (clash := then or now):
+                return None
+            through = "" if move.name == row.name else f"takes {move.name} to {move.new}, which "
+            effect = f"{through}breaks {clash.dependent} ({clash.summary}; {clash.source})"
+            if target and not then:
+                return Link(member(row), dependent, f"{row.name} {version} {effect}")
+            remedy = (
+                f"Take a release of {dependent.name} that works with {row.name} {version} in the same step."
+            )
+            return Blocker(version, dependent.name, f"it {effect}", remedy)
 
-    def _judge(self, row: Candidate, version: str) -> Judgement:
-        package = member(row)
-        if package not in self.moving:
-            return Judgement(verdict="blocked", reason="", evidence=Evidence())
-        companions = self._companions[package] if version == row.target else []
-        moves = {other.name: self.moving[other].target or "" for other in companions if other != package}
-        forced = forced_by(self.environment, row, version)
-        evidence = self.assessor.assess(row, version, self.research(row), moves, forced)
-        names = [client.name for client in self.clients.of(row)]
-        judgement = Judgement(verdict="unknown", reason="", evidence=Evidence())
-        if version == row.target or decide(evidence, names)[0] == "safe":  # else they could change nothing
-            judgement = self.hear_clients(row, version)
-        evidence.gaps += judgement.evidence.gaps
-        judgement.evidence = evidence
-        judgement.blockers += filter(None, [groups.outruns(self.environment, row, version)])
-        neighbours = {row.name, *self.environment.parents.get(row.name, ())}
-        evidence.gaps += [why for other, why in self._unread.items() if other.name in neighbours]
-        judgement.blockers.sort(key=lambda blocker: blocker.by)
-        judgement.needs.sort()
-        evidence.gaps.sort()
-        judgement.verdict, judgement.reason = decide(evidence, names)
-        return judgement
-
-    def hear_clients(self, row: Candidate, version: str) -> Judgement:
-        """What they alone have against it. Their comparisons are made once, whoever asks first."""
-        judgement = Judgement(verdict="unknown", reason="", evidence=Evidence())
-        clients = self.clients.of(row) if member(row) in self.moving else []
-        parallel(lambda client: self._check_client(row, version, client, judgement), clients, limit=4)
-        return judgement
-
-    def _check_client(
-        self, row: Candidate, version: str, client: PackageVersion, judgement: Judgement
-    ) -> None:
-        """The client must work as it is now, or else move too; and where both move, as it will be."""
-        moves = client in self.moving and version == row.target
-        try:
-            now = self.clients.clash(row, version, client)
-            moved = PackageVersion(client.name, self.moving[client].target or "") if moves else None
-            then = moved and self.clients.clash(row, version, moved)
-        except DepbumpError as error:
-            judgement.evidence.gaps.append(f"Its client {client.name} could not be assessed: {error}")
-            return
-        if clash := then or now:
-            effect = f"breaks {clash.client} ({clash.summary}; {clash.source})"
-            if moves and not then:
-                judgement.needs.append(Link(member(row), client, f"{row.name} {version} {effect}"))
-            else:
-                remedy = (
-                    f"Take a release of {client.name} that works with {row.name} {version} in the same step."
-                )
-                judgement.blockers.append(Blocker(version, client.name, f"it {effect}", remedy))
+        outcomes = parallel(check, pairs, limit=4)
+        evidence.gaps += [one for one in outcomes if isinstance(one, Gap)]
+        evidence.blockers += [one for one in outcomes if isinstance(one, Blocker)]
+        return [one for one in outcomes if isinstance(one, Link)]
 
     def suits(self, package: PackageVersion, version: str, versions: dict[PackageVersion, str]) -> bool:
-        """Whether the clients that move to these versions work with this one."""
+        """Return whether the dependents that move to these versions work with this one."""
         row = self.moving[package]
+        move = IndirectMove(row.name, row.current, version)
         moved = [
-            PackageVersion(client.name, versions[client])
-            for client in self.clients.of(row)
-            if client in versions
+            PackageVersion(one.name, versions[one])
+            for one in self.dependents.declared(row)
+            if one in versions
         ]
         try:
-            return not any(self.clients.clash(row, version, client) for client in moved)
+            return not any(self.dependents.clash(row, move, dependent) for dependent in moved)
         except DepbumpError:
             return False

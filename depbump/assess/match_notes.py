@@ -1,166 +1,175 @@
-"""Ties the notes to the uses that they concern."""
+"""Ties notes to the uses that they name, and to the differences that they explain."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from depbump.assess.note_subjects import Name, ParsedNote, is_distinctive, names, spelt_out, split
-from depbump.assess.verdict import merge
-from depbump.records.analysis import Use
-from depbump.records.findings import Finding, Site
-from depbump.records.research import Research
-from depbump.records.wording import count
+from depbump.records.analysis import Analysis, BodyStatus, Observation, Use
+from depbump.records.findings import Site
 
-QUOTE = 400
 ROOT = "()"
 """Stands in the index for a call of the package itself."""
-FEW = 3
+NEAR = 1
+"""How many calls away changed code may be for a note on it to be shown at the repo's line."""
 
 
-def readings(research: Research) -> list[ParsedNote]:
-    return [
-        ParsedNote(entry, release.version)
-        for release in research.releases
-        for entry in release.entries
-        if entry.kind in ("breaking", "deprecation")
-    ]
+class Hit(NamedTuple):
+    subject: str
+    sites: tuple[Site, ...]
 
 
-def quote(reading: ParsedNote) -> str:
-    return reading.lead[:QUOTE] + "…" * (len(reading.entry.text) > QUOTE)
-
-
-def corroborate(finding: Finding, notes: list[ParsedNote]) -> None:
-    """Gives a difference between the archives the publisher's own words on it, and their advice."""
-    qualified, parameter = split(finding.subject), re.search(r"\((\w+)", finding.subject)
-    is_of_api = finding.kind != "duplicate-copy" and (finding.effect != "review" or parameter)
-    if finding.quote or not qualified or not is_of_api:
+def corroborate(observation: Observation, notes: list[ParsedNote]) -> None:
+    """Give a difference between the archives the publisher's own words on it, and their advice."""
+    qualified, parameter = split(observation.subject), re.search(r"\((\w+)", observation.subject)
+    is_of_api = observation.kind != "duplicate-copy" and (observation.certainty != "likely" or parameter)
+    if observation.quote or not qualified or not is_of_api:
         return
 
-    def is_about(reading: ParsedNote) -> bool:
-        owned = any(names(mention, qualified) for mention in reading.mentions)
+    def is_about(note: ParsedNote) -> bool:
+        if (parameter[1] if parameter else qualified[-1]) not in note.where:
+            return False
+        owned = any(names(mention, qualified) for mention in note.mentions)
         if parameter:
-            return parameter[1] in reading.parameters and (owned or not reading.mentions)
-        return any(names(subject, qualified) for subject in reading.subjects) and not reading.parameters
+            return parameter[1] in note.parameters and (owned or not note.mentions)
+        return any(names(subject, qualified) for subject in note.subjects) and not note.parameters
 
-    about = sorted(
-        filter(is_about, notes), key=lambda one: (one.entry.kind != "breaking", not one.is_removal)
-    )
+    about = [note for note in notes if note.entry.kind in ("breaking", "deprecation") and is_about(note)]
+    about.sort(key=lambda note: (note.entry.kind != "breaking", not note.is_removal))
     if about:
-        finding.quote, finding.quote_source = quote(about[0]), about[0].entry.source
-        finding.fix = finding.fix or next(filter(None, map(_advice, about)), "")
+        observation.quote, observation.quote_source = about[0].quote, about[0].entry.source
+        observation.fix = observation.fix or next((note.advice for note in about if note.advice), "")
 
 
-def _advice(reading: ParsedNote) -> str:
-    replacement = reading.entry.replacement
-    return f"Use `{replacement.strip('`')}`." if replacement else ""
+class UseIndex:
+    """The repo's uses of a package, by any word that a note could know them by."""
 
-
-def tie(notes: list[ParsedNote], proven: list[Finding], uses: list[Use], compatible: bool) -> list[Finding]:
-    """The differences between the archives, with the notes' words on them, and what only the notes tell."""
-    for finding in proven:
-        corroborate(finding, notes)
-    told = {(one.quote, site): one.effect for one in proven for site in one.sites}
-    index = _index(uses if notes else [])
-    hits: dict[tuple[str, bool], list[tuple[ParsedNote, Use, Site]]] = defaultdict(list)
-    for reading in notes:
-        words = {mention[-1] for mention in reading.mentions} | reading.parameters | set(reading.spans)
-        words |= reading.phrases | ({ROOT} if reading.parameters and not reading.mentions else set())
-        near = {id(pair[0]): pair for word in sorted(words) for pair in index.get(word, [])}
-        for use, qualified in near.values():
-            if hit := _hit(reading, use, qualified):
-                site = Site(use.site.path, hit[1])
-                effect = told.get((quote(reading), site))
-                # A remark that quotes a change of behaviour does not stand in for its review.
-                if not effect or (
-                    effect == "info" and reading.entry.kind == "breaking" and not reading.is_removal
-                ):
-                    hits[hit[0], reading.entry.kind == "deprecation"].append((reading, use, site))
-    tied = merge(one for (subject, _), ours in hits.items() for one in _findings(subject, ours, compatible))
-    guesses = [finding for finding in tied if finding.effect == "review" and not finding.by_model]
-    if any(finding.effect == "breaks" for finding in proven):
-        for finding in guesses:  # they would bury the lines to fix, and count again once those are fixed
-            if len(guesses) > FEW or "(" not in finding.subject:
-                finding.effect = "info"
-    return proven + tied
-
-
-def _index(uses: list[Use]) -> dict[str, list[tuple[Use, list[Name]]]]:
-    """The uses, by any word that an entry could know them by."""
-    index = defaultdict(list)
-    for use in uses:
-        if use.kind not in ("import", "type") and use.changed is not False:
-            qualified = [name for name in map(split, [use.name, *use.aliases]) if name]
-            words = {name[-1] for name in qualified}.union(
-                use.keywords, use.literals, map(spelt_out, use.reaches)
-            )
+    def __init__(self, analysis: Analysis) -> None:
+        self._status = {body.use: body.status for body in analysis.bodies}
+        self._by_word: dict[str, list[Use]] = defaultdict(list)
+        self._calls: dict[str, list[Use]] = defaultdict(list)
+        for use in analysis.uses:
+            words = {name[-1] for name in _qualified(use)}.union(use.keywords, use.literals)
             for word in words | ({ROOT} if _is_root(use) else set()):
-                index[word].append((use, qualified))
-    return index
+                self._by_word[word].append(use)
+            if use.kind == "call" and not use.guarded:
+                self._calls[use.name].append(use)
+        self._reached: dict[str, list[tuple[int, Name, str]]] = defaultdict(list)
+        """The changed definitions behind the uses, each with its depth and its use, by plain name."""
+        for body in analysis.bodies:
+            for definition in body.changed:
+                if (name := split(definition.name)) and body.use in self._calls:
+                    for word in {name[-1], spelt_out(name[-1])}:
+                        self._reached[word].append((definition.depth, name, body.use))
+
+    def status(self, use: Use) -> BodyStatus:
+        return self._status.get(use.name, "unread")
+
+    def named_by(self, note: ParsedNote) -> Hit | None:
+        """Return the uses that the note changes. The subject is that of the first."""
+        hits = [hit for hit, use in self._hits(note) if not use.guarded]
+        return Hit(hits[0].subject, tuple(site for hit in hits for site in hit.sites)) if hits else None
+
+    def deprecations(self, notes: Iterable[ParsedNote]) -> Iterator[Observation]:
+        """Yield a remark for each use that a note deprecates."""
+        for note in notes:
+            for (subject, sites), _ in self._hits(note) if note.entry.kind == "deprecation" else ():
+                yield Observation(
+                    rule="notes.deprecation",
+                    kind="deprecated",
+                    certainty="hint",
+                    subject=subject,
+                    summary=f"`{subject}` is deprecated in {note.version}",
+                    source=note.entry.source,
+                    sites=list(sites),
+                    quote=note.quote,
+                    fix=note.advice,
+                )
+
+    def reaching(self, note: ParsedNote) -> Hit | None:
+        """Return the calls that run, close by, the changed code that the note is about."""
+        if note.is_removal or note.is_cosmetic or note.parameters or note.entry.kind != "breaking":
+            return None
+        used = [use for depth, _, use in self._changed_by(note) if 0 < depth <= NEAR]
+        sites = tuple(call.site for use in dict.fromkeys(used) for call in self._calls[use])
+        return Hit(used[0], sites) if used else None
+
+    def reached_name(self, note: ParsedNote) -> str | None:
+        """Return a changed definition that the note is about, however far behind a call it lies."""
+        found = () if note.is_removal or note.parameters else self._changed_by(note)
+        return next((".".join(name) for depth, name, _ in found if depth), None)
+
+    def has_any(self, mentions: set[Name], *, changed: bool = False) -> bool:
+        """Return whether the repo uses any of these names; with `changed`, one whose code may differ."""
+        return any(
+            _is_among(use, mentions) and not (changed and self.status(use) == "identical")
+            for mention in mentions
+            for use in self._by_word.get(mention[-1], [])
+        )
+
+    def _changed_by(self, note: ParsedNote) -> list[tuple[int, Name, str]]:
+        named = [
+            one
+            for mention in note.focus
+            for one in self._reached.get(mention[-1], [])
+            if names(mention, one[1])
+        ]
+        return sorted(named + [one for phrase in note.phrases for one in self._reached.get(phrase, [])])
+
+    def _hits(self, note: ParsedNote) -> Iterator[tuple[Hit, Use]]:
+        words = {mention[-1] for mention in note.mentions} | note.parameters | set(note.spans)
+        if note.parameters and not note.mentions:
+            words.add(ROOT)
+        for use in {id(use): use for word in sorted(words) for use in self._by_word.get(word, [])}.values():
+            is_live = note.entry.kind == "deprecation" or self.status(use) != "identical"
+            if is_live and use.kind not in ("import", "type") and (hit := self._hit(note, use)):
+                yield Hit(hit[0], (Site(use.site.path, hit[1]),)), use
+
+    def _hit(self, note: ParsedNote, use: Use) -> tuple[str, int] | None:
+        """Return what the note changes of this use, and on which line."""
+        if note.parameters:
+            return self._hit_parameter(note, use) if use.kind == "call" else None
+        if note.is_about_keywords and not use.keywords:
+            return None
+        if note.entry.kind == "deprecation":
+            return (use.name, use.site.line) if _is_among(use, note.focus & note.subjects) else None
+        if note.is_cosmetic:
+            return None
+        for span in note.spans:
+            if not span.isalpha() and span in use.literals:
+                return f"{use.name}({span!r})", use.site.line
+        is_unread = self.status(use) == "unread"
+        if note.is_removal:
+            # Whether a name is gone is read from the archives, unless they left it undecided.
+            is_hit = is_unread and _is_among(use, note.subjects)
+        else:
+            is_hit = (use.kind in ("call", "override") or is_unread) and _is_among(use, note.focus)
+        return (use.name, use.site.line) if is_hit else None
+
+    def _hit_parameter(self, note: ParsedNote, use: Use) -> tuple[str, int] | None:
+        is_deprecation = note.entry.kind == "deprecation"
+        if note.is_cosmetic and not is_deprecation:
+            return None
+        owned = _is_among(use, note.mentions) or (_is_root(use) and not note.mentions)
+        passed = sorted(note.parameters & {*use.keywords, *use.parameters})
+        if note.hits_omission and not note.is_removal and not is_deprecation:
+            return (f"{use.name}({min(note.parameters)})", use.site.line) if owned and not passed else None
+        for parameter in passed:
+            if owned or (parameter in use.keywords and is_distinctive(parameter)):
+                return f"{use.name}({parameter})", use.keywords.get(parameter, use.site.line)
+        return None
+
+
+def _qualified(use: Use) -> list[Name]:
+    return [name for name in map(split, [use.name, *use.aliases]) if name]
+
+
+def _is_among(use: Use, mentions: set[Name]) -> bool:
+    """The package's own name stands in many notes. It is an API only where it is called."""
+    apis = [name for name in _qualified(use) if len(name) > 1 or use.kind == "call"]
+    return any(names(mention, name) for mention in mentions for name in apis)
 
 
 def _is_root(use: Use) -> bool:
     return use.kind == "call" and "." not in use.name
-
-
-def _findings(subject: str, hits: list[tuple[ParsedNote, Use, Site]], compatible: bool) -> Iterator[Finding]:
-    """Several entries on one name are one thing to read."""
-    first, *others = dict.fromkeys(reading for reading, _, _ in hits)
-    deprecation = first.entry.kind == "deprecation"
-    # A name that many entries mention is where the package's changes happen, which says little of this line.
-    is_hub = "(" not in subject and len(others) >= (1 if compatible or split(subject)[-1][0].isupper() else 3)
-    more = f", and {count(len(others), 'more entry', 'more entries')} on it" * bool(others)
-    for _, use, site in hits:
-        yield Finding(
-            effect="info" if deprecation or use.guarded or is_hub else "review",
-            kind="deprecated" if deprecation else "noted-change",
-            subject=subject,
-            summary=f"`{subject}` {'is deprecated' if deprecation else 'changes'} in {first.version}{more}",
-            source=first.entry.source,
-            sites=[site],
-            quote=quote(first),
-            fix=_advice(first),
-            by_model=first.entry.by_model,
-        )
-
-
-def _hit(reading: ParsedNote, use: Use, qualified: list[Name]) -> tuple[str, int] | None:
-    """What the entry changes of this use, and on which line."""
-
-    def among(mentions: set[Name]) -> bool:
-        # The package's own name stands in many entries. It is an API only where it is called.
-        apis = [name for name in qualified if len(name) > 1 or use.kind == "call"]
-        return any(names(mention, name) for mention in mentions for name in apis)
-
-    if reading.parameters:
-        owned = among(reading.mentions) or (_is_root(use) and not reading.mentions)
-        return _hit_parameter(reading, use, owned) if use.kind == "call" else None
-    if reading.is_about_keywords and not use.keywords:
-        return None
-    if reading.entry.kind == "deprecation":
-        return (use.name, use.site.line) if among(reading.focus & reading.subjects) else None
-    for span in reading.spans:
-        if len(span) > 3 and not span.isalpha() and span in use.literals and not reading.is_cosmetic:
-            return f"{use.name}({span!r})", use.site.line
-    if reading.is_removal:
-        # Whether a name is gone is read from the archives, unless they left it undecided.
-        hit = use.changed is None and among(reading.subjects)
-    else:
-        behaves = use.kind in ("call", "override") or use.changed is None
-        reached = not reading.phrases.isdisjoint(map(spelt_out, use.reaches))
-        hit = behaves and not reading.is_cosmetic and (reached or among(reading.focus))
-    return (use.name, use.site.line) if hit else None
-
-
-def _hit_parameter(reading: ParsedNote, use: Use, owned: bool) -> tuple[str, int] | None:
-    passed = sorted(reading.parameters & {*use.keywords, *use.parameters})
-    if reading.entry.kind == "breaking" and reading.is_cosmetic:
-        return None
-    if reading.hits_omission and not reading.is_removal and reading.entry.kind == "breaking":
-        # Named parameters were compared in the code; the keys of a lone function's options often cannot be.
-        hit = owned and not passed and (use.changed is None or _is_root(use) or reading.entry.by_model)
-        return (f"{use.name}({min(reading.parameters)})", use.site.line) if hit else None
-    for parameter in passed:
-        if owned or (parameter in use.keywords and is_distinctive(parameter)):
-            return f"{use.name}({parameter})", use.keywords.get(parameter, use.site.line)
-    return None

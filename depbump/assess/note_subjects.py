@@ -55,6 +55,7 @@ _CHANGE = re.compile(
     r"|forbid|ignor)(?:e?[ds]?|ing)\b",
     re.IGNORECASE,
 )
+_VALUES = {"true", "false", "none", "null", "nil", "undefined"}
 _FILLER = {"default", "get", "set", "is", "to", "on", "of"}
 
 
@@ -94,24 +95,78 @@ def names(mention: Name, qualified: Name) -> bool:
 
 
 class ParsedNote:
+    """An entry of the notes, with what it is about. Each part is worked out when it is first asked for."""
+
     def __init__(self, entry: Entry, version: str) -> None:
         self.entry, self.version = entry, version
         self.title = entry.heading.rpartition(" > ")[2]
         self.lead = " ".join(entry.text[:LEAD].split())
-        cosmetic = _COSMETIC.search(self.lead[:160]) and not _FLAGGED.search(self.lead[:80])
-        self.is_cosmetic = bool(cosmetic) or (entry.guide and not _CHANGE.search(self.lead[:200]))
-        """Listed as breaking, but it tells of nothing that working code relies on."""
-        self.is_flagged = bool(_FLAGGED.search(f"{entry.heading} {self.lead[:80]}"))
-        """The publisher calls it breaking, not just our reading of its words."""
+        self.where = f"{self.title} {self.lead}"
+        self.quote = f"{self.lead}…" if len(entry.text) > LEAD else self.lead
+        self.advice = f"Use `{entry.replacement.strip('`')}`." if entry.replacement else ""
+
+    @property
+    def is_suspect(self) -> bool:
+        """Whether it may break code: it is marked or worded so, or it changes a default."""
+        entry = self.entry
+        return not entry.reverted_in and (entry.kind == "breaking" or entry.declared or entry.changes_default)
+
+    @cached_property
+    def is_cosmetic(self) -> bool:
+        """Whether it tells of nothing that working code relies on."""
+        is_mild = _COSMETIC.search(self.lead[:160]) and not _FLAGGED.search(self.lead[:80])
+        return bool(is_mild or (self.entry.guide and not _CHANGE.search(self.lead[:200])))
+
+    @cached_property
+    def is_removal(self) -> bool:
         is_bare = self.lead.startswith("`") and not _CHANGE.search(self.lead.partition(";")[0])
-        is_listed = is_bare and "remov" in entry.heading.lower()
-        self.is_removal = is_listed or bool(_REMOVAL.search(self.lead))
-        self.is_about_keywords = bool(
-            re.match(r"(?i)(?:passing |extra )?keyword arguments (?:to|of) ", self.lead)
-        )
-        """Whichever they are, so it spares a call that passes none."""
-        self.hits_omission = bool(_OMISSION.search(self.lead))
-        """It is about a default or a new requirement, so it hits the calls that leave the parameter out."""
+        return (is_bare and "remov" in self.entry.heading.lower()) or bool(_REMOVAL.search(self.lead))
+
+    @cached_property
+    def is_about_keywords(self) -> bool:
+        """Whether it is about any keyword arguments at all, so that it spares a call that passes none."""
+        return bool(re.match(r"(?i)(?:passing |extra )?keyword arguments (?:to|of) ", self.lead))
+
+    @cached_property
+    def hits_omission(self) -> bool:
+        """Whether it is about a default or a new requirement, so that it hits calls without the parameter."""
+        return bool(_OMISSION.search(self.lead))
+
+    @cached_property
+    def code_names(self) -> list[str]:
+        """All that it writes as code, other than plain values and the replacement."""
+        written = [*self.entry.names, *self.spans, *sorted(self.parameters)]
+        plain = (re.split(r"[(=]", name.strip())[0].strip("\"' ") for name in written)
+        kept = (name for name in plain if re.search(r"[A-Za-z]{2}", name) and name.lower() not in _VALUES)
+        return [name for name in dict.fromkeys(kept) if name != self.entry.replacement and len(name) < 80]
+
+    @cached_property
+    def subject_spans(self) -> list[str]:
+        """The `code_names` that it says something of, rather than those that place or explain it."""
+        words = {name[-1] for name in self.focus & self.subjects} | self.parameters
+        return [name for name in self.code_names if words.intersection(split(name)[-1:])]
+
+    @cached_property
+    def owners(self) -> set[Name]:
+        """The mentions that are functions or classes, rather than settings or options."""
+        calls = {split(span) for span in self.spans if "(" in span}
+        return {
+            name
+            for name in self.mentions
+            if not name[-1].isupper()
+            and (name in calls or len(name) > 1 or name[-1][0].isupper() or self.parameters)
+        }
+
+    @cached_property
+    def sections(self) -> list[str]:
+        """The parts of the package that its headings name, such as a module."""
+        titles = (title.strip("` ") for title in self.entry.heading.split(" > "))
+        return [title for title in titles if re.fullmatch(r"[a-z_]\w+(?:(?:\.|::)[a-z_]\w+)+", title)]
+
+    @cached_property
+    def products(self) -> list[str]:
+        """The proper names in it, other than at the start of a sentence."""
+        return re.findall(r"(?<=[\w,] )[A-Z][A-Za-z]{2,}", self.lead) + self.title.split()[:1]
 
     @cached_property
     def spans(self) -> list[str]:
@@ -134,8 +189,7 @@ class ParsedNote:
     @cached_property
     def mentions(self) -> set[Name]:
         """Without the parameters, and without a class that is named only as the owner of another mention."""
-        where = f"{self.title} {self.lead}"
-        found = {name for name in map(split, self.entry.names) if name and name[-1] in where}
+        found = {name for name in map(split, self.entry.names) if name and name[-1] in self.where}
         found |= _names_in(self.title)
         owners = {name[-2] for name in found if len(name) > 1}
         found = {name for name in found if name[-1] not in owners}

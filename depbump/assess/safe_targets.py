@@ -1,102 +1,111 @@
-"""How far each package of an environment can go today with no edit."""
+"""Finds how far each package of an environment can go today with no edit."""
 
+from bisect import bisect_left
 from collections.abc import Callable
+from functools import partial
 from itertools import groupby
 
 from depbump.assess.environment_assessor import EnvironmentAssessor
+from depbump.assess.policy import is_unchanged, may_be_unchanged
 from depbump.lookup.candidate import Candidate
 from depbump.lookup.environment import PackageVersion, member
 from depbump.lookup.fit import Fit
 from depbump.system.workers import parallel
 
 
-def find(judge: EnvironmentAssessor) -> dict[PackageVersion, str]:
-    """Each version given was itself judged safe, and together they fit. Choices only shrink, so it ends."""
-    choices = {package: _choices(row) for package, row in judge.moving.items()}
+def find(assessor: EnvironmentAssessor) -> dict[PackageVersion, str]:
+    """Return each package's furthest safe version, such that together they fit.
+
+    Choices only shrink, so it ends.
+    """
+    choices = {package: _choices(row) for package, row in assessor.moving.items()}
 
     def search(package: PackageVersion) -> list[str]:
-        return _search(judge, package, choices[package])
+        return _search(assessor, package, choices[package])
 
     while True:
         searched = dict(zip(choices, parallel(search, choices, limit=12), strict=True))
-        fitted = _keep_together(judge, Fit(judge.environment, searched, firm=set()).choices)
+        fitted = _keep_together(assessor, Fit(assessor.environment, searched, firm=set()).choices)
         if fitted == searched:
             return {package: versions[-1] for package, versions in fitted.items() if versions}
         choices = fitted
 
 
-def scout(judge: EnvironmentAssessor, row: Candidate) -> None:
-    """Makes the judgements that `find` is likely to ask for, while the archives are still open."""
-    if (package := member(row)) not in judge.moving:
+def prefetch(assessor: EnvironmentAssessor, row: Candidate) -> None:
+    """Make the assessments that `find` is likely to ask for, while the archives are still open."""
+    if (package := member(row)) not in assessor.moving:
         return
-    left = _search(judge, package, _choices(row))
-    waiting = {link.first for link in judge.links if link.second == package and left[-1:] != [row.target]}
+    left = _search(assessor, package, _choices(row))
+    waiting = {link.first for link in assessor.links if link.second == package and left[-1:] != [row.target]}
     if waiting:
-        choices = {other: _choices(row) for other, row in judge.moving.items()} | {package: left}
-        fitted = Fit(judge.environment, choices, firm=set()).choices
-        parallel(lambda other: _search(judge, other, fitted[other]), waiting, limit=4)
+        choices = {other: _choices(row) for other, row in assessor.moving.items()} | {package: left}
+        fitted = Fit(assessor.environment, choices, firm=set()).choices
+        parallel(lambda other: _search(assessor, other, fitted[other]), waiting, limit=4)
 
 
 def _choices(row: Candidate) -> list[str]:
     return row.offers[:-1] if row.blocked else list(row.offers)
 
 
-def _search(judge: EnvironmentAssessor, package: PackageVersion, versions: list[str]) -> list[str]:
-    return furthest(judge.moving[package], versions, lambda version: judge.is_safe(package, version))
-
-
-def furthest(row: Candidate, versions: list[str], is_safe: Callable[[str], bool]) -> list[str]:
-    """`versions`, cut after the newest that is found safe. Each try costs an archive, so it bisects."""
+def _search(assessor: EnvironmentAssessor, package: PackageVersion, versions: list[str]) -> list[str]:
+    """Return `versions`, cut after the newest that is found safe. Each try costs an archive."""
+    row = assessor.moving[package]
+    is_safe = partial(assessor.is_safe, package)
     if not versions or is_safe(versions[-1]):
         return versions
-    majors = [version for version in _last_of_each(row, versions, 1) if version != versions[-1]]
-    base = _bisect(majors, is_safe)
-    start = versions.index(base) + 1 if base else 0
-    end = next((at for at in map(versions.index, majors) if at >= start), len(versions) - 1)
-    minors = _last_of_each(row, versions[start : end + 1], 2)[:-1]
-    is_new_major = minors and row.order(minors[0]).release[0] != row.order(base or row.current).release[0]
-    # Most breaks open their major.
-    if not is_new_major or (not row.ecosystem.steady_minors and is_safe(minors[0])):
-        base = _bisect(minors, is_safe) or base
-    return versions[: versions.index(base) + 1] if base else []
+    evidence, earlier = assessor.at_target(row).evidence, versions[:-1]
+    tested = (one for one in reversed(earlier) if assessor.run_of(row, one, evidence))
+    found = [next(filter(is_safe, tested), None)]
+    compatible = [one for one in earlier if row.versions.compatible(row.current, one)]
+    found.append(last := _furthest(_last_of_each(row, compatible, 2), is_safe))
+    # Past the compatible versions, only unchanged code is safe with no run, and code seldom changes back.
+    is_same = not compatible or (last == compatible[-1] and is_unchanged(assessor.assess(row, last).evidence))
+    if may_be_unchanged(evidence) and is_same:
+        found.append(_furthest_from_first(_last_of_each(row, earlier[len(compatible) :], 2), is_safe))
+    best = max(filter(None, found), key=row.order, default=None)
+    return versions[: versions.index(best) + 1] if best else []
 
 
-def _bisect(stops: list[str], is_safe: Callable[[str], bool]) -> str | None:
-    found, low, high = None, 0, len(stops)
-    while low < high:
-        middle = (low + high) // 2
-        if is_safe(stops[middle]):
-            found, low = stops[middle], middle + 1
-        else:
-            high = middle
-    return found
+def _furthest(stops: list[str], is_safe: Callable[[str], bool]) -> str | None:
+    """Return the last safe stop. It is mostly the very last one, or else the very first."""
+    return stops[-1] if stops and is_safe(stops[-1]) else _furthest_from_first(stops[:-1], is_safe)
+
+
+def _furthest_from_first(stops: list[str], is_safe: Callable[[str], bool]) -> str | None:
+    """Return the last safe stop, going on by doubling strides for as long as they are safe."""
+    low, stride = 0, 1
+    while low + stride <= len(stops) and is_safe(stops[low + stride - 1]):
+        low, stride = low + stride, stride * 2
+    high = min(low + stride - 1, len(stops))
+    end = bisect_left(stops, True, low, high, key=lambda stop: not is_safe(stop))
+    return stops[end - 1] if end else None
 
 
 def _last_of_each(row: Candidate, versions: list[str], numbers: int) -> list[str]:
-    """The newest of each major (1) or each minor (2)."""
+    """Return the newest of each major (1) or each minor (2)."""
     lines = groupby(versions, key=lambda version: row.order(version).release[:numbers])
     return [list(line)[-1] for _, line in lines]
 
 
 def _keep_together(
-    judge: EnvironmentAssessor, choices: dict[PackageVersion, list[str]]
+    assessor: EnvironmentAssessor, choices: dict[PackageVersion, list[str]]
 ) -> dict[PackageVersion, list[str]]:
-    """Holds back what is tied to a package that stops short of its target."""
+    """Hold back what is tied to a package that stops short of its target."""
 
     def stops_short(package: PackageVersion) -> bool:
-        return choices[package][-1:] != [judge.moving[package].target]
+        return choices[package][-1:] != [assessor.moving[package].target]
 
     versions = {package: left[-1] for package, left in choices.items() if left}
-    for row in judge.moving.values():
-        for package, client, _ in judge.at_target(row).needs:
-            if stops_short(client) and not stops_short(package):
+    for row in assessor.moving.values():
+        for package, dependent, _ in assessor.at_target(row).needs:
+            if stops_short(dependent) and not stops_short(package):
                 choices[package].pop()
     for package, version in versions.items():
-        if version in choices[package] and not judge.suits(package, version, versions):
+        if version in choices[package] and not assessor.suits(package, version, versions):
             choices[package].pop()
-    for link in judge.kin:
+    for link in assessor.coupled:
         for package, other in (link.first, link.second), (link.second, link.first):
-            row, partner = judge.moving[package], judge.moving[other]
+            row, partner = assessor.moving[package], assessor.moving[other]
             if (row.current, row.target) == (partner.current, partner.target):
                 choices[package] = [version for version in choices[package] if version in choices[other]]
             elif stops_short(other):
@@ -105,7 +114,7 @@ def _keep_together(
 
 
 def route(row: Candidate, start: str | None) -> list[str]:
-    """The stops from `start` to the target, one major at a time."""
+    """Return the stops from `start` to the target, one major at a time."""
     ahead = [version for version in row.offers if row.order(version) > row.order(start or row.current)]
     major = row.order(start or row.current).release[0]
     stops = [version for version in _last_of_each(row, ahead, 1) if row.order(version).release[0] != major]

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from depbump.api import plugins
 from depbump.api.settings import Settings
-from depbump.assess.transitive import is_named
+from depbump.assess.repo_text import RepoText
 from depbump.project.discovery import Inventory
 from depbump.project.selection import Selection
 from depbump.records.project import Dependency, Project, Skipped
@@ -74,6 +74,7 @@ class Branch(Selection):
 
         Beside a direct upgrade, those that the repo may import all the same are assessed too.
         """
+        text = RepoText(files)
         by_lock = {
             new.lock or new.manifest: (old, new) for old, new in zip(bases[::-1], projects[::-1], strict=True)
         }
@@ -87,7 +88,7 @@ class Branch(Selection):
             for name, was, now in _moved(old, new) if old else ():
                 if any(one.name == name for one in declared):
                     continue
-                if alone or (not ecosystem.steady_minors and is_named(files, ecosystem, projects, name)):
+                if alone or (not ecosystem.steady_minors and text.may_import(name)):
                     dependency = Dependency(ecosystem=new.ecosystem, name=name, manifest=lock, current=was)
                     new.dependencies.append(dependency)
                     self.targets[_key(dependency)] = now

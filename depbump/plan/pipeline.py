@@ -5,174 +5,179 @@ from collections import defaultdict
 from functools import partial
 from operator import call
 
+from msgspec.structs import asdict, replace
+
 from depbump.api.context import Context
+from depbump.assess import safe_targets
 from depbump.assess.analyzer_pool import AnalyzerPool
+from depbump.assess.assessment_cache import AssessmentCache
 from depbump.assess.collector import EvidenceCollector
 from depbump.assess.environment_assessor import EnvironmentAssessor
-from depbump.assess.safe_targets import scout
 from depbump.assess.upgrades import conclude
 from depbump.lookup.candidate import Candidate
 from depbump.lookup.lookup import Lookup
 from depbump.lookup.offers import LEVELS
 from depbump.plan import steps, store
-from depbump.plan.check_results import keep_failures
+from depbump.plan.check_results import StoredRuns
 from depbump.plan.consolidation import consolidate, highlights
+from depbump.plan.research_store import ResearchStore
 from depbump.project.discovery import discover
 from depbump.project.selection import Selection
-from depbump.records.plan import Exposure, Plan, Upgrade
-from depbump.records.project import Problem
-from depbump.records.research import Research, VersionChange
-from depbump.records.wording import count
-from depbump.research.researcher import Researcher
+from depbump.records.plan import Exposure, Options, Plan, Upgrade
+from depbump.records.project import Project
+from depbump.system.cache import digest
 from depbump.system.console import Progress
 from depbump.system.process_pool import share_one_heap
 from depbump.system.repo import Repo
-from depbump.system.workers import Once, parallel
+from depbump.system.workers import parallel
 
 WORKERS = 12
 """Enough to keep the network busy. Each holds two archives in memory."""
+ASSESSMENTS = "evidence/assessments.json"
+Assessors = dict[Candidate, EnvironmentAssessor]
 
 
 def make_plan(
-    context: Context, repo: Repo, selection: Selection | None = None, base: str | None = None
+    context: Context,
+    repo: Repo,
+    selection: Selection | None = None,
+    base: str | None = None,
+    earlier: Plan | None = None,
 ) -> Plan:
-    """Plans the selection, by default what the settings select, and writes the output folder."""
+    """Plan the selection, by default what the settings select, and write the output folder.
+
+    What a model added to the `earlier` plan of the same files is kept.
+    """
     share_one_heap()
-    output = store.Store(context, repo)
+    output, runs = store.Store(context, repo), StoredRuns(context, repo)
     selection = selection or Selection(context.settings, discover(repo, context.settings.exclude))
     inventory = selection.inventory
-    survey = Lookup(context, selection, thorough=True)
-    rows = sorted(survey.behind, key=_risk)
-    library = ResearchStore(context, output, rows)
-    comparer = AnalyzerPool(context, repo, inventory.projects, rows)
-    with comparer.cores:
-        assessor = EvidenceCollector(comparer, inventory.projects)
-        judges = [
-            EnvironmentAssessor(assessor, place, survey.links[place], library.read)
-            for place in survey.environments
+    lookup = Lookup(context, selection, thorough=True)
+    rows = sorted(lookup.behind, key=_risk)
+    research = ResearchStore(context, output, rows)
+    cache = AssessmentCache(context, _state(repo, inventory.projects), output.read_own(ASSESSMENTS))
+    pool = AnalyzerPool(context, repo, inventory.projects, rows)
+    with pool.processes:
+        collector = EvidenceCollector(pool, inventory.projects, cache)
+        environments = [
+            EnvironmentAssessor(collector, environment, lookup.links[environment], research.read, runs.find)
+            for environment in lookup.environments
         ]
-        judge_of = {row: judge for judge in judges for row in judge.rows}
-        _research_and_assess(library, {row: judge_of[row] for row in rows})
+        homes = {row: assessor for assessor in environments for row in assessor.rows}
+        assessors = {row: homes[row] for row in rows}
+        if earlier and earlier.fingerprint == repo.fingerprint:
+            _keep_model_evidence(earlier, output, assessors)
+        _research_and_assess(research, assessors)
         passes = None
         if context.settings.uses_model:
             from depbump.ai.passes import Passes
 
-            passes = Passes(context, repo, output, library.read, {row: judge_of[row] for row in rows})
+            passes = Passes(context, repo, output, research.read, assessors)
             passes.run()
-        concluded = {row: upgrade for part in parallel(conclude, judges, 4) for row, upgrade in part.items()}
-    for row, upgrade in concluded.items():
-        upgrade.research, upgrade.highlights = library.write(row), highlights(library.read(row))
-    upgrades = [concluded[row] for row in survey.behind]
-    _name_groups_apart({row: (judge_of[row], concluded[row]) for row in survey.behind})
+        concluded = {row: pair for part in parallel(conclude, environments, 4) for row, pair in part.items()}
+    output.write_own(ASSESSMENTS, cache.dump())
+    upgrades = {row: concluded[row][0] for row in lookup.behind}
+    for row, (upgrade, evidence) in concluded.items():
+        upgrade.research, upgrade.highlights = research.write(row), highlights(research.read(row))
+        upgrade.evidence = output.write_evidence(upgrade, evidence)
+    _name_groups_apart(upgrades, assessors)
 
-    together = (reason for upgrade in upgrades for reason in upgrade.together)
-    consolidated = consolidate(
-        map(output.read_research, sorted({one.research for one in upgrades})), together
-    )
-
-    failures = [problem for row in survey.behind if (problem := judge_of[row].at_target(row).problem)]
+    researches = map(output.read_research, sorted({one.research for one in upgrades.values()}))
+    consolidated = consolidate(researches, (reason for one in upgrades.values() for reason in one.together))
+    failures = [problem for row in upgrades if (problem := assessors[row].at_target(row).problem)]
     plan = Plan(
         base=base,
-        upgrades=upgrades,
-        current=survey.current,
-        floating=sum(candidate.dependency.current is None for candidate in survey.candidates),
-        held=survey.held,
-        exposures=_stranded(survey) + survey.exposures,
-        skipped=survey.skipped,
-        notices=inventory.notices + survey.notices + sorted(context.notices),
-        problems=inventory.problems + survey.problems + sorted(library.problems, key=str) + failures,
+        upgrades=list(upgrades.values()),
+        current=lookup.current,
+        floating=sum(candidate.dependency.current is None for candidate in lookup.candidates),
+        held=lookup.held,
+        exposures=_stranded(lookup) + lookup.exposures,
+        skipped=lookup.skipped,
+        notices=inventory.notices + lookup.notices + sorted(context.notices),
+        unchecked=_unchecked(context),
+        problems=inventory.problems + lookup.problems + sorted(research.problems, key=str) + failures,
+        spending=earlier.spending if earlier else [],
         inputs=store.inputs(repo, inventory.projects),
         fingerprint=repo.fingerprint,
+        options=Options(**{name: getattr(context.settings, name) for name in Options.__struct_fields__}),
     )
     if passes:
-        passes.annotate(plan, concluded, consolidated)
+        passes.annotate(plan, upgrades, consolidated)
     output.write_notes("consolidated.md", consolidated)
-    keep_failures(context, repo, plan)
     steps.arrange(plan, repo, inventory.projects)
     output.write_plan(plan)
     output.record(finished=True)
     return plan
 
 
-class ResearchStore:
-    """The research of a run. A worker writes its files and hands back a path; readers start from there."""
+def plan_again(context: Context, repo: Repo, earlier: Plan, selection: Selection | None = None) -> Plan:
+    """Judge an earlier plan's upgrades again, as after a run of the checks. No model is asked.
 
-    def __init__(self, context: Context, output: store.Store, rows: list[Candidate]) -> None:
-        self.researcher, self.output = Researcher(context), output
-        self.researcher.expect(list(dict.fromkeys(map(topic, rows))))
-        self.problems: list[Problem] = []
-        self._once = Once()
-
-    def write(self, row: Candidate) -> str:
-        return self._once(topic(row), lambda: self._research(row))
-
-    def read(self, row: Candidate) -> Research:
-        return self.output.read_research(self.write(row))
-
-    def _research(self, row: Candidate) -> str:
-        subject, state = topic(row), "done"
-        try:
-            research = self.researcher.research(subject, row.registry)
-        except Exception as error:  # it costs this upgrade alone
-            state, gap = "failed", f"The research failed ({error!r}). Please report this."
-            self.problems.append(Problem(row.name, gap, 3))
-            research = Research(
-                ecosystem=subject.ecosystem,
-                name=row.name,
-                current=row.current,
-                target=subject.target,
-                gaps=[gap],
-            )
-        research.advisories = row.advisories
-        path = self.output.write_research(research)
-        line = f"{count(len(research.releases), 'release')} with notes, {len(research.missing)} without"
-        self.output.workers[path.removesuffix(".md")] = {"state": state, "result": line}
-        return path
+    A review needs its `selection`, which holds the branch's moves.
+    """
+    options = asdict(earlier.options) if earlier.options else {}
+    settings = replace(context.settings, **options, ai=False, model=None, ai_dry_run=False)
+    return make_plan(Context(settings, context.config), repo, selection, earlier.base, earlier)
 
 
-def _research_and_assess(library: ResearchStore, judge_of: dict[Candidate, EnvironmentAssessor]) -> None:
+def _state(repo: Repo, projects: list[Project]) -> str:
+    """Return a digest of the repo's files, and of its locks, which git may ignore."""
+    locks = {id(project.locked): project.locked for project in projects}
+    return digest(repo.fingerprint, [replace(one, locked=[]) for one in projects], list(locks.values()))
+
+
+def _keep_model_evidence(earlier: Plan, output: store.Store, assessors: Assessors) -> None:
+    upgrades = {(upgrade.id, upgrade.target): upgrade for upgrade in earlier.upgrades if earlier.spending}
+    for row, assessor in assessors.items():
+        upgrade = upgrades.get((row.row().id, row.target or ""))
+        if upgrade and output.read_own(upgrade.evidence) and (model := output.read_evidence(upgrade).model):
+            assessor.add_model_evidence(row, model)
+
+
+def _research_and_assess(research: ResearchStore, assessors: Assessors) -> None:
     def work(row: Candidate) -> None:
-        library.write(row)
-        verdict = judge_of[row].at_target(row).verdict
-        scout(judge_of[row], row)
+        research.write(row)
+        verdict = assessors[row].at_target(row).verdict
+        safe_targets.prefetch(assessors[row], row)
         progress.advance(f"{row.name}: {verdict}")
 
-    def hear_clients(row: Candidate) -> None:
-        """They are judged without the notes, so the other processes have work while this one researches."""
+    def prefetch_dependents(row: Candidate) -> None:
+        """It gives the other processes work while this one researches."""
         with contextlib.suppress(Exception):  # the row's own worker meets the same failure, and reports it
-            judge_of[row].hear_clients(row, topic(row).target)
+            assessors[row].prefetch_dependents(row)
 
-    teams = partial(parallel, work, judge_of, WORKERS), partial(parallel, hear_clients, judge_of, 2)
-    with Progress("Researching and assessing", len(judge_of)) as progress:
+    teams = partial(parallel, work, assessors, WORKERS), partial(parallel, prefetch_dependents, assessors, 2)
+    with Progress("Researching and assessing", len(assessors)) as progress:
         parallel(call, teams)
 
 
-def topic(row: Candidate) -> VersionChange:
-    assert row.target
-    return VersionChange(row.ecosystem.name, row.name, row.current, row.target)
-
-
 def _risk(row: Candidate) -> tuple[bool, int, int]:
-    return row.blocked, -LEVELS.index(row.level(topic(row).target)), -len(row.newer)
+    return row.blocked, -LEVELS.index(row.level(row.target or row.current)), -len(row.newer)
 
 
-def _name_groups_apart(upgrades: dict[Candidate, tuple[EnvironmentAssessor, Upgrade]]) -> None:
-    """Separate projects may move the same packages; each is a step of its own."""
+def _unchecked(context: Context) -> list[str]:
+    unchecked = sorted(context.unchecked)
+    if "advisories" not in context.settings.sources:
+        unchecked.append(
+            "Known vulnerabilities were not looked up, as the source `advisories` is switched off."
+        )
+    return unchecked
+
+
+def _name_groups_apart(upgrades: dict[Candidate, Upgrade], assessors: Assessors) -> None:
+    """Give separate projects that move the same packages a group each, as each is a step of its own."""
     homes: dict[tuple[str, str], dict[tuple[EnvironmentAssessor, str], str]] = defaultdict(dict)
-
-    def place(judge: EnvironmentAssessor, upgrade: Upgrade) -> tuple[EnvironmentAssessor, str]:
-        return judge, "" if upgrade.together else upgrade.current
-
-    for judge, upgrade in upgrades.values():
+    places = {row: (assessors[row], "" if one.together else one.current) for row, one in upgrades.items()}
+    for row, upgrade in upgrades.items():
         label = f"{upgrade.group} ({upgrade.current} in {upgrade.manifest})"
-        homes[upgrade.ecosystem, upgrade.group].setdefault(place(judge, upgrade), label)
-    for judge, upgrade in upgrades.values():
+        homes[upgrade.ecosystem, upgrade.group].setdefault(places[row], label)
+    for row, upgrade in upgrades.items():
         if len(labels := homes[upgrade.ecosystem, upgrade.group]) > 1:
-            upgrade.group = labels[place(judge, upgrade)]
+            upgrade.group = labels[places[row]]
 
 
-def _stranded(survey: Lookup) -> list[Exposure]:
-    """Vulnerable direct dependencies that the plan has no upgrade for."""
+def _stranded(lookup: Lookup) -> list[Exposure]:
+    """Return the vulnerable direct dependencies that the plan has no upgrade for."""
     return [
         Exposure(
             ecosystem=row.ecosystem.name,
@@ -182,6 +187,6 @@ def _stranded(survey: Lookup) -> list[Exposure]:
             through=[],
             advisories=row.advisories,
         )
-        for row in survey.candidates
+        for row in lookup.candidates
         if row.advisories and not row.target
     ]

@@ -6,9 +6,8 @@ from collections import defaultdict
 
 from depbump.api import plugins
 from depbump.api.editing import Command, Move
-from depbump.assess.verdict import worst
 from depbump.project.selection import matches
-from depbump.records.findings import VERDICTS
+from depbump.records.findings import VERDICTS, worst
 from depbump.records.plan import Plan, Step, Upgrade
 from depbump.records.project import Project
 from depbump.records.wording import count, join_names

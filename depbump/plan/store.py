@@ -7,7 +7,7 @@ import re
 import threading
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 import tomli_w
@@ -15,7 +15,8 @@ import tomli_w
 from depbump.api import plugins
 from depbump.api.context import Context
 from depbump.records.errors import DepbumpError, Unreadable
-from depbump.records.plan import Consolidated, Plan
+from depbump.records.evidence import Evidence
+from depbump.records.plan import Consolidated, Plan, Upgrade
 from depbump.records.project import Project
 from depbump.records.research import Research
 from depbump.system import formats
@@ -23,7 +24,8 @@ from depbump.system.cache import digest, write_atomically
 from depbump.system.files import Files, decode
 from depbump.system.repo import Repo
 
-_WORKER_FILE = re.compile(r"(research/\w+|impact|requests)/\w[\w.+@-]*\.(md|json)")
+T = TypeVar("T")
+_WORKER_FILE = re.compile(r"(research/\w+|evidence|impact|requests)/\w[\w.+@-]*\.(md|json)")
 
 
 class _Journal(msgspec.Struct):
@@ -76,6 +78,17 @@ class Store:
             return self._contents.read(name)
         return b""
 
+    def write_own(self, name: str, data: bytes) -> None:
+        """Write a file that a later run will believe. The cache keeps its digest as a receipt."""
+        self.write(name, data)
+        if not self.cache.read("receipts", receipt := hashlib.sha256(data).digest()):
+            self.cache.write("receipts", receipt, b"written here")
+
+    def read_own(self, name: str) -> bytes:
+        """Return a file's contents if `write_own` wrote them on this machine, or else nothing."""
+        data = self.read(name)
+        return data if data and self.cache.read("receipts", hashlib.sha256(data).digest()) else b""
+
     @cached_property
     def _contents(self) -> Repo:
         return Repo(self.folder)
@@ -93,11 +106,23 @@ class Store:
         self.write(name, self.cache.remember("pages", digest(notes), str, render))
 
     def read_research(self, name: str) -> Research:
-        record = f"{name.removesuffix('.md')}.json"
+        return self._read_record(f"{name.removesuffix('.md')}.json", Research)
+
+    def write_evidence(self, upgrade: Upgrade, evidence: Evidence) -> str:
+        """Write all that an upgrade's verdict was drawn from, and return the file's name."""
+        name = f"evidence/{file_name(upgrade.name[-100:], upgrade.target, digest(upgrade.id)[:8])}.json"
+        write = self.write_own if evidence.model else self.write
+        write(name, msgspec.json.encode(evidence))
+        return name
+
+    def read_evidence(self, upgrade: Upgrade) -> Evidence:
+        return self._read_record(upgrade.evidence or f"The evidence on {upgrade.name}", Evidence)
+
+    def _read_record(self, name: str, kind: type[T]) -> T:
         try:
-            return msgspec.json.decode(self.read(record), type=Research)
+            return msgspec.json.decode(self.read(name), type=kind)
         except msgspec.DecodeError:
-            raise Unreadable(record, "is missing or damaged. Run `depbump plan` again.") from None
+            raise Unreadable(name, "is missing or damaged. Run `depbump plan` again.") from None
 
     def write_plan(self, plan: Plan) -> None:
         markdown, upgrades = plugins.report("markdown"), {upgrade.id: upgrade for upgrade in plan.upgrades}

@@ -54,7 +54,7 @@ def test_security_fixes_come_first_and_waive_the_minimum_age(depbump, osv):
         ("FIX-rough", "1.1"),
         ("OPEN-rough", None),
     ]
-    assert "takes rough 1.1, which already fixes FIX-rough" in plan["steps"][0]["decisions"][0]
+    assert (rough["safe_target"], rough["safe_fixes"]) == ("1.1", ["FIX-rough"])
     assert [(one["name"], one["through"]) for one in plan["exposures"]] == [("last", []), ("deep", ["calm"])]
     assert osv.paths.count("/v1/querybatch") == 1
 

@@ -109,7 +109,7 @@ def test_a_client_that_would_break_blocks_or_joins_the_upgrade(depbump, repo, re
     )
     engine, frame = depbump.upgrades().values()
     assert engine["group"] == frame["group"] == "engine, frame"
-    assert "together with frame" in engine["reason"]
+    assert "breaks frame 1.0" in engine["together"][0]
     assert depbump.upgrades("--only", "engine")["engine"]["verdict"] == "blocked"
 
 
@@ -161,15 +161,13 @@ def test_the_safe_target_may_lie_inside_the_major_that_breaks(depbump, repo, reg
     assert depbump.upgrades()["rough"]["safe_target"] == "2.2"
 
 
-@pytest.mark.parametrize(
-    ("notes", "kinds"), [({}, ["rewritten"]), ({"CHANGELOG.md": "## 2.0.0\n- Faster."}, [])]
-)
-def test_rewritten_code_is_one_finding_unless_notes_explain_it(depbump, repo, registry, notes, kinds):
+@pytest.mark.parametrize("notes", [{}, {"CHANGELOG.md": "## 2.0.0\n- Faster."}])
+def test_a_major_with_changed_code_is_unknown_whatever_its_notes_leave_out(depbump, repo, registry, notes):
     for version, word in ("1.0.0", "old"), ("2.0.0", "new"):
         body = "".join(f"text = {word}{number}(text, {number}); " for number in range(20))
         code = "".join(f"exports.{name} = function (text) {{ {body} return text }}\n" for name in "fg")
         registry.npm("lib", version, {"index.js": code} | notes)
     client = "const lib = require('lib')\nlib.f(a)\nlib.g(a)"
     repo.write({"package.json": '{"dependencies": {"lib": "1.0.0"}}', "a.js": client})
-    findings = depbump.upgrades()["lib"]["findings"]
-    assert [(one["kind"], len(one["sites"])) for one in findings] == [(kind, 2) for kind in kinds]
+    upgrade = depbump.upgrades()["lib"]
+    assert (upgrade["verdict"], upgrade["cause"], upgrade["findings"]) == ("unknown", "no-notes", [])

@@ -5,7 +5,12 @@ import random
 import textwrap
 
 import pytest
-from depbump.managers.python.code.model.parsing import outline, outline_class, parse_function, without_long_strings
+from depbump.managers.python.code.model.parsing import (
+    outline,
+    outline_class,
+    parse_function,
+    without_long_strings,
+)
 
 PIECES = [
     "x = 1", "# def fake(): '''", "", "y = '''\ndef fake():\n    pass\n'''", 'z = "\'\'\'"',

@@ -1,0 +1,113 @@
+"""Looks for what a note names among the repo's settings, flags, config keys, templates and loose names."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from posixpath import splitext
+
+from depbump.assess.match_notes import Hit
+from depbump.assess.note_subjects import ParsedNote, is_distinctive, split
+from depbump.assess.repo_text import Line, RepoText
+from depbump.records.analysis import Analysis
+from depbump.records.findings import Site
+
+_SETTING = re.compile(r"[A-Z][A-Z0-9]*(_[A-Z0-9]+)+")
+_FLAG = re.compile(r"--[a-z][\w-]+")
+_TEMPLATE = re.compile(r"\.(html?|jinja2?|j2|njk|hbs|handlebars|liquid|ejs|twig|tmpl|tpl)$", re.IGNORECASE)
+
+
+class HeldNames:
+    def __init__(
+        self, package: str, analysis: Analysis, text: RepoText, covers: Callable[[str], bool]
+    ) -> None:
+        self.package, self.analysis, self.text, self.covers = package, analysis, text, covers
+        self._users = {use.site.path for use in analysis.uses}
+        self._suffixes = {splitext(path)[1] for path in self._users}
+
+    def named_by(self, note: ParsedNote) -> Hit | None:
+        """Return the first thing that the note changes and that the repo holds, with its lines."""
+        if note.entry.changes_default and not note.is_removal:
+            return None  # a new default concerns those who leave the thing out
+        for name in note.subject_spans:
+            if name != self.package and (sites := tuple(line.site for line in self._holding(name, note))):
+                return Hit(name, sites)
+        return None
+
+    def _holding(self, name: str, note: ParsedNote) -> Iterator[Line]:
+        if _SETTING.fullmatch(name):
+            yield from self._assignments(name)
+        if _FLAG.fullmatch(name) or is_distinctive(name) or "-" in name:
+            yield from self._tool_lines.get(name, [])
+        if not note.entry.declared:
+            return
+        if re.search(r"\b(template|filter|tag)s?\b", note.lead) and name.isidentifier():
+            marked = re.compile(rf"(\{{%-?|\|)\s*{name}\b")
+            found = self._find(name)
+            yield from (one for one in found if _TEMPLATE.search(one.site.path) and marked.search(one.text))
+        if not re.fullmatch(r"[\w$.#:]+", name):
+            quoted = re.compile(rf"""["'`]{re.escape(name)}["'`]""")
+            yield from (
+                one for one in self._find(name) if one.site.path in self._users and quoted.search(one.text)
+            )
+        elif is_distinctive(word := split(name)[-1]):
+            yield from (line for line in self._loose(word) if line.site.path in self._users)
+
+    def sets(self, name: str) -> bool:
+        """Return whether the repo gives this setting a value."""
+        return bool(_SETTING.fullmatch(name) and self._assignments(name)) or name in self._tool_lines
+
+    def unresolved(self, name: str) -> Site | None:
+        """Return a line that has the name on a value whose type the analyser could not tell."""
+        word = (split(name) or ("",))[-1]
+        if not word or word.lower() == self.package.lower():
+            return None
+        lines = (line for line in self._loose(word) if is_distinctive(word) or line.site.path in self._users)
+        return next((line.site for line in lines), None)
+
+    def has_section(self, name: str) -> bool:
+        """Return whether the repo names the part of the package that a heading stands for."""
+        parts = split(name)
+        used = (split(other) for use in self.analysis.uses for other in (use.name, *use.aliases))
+        return any(parts[-1] in other for other in used) or bool(self._find(name))
+
+    def mentions_product(self, name: str) -> bool:
+        """Return whether the repo names a product, such as a database, in any letter case."""
+        return any(self._find(spelling) for spelling in {name, name.lower()})
+
+    def _find(self, phrase: str) -> list[Line]:
+        return [line for line in self.text.find(phrase) if self.covers(line.site.path)]
+
+    def _assignments(self, name: str) -> list[Line]:
+        assigned = re.compile(rf"""{name}["'\]]*\s*[=:](?!=)|(ENV|export) {name}\b""")
+        return [line for line in self._find(name) if assigned.search(line.text)]
+
+    def _loose(self, word: str) -> list[Line]:
+        """Return the lines with `.word` that are no known use, unless the repo defines that name itself."""
+        lines = [line for line in self._find(word) if splitext(line.site.path)[1] in self._suffixes]
+        name = re.escape(word)
+        defined = re.compile(
+            rf"\b(def|function|class|fn|func|self\.|this\.) ?{name}\b ?[(=:{{<]|^\s*{name} ?[=:(].*[^,]$"
+        )
+        if word in self._resolved or any(defined.search(line.text) for line in lines):
+            return []
+        member = re.compile(rf"[\w)\]?]\.{name}\b")
+        return [line for line in lines if member.search(line.text)]
+
+    @cached_property
+    def _resolved(self) -> set[str]:
+        return {word for use in self.analysis.uses for word in split(use.name)}
+
+    @cached_property
+    def _tool_lines(self) -> dict[str, list[Line]]:
+        """Return where each word stands on the lines that run the tool, and in its sections of config."""
+        words: dict[str, list[Line]] = {}
+        for site in self.analysis.runs + self.analysis.configures:
+            lines = self.text.lines(site.path)
+            last = len(lines) if site in self.analysis.configures else min(site.line, len(lines))
+            for number in range(site.line, last + 1):
+                line = lines[number - 1]
+                if number > site.line > 1 and line.startswith("["):
+                    break
+                for word in set(re.findall(r"[\w$-]+", line)):
+                    words.setdefault(word, []).append(Line(Site(site.path, number), line))
+        return words

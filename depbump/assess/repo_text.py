@@ -1,0 +1,80 @@
+"""Finds words in all that a repo holds: code, settings, config files, templates and scripts."""
+
+import re
+from collections import defaultdict
+from typing import NamedTuple
+
+from depbump.records.errors import Unreadable
+from depbump.records.findings import Site
+from depbump.system.files import Files, decode
+from depbump.system.workers import once
+
+LARGEST_FILE = 1 << 20
+LONGEST_LINE = 1000
+_NOT_HELD = re.compile(
+    r"\.(md|rst|txt|adoc|pot?|mo|svg|map|csv|tsv|log|lock|lockb|sum|snap|min\.\w+|png|jpe?g|gif|ico|woff2?|ttf|pdf)$"
+    r"|[.-]lock\.\w+$|(^|/)(npm-shrinkwrap\.json|licen[cs]e|changes|changelog|history|news|readme|authors)$",
+    re.IGNORECASE,
+)
+"""Prose, data and locks: a word in them sets nothing."""
+_COMMENT = re.compile(r"\s*(#(?![\[!])|//|/?\*|<!--|\{#)")
+_WORD = re.compile(r"\w{3,80}")
+_IMPORT = re.compile(r"""\b(import|from|require|use|extern)\b|^\s*([\w.]+ )?"[^"]+"$""")
+_LANGUAGE_MARK = re.compile(r"^py(thon)?[_.-]?|[_.-]py(thon)?$")
+
+
+class Line(NamedTuple):
+    site: Site
+    text: str
+
+
+class RepoText:
+    def __init__(self, files: Files) -> None:
+        self.files = files
+
+    @once
+    def _index(self) -> dict[str, list[str]]:
+        """Return the files that hold each word."""
+        index = defaultdict(list)
+        for path in self.files.names:
+            for word in set(_WORD.findall(self._text(path))):
+                index[word].append(path)
+        return index
+
+    def _text(self, path: str) -> str:
+        try:
+            data = b"" if _NOT_HELD.search(path) else self.files.read(path)
+        except Unreadable:
+            return ""  # if it is code, the analyser names it as a gap
+        text = decode(data) if len(data) <= LARGEST_FILE else ""
+        return "" if "\0" in text[:1000] else text
+
+    def paths(self, phrase: str) -> list[str]:
+        """Return the files that have every word of the phrase."""
+        holders = [set(self._index().get(word, ())) for word in _WORD.findall(phrase)]
+        return sorted(set.intersection(*holders)) if holders else []
+
+    @once
+    def find(self, phrase: str) -> list[Line]:
+        """Return the lines, other than comments, on which the phrase stands as whole words."""
+        pattern = re.compile(rf"(?<![\w-]){re.escape(phrase)}(?![\w-])")
+        return [
+            Line(Site(path, number), line)
+            for path in self.paths(phrase)
+            for number, line in enumerate(self.lines(path), 1)
+            if phrase in line
+            and len(line) < LONGEST_LINE
+            and pattern.search(line)
+            and not _COMMENT.match(line)
+        ]
+
+    @once
+    def lines(self, path: str) -> list[str]:
+        return self.files.text(path).split("\n") if path in self.files else []
+
+    def may_import(self, package: str) -> bool:
+        """Return whether a line that looks like an import has the package's name, or its module's."""
+        spellings = {package, package.replace("-", "_"), package.replace("-", "."), package.replace("-", "")}
+        # A module is often named without what marks the language in its package's name.
+        spellings |= {_LANGUAGE_MARK.sub("", spelling) for spelling in spellings}
+        return any(_IMPORT.search(line.text) for name in spellings for line in self.find(name))

@@ -1,0 +1,156 @@
+"""Works out which indirect packages arrive, move or leave with an upgrade, as an installer would."""
+
+from depbump.lookup.candidate import Candidate
+from depbump.lookup.environment import Environment, PackageVersion
+from depbump.records.errors import Unreachable
+from depbump.records.plan import Blocker, IndirectMove
+from depbump.records.registry import Release
+from depbump.system.workers import parallel
+
+MOST_MOVES = 500
+FAR = "99999.0.0"
+"""Two ranges that both admit this have no upper end, so they pick the same version."""
+
+
+class Resolution:
+    """The changes that one move makes below it. A locked version stays for as long as it is admitted.
+
+    `deep` follows requirements all the way down; otherwise only the package's own are followed.
+    """
+
+    def __init__(self, environment: Environment, row: Candidate, version: str, *, deep: bool) -> None:
+        self.environment, self.row, self.version = environment, row, version
+        self.moves: list[IndirectMove] = []
+        self.staying: list[str] = []
+        """The package's own requirements whose version does not change."""
+        self.blockers: list[Blocker] = []
+        self.unread: list[str] = []
+        """What could not be looked up, each with the reason."""
+        self._admits = row.versions.admits
+        self._declared = {package.name for package in environment.direct}
+        self._installed: dict[str, list[str]] = {}
+        for name, installed in environment.locked | environment.direct:
+            self._installed.setdefault(name, []).append(installed)
+        self._changed = {PackageVersion(row.name, row.current)}
+        level = [IndirectMove(row.name, row.current, version)]
+        while level and len(self.moves) < MOST_MOVES:
+            found = [move for moves in parallel(self._below, level, limit=8) for move in moves]
+            fresh = sorted(set(found) - set(self.moves), key=str)
+            self.moves += fresh
+            self._changed |= {PackageVersion(move.name, move.old) for move in fresh if move.old}
+            # An installer that takes the lowest version has every floor listed by the package itself.
+            level = fresh if deep and not row.ecosystem.takes_lowest else []
+        if level:
+            self.unread.append(f"It changes more than {MOST_MOVES} other packages, which were not all read.")
+        self.blockers.sort(key=lambda blocker: blocker.reason)
+        self.unread.sort()
+
+    def _below(self, parent: IndirectMove) -> list[IndirectMove]:
+        try:
+            before, after = (self._requires(parent.name, version) for version in (parent.old, parent.new))
+            found = parallel(lambda name: self._move(parent, name, before.get(name), after[name]), after, 16)
+            found += [self._leaving(parent, name, before[name]) for name in before.keys() - after.keys()]
+            return [move for move in (*found, *self._new_peers(parent)) if move]
+        except Unreachable as error:
+            self.unread.append(
+                f"What {parent.name} {parent.new or parent.old} requires is not known: {error}"
+            )
+            return []
+
+    def _requires(self, name: str, version: str | None) -> dict[str, str]:
+        return self.row.registry.relations(name, version).requires if version else {}
+
+    def _move(self, parent: IndirectMove, name: str, before: str | None, range: str) -> IndirectMove | None:
+        """Return what becomes of one requirement, or None if an installed version serves."""
+        installed = self._installed.get(name, [])
+        is_open = before is not None and self._admits(before, FAR) and self._admits(range, FAR)
+        stays = range == before or any(self._admits(range, one) for one in installed)
+        if not stays and self.row.ecosystem.one_copy and name in self._declared:
+            return None  # a direct dependency moves by an upgrade of its own
+        if not stays and (installed or not is_open):
+            old = self._version_now(name, before)
+            if (new := self._pick(parent, name, range, old)) != old:
+                return IndirectMove(name, old, new) if new else None
+        if parent.name == self.row.name:
+            self.staying.append(name)
+        return None
+
+    def _version_now(self, name: str, range: str | None) -> str | None:
+        """With no lock, it is what an install would pick today."""
+        installed = self._installed.get(name, [])
+        if self.row.ecosystem.one_copy and installed:
+            return installed[0]
+        if range is None or self.environment.locked:
+            return next((one for one in installed if range is not None and self._admits(range, one)), None)
+        return next((release.version for release in self._suitable(self._admitted(name, range))), None)
+
+    def _pick(self, parent: IndirectMove, name: str, range: str, old: str | None) -> str | None:
+        if self.row.ecosystem.takes_lowest:
+            return range.lstrip(">=")
+        if ":" in range or "/" in range:
+            return None  # an alias or an address, which the registry does not resolve
+        origin = self.row.registry.origin
+        if not old and origin(parent.name) == "private" and origin(name) != "private":
+            raise Unreachable(f"it is private, so a public registry is not asked about {name}.")
+        admitted = self._admitted(name, range)
+        suitable, wanted = self._suitable(admitted), f"{name} {range}".strip()
+        if not admitted:
+            raise Unreachable(f"the registry has no release of {wanted}.")
+        if not suitable and not self._is_tolerated(name, old, admitted[0]):
+            runtime, source = self.row.ecosystem.runtime, self.row.project.runtime_source
+            needed = f"{runtime} {admitted[-1].runtime}"
+            reason = f"it brings in {wanted}, which needs {needed}, and {source} says {self.row.runtime}"
+            self.blockers.append(Blocker(self.version, runtime, reason, f"Move the project to {needed}."))
+        return (suitable or admitted)[0].version
+
+    def _admitted(self, name: str, range: str) -> list[Release]:
+        """Return the releases in a range, the newest first, with final ones before the others."""
+        package, parse = self.row.registry.package(name), self.row.versions.parse
+        tagged = parse(package.latest or "") if package else None
+        found = [
+            one for one in reversed(package.releases if package else []) if self._admits(range, one.version)
+        ]
+
+        def is_avoided(release: Release) -> bool:
+            version = self.row.order(release.version)
+            return version.pre or release.yanked is not None or bool(tagged and version > tagged)
+
+        return [release for release in found if not is_avoided(release)] or found
+
+    def _suitable(self, releases: list[Release]) -> list[Release]:
+        declared, supports = self.row.runtime, self.row.versions.supports
+        return [one for one in releases if not declared or not one.runtime or supports(declared, one.runtime)]
+
+    def _is_tolerated(self, name: str, old: str | None, new: Release) -> bool:
+        """Asking no more of the runtime than the version in use does is no new obstacle."""
+        package = self.row.registry.package(name)
+        now = [one for one in (package.releases if package else []) if one.version == old]
+        own = self.row.release(self.row.current)
+        return any(one and one.runtime == new.runtime for one in (*now, own))
+
+    def _leaving(self, parent: IndirectMove, name: str, range: str) -> IndirectMove | None:
+        environment = self.environment
+        if name in self._declared:
+            return None
+        if environment.parents:
+            gone = {package.name for package in self._changed} | {parent.name}
+            is_needed = bool(environment.parents.get(name, set()) - gone)
+        else:
+            others = (one for one in environment.direct if one.name != self.row.name)
+            is_needed = any(name in environment.relations(other).requires for other in others)
+        old = None if is_needed else self._version_now(name, range)
+        return IndirectMove(name, old, None) if old else None
+
+    def _new_peers(self, parent: IndirectMove) -> list[IndirectMove | None]:
+        if parent.name != self.row.name or not parent.new:
+            return []
+        before, after = (
+            self.row.registry.relations(parent.name, one) for one in (self.row.current, parent.new)
+        )
+        missing = (
+            set(after.required_peers) - set(before.required_peers) - self._declared - after.requires.keys()
+        )
+        picked = {name: self._pick(parent, name, after.caps.get(name, ""), None) for name in sorted(missing)}
+        return [
+            IndirectMove(name, None, version, is_peer=True) for name, version in picked.items() if version
+        ]

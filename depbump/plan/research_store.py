@@ -1,0 +1,53 @@
+"""Runs the researchers of a plan, and keeps what they find in the output folder."""
+
+from depbump.api.context import Context
+from depbump.lookup.candidate import Candidate
+from depbump.plan.store import Store
+from depbump.records.project import Problem
+from depbump.records.research import Research, VersionChange
+from depbump.records.wording import count
+from depbump.research.researcher import Researcher
+from depbump.system.workers import Once
+
+
+class ResearchStore:
+    """A worker writes its files and hands back a path; readers start from there."""
+
+    def __init__(self, context: Context, output: Store, rows: list[Candidate]) -> None:
+        self.researcher, self.output = Researcher(context), output
+        self.researcher.expect(list(dict.fromkeys(map(_version_change, rows))))
+        self.problems: list[Problem] = []
+        self._once = Once()
+
+    def write(self, row: Candidate) -> str:
+        """Research the row's move unless that is done, and return the path of its file."""
+        return self._once(_version_change(row), lambda: self._research(row))
+
+    def read(self, row: Candidate) -> Research:
+        return self.output.read_research(self.write(row))
+
+    def _research(self, row: Candidate) -> str:
+        change, state = _version_change(row), "done"
+        try:
+            research = self.researcher.research(change, row.registry)
+        except Exception as error:  # it costs this upgrade alone
+            state, gap = "failed", f"The research failed ({error!r}). Please report this."
+            self.problems.append(Problem(row.name, gap, 3))
+            research = Research(
+                ecosystem=change.ecosystem,
+                name=row.name,
+                current=row.current,
+                target=change.target,
+                gaps=[gap],
+                unanswered=[gap],
+            )
+        research.advisories = row.advisories
+        path = self.output.write_research(research)
+        line = f"{count(len(research.releases), 'release')} with notes, {len(research.missing)} without"
+        self.output.workers[path.removesuffix(".md")] = {"state": state, "result": line}
+        return path
+
+
+def _version_change(row: Candidate) -> VersionChange:
+    assert row.target
+    return VersionChange(row.ecosystem.name, row.name, row.current, row.target)
