@@ -37,6 +37,10 @@ class Outdated(Dependency, kw_only=True):
     blocked: bool = False
     blockers: list[Blocker] = []
     notices: list[str] = []
+    needs_runtime: str | None = None
+    """What `target` needs, such as "Node >=22", where that is new and the project declares no version."""
+    pins: dict[str, str] = {}
+    """For a pinned dependency, the commit or digest of each version that it may be moved to."""
     behind: int = 0
     """Final releases after `current`, up to `latest`."""
     days_behind: int | None = None
