@@ -11,7 +11,7 @@ from depbump.lookup import groups
 from depbump.lookup.candidate import Candidate
 from depbump.lookup.environment import Environment, PackageVersion, member
 from depbump.lookup.fit import Link
-from depbump.lookup.indirect import Resolution
+from depbump.lookup.indirect import resolve
 from depbump.project.selection import matches
 from depbump.records.analysis import Gap
 from depbump.records.errors import DepbumpError, Unlisted
@@ -135,7 +135,7 @@ class EnvironmentAssessor:
         is_promising = policy.decide(evidence).verdict == "safe"
         if not is_promising and version != row.target:
             return []  # they could change nothing
-        resolution = Resolution(environment, row, version, deep=is_promising)
+        resolution = resolve(environment, row, version, deep=is_promising)
         evidence.indirect, moves = resolution.moves, self._moves_with(row, version)
         if moves or any(move.old and move.new for move in resolution.moves):
             evidence.staying = sorted(set(resolution.staying) - moves.keys())

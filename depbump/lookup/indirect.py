@@ -1,5 +1,7 @@
 """Works out which indirect packages arrive, move or leave with an upgrade, as an installer would."""
 
+import functools
+
 from depbump.lookup.candidate import Candidate
 from depbump.lookup.environment import Environment, PackageVersion
 from depbump.records.errors import Unreachable
@@ -10,6 +12,12 @@ from depbump.system.workers import parallel
 MOST_MOVES = 500
 FAR = "99999.0.0"
 """Two ranges that both admit this have no upper end, so they pick the same version."""
+
+
+@functools.cache
+def resolve(environment: Environment, row: Candidate, version: str, *, deep: bool) -> "Resolution":
+    """Return what taking `row` to `version` changes below it."""
+    return Resolution(environment, row, version, deep=deep)
 
 
 class Resolution:
@@ -32,6 +40,7 @@ class Resolution:
         for name, installed in environment.locked | environment.direct:
             self._installed.setdefault(name, []).append(installed)
         self._changed = {PackageVersion(row.name, row.current)}
+        self._required: set[str] = set()
         level = [IndirectMove(row.name, row.current, version)]
         while level and len(self.moves) < MOST_MOVES:
             found = [move for moves in parallel(self._below, level, limit=8) for move in moves]
@@ -42,12 +51,14 @@ class Resolution:
             level = fresh if deep and not row.ecosystem.takes_lowest else []
         if level:
             self.unread.append(f"It changes more than {MOST_MOVES} other packages, which were not all read.")
+        self.moves = [move for move in self.moves if move.new or move.name not in self._required]
         self.blockers.sort(key=lambda blocker: blocker.reason)
         self.unread.sort()
 
     def _below(self, parent: IndirectMove) -> list[IndirectMove]:
         try:
             before, after = (self._requires(parent.name, version) for version in (parent.old, parent.new))
+            self._required.update(after)
             found = parallel(lambda name: self._move(parent, name, before.get(name), after[name]), after, 16)
             found += [self._leaving(parent, name, before[name]) for name in before.keys() - after.keys()]
             return [move for move in (*found, *self._new_peers(parent)) if move]
