@@ -1,12 +1,14 @@
 """The one place where the core loads ecosystems and reports, by name and only when needed."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from depbump.records.errors import DepbumpError
 
 if TYPE_CHECKING:
     from depbump.api.analysis import Analyzer
+    from depbump.api.checking import Checker
     from depbump.api.context import Context
     from depbump.api.editing import Editor
     from depbump.api.reading import Reader, Registry, Versions
@@ -58,6 +60,11 @@ class Ecosystem(NamedTuple):
 
     def editor(self, files: "Files") -> "Editor":
         return cast("Editor", self._load("editing").editor(files))
+
+    def checker(self, files: "Files") -> "Checker | None":
+        """Return what installs and checks its projects, or None if it has no `checks` module."""
+        has_checks = find_spec(f"depbump.managers.{self.folder}.checks")
+        return cast("Checker", self._load("checks").checker(files)) if has_checks else None
 
     def _load(self, part: str) -> Any:
         return import_module(f"depbump.managers.{self.folder}.{part}")
