@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from typing import Literal
+from urllib.parse import urljoin
 
-from depbump.research.found import Lead, resolved
+from msgspec import Struct
+
 from depbump.research.notes import inline, titles
 from depbump.research.notes.inline import Link
 
@@ -15,15 +18,32 @@ _TRACKER = re.compile(
 )
 _GUIDE = re.compile(
     r"migrat(?:e|ion|ing)(?![a-z])|upgrad(?:ing|e[-_ /.](?:guide|to|from|notes|v?\d|md|html|rst))"
-    r"|porting[-_ ]guide|breaking[-_ ]changes|/upgrade/?$"
+    r"|(?:porting|transition|update)[-_ ]guide|\bv\d+ guide|breaking[-_ ]changes|/upgrade/?$"
 )
 _POST = re.compile(r"\bblog\b|announc")
 _NOTES = re.compile(rf"(?<![a-z])(?:{titles.NOTES})(?![a-z])")
 _PATH = re.compile(r"(?<![\w:/.-])(?:\.{0,2}/)*(?:[\w-]+/)*[\w.-]+\.(?:md|rst|txt|html)\b")
 
 
+class Lead(Struct, frozen=True, array_like=True):
+    """A link that may lead to more notes. Within an archive, `url` may be a path of its repository."""
+
+    url: str
+    kind: Literal["guide", "post", "notes", "site"]
+    version: str | None = None
+    """The release whose notes hold the link."""
+
+
+def resolved(base: str, link: str) -> str:
+    """Return the address that a link leads to, or an empty string if it is malformed."""
+    try:
+        return urljoin(base, link)
+    except ValueError:
+        return ""
+
+
 def among(links: Iterable[Link], base: str, version: str | None, stub: bool = False) -> list[Lead]:
-    """Where the notes are a `stub`, any link but a tracker's may be the way to the real ones."""
+    """Return the links that are worth following. In a `stub`, any but a tracker's may lead to the notes."""
     leads = []
     for label, link in links:
         words = f"{label} {link}".lower()
@@ -40,7 +60,7 @@ def among(links: Iterable[Link], base: str, version: str | None, stub: bool = Fa
 
 
 def of_stub(text: str, base: str) -> list[Lead]:
-    """Where a short file with no releases points: by a link, a path or an `include`."""
+    """Return where a short file with no releases points: by a link, a path or an `include`."""
     if len(text) > STUB:
         return []
     links: list[Link] = []
@@ -49,6 +69,7 @@ def of_stub(text: str, base: str) -> list[Lead]:
 
 
 def of_metadata(links: Mapping[str, str]) -> list[Lead]:
+    """Return the leads among the links that a package's metadata gives."""
     leads = []
     for label, url in links.items():
         if _GUIDE.search(label.lower()) or _NOTES.search(label.lower()):

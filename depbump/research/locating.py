@@ -16,13 +16,15 @@ _NOTES_FOLDER = re.compile(rf"(?:(?:prev(?:ious)?|old|past|api)[-_])*(?:{titles.
 _GUIDE_FOLDER = re.compile(rf"(?:{titles.GUIDE}|migrations)(?:[-_]guides?)?")
 _DOCS = re.compile(r"docs?|documentation|docsrc|website|sites?|www|guides?|manual|sphinx|.*\.dist-info")
 _FOREIGN = re.compile(
-    r"(?:^|/)(?:node_modules|_?vendor(?:ed)?|third[-_]party|tests?|examples?|fixtures|locales?|i18n|translations"
-    r"|announce|_sources|versioned_docs|unreleased[^/]*|upcoming[^/]*|next|[a-z]{2}[-_][a-z]{2,4}|de|es|fa|fr|ja|ko|pt|ru|tr|zh)/"
+    r"(?:^|/)(?:node_modules|_?vendor(?:ed)?|third[-_]party|tests?|examples?|fixtures|locales?|i18n"
+    r"|translations"
+    r"|announce|_sources|versioned_docs|unreleased[^/]*|upcoming[^/]*|next|[a-z]{2}[-_][a-z]{2,4}|de|es|fa"
+    r"|fr|ja|ko|pt|ru|tr|zh)/"
 )
 
 
 def notes(paths: Iterable[str], span: Span) -> list[str]:
-    """The likeliest first: files for one release of the range, changelogs, guides, and built HTML last."""
+    """Return the files of notes: those for one release of the range, changelogs, guides, then built HTML."""
     ranked = []
     for path in paths:
         lower = path.lower()
@@ -58,8 +60,9 @@ def _rank(path: str, span: Span) -> int | None:
 
 
 def _is_place(folders: list[str], span: Span) -> bool:
-    """The root, the docs, a folder of notes, or the package's own folder; not another package's."""
-    top, *below = folders[1:] if folders[0] == "src" and folders[1:] else folders
+    """Return whether this is the root, the docs, a folder of notes or the package's own folder."""
+    is_docs_package = folders[0] in ("packages", "apps") and any(map(_DOCS.fullmatch, folders[1:2]))
+    top, *below = folders[1:] if is_docs_package or (folders[0] == "src" and folders[1:]) else folders
     if not top or _DOCS.fullmatch(top) or _NOTES_FOLDER.fullmatch(top) or _GUIDE_FOLDER.fullmatch(top):
         return True
     return (
@@ -70,5 +73,5 @@ def _is_place(folders: list[str], span: Span) -> bool:
 
 
 def _squeezed(span: Span) -> set[str]:
-    """Some names spell 2.1 as `21`."""
+    """Return the series of the range as some names spell them: 2.1 as `21`."""
     return {"{}{}".format(*number(version).series) for version in span.releases}

@@ -6,7 +6,9 @@ from functools import partial
 from depbump.api.reading import Registry
 from depbump.records.errors import Refused, Unreadable
 from depbump.records.registry import Metadata
-from depbump.research.found import Found, Need, listed, outcome
+from depbump.records.wording import join_names
+from depbump.research.found import Found, Need, outcome
+from depbump.research.gaps import Gap
 from depbump.research.notes.span import Span, number
 from depbump.system.archives import Archive
 from depbump.system.cache import Cache, digest
@@ -20,12 +22,14 @@ LARGEST = 200 * MB
 
 
 class Published:
+    """Reads what the registry holds for one upgrade into `found`."""
+
     def __init__(self, cache: Cache, registry: Registry, span: Span, found: Found) -> None:
         self.cache, self.registry, self.span, self.found = cache, registry, span, found
         self._passed_over = False
 
     def search(self, metadata: Metadata) -> None:
-        """The cheapest first, until nothing is left open."""
+        """Read the description, the archive and a small source archive, until nothing is left open."""
         span = self.span
         if text := metadata.description:
             key = digest(text), span.key
@@ -36,7 +40,7 @@ class Published:
             self._passed_over = not self._read(partial(self._source, SMALL[span.breaking]))
 
     def last_resort(self, limit: int) -> None:
-        """A large source archive, if no other source had the notes and the run can afford it."""
+        """Read a large source archive, if no other source had the notes and the run can afford it."""
         span = self.span
         if not self._passed_over or not self.found.lacking(span.releases):
             return
@@ -45,11 +49,12 @@ class Published:
             return
         if earlier := self.cache.get("notes", (archive.key, span.key), Found):
             self.found.add(earlier)
-        else:
-            self.found.tried.append(
-                f"registry: the source archive of {archive.label}: not read, as it is too large for this run."
-                " A run for this package alone reads larger ones."
-            )
+            return
+        what = f"the source archive of {archive.label}"
+        self.found.tried.append(f"registry: {what}: not read, as it is too large for this run")
+        if not self.found.listed:
+            advice = "A run with `--only` for this package reads it, and later runs reuse that."
+            self.found.gaps.append(Gap("registry", f"A run this long has no room for {what}. {advice}"))
 
     def _is_open(self) -> bool:
         need = Need.after(self.found, self.span)
@@ -60,7 +65,10 @@ class Published:
         return self.registry.source_archive(self.span.name, version, share)
 
     def _read(self, opener: Callable[[str], Archive | None]) -> bool:
-        """Whether there is such an archive. Backports are often noted only in their own line's."""
+        """Read the target's archive of one kind, and return whether there is one.
+
+        Backports are often noted only in their own line's archives, so those are read too.
+        """
         span, archive = self.span, opener(self.span.target)
         if archive and self._add(archive, span):
             newest = {number(one).line: one for one in self.found.lacking(span.releases)}
@@ -70,7 +78,7 @@ class Published:
         return archive is not None
 
     def _add(self, archive: Archive, span: Span) -> bool:
-        """Whether the archive has notes."""
+        """Add what an archive says, and return whether it has notes."""
         held = self.cache.remember("notes", (archive.key, span.key), Found, lambda: _search(archive, span))
         self.found.add(held)
         return any(part.covers for part in held.parts)
@@ -102,13 +110,14 @@ def _search(archive: Archive, span: Span) -> Found:
             document = Document(text=archive.text(path), path=path, source=archive.cite(path), line_mark=":")
             found.read(document, span, f"/{path}")
         except (Unreadable, Refused) as error:
-            found.gaps.append(f"A file of notes was passed over. {error}")
-        used += [path] * (len(found.parts) > parts)
+            found.gaps.append(Gap("registry", f"A file of notes was passed over. {error}"))
+        if len(found.parts) > parts:
+            used.append(path)
         pointed = dict.fromkeys(lead.url.lstrip("/") for lead in found.leads[leads:] if lead.kind != "post")
         queue += [name for name in pointed if name in archive and name not in queue][
             : MOST_FILES - len(queue)
         ]
     found.leads = [lead for lead in found.leads if lead.url.lstrip("/") not in queue]
-    where = f"{archive.label} ({listed(used or queue) or 'no file of notes'})"
+    where = f"{archive.label} ({join_names(used or queue, 4) or 'no file of notes'})"
     found.tried.append(f"registry: the archive of {where}: {outcome(found.parts)}")
     return found

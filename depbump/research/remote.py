@@ -29,15 +29,17 @@ class _Kept(Struct):
 
 
 class Remote:
+    """Searches the forge and the web for one upgrade."""
+
     def __init__(self, context: Context, quota: Quota) -> None:
         self.context, self.quota = context, quota
 
-    def search(self, topic: VersionChange, span: Span, metadata: Metadata, found: Found) -> None:
+    def search(self, change: VersionChange, span: Span, metadata: Metadata, found: Found) -> None:
         sources = self.context.settings.sources
         repository = self._repository(metadata) if "forge" in sources else None
-        key = topic, span.key, metadata.repository, metadata.directory, metadata.links, bool(repository)
+        key = change, span.key, metadata.repository, metadata.directory, metadata.links, bool(repository)
         found.leads += leads.of_metadata(metadata.links)
-        forge = repository and partial(Search, repository, metadata.directory, topic, span, self.quota)
+        forge = repository and partial(Search, repository, metadata.directory, change, span, self.quota)
         if forge:
             self._add(found, span, ("forge", key), lambda need: forge(need).notes(found.leads))
         elif "forge" in sources:
@@ -53,14 +55,14 @@ class Remote:
         return next((place[0] for link in links if (place := addresses.locate(self.context, link))), None)
 
     def _add(self, found: Found, span: Span, key: object, search: Callable[[Need], Found]) -> None:
-        """A result is kept under all that it was made from, and never if a part of it failed."""
+        """Add a search's result. It is cached by all that it was made from, if every source answered."""
         settings, need = self.context.settings, Need.after(found, span)
         forges = settings.github_url, settings.github_api_url, settings.github_raw_url, settings.gitlab_url
         key = key, need, found.leads, forges, self.quota.token
         kept = self.context.cache.get("research", key, _Kept)
         if not kept or (kept.expires < time.time() and not settings.offline):
             more = search(need)
-            kept = _Kept(time.time() + (DAY if more.lacking(need.missing) else SETTLED), more)
-            if not more.gaps:
+            kept = _Kept(time.time() + (DAY if more.gaps or more.lacking(need.missing) else SETTLED), more)
+            if not any(gap.unanswered for gap in more.gaps):
                 self.context.cache.put("research", key, kept)
         found.add(kept.found)

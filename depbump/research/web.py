@@ -8,7 +8,8 @@ from depbump.api.context import Context
 from depbump.research import leads, pages
 from depbump.research.forges import addresses
 from depbump.research.forges.repository import Repository, file_of
-from depbump.research.found import Found, Lead, Need, resolved
+from depbump.research.found import Found, Need
+from depbump.research.leads import Lead, resolved
 from depbump.research.notes import html, titles
 from depbump.research.notes.reader import Document, Role, role_of, stem
 from depbump.research.notes.span import Span, number
@@ -23,18 +24,21 @@ _ORDER = "guide", "post", "notes", "site"
 
 class Crawl:
     def __init__(self, context: Context, span: Span, searched: Repository | None, need: Need) -> None:
-        """`searched` is the repository that the forge source has read."""
+        """Prepare one upgrade's crawl. `searched` is the repository that the forge source has read."""
         self.context, self.span, self.searched, self.need = context, span, searched, need
         self.found = Found()
 
     def run(self, starts: list[Lead]) -> Found:
+        """Follow the leads, and return what their pages say."""
         queue = deque((lead, 0) for lead in self._sorted(starts))
         seen: set[str] = set()
         while queue and len(seen) < PAGES[self.span.breaking]:
             lead, hops = queue.popleft()
             if lead.url.rstrip("/") not in seen and self._is_wanted(lead):
                 seen.add(lead.url.rstrip("/"))
-                with self.found.attempt("web", lead.url.partition("?")[0][:200]):
+                with self.found.attempt(
+                    "web", lead.url.partition("?")[0][:200], lead.kind in ("post", "site")
+                ):
                     onward = self._visit(lead)
                     if hops < HOPS:
                         queue.extendleft((one, hops + 1) for one in reversed(self._sorted(onward)[:ONWARD]))
@@ -42,7 +46,7 @@ class Crawl:
         return self.found
 
     def _sorted(self, found: list[Lead]) -> list[Lead]:
-        """Guides first, and the links of the weightiest releases before those of patches."""
+        """Return the wanted leads: guides first, and the links of the weightiest releases before patches'."""
 
         def rank(lead: Lead) -> tuple[int, int]:
             return _ORDER.index(lead.kind), len(number(lead.version).release) if lead.version else 9
@@ -68,7 +72,7 @@ class Crawl:
         return self.need.guide and not self.found.has_guide
 
     def _visit(self, lead: Lead) -> list[Lead]:
-        """Reads the page, and gives its own leads."""
+        """Read a lead's page, and return the page's own leads."""
         address = addresses.readable(self.context, lead.url)
         page = pages.fetch(self.context, address)
         if not page or not page.body:
@@ -88,7 +92,7 @@ class Crawl:
         return Document(text=body, path=path, source=url, role=role, version=version)
 
     def _menu(self, links: list[tuple[str, str]], base: str) -> list[Lead]:
-        """A site's own links to notes and guides, but not to those of releases outside the range."""
+        """Return a site's own links to notes and guides, but not to those of releases outside the range."""
         missing = {number(version): version for version in self.found.lacking(self.need.missing)}
         found = []
         for label, link in links[:3000]:
@@ -109,7 +113,7 @@ class Crawl:
 
 
 def _is_about(body: str, url: str, version: str) -> bool:
-    """Whether the page's address or title names the release. A blog's index or a whole changelog does not."""
+    """Return whether a page's address or title names the release, as that of a blog's index does not."""
     spelled = "[._-]".join(map(str, number(version).release)) + "(?:[._-]0){0,2}"
     heads = re.findall(r"(?:<title\b[^<>]*>|<h1\b[^<>]*>|^# |^title:)(.{0,300})", body, re.MULTILINE)[:2]
     text = " ".join([urlsplit(url).path, *(re.sub(r"<[^<>]*>", "", head) for head in heads)])

@@ -56,6 +56,6 @@ def research(context):
         registry = plugins.ecosystem(topics[0].ecosystem).registry(run, None)
         researcher = Researcher(run)
         researcher.expect(topics)
-        return *parallel(lambda topic: researcher.research(topic, registry), topics), sorted(run.notices)
+        return *parallel(lambda topic: researcher.research(topic, registry), topics), sorted(run.unchecked)
 
     return research

@@ -1,9 +1,11 @@
+import json
 import shutil
 import subprocess
 import threading
 
 import pytest
 
+from depbump.research import limits
 from depbump.research.forges import addresses, tags
 from depbump.research.notes.span import Span, number
 from tests.support import openapi
@@ -14,11 +16,11 @@ TOKEN = {"GITHUB_TOKEN": "dummy-token"}
 
 
 def test_a_changelog_costs_no_api_call_and_next_week_no_request(github, publish, research):
-    files = {"HEAD": {"History.md": "## 1.2.0\n- Too new.\n## 1.1.0\n- Added `a`.\n"}}
+    files = {"HEAD": {"CHANGELOG.md": "## 1.2.0\n- Too new.\n## 1.1.0\n- Added `a`.\n"}}
     publish("demo", "1.0.0 1.1.0", github.project("acme/demo", files=files))
     found, notices = research("npm:demo 1.0.0 1.1.0")
     assert texts(found) == {"1.1.0": ["Added `a`."]} and not found.missing and not notices
-    assert found.releases[0].entries[0].source.endswith("/acme/demo/blob/HEAD/History.md?plain=1#L4")
+    assert found.releases[0].entries[0].source.endswith("/acme/demo/blob/HEAD/CHANGELOG.md?plain=1#L4")
     assert not github.api.requests
     github.raw.requests.clear()
     assert research("npm:demo 1.0.0 1.1.0") == (found, [])
@@ -35,7 +37,7 @@ def test_release_pages_are_paged_through_a_rename(depbump, github, publish):
     publish("demo", "1.1.0 1.2.0", "https://github.com/acme/old")
     found = depbump.json("research", "npm:demo", "1.149.0", "1.151.0", env=TOKEN)
     assert texts(found) == {"1.150.0": ["Added `option150`."], "1.151.0": ["Added `option151`."]}
-    assert [one.query.get("page") for one in github.api.requests] == [None, None, "2", "3"]
+    assert [one.query.get("page") for one in github.api.requests[2:]] == [None, None, "2", "3"]
     found = depbump.json("research", "npm:demo", "1.1.0", "1.2.0", env=TOKEN)
     assert texts(found) == {"1.2.0": ["Added `option2`."]}
     assert github.api.paths[-1] == "/repos/acme/new/releases/tags/v1.2.0"
@@ -86,8 +88,9 @@ def test_commit_subjects_and_a_bare_page_cover_nothing(github, publish, research
 @pytest.mark.parametrize(
     ("answer", "said"),
     [
-        ((403, {"x-ratelimit-remaining": 0}, {}), "rate limit is reached. Set GITHUB_TOKEN"),
-        ((429, {"retry-after": 3000}, {}), "rate limit is reached"),
+        ((403, {"x-ratelimit-remaining": 0}, {}), "Set GITHUB_TOKEN"),
+        ((403, {}, {"message": "You have exceeded a secondary rate limit."}), "Set GITHUB_TOKEN"),
+        ((429, {"retry-after": 3000}, {}), "Set GITHUB_TOKEN"),
         ((401, {}, {}), "does not accept the token"),
     ],
 )
@@ -95,7 +98,8 @@ def test_a_limit_is_named_once_and_never_cached(depbump, github, publish, answer
     address = github.project("acme/demo", releases=[("v2.0.0", "Removed `a`.")], tags=["v1.0.0"])
     publish("demo", "1.0.0 2.0.0", address)
     working, github.api.fallback = github.api.fallback, answer
-    done = depbump("research", "npm:demo", "1.0.0", "2.0.0")
+    done = depbump("research", "npm:demo", "1.0.0", "2.0.0", "--format", "json")
+    assert said in json.loads(done.stdout)["unanswered"][0]
     assert done.stderr.count(said) == 1 and len(github.api.requests) == 1
     github.api.fallback = working
     assert depbump.json("research", "npm:demo", "1.0.0", "2.0.0")["missing"] == []
@@ -147,7 +151,44 @@ def test_anonymous_calls_go_to_the_riskiest_and_stay_within_the_limit(
     assert [not one.missing for one in found] == [True] * served + [False] * (count - served)
     assert len(github.api.requests) <= 50
     assert "/repos/acme/demo0/git/trees/v2.0.0" in github.api.paths
-    assert len(notices) == 1 and "Set GITHUB_TOKEN" in notices[0]
+    assert len(notices) == 1 and "Set GITHUB_TOKEN to read the notes of demo" in notices[0]
+    assert all(one.unanswered for one in found[served:]) and not found[0].unanswered
+
+
+def test_with_a_token_only_listed_files_are_asked_for(github, publish, research):
+    files = {
+        "HEAD": {"History.md": "## 2.0.0\n- Removed `a`."},
+        "v2.0.0": {"docs/upgrading.md": "`b` left v2."},
+    }
+    publish("demo", "1.0.0 2.0.0", github.project("acme/demo", files=files))
+    found, notices = research("npm:demo 1.0.0 2.0.0", **TOKEN)
+    assert texts(found) == {"2.0.0": ["Removed `a`.", "`b` left v2."]} and not notices
+    assert github.raw.paths == ["/acme/demo/HEAD/History.md", "/acme/demo/v2.0.0/docs/upgrading.md"]
+
+
+def test_a_changelog_of_another_name_is_read_beside_the_release_pages(github, publish, research):
+    files = {"HEAD": {"NEWS.md": "## 1.1.0\n- Removed `a`."}}
+    publish(
+        "demo", "1.0.0 1.1.0", github.project("acme/demo", files=files, releases=[("v1.1.0", "Tidy up.")])
+    )
+    assert texts(research("npm:demo 1.0.0 1.1.0")[0]) == {"1.1.0": ["Tidy up.", "Removed `a`."]}
+
+
+@pytest.mark.parametrize("host", ["raw", "api", "site"])
+@pytest.mark.parametrize("status", [429, 503])
+def test_each_host_that_fails_is_unanswered_and_a_limit_stops_the_asking(
+    github, publish, research, host, status
+):
+    contents = {"files": {"HEAD": {"CHANGELOG.md": "## 2.0.0\n- Removed `a`."}}}
+    for index in range(12):
+        publish(f"demo{index}", "1.0.0 2.0.0", github.project(f"acme/demo{index}", **contents))
+    upgrades, server = [f"npm:demo{index} 1.0.0 2.0.0" for index in range(12)], getattr(github, host)
+    working, server.fallback = server.fallback, (status, {}, "")
+    *found, notices = research(*upgrades, **TOKEN)
+    assert all("try again" in one.unanswered[0].lower() for one in found) and len(notices) == 1
+    assert status != 429 or len(server.requests) <= limits.AT_ONCE
+    server.fallback = working
+    assert not any(one.unanswered or one.missing for one in research(*upgrades, **TOKEN)[:-1])
 
 
 def test_gitlab(serve, publish, research):

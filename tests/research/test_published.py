@@ -159,6 +159,7 @@ def test_a_large_sdist_is_the_last_resort_and_a_long_run_reuses_it(registry, res
         patch.setattr(researcher, "LARGE_ARCHIVES", 10)
         found = research("pypi:demo 1.0 1.1")[0]
         assert found.missing == ["1.1"] and "too large for this run" in found.tried[-1]
+        assert "--only" in found.unanswered[0]
     assert not research("pypi:demo 1.0 1.1")[0].missing
     monkeypatch.setattr(researcher, "LARGE_ARCHIVES", 10)
     assert [found.missing for found in research("pypi:demo 1.0 1.1", "pypi:other 1.0 1.1")[:2]] == [
@@ -179,7 +180,7 @@ def test_a_failed_download_is_a_gap_and_is_not_cached(publish, research, registr
     publish("demo", "1.1.0 2.0.0", files={"CHANGELOG.md": CHANGELOG})
     archive = registry.routes.pop("/npm/demo/-/demo-2.0.0.tgz")
     found, notices = research("npm:demo 1.1.0 2.0.0")
-    assert found.missing == ["2.0.0"] and "404" in found.gaps[0] and len(notices) == 1
+    assert found.missing == ["2.0.0"] and "404" in found.unanswered[0] and len(notices) == 1
     registry.routes["/npm/demo/-/demo-2.0.0.tgz"] = archive
     assert not research("npm:demo 1.1.0 2.0.0")[0].missing
 

@@ -1,5 +1,7 @@
 import contextlib
 
+import pytest
+
 from tests.support.forge import HTML
 from tests.support.notes import texts
 
@@ -90,3 +92,29 @@ def test_endless_huge_and_private_pages_become_gaps(depbump, github, publish, se
     ]
     assert sum("could not be read" in line for line in found["tried"]) == 4
     assert len(texts(found)["1.1.0"]) == 4 and not private.requests
+    assert not found["unanswered"]
+
+
+@pytest.mark.parametrize(
+    "notes",
+    [
+        "### Breaking changes\nSee the [migration guide]({}) for the breaking changes in Demo 2.",
+        "[Upgrade guide]({})",
+        "- Added `a`.\n\nBefore you start, take a look at [how to migrate]({}).",
+    ],
+)
+def test_a_major_that_only_links_to_its_guide_has_no_notes_until_that_is_read(
+    github, publish, research, notes
+):
+    guide = github.page("/two", "<h1>Demo 2</h1><h2>Path syntax</h2><p>A wildcard has a name.")
+    publish(
+        "demo", "1.0.0 2.0.0", github.project("acme/demo"), {"NEWS.md": f"## 2.0.0\n{notes.format(guide)}"}
+    )
+    unread, _ = research("npm:demo 1.0.0 2.0.0", DEPBUMP_SOURCES="registry")
+    assert unread.missing == ["2.0.0"] and guide in unread.gaps[0] and not unread.unanswered
+    assert not any(entry.declared for entry in unread.releases[0].entries)
+    working, github.web.routes["/two"] = github.web.routes["/two"], (403, {}, "")
+    assert research("npm:demo 1.0.0 2.0.0")[0].unanswered
+    github.web.routes["/two"] = working
+    read, _ = research("npm:demo 1.0.0 2.0.0")
+    assert [entry.source for entry in read.releases[0].entries if entry.declared] == [guide] and not read.gaps

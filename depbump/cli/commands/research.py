@@ -1,3 +1,5 @@
+"""`depbump research`: what the notes say of one upgrade, with no repo."""
+
 from argparse import ArgumentParser, Namespace
 
 from depbump.api import plugins
@@ -28,22 +30,23 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    topic = _topic(arguments)
+    change = _change(arguments)
     with session.opened(arguments, None) as context:
         registry = None
         if not (arguments.notes and context.settings.offline):
-            registry = plugins.ecosystem(topic.ecosystem).registry(context, None)
-            topic = _as_published(topic, registry)
-        research = Researcher(context, arguments.notes or ()).research(topic, registry)
+            registry = plugins.ecosystem(change.ecosystem).registry(context, None)
+            change = _as_published(change, registry)
+        researcher = Researcher(context, arguments.notes or ())
+        research = researcher.research(change, registry)
         if registry and "advisories" in context.settings.sources:
             _add_advisories(context, registry, research)
         session.show(context, research)
-        for notice in sorted(context.notices):
+        for notice in sorted(context.notices | context.unchecked):
             say(f"depbump: {notice}")
-        return Unreachable.status if any(gap.startswith("registry: ") for gap in research.gaps) else 0
+        return Unreachable.status if "registry" in researcher.gaps.failed else 0
 
 
-def _topic(arguments: Namespace) -> VersionChange:
+def _change(arguments: Namespace) -> VersionChange:
     ecosystem, _, name = arguments.package.partition(":")
     if not ecosystem or not name:
         raise DepbumpError(f"{arguments.package!r} names no ecosystem. Write it as in pypi:demo or npm:demo.")
@@ -57,17 +60,17 @@ def _topic(arguments: Namespace) -> VersionChange:
     return VersionChange(ecosystem.lower(), name, arguments.current, arguments.target)
 
 
-def _as_published(topic: VersionChange, registry: Registry) -> VersionChange:
-    name = plugins.ecosystem(topic.ecosystem).versions.canonical(topic.name)
+def _as_published(change: VersionChange, registry: Registry) -> VersionChange:
+    name = plugins.ecosystem(change.ecosystem).versions.canonical(change.name)
     package = registry.package(name)
     if not package or not package.releases:
         raise DepbumpError(f"The registry has no package named {name}. Check the name and the ecosystem.")
     spellings = {number(release.version): release.version for release in package.releases}
-    if number(topic.target) not in spellings:
+    if number(change.target) not in spellings:
         newest = package.latest or package.releases[-1].version
-        raise DepbumpError(f"{name} has no release {topic.target}. Its newest is {newest}.")
-    current = spellings.get(number(topic.current), topic.current)
-    return VersionChange(topic.ecosystem, name, current, spellings[number(topic.target)])
+        raise DepbumpError(f"{name} has no release {change.target}. Its newest is {newest}.")
+    current = spellings.get(number(change.current), change.current)
+    return VersionChange(change.ecosystem, name, current, spellings[number(change.target)])
 
 
 def _add_advisories(context: Context, registry: Registry, research: Research) -> None:
@@ -79,6 +82,6 @@ def _add_advisories(context: Context, registry: Registry, research: Research) ->
         research.advisories = advisories.look_up(context, [query])[query]
     except Unreachable as error:
         research.gaps.append(f"advisories: {error}")
-        context.notices.add(f"Vulnerabilities were not looked up: {error}")
+        context.unchecked.add(f"Vulnerabilities were not looked up: {error}")
     else:
         research.tried.append(f"advisories: OSV knows of {len(research.advisories)} in {research.current}")

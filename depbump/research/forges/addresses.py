@@ -16,7 +16,7 @@ _FORGES: list[tuple[type[Repository], str, str, str]] = [
 
 
 def locate(context: Context, url: str) -> tuple[Repository, str] | None:
-    """The repository that an address lies in, and the rest of the address."""
+    """Return the repository that an address lies in, and the rest of the address."""
     for kind, setting, public, slug in _FORGES:
         site = getattr(context.settings, setting)
         hosts = "|".join(map(re.escape, (public, Endpoint.at(site).url.partition("://")[2])))
@@ -27,7 +27,7 @@ def locate(context: Context, url: str) -> tuple[Repository, str] | None:
 
 
 def readable(context: Context, url: str) -> str:
-    """For a file of a repository, its raw text in place of the page around it."""
+    """Return the address of the bare text for a file of a repository, and any other address as it is."""
     place = locate(context, url)
     file = file_of(place[1]) if place else None
     return place[0].raw_address(*file) if place and file else url

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from depbump.api.context import Context
+from depbump.records.errors import Refused
 from depbump.research.forges.repository import Commit, Release, Releases, Repository, in_path, next_page
 from depbump.system.net import guard
 from depbump.system.net.http import Endpoint, Reply
@@ -30,6 +31,7 @@ class _File(Struct, gc=False):
 
 class _Tree(Struct):
     tree: list[_File]
+    truncated: bool = False
 
 
 class _Message(Struct):
@@ -46,7 +48,7 @@ class _Comparison(Struct):
 
 
 def endpoint(context: Context) -> Endpoint:
-    """A workflow's token is for the GitHub that runs it, which need not be the one that we ask."""
+    """Return GitHub's API with the user's token, unless a workflow of another GitHub issued that token."""
     api = Endpoint.at(context.settings.github_api_url)
     issuer = os.environ.get("GITHUB_API_URL") or api.url
     token = (os.environ.get("GITHUB_TOKEN") or os.environ.get("GH_TOKEN") or "").strip()
@@ -85,8 +87,11 @@ class GitHub(Repository):
         from depbump.research.locating import CANDIDATE
 
         def parse(reply: Reply) -> list[str]:
-            tree = msgspec.json.decode(reply.body, type=_Tree).tree
-            return [file.path for file in tree if file.type == "blob" and CANDIDATE.search(file.path.lower())]
+            listing = msgspec.json.decode(reply.body, type=_Tree)
+            if listing.truncated:
+                raise Refused("The repository has too many files to list. Name its notes in `notes`.")
+            files = (file.path for file in listing.tree if file.type == "blob")
+            return [path for path in files if CANDIDATE.search(path.lower())]
 
         return self._ask(f"git/trees/{in_path(ref)}?recursive=1", parse, list[str]) or []
 

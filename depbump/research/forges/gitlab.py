@@ -59,7 +59,7 @@ class GitLab(Repository):
         return self._ask(f"releases/{quote(tag, safe='')}", parse, Release)
 
     def paths(self, ref: str) -> list[str]:
-        """The root and the docs: a whole tree would come a hundred files at a time."""
+        """Return the files at the root and in the docs. A whole tree would come a hundred files at a time."""
         files = list(self._files(ref=ref))
         for folder in [file.path for file in files if file.path in ("doc", "docs")]:
             files += self._files(ref=ref, path=folder, recursive="true")

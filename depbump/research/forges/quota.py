@@ -8,13 +8,17 @@ from typing import TypeVar
 
 from depbump.records.errors import Rejected, Unreachable
 from depbump.records.research import VersionChange
+from depbump.research.gaps import NeedsToken
+from depbump.system.net.http import RateLimited
 
 T = TypeVar("T")
 ANONYMOUS = 50, 4
 """Calls for a run, of the 60 an hour, and for one upgrade. A renamed repository's redirects need the rest."""
 WITH_TOKEN = 400, 10
-AT_ONCE = 6
-ADVICE = "Set GITHUB_TOKEN to read every release page, and the guides that stand in docs folders."
+
+
+class Spent(Unreachable):
+    """The run has no API call left for this upgrade."""
 
 
 class Quota:
@@ -29,55 +33,57 @@ class Quota:
         self.running: set[VersionChange] = set()
         self.done: set[VersionChange] = set()
         self.closed: str | None = None
-        """Why GitHub is not asked again."""
+        """Why GitHub is not asked again, if it refused the token."""
         self.changed = threading.Condition()
-        self.lanes = threading.Semaphore(AT_ONCE)
 
     @contextlib.contextmanager
-    def researching(self, topic: VersionChange) -> Iterator[None]:
+    def researching(self, change: VersionChange) -> Iterator[None]:
+        """Mark an upgrade as under way, so that less risky ones wait to see what it leaves."""
         with self.changed:
-            self.order += [topic] * (topic not in self.order)
-            self.running.add(topic)
+            if change not in self.order:
+                self.order.append(change)
+            self.running.add(change)
         try:
             yield
         finally:
             with self.changed:  # what it has not spent goes to those behind it
-                self.running.discard(topic)
-                self.done.add(topic)
+                self.running.discard(change)
+                self.done.add(change)
                 self.changed.notify_all()
 
-    def spend(self, topic: VersionChange, call: Callable[[], T]) -> T:
-        if not self._claim(topic):
-            advice = "Research it alone with `depbump research`." if self.token else ADVICE
-            raise Unreachable(f"This run's share of GitHub's API calls is spent. {advice}")
-        with self.lanes:
-            if self.closed:
-                raise Unreachable(self.closed)
-            try:
-                return call()
-            except Rejected as error:
-                self.closed = self._refusal(error) or self.closed
-                raise Unreachable(self._refusal(error) or str(error)) from None
+    def spend(self, change: VersionChange, call: Callable[[], T]) -> T:
+        """Make one API call for an upgrade. Raises `Unreachable` if none is left or GitHub refuses."""
+        if self.closed:
+            raise Unreachable(self.closed)
+        if not self._claim(change):
+            spent = "This run's share of GitHub's API calls is spent."
+            if self.token:
+                raise Spent(f"{spent} Run again, which goes on from here, or with `--only` for this package.")
+            raise NeedsToken(f"{spent} Set GITHUB_TOKEN.")
+        try:
+            return call()
+        except RateLimited:
+            if self.token:
+                raise
+            raise NeedsToken("GitHub's rate limit is reached. Set GITHUB_TOKEN.") from None
+        except Rejected as error:
+            if error.code != 401:
+                raise
+            self.closed = "GitHub does not accept the token. Renew or unset GITHUB_TOKEN."
+            raise Unreachable(self.closed) from None
 
-    def _claim(self, topic: VersionChange) -> bool:
-        rank = self.order.index(topic)
+    def _claim(self, change: VersionChange) -> bool:
+        rank = self.order.index(change)
         ahead, behind = self.order[:rank], len(self.order) - rank - 1
 
         def affordable() -> bool:
-            """Any call after its first leaves one for each of those behind."""
+            # Any call after its first leaves one for each of those behind.
             owed = sum(self.spent[other] if other in self.done else self.each for other in ahead)
-            kept = min(behind, self.total * 3 // 4) if self.spent[topic] else 0
-            return owed + self.spent[topic] + kept < self.total
+            kept = min(behind, self.total * 3 // 4) if self.spent[change] else 0
+            return owed + self.spent[change] + kept < self.total
 
         with self.changed:
             self.changed.wait_for(lambda: affordable() or self.running.isdisjoint(ahead))
-            granted = self.spent[topic] < self.each and affordable()
-            self.spent[topic] += granted
+            granted = self.spent[change] < self.each and affordable()
+            self.spent[change] += granted
             return granted
-
-    def _refusal(self, error: Rejected) -> str | None:
-        """A 403 without the marks of a limit concerns one repository alone."""
-        limited = error.headers.get("x-ratelimit-remaining") == "0" or "retry-after" in error.headers
-        if error.code == 429 or (error.code == 403 and limited):
-            return f"GitHub's rate limit is reached. {'Try again in an hour.' if self.token else ADVICE}"
-        return "GitHub does not accept the token. Renew or unset GITHUB_TOKEN." if error.code == 401 else None

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from depbump.api.context import Context
 from depbump.records.errors import Rejected
-from depbump.research import pages
+from depbump.research import limits, pages
 from depbump.system.net.http import Endpoint, Reply
 
 T = TypeVar("T")
@@ -27,7 +27,7 @@ class Release(Struct, array_like=True):
 
 
 class Releases(Struct):
-    """One page of them, newest first."""
+    """One page of a repository's releases, newest first."""
 
     releases: list[Release]
     next: str | None
@@ -40,7 +40,7 @@ class Commit(Struct, array_like=True):
 
 class Repository(ABC):
     headers: Mapping[str, str] = {}
-    """For its API."""
+    """What each request to its API carries."""
 
     def __init__(self, context: Context, site: str, slug: str) -> None:
         self.context, self.slug = context, slug
@@ -48,25 +48,28 @@ class Repository(ABC):
         self.url = f"{self.site.url}/{slug}"
 
     @abstractmethod
-    def raw_address(self, ref: str, path: str) -> str: ...
+    def raw_address(self, ref: str, path: str) -> str:
+        """Return the address of a file's bare text."""
 
     @abstractmethod
     def file_address(self, ref: str, path: str) -> str:
-        """For people."""
+        """Return the address at which people read a file."""
 
     @abstractmethod
     def releases(self, page: str | None) -> Releases:
-        """The first page, or the `next` of the one before."""
+        """Return the first page of releases, or the one at `page`, the `next` of the one before."""
 
     @abstractmethod
-    def release(self, tag: str) -> Release | None: ...
+    def release(self, tag: str) -> Release | None:
+        """Return the release page of a tag, if it has one."""
 
     @abstractmethod
     def paths(self, ref: str) -> list[str]:
-        """At least those that may hold notes."""
+        """Return the paths at `ref` that may hold notes. Others may be included."""
 
     @abstractmethod
-    def commits(self, base: str, head: str) -> list[Commit]: ...
+    def commits(self, base: str, head: str) -> list[Commit]:
+        """Return the commits after `base`, up to `head`."""
 
     def text(self, ref: str, path: str) -> str | None:
         page = pages.fetch(self.context, self.raw_address(ref, path))
@@ -77,7 +80,7 @@ class Repository(ABC):
         request = pages.brief(self.context, f"{self.url}.git/git-upload-pack", self.site)
         request = replace(request, method="POST", headers=headers, body=_LIST_TAGS)
         try:
-            return self.context.http.fetch(request, _tags, list[str], pages.FRESH) or []
+            return limits.fetch(self.context, request, _tags, list[str]) or []
         except Rejected as error:
             if error.code == 401:  # git is asked to log in for a repository that is gone
                 return []
@@ -85,7 +88,7 @@ class Repository(ABC):
 
     def _get(self, url: str, api: Endpoint, parse: Callable[[Reply], T], kind: type[T]) -> T | None:
         request = replace(pages.brief(self.context, url, api), headers=self.headers, limit=32 << 20)
-        return self.context.http.fetch(request, parse, kind, pages.FRESH)
+        return limits.fetch(self.context, request, parse, kind)
 
 
 def _tags(reply: Reply) -> list[str]:
@@ -104,7 +107,7 @@ def in_path(text: str) -> str:
 
 
 def file_of(rest: str) -> tuple[str, str] | None:
-    """The ref and the path in what follows a repository's address, such as `/blob/main/NEWS.md`."""
+    """Return the ref and the path in what follows a repository's address, such as `/blob/main/NEWS.md`."""
     match = re.fullmatch(
         r"(?:/-)?/(?:blob|tree|raw)/(?:refs/(?:heads|tags)/)?((?:@[^/]+/)?[^/]+)/([^?]+).*", rest
     )

@@ -40,6 +40,8 @@ class Composer:
         """The items that are marked as breaking, or stand below a heading or an item that is."""
         self._listed: set[Item] = set()
         """The items that became declared entries about use, which those below them only explain."""
+        self._opened: set[tuple[str, ...]] = set()
+        """The headings that name a declared, silent change, which later paragraphs only explain."""
         self._bulleted: set[tuple[str, ...]] = set()
         """The headings that have bullets right below them."""
 
@@ -55,6 +57,8 @@ class Composer:
                 if not (item.children and _is_lead(text) and not _carries_title(item)):
                     if entry.declared and entry.scope == "use":
                         self._listed.add(item)
+                        if _carries_title(item) and not entry.loud:
+                            self._opened.add(item.headings)
                     yield entry
 
     def _text(self, item: Item) -> str:
@@ -78,6 +82,8 @@ class Composer:
         kind = kinds.classify(judged, above, item.tags, bool(mentioned), self.span.name)
         declared = self._is_declared(item, titles, kind, bool(mentioned))
         kind = "breaking" if declared else kind
+        if kind == "breaking" and not self.guide and traits.only_points(text, self.span.names):
+            kind, declared = "other", False
         found = _PLAIN
         if kind == "breaking" or (kind != "deprecation" and traits.mentions_default(text)):
             found = traits.of(text, mentioned, [*titles, *labels], self.span.names)
@@ -86,8 +92,10 @@ class Composer:
             mentioned, replacement = names.renamed(
                 *(plain(cell, self.known) for cell in [*item.cells, ""][:2])
             )
-        elif replacement:
-            mentioned = names.apart_from(mentioned, text, replacement)
+        elif kind in ("breaking", "deprecation"):
+            changed = names.changed(text)
+            mentioned = [name for name in mentioned if name in changed]
+            mentioned = names.apart_from(mentioned, text, replacement) if replacement else mentioned
         if item.code:
             text += "\n\n```\n" + dedent("\n".join(item.code[:40]))[:1500] + "\n```"
         return Entry(
@@ -132,6 +140,8 @@ class Composer:
             return not named and (text.endswith(":") or _is_topic(text))
         if item.indent >= 0 or _carries_title(item):
             return False
+        if item.headings in self._opened and not named:
+            return True
         stands_as_entry = item.headings not in self._bulleted and any(
             map(kinds.is_group_name, item.headings[-1:])
         )

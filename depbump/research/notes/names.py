@@ -19,7 +19,7 @@ _REPLACEMENTS = [
     )
 ]
 _CODE = re.compile(r"`([^`]{1,200})`")
-_WORD = re.compile(rf"[(\[*\"']*(--[a-z][\w-]+|{_NAME})(\(\))?(?![\w/@-])")
+_WORD = re.compile(rf"[(\[*\"']*\.?(--[a-z][\w-]+|{_NAME})(\(\))?(?![\w/@-])")
 _QUOTED = re.compile(r"[*'\"](\w+)[*'\"](?= (?:arg|param|option|keyword|kwarg))")
 _SHAPED = re.compile(r"\w[._#]\w|::|^__[a-z]|^_[a-z]+$|[a-z][A-Z]|[A-Z]{2}[a-z]{2}|^--|\w\(\)")
 _CREDIT = re.compile(r"(?:Thanks?|Contributed by|Patch by|courtesy)\b[^.]{0,80}")
@@ -31,6 +31,13 @@ _RAISED = re.compile(
     r"|`?\b(?:PEP|RFC|CVE|CWE)-?\d[\d-]*`?"
 )
 """What an entry only mentions: a repo need not hold the new error or a standard's number to be affected."""
+_ADVICE = re.compile(
+    r"(?:(?:[.;,(]| -{1,2}|\u2014) ?(?:[Pp]lease |explicitly |[Ii]nstead,? )?(?:[Uu]se|[Pp]refer|[Ss]ee"
+    r"|(?:[Ss]witch|[Mm]igrate) to)|in favou?r of) (?:`[^`]*`|\.(?=\w)|[^.;`\n])*"
+)
+"""What to do instead. The names in it are not what changes."""
+_OWN_ERRORS = frozenset("Error TypeError RangeError ValueError KeyError AttributeError RuntimeError".split())
+"""Those of the languages themselves, which no package changes."""
 _VALUES = frozenset(
     "True False None true false null nil undefined NaN self this str int float bool bytes dict list tuple "
     "object string number boolean void async await import class".split()
@@ -44,6 +51,7 @@ _PRODUCTS = frozenset(
 
 
 def replacement(text: str) -> str | None:
+    """Return the code that an entry says to use in place of the old, if it says so."""
     for pattern in _REPLACEMENTS:
         if (match := pattern.search(text[:1500])) and _in_code(match[1].strip("`")):
             return match[1].strip("`").removesuffix("()")
@@ -51,26 +59,31 @@ def replacement(text: str) -> str | None:
 
 
 def mentioned(text: str) -> list[str]:
-    """Code spans that hold a name, and words outside them that only code would spell so."""
+    """Return the names in code spans, and the words outside them that only code would spell so."""
     names = []
     for index, part in enumerate(_CODE.split(_RAISED.sub(_unless_within_code, text[:3000]))):
         names += _in_code(part.strip()) if index % 2 else _in_prose(part)
-    return list(dict.fromkeys(names))[:MOST]
+    return [name for name in dict.fromkeys(names) if name not in _OWN_ERRORS][:MOST]
+
+
+def changed(text: str) -> list[str]:
+    """Return the names that an entry on a change mentions outside its advice."""
+    return mentioned(_ADVICE.sub(_unless_within_code, text[:3000]))
 
 
 def _unless_within_code(found: re.Match[str]) -> str:
-    return found[0] if found[0].count("`") == 1 else ""
+    return found[0] if found[0].count("`") % 2 else ""
 
 
 def renamed(old: str, new: str) -> tuple[list[str], str | None]:
-    """The names and the replacement in two cells of a table, which need no backticks to be code."""
+    """Return the old names and the replacement in two cells of a table, which need no backticks."""
     sole = re.fullmatch(rf"`([^`]+)`|({_NAME})(?:\(\))?", new)
     is_name = sole and (sole[1] or _SHAPED.search(new))
     return mentioned(old) or _in_code(old), new.strip("`").removesuffix("()") if is_name else None
 
 
 def apart_from(names: list[str], text: str, replacement: str) -> list[str]:
-    """Without the replacement's own names, unless the text also gives them elsewhere, as the old form."""
+    """Return `names` without the replacement's own, unless the text also gives them as the old form."""
     new = _in_code(replacement)
     elsewhere = mentioned("".join(text.rsplit(replacement, 1))) if "(" in replacement else []
     return [name for name in names if name not in new or name in elsewhere]
@@ -89,7 +102,7 @@ def _may_be_code(word: str) -> bool:
 
 @functools.lru_cache(4096)
 def _in_code(code: str) -> list[str]:
-    """`a.b(c, d=1)` is about `a.b` and its keyword `d`."""
+    """Return the names in a code span: `a.b(c, d=1)` is about `a.b` and its keyword `d`."""
     if code in _VALUES or re.fullmatch(r"(?=.*\d)[0-9a-f]{7,40}|v?\d.*|https?:.*", code):
         return []
     if path := re.fullmatch(

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from depbump.records.errors import Refused
 from depbump.records.research import Entry
-from depbump.research.notes import cutting, html, inline, outline, scopes, titles
+from depbump.research.notes import cutting, html, inline, outline, scopes, titles, traits
 from depbump.research.notes.cutting import Cut
 from depbump.research.notes.entries import Composer
 from depbump.research.notes.items import Splitter
@@ -32,6 +32,11 @@ _REMARK = re.compile(
     r"(?=(?:\S*[A-Za-z`]{3}\S* (?:[\d.]+ )?){2})(?!\w+ \d+\b(?!\.\d))"
 )
 """Words after a version, but not a date."""
+_TITLE = re.compile(r"^title: +[\"']?([^\n\"']+)", re.MULTILINE)
+_MDX_MARKUP = re.compile(
+    r"\{/\*(?:(?!\{/\*).){0,5000}?\*/\}|^ *</?[A-Z][^<>\n]{0,300}> *$", re.DOTALL | re.MULTILINE
+)
+"""Comments, and components' tags on lines of their own."""
 _COURTESY = re.compile(r"(?i)releas|announc|thank|install|is out|available|happy|enjoy|\bteam\b")
 _BARE = re.compile(
     r"(?i)https?://\S+|\b(?:v|release[ds]?|version|notes?|changelog|tbd|todo|unreleased)\b|[\W\d_]"
@@ -118,7 +123,7 @@ class _Source:
         start = _keep_remark(self.lines, cut.heading)
         entries = list(composer.entries(Splitter(self.lines, self.markdown).split(start, end, self.headings)))
         inline.plain(cut.heading.title[:400], self._known, composer.links)
-        covers = not cut.guide and not _is_stub(entries)
+        covers = not cut.guide and not _is_stub(entries, self.span)
         own = scopes.own_entries(entries, self.span, self._scoped) if self.document.shared else entries
         return Section(version, own, composer.links, covers)
 
@@ -143,6 +148,8 @@ def _prepared(document: Document, span: Span) -> tuple[str, bool]:
         return html.to_markdown(html.trim(text, span)), True
     hidden = r"<!--(?:(?!<!--).){0,5000}?-->"
     text = re.sub(hidden, _blank, text, flags=re.DOTALL) if "<!--" in text else text
+    if document.path.endswith(".mdx"):
+        text = _MDX_MARKUP.sub(_blank, text)
     text = re.sub(r"\A---\n(?:[\w-]+:.*\n)(?:.*\n){0,40}?---\n", _blank, text)
     suffix = posixpath.splitext(document.path)[1].lower()
     return text, suffix in (".md", ".mdx", ".markdown") or (suffix != ".rst" and "\n## " in text)
@@ -158,6 +165,9 @@ def _blank(match: re.Match[str]) -> str:
 
 def _cut(document: Document, text: str, headings: list[Heading], span: Span) -> list[Cut]:
     role, name = document.role or role_of(document.path), stem(document.path)
+    title = _TITLE.search(document.text[:300])
+    if role == "changelog" and title and titles.is_guide_name(title[1], span):
+        role = "guide"
     if role == "readme":
         return cutting.readme(headings, span)
     if role == "changelog":
@@ -192,12 +202,17 @@ def _keep_remark(lines: list[str], heading: Heading) -> int:
     return heading.line
 
 
-def _is_stub(entries: list[Entry]) -> bool:
-    """Nothing, or nothing but an announcement's courtesies around a pointer to the real notes."""
+def _is_stub(entries: list[Entry], span: Span) -> bool:
+    """Return whether the notes are empty, or only courtesies around a pointer to the real ones."""
     if len(entries) > 8 or any(entry.kind in ("breaking", "deprecation", "security") for entry in entries):
         return False
     telling = [entry for entry in entries if len(_BARE.sub("", entry.text)) > 3]
-    rest = [entry for entry in telling if len(entry.text) > 400 or not _POINTER.search(entry.text)]
+    rest = [
+        entry
+        for entry in telling
+        if len(entry.text) > 400
+        or not (_POINTER.search(entry.text) or traits.only_points(entry.text, span.names))
+    ]
     if len(rest) < len(telling):
         return all(_COURTESY.search(entry.text) for entry in rest)
     return not rest

@@ -153,6 +153,19 @@ _WORKSHOP = re.compile(
     r"|\bsource distribution|\bsdist\b|\breadme\b"
 )
 _WORKSHOP_LABELS = frozenset("doc docs documentation test tests ci".split())
+_POINTS = re.compile(
+    r"guide|change ?log|notes|blog|announcement|post\b|docs|documentation|wiki|https?:|\bhere"
+)
+_POINTER_WORDS = frozenset(
+    "a about all an and announcement are at available be before blog breaking can change changelog changes"
+    " check"
+    " complete consult contains details docs documentation follow for found from full guide has here how in"
+    " includes info information instructions is it its link list listed log major many migrate migrating"
+    " migration"
+    " more new notes of on our out page please post read refer release see several some that the there"
+    " this to"
+    " up update upgrade upgrading version view visit what wiki with you your".split()
+)
 
 
 class Traits(NamedTuple):
@@ -183,6 +196,15 @@ def tells_a_change(text: str) -> bool:
     """Return whether the words report a change, unlike an introduction, an explanation or a credit."""
     prose = kinds.prose(text[:1200].lower())
     return wording.BREAKS(prose) or wording.SUPPORT(prose) or wording.CHANGES(prose)
+
+
+def only_points(text: str, project: Collection[str]) -> bool:
+    """Return whether an entry says nothing but where to read of the changes, as "See the guide" does."""
+    lower = text[:400].lower()
+    if len(text) > 400 or not _POINTS.search(lower):
+        return False
+    words = _words(re.sub(r"https?://\S+|\S+\.(?:md|rst)\b", "", lower)) - _POINTER_WORDS
+    return all(fold(word) in project for word in words)
 
 
 def mentions_default(text: str) -> bool:

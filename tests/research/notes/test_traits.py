@@ -85,3 +85,15 @@ def test_a_changed_default_counts_under_any_heading(body, changes):
 def test_the_error_that_is_now_raised_is_not_what_an_entry_is_about():
     (entry,) = entries("- `load` now raises `ParseError` instead of `ValueError` (RFC7159).")
     assert entry.names == ["load"]
+
+
+def test_advice_is_not_what_an_entry_is_about():
+    (entry,) = entries("- Removed `req.param()` -- use `req.params`, `req.body` or `req.query` instead.")
+    assert (entry.names, entry.replacement) == (["req.param"], "req.params")
+
+
+def test_an_mdx_page_is_a_guide_by_its_title_and_loses_its_markup():
+    text = '---\ntitle: Migration guide\n---\nFor v2.\n\n## drops `a`\n<Tab x="1">\nGone.\n{/* `b`\ntoo */}\n'
+    document = Document(text=text, path="docs/v2/changelog.mdx", source="page")
+    (section,) = read(document, Span("demo", "1.0.0", "2.0.0")).sections
+    assert [(one.text, one.declared) for one in section.entries[1:]] == [("drops `a`: Gone.", True)]
