@@ -126,7 +126,7 @@ class Api:
     def _persist(self, request: Request) -> Reply:
         """A request that met a rate limit was not carried out, so even a write can be sent again."""
         tries_left = TRIES
-        while (wait := _wait(reply := self.http.send(request))) is not None:
+        while (wait := (reply := self.http.send(request)).limited_for) is not None:
             tries_left -= 1
             if wait > LONGEST_WAIT or not tries_left:
                 raise Unreachable(f"GitHub's rate limit is reached. Publish again in {wait // 60 + 1} min.")
@@ -144,18 +144,6 @@ class Api:
             return Absent(f"{said} Check that it exists, and that the token can see {self.name}.")
         advice = "Check the repository's rules." if reply.status == 422 else "Publish again later."
         return Unreachable(f"{said} {advice}")
-
-
-def _wait(reply: Reply) -> int | None:
-    """How long a rate limit lasts. A 403 may mean that, or a lack of permission."""
-    if reply.status not in (403, 429):
-        return None
-    after, reset = (reply.headers.get(name, "") for name in ("retry-after", "x-ratelimit-reset"))
-    if after.isdecimal():
-        return int(after)
-    if reply.headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
-        return max(int(reset) - int(time.time()), 0) + 1
-    return 60 if reply.status == 429 or b"rate limit" in reply.body.lower() else None
 
 
 def _explanation(reply: Reply) -> str:
