@@ -12,24 +12,29 @@ if TYPE_CHECKING:
     from depbump.api.context import Context
     from depbump.api.editing import Editor
     from depbump.api.reading import Reader, Registry, Versions
-    from depbump.records.project import Project
+    from depbump.records.project import Project, Runtime
     from depbump.system.files import Files
 
 
 class Ecosystem(NamedTuple):
-    """A row of the table in `managers`. Each ecosystem's folder has the same five modules."""
+    """A row of the table in `managers`.
+
+    Its folder must have the modules `readers`, `versions`, `registry` and `editing`. It may have `code`,
+    `checks` and `runtime`.
+    """
 
     name: str
     folder: str
-    runtime: str
-    osv_name: str | None
-    """What OSV calls it; None where that is the host of its public registry."""
     patterns: str
     """A regular expression for the paths that its readers may want."""
+    runtime: str = ""
+    """What its packages run on, such as "Node"."""
+    osv_name: str | None = ""
+    """What OSV calls it: "" if OSV is not asked, and None if it is the host of its public registry."""
     usual_runtime: str = ""
     """Assumed of a project that declares none: a release that needs no more than this is not remarked on."""
     steady_minors: bool = True
-    """Whether its packages keep their API within a major, so that clients need no check of such a bump."""
+    """Whether its packages keep their API within a major, so that such a bump breaks no dependent."""
     one_copy: bool = False
     """Whether a project gets one version of each package, which all of its dependencies share."""
     takes_lowest: bool = False
@@ -37,7 +42,8 @@ class Ecosystem(NamedTuple):
 
     @property
     def osv(self) -> str:
-        if self.osv_name:
+        """Return the ecosystem's name at OSV, or "" if OSV is not asked about it."""
+        if self.osv_name is not None:
             return self.osv_name
         from packageurl.contrib.purl2url import get_repo_url
 
@@ -52,19 +58,32 @@ class Ecosystem(NamedTuple):
         return cast("Versions", self._load("versions").VERSIONS)
 
     def registry(self, context: "Context", project: "Project | None") -> "Registry":
-        """The registries that the project's package manager would ask; with no project, the user's own."""
-        return cast("Registry", self._load("registry").connect(context, project))
+        """Return a client of the registries that the project's package manager would ask.
 
-    def analyzer(self, files: "Files", context: "Context") -> "Analyzer":
-        return cast("Analyzer", self._load("code").analyzer(files, context))
+        With no project, those are the user's own.
+        """
+        return cast("Registry", self._load("registry").connect(context, project))
 
     def editor(self, files: "Files") -> "Editor":
         return cast("Editor", self._load("editing").editor(files))
 
     def checker(self, files: "Files") -> "Checker | None":
         """Return what installs and checks its projects, or None if it has no `checks` module."""
-        has_checks = find_spec(f"depbump.managers.{self.folder}.checks")
-        return cast("Checker", self._load("checks").checker(files)) if has_checks else None
+        return cast("Checker", self._load("checks").checker(files)) if self.has("checks") else None
+
+    def analyzer(self, files: "Files", context: "Context") -> "Analyzer | None":
+        """Return the analyser of a tree's code, or None if the ecosystem has none."""
+        return cast("Analyzer", self._load("code").analyzer(files, context)) if self.has("code") else None
+
+    def likely_runtime(self, files: "Files", project: "Project") -> "Runtime | None":
+        """Return the language version that a project which declares none seems to run on."""
+        if not self.has("runtime"):
+            return None
+        return cast("Runtime | None", self._load("runtime").likely_runtime(files, project))
+
+    def has(self, part: str) -> bool:
+        """Return whether its folder has an optional module."""
+        return find_spec(f"depbump.managers.{self.folder}.{part}") is not None
 
     def _load(self, part: str) -> Any:
         return import_module(f"depbump.managers.{self.folder}.{part}")
@@ -75,6 +94,7 @@ def ecosystems() -> list[Ecosystem]:
 
 
 def ecosystem(name: str) -> Ecosystem:
+    """Return the row with this name."""
     for row in ecosystems():
         if row.name == name:
             return row
@@ -83,5 +103,5 @@ def ecosystem(name: str) -> Ecosystem:
 
 
 def report(name: str) -> Any:
-    """A module of `reports`. A format's module has `render(document) -> str`."""
+    """Return a module of `reports`. A format's module has `render(document) -> str`."""
     return import_module(f"depbump.reports.{name}")

@@ -1,6 +1,5 @@
-"""Known vulnerabilities, from OSV, and the rule on which packages may be named to a public service."""
+"""Known vulnerabilities, from OSV."""
 
-import re
 from collections.abc import Iterator
 from typing import Any, TypeVar
 from urllib.parse import quote
@@ -10,7 +9,8 @@ from msgspec import Struct
 
 from depbump.api import plugins
 from depbump.api.context import Context
-from depbump.api.reading import Registry, Versions
+from depbump.api.reading import Versions
+from depbump.lookup.privacy import may_follow_links
 from depbump.records.errors import Refused, Unreachable
 from depbump.records.research import Advisory
 from depbump.system.net.http import Endpoint, Request, host
@@ -24,10 +24,6 @@ Affected = list[tuple[str, str | None]]
 
 BATCH = 1000
 MOST_PAGES = 50
-SECONDS = 40
-_PUBLIC_FORGE = re.compile(
-    r"https?://(?:www\.)?(?:github\.com|gitlab\.com|bitbucket\.org|codeberg\.org|git\.sr\.ht|go\.googlesource\.com)/."
-)
 
 
 class _Hit(Struct):
@@ -65,19 +61,11 @@ class _Record(Struct):
     database_specific: dict[str, Any] = {}
 
 
-def may_ask(context: Context, registry: Registry, name: str, version: str) -> bool:
-    """Whether OSV, a forge or a web site may learn that this package is in use."""
-    origin = registry.origin(name)
-    if origin != "mirror" or context.settings.public_mirror:
-        return origin != "private"
-    try:
-        return bool(_PUBLIC_FORGE.match(registry.metadata(name, version).repository or ""))
-    except Unreachable:
-        return False
+may_ask = may_follow_links
 
 
 def affects(advisory: Advisory, versions: Versions, version: str) -> bool:
-    """A bound that cannot be read does not clear a version."""
+    """Return whether an advisory covers a version. A bound that cannot be read does not clear it."""
     asked = versions.parse(version)
 
     def holds(first: str, past: str | None) -> bool:
@@ -90,7 +78,7 @@ def affects(advisory: Advisory, versions: Versions, version: str) -> bool:
 
 
 def look_up(context: Context, queries: list[Query]) -> dict[Query, list[Advisory]]:
-    """Raises `Unreachable`."""
+    """Return the advisories of each package version. Raises `Unreachable`."""
     unique = sorted(set(queries))
     hits: dict[Query, list[_Hit]] = {query: [] for query in unique}
     for start in range(0, len(unique), BATCH):
@@ -140,7 +128,7 @@ def _ask(context: Context, path: str, kind: type[T], body: bytes | None = None) 
         headers={"content-type": "application/json"} if body else {},
         body=body,
         limit=32 << 20,
-        seconds=min(SECONDS, context.settings.timeout) if body else None,
+        slow=True,
     )
     answer = context.http.fetch(request, lambda reply: msgspec.json.decode(reply.body, type=kind), kind, 0)
     if answer is None:
@@ -149,7 +137,7 @@ def _ask(context: Context, path: str, kind: type[T], body: bytes | None = None) 
 
 
 def _advisories(query: Query, records: list[_Record]) -> list[Advisory]:
-    """Several databases tell of one flaw, each under its own id."""
+    """Return one advisory for each flaw, which several databases tell of under their own ids."""
     groups: list[dict[str, _Record]] = []
     for record in records:
         if not record.withdrawn:
@@ -187,7 +175,7 @@ def _advisory(query: Query, records: list[_Record]) -> Advisory:
 
 
 def _spans(record: _Record, query: Query) -> Affected:
-    ecosystem, prefix = plugins.ecosystem(query[0]), "v" * query[2].startswith("v")
+    ecosystem, prefix = plugins.ecosystem(query[0]), "v" if query[2].startswith("v") else ""
     canonical, spans = ecosystem.versions.canonical, []
     for entry in record.affected:
         named = canonical(entry.package.get("name", "")) == canonical(query[1])
@@ -200,7 +188,7 @@ def _spans(record: _Record, query: Query) -> Affected:
 
 
 def _paired(events: list[dict[str, str]], versions: Versions, prefix: str) -> Affected:
-    """OSV does not promise its events in order."""
+    """Return the spans that a range's events describe. OSV does not promise them in order."""
     steps = [(kind, one) for event in events for kind, one in event.items() if kind != "limit"]
     if all(one == "0" or versions.parse(one) for _, one in steps):
         order = {"fixed": 0, "introduced": 1}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from depbump.api.reading import Registry
 from depbump.lookup.candidate import Candidate
-from depbump.records.errors import Unreachable
+from depbump.records.errors import DepbumpError, Unlisted, Unreachable
 from depbump.records.project import Locked, Project
 from depbump.records.registry import Metadata
 from depbump.system.workers import once, parallel
@@ -27,6 +27,10 @@ class Environment:
         self.candidates: list[Candidate] = []
         self.unread: dict[PackageVersion, str] = {}
         """The packages whose caps could not be had, with the reason."""
+        self.failed: dict[str, DepbumpError | None] = {}
+        """The direct dependencies whose look-up failed, with the error; None if there is no such package."""
+        self._outages: set[PackageVersion] = set()
+        self._unlisted: dict[str, str] = {}
 
     def ground(self) -> None:
         """Brings each range with no lock down to what the pins beside it let an installer pick."""
@@ -94,26 +98,69 @@ class Environment:
 
     @once
     def relations(self, package: PackageVersion) -> Metadata:
-        """Empty if they cannot be had; `unread` then says why."""
+        """Return a release's requirements. They are empty if they cannot be had, and `unread` says why."""
         rows = self.direct.get(package)
         row = rows[0] if rows else self._rows_by_name.get(package.name)
         try:
             return (row.registry if row else self.registry).relations(*package)
         except Unreachable as error:
             self.unread[package] = f"The requirements of {' '.join(package)} could not be read: {error}"
+            if not isinstance(error, Unlisted):
+                self._outages.add(package)
             return Metadata()
 
+    def requires(self, package: PackageVersion) -> list[str]:
+        """Return the names that an installed package brings in: the lock's word, or else the registry's."""
+        if self.parents and package in self.locked:
+            return self.locked[package].requires
+        return sorted(self.relations(package).requires)
+
+    def unknown(self, name: str, version: str) -> list[str]:
+        """Return why it is not known whether the other packages admit this version of one.
+
+        After an outage, any installed package counts that no edge of a lock clears. One that no registry
+        serves counts only where an edge leads from it, as nothing would ever clear it.
+        """
+        installed, moved = self.locked.keys() | self.direct.keys(), PackageVersion(name, version)
+        reasons = (
+            {self._unlisted[other] for other in self._unlisted.keys() & self.caps(moved).keys()}
+            if self._unlisted
+            else set()
+        )
+        for package, reason in self.unread.copy().items():
+            has_edges = bool(self.parents) and package in self.locked
+            may_cap = package.name in self.parents.get(name, ()) or (
+                package in self._outages and not has_edges
+            )
+            if package == moved or (package in installed and (package.name == name or may_cap)):
+                reasons.add(reason)
+        for other, error in self.failed.items():
+            if error and not isinstance(error, Unlisted) and other not in self._direct_names:
+                reasons.add(f"The requirements of {other} could not be read: {error}")
+        return sorted(reasons)
+
+    def may_be_private(self, package: PackageVersion) -> bool:
+        """Return whether an indirect package may have come with a direct one that its registry lacks."""
+        if not self.failed or self.locked[package].source:
+            return False
+        if self.parents:
+            return all(name in self.failed for name in self.through(package.name))
+        self.relations(package)
+        return package in self.unread
+
     def releases(self, name: str) -> list[str]:
-        """Of a package that is no direct dependency, newest first; none if they cannot be had."""
+        """Return an indirect package's installable versions, newest first; none if they cannot be had."""
         try:
             package = self.registry.package(name)
-        except Unreachable:
+            cutoff = self.registry.cutoff(name)
+        except Unreachable as error:
+            if not isinstance(error, Unlisted):
+                self._unlisted[name] = f"The releases of {name} could not be read: {error}"
             return []
-        return (
-            [release.version for release in reversed(package.releases) if release.yanked is None]
-            if package
-            else []
-        )
+        live = [
+            release for release in reversed(package.releases if package else []) if release.yanked is None
+        ]
+        return [one.version for one in live if not cutoff or (one.published or 0) <= cutoff.time]
 
     @cached_property
     def _rows_by_name(self) -> dict[str, Candidate]:

@@ -23,20 +23,33 @@ class Link(NamedTuple):
 
 
 def own_blocker(candidate: Candidate, version: str) -> Blocker | None:
-    """What the project itself has against a version: a constraint, or its runtime."""
-    project, declared = candidate.project, candidate.runtime
+    """Return what the project itself has against a version: a constraint, a cutoff or its runtime."""
+    project = candidate.project
     range, file = project.limits.get(candidate.name, ("", ""))
     if range and not candidate.versions.admits(range, version):
         return Blocker(version, file, f"{file} limits it to {range}", f"Lift that limit in {file}.")
     release, now = candidate.release(version), candidate.release(candidate.current)
-    if not declared or not release or not release.runtime:
-        return None
+    if release and candidate.cutoff and version != candidate.current and candidate.is_past_cutoff(release):
+        setting = candidate.cutoff.setting
+        return Blocker(version, setting, f"it is too new for {setting}", f"Wait, or change {setting}.")
     # Asking no more than the version in use does is no new obstacle.
-    if candidate.versions.supports(declared, release.runtime) or (now and now.runtime == release.runtime):
+    if not release or not release.runtime or (now and now.runtime == release.runtime):
         return None
-    needed = f"{candidate.ecosystem.runtime} {release.runtime}"
-    reason = f"it needs {needed}, and {project.runtime_source or project.manifest} says {declared}"
-    return Blocker(version, candidate.ecosystem.runtime, reason, f"Move the project to {needed}.")
+    language, supports = candidate.ecosystem.runtime, candidate.versions.supports
+    needed = f"{language} {release.runtime}"
+    if declared := candidate.runtime:
+        if supports(declared, release.runtime):
+            return None
+        reason = f"it needs {needed}, and {project.runtime_source or project.manifest} says {declared}"
+        return Blocker(version, language, reason, f"Move the project to {needed}.")
+    # A version that the user named stands. So does any, if the guess does not even suit the one in use.
+    likely = None if candidate.named else candidate.likely_runtime()
+    if not likely or supports(likely.range, release.runtime):
+        return None
+    if now and now.runtime and not supports(likely.range, now.runtime):
+        return None
+    reason = f"it needs {needed}, and {likely.source} {likely.range.strip('=.*')}"
+    return Blocker(version, language, reason, f"Move to {needed}, and declare that in {project.manifest}.")
 
 
 class Fit:

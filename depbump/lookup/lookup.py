@@ -2,6 +2,7 @@
 
 import contextlib
 from collections import defaultdict
+from functools import partial
 
 from depbump.api import plugins
 from depbump.api.context import Context
@@ -13,7 +14,8 @@ from depbump.lookup.fit import Fit, Link
 from depbump.project.selection import Selection, matches
 from depbump.records.errors import DepbumpError
 from depbump.records.plan import Exposure, Held
-from depbump.records.project import Dependency, Problem, Project, Skipped
+from depbump.records.project import Dependency, Problem, Project, Runtime, Skipped
+from depbump.records.registry import PrivatePackage
 from depbump.records.wording import join_names
 from depbump.system.console import Progress
 from depbump.system.workers import once, parallel
@@ -32,6 +34,7 @@ class Lookup:
         self.problems: list[Problem] = []
         self.links: dict[Environment, list[Link]] = {}
         self._projects = {(project.ecosystem, project.manifest): project for project in selection.projects}
+        self._failed: dict[tuple[str, str], dict[str, DepbumpError | None]] = defaultdict(dict)
         self.candidates = self._look_up()
         self.environments = self._environments()
         parallel(Environment.ground, self.environments, limit=8)
@@ -45,6 +48,11 @@ class Lookup:
     @once
     def _registry(self, ecosystem: str, manifest: str) -> Registry:
         return plugins.ecosystem(ecosystem).registry(self.context, self._projects[ecosystem, manifest])
+
+    @once
+    def _likely_runtime(self, ecosystem: str, manifest: str) -> Runtime | None:
+        files, project = self.context.config, self._projects[ecosystem, manifest]
+        return plugins.ecosystem(ecosystem).likely_runtime(files, project) if files else None
 
     def _look_up(self) -> list[Candidate]:
         wanted = []
@@ -61,7 +69,8 @@ class Lookup:
                 registry = self._registry(project.ecosystem, project.manifest)
                 package = registry.package(dependency.name)
                 if package and package.releases:
-                    return Candidate(project, dependency, registry, package)
+                    likely = partial(self._likely_runtime, project.ecosystem, project.manifest)
+                    return Candidate(project, dependency, registry, package, likely)
                 private = registry.origin(dependency.name) == "private"
                 return (
                     "no private registry that may be asked has it"
@@ -86,7 +95,12 @@ class Lookup:
         candidates = []
         failed: dict[tuple[str, int], list[str]] = defaultdict(list)
         for dependency, outcome in zip(wanted, outcomes, strict=True):
-            if isinstance(outcome, DepbumpError):
+            if not isinstance(outcome, Candidate):
+                error = outcome if isinstance(outcome, DepbumpError) else None
+                self._failed[dependency.ecosystem, dependency.manifest][dependency.name] = error
+            if isinstance(outcome, PrivatePackage):
+                self._skip(dependency, str(outcome))
+            elif isinstance(outcome, DepbumpError):
                 self._skip(dependency, f"not looked up: {outcome}")
                 failed[str(outcome), outcome.status].append(dependency.name)
             elif isinstance(outcome, str):
@@ -120,6 +134,9 @@ class Lookup:
             if (place := key(candidate.project)) not in environments:
                 environments[place] = Environment(projects[place], candidate.registry, self.thorough)
             environments[place].candidates.append(candidate)
+        for place, environment in environments.items():
+            for project in projects[place]:
+                environment.failed |= self._failed[project.ecosystem, project.manifest]
         return list(environments.values())
 
     def _ask_advisories(self) -> None:
@@ -131,10 +148,8 @@ class Lookup:
         if self.thorough or young:
             from depbump.lookup.exposure import ask
 
-            whole = self.thorough and self.selection.is_whole
-            self.exposures = ask(
-                self.context, self.candidates if self.thorough else young, self.environments * whole
-            )
+            locks = self.environments if self.thorough and self.selection.is_whole else []
+            self.exposures = ask(self.context, self.candidates if self.thorough else young, locks)
 
     def _offer(self, candidate: Candidate) -> None:
         settings = self.context.settings

@@ -39,7 +39,7 @@ def held(candidate: Candidate, settings: Settings) -> list[Held]:
 
 
 def allow(candidate: Candidate, settings: Settings) -> str:
-    """Sets the candidate's offers. If that leaves none of its newer releases, gives the reason."""
+    """Set the candidate's offers. Return the reason if that leaves none of its newer releases."""
     order = candidate.order
     fixed = [order(advisory.fixed_in) for advisory in candidate.advisories if advisory.fixed_in]
     newer = [release.version for release in candidate.newer]
@@ -55,6 +55,8 @@ def allow(candidate: Candidate, settings: Settings) -> str:
     rules[f"is under {settings.min_age:g} days old (--min-age)"] = lambda release: (
         not is_young(release, settings) or release.version in fixes
     )
+    if candidate.cutoff:
+        rules[f"is too new for {candidate.cutoff.setting}"] = lambda one: not candidate.is_past_cutoff(one)
     releases = candidate.newer
     for reason, rule in rules.items():
         newest, releases = releases[-1:], list(filter(rule, releases))
@@ -65,7 +67,7 @@ def allow(candidate: Candidate, settings: Settings) -> str:
 
 
 def request(candidate: Candidate, wanted: str) -> str:
-    """Makes a named version, or the newest in a named range, the target. Gives the reason if it cannot be."""
+    """Make a named version, or the newest in a named range, the target. Return why not, if it cannot be."""
     exact = candidate.release(wanted) if candidate.versions.parse(wanted) else None
     version = exact.version if exact else candidate.newest_in("" if wanted == "latest" else wanted)
     if not version:

@@ -8,8 +8,8 @@ from msgspec import Struct
 from depbump.api import plugins
 from depbump.records.errors import Unreadable
 from depbump.records.project import Problem, Project
-from depbump.system.console import without_logins
 from depbump.system.files import Files
+from depbump.system.secrets import mask_addresses
 
 LONGEST_MESSAGE = 600
 _FIXTURES = re.compile(r"(^|/)(_*fixtures?_*|test[-_]?(data|fixtures|files|cases)|__mocks__)/", re.IGNORECASE)
@@ -27,6 +27,7 @@ class Inventory(Struct):
 
 
 def discover(files: Files, exclude: list[str]) -> Inventory:
+    """Read every project of a tree, apart from test fixtures and the paths that `exclude` matches."""
     names = [name for name in files.names if not _FIXTURES.search(name) and not _excluded(name, exclude)]
     found: list[Project | Problem] = []
     for ecosystem in plugins.ecosystems():
@@ -43,8 +44,8 @@ def discover(files: Files, exclude: list[str]) -> Inventory:
 
 
 def _shown(text: str) -> str:
-    """It may quote a file's line, of any length and with a password in it."""
-    text = without_logins(text)
+    """Return a message fit to show: it may quote a line of any length, with a token in an address."""
+    text = mask_addresses(text)
     return text if len(text) <= LONGEST_MESSAGE else f"{text[: LONGEST_MESSAGE - 200]} ... {text[-200:]}"
 
 

@@ -21,6 +21,8 @@ class Dependency(Struct, kw_only=True):
     """Extras or features that are turned on."""
     runtime: str | None = None
     """The language versions on which this copy is used, where a marker narrows the project's."""
+    pin: str | None = None
+    """The commit or digest that the manifest pins it to. `current` is then the version that this is."""
 
 
 class Skipped(Struct):
@@ -48,6 +50,17 @@ class Locked(Struct):
     """The names of the packages that it brings in."""
     caps: dict[str, str] | None = None
     """Its ranges on packages whose one copy it shares with the project; None if the lock does not say."""
+    source: str = ""
+    """The address that it was locked from, a registry's or an archive's; "" if the lock does not say."""
+    hashes: list[str] = []
+    """Those of its archives, each as `algorithm:value`."""
+
+
+class Runtime(Struct, frozen=True):
+    """The language versions that a project runs on, as a range, and what says so."""
+
+    range: str
+    source: str
 
 
 class Project(Struct, kw_only=True):

@@ -1,8 +1,27 @@
 """What a registry says of a package."""
 
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
+
+from depbump.records.errors import Unlisted
+
+Origin = Literal["public", "mirror", "private"]
+"""Who serves a package: the public registry; one that takes its place, and may hold private packages too;
+or one that is known not to be public."""
+
+
+class PrivatePackage(Unlisted):
+    """The registry that would be asked does not serve the package that the project has locked."""
+
+
+class Cutoff(Struct, frozen=True):
+    """A package manager's own limit on how new a release may be."""
+
+    time: float
+    """Seconds since the epoch."""
+    setting: str
+    """Such as "exclude-newer in pyproject.toml"."""
 
 
 class Version(Struct, frozen=True, order=True):
@@ -63,5 +82,5 @@ class Artifact(Struct, frozen=True, array_like=True):
 
     url: str
     digest: str = ""
-    """`algorithm:hex`, in hashlib's names; "" if the index gives none."""
+    """`algorithm:hex`, in hashlib's names, or Go's `h1:base64`; "" if there is none."""
     size: int | None = None

@@ -1,13 +1,15 @@
 """Published archives, read in memory or by range, and never unpacked onto the disk."""
 
 import threading
+import zlib
 from collections import OrderedDict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from depbump.records.errors import Unreadable
 from depbump.records.registry import Artifact
-from depbump.system.cache import Cache
+from depbump.system.cache import Cache, digest
 from depbump.system.files import Files
 from depbump.system.net.http import Endpoint, Http
 
@@ -19,7 +21,7 @@ KEPT_BYTES = 12 << 20
 
 
 class Archive(Files):
-    """Fetched on first use, so a result that is cached by `key` costs no download."""
+    """The files of one release. They are fetched on first use, so a result cached by `key` costs nothing."""
 
     def __init__(self, label: str, key: str, unpack: Callable[[], "Contents"]) -> None:
         self.label = label
@@ -43,23 +45,49 @@ class Archive(Files):
         return self._contents.read(name)
 
     def checksum(self, name: str) -> tuple[int, int]:
-        """Equal for equal files, in any two archives. It costs no request."""
+        """Return a value that is equal for equal files, in any two archives. It costs no request."""
         return self._contents.checksum(name)
 
     def prefetch(self, names: Iterable[str]) -> None:
-        """Makes all at once the requests that reading these files would make one by one."""
+        """Make all at once the requests that reading these files would make one by one."""
         self._contents.prefetch(name for name in names if name in self)
 
     def cite(self, name: str, line: int = 0) -> str:
         return f"{self.label}: {name}" + (f":{line}" if line else "")
 
 
+class LooseFiles(Archive):
+    """Stands for the archive of a release that has none, with the few files that describe the release."""
+
+    def __init__(self, label: str, key: str, fetch: Callable[[], Mapping[str, bytes]]) -> None:
+        self.label, self.key, self._fetch = label, key, fetch
+
+    @cached_property
+    def _files(self) -> Mapping[str, bytes]:
+        return self._fetch()
+
+    @property
+    def names(self) -> Collection[str]:
+        return self._files
+
+    def read(self, name: str) -> bytes:
+        return self._files[name] if name in self else super().read(name)
+
+    def checksum(self, name: str) -> tuple[int, int]:
+        return len(self._files[name]), zlib.crc32(self._files[name])
+
+    def prefetch(self, names: Iterable[str]) -> None:
+        pass
+
+
 class Archives:
+    """Opens archives, and keeps the latest ones open for the next stage."""
+
     def __init__(self, http: Http, cache: Cache) -> None:
         self.http, self.cache = http, cache
         self._recent: OrderedDict[str, Contents] = OrderedDict()
         self._locks: dict[str, threading.Lock] = {}
-        self._shelving = threading.Lock()
+        self._keeping = threading.Lock()
 
     def open(
         self,
@@ -70,11 +98,11 @@ class Archives:
         *,
         keep: bool = True,
     ) -> Archive:
-        """A zip or a gzipped tar. Paths lose the prefix `root`; by default, their first folder.
+        """Open a zip or a gzipped tar. Paths lose the prefix `root`; by default, their first folder.
 
         `keep` is false for one that no later stage will read.
         """
-        key = artifact.digest or artifact.url
+        key = artifact.digest or digest(artifact.url)  # an address may hold a token
 
         def unpack() -> "Contents":
             from depbump.system import unpacking
@@ -88,7 +116,7 @@ class Archives:
         return Archive(label, key, unpack)
 
     def _keep(self, key: str, contents: "Contents") -> "Contents":
-        with self._shelving:
+        with self._keeping:
             self._recent[key] = contents
             self._recent.move_to_end(key)
             while sum(kept.weight for kept in self._recent.values()) > KEPT_BYTES:

@@ -14,13 +14,16 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from depbump.system import secrets
+
 T = TypeVar("T")
-SHELF_PREFIX = "v1-"
+NAMESPACE_PREFIX = "v1-"
+_SECRET_MARK = b"\xc1depbump secret\xc1"
 PAUSES = (0.01, 0.05, 0.2, 1) if os.name == "nt" else ()
 
 
 def digest(*parts: Any) -> str:
-    """A short, stable name for any records."""
+    """Return a short, stable name for any records."""
     return hashlib.sha256(msgspec.msgpack.encode(parts, order="deterministic")).hexdigest()[:32]
 
 
@@ -37,7 +40,7 @@ def write_atomically(path: Path, data: bytes) -> None:
 
 
 def put_in_place(draft: Path, path: Path) -> None:
-    """Windows refuses while anybody has the file open, as another run or a virus scanner briefly may."""
+    """Rename a file over another. Windows refuses while a virus scanner or another run has it open."""
     for pause in PAUSES:
         with contextlib.suppress(PermissionError):
             os.replace(draft, path)
@@ -47,15 +50,15 @@ def put_in_place(draft: Path, path: Path) -> None:
 
 
 class Cache:
-    """Values on named shelves, one file each. Keys are hashed, so they may hold anything."""
+    """Values in namespaces, one file each. Keys are hashed, so they may hold anything."""
 
     def __init__(self, folder: Path, limit: int) -> None:
         self.folder, self.limit = folder, limit
         self.written = 0
         self.stamp = self._stamp()
 
-    def read(self, shelf: str, key: Any) -> bytes | None:
-        path = self._path(shelf, key)
+    def read(self, namespace: str, key: Any) -> bytes | None:
+        path = self._path(namespace, key)
         try:
             with open(path, "rb") as file:
                 check, data = file.read(4), file.read()
@@ -65,34 +68,41 @@ class Cache:
             os.utime(path)  # trimming drops what was used least recently
         return data if check == _checksum(data) else None
 
-    def write(self, shelf: str, key: Any, data: bytes) -> None:
+    def write(self, namespace: str, key: Any, data: bytes) -> None:
         self.written += len(data)
         with contextlib.suppress(OSError):
-            write_atomically(Path(self._path(shelf, key)), _checksum(data) + data)
+            write_atomically(Path(self._path(namespace, key)), _checksum(data) + data)
 
-    def forget(self, shelf: str, key: Any) -> None:
+    def forget(self, namespace: str, key: Any) -> None:
         with contextlib.suppress(OSError):
-            os.unlink(self._path(shelf, key))
+            os.unlink(self._path(namespace, key))
 
-    def get(self, shelf: str, key: Any, kind: type[T]) -> T | None:
-        """A record that this very code stored: other code may have derived it differently."""
-        data = self.read(shelf, (self.stamp, key))
-        return None if data is None else msgspec.msgpack.decode(data, type=kind)
+    def get(self, namespace: str, key: Any, kind: type[T]) -> T | None:
+        """Return a record that this very code stored: other code may have derived it differently."""
+        data = self.read(namespace, (self.stamp, key))
+        if data and _SECRET_MARK in data:
+            for secret, stand_in in _stand_ins():
+                data = data.replace(stand_in, secret)
+        return None if data is None or _SECRET_MARK in data else msgspec.msgpack.decode(data, type=kind)
 
-    def put(self, shelf: str, key: Any, value: Any) -> None:
-        self.write(shelf, (self.stamp, key), msgspec.msgpack.encode(value))
+    def put(self, namespace: str, key: Any, value: Any) -> None:
+        """Store a record. Each secret in it is left out, so only a run that knows them can read it back."""
+        data = msgspec.msgpack.encode(value)
+        for secret, stand_in in _stand_ins():
+            data = data.replace(secret, stand_in)
+        self.write(namespace, (self.stamp, key), data)
 
-    def remember(self, shelf: str, key: Any, kind: type[T], compute: Callable[[], T]) -> T:
-        """For a result that follows from its key alone. A failure is not stored."""
-        value = self.get(shelf, key, kind)
+    def remember(self, namespace: str, key: Any, kind: type[T], compute: Callable[[], T]) -> T:
+        """Return a result that follows from its key alone, computing it once. A failure is not stored."""
+        value = self.get(namespace, key, kind)
         if value is None:
             value = compute()
-            self.put(shelf, key, value)
+            self.put(namespace, key, value)
         return value
 
     def entries(self) -> Iterator[tuple[Path, os.stat_result]]:
-        """Only our own shelves, so that a shared folder loses nothing else."""
-        for path in self.folder.glob(f"{SHELF_PREFIX}*/*"):
+        """Yield the files of our own namespaces alone, so that a shared folder loses nothing else."""
+        for path in self.folder.glob(f"{NAMESPACE_PREFIX}*/*"):
             with contextlib.suppress(OSError):
                 yield path, path.stat()
 
@@ -104,11 +114,11 @@ class Cache:
                 with contextlib.suppress(OSError):
                     path.unlink()
 
-    def _path(self, shelf: str, key: Any) -> str:
-        return f"{self.folder}/{SHELF_PREFIX}{shelf}/{digest(key)}"
+    def _path(self, namespace: str, key: Any) -> str:
+        return f"{self.folder}/{NAMESPACE_PREFIX}{namespace}/{digest(key)}"
 
     def _stamp(self) -> bytes:
-        """Changes with depbump's own source, as installs from git share one version number.
+        """Return a value that changes with depbump's source, as installs from git share one version number.
 
         It follows contents, since an Action installs anew in every run; they are read once an install.
         """
@@ -119,14 +129,21 @@ class Cache:
         return stamp
 
 
+def _stand_ins() -> Iterator[tuple[bytes, bytes]]:
+    """Yield each known secret with what takes its place on disk. Registries repeat tokens in their links."""
+    for secret in map(os.fsencode, secrets.known()):
+        if secret not in _SECRET_MARK:
+            yield secret, _SECRET_MARK + hashlib.sha256(secret).digest()[:12]
+
+
 def _checksum(data: bytes) -> bytes:
-    """Never zero for nothing, as a crash can leave a file of zeros."""
+    """Return a checksum that is not zero for no data, as a crash can leave a file of zeros."""
     return (zlib.crc32(data) if data else 1).to_bytes(4)
 
 
 @functools.cache
 def _sources() -> list[tuple[bytes, int, int]]:
-    """The path, size and time of each of depbump's modules."""
+    """Return the path, size and time of each of depbump's modules."""
     packages = map(import_module, ("depbump", "depbump.managers", "depbump.reports"))
     folders = sorted(os.fsencode(folder) for package in packages for folder in package.__path__)
     found = []

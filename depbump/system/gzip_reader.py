@@ -10,7 +10,7 @@ _GZIP = zlib.MAX_WBITS | 16
 
 
 class Gunzipped:
-    """It remembers the inflater's state at the start of each chunk, which takes a thirtieth of the room."""
+    """Inflates on demand, from the inflater's state at each chunk, which takes a thirtieth of the room."""
 
     def __init__(self, packed: bytes) -> None:
         self._packed = memoryview(packed)
@@ -19,7 +19,7 @@ class Gunzipped:
         self._lock = threading.Lock()
 
     def read(self, offset: int, size: int) -> bytes:
-        """Short only at the end."""
+        """Return `size` bytes, or fewer at the end of the data."""
         first, start = divmod(offset, CHUNK)
         if start + size <= CHUNK:
             return self._chunk(first)[start : start + size]

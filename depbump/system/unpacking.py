@@ -12,7 +12,7 @@ from typing import Protocol
 
 from depbump.records.errors import Refused, Unreachable, Unreadable
 from depbump.system.gzip_reader import Gunzipped
-from depbump.system.net.download import Blocks, Download
+from depbump.system.net.download import DAMAGE, Blocks, Download
 
 MOST_FILES = 200_000
 LARGEST_FILE = 32 << 20
@@ -29,7 +29,6 @@ _NOT_TEXT = re.compile(
     r"|gz|bz2|xz|zip|whl|jar|bin|dat|np[yz]|[mp]o|csv|ipynb)$"
 )
 _PAX_PATH = re.compile(rb"^\d++ path=(.*)$", re.MULTILINE)
-_DAMAGE = OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile
 
 
 class Contents(Protocol):
@@ -50,7 +49,7 @@ def unpack(download: Download, root: str | None) -> Contents:
     is_zip = re.search(r"\.(whl|zip|egg)($|[?#])", download.artifact.url)
     try:
         contents = Zip(download, root) if is_zip else Tar(download, root)
-    except _DAMAGE:
+    except DAMAGE:
         raise _damaged(download, "is damaged or is no archive") from None
     if not contents.names:  # it would read as a release that removed everything
         raise _damaged(download, "holds none of its files")
@@ -63,9 +62,11 @@ def _damaged(download: Download, how: str) -> Unreachable:
 
 
 def _inside(path: str, root: str | None) -> str:
-    """The path below the root; "" for a folder, or for a path that lies outside or climbs."""
+    """Return the path below the root; "" for a folder, or for a path that lies outside or climbs."""
     path = path.removeprefix("./")
-    inner = path.partition("/")[2] if root is None else path[len(root) :] * path.startswith(root)
+    if root is not None and not path.startswith(root):
+        return ""
+    inner = path.partition("/")[2] if root is None else path[len(root) :]
     inner = inner.removeprefix("./")
     return "" if inner.endswith("/") or path.startswith("/") or ".." in path.split("/") else inner
 
@@ -75,20 +76,23 @@ def _over(label: str, limit: str) -> Refused:
 
 
 class _Meter:
-    """What is read of an archive may stay in memory as syntax trees, so it is capped."""
+    """Caps how much is read of an archive, as that may stay in memory as syntax trees."""
 
     def __init__(self, label: str) -> None:
         self.label, self._total = label, 0
         self._seen: set[str] = set()
 
     def count(self, name: str, size: int) -> None:
-        self._total += size * (name not in self._seen)
+        if name not in self._seen:
+            self._total += size
         self._seen.add(name)
         if self._total > MOST_READ:
             raise _over(self.label, f"{MOST_READ >> 20} MB of text")
 
 
 class Zip:
+    """The files of a zip, which may be a remote one that is read by range."""
+
     def __init__(self, download: Download, root: str | None) -> None:
         self.download, self.label, self.file = download, download.label, download.seekable()
         self.meter = _Meter(self.label)
@@ -111,11 +115,11 @@ class Zip:
         try:
             with self.zip.open(info) as member:
                 return member.read(info.file_size)
-        except _DAMAGE:
+        except DAMAGE:
             raise _damaged(self.download, f"is damaged at {name}") from None
 
     def _likely_next(self, name: str) -> list[str]:
-        """Imports are followed one by one, each a round trip. So a few reads of one kind bring the rest."""
+        """Return the files to read ahead. Each import is a round trip, so a few reads bring the rest."""
         ending = posixpath.splitext(name)[1]
         self._reads[ending] += 1
         if self._reads[ending] != READS_ALONE or not isinstance(self.file, Blocks):
@@ -136,7 +140,7 @@ class Zip:
 
 
 class Tar:
-    """Holds the first text files. The others are inflated again when they are first read."""
+    """The files of a gzipped tar. It holds the first texts, and inflates the others again when read."""
 
     def __init__(self, download: Download, root: str | None) -> None:
         self.meter, self.weight = _Meter(download.label), 0
@@ -176,7 +180,7 @@ class Tar:
 
 
 def _members(stream: Gunzipped, label: str, limit: int) -> Iterator[tuple[str, int, int]]:
-    """Each regular file's path, offset and size. `tarfile` spends ten times as long on other fields."""
+    """Yield each regular file's path, offset and size. `tarfile` takes ten times as long."""
     long_name, end = b"", 0
     while (header := stream.read(end, 512)).strip(b"\0"):
         size, kind = int(header[124:136].strip(b"\0 ") or b"0", 8), header[156:157]

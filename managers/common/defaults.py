@@ -4,11 +4,12 @@ import os
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from depbump.system import secrets
 from depbump.system.cache import Cache
 
 
 def public_origin(cache: Cache, ecosystem: str) -> str:
-    """As `https://host`. The library that knows it is slow to import, so the answer is kept."""
+    """Return the public registry as `https://host`. It is cached, as the library is slow to import."""
 
     def look_up() -> str:
         from packageurl.contrib import purl2url
@@ -22,7 +23,7 @@ def public_origin(cache: Cache, ecosystem: str) -> str:
 
 
 def netrc_login(*machines: str) -> tuple[str, str] | None:
-    """The user and password of the first that has an entry. A file that cannot be read has none."""
+    """Return the login of the first machine that has an entry. A file that cannot be read has none."""
     paths = [Path(os.environ.get("NETRC") or Path.home() / name) for name in (".netrc", "_netrc")]
     for path in filter(os.path.isfile, paths):
         import netrc
@@ -31,5 +32,8 @@ def netrc_login(*machines: str) -> tuple[str, str] | None:
             hosts = netrc.netrc(path).hosts
         except (netrc.NetrcParseError, OSError, ValueError):
             return None
-        return next(((hosts[one][0], hosts[one][2] or "") for one in machines if one in hosts), None)
+        login = next(((hosts[one][0], hosts[one][2] or "") for one in machines if one in hosts), None)
+        if login:
+            secrets.add_login(*login)
+        return login
     return None

@@ -4,6 +4,7 @@ import functools
 import re
 from typing import Any
 
+from depbump.api.reading import Versions
 from depbump.records.registry import Version
 
 _VERSION = re.compile(
@@ -35,13 +36,7 @@ def _parse(text: str) -> Version | None:
     return Version((release, False, tuple(pre)), release, True)
 
 
-class SemVer:
-    def canonical(self, name: str) -> str:
-        return name
-
-    def lineage(self, name: str) -> str:
-        return name
-
+class SemVer(Versions):
     def parse(self, text: str) -> Version | None:
         return _parse(text)
 

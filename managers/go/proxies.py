@@ -10,6 +10,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from depbump.api.context import Context
+from depbump.system import secrets
 from depbump.system.files import decode
 from depbump.system.net.http import Endpoint, basic
 
@@ -26,6 +27,10 @@ class Proxies:
     def __init__(self, context: Context) -> None:
         self.context = context
         self.variables = _env_file() | {name: value for name, value in os.environ.items() if value}
+        for address in re.split(
+            r"[,|]", f"{context.settings.go_url or ''},{self.variables.get('GOPROXY', '')}"
+        ):
+            secrets.add_address(address)
 
     @cached_property
     def public(self) -> str:
@@ -42,11 +47,15 @@ class Proxies:
             endpoint = Endpoint.at(address if "://" in address else f"https://{address}")
             if endpoint.url.startswith(("http://", "https://")):
                 authorization = endpoint.authorization or self._login(endpoint.url)
-                proxies.append(Proxy(Endpoint(endpoint.url, authorization), separator == "|"))
+                proxies.append(
+                    Proxy(Endpoint(endpoint.url, authorization, None, endpoint.query), separator == "|")
+                )
         return proxies
 
     def is_private(self, module: str) -> bool:
-        return any(_matches(self.variables.get(name, ""), module) for name in ("GOPRIVATE", "GONOPROXY"))
+        return any(
+            _matches(self.variables.get(name, ""), module) for name in ("GOPRIVATE", "GONOPROXY", "GONOSUMDB")
+        )
 
     def serving(self, module: str) -> list[Proxy]:
         if _matches(self.variables.get("GONOPROXY") or self.variables.get("GOPRIVATE", ""), module):

@@ -9,10 +9,14 @@ from depbump.records.errors import Unreadable
 from depbump.records.project import Dependency, Locked, Problem, Project, Skipped
 from depbump.system.files import Files
 
+from ..common.paths import folders_above
 from .gomod import Directive, ModFile
 from .versions import VERSIONS, order, owner
 
+__all__ = ["IN_WORKSPACE", "folders_above", "module_path", "read"]
+
 IN_WORKSPACE = "a module of this workspace"
+Hashes = dict[tuple[str, str], list[str]]
 
 
 class Workspace(NamedTuple):
@@ -35,12 +39,6 @@ def read(files: Files, candidates: Sequence[str]) -> Iterator[Project | Problem]
             yield Problem(error.path, error.reason)
 
 
-def folders_above(path: str) -> Iterator[str]:
-    """The nearest first, ending with ""."""
-    while path:
-        yield (path := path.rpartition("/")[0])
-
-
 def _workspace(files: Files, path: str) -> Workspace:
     work = files.parse(path, ModFile)
     folders = (use.values[0].replace("\\", "/") for use in work.all("use"))
@@ -49,7 +47,7 @@ def _workspace(files: Files, path: str) -> Workspace:
 
 
 def module_path(files: Files, manifest: str) -> str:
-    """ "" for a go.mod that cannot be read, which is reported where it is read as a project."""
+    """Return a module's path; "" for a go.mod that cannot be read, which its own project reports."""
     try:
         return files.parse(manifest, lambda text: ModFile(text, strict=False)).value("module")
     except Unreadable:
@@ -74,11 +72,17 @@ def _project(files: Files, path: str, workspace: Workspace | None) -> Project:
     required = mod.requires
     direct = {line.values[0] for line in mod.all("require") if not line.indirect}
     tools = {owner(tool.values[0], required) for tool in mod.all("tool")}
+    hashes = files.parse(sums, _hashes) if project.lock else {}
     for name, line in _highest(mod).items():
         version = line.values[1]
-        reason = _why_skipped(name, version, mod, workspace)
+        replacement = (workspace and workspace.file.replacement(name, version)) or mod.replacement(
+            name, version
+        )
+        if replacement and len(replacement) == 2 and replacement[0] == name:
+            version, replacement = replacement[1], None  # the same module, held at another version
+        reason = _why_skipped(name, version, replacement, workspace)
         if not reason:
-            project.locked.append(Locked(name, version))
+            project.locked.append(Locked(name, version, hashes=hashes.get((name, version), [])))
         if name not in direct and name not in tools:
             continue
         if reason:
@@ -95,21 +99,21 @@ def _project(files: Files, path: str, workspace: Workspace | None) -> Project:
                 )
             )
     if project.lock and not workspace:
-        project.notices += _unsummed(files, project.lock, project)
+        project.notices += _unsummed(hashes, project)
     return project
 
 
 def _highest(mod: ModFile) -> dict[str, Directive]:
-    """Go takes the highest of a module's `require` lines."""
+    """Return each module's highest `require` line, which is the one that Go takes."""
     lines = sorted(mod.all("require"), key=lambda line: order(line.values[1]))
     highest = {line.values[0]: line for line in lines}
     return {name: highest[name] for name in mod.requires}
 
 
-def _why_skipped(name: str, version: str, mod: ModFile, workspace: Workspace | None) -> str:
+def _why_skipped(name: str, version: str, replacement: list[str] | None, workspace: Workspace | None) -> str:
     if workspace and name in workspace.members.values():
         return IN_WORKSPACE
-    match (workspace and workspace.file.replacement(name, version)) or mod.replacement(name, version):
+    match replacement:
         case [folder]:
             return f"replaced by the folder {folder}"
         case [module, pinned]:
@@ -119,17 +123,21 @@ def _why_skipped(name: str, version: str, mod: ModFile, workspace: Workspace | N
     return ""
 
 
-def _unsummed(files: Files, sums: str, project: Project) -> list[str]:
-    lines = files.parse(sums, _sum_lines)
-    missing = [one.name for one in project.dependencies if (one.name, one.current) not in lines]
+def _unsummed(hashes: Hashes, project: Project) -> list[str]:
+    missing = [one.name for one in project.dependencies if (one.name, one.current) not in hashes]
     if not missing:
         return []
-    return [f"{sums} disagrees with {project.manifest}: it lacks {', '.join(missing)}. Run `go mod tidy`."]
+    lacking = ", ".join(missing)
+    return [f"{project.lock} disagrees with {project.manifest}: it lacks {lacking}. Run `go mod tidy`."]
 
 
-def _sum_lines(text: str) -> set[tuple[str, str]]:
-    rows = [line.split() for line in text.split("\n")]
-    for number, row in enumerate(rows, 1):
+def _hashes(text: str) -> Hashes:
+    """Return go.sum's hashes for each module and version. That of a go.mod file starts with `mod-`."""
+    hashes: Hashes = {}
+    for number, row in enumerate(map(str.split, text.split("\n")), 1):
         if len(row) not in (0, 3):
             raise ValueError(f"line {number} is not a module, a version and a hash")
-    return {(row[0], row[1].removesuffix("/go.mod")) for row in rows if row}
+        if row:
+            version, is_mod, _ = row[1].partition("/go.mod")
+            hashes.setdefault((row[0], version), []).append(f"mod-{row[2]}" if is_mod else row[2])
+    return hashes

@@ -1,21 +1,24 @@
 """The module proxy protocol."""
 
+import hashlib
 import json
 import re
 import time
 from bisect import bisect_left
 from collections.abc import Callable
 from datetime import datetime
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from msgspec import Struct
 
 from depbump.api.context import Context
-from depbump.records.errors import Rejected, Unreachable
+from depbump.api.reading import Registry
+from depbump.records.errors import Refused, Rejected, Unlisted, Unreachable
 from depbump.records.project import Project
-from depbump.records.registry import Artifact, Metadata, Package, Release
+from depbump.records.registry import Artifact, Metadata, Origin, Package, Release
 from depbump.system.archives import Archive
 from depbump.system.files import decode
+from depbump.system.net.download import go_hash
 from depbump.system.net.http import FOREVER, Endpoint, Reply, Request
 from depbump.system.workers import once, parallel
 
@@ -60,18 +63,21 @@ class Declared(Struct):
     """The lowest and highest version of each span, and the reason."""
     real: bool
     """False for the one line that a proxy makes up for a module with no go.mod."""
+    digest: str
+    """Its hash, as go.sum has it."""
 
 
 def connect(context: Context, project: Project | None) -> "GoProxy":
     return GoProxy(context, project)
 
 
-class GoProxy:
+class GoProxy(Registry):
     def __init__(self, context: Context, project: Project | None) -> None:
         self.context, self.project, self.proxies = context, project, Proxies(context)
         self.locked = {one.name: one.version for one in project.locked} if project else {}
+        self.hashes = {(one.name, one.version): one.hashes for one in project.locked} if project else {}
 
-    def origin(self, name: str) -> Literal["public", "mirror", "private"]:
+    def origin(self, name: str) -> Origin:
         if self.proxies.is_private(name):
             return "private"
         first = [proxy.endpoint.url for proxy in self.proxies.listed[:1]]
@@ -110,11 +116,14 @@ class GoProxy:
     def archive(self, name: str, version: str) -> Archive:
         path = path_at(name, version)
         endpoint = self._source(path, version)[0]
-        artifact = Artifact(f"{endpoint.url}/{_escape(f'{path}/@v/{version}')}.zip")
+        artifact = Artifact(
+            f"{endpoint.url}/{_escape(f'{path}/@v/{version}')}.zip", self._hash(path, version, "h1:")
+        )
         return self.context.archives.open(artifact, endpoint, f"{path} {version}", f"{path}@{version}/")
 
-    def source_archive(self, name: str, version: str, limit: int) -> Archive | None:
-        return None
+    def _hash(self, path: str, version: str, kind: str) -> str:
+        """Return go.sum's hash of this kind; "" for a version that the project does not use yet."""
+        return next((one for one in self.hashes.get((path, version), []) if one.startswith(kind)), "")
 
     def _preferred(self, name: str, listed: list[str]) -> list[str]:
         """Once a module has a go.mod, Go passes over the higher tags that it had before."""
@@ -175,7 +184,7 @@ class GoProxy:
         if newest.path != path:
             ahead = self._drop_moved(path, ahead)
         same_minor = [one for one in ahead if order(one.version).release[:2] == current.release[:2]]
-        for candidates in ahead, same_minor * (self.context.settings.level == "patch"):
+        for candidates in [ahead, same_minor] if self.context.settings.level == "patch" else [ahead]:
             self._date_newest(path, candidates)
             self._date_newest(path, self._fitting(path, candidates))
         return releases
@@ -244,7 +253,9 @@ class GoProxy:
             path, f"@v/{version}.mod", _parse_mod, Declared, FOREVER
         )
         if not found:
-            raise Unreachable(f"No module proxy serves {path} {version}. Check the version and GOPROXY.")
+            raise Unlisted(f"No module proxy serves {path} {version}. Check the version and GOPROXY.")
+        if self._hash(path, version, "mod-h1:") not in ("", f"mod-{found[1].digest}"):
+            raise Refused(f"The go.mod of {path} {version} does not match go.sum. Check GOPROXY and go.sum.")
         return found
 
     def _ask(
@@ -307,6 +318,7 @@ def _parse_mod(reply: Reply) -> Declared:
         deprecated=deprecation(module.comment),
         retracted=[(span[0], span[-1], " ".join(why.split())) for span, why in spans if span],
         real=reply.body != f"module {module.values[0]}\n".encode(),
+        digest=go_hash([("go.mod", hashlib.sha256(reply.body).hexdigest())]),
     )
 
 

@@ -6,16 +6,17 @@ A repo's file may name any registry, so it never decides where the user's secret
 import base64
 import os
 import re
-from typing import Literal
 
 from depbump.api.context import Context
 from depbump.records.errors import Unreachable
+from depbump.records.registry import Origin
+from depbump.system import secrets
 from depbump.system.net.guard import is_confidential, is_listed
-from depbump.system.net.http import Endpoint, basic, host
+from depbump.system.net.http import Endpoint, basic, host, netloc
 from depbump.system.workers import once
 
+from ..common.shapes import is_address
 from .rcfiles import Layer, Values, prefix
-from .shapes import is_address
 
 _VARIABLE = re.compile(r"\$\{(\w+)(?:(\?)|:?-([^${}]*))?\}")
 _CREDENTIAL = re.compile(r"(|.*:)(_authToken|_auth|username|_?password)")
@@ -41,16 +42,32 @@ class Addresses:
         self.context, self.layers, self.public = context, layers, public
         self.own = [layer for layer in layers if not layer.repo_file]
         self.variables = dict(os.environ)
+        for layer in layers:
+            self._remember(layer)
+
+    def _remember(self, layer: Layer) -> None:
+        """Add a layer's secrets to those that are masked, even ones that only the package manager sends."""
+        for key, text in layer.values.items():
+            if key.endswith("registry"):
+                secrets.add_address(_expand(text, self.variables) or "")
+        for fields in _credentials(layer, self.variables).values():
+            values = {key: _expand(text, self.variables) or "" for key, text in fields.items()}
+            secrets.add(*(value for key, value in values.items() if key != "username"))
+            secrets.add_authorization(_header(values))
+
+    def is_public(self, url: str) -> bool:
+        """Return whether an address is at the public registry, which Yarn knows under a name of its own."""
+        return netloc(url) == netloc(self.public) or netloc(url).endswith(".yarnpkg.com")
 
     def endpoint(self, name: str, url: str = "") -> Endpoint:
         """The package's registry, with the credential for `url` if that is on the same host."""
         registry = self._endpoint(_scope(name), "")
-        return self._endpoint(_scope(name), url) if url and host(url) == host(registry.url) else registry
+        return self._endpoint(_scope(name), url) if url and netloc(url) == netloc(registry.url) else registry
 
-    def origin(self, name: str) -> Literal["public", "mirror", "private"]:
+    def origin(self, name: str) -> Origin:
         try:
             address = self._registry(_scope(name), self.layers)
-            if host(address.url) == host(self.public):
+            if self.is_public(address.url):
                 return "public"
             return "mirror" if address.url == self._registry("", self.layers).url else "private"
         except Unreachable:
@@ -62,7 +79,7 @@ class Addresses:
         if url.startswith(f"{self.public}/"):
             return registry + url.removeprefix(self.public)
         return (
-            url.replace("http:", "https:", 1) if f"{registry}/".startswith(f"https://{host(url)}/") else url
+            url.replace("http:", "https:", 1) if f"{registry}/".startswith(f"https://{netloc(url)}/") else url
         )
 
     @once
@@ -73,7 +90,7 @@ class Addresses:
         )
         files = (_expand(layer.values.get("cafile", ""), self._visible(layer)) for layer in self.layers)
         ca_file = next((os.path.expanduser(file) for file in files if file and file != "null"), None)
-        return Endpoint(registry.url, authorization, ca_file)
+        return Endpoint(registry.url, authorization, ca_file, registry.query)
 
     def _visible(self, layer: Layer) -> Values:
         return {} if layer.repo_file else self.variables

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from depbump.records.errors import Unreadable
 from depbump.system.files import Files
 
-from .shapes import Table, string
+from ..common.shapes import Table, string
 
 SECTIONS = "optionalDependencies", "dependencies", "devDependencies", "peerDependencies"
 """A name that is in several is installed from the first."""

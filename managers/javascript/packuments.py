@@ -1,6 +1,5 @@
 """The registry's document on a package. It can run to tens of megabytes, so little of it is decoded."""
 
-import base64
 import json
 import re
 from datetime import datetime
@@ -12,7 +11,8 @@ from msgspec import Raw, Struct
 from depbump.records.errors import Unreachable
 from depbump.records.registry import Artifact, Metadata, Package, Release
 
-from .shapes import is_address, string, strings, table
+from ..common.shapes import is_address, string, strings, table
+from .specifiers import integrity_hashes
 from .versions import VERSIONS
 
 Odd = str | float | bool | list[Any] | None
@@ -147,10 +147,15 @@ def _described(name: str) -> str | None:
     return "@" + stub.replace("__", "/", 1) if "__" in stub else stub
 
 
+def hashes(entry: Entry) -> list[str]:
+    """Return the hashes of a release's archive, the strongest first."""
+    if not isinstance(dist := entry.dist, _Dist):
+        return []
+    stated = integrity_hashes(dist.integrity) + ([f"sha1:{dist.shasum}"] if string(dist.shasum) else [])
+    return sorted(stated, key=len, reverse=True)
+
+
 def artifact(entry: Entry) -> Artifact | None:
-    dist = entry.dist
-    if not isinstance(dist, _Dist) or not is_address(dist.tarball):
+    if not isinstance(entry.dist, _Dist) or not is_address(entry.dist.tarball):
         return None
-    if strong := re.search(r"sha512-([A-Za-z0-9+/]{86}==)", string(dist.integrity)):
-        return Artifact(dist.tarball, f"sha512:{base64.b64decode(strong[1]).hex()}")
-    return Artifact(dist.tarball, f"sha1:{dist.shasum}" if string(dist.shasum) else "")
+    return Artifact(entry.dist.tarball, next(iter(hashes(entry)), ""))

@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 
 from depbump.api.context import Context
 from depbump.records.errors import Unreadable
+from depbump.records.registry import Cutoff
 from depbump.system import formats
 from depbump.system.files import Files
 from depbump.system.repo import Repo
 
-from .shapes import string, strings, table, yaml
+from ..common.cutoffs import DAY, MINUTE, cutoff, is_exempt
+from ..common.shapes import string, strings, table, yaml
 
 Values = dict[str, str]
 Parser = Callable[[str], Values]
@@ -28,14 +30,17 @@ class Layer(NamedTuple):
 
 
 def npmrc(text: str) -> Values:
-    values = {}
+    values: Values = {}
     for line in map(str.strip, text.splitlines()):
         if line.startswith("["):
             break  # npm ignores what is in a section
         key, found, value = map(str.strip, line.partition("="))
         if found and not key.startswith(("#", ";")):
             quoted = re.match(r"""(["'])(.*)\1""", value)
-            values[key.strip("\"'")] = quoted[2] if quoted else re.split("[;#]", value)[0].strip()
+            key, value = key.strip("\"'"), quoted[2] if quoted else re.split("[;#]", value)[0].strip()
+            if key.endswith("[]"):  # one item of a list
+                key, value = key[:-2], f"{values.get(key[:-2], '')},{value}"
+            values[key] = value
     return values
 
 
@@ -50,7 +55,9 @@ def yarnrc_yml(text: str) -> Values:
     sections |= {f"@{scope.lstrip('@')}:": section for scope, section in table(data, "npmScopes").items()}
     sections |= {f"{prefix(url)}:": section for url, section in table(data, "npmRegistries").items()}
     names = {"npmRegistryServer": "registry", "npmAuthToken": "_authToken", "npmAuthIdent": "_auth"}
-    return _flatten(sections, names | {"httpsCaFilePath": "cafile", "caFilePath": "cafile"})
+    return _flatten(sections, names | {"httpsCaFilePath": "cafile", "caFilePath": "cafile"}) | _ages(
+        data, "npmMinimalAgeGate", "npmPreapprovedPackages"
+    )
 
 
 def bunfig(text: str) -> Values:
@@ -60,6 +67,7 @@ def bunfig(text: str) -> Values:
     sections = {key: {"url": item} if isinstance(item, str) else item for key, item in sections.items()}
     names = {"url": "registry", "token": "_authToken", "username": "username", "password": "password"}
     values = _flatten(sections, names) | _flatten({"": install}, {"cafile": "cafile"})
+    values |= _ages(install, "minimumReleaseAge", "minimumReleaseAgeExcludes")
     return {key: re.sub(r"\$(\w+)", r"${\1}", value) for key, value in values.items()}
 
 
@@ -68,7 +76,29 @@ def pnpm_yaml(text: str) -> Values:
     values = {key: value for key, value in strings(data).items() if key.endswith(("registry", "cafile"))}
     for scope, url in strings(data.get("registries")).items():
         values["registry" if scope == "default" else f"{scope}:registry"] = url
+    return values | _ages(data, "minimumReleaseAge", "minimumReleaseAgeExclude")
+
+
+def _ages(settings: dict[str, Any], age: str, exempt: str) -> Values:
+    """Return a manager's limit on the age of releases, under the keys that pnpm has for it in an .npmrc."""
+    values = {"minimum-release-age": str(settings[age])} if age in settings else {}
+    if isinstance(names := settings.get(exempt), list):
+        values["minimum-release-age-exclude"] = ",".join(map(str, names))
     return values
+
+
+def release_cutoff(layers: list[Layer], manager: str, name: str) -> Cutoff | None:
+    """Return the manager's limit for one package, from the strongest layer that sets one."""
+    units = {"minimum-release-age": 1 if manager == "bun" else MINUTE}
+    for key, unit in ({"before": DAY, "min-release-age": DAY} if manager == "npm" else units).items():
+        stated = next((layer for layer in layers if key in layer.values), None)
+        exempt = next(filter(None, (layer.values.get(f"{key}-exclude") for layer in layers)), "")
+        if stated and not is_exempt(name, exempt):
+            setting = f"`{key}`" if manager == "npm" else "the minimum release age"
+            place = stated.repo_file or f"your {manager} settings"
+            if limit := cutoff(stated.values[key], f"{setting} in {place}", unit):
+                return limit
+    return None
 
 
 def _flatten(sections: dict[str, Any], names: Values) -> Values:
@@ -98,6 +128,7 @@ _VARIABLES = {
         "YARN_NPM_REGISTRY_SERVER": "registry",
         "YARN_NPM_AUTH_TOKEN": "_authToken",
         "YARN_NPM_AUTH_IDENT": "_auth",
+        "YARN_NPM_MINIMAL_AGE_GATE": "minimum-release-age",
     },
     "bun": {"BUN_CONFIG_REGISTRY": "registry", "BUN_CONFIG_TOKEN": "_authToken"},
 }
@@ -136,7 +167,8 @@ def _prefixed(start: str) -> Values:
     for name, value in sorted(os.environ.items()):
         if name.lower().startswith(start) and value:
             key = name[len(start) :]
-            values[key if key.startswith("//") else key.lower().replace("_authtoken", "_authToken")] = value
+            plain = re.sub(r"(?<=[a-z])_(?=release|age|exclude)", "-", key.lower())
+            values[key if key.startswith("//") else plain.replace("_authtoken", "_authToken")] = value
     return values
 
 

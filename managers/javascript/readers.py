@@ -9,10 +9,10 @@ from depbump.records.project import Dependency, Problem, Project, Skipped
 from depbump.system.files import Files
 from depbump.system.workers import once
 
+from ..common.shapes import string
 from . import locks, specifiers
 from .locks.lock import Lock
 from .manifests import Manifest
-from .shapes import string
 from .specifiers import Specifier
 from .versions import VERSIONS
 from .workspaces import Tree, Workspace

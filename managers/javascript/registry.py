@@ -1,35 +1,51 @@
 """The client for npm registries."""
 
-import functools
 import posixpath
-from typing import Literal
+from functools import partial
+from typing import NoReturn
 from urllib.parse import quote
 
 import msgspec
 from msgspec import Raw
 
 from depbump.api.context import Context
-from depbump.records.errors import Unlisted, Unreachable
-from depbump.records.project import Project
-from depbump.records.registry import Metadata, Package
+from depbump.api.reading import Registry
+from depbump.records.errors import Rejected, Unlisted, Unreachable
+from depbump.records.project import Locked, Project
+from depbump.records.registry import Cutoff, Metadata, Origin, Package
 from depbump.system.archives import Archive
-from depbump.system.net.http import Reply, Request, host
-from depbump.system.workers import once
+from depbump.system.net.http import Endpoint, Reply, Request, host
+from depbump.system.workers import Once, once
 
 from ..common.defaults import public_origin
+from ..common.paths import upwards
+from ..common.provenance import Provenance
 from . import packuments, rcfiles
 from .addresses import Addresses
-from .shapes import upwards
 from .specifiers import is_name
 
+WEEK = 7 * 86400
+_connections = Once()
 
-class NpmRegistry:
-    def __init__(self, context: Context, addresses: Addresses) -> None:
-        self.context, self.addresses = context, addresses
 
+class NpmRegistry(Registry):
+    def __init__(self, context: Context, addresses: Addresses, manager: str, locked: list[Locked]) -> None:
+        self.context, self.addresses, self.manager = context, addresses, manager
+        self.provenance = Provenance(
+            locked,
+            lambda name: [addresses.endpoint(name).url],
+            addresses.is_public,
+            can_be_tied=lambda name: name.startswith("@"),
+        )
+
+    @once
     def package(self, name: str) -> Package | None:
-        if not is_name(name):
-            return None
+        self.provenance.permit(name)
+        found = self._listed(name) if is_name(name) else None
+        self.provenance.confirm(name, partial(self._hashes, name) if found else None)
+        return found
+
+    def _listed(self, name: str) -> Package | None:
         request = self._request(name)
 
         def parse(reply: Reply) -> Package:
@@ -55,11 +71,42 @@ class NpmRegistry:
         label = f"{name} {version}"
         return self.context.archives.open(msgspec.structs.replace(artifact, url=url), endpoint, label)
 
-    def source_archive(self, name: str, version: str, limit: int) -> Archive | None:
-        return None
+    def cutoff(self, name: str) -> Cutoff | None:
+        return rcfiles.release_cutoff(self.addresses.layers, self.manager, name)
 
-    def origin(self, name: str) -> Literal["public", "mirror", "private"]:
-        return self.addresses.origin(name)
+    @once
+    def origin(self, name: str) -> Origin:
+        origin = self.provenance.origin(name, lambda: self.addresses.origin(name))
+        if origin != "public" or not name.startswith("@"):
+            return origin
+        # The public registry also holds scoped packages that only their owners can see.
+        if self.addresses.origin(name) != "public":
+            return "mirror"
+        return "public" if self._is_open(name) else "private"
+
+    def _is_open(self, name: str) -> bool:
+        """Return whether the registry shows a package to anybody. It is asked only if we have a token."""
+        request = self._request(name)
+        if not request.endpoint or not request.endpoint.authorization:
+            return True
+        anonymous = Request(request.url, Endpoint(request.endpoint.url, "", request.endpoint.ca_file), "HEAD")
+        try:
+            return bool(self.context.http.fetch(anonymous, lambda reply: True, bool, WEEK))
+        except Rejected:
+            return False
+
+    def _hashes(self, name: str, version: str) -> list[str] | None:
+        """Return a release's hashes. They are cached apart, so that a warm run decodes no packument."""
+        if not self._has(name, version):
+            return None
+        key = self._request(name).url, version
+        return self.context.cache.remember(
+            "npm-hashes", key, list[str], lambda: packuments.hashes(self._decoded(name, version))
+        )
+
+    def _has(self, name: str, version: str) -> bool:
+        listed = self._listed(name)
+        return bool(listed and any(release.version == version for release in listed.releases))
 
     def _request(self, name: str) -> Request:
         endpoint = self.addresses.endpoint(name)
@@ -70,20 +117,23 @@ class NpmRegistry:
 
     @once
     def _entry(self, name: str, version: str) -> packuments.Entry:
-        listed = self.package(name)
-        exists = listed and any(release.version == version for release in listed.releases)
+        return self._decoded(name, version) if self.package(name) else self._absent(name, version)
+
+    def _decoded(self, name: str, version: str) -> packuments.Entry:
+        exists = self._has(name, version)
         raw = (self._kept(name).get(version) or self._fetched(name).get(version)) if exists else None
-        if not raw:
-            where = host(self.addresses.endpoint(name).url)
-            raise Unlisted(f"{where} has no {name} {version}. Check the name and the version.")
-        return msgspec.json.decode(raw, type=packuments.Entry)
+        return msgspec.json.decode(raw, type=packuments.Entry) if raw else self._absent(name, version)
+
+    def _absent(self, name: str, version: str) -> NoReturn:
+        where = host(self.addresses.endpoint(name).url)
+        raise Unlisted(f"{where} has no {name} {version}. Check the name and the version.")
 
     @once
     def _kept(self, name: str) -> dict[str, Raw]:
         return _index(self.context.cache.get("packuments", self._request(name).url, bytes))
 
     def _fetched(self, name: str) -> dict[str, Raw]:
-        """For when the cache has dropped the entries, or cannot be written."""
+        """Return the entries anew, for when the cache has dropped them or cannot be written."""
 
         def parse(reply: Reply) -> bytes:
             return msgspec.json.encode(packuments.decode(reply.body).entries())
@@ -96,15 +146,14 @@ def _index(entries: bytes | None) -> dict[str, Raw]:
 
 
 def connect(context: Context, project: Project | None) -> NpmRegistry:
-    if project is None:
-        return _connect(context, "npm", ())
-    folders = upwards(posixpath.dirname(project.lock or project.manifest))
-    # Only Yarn looks above the workspace's root, which a lock marks.
-    looks_up = project.manager == "yarn" or not project.lock
-    return _connect(context, project.manager, tuple(folders if looks_up else folders[:1]))
+    """Return the project's client. The members of a workspace share one."""
+    manager, locked = (project.manager, project.locked) if project else ("npm", [])
+    folders = upwards(posixpath.dirname(project.lock or project.manifest)) if project else []
+    if project and project.lock and manager != "yarn":  # only Yarn looks above the root, which a lock marks
+        folders = folders[:1]
 
+    def make() -> NpmRegistry:
+        layers, public = rcfiles.layers(context, manager, folders), public_origin(context.cache, "npm")
+        return NpmRegistry(context, Addresses(context, layers, public), manager, locked)
 
-@functools.lru_cache(maxsize=256)
-def _connect(context: Context, manager: str, folders: tuple[str, ...]) -> NpmRegistry:
-    public = public_origin(context.cache, "npm")
-    return NpmRegistry(context, Addresses(context, rcfiles.layers(context, manager, folders), public))
+    return _connections((context, manager, *folders, id(locked) if locked else 0), make)

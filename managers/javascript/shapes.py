@@ -1,46 +1,6 @@
-"""Lenient views of parsed data: many tools have written it, and few checked its types."""
+"""Moved to `common`."""
 
-import posixpath
-from typing import Any
-from urllib.parse import urlsplit
+from ..common.paths import upwards
+from ..common.shapes import strings, table, yaml
 
-from depbump.system import formats
-
-Table = dict[str, Any]
-
-
-def table(value: Any, *keys: str) -> Table:
-    """The table under these keys, or an empty one."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value if isinstance(value, dict) else {}
-
-
-def strings(value: Any) -> dict[str, str]:
-    return {key: item for key, item in table(value).items() if isinstance(item, str)}
-
-
-def string(value: Any) -> str:
-    return value if isinstance(value, str) else ""
-
-
-def is_address(value: Any) -> bool:
-    try:
-        parts = urlsplit(string(value))
-        return bool(parts.scheme in ("http", "https") and parts.hostname and parts.port != 0)
-    except ValueError:
-        return False
-
-
-def yaml(text: str) -> Table:
-    """The last document: pnpm puts its own version's lock before the project's."""
-    data = formats.yaml(text)
-    data = data[-1] if isinstance(data, list) and data else data
-    if not isinstance(data, dict | None):
-        raise ValueError("expected keys and values")
-    return data or {}
-
-
-def upwards(folder: str) -> list[str]:
-    """The folder and each one above it, up to the repo's root."""
-    return [folder, *upwards(posixpath.dirname(folder))] if folder else [""]
+__all__ = ["strings", "table", "upwards", "yaml"]

@@ -1,13 +1,16 @@
 """What the text beside a dependency's name asks for."""
 
+import base64
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
+from ..common.shapes import string
 from .versions import spans
 
 _NAME = re.compile(r"(@[\w.~!*'()-]+/[\w.~!*'()-]+|[A-Za-z0-9~][\w.~!*'()-]*)", re.ASCII)
 _EXACT = re.compile(r"=? ?v?(\d+\.\d+\.\d+(?:-[\w.-]+)?)(?:\+[\w.-]+)?", re.ASCII)
+_INTEGRITY = re.compile(r"\b(sha1|sha256|sha384|sha512)-((?:[A-Za-z0-9+/]{4})++[A-Za-z0-9+/]{2,3})=")
 _ELSEWHERE = {
     r"workspace:": "a workspace member",
     r"(file|link|portal):|\.{1,2}([/\\]|$)|~?/|[A-Za-z]:[/\\]|[^:]*\.(tgz|tar|tar\.gz)$": "a path dependency",
@@ -39,6 +42,14 @@ def is_name(text: str) -> bool:
 def exact(text: str) -> str | None:
     match = _EXACT.fullmatch(text)
     return match[1] if match else None
+
+
+def integrity_hashes(integrity: Any) -> list[str]:
+    """Return the hashes of an `integrity` value, each as `algorithm:hex`."""
+    return [
+        f"{algorithm}:{base64.b64decode(value + '==').hex()}"
+        for algorithm, value in _INTEGRITY.findall(string(integrity))
+    ]
 
 
 def split(descriptor: str) -> tuple[str, str]:

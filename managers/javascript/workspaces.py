@@ -13,10 +13,11 @@ from depbump.system.files import Files
 from depbump.system.workers import once
 
 from ..common.images import base_image
+from ..common.paths import upwards
+from ..common.shapes import Table, string, table, yaml
 from . import specifiers
 from .locks import MANAGERS
 from .manifests import Keys, Manifest
-from .shapes import Table, string, table, upwards, yaml
 from .versions import VERSIONS, ZERO, spans
 
 PNPM_SETTINGS = "pnpm-workspace.yaml"

@@ -43,8 +43,9 @@ def to_marker(python: str) -> str:
     """The `python` key of a dependency."""
     options = [CLAUSE.findall(option) for option in to_range(python).split("||")]
     return " or ".join(
-        " and ".join(
-            f"python_{'full_' * (text.count('.') != 1)}version {sign} '{text}'" for sign, text in option
-        )
-        for option in options
+        " and ".join(f"{_variable(text)} {sign} '{text}'" for sign, text in option) for option in options
     )
+
+
+def _variable(version: str) -> str:
+    return "python_version" if version.count(".") == 1 else "python_full_version"

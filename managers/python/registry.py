@@ -3,17 +3,18 @@
 import re
 from collections.abc import Collection, Iterable
 from functools import cached_property, partial
-from typing import Literal
 
 from depbump.api.context import Context
+from depbump.api.reading import Registry
 from depbump.records.errors import Rejected, Unlisted, Unreachable, Unreadable
 from depbump.records.project import Project
-from depbump.records.registry import Artifact, Metadata, Package
+from depbump.records.registry import Artifact, Cutoff, Metadata, Origin, Package
 from depbump.system.archives import Archive
 from depbump.system.files import decode
 from depbump.system.net.http import Endpoint, Request, host
 from depbump.system.workers import once
 
+from ..common.provenance import Provenance
 from .indexes import Indexes
 from .metadata import Core, egg_requirements, needs, read_core
 from .simple import ACCEPT, Downloads, Page, read_page
@@ -26,13 +27,18 @@ def connect(context: Context, project: Project | None) -> "SimpleRegistry":
     return SimpleRegistry(context, project)
 
 
-class SimpleRegistry:
+class SimpleRegistry(Registry):
     def __init__(self, context: Context, project: Project | None) -> None:
         self.context = context
         self.runtime = project.runtime if project else None
         declared = project.dependencies if project else []
         self.extras = {one.name: set(map(canonical, one.features)) for one in declared if one.features}
         self.indexes = Indexes(context, project)
+        self.provenance = Provenance(
+            project.locked if project else [],
+            lambda name: [endpoint.url for endpoint in self.indexes.serving(name)],
+            self.indexes.is_public,
+        )
 
     def package(self, name: str) -> Package | None:
         pages = [page for _, page in self._pages(canonical(name))]
@@ -44,6 +50,8 @@ class SimpleRegistry:
     @once
     def metadata(self, name: str, version: str) -> Metadata:
         name = canonical(name)
+        if self.provenance.doubts(name):
+            self._pages(name)  # the cache may hold a namesake's
         key = [endpoint.url for endpoint in self.indexes.serving(name)], name, version
         core = self.context.cache.remember("pypi-metadata", key, Core, lambda: self._core(name, version))
         return core.on(self.runtime, self.extras.get(name, ()))
@@ -67,8 +75,13 @@ class SimpleRegistry:
             return None
         return self.context.archives.open(sdist, endpoint, f"{name} {version}", keep=False)
 
-    def origin(self, name: str) -> Literal["public", "mirror", "private"]:
-        name = canonical(name)
+    def cutoff(self, name: str) -> Cutoff | None:
+        return self.indexes.cutoffs.of(canonical(name))
+
+    def origin(self, name: str) -> Origin:
+        return self.provenance.origin(canonical(name), lambda: self._configured_origin(canonical(name)))
+
+    def _configured_origin(self, name: str) -> Origin:
         serving = self.indexes.serving(name)
         if len(serving) > 1:
             serving = [endpoint for endpoint, _ in self._pages(name)]
@@ -78,6 +91,18 @@ class SimpleRegistry:
 
     @once
     def _pages(self, name: str) -> list[tuple[Endpoint, Page]]:
+        """Return the pages of the indexes that serve a package, if it is the one that is locked."""
+
+        def hashes(version: str) -> list[str] | None:
+            found = [downloads for _, page in pages if (downloads := page.downloads(version))]
+            return [f"sha256:{one}" for downloads in found for one in downloads.hashes] if found else None
+
+        self.provenance.permit(name)
+        pages = self._first_pages(name)
+        self.provenance.confirm(name, hashes if pages else None)
+        return pages
+
+    def _first_pages(self, name: str) -> list[tuple[Endpoint, Page]]:
         for tier in self.indexes.tiers(name):
             if pages := [(endpoint, page) for endpoint in tier if (page := self._page(endpoint, name))]:
                 return pages

@@ -37,6 +37,7 @@ class Requirement(Struct, kw_only=True):
     dev: bool = False
     source: str = ""
     """The named index that it is tied to."""
+    hashes: list[str] = []
 
     def __str__(self) -> str:
         extras = f"[{','.join(self.extras)}]" if self.extras else ""

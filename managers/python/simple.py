@@ -31,6 +31,8 @@ _RETIRED = {"archived": "The project is archived", "deprecated": "The project is
 class Downloads(Struct, array_like=True, gc=False):
     wheel: Artifact | None
     sdist: Artifact | None
+    hashes: list[str]
+    """The SHA-256 of each of the release's files."""
 
 
 class Page(Struct, array_like=True):
@@ -45,7 +47,7 @@ class Page(Struct, array_like=True):
             if pep440(self.releases[at].version) == wanted:
                 packed = msgspec.msgpack.decode(self.packed, type=list[Raw])[at]
                 found = msgspec.msgpack.decode(packed, type=Downloads)
-                return Downloads(self._absolute(found.wheel), self._absolute(found.sdist))
+                return Downloads(self._absolute(found.wheel), self._absolute(found.sdist), found.hashes)
         return None
 
     def _absolute(self, artifact: Artifact | None) -> Artifact | None:
@@ -120,7 +122,9 @@ def _choose(files: _Tagged) -> Downloads:
     wheel = max(files, key=_rank)
     sdist = min((name for name in filterfalse(_rank, files) if name.endswith(_SDIST_ENDINGS[:3])), default="")
     return Downloads(
-        _artifact(files[wheel]) if _rank(wheel) else None, _artifact(files[sdist]) if sdist else None
+        _artifact(files[wheel]) if _rank(wheel) else None,
+        _artifact(files[sdist]) if sdist else None,
+        [file.hashes["sha256"] for file in files.values() if file.hashes and "sha256" in file.hashes],
     )
 
 

@@ -7,6 +7,7 @@ from collections.abc import Collection
 import packaging.version
 from packaging.specifiers import SpecifierSet
 
+from depbump.api.reading import Versions
 from depbump.records.registry import Version
 
 CLAUSE = re.compile(r"(===|[=!<>~]=|[<>])\s*+([^\s,;()|<>=]+)")
@@ -69,7 +70,8 @@ def both(first: str, second: str) -> str:
 def between(minors: Collection[int]) -> str:
     """The range from the first to the last of these Python 3 series."""
     floor, ceiling = min(minors), max(minors) + 1
-    return ",".join([f">=3.{floor}"] * (floor > 0) + [f"<3.{ceiling}"] * (ceiling in MINORS))
+    clauses = f">=3.{floor}" if floor > 0 else "", f"<3.{ceiling}" if ceiling in MINORS else ""
+    return ",".join(filter(None, clauses))
 
 
 def _patches(minor: int, *ranges: str) -> list[str]:
@@ -93,12 +95,9 @@ def _parse(text: str) -> Version | None:
     return Version((version,), (major, minor, micro), version.is_prerelease)
 
 
-class Pep440:
+class Pep440(Versions):
     def canonical(self, name: str) -> str:
         return canonical(name)
-
-    def lineage(self, name: str) -> str:
-        return name
 
     def parse(self, text: str) -> Version | None:
         return _parse(text)

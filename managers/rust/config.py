@@ -4,24 +4,28 @@ import os
 import posixpath
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from depbump.api.context import Context
 from depbump.records.errors import Unreachable, Unreadable
-from depbump.system import formats
+from depbump.records.registry import Cutoff, Origin
+from depbump.system import formats, secrets
 from depbump.system.files import Files
 from depbump.system.net.guard import is_listed, origin
-from depbump.system.net.http import Endpoint, host
+from depbump.system.net.http import Endpoint, host, netloc
 from depbump.system.repo import Repo
 
+from ..common.cutoffs import cutoff
 from ..common.defaults import public_origin
+from ..common.paths import upwards
+from ..common.shapes import table
 
 DEFAULT = "crates-io"
 
 
 class Index(NamedTuple):
     endpoint: Endpoint
-    origin: Literal["public", "mirror", "private"]
+    origin: Origin
     token: str = ""
     """Sent only if the index asks for it."""
 
@@ -36,6 +40,40 @@ class Config:
             layer for at in (*(up / ".cargo" for up in above), home) for layer in _on_disk(at, "config")
         ]
         self.credentials = _on_disk(home, "credentials")
+        self._remember_secrets()
+
+    def _remember_secrets(self) -> None:
+        """Add every configured address and token to those that are masked."""
+        variables = [pair for pair in os.environ.items() if pair[0].startswith("CARGO_REGISTR")]
+        settings = [(name.rpartition("_")[2].lower(), value) for name, value in variables]
+        for layer in *self.repo, *self.user, *self.credentials:
+            homes = [
+                layer.get("registry"),
+                *table(layer, "registries").values(),
+                *table(layer, "source").values(),
+            ]
+            settings += [(key, str(value)) for home in homes for key, value in table(home).items()]
+        for key, value in [*settings, ("index", self.context.settings.cargo_url or "")]:
+            if key == "token":
+                secrets.add_authorization(value)
+            elif key in ("index", "registry"):
+                secrets.add_address(value)
+
+    def is_public(self, url: str) -> bool:
+        return netloc(url) == netloc(self._public.endpoint.url)
+
+    def cutoff(self, registry: str | None) -> Cutoff | None:
+        """Return the limit that `min-publish-age` sets for a named registry, or for the default one."""
+        own = ("registries", registry) if registry else ("registry",)
+        if self._setting("resolver", "incompatible-publish-age") != "allow":
+            for keys in (*own, "min-publish-age"), ("registry", "global-min-publish-age"):
+                if value := self._setting(*keys):
+                    return cutoff(value, f"Cargo's {'.'.join(keys)}")
+        return None
+
+    def _setting(self, *keys: str) -> str | None:
+        variable = "_".join(("cargo", *keys)).upper().replace("-", "_")
+        return os.environ.get(variable) or _get(self.repo + self.user, *keys)
 
     def index(self, registry: str | None) -> Index:
         """`registry` is a name from the config, or None for the default."""
@@ -48,7 +86,7 @@ class Config:
         if not url and not registry and self._is_vendored(name):
             return self._public
         if not url.startswith("sparse+"):
-            shown = Endpoint.at(name).url if "://" in name else name
+            shown = host(name) if "://" in name else name
             setting = _variable(shown, "INDEX") if registry else "DEPBUMP_CARGO_URL"
             state = "is a git index, which depbump does not read" if url else "is not in Cargo's config"
             raise Unreachable(f"The registry `{shown}` {state}. Set {setting} to its `sparse+` address.")
@@ -112,18 +150,14 @@ def _variable(registry: str, key: str) -> str:
 
 def _get(layers: list[dict[str, Any]], *keys: str) -> str | None:
     for layer in layers:
-        value: Any = layer
-        for key in keys:
-            value = value.get(key) if isinstance(value, dict) else None
-        if isinstance(value, str):
+        if isinstance(value := table(layer, *keys[:-1]).get(keys[-1]), str):
             return value
     return None
 
 
 def _repo_layers(files: Files, folder: str) -> list[dict[str, Any]]:
-    """The nearest first."""
-    layers = _layer(files, posixpath.join(folder, ".cargo/config"))
-    return layers + (_repo_layers(files, posixpath.dirname(folder)) if folder else [])
+    """Return the repo's config files that hold for a folder, the nearest first."""
+    return [layer for one in upwards(folder) for layer in _layer(files, posixpath.join(one, ".cargo/config"))]
 
 
 def _layer(files: Files, stem: str) -> list[dict[str, Any]]:

@@ -12,12 +12,14 @@ from depbump.system import formats
 from depbump.system.files import Files
 
 NEWEST_FORMAT = 4
+_PUBLIC_INDEX = "registry+https://github.com/rust-lang/"
 
 
 class Entry(Struct):
     name: str
     version: str
     source: str = ""
+    checksum: str = ""
     dependencies: list[str] = []
     """Each is `name`, `name version` or `name version (source)`, whichever is the first to be unique."""
 
@@ -25,11 +27,21 @@ class Entry(Struct):
     def published(self) -> bool:
         return self.source.startswith(("registry+", "sparse+"))
 
+    @property
+    def locked(self) -> Locked:
+        """The entry as a record. Cargo names the public index even where it used another in its place."""
+        is_default = self.source.startswith(_PUBLIC_INDEX) or not self.checksum
+        address = "" if is_default else self.source.partition("+")[2]
+        requires = sorted({text.partition(" ")[0] for text in self.dependencies})
+        hashes = [f"sha256:{self.checksum}"] if self.checksum else []
+        return Locked(self.name, self.version, requires, source=address, hashes=hashes)
+
 
 class _Document(Struct):
     version: int = 1
     package: list[Entry] = []
     root: Entry | None = None
+    metadata: dict[str, str] = {}
 
 
 class Lock:
@@ -45,11 +57,9 @@ class Lock:
         self.named: dict[str, list[Entry]] = defaultdict(list)
         for entry in self.entries:
             self.named[entry.name].append(entry)
-        self.locked = [
-            Locked(entry.name, entry.version, sorted({text.partition(" ")[0] for text in entry.dependencies}))
-            for entry in self.entries
-            if entry.published
-        ]
+            listed = f"checksum {entry.name} {entry.version} ({entry.source})"  # where format 1 has it
+            entry.checksum = entry.checksum or document.metadata.get(listed, "")
+        self.locked = [entry.locked for entry in self.entries if entry.published]
 
     def member(self, name: str) -> Entry | None:
         return next((entry for entry in self.named.get(name, []) if not entry.source), None)

@@ -52,11 +52,23 @@ class _Reader(Manifests):
             if registry := declaration.source.registry or declaration.source.registry_index:
                 project.sources[declaration.name] = registry
             _add(project, _dependency(manifest, declaration, entry))
+        _tie_indirect(project)
         return project
 
     @once
     def _lock(self, root: Manifest) -> Lock | None:
         return Lock(self.files, path) if (path := root.beside("Cargo.lock")) in self.files else None
+
+
+def _tie_indirect(project: Project) -> None:
+    """Tie each crate of the lock to the named registry that a direct one from the same source comes from."""
+    named = {one.source: project.sources[one.name] for one in project.locked if one.name in project.sources}
+    if any(named):
+        indirect = {
+            one.name: named[one.source] for one in project.locked if one.source and one.source in named
+        }
+        direct = {one.name for one in project.dependencies}
+        project.sources |= {name: registry for name, registry in indirect.items() if name not in direct}
 
 
 def _is_listed(manifest: Manifest, root: Manifest) -> bool:
@@ -130,7 +142,7 @@ def _dependency(manifest: Manifest, declaration: Declaration, entry: Entry | Non
         line=next((value.line for value in manifest.values(declaration.keys)), 0),
         dev=declaration.dev,
         alias=key if key != declaration.name else None,
-        features=sorted({*source.features, *forwarded, *["default"] * source.defaults}),
+        features=sorted({*source.features, *forwarded, *(["default"] if source.defaults else [])}),
     )
 
 

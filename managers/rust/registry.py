@@ -3,19 +3,20 @@
 import re
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Literal
 
 import msgspec
 from msgspec import Struct
 
 from depbump.api.context import Context
-from depbump.records.errors import Rejected, Unreachable, Unreadable
+from depbump.api.reading import Registry
+from depbump.records.errors import Rejected, Unlisted, Unreachable, Unreadable
 from depbump.records.project import Project
-from depbump.records.registry import Artifact, Metadata, Package, Release
+from depbump.records.registry import Artifact, Cutoff, Metadata, Origin, Package, PrivatePackage, Release
 from depbump.system.archives import Archive
-from depbump.system.net.http import Endpoint, Reply, Request
+from depbump.system.net.http import Endpoint, Reply, Request, host
 from depbump.system.workers import once
 
+from ..common.provenance import Provenance
 from .config import Config, Index
 from .lock import members
 from .manifest import Manifest
@@ -62,10 +63,15 @@ class _Settings(Struct, rename="kebab"):
     auth_required: bool = False
 
 
-class Crates:
+class Crates(Registry):
     def __init__(self, context: Context, project: Project | None) -> None:
         self.context, self.project = context, project
         self.config = Config(context, project.root if project else "")
+        self.provenance = Provenance(
+            project.locked if project else [],
+            lambda name: [self._index(name).endpoint.url],
+            self.config.is_public,
+        )
 
     def package(self, name: str) -> Package | None:
         published = self.published(name)
@@ -103,20 +109,23 @@ class Crates:
         url = url if url != template else f"{url.rstrip('/')}/{name}/{version}/download"
         return self.context.archives.open(Artifact(url, f"sha256:{checksum}"), endpoint, f"{name} {version}")
 
-    def source_archive(self, name: str, version: str, limit: int) -> Archive | None:
-        return None
+    def cutoff(self, name: str) -> Cutoff | None:
+        return self.config.cutoff(self.project.sources.get(name) if self.project else None)
 
-    def origin(self, name: str) -> Literal["public", "mirror", "private"]:
-        return self._index(name).origin
+    def origin(self, name: str) -> Origin:
+        return self.provenance.origin(name, lambda: self._index(name).origin)
 
     @once
     def published(self, name: str) -> dict[str, Published]:
         """By version, oldest first. Empty if there is no such crate."""
         if not re.fullmatch(r"[\w-]+", name, re.ASCII):
             return {}
+        self.provenance.permit(name)
         endpoint, _ = self._open(self._index(name))
         request = Request(f"{endpoint.url}/{_prefix(name.lower())}/{name.lower()}", endpoint)
         releases = self.context.http.fetch(request, _parse, list[Published]) or []
+        hashes = {one.release.version: [f"sha256:{one.checksum}"] for one in releases}
+        self.provenance.confirm(name, hashes.get if releases else None)
         return {one.release.version: one for one in releases}
 
     def release(self, name: str, version: str) -> Published:
@@ -126,7 +135,7 @@ class Crates:
         )
         if found := published.get(version) or next(spellings, None):
             return found
-        raise Unreachable(f"The registry has no {name} {version}. Check the name and the version.")
+        raise Unlisted(f"The registry has no {name} {version}. Check the name and the version.")
 
     def newest(self, name: str, range: str = "*") -> Published | None:
         """What Cargo would pick."""
@@ -160,7 +169,7 @@ class Crates:
         )
         if not settings:
             raise Unreachable(
-                f"{endpoint.url} has no config.json, so it is no Cargo index. Check its address."
+                f"{host(endpoint.url)} has no config.json, so it is no Cargo index. Check its address."
             )
         return settings
 
@@ -202,7 +211,10 @@ class Crates:
         is_built = name in client.requires or any(
             one.name == client.name and name in one.requires for one in locked
         )
-        newest = self.newest(name) if is_built else None
+        try:
+            newest = self.newest(name) if is_built else None
+        except PrivatePackage:
+            return False
         if not newest:
             return False
         if newest.links and newest.links == (self.newest(name, range) or newest).links:

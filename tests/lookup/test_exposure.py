@@ -1,5 +1,7 @@
 """What known vulnerabilities do to a plan."""
 
+import time
+
 import pytest
 
 from tests.lookup.test_lookup import TODAY
@@ -59,7 +61,16 @@ def test_security_fixes_come_first_and_waive_the_minimum_age(depbump, osv):
     assert osv.paths.count("/v1/querybatch") == 1
 
 
-def test_names_behind_a_replaced_index_are_not_sent(depbump, osv):
+def test_a_slow_or_failed_answer_is_asked_for_again(depbump, osv):
+    answer, faults = osv.routes["/v1/querybatch"], [lambda: time.sleep(2), lambda: (503, {}, "")]
+    osv.routes["/v1/querybatch"] = lambda request: faults.pop()() if faults else answer(request)
+    plan = depbump.json("plan", env={"DEPBUMP_PUBLIC_MIRROR": "true", "DEPBUMP_TIMEOUT": "1"})
+    assert plan["steps"][0]["kind"] == "security"
+
+
+def test_names_behind_a_replaced_index_are_not_sent(depbump, registry, osv):
+    for version in "1.0", "1.1":  # private repositories are on GitHub too
+        registry.pypi("calm", version, {"calm.py": ""}, urls={"Source": "https://github.com/corp/calm"})
     plan = depbump.json("plan")
     assert not osv.requests
-    assert "5 packages were not checked for vulnerabilities" in " ".join(plan["notices"])
+    assert "not checked for 5 packages that may be private" in " ".join(plan["notices"])

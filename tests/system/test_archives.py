@@ -149,3 +149,11 @@ def test_a_large_tar_is_not_held(published, monkeypatch):
     files = {f"{number}.js": str(number) * 900 for number in range(40)}
     archive = published("a.tgz", tarred(files, "top"))
     assert {name: archive.text(name) for name in reversed(files)} == files
+
+
+def test_a_large_zip_that_is_mostly_read_is_checked_against_its_hash(published):
+    data = zipped(LARGE)
+    assert len(published("good.whl", data, root="").read("lib/blob.so")) == 4 << 20
+    forged = published("bad.whl", data, digest="0" * 64, root="")
+    with pytest.raises(Refused, match="does not match the hash"):
+        forged.read("lib/blob.so")

@@ -2,7 +2,7 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 
 from depbump.cli import session
-from depbump.system.cache import SHELF_PREFIX
+from depbump.system.cache import NAMESPACE_PREFIX
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -17,15 +17,12 @@ def run(arguments: Namespace) -> int:
             return 0
         sizes: Counter[str] = Counter()
         for path, status in cache.entries():
-            sizes[path.parent.name.removeprefix(SHELF_PREFIX)] += status.st_size
+            sizes[path.parent.name.removeprefix(NAMESPACE_PREFIX)] += status.st_size
         if arguments.action == "clear":
             cache.trim(0)
             print(f"Cleared {sizes.total() / 2**20:.1f} MB from {cache.folder}")
         else:
             print(f"{cache.folder}: {sizes.total() / 2**20:.1f} MB of at most {cache.limit >> 20} MB")
-            print(
-                *(f"  {shelf:<12}{size / 2**20:8.1f} MB\n" for shelf, size in sizes.most_common()),
-                sep="",
-                end="",
-            )
+            for namespace, size in sizes.most_common():
+                print(f"  {namespace:<12}{size / 2**20:8.1f} MB")
         return 0

@@ -3,101 +3,24 @@
 import os
 import re
 import time
-from base64 import b64encode
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
-from urllib.parse import unquote, urlsplit
 
 import msgspec
 from msgspec import Struct
 
-from depbump.records.errors import DepbumpError, Rejected, Unreachable
+from depbump.records.errors import DepbumpError, Unreachable
 from depbump.system.cache import Cache
+from depbump.system.net.messages import Endpoint, RateLimited, Reply, Request, basic, host, netloc
 from depbump.system.workers import Once
 
 if TYPE_CHECKING:
     from depbump.system.net.transport import Transport
 
+__all__ = ["FOREVER", "Endpoint", "Http", "RateLimited", "Reply", "Request", "basic", "host", "netloc"]
+
 T = TypeVar("T")
 FOREVER = float("inf")
-
-
-class Endpoint(Struct, frozen=True):
-    """An address that the user configured. Its origin is trusted, and alone gets its credential."""
-
-    url: str
-    authorization: str = ""
-    ca_file: str | None = None
-
-    @classmethod
-    def at(cls, url: str, authorization: str = "", ca_file: str | None = None) -> "Endpoint":
-        """Takes any `user:password@` out of the address, so that no message or cache holds it."""
-        scheme, _, rest = url.strip().partition("://")
-        userinfo, found, _ = rest.partition("/")[0].rpartition("@")
-        if found:
-            user, _, password = userinfo.partition(":")
-            rest, authorization = rest[len(userinfo) + 1 :], basic(unquote(user), unquote(password))
-        return cls(f"{scheme}://{rest}".rstrip("/"), authorization, ca_file)
-
-    def __repr__(self) -> str:
-        return f"Endpoint({self.url!r})"
-
-
-def basic(user: str, password: str) -> str:
-    return "Basic " + b64encode(f"{user}:{password}".encode()).decode()
-
-
-class Request(Struct, frozen=True):
-    url: str
-    endpoint: Endpoint | None = None
-    """None for a stranger's link, which may only lead to a public address."""
-    method: str = "GET"
-    headers: Mapping[str, str] = {}
-    body: bytes | None = None
-    limit: int = 128 << 20
-    """Bytes, after decompression."""
-    seconds: float | None = None
-    """For an optional source: the time for the whole exchange, with no second try."""
-    retry: bool = True
-    """False for a write that must not be made twice."""
-
-
-class RateLimited(Rejected):
-    """A server will answer no more requests for a while."""
-
-
-class Reply(Struct):
-    status: int
-    url: str
-    """After redirects."""
-    headers: dict[str, str]
-    """With lower-case names."""
-    body: bytes
-
-    @property
-    def limited_for(self) -> int | None:
-        """The seconds to wait if this reports a rate limit, else None.
-
-        GitHub does so with a 403 too, and for a secondary limit it may say so only in the body.
-        """
-        if self.status not in (403, 429):
-            return None
-        after, reset = (self.headers.get(name, "")[:12] for name in ("retry-after", "x-ratelimit-reset"))
-        if after.isdecimal():
-            return int(after)
-        if self.headers.get("x-ratelimit-remaining") == "0":
-            return max(int(reset) - int(time.time()), 0) + 1 if reset.isdecimal() else 60
-        return 60 if self.status == 429 or b"rate limit" in self.body[:4000].lower() else None
-
-    def check(self) -> "Reply":
-        if (seconds := self.limited_for) is not None:
-            advice = f"Its rate limit is reached: try again in {seconds // 60 + 1} min."
-            raise RateLimited(f"{host(self.url)} answered {self.status}. {advice}", self.status, self.headers)
-        if self.status >= 300:
-            advice = " Check the credentials for it." if self.status in (401, 403) else ""
-            message = f"{host(self.url)} answered {self.status}.{advice}"
-            raise Rejected(message, self.status, self.headers)
-        return self
 
 
 class _Stored(Struct, array_like=True):
@@ -106,11 +29,9 @@ class _Stored(Struct, array_like=True):
     value: msgspec.Raw
 
 
-def host(url: str) -> str:
-    return urlsplit(url).netloc.rpartition("@")[2]
-
-
 class Http:
+    """Sends requests, and caches what their answers mean."""
+
     def __init__(self, cache: Cache, *, offline: bool, timeout: float) -> None:
         self.cache, self.offline, self.timeout = cache, offline, timeout
         self.had_failure = False
@@ -127,24 +48,24 @@ class Http:
         return self._once(("transport", os.getpid()), start)  # a forked copy must not share connections
 
     def send(self, request: Request) -> Reply:
-        """Past the cache. Any status is returned; no answer at all raises `Unreachable`."""
+        """Send a request past the cache. Any status is returned, and no answer raises `Unreachable`."""
         reply = None
         try:
             if self.offline:
                 raise Unreachable("It is not in the cache. Run once without --offline.")
             return (reply := self.transport.send(request))
         finally:
-            self.had_failure |= not request.seconds and (not reply or reply.status >= 429)
+            self.had_failure |= not (request.seconds or request.slow) and (not reply or reply.status >= 429)
 
     def fetch(
         self, request: Request, parse: Callable[[Reply], T], kind: type[T], max_age: float | None = None
     ) -> T | None:
-        """What `parse` makes of the answer; None for 404 or 410; `Rejected` for another error.
+        """Return what `parse` makes of the answer, or None for 404 or 410. Other errors raise `Rejected`.
 
         The cache holds the parsed value, for `max_age` seconds or as long as the server allows, and then
         revalidates it. One run asks once.
         """
-        credential = request.endpoint.authorization if request.endpoint else ""
+        credential = request.endpoint and (request.endpoint.authorization or request.endpoint.query)
         # Only whether there is a credential: an Action's token is new in every run.
         key = request.url, sorted(request.headers.items()), request.body, bool(credential), repr(kind)
         return self._once(repr(key), lambda: self._fetch(request, parse, kind, max_age, key))
@@ -178,10 +99,10 @@ class Http:
 
 
 def _without_logins(reply: Reply, endpoint: Endpoint | None) -> Reply:
-    """Some registries repeat the login in each address that they give, and those are cached."""
+    """Return the reply without the login, which some registries repeat in each address that they give."""
     if not endpoint or not endpoint.authorization:
         return reply
-    login = rf"://[^/@\s\"']++@(?={re.escape(host(endpoint.url))})"
+    login = rf"://[^/@\s\"']++@(?={re.escape(netloc(endpoint.url))})"
     url, body = re.sub(login, "://", reply.url), re.sub(login.encode(), b"://", reply.body)
     return Reply(reply.status, url, reply.headers, body)
 

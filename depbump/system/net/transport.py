@@ -18,7 +18,7 @@ import httpx
 from depbump import __version__
 from depbump.records.errors import Refused, Unreachable
 from depbump.system.net import guard, names
-from depbump.system.net.http import Reply, Request, host
+from depbump.system.net.messages import Reply, Request, host
 from depbump.system.workers import once
 
 TRIES = 3
@@ -26,6 +26,8 @@ REDIRECTS = 8
 LONGEST_WAIT = 10
 """Seconds. A server that asks for more is reported as limiting us."""
 FAILURES_BEFORE_GIVING_UP = 3
+SLOW = 4 / 3
+"""How much more time a slow service gets: 40 seconds for the usual 30, as OSV allows itself 35."""
 LARGE = 32 << 20
 TRANSIENT = {408, 429, 500, 502, 503, 504}
 _running = threading.local()
@@ -67,12 +69,14 @@ class Transport:
             raise Unreachable(f"{name} could not be reached. Check the network and its address.")
         tries_left = TRIES if request.retry and not request.seconds else 1
         pause = 0.2
+        timeouts_left = 2 if request.slow else 1
         while True:
             tries_left -= 1
             try:
                 reply = self._exchange(request, url, deadline)
             except (httpx.HTTPError, httpx.InvalidURL, zlib.error, UnicodeError) as error:
-                if not tries_left or isinstance(error, httpx.TimeoutException):
+                timeouts_left -= isinstance(error, httpx.TimeoutException)
+                if not tries_left or not timeouts_left:
                     self.failures[name] += 1
                     advice = "Check the network and its address."
                     raise Unreachable(f"{name} {_complaint(error)}. {advice}") from None
@@ -88,14 +92,17 @@ class Transport:
     def _exchange(self, request: Request, url: str, deadline: float) -> Reply:
         endpoint = request.endpoint
         headers = {"user-agent": f"depbump/{__version__}", "accept-encoding": "gzip", **request.headers}
-        check = None
+        check, sent = None, url
         if endpoint and guard.origin(endpoint.url) == guard.origin(url):
             headers |= {"authorization": endpoint.authorization} if endpoint.authorization else {}
+            if endpoint.query not in url:
+                sent += ("&" if "?" in url else "?") + endpoint.query
         else:
             check = self._guard(request, url)
         client = self._client(guard.origin(url)[0], endpoint.ca_file if endpoint else None)
-        timeout = min(self.timeout, max(deadline - time.monotonic(), 0.01))
-        outgoing = httpx.Request(request.method, url, headers=headers, content=request.body)
+        silence = self.timeout * SLOW if request.slow else self.timeout
+        timeout = min(silence, max(deadline - time.monotonic(), 0.01))
+        outgoing = httpx.Request(request.method, sent, headers=headers, content=request.body)
         outgoing.extensions = {
             "timeout": httpx.Timeout(timeout, pool=None).as_dict(),
             "trace": partial(_on_connection, check),
@@ -109,7 +116,7 @@ class Transport:
         return Reply(response.status_code, url, dict(response.headers), body)
 
     def _guard(self, request: Request, url: str) -> Callable[[str], None] | None:
-        """Checks the name, and gives the check for the socket: a name may resolve differently twice."""
+        """Check the host, and return the check for the socket: a name may resolve differently twice."""
         scheme, name, _ = guard.origin(url)
         # Where a company's cache answers for a registry, it answers for the registry's file host too.
         home = guard.origin(request.endpoint.url) if request.endpoint else None
@@ -162,7 +169,7 @@ def _on_connection(check: Callable[[str], None] | None, event: str, facts: dict[
 
 
 def _read_in_time(read: Callable[[int, float], bytes], max_bytes: int, timeout: float) -> bytes:
-    """httpx limits only each silence, so an answer that drips would never end."""
+    """Read until the deadline. httpx limits only each silence, so an answer that drips would never end."""
     left = _running.deadline - time.monotonic()
     if left <= 0:
         raise httpx.ReadTimeout("too slow")
@@ -170,7 +177,7 @@ def _read_in_time(read: Callable[[int, float], bytes], max_bytes: int, timeout: 
 
 
 def _drain(response: httpx.Response, limit: int, large: threading.Semaphore) -> bytes:
-    """Inflates here, where the limit can stop a bomb; httpx would inflate a whole chunk first."""
+    """Return the body. It is inflated here, where the limit can stop a bomb within one chunk."""
     packed = response.headers.get("content-encoding") == "gzip"
     inflater = zlib.decompressobj(zlib.MAX_WBITS | 16)
     # Closing frees the bytes, which a remembered failure's frames would otherwise hold.
@@ -192,7 +199,7 @@ def _drain(response: httpx.Response, limit: int, large: threading.Semaphore) -> 
 
 
 def _complaint(error: Exception) -> str:
-    """Never the error's own text, which may quote a header."""
+    """Describe a failure without the error's own text, which may quote a header."""
     if isinstance(error, httpx.TimeoutException):
         return "did not answer in time"
     if "CERTIFICATE_VERIFY_FAILED" in str(error):

@@ -5,7 +5,7 @@ from typing import Any
 
 import pyjson5
 
-from ..shapes import Table, table
+from ...common.shapes import Table, table
 from ..specifiers import Specifier, split
 from .lock import Lock, edges, locked, peers, resolved, unknown
 
@@ -23,5 +23,9 @@ def parse(text: str) -> Lock:
         return (found.get(f"{member}/{key}") if member else None) or found.get(key)
 
     facts: dict[str, Table] = {path: next(filter(table, entry), {}) for path, entry in entries.items()}
-    packages = (locked(found[path], edges(entry), peers(entry)) for path, entry in facts.items())
+    packages = (
+        # An entry holds its name, its archive's address if that is not the usual one, its facts and its hash.
+        locked(found[path], edges(entry), peers(entry), [*entries[path], ""][1], entries[path][-1])
+        for path, entry in facts.items()
+    )
     return Lock(find, packages, unknown(table(data).get("lockfileVersion"), (0, 1, 2)))

@@ -1,15 +1,17 @@
 """What every lock can tell."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from depbump.records.project import Locked
 
-from ..shapes import Table, table
-from ..specifiers import Specifier, exact, parse
+from ...common.shapes import Table, string, table
+from ..specifiers import Specifier, exact, integrity_hashes, parse
 
 Find = Callable[[str, str, Sequence[str]], Specifier | None]
 """From a member's folder ("." for the root), a dependency's key and its specifiers, to what is locked."""
+_ALIAS = re.compile(r"(?:npm:|/)?((?:@[\w.-]+/)?[A-Za-z][\w.-]*)@")
 
 
 class Lock:
@@ -20,6 +22,8 @@ class Lock:
             first = merged.setdefault((package.name, package.version), package)
             if package.caps and first is not package:
                 first.caps = package.caps | (first.caps or {})
+            if first is not package:
+                first.source, first.hashes = first.source or package.source, first.hashes or package.hashes
         self.packages = [merged[key] for key in sorted(merged)]
 
 
@@ -37,13 +41,21 @@ def resolved(name: str, reference: str) -> Specifier:
     return found if found.pin or found.elsewhere else Specifier(name, elsewhere="not locked to a registry")
 
 
-def locked(found: Specifier, requires: Iterable[str], caps: dict[str, str] | None) -> Locked | None:
-    version = found.pin
-    return Locked(found.name, version, sorted(set(requires)), caps) if version else None
+def locked(
+    found: Specifier, requires: Iterable[str], caps: dict[str, str] | None, address: Any, integrity: Any
+) -> Locked | None:
+    """Return a lock's entry as a record, or None if it is no package of a registry."""
+    if not (version := found.pin):
+        return None
+    source, _, sha1 = string(address).partition("#")  # Yarn 1 puts a hash there
+    known = integrity_hashes(integrity) or ([f"sha1:{sha1}"] if len(sha1) == 40 else [])
+    return Locked(found.name, version, sorted(set(requires)), caps, source if "://" in source else "", known)
 
 
 def edges(entry: Table) -> list[str]:
-    return [*table(entry, "dependencies"), *table(entry, "optionalDependencies")]
+    """Return the registry's names for the packages that an entry brings in."""
+    needs = table(entry, "dependencies") | table(entry, "optionalDependencies")
+    return [alias[1] if (alias := _ALIAS.match(str(text))) else key for key, text in needs.items()]
 
 
 def peers(entry: Table) -> dict[str, str]:

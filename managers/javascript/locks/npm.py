@@ -6,7 +6,7 @@ import msgspec
 
 from depbump.records.project import Locked
 
-from ..shapes import Table, string, table
+from ...common.shapes import Table, string, table
 from ..specifiers import Specifier
 from .lock import Lock, edges, locked, peers, resolved, unknown
 
@@ -35,7 +35,10 @@ def parse(text: str) -> Lock:
         shared = {
             key: cap for key, cap in peers(entry).items() if (nearest(path, key) or "").count(MODULES) < 2
         }
-        return locked(_identify(path, entry), edges(entry), shared if flat else None)
+        caps = shared if flat else None
+        return locked(
+            _identify(path, entry), edges(entry), caps, entry.get("resolved"), entry.get("integrity")
+        )
 
     version = data.get("lockfileVersion", 1 if "dependencies" in data else None)
     packages = (package(path, entry) for path, entry in entries.items() if MODULES in path)

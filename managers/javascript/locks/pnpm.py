@@ -3,8 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from depbump.records.project import Locked
+
+from ...common.shapes import Table, table, yaml
 from ..manifests import SECTIONS
-from ..shapes import table, yaml
 from ..specifiers import Specifier
 from .lock import Lock, edges, locked, peers, resolved, unknown
 
@@ -26,11 +28,17 @@ def parse(text: str) -> Lock:
 
     facts = table(data, "packages")
     graph = table(data, "snapshots") if str(data["lockfileVersion"])[0] in "79" else facts
-    packages = (
-        locked(_identify("", key), edges(entry), peers(facts.get(key.partition("(")[0]) or entry))
-        for key, entry in graph.items()
-    )
-    lock = Lock(find, packages, version)
+
+    def package(key: str, entry: Table) -> Locked | None:
+        own = facts.get(key.partition("(")[0]) or entry
+        archive = table(own, "resolution")
+        # Before version 9, the key of a package from another registry starts with that registry's host.
+        elsewhere = re.match(r"([\w-]+[.+][\w.+-]+)/(?!\d+\.\d+\.\d)", key)
+        address = archive.get("tarball") or archive.get("registry")
+        address = address or (elsewhere and f"https://{elsewhere[1].replace('+', ':')}")
+        return locked(_identify("", key), edges(entry), peers(own), address, archive.get("integrity"))
+
+    lock = Lock(find, (package(key, entry) for key, entry in graph.items()), version)
     # YAML that is cut short is still YAML.
     held = {(package.name, package.version) for package in lock.packages}
     for folder, importer in importers.items():

@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from urllib.parse import unquote
 
+from depbump.records.project import Locked
+
+from ...common.shapes import Table, string, table, yaml
 from .. import specifiers
-from ..shapes import Table, string, table, yaml
 from ..specifiers import Specifier
 from .lock import Lock, edges, locked, peers, resolved, unknown
 
@@ -28,11 +31,22 @@ def parse(text: str) -> Lock:
         names = (f"{key}@{protocol}{text}" for text in ordered for protocol in ("", "npm:"))
         return next((index[name] for name in names if name in index), None)
 
-    packages = (
-        locked(found[heading], edges(entry), peers(entry) if berry else None)
-        for heading, entry in entries.items()
-    )
-    return Lock(find, packages, version)
+    package = _berry_package if berry else _classic_package
+    return Lock(find, (package(found[heading], entry) for heading, entry in entries.items()), version)
+
+
+def _classic_package(found: Specifier, entry: Table) -> Locked | None:
+    return locked(found, edges(entry), None, entry.get("resolved"), entry.get("integrity"))
+
+
+def _berry_package(found: Specifier, entry: Table) -> Locked | None:
+    """Return an entry as a record. Its checksum is that of Yarn's own zip, which no registry knows."""
+    archive = re.search(r"__archiveUrl=([^&]+)", entry["resolution"])
+    package = locked(found, edges(entry), peers(entry), archive and unquote(archive[1]), "")
+    cache_format, _, checksum = string(entry.get("checksum")).rpartition("/")
+    if package and checksum:
+        package.hashes = [f"yarn{cache_format}:{checksum}"]
+    return package
 
 
 def descriptors(heading: str) -> list[str]:

@@ -10,15 +10,16 @@ from depbump.api.context import Context
 from depbump.records.errors import Unreachable
 from depbump.records.project import Project
 from depbump.system.files import Files
-from depbump.system.net.http import Endpoint, host
+from depbump.system.net.http import Endpoint, netloc
 from depbump.system.workers import once
 
 from ...common.defaults import public_origin
-from ..readers.pyproject import beside
+from ...common.paths import beside
 from ..readers.survey import Survey, kind
 from ..versions import canonical
 from . import settings
-from .credentials import Credentials, origin_of
+from .credentials import Credentials
+from .cutoffs import Cutoffs
 from .settings import Index, Table
 
 _survey = cache(Survey)
@@ -46,6 +47,9 @@ class Indexes:
         self.credentials = Credentials(
             context, self.manager, own, ca_file if ca_file and os.path.isfile(ca_file) else None
         )
+        self.cutoffs = Cutoffs(_survey(context.config) if context.config else None, project, self.manager)
+        for index in self.all:
+            self.credentials.remember(index)
 
     def _in_order(self, repo: list[Index], pip: Table) -> list[Index]:
         if self.manager == "uv":
@@ -95,7 +99,7 @@ class Indexes:
         return public_origin(self.context.cache, "pypi") + "/simple"
 
     def is_public(self, url: str) -> bool:
-        return not url or (origin_of(url) or ("", ""))[1] == host(self._public)
+        return not url or netloc(url) == netloc(self._public)
 
     @cached_property
     def default(self) -> Endpoint:

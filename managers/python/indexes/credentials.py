@@ -3,8 +3,11 @@
 import contextlib
 import re
 
+from msgspec.structs import replace
+
 from depbump.api.context import Context
 from depbump.records.errors import Refused
+from depbump.system import secrets
 from depbump.system.net.guard import Origin, is_confidential, is_listed, origin
 from depbump.system.net.http import Endpoint, basic, host
 
@@ -24,7 +27,7 @@ def _expand(url: str) -> str:
 
 
 def origin_of(url: str) -> Origin | None:
-    """Without the error, whose text could hold a variable's value."""
+    """Return an address's origin, or None. The error is dropped, as it could hold a variable's value."""
     with contextlib.suppress(Refused):
         return origin(url)
     return None
@@ -36,14 +39,23 @@ class Credentials:
         endpoints = sorted((Endpoint.at(index.url) for index in own), key=lambda one: one.authorization)
         self.own = {origin_of(one.url): one.authorization for one in endpoints}
 
+    def remember(self, index: Index) -> None:
+        """Add an index's secrets to those that are masked, even ones that only its package manager sends."""
+        secrets.add_address(address := _expand(index.url))
+        if index.name and (login := named_login(self.manager, index.name)[0]):
+            secrets.add_login(*login)
+        if place := origin_of(address):
+            netrc_login(place[1], "default")
+
     def endpoint(self, index: Index) -> Endpoint:
+        """Return an index's address with the credential that may go to it."""
         endpoint = Endpoint.at(_expand(index.url) if index.file else index.url)
         # An address that is one variable is the user's own: the repo only says where to read it.
         is_own = not index.file or _VARIABLE.fullmatch(index.url)
         withheld = "$" in index.url and not is_own and not self._is_trusted(endpoint.url)
         if withheld:
-            endpoint = Endpoint(Endpoint.at(index.url).url)
-            if "$" in endpoint.url:
+            endpoint = replace(Endpoint.at(index.url), authorization="")
+            if "$" in endpoint.url + endpoint.query:
                 raise Refused(_advice(index, "an index whose address holds a variable", "its host"))
         if not (place := origin_of(endpoint.url)):
             raise Refused(f"An index in {index.file or 'your settings'} is not an http(s) address. Check it.")
@@ -63,7 +75,7 @@ class Credentials:
             self.context.notices.add(
                 _advice(index, f"{name}, so it was asked without your credentials", name)
             )
-        return Endpoint(endpoint.url, authorization, self.ca_file)
+        return Endpoint(endpoint.url, authorization, self.ca_file, endpoint.query)
 
     def _is_trusted(self, address: str) -> bool:
         if not (place := origin_of(address)):

@@ -69,7 +69,7 @@ def pip_options() -> dict[str, str]:
         [] if chosen == os.devnull else [*system, site, Path(chosen)] if chosen else [*system, *user, site]
     )
     options = {key: value for found in _read(paths, _ini) for key, value in found.items()}
-    for key in "index-url", "extra-index-url", "cert":
+    for key in "index-url", "extra-index-url", "cert", "uploaded-prior-to":
         options[key] = os.environ.get(f"PIP_{key.upper().replace('-', '_')}") or options.get(key, "")
     return options
 
@@ -133,13 +133,15 @@ def _variable(name: str) -> str:
     return re.sub(r"\W", "_", name).upper()
 
 
-def _poetry_user(section: str, name: str, key: str) -> str:
+def poetry_user_tables() -> list[Table]:
     chosen = os.environ.get("POETRY_CONFIG_DIR")
     folders = [Path(chosen)] if chosen else [folder / "pypoetry" for folder in _home_config()]
-    tables = _read(
-        [folder / file for folder in folders for file in ("auth.toml", "config.toml")], tomllib.loads
-    )
-    stored = (table.get(section, {}).get(name, {}).get(key) for table in tables)
+    paths = [folder / file for folder in folders for file in ("auth.toml", "config.toml")]
+    return list(_read(paths, tomllib.loads))
+
+
+def _poetry_user(section: str, name: str, key: str) -> str:
+    stored = (table.get(section, {}).get(name, {}).get(key) for table in poetry_user_tables())
     return os.environ.get(_variable(f"poetry_{section}_{name}_{key}")) or next(filter(None, stored), "")
 
 

@@ -10,16 +10,17 @@ import msgspec
 from depbump.system import formats
 from depbump.system.files import Files
 
+from ...common.shapes import Table, table
 from .. import poetry, requirement
 from ..versions import canonical, pep440
 from .pipfile import SECTIONS
 from .records import Lock, Pin
 
-Table = dict[str, Any]
 _DOWNLOADS = re.compile(
-    r'^(?: +\{ ?(?:url|file) = "|(?:sdist|wheels) = \[?\{ ?url = ").*\}[,\]]?$', re.MULTILINE
+    r'^(?:(sdist|wheels) = \[?\{ ?url = ".*\}\]?\n|(?: +\{ ?(?:url|file) = ".*\},?\n)++)', re.MULTILINE
 )
-"""Most of a lock's bytes, and of no use here."""
+"""The lines that list archives. They are most of a lock's bytes, and only their hashes are of use here."""
+_SHA256 = re.compile(r"""sha256(?::|["']?: ["']| = ")([0-9a-f]{64})""")
 _KINDS = {
     "git": "git",
     "vcs": "git",
@@ -40,6 +41,22 @@ def _elsewhere(keys: Any) -> str:
     return next((f"a {kind} dependency" for key, kind in _KINDS.items() if key in keys), "")
 
 
+def _condensed(downloads: re.Match[str]) -> str:
+    """Return one string with the hashes of these lines, which TOML reads far faster than their tables."""
+    hashes = " ".join(f"sha256:{one}" for one in _SHA256.findall(downloads[0]))
+    return f"{downloads[1]} = '{hashes}'\n" if downloads[1] else f"'{hashes}',\n"
+
+
+def _hashes(package: Table, more: Any = None) -> list[str]:
+    archives = [package.get(key) for key in ("sdist", "wheels", "files", "hashes")]
+    return [f"sha256:{one}" for one in _SHA256.findall(str([archives, more]))]
+
+
+def _address(source: Any) -> str:
+    """Return an index's address; "" for one with a variable in it, which says nothing of where it led."""
+    return source if isinstance(source, str) and "$" not in source else ""
+
+
 def _either(markers: str | list[str] | dict[str, str]) -> str:
     if isinstance(markers, dict):
         return _either(list(markers.values()))
@@ -56,6 +73,8 @@ def _uv(data: Table) -> Iterator[Pin]:
             elsewhere=_elsewhere(package["source"]) if "registry" not in package["source"] else "",
             marker=_either(package.get("resolution-markers", [])),
             requires=[edge["name"] for edge in edges],
+            source=_address(package["source"].get("registry")) if isinstance(package["source"], dict) else "",
+            hashes=_hashes(package),
         )
 
 
@@ -69,11 +88,13 @@ def _poetry(data: Table) -> Iterator[Pin]:
             marker=_either(package.get("markers", [])),
             requires=list(needs),
             needs=_poetry_needs(needs),
+            source=_address(package.get("source", {}).get("url")),
+            hashes=_hashes(package, table(data, "metadata", "files").get(package["name"])),
         )
 
 
 def _poetry_needs(needs: Table) -> list[str] | None:
-    """None where PEP 508 cannot say it, so that the registry is asked."""
+    """Return requirements in PEP 508, or None where it cannot say them, so that the registry is asked."""
     lines = []
     for name, value in needs.items():
         for choice in value if isinstance(value, list) else [value]:
@@ -89,6 +110,7 @@ def _poetry_needs(needs: Table) -> list[str] | None:
 
 
 def _pdm(data: Table) -> Iterator[Pin]:
+    listed = table(data, "metadata", "files")
     for package in data.get("package", []):
         needs = package.get("dependencies", [])
         yield Pin(
@@ -98,6 +120,7 @@ def _pdm(data: Table) -> Iterator[Pin]:
             marker=package.get("marker", ""),
             requires=[head[1] for head in map(requirement.HEAD.match, needs) if head],
             needs=needs,
+            hashes=_hashes(package, listed.get(f"{package['name']} {package.get('version')}")),
         )
 
 
@@ -109,15 +132,25 @@ def _pylock(data: Table) -> Iterator[Pin]:
             elsewhere=_elsewhere(package),
             marker=package.get("marker", ""),
             requires=[edge["name"] for edge in package.get("dependencies", []) if "name" in edge],
+            source=_address(package.get("index")),
+            hashes=_hashes(package),
         )
 
 
 def _pipenv(data: Table) -> Iterator[Pin]:
     categories = {section: category for category, section in SECTIONS.items()}
+    indexes = {one.get("name"): one.get("url") for one in data["_meta"].get("sources", [])}
     for section in (key for key in data if key != "_meta"):
         for name, package in data[section].items():
             version, group = package.get("version", "").lstrip("="), categories.get(section, section)
-            yield Pin(name=name, version=version, elsewhere=_elsewhere(package), group=group)
+            yield Pin(
+                name=name,
+                version=version,
+                elsewhere=_elsewhere(package),
+                group=group,
+                source=_address(indexes.get(package.get("index", ""))),
+                hashes=_hashes(package),
+            )
 
 
 _FORMATS: dict[str, tuple[Callable[[Table], Iterator[Pin]], tuple[str, ...], str]] = {
@@ -136,7 +169,7 @@ def read_lock(files: Files, path: str, manager: str) -> Lock:
 
 def _read(text: str, path: str, manager: str) -> Lock:
     read, key, known = _FORMATS[manager]
-    data = json.loads(text) if manager == "pipenv" else formats.toml(_DOWNLOADS.sub("", text))
+    data = json.loads(text) if manager == "pipenv" else formats.toml(_DOWNLOADS.sub(_condensed, text))
     if key[0] not in data:
         raise ValueError(f"it has no `{key[0]}`, so it is empty or cut short")
     stated = data[key[0]] if len(key) == 1 else data[key[0]].get(key[1], known[0])
@@ -154,4 +187,4 @@ def _read(text: str, path: str, manager: str) -> Lock:
     notice = (
         f"{path} has format version {stated}, which depbump does not know. It was read like the last known."
     )
-    return Lock(path, manager, pins, [notice] * unknown)
+    return Lock(path, manager, pins, [notice] if unknown else [])

@@ -3,7 +3,6 @@
 import contextlib
 import posixpath
 import re
-from bisect import bisect
 from collections.abc import Iterator
 from functools import cached_property, reduce
 
@@ -11,12 +10,13 @@ from depbump.records.errors import Unreadable
 from depbump.records.project import Dependency, Locked, Problem, Project, Skipped
 
 from ...common.images import base_image
+from ...common.paths import folders_above, upwards
+from ...common.positions import Lines
 from ..metadata import needs, ranges_on
 from ..requirement import ANY_PYTHON, Requirement, pythons
 from ..versions import admits, between, both, pin, series
 from .records import Lock, Manifest, Pin, by_name
-from .survey import Survey, folders_above, kind
-from .toml import line_starts
+from .survey import Survey, kind
 
 
 class Projects:
@@ -71,15 +71,14 @@ class Projects:
     @cached_property
     def _code_folders(self) -> set[str]:
         folders = {posixpath.dirname(path) for path in self.survey.candidates if path.endswith(".py")}
-        return {above for folder in folders for above in folders_above(posixpath.join(folder, "x"))}
+        return {above for folder in folders for above in upwards(folder)}
 
     def _root(self, path: str) -> str:
         """A requirements file serves the code around whatever includes it, often from a folder of its own."""
         if kind(path) != "requirements":
             return path if kind(path) == "script" else posixpath.dirname(path)
         top = posixpath.commonpath([posixpath.dirname(one) for one in self.survey.pip.above(path)])
-        folders = folders_above(posixpath.join(top, "x"))
-        return next((folder for folder in folders if folder in self._code_folders), top)
+        return next((folder for folder in upwards(top) if folder in self._code_folders), top)
 
     def _runtime(self, manifest: Manifest, lock: Lock | None) -> tuple[str | None, str]:
         """Its own word, else that of the project that it lies in, else that of the file's compiler."""
@@ -91,7 +90,7 @@ class Projects:
             used := re.search(r"(?i)(?:with python |--python-version[ =])(3\.\d+)", compiled.header)
         ):
             return f"=={used[1]}.*", f"the header of {compiled.path}"
-        folders = list(folders_above(manifest.path)) if kind(manifest.path) != "script" else []
+        folders = folders_above(manifest.path) if kind(manifest.path) != "script" else []
         for folder in folders:
             with contextlib.suppress(Unreadable):
                 for path in (posixpath.join(folder, name) for name in (".python-version", "runtime.txt")):
@@ -111,6 +110,7 @@ def _locked(pins: list[Pin], runtime: str | None) -> list[Locked]:
         if one.version and not one.elsewhere:
             locked = found.setdefault((one.name, one.version), Locked(one.name, one.version))
             locked.requires = sorted({*locked.requires, *one.requires} - {one.name})
+            locked.source, locked.hashes = one.source or locked.source, sorted({*locked.hashes, *one.hashes})
             if one.needs is not None:
                 caps = (locked.caps or {}) | ranges_on(needs(one.needs), runtime)
                 locked.caps = {name: range for name, range in caps.items() if name != one.name}
@@ -148,7 +148,7 @@ class _Declarations:
         self.constraints = by_name(survey.constraints(project.manifest))
         limits = survey.pip.lock([file.path for file in survey.pip.limits(project.manifest)])
         self.pins = (lock or limits).named
-        self.starts = line_starts(survey.files.text(project.manifest))
+        self.lines = Lines(survey.files.text(project.manifest))
         family = survey.pip.family(project.manifest)
         self.has_no_index = any(name == "--no-index" for file in family for name, _ in file.options)
 
@@ -217,7 +217,7 @@ class _Declarations:
             manifest=first.path,
             current=version,
             range=reduce(both, dict.fromkeys(always), choice),
-            line=bisect(self.starts, first.span[0]),
+            line=self.lines.line(first.span[0]),
             dev=all(one.dev for one in declared),
             features=sorted({extra for one in declared for extra in one.extras}),
             runtime=_narrowed(runtime, frozenset().union(*(minors for _, minors in uses))),

@@ -1,10 +1,10 @@
 """pyproject.toml: the standard tables, and those of uv, Poetry and PDM. Also a script's inline metadata."""
 
-import posixpath
 import re
 from collections.abc import Iterator
 from typing import Any
 
+from ...common.paths import beside
 from .. import poetry
 from ..requirement import Requirement
 from ..versions import canonical
@@ -39,10 +39,6 @@ def read_pyproject(path: str, document: Document) -> Manifest:
         names = table.get("file", [])
         manifest.includes += [beside(path, name) for name in ([names] if isinstance(names, str) else names)]
     return manifest
-
-
-def beside(path: str, name: str) -> str:
-    return posixpath.normpath(posixpath.join(posixpath.dirname(path), name.replace("\\", "/")))
 
 
 def _arrays(document: Document) -> Iterator[tuple[tuple[str, ...], str, bool]]:

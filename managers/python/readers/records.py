@@ -7,6 +7,7 @@ from typing import TypeVar
 from msgspec import Struct
 
 from depbump.records.project import Problem
+from depbump.system.secrets import mask_addresses
 
 from .. import requirement
 from ..requirement import Requirement
@@ -28,19 +29,19 @@ class Manifest(Struct, kw_only=True):
     def parse(
         self, text: str, span: tuple[int, int], group: str = "", dev: bool = False
     ) -> list[Requirement]:
-        """The requirement in `text`; none if it is not one, which is noted as a problem."""
+        """Return the requirement in `text`, or note a problem and return none."""
         text = text.strip().removeprefix("-e ")
         found = requirement.parse(text)
         if not found or found.name.endswith(("-whl", "-tar-gz", "-zip")):
             found = requirement.located(text) or found
         if not found:
-            self.complain(f"{text.rpartition('@')[2][:60]!r} is not a requirement")
+            self.complain(f"{mask_addresses(text).rpartition('@')[2][:60]!r} is not a requirement")
             return []
         found.path, found.span, found.group, found.dev = self.path, span, group, dev
         return [found]
 
     def complain(self, fault: str) -> None:
-        """The first fault stands for all: a file of something else would have one a line."""
+        """Note a problem. Only the first is kept: a file of something else would have one a line."""
         self.problems = self.problems or [Problem(self.path, f"{fault}. Fix it, or exclude the file.")]
 
 
@@ -56,6 +57,9 @@ class Pin(Struct, kw_only=True):
     requires: list[str] = []
     needs: list[str] | None = None
     """Its own requirements in PEP 508, where the lock records their ranges."""
+    source: str = ""
+    """The address of the index that it was locked from."""
+    hashes: list[str] = []
 
 
 Named = TypeVar("Named", Pin, Requirement)

@@ -10,9 +10,10 @@ from depbump.records.errors import Unreadable
 from depbump.records.project import Problem
 from depbump.system.files import Files
 
+from ...common.paths import beside, folders_above
 from ..requirement import HEAD, Requirement
 from ..versions import canonical, pin
-from .pyproject import DEV_NAME, beside
+from .pyproject import DEV_NAME
 from .records import Lock, Manifest, Pin
 
 _NAMED = re.compile(
@@ -93,14 +94,15 @@ def _add_line(file: RequirementsFile, line: str, span: tuple[int, int]) -> None:
             return
         line = line if re.search(r"[/@]|^\.", line) else f"./{line}"
     file.hashed |= "--hash" in line
+    hashes = re.findall(r"--hash[= ]+(\w+:\w+)", line)
     line = re.split(r"\s--(?=[a-z])", line)[0]
     if "${" in line and "/" not in line and (head := HEAD.match(line)):
         reason = "its version comes from an environment variable"
         file.requirements.append(Requirement(name=canonical(head[1]), elsewhere=reason, path=file.path))
     else:
-        file.requirements += file.parse(
-            line, span, dev=bool(DEV_NAME.search("/".join(file.path.split("/")[-2:])))
-        )
+        for one in file.parse(line, span, dev=bool(DEV_NAME.search("/".join(file.path.split("/")[-2:])))):
+            one.hashes = hashes
+            file.requirements.append(one)
 
 
 def reach(starts: Iterable[str], onward: Callable[[str], Iterable[str]]) -> list[str]:
@@ -170,7 +172,7 @@ class RequirementsFiles:
         """The folder that the paths of its header's command start from."""
         words = [word.rpartition("=")[2] for word in self.all[path].command]
         paths = [word for word in words if word.endswith((".in", ".txt", *_SOURCE_NAMES))]
-        folders = reach([posixpath.dirname(path)], lambda folder: [posixpath.dirname(folder)])
+        folders = folders_above(path)
         fitting = (
             one
             for one in folders
@@ -188,8 +190,7 @@ class RequirementsFiles:
             if file.generator == "pdm"
             else ""
         )
-        folders = reach([posixpath.dirname(path)], lambda folder: [posixpath.dirname(folder)])
-        return bool(lock) and any(posixpath.join(folder, lock) in self.files for folder in folders)
+        return bool(lock) and any(posixpath.join(one, lock) in self.files for one in folders_above(path))
 
     @cached_property
     def compiled(self) -> dict[str, list[str]]:
@@ -254,12 +255,12 @@ class RequirementsFiles:
             brings: dict[str, list[str]] = {}
             for name, vias in file.via.items():
                 for via in vias:
-                    brings.setdefault(canonical(via), []).append(name)
+                    brings.setdefault(canonical(via.partition("[")[0]), []).append(name)
             taken = set(pins)
             for one in file.requirements:
                 if one.name not in taken and ((version := pin(one.range) or "") or one.elsewhere):
                     found = Pin(name=one.name, version=version, elsewhere=one.elsewhere, marker=one.marker)
-                    found.requires = brings.get(one.name, [])
+                    found.requires, found.hashes = brings.get(one.name, []), one.hashes
                     pins.setdefault(one.name, []).append(found)
         manager = "uv" if paths and self.all[paths[0]].generator == "uv" else "pip-tools"
         return Lock(paths[0] if paths else "", manager, [one for same in pins.values() for one in same])

@@ -5,11 +5,12 @@ import re
 import warnings
 from collections.abc import Iterator
 
+from ...common.paths import beside
+from ...common.positions import Lines
 from ..requirement import Requirement
 from ..versions import canonical
-from .pyproject import DEV_NAME, beside
+from .pyproject import DEV_NAME
 from .records import Manifest
-from .toml import line_starts
 
 _LINE = re.compile(r"^[ \t]*([^#;\s].*)", re.MULTILINE)
 _COMMENT = re.compile(r"(?<!\S)#.*")
@@ -76,7 +77,7 @@ def read_setup_py(path: str, text: str) -> Manifest:
         elif key == "python_requires" and isinstance(literal, str):
             manifest.runtime = literal
         elif key in ("install_requires", "tests_require"):
-            _add(manifest, script, key, "test" * (key == "tests_require"), node)
+            _add(manifest, script, key, "test" if key == "tests_require" else "", node)
         elif key == "extras_require":
             for extra, value in script.entries(node):
                 _add(manifest, script, key, extra, value)
@@ -101,7 +102,7 @@ class _Script:
         with warnings.catch_warnings(action="ignore"):
             self.tree = ast.parse(text)
         self.text, self.rows = text, text.split("\n")
-        self.starts = line_starts(text)
+        self.positions = Lines(text)
         self.given: dict[str, list[ast.expr]] = {}
         """All that is ever assigned or added to each name."""
         for node in ast.walk(self.tree):
@@ -166,4 +167,4 @@ class _Script:
             yield line, span
 
     def _offset(self, line: int, column: int) -> int:
-        return self.starts[line - 1] + len(self.rows[line - 1].encode()[:column].decode())
+        return self.positions.offset(line, len(self.rows[line - 1].encode()[:column].decode()))

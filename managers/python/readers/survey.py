@@ -11,13 +11,13 @@ from depbump.records.errors import Unreadable
 from depbump.system.files import Files
 from depbump.system.workers import once
 
+from ...common.paths import beside, folders_above
 from ..requirement import Requirement
 from . import pyproject
 from .locks import read_lock
 from .pipfile import read_pipfile
-from .pyproject import beside
 from .records import Lock, Manifest
-from .requirements import RequirementsFiles, reach
+from .requirements import RequirementsFiles
 from .toml import Document
 
 NAMES = "pyproject.toml", "pipfile", "setup.cfg", "setup.py"
@@ -28,11 +28,6 @@ _PYLOCK = re.compile(r"(^|/)pylock(\.[^./]+)?\.toml$")
 def kind(path: str) -> str:
     name = posixpath.basename(path).lower()
     return name if name in NAMES else "script" if name.endswith(".py") else "requirements"
-
-
-def folders_above(path: str) -> list[str]:
-    """From the file's own folder to the top."""
-    return reach([posixpath.dirname(path)], lambda folder: [posixpath.dirname(folder)])
 
 
 class Survey:

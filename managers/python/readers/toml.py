@@ -1,6 +1,5 @@
 """TOML together with the place of each string, for line numbers and for edits that touch nothing else."""
 
-import re
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from functools import cached_property
@@ -8,6 +7,7 @@ from typing import Any
 
 from depbump.system import formats
 
+from ...common.positions import Lines
 from ...common.toml import values
 
 Key = tuple[str | int, ...]
@@ -50,10 +50,10 @@ class Document:
 
     @cached_property
     def _spans(self) -> dict[Key, tuple[int, int]]:
-        starts = line_starts(self.text)
+        lines = Lines(self.text)
         written: dict[Key, deque[tuple[int, int]]] = defaultdict(deque)
         for value in values(self.text):
-            start = starts[value.line - 1] + value.column
+            start = lines.offset(value.line, value.column)
             if self.text[start - 1] in "'\"":
                 written[value.keys].append((start, start + len(value.text)))
         spans: dict[Key, tuple[int, int]] = {}
@@ -62,10 +62,6 @@ class Document:
             for length in range(1, len(key)):
                 spans.setdefault(key[:length], (start, start))
         return spans
-
-
-def line_starts(text: str) -> list[int]:
-    return [0, *(found.end() for found in re.finditer("\n", text))]
 
 
 def _string_keys(value: Any, key: Key) -> Iterator[Key]:

@@ -123,7 +123,7 @@ def test_the_same_kind_of_wheel_is_chosen_for_every_release(client, registry):
     ]
     names = [f"a-1-{tag}.whl" for tag in tags] + [f"a-2-{tag}.whl" for tag in (*tags, "py3-none-any")]
     registry.routes["/simple/a/"] = {"files": [{"filename": name, "url": f"../../{name}"} for name in names]}
-    chosen = [client().archive("a", version).key.removeprefix(registry.url) for version in "12"]
+    chosen = [client()._downloads("a", version)[1].wheel.url.removeprefix(registry.url) for version in "12"]
     assert chosen == [f"/a-1-{tags[2]}.whl", "/a-2-py3-none-any.whl"]
 
 
