@@ -8,10 +8,8 @@ from typing import NamedTuple
 
 from depbump.lookup.candidate import Candidate
 from depbump.lookup.environment import Environment, PackageVersion
+from depbump.lookup.indirect import FAR, resolve
 from depbump.records.plan import Blocker
-
-FAR = "99999.0.0"
-"""Two ranges that both admit this have no upper end, so they always meet."""
 
 
 class Link(NamedTuple):
@@ -123,20 +121,16 @@ class Fit:
         return [package for name in self.environment.through(client.name) for package in self.by_name[name]]
 
     def _after(self, client: PackageVersion, package: PackageVersion) -> PackageVersion | None:
-        """A client's version once the direct dependencies have moved; None if it follows `package` itself."""
+        """Return a dependent's version after the plan's moves; None if it leaves or follows `package`."""
         if client in self.environment.direct:
             return PackageVersion(client.name, self.version(client))
         owners = self._owners(client)
         if owners == [package]:
             return None
-        admits = self._row(package).versions.admits
         for owner in filter(self._moves, owners):
-            range = self.environment.relations(PackageVersion(owner.name, self.version(owner))).requires.get(
-                client.name
-            )
-            if range is not None and not admits(range, client.version):
-                admitted = (one for one in self.environment.releases(client.name) if admits(range, one))
-                return PackageVersion(client.name, next(admitted, client.version))
+            for move in resolve(self.environment, self._row(owner), self.version(owner), deep=True).moves:
+                if (move.name, move.old) == client:
+                    return PackageVersion(client.name, move.new) if move.new else None
         return client
 
     def _fit_clients(self, package: PackageVersion) -> bool:
