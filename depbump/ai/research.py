@@ -12,8 +12,8 @@ from depbump.ai.file_tools import RejectedClaim, data, find_quote, squeezed
 from depbump.ai.published import LINK, ArchiveDesk, Published
 from depbump.ai.task import Task, prompt
 from depbump.api.context import Context
-from depbump.lookup.advisories import may_ask
 from depbump.lookup.candidate import Candidate
+from depbump.lookup.privacy import is_public
 from depbump.records.errors import DepbumpError
 from depbump.records.registry import Metadata
 from depbump.records.research import Entry, ReleaseNotes, Research
@@ -61,7 +61,7 @@ class Researcher(Task[Findings]):
     def __init__(self, context: Context, row: Candidate, research: Research) -> None:
         settings = context.settings
         self.row, self.research = row, _public(research, context)
-        web = "web" in settings.sources and may_ask(context, row.registry, row.name, research.target)
+        web = "web" in settings.sources and is_public(context, row.registry, row.name)
         self.published = Published(context, row, research.target, web=web)
         self.desk = ArchiveDesk(self.published)
         name = f"{research.ecosystem}-{row.name}-{row.current}-{research.target}"

@@ -6,7 +6,7 @@ from functools import partial
 
 from depbump.api.context import Context
 from depbump.api.reading import Registry
-from depbump.lookup.advisories import may_ask
+from depbump.lookup.privacy import may_follow_links
 from depbump.records.errors import DepbumpError, Unreachable
 from depbump.records.registry import Metadata, Release
 from depbump.records.research import ReleaseNotes, Research, VersionChange
@@ -112,7 +112,7 @@ class Researcher:
     def _search_remote(
         self, change: VersionChange, span: Span, registry: Registry, metadata: Metadata, found: Found
     ) -> None:
-        if may_ask(self.context, registry, change.name, change.target):
+        if may_follow_links(self.context, registry, change.name, change.target):
             from depbump.research.remote import Remote
 
             Remote(self.context, self.quota).search(change, span, metadata, found)

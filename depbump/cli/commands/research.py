@@ -7,7 +7,7 @@ from depbump.api.context import Context
 from depbump.api.reading import Registry
 from depbump.cli import session
 from depbump.cli.commands import options
-from depbump.lookup import advisories
+from depbump.lookup import advisories, privacy
 from depbump.records.errors import DepbumpError, Unreachable
 from depbump.records.research import Research, VersionChange
 from depbump.research.notes.span import number
@@ -74,7 +74,7 @@ def _as_published(change: VersionChange, registry: Registry) -> VersionChange:
 
 
 def _add_advisories(context: Context, registry: Registry, research: Research) -> None:
-    if not advisories.may_ask(context, registry, research.name, research.target):
+    if not privacy.is_public(context, registry, research.name):
         research.tried.append("advisories: not asked, as the package may be private")
         return
     query = research.ecosystem, research.name, research.current
