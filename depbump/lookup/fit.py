@@ -64,7 +64,8 @@ class Fit:
             self.by_name[package.name].append(package)
         for package in choices:
             self._fit_project(package)
-        while sum(self._fit_clients(package) + self._fit_needs(package) for package in choices):
+        # Needs come first: they settle which versions of the dependents there will be.
+        while sum(map(self._fit_needs, choices)) or sum(map(self._fit_clients, choices)):
             pass
 
     def version(self, package: PackageVersion) -> str:
@@ -84,7 +85,7 @@ class Fit:
                 if not admits(range, other.version) and self._moves(other):
                     links.append(Link(package, other, f"{package.name} {version} needs {other.name} {range}"))
             quarrels = self._quarrels(package, version, lambda other: other.version)
-            links += [Link(package, other, reason) for other, reason in quarrels if self._moves(other)]
+            links += [Link(package, other, reason) for other, reason, _ in quarrels if self._moves(other)]
         return links
 
     def _moves(self, package: PackageVersion) -> bool:
@@ -159,9 +160,11 @@ class Fit:
             f"{by.name} {by.version}{through and f' (through {through})'} needs {package.name} {range}",
             f"Take a release of {by.name} that admits {package.name} {version}, or wait for one.",
         )
-        return self._lower(
-            package, [choice for choice in self.choices[package] if admits(range, choice)], blocker
-        )
+        # What lies below stays a choice even if this range shuts it out, as `by` may yet come down too.
+        keep = list(self.choices[package])
+        while keep and not admits(range, keep[-1]):
+            keep.pop()
+        return self._lower(package, keep, blocker)
 
     def _needs(self, package: PackageVersion, version: str) -> list[tuple[PackageVersion, str]]:
         """The ranges that a new version puts on the other direct dependencies."""
@@ -183,16 +186,19 @@ class Fit:
             if not any(admits(range, choice) for choice in reversed(left)):
                 reason = f"it needs {other.name} {range}, but the plan has that at {self.version(other)}"
                 return Blocker(version, other.name, reason, f"Move {other.name} to {range} in the same step.")
-        for other, reason in self._quarrels(package, version, self.version):
-            return Blocker(
-                version, other.name, reason, f"Take a release of {other.name} that agrees with it."
-            )
+        for other, reason, is_ahead in self._quarrels(package, version, self.version):
+            if is_ahead or not self._moves(other) or other in self.firm:  # else the other one comes down
+                remedy = f"Take a release of {other.name} that agrees with it."
+                return Blocker(version, other.name, reason, remedy)
         return None
 
     def _quarrels(
         self, package: PackageVersion, version: str, at: Callable[[PackageVersion], str]
-    ) -> Iterator[tuple[PackageVersion, str]]:
-        """The direct dependencies that want another version of a transitive package than this one does."""
+    ) -> Iterator[tuple[PackageVersion, str, bool]]:
+        """Yield the direct dependencies that want another version of an indirect package than this one does.
+
+        Each comes with the reason, and with whether this one wants the newer of the two versions.
+        """
         environment, admits = self.environment, self._row(package).versions.admits
         if not environment.thorough:
             return
@@ -211,7 +217,11 @@ class Fit:
                 releases = environment.releases(name)
                 if releases and not any(admits(range, one) and admits(theirs, one) for one in releases):
                     ours = f"{package.name} {version} needs {name} {range}"
-                    yield other, f"{ours}, and {other.name} {at(other)} needs {theirs}"
+                    newest = next(
+                        (one for one in releases if admits(range, one) or admits(theirs, one)), None
+                    )
+                    is_ahead = not newest or admits(range, newest)
+                    yield other, f"{ours}, and {other.name} {at(other)} needs {theirs}", is_ahead
 
     @cached_property
     def _sharers(self) -> dict[str, list[PackageVersion]]:

@@ -108,3 +108,22 @@ def test_an_undeclared_node_is_taken_from_the_workflows_or_from_path(depbump, re
         {".github/workflows/ci.yml": "jobs:\n  a:\n    strategy:\n      matrix:\n        node: [18.x, 22]\n"}
     )
     assert rows(depbump.json("outdated", env=path))["a"]["target"] == "1.1.0"
+
+
+def test_a_train_of_exact_pins_stops_where_all_of_it_has_been_released(depbump, repo, registry):
+    for number in range(1, 8):
+        stable, beta = f"1.{number}", f"0.{number}b0"
+        registry.pypi("api", stable)
+        registry.pypi("names", beta, requires=[f"api=={stable}"])
+        registry.pypi("sdk", stable, requires=[f"api=={stable}", f"names=={beta}"])
+        if number < 6:
+            registry.pypi("plugin", beta, requires=["api~=1.0", f"names=={beta}"])
+    repo.write({"requirements.txt": "api==1.1\nsdk==1.1\nplugin==0.1b0\n"})
+    upgrades = depbump.upgrades()
+    assert {name: one["target"] for name, one in upgrades.items()} == {
+        "api": "1.5",
+        "sdk": "1.5",
+        "plugin": "0.5b0",
+    }
+    assert len({one["group"] for one in upgrades.values()}) == 1
+    assert not any(one["blocked"] for one in upgrades.values())
