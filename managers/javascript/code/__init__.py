@@ -9,6 +9,6 @@ if TYPE_CHECKING:
 
 
 def analyzer(files: "Files", context: "Context") -> "Analyzer":
-    from .analysis import JavaScript  # loads the grammars, which a warm run never needs
+    from .assessment import JavaScriptAnalyzer  # loads the grammars, which a warm run never needs
 
-    return JavaScript(files)
+    return JavaScriptAnalyzer(files)

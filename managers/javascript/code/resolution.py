@@ -21,6 +21,7 @@ CONDITIONS: dict[Mode, list[tuple[str, ...]]] = {
     "native": [("node", "import", "module-sync")],
     "bundled": [("node", "import", "module"), ("browser", "import"), ("node", "require")],
 }
+_BROWSER = "browser", "import", "module"
 BUILTINS = frozenset(
     "assert async_hooks buffer child_process cluster console constants crypto dgram diagnostics_channel dns"
     " domain events fs http http2 https inspector module net os path perf_hooks process punycode querystring"
@@ -68,6 +69,11 @@ class Layout:
     def manifest(self) -> dict[str, Any]:
         return self.settings("package.json")
 
+    def requirements(self, *sections: str) -> dict[str, str]:
+        """Return the ranges that the manifest sets on other packages, by default on those that it loads."""
+        tables = [self.manifest.get(key) for key in sections or ("peerDependencies", "dependencies")]
+        return {name: str(wanted) for one in tables if isinstance(one, dict) for name, wanted in one.items()}
+
     def nearest(self, path: str, name: str) -> str | None:
         while path := path.rpartition("/")[0]:
             if f"{path}/{name}" in self.files.names:
@@ -95,9 +101,21 @@ class Layout:
             return subpath[1:] if subpath[1:] in self.files else None
         return self.file(subpath[1:] or ".", mode)
 
-    def mapped(self, table: str, key: str, mode: Mode) -> str | None:
+    def builds(self, subpath: str, mode: Mode) -> list[str | None]:
+        """Return the entry, and for a bundler also the one for browsers. None stands for any file."""
+        entry, browser = self.entry(subpath, mode), self.manifest.get("browser")
+        if mode != "bundled":
+            return [entry]
+        if self.manifest.get("exports") is not None:
+            return [entry, self.mapped("exports", f".{subpath}", mode, _BROWSER) or entry]
+        if isinstance(browser, dict) and any(browser.values()):  # it replaces single files
+            return [entry, None]
+        return [entry, self.file(browser) if isinstance(browser, str) and not subpath else entry]
+
+    def mapped(self, table: str, key: str, mode: Mode, first: tuple[str, ...] = ()) -> str | None:
+        """Return where `exports` or `imports` leads for a key. The conditions in `first` are tried first."""
         target, star = _entry(self.manifest.get(table), key)
-        for conditions in CONDITIONS[mode]:
+        for conditions in filter(None, (first, *CONDITIONS[mode])):
             for path in _targets(target, star, conditions):
                 return path if path in self.files or table == "imports" else None
         return None

@@ -18,6 +18,8 @@ FUNCTIONS = frozenset(
     " generator_function_declaration".split()
 )
 CLASSES = frozenset(("class", "class_declaration", "abstract_class_declaration"))
+INTEROP = re.compile(r"(?:\(0, )?(?:\w+\.)?_+(?:interop\w+|import(?:Default|Star)|toESM)(?:\$\d+)?\)?")
+"""The helpers that compilers put around a `require` that stands for an `import`."""
 DEEPEST = 1000
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
 _CODE = re.compile(

@@ -59,7 +59,6 @@ def _template(machine: Machine, node: Node, scope: Scope) -> Value:
 
 @rule(EXPRESSIONS, "regex")
 def _regex(machine: Machine, node: Node, scope: Scope) -> Value:
-    machine.trace.patterns.add(node.id)
     return Unknown("regexp")
 
 
@@ -241,9 +240,7 @@ def _call(machine: Machine, node: Node, scope: Scope) -> Value:
 
 @rule(EXPRESSIONS, "new_expression")
 def _new(machine: Machine, node: Node, scope: Scope) -> Value:
-    callee = machine.evaluate(maker := field(node, "constructor"), scope)
-    if maker and scope.unit.source.data.endswith(b"Error", 0, maker.end_byte):
-        machine.trace.errors.add(text(node)[:500])
+    callee = machine.evaluate(field(node, "constructor"), scope)
     return machine.construct(callee, _list(machine, field(node, "arguments"), scope))
 
 

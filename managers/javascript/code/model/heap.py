@@ -4,8 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
-from tree_sitter import Node
-
 from .values import (
     MISSING,
     NUMBER,
@@ -48,7 +46,7 @@ class Heap(ABC):
         self.tables: list[Table] = []
         self.branches: list[tuple[int, dict[tuple[Table, str], Value]]] = []
         self.trace = Trace()
-        self.fuel = self.reserve = self.depth = self.catching = 0
+        self.fuel = self.reserve = self.depth = 0
         self.loading = self.deferring = False
         self.opener: Callable[[Foreign], Value] | None = None
         """Set while a client's own step is looked up, which may lead into another package."""
@@ -94,7 +92,7 @@ class Heap(ABC):
             self.branches[-1][1].setdefault((table, name), table.slots.get(name, MISSING))
         table.slots[name] = value
 
-    def fork(self, guard: Node | None, *ways: Callable[[], T]) -> list[T]:
+    def fork(self, *ways: Callable[[], T]) -> list[T]:
         """Tries each way from the same state and merges what they write. Ways that throw are left out."""
         results, writes, failures = [], [], []
         for way in ways:
@@ -113,21 +111,14 @@ class Heap(ABC):
                         del table.slots[name]
         if not results:
             raise failures.pop(0)  # a name for it here would tie it and this frame in a cycle
-        for failure in failures:
-            self.may_throw(failure, guard)
         for table, name in {place: None for written in writes for place in written}:
             kept = table.slots.get(name, UNDEFINED)
             self.store(table, name, join(written.get((table, name), kept) for written in writes))
         return results
 
-    def maybe(self, way: Callable[[], Value], guard: Node | None = None) -> Value:
-        results = self.fork(guard, way, lambda: MISSING)
+    def maybe(self, way: Callable[[], Value]) -> Value:
+        results = self.fork(way, lambda: MISSING)
         return UNKNOWN if results[0] is MISSING else results[0]
-
-    def may_throw(self, thrown: Thrown, guard: Node | None) -> None:
-        if not self.catching:
-            thrown.guard = guard
-            self.trace.throws.append(thrown.with_traceback(None))
 
     def force(self, value: Value) -> Value:
         if type(value) is not Lazy:
@@ -220,10 +211,6 @@ class Heap(ABC):
             is_static = owner.specifier in _COMPLETE and not owner.path and name != "prototype"
             return owner.at(name, "function" * is_static)
         if name is None:
-            if isinstance(owner, Foreign) and not owner.builtin and self.loading:
-                self.trace.tables.add(owner.specifier)
-            elif isinstance(owner, Object) and owner.filler:
-                self.trace.tables |= owner.filler.tables
             few = isinstance(owner, Object) and owner.items is not None and 0 < len(owner.items) < 4
             return join(owner.items or ()) if few and isinstance(owner, Object) else UNKNOWN
         if not isinstance(owner, Object):
@@ -252,8 +239,6 @@ class Heap(ABC):
                 one.items = None
             elif name is None:
                 one.open = one.computed = True
-                if self.loading and not any(kind_of(option) == "function" for option in options(value)):
-                    one.filler = self.trace
             elif name == "__proto__":
                 one.proto = value
             elif not isinstance(one.slots.get(name), Accessor):

@@ -25,7 +25,6 @@ from .values import (
     Unknown,
     Value,
     as_key,
-    is_given,
     is_nullish,
     join,
     kind_of,
@@ -63,9 +62,6 @@ class Machine(Heap):
 
         super().__init__()
         self.natives = natives
-        self.inputs = 0
-        """Counts the reads of the client's arguments, to tell which values are worked out from them."""
-        self.input_guards: set[int] = set()
         self.active: list[Function] = []
 
     def builtin_member(self, owner: Value, name: str) -> Value:
@@ -75,16 +71,7 @@ class Machine(Heap):
         self.fuel -= 1
         if node is None or not (handler := EXPRESSIONS.get(node.type)):
             return UNKNOWN
-        inputs = self.inputs
-        value = handler(self, node, scope)
-        if type(value) is Unknown:
-            if value.given:
-                self.inputs += 1
-            elif inputs != self.inputs:
-                return Unknown(value.kind, value.hint, given=True)
-        elif type(value) is Either:
-            self.inputs += is_given(value)
-        return value
+        return handler(self, node, scope)
 
     def execute(self, node: Node | None, scope: Scope) -> Exit:
         handler = STATEMENTS.get(node.type) if node else None
@@ -186,7 +173,7 @@ class Machine(Heap):
             return callee.run(this, arguments)
         if isinstance(callee, Either):
             ways = [one for one in callee.options if kind_of(one) in ("function", "")] or [UNKNOWN]
-            return join(self.fork(None, *(partial(self.call, one, this, arguments) for one in ways)))
+            return join(self.fork(*(partial(self.call, one, this, arguments) for one in ways)))
         return self.call_unknown(callee, this, arguments)
 
     def call_unknown(self, callee: Value, this: Value, arguments: list[Value]) -> Value:
@@ -194,8 +181,6 @@ class Machine(Heap):
             return self.natives.call_builtin(self, callee, this, arguments)
         if isinstance(callee, Foreign):
             self.trace.packages.add(callee.specifier)
-            if any(map(is_given, arguments)):
-                self.trace.fed.add(callee.specifier)
         if arguments and isinstance(target := arguments[0], Object) and target.kind != "array":
             target.open = True
             if isinstance(callee, Foreign) and len(arguments) > 1:  # most often a helper that mixes in
@@ -302,10 +287,9 @@ class Machine(Heap):
         try:
             if not self.run_block(scope.unit.source.outline.statements(body), scope):
                 scope.returns.append(UNDEFINED)
-        except Thrown as thrown:
+        except Thrown:
             if not scope.returns:
                 raise
-            self.may_throw(thrown, scope.doubt)
         return join(scope.returns)
 
     def run_block(self, statements: list[Node], scope: Scope) -> Exit:

@@ -8,11 +8,11 @@ from functools import cached_property, partial
 from depbump.records.errors import Unreadable
 from depbump.system.archives import Archive
 
-from ..recent import RECENT
 from ..resolution import Layout, Mode, beside, is_builtin
 from ..source import SCRIPTS, without_comments
 from . import statements as statements  # adds its rules to the machine
 from .machine import Machine
+from .recent import RECENT
 from .values import (
     MISSING,
     UNKNOWN,

@@ -48,6 +48,7 @@ _GIVES: dict[str, Value] = {
     "split": Unknown("array"),
     "RegExp": Unknown("regexp"),
 }
+_PRINTERS = ("console", "log"), ("console", "info"), ("process", "stdout", "write")
 _ARRAY_METHODS = frozenset(
     "forEach map filter reduce concat push indexOf includes slice join some every find findIndex sort reverse"
     " pop shift unshift splice flat flatMap fill at keys values entries reduceRight lastIndexOf".split()
@@ -173,6 +174,8 @@ def call_builtin(machine: Machine, callee: Foreign, this: Value, arguments: Argu
         return join(kind_of(one) == "array" if kind_of(one) else BOOLEAN for one in options(given))
     if path == ("Set",) and isinstance(given, Object) and given.items and machine.loading:
         return _set(machine, given.items)
+    if path in _PRINTERS and len(machine.branches) <= 1:  # the one branch is the repo's call itself
+        machine.trace.prints.append(given.hint if isinstance(given, Unknown) else spelt(given) or "")
     if path[0] == "Symbol":
         return Unknown("symbol", spelt(given) or "")
     if path[0] == "util" and (known := _util(machine, path[-1], arguments)) is not MISSING:

@@ -60,9 +60,7 @@ def _ternary(machine: Machine, node: Node, scope: Scope) -> Value:
     decided = truth(machine.evaluate(condition, scope))
     if decided is not None:
         return machine.evaluate(yes if decided else no, scope)
-    return join(
-        machine.fork(condition, lambda: machine.evaluate(yes, scope), lambda: machine.evaluate(no, scope))
-    )
+    return join(machine.fork(lambda: machine.evaluate(yes, scope), lambda: machine.evaluate(no, scope)))
 
 
 @rule(EXPRESSIONS, "unary_expression")
@@ -130,7 +128,7 @@ def _short_circuit(machine: Machine, node: Node, scope: Scope, sign: str, left: 
     decided = agreed(map(stops, options(left)))
     if decided is not None:
         return left if decided else machine.evaluate(field(node, "right"), scope)
-    right = machine.maybe(lambda: machine.evaluate(field(node, "right"), scope), field(node, "left"))
+    right = machine.maybe(lambda: machine.evaluate(field(node, "right"), scope))
     if sign == "&&" and truth(right) is False:
         return False
     if sign == "||" and right is True:

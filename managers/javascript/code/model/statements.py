@@ -25,7 +25,6 @@ from .values import (
     Unknown,
     Value,
     agreed,
-    is_given,
     options,
     spelt,
     truth,
@@ -129,13 +128,11 @@ def _if(machine: Machine, node: Node, scope: Scope) -> Exit:
     value = machine.evaluate(condition, scope)
     if (decided := truth(value)) is not None:
         return machine.execute(yes if decided else no, scope)
-    if condition and is_given(value):
-        machine.input_guards.add(condition.id)
     return _any_of(machine, scope, condition, [partial(machine.execute, way, scope) for way in (yes, no)])
 
 
 def _any_of(machine: Machine, scope: Scope, guard: Node | None, ways: list[Callable[[], Exit]]) -> Exit:
-    endings = machine.fork(guard, *ways)
+    endings = machine.fork(*ways)
     if any(endings):
         scope.frame.doubt = guard
     return min(ending or "" for ending in endings) or None
@@ -146,10 +143,9 @@ def _breakable(machine: Machine, scope: Scope, body: Callable[[], Exit]) -> Exit
     doubt, deferring, machine.deferring = scope.frame.doubt, machine.deferring, False
     try:
         ending = body()
-    except Thrown as thrown:
+    except Thrown:
         if scope.frame.doubt is doubt:
             raise
-        machine.may_throw(thrown, scope.frame.doubt)
         return None
     finally:
         machine.deferring = deferring
@@ -193,12 +189,7 @@ def _switch(machine: Machine, node: Node, scope: Scope) -> Exit:
 def _try(machine: Machine, node: Node, scope: Scope) -> Exit:
     handler = field(node, "handler")
 
-    def attempt() -> Exit:
-        machine.catching += bool(handler)
-        try:
-            return machine.execute(field(node, "body"), scope)
-        finally:
-            machine.catching -= bool(handler)
+    attempt = partial(machine.execute, field(node, "body"), scope)
 
     def recover() -> Exit:
         inner = machine.new(Scope(scope, scope.unit))

@@ -27,8 +27,6 @@ class Unknown:
     kind: str = ""
     hint: str = ""
     """What is known of a string's text."""
-    given: bool = False
-    """It comes from the client's arguments."""
 
 
 UNKNOWN, BOOLEAN, NUMBER, STRING = Unknown(), Unknown("boolean"), Unknown("number"), Unknown("string")
@@ -48,7 +46,7 @@ class Foreign(Unknown):
 
     def at(self, step: str, kind: str) -> "Foreign":
         path = *self.path, step
-        return Foreign(kind, "", self.given, self.specifier, path, self.builtin, self.importer, self.imported)
+        return Foreign(kind, "", self.specifier, path, self.builtin, self.importer, self.imported)
 
 
 class Either(NamedTuple):
@@ -95,8 +93,6 @@ class Object(Table):
     """It is given properties whose names are not known."""
     handed_on = False
     deprecation = ""
-    filler: "Trace | None" = None
-    """The load-time code that gave it its computed properties."""
 
     def __init__(
         self, kind: str = "object", proto: Value = MISSING, items: list[Value] | None = None
@@ -145,7 +141,6 @@ class Thrown(Exception):
 
     def __init__(self, where: Definition, message: str) -> None:
         self.where, self.message = where, message
-        self.guard: Node | None = None
 
 
 @dataclass(slots=True)
@@ -153,25 +148,15 @@ class Trace:
     """The code that one step of a client reaches."""
 
     definitions: dict[int, Definition] = field(default_factory=dict)
-    throws: list[Thrown] = field(default_factory=list)
     packages: set[str] = field(default_factory=set)
-    fed: set[str] = field(default_factory=set)
-    """The packages that it hands the client's arguments to."""
-    errors: set[str] = field(default_factory=set)
-    """The code that makes each error on the paths taken."""
-    tables: set[str] = field(default_factory=set)
-    """The packages whose data fills the tables that it looks things up in."""
-    patterns: set[int] = field(default_factory=set)
-    """The regular expressions on the paths taken, by node."""
+    prints: list[str] = field(default_factory=list)
+    """What it surely writes to standard output."""
     entries: dict[int, int] = field(default_factory=dict)
     complete: bool = True
 
     def absorb(self, other: "Trace") -> None:
         self.definitions.update(other.definitions)
         self.packages |= other.packages
-        self.fed |= other.fed
-        self.errors |= other.errors
-        self.patterns |= other.patterns
         self.complete &= other.complete
 
 
@@ -192,7 +177,7 @@ def options(value: Value) -> tuple[Value, ...]:
 
 def same(left: Value, right: Value) -> bool:
     if type(left) is Unknown and type(right) is Unknown:
-        return (left.kind, left.given) == (right.kind, right.given)
+        return left.kind == right.kind
     return left is right or (type(left) is type(right) and type(left) in _KINDS and left == right)
 
 
@@ -226,10 +211,6 @@ def kind_of(value: Value) -> str:
 
 def is_nullish(value: Value) -> bool:
     return value is None or value is UNDEFINED
-
-
-def is_given(value: Value) -> bool:
-    return any(isinstance(one, Unknown) and one.given for one in options(value))
 
 
 def is_primitive(value: Value) -> bool:

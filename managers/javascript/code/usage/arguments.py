@@ -10,12 +10,12 @@ from .scopes import Scopes
 _KINDS = {
     "template_string": "string",
     "regex": "regexp",
-    "array": "array",
     "null": "null",
     "undefined": "undefined",
 }
 _TRANSPARENT = "as_expression", "satisfies_expression", "non_null_expression", "parenthesized_expression"
-DEEPEST = 3
+DEEPEST = 5
+MOST_ITEMS = 20
 
 
 def describe(node: Node | None, scopes: Scopes, lines: dict[str, int], depth: int = 0) -> Argument:
@@ -33,6 +33,9 @@ def describe(node: Node | None, scopes: Scopes, lines: dict[str, int], depth: in
         return Argument("string", literal[:500])
     if kind in ("number", "true", "false"):
         return Argument("number", number(node)) if kind == "number" else Argument("boolean", kind == "true")
+    if kind == "array":
+        items = parts(node)[:MOST_ITEMS]
+        return Argument("array", items=tuple(describe(one, scopes, lines, depth + 1) for one in items))
     if kind == "object":
         return _merge(parts(node), scopes, lines, depth)
     if kind == "call_expression" and text(field(node, "function")).endswith(("assign", "xtend", "__assign")):

@@ -37,11 +37,13 @@ class Bindings:
     def follow(self, node: Node | None, reference: Reference, wrap: Wrap = ()) -> None:
         if node and len(wrap) <= LONGEST_WRAP and (node.id, reference, wrap) not in self._seen:
             self._seen.add((node.id, reference, wrap))
+            reference.is_stored |= wrap not in ((), ("await",))
             self._todo[len(wrap)].append((node, reference, wrap))
 
     def note(self, node: Node, reference: Reference, wrap: Wrap, fate: str) -> None:
         if not wrap:
             reference.meet(fate)
+            reference.reads += (Site(reference.path, line(node)),) if fate != "dropped" else ()
             if fate in ("passed", "indexed"):
                 reference.whole_uses += (Site(reference.path, line(node)),)
 
@@ -93,9 +95,9 @@ class Bindings:
             for part in parts(pattern):
                 label = field(part, "key") or field(part, "left") or part
                 spelling = "aliased" if part.type == "pair_pattern" else "bound"
-                if part.type != "rest_pattern" and (
-                    found := self.member(reference, wrap, label, spelling=spelling)
-                ):
+                if part.type == "rest_pattern" or not key_of(label):
+                    reference.is_stored = True
+                elif found := self.member(reference, wrap, label, spelling=spelling):
                     found[0].guard = "tested" if part.type == "object_assignment_pattern" else found[0].guard
                     self.bind(field(part, "value") or part, *found)
         elif pattern and kind == "member_expression":

@@ -5,8 +5,10 @@ from collections.abc import Callable
 
 from tree_sitter import Node
 
-from ....common.syntax import text
-from ..source import CLASSES, FUNCTIONS, child, field, first, key_of, parameters, parts, string
+from depbump.records.findings import Site
+
+from ....common.syntax import line, text
+from ..source import CLASSES, FUNCTIONS, INTEROP, child, field, first, key_of, parameters, parts, string
 from . import arguments, guards
 from .bindings import Bindings
 from .references import Argument, Reference, Step, Wrap
@@ -20,7 +22,6 @@ _TRANSPARENT = frozenset(
     " instantiation_expression".split()
 )
 _TYPE_SHELLS = frozenset("generic_type union_type parenthesized_type".split())
-_INTEROP = re.compile(r"(?:\(0, )?(?:\w+\.)?_+(?:interop\w+|import(?:Default|Star)|toESM)(?:\$\d+)?\)?")
 
 
 class Flow(Bindings):
@@ -115,7 +116,7 @@ class Flow(Bindings):
         call = parent.parent
         callee = field(call, "function") or field(call, "constructor")
         spelt = text(callee) if callee and callee.end_byte - callee.start_byte < 60 else ""
-        if _INTEROP.fullmatch(spelt) and call:
+        if INTEROP.fullmatch(spelt) and call:
             return self._interop(call, spelt, reference, wrap)
         if spelt.rstrip(")").endswith(("promisify", "denodeify")) and not wrap:
             self.note(node, reference, wrap, "passed")
@@ -202,6 +203,7 @@ class Flow(Bindings):
         self.on_this(field(heir, "body") or heir, instance, ())
 
     def _annotate(self, node: Node, reference: Reference) -> None:
+        reference.reads += (Site(reference.path, line(node)),)
         while node.parent and node.parent.type in _TYPE_SHELLS:
             node = node.parent
         holder = node.parent.parent if node.parent and node.parent.type == "type_annotation" else None
@@ -252,8 +254,7 @@ class Flow(Bindings):
             return
         decides = leads and (parent.type == "ternary_expression" or sign in ("&&", "||", "??"))
         if not wrap and (decides or sign not in ("", "&&", "||", "??")):
-            is_strict = sign in ("===", "!==") and "null" in (one.type for one in parent.children)
-            reference.meet("tested" if decides else "compared" if is_strict else "used")
+            self.note(node, reference, wrap, "tested" if decides else "used")
         if sign in ("||", "??") or (sign in ("", "&&") and not decides):
             self.follow(parent, reference, wrap)
         elif sign == "in" and not wrap and (name := field(parent, "left")) and string(name):
@@ -277,6 +278,7 @@ _FATES = {
     "if_statement": "tested",
     "unary_expression": "tested",
     "array": "passed",
+    "spread_element": "passed",
     "jsx_expression": "passed",
 }
 _HANDLERS: dict[str, Callable[[Flow, Node, Node, Reference, Wrap], None]] = {

@@ -1,11 +1,11 @@
-"""Finds the uses that the code protects: by a test for the name, a version check, or a `try`."""
+"""Finds the uses that are protected by a test for the name, a version check, or an optional import."""
 
 import re
 
 from tree_sitter import Node
 
 from ....common.syntax import text
-from ..source import FUNCTIONS, field
+from ..source import FUNCTIONS, field, parts
 from .references import Reference
 from .scopes import enclosing
 
@@ -16,7 +16,7 @@ _TRY = frozenset(("try_statement",)) | FUNCTIONS
 
 def mark(placed: Placed, has_catch: bool) -> None:
     for node, reference in placed:
-        if reference.step == "import" and has_catch and _catcher(node):
+        if reference.step == "import" and has_catch and _is_optional_load(node):
             reference.guard = "fallback"
         elif reference.step == "member" and "tested" in reference.fates:
             _mark_tested(node, reference, placed)
@@ -24,19 +24,18 @@ def mark(placed: Placed, has_catch: bool) -> None:
             choice = enclosing(node, _CHOICES)
             if choice and _within(node, field(choice, "condition")):
                 _cover(placed, choice.start_byte, _reach(choice))
-    for node, _ in placed if has_catch and len(placed) < 500 else ():
-        handler = enclosing(node, frozenset(("catch_clause",)))
-        if handler and handler.parent and _catcher(field(handler.parent, "body"), handler.parent):
-            _cover(placed, handler.parent.start_byte, handler.end_byte)  # it tries one way, then another
 
 
-def _catcher(node: Node | None, attempt: Node | None = None) -> bool:
-    """Whether a `catch` that goes on takes what this node throws."""
-    attempt = attempt or enclosing(node, _TRY)
-    handler = field(attempt, "handler")
-    if not node or not handler or not _within(node, field(attempt, "body")):
+def _is_optional_load(specifier: Node) -> bool:
+    """Return whether a `try` holds nothing but this load, and goes on if it fails.
+
+    Every `catch` takes all errors, so one around other work is no sign that the code expects this one.
+    """
+    attempt = enclosing(specifier, _TRY)
+    body, handler = field(attempt, "body"), field(attempt, "handler")
+    if not handler or not _within(specifier, body) or re.search(r"\bthrow\b|process\.exit", text(handler)):
         return False
-    return not re.search(r"\bthrow\b|process\.exit", text(handler))
+    return all(re.search(r"\b(require|import)\b|= *true\b", text(statement)) for statement in parts(body))
 
 
 def _within(node: Node, outer: Node | None) -> bool:

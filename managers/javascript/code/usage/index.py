@@ -29,8 +29,7 @@ _BUNDLED = b"function(require,module,exports){"
 """The mark of a bundle that carries its own copies of what it requires."""
 _SPELT = {"call": "()", "new": "()", "instance": "()"}
 _GENERATED = re.compile(r"[.-]min\.[cm]?js$|(^|/)\.pnp\.")
-
-
+_ONLY_WORDS = bytes(byte if re.fullmatch(rb"[\w$]", bytes([byte])) else 32 for byte in range(256))
 _OWN, _ALL = ".", "*"
 """In place of a package's name: the repo's own modules, and those with every package but the runtime."""
 
@@ -121,6 +120,14 @@ class Index:
             unread.append("")
         faults = dict.fromkeys(unread, f"{path} could not be parsed, so some of its uses may be missed")
         return Parsed([one for one in found if isinstance(one, Reference)], faults)
+
+    @once
+    def words(self) -> set[str]:
+        """Return every word of the repo's code, and so every member name that it can use."""
+        found: set[bytes] = set()
+        for path in self.specifiers():
+            found.update(self._bytes(path).translate(_ONLY_WORDS).split())
+        return {word.decode() for word in found}
 
     def search(self, patterns: dict[str, str], covers: Callable[[str], bool]) -> dict[str, list[Site]]:
         """Where the text of the repo's code matches each pattern. Each holds its key as a plain word."""

@@ -16,9 +16,6 @@ Wrap = tuple[str, ...]
 """The way from a value of the repo's own to the package's inside it: ".name", "()" and "await"."""
 
 
-LISTENS = "on", "once", "addListener"
-
-
 class Argument(NamedTuple):
     kind: str = ""
     """As `kind_of` names them, or "spread"; "" where it is not known."""
@@ -26,6 +23,8 @@ class Argument(NamedTuple):
     keys: tuple[tuple[str, "Argument"], ...] = ()
     open: bool = False
     """An object that may have other keys."""
+    items: tuple["Argument", ...] = ()
+    """The first elements of an array."""
 
 
 @dataclass(eq=False, slots=True)
@@ -52,7 +51,11 @@ class Reference:
     exports: list[Wrap] = field(default_factory=list)
     fates: frozenset[str] = frozenset()
     """What else becomes of the value: "dropped", "returned", "passed", "tested", "written", "located",
-    "compared" (with null), "used" or "indexed" (with "looked up", unless what is found is called)."""
+    "used" or "indexed" (with "looked up", unless what is found is called)."""
+    is_stored: bool = False
+    """It is put in one of the repo's own values, from where it may get to code that is not followed."""
+    reads: tuple[Site, ...] = ()
+    """Where the value itself is used, and no member or result of it."""
     whole_uses: tuple[Site, ...] = ()
     """Where it is passed or indexed."""
     own: frozenset[str] | None = None
@@ -76,6 +79,16 @@ class Reference:
         self.fates = _with(self.fates, fate)
 
     @property
+    def is_read(self) -> bool:
+        """Whether the value itself matters, apart from the steps that are taken from it."""
+        return self.escapes or bool(self.fates - {"dropped"})
+
+    @property
+    def escapes(self) -> bool:
+        """Whether code that is not followed may use any member of the value."""
+        return self.is_stored or bool(self.exports or self.fates & {"passed", "indexed", "returned", "used"})
+
+    @property
     def site(self) -> Site:
         return Site(self.path, self.line)
 
@@ -89,11 +102,10 @@ class Reference:
     def manner(self) -> object:
         """One token for all else that its judging looks at, other than where it stands."""
         if not self._manner:
-            listens = self.parent is not None and self.parent.name in LISTENS
             self._manner = _token(
                 (self.typed, self.declared, self.checked, self.guard, self.fates, bool(self.exports)),
                 tuple(self.keywords),
-                tuple([(one.kind, one.value if listens else None) for one in self.arguments]),
+                tuple([one.kind for one in self.arguments]),
                 frozenset([(one.step, one.name, bool(one.children)) for one in self.children]),
             )
         return self._manner

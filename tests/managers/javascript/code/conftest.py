@@ -10,6 +10,8 @@ from depbump.records.registry import Metadata, Package, Release
 from depbump.system.archives import Archive
 from tests.support.registry import as_bytes
 
+EFFECTS = {"proven": "breaks", "likely": "review", "hint": "info"}
+
 
 def archive(label, files):
     data = {name: as_bytes(content) for name, content in files.items()}
@@ -19,7 +21,11 @@ def archive(label, files):
     return Archive(label, label, lambda: contents)
 
 
-class Shelf:
+def effect(observation):
+    return "info" if observation.guarded else EFFECTS[observation.certainty]
+
+
+class MemoryRegistry:
     """A registry in memory. A release is the text of its index.js, or all its files."""
 
     def __init__(self, releases):
@@ -51,7 +57,7 @@ def compare():
             Dependency(ecosystem="npm", name=other, manifest="package.json", current=version)
             for other, version in list(dict(others))[:1]
         ]
-        registry = Shelf({(name, "1.0.0"): old, (name, target): new, **dict(others)})
+        registry = MemoryRegistry({(name, "1.0.0"): old, (name, target): new, **dict(others)})
         subject = AnalysisRequest(
             project=project, dependency=dependency, current="1.0.0", target=target, registry=registry,
             covers=lambda path: True, **more,
@@ -64,17 +70,15 @@ def compare():
 
 @pytest.fixture
 def found(compare):
-    """The findings as "effect kind line,line", having checked that neither version differs from itself."""
+    """The observations as "effect kind line,line", if neither version differs from itself."""
 
     def run(old, new, client, **options):
         for same in old, new:
-            assert not compare(same, same, client, **options).findings
+            assert not compare(same, same, client, **options).observations
         result, lines = compare(old, new, client, **options), {}
         assert not result.gaps
-        for finding in result.findings:
-            lines.setdefault(f"{finding.effect} {finding.kind}", set()).update(
-                one.line for one in finding.sites
-            )
+        for one in result.observations:
+            lines.setdefault(f"{effect(one)} {one.kind}", set()).update(site.line for site in one.sites)
         return "; ".join(f"{what} {','.join(map(str, sorted(at)))}" for what, at in sorted(lines.items()))
 
     return run

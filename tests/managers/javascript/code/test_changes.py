@@ -16,16 +16,9 @@ def f(parameters, body, before=""):
     return f"{before}\nexports.f = function ({parameters}) {{ {body} }}"
 
 
-def table(version):
-    fill = "const db = require('db'), all = {}\nfor (const key in db) all[db[key].short] = key"
-    return {"package.json": {"dependencies": {"db": version}}, "index.js": f("key", "return all[key]", fill)}
-
-
-SERVER = "const req = {}, app = {}\nexports.serve = (handler) => require('http').createServer(handler)\n"
 OPTIONAL_NEW = (
     "function A() { if (!(this instanceof A)) return new A() }\nA.prototype.%s = () => {}\nmodule.exports = A"
 )
-EMITS = "module.exports = new (class extends require('events') { run() { this.emit(%s) } })"
 LOADING = [
     (FUNCTION, DEFAULT, L + "lib()", "breaks module-format 1"),
     (FUNCTION, DEFAULT, L + "use(lib)", "breaks module-format 1"),
@@ -43,8 +36,11 @@ LOADING = [
     ("module.exports = wrap(native)", "exports.g = () => {}", L + "lib.f()", "breaks name-removed 2"),
     (FUNCTION, "exports.a = 1", "try { lib = require('lib') } catch {}\nlib()", "breaks name-removed 1,2"),
     (FUNCTION, DEFAULT, "try { lib = require('lib') } catch {}\nlib()", "breaks module-format 1"),
-    ("exports.a = 1", "exports.default = { a: 1 }", L + "lib.a\n" * 4, "breaks module-format 1"),
+    ("exports.a = 1", "exports.default = { a: 1 }", L + "lib.a\n" * 4, "breaks module-format 1,2,3,4,5"),
     ("exports.a = 1", "exports.default = { a: 1 }", L + "lib.a", "breaks module-format 1,2"),
+    (f("", ""), f("", "").replace(".f", ".g"), L + "lib.f = function () {}\nlib.f()", ""),
+    ("exports.make = () => ({})", "exports.make = () => Object.create(null)", L + "const a = lib.make()\na.toString = show\na.toString()", ""),
+    (DEEP, {"index.js": ""}, "try { require('lib/lib/x')\nwork() } catch (e) { log(e) }", "breaks module-removed 1"),
     (DEEP, {"index.js": ""}, "require('lib/lib/x')", "breaks module-removed 1"),
     (DEEP, DEEP | {"package.json": {"exports": "./index.js"}}, "require('lib/lib/x')", "breaks module-removed 1"),
     (DEEP, DEEP | {"package.json": {"exports": {"./lib/*": "./lib/*.js"}}}, "require('lib/lib/x')()", ""),
@@ -54,7 +50,6 @@ LOADING = [
     ("exports.a = exports.b = 1", "exports.a = 1", L + "lib[key]", "review member-removed 1,2"),
     ("exports.a = 1", "exports.a = exports.b = 1", L + "lib[key]", ""),
     ("exports.a = 1", "exports.default = { a: 1 }", L + "lib[key]", "breaks module-format 1"),
-    ("exports.a = 1", "exports.default = { a: 1 }", {f"{name}.js": L + "lib.a" for name in "abcd"}, "breaks module-format 1"),
 ]  # fmt: skip
 CALLS = [
     (FUNCTION, "module.exports = (a) => a", L + "lib()\nnew lib()", "breaks signature-changed 3"),
@@ -62,8 +57,6 @@ CALLS = [
      "breaks signature-changed 2"),
     ("exports.on = 1", "Object.defineProperty(exports, 'on', { value: 1 })", L + "lib.on = 2", "breaks signature-changed 2"),
     ("exports.on = 1", "Object.defineProperty(exports, 'on', { value: 1, writable: true })", L + "lib.on = 2", ""),
-    (f("a, done", "done(1)"), "exports.f = async (a, known) => keep(known)", L + "lib.f(1, () => {})", "review signature-changed 2"),
-    (f("a, done", "done(1)"), "exports.f = async (a, callback) => keep(callback)", L + "lib.f(1, () => {})", ""),
     (f("", ""), f("", "throw new Error('gone')"), L + "lib.f()\nlist.map(lib.f)", "breaks name-removed 2,3"),
     (f("a, b", ""), f("a, b", "if (!['x'].includes(b)) throw new TypeError('b')"), L + "lib.f(1)\nlib.f(1, 'x')\nlib.f(1, y)\nlib.f(...z)",
      "breaks parameter-required 2"),
@@ -83,12 +76,7 @@ CALLS = [
     (f("a, b", "return a + b"), f("a", "return a"), L + "lib.f(x, y)\nlib.f(x)", "review parameter-removed 2"),
     (f("cb", "cb('text')"), f("cb", "cb({ text: 1 })"), L + "lib.f((a) => use(a))\nlib.f(() => {})", "review return-changed 2"),
     ("exports.on = true", "module.exports = { get on() { return true } }", L + "lib.on = false\nlib.on", "breaks signature-changed 2"),
-    (EMITS % "'data', 1", EMITS % "'data', 1, 2", L + "lib.on('data', (a) => a)\nlib.on('other', g)", "review signature-changed 2"),
-    (EMITS % "'ready'", EMITS % "'open'", L + "lib.on('ready', g)", "review signature-changed 2"),
     (OPTIONAL_NEW % "a", OPTIONAL_NEW % "b", L + "lib().a()", "breaks member-removed 2"),
-    (SERVER + "req.param = app.param = () => {}", SERVER + "app.param = () => {}", L + "lib.serve((req) => {\n req.param()\n req.mine() })",
-     "review member-removed 3"),
-    (f("a", "return a ? 1 : null"), f("a", "if (a) return 1"), L + "lib.f(x) === null\nif (lib.f(x)) go()", "review return-changed 2"),
     ("exports.on = true", "", L + "lib.on = false", "review member-removed 2"),
     (f("", ""), "exports.f = require('util').deprecate(() => {}, 'Use g')", L + "lib.f()", "info deprecated 2"),
     ("exports.A = class { run(req, res) {} }", "exports.A = class { run(ctx, req, res) {} }",
@@ -99,64 +87,17 @@ CALLS = [
 DEPTH = "const defaults = { depth: %d }"
 BEHAVIOUR = [
     (f("{ wait = 5000 } = {}", ""), f("{ wait = 5e3 } = {}", ""), L + "lib.f()", ""),
-    (f("o", "o.plain"), f("o", "if (o.plain) warn('The plain option is no longer supported; set style')"),
-     L + "lib.f({ plain: true })\nlib.f({ style: 1 })", "review parameter-removed 2"),
     (f("{ size = 1 } = {}", ""), f("{ size = 2 } = {}", ""), L + "lib.f()\nlib.f({ size: 3 })", "review default-changed 2"),
     (f("opts", "opts.mode || 'a'"), f("opts", "opts.mode || 'b'"), L + "lib.f({})", "review default-changed 2"),
     (f("", "defaults.depth", DEPTH % 5), f("", "defaults.depth", DEPTH % 3), L + "lib.f()", "review default-changed 2"),
     (f("", "", DEPTH % 5), f("", "", DEPTH % 3), L + "lib.f()", ""),
     (f("opts", "opts.copy === true"), f("opts", "opts.copy !== false"), L + "lib.f(a)", "review default-changed 2"),
-    (f("", "this.opts = { a: 1 }"), f("", "this.opts = {}; this.opts.a = 2"), L + "new lib.f()", "review default-changed 2"),
     (f("", "return run", "function run(opts) { opts.a || 1 }"), f("", "return run", "function run(opts) { opts.a || 2 }"),
      L + "use(lib.f())", "review default-changed 2"),
     (f("o", "return o.loose"), f("o", "return o.strict"), L + "lib.f({\n loose: true })", "review parameter-removed 3"),
-    (f("p", "return p"), f("p", "if (/^[.]/.test(p)) throw new Error('must not be relative'); return p"),
-     L + "lib.f(path)", "review raise-added 2"),
-    (f("p, o", "return p"), f("p, o", "if (o.strict && /a/.test(p)) throw new Error('not in strict mode'); return p"),
-     L + "lib.f(path, {})", ""),
-    (f("p", "return p"), f("p", "if (typeof p !== 'string') throw new Error('must be text'); return p"), L + "lib.f(path)", ""),
-    (f("s", r"return /(\w+)=(.*)/.exec(s)"), f("s", r"return /(\w+)=([^;]*)/.exec(s)"), L + "lib.f(text)", "review code-changed 2"),
-    (f("s", r"return /(\w+)=(.*)/.exec(s)"), f("s", r"return /^(\w+?)=(.*)$/.exec(s)"), L + "lib.f(text)", ""),
-    (f("s", "return s[0] === '#' ? '' : s"), f("s", "return s"), L + "lib.f(text)", "review code-changed 2"),
-    (f("s, o", "return s.replace(/a/g, '')"), f("s, o", "return o ? s.replace(/:/g, '') : s.replace(/a/g, '')"), L + "lib.f(text)", ""),
-    (f("s", "return s.replace(/a/g, '')"), f("s", "return s.replace(/a/g, '').replace(/b/g, '')"), L + "lib.f(text)", "review code-changed 2"),
-    (table("1.0.0"), table("2.0.0"), L + "lib.f(key)", "review code-changed 2"),
     (f("a, o = { maxItems: 9 }", "", "const defaults = { maxItems: 9 }"), f("a", "return a.length > defaults.maxItems ? {} : a", "const defaults = { maxItems: 9 }"),
      L + "lib.f(list)", "review code-changed 2"),
-    (f("p", "isWildcard(p) ? wildcard(p) : p.wildcard"), {"index.js": f("p", "p"), "README.md": "v2 removes wildcard support"},
-     L + "lib.f(path)", "review feature-removed 2"),
-    ({"index.js": f("s", "return s"), "readme.md": "f('aB');\n//=> 'ab'"}, {"index.js": f("s", "return g(s)"), "readme.md": "f('aB');\n//=> 'a-b'"},
-     L + "lib.f(text)", "review return-changed 2"),
-]  # fmt: skip
-
-
-def steps(word, number):
-    return "".join(f"text = text.{word}{at}();" for at in range(number))
-
-
-def wrapper(version, argument):
-    return {
-        "package.json": {"dependencies": {"helper": version}},
-        "index.js": f("a", f"return require('helper')({argument})"),
-    }
-
-
-FAILS = "if (a.x) done(new Error('the key is too short')); if (a.y) done(new Error('%s')); done()"
-SCAN = "const at = text.charAt(place); %s return text"
-REDESIGNS = [
-    (f("a, done", "done()"), f("a, done", FAILS % "unsigned tokens are refused"), L + "lib.f(a, b)", "review raise-added 2"),
-    (f("a, done", "done()"), f("a, done", FAILS % "expected a plain string"), L + "lib.f(a, b)", ""),
-    (f("text", steps("kept", 90) + steps("old", 12)), f("text", steps("kept", 90) + steps("new", 60)), L + "lib.f(a)", "review rewritten 2"),
-    (f("text", steps("kept", 90)), f("text", steps("kept", 90) + steps("new", 60)), L + "lib.f(a)", ""),
-    (f("text", steps("old", 20)), f("text", steps("new", 20)), L + "\nuse(lib.f)", "review rewritten 3"),
-    (f("text", steps("old", 20)).replace(".f", ".build"), f("text", steps("new", 20)).replace(".f", ".build"), L + "use(lib)\ntool.build(a)", "review rewritten 3"),
-    (*(f("", f"return {{ run(text) {{ {steps(word, 20)} }} }}") for word in ("old", "new")),
-     L + "const a = lib.f()\na.run(x)\nconst b = lib.f()\n\nb.run(x)", "review rewritten 2,3,4,6"),
-    (f("text", steps("old", 20), "exports.g = () => {}"), f("text", steps("new", 20)), L + "lib.f(a)\nlib.g()", "breaks name-removed 3; info rewritten 2"),
-    (f("text", SCAN % ""), f("text", SCAN % steps("new", 20)), L + "lib.f(a)", "review rewritten 2"),
-    (wrapper("^1", "a"), wrapper("^2", "a"), L + "lib.f(a)", "review code-changed 2"),
-    (wrapper("^1", ""), wrapper("^2", ""), L + "lib.f(a)", ""),
-    (f("path, cb", "cb()"), f("path", "return Promise.resolve()"), L + "\nwrap(lib.f)", "review signature-changed 3"),
+    (f("o", ""), f("o", "if (!o.quiet) console.log('ready')"), L + "lib.f({})\nlib.f({ quiet: true })\nlib.f(o)", "review code-changed 2"),
     (f("a, indent", "return indent + a"), f("a, options", "return options.indent + a"), L + "lib.f(a, b)\nlib.f(a)", "review signature-changed 2"),
     (f("a, indent", "return indent + a"), f("a, options", "return (typeof options === 'string' ? options : options.indent) + a"), L + "lib.f(a, b)", ""),
     (f("a", "return { name: a, size: 1 }"), f("a", "return { title: a, size: 1 }"), L + "use(lib.f(a))\nlib.f(a).size", "review return-changed 2"),
@@ -164,7 +105,7 @@ REDESIGNS = [
 ]  # fmt: skip
 
 
-@pytest.mark.parametrize(("old", "new", "client", "expected"), LOADING + CALLS + BEHAVIOUR + REDESIGNS)
+@pytest.mark.parametrize(("old", "new", "client", "expected"), LOADING + CALLS + BEHAVIOUR)
 def test_findings(found, old, new, client, expected):
     assert found(old, new, client) == expected
 
@@ -190,31 +131,6 @@ def test_an_import_may_be_compiled_to_a_require(found, options, expected):
     )
 
 
-def test_comments_and_formatting_are_no_change(compare):
-    old = "exports.f = function (a) { var b = 'x'; return a + b }\nexports.g = () => 1"
-    new = 'exports.f = function(a) {\n  // why\n  const b = "x"\n  return a + b;\n}\nexports.g = () => 2'
-    result = compare(old, new, L + "lib.f(1)\nlib.g()")
-    assert [(use.name, use.changed) for use in result.uses[1:]] == [("lib.f", False), ("lib.g", True)]
-    assert result.harmless
-
-
-@pytest.mark.parametrize(
-    ("kept", "harmless"), [("return first(text) + second(text)", True), ("return text", False)]
-)
-def test_code_that_is_replaced_by_mostly_new_code_is_not_cleared(compare, kept, harmless):
-    steps = "".join(f"text = text.step{number}();" for number in range(40))
-    old = "exports.f = (text) => { return first(text) + second(text) }"
-    assert (
-        compare(old, f"exports.f = (text) => {{ {steps} {kept} }}", L + "lib.f(input)").harmless is harmless
-    )
-
-
-@pytest.mark.parametrize("client", ["require('lib')", "import 'lib'"])
-def test_a_module_that_is_loaded_for_its_effects_is_compared_whole(compare, client):
-    assert compare("patch(1)", "patch( 1 ); // why", client).harmless
-    assert not compare("patch(1)", "patch(2)", client).harmless
-
-
 def test_a_fluent_chain_is_named_by_its_last_link(compare):
     code = "exports.a = exports.b = function () { return this }"
     assert [use.name for use in compare(code, code, L + "lib.a().b().a()").uses] == [
@@ -237,12 +153,6 @@ def test_an_option_is_still_judged_after_many_long_calls(found):
 
 def test_a_require_that_is_not_nodes_own_is_a_gap(compare):
     assert compare(FUNCTION, FUNCTION, "require('lib', 'alias')").gaps
-
-
-@pytest.mark.parametrize(("target", "expected"), [("1.1.0", ""), ("2.0.0", "review raise-added 2")])
-def test_refusing_invalid_input_is_a_fix_within_a_major(found, target, expected):
-    new = f("a", "if (/x/.test(a)) throw new Error('Invalid address given')")
-    assert found(f("a", ""), new, L + "lib.f(a)", target=target) == expected
 
 
 STUB = "exports.load = () => {}\nexports.old = () => { throw new Error('Use lib.load instead') }"
@@ -301,40 +211,16 @@ MOVED = {"index.js": "", "dist/x.js": FUNCTION}
     ],
 )
 def test_an_edit_is_given_only_where_it_is_proven(compare, old, new, client, fixed):
-    (finding,) = compare(old, new, client).findings
+    (finding,) = compare(old, new, client).observations
     for edit in sorted(finding.edits, reverse=True):
         assert client[edit.column :].startswith(edit.old)
         client = client[: edit.column] + edit.new + client[edit.column + len(edit.old) :]
     assert client == fixed
 
 
-@pytest.mark.parametrize(("version", "harmless"), [("^1.5.0", True), ("^2.0.0", False)])
-def test_a_plug_in_is_not_cleared_when_the_package_behind_it_moves_a_major(compare, version, harmless):
-    old, new = (
-        {
-            "package.json": {"dependencies": {"core": one}},
-            "index.js": "module.exports = () => require('core')()",
-        }
-        for one in ("^1.0.0", version)
-    )
-    assert compare(old, new, "host.use(require('lib'))").harmless is harmless
-
-
-@pytest.mark.parametrize(("client", "harmless"), [("lib.f(a)", True), ("lib.f(a, { deep: true })", False)])
-def test_an_option_that_now_goes_to_another_package_is_not_cleared(compare, client, harmless):
-    old, new = (f("a, o", f"return require('{core}')(a, o)") for core in ("slow", "quick"))
-    assert compare(old, new, L + client).harmless is harmless
-
-
-@pytest.mark.parametrize(("key", "harmless"), [("code", True), ("status", False)])
-def test_a_member_that_no_seen_result_has_is_not_cleared(compare, key, harmless):
-    old, new = (f("a", f"return a ? made : {{ {one}: 0 }}") for one in ("code", key))
-    assert compare(old, new, L + "use(lib.f(a).code)").harmless is harmless
-
-
 def test_a_moved_file_is_sought_at_the_top_first(compare):
     new = {"index.js": "", "x.js": FUNCTION, "other/x.js": FUNCTION}
-    (finding,) = compare(DEEP, new, "require('lib/lib/x')()").findings
+    (finding,) = compare(DEEP, new, "require('lib/lib/x')()").observations
     assert finding.fix == "Load `lib/x.js` instead."
 
 

@@ -100,7 +100,7 @@ def test_a_package_that_passes_another_on_is_read_through(found):
 
 def test_a_set_that_grows_leaves_its_names_open(compare):
     new = "const all = new Set(['a'])\nall.add('b')\nfor (const name of all) exports[name] = () => {}"
-    assert not compare("exports.b = () => {}", new, "require('lib').b()").findings
+    assert not compare("exports.b = () => {}", new, "require('lib').b()").observations
 
 
 @pytest.mark.parametrize(("load", "is_gone"), [("", True), ("require('./far')", False), ("require(far)", False), ("require('lib/far')", False)])  # fmt: skip
@@ -109,20 +109,14 @@ def test_only_files_that_can_be_loaded_may_define_a_name(compare, load, is_gone)
     result = compare(
         base + "exports.b = 1", {"index.js": base, "far.js": "exports.b = 1"}, "require('lib').b"
     )
-    assert bool(result.findings) is is_gone
+    assert bool(result.observations) is is_gone
 
 
 @pytest.mark.parametrize(("body", "is_gone"), [("", True), ("this.b = 1", False)])
 def test_a_call_that_is_cut_short_does_not_hide_a_removed_name(compare, body, is_gone):
     new = f"exports.a = function () {{ this.a(); return () => {{ {body} }} }}\nconst other = {{ b() {{}} }}"
     result = compare("exports.a = exports.b = () => {}", new, "const lib = require('lib')\nlib.a()\nlib.b()")
-    assert bool(result.findings) is is_gone
-
-
-def test_what_cannot_be_decided_is_a_gap(compare):
-    result = compare("exports.a = () => {}", "module.exports = load(native)", "require('lib').a()")
-    assert (result.findings, result.harmless) == ([], False)
-    assert result.gaps == ["It could not be decided whether `lib.a` is still in 2.0.0"]
+    assert bool(result.observations) is is_gone
 
 
 @pytest.mark.parametrize(
@@ -138,16 +132,7 @@ def test_what_cannot_be_decided_is_a_gap(compare):
 )
 def test_code_that_never_ends_is_still_judged(compare, code):
     result = compare("exports.a = exports.b = () => {}", code, "const lib = require('lib')\nlib.a()\nlib.b()")
-    assert [finding.subject for finding in result.findings if finding.effect == "breaks"] == ["lib.b"]
-
-
-@pytest.mark.parametrize(("version", "harmless"), [("^1.2.0", True), ("^2.0.0", False)])
-def test_a_name_that_a_dependency_supplies_holds_while_its_major_does(compare, version, harmless):
-    code = "const base = require('base')\nfor (const key in base) exports[key] = base[key]"
-    old, new = (
-        {"package.json": {"dependencies": {"base": one}}, "index.js": code} for one in ("^1.0.0", version)
-    )
-    assert compare(old, new, "require('lib').read()").harmless is harmless
+    assert [one.subject for one in result.observations if one.certainty == "proven"] == ["lib.b"]
 
 
 @pytest.mark.parametrize(("needs", "expected"), [("other", "review member-removed 1"), ("@lib/checks", "")])

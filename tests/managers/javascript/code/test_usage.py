@@ -6,6 +6,8 @@ from textwrap import dedent
 
 import pytest
 
+from depbump.records.analysis import Gap
+
 LIB = """
     class Client { keep() { return this } NAME() {} on(event, listener) { listener(new Client()) } }
     module.exports = { Client, create: () => new Client(), connect: async () => new Client(), keep() {}, NAME() {} }
@@ -88,7 +90,7 @@ CLIENTS = {
     "tested": "const l = require('lib')\nif (typeof l.gone === 'function') l.gone()\nl.gone?.()\nl.gone() // !",
     "either name": "const l = require('lib')\nconst f = l.other || l.gone\nif (l.other) l.other()\nelse l.gone()",
     "a version check": "const l = require('lib')\nif (l.version < '2') {\n l.gone()\n}",
-    "a second way": "const l = require('lib')\ntry { l.gone() } catch { l.other() }",
+    "a catch that uses the package is no guard": "const l = require('lib')\ntry { l.gone() } catch { l.other() } // !",
     "a catch is no guard": "const l = require('lib')\ntry { l.gone() } catch (e) { log(e) } // !",
 }  # fmt: skip
 
@@ -98,10 +100,8 @@ def test_the_marked_lines_are_cited(compare, client):
     files = {"app.js": client} if isinstance(client, str) else client
     lines = {path: dedent(code).removeprefix("\n").split("\n") for path, code in files.items()}
     marked = {(path, at) for path in lines for at, line in enumerate(lines[path], 1) if line.endswith("// !")}
-    findings = compare(OLD, NEW, files).findings
-    assert {
-        (site.path, site.line) for one in findings if one.effect != "info" for site in one.sites
-    } == marked
+    findings = compare(OLD, NEW, files).observations
+    assert {(site.path, site.line) for one in findings if not one.guarded for site in one.sites} == marked
 
 
 def test_an_alias_is_what_the_code_imports(found):
@@ -117,25 +117,21 @@ def test_a_file_as_windows_saves_it(found, encoding):
 
 def test_a_file_that_does_not_parse_is_a_named_gap(compare):
     client = {"a.js": "const lib = require('lib')\n" + "%% )) ?? ]] @@ ## " * 10}
-    assert compare(OLD, NEW, client).gaps == ["a.js could not be parsed, so some of its uses may be missed"]
+    assert compare(OLD, NEW, client).gaps == [
+        Gap("file", "a.js could not be parsed, so some of its uses may be missed")
+    ]
 
 
 def test_a_use_says_what_the_notes_need(compare):
     old = "class Client { get(url, options) { return helper(url) } }\nfunction helper(x) { return x + 1 }\n"
     old += "exports.create = () => new Client()"
     client = "const c = require('lib').create()\nc.get('/a', {\n retry: 1 })"
-    _, create, get = compare(old, old.replace("x + 1", "x + 2"), client).uses
-    assert (create.name, create.changed) == ("lib.create", False)
-    assert (get.name, get.aliases, get.changed, get.reaches) == (
-        "lib.Client.get",
-        ["lib.create.get"],
-        True,
-        ["helper"],
-    )
+    _, create, get = compare(old, old, client).uses
+    assert (create.name, get.name, get.aliases) == ("lib.create", "lib.Client.get", ["lib.create.get"])
     assert (get.keywords, get.literals, get.parameters) == ({"retry": 3}, ["/a"], ["url", "options"])
 
 
-@pytest.mark.parametrize(("length", "effects", "gaps"), [(90, ["breaks"], 0), (120, [], 1), (50_000, [], 1)])
+@pytest.mark.parametrize(("length", "effects", "gaps"), [(90, ["proven"], 0), (120, [], 1), (50_000, [], 1)])
 def test_a_long_chain_is_followed_or_named_as_a_gap(compare, length, effects, gaps):
     result = compare(OLD, NEW, {"a.ts": "require('lib').create()" + ".keep()" * length + ".gone()"})
-    assert ([finding.effect for finding in result.findings], len(result.gaps)) == (effects, gaps)
+    assert ([one.certainty for one in result.observations], len(result.gaps)) == (effects, gaps)

@@ -1,43 +1,43 @@
-"""One step of the client, as it goes in the old version and in the new."""
+"""One step of the repo's code, as it goes in the old version and in the new."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 from depbump.api.analysis import AnalysisRequest
-from depbump.records.findings import Effect, Finding, FindingKind, Site
+from depbump.records.analysis import Certainty, Observation
+from depbump.records.findings import Site
 
-from ...common.syntax import text
-from .declarations import Part, Shape
-from .model.values import Definition, Function, Object, Value, kind_of, options
-from .resolution import is_builtin, split
-from .shapes import entry, follow
-from .side import Outcome, Side, callable_of
-from .source import essence, parameters
-from .usage.index import Index
-from .usage.references import Reference
+from ....common.syntax import text
+from ..model.declarations import Part, Shape
+from ..model.package import Outcome, PackageModel, callable_of
+from ..model.shapes import entry, follow
+from ..model.values import Definition, Function, Object, Value, kind_of, options
+from ..resolution import is_builtin, split
+from ..source import parameters
+from ..usage.index import Index
+from ..usage.references import Reference
+from .catalogue import observation
 
 
 @dataclass
-class Pair:
+class VersionPair:
     """The two versions, and what the judging needs to know of the repo."""
 
     name: str
     """Of the package that the code imports."""
-    subject: AnalysisRequest
-    old: Side
-    new: Side
+    request: AnalysisRequest
+    old: PackageModel
+    new: PackageModel
     compatible: bool
-    imports: int
-    """How many times the repo imports it."""
-    essence: Callable[[bytes], bytes] = field(default_factory=lambda: cache(essence))
+    added: dict[str, set[str]] = field(default_factory=dict)
+    """The members that the repo itself sets on the package's objects, each with its qualified names."""
 
 
 @dataclass(eq=False)
 class Visit:
-    pair: Pair
+    pair: VersionPair
     reference: Reference
     parent: "Visit | None"
     before: Outcome
@@ -86,11 +86,6 @@ class Visit:
     def root(self) -> "Visit":
         return self.parent.root if self.parent else self
 
-    @property
-    def origin(self) -> "Visit":
-        """The first call on the way here, which made the object."""
-        return self.parent.origin if self.parent and not self.parent.first.is_api else self
-
     @cached_property
     def name(self) -> str:
         """As a changelog would say it: a member of an instance goes by its class."""
@@ -119,6 +114,12 @@ class Visit:
         if is_builtin(self.reference.name):
             return self.reference.name.removeprefix("node:")
         return self.pair.name + re.sub(r"(/index)?\.[cm]?js$", "", split(self.reference.name)[1])
+
+    @property
+    def members(self) -> tuple[str, ...]:
+        """The members that are taken from the module to get here."""
+        before = self.parent.members if self.parent else ()
+        return (*before, self.reference.name) if self.reference.step == "member" else before
 
     @property
     def _own_name(self) -> str:
@@ -153,18 +154,18 @@ class Visit:
             return True
         return bool(self.parent and self.parent.parent and self.parent.reference.guard == "fallback")
 
-    def shape(self, side: Side) -> Shape:
+    def shape(self, model: PackageModel) -> Shape:
         """What one version declares. The old one's declarations are seldom needed, so each is read apart."""
         known = self.first._shapes
-        if side not in known and self.parent:
+        if model not in known and self.parent:
             owner = self.parent.parent or self.parent
-            known[side] = follow(self.reference, self.parent.shape(side), owner.shape(side))
-        elif side not in known:
-            known[side] = entry(side.typings, self.reference, self.index.reads_exports(self.reference.path))
-        return known[side]
+            known[model] = follow(self.reference, self.parent.shape(model), owner.shape(model))
+        elif model not in known:
+            known[model] = entry(model.typings, self.reference, self.index.reads_exports(self.reference.path))
+        return known[model]
 
     @cached_property
-    def _shapes(self) -> dict[Side, Shape]:
+    def _shapes(self) -> dict[PackageModel, Shape]:
         return {}
 
     @property
@@ -185,27 +186,26 @@ class Visit:
                 return where.place
         return self.pair.new.archive.cite(self.root.after.path or "package.json")
 
-    def finding(self, effect: Effect, kind: FindingKind, summary: str, **more: Any) -> Finding:
-        facts: dict[str, Any] = {
-            "subject": self.name,
-            "sites": [self.reference.site],
-            "source": more.get("source") or self.place,
-        }
-        return Finding(
-            effect="info" if self.is_guarded else effect, kind=kind, summary=summary, **facts | more
+    def observe(self, rule: str, certainty: Certainty, summary: str, **more: Any) -> Observation:
+        """Return an observation of this step. `more` replaces its subject, line or source, or adds facts."""
+        facts = {"subject": self.name, "sites": [self.reference.site], "guarded": self.is_guarded}
+        return observation(
+            rule, certainty, summary, **facts | more | {"source": more.get("source") or self.place}
         )
 
     def deprecation(self, version: int) -> str | None:
         """What the old (0) or the new (1) version says against using it."""
-        value, side = (self.before, self.after)[version].value, (self.pair.old, self.pair.new)[version]
+        value, model = (self.before, self.after)[version].value, (self.pair.old, self.pair.new)[version]
         if isinstance(value, Object) and value.deprecation:
             return value.deprecation
-        parts = self.shape(side) if self.checked or side.own_typings.exist else []
+        parts = self.shape(model) if self.checked or model.own_typings.exist else []
         notes = [part.deprecation if isinstance(part, Part) else None for part in parts]
         return (notes[0] or "")[:300] if notes and None not in notes else None
 
-    def key_site(self, key: str) -> Site:
-        return Site(self.reference.path, self.reference.keywords.get(key, self.reference.line))
+    def about_option(self, key: str) -> dict[str, Any]:
+        """Return the subject and the line for an observation of one option of this call."""
+        line = self.reference.keywords.get(key, self.reference.line)
+        return {"subject": f"{self.name}({key})", "sites": [Site(self.reference.path, line)]}
 
 
 def function_of(value: Value) -> Function | None:

@@ -1,6 +1,5 @@
-"""Takes a client's steps in one version of a package."""
+"""Takes the repo's steps in the model of one version of a package."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
@@ -9,11 +8,13 @@ from depbump.api.reading import Registry
 from depbump.records.errors import DepbumpError
 from depbump.system.archives import Archive
 
-from ..versions import VERSIONS
+from ...versions import VERSIONS
+from ..resolution import Mode, split
+from ..usage.references import Argument, Reference
 from .declarations import Typings
-from .model.machine import REST, Machine
-from .model.modules import Modules, namespace
-from .model.values import (
+from .machine import REST, Machine
+from .modules import Modules, namespace
+from .values import (
     MISSING,
     UNDEFINED,
     UNKNOWN,
@@ -33,14 +34,13 @@ from .model.values import (
     kind_of,
     options,
 )
-from .resolution import Mode, split
-from .usage.references import Argument, Reference
 
 LOOK_UP_RESERVE = 40_000
 LARGEST_TYPED = 650_000
 MOST_VARIANTS = 12
 """Beyond this many different calls of one function, further arguments are told apart only by kind."""
 MOST_OTHER_PACKAGES = 4
+_CONSTANTS: dict[str, Value] = {"spread": REST, "undefined": UNDEFINED, "null": None}
 _STREAM_HOOKS = "_read", "_write", "_transform", "_flush"
 
 
@@ -51,6 +51,8 @@ class Effort:
     """The nodes that one call may visit."""
     total: int
     """The nodes after which each further call gets a tenth of that."""
+    graph_bytes: int
+    """How much code may be parsed for the call graph."""
 
 
 @dataclass(eq=False)
@@ -69,13 +71,17 @@ class Outcome:
     def code_alone(self) -> "Outcome":
         return Outcome(trace=self.trace)
 
+    @property
+    def kind(self) -> str:
+        return kind_of(self.value)
+
     def takes(self, position: int) -> bool:
         """False for a callback that was neither called nor kept."""
         given = self.arguments[position] if position < len(self.arguments) else None
         return not isinstance(given, Native) or given.handed_on or bool(self.received.get(position))
 
 
-class Side:
+class PackageModel:
     def __init__(
         self, archive: Archive, registry: Registry, effort: Effort, typed_by: Callable[[], Archive | None]
     ) -> None:
@@ -219,15 +225,13 @@ class Side:
                 argument.open,
             )
             return made
-        if argument.kind in ("spread", "undefined", "null", ""):
-            return {"spread": REST, "undefined": UNDEFINED, "null": None, "": Unknown(given=True)}[
-                argument.kind
-            ]
-        return Unknown(argument.kind, given=True) if argument.value is None else argument.value
+        if argument.kind in _CONSTANTS:
+            return _CONSTANTS[argument.kind]
+        return Unknown(argument.kind) if argument.value is None else argument.value
 
     def later(self, outcome: Outcome) -> Trace:
         """Also what runs when other code uses a call's result: a function that it gives, or a stream."""
-        whole = Trace(throws=list(outcome.trace.throws), tables=set(outcome.trace.tables))
+        whole = Trace()
         whole.absorb(outcome.trace)
         owner = outcome.value
         hooks = (
@@ -300,7 +304,7 @@ class Side:
         return foreign if value is UNDEFINED else value
 
     def _other(self, name: str, importer: Modules) -> Modules | None:
-        wanted = requirements(importer).get(name)
+        wanted = importer.layout.requirements().get(name)
         try:
             package = self.registry.package(name) if wanted else None
             releases = reversed(package.releases) if package else ()
@@ -315,16 +319,6 @@ class Side:
             )
         except DepbumpError:
             return None  # what it offers stays undecided
-
-
-def requirements(modules: Modules) -> dict[str, str]:
-    sections = [modules.layout.manifest.get(key) for key in ("peerDependencies", "dependencies")]
-    return {name: str(wanted) for one in sections if isinstance(one, dict) for name, wanted in one.items()}
-
-
-def majors(ranges: dict[str, str]) -> dict[str, list[str]]:
-    """The first number of each that is not zero."""
-    return {name: re.findall(r"[1-9]\d*", wanted)[:1] for name, wanted in ranges.items()}
 
 
 def callable_of(value: Value) -> Value:

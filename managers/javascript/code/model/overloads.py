@@ -2,9 +2,9 @@
 
 from tree_sitter import Node
 
-from ...common.syntax import text
+from ....common.syntax import text
+from ..source import child, field, first, parts
 from .declarations import SIGNATURES, Part, Shape, Space, expand
-from .source import child, field, first, parts
 
 
 def signatures(shape: Shape, constructs: bool) -> list[Part] | None:

@@ -1,9 +1,9 @@
 """Takes a client's steps through a package's declarations."""
 
+from ..resolution import is_builtin, split
+from ..usage.references import Reference
 from . import overloads
 from .declarations import Part, Shape, Typings, expand, member
-from .resolution import is_builtin, split
-from .usage.references import Reference
 
 
 def entry(typings: Typings | None, root: Reference, by_exports: bool) -> Shape:

@@ -1,16 +1,25 @@
-"""Whether each name that the client takes is still there, and still what it was."""
+"""Whether each name that the repo takes is still there, and still what it was."""
 
-from depbump.records.findings import Finding, Site
+from depbump.records.analysis import Observation
+from depbump.records.findings import Site
 
-from ...common.syntax import text
+from ....common.syntax import text
+from ..model.package import PackageModel, callable_of
+from ..model.values import Foreign, Object, Value, is_nullish, kind_of, options
+from ..source import parameters
 from . import fixes, loading
-from .model.values import Foreign, Object, Value, is_nullish, kind_of, options
-from .side import Side, callable_of
-from .source import parameters
-from .undecided import DEFINED
 from .visit import Visit, definition_of, function_of
 
-FEW = 3
+MOST_REMOVED = 10
+EVERYWHERE = frozenset(
+    "length name message code then catch finally toString valueOf map filter forEach push slice concat join"
+    " split replace trim indexOf includes keys values entries get set has delete size data value type default"
+    " on once emit end write pipe call apply bind prototype constructor hasOwnProperty stack".split()
+)
+"""Members of the language's and the runtime's own values."""
+DEFINED = (
+    r"""(?<![\w$.]){}['"]?\s*[:,]|(?<![\w$.])(?<!function ){} ?\([^()]*\)\s*\{|\.{}\s*=[^=]|function {}\("""
+)
 _SET_LATER = r"(?:this|self|that|me|_this\d*)\.{}\s*=[^=]"
 
 
@@ -18,6 +27,8 @@ def presence(visit: Visit) -> tuple[bool | None, bool | None]:
     """In the old version and in the new: present, absent, or None for undecided."""
     assert visit.parent
     old, new, name = visit.pair.old, visit.pair.new, visit.reference.name
+    if _is_added_by_repo(visit):
+        return False, None
     before, after = visit.parent.before.value, visit.parent.after.value
     was, now = old.has(before, name), new.has(after, name)
     if now or was is False:
@@ -30,8 +41,51 @@ def presence(visit: Visit) -> tuple[bool | None, bool | None]:
     elif now is None and was and (_is_nowhere(visit, before, after) or _is_never_set(visit, after)):
         now = False
     if was is None and now is False and (visit.is_api or (_is_instance(after) and visit.is_called)):
-        was = old.mentions(name) or visit.is_called or None  # the client works today
+        was = old.mentions(name) or visit.is_called or None  # the repo works today
     return (was, now) if was and now is False else _by_declarations(visit, was, now)
+
+
+def _is_added_by_repo(visit: Visit) -> bool:
+    """Return whether the repo supplies the member itself. Setting one of the package's options is a use."""
+    if "written" in visit.reference.fates:
+        return visit.before.kind == "function"
+    added = visit.pair.added.get(visit.reference.name, ())
+    return visit.name in added if visit.is_api else bool(added)
+
+
+def removed_exports(imports: list[Visit]) -> list[str]:
+    """Return a few public names that the imported modules have lost."""
+    return sorted(
+        {
+            f"{visit.name}.{name}"
+            for visit in dict.fromkeys(one.first for one in imports)
+            if visit.after.path
+            for name in visit.pair.old.keys(visit.before.value)
+            if name[:1].isalpha() and not name.startswith(("unstable", "experimental", "default"))
+            if visit.pair.new.has(visit.after.value, name) is False
+        }
+    )[:MOST_REMOVED]
+
+
+def vanished(visit: Visit) -> Observation | None:
+    """Return that a member which the model could not decide is in the old code, and nowhere in the new."""
+    pair, name = visit.pair, visit.reference.name
+    if pair.compatible or name in EVERYWHERE or len(name) < 4 or "written" in visit.reference.fates:
+        return None
+    if not (visit.is_api or visit.is_called) or _may_have_moved(visit):
+        return None
+    if pair.old.mentions(name, DEFINED) and not pair.new.mentions(name):
+        summary = f"`{name}` no longer appears in {pair.name}"
+        return visit.observe("name-nowhere", "likely", summary, subject=f"{pair.name}.{name}")
+    return None
+
+
+def _may_have_moved(visit: Visit) -> bool:
+    """Return whether it may be in a package that was not opened, or in one that was split off."""
+    old, new = visit.pair.old, visit.pair.new
+    added = new.layout.requirements().keys() - old.layout.requirements().keys()
+    is_foreign = any(isinstance(one, Foreign) for one in options(visit.after.owner))
+    return is_foreign or None in new.others.values() or any(visit.pair.name in name for name in added)
 
 
 def _may_be_set_later(visit: Visit, owner: Value) -> bool:
@@ -75,8 +129,8 @@ def _is_instance(value: Value) -> bool:
     )
 
 
-def _takes_any_name(side: Side, owner: Value) -> bool:
-    return any(isinstance(holder, Object) and holder.computed for holder in side.lineage(owner))
+def _takes_any_name(model: PackageModel, owner: Value) -> bool:
+    return any(isinstance(holder, Object) and holder.computed for holder in model.lineage(owner))
 
 
 def _is_nowhere(visit: Visit, before: Value, after: Value) -> bool:
@@ -94,7 +148,7 @@ def _is_nowhere(visit: Visit, before: Value, after: Value) -> bool:
     )
 
 
-def removed(visit: Visit) -> Finding:
+def removed(visit: Visit) -> Observation:
     assert visit.parent
     reference, owner = visit.reference, visit.parent
     moved_under_default = _is_under_default(visit)
@@ -108,21 +162,21 @@ def removed(visit: Visit) -> Finding:
     if reference.name == "default":
         return _default_removed(visit)
     if "written" in reference.fates:
-        return visit.finding(
-            "review", "member-removed", f"`{visit.name}` is gone, so setting it does nothing"
+        return visit.observe(
+            "member-removed", "likely", f"`{visit.name}` is gone, so setting it does nothing"
         )
     is_top = owner.is_api and owner.name == visit.root.name and not _is_instance(owner.before.value)
-    summary = f"`{visit.name}` is gone in {visit.pair.subject.target}"
-    finding = visit.finding(
-        "breaks", "name-removed" if is_top else "member-removed", summary, sites=_sites(visit)
+    summary = f"`{visit.name}` is gone in {visit.pair.request.target}"
+    observed = visit.observe(
+        "name-removed" if is_top else "member-removed", "proven", summary, sites=_sites(visit)
     )
     if where := definition_of(visit.before.value):
-        finding.source += f" (it was at {where.place})"
+        observed.source += f" (it was at {where.place})"
     if moved_under_default:
-        finding.fix = "It is now a member of the default export."
+        observed.fix = "It is now a member of the default export."
     else:
-        fixes.suggest(visit, finding)
-    return finding
+        fixes.suggest(visit, observed)
+    return observed
 
 
 def _is_under_default(visit: Visit) -> bool:
@@ -130,15 +184,15 @@ def _is_under_default(visit: Visit) -> bool:
     return visit.is_api and bool(new.has(new.member(owner, "default"), visit.reference.name))
 
 
-def now_wrapped(module: Visit) -> Finding:
-    """One cause with one fix, at the import. Its effects are listed too where they are few."""
+def now_wrapped(module: Visit) -> Observation:
+    """Return that a module's members moved under `default`, at the import and at each use."""
     if loading.turned_esm(module):
         return no_longer_itself(module, [])
     failing = [one.reference.site for one in module.children if one.reference.step == "member"]
-    sites = sorted({module.reference.site, *failing * (max(len(failing), module.pair.imports) <= FEW)})
+    sites = sorted({module.reference.site, *failing})
     summary = f"What `{module.name}` exported is now under its `default` export"
-    finding = module.finding("breaks", "module-format", summary, sites=sites)
-    return fixes.point_to_export(finding, module, module.after.value)
+    observed = module.observe("now-under-default", "proven", summary, sites=sites)
+    return fixes.point_to_export(observed, module, module.after.value)
 
 
 def _sites(visit: Visit) -> list[Site]:
@@ -150,14 +204,16 @@ def _sites(visit: Visit) -> list[Site]:
     return sorted({reference.site, *reference.whole_uses, *(one.reference.site for one in visit.children)})
 
 
-def _default_removed(visit: Visit) -> Finding:
+def _default_removed(visit: Visit) -> Observation:
     root = visit.root.reference
     summary, sites = f"`{root.name}` no longer has a default export", sorted({root.site, *_sites(visit)})
-    finding = visit.finding("breaks", "name-removed", summary, subject=f"{visit.name}.default", sites=sites)
-    return fixes.point_to_export(finding, visit, visit.after.owner)
+    observed = visit.observe(
+        "default-removed", "proven", summary, subject=f"{visit.name}.default", sites=sites
+    )
+    return fixes.point_to_export(observed, visit, visit.after.owner)
 
 
-def not_callable(visit: Visit) -> Finding | None:
+def not_callable(visit: Visit) -> Observation | None:
     assert visit.parent
     before, after = callable_of(visit.parent.before.value), callable_of(visit.parent.after.value)
     kinds = {kind_of(one) for one in options(after)}
@@ -167,30 +223,28 @@ def not_callable(visit: Visit) -> Finding | None:
     if not was or kinds & {"", "function", "undefined"}:
         return None
     if visit.name != visit.root.name or not visit.parent.is_api:
-        return visit.finding("breaks", "signature-changed", f"`{visit.name}` is no longer a function")
+        return visit.observe("not-callable", "proven", f"`{visit.name}` is no longer a function")
     return None if visit.is_guarded else no_longer_itself(visit.parent, [visit.reference.site])
 
 
-def no_longer_itself(module: Visit, sites: list[Site]) -> Finding:
+def no_longer_itself(module: Visit, sites: list[Site]) -> Observation:
     """A module that was a function, or its default export, is now a set of names."""
     if loading.turned_esm(module):
-        finding = loading.format_finding(
-            module, "so `require` gives a namespace in place of what it exported"
-        )
+        observed = loading.now_esm(module, "so `require` gives a namespace in place of what it exported")
     else:
         summary, sites = (
             f"`{module.name}` can no longer be called itself",
             sorted({module.root.reference.site, *sites}),
         )
-        finding = module.finding("breaks", "name-removed", summary, sites=sites)
-    return fixes.point_to_export(finding, module, callable_of(module.after.value))
+        observed = module.observe("module-not-callable", "proven", summary, sites=sites)
+    return fixes.point_to_export(observed, module, callable_of(module.after.value))
 
 
-def overridden(visit: Visit) -> Finding | None:
+def overridden(visit: Visit) -> Observation | None:
     was, now = presence(visit)
     if was and now is False:
-        return visit.finding(
-            "review", "override-changed", f"`{visit.name}` is gone, so nothing calls this override"
+        return visit.observe(
+            "override-changed", "likely", f"`{visit.name}` is gone, so nothing calls this override"
         )
     old, new = function_of(visit.before.value), function_of(visit.after.value)
     if not old or not new or not old.node or not new.node:
@@ -204,29 +258,29 @@ def overridden(visit: Visit) -> Finding | None:
     )
     if moved or len(after) < min(len(before), taken):
         summary = f"`{visit.name}` now takes ({', '.join(after)}), where it took ({', '.join(before)})"
-        return visit.finding("review", "override-changed", summary)
+        return visit.observe("override-changed", "likely", summary)
     if text(old.node).startswith("async") and not text(new.node).startswith("async"):
-        return visit.finding("review", "override-changed", f"`{visit.name}` is no longer async")
+        return visit.observe("override-changed", "likely", f"`{visit.name}` is no longer async")
     return None
 
 
-def now_read_only(visit: Visit) -> Finding | None:
+def now_read_only(visit: Visit) -> Observation | None:
     old, new, name = visit.pair.old, visit.pair.new, visit.reference.name
     if new.is_read_only(visit.after.owner, name) and not old.is_read_only(visit.before.owner, name):
-        return visit.finding("breaks", "signature-changed", f"`{visit.name}` is now read-only")
+        return visit.observe("now-read-only", "proven", f"`{visit.name}` is now read-only")
     return None
 
 
-def read_throws(visit: Visit) -> Finding | None:
+def read_throws(visit: Visit) -> Observation | None:
     if not (thrown := visit.after.thrown) or visit.before.thrown:
         return None
     facts = {"source": thrown.where.place, "quote": thrown.message}
-    return visit.finding("breaks", "member-removed", f"Reading `{visit.name}` now throws", **facts)
+    return visit.observe("read-throws", "proven", f"Reading `{visit.name}` now throws", **facts)
 
 
-def deprecated(visit: Visit) -> Finding | None:
+def deprecated(visit: Visit) -> Observation | None:
     if (advice := visit.deprecation(1)) is None or visit.deprecation(0) is not None:
         return None
-    return visit.finding(
-        "info", "deprecated", f"`{visit.name}` is deprecated in {visit.pair.subject.target}", quote=advice
+    return visit.observe(
+        "deprecated", "hint", f"`{visit.name}` is deprecated in {visit.pair.request.target}", quote=advice
     )

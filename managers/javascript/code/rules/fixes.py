@@ -3,18 +3,19 @@
 import posixpath
 import re
 
-from depbump.records.findings import Edit, Finding
+from depbump.records.analysis import Observation
+from depbump.records.findings import Edit
 from depbump.records.wording import join_names
 
-from .model.values import Function, Object, Value, kind_of
-from .resolution import split
-from .side import Outcome
-from .source import essence
+from ..model.package import Outcome
+from ..model.values import Function, Object, Value, kind_of
+from ..resolution import split
+from ..source import essence
 from .visit import Visit, function_of
 
 
-def point_to_export(finding: Finding, visit: Visit, module: Value) -> Finding:
-    """For a client that takes a module, or its default export, as one value."""
+def point_to_export(observed: Observation, visit: Visit, module: Value) -> Observation:
+    """For code that takes a module, or its default export, as one value."""
     old, new, was = visit.pair.old, visit.pair.new, visit.before.value
     names = [name for name in new.keys(module) if re.fullmatch(r"[a-zA-Z]\w*", name)]
     function, specifier = function_of(was), visit.root.reference.name
@@ -26,51 +27,51 @@ def point_to_export(finding: Finding, visit: Visit, module: Value) -> Finding:
     steps = [one.reference for one in visit.children]
     taken = {one.name if one.step == "member" and "written" not in one.fates else "" for one in steps}
     if taken and taken <= set(names) and not likely and not visit.reference.fates and visit.reference.alone:
-        return _take_namespace(finding, visit, module)
+        return _take_namespace(observed, visit, module)
     if likely:
-        finding.fix = f"Use its `{likely[0]}` export."
+        observed.fix = f"Use its `{likely[0]}` export."
     elif names:
-        finding.fix = f"Use its named exports: {', '.join(f'`{name}`' for name in names[:8])}."
+        observed.fix = f"Use its named exports: {', '.join(f'`{name}`' for name in names[:8])}."
     may_load = (
-        visit.pair.subject.project.runtime or visit.root.reference.declared or kind_of(module) != "namespace"
+        visit.pair.request.project.runtime or visit.root.reference.declared or kind_of(module) != "namespace"
     )
     if proven and may_load and _holds(visit, new.member(module, proven[0])):
-        finding.edits = _take_instead(visit, specifier, proven[0])
-    return finding
+        observed.edits = _take_instead(visit, specifier, proven[0])
+    return observed
 
 
-def _take_namespace(finding: Finding, default: Visit, module: Value) -> Finding:
+def _take_namespace(observed: Observation, default: Visit, module: Value) -> Observation:
     """For a default import of which only members are used, all of them named exports now."""
     reference = default.reference
     binding = f"* as {reference.alone}"
-    finding.fix = "Import it with `import * as`."
+    observed.fix = "Import it with `import * as`."
     if not default.is_guarded and not reference.exports and _goes_on(default, Outcome(module)):
-        finding.edits = [Edit(reference.path, reference.line, reference.column, reference.alone, binding)]
-    return finding
+        observed.edits = [Edit(reference.path, reference.line, reference.column, reference.alone, binding)]
+    return observed
 
 
-def point_to_module(finding: Finding, root: Visit) -> Finding:
+def point_to_module(observed: Observation, root: Visit) -> Observation:
     """For a path that is gone."""
     old, new, reference = root.pair.old, root.pair.new, root.reference
     package, subpath = split(reference.name)
     if moved := _moved(root, subpath):
-        finding.fix = f"Load `{package}{moved}` instead."
+        observed.fix = f"Load `{package}{moved}` instead."
         there = new.load(moved, reference.mode)
         is_copy = new.archive.checksum(there.path or "") == old.archive.checksum(root.before.path or "")
         if is_copy or (root.children and _holds(root, there.value)):
-            finding.edits = [
+            observed.edits = [
                 Edit(reference.path, reference.line, reference.column, reference.name, package + moved)
             ]
-        return finding
+        return observed
     name, main = _stem(subpath), new.load("", reference.mode).value
     if name.isidentifier() and new.has(main, name):
-        finding.fix = f"Take `{name}` from `{package}` itself."
+        observed.fix = f"Take `{name}` from `{package}` itself."
         whole = next((one for one in root.children if one.reference.alone), root)
         was, now = whole.before.value, new.member(main, name)
         is_same = old.member(old.load("", reference.mode).value, name) is was
         if (is_same or _same_body(function_of(was), function_of(now))) and _holds(whole, now):
-            finding.edits = _take_instead(whole, package, name)
-    return finding
+            observed.edits = _take_instead(whole, package, name)
+    return observed
 
 
 def _holds(visit: Visit, value: Value) -> bool:
@@ -79,7 +80,7 @@ def _holds(visit: Visit, value: Value) -> bool:
 
 
 def _goes_on(visit: Visit, outcome: Outcome) -> bool:
-    """Whether each further step of the client goes from this outcome as it went before."""
+    """Whether each further step of the repo goes from this outcome as it went before."""
     old, new = visit.pair.old, visit.pair.new
     for step in visit.children:
         before, name = step.before, step.reference.name
@@ -110,7 +111,7 @@ def _take_instead(visit: Visit, specifier: str, name: str) -> list[Edit]:
     if not reference.alone or name == "default":
         return []
     binding = f"{{ {name} }}" if reference.alone == name else f"{{ {name} as {reference.alone} }}"
-    moved = [Edit(root.path, root.line, root.column, root.name, specifier)] * (specifier != root.name)
+    moved = [Edit(root.path, root.line, root.column, root.name, specifier)] if specifier != root.name else []
     return [Edit(reference.path, reference.line, reference.column, reference.alone, binding), *moved]
 
 
@@ -137,17 +138,17 @@ def _moved(visit: Visit, subpath: str) -> str | None:
     return nearest[0] if len(nearest) == 1 else None
 
 
-def suggest(visit: Visit, finding: Finding) -> None:
+def suggest(visit: Visit, observed: Observation) -> None:
     """For a member that is gone."""
     holders = [one for one in visit.pair.new.lineage(visit.after.owner) if isinstance(one, Object)]
     names = sorted({name for one in holders for name in one.slots if re.fullmatch(r"[a-zA-Z$]\w*", name)})
     twins = [name for name in names[:400] if _is_twin(visit, name)]
     if len(twins) == 1:
-        finding.fix, finding.edits = f"Use `{twins[0]}`.", rename(visit, twins[0])
+        observed.fix, observed.edits = f"Use `{twins[0]}`.", rename(visit, twins[0])
     elif advice := visit.deprecation(0):
-        finding.fix = advice
+        observed.fix = advice
     elif near := [f"`{name}`" for name in names if _is_near(visit, name)]:
-        finding.fix = f"The nearest that it has: {join_names(near)}."
+        observed.fix = f"The nearest that it has: {join_names(near)}."
 
 
 def _is_twin(visit: Visit, name: str) -> bool:

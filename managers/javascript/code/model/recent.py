@@ -5,7 +5,7 @@ Two versions share most of their files, and the search for a safe version reads 
 
 from depbump.system.archives import Archive
 
-from .source import Source
+from ..source import Source
 
 KEPT_BYTES = 1_500_000
 """Of source. Its trees take up to twenty times as much."""

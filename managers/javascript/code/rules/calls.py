@@ -2,15 +2,13 @@
 
 import re
 
-from depbump.records.findings import Finding, FindingKind
+from depbump.records.analysis import Observation
 from depbump.records.wording import join_names
 
-from ...common.syntax import text
-from . import fixes, names
-from .model.machine import NO_CONSTRUCTOR, REST
-from .model.values import (
+from ....common.syntax import text
+from ..model.machine import NO_CONSTRUCTOR
+from ..model.values import (
     MISSING,
-    UNDEFINED,
     Function,
     Object,
     Thrown,
@@ -20,50 +18,47 @@ from .model.values import (
     kind_of,
     options,
 )
-from .source import field, parameters
-from .usage.references import Argument
+from ..source import field, parameters
+from ..usage.references import Argument
+from . import fixes, names
 from .visit import Visit, function_of, parameter_names
 
 _PROMISING = re.compile(rb"Promise|\basync\b|\.then\(|promisify|__awaiter")
 _OPTIONS = re.compile(r"(?i)opt|config|settings|params|props|args")
-_CALLBACK = re.compile(r"(?i)cb$|callback|done|fn$|next|handler|listener")
 
 
-def check(visit: Visit) -> Finding | None:
+def check(visit: Visit) -> Observation | None:
     return (
         names.not_callable(visit)
         or _throws(visit)
         or _callback_dropped(visit)
         or _now_async(visit)
         or _result(visit)
-        or _nothing(visit)
         or _keys_lost(visit)
     )
 
 
-def _throws(visit: Visit) -> Finding | None:
+def _throws(visit: Visit) -> Observation | None:
     thrown = visit.after.thrown
     if not thrown or visit.before.thrown or not visit.parent:
         return None
     facts = {"source": thrown.where.place, "quote": thrown.message}
     callee, reference = visit.callees[1], visit.reference
     if callee and callee.class_node and reference.step == "call":
-        return visit.finding(
-            "breaks",
-            "signature-changed",
+        return visit.observe(
+            "now-a-class",
+            "proven",
             f"`{visit.name}` is now a class",
             fix="Call it with `new`.",
             **facts,
         )
     if thrown.message == NO_CONSTRUCTOR and callee and thrown.where.node == callee.node:
         summary = f"`{visit.name}` is no longer a constructor"
-        fix = "Call it without `new`." * (reference.own is None)
-        return visit.finding("breaks", "signature-changed", summary, fix=fix, **facts)
+        fix = "Call it without `new`." if reference.own is None else ""
+        return visit.observe("not-a-constructor", "proven", summary, fix=fix, **facts)
     if thrown.message.startswith("Class constructor"):
         fix = "Extend it with `class … extends`, or call it with `new`."
-        return visit.finding(
-            "breaks", "signature-changed", f"`{visit.name}` now reaches a class", fix=fix, **facts
-        )
+        return visit.observe("now-a-class", "proven", f"`{visit.name}` now reaches a class", fix=fix, **facts)
     if is_stub(callee):
         return _stub(visit, thrown)
     if visit.pair.new.call(visit.parent.after, reference.step, (Argument("spread"),)).thrown:
@@ -73,17 +68,15 @@ def _throws(visit: Visit) -> Finding | None:
     if not visit.pair.new.call(visit.parent.after, reference.step, more).thrown:
         name = missing[0] if missing else "another argument"
         subject, fix = f"{visit.name}({name})", f"Pass `{name}`." if missing else ""
-        return visit.finding(
-            "breaks",
+        return visit.observe(
             "parameter-required",
+            "proven",
             f"`{visit.name}` now throws without `{name}`",
             subject=subject,
             fix=fix,
             **facts,
         )
-    return visit.finding(
-        "breaks", "signature-changed", f"`{visit.name}` now throws on these arguments", **facts
-    )
+    return visit.observe("call-throws", "proven", f"`{visit.name}` now throws on these arguments", **facts)
 
 
 def is_stub(function: Function | None) -> bool:
@@ -97,20 +90,18 @@ def is_stub(function: Function | None) -> bool:
     )
 
 
-def _stub(visit: Visit, thrown: Thrown) -> Finding:
+def _stub(visit: Visit, thrown: Thrown) -> Observation:
     assert visit.parent
     summary = f"`{visit.name}` is now a stub that only throws"
-    finding = visit.finding(
-        "breaks", "name-removed", summary, source=thrown.where.place, quote=thrown.message
-    )
+    observed = visit.observe("now-a-stub", "proven", summary, source=thrown.where.place, quote=thrown.message)
     named = visit.parent if visit.is_call else visit
     advised = re.search(r"\b[Uu]se [`'\"]?(?:[\w$]+\.)*([\w$]+)(?:\(\))?[`'\"]? instead", thrown.message)
     if advised and visit.pair.new.has(named.after.owner, advised[1]):
-        finding.fix, finding.edits = f"Use `{advised[1]}`.", fixes.rename(named, advised[1])
-    return finding
+        observed.fix, observed.edits = f"Use `{advised[1]}`.", fixes.rename(named, advised[1])
+    return observed
 
 
-def passed_stub(visit: Visit) -> Finding | None:
+def passed_stub(visit: Visit) -> Observation | None:
     """A function that is handed on, to be called elsewhere."""
     if is_stub(function_of(visit.after.value)) and not is_stub(function_of(visit.before.value)):
         thrown = visit.pair.new.call(visit.after, "call", (Argument("spread"),)).thrown
@@ -118,7 +109,7 @@ def passed_stub(visit: Visit) -> Finding | None:
     return None
 
 
-def _callback_dropped(visit: Visit) -> Finding | None:
+def _callback_dropped(visit: Visit) -> Observation | None:
     before, after, arguments = visit.before, visit.after, visit.reference.arguments
     if (last := len(arguments) - 1) < 0:
         return None
@@ -126,25 +117,13 @@ def _callback_dropped(visit: Visit) -> Finding | None:
     has_no_place = not takes(visit.callees[1], last)
     if arguments[last].kind == "function":
         dropped = (promises or has_no_place) and before.takes(last) and not after.takes(last)
-    else:  # a callback that the client was given itself
+    else:  # a callback that the repo was given itself
         was = parameter_names(visit.callees[0])[last : last + 1]
         dropped = has_no_place and not arguments[last].kind and was in (["cb"], ["callback"], ["done"])
     if not dropped:
-        return _callback_doubted(visit, last) if promises else None
-    summary = f"`{visit.name}` no longer takes a callback" + ": it returns a promise" * promises
-    return visit.finding("breaks", "signature-changed", summary, fix="Await its result." * promises)
-
-
-def _callback_doubted(visit: Visit, position: int) -> Finding | None:
-    """The new code keeps the argument, but under a name that is no callback's, and is not seen to call it."""
-    was, now = ("".join(parameter_names(one)[position : position + 1]) for one in visit.callees)
-    is_called = any(given != [REST] for given in visit.after.received.get(position, ()))
-    if visit.reference.arguments[position].kind != "function" or is_called:
         return None
-    if not _CALLBACK.search(was) or _CALLBACK.search(now) or len(now) < 3:
-        return None
-    summary = f"`{visit.name}` now returns a promise, and takes `{now}` in place of its callback"
-    return visit.finding("review", "signature-changed", summary, fix="Await its result.")
+    summary = f"`{visit.name}` no longer takes a callback" + (": it returns a promise" if promises else "")
+    return visit.observe("callback-dropped", "proven", summary, fix="Await its result." if promises else "")
 
 
 def takes(function: Function | None, position: int) -> bool:
@@ -155,16 +134,16 @@ def takes(function: Function | None, position: int) -> bool:
     return position < len(listed) or any(one.type == "rest_pattern" for one in listed)
 
 
-def received(visit: Visit) -> Finding | None:
+def received(visit: Visit) -> Observation | None:
     """What a callback is given."""
     was, now = _kinds(visit.before.value), _kinds(visit.after.value)
     if not was or not now or "" in was | now or was & now or not (visit.children or visit.reference.fates):
         return None
     summary = f"`{visit.name}` now gives its callback {_either(now)}, where it gave {_either(was)}"
-    return visit.finding("review", "return-changed", summary)
+    return visit.observe("callback-argument-kind", "likely", summary)
 
 
-def _now_async(visit: Visit) -> Finding | None:
+def _now_async(visit: Visit) -> Observation | None:
     before = visit.before
     if (
         kind_of(visit.after.value) != "promise"
@@ -183,7 +162,7 @@ def _now_async(visit: Visit) -> Finding | None:
     return awaits_missing(visit)
 
 
-def awaits_missing(visit: Visit) -> Finding | None:
+def awaits_missing(visit: Visit) -> Observation | None:
     fates = visit.reference.fates
     steps = [one.reference for one in visit.children if one.reference.step != "parameter"]
     if any(one.step == "await" or one.name in ("then", "catch", "finally") for one in steps):
@@ -195,9 +174,9 @@ def awaits_missing(visit: Visit) -> Finding | None:
     ):
         return None  # it still takes the callback
     needs_value = bool(steps or fates - {"dropped", "returned"})
-    return visit.finding(
-        "breaks" if needs_value else "review",
+    return visit.observe(
         "now-async",
+        "proven" if needs_value else "likely",
         f"`{visit.name}` now returns a promise",
         fix="Await it.",
     )
@@ -211,7 +190,7 @@ def _kinds(value: Value) -> set[str]:
     return {kind_of(one) for one in options(value) if not is_nullish(one)}
 
 
-def _result(visit: Visit) -> Finding | None:
+def _result(visit: Visit) -> Observation | None:
     if (
         visit.after.thrown
         or visit.before.thrown
@@ -225,17 +204,17 @@ def _result(visit: Visit) -> Finding | None:
     if {*was, *now} <= {"object", "function"} and not visit.reference.fates:
         return None  # each thing that is done with it is judged by itself
     summary = f"`{visit.name}` now gives {_either(now)}, where it gave {_either(was)}"
-    return visit.finding("review", "return-changed", summary)
+    return visit.observe("result-kind", "likely", summary)
 
 
-def _keys_lost(visit: Visit) -> Finding | None:
+def _keys_lost(visit: Visit) -> Observation | None:
     """From a record that goes on to code that is not seen."""
     steps = [visit, *(one for one in visit.children if one.reference.step == "await")]
     if not any("passed" in one.reference.fates or one.reference.exports for one in steps):
         return None
     was, now = (
-        [one for one in options(side.machine.awaited(outcome.value)) if not is_nullish(one)]
-        for side, outcome in ((visit.pair.old, visit.before), (visit.pair.new, visit.after))
+        [one for one in options(model.machine.awaited(outcome.value)) if not is_nullish(one)]
+        for model, outcome in ((visit.pair.old, visit.before), (visit.pair.new, visit.after))
     )
     if not now or not all(
         type(one) is Object and one.kind == "object" and one.proto is MISSING for one in was
@@ -244,27 +223,11 @@ def _keys_lost(visit: Visit) -> Finding | None:
     keys = {key for one in was for key in visit.pair.old.keys(one) if key[:1].isalpha()}
     if lost := sorted(key for key in keys if visit.pair.new.has(join(now), key) is False):
         summary = f"What `{visit.name}` gives has lost {join_names(f'`{key}`' for key in lost)}"
-        return visit.finding("review", "return-changed", summary)
+        return visit.observe("result-keys", "likely", summary)
     return None
 
 
-def _nothing(visit: Visit) -> Finding | None:
-    """`undefined` in place of `null` shows in a strict comparison, which may stand in a caller."""
-    was, now = (
-        options(visit.pair.old.machine.awaited(visit.before.value)),
-        options(visit.pair.new.machine.awaited(visit.after.value)),
-    )
-    if None not in was or UNDEFINED in was or None in now or UNDEFINED not in now:
-        return None
-    steps = [visit, *(one for one in visit.children if one.reference.step == "await")]
-    if not any(one.reference.fates & {"compared", "returned"} for one in steps):
-        return None
-    return visit.finding(
-        "review", "return-changed", f"`{visit.name}` now gives `undefined` where it gave `null`"
-    )
-
-
-def parameters_moved(visit: Visit) -> Finding | None:
+def parameters_moved(visit: Visit) -> Observation | None:
     """An argument that has no parameter now, or whose parameter's name stands elsewhere."""
     old, new = visit.callees
     was, now, given = parameter_names(old), parameter_names(new), visit.reference.arguments
@@ -275,13 +238,13 @@ def parameters_moved(visit: Visit) -> Finding | None:
         is_lost = at >= len(now) and argument.kind != "undefined" and was_read
         is_telling = len(name) > 2 and name != "options" and len(now) <= len(was)
         if is_lost or (is_telling and name in now and now.index(name) != at):
-            kind: FindingKind = "parameter-removed" if is_lost else "signature-changed"
+            rule = "parameter-removed" if is_lost else "parameters-moved"
             summary = f"`{visit.name}` now takes ({', '.join(now)}), where it took ({', '.join(was)})"
-            return visit.finding("review", kind, summary, subject=f"{visit.name}({name})")
+            return visit.observe(rule, "likely", summary, subject=f"{visit.name}({name})")
     return None
 
 
-def now_options(visit: Visit) -> Finding | None:
+def now_options(visit: Visit) -> Observation | None:
     """A plain argument stands where the function now reads options."""
     old, new = visit.callees
     named = zip(parameter_names(old), parameter_names(new), visit.reference.arguments, strict=False)
@@ -292,5 +255,5 @@ def now_options(visit: Visit) -> Finding | None:
             is_object = re.search(rf"\b{re.escape(was)}\.(?!length)\w+(?![\w(])", text(old.node))
             if not is_object and not re.search(rf"typeof \(?{re.escape(now)}\b(?!\.)", text(new.node)):
                 summary = f"`{visit.name}` now takes options in place of `{was}`"
-                return visit.finding("review", "signature-changed", summary, subject=f"{visit.name}({was})")
+                return visit.observe("now-takes-options", "likely", summary, subject=f"{visit.name}({was})")
     return None

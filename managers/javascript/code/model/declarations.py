@@ -10,10 +10,10 @@ from tree_sitter import Node
 from depbump.records.errors import Unreadable
 from depbump.system.archives import Archive
 
-from ...common.syntax import line, text
+from ....common.syntax import line, text
+from ..resolution import Layout, Mode, beside
+from ..source import Source, child, field, first, key_of, parts, string
 from .recent import RECENT
-from .resolution import Layout, Mode, beside
-from .source import Source, child, field, first, key_of, parts, string
 
 LARGEST = 450_000
 SIGNATURES = frozenset(
@@ -174,6 +174,7 @@ class Typings:
         self.archive, self.layout = archive, Layout(archive)
         self._spaces: dict[str, Space | None] = {}
         self.inner: dict[int, Space] = {}
+        self.is_partly_read = False
 
     @cached_property
     def exist(self) -> bool:
@@ -202,8 +203,15 @@ class Typings:
                 )
             except Unreadable:
                 source = None
+            self.is_partly_read |= not source
             self._spaces[path] = Space(self, source, source.root) if source else None
         return [self._spaces[path] if path else None]
+
+    def space_of(self, body: Node, outer: Space) -> Space:
+        """Return the space of a namespace or of an ambient module."""
+        if body.id not in self.inner:
+            self.inner[body.id] = Space(self, outer.source, body, outer)
+        return self.inner[body.id]
 
     def may_export(self, importer: str, specifier: str, name: str) -> bool:
         path = self.layout.declaration(beside(importer, specifier)) if specifier.startswith(".") else None
@@ -243,9 +251,7 @@ def _atoms(part: Part, meaning: Literal["value", "type"], depth: int) -> Shape:
     ):
         return [part]
     if kind in ("internal_module", "module") and (body := field(node, "body")):
-        if body.id not in space.typings.inner:
-            space.typings.inner[body.id] = Space(space.typings, space.source, body, space)
-        return [space.typings.inner[body.id]]
+        return [space.typings.space_of(body, space)]
     if kind in _CLASSES or kind == "enum_declaration":
         bases = child(child(node, "class_heritage"), "extends_clause")
         own, inherited = field(node, "body"), space.named(field(bases, "value"), depth) if bases else []

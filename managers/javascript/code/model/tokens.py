@@ -1,0 +1,397 @@
+"""Reduces JavaScript to tokens that are equal for code that does the same.
+
+Layout, comments, quotes, local names, `var` against `const`, and `function` against `=>` do not count.
+Each name that the code takes from outside becomes a `Mention`, which the call graph resolves.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from tree_sitter import Node
+
+from ....analysis.bodies import EVERY_MEMBER
+from ....common.syntax import text
+from ..source import (
+    FUNCTIONS,
+    INTEROP,
+    Source,
+    child,
+    field,
+    first,
+    key_of,
+    number,
+    parameters,
+    parts,
+    string,
+)
+
+_PUNCTUATION = frozenset(";,(){}[]:")
+_SAME = {"void 0": "undefined", "!0": "true", "!1": "false"}
+_OWN_OBJECT = re.compile(r"(_?this\d*|self|that|me|.*\.prototype)")
+_NUMERIC = re.compile(r"[\d\s+-]*([ijk]|[\w.]*length|\w*([iI]ndex|[pP]os))?[\d\s+-]*")
+
+
+class Link(NamedTuple):
+    """A variable or a module, and the members that are taken from it in turn."""
+
+    head: str
+    members: tuple[str, ...] = ()
+    kind: Literal["variable", "require", "import"] = "variable"
+
+    def at(self, *members: str) -> "Link":
+        return Link(self.head, (*self.members, *members), self.kind)
+
+
+class Mention(NamedTuple):
+    link: Link
+    is_whole: bool
+    """The value is handed on, so any of its members may be used."""
+
+
+class Code(NamedTuple):
+    """Some code without the names that it takes from outside, and those names in their order."""
+
+    tokens: str
+    mentions: list[Mention]
+    selects: set[str]
+    """The member names that it uses."""
+    uses_this: bool
+
+
+def link_of(node: Node | None) -> Link | None:
+    """Return what an expression names, if it is only a variable or a `require` with members behind it."""
+    members: list[str] = []
+    while node:
+        kind = node.type
+        if kind in ("identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern"):
+            return Link(text(node), tuple(reversed(members)))
+        if kind == "member_expression" and node.child_count == 3 and node.children[1].type == ".":
+            members.append(text(field(node, "property")))
+            node = field(node, "object")
+        elif kind == "subscript_expression" and (name := string(field(node, "index"))) is not None:
+            members.append(name)
+            node = field(node, "object")
+        elif kind == "call_expression":
+            loaded = _loaded_by(node)
+            return loaded.at(*reversed(members)) if loaded else None
+        else:
+            return None
+    return None
+
+
+def _loaded_by(call: Node) -> Link | None:
+    callee = field(call, "function")
+    if not callee or callee.end_byte - callee.start_byte > 50:
+        return None
+    name, argument = text(callee), first(field(call, "arguments"))
+    if name == "require" and (specifier := string(argument)):
+        return Link(specifier, kind="require")
+    inner = link_of(argument) if INTEROP.fullmatch(name) else None
+    return inner._replace(kind="import") if inner and inner.kind == "require" else inner
+
+
+def declared_names(pattern: Node | None) -> Iterator[str]:
+    """Yield the variables that a parameter or the left side of a declaration introduces."""
+    if pattern and pattern.type in ("identifier", "shorthand_property_identifier_pattern"):
+        yield text(pattern)
+    elif pattern:
+        inner = field(pattern, "left") or field(pattern, "value")
+        for part in [inner] if inner else parts(pattern):
+            yield from declared_names(part)
+
+
+def tokenize(nodes: list[Node], source: Source) -> Code:
+    """Return the normal form of statements or expressions. Very deep ones raise `RecursionError`."""
+    tokenizer = _Tokenizer(source)
+    for node in nodes:
+        tokenizer.add(node)
+    return tokenizer.finish()
+
+
+class _Scope:
+    def __init__(self, outer: "_Scope | None", is_function: bool) -> None:
+        self.outer, self.names = outer, set[str]()
+        self.function: _Scope = self if is_function or not outer else outer.function
+
+
+class _Tokenizer:
+    def __init__(self, source: Source) -> None:
+        self.source, self.scope = source, _Scope(None, is_function=True)
+        self.tokens: list[str] = []
+        self.selects: set[str] = set()
+        self._named: list[tuple[int, _Scope, Mention]] = []
+        self._arrows = [0]
+        """For each function with its own `this` around the current node, the arrows inside that one."""
+        self._uses_this = False
+        self._looked_up: set[str] = set()
+        """The variables that hold a member whose name is computed."""
+
+    def finish(self) -> Code:
+        numbers: dict[tuple[int, str], int] = {}
+        mentions = []
+        for position, inner, mention in self._named:
+            link, scope = mention.link, inner if mention.link.kind == "variable" else None
+            while scope and link.head not in scope.names:
+                scope = scope.outer
+            if scope:
+                local = numbers.setdefault((id(scope), link.head), len(numbers))
+                self.tokens[position] = f"local {local} {link.members}"
+                self.selects.update(link.members)
+            else:
+                mentions.append(mention)
+        return Code("\0".join(self.tokens), mentions, self.selects, self._uses_this)
+
+    def add(self, node: Node | None) -> None:
+        if node:
+            _HANDLERS.get(node.type, _Tokenizer._generic)(self, node)
+
+    def _generic(self, node: Node) -> None:
+        if not node.child_count:
+            self.tokens.append(text(node))
+            return
+        self.tokens.append(node.type)
+        previous = ""
+        for part in node.children:
+            kind = part.type
+            if kind not in _PUNCTUATION:
+                _HANDLERS.get(kind, _Tokenizer._generic)(self, part)
+            elif kind == "," and previous in (",", "["):
+                self.tokens.append("hole")
+            previous = kind
+        self.tokens.append(")")
+
+    def _nothing(self, node: Node) -> None:
+        pass
+
+    def _mention(self, link: Link, is_whole: bool) -> None:
+        self._named.append((len(self.tokens), self.scope, Mention(link, is_whole)))
+        self.tokens.append("name")
+
+    def _value(self, node: Node | None, is_whole: bool = True) -> None:
+        """Add an expression that may be a chain of names."""
+        node = _unwrapped(node)
+        if link := link_of(node):
+            if link.head == "arguments":
+                self._this(node)
+            self._mention(link, is_whole)
+        elif node and node.type == "member_expression":
+            self.selects.add(text(field(node, "property")))
+            self._generic(node)
+        elif node and node.type == "subscript_expression":
+            self._subscript(node, is_called=not is_whole)
+        elif node and node.type == "call_expression":
+            self._call(node)
+        else:
+            self.add(node)
+
+    def _subscript(self, node: Node, is_called: bool) -> None:
+        """A computed name counts as any method where what it finds may be called."""
+        index, around = field(node, "index"), node.parent
+        if (name := string(index)) is not None:
+            self.selects.add(name)
+        elif not _NUMERIC.fullmatch(text(index)[:60]):
+            is_bound = text(field(around, "property")) in ("call", "apply", "bind")
+            if is_called or is_bound or _OWN_OBJECT.fullmatch(text(field(node, "object"))[-60:]):
+                self.selects.add(EVERY_MEMBER)
+            self._looked_up.add(text(field(around, "name") or field(around, "left"))[:60])
+        self._generic(node)
+
+    def _call(self, node: Node) -> None:
+        callee, arguments = field(node, "function") or field(node, "constructor"), field(node, "arguments")
+        if callee and callee.type == "import" and (specifier := string(first(arguments))):
+            self.tokens.append("import()")
+            self._mention(Link(specifier, kind="import"), is_whole=True)
+            return
+        if self._looked_up and (link := link_of(callee)) and link.head in self._looked_up:
+            self.selects.update([EVERY_MEMBER] if link.members in ((), ("call",), ("apply",)) else [])
+        self.tokens += (
+            node.type,
+            text(child(node, "optional_chain")),
+            "tag" if child(node, "template_string") else "",
+        )
+        self._value(callee, is_whole=False)
+        for argument in parts(arguments) if arguments and arguments.type == "arguments" else [arguments]:
+            self.add(argument)
+        self.tokens.append(")")
+
+    def _any_file(self, node: Node) -> None:
+        """`import(path)` and `import.meta` can lead to any file, as a bare `require` can."""
+        self._mention(Link("require" if text(node).startswith("import") else text(node)), is_whole=True)
+
+    def _operator(self, node: Node) -> None:
+        sign, short = text(field(node, "operator")), node.end_byte - node.start_byte < 7
+        if short and (same := _SAME.get(text(node))):
+            self.tokens.append(same)
+        elif sign == "typeof" and (link := link_of(field(node, "argument"))) and link.head in _LOADER:
+            self.tokens.append(text(node))
+        else:
+            self.tokens += node.type, sign
+            self.add(field(node, "left"))
+            last = field(node, "right") or field(node, "argument")
+            self._value(last, is_whole=sign not in ("typeof", "instanceof"))
+
+    def _parenthesized(self, node: Node) -> None:
+        inner = _unwrapped(node)
+        self.add(inner if inner != node else None)
+
+    def _string(self, node: Node) -> None:
+        raw = text(node)[1:-1]
+        self.tokens.append("'" + (re.sub(r"""\\(["'`])|(\\.)""", r"\1\2", raw) if "\\" in raw else raw))
+
+    def _template(self, node: Node) -> None:
+        substitutions = [part for part in node.named_children if part.type == "template_substitution"]
+        (self._generic if substitutions else self._string)(node)
+        written = self.source.data[node.start_byte : node.end_byte]
+        if written.count(b"${") > len(substitutions):  # the outline may have left a part of it unparsed
+            self.tokens.append(written.decode(errors="replace"))
+            for word in re.findall(rb"\$\{([\w$]+)", written):
+                self._mention(Link(word.decode()), is_whole=True)
+
+    def _number(self, node: Node) -> None:
+        value = number(node)
+        self.tokens.append(text(node) if value is None or text(node).endswith("n") else repr(value))
+
+    def _regex(self, node: Node) -> None:
+        self.tokens.append(text(node))
+
+    def _this(self, node: Node | None) -> None:
+        """It is told apart by how many arrows lie between it and the function that it belongs to."""
+        self._uses_this |= len(self._arrows) <= 2
+        self.tokens.append(f"this {self._arrows[-1]}")
+
+    def _function(self, node: Node) -> None:
+        name, body, outer = field(node, "name"), field(node, "body"), self.scope
+        if node.type.endswith("declaration") and outer.outer:
+            outer.names.add(text(name))
+            self.add(name)
+        self.scope = _Scope(outer, is_function=True)
+        if name and node.type in ("function_expression", "generator_function"):
+            self.scope.names.add(text(name))
+        is_arrow = node.type == "arrow_function"
+        self._arrows.append(self._arrows.pop() + 1 if is_arrow else 0)
+        self.tokens += ["function", *(one.type for one in node.children[:3] if one.type in _MARKS)]
+        for parameter in parameters(node):
+            self.scope.names.update(declared_names(parameter))
+            self.add(parameter)
+        self.tokens.append("=>")
+        if body and body.type != "statement_block":
+            self.tokens += "return_statement", "return"
+            self.add(body)
+            self.tokens.append(")")
+        else:
+            self.add(body)
+        self.tokens.append(")")
+        self.scope, arrows = outer, self._arrows.pop()
+        self._arrows += [arrows - 1] if is_arrow else []
+
+    def _class(self, node: Node) -> None:
+        if self.scope.outer:
+            self.scope.names.add(text(field(node, "name")) if node.type == "class_declaration" else "")
+        self._generic(node)
+
+    def _block(self, node: Node) -> None:
+        """Braces around one statement do not count."""
+        self.scope = _Scope(outer := self.scope, is_function=False)
+        statements = [one for one in self.source.outline.statements(node) if not is_inert(one)]
+        is_lone = len(statements) == 1 and not statements[0].type.endswith("_declaration")
+        self.tokens += [] if is_lone else ["{"]
+        for statement in statements:
+            self.add(statement)
+        self.tokens += [] if is_lone else ["}"]
+        self.scope = outer
+
+    def _scoped(self, node: Node) -> None:
+        """A loop, a `catch` or a `switch`. A function made in a loop can tell `var` from `let`."""
+        self.scope = _Scope(outer := self.scope, is_function=False)
+        keyword = field(node, "kind") or child(field(node, "initializer"), "var", "let", "const")
+        home = self.scope.function if text(keyword) == "var" else self.scope
+        home.names.update(declared_names(field(node, "parameter") or (keyword and field(node, "left"))))
+        self._generic(node)
+        self.scope = outer
+
+    def _declaration(self, node: Node) -> None:
+        home = self.scope.function if node.type == "variable_declaration" else self.scope
+        if node.type == "variable_declaration" and _is_captured_in_loop(node):
+            self.tokens.append("var")
+        for declarator in parts(node):
+            if home.outer:  # a `var` in a block at the top is the module's
+                home.names.update(declared_names(field(declarator, "name")))
+            self._generic(declarator)
+
+    def _loop_keyword(self, node: Node) -> None:
+        self.tokens.append("var" if node.type == "var" and _is_captured_in_loop(node) else "let")
+
+    def _property(self, node: Node) -> None:
+        """A member of an object, a class or a pattern, in any of its spellings."""
+        kind = node.type
+        label = field(node, "key") or field(node, "name") or field(node, "left") or node
+        self.tokens += "property", text(child(node, "static", "static get"))
+        if (name := key_of(label)) is None:
+            self.add(label)
+        else:
+            self.tokens.append(name)
+            self.selects.update([name] if kind.endswith("pattern") else [])
+        if kind == "method_definition":
+            self._function(node)
+        elif kind == "object_assignment_pattern":
+            self.tokens.append("assignment_pattern")
+            self._value(label)
+            self.tokens.append("=")
+            self.add(field(node, "right"))
+            self.tokens.append(")")
+        else:
+            self._value(field(node, "value") or node)
+
+
+def is_inert(statement: Node) -> bool:
+    """Return whether a statement does nothing: a comment, a lone `;`, or a directive such as "use strict"."""
+    if statement.type == "expression_statement":
+        return statement.children[0].type == "string"
+    return statement.type in ("comment", "empty_statement", "hash_bang_line")
+
+
+def _is_captured_in_loop(node: Node) -> bool:
+    """Return whether a declaration stands in a loop that makes functions, which then share its variable."""
+    loop = node.parent
+    if loop and loop.type == "statement_block":
+        loop = loop.parent
+    is_loop = loop is not None and loop.type in ("for_statement", "for_in_statement", "while_statement")
+    return is_loop and bool(re.search(r"=>|\bfunction\b", text(loop)))
+
+
+def _unwrapped(node: Node | None) -> Node | None:
+    """Return the expression inside parentheses, and the `f` of a compiler's `(0, f)`."""
+    while node and node.type == "parenthesized_expression" and (inner := first(node)):
+        listed = parts(inner) if inner.type == "sequence_expression" else []
+        node = listed[1] if len(listed) == 2 and text(listed[0]) == "0" else inner
+    return node
+
+
+_MARKS = "async", "*", "get", "set", "static get"
+_LOADER = "require", "module", "exports"
+_HANDLERS = {
+    kind: handler
+    for handler, kinds in (
+        (_Tokenizer._nothing, "comment"),
+        (_Tokenizer._value, "identifier member_expression subscript_expression call_expression"),
+        (_Tokenizer._call, "new_expression"),
+        (_Tokenizer._any_file, "import meta_property"),
+        (_Tokenizer._operator, "unary_expression binary_expression"),
+        (_Tokenizer._parenthesized, "parenthesized_expression"),
+        (_Tokenizer._string, "string"),
+        (_Tokenizer._template, "template_string"),
+        (_Tokenizer._number, "number"),
+        (_Tokenizer._regex, "regex"),
+        (_Tokenizer._this, "this"),
+        (_Tokenizer._function, " ".join(FUNCTIONS - {"method_definition"})),
+        (_Tokenizer._class, "class class_declaration"),
+        (_Tokenizer._block, "statement_block"),
+        (_Tokenizer._scoped, "for_statement for_in_statement catch_clause switch_body"),
+        (_Tokenizer._declaration, "variable_declaration lexical_declaration"),
+        (_Tokenizer._loop_keyword, "var let const"),
+        (_Tokenizer._property, "pair pair_pattern method_definition object_assignment_pattern"),
+        (_Tokenizer._property, "shorthand_property_identifier shorthand_property_identifier_pattern"),
+    )
+    for kind in kinds.split()
+}

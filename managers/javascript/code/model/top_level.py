@@ -1,0 +1,328 @@
+"""Splits a module's top level into variables that are only defined, and effects that run at import."""
+
+import re
+from dataclasses import dataclass
+from dataclasses import field as default
+
+from tree_sitter import Node
+
+from ....common.syntax import text
+from ..source import CLASSES, FUNCTIONS, Source, child, field, first, key_of, parts, string
+from .tokens import Code, Link, declared_names, is_inert, link_of, tokenize
+
+EXPORTS = "exports"
+MOST_KEYS = 400
+"""An object with more is a table of data, and is compared whole."""
+_PURE_CALLEE = re.compile(
+    r"Symbol(\.for)?|RegExp|(Weak)?(Map|Set)|\w+Array|BigInt|Text(En|De)coder|Object\.(freeze|create|keys)"
+    r"|Math\.\w+|(\w+\.)?promisify|createRequire|String\.(raw|fromCharCode)"
+)
+_PURE_MARK = re.compile(rb"(__PURE__|@class) ?\*/\s*\(?$")
+_RUNS = "call_expression new_expression await_expression update_expression class_static_block".split()
+_STAR = re.compile(r"(\(0, )?(\w+\.)?_+(exportStar|reExport)\)?")
+_COPIES_ALL = re.compile(
+    r"Object\.keys\(([\w$]+)\)\.forEach\((?s:.{0,600}?)(exports\[|defineProperty\(exports)"
+)
+_NO_EFFECT = re.compile(r"0 ?&& ?\(|(Object\.defineProperty\(exports, ?['\"]|exports\.)__esModule")
+_ENUM = re.compile(r"\(([\w$]+) (?:= exports\.([\w$]+) )?\|\| \((?:exports\.([\w$]+) = )?[\w$.]+ = \{\}\)\)")
+
+Place = tuple[str, ...]
+"""A variable of the module, and the members that lead from it to a value."""
+
+
+@dataclass(slots=True)
+class Variable:
+    """A top-level variable, or a member that the top level gives to one."""
+
+    values: list[Node] = default(default_factory=list)
+    """The code that defines it, apart from its members."""
+    link: Link | None = None
+    """What it is merely another name for."""
+    members: dict[str, "Variable"] = default(default_factory=dict)
+    node: Node | None = None
+    """All of its first definition."""
+
+
+class TopLevel:
+    """One module. It knows no other, so two versions can share a file that is the same in both."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.variables = {EXPORTS: Variable()}
+        self.stars: list[Link] = []
+        """The modules whose exports it passes on."""
+        self.loads: list[Link | Node] = []
+        """In order, the modules that it loads and the code that it runs when it is imported."""
+        self.statements: list[Node] = []
+        """The effects that are no definition, and may change any variable that they name."""
+        self.places: dict[int, Place] = {}
+        """By the byte at which its code starts."""
+        self._codes: dict[tuple[int, ...], Code] = {}
+        self.effects: dict[Place, Node] | None = None
+        self.writers: dict[str, list[Place]] | None = None
+        """Both are filled in by the call graph, when it first needs them."""
+        for statement in sorted(source.root.named_children, key=lambda one: one.type not in FUNCTIONS):
+            if not is_inert(statement):
+                self._add(statement)
+
+    def code(self, nodes: list[Node]) -> Code:
+        key = tuple(node.id for node in nodes)
+        if key not in self._codes:
+            self._codes[key] = tokenize(nodes, self.source)
+        return self._codes[key]
+
+    def variable(self, place: Place) -> Variable | None:
+        found = self.variables.get(place[0])
+        for name in place[1:]:
+            found = found.members.get(name) if found else None
+        return found
+
+    def place_of(self, link: Link | None) -> Place | None:
+        """Return where a name leads in this module, through the variables that are other names for it."""
+        for _ in range(20):
+            place = as_place(link) if link else None
+            if not place or place[0] not in self.variables:
+                return None
+            aliases = ((end, self.variable(place[:end])) for end in range(1, len(place) + 1))
+            end, alias = next(((end, one.link) for end, one in aliases if one and one.link), (0, None))
+            if not alias:
+                return place
+            link = alias.at(*place[end:])
+        return None
+
+    def _add(self, node: Node) -> None:
+        kind = node.type
+        if kind in ("import_statement", "export_statement"):
+            self._add_module_statement(node)
+        elif kind in FUNCTIONS or kind in CLASSES:
+            self._define((text(field(node, "name")),), node)
+        elif kind in ("variable_declaration", "lexical_declaration"):
+            for declarator in parts(node):
+                self._declare(declarator)
+        elif kind != "expression_statement" or not self._add_expression(node.children[0]):
+            self._add_statement(node)
+
+    def _add_statement(self, node: Node) -> None:
+        self.loads.append(node)
+        self.statements.append(node)
+        for name in re.findall(r"\bvar ([\w$]+)", "" if node.type == "expression_statement" else text(node)):
+            self.variables.setdefault(name, Variable())
+
+    def _add_module_statement(self, node: Node) -> None:
+        specifier = string(field(node, "source"))
+        module = Link(specifier, kind="import") if specifier else None
+        self.loads += [module] if module else []
+        if declaration := field(node, "declaration"):
+            self._add(declaration)
+            for named in parts(declaration) if not field(declaration, "name") else [declaration]:
+                for name in declared_names(field(named, "name")):
+                    self._alias((EXPORTS, "default" if child(node, "default") else name), Link(name))
+        elif value := field(node, "value"):
+            self._define((EXPORTS, "default"), value)
+        elif module and child(node, "*"):
+            self.stars.append(module)
+        owner = (EXPORTS,) if node.type == "export_statement" else ()
+        for part in parts(child(node, "import_clause")) or parts(node):
+            if module and part.type in ("namespace_import", "namespace_export"):
+                self._alias((*owner, key_of(part.children[-1]) or ""), module)
+            elif module and part.type == "identifier":
+                self._alias((text(part),), module.at("default"))
+            for item in parts(part) if part.type in ("named_imports", "export_clause") else ():
+                name = key_of(field(item, "name")) or ""
+                local = key_of(field(item, "alias")) or name
+                self._alias((*owner, local), module.at(name) if module else Link(name))
+
+    def _declare(self, declarator: Node) -> None:
+        pattern, value = field(declarator, "name"), field(declarator, "value")
+        names, link = list(declared_names(pattern)), link_of(value)
+        for name in names:
+            self.variables.setdefault(name, Variable())
+        if not pattern or not value:
+            return
+        keys = [key_of(field(part, "key") or part) or "" for part in parts(pattern)]
+        if pattern.type == "identifier":
+            self._assign([(names[0],)], value)
+        elif link and pattern.type == "object_pattern" and keys and _are_plain(parts(pattern)):
+            self.loads += [] if link.kind == "variable" else [link]
+            for name, key in zip(names, keys, strict=True):
+                self._alias((name,), link.at(key))
+        else:
+            self.loads += [] if self._is_pure(value) else [declarator]
+            for name in names:
+                self.variables[name].values.append(declarator)
+
+    def _add_expression(self, node: Node) -> bool:
+        """Return whether the expression only defines or loads something."""
+        written = text(node) if node.end_byte - node.start_byte < 2000 else ""
+        callee, given = text(field(node, "function"))[:60], parts(field(node, "arguments"))
+        links = [link_of(one) for one in given]
+        target = self.place_of(links[0]) if links else None
+        if _NO_EFFECT.match(written):
+            return True
+        if node.type == "sequence_expression":
+            for part in parts(node):
+                if not self._add_expression(part):
+                    self._add_statement(part)
+        elif node.type == "assignment_expression":
+            return self._assign([], node)
+        elif (link := link_of(node)) and link.kind != "variable":
+            self.loads.append(link)
+        elif _STAR.fullmatch(callee) and (loaded := [one for one in links if one and one.kind != "variable"]):
+            self.stars += loaded
+            self.loads += loaded
+        elif copied := _COPIES_ALL.match(written):
+            self.stars.append(Link(copied[1]))
+        elif target and callee == "Object.defineProperty" and (value := _described_value(given)):
+            self._define((*target, string(given[1]) or ""), value)
+        elif target and callee == "__export" and len(given) == 2 and given[1].type == "object":
+            for pair in parts(given[1]):
+                self._define(
+                    (*target, key_of(field(pair, "key")) or ""), _returned(field(pair, "value")) or pair
+                )
+        elif (enum := _ENUM.fullmatch(text(field(node, "arguments")))) and self._is_enum(node, enum[1]):
+            self._define((enum[1],), field(node, "function") or node)
+            for exported in filter(None, enum.groups()[1:]):
+                self._alias((EXPORTS, exported), Link(enum[1]))
+        else:
+            return False
+        return True
+
+    def _is_enum(self, call: Node, name: str) -> bool:
+        body = field(first(field(call, "function")), "body")
+        statements = self.source.outline.statements(body) if body else []
+        return all(is_inert(one) or text(one).startswith(f"{name}[") for one in statements)
+
+    def _assign(self, places: list[Place], value: Node) -> bool:
+        """Define each target of a chain such as `a = exports.b = value`; False if one is not the module's."""
+        whole, declared = value, list(places)
+        while value.type == "assignment_expression" and (right := field(value, "right")):
+            link = link_of(field(value, "left"))
+            place = as_place(link) if link else None
+            owner = place[:-1] if place and len(place) == 1 else place and self._owner(place)
+            if not place or owner is None or place[0] not in self.variables:
+                for one in declared:
+                    self._define(one, whole)
+                return bool(declared)
+            places, value = [*places, (*owner, place[-1])], right
+        if text(value)[:10] not in ("void 0", "undefined"):
+            self._define(places[0], value)
+            for other in dict.fromkeys(place for place in places if place != places[0]):
+                self._alias(other, Link(places[0][0], places[0][1:]))
+        return True
+
+    def _owner(self, place: Place) -> Place | None:
+        return self.place_of(Link(place[0], place[1:-1]))
+
+    def _at(self, place: Place) -> Variable:
+        found = self.variables.setdefault(place[0], Variable())
+        for name in place[1:]:
+            found = found.members.setdefault(name, Variable())
+        return found
+
+    def _alias(self, place: Place, link: Link) -> None:
+        if as_place(link) != place:
+            self._at(place).link = link
+
+    def _define(self, place: Place, value: Node) -> None:
+        variable, link = self._at(place), link_of(value)
+        callee = text(field(value, "function"))[:20]
+        if callee == "__toCommonJS":
+            link = link_of(first(field(value, "arguments")))
+        self.places[value.start_byte] = place
+        self.loads += [link] if link and link.kind != "variable" else []
+        if link and (self.place_of(link) or as_place(link)) == place:
+            return
+        if variable.node or variable.link or variable.members:
+            # Which of several definitions a use gets is not known, so all count as effects.
+            self.loads += [] if value.type == "method_definition" else [value]
+            if variable.link and not variable.node:
+                return
+        is_first, variable.node = not variable.node, variable.node or value
+        variable.link = link if is_first and not variable.members else None
+        members = parts(field(value, "body") if value.type in CLASSES else value)
+        if is_first and value.type in CLASSES:
+            self._define_class(place, value, members)
+        elif is_first and value.type == "object" and len(members) <= MOST_KEYS and _are_named(members):
+            for member in members:
+                name = key_of(field(member, "key") or field(member, "name") or member) or ""
+                self._define((*place, name), field(member, "value") or member)
+        else:
+            variable.values.append(value)
+            self.loads += [] if link or self._is_pure(value) else [value]
+
+    def _define_class(self, place: Place, node: Node, members: list[Node]) -> None:
+        variable = self._at(place)
+        variable.values += parts(child(node, "class_heritage"))
+        self._at((*place, "prototype"))
+        for member in members:
+            name = key_of(field(member, "name")) if member.type == "method_definition" else None
+            if name and name != "constructor":
+                is_static = child(member, "static", "static get")
+                self._define((*place, name) if is_static else (*place, "prototype", name), member)
+            else:
+                self.places[member.start_byte] = place
+                variable.values.append(member)
+        self.loads += [] if self._is_pure(node) else [node]
+
+    def _is_pure(self, value: Node) -> bool:
+        """Return whether working out the value runs no code of the package and changes nothing."""
+        pending = [value]
+        while pending:
+            node = pending.pop()
+            is_field = node.type == "field_definition" and not child(node, "static")
+            if (
+                node.type in FUNCTIONS
+                or is_field
+                or not re.search(rb"[(=`]|await|\+\+|static", node.text or b"")
+            ):
+                continue
+            if _PURE_MARK.search(self.source.data, max(node.start_byte - 20, 0), node.start_byte):
+                continue
+            callee = field(node, "function") or field(node, "constructor")
+            if node.type.endswith("assignment_expression") or (
+                node.type in _RUNS and not _PURE_CALLEE.fullmatch(text(callee)[:40])
+            ):
+                return False
+            pending += node.named_children
+        return True
+
+
+def as_place(link: Link) -> Place | None:
+    """Return the variable and the members that a link names, with `module.exports` as `exports`."""
+    if link.kind != "variable":
+        return None
+    return (
+        link.members if (link.head, *link.members[:1]) == ("module", EXPORTS) else (link.head, *link.members)
+    )
+
+
+def _are_plain(properties: list[Node]) -> bool:
+    return all(
+        part.type == "shorthand_property_identifier_pattern"
+        or (part.type == "pair_pattern" and parts(part)[-1].type == "identifier" and key_of(first(part)))
+        for part in properties
+    )
+
+
+def _are_named(members: list[Node]) -> bool:
+    labels = (field(one, "key") or field(one, "name") or one for one in members)
+    return all(
+        label.type != "spread_element" and key_of(label) not in (None, "__proto__") for label in labels
+    )
+
+
+def _returned(function: Node | None) -> Node | None:
+    """Return the name that a getter does nothing but give."""
+    body = field(function, "body")
+    if body and body.type == "statement_block":
+        statements = parts(body)
+        body = first(statements[0]) if [one.type for one in statements] == ["return_statement"] else None
+    return body if link_of(body) else None
+
+
+def _described_value(arguments: list[Node]) -> Node | None:
+    """Return what defines the member, given the arguments of `Object.defineProperty`."""
+    if len(arguments) != 3 or string(arguments[1]) is None or arguments[2].type != "object":
+        return None
+    keys = {key_of(first(one)): field(one, "value") or one for one in parts(arguments[2])}
+    return (None if "set" in keys else _returned(keys.get("get"))) or arguments[2]

@@ -1,0 +1,134 @@
+"""One version's declarations as a graph, so that the comparer of bodies can compare types as well."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from depbump.records.analysis import Excerpt
+
+from ....analysis.bodies import Definition
+from ....common.syntax import text
+from ..resolution import is_builtin, split
+from ..source import DECLARATIONS, child, essence, field, key_of, string
+from .declarations import Part, Shape, Space, Typings
+
+AMBIENT = "ambient"
+"""The key of the declarations that take effect with no import: globals, and additions to other modules."""
+TypeKey = Part | Space | str
+_ADDS_ELSEWHERE = re.compile(rb"\bdeclare\s+(global|module)\b")
+_IS_MODULE = re.compile(rb"(?m)^(import|export)\b")
+_IMPORTED = re.compile(r"""(?:from|import\(|require\(|types=) ?["']([^."'][^"']*)""")
+_BODIES = "interface_body", "class_body", "object_type"
+_NAMES = "type_identifier", "nested_type_identifier", "identifier", "member_expression", "nested_identifier"
+
+
+class TypeGraph:
+    def __init__(self, typings: Typings, name: str) -> None:
+        self.typings, self.name = typings, name
+
+    def __call__(self, key: TypeKey) -> Definition | None:
+        if isinstance(key, str):
+            return self._ambient()
+        if (key.space if isinstance(key, Part) else key).typings is not self.typings:
+            return None  # only the other version refers to it
+        return self._part(key) if isinstance(key, Part) else self._space(key)
+
+    def _ambient(self) -> Definition:
+        """If any file declares such things, all files count, since what these refer to is not followed."""
+        archive = self.typings.archive
+        files = [archive.read(path) for path in sorted(archive.names) if path.endswith(DECLARATIONS)]
+        has_any = any(
+            _ADDS_ELSEWHERE.search(code) or (code.strip() and not _IS_MODULE.search(code)) for code in files
+        )
+        return Definition(
+            name=f"{self.name} (its global types)", tokens=tuple(map(essence, files)) if has_any else ()
+        )
+
+    def _space(self, space: Space) -> Definition:
+        names = {*space.exported, *(() if space.is_listed or space.assigned else space.locals)}
+        members = {name: shape[0] for name in names if len(shape := space.export(name, 0)) == 1 and shape[0]}
+        shapes = {name: space.export(name, 0) for name in sorted(names - members.keys())}
+        shapes |= {f"* {position}": space.module(star) for position, star in enumerate(space.stars)}
+        shapes |= {"=": space.named(space.assigned, 0)} if space.assigned else {}
+        definition = self._referring(space, shapes, self.name)
+        definition.members = members
+        return definition
+
+    def _part(self, part: Part) -> Definition:
+        node, space = part.node, part.space
+        label = f"{self.name}.{key_of(field(node, 'name')) or 'default'}"
+        if node.type in ("internal_module", "module") and (body := field(node, "body")):
+            return Definition(name=label, references={"": self.typings.space_of(body, space)})
+        members: dict[str, list[Node]] = {}
+        tokens, shapes = list[str](), dict[str, Shape]()
+        for token in _tokens(node, members):
+            if token.type in _NAMES and text(token).partition(".")[0] in _visible(space):
+                shapes[text(token)] = space.named(token, 0)
+            elif token.type == "import" and (specifier := string(_next_string(token))):
+                shapes[specifier] = space.module(specifier)
+            tokens.append(text(token).replace("'", '"'))
+        definition = self._referring(space, shapes, label)
+        overloaded = {
+            f"{name} {at}": Part(one, space)
+            for name, found in members.items()
+            for at, one in enumerate(found[1:])
+        }
+        definition.references = {**definition.references, **overloaded}
+        definition.members = {name: Part(found[0], space) for name, found in members.items()}
+        definition.tokens = tuple(tokens)
+        definition.excerpt = Excerpt(space.source.path, node.start_point[0] + 1, node.end_point[0] + 1)
+        definition.unreadable = definition.unreadable or (
+            "its types could not be parsed" if node.has_error else ""
+        )
+        return definition
+
+    def _referring(self, space: Space, shapes: dict[str, Shape], name: str) -> Definition:
+        """Return a definition with these references. One that is not found is another package's."""
+        references = {
+            f"{label} {at}": one for label, shape in shapes.items() for at, one in enumerate(shape) if one
+        }
+        is_partial = any(None in shape for shape in shapes.values())
+        imported = _IMPORTED.findall(space.source.content) if is_partial else []
+        return Definition(
+            name=name,
+            references=references,
+            dependencies=sorted({split(one)[0] for one in imported if not is_builtin(one)}),
+            unreadable="its types are too large to compare"
+            if is_partial and self.typings.is_partly_read
+            else "",
+        )
+
+
+def _visible(space: Space) -> "set[str] | dict[str, list[Node]]":
+    return {*space.locals, *_visible(space.outer)} if space.outer else space.locals
+
+
+def _next_string(keyword: Node) -> Node | None:
+    return child(field(keyword.parent, "arguments"), "string")
+
+
+def _tokens(declaration: Node, members: dict[str, list[Node]]) -> Iterator[Node]:
+    """Yield a declaration's tokens, and put aside its named members, which count only if the repo names them.
+
+    The name of a member that other code must supply is a token too. A parameter's name is not.
+    """
+    own_body = field(declaration, "body") or field(declaration, "value")
+    pending = [declaration]
+    while pending:
+        node = pending.pop()
+        if node.type in ("comment", ";", ",") or node == field(node.parent, "pattern"):
+            continue
+        label = (
+            field(node, "name") if own_body and own_body.type in _BODIES and node.parent == own_body else None
+        )
+        if label and (name := key_of(label)) and name != "constructor":
+            members.setdefault(name, []).append(node)
+            is_optional = child(node, "?") or (
+                own_body and own_body.type == "class_body" and not child(node, "abstract")
+            )
+            yield from [] if is_optional else [label]
+        elif node.type in _NAMES or node.type == "string" or not node.child_count:
+            yield from [] if node == field(declaration, "name") else [node]
+        else:
+            pending += reversed(node.children)

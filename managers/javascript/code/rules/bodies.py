@@ -1,0 +1,133 @@
+"""Finds where each use enters the package's code and types, and has all that lies behind compared."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+
+from depbump.records.analysis import ON_IMPORT, BodyDiff
+
+from ....analysis.bodies import EVERY_MEMBER, Roots, compare_bodies
+from ..model.call_graph import FILES, NOTHING, CallGraph, Key
+from ..model.declarations import Space
+from ..model.package import PackageModel
+from ..model.top_level import TopLevel
+from ..model.type_graph import AMBIENT, TypeGraph, TypeKey
+from ..model.values import Value, kind_of, options
+from ..resolution import split
+from .visit import VersionPair, Visit, definition_of
+
+Entries = dict[str, dict[tuple[object, object], None]]
+"""By the name of a use, the pairs of an old and a new key at which it enters, in order."""
+_PLAIN = {"string", "number", "boolean", "null", "undefined"}
+_WORST_FIRST = "changed", "unread", "identical"
+
+
+def compare(pair: VersionPair, visits: list[Visit], is_run: bool) -> list[BodyDiff]:
+    """Return a diff for each name in `visits` and for the import, over the code and the checked types."""
+    names = {ON_IMPORT, *(visit.name for visit in visits)}
+    diffs = {name: BodyDiff(use=name, status="identical") for name in sorted(names)}
+    for diff in [*(_code(pair, visits) if is_run else ()), *_types(pair, visits)]:
+        known = diffs[diff.use]
+        worse = min(known, diff, key=lambda one: _WORST_FIRST.index(one.status))
+        worse.dependencies = sorted({*known.dependencies, *diff.dependencies})
+        diffs[diff.use] = worse
+    return list(diffs.values())
+
+
+def _code(pair: VersionPair, visits: list[Visit]) -> list[BodyDiff]:
+    versions, shared = (pair.request.current, pair.request.target), dict[object, TopLevel]()
+    old, new = (
+        CallGraph(model.archive, pair.name, versions, model.effort.graph_bytes, shared)
+        for model in (pair.old, pair.new)
+    )
+    running = [visit for visit in visits if not visit.root.reference.typed and not visit.reference.typed]
+    entries: Entries = defaultdict(dict)
+    if old.files.tokens == new.files.tokens and not new.files.dependencies:  # equal files need no parsing
+        entries |= {name: {(FILES, FILES): None} for name in (ON_IMPORT, *(one.name for one in running))}
+        return compare_bodies(old, new, _roots(entries))
+    for visit in running:
+        for name, keys in _entries(visit, old, new):
+            entries[name][keys] = None
+    is_handed_on = any(_is_handed_on(visit) for visit in running)
+    selects: Collection[str] = {EVERY_MEMBER} if is_handed_on or not visits else visits[0].index.words()
+    return compare_bodies(old, new, _roots(entries), selects)
+
+
+def _entries(
+    visit: Visit, old: CallGraph, new: CallGraph
+) -> Iterator[tuple[str, tuple[Key | None, Key | None]]]:
+    """Yield the function that the model found, then the export that the use came from, in each build."""
+    root, api = visit.root, visit
+    while not api.is_api and api.parent:
+        api = api.parent
+    called = visit.parent if visit.is_call and visit.parent else visit
+    if not called.is_api:
+        was, now = _function(old, called.before.value), _function(new, called.after.value)
+        yield from [(visit.name, (was, now))] if was and now else []
+    subpath, mode = split(root.reference.name)[1], root.reference.mode
+    is_located = "located" in root.reference.fates
+    for paths in dict.fromkeys(
+        zip(old.layout.builds(subpath, mode), new.layout.builds(subpath, mode), strict=True)
+    ):
+        before, after = (
+            (
+                FILES if is_located or not path else Key("import", path),
+                FILES
+                if is_located or not path
+                else graph.export(path, api.members, mode, api.reference.escapes),
+            )
+            for graph, path in zip((old, new), paths, strict=True)
+        )
+        yield ON_IMPORT, (before[0], after[0])
+        is_only_loaded = visit is root and not root.reference.is_read
+        yield visit.name, (NOTHING, NOTHING) if is_only_loaded else (before[1], after[1])
+
+
+def _function(graph: CallGraph, value: Value) -> Key | None:
+    where = definition_of(value)
+    is_own = where and where.place.startswith(f"{graph.archive.label}:")
+    return graph.function_at(where.unit.source.path, where.node.start_byte) if where and is_own else None
+
+
+def _is_handed_on(visit: Visit) -> bool:
+    """Return whether code that is not the repo's, or a computed name, can get at the value's methods."""
+    is_plain = all(kind_of(one) in _PLAIN for one in options(visit.before.value))
+    return not is_plain and bool(visit.reference.is_stored or visit.reference.fates & {"passed", "indexed"})
+
+
+def _types(pair: VersionPair, visits: list[Visit]) -> list[BodyDiff]:
+    checked = [visit for visit in visits if visit.checked]
+    old, new = pair.old.own_typings, pair.new.own_typings
+    if not checked or not (old.exist or new.exist):
+        return []
+    entries: Entries = defaultdict(dict, {ON_IMPORT: {(AMBIENT, AMBIENT): None}})
+    for visit in checked:
+        start = _first_named(visit)
+        if visit is not visit.root or visit.reference.is_read:
+            was, now = (_type_keys(start, model) for model in (pair.old, pair.new))
+            padding = [None] * abs(len(was) - len(now))
+            entries[visit.name].update(dict.fromkeys(zip([*was, *padding], [*now, *padding], strict=False)))
+            entries[visit.name].pop((None, None), None)
+    graphs = TypeGraph(old, pair.name), TypeGraph(new, pair.name)
+    return compare_bodies(*graphs, _roots(entries), checked[0].index.words())
+
+
+def _first_named(visit: Visit) -> Visit:
+    """Return the step that takes the first name from the module, or the import if none does."""
+    while visit.parent and visit.parent.parent:
+        visit = visit.parent
+    is_assigned = any(isinstance(one, Space) and one.assigned for one in visit.root.shape(visit.pair.old))
+    return visit if visit.reference.step == "member" and not is_assigned else visit.root
+
+
+def _type_keys(visit: Visit, model: PackageModel) -> list[TypeKey]:
+    """Where a name is not found, as when it comes from another package, its whole module stands for it."""
+    if not model.own_typings.exist:
+        return []
+    return [one for one in visit.shape(model) if one] or [one for one in visit.root.shape(model) if one]
+
+
+def _roots(entries: Entries) -> dict[str, Roots]:
+    return {
+        name: Roots(tuple(old for old, _ in pairs), tuple(new for _, new in pairs))
+        for name, pairs in entries.items()
+    }

@@ -1,0 +1,83 @@
+"""Whether an import still loads: the file, the `exports` map, the module format and the Node that runs it."""
+
+import re
+
+from msgspec.structs import replace
+
+from depbump.records.analysis import Certainty, Observation
+
+from ...versions import VERSIONS
+from ..resolution import split
+from . import fixes
+from .visit import Visit
+
+REQUIRES_ESM = "^20.19 || >=22.12"
+_TOP_LEVEL_AWAIT = re.compile(r"(?m)^(?:(?:export )?(?:const|let|var) [^=\n]{1,80}= )?await ")
+ESM_FIX = "Load it with `import` or `await import()`, or stay on the last CommonJS release."
+
+
+def check(visit: Visit) -> Observation | None:
+    observed = _failure(visit)
+    return replace(observed, guarded=True, edits=[]) if observed and visit.reference.guard else observed
+
+
+def _failure(visit: Visit) -> Observation | None:
+    if not visit.before.path or visit.reference.typed:
+        return None
+    if not visit.after.path:
+        return _missing(visit)
+    if not turned_esm(visit) or "located" in visit.reference.fates:
+        return None
+    project = visit.pair.request.project
+    if _TOP_LEVEL_AWAIT.search(visit.pair.new.archive.text(visit.after.path)):
+        return now_esm(visit, "and waits at its top level, which `require` refuses")
+    if project.runtime and not VERSIONS.supports(project.runtime, REQUIRES_ESM):
+        where = f" ({project.runtime_source})" if project.runtime_source else ""
+        consequence = f"which Node {project.runtime}{where} cannot `require` before 20.19 or 22.12"
+        return now_esm(visit, consequence, "proven" if visit.is_surely_required else "likely")
+    return None
+
+
+def notice(visit: Visit) -> Observation | None:
+    """For a repo that does not say which Node it runs on."""
+    is_unsaid = not visit.pair.request.project.runtime
+    if is_unsaid and turned_esm(visit) and not visit.reference.typed and visit.is_surely_required:
+        return now_esm(visit, "which `require` can load only from Node 20.19 or 22.12", "hint")
+    return None
+
+
+def turned_esm(visit: Visit) -> bool:
+    """A `require` that got CommonJS now gets an ES module."""
+    root, pair = visit.root, visit.pair
+    if root.reference.mode not in ("require", "compiled") or not root.after.path or not root.before.path:
+        return False
+    was, now = (
+        (model.layout.is_esm(path) or path in model.modules.esm)
+        for model, path in ((pair.old, root.before.path), (pair.new, root.after.path))
+    )
+    return now and not was
+
+
+def now_esm(visit: Visit, consequence: str, certainty: Certainty = "proven") -> Observation:
+    root = visit.root
+    summary = f"`{root.reference.name}` is now an ES module, {consequence}"
+    return root.observe(
+        "esm-only", certainty, summary, source=root.pair.new.archive.cite("package.json"), fix=ESM_FIX
+    )
+
+
+def _missing(visit: Visit) -> Observation:
+    reference, new = visit.reference, visit.pair.new
+    subpath = split(reference.name)[1]
+    if (
+        reference.mode in ("require", "compiled")
+        and new.layout.manifest.get("exports")
+        and new.layout.entry(subpath, "native")
+    ):
+        return now_esm(visit, "and its `exports` offer nothing to `require`")
+    hidden = new.layout.file(subpath[1:] or ".") and not new.layout.is_exported(subpath)
+    what = "is no longer in the package's `exports`" if hidden else f"is gone in {visit.pair.request.target}"
+    observed = visit.observe(
+        "module-removed", "proven", f"`{reference.name}` {what}", source=new.archive.cite("package.json")
+    )
+    return fixes.point_to_module(observed, visit)

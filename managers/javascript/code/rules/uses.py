@@ -1,0 +1,51 @@
+"""Turns a step into `Use` records, to which the notes and the runs of the checks are tied."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from depbump.records.analysis import Use
+
+from ..usage.references import Argument
+from .visit import Visit
+
+MOST_LITERALS = 40
+
+
+def describe(visit: Visit) -> list[Use]:
+    """Return the step's own use, and one for each other line that reads an imported value."""
+    reference, first, step = visit.reference, visit.first, visit.reference.step
+    is_call = step in ("call", "new")
+    if not is_call and (step not in ("import", "member", "override") or _is_only_called(visit)):
+        return []
+    aliases = (first.parent.first if is_call and first.parent else first).aliases
+    use = Use(name=first.name, site=reference.site, kind="read", guarded=visit.is_guarded, aliases=aliases)
+    if step == "import" or reference.declared:
+        sites = sorted(set(reference.reads)) or ([reference.site] if reference.is_read else [])
+        others = [replace(use, site=site, kind="type" if reference.typed else "read") for site in sites]
+        return [replace(use, kind="type" if reference.typed else "import"), *others]
+    if reference.typed:
+        use.kind = "type"
+    elif is_call:
+        use.kind = "call" if reference.own is None else "subclass"
+        use.keywords = reference.keywords
+        use.literals = list(dict.fromkeys(_literals(reference.arguments)))[:MOST_LITERALS]
+        use.parameters = first.parameters[: len(reference.arguments)]
+    elif step == "override":
+        use.kind = "override"
+    return [use]
+
+
+def _literals(arguments: tuple[Argument, ...]) -> Iterator[str]:
+    """Yield the strings among the arguments, also those in objects and arrays."""
+    for one in arguments:
+        yield from [one.value] if isinstance(one.value, str) else []
+        yield from _literals((*(value for _, value in one.keys), *one.items))
+
+
+def _is_only_called(visit: Visit) -> bool:
+    """Return whether the member is only called, so that the call stands for it."""
+    reference = visit.reference
+    if reference.step != "member" or reference.is_read or reference.declared or not visit.children:
+        return False
+    return all(one.reference.step in ("call", "new") for one in visit.children)
