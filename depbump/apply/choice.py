@@ -23,6 +23,9 @@ class Group(Struct):
 
     members: list[tuple[Upgrade, str]]
     fixes: list[Edit] = []
+    """The edits to the code that go with it."""
+    likely: list[Edit] = []
+    """Those of the `fixes` that are not proven, and are kept only if passing checks ran their lines."""
 
     @property
     def upgrades(self) -> list[Upgrade]:
