@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 from msgspec.structs import replace
 
-from depbump.records.analysis import Certainty, Observation
+from depbump.records.analysis import Certainty, Gap, Observation
 from depbump.records.findings import Edit, FindingKind, Site
 
 
@@ -61,3 +61,11 @@ def merged(observations: Iterable[Observation]) -> list[Observation]:
         )
         for group in groups.values()
     ]
+
+
+def use_gaps(doubts: Iterable[tuple[str, Site]]) -> list[Gap]:
+    """Return one gap for each sentence, with all the lines that it is said of."""
+    sites: dict[str, set[Site]] = {}
+    for text, site in doubts:
+        sites.setdefault(text, set()).add(site)
+    return [Gap("use", text, tuple(sorted(places))) for text, places in sorted(sites.items())]

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import takewhile
 from typing import Literal, NamedTuple
 
@@ -12,7 +12,7 @@ from tree_sitter import Node
 from depbump.system.files import Files
 
 from ..common import syntax
-from .readers import folders_above
+from ..common.paths import folders_above
 from .systems import SYSTEMS, USUAL, constraint_holds, name_suits
 
 Kind = Literal["func", "method", "type", "alias", "var", "const"]
@@ -23,8 +23,9 @@ _BODY = re.compile(r"^((?:func |var |\) ).*\{)(?: *//.*)?\n((?:\t.*\n|\w+:\n|\n)
 """As gofmt lays it out. Other layouts are simply parsed whole."""
 _TOKEN = re.compile(
     r"""//.*|/\*[\s\S]*?(?:\*/|\Z)|("(?:[^"\\\n]|\\.)*"|`[^`]*`|'(?:[^'\\\n]|\\.)*'|\d[\w.]*|\w+"""
-    r"|[<>=!]=|&&|\|\||[^\s,;])"
+    r"|[<>=!:]=|&&|\|\||<-|\+\+|--|\.\.\.|\S|\n)"
 )
+_ENDS_STATEMENT = re.compile(r"""[\w"'`)\]}]|\+\+|--""")
 NEW = "n_w"
 """The grammar predates `new(value)`, so that is parsed as a plain call of this name, which is as long."""
 _NEW_OF_VALUE = re.compile(r"\bnew\((?!\[|(?:map|chan|struct|func|interface)\b)")
@@ -55,8 +56,7 @@ class Declaration(NamedTuple):
 
     @property
     def tokens(self) -> list[str]:
-        """The same for code that differs only in comments and layout."""
-        return [*filter(None, _TOKEN.findall("\n".join(self.lines)))]
+        return tokens_of("\n".join(self.lines))
 
     @property
     def head(self) -> str:
@@ -86,6 +86,11 @@ class Source:
     @cached_property
     def words(self) -> frozenset[str]:
         return frozenset(WORD.findall(self.text))
+
+    @cached_property
+    def qualifiers(self) -> frozenset[str]:
+        """The words that stand before a dot."""
+        return frozenset(re.findall(r"\b(\w++)\.", self.text))
 
     @property
     def package(self) -> str:
@@ -119,6 +124,8 @@ class Source:
 
     @cached_property
     def constraint(self) -> str:
+        if posixpath.basename(self.path).startswith(("_", ".")):
+            return "ignore"
         head = self.text.partition("\npackage ")[0]
         if found := re.search(r"^//go:build (.{1,500})", head, re.MULTILINE):
             return found[1].strip()
@@ -164,6 +171,20 @@ class Source:
         above = (self.lines[number].lstrip() for number in range(line - 2, -1, -1))
         comment = [text[2:].strip() for text in takewhile(lambda text: text.startswith("//"), above)]
         return "\n".join(reversed(comment))
+
+
+@lru_cache(maxsize=256)
+def tokens_of(code: str) -> list[str]:
+    """Return tokens that are the same for code that differs only in comments and layout."""
+    tokens: list[str] = []
+    for token in filter(None, _TOKEN.findall(code + "\n")):
+        if token == "\n":
+            tokens += [";"] if tokens and _ENDS_STATEMENT.match(tokens[-1]) else []
+        elif token in ")]}" and tokens and tokens[-1] in ",;":
+            tokens[-1] = token
+        else:
+            tokens.append(token)
+    return tokens[:-1] if tokens[-1:] == [";"] else tokens
 
 
 def _parse(text: str) -> Node:
@@ -215,13 +236,12 @@ def is_damaged(node: Node) -> bool:
 
 
 def module_files(files: Files, root: str) -> list[str]:
-    """The Go files of the module in `root`, without those of the modules inside it."""
+    """Return the Go files of the module in `root`, without those of the modules inside it."""
     return [
         name
         for name in files.names
         if name.endswith(".go")
         and name.startswith(f"{root}/" if root else "")
-        and not re.search(r"(^|/)([._]|testdata/|vendor/)", name[len(root) :])
         and module_root(files, name) in (root, None)
     ]
 

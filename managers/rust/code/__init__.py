@@ -1,27 +1,37 @@
 """Judges Rust code against two releases of a crate, from their archives alone."""
 
 import gc
+import re
 import threading
 from collections.abc import Iterable, Iterator
+from itertools import islice, zip_longest
 
 from depbump.api.analysis import AnalysisRequest
 from depbump.api.context import Context
-from depbump.records.analysis import Analysis
+from depbump.records.analysis import ON_IMPORT, Analysis, BodyDiff, Gap, Observation
 from depbump.records.errors import Unreadable
-from depbump.records.findings import Finding, Site
+from depbump.records.findings import Site
 from depbump.system.files import Files
 from depbump.system.workers import once, parallel
 
+from ...analysis.bodies import Roots, compare_bodies
+from ...analysis.observations import merged, use_gaps
+from ...analysis.unread import UnreadFiles
 from ..manifest import Declaration, Manifest, identifier
 from ..registry import Crates
 from ..versions import VERSIONS
+from .model.call_graph import CallGraph, Key
 from .model.crates import Sources
 from .model.inference import Inference
 from .model.linking import Release, Workspace
+from .model.resolver import Found
 from .rules.changes import Changes
 from .rules.copies import duplicates
+from .rules.removed_names import removed_names
+from .usage.references import Reference
 from .usage.scan import UsageScan
 
+MOST_REMOVED = 5
 _DOWNLOADED, _PARSED = threading.Semaphore(6), threading.Lock()
 """How many pairs of releases are held at once. More would only cost memory."""
 _MOST_SPENT = 1_000_000
@@ -31,6 +41,7 @@ _MOST_SPENT = 1_000_000
 class RustAnalyzer:
     def __init__(self, files: Files, context: Context) -> None:
         self.workspace, self.context = Workspace(Sources(files)), context
+        self._unread = UnreadFiles(files, "rust", "::|extern crate")
         self._spent = 0
 
     def compare(self, request: AnalysisRequest) -> Analysis:
@@ -42,11 +53,11 @@ class RustAnalyzer:
             ]
             parallel(lambda archive: archive.names, archives)
             with _PARSED:
-                comparison = self._compare(request, registry)
+                result = self._compare(request, registry)
                 if self._spent > _MOST_SPENT:
                     self._spent = 0
                     gc.collect(1)  # the oldest generation is the repo, which stays
-        return comparison
+        return result
 
     def _compare(self, request: AnalysisRequest, registry: Crates) -> Analysis:
         workspace = self.workspace
@@ -64,18 +75,66 @@ class RustAnalyzer:
         if not compatible and not request.breaks_only:
             usage.guess()
         changes = Changes(inference, before, after, compatible)
-        for reference in usage.references:
-            changes.judge(reference)
-        comparison = changes.comparison
-        comparison.findings += _lost_features(manifest, declarations, before, after)
+        compared = [(one, found) for one in usage.references if (found := changes.compare(one))]
+        used = [(one, found) for one, found in compared if one.sure or one.path or "_" in one.name]
+        result = Analysis(uses=[reference.use() for reference, _ in used], observations=changes.observations)
+        result.observations += _lost_features(manifest, declarations, before, after)
         if not workspace.is_published:
-            sites = [use.site for use in comparison.uses]
-            comparison.findings += duplicates(request, registry, workspace.sources, sites)
-        comparison.gaps = sorted({*comparison.gaps, *usage.gaps, *before.failures, *after.failures})
-        # Within a series, macros and bodies are left to the crate's promise.
-        comparison.harmless = bool(comparison.uses) and not comparison.gaps and not compatible
+            result.observations += duplicates(
+                request, registry, workspace.sources, [one.site for one in result.uses]
+            )
+        result.observations = merged(result.observations)
+        result.gaps += use_gaps(changes.doubts)
+        result.gaps += [Gap("file", text) for text in sorted(set(usage.gaps))]
+        if not request.breaks_only:
+            named = "|".join(sorted(before.names)) or before.crate.name
+            imports = re.compile(
+                rf"\b(use|extern crate) ({named}) ?(;|::| as )|(?<![\w:])({named})::[\w:]+[(!]"
+            )
+            result.gaps += self._unread.gaps(imports, self._understood(usage), request.covers)
+            result.bodies = self._bodies(request, used, before, after)
+            result.removed_names = list(islice(removed_names(changes.new, before, after), MOST_REMOVED))
+        result.gaps += [Gap("failure", text) for text in sorted(before.failures | after.failures)]
         self._spent += sum(crate.sources.parsed for crate in before.opened + after.opened)
-        return comparison
+        return result
+
+    def _bodies(
+        self, request: AnalysisRequest, used: list[tuple[Reference, Found]], before: Release, after: Release
+    ) -> list[BodyDiff]:
+        """Compare the code behind each use, and the code that takes effect with no call."""
+        package = before.crate.package
+        roots: dict[str, dict[tuple[Key | None, Key | None], None]] = {}
+        for reference, found in used:
+            pairs = zip_longest(reference.roots(reference.found, package), reference.roots(found, package))
+            roots.setdefault(reference.dotted, {}).update(dict.fromkeys(pairs))
+        packages = {package} | {key.package for pairs in roots.values() for key, _ in pairs if key}
+        # A name that is only imported is passed on, or is used in a way that was not seen.
+        unseen = sorted(roots.keys() - {one.dotted for one, _ in used if one.role != "import"})
+        roots[ON_IMPORT] = {(Key(one, "build"), Key(one, "build")): None for one in sorted(packages)}
+        roots[ON_IMPORT] |= {pair: None for name in unseen for pair in roots[name]}
+        paired = {
+            use: Roots(tuple(one[0] for one in pairs), tuple(one[1] for one in pairs))
+            for use, pairs in roots.items()
+        }
+        # Cargo gives a crate every feature that any of its dependents turns on.
+        locked = request.project.locked
+        is_alone = (
+            bool(locked) and not self._manifests()[1:] and all(package not in one.requires for one in locked)
+        )
+        old = CallGraph(before, is_alone)
+        return compare_bodies(old, CallGraph(after, is_alone, old), paired, self._selected_names())
+
+    def _understood(self, usage: UsageScan) -> set[str]:
+        """Return the files that need no search. A build script may write code that uses the crate."""
+        texts = self.workspace.sources.under("")
+        writers = {file for file in texts if file.endswith("build.rs") and usage.is_quoted_in(texts[file])}
+        return (usage.understood | texts.keys()) - writers
+
+    @once
+    def _selected_names(self) -> set[str]:
+        """Return every name that follows a dot or `::` in the repo."""
+        sources = self.workspace.sources.under("").values()
+        return {name for source in sources for name in re.findall(r"(?:\.|::)\s*(\w+)", source)}
 
     def _dependents(
         self, workspace: Workspace, manifest: Manifest, request: AnalysisRequest
@@ -84,7 +143,7 @@ class RustAnalyzer:
         found = [manifest]
         others = [
             other
-            for other in map(workspace.at, [] if workspace.is_published else self._manifests())
+            for other in map(workspace.at, [] if workspace.is_published else self._linked_manifests())
             if not _declaring(workspace.declarations(other), request)
         ]
         for one in found:
@@ -95,9 +154,13 @@ class RustAnalyzer:
 
     @once
     def _manifests(self) -> list[str]:
-        """Those that can be read. The others are reported when the repo is read."""
+        return [name for name in self.workspace.files.names if name.rpartition("/")[2] == "Cargo.toml"]
+
+    @once
+    def _linked_manifests(self) -> list[str]:
+        """Return the readable manifests that have a path dependency."""
         workspace, found = self.workspace, []
-        for path in (name for name in workspace.files.names if name.rpartition("/")[2] == "Cargo.toml"):
+        for path in self._manifests():
             try:
                 found += [path] if workspace.siblings(workspace.at(path)) else []
             except Unreadable:
@@ -143,15 +206,16 @@ def _feature_sites(manifest: Manifest, declarations: list[Declaration]) -> Itera
 
 def _lost_features(
     manifest: Manifest, declarations: list[Declaration], before: Release, after: Release
-) -> Iterator[Finding]:
+) -> Iterator[Observation]:
     from difflib import get_close_matches
 
     old, new = before.crate.manifest.offered, after.crate.manifest.offered
     for name, site in _feature_sites(manifest, declarations):
         if name in old - new:
             likely = get_close_matches(name, sorted(new - old), n=1, cutoff=0.5)
-            yield Finding(
-                effect="breaks",
+            yield Observation(
+                rule="rust.feature-removed",
+                certainty="proven",
                 kind="feature-removed",
                 subject=f"{identifier(before.crate.package)}/{name}",
                 summary=f"The feature `{name}` was removed",

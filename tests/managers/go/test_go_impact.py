@@ -32,12 +32,13 @@ def test_packages_names_and_code(depbump, repo, registry):
         upgrade(registry, "system", unix, unix | {"a_darwin.go": "package system\nfunc A(int) {}"}),
         upgrade(registry, "same", helper % (1, 1), helper % ("1 // one\n", 2), "v2.0.0"),
         upgrade(registry, "deep", helper % (1, 1), helper % (2, 1)),
-        upgrade(registry, "limit", "const Max = 1\nfunc A() {}", "const Max = 2\nfunc A() { panic(0) }"),
+        upgrade(registry, "limit", "const Max = 1\nfunc A() {}", "const Max = 2\nfunc A() { println() }"),
         upgrade(registry, "old", "func A() {}", "// Deprecated: use B.\nfunc A() {}"),
         upgrade(registry, "blind", client + "func (*C) Put() {}", client),
         upgrade(registry, "doubt", "func A(int) {}", "func A(int64) {}"),
         upgrade(registry, "garbled", "func A() {}", "func A() {}"),
         upgrade(registry, "merging", "func A() {}", ""),
+        upgrade(registry, "template", "func A() {}", "func A() {}"),
         upgrade(registry, "hops", "type H interface{}", "type H interface{ A() }"),
         upgrade(registry, "fresh", "func A() int { return 1 }", ""),
     ]
@@ -45,7 +46,8 @@ def test_packages_names_and_code(depbump, repo, registry):
         "go.mod": go_mod(*requires),
         "store/store.go": 'package store\nimport "x.io/far"\ntype S struct{ Far *far.C }',
         "web/web.go": 'package web\nimport "example.com/app/store"\nfunc f(s store.S) { s.Far.Get() }',
-        "testdata/x.go": use("far", "var _ = far.New().Get"),
+        "_examples/x.go": use("far", "var _ = far.New().Get"),
+        "template.go.tmpl": use("template", "var {{.Name}} = template.A"),
         "gone.go": use("gone/sub", "", "_"),
         "renamed.go": use("renamed", "var _ = renamed.A"),
         "dot.go": use("dot", "var _ = A", "."),
@@ -66,7 +68,7 @@ def test_packages_names_and_code(depbump, repo, registry):
     })  # fmt: skip
     plan = {name.removeprefix("x.io/"): row for name, row in depbump.upgrades().items()}
     assert {name: lines(row) for name, row in plan.items() if row["verdict"] == "breaks"} == {
-        "far": {"web/web.go:3"},
+        "far": {"web/web.go:3", "_examples/x.go:3"},
         "gone": {"gone.go:2"},
         "renamed": {"renamed.go:2"},
         "dot": {"dot.go:3"},
@@ -77,78 +79,12 @@ def test_packages_names_and_code(depbump, repo, registry):
     assert {name: row["verdict"] for name, row in plan.items() if row["verdict"] != "breaks"} == {
         **dict.fromkeys(["same", "old"], "safe"),
         **dict.fromkeys(["limit", "doubt"], "review"),
-        **dict.fromkeys(["deep", "blind", "garbled", "merging"], "unknown"),
+        **dict.fromkeys(["deep", "blind", "garbled", "merging", "template"], "unknown"),
     }
     assert plan["gone"]["findings"][0]["fix"] == "Import `x.io/gone/pkg/sub`."
     assert plan["dot"]["findings"][0]["fix"] == "Use `B`."
-    assert lines(plan["limit"], "review") == {"limit.go:3", "limit.go:4"}
+    assert lines(plan["limit"], "review") == {"limit.go:3"}
     assert lines(plan["old"], "info") == {"old.go:3"}
-
-
-def test_only_code_that_keeps_its_behaviour_is_harmless(depbump, repo, registry):
-    def body(code, shared=""):
-        return (
-            f'import "fmt"\ntype C struct{{ Strict bool; N int }}\nfunc A(n int) any {{\n{code}\n}}\n{shared}'
-        )
-
-    loop = "t := 0\nfor i := 0; i < n; i++ {\nt += i\n}\nif t > n {\nt -= n\n}\nreturn t"
-    passed_on = "if err := b(); err != nil {\nreturn %s\n}\nreturn n"
-    far = "func b(n int) int { return c(n) }\nfunc c(n int) int { return d(n) }\nfunc d(n int) int { %s }\n"
-    table = "var table = []int{%s, " + ", ".join(map(str, range(20))) + "}"
-    harmless = {
-        "tidied": (body(loop), body(loop.replace("i := 0; i < n; i++", "i := range n"))),
-        "extracted": (body(loop), body("return b(n)", f"func b(n int) int {{\n{loop}\n}}")),
-        "guarded": (body("if n != 0 {\nb(n)\n}\nreturn n"), body("if n == 0 {\nreturn n\n}\nb(n)\nreturn n")),
-        "wrapped": (body(passed_on % "err"), body(passed_on % 'fmt.Errorf("b: %w", err)')),
-        "reworded": (body(loop + '\npanic("a")'), body(loop + '\npanic("b")')),
-        "distant": (body("return b(n)", far % "return n + 1"), body("return b(n)", far % "return n + 2")),
-        "recased": (body('return "Not here"'), body('return "not here"')),
-        "keyed": (body("return C{true, 5}"), body("return C{Strict: true, N: 5}")),
-        "classified": (
-            body(passed_on % "err"),
-            body(passed_on % 'fmt.Errorf("%w: %w", ErrB, err)', 'var ErrB = errors.New("b")'),
-        ),
-        "namesake": tuple(body("return C{}", f"func N() int {{ return {n} }}") for n in (1, 2)),
-        "refreshed": (body("return table[n]", table % 70), body("return table[n]", table % 71)),
-    }
-    harmful = {
-        "rewritten": (body(loop), body("return fmt.Sprint(n)")),
-        "replaced": (body('return "a"'), body("return fmt.Sprint(n)")),
-        "retuned": (body(loop), body(loop.replace("t > n", "t >= n"))),
-        "flipped": (body("if n != 0 {\nb(n)\n}\nreturn n"), body("if n == 0 {\nb(n)\n}\nreturn n")),
-        "refusing": (body(loop), body('if n < 0 {\nreturn fmt.Errorf("negative")\n}\n' + loop)),
-        "sentinel": (body(loop), body("if n < 0 {\nreturn ErrB\n}\n" + loop, 'var ErrB = errors.New("b")')),
-        "stricter": (body("c := C{N: n}\nreturn c"), body("c := C{N: n}\nc.Strict = true\nreturn c")),
-        "laxer": (body("_ = C{Strict: true}\n" + loop), body("_ = C{}\n" + loop)),
-        "announced": (*harmless["distant"], "v2.0.0"),
-        "limited": tuple(body("return b(n)", far % "return most" + f"const most = {n}") for n in (8, 9)),
-        "slower": (
-            body("return wait", "const wait = time.Second"),
-            body("return wait", "const wait = 2 * time.Hour"),
-        ),
-    }
-    cases = harmless | harmful
-    repo.write(
-        {"go.mod": go_mod(*(upgrade(registry, name, *pair) for name, pair in cases.items()))}
-        | {f"{name}.go": use(name, f"var _ = {name}.A(1)") for name in cases}
-    )
-    plan = {name.removeprefix("x.io/"): row for name, row in depbump.upgrades().items()}
-    assert plan["retuned"]["findings"][0]["summary"] == "`retuned.A` reaches `A`, where `>` became `>=`"
-    verdicts = {name: row["verdict"] for name, row in plan.items()}
-    assert verdicts == dict.fromkeys(harmless, "safe") | dict.fromkeys(harmful, "unknown")
-
-
-def test_a_doubt_about_the_code_does_not_hide_a_note(depbump, repo, registry):
-    code = "package lib\nfunc Parse(n int) bool { return n %s 1 }"
-    notes = "## v0.2.0\n- Breaking: `Parse` now accepts 1.\n"
-    new = {"lib.go": code % ">=", "CHANGELOG.md": notes}
-    required = upgrade(registry, "lib", {"lib.go": code % ">"}, new)
-    repo.write({"go.mod": go_mod(required), "a.go": use("lib", "var _ = lib.Parse(1)")})
-    findings = depbump.upgrades()["x.io/lib"]["findings"]
-    assert [(one["effect"], one["kind"]) for one in findings] == [
-        ("review", "noted-change"),
-        ("info", "code-changed"),
-    ]
 
 
 def test_other_modules_count(depbump, repo, registry):
@@ -194,3 +130,21 @@ def test_a_branch_that_moved_to_a_new_major_is_reviewed(depbump, repo, registry)
     )
     [reviewed] = depbump.json("review", "--base", "HEAD")["upgrades"]
     assert (lines(reviewed), lines(reviewed, "info"), reviewed["gaps"]) == ({"a.go:3"}, set(), [])
+
+
+def test_finds_where_a_program_is_run_and_configured(depbump, repo, registry):
+    def program(name, imports=""):
+        files = {f"cmd/{name}/main.go": f"package main\n{imports}\nfunc main() {{}}"}
+        for version in "v1.0.0", "v1.1.0":
+            publish(registry, f"x.io/{name}", version, files)
+        return f"x.io/{name} v1.0.0"
+
+    requires = program("vetter", 'import _ "go/ast"'), program("packer")
+    repo.write({
+        "go.mod": go_mod(*requires, go="1.24", rest="tool x.io/vetter/cmd/vetter\n"),
+        "a.go": "package app\n//go:generate go run x.io/packer/cmd/packer -o out",
+        "Makefile": "lint:\n\tgo tool vetter ./...\n",
+    })  # fmt: skip
+    plan = depbump.upgrades()
+    assert (plan["x.io/vetter"]["verdict"], plan["x.io/vetter"]["cause"]) == ("unknown", "tool")
+    assert plan["x.io/packer"]["basis"] == "compatible"

@@ -3,8 +3,14 @@ import json
 
 import pytest
 import tomli_w
+from depbump.managers.rust import code, readers
+from depbump.managers.rust import registry as crates
 from depbump.managers.rust.registry import _prefix
 
+from depbump.api.analysis import AnalysisRequest
+from depbump.api.context import Context
+from depbump.api.settings import Settings
+from depbump.system.repo import Repo
 from tests.support.registry import LONG_AGO, tarred
 
 
@@ -74,3 +80,22 @@ def package(repo):
         return repo.write({folder + name: text for name, text in files.items()})
 
     return write
+
+
+@pytest.fixture
+def compare(index, repo, tmp_path):
+    def run(target="2.0.0", folder=""):
+        files = Repo(repo.path)
+        context = Context(Settings(cargo_url=index.url, cache_dir=str(tmp_path / "cache")), files)
+        (project,) = readers.read(files, [f"{folder}Cargo.toml"])
+        subject = AnalysisRequest(
+            project=project,
+            dependency=next(one for one in project.dependencies if one.name == "dep"),
+            current="1.0.0",
+            target=target,
+            registry=crates.connect(context, project),
+            covers=lambda path: path.startswith(folder),
+        )
+        return code.analyzer(files, context).compare(subject)
+
+    return run

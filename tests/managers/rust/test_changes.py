@@ -5,12 +5,6 @@ import shutil
 import subprocess
 
 import pytest
-from depbump.managers.rust import code, readers, registry
-
-from depbump.api.analysis import AnalysisRequest
-from depbump.api.context import Context
-from depbump.api.settings import Settings
-from depbump.system.repo import Repo
 
 CLIENT = "pub struct C; impl C { pub fn new() -> C { C } %s } pub fn open() -> Result<C, ()> { Ok(C) }"
 GET, GONE = CLIENT % "pub fn get(&self, a: u8) -> u8 { a }", CLIENT % ""
@@ -42,7 +36,7 @@ ROWS = {
     "a macro declares another type": (
         CONSTANTS % ("u8", ""),
         CONSTANTS % ("u16", ""),
-        "fn a() { let _ = dep::A; } // gap",
+        "fn a() { let _ = dep::A; } // changed",
     ),
     "a panic that was documented": (
         "/// # Panics\n#[inline] pub fn f(n: usize) { [0][n]; }",
@@ -321,8 +315,8 @@ ROWS = {
     "deprecated": ("pub fn f() {}", "#[deprecated] pub fn f() {}", "fn a() { dep::f() } // info deprecated"),
     "new panic": (
         "pub fn f(a: u8) {}",
-        "pub fn f(a: u8) { assert!(a > 0); }",
-        "fn a() { dep::f(0) } // review raise-added",
+        "pub fn f(a: u8) { g() } fn g() { unimplemented!() }",
+        "fn a() { dep::f(0) } // breaks feature-removed",
     ),
     "new value": (
         "pub const A: u8 = 1;",
@@ -353,30 +347,20 @@ ROWS = {
     "generated alike": (MAKE + "make!(f);", MAKE + "make!(g); make!(f);", "fn a() { dep::f() }"),
     "no longer generated": (MAKE + "make!(f);", MAKE, "fn a() { dep::f() } // review name-removed"),
 }
+EFFECTS = {"proven": "breaks", "likely": "review", "hint": "info"}
 COMPILES_ANYWAY = "new panic", "new value"
 
 
-@pytest.fixture
-def compare(index, repo, tmp_path):
-    def run(target="2.0.0", folder=""):
-        files = Repo(repo.path)
-        context = Context(Settings(cargo_url=index.url, cache_dir=str(tmp_path / "cache")), files)
-        (project,) = readers.read(files, [f"{folder}Cargo.toml"])
-        subject = AnalysisRequest(
-            project=project,
-            dependency=next(one for one in project.dependencies if one.name == "dep"),
-            current="1.0.0",
-            target=target,
-            registry=registry.connect(context, project),
-            covers=lambda path: path.startswith(folder),
-        )
-        return code.analyzer(files, context).compare(subject)
-
-    return run
-
-
 def flagged(comparison):
-    return {(site.path, site.line, one.effect, one.kind) for one in comparison.findings for site in one.sites}
+    return {
+        (at.path, at.line, EFFECTS[one.certainty], one.kind)
+        for one in comparison.observations
+        for at in one.sites
+    }
+
+
+def statuses(comparison):
+    return {body.status for body in comparison.bodies}
 
 
 def marked(files):
@@ -397,8 +381,9 @@ def test_flags_the_marked_lines_and_no_others(row, index, package, compare):
     comparison = compare()
     assert flagged(comparison) == marked({"src/lib.rs": client})
     assert bool(comparison.gaps) == ("// gap" in client)
+    assert "// changed" not in client or "changed" in statuses(comparison)
     itself = compare("1.0.0")
-    assert (itself.findings, itself.gaps) == ([], [])
+    assert (itself.observations, itself.gaps, statuses(itself)) == ([], [], {"identical"})
 
 
 @pytest.mark.slow
@@ -455,7 +440,7 @@ def test_names_each_feature_that_the_target_lacks(index, package, compare):
     )
     index.publish("dep", "2.0.0", features={"c": ["dep:x"]}, needs={"x": {"version": "1", "optional": True}})
     package('dep = { version = "1", features = [\n"a",\n"c",\n"x"] }\n[features]\nown = ["dep?/b"]')
-    assert {(one.subject, one.sites[0].line) for one in compare().findings} == {
+    assert {(one.subject, one.sites[0].line) for one in compare().observations} == {
         ("dep/a", 8),
         ("dep/x", 10),
         ("dep/b", 12),
@@ -469,7 +454,7 @@ def test_a_namesake_in_another_module_is_no_heir(index, package, compare):
     for version, rest in ("1.0.0", "pub fn parse() {}"), ("2.0.0", ""):
         index.publish("dep", version, other + gated % rest, features={"a": []})
     package('dep = "1"', "fn a() { dep::a::open().send(); dep::a::parse() }")
-    assert [one.summary for one in compare().findings] == ["`dep::a::parse` was removed"]
+    assert [one.summary for one in compare().observations] == ["`dep::a::parse` was removed"]
 
 
 def test_edits_only_what_is_proven(index, package, compare):
@@ -479,7 +464,9 @@ def test_edits_only_what_is_proven(index, package, compare):
         "dep", "2.0.0", CLIENT % "pub fn fetch(&self) {}" + "pub mod m { pub fn f() {} pub fn g(a: u8) {} }"
     )
     package('dep = "1"', "use dep::{f, g};\nfn é(c: dep::C) { dep::f(); c.get() }")
-    edits = {(edit.line, edit.column, edit.old, edit.new) for one in compare().findings for edit in one.edits}
+    edits = {
+        (edit.line, edit.column, edit.old, edit.new) for one in compare().observations for edit in one.edits
+    }
     assert edits == {(1, 10, "f", "m::f"), (2, 18, "dep::f", "dep::m::f"), (2, 30, "get", "fetch")}
 
 
@@ -489,7 +476,7 @@ def test_code_that_cannot_be_followed_is_a_named_gap(client, index, package, com
         index.publish("dep", version, "pub fn f() {}")
     package('dep = "1"', client)
     comparison = compare()
-    assert any(gap.startswith("src/lib.rs") for gap in comparison.gaps) and not comparison.harmless
+    assert any(gap.text.startswith("src/lib.rs") for gap in comparison.gaps)
 
 
 def test_circles_in_a_crate_end(index, package, compare):
@@ -502,7 +489,7 @@ def test_circles_in_a_crate_end(index, package, compare):
     index.publish("dep", "2.0.0", circles)
     package('dep = "1"', "use dep::a::{X, Z}; fn a(_: dep::T) {}")
     comparison = compare()
-    assert "dep.a.Z" in {one.subject for one in comparison.findings}
+    assert "dep.a.Z" in {one.subject for one in comparison.observations}
 
 
 def test_reads_included_files_but_not_what_a_build_script_writes(index, package, compare):
@@ -515,7 +502,7 @@ def test_reads_included_files_but_not_what_a_build_script_writes(index, package,
     package('dep = "1"', client)
     comparison = compare()
     assert flagged(comparison) == marked({"src/lib.rs": client})
-    assert ["dep::built::X" in gap for gap in comparison.gaps] == [True]
+    assert {one.use: one.status for one in comparison.bodies}["dep.built.X"] == "unread"
 
 
 def test_a_branch_is_judged_by_what_it_has_not_yet_mended(index, package, depbump, repo):

@@ -265,8 +265,8 @@ class Expressions(Scope):
                 Value(type),
                 Value(constraint, function.origin),
             )
-        waiting = [NIL] * len(types) + list(constrained.args[len(types) :])
-        rest = wrap("tuple", *waiting * (len(types) < len(constraints)))
+        unbound = constrained.args[len(types) :]
+        rest = wrap("tuple", *[NIL] * len(types), *unbound) if unbound else wrap("tuple")
         return function._replace(type=function.type._replace(args=(inputs, outputs, rest)))
 
     def on_slice_expression(self, node: Node) -> Value:

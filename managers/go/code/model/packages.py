@@ -5,8 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from depbump.records.findings import Site
 from depbump.system.archives import Archive
 
+from ....common import syntax
+from ...gomod import deprecation
 from ...sources import Declaration, Source, is_damaged
 from ...systems import USUAL, name_suits
 from .standard import DECLARATIONS
@@ -47,6 +50,9 @@ class Package:
             self._found[name] = found or _find(name, self._foreign())
         return self._found[name]
 
+    def all_sources(self) -> list[Source]:
+        return self.sources + self._foreign()
+
     def may_hide(self, name: str) -> bool:
         """Whether the name could be declared where we cannot see."""
         return self.is_partial or any(name in one.text and is_damaged(one.outline) for one in self.sources)
@@ -75,6 +81,25 @@ class Symbol(NamedTuple):
     @property
     def qualified(self) -> str:
         return f"{self.package.name}.{self.name}"
+
+    @property
+    def site(self) -> Site:
+        """Where it is declared."""
+        declaration, member = self.declaration, self.name.partition(".")[2]
+        inside = syntax.walk(declaration.node) if member and declaration.kind != "method" else ()
+        named = (one for one in inside if one.type == "field_identifier" and syntax.text(one) == member)
+        return Site(declaration.source.path, next(map(syntax.line, named), declaration.line))
+
+    @property
+    def citation(self) -> str:
+        archive, site = self.package.archive, self.site
+        return archive.cite(site.path, site.line) if archive else f"{site.path}:{site.line}"
+
+    @property
+    def deprecation(self) -> str | None:
+        """What its comment advises, if it is deprecated."""
+        source = self.declaration.source
+        return deprecation(source.comment_above(self.site.line)) if "Deprecated:" in source.text else None
 
 
 class Module:

@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple, Self
 
 from tree_sitter import Node
 
+from depbump.records.findings import Site
+
 from ....common import syntax
 from ...sources import WORD, Source, field_text, fields, parts, receiver_type
 from .build import Build, Value
@@ -29,6 +31,10 @@ class Fact(NamedTuple):
     """For a flow, what is given and what is wanted. Else the operand first."""
     symbol: Symbol | None
     """What a name or a member resolved to."""
+
+    @property
+    def site(self) -> Site:
+        return Site(self.source.path, syntax.line(self.node))
 
 
 Facts = dict[tuple[str, int, int, Question, int], Fact]

@@ -3,6 +3,10 @@
 A name that is not here is unknown, never absent. `unlisted` stands for a type's other members.
 """
 
+import re
+
+from .types import PREDECLARED
+
 _PRINTS = "func {0}(...any) {1}\nfunc {0}ln(...any) {1}\nfunc {0}f(string, ...any) {1}\n"
 _LOGS = "func (*{0}) {1}(...any)\nfunc (*{0}) {1}f(string, ...any)\n"
 
@@ -80,10 +84,37 @@ DECLARATIONS = {
         const Nanosecond, Microsecond, Millisecond, Second, Minute, Hour Duration = 0, 0, 0, 0, 0, 0""",
 }
 
-INTERFACE_METHODS = frozenset(
-    "Accept Close Error Flush Format Get Handle Is Len Less Lock MarshalBinary MarshalJSON MarshalText Open"
-    " Pop Public Push Read ReadAt ReadByte ReadFrom RoundTrip Scan Seek ServeHTTP Set Sign String Sum Swap"
-    " Unlock UnmarshalBinary UnmarshalJSON UnmarshalText Unwrap Value Write WriteAt"
-    " WriteString WriteTo".split()
+CALLED_METHODS = frozenset(
+    "AppendBinary AppendText As BlockSize Close Deadline Done Err Error Format GoString GobDecode GobEncode"
+    " Int63 Is Len Less Lock MarshalBinary MarshalJSON MarshalText MarshalXML MarshalXMLAttr IsZero Pop Push"
+    " Read ReadAt ReadByte ReadFrom ReadRune Reset Scan Seed Seek Size String Sum Swap Timeout Token Uint16"
+    " Uint32 Uint64 PutUint16 PutUint32 PutUint64 Unlock UnmarshalBinary UnmarshalJSON UnmarshalText"
+    " UnmarshalXML UnmarshalXMLAttr UnreadByte UnreadRune Unwrap Value Write WriteAt WriteByte WriteString"
+    " WriteTo".split()
+)
+"""The methods that the packages of `has_known_callbacks` call on what they are given."""
+INTERFACE_METHODS = CALLED_METHODS.union(
+    "Accept Flush Get Handle Open Public RoundTrip ServeHTTP Set Sign".split()
 )
 """A type that loses one of these may stop fitting some function of the standard library."""
+RESERVED = frozenset(
+    "break case chan const continue default defer else fallthrough for func go goto if import interface map"
+    " package range return select struct switch type var append cap clear close complex copy delete imag len"
+    " make max min new panic print println real recover true false nil iota _".split()
+).union(PREDECLARED)
+_NO_EFFECTS = re.compile(r"bytes|errors|math(/bits|/big)?|reflect|regexp|strconv|strings|time|unicode(/\w+)?")
+_KNOWN_CALLBACKS = re.compile(
+    rf"{_NO_EFFECTS.pattern}|bufio|builtin|cmp|context|fmt|io(/ioutil)?|iter|log|maps|net/url|os(/exec|/user)?"
+    r"|runtime|slices|sort|syscall|testing|unsafe|(container|encoding|hash|math|path|sync)(/.*)?"
+    r"|crypto/(hmac|md5|rand|sha\d+|subtle)"
+)
+
+
+def has_no_effects(package: str) -> bool:
+    """Return whether this package's functions only make values."""
+    return bool(_NO_EFFECTS.fullmatch(package))
+
+
+def has_known_callbacks(package: str) -> bool:
+    """Return whether this package calls no methods but the `CALLED_METHODS` on what it is given."""
+    return bool(_KNOWN_CALLBACKS.fullmatch(package))

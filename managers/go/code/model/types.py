@@ -128,7 +128,7 @@ def show(type: Type) -> str:
                 )
             )
         case "struct" | "interface":
-            return "any" if type == ANY else f"{type.kind}{{{'…' * bool(shown)}}}"
+            return "any" if type == ANY else type.kind + ("{…}" if shown else "{}")
         case "parameter":
             return f"T{type.name}"
         case "unknown" | "invalid":

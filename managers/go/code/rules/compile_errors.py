@@ -1,10 +1,11 @@
 """Turns the facts that held with the old version, and fail or are in doubt with the new, into findings."""
 
 import re
-from collections.abc import Iterator
 
-from depbump.records.findings import Edit, Effect, Finding, FindingKind, Site
+from depbump.records.analysis import Certainty, Observation
+from depbump.records.findings import Edit, FindingKind, Site
 
+from ....analysis.observations import Change
 from ....common import syntax
 from ..model import relations
 from ..model.build import FORMER, Value
@@ -16,8 +17,11 @@ from . import hints
 from .type_changes import TypeChanges
 
 
-def site(fact: Fact) -> Site:
-    return Site(fact.source.path, syntax.line(fact.node))
+def counterpart(env: TypeEnvironment, symbol: Symbol) -> Symbol | None:
+    """Return the same name in the other version."""
+    holder, _, member = symbol.name.partition(".")
+    type = Type("named", f"{symbol.package.path}.{holder}")
+    return env.member(type, member).symbol if member else env.symbol(type)
 
 
 class CompileErrors:
@@ -31,10 +35,10 @@ class CompileErrors:
             target,
         )
         self.changed_names = changed_names
-        self.findings: list[Finding] = []
-        self.gaps: dict[str, Site] = {}
+        self.observations: list[Observation] = []
+        self.doubts: list[tuple[str, Site]] = []
 
-    def judge(self, before: Facts, after: Facts) -> None:
+    def compare(self, before: Facts, after: Facts) -> None:
         for key, now in after.items():
             then = before.get(key)
             operands = _types(now)[: 2 if now.question == "flow" else 1]
@@ -42,7 +46,7 @@ class CompileErrors:
                 if then and now.holds and now.question in ("name", "member"):
                     self._deprecation(then, now)
             elif now.holds is False and (not then or then.holds is not False):
-                self._report("breaks", then or now, now)
+                self._report("proven", then or now, now)
             elif (
                 then
                 and now.holds is None
@@ -52,18 +56,18 @@ class CompileErrors:
             elif then and now.question in ("name", "member"):
                 self._undecided_name(then, now)
             elif then and self._in_doubt(then, now):
-                self._report("review", then, now)
+                self._report("likely", then, now)
 
     def _undecided_name(self, then: Fact, now: Fact) -> None:
         name = syntax.text(now.node)
         if then.holds or _types(then)[:1] != _types(now)[:1]:
             what = then.symbol.qualified if then.symbol else name
-            self.gaps.setdefault(f"`{what}` could not be followed in {self.target}", site(now))
+            self.doubts.append((f"`{what}` could not be followed in {self.target}.", now.site))
         elif now.question == "name" and all(one.alias != "." for one in now.source.imports):
-            self.gaps.setdefault(f"`{name}` was found in neither version", site(now))
+            self.doubts.append((f"`{name}` was found in neither version.", now.site))
         elif name in self.changed_names and now.values and self._could_be_upgraded(now):
-            doubt = f"A `{name}` changed in {self.target}, and is used on a value whose type was not found"
-            self.gaps.setdefault(doubt, site(now))
+            doubt = f"A `{name}` changed in {self.target}, and is used on a value whose type was not found."
+            self.doubts.append((doubt, now.site))
 
     def _could_be_upgraded(self, fact: Fact) -> bool:
         return fact.holds is False or fact.values[-1].type == UNKNOWN
@@ -83,19 +87,18 @@ class CompileErrors:
         steps = [(gives, gave)] * (gives != gave) + [(wanted, wants)] * (wanted != wants)
         return not all(relations.assignable(self.new, *step) for step in steps) if steps else bool(then.holds)
 
-    def _report(self, effect: Effect, then: Fact, now: Fact) -> None:
+    def _report(self, certainty: Certainty, then: Fact, now: Fact) -> None:
         is_ours = then.symbol and self.old.is_upgraded(then.symbol.package.path)
         receivers = {fact.values[0].type.pointee.name for fact in (then, now) if fact.values}
         if then.symbol and is_ours and now.question in ("name", "member") and len(receivers) < 2:
-            self.findings.append(self._removal(then.symbol, now))
+            self.observations.append(self._removal(then.symbol, now))
             return
         if not (culprit := self._culprit(then, now)):
-            self.gaps.setdefault(f"A type differs with {self.target}, and its cause was not found", site(now))
+            self.doubts.append((f"A type differs with {self.target}, and its cause was not found.", now.site))
             return
-        finding = self._change(effect, culprit, then, now)
-        if effect == "breaks" and now.question == "flow":
-            finding = self._interface(finding, then, now)
-        self.findings.append(finding)
+        self.observations.append(found := self._mismatch(certainty, culprit, now))
+        if certainty == "proven" and now.question == "flow":
+            self._name_missing_methods(found, then, now)
 
     def _culprit(self, then: Fact, now: Fact) -> Symbol | None:
         """The module's name behind the side that changed, or else a type of the module's that is involved."""
@@ -108,74 +111,58 @@ class CompileErrors:
         suspects += [value.origin for value in then.values] + [then.symbol]
         return next((one for one in suspects if one and self.old.is_upgraded(one.package.path)), None)
 
-    def _removal(self, symbol: Symbol, now: Fact) -> Finding:
-        finding = Finding(
-            effect="breaks",
-            kind="member-removed" if "." in symbol.name else "name-removed",
-            subject=symbol.qualified,
-            summary=f"`{symbol.qualified}` is gone in {self.target}",
-            source=hints.cite(symbol),
-            sites=[site(now)],
-            fix=hints.deprecated(symbol) or "",
-        )
+    def _removal(self, symbol: Symbol, now: Fact) -> Observation:
+        kind: FindingKind = "member-removed" if "." in symbol.name else "name-removed"
+        change = Change(kind, kind, "proven", f"is gone in {self.target}", fix=symbol.deprecation or "")
         after = self.new.package(symbol.package.path)
         if now.values and self.new.member(now.values[0].type, syntax.text(now.node)).found:
-            finding.summary = f"`{symbol.qualified}` is promoted from an embedded struct in {self.target}"
-            finding.fix = "Set it in a literal of the embedded struct."
+            change.predicate = f"is promoted from an embedded struct in {self.target}"
+            change.fix = "Set it in a literal of the embedded struct."
         elif after and (name := hints.renamed(symbol, after)):
-            finding.fix, finding.edits = f"Use `{name}`.", [_rename(now, name)]
+            change.fix, change.edits = f"Use `{name}`.", [_rename(now, name)]
         elif folders := hints.moved(symbol, self.old.module, self.new.module):
-            finding.fix = f"`{self.new.shared.new_path}{folders[0]}` now declares a `{symbol.name}`."
-        return finding
+            change.fix = f"`{self.new.shared.new_path}{folders[0]}` now declares a `{symbol.name}`."
+        return change.observed("go", symbol.qualified, symbol.citation, [now.site])
 
-    def _change(self, effect: Effect, symbol: Symbol, then: Fact, now: Fact) -> Finding:
+    def _mismatch(self, certainty: Certainty, symbol: Symbol, now: Fact) -> Observation:
         guessed = re.compile(rf"\b{re.escape(likely_name(symbol.package.path))}\.")
         before, after = (
             guessed.sub(f"{symbol.package.name}.", self._described(env, symbol))
             for env in (self.old, self.new)
         )
-        callable_ = before.startswith("func")
-        kind: FindingKind = "signature-changed" if callable_ else "type-changed"
-        if now.question == "arguments" and effect == "breaks":
+        kind: FindingKind = "signature-changed" if before.startswith("func") else "type-changed"
+        if now.question == "arguments" and certainty == "proven":
             fewer = len(now.values[0].type.args[0].args) < len(now.values[1].type.args)
             kind = "parameter-removed" if fewer else "parameter-required"
-        summary = f"`{symbol.qualified}` changed from `{before}` to `{after}`"
-        if before == after or not after:
-            what = "has other type parameters" if now.question == "generic" else "changed"
-            summary = f"`{symbol.qualified}` {what} in {self.target}"
+        predicate = f"changed from `{before}` to `{after}`"
         if _mixes_majors(now):
-            summary = f"`{symbol.qualified}` of {self.target} does not mix with that of the old major"
-        current = hints.counterpart(self.new, symbol)
-        return Finding(
-            effect=effect,
-            kind=kind,
-            subject=symbol.qualified,
-            summary=summary + ("" if effect == "breaks" else ", which may no longer compile here"),
-            source=hints.cite(current or symbol),
-            sites=[site(now)],
-            fix=_advice(now, current) if effect == "breaks" else "`depbump verify` settles it.",
-        )
+            predicate = f"of {self.target} does not mix with that of the old major"
+        elif before == after or not after:
+            what = "has other type parameters" if now.question == "generic" else "changed"
+            predicate = f"{what} in {self.target}"
+        current = counterpart(self.new, symbol)
+        change = Change(f"{now.question}-mismatch", kind, certainty, predicate, fix=_advice(now, current))
+        if certainty != "proven":
+            change.predicate += ", which may no longer compile here"
+            change.fix = "`depbump verify` settles it."
+        return change.observed("go", symbol.qualified, (current or symbol).citation, [now.site])
 
-    def _interface(self, finding: Finding, then: Fact, now: Fact) -> Finding:
-        """Where a type stopped implementing an interface, it names the methods, and cites the repo's own."""
+    def _name_missing_methods(self, found: Observation, then: Fact, now: Fact) -> None:
+        """Reword a mismatch in which a type stopped implementing an interface."""
         given, wanted = _types(now)
         if self.new.underlying(wanted).kind != "interface" or given.kind in ("basic", "untyped"):
-            return finding
-        failing = [
-            name for name, has in relations.requirements(self.new, given, wanted) if name and has is False
-        ]
+            return
+        asked = relations.requirements(self.new, given, wanted)
+        failing = [name for name, has in asked if name and has is False]
         if not failing or _types(then) != _types(now) or given.pointee.package.startswith(FORMER):
-            return finding
+            return
         methods = ", ".join(f"`{name}{show(self.new.member(wanted, name).type)[4:]}`" for name in failing[:5])
-        finding.summary = f"`{show(given)}` no longer implements `{show(wanted)}`, which asks for {methods}"
-        finding.fix = ""
+        found.summary = f"`{show(given)}` no longer implements `{show(wanted)}`, which asks for {methods}"
+        found.rule, found.fix = "go.interface-unmet", ""
         if (own := self.new.symbol(given.pointee)) and not own.package.archive:
-            finding.kind, finding.fix = "override-changed", f"Give `{show(given)}` {methods}."
+            found.kind, found.fix = "override-changed", f"Give `{show(given)}` {methods}."
             places = (self.new.member(given, name).symbol or own for name in failing)
-            finding.sites += [
-                hints.declared_at(place if not place.package.archive else own) for place in places
-            ]
-        return finding
+            found.sites += [own.site if place.package.archive else place.site for place in places]
 
     def _described(self, env: TypeEnvironment, symbol: Symbol) -> str:
         holder, _, member = symbol.name.partition(".")
@@ -185,27 +172,19 @@ class CompileErrors:
             return show(found.type) if found.found else ""
         value = env.values.get((symbol.package.path, symbol.name), Value(type, mode="type"))
         shape = env.underlying(value.type) if value.mode == "type" else concrete(value.type)
-        return "const " * (value.mode == "constant") + show(shape) if shape.kind != "unknown" else ""
+        if shape.kind == "unknown":
+            return ""
+        return f"const {show(shape)}" if value.mode == "constant" else show(shape)
 
     def _deprecation(self, then: Fact, now: Fact) -> None:
         symbol = now.symbol
         if not symbol or not then.symbol or not self.new.is_upgraded(symbol.package.path):
             return
-        if (advice := hints.deprecated(symbol)) is not None and hints.deprecated(then.symbol) is None:
-            self.findings.append(
-                Finding(
-                    effect="info",
-                    kind="deprecated",
-                    subject=then.symbol.qualified,
-                    summary=f"`{then.symbol.qualified}` is deprecated in {self.target}",
-                    source=hints.cite(symbol),
-                    sites=[site(now)],
-                    fix=advice,
-                )
+        if (advice := symbol.deprecation) is not None and then.symbol.deprecation is None:
+            change = Change("deprecated", "deprecated", "hint", f"is deprecated in {self.target}", fix=advice)
+            self.observations.append(
+                change.observed("go", then.symbol.qualified, symbol.citation, [now.site])
             )
-
-    def listed_gaps(self) -> Iterator[str]:
-        return (f"{gap} ({at.path}:{at.line})." for gap, at in self.gaps.items())
 
 
 def _types(fact: Fact) -> list[Type]:
@@ -218,7 +197,7 @@ def _mixes_majors(fact: Fact) -> bool:
 
 def _headline(symbol: Symbol) -> str:
     """The line that declares it, which has the names of its parameters."""
-    return symbol.declaration.source.lines[hints.line_of(symbol) - 1].strip(" \t{")[:300]
+    return symbol.declaration.source.lines[symbol.site.line - 1].strip(" \t{")[:300]
 
 
 def _rename(fact: Fact, name: str) -> Edit:

@@ -2,51 +2,11 @@
 
 import re
 
-from depbump.records.findings import Site
-
-from ....common import syntax
-from ...gomod import deprecation
-from ...sources import WORD, field_text
-from ..model.environment import TypeEnvironment
+from ...sources import WORD
 from ..model.packages import Module, Package, Symbol
-from ..model.types import Type
 
 MOST_SEARCHED = 300
 """Files, in the search for a name's new package."""
-
-
-def line_of(symbol: Symbol) -> int:
-    declaration, member = symbol.declaration, symbol.name.partition(".")[2]
-    if member and declaration.kind != "method":
-        for node in syntax.walk(declaration.node):
-            if node.type == "field_identifier" and syntax.text(node) == member:
-                return syntax.line(node)
-    return declaration.line
-
-
-def declared_at(symbol: Symbol) -> Site:
-    return Site(symbol.declaration.source.path, line_of(symbol))
-
-
-def counterpart(env: TypeEnvironment, symbol: Symbol) -> Symbol | None:
-    """The same name in the other version."""
-    holder, _, member = symbol.name.partition(".")
-    type = Type("named", f"{symbol.package.path}.{holder}")
-    return env.member(type, member).symbol if member else env.symbol(type)
-
-
-def is_enumerated(symbol: Symbol) -> bool:
-    return "iota" in field_text(symbol.declaration.node, "value")
-
-
-def cite(symbol: Symbol) -> str:
-    archive, path = symbol.package.archive, symbol.declaration.source.path
-    return archive.cite(path, line_of(symbol)) if archive else f"{path}:{line_of(symbol)}"
-
-
-def deprecated(symbol: Symbol) -> str | None:
-    source = symbol.declaration.source
-    return deprecation(source.comment_above(line_of(symbol))) if "Deprecated:" in source.text else None
 
 
 def renamed(symbol: Symbol, after: Package) -> str | None:
@@ -65,7 +25,7 @@ def renamed(symbol: Symbol, after: Package) -> str | None:
         for new, one in kin.items()
         if new[0].isupper() and one.head == before.head.replace(old, new, 1)
     }
-    found = kin.keys() & WORD.findall(deprecated(symbol) or "") or {
+    found = kin.keys() & WORD.findall(symbol.deprecation or "") or {
         new
         for new, one in kin.items()
         if [old if token == new else token for token in one.tokens] == before.tokens

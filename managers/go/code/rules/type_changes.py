@@ -1,13 +1,16 @@
 """What became of the upgraded module's types, where the name alone stayed the same."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from ...sources import Declaration
 from ..model import relations
 from ..model.environment import TypeEnvironment
-from ..model.packages import Package
+from ..model.packages import Package, Symbol
 from ..model.standard import INTERFACE_METHODS
 from ..model.types import Type, is_standard, likely_name
+
+MOST_REMOVED = 5
 
 
 class TypeChanges:
@@ -67,6 +70,21 @@ class TypeChanges:
                     members |= self.lost(type)
                     reshaped |= {holder} if holder[0].isupper() and self._reshaped(type) else set()
         return members, reshaped
+
+    def removed_names(self) -> list[str]:
+        """Return a few exported names that the packages read so far no longer have."""
+        pairs = ((package, self.new.package(package.path)) for package in self.old.module.loaded)
+        gone = (
+            Symbol(before, one.name, one)
+            for before, after in pairs
+            if after and "/internal" not in before.path
+            for source in before.built
+            if source not in after.sources
+            for one in source.declarations
+            if one.kind != "method" and one.name[0].isupper()
+            if not after.find(one.name) and not after.may_hide(one.name)
+        )
+        return [symbol.qualified for symbol in islice(gone, MOST_REMOVED)]
 
     def _upgraded(self, type: Type) -> Iterator[Type]:
         return (part for part in type.walk() if self.old.is_upgraded(part.package))

@@ -4,24 +4,32 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 
+from depbump.records.analysis import Gap
 from depbump.records.errors import Unreadable
+from depbump.records.findings import Site
 from depbump.system.files import Files
 from depbump.system.workers import once
 
+from ....analysis.bodies import EVERY_MEMBER
+from ....analysis.unread import UnreadFiles
 from ....common import syntax
+from ....common.scripts import Command, ScriptIndex, parse_command_line
 from ...readers import module_path
 from ...sources import WORD, Source, field_text, fields, is_damaged, module_files
 from ...versions import owner, within
 from ..model.packages import Package, importable
 
 _MEMBERS = "[(field_declaration) (method_elem)] @it"
+_GENERATE = "//go:generate "
+_SELECT_ANY = "text/template", "html/template", "net/rpc"
 
 
 class Codebase:
     def __init__(self, files: Files) -> None:
         self.files = files
-        self.unreadable: dict[str, str] = {}
+        self._scripts, self._unread = ScriptIndex(files), UnreadFiles(files, "go", r"\bimport\b")
 
     @once
     def roots(self) -> dict[str, str]:
@@ -35,11 +43,43 @@ class Codebase:
         module, folders = module_path(self.files, posixpath.join(root, "go.mod")), defaultdict(list)
         for name in module_files(self.files, root):
             folder = posixpath.dirname(name)[len(root) :].strip("/")
-            try:
-                folders[f"{module}/{folder}".strip("/")].append(Source(name, self.files.text(name)))
-            except Unreadable as error:
-                self.unreadable[name] = str(error)
+            with suppress(Unreadable):  # `unread` reports it
+                source = Source(name, self.files.text(name))
+                folders[f"{module}/{folder}".strip("/")].append(source)
         return dict(folders)
+
+    def sources(self, root: str) -> Iterator[Source]:
+        return (source for folder in self.folders(root).values() for source in folder)
+
+    @once
+    def systems(self, root: str) -> frozenset[str]:
+        """Return the operating systems that the module has files for."""
+        return frozenset(source.system for source in self.sources(root))
+
+    @once
+    def selected_names(self, root: str) -> frozenset[str]:
+        """Return every name that follows a dot. A template or reflection can select any other."""
+        if not self.importers(root).keys().isdisjoint(_SELECT_ANY):
+            return frozenset([EVERY_MEMBER])
+        names = {
+            name for source in self.sources(root) for name in re.findall(r"\.\s*([A-Z]\w*)", source.text)
+        }
+        return frozenset([EVERY_MEMBER] if "MethodByName" in names else names)
+
+    def commands(self, root: str, words: list[str]) -> list[Command]:
+        """Return the `go:generate` commands, and those of scripts that hold one of these words."""
+        return self._generators(root) + [one for word in words for one in self._scripts.mentioning(word)]
+
+    @once
+    def _generators(self, root: str) -> list[Command]:
+        return [
+            command
+            for source in self.sources(root)
+            if _GENERATE in source.text
+            for number, line in enumerate(source.lines, 1)
+            if line.startswith(_GENERATE)
+            for command in parse_command_line(line.removeprefix(_GENERATE), Site(source.path, number))
+        ]
 
     @once
     def package(self, root: str, path: str, system: str) -> Package | None:
@@ -81,13 +121,17 @@ class Codebase:
                     importers[imported].append((path, source))
         return dict(importers)
 
-    def garbled(self, root: str, module: str) -> Iterator[Source]:
-        """The files that do not parse, and quote the module's path more often than they seem to import it."""
-        quoted = re.compile(rf'["`]{re.escape(module)}["`/]')
-        for source in (one for folder in self.folders(root).values() for one in folder if module in one.text):
+    def unread(self, root: str, module: str, covers: Callable[[str], bool]) -> list[Gap]:
+        """Return a gap for each file that imports the module, and whose imports were not all understood."""
+        quoted = rf'["`]{re.escape(module)}(/[\w./~-]*)?["`]'
+
+        def is_garbled(source: Source) -> bool:
             imported = sum(within(one.path, module) for one in source.imports)
-            if len(quoted.findall(source.text)) > imported and is_damaged(source.root):
-                yield source
+            return len(re.findall(quoted, source.text)) > imported and is_damaged(source.root)
+
+        understood = {one.path for one in self.sources(root) if module not in one.text or not is_garbled(one)}
+        imports = re.compile(rf"(?m)(\bimport[ (]*|^[ \t]*)([\w.]+ )?{quoted}[ \t)]*($|;|//)")
+        return self._unread.gaps(imports, understood, covers)
 
     def downstream(self, root: str, imported: Iterable[str]) -> list[str]:
         """The packages that import one of these, at any remove."""

@@ -1,108 +1,81 @@
-"""The uses that the facts of the old version show, and what changed behind them."""
+"""Lists the uses that checking the repo against the old version shows, and the code that each names."""
 
 from collections.abc import Iterator
-from itertools import islice
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
 from depbump.records.analysis import Use
-from depbump.records.findings import Finding, FindingKind
 
 from ....common import syntax
 from ...sources import fields, parts
 from ..model import relations
+from ..model.call_graph import Key
 from ..model.environment import TypeEnvironment
 from ..model.packages import Symbol
 from ..model.scopes import Facts
+from ..model.standard import has_known_callbacks
 from ..model.types import show
-from ..rules import hints
-from ..rules.behaviour import Behaviour, Roots, roots_of
-from ..rules.compile_errors import site
 
 
-class Uses:
-    def __init__(self, old: TypeEnvironment, new: TypeEnvironment, facts: Facts) -> None:
-        self.env, self.behaviour = old, Behaviour(old, new)
-        self.named = [
-            (fact, fact.symbol)
-            for fact in facts.values()
-            if fact.symbol
-            and fact.question in ("name", "member")
-            and old.is_upgraded(fact.symbol.package.path)
-        ]
-        self.flows = [fact for fact in facts.values() if fact.question == "flow" and fact.holds]
-        self.roots: dict[Roots, list[Use]] = {}
+class ResolvedUse(NamedTuple):
+    use: Use
+    roots: list[Key]
+    symbol: Symbol | None = None
 
-    def listed(self) -> Iterator[Use]:
-        for fact, symbol in self.named:
-            whole = _whole(fact.node)
-            use = Use(name=symbol.qualified, site=site(fact), kind=_kind(whole, symbol))
-            if fact.values and self.env.involves(receiver := fact.values[0].type.pointee):
+
+def named_uses(env: TypeEnvironment, facts: Facts) -> Iterator[ResolvedUse]:
+    """Yield each place that names something of the module."""
+    for fact in facts.values():
+        symbol = fact.symbol
+        if symbol and fact.question in ("name", "member") and env.is_upgraded(symbol.package.path):
+            whole = _qualified(fact.node)
+            use = Use(name=symbol.qualified, site=fact.site, kind=_kind(whole, symbol))
+            if fact.values and env.involves(receiver := fact.values[0].type.pointee):
                 use.aliases = [*{f"{show(receiver._replace(args=()))}.{syntax.text(fact.node)}"} - {use.name}]
             if use.kind == "call" and whole.parent:
                 _describe_call(use, whole.parent, symbol)
-            yield self.marked(use, roots_of(symbol, use.kind == "subclass"))
-        yield from self._overrides()
-
-    def marked(self, use: Use, roots: Roots) -> Use:
-        self.roots.setdefault(roots, []).append(use)
-        if (changed := self.behaviour.changed(roots)) is not None:
-            use.changed, use.reaches = bool(changed), sorted({name.rpartition(".")[2] for _, name in changed})
-        return use
-
-    def doubts(self) -> Iterator[Finding]:
-        """What keeps the code alone from clearing the upgrade. Notes may still do so."""
-        for roots, uses in self.roots.items():
-            for doubt in islice(self.behaviour.doubts(roots), 1):
-                yield Finding(
-                    effect="info",
-                    kind="code-changed",
-                    # A finding on the name itself would take the place of the notes on that name.
-                    subject=self.env.module.path,
-                    summary=f"`{uses[0].name}` {doubt}",
-                    source=self.behaviour.new.env.module.archive.label,
-                    sites=[use.site for use in uses],
-                )
-
-    def _overrides(self) -> Iterator[Use]:
-        """The repo's methods that stand in for those of the module's interfaces."""
-        for given, wanted in dict.fromkeys((fact.values[0].type, fact.values[1].type) for fact in self.flows):
-            if self.env.is_upgraded(wanted.package) and self.env.underlying(wanted).kind == "interface":
-                for name, _ in relations.requirements(self.env, given, wanted):
-                    own = self.env.member(given, name).symbol if name else None
-                    if own and not own.package.archive:
-                        yield Use(name=f"{show(wanted)}.{name}", site=hints.declared_at(own), kind="override")
-
-    def findings(self, compatible: bool) -> Iterator[Finding]:
-        """Changes that compile. Within a compatible bump they are taken as fixes, and only told."""
-        for fact, symbol in self.named:
-            kind: FindingKind
-            if (values := self.behaviour.new_value(symbol)) and "version" not in symbol.name.lower():
-                kind, change = "default-changed", f"changed from `{values[0]}` to `{values[1]}`"
-            elif self.behaviour.new_panic(symbol):
-                kind, change = "raise-added", "can now panic"
-            else:
-                continue
-            renumbered = kind == "default-changed" and hints.is_enumerated(symbol)
-            yield Finding(
-                effect="info" if compatible or renumbered else "review",
-                kind=kind,
-                subject=symbol.qualified,
-                summary=f"`{symbol.qualified}` {change}",
-                source=hints.cite(hints.counterpart(self.behaviour.new.env, symbol) or symbol),
-                sites=[site(fact)],
-                fix="This matters only where the number is stored or sent." * renumbered,
-            )
+            yield ResolvedUse(use, _roots(symbol, use), symbol)
 
 
-def _whole(name: Node) -> Node:
-    """The name with its qualifier or receiver."""
+def overrides(env: TypeEnvironment, facts: Facts) -> Iterator[ResolvedUse]:
+    """Yield the repo's methods that stand in for those of the module's interfaces."""
+    flows = (fact.values for fact in facts.values() if fact.question == "flow" and fact.holds)
+    for given, wanted in dict.fromkeys((values[0].type, values[1].type) for values in flows):
+        if env.is_upgraded(wanted.package) and env.underlying(wanted).kind == "interface":
+            for name, _ in relations.requirements(env, given, wanted):
+                own = env.member(given, name).symbol if name else None
+                if own and not own.package.archive:
+                    use = Use(name=f"{show(wanted)}.{name}", site=own.site, kind="override")
+                    yield ResolvedUse(use, [(wanted.package, wanted.name.rpartition(".")[2])])
+
+
+def values_escape(env: TypeEnvironment, facts: Facts) -> bool:
+    """Return whether a value of the module goes to another package, which may call any of its methods."""
+    for given, wanted in (fact.values for fact in facts.values() if fact.question == "flow"):
+        taker = wanted.type.name if wanted.type.kind == "unknown" else wanted.type.package
+        is_known = env.is_upgraded(taker) or env.shared.own(taker) or has_known_callbacks(taker)
+        if env.involves(given.type) and not is_known and (taker or wanted.type.kind == "unknown"):
+            return True
+    return False
+
+
+def _roots(symbol: Symbol, use: Use) -> list[Key]:
+    holder, _, member = symbol.name.partition(".")
+    names = [symbol.name]
+    if member and symbol.declaration.kind != "method":
+        names = [holder, f".{member}"]  # any type may supply an interface's method
+    elif use.kind == "subclass":
+        names.append(f"{holder}.*")
+    return [(symbol.package.path, name) for name in names]
+
+
+def _qualified(name: Node) -> Node:
+    """Return the name with its qualifier or receiver."""
     parent = name.parent
-    qualified = (
-        parent and parent.type in ("selector_expression", "qualified_type") and parts(parent)[-1] == name
-    )
-    return parent if parent and qualified else name
+    if parent and parent.type in ("selector_expression", "qualified_type") and parts(parent)[-1] == name:
+        return parent
+    return name
 
 
 def _kind(whole: Node, symbol: Symbol) -> Literal["call", "read", "subclass", "type"]:
@@ -111,7 +84,8 @@ def _kind(whole: Node, symbol: Symbol) -> Literal["call", "read", "subclass", "t
         return "subclass"
     if symbol.declaration.kind in ("type", "alias") and "." not in symbol.name:
         return "type"
-    return "call" if parent and parent.type == "call_expression" else "read"
+    is_called = parent and parent.type == "call_expression"
+    return "call" if is_called else "read"
 
 
 def _describe_call(use: Use, call: Node, symbol: Symbol) -> None:

@@ -2,9 +2,11 @@
 
 import posixpath
 import re
+from contextlib import suppress
 
 from tree_sitter import Node
 
+from depbump.records.errors import Unreadable
 from depbump.system.archives import Archive
 from depbump.system.files import Files
 from depbump.system.workers import once
@@ -30,12 +32,12 @@ class Sources:
 
     @once
     def under(self, folder: str) -> dict[str, str]:
-        start = posixpath.join(folder, "")
-        return {
-            name: self.text(name)
-            for name in self.files.names
-            if name.endswith(".rs") and name.startswith(start)
-        }
+        """Return the text of each Rust file in a folder that can be read."""
+        start, texts = posixpath.join(folder, ""), {}
+        for name in (name for name in self.files.names if name.endswith(".rs") and name.startswith(start)):
+            with suppress(Unreadable):
+                texts[name] = self.text(name)
+        return texts
 
     @once
     def words(self, file: str) -> frozenset[str]:

@@ -49,7 +49,7 @@ class Type(NamedTuple):
             "[]": "[{}]",
             "impl": "impl {}" if inner else "_",
         }
-        return forms.get(self.name, self.name + "<{}>" * bool(inner)).format(inner)
+        return forms.get(self.name, self.name + ("<{}>" if inner else "")).format(inner)
 
 
 UNKNOWN = Type()
@@ -92,7 +92,7 @@ class Inference(Resolver):
             case "reference_type" | "pointer_type":
                 mutable = any(part.type == "mutable_specifier" for part in node.children)
                 mark = "&" if node.type == "reference_type" else "*"
-                return Type(mark + "mut" * mutable, (inner(child(node, "type")),))
+                return Type(f"{mark}mut" if mutable else mark, (inner(child(node, "type")),))
             case "tuple_type" | "unit_type":
                 return Type("()", tuple(map(inner, parts(node))))
             case "array_type":
@@ -194,8 +194,8 @@ class Inference(Resolver):
         found = []
         for node in parts(child(function.node, "parameters")):
             if node.type == "self_parameter":
-                mark = "&" * ("&" in text(node)) + "mut" * ("&" in text(node) and "mut" in text(node))
-                found.append(("self", Type(mark, (Type("Self"),)) if mark else Type("Self")))
+                borrowed = Type("&mut" if "mut" in text(node) else "&", (Type("Self"),))
+                found.append(("self", borrowed if "&" in text(node) else Type("Self")))
             elif node.type != "variadic_parameter":
                 written = child(node, "type") if node.type == "parameter" else node
                 found.append((text(child(node, "pattern")), self.evaluate(written, function.scope, bindings)))
@@ -301,7 +301,7 @@ class Inference(Resolver):
         if (
             name not in STANDARD_METHODS
             or owner.item
-            or any(map(is_published, owner.arguments * (owner.name == "impl")))
+            or (owner.name == "impl" and any(map(is_published, owner.arguments)))
         ):
             for trait in in_scope:
                 yield from trait.member(name)

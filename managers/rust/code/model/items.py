@@ -186,10 +186,10 @@ class Scope:
         return reparse(body)
 
     def _included(self, call: Node) -> str | None:
-        """The file of `include!("file.rs")`, in a published crate."""
+        """The file of `include!("file.rs")`, if there is one."""
         stated = text(child(call, "macro")) == "include" and re.search(r'\(\s*"([^"]+)"\s*\)$', text(call))
         file = stated and posixpath.normpath(posixpath.join(posixpath.dirname(self.file), stated[1]))
-        return file if file and self.crate.published and self._is_new(file) else None
+        return file if file and self._is_new(file) else None
 
     def _include(self, file: str) -> None:
         self.parts.append(part := Scope(self.crate, file, self.crate.tree(file), self))

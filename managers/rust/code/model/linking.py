@@ -9,6 +9,7 @@ from ...manifest import Declaration, Manifest, Manifests, Source, identifier
 from ...registry import Crates
 from ...versions import VERSIONS
 from .crates import Crate, Sources
+from .doctests import DocTests
 
 STANDARD = frozenset("std core alloc proc_macro test".split())
 
@@ -19,6 +20,7 @@ class Workspace(Manifests):
     def __init__(self, sources: Sources) -> None:
         super().__init__(sources.files)
         self.sources, self.is_published = sources, isinstance(sources.files, Archive)
+        self.examples = Sources(DocTests(sources.files))
 
     @once
     def crate(self, manifest: Manifest, file: str) -> Crate:
@@ -115,7 +117,7 @@ class Release:
             return name
         marks = f"{key}/", f"{key}?/"
         features = [one.partition("/")[2] for one in asker.features or () if one.startswith(marks)]
-        features += source.features + ["default"] * source.defaults
+        features += [*source.features, "default"] if source.defaults else source.features
         try:
             version = self.version(name, source.version)
             return self._open(name, version, tuple(sorted(set(features)))) if version else name

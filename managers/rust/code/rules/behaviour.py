@@ -1,52 +1,44 @@
-"""What the compiler lets through: a new panic, another default, another value."""
+"""Finds the changes that still compile and can be named: another value, or a certain panic."""
 
 import re
 from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from ....common.syntax import child, fingerprint, text
+from ....analysis.panics import certain_panic
+from ....common.syntax import child, text
 from ..model.items import Item
-from .signatures import Change
-
-_PANIC = re.compile(r"^[^/\n]*?\b(panic|assert|assert_eq|assert_ne|unimplemented)!", re.MULTILINE)
-_MAY_PANIC = re.compile(rf"{_PANIC.pattern}|\.(unwrap|expect)\(|# Panics", re.MULTILINE)
-_INITIALIZER = re.compile(r'\b(\w+): (true|false|\d[\w.]*|"[^"\n]*"|None|Some\([\w.]+\))\s*[,}]')
+from ..model.tokens import tokens_of
+from .kinds import Change
 
 
-def changes(before: Item, after: Item) -> Iterator[Change]:
-    old, new = text(before.node), text(after.node)
-    if before.kind == "constant":
-        values = [child(item.node, "value") for item in (before, after)]
-        if all(one and one.type.endswith("_literal") for one in values) and _number(values[0]) != _number(
-            values[1]
-        ):
-            yield Change(
-                "review", "default-changed", f"is `{text(values[1])[:80]}`, not `{text(values[0])[:80]}`"
-            )
-    elif before.kind == "function" and fingerprint(before.node) != fingerprint(after.node):
-        if _PANIC.search(new) and not _MAY_PANIC.search(_comment_above(before.node) + old):
-            yield Change("review", "raise-added", "can now panic")
-        if before.name in ("new", "default", "builder"):
-            was = dict(_INITIALIZER.findall(old))
-            for field, value in _INITIALIZER.findall(new):
-                if was.get(field, value) != value:
-                    yield Change(
-                        "review", "default-changed", f"sets `{field}` to `{value}`, not `{was[field]}`"
-                    )
+def changes(before: Item, after: Item, compatible: bool) -> Iterator[Change]:
+    """Yield what became of a function or a constant that both releases have."""
+    old, new = child(before.node, "value"), child(after.node, "value")
+    if before.kind == "constant" and all(one and one.type.endswith("_literal") for one in (old, new)):
+        if _number(old) != _number(new) and "version" not in before.name.lower():
+            predicate = f"is `{text(new)[:80]}`, not `{text(old)[:80]}`"
+            yield Change("value-changed", "hint" if compatible else "likely", predicate)
+    elif before.kind == "function" and _always_panics(after) and not _always_panics(before):
+        yield Change("always-panics", "proven", "now always panics")
 
 
-def _comment_above(node: Node) -> str:
-    above = node.prev_sibling
-    lines = []
-    while above and above.type in ("line_comment", "attribute_item"):
-        lines.append(text(above))
-        above = above.prev_sibling
-    return "\n".join(lines)
+def _always_panics(function: Item) -> bool:
+    def body(item: Item) -> list[str]:
+        return tokens_of(text(child(item.node, "body")))[1:]
+
+    def callee(caller: Item, name: str) -> Item | None:
+        items = caller.scope.items.get(name, [])
+        is_shadowed = re.search(rf"\b{re.escape(name)}\b(?!\()", text(caller.node))
+        return items[0] if len(items) == 1 and items[0].kind == "function" and not is_shadowed else None
+
+    # A trait's default may be overridden, and an item under `cfg` may have a twin.
+    is_the_one = not function.gates and not (function.parent and function.parent.kind == "trait")
+    return is_the_one and bool(certain_panic(function, body, callee))
 
 
 def _number(literal: Node | None) -> object:
-    """Equal for two spellings of one value."""
+    """Return a value that is equal for two spellings of one number."""
     spelled = re.sub(r"_?[iu](\d+|size)$|(?<=\.\d)_?f\d+$", "", text(literal))
     try:
         return int(spelled, 0)

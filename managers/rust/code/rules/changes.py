@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from depbump.records.analysis import Analysis
-from depbump.records.findings import Edit, Effect, Finding, Site
+from depbump.records.analysis import Certainty, Observation
+from depbump.records.findings import Edit, Site
 
 from ....common.syntax import child, line
 from ..model.inference import STANDARD_METHODS, UNKNOWN, Inference, Type, is_published
@@ -15,7 +15,8 @@ from ..model.nodes import parts
 from ..model.resolver import Found
 from ..usage.references import Reference
 from . import behaviour, macros, moves, shapes
-from .signatures import Change, Signatures, header
+from .kinds import KINDS, Change
+from .signatures import Signatures, header
 from .type_changes import TypeChanges
 
 _TOKENS = "token_tree", "macro_definition", "attribute"
@@ -28,18 +29,19 @@ class Changes:
         self.releases = before, after
         self.types = TypeChanges(after, self.new)
         self.signatures = Signatures(old, self.new, self.types)
-        self.comparison = Analysis()
+        self.observations: list[Observation] = []
+        self.doubts: list[tuple[str, Site]] = []
+        """What could not be decided, and where."""
         self._held: set[tuple[str, Item | None]] = set()
 
-    def judge(self, reference: Reference) -> None:
+    def compare(self, reference: Reference) -> Found | None:
+        """Note what became of a reference, and return what it names now. None if it is no use after all."""
         before = reference.found
         if before.item and before.item.kind == "function" and not _could_call(reference, before.item):
-            return
+            return None
         if before.item and not before.item.crate.published:
-            return  # the code's own item, on a type of the dependency
+            return None  # the code's own item, on a type of the dependency
         after, owner = self._again(reference)
-        if reference.sure or "_" in reference.name:
-            self.comparison.uses.append(reference.use(after.item))
         if after.off and not before.off:
             self._switched_off(reference, after)
         elif before.item and after.item:
@@ -51,9 +53,8 @@ class Changes:
         elif before.exists and not after.exists:
             self._missing(reference, after, owner)
         elif not before.exists and not after.item:  # else it is written for the new release
-            self._unresolved(reference, after, owner)
-        elif before.exists and before.foreign != after.foreign and not self.compatible:
-            self._gap(reference, "now comes from another crate, and was not compared")
+            self._unresolved(reference, after)
+        return after
 
     def _again(self, reference: Reference) -> tuple[Found, Type]:
         if reference.path:
@@ -63,28 +64,31 @@ class Changes:
 
     def _differences(self, reference: Reference, before: Item, after: Item) -> Iterator[Change]:
         if after.attribute("deprecated") and not before.attribute("deprecated"):
-            yield Change("info", "deprecated", "is deprecated", moves.advice(after))
+            yield Change("deprecated", "hint", "is deprecated", moves.advice(after))
         kinds = {before.sort, after.sort}
         if kinds <= {"type", "trait"}:
             self.types.learn(self.old.instance(Found(before)), self.new.instance(Found(after)))
         if reference.role == "import" or not after.crate.published:
             return
+        if reference.sure and (before.kind == "constant" or reference.role in ("call", "method")):
+            yield from behaviour.changes(before, after, self.compatible)
         if self.compatible and before.kind == "function" and before.node.text == after.node.text:
             return
         if len(kinds) > 1:
             alike = kinds == {"variant", "constant"} and not before.members and not after.members
             yield Change(
-                "review" if alike else "breaks",
-                "type-changed",
+                "kind-changed",
+                "likely" if alike else "proven",
                 f"is now a {after.kind}",
                 f"It is now `{header(after)}`.",
             )
         elif before.kind == "macro":
-            yield from self._macro(reference, before, after)
+            for place in [] if self.compatible else macros.unmatched(reference, before, after):
+                yield Change("macro-rule-removed", "likely", "has lost a rule that this may need", node=place)
         elif before.kind == "function":
             # Each shows the whole new signature, so one doubt is enough: the last, which is about the result.
             changes = list(self.signatures.function(reference, before, after))
-            yield from [change for change in changes if change.effect == "breaks"] or changes[-1:]
+            yield from [change for change in changes if change.certainty == "proven"] or changes[-1:]
         elif before.kind in ("constant", "field"):
             yield from self.signatures.value(before, after)
         elif before.kind == "trait" and reference.role == "impl":
@@ -93,8 +97,6 @@ class Changes:
             yield from self.signatures.named_type(reference, before, after)
         elif before.kind != "module" and reference.syntax.type not in _TOKENS:
             yield from self._shape(reference, before, after)
-        if not self.compatible and reference.sure:
-            yield from behaviour.changes(before, after)
 
     def _shape(self, reference: Reference, before: Item, after: Item) -> Iterator[Change]:
         old, new = self.old.instance(Found(before)).item, self.new.instance(Found(after)).item
@@ -103,15 +105,6 @@ class Changes:
         if reference.role == "pattern" and before.parent and after.parent:
             for change in shapes.exhaustive(reference, before.parent, after.parent):
                 self._report(reference, change, after.parent.source, reference.qualified.rpartition("::")[0])
-
-    def _macro(self, reference: Reference, before: Item, after: Item) -> Iterator[Change]:
-        if self.compatible or macros.unchanged(before, after):
-            return
-        places = macros.unmatched(reference, before, after)
-        for place in places:
-            yield Change("review", "signature-changed", "has lost a rule that this may need", node=place)
-        if not places and macros.declares_otherwise(reference, before, after):
-            self._gap(reference, "is a macro that changed, and what it generates is undecided")
 
     def _held_types(self, reference: Reference, item: Item) -> None:
         """A type that the code names or is handed may have lost a trait, or hand on another type."""
@@ -134,10 +127,10 @@ class Changes:
     def _switched_off(self, reference: Reference, after: Found) -> None:
         fix = "Turn that feature on in Cargo.toml." if "not(" not in after.off else ""
         # Within a series the copy is shared, and another crate may turn the feature on.
-        effect: Effect = "review" if self.compatible else "breaks"
+        certainty: Certainty = "likely" if self.compatible else "proven"
         change = Change(
-            effect,
-            "feature-removed",
+            "feature-gated",
+            certainty,
             f"has put what is used here behind `cfg({after.off})`, which is off",
             fix,
         )
@@ -149,7 +142,7 @@ class Changes:
             self._missing_member(reference, owner)
         elif reference.owner != UNKNOWN:
             return  # its type is gone, which is a reference of its own
-        elif after.undecided or self._generators(reference, after, owner):
+        elif after.undecided or self._may_be_generated(reference, after, owner):
             if not self.compatible or not self.releases[1].mentions(reference.name):
                 self._gap(
                     reference,
@@ -169,7 +162,7 @@ class Changes:
                 edits = moves.repath(reference, home[0]) if home[1] else []
             elif item and reference.path[1:] and reference.role != "import":
                 edits = self._renaming(reference, item, owner)
-            change = Change("breaks", "module-removed" if is_module else "name-removed", summary, fix)
+            change = Change("module-removed" if is_module else "name-removed", "proven", summary, fix)
             holder = after.route if after.rest and after.route[-1:] and after.route[-1][0].isupper() else ()
             self._report(reference, change, self._absence(item), "" if home else "::".join(holder), edits)
 
@@ -196,7 +189,7 @@ class Changes:
                 self._gap(reference, lost, reference.qualified.rpartition("::")[0])
             return
         supplier = self._supplier(name) if item.kind == "function" else None
-        is_generated = item.kind != "field" and self._generators(reference, Found(), owner)
+        is_generated = item.kind != "field" and self._may_be_generated(reference, Found(), owner)
         if is_generated and not supplier and self.releases[1].mentions(name):
             self._gap(reference, f"is not declared in {self.after.label}, but a macro may supply it")
         else:
@@ -205,11 +198,10 @@ class Changes:
             target = self.new.associated(owner, "Target")
             sure = known and name not in STANDARD_METHODS and (target.item or target.name.startswith("_"))
             summary, fix = "was removed", moves.advice(item)
+            rule = "trait-not-in-scope" if supplier else "member-removed"
             if supplier:
                 summary, fix = "now comes from a trait that is not in scope", f"Add `use {supplier};`."
-            change = Change(
-                "breaks" if sure and not is_generated else "review", "member-removed", summary, fix
-            )
+            change = Change(rule, "proven" if sure and not is_generated else "likely", summary, fix)
             self._report(reference, change, self._absence(item), edits=self._renaming(reference, item, owner))
 
     def _supplier(self, method: str) -> str | None:
@@ -239,38 +231,29 @@ class Changes:
         alike = successor and header(successor).replace(name, item.name, 1) == header(item)
         return moves.rename(reference, name) if alike else []
 
-    def _unresolved(self, reference: Reference, after: Found, owner: Type) -> None:
-        """The old release does not declare it either, so a macro or a standard trait supplies it."""
-        old = self._generators(reference, reference.found, reference.owner)
-        item = reference.owner.item
-        if item and (reference.name in STANDARD_METHODS or not (old or macros.is_derived(item))):
+    def _unresolved(self, reference: Reference, after: Found) -> None:
+        """Report a name that a macro supplied in the old release, if the new one has no trace of it."""
+        item, name = reference.owner.item, reference.name
+        is_generated = self._may_be_generated(reference, reference.found, reference.owner)
+        if item and (name in STANDARD_METHODS or not (is_generated or macros.is_derived(item))):
             return
-        # A macro's module or type may be the same while what the path names inside it is not.
-        deep = len(reference.found.rest) > 1
-        if old and not deep and old == self._generators(reference, after, owner):
-            return
-        gone = self.releases[0].mentions(reference.name) and not self.releases[1].mentions(reference.name)
-        if gone and not after.exists:
-            summary = f"came from a macro, and is nowhere in {self.after.label}"
-            self._report(reference, Change("review", "name-removed", summary), self.after.label)
-        elif not self.compatible and (not item or self.releases[0].mentions(reference.name)):
-            self._gap(reference, "comes from a macro or from code that was not read, so it is undecided")
+        if self.releases[0].mentions(name) and not self.releases[1].mentions(name) and not after.exists:
+            predicate = f"came from a macro, and is nowhere in {self.after.label}"
+            self._report(reference, Change("generated-name-removed", "likely", predicate), self.after.label)
 
-    def _generators(self, reference: Reference, found: Found, owner: Type) -> set[bytes]:
+    def _may_be_generated(self, reference: Reference, found: Found, owner: Type) -> bool:
         if owner.item:
-            return macros.member_generators(owner.item, reference.name)
+            return macros.may_generate_member(owner.item, reference.name)
         name = found.route[-1] if found.route else reference.name
         scopes = [scope for scope in found.searched if scope.crate.published]
-        return macros.generators(scopes, name) | macros.generators(
-            scopes if found.rest else [], name, *found.rest[:1]
-        )
+        return macros.may_generate(scopes, name) or macros.may_generate(scopes, name, *found.rest[:1])
 
     def _absence(self, item: Item | None) -> str:
         return f"{item.source}; not in {self.after.label}" if item else self.after.label
 
     def _gap(self, reference: Reference, reason: str, name: str = "") -> None:
         if reference.sure:
-            self.comparison.gaps.append(f"`{name or reference.qualified}` {reason}.")
+            self.doubts.append((f"`{name or reference.qualified}` {reason}.", reference.site))
 
     def _report(
         self,
@@ -282,14 +265,16 @@ class Changes:
     ) -> None:
         name = "::".join(filter(None, [name or reference.qualified, change.member]))
         doubted = not reference.sure or (reference.role == "method" and not self._is_typed(reference, change))
-        if doubted and change.effect == "info":
+        if doubted and change.certainty == "hint":
             return
-        self.comparison.findings.append(
-            Finding(
-                effect="review" if doubted else change.effect,
-                kind=change.kind,
+        self.observations.append(
+            Observation(
+                rule=f"rust.{change.rule}",
+                kind=KINDS[change.rule],
+                certainty="likely" if doubted else change.certainty,
                 subject=name.replace("::", "."),
-                summary=f"`{name}` {change.summary}" + ", if that is what this line uses" * doubted,
+                summary=f"`{name}` {change.predicate}"
+                + (", if that is what this line uses" if doubted else ""),
                 source=source,
                 sites=[Site(reference.scope.file, line(change.node)) if change.node else reference.site],
                 fix=change.fix,
@@ -299,7 +284,7 @@ class Changes:
 
     def _is_typed(self, reference: Reference, change: Change) -> bool:
         """A common name on a value of unknown type may be that type's own method, not the trait's."""
-        return reference.owner != UNKNOWN or "_" in reference.name or change.fix.startswith("Add `use")
+        return reference.owner != UNKNOWN or "_" in reference.name or change.rule == "trait-not-in-scope"
 
 
 def _could_call(reference: Reference, function: Item) -> bool:

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 
 from depbump.api.analysis import AnalysisRequest
-from depbump.records.findings import Effect, Finding, Site
+from depbump.records.analysis import Certainty, Observation
+from depbump.records.findings import Site
+from depbump.records.wording import join_names
 
 from ...manifest import identifier
 from ...registry import Crates, Published
@@ -14,7 +16,7 @@ from ..model.crates import Sources
 
 def duplicates(
     request: AnalysisRequest, registry: Crates, sources: Sources, sites: list[Site]
-) -> Iterator[Finding]:
+) -> Iterator[Observation]:
     """`sites` are where the code uses the crate that moves."""
     name, project = request.dependency.name, request.project
     direct = {one.name: one for one in project.dependencies}
@@ -39,23 +41,22 @@ def duplicates(
         if shared != name and not links and not meeting and shared not in direct:
             continue  # two private copies, deep in the graph
         kept = sorted({holder for holder, _ in meeting} or holders)
-        listed = ", ".join(
-            "this package" if one == shared else one for one in kept[:4]
-        ) + " and others" * bool(kept[4:])
-        effect: Effect = "breaks" if links else "review" if meeting else "info"
+        listed = join_names(("this package" if one == shared else one for one in kept), 4)
+        certainty: Certainty = "proven" if links else "likely" if meeting else "hint"
         summary = f"The lock would hold two copies of {shared}, as {shared} {version} stays for {listed}"
         if links:
             summary += f"; both link the native library `{links}`, which Cargo refuses"
         elif meeting:
             summary += "; their types do not mix, and both meet in this file"
-        yield Finding(
-            effect=effect,
+        yield Observation(
+            rule="rust.duplicate-copy",
+            certainty=certainty,
             kind="duplicate-copy",
             subject=shared,
             summary=summary,
             source=project.lock or project.manifest,
             sites=sorted({site for _, site in meeting}) or [Site(project.manifest, request.dependency.line)],
-            fix=f"Move {', '.join(kept[:4])} in the same step." if effect != "info" else "",
+            fix=f"Move {', '.join(kept[:4])} in the same step." if links or meeting else "",
         )
 
 

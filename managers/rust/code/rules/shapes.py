@@ -12,7 +12,8 @@ from ..model.nodes import ancestors, fields_of, parts
 from ..model.resolver import Found
 from ..usage.references import Reference
 from . import macros
-from .signatures import Change, Signatures, header, one_line
+from .kinds import Change
+from .signatures import Signatures, header, one_line
 
 _SIGNS = {
     "Clone": r"\bclone|Clone|to_vec|to_owned",
@@ -52,13 +53,13 @@ def fields(signatures: Signatures, reference: Reference, before: Item, after: It
     node, advice = reference.syntax, f"It is now `{one_line(text(after.node))[:200]}`."
     named, is_open = _named(reference, before)
     if _form(after) != _form(before) and _form(after) != _FORMS.get(node.type) and (named or not is_open):
-        yield Change("breaks", "signature-changed", f"is now {_form(after)}, not {_form(before)}", advice)
+        yield Change("shape-changed", "proven", f"is now {_form(after)}, not {_form(before)}", advice)
         return
     offered = {field.name: field for field in after.members if not after.crate.switched_off(field.gates)}
     for name, place in named.items():
         old, new = next(before.member(name), None), offered.get(name)
         if old and old.public and not (new and new.public):
-            yield Change("breaks", "member-removed", "is private" if new else "was removed", "", place, name)
+            yield Change("field-removed", "proven", "is private" if new else "was removed", "", place, name)
         elif old and new and text(place) != "_":
             yield from (change._replace(node=place, member=name) for change in signatures.value(old, new))
     added = [name for name in offered if not any(before.member(name)) and name not in named]
@@ -67,12 +68,10 @@ def fields(signatures: Signatures, reference: Reference, before: Item, after: It
     builds = reference.role != "pattern"
     if (sealed or hidden) and (builds or not is_open):
         fix = "Use its constructor." if builds else "Add `..` to the pattern."
-        yield Change("breaks", "signature-changed", "can no longer be written out in full", fix, node)
+        yield Change("shape-changed", "proven", "can no longer be written out in full", fix, node)
     elif added and not is_open:
         listed = ", ".join(f"`{header(offered[name])}`" for name in added)
-        yield Change(
-            "breaks", "parameter-required", f"has gained {listed}", advice if added[0].isdigit() else ""
-        )
+        yield Change("field-added", "proven", f"has gained {listed}", advice if added[0].isdigit() else "")
 
 
 def _form(item: Item) -> str:
@@ -123,12 +122,12 @@ def exhaustive(reference: Reference, before: Item, after: Item) -> Iterator[Chan
     if not set(old) <= listed_names:
         return  # some arm must already catch the rest
     if after.attribute("non_exhaustive"):
-        yield Change("breaks", "signature-changed", "is now non-exhaustive", "Add a `_` arm.", match)
+        yield Change("match-incomplete", "proven", "is now non-exhaustive", "Add a `_` arm.", match)
     elif added:
         listed = ", ".join(f"`{name}`" for name in added)
         yield Change(
-            "breaks",
-            "signature-changed",
+            "match-incomplete",
+            "proven",
             f"has gained {listed}, which this match misses",
             "Add an arm for each.",
             match,
@@ -171,11 +170,11 @@ def lost_traits(signatures: Signatures, source: str, before: Item, after: Item) 
         bound = bounded([signatures.types.successor(trait)])
         if name == "From" or signatures.types.accepts(Type(after.name, (), Found(after)), bound):
             continue
-        generated = macros.member_generators(after, trait.name)
+        generated = macros.may_generate_member(after, trait.name)
         needed = (
             trait.item
             or _IMPLICIT.fullmatch(trait.name)
             or re.search(_SIGNS.get(trait.name, re.escape(trait.name)), source)
         )
         if needed and not generated:
-            yield Change("review", "type-changed", f"no longer implements `{name}`")
+            yield Change("trait-lost", "likely", f"no longer implements `{name}`")

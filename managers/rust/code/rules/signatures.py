@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from tree_sitter import Node
 
-from depbump.records.findings import Effect, FindingKind
+from depbump.records.analysis import Certainty
+from depbump.records.wording import count
 
 from ....common.syntax import child, text
 from ..model.inference import UNKNOWN, Inference, Type, is_published, takes_self, type_parameters
@@ -15,19 +15,8 @@ from ..model.nodes import ancestors, parts
 from ..model.resolver import Found
 from ..usage.references import Reference
 from . import macros
+from .kinds import Change
 from .type_changes import TypeChanges
-
-
-class Change(NamedTuple):
-    effect: Effect
-    kind: FindingKind
-    summary: str
-    """Follows the item's name."""
-    fix: str = ""
-    node: Node | None = None
-    """The place to edit, if that is not the reference itself."""
-    member: str = ""
-
 
 _WRAPPERS = "Result", "Option"
 _UNWRAPS = "unwrap", "expect"
@@ -42,25 +31,25 @@ class Signatures:
         holder = self._holder(before)
         old, new = self.old.parameters(before), self.new.parameters(after, holder)
         call = reference.syntax if reference.syntax.type == "call_expression" else None
-        effect: Effect = "breaks" if call else "review"
+        certainty: Certainty = "proven" if call else "likely"
         advice = f"It is now `{header(after)}`."
         given = len(parts(child(call, "arguments"))) + (reference.role == "method") if call else None
         if len(old) != len(new) == given:
             return  # written for the new release, as on a branch under review
         if len(old) != len(new):
-            kind: FindingKind = "parameter-required" if len(new) > len(old) else "parameter-removed"
-            count, was = len(new) - takes_self(after), len(old) - takes_self(before)
-            summary = f"takes {count} argument{'s' * (count != 1)}, not {was}"
-            yield Change(effect, kind, summary if count != was else "differs in taking `self`", advice)
+            rule = "more-arguments" if len(new) > len(old) else "fewer-arguments"
+            number, was = len(new) - takes_self(after), len(old) - takes_self(before)
+            summary = f"takes {count(number, 'argument')}, not {was}"
+            yield Change(rule, certainty, summary if number != was else "differs in taking `self`", advice)
         else:
             yield from self._parameters(reference, old, new, advice)
         if _is("unsafe", after) and not _is("unsafe", before) and not _in_unsafe(reference.syntax):
-            yield Change(effect, "signature-changed", "is now unsafe", "Call it in an `unsafe` block.")
+            yield Change("qualifier-changed", certainty, "is now unsafe", "Call it in an `unsafe` block.")
         if _is("const", before) and not _is("const", after) and _in_constant(reference.syntax):
-            yield Change("breaks", "signature-changed", "is no longer a `const fn`", advice)
+            yield Change("qualifier-changed", "proven", "is no longer a `const fn`", advice)
         stated = parts(call and (callee := child(call, "function")) and child(callee, "type_arguments"))
         if stated and len(type_parameters(before.node)) != len(type_parameters(after.node)):
-            yield Change("breaks", "signature-changed", "has other type parameters", advice)
+            yield Change("generics-changed", "proven", "has other type parameters", advice)
         if call:
             kept = {name for name, kind in self.new.bindings(after, holder).items() if kind.name == "impl"}
             yield from self._new_conditions(before, after, kept)
@@ -69,7 +58,7 @@ class Signatures:
             now = _is("async", after)
             fix = "Add `.await`." if now else "Drop the `.await`."
             if not (call and call.parent) or now != (call.parent.type == "await_expression"):
-                yield Change(effect, "now-async", "is now async" if now else "is no longer async", fix)
+                yield Change("async-changed", certainty, "is now async" if now else "is no longer async", fix)
         else:
             yield from self._result(call, *results, advice)
 
@@ -88,13 +77,13 @@ class Signatures:
         unmet = [one for key, one in _conditions(self.new, after, chosen).items() if key not in known]
         if unmet:
             yield Change(
-                "review", "signature-changed", f"now needs `{min(unmet)}`", f"It is now `{header(after)}`."
+                "bound-added", "likely", f"now needs `{min(unmet)}`", f"It is now `{header(after)}`."
             )
 
     def _parameters(
         self, reference: Reference, old: list[tuple[str, Type]], new: list[tuple[str, Type]], advice: str
     ) -> Iterator[Change]:
-        given: list[Node | None] = [None] * (reference.role == "method")
+        given: list[Node | None] = [None] if reference.role == "method" else []
         given += [*parts(child(reference.syntax, "arguments")), *[None] * len(old)]
         for (_, before), (name, after), argument in zip(old, new, given, strict=False):
             if name == "self":
@@ -108,10 +97,10 @@ class Signatures:
                 continue
             proven = name != "self" and (literal is False or _stays_scalar(argument, before, after))
             summary = f"takes `{name}` as {_instead(after, before)}"
-            yield Change("breaks" if proven else "review", "type-changed", summary, advice)
+            yield Change("argument-type", "proven" if proven else "likely", summary, advice)
         was, now = [name for name, _ in old], [name for name, _ in new]
         if was != now and sorted(was) == sorted(now):
-            yield Change("review", "signature-changed", "takes its arguments in another order", advice)
+            yield Change("arguments-reordered", "likely", "takes its arguments in another order", advice)
 
     def _result(self, call: Node | None, old: Type, new: Type, advice: str) -> Iterator[Change]:
         consumer = _consumer(call)
@@ -130,12 +119,12 @@ class Signatures:
         on_inner = old.bare.item and is_published(old.bare) and consumer in self.old.supplied(old.bare.item)
         proven = (lost and consumer in ("?", *_UNWRAPS) and is_published(new)) or (gained and on_inner)
         summary = f"returns {_instead(new, old)}"
-        yield Change("breaks" if proven else "review", "return-changed", summary, advice)
+        yield Change("result-type", "proven" if proven else "likely", summary, advice)
 
     def value(self, before: Item, after: Item) -> Iterator[Change]:
         old, new = self.old.value(before), self.new.value(after, self._holder(before))
         if not self.types.same(old, new):
-            yield Change("review", "type-changed", f"is of type {_instead(new, old)}")
+            yield Change("value-type", "likely", f"is of type {_instead(new, old)}")
 
     def handed_on(self, old: Type, new: Type) -> Iterator[Change]:
         """What `for`, an index, `.await` and `*` take out of a value, with no method named."""
@@ -143,26 +132,26 @@ class Signatures:
             now = list(self.new.associations(new, name))
             for was in self.old.associations(old, name) if now else ():
                 if not any(self.types.provides(was, one) for one in now):
-                    yield Change("review", "type-changed", f"has as its `{name}` {_instead(now[0], was)}")
+                    yield Change("associated-type", "likely", f"has as its `{name}` {_instead(now[0], was)}")
                     break
 
     def named_type(self, reference: Reference, before: Item, after: Item) -> Iterator[Change]:
         holder = reference.syntax.parent
         stated = parts(holder and child(holder, "type_arguments")) if "type" in reference.syntax.type else []
-        count = sum(one.type not in ("lifetime", "type_binding") for one in stated)
+        number = sum(one.type not in ("lifetime", "type_binding") for one in stated)
         advice = f"It is now `{header(after)}`."
-        sorts = [[one.type for one in type_parameters(item.node)][:count] for item in (before, after)]
-        fits = _takes(after, count) and sorts[0] == sorts[1]
-        if "type" in reference.syntax.type and _takes(before, count) and not fits:
-            yield Change("breaks", "signature-changed", "has other type parameters", advice)
+        sorts = [[one.type for one in type_parameters(item.node)][:number] for item in (before, after)]
+        fits = _takes(after, number) and sorts[0] == sorts[1]
+        if "type" in reference.syntax.type and _takes(before, number) and not fits:
+            yield Change("generics-changed", "proven", "has other type parameters", advice)
         elif _lifetimes(before) != _lifetimes(after) and _must_state_lifetimes(reference.syntax, stated):
-            yield Change("breaks", "signature-changed", "has other lifetime parameters", advice)
-        elif count and before.kind == after.kind != "type":
-            chosen = {text(child(one, "name")) for one in type_parameters(after.node)[:count]}
+            yield Change("generics-changed", "proven", "has other lifetime parameters", advice)
+        elif number and before.kind == after.kind != "type":
+            chosen = {text(child(one, "name")) for one in type_parameters(after.node)[:number]}
             yield from self._new_conditions(before, after, chosen)
         old, new = self.old.instance(Found(before)), self.new.instance(Found(after))
         if not (is_published(old) and is_published(new)) and not self.types.same(old, new):
-            yield Change("review", "type-changed", f"stands for {_instead(new, old)}")
+            yield Change("value-type", "likely", f"stands for {_instead(new, old)}")
 
     def implementation(self, reference: Reference, before: Item, after: Item) -> Iterator[Change]:
         """For a trait that the code implements."""
@@ -170,7 +159,7 @@ class Signatures:
         stated = parts((trait := child(impl.node, "trait")) and child(trait, "type_arguments"))
         if not _takes(after, sum(one.type != "lifetime" for one in stated)):
             yield Change(
-                "breaks", "override-changed", "has other type parameters", f"It is now `{header(after)}`."
+                "impl-mismatch", "proven", "has other type parameters", f"It is now `{header(after)}`."
             )
         written = {member.name: member for member in impl.members}
         for wanted in after.members:
@@ -179,39 +168,37 @@ class Signatures:
                 was_optional = all(child(one.node, "body") for one in before.member(wanted.name))
                 if was_optional:
                     fix = f"Add `{header(wanted)}`."
-                    yield Change(
-                        "breaks", "override-changed", "must now be implemented", fix, None, wanted.name
-                    )
+                    yield Change("impl-mismatch", "proven", "must now be implemented", fix, None, wanted.name)
         for name, member in written.items():
             old, new = next(before.member(name), None), next(after.member(name), None)
-            if old and not new and not macros.generators([after.scope], after.name, name):
-                yield Change("breaks", "override-changed", "is no longer in the trait", "", member.node, name)
-            elif old and new and old.kind == "function" and (effect := self._override(old, new)):
+            if old and not new and not macros.may_generate([after.scope], after.name, name):
+                yield Change("impl-mismatch", "proven", "is no longer in the trait", "", member.node, name)
+            elif old and new and old.kind == "function" and (certainty := self._override(old, new)):
                 if _spelled(self.new, member) == _spelled(self.new, new):
                     continue
                 fix = f"Change it to `{header(new)}`."
-                yield Change(effect, "override-changed", "has another signature", fix, member.node, name)
+                yield Change("impl-mismatch", certainty, "has another signature", fix, member.node, name)
         bounds = [
             inference.evaluate(child(item.node, "bounds"), item.scope, {})
             for inference, item in ((self.old, before), (self.new, after))
         ]
         if bounds[1].arguments and not self.types.accepts(bounds[0], bounds[1]):
             needed = str(bounds[1]).removeprefix("impl ")
-            yield Change("review", "override-changed", f"now needs `{needed}` of its implementers")
+            yield Change("impl-mismatch", "likely", f"now needs `{needed}` of its implementers")
         if _is("unsafe", before) != _is("unsafe", after):
             yield Change(
-                "breaks", "override-changed", "differs in being `unsafe`", f"It is now `{header(after)}`."
+                "impl-mismatch", "proven", "differs in being `unsafe`", f"It is now `{header(after)}`."
             )
 
-    def _override(self, before: Item, after: Item) -> Effect | None:
+    def _override(self, before: Item, after: Item) -> Certainty | None:
         old, new = _signature(self.old, before), _signature(self.new, after)
         if len(old) != len(new):
-            return "breaks"
+            return "proven"
         differing = [pair for pair in zip(old, new, strict=True) if not self.types.same(*pair)]
         if differing:
             vague = any(re.search(r"\bimpl\b|\b_", str(kind)) for pair in differing for kind in pair)
-            return "review" if vague else "breaks"
-        return "review" if _is("async", before) != _is("async", after) else None
+            return "likely" if vague else "proven"
+        return "likely" if _is("async", before) != _is("async", after) else None
 
 
 def _instead(new: Type, old: Type) -> str:
@@ -333,10 +320,10 @@ def _stays_scalar(argument: Node | None, old: Type, new: Type) -> bool:
     return bool(is_fixed and is_scalar and (new.name in ("&", "&mut", *_WRAPPERS) or is_published(new)))
 
 
-def _takes(item: Item, count: int) -> bool:
+def _takes(item: Item, number: int) -> bool:
     parameters = type_parameters(item.node)
     needed = sum(not (child(one, "default_type") or child(one, "value")) for one in parameters)
-    return needed <= count <= len(parameters)
+    return needed <= number <= len(parameters)
 
 
 def _lifetimes(item: Item) -> int:

@@ -1,5 +1,6 @@
 """One place where code reaches the dependency."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,7 +9,8 @@ from tree_sitter import Node
 from depbump.records.analysis import Use
 from depbump.records.findings import Site
 
-from ....common.syntax import child, fingerprint, line, text
+from ....common.syntax import child, line, text
+from ..model.call_graph import Key
 from ..model.inference import UNKNOWN, Type
 from ..model.items import Item, Scope, names
 from ..model.nodes import parts
@@ -49,18 +51,41 @@ class Reference:
             return "::".join([found.item.crate.name, *_lineage(found.item)])
         return "::".join([owner.crate.name, owner.name, self.name] if owner else [self.name])
 
-    def use(self, after: Item | None) -> Use:
-        """`after` is what it reaches in the new release."""
+    @property
+    def dotted(self) -> str:
+        return self.qualified.replace("::", ".")
+
+    def roots(self, found: Found, package: str) -> Iterator[Key]:
+        """Yield the keys of the code behind it, given what it names in the release of `package`."""
+        item, owner = found.item, self.owner.item
+        if owner and owner.crate.published:
+            yield Key(owner.crate.package, "name", owner.name)
+        if found.foreign:
+            yield Key(package, "foreign", "::".join(found.foreign))
+        elif not item and owner:  # a macro or a trait supplies it
+            yield Key(owner.crate.package, "member", self.name, owner.name)
+        elif not item:
+            yield from (Key(package, "name", name) for name in (*found.route[-1:], *found.rest[:1]))
+        elif item.kind == "module":
+            yield Key(item.crate.package, "build")
+        elif item.parent and item.parent.kind in ("impl", "trait"):
+            yield Key(item.crate.package, "member", item.name, _lineage(item)[0])
+            yield from (Key(item.crate.package, "name", one) for one in _lineage(item)[:1] if not owner)
+        else:
+            yield Key(item.crate.package, "name", _lineage(item)[0])
+            if item.kind == "macro" and item.node.type != "macro_definition":
+                yield Key(package, "everything")  # what a procedural macro writes may call any of it
+
+    def use(self) -> Use:
         item, arguments = self.found.item, parts(child(self.syntax, "arguments"))
         filled = parts(child(item.node, "parameters")) if item and arguments else []
         return Use(
-            name=self.qualified.replace("::", "."),
+            name=self.dotted,
             site=self.site,
             kind=_USE_KINDS.get(self.role, "read"),
             aliases=[".".join([item.crate.name, *item.scope.path, *_lineage(item)])] if item else [],
             literals=[text(one).strip('"') for one in arguments if one.type == "string_literal"],
             parameters=[text(child(one, "pattern")) for one in filled if one.type == "parameter"],
-            changed=_has_changed(item, after) if item and after else None,
         )
 
 
@@ -73,16 +98,6 @@ _USE_KINDS: dict[str, Literal["import", "call", "subclass", "type"]] = {
     "build": "call",
     "impl": "subclass",
 }
-
-
-def _has_changed(before: Item, after: Item) -> bool | None:
-    """None for the same code, if it calls other code that could differ."""
-    if before.kind not in ("function", "constant"):
-        return None
-    if before.node.text != after.node.text and fingerprint(before.node) != fingerprint(after.node):
-        return True
-    body = text(child(before.node, "body") or child(before.node, "value"))
-    return False if body and "(" not in body else None
 
 
 def _lineage(item: Item) -> list[str]:

@@ -11,16 +11,18 @@ from depbump.records.errors import Unreadable
 
 from ....common.syntax import child, line, text, walk
 from ...manifest import Manifest
-from ..model.crates import Crate
+from ..model.crates import Crate, Sources
 from ..model.inference import STANDARD_METHODS, Inference, Type, is_published
 from ..model.items import Import, Scope
 from ..model.linking import Workspace
-from ..model.modules import modules_in, root_scope
+from ..model.modules import modules_in
 from ..model.nodes import ancestors, parts
+from ..model.tokens import tokens_of
 from .references import Reference
 from .walker import Walker
 
 _TARGET = re.compile(r"src/main\.rs|build\.rs|(src/bin|tests|examples|benches)/([^/]+\.rs|[^/]+/main\.rs)")
+_DOC_FILE = re.compile(r'doc\s*=\s*include_str!\("([^"]+)"')
 EVERYWHERE = ""
 """A clue that every file holds."""
 
@@ -32,6 +34,7 @@ class UsageScan:
         self.gaps: list[str] = []
         self._loose: list[Reference] = []
         self._walked: dict[Scope, Walker] = {}
+        self._names: set[str] = set()
         self._clues: set[str] = set()
 
     def find(self, manifests: list[Manifest], names: set[str], thorough: bool) -> None:
@@ -40,7 +43,7 @@ class UsageScan:
         `thorough` also reads the functions that show no sign of it, for values whose type is never named.
         """
         crates = [crate for manifest in manifests for crate in self._targets(manifest)]
-        fresh = set(names)
+        fresh = self._names = set(names)
         while fresh:
             self._clues |= fresh
             known = len(self.references)
@@ -53,6 +56,42 @@ class UsageScan:
         for scope in self._walked:
             self._finish(scope, matters)
         self._strays(manifests[0], names)
+        if not self.workspace.is_published:
+            self._examples(manifests[0])
+
+    @property
+    def understood(self) -> set[str]:
+        return {scope.file for scope in self._walked}
+
+    def is_quoted_in(self, code: str) -> bool:
+        """Return whether a string in this code holds a path into the dependency."""
+        strings = (token for token in tokens_of(code) if token.rstrip("#").endswith('"'))
+        return any(not self._names.isdisjoint(re.findall(r"(\w+)::\w", string)) for string in strings)
+
+    def _examples(self, manifest: Manifest) -> None:
+        """Walk the examples in the library's doc comments, and in files that it includes as its docs."""
+        library, examples = self.workspace.library(manifest), self.workspace.examples
+        for file, source in library.texts.items() if library.file in library.files.names else ():
+            if "```" in source or "~~~" in source or "include_str!" in source:
+                included = (posixpath.join(posixpath.dirname(file), one) for one in _DOC_FILE.findall(source))
+                for path in file, *map(posixpath.normpath, included):
+                    if (
+                        path in library.files.names
+                        and self.request.covers(path)
+                        and self._is_suspect(examples, path)
+                    ):
+                        self._walk_whole(Crate(examples, manifest, path))
+
+    def _is_suspect(self, sources: Sources, file: str) -> bool:
+        return not self._clues.isdisjoint(sources.words(file))
+
+    def _walk_whole(self, crate: Crate) -> list[Reference]:
+        """Walk a file that is a crate by itself, with the modules that it holds."""
+        known = len(self.references)
+        for scope in modules_in(crate, [crate.file]):
+            self._walk(scope)
+            self._finish(scope, lambda _: True)
+        return self.references[known:]
 
     def _targets(self, manifest: Manifest) -> list[Crate]:
         files, start = self.workspace.files, len(posixpath.join(manifest.folder, ""))
@@ -61,17 +100,16 @@ class UsageScan:
         stated = (manifest.values((table, "path")) for table in ("bin", "test", "example", "bench"))
         roots += [manifest.beside(value.text) for values in stated for value in values]
         roots += [manifest.beside(value.text) for value in manifest.values(("package", "build"))]
-        roots = [manifest.beside(manifest.lib.path), *roots * (not self.workspace.is_published)]
+        roots = [manifest.beside(manifest.lib.path), *([] if self.workspace.is_published else roots)]
         return [self.workspace.crate(manifest, root) for root in dict.fromkeys(roots) if root in files.names]
 
     def _search(self, crate: Crate, clues: set[str]) -> None:
         try:
-            words = crate.sources.words
-            wanted = {
-                file for file in crate.texts if EVERYWHERE in clues or not clues.isdisjoint(words(file))
-            }
+            words, files = crate.sources.words, crate.sources.under("")
+            wanted = {file for file in files if EVERYWHERE in clues or not clues.isdisjoint(words(file))}
             while fresh := [scope for scope in modules_in(crate, wanted) if scope not in self._walked]:
                 for scope in fresh:
+                    wanted |= {part.file for part in scope.parts}
                     wanted |= self._inheriting_files(scope, self._walk(scope))
         except Unreadable as error:
             self.gaps.append(str(error))
@@ -123,17 +161,15 @@ class UsageScan:
 
     def _strays(self, manifest: Manifest, names: set[str]) -> None:
         """Files that no `mod` leads to may be dead, or be pulled in by a macro."""
-        files, seen = self.workspace.files, {scope.file for scope in self._walked}
+        files, seen = self.workspace.files, self.understood
         packages = tuple(
             name.removesuffix("Cargo.toml") for name in files.names if name.endswith("/Cargo.toml")
         )
         others = tuple(folder for folder in packages if not manifest.path.startswith(folder))
-        for file in files.names:
-            is_ours = file.endswith(".rs") and self.request.covers(file) and not file.startswith(others)
+        for file in self.workspace.sources.under(""):
+            is_ours = self.request.covers(file) and not file.startswith(others)
             if is_ours and file not in seen and not names.isdisjoint(self.workspace.sources.words(file)):
-                references = self._walk(root := root_scope(self.workspace.crate(manifest, file)))
-                self._finish(root, lambda _: True)
-                for reference in references:
+                for reference in self._walk_whole(self.workspace.crate(manifest, file)):
                     reference.sure = False
 
     def guess(self) -> None:

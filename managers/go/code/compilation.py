@@ -1,26 +1,26 @@
-"""One upgrade of one module against one module of the repo."""
+"""Type-checks the code that can reach a module, once with each version, for one operating system."""
 
 import contextlib
 import posixpath
-import re
 from collections.abc import Iterator
-from itertools import islice
 
 from tree_sitter import Node
 
 from depbump.api.analysis import AnalysisRequest
-from depbump.records.analysis import Analysis, Use
+from depbump.records.analysis import Observation, Use
 from depbump.records.errors import Unreachable
-from depbump.records.findings import Edit, Finding, FindingKind, Site
+from depbump.records.findings import Edit, Site
 from depbump.system.archives import Archive
 from depbump.system.workers import once, parallel
 
+from ...analysis.observations import Change
 from ...common import syntax
 from ..gomod import ModFile
-from ..sources import GO_RUN, WORD, Import, Source, is_damaged
+from ..sources import WORD, Import, Source, is_damaged
 from ..systems import USUAL
-from ..versions import VERSIONS, owner, path_at, within
+from ..versions import owner, path_at, within
 from .model.build import SharedModules
+from .model.call_graph import ON_LOAD
 from .model.environment import TypeEnvironment
 from .model.packages import Module, Package
 from .model.scopes import Facts
@@ -30,9 +30,7 @@ from .rules import hints
 from .rules.compile_errors import CompileErrors
 from .rules.type_changes import TypeChanges
 from .usage.codebase import Codebase, all_carriers, carriers
-from .usage.uses import Uses
-
-DOUBTS_TOLD = 3
+from .usage.uses import ResolvedUse, named_uses, overrides
 
 
 def requirements(request: AnalysisRequest, name: str, version: str) -> dict[str, str]:
@@ -46,7 +44,7 @@ def requirements(request: AnalysisRequest, name: str, version: str) -> dict[str,
     return {module: lowest.removeprefix(">=") for module, lowest in requires.items()}
 
 
-class Assessment:
+class Compilation:
     def __init__(self, code: Codebase, request: AnalysisRequest, system: str = USUAL) -> None:
         self.system = system
         self.code, self.request, self.root = code, request, request.project.root
@@ -71,7 +69,10 @@ class Assessment:
         self.before: Facts = {}
         self.after: Facts = {}
         self.checked: set[tuple[str, int]] = set()
-        self.result = Analysis()
+        self.changes = TypeChanges(self.old, self.new)
+        self.doubts: list[tuple[str, Site]] = []
+        """What could not be decided, and where."""
+        self.unparsed: list[str] = []
 
     def _archive(self, version: str) -> Archive:
         return self.request.registry.archive(self.name, version)
@@ -84,34 +85,40 @@ class Assessment:
             return Module(name, self.request.registry.archive(name, version), self.system)
         return None
 
-    def compile(self) -> Analysis:
-        """What no longer compiles."""
-        self.result.runs = list(self._runs())
-        self.result.gaps = [gap for name, gap in self.code.unreadable.items() if self.request.covers(name)]
-        self.result.gaps += [
-            f"{source.path} names the module, but its imports could not be parsed."
-            for source in self.code.garbled(self.root, self.imported_as)
-            if self.request.covers(source.path)
-        ]
+    def check(self) -> list[Observation]:
+        """Return what no longer compiles, and what is newly deprecated."""
         if not (imports := self._imports()):
-            return self.result
+            return []
         parallel(lambda env: env.module.folders, [self.old, self.new])
         carried = {name for place in imports for name in self._check_importer(*place)}
-        changes = TypeChanges(self.old, self.new)
-        changed, reshaped = changes.changed_names()
+        changed, reshaped = self.changes.changed_names()
         seeds = [path for path, _, _ in imports] + (self._dependent_paths() if changed or reshaped else [])
         self._check_downstream(seeds, carried | changed, reshaped)
-        errors = CompileErrors(changes, self.request.target, changed)
-        errors.judge(self.before, self.after)
-        self.result.findings += errors.findings
-        self.result.gaps += errors.listed_gaps()
-        return self.result
+        errors = CompileErrors(self.changes, self.request.target, changed)
+        errors.compare(self.before, self.after)
+        self.doubts += errors.doubts
+        own = ((source, one) for _, source, one in imports if self._is_ours(source))
+        return errors.observations + [found for place in own for found in self._import_errors(*place)]
+
+    def uses(self) -> Iterator[ResolvedUse]:
+        for _, source, one in self._imports():
+            package = self.old.package(one.path) if self._is_ours(source) else None
+            if package and package.name != "main":
+                site = Site(source.path, one.line)
+                use = Use(name=package.name, site=site, kind="import", aliases=[one.path])
+                yield ResolvedUse(use, [(one.path, ON_LOAD)])
+        yield from named_uses(self.old, self.before)
+        yield from overrides(self.old, self.before)
+
+    def imported_programs(self) -> Iterator[tuple[str, Site]]:
+        """Yield the imports of `main` packages, by which a tools.go pins programs."""
+        for _, source, one in self._imports():
+            if (package := self.old.package(one.path)) and package.name == "main":
+                yield one.path, Site(source.path, one.line)
 
     def _check_importer(self, path: str, source: Source, one: Import) -> set[str]:
         """Gives the names by which the module's values can leave the file."""
-        if self._is_ours(source):
-            self._check_import(source, one)
-        elif not source.is_built(self.system):
+        if not self._is_ours(source) and not source.is_built(self.system):
             return set()
         package = self.old.package(one.path)
         alias = {one.alias or (package.name if package else likely_name(one.path))}
@@ -126,31 +133,6 @@ class Assessment:
         marks = marks | all_carriers([source for _, source in near], reshaped)
         for path, source in near:
             self._check(path, source, marks | self._dependent_names(source) if reshaped else marks)
-
-    def assess(self) -> Analysis:
-        """Adds the uses, and what changed behind them."""
-        self.compile()
-        uses = Uses(self.old, self.new, self.before)
-        for _, source, one in self._imports():
-            package = self.old.package(one.path) if self._is_ours(source) else None
-            if package and package.name == "main":
-                self.result.runs.append(Site(source.path, one.line))
-            elif package:
-                use = Use(
-                    name=package.name, site=Site(source.path, one.line), kind="import", aliases=[one.path]
-                )
-                uses.marked(use, frozenset([(one.path, "init")]))
-                use.changed = use.changed or None  # a note on the package is not only about its start-up
-                self.result.uses.append(use)
-        self.result.uses += uses.listed()
-        compatible = VERSIONS.compatible(self.request.current, self.request.target)
-        self.result.findings += uses.findings(compatible)
-        is_settled = compatible or any(finding.effect != "info" for finding in self.result.findings)
-        if not is_settled:
-            doubts = list(islice(uses.doubts(), DOUBTS_TOLD))
-            self.result.findings += doubts
-            self.result.harmless = not doubts
-        return self.result
 
     @once
     def _imports(self) -> list[tuple[str, Source, Import]]:
@@ -206,7 +188,7 @@ class Assessment:
             if marks is None or not marks.isdisjoint(WORD.findall(syntax.text(node))):
                 self.checked.add(place)
                 if not self._evaluate(package, source, node):
-                    self.result.gaps.append(f"{source.path}:{syntax.line(node)} could not be parsed.")
+                    self.unparsed.append(f"{source.path}:{syntax.line(node)} could not be parsed.")
 
     def _evaluate(self, package: Package, source: Source, node: Node) -> bool:
         with contextlib.suppress(RecursionError):
@@ -216,51 +198,35 @@ class Assessment:
                 return True
         return False
 
-    def _check_import(self, source: Source, one: Import) -> None:
+    def _import_errors(self, source: Source, one: Import) -> Iterator[Observation]:
         before, after, target = self.old.package(one.path), self.new.package(one.path), self.request.target
         folder, at = one.path[len(self.name) :], Site(source.path, one.line)
+        label = self.new.module.archive.label
         if not before and not after:
-            self.result.gaps.append(f"`{one.path}` is in neither version ({at.path}:{at.line}).")
+            self.doubts.append((f"`{one.path}` is in neither version.", at))
         elif not after and any(within(self.new_path + folder, module) for module in self._split_off()):
-            self.result.gaps.append(f"`{one.path}` is a module of its own in {target}, and was not compared.")
+            self.doubts.append(
+                (f"`{one.path}` is a module of its own in {target}, and was not compared.", at)
+            )
         elif not after:
+            change = Change("package-removed", "module-removed", "proven", f"is gone in {target}")
             places = hints.moved_package(folder, self.old.module, self.new.module)
-            fix = f"Import `{self.new_path}{places[0]}`." if places else ""
-            summary = f"The package `{one.path}` is gone in {target}"
-            finding = self._add("module-removed", one.path, summary, at, fix)
+            change.fix = f"Import `{self.new_path}{places[0]}`." if places else ""
             if len(places) == 1 and self.new_path == self.name:
-                finding.edits = [Edit(source.path, one.line, one.column, one.path, self.name + places[0])]
+                change.edits = [Edit(source.path, one.line, one.column, one.path, self.name + places[0])]
+            yield change.observed("go", one.path, label, [at])
         elif before and after.name != before.name and not one.alias:
-            summary = f"The package `{before.name}` is named `{after.name}` in {target}"
-            self._add("module-format", one.path, summary, at, f"Import it as `{before.name}`.")
+            predicate, fix = f"is named `{after.name}` in {target}", f"Import it as `{before.name}`."
+            change = Change("package-renamed", "module-format", "proven", predicate, fix=fix)
+            yield change.observed("go", one.path, label, [at])
         if after and self.new_path != self.imported_as:
-            summary = f"{target} is published as `{self.new_path}`"
-            fix = "`depbump apply` rewrites these imports."
-            self._add("module-format", self.name, summary, at, fix).effect = "info"
+            predicate, fix = (
+                f"{target} is published as `{self.new_path}`",
+                "`depbump apply` rewrites these imports.",
+            )
+            change = Change("major-path", "module-format", "hint", predicate, fix=fix)
+            yield change.observed("go", self.name, label, [at])
 
     def _split_off(self) -> list[str]:
         requires = requirements(self.request, self.name, self.request.target)
         return [module for module in requires if within(module, self.new_path)]
-
-    def _add(self, kind: FindingKind, request: str, summary: str, at: Site, fix: str) -> Finding:
-        label = self.new.module.archive.label
-        finding = Finding(
-            effect="breaks", kind=kind, subject=request, summary=summary, source=label, sites=[at], fix=fix
-        )
-        self.result.findings.append(finding)
-        return finding
-
-    def _runs(self) -> Iterator[Site]:
-        """`tool` lines, and `go run` in `go:generate` comments and in makefiles."""
-        yield from (
-            Site(self.manifest, one.line)
-            for one in self.mod.all("tool")
-            if self.old.is_upgraded(one.values[0])
-        )
-        sources = (one for folder in self.code.folders(self.root).values() for one in folder)
-        texts = {one.path: one.text for one in sources if "//go:generate" in one.text}
-        if (makefile := posixpath.join(self.root, "Makefile")) in self.code.files:
-            texts[makefile] = re.sub(r"(?m)^\t", "//go:generate ", self.code.files.text(makefile))
-        for path, text in texts.items():
-            runs = (run for run in GO_RUN.finditer(text) if self.old.is_upgraded(run[1]))
-            yield from (Site(path, text.count("\n", 0, run.start()) + 1) for run in runs)

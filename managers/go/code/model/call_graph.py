@@ -1,0 +1,214 @@
+"""Describes one published version to the body comparer: what each declaration says and refers to."""
+
+import posixpath
+import re
+from collections.abc import Hashable, Iterator
+from itertools import pairwise
+
+from depbump.records.analysis import Excerpt
+from depbump.system.workers import once
+
+from ....analysis.bodies import EVERY_MEMBER, Definition
+from ...gomod import ModFile
+from ...sources import Declaration, Source, is_damaged
+from ...systems import builds, name_tags
+from ...versions import owner
+from .build import Build
+from .packages import Package
+from .standard import CALLED_METHODS, RESERVED, has_known_callbacks, has_no_effects
+from .types import is_standard
+
+Key = tuple[str, str]
+"""A package's path, with `Name`, `Type.Method`, `.Method` for that of any type, `Type.*` or `ON_LOAD`."""
+ON_LOAD = "(load)"
+LARGEST_PACKAGE = 4 << 20
+_NATIVE = re.compile(r".*\.(s|S|c|h|cc|cpp|hpp|m|syso|a)")
+
+
+class CallGraph:
+    """Holds each variant of a declaration that some build for one of `systems` includes."""
+
+    def __init__(self, build: Build, systems: frozenset[str]) -> None:
+        self.build, self.systems, self.archive = build, systems, build.module.archive
+        text = self.archive.text("go.mod") if "go.mod" in self.archive else ""
+        self.manifest = ModFile(text, strict=False)
+
+    def __call__(self, key: Key) -> Definition | None:
+        path, name = key
+        if not (package := self.build.package(path)):
+            return None
+        qualified = f"{package.name}.{name}"
+        if problem := self._problem(package):
+            return Definition(name=qualified, unreadable=problem)
+        if name == ON_LOAD:
+            return self._on_load(package)
+        if name.startswith("."):
+            return Definition(name=qualified, selects=[name[1:]])
+        if name.endswith(".*"):
+            return Definition(name=qualified, references=self._methods(package).get(name[:-2], {}))
+        variants = self.declared(package).get(name)
+        return self._definition(package, qualified, variants) if variants else None
+
+    @once
+    def declared(self, package: Package) -> dict[str, list[Declaration]]:
+        """Return the package's declarations by name."""
+        found: dict[str, list[Declaration]] = {}
+        for source in self._sources(package):
+            for declaration in source.declarations:
+                found.setdefault(declaration.name, []).append(declaration)
+        return found
+
+    @once
+    def _sources(self, package: Package) -> list[Source]:
+        return [source for source in package.all_sources() if self._builds(source)]
+
+    def _builds(self, source: Source) -> frozenset[Hashable]:
+        terms = [f"({term})" for term in (source.constraint, *name_tags(source.path)) if term]
+        return builds("&&".join(terms), self.systems)
+
+    @once
+    def _problem(self, package: Package) -> str:
+        """Return why the package cannot be compared, or nothing."""
+        sources = self._sources(package)
+        if sum(len(source.text) for source in sources) > LARGEST_PACKAGE:
+            return f"its package has over {LARGEST_PACKAGE >> 20} MB of code"
+        return next((f"{one.path} does not parse" for one in sources if is_damaged(one.outline)), "")
+
+    @once
+    def _methods(self, package: Package) -> dict[str, dict[str, Key]]:
+        found: dict[str, dict[str, Key]] = {}
+        for name in self.declared(package):
+            receiver, _, method = name.partition(".")
+            if method:
+                found.setdefault(receiver, {})[method] = package.path, name
+        return found
+
+    def _on_load(self, package: Package) -> Definition:
+        """Return the group of all that runs when the package is imported."""
+        references: dict[str, Key] = {
+            name: (package.path, name)
+            for name, variants in self.declared(package).items()
+            if name == "init" or any(self._has_effects(package, one) for one in variants)
+        }
+        imports = [self.build.imports(package, source) for source in self._sources(package)]
+        paths = {path for names in imports for paths in names.values() for path in paths}
+        for path in filter(self.build.is_upgraded, paths):
+            references[path] = path, ON_LOAD
+        blank = {path for names in imports for path in names.get("_", [])} - {"embed", "unsafe", *references}
+        return Definition(
+            name=package.name,
+            tokens=frozenset(blank),
+            references=references,
+            dependencies=self._modules(blank),
+        )
+
+    def _has_effects(self, package: Package, variable: Declaration) -> bool:
+        """Return whether a variable's value comes from a call that could do more than make it."""
+        tokens = variable.tokens if variable.kind == "var" else []
+        imports, declared = self.build.imports(package, variable.source), self.declared(package)
+        for at in (at for at, token in enumerate(tokens) if token == "(" and at > 2):
+            qualifier, dot, name = tokens[at - 3 : at]
+            if dot == ".":
+                path = imports.get(qualifier, [""])[0]
+                if not has_no_effects(path) and (path, name) not in (("fmt", "Errorf"), ("fmt", "Sprintf")):
+                    return True
+            elif (name in ("}", ")", "]") and tokens[at + 1] != "nil") or any(
+                one.kind in ("func", "var") for one in declared.get(name, [])
+            ):
+                return True
+        return False
+
+    def _definition(self, package: Package, name: str, variants: list[Declaration]) -> Definition:
+        first = variants[0]
+        methods = self._methods(package).get(first.name, {})
+        references = {f".{method}": key for method, key in methods.items() if method in CALLED_METHODS}
+        selects: set[str] = set()
+        imported: set[str] = set()
+        codes = tuple(
+            (self._builds(one.source), *self._read(package, one, references, selects, imported))
+            for one in variants
+        )
+        if {"Method", "MethodByName"} & selects or not all(map(has_known_callbacks, imported)):
+            selects.add(EVERY_MEMBER)  # code that is not read may call any method of what it is given
+        is_linked = any("go:linkname" in one.source.comment_above(one.line) for one in variants)
+        return Definition(
+            name=name,
+            tokens=codes if first.name == "init" else frozenset(codes),  # `init` functions run in order
+            unreadable="it is linked to code elsewhere" if is_linked else "",
+            references=references,
+            members=methods,
+            selects=selects,
+            dependencies=self._modules(imported),
+            excerpt=Excerpt(first.source.path, first.line, max(first.line, first.node.end_point[0] + 1)),
+        )
+
+    def _read(
+        self,
+        package: Package,
+        declaration: Declaration,
+        references: dict[str, Key],
+        selects: set[str],
+        imported: set[str],
+    ) -> Iterator[Hashable]:
+        """Yield a declaration's normalised tokens, and add what they name to the three collections."""
+        source, declared, tokens = declaration.source, self.declared(package), declaration.tokens
+        imports = self.build.imports(package, source)
+        # The names that these imports bring are not known, so any word may be one.
+        hidden = [
+            path
+            for name, paths in imports.items()
+            if name != "_" and name not in source.qualifiers
+            for path in paths
+        ]
+        imported.update(path for path in hidden if not self.build.is_upgraded(path))
+        fields = {token for token, after in pairwise(tokens) if after == ":"}
+        may_rename = declaration.kind in ("func", "method") and not hidden and "struct" not in tokens
+        local_names: dict[str, int] = {}
+        padded = ["", *tokens, "", ""]
+        for before, token, after, member in zip(padded, tokens, padded[2:], padded[3:], strict=False):
+            if before == "." or (token in RESERVED and token not in declared) or not token.isidentifier():
+                selects.update([token] if before == "." else [])
+                yield token
+            elif token in imports and after == ".":
+                yield (path := imports[token][0])
+                if not self.build.is_upgraded(path):
+                    imported.add(path)
+                elif (other := self.build.package(path)) is None or other.find(member):
+                    references[f"{path}.{member}"] = path, member
+            elif token in declared and token not in ("init", "_"):
+                references[token] = package.path, token
+                yield token
+            elif may_rename and token.islower() and token not in fields and token not in imports:
+                yield local_names.setdefault(token, len(local_names))
+            else:
+                for path in filter(self.build.is_upgraded, hidden):
+                    if (other := self.build.package(path)) and other.find(token):
+                        references[token] = path, token
+                yield token
+        yield from hidden
+        yield from self._context(declaration)
+
+    def _context(self, declaration: Declaration) -> Iterator[Hashable]:
+        """Yield what else decides the meaning of a declaration's tokens."""
+        source, tokens = declaration.source, declaration.tokens
+        yield declaration.position, declaration.iota if "iota" in tokens else 0
+        if "for" in tokens and ("&" in tokens or tokens.count("func") > 1):
+            # From Go 1.22 on, each turn of a loop has variables of its own.
+            yield [*map(int, re.findall(r"\d+", self.manifest.value("go")))] >= [1, 22]
+        folder = posixpath.dirname(source.path)
+        if "go:embed" in source.text and "go:embed" in (above := source.comment_above(declaration.line)):
+            yield above.partition("go:embed")[2], self._checksums(folder, re.compile(r"(?!.*\.go$).*"))
+        if "C" in tokens and any(one.path == "C" for one in source.imports):
+            yield source.text, self._checksums(folder, _NATIVE)
+        elif declaration.kind in ("func", "method") and not declaration.node.child_by_field_name("body"):
+            yield self._checksums(folder, _NATIVE)
+
+    @once
+    def _checksums(self, folder: str, pattern: re.Pattern[str]) -> frozenset[Hashable]:
+        names = (name for name in self.archive.names if name.startswith(folder) and pattern.fullmatch(name))
+        return frozenset((name, self.archive.checksum(name)) for name in names)
+
+    def _modules(self, paths: set[str]) -> set[str]:
+        """Return the modules that hold these imported packages, without the standard library."""
+        known = {*self.manifest.requires, *self.build.shared.modules}
+        return {owner(path, known) or path for path in paths if not is_standard(path)}

@@ -1,0 +1,154 @@
+"""Which changes to a crate leave the code behind a use identical, and which must not."""
+
+import pytest
+
+CALL = "fn a() { dep::f(); }"
+METHOD = "fn a() { dep::S::new().get(); }"
+TYPE = "pub struct S; impl S { pub fn new() -> S { S } pub fn get(&self) -> u8 { 1 } %s } %s"
+BOTH = {"src/a.rs": "pub fn g() -> u8 { 1 }", "src/b.rs": "pub fn g() -> u8 { 2 }"}
+
+
+def varied(code, old="1", new="2", client=CALL):
+    """`code` is src/lib.rs, or files by name, with `@@` where the two releases differ."""
+    files = code if isinstance(code, dict) else {"src/lib.rs": code}
+    return *({name: text.replace("@@", one) for name, text in files.items()} for one in (old, new)), client
+
+
+SAME = {
+    "comments, lints and layout": varied(
+        "@@", "pub fn f() { g(1, 2) } fn g(a: u8, b: u8) {}",
+        "/// Doc.\n#[inline]\npub fn f() {\n g(1, 2,) // why\n}\n"
+        "#[allow(unused)] pub(crate) fn g(a: u8, b: u8) {}",
+    ),
+    "local names": varied("pub fn f() -> u8 { let mut @@ = 1; @@ += 1; @@ }", "n", "total"),
+    "another function": varied("pub fn f() {} pub fn other() -> u8 { @@ }"),
+    "a method that nothing names": varied(TYPE % ("pub fn other() -> u8 { @@ }", ""), client=METHOD),
+    "a namesake on a type that is not reached": varied(
+        TYPE % ("", "pub struct T; impl T { pub fn get(&self) -> u8 { @@ } }"), client=METHOD
+    ),
+    "a new trait and a new derive": varied(
+        "@@ " + TYPE % ("", ""), "", "impl Default for S { fn default() -> S { S } } #[derive(Clone)]", METHOD
+    ),
+    "tests": varied({
+        "src/lib.rs": "pub fn f() { g() } fn g() {} #[cfg(test)] mod tests;", "src/tests.rs": "fn g() { @@; }"
+    }),
+    "a helper that moved": (
+        "pub fn f() { g() } fn g() {}",
+        {"src/lib.rs": "mod m; use m::g; pub fn f() { g() }", "src/m.rs": "pub(crate) fn g() {}"},
+        CALL,
+    ),
+}  # fmt: skip
+CHANGED = {
+    "a helper's helper": varied("pub fn f() { g(); } fn g() { m::h(); } mod m { pub fn h() -> u8 { @@ } }"),
+    "a constant in a format string": varied('const N: u8 = @@; pub fn f() -> String { format!("{N}") }'),
+    "swapped parameters": varied("pub fn f(@@) -> u8 { a - b }", "a: u8, b: u8", "b: u8, a: u8"),
+    "swapped fields": varied(
+        "struct P { a: u8, b: u8 } pub fn f(@@) { P { a, b }; }", "a: u8, b: u8", "b: u8, a: u8"
+    ),
+    "a method behind a trait object": varied(
+        "trait T { fn go(&self) -> u8; } struct S; impl T for S { fn go(&self) -> u8 { @@ } }"
+        " pub fn f() { let t: &dyn T = &S; t.go(); }"
+    ),
+    "a trait on a standard type": varied(
+        "trait T { fn go(&self) -> u8; } impl T for str { fn go(&self) -> u8 { @@ } }"
+        " pub fn f() { \"\".go(); }"
+    ),
+    "a trait's default": varied(
+        "trait T { fn go(&self) -> u8 { @@ } } impl<A> T for A {} pub fn f() { 0.go(); }"
+    ),
+    "an operator": varied(
+        "struct S; impl std::ops::Neg for S { type Output = u8; fn neg(self) -> u8 { @@ } }"
+        " pub fn f() { -S; }"
+    ),
+    "a new destructor": varied(TYPE % ("", "@@"), "", "impl Drop for S { fn drop(&mut self) {} }", METHOD),
+    "a method on a value whose type is lost": varied(
+        "pub struct S; impl S { pub fn get(&self) -> u8 { @@ } } pub fn f() -> S { S }",
+        client="fn a() { let mut v = Vec::new(); v.push(dep::f()); v[0].get(); }",
+    ),
+    "a macro's body": varied("macro_rules! m { () => { @@ } } pub fn f() -> u8 { m!() }"),
+    "a function that a macro writes": varied(
+        "macro_rules! make { ($n:ident) => { fn $n() -> u8 { @@ } } } make!(g); pub fn f() { g(); }"
+    ),
+    "an impl that a macro writes": varied(
+        "macro_rules! give { ($t:ty) => { impl Drop for $t { fn drop(&mut self) { @@; } } } }"
+        " struct S; give!(S); pub fn f() { S; }"
+    ),
+    "another import": varied(
+        "use std::collections::@@ as M; pub fn f() { M::new(); }", "HashMap", "BTreeMap"
+    ),
+    "a re-export": varied(
+        BOTH | {"src/lib.rs": "mod a; mod b; mod c { pub use crate::@@::g; }"
+        " pub fn f() { c::g(); }"}, "a", "b"
+    ),
+    "a glob": varied(
+        BOTH | {"src/lib.rs": "mod a; mod b; mod c { pub use crate::@@::*; }"
+        " pub fn f() { c::g(); }"}, "a", "b"
+    ),
+    "a module's file": varied(
+        BOTH | {"src/lib.rs": '#[path = "@@.rs"] mod c; pub fn f() { c::g(); }'}, "a", "b"
+    ),
+    "another platform": varied("#[cfg(unix)] pub fn f() {} #[cfg(windows)] pub fn f() { @@; }"),
+    "included data": varied({"src/lib.rs": 'pub fn f() { include_str!("a.txt"); }', "src/a.txt": "@@"}),
+    "the build script": varied({"src/lib.rs": "pub fn f() {}", "build.rs": "fn main() { @@; }"}),
+    "bundled C": varied(
+        {"src/lib.rs": "pub fn f() {}", "build.rs": "fn main() {}", "src/a.c": "int a = @@;"}
+    ),
+    "a name that is only passed on": varied("pub fn f() -> u8 { @@ }", client="pub use dep::f;"),
+    "an example in a doc comment": varied(
+        "pub fn f() -> u8 { @@ }", client="/// ```\n/// dep::f();\n/// ```\nfn a() {}"
+    ),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("row", SAME | CHANGED)
+def test_the_code_is_identical_only_if_it_does_the_same(row, index, package, compare):
+    old, new, client = (SAME | CHANGED)[row]
+    index.publish("dep", "1.0.0", old)
+    index.publish("dep", "2.0.0", new)
+    package('dep = "1"', client)
+    bodies = [body for body in compare().bodies if body.status != "identical"]
+    assert {body.status for body in bodies} == (set() if row in SAME else {"changed"})
+
+
+def test_features_and_the_crates_behind_it_count(index, package, compare):
+    gated = 'pub fn f() -> bool { cfg!(feature = "x") } pub fn g() { other::h() } pub fn h() { same::h() }'
+    for number, default in (1, []), (2, ["x"]):
+        needs, features = {"other": str(number), "same": "1"}, {"x": [], "default": default}
+        index.publish("dep", f"{number}.0.0", gated, needs=needs, features=features)
+    package('dep = "1"', "fn a() { dep::f(); dep::g(); dep::h(); }")
+    bodies = {body.use: (body.status, body.dependencies) for body in compare().bodies}
+    assert [bodies[f"dep.{name}"] for name in "fgh"] == [
+        ("changed", []),
+        ("changed", ["other"]),
+        ("identical", ["same"]),
+    ]
+
+
+def test_reads_the_repos_code_wherever_it_is(index, package, compare):
+    index.publish("dep", "1.0.0", "pub fn f() {}")
+    index.publish("dep", "2.0.0", "")
+    library = """#![doc = include_str!("../README.md")]
+        //! ```
+        //! # fn main() {
+        //! dep::f();
+        //! # }
+        //! ```
+        //! ```text
+        //! dep::f();
+        //! ```
+        use dep as other; include!("part.in");
+        #[path = "../shared/a.rs"] mod a;"""
+    package('dep = "1"', library).write({
+        "README.md": "dep::f();\n```rust\ndep::f();\n```\n",
+        "src/part.in": "fn b() { other::f() }",
+        "shared/a.rs": "fn c() { dep::f() }",
+        "examples/e/main.rs": "fn main() { dep::f() }",
+        "build.rs": 'fn main() { println!("fn d() {{ dep::f() }}") }',
+        "templates/page.html": "{{ dep::f() }}",
+    })  # fmt: skip
+    found = compare()
+    broken = {
+        f"{at.path}:{at.line}" for one in found.observations if one.certainty == "proven" for at in one.sites
+    }
+    assert broken == {"README.md:3", "src/lib.rs:4", "src/part.in:1", "shared/a.rs:1", "examples/e/main.rs:1"}
+    assert sorted(gap.text.split()[0] for gap in found.gaps) == ["build.rs:1", "templates/page.html:1"]
