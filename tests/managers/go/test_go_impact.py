@@ -118,8 +118,8 @@ def test_other_modules_count(depbump, repo, registry):
     assert lines(plan["x.io/shared"]) == {"b.go:4"}
     assert "does not mix" in plan["x.io/shared"]["findings"][0]["summary"]
     assert plan["x.io/needed"]["verdict"] == "blocked"
-    assert plan["x.io/lifter"]["verdict"] == "unknown"
-    assert "x.io/behind v1.0.0 may not compile with x.io/lifted v0.2.0" in plan["x.io/lifter"]["reason"]
+    assert plan["x.io/lifter"]["verdict"] == "blocked"
+    assert "takes x.io/lifted to v0.2.0, which breaks x.io/behind" in plan["x.io/lifter"]["reason"]
 
 
 def test_a_branch_that_moved_to_a_new_major_is_reviewed(depbump, repo, registry):
