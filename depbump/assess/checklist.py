@@ -79,7 +79,7 @@ class Checklist:
             if (version := self.installed(support.name)) and support.covers(version):
                 reason = f"It drops support for {support.name} {version}, which the project has."
                 return Outcome("applies", reason, f"support for {support.name}", (self.declaration,))
-        if dropped and not note.mentions:
+        if dropped and not note.mentions and note.entry.scope != "runtime":
             versions = [f"{one.name} {at}" for one in dropped if (at := self.installed(one.name))]
             if versions:
                 return Outcome(
@@ -113,13 +113,15 @@ class Checklist:
             return Outcome("applies", f"The repo has `{hit.subject}`.", *hit)
         if hit := self.uses.reaching(note):
             return Outcome("applies", f"It names code that `{hit.subject}` runs.", *hit)
+        if not self.is_compatible and (hit := self.uses.beside_unread(note)):
+            return Outcome("applies", f"`{hit.subject}` cannot be read, and may run what it names.", *hit)
         return None
 
     def _by_names(self, note: ParsedNote) -> Outcome:
         """Dismissing takes a name: an entry that has none could be about anything."""
         if section := next((name for name in note.sections if not self.held.has_section(name)), None):
             return Outcome("dismissed", f"It stands under `{section}`, which the repo does not use.")
-        names = note.code_names
+        names = note.api_names
         if not names:
             return Outcome("open", "It names nothing to look for in the repo.")
         if reached := self.uses.reached_name(note):

@@ -57,7 +57,7 @@ class EvidenceCollector:
         evidence.is_stubs = bool(row.registry.metadata(row.name, version).describes)
         evidence.removal_in_minor = removal_in_minor(row, research)
         evidence.unnoted = [one for one in research.missing if row.order(one) <= row.order(version)]
-        listed = {row.order(note.version).release[0] for note in notes if note.entry.kind == "breaking"}
+        listed = {row.order(note.version).release[0] for note in notes if note.entry.declared}
         majors = range(row.order(row.current).release[0] + 1, row.order(version).release[0] + 1)
         evidence.lists_breaks = bool(listed) and listed.issuperset(majors)
         return evidence
@@ -74,7 +74,9 @@ class EvidenceCollector:
         return {one.name: one.current for project in projects for one in project.dependencies}
 
     def indirect_breaks(self, row: Candidate, move: IndirectMove) -> list[Observation]:
-        """Return what breaks where the repo imports a package that it does not declare."""
+        """Return what an indirect move asks of the repo: a declaration, or a change where it is imported."""
+        if move.is_peer:
+            return [_new_peer(row, move)]
         key = row.dependency, move
         return self.cache.remember(key, list[Observation], lambda: self._indirect_breaks(row, move))
 
@@ -92,7 +94,7 @@ class EvidenceCollector:
             rule="indirect.leaves",
             kind="module-removed",
             # With no lock, something further down may still bring it in.
-            certainty="proven" if row.project.locked else "likely",
+            certainty="proven" if any(one.requires for one in row.project.locked) else "likely",
             subject=move.name,
             summary=f"{row.name} no longer brings in {move.name}, which the repo imports undeclared",
             source=f"the requirements of {row.name}",
@@ -102,12 +104,30 @@ class EvidenceCollector:
         return [gone] if imports else []
 
 
+def _new_peer(row: Candidate, move: IndirectMove) -> Observation:
+    """Some installers add a missing peer by themselves and others do not, so it is no proven break."""
+    return Observation(
+        rule="indirect.new-peer",
+        kind="peer-required",
+        certainty="likely",
+        subject=move.name,
+        summary=f"{row.name} now needs the project to install {move.name}",
+        source=f"the requirements of {row.name}",
+        sites=[_declaration(row)],
+        fix=f"Add {move.name} {move.new} to {row.dependency.manifest}.",
+    )
+
+
+def _declaration(row: Candidate) -> Site:
+    return Site(row.dependency.manifest, row.dependency.line or 1)
+
+
 def bare_evidence(row: Candidate, version: str) -> Evidence:
     """Return what the version numbers alone say of a move."""
     return Evidence(
         name=row.name,
         version=version,
-        declaration=Site(row.dependency.manifest, row.dependency.line or 1),
+        declaration=_declaration(row),
         level=row.level(version),
         is_compatible=version == row.current or row.versions.compatible(row.current, version),
     )

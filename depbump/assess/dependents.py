@@ -86,20 +86,24 @@ class Dependents:
         return not modules(row.current) <= modules(version)
 
     @once
-    def clash(self, row: Candidate, move: IndirectMove, dependent: PackageVersion) -> Clash | None:
-        """Return how the move breaks a dependent. Raises `DepbumpError` if its code cannot be had.
+    def clash(
+        self, row: Candidate, version: str, move: IndirectMove, dependent: PackageVersion
+    ) -> Clash | None:
+        """Return how a move that comes with the row's `version` breaks a dependent, if it does.
 
         A dependent counts as broken only by changes that were released after it.
+        Raises `DepbumpError` if its code cannot be had.
         """
-        if not move.old or not move.new or not (tested := self._untested_since(row, move, dependent)):
+        if (
+            not move.old
+            or not move.new
+            or not (tested := self._untested_since(row, version, move, dependent))
+        ):
             return None
+        question = Question(move.name, move.old, move.new, dependent=dependent, breaks_only=True)
+        clash = self._clash(row, question)
         # What was already gone when it came out is behind a path that it knows not to take.
-        clash = self._clash(
-            row, Question(move.name, move.old, move.new, dependent=dependent, breaks_only=True)
-        )
-        return clash and self._clash(
-            row, Question(move.name, tested, move.new, dependent=dependent, breaks_only=True)
-        )
+        return self._clash(row, replace(question, old=tested)) if clash and tested != move.old else clash
 
     def reaches_change(self, row: Candidate, version: str, dependent: PackageVersion) -> bool:
         """Return whether any of the code that a dependent uses may differ in the new version."""
@@ -111,27 +115,21 @@ class Dependents:
         question = Question(row.name, row.current, version, dependent=dependent)
         return self.pool.context.cache.remember("dependents", self._key(row, question), bool, compare)
 
-    def _untested_since(self, row: Candidate, move: IndirectMove, dependent: PackageVersion) -> str | None:
-        """Return the newest version that the dependent was made for, if the move goes beyond it."""
-        assert move.new
-        range = self.environment.caps(dependent).get(move.name, "")
-        if not row.versions.admits(range, move.new) and range:
+    def _untested_since(
+        self, row: Candidate, version: str, move: IndirectMove, dependent: PackageVersion
+    ) -> str | None:
+        """Return the version of the moving package that the dependent is known to work with, if in doubt."""
+        assert move.old and move.new
+        caps = self.environment.caps(dependent)
+        if caps.get(move.name) and not row.versions.admits(caps[move.name], move.new):
             return None  # its cap already says that it does not fit
-        tested = self._made_for(dependent, self._as_row(row, move), range)
-        is_covered = row.order(tested).release[:2] >= row.order(move.new).release[:2]
-        is_promised = row.ecosystem.steady_minors and row.versions.compatible(tested, move.new)
-        return None if is_covered or is_promised else tested
-
-    @once
-    def _as_row(self, row: Candidate, move: IndirectMove) -> Candidate:
-        package = move.name != row.name and row.registry.package(move.name)
-        if not package:
-            return row
-        other = Candidate(
-            row.project, replace(row.dependency, name=move.name, current=move.old), row.registry, package
-        )
-        other.find_newer()
-        return other
+        made_for = self._made_for(dependent, row, caps.get(row.name, ""))
+        if row.order(made_for).release[:2] >= row.order(version).release[:2] and (
+            move.name == row.name or made_for != row.current
+        ):
+            return None
+        tested = made_for if move.name == row.name else move.old
+        return None if row.ecosystem.steady_minors and row.versions.compatible(tested, move.new) else tested
 
     def _made_for(self, dependent: PackageVersion, row: Candidate, range: str) -> str:
         """Return the newest version that the dependent admits, and that was out when it was released."""

@@ -56,8 +56,6 @@ class EnvironmentAssessor:
         self.coupled = list(groups.kinship(environment, list(self.moving.values())))
         self.links = links + self.coupled
         self._companions = groups.components(self.moving, self.links)
-        installed = environment.locked | environment.direct
-        self._unread = {one: why for one, why in environment.unread.items() if one in installed}
         self._model: dict[Candidate, ModelEvidence] = {}
 
     def at_target(self, row: Candidate) -> Assessment:
@@ -143,9 +141,7 @@ class EnvironmentAssessor:
             *resolution.blockers,
             *filter(None, [groups.outruns(environment, row, version)]),
         ]
-        # Without a lock's edges, any package whose requirements are unknown could put a cap on this one.
-        near = {row.name, *environment.parents.get(row.name, ())}
-        unread = [why for one, why in self._unread.items() if one.name in near or not environment.parents]
+        unread = environment.unknown(row.name, version)
         evidence.gaps += [Gap("requirements", why) for why in unread + resolution.unread]
         for found in parallel(lambda move: self.collector.indirect_breaks(row, move), resolution.moves, 4):
             evidence.observations += found
@@ -184,8 +180,10 @@ class EnvironmentAssessor:
                 self.moving[dependent].target if dependent in self.moving and version == row.target else None
             )
             try:
-                now = self.dependents.clash(row, move, dependent)
-                then = target and self.dependents.clash(row, move, PackageVersion(dependent.name, target))
+                now = self.dependents.clash(row, version, move, dependent)
+                then = target and self.dependents.clash(
+                    row, version, move, PackageVersion(dependent.name, target)
+                )
             except DepbumpError as error:
                 return Gap("dependent", f"{dependent.name}, which may use it, could not be read: {error}")
             if not (clash := then or now):
@@ -214,6 +212,6 @@ class EnvironmentAssessor:
             if one in versions
         ]
         try:
-            return not any(self.dependents.clash(row, move, dependent) for dependent in moved)
+            return not any(self.dependents.clash(row, version, move, dependent) for dependent in moved)
         except DepbumpError:
             return False

@@ -13,6 +13,7 @@ from depbump.records.findings import Site
 
 _SETTING = re.compile(r"[A-Z][A-Z0-9]*(_[A-Z0-9]+)+")
 _FLAG = re.compile(r"--[a-z][\w-]+")
+_LITERAL_WORD = re.compile(r"-{0,2}[a-z][\w-]*")
 _TEMPLATE = re.compile(r"\.(html?|jinja2?|j2|njk|hbs|handlebars|liquid|ejs|twig|tmpl|tpl)$", re.IGNORECASE)
 
 
@@ -26,12 +27,32 @@ class HeldNames:
 
     def named_by(self, note: ParsedNote) -> Hit | None:
         """Return the first thing that the note changes and that the repo holds, with its lines."""
+        if hit := self._command(note):
+            return hit
         if note.entry.changes_default and not note.is_removal:
             return None  # a new default concerns those who leave the thing out
         for name in note.subject_spans:
             if name != self.package and (sites := tuple(line.site for line in self._holding(name, note))):
                 return Hit(name, sites)
         return None
+
+    def _command(self, note: ParsedNote) -> Hit | None:
+        """Return the lines that run the tool in the form that the note gives, such as `tool run <path>`."""
+        forms = [span for span in note.spans if span.startswith(f"{self.package} ")]
+        if not forms:
+            return None
+        old, *others = ({word for word in form.split() if _LITERAL_WORD.fullmatch(word)} for form in forms)
+        lines = {
+            site: {*"".join(self.text.lines(site.path)[site.line - 1 : site.line]).split()}
+            for site in self.analysis.runs
+        }
+        # A longer form that the note also gives is the one to move to.
+        sites = tuple(
+            site
+            for site, words in lines.items()
+            if old <= words and not any(old < new <= words for new in others)
+        )
+        return Hit(forms[0], sites) if sites and (len(old) > 1 or others) else None
 
     def _holding(self, name: str, note: ParsedNote) -> Iterator[Line]:
         if _SETTING.fullmatch(name):
@@ -46,9 +67,9 @@ class HeldNames:
             yield from (one for one in found if _TEMPLATE.search(one.site.path) and marked.search(one.text))
         if not re.fullmatch(r"[\w$.#:]+", name):
             quoted = re.compile(rf"""["'`]{re.escape(name)}["'`]""")
-            yield from (
-                one for one in self._find(name) if one.site.path in self._users and quoted.search(one.text)
-            )
+            yield from (line for line in self._in_users(name) if quoted.search(line.text))
+        elif len(split(name)) > 1 and not note.is_removal and (written := self._in_users(name)):
+            yield from written
         elif is_distinctive(word := split(name)[-1]):
             yield from (line for line in self._loose(word) if line.site.path in self._users)
 
@@ -76,6 +97,9 @@ class HeldNames:
 
     def _find(self, phrase: str) -> list[Line]:
         return [line for line in self.text.find(phrase) if self.covers(line.site.path)]
+
+    def _in_users(self, phrase: str) -> list[Line]:
+        return [line for line in self._find(phrase) if line.site.path in self._users]
 
     def _assignments(self, name: str) -> list[Line]:
         assigned = re.compile(rf"""{name}["'\]]*\s*[=:](?!=)|(ENV|export) {name}\b""")

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from depbump.assess.note_subjects import Name, ParsedNote, is_distinctive, names, spelt_out, split
+from depbump.assess.note_subjects import Name, ParsedNote, folded, is_distinctive, names, spelt_out, split
 from depbump.records.analysis import Analysis, BodyStatus, Observation, Use
 from depbump.records.findings import Site
 
@@ -60,7 +60,7 @@ class UseIndex:
         for body in analysis.bodies:
             for definition in body.changed:
                 if (name := split(definition.name)) and body.use in self._calls:
-                    for word in {name[-1], spelt_out(name[-1])}:
+                    for word in {name[-1], spelt_out(name[-1]), folded(name[-1])}:
                         self._reached[word].append((definition.depth, name, body.use))
 
     def status(self, use: Use) -> BodyStatus:
@@ -95,6 +95,20 @@ class UseIndex:
         sites = tuple(call.site for use in dict.fromkeys(used) for call in self._calls[use])
         return Hit(used[0], sites) if used else None
 
+    def beside_unread(self, note: ParsedNote) -> Hit | None:
+        """Return the calls of compiled code that a note on a function beside them may concern too."""
+        if note.is_removal or note.is_cosmetic or note.parameters or note.entry.kind != "breaking":
+            return None
+        modules = {name[:-1] for name in note.focus if name[-1].islower() and name[-1] in note.spans}
+        for name, calls in self._calls.items():
+            if (
+                self._status.get(name) == "unread"
+                and len(split(name)) == 2
+                and modules & {(), split(name)[:1]}
+            ):
+                return Hit(name, tuple(call.site for call in calls))
+        return None
+
     def reached_name(self, note: ParsedNote) -> str | None:
         """Return a changed definition that the note is about, however far behind a call it lies."""
         found = () if note.is_removal or note.parameters else self._changed_by(note)
@@ -115,7 +129,8 @@ class UseIndex:
             for one in self._reached.get(mention[-1], [])
             if names(mention, one[1])
         ]
-        return sorted(named + [one for phrase in note.phrases for one in self._reached.get(phrase, [])])
+        phrases = note.phrases | {folded(name) for name in note.subject_spans if "-" in name}
+        return sorted(named + [one for phrase in phrases for one in self._reached.get(phrase, [])])
 
     def _hits(self, note: ParsedNote) -> Iterator[tuple[Hit, Use]]:
         words = {mention[-1] for mention in note.mentions} | note.parameters | set(note.spans)

@@ -55,6 +55,8 @@ _CHANGE = re.compile(
     r"|forbid|ignor)(?:e?[ds]?|ing)\b",
     re.IGNORECASE,
 )
+_MARKS = re.compile(r"^(?:[^`:]{1,40}: )*(?:The )?")
+"""What may stand before an entry's subject, such as "Breaking: "."""
 _VALUES = {"true", "false", "none", "null", "nil", "undefined"}
 _FILLER = {"default", "get", "set", "is", "to", "on", "of"}
 
@@ -76,6 +78,11 @@ def spelt_out(name: str) -> str:
     """`defaultArrayMerge` as prose would say it: "array merge"."""
     words = (word.lower() for word in re.findall("[A-Za-z][a-z]*", name))
     return " ".join(word.removesuffix("s") for word in words if word not in _FILLER)
+
+
+def folded(name: str) -> str:
+    """Return a name without its case and separators, so that `max-age` and `maxAge` are equal."""
+    return re.sub(r"[\W_]", "", name.lower())
 
 
 def names(mention: Name, qualified: Name) -> bool:
@@ -119,6 +126,9 @@ class ParsedNote:
 
     @cached_property
     def is_removal(self) -> bool:
+        """Whether it says that a name is gone, rather than one way to call it."""
+        if self.spans and re.search(r"\w\([^)=]+\)", self.spans[0]):
+            return False
         is_bare = self.lead.startswith("`") and not _CHANGE.search(self.lead.partition(";")[0])
         return (is_bare and "remov" in self.entry.heading.lower()) or bool(_REMOVAL.search(self.lead))
 
@@ -139,6 +149,22 @@ class ParsedNote:
         plain = (re.split(r"[(=]", name.strip())[0].strip("\"' ") for name in written)
         kept = (name for name in plain if re.search(r"[A-Za-z]{2}", name) and name.lower() not in _VALUES)
         return [name for name in dict.fromkeys(kept) if name != self.entry.replacement and len(name) < 80]
+
+    @cached_property
+    def api_names(self) -> list[str]:
+        """The `code_names` that code has to write in order to be concerned.
+
+        A plain word may as well be a header or a value, unless the entry removes it or starts with it.
+        """
+        start = _MARKS.sub("", self.lead)
+
+        def is_api(name: str) -> bool:
+            is_spelt_as_code = bool(re.fullmatch(r"--[\w-]+|[@\w$]+((\.|::|#|/)[\w$-]+)+", name))
+            is_word = bool(re.fullmatch(r"[\w$]+", name))
+            is_marked = name in self.parameters or f"{name}(" in self.lead or start.startswith(f"`{name}`")
+            return is_spelt_as_code or (is_word and (is_marked or is_distinctive(name)))
+
+        return [name for name in self.code_names if self.is_removal or is_api(name)]
 
     @cached_property
     def subject_spans(self) -> list[str]:

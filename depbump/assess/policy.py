@@ -1,12 +1,12 @@
 """The one place where evidence becomes a verdict. It is pure, and the same for every language."""
 
-import re
 from collections.abc import Iterable
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from depbump.assess import findings as weighing
+from depbump.assess.note_subjects import folded
 from depbump.records.analysis import ON_IMPORT, Analysis, Gap, Use
 from depbump.records.evidence import Evidence
 from depbump.records.findings import Basis, ChecklistEntry, Finding, Site, Verdict, worst
@@ -14,7 +14,7 @@ from depbump.records.plan import Cause
 from depbump.records.run import Check
 from depbump.records.wording import count, join_names
 
-SILENT_KINDS = {"default-changed", "return-changed"}
+SILENT_KINDS = {"default-changed", "return-changed", "runtime-needed"}
 """Changes that tests pass over, so that no run settles them."""
 TOOL_KINDS = {"tool-changed", "config-changed"}
 
@@ -93,12 +93,12 @@ def _is_tool(analysis: Analysis) -> bool:
 def _changed_uses(evidence: Evidence) -> list[Use]:
     """Return the uses whose code is not shown to be the same, counting the packages that it calls."""
     analysis = evidence.analysis or Analysis()
-    staying = None if evidence.staying is None else set(map(_folded, evidence.staying))
+    staying = None if evidence.staying is None else set(map(folded, evidence.staying))
     same = {
         body.use
         for body in analysis.bodies
         if body.status == "identical"
-        and (staying is None or staying.issuperset(map(_folded, body.dependencies)))
+        and (staying is None or staying.issuperset(map(folded, body.dependencies)))
     }
     loads_the_same = ON_IMPORT in same
     # An import only loads the package. What the imported name does is judged where it is used.
@@ -106,10 +106,6 @@ def _changed_uses(evidence: Evidence) -> list[Use]:
         use for use in analysis.uses if not (loads_the_same if use.kind == "import" else use.name in same)
     ]
     return changed or ([] if loads_the_same else analysis.uses)
-
-
-def _folded(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.lower())
 
 
 class _Case:
@@ -184,6 +180,8 @@ class _Case:
     def _run_settles(self, finding: Finding) -> bool:
         if finding.kind in TOOL_KINDS:
             return self.check.tool_ran
+        if finding.kind == "peer-required":
+            return bool(self._ran) or self.check.tool_ran
         seen = self._type_checked if finding.kind == "type-changed" else self._ran
         return finding.kind not in SILENT_KINDS and _lines(finding.sites) <= seen
 

@@ -12,6 +12,7 @@ from depbump.records.evidence import Evidence
 from depbump.records.findings import Finding, Site, Verdict
 from depbump.records.plan import Upgrade
 from depbump.records.wording import join_names
+from depbump.system.secrets import mask
 
 LONGEST_EXCERPT = 200
 
@@ -77,6 +78,7 @@ def _upgrade(
         route=safe_targets.route(row, safe_target),
     )
     upgrade.blockers += [blocker for blocker in evidence.blockers if blocker not in upgrade.blockers]
+    upgrade.pins = row.pins(row.target, safe_target, *upgrade.route)
     halfway = assessor.assess(row, safe_target) if safe_target else None
     upgrade.safe_basis = halfway.decision.basis if halfway else None
     run = evidence.run or (halfway.evidence.run if halfway else None)
@@ -114,7 +116,7 @@ def _decisions(upgrade: Upgrade, evidence: Evidence) -> list[str]:
 def _with_code(assessor: EnvironmentAssessor, finding: Finding) -> Finding:
     def excerpted(site: Site) -> Site:
         line = assessor.collector.text.lines(site.path)[site.line - 1 : site.line]
-        return Site(site.path, site.line, "".join(line).strip()[:LONGEST_EXCERPT])
+        return Site(site.path, site.line, mask("".join(line).strip())[:LONGEST_EXCERPT])
 
     return replace(finding, sites=list(map(excerpted, finding.sites)))
 

@@ -6,6 +6,7 @@ from depbump.lookup.candidate import Candidate
 from depbump.lookup.environment import Environment, PackageVersion
 from depbump.records.errors import Unreachable
 from depbump.records.plan import Blocker, IndirectMove
+from depbump.records.project import Runtime
 from depbump.records.registry import Release
 from depbump.system.workers import parallel
 
@@ -87,11 +88,11 @@ class Resolution:
         return None
 
     def _version_now(self, name: str, range: str | None) -> str | None:
-        """With no lock, it is what an install would pick today."""
+        """Return the version in use. Where no lock has it, that is what an install would pick today."""
         installed = self._installed.get(name, [])
         if self.row.ecosystem.one_copy and installed:
             return installed[0]
-        if range is None or self.environment.locked:
+        if range is None or installed:
             return next((one for one in installed if range is not None and self._admits(range, one)), None)
         return next((release.version for release in self._suitable(self._admitted(name, range))), None)
 
@@ -108,15 +109,17 @@ class Resolution:
         if not admitted:
             raise Unreachable(f"the registry has no release of {wanted}.")
         if not suitable and not self._is_tolerated(name, old, admitted[0]):
-            runtime, source = self.row.ecosystem.runtime, self.row.project.runtime_source
+            runtime, have = self.row.ecosystem.runtime, self._runtime
+            assert have
             needed = f"{runtime} {admitted[-1].runtime}"
-            reason = f"it brings in {wanted}, which needs {needed}, and {source} says {self.row.runtime}"
+            reason = f"it brings in {wanted}, which needs {needed}, and {have.source} {have.range}"
             self.blockers.append(Blocker(self.version, runtime, reason, f"Move the project to {needed}."))
         return (suitable or admitted)[0].version
 
     def _admitted(self, name: str, range: str) -> list[Release]:
         """Return the releases in a range, the newest first, with final ones before the others."""
         package, parse = self.row.registry.package(name), self.row.versions.parse
+        cutoff = self.row.registry.cutoff(name)
         tagged = parse(package.latest or "") if package else None
         found = [
             one for one in reversed(package.releases if package else []) if self._admits(range, one.version)
@@ -124,13 +127,22 @@ class Resolution:
 
         def is_avoided(release: Release) -> bool:
             version = self.row.order(release.version)
-            return version.pre or release.yanked is not None or bool(tagged and version > tagged)
+            is_too_new = (tagged and version > tagged) or (cutoff and (release.published or 0) > cutoff.time)
+            return version.pre or release.yanked is not None or bool(is_too_new)
 
         return [release for release in found if not is_avoided(release)] or found
 
     def _suitable(self, releases: list[Release]) -> list[Release]:
-        declared, supports = self.row.runtime, self.row.versions.supports
-        return [one for one in releases if not declared or not one.runtime or supports(declared, one.runtime)]
+        have, supports = self._runtime, self.row.versions.supports
+        return [one for one in releases if not have or not one.runtime or supports(have.range, one.runtime)]
+
+    @functools.cached_property
+    def _runtime(self) -> Runtime | None:
+        declared, project = self.row.runtime, self.row.project
+        source = f"{project.runtime_source or project.manifest} says"
+        if declared:
+            return Runtime(declared, source)
+        return None if self.row.named else self.row.likely_runtime()
 
     def _is_tolerated(self, name: str, old: str | None, new: Release) -> bool:
         """Asking no more of the runtime than the version in use does is no new obstacle."""

@@ -36,6 +36,7 @@ FindingKind = Literal[
     "tool-changed",
     "config-changed",
     "runtime-needed",
+    "peer-required",
     "client-breaks",
     "duplicate-copy",
     "check-failed",
