@@ -30,6 +30,8 @@ class Part(Struct, array_like=True):
 
 
 class Found(Struct):
+    """The entries, the links to follow, and the record of what was and was not read."""
+
     parts: list[Part] = []
     leads: list[Lead] = []
     tried: list[str] = []

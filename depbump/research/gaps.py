@@ -25,6 +25,8 @@ class NeedsToken(Unreachable):
 
 
 class Gap(Struct, frozen=True, array_like=True):
+    """Something that one source could not give."""
+
     source: Source
     cause: str
     """Why it could not be read, and what to do about it."""

@@ -17,7 +17,10 @@ LARGEST = 32 << 20
 
 
 def search(context: Context, span: Span, place: str, trusted: bool) -> Found:
-    """A config's places are not `trusted`: they must be files of the repo, or public addresses."""
+    """Return what a file or a page says of the range.
+
+    A place that a config names is not `trusted`: it must be a file of the repo, or a public address.
+    """
     is_link = bool(re.match(r"https?://", place, re.IGNORECASE))
     document = _page(context, place, trusted) if is_link else _file(context, place, trusted)
     document.shared = True

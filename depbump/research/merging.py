@@ -22,6 +22,7 @@ SHORT = 24
 
 
 def merge(parts: list[Part], span: Span) -> list[ReleaseNotes]:
+    """Return each release's entries, oldest first, with each entry once."""
     releases: dict[Number, ReleaseNotes] = {}
     kept: dict[str, tuple[ReleaseNotes, int]] = {}
     for part in sorted(parts, key=lambda part: number(part.version)):
@@ -49,7 +50,7 @@ def _as_breaking(kept: Entry, repeat: Entry) -> Entry:
 
 
 def _withdraw(releases: list[ReleaseNotes]) -> None:
-    """A change breaks nothing if the last that later releases say of it is that they revert it whole."""
+    """Mark as harmless each change of which the last that later releases say is that they revert it whole."""
     if not any(_reverted(entry.text) for release in releases for entry in release.entries):
         return
     fates: dict[str, str | None] = {}
@@ -68,15 +69,16 @@ def _withdraw(releases: list[ReleaseNotes]) -> None:
 
 
 def _reverted(text: str) -> str | None:
-    """The ticket or the quoted words of the change that an entry takes back."""
+    """Return the ticket or the quoted words of the change that an entry takes back."""
     revert = _REVERT.match(text) if "evert" in text else None
     return revert[1] if revert and not _IN_PART.search(text) else None
 
 
 def _marks(text: str) -> list[str]:
-    """What a later entry may know a change by: its tickets and its words."""
+    """Return what a later entry may know a change by: its tickets and its words."""
     words = _words(text)
-    return re.findall(r"(?<![\w/])#\d+", text) + [words] * (len(words) > SHORT)
+    tickets = re.findall(r"(?<![\w/])#\d+", text)
+    return [*tickets, words] if len(words) > SHORT else tickets
 
 
 def _words(text: str) -> str:
@@ -89,6 +91,6 @@ def _bare(word: str) -> str:
 
 
 def _gist(entry: Entry) -> str:
-    """The same for one entry as a changelog and a release page word it."""
+    """Return a key that is the same for one entry as a changelog and a release page word it."""
     gist = _words(entry.text)
     return gist if len(gist) > SHORT else f"{gist} {entry.heading.rpartition(' > ')[2].lower()}"

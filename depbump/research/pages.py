@@ -17,6 +17,8 @@ LARGEST = 8 << 20
 
 
 class Page(Struct):
+    """A fetched page or file."""
+
     url: str
     """After redirects."""
     body: str

@@ -23,6 +23,8 @@ _ORDER = "guide", "post", "notes", "site"
 
 
 class Crawl:
+    """One upgrade's walk along links."""
+
     def __init__(self, context: Context, span: Span, searched: Repository | None, need: Need) -> None:
         """Prepare one upgrade's crawl. `searched` is the repository that the forge source has read."""
         self.context, self.span, self.searched, self.need = context, span, searched, need

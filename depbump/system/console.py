@@ -13,19 +13,19 @@ _LOGIN = re.compile(r"(?<=://)[^/\s]{1,2000}@")
 
 
 def without_logins(text: str) -> str:
-    """For text that may quote an address, such as a line of a manifest or a program's output."""
+    """Hide the user and password of each address in a text."""
     return _LOGIN.sub("***@", text)
 
 
 def printable(text: str) -> str:
-    """Strangers' text, unable to steer a terminal or a workflow runner that reads the log."""
+    """Return a stranger's text so that it cannot steer a terminal or a workflow's runner."""
     if text.isprintable() and "::" not in text and "##[" not in text:
         return text  # nearly all is, and the patterns take ten times as long
     return _WORKFLOW_COMMAND.sub(lambda match: f"{match[0]} ", _CONTROLS.sub("", text))
 
 
 def say(message: str) -> None:
-    """A log that nobody reads any more must not cost the result."""
+    """Print a message on standard error. A closed stream is ignored, as it must not cost the result."""
     with contextlib.suppress(OSError):
         print(printable(message), file=sys.stderr, flush=True)
 

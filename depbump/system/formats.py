@@ -14,13 +14,14 @@ _NESTED_BLOCK = re.compile(rf"[\r\n][-?: \t\ufeff]{{{2 * DEEPEST}}}")
 
 
 def toml(text: str) -> dict[str, Any]:
+    """Parse a TOML document."""
     if _DOTTED_KEY.search(text):
         raise RecursionError
     return tomllib.loads(text)
 
 
 def yaml(text: str) -> Any:
-    """A list of them, if it has several documents."""
+    """Parse a YAML document, or several into a list."""
     import yaml_rs
 
     if _NESTED_BLOCK.search(f"\n{text}"):

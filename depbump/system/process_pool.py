@@ -4,7 +4,6 @@ Threads share one core and each call holds syntax trees, so the rest go to forke
 """
 
 import contextlib
-import gc
 import os
 import pickle
 import signal
@@ -16,35 +15,27 @@ from collections.abc import Callable, Hashable
 from typing import Any, BinaryIO, Generic, NoReturn, TypeVar, cast
 
 from depbump.records.errors import DepbumpError, Unreachable
+from depbump.system import tuning
 
+share_one_heap = tuning.share_one_heap
 T = TypeVar("T")
 MOST_PROCESSES = 4
 SEATS = 2
 """Calls under way in each process: one computes while another waits for a part of an archive."""
 HERE = 0
-_M_ARENA_MAX = -8
 
 
 def available() -> int:
-    """1 outside Linux, where system libraries do not survive a fork."""
+    """Return how many processes to use. It is 1 outside Linux, where libraries do not survive a fork."""
     return min(len(os.sched_getaffinity(0)), MOST_PROCESSES) if sys.platform == "linux" else 1
 
 
-def share_one_heap() -> None:
-    """glibc gives each thread a heap of its own, where freed trees lie unused: twice the memory in all."""
-    _tell_allocator("mallopt", _M_ARENA_MAX, 1)
-
-
-def _tell_allocator(function: str, *arguments: int) -> None:
-    if sys.platform == "linux":
-        import ctypes
-
-        with contextlib.suppress(OSError, AttributeError):  # another C library
-            getattr(ctypes.CDLL(None), function)(*arguments)
-
-
 class ProcessPool(Generic[T]):
-    """Make it while no other thread runs. The job's arguments and results must pickle."""
+    """Runs one function in forked processes. Its arguments and results must pickle.
+
+    Make it while no other thread runs. Unlike `ProcessPoolExecutor`, each process takes two calls at once,
+    this one works too, and a process that dies costs only its own calls.
+    """
 
     def __init__(self, job: Callable[..., T], processes: int) -> None:
         self.job = job
@@ -53,9 +44,7 @@ class ProcessPool(Generic[T]):
         self._homes: dict[Hashable, int] = {}
         self._busy: Counter[int] = Counter()
         self._changed = threading.Condition()
-        # A page that either process writes to is copied: free ones go back, and the collector skips the rest.
-        _tell_allocator("malloc_trim", 0)
-        gc.freeze()
+        tuning.prepare_to_fork()
         for _ in range(processes - 1):
             self._fork()
 
@@ -63,7 +52,7 @@ class ProcessPool(Generic[T]):
         return self
 
     def __call__(self, topic: Hashable, *arguments: Any) -> T:
-        """Calls on one topic go to the process that has read up on it, if it has a seat free."""
+        """Run the function, in the process that last had this `topic` if it has a seat free."""
         with self._changed:
             self._changed.wait_for(lambda: any(self._free.values()))
             home = self._homes.get(topic)
@@ -105,7 +94,7 @@ class ProcessPool(Generic[T]):
         try:
             process = os.fork()
         except OSError:
-            return  # fewer hands
+            return  # the other processes do its share
         for end in theirs if process else ours:
             end.close()
         if not process:
@@ -131,9 +120,8 @@ class ProcessPool(Generic[T]):
         try:
             return self.job(*arguments), None
         except Exception as error:  # not every kind pickles
-            return None, Unreachable(str(error)) if isinstance(error, DepbumpError) else RuntimeError(
-                repr(error)
-            )
+            is_known = isinstance(error, DepbumpError)
+            return None, Unreachable(str(error)) if is_known else RuntimeError(repr(error))
 
 
 def _line(end: socket.socket) -> BinaryIO:

@@ -18,7 +18,6 @@ from depbump.system.files import Files
 LARGEST_FILE = 128 << 20
 LARGEST_IGNORE_FILE = 1 << 20
 DEEPEST_FOLDER = 200
-MARKS = foreign.MARKS
 REPORTS = "run.toml", "consolidated.md", "plan.json", "plan.md", "plan.html", "plan.sarif"
 _JOURNAL = re.compile(r"schema = \d+\nfinished = \w+\nfiles = \[([^\]]*)\]")
 

@@ -13,9 +13,10 @@ PATIENCE = 0.002
 
 
 def parallel(job: Callable[[A], T], items: Iterable[A], limit: int = 48) -> list[T]:
-    """The results in order. The first failure is raised once the jobs under way have ended.
+    """Run a function on each item in threads, and return the results in order.
 
-    The threads are daemons, so Ctrl-C does not wait for a slow server.
+    The first failure is raised once the calls under way have ended. Unlike `ThreadPoolExecutor`'s, the
+    threads are daemons, so Ctrl-C does not wait for a slow server.
     """
     todo = list(items)
     if len(todo) < 2:
@@ -72,7 +73,7 @@ class Once:
 
 
 def once(method: F) -> F:
-    """Remembers a method's result for each instance and each set of positional arguments."""
+    """Make a method remember its result for each instance and each set of positional arguments."""
 
     @functools.wraps(method)
     def remembered(self: Any, *arguments: Hashable) -> Any:

@@ -21,14 +21,14 @@ def job(order):
 
 
 def test_a_topic_stays_with_its_process_and_failures_come_back():
-    with ProcessPool(job, 2) as cores:
-        assert cores("a", "run") == cores("a", "run") != os.getpid()
+    with ProcessPool(job, 2) as pool:
+        assert pool("a", "run") == pool("a", "run") != os.getpid()
         with pytest.raises(Unreachable, match=r"a\.py: is broken"):
-            cores("a", "fail")
+            pool("a", "fail")
 
 
 def test_a_process_that_dies_costs_only_its_own_call():
-    with ProcessPool(job, 2) as cores:
+    with ProcessPool(job, 2) as pool:
         with pytest.raises(Unreachable, match="ended early"):
-            cores("a", "die")
-        assert [cores("a", "run") for _ in range(SEATS)] == [os.getpid()] * SEATS
+            pool("a", "die")
+        assert [pool("a", "run") for _ in range(SEATS)] == [os.getpid()] * SEATS

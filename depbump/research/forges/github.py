@@ -60,6 +60,8 @@ def endpoint(context: Context) -> Endpoint:
 
 
 class GitHub(Repository):
+    """A repository on GitHub."""
+
     headers = {"accept": "application/vnd.github+json", "x-github-api-version": "2022-11-28"}
 
     def raw_address(self, ref: str, path: str) -> str:

@@ -39,6 +39,8 @@ class _Comparison(Struct):
 
 
 class GitLab(Repository):
+    """A public project on GitLab."""
+
     def raw_address(self, ref: str, path: str) -> str:
         return f"{self.url}/-/raw/{in_path(f'{ref}/{path}')}"
 

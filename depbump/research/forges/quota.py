@@ -22,7 +22,10 @@ class Spent(Unreachable):
 
 
 class Quota:
-    """Grants what it would if the upgrades were researched one by one, whatever the order of the threads."""
+    """A run's budget of API calls.
+
+    It grants what it would if the upgrades were researched one by one, whatever the order of the threads.
+    """
 
     def __init__(self, token: bool) -> None:
         self.token = token

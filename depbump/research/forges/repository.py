@@ -21,6 +21,8 @@ _LIST_TAGS = b"0014command=ls-refs\n0001001aref-prefix refs/tags/\n0000"
 
 
 class Release(Struct, array_like=True):
+    """A release page."""
+
     tag: str
     body: str
     url: str
@@ -34,11 +36,15 @@ class Releases(Struct):
 
 
 class Commit(Struct, array_like=True):
+    """A commit, by the first line of its message."""
+
     subject: str
     url: str
 
 
 class Repository(ABC):
+    """A package's repository, through what GitHub and GitLab have in common."""
+
     headers: Mapping[str, str] = {}
     """What each request to its API carries."""
 
@@ -98,11 +104,13 @@ def _tags(reply: Reply) -> list[str]:
 
 
 def next_page(reply: Reply) -> str | None:
+    """Return the address of the next page of a list, if the reply names one."""
     match = re.search(r'<([^<>]+)>; *rel="next"', reply.headers.get("link", ""))
     return match[1] if match else None
 
 
 def in_path(text: str) -> str:
+    """Escape a ref or a file's name for use in an address."""
     return quote(text, safe="/@")
 
 

@@ -19,7 +19,7 @@ _ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|<[^<>]*>|\b(released?|on|yanked|di
 
 
 class Cut(NamedTuple):
-    """From this heading on, the text belongs to these versions; to no release, if there are none."""
+    """A heading from which the text belongs to these versions, or to no release if there are none."""
 
     heading: Heading
     versions: list[str]
@@ -27,7 +27,7 @@ class Cut(NamedTuple):
 
 
 def changelog(headings: list[Heading], span: Span, outside: list[str]) -> list[Cut]:
-    """`outside` is the release of the text that stands under no release's heading."""
+    """Cut a changelog. Text under no release's heading belongs to the versions in `outside`."""
     releases, foreign = _releases(headings, span)
     if len({number(title.versions[0]) for title in releases.values()}) > 2:
         outside = []
@@ -47,7 +47,7 @@ def changelog(headings: list[Heading], span: Span, outside: list[str]) -> list[C
 
 
 def readme(headings: list[Heading], span: Span) -> list[Cut]:
-    """Only its changelog, and its sections on upgrading."""
+    """Cut a readme, of which only its changelog and its sections on upgrading count."""
     cuts: list[Cut] = []
     index = 0
     while index < len(headings):
@@ -63,7 +63,7 @@ def readme(headings: list[Heading], span: Span) -> list[Cut]:
 
 
 def guide(headings: list[Heading], span: Span, outside: list[str]) -> list[Cut]:
-    """A guide may serve one release or, heading by heading, several."""
+    """Cut a guide, which may serve one release or, heading by heading, several."""
     marked = [heading for heading in headings if heading.level < UNMARKED]
     versions = {heading: found for heading in marked if (found := titles.guide_version(heading.title, span))}
     if versions and set(map(number, outside)) != set(map(number, versions.values())):
@@ -82,12 +82,12 @@ def guide(headings: list[Heading], span: Span, outside: list[str]) -> list[Cut]:
 
 
 def _resumed(heading: Heading, versions: list[str], guide: bool = False) -> Cut:
-    """A cut just above a heading that is no release's."""
+    """Return a cut just above a heading that is no release's."""
     return Cut(Heading(heading.line, heading.line, 0, ""), versions, guide)
 
 
 def _belongs(top: Heading, heading: Heading) -> bool:
-    """A changelog that is pasted into a readme keeps its own levels."""
+    """Return whether a heading is in the section under `top`. A pasted changelog keeps its own levels."""
     if heading.level > top.level:
         return True
     is_notes = titles.release_title(heading.title) or kinds.is_group_name(heading.title)
@@ -97,18 +97,18 @@ def _belongs(top: Heading, heading: Heading) -> bool:
 
 
 def _shipped(heading: Heading, title: Title, span: Span) -> list[str]:
-    """A release may be published with its heading still saying "unreleased"."""
+    """Return a heading's versions. One that still says "unreleased" counts only if it was published."""
     dated = not titles.is_unreleased(heading.title)
     return [version for version in title.versions if dated or number(version) in span.published]
 
 
 def _is_topic(title: Title) -> bool:
-    """Such as "3.12 support", within a release."""
+    """Return whether a title is a topic within a release, such as "3.12 support"."""
     return title.versions[0].count(".") < 2 and _words(title.rest)
 
 
 def _release_titles(headings: list[Heading]) -> dict[Heading, Title]:
-    """A list of versions is a changelog only where the document has no better headings."""
+    """Return the headings that name releases. A list of versions counts only if there are no better ones."""
     found = {heading: title for heading in headings if (title := titles.release_title(heading.title))}
     marked = sum(heading.level < UNMARKED and not title.label for heading, title in found.items())
     proper = {
@@ -123,7 +123,7 @@ def _release_titles(headings: list[Heading]) -> dict[Heading, Title]:
 
 
 def _stands_alone(title: Title, loosely: bool) -> bool:
-    """Tells "1.2.0 - 5 April" from a sentence that begins with a version."""
+    """Return whether a line is a heading such as "1.2.0 - 5 April", and not a sentence."""
     if not _words(title.rest):
         return not title.rest.rstrip().endswith(".") or (loosely and not title.label)
     return loosely and not title.label and bool(re.match(r"[\W_]*?(:|[-\u2013\u2014(,]|\s\s)", title.rest))
@@ -134,7 +134,7 @@ def _words(rest: str) -> bool:
 
 
 def _releases(headings: list[Heading], span: Span) -> tuple[dict[Heading, Title], set[Heading]]:
-    """The headings of this package's releases, and those of other packages'."""
+    """Return the headings of this package's releases, and those of other packages'."""
     found = _release_titles(headings)
     counts, own = Counter(title.label for title in found.values()), {"", *span.names}
     for label, count in counts.most_common(1):
@@ -149,6 +149,6 @@ def _releases(headings: list[Heading], span: Span) -> tuple[dict[Heading, Title]
 
 
 def _ends(heading: Heading, release: Heading) -> bool:
-    """Many changelogs put "Features" at the level of the release, or above it."""
+    """Return whether a heading ends a release. "Features" does not, though many put it at that level."""
     above = heading.level < release.level < UNMARKED
     return bool(_END_MATTER.match(heading.title)) or (above and not kinds.group(heading.title))

@@ -25,7 +25,7 @@ _PLAIN = traits.Traits(loud=False, changes_default=False, scope="use")
 
 
 class Composer:
-    """For the items of one release."""
+    """Makes the entries of one release from its items."""
 
     def __init__(self, span: Span, known: Mapping[str, str], cite: Callable[[int], str], guide: bool) -> None:
         self.span, self.known, self.cite, self.guide = span, known, cite, guide
@@ -148,7 +148,7 @@ class Composer:
         return not (stands_as_entry or traits.tells_a_change(text))
 
     def _above(self, item: Item, titles: list[str], labels: list[str]) -> kinds.Group | None:
-        """What its place says of an item. A guide's later paragraphs and its other tables only explain."""
+        """Return what an item's place says of it. A guide's later paragraphs and tables only explain."""
         telling = [title for title in titles if self._sorted_apart or title.lower().strip(": ") != "changes"]
         above = kinds.context((*telling, *labels), self.guide)
         if item.parent and above != "breaking":
@@ -159,7 +159,7 @@ class Composer:
         return None if self.guide and explains and above in ("altered", "changed") else above
 
     def _is_project(self, name: str, text: str) -> bool:
-        """The project's own name, in prose, is no API."""
+        """Return whether a name is only the project's own, in prose, and so no API."""
         return name.lower() in self.span.names and f"`{name}" not in text and f"{name}(" not in text
 
     def _title(self, title: str) -> str:
@@ -169,7 +169,7 @@ class Composer:
 
 
 def _introduced(item: Item, text: str, titles: list[str], parents: list[str]) -> str:
-    """With the words above it, where it makes no sense without them."""
+    """Return an item's text, after the words above it if it makes no sense without them."""
     if parents and _is_lead(lead := _last_sentence(parents[-1])):
         return f"{lead.removesuffix(':')}: {text}"
     if _carries_title(item):
@@ -178,7 +178,7 @@ def _introduced(item: Item, text: str, titles: list[str], parents: list[str]) ->
 
 
 def _carries_title(item: Item) -> bool:
-    """The first paragraph under a heading that tells of a change of its own."""
+    """Return whether an item is the first paragraph under a heading that tells of a change of its own."""
     return bool(item.opens and item.indent < 0 and item.headings) and not kinds.is_group_name(
         item.headings[-1]
     )
@@ -190,7 +190,7 @@ def _is_date(item: Item, text: str) -> bool:
 
 
 def _is_apparatus(item: Item) -> bool:
-    """A table of contents, or a list of the release's contributors."""
+    """Return whether an item is part of a table of contents or of a list of contributors."""
     if any(title.lower() in ("table of contents", "contents") for title in item.headings[-2:]):
         return True
     above = item.parent.paragraphs[-1][-1] if item.parent and item.parent.paragraphs else ""
@@ -202,7 +202,7 @@ def _ancestors(item: Item) -> list[Item]:
 
 
 def _is_lead(text: str) -> bool:
-    """Whether it only introduces the bullets below it."""
+    """Return whether a text only introduces the bullets below it."""
     if len(text) > 200 or _last_sentence(text) != text:
         return False
     return text.endswith(":") or kinds.is_group_name(text)

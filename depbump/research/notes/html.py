@@ -56,13 +56,14 @@ _BLOCKS = {
 
 
 def is_html(text: str) -> bool:
+    """Return whether a text starts as a web page does."""
     return bool(
         re.match(r"\s*(?:<\?xml[^<>]*>\s*)?<(?:!doctype html|html|head|body)\b", text[:2000], re.IGNORECASE)
     )
 
 
 def links(html: str) -> list[tuple[str, str]]:
-    """Every link with its label, menus included: that is where a site lists its guides."""
+    """Return every link with its label, menus included, since that is where a site lists its guides."""
     return [
         (" ".join(unescape(_TAG.sub("", label)).split()), unescape(url))
         for url, label in _ANCHOR.findall(html)
@@ -70,7 +71,7 @@ def links(html: str) -> list[tuple[str, str]]:
 
 
 def trim(html: str, span: Span) -> str:
-    """Empties the sections of other releases, as parsing a long page takes seconds."""
+    """Empty the sections of releases outside the range, as parsing a long page takes seconds."""
     releases = [
         (match, title)
         for match in _HEADING.finditer(html)
@@ -85,6 +86,7 @@ def trim(html: str, span: Span) -> str:
 
 
 def to_markdown(html: str) -> str:
+    """Return a page's main content as Markdown. Raises `Refused` if it is too long."""
     from bs4 import BeautifulSoup, ParserRejectedMarkup
 
     if len(html) > LONGEST:
@@ -108,7 +110,7 @@ def _contents(tag: "Tag", depth: int) -> str:
 
 
 def _joined(pieces: Iterator[str]) -> Iterator[str]:
-    """Space at the start of a line would read as nesting."""
+    """Yield the pieces without space at the start of a line, which would read as nesting."""
     fresh = True
     for piece in pieces:
         piece = piece.lstrip(" ") if fresh else piece
@@ -140,8 +142,9 @@ def _render(node: "PageElement", depth: int) -> str:
         return "" if node.find("th") and not node.find("td") else f"\n| {line}"
     if name in ("td", "th"):
         return f"{line} | "
+    space = " " if inner.endswith(" ") else ""
     if name == "a" and line and node.get("href") and "\n" not in inner.strip():
-        return f"[{line}]({str(node['href']).replace(' ', '%20')})" + " " * inner.endswith(" ")
+        return f"[{line}]({str(node['href']).replace(' ', '%20')}){space}"
     if name in ("b", "strong") and line:
-        return f"**{line}**" + " " * inner.endswith(" ")
+        return f"**{line}**{space}"
     return f"\n\n{inner}\n\n" if name in _BLOCKS else inner

@@ -31,12 +31,12 @@ _PROSE_ROLES = {"ref", "doc", "user", "ghuser", "term", "abbr", "commit", "pypi"
 
 
 def definitions(text: str) -> dict[str, str]:
-    """The addresses of a document's reference links."""
+    """Return the addresses of a document's reference links, by their labels in lower case."""
     return {(markdown or rst).lower(): url for markdown, rst, url in _DEFINITION.findall(text)}
 
 
 def plain(text: str, known: Mapping[str, str] = {}, links: list[Link] | None = None) -> str:
-    """The links that it meets are added to `links`."""
+    """Return a paragraph as plain text with code in backticks, and add its links to `links`."""
 
     def linked(label: str, url: str | None) -> str:
         if url and links is not None:
@@ -71,7 +71,7 @@ def plain(text: str, known: Mapping[str, str] = {}, links: list[Link] | None = N
 
 
 def _role(role: str, subject: str) -> str:
-    """Sphinx's ``:func:`label <target>```."""
+    """Return the text for a role of Sphinx, such as ``:func:`label <target>```."""
     label, titled, target = subject.removesuffix(">").partition(" <")
     label = label.strip().lstrip("~.!")
     if role in _TICKETS:

@@ -37,6 +37,8 @@ _LABEL = re.compile(r"(?:\*\*|__)[^*]{2,80}(?:\*\*|__):?|[^.`]{2,50}:[*_]?")
 
 @dataclass(eq=False)
 class Item:
+    """A bullet, a paragraph or a table's row, as it is written."""
+
     line: int
     headings: tuple[str, ...]
     indent: int = -1
@@ -55,6 +57,8 @@ class Item:
 
 
 class Splitter:
+    """Splits the lines of one release into items."""
+
     def __init__(self, lines: list[str], markdown: bool) -> None:
         self.lines, self.markdown = lines, markdown
         self.items: list[Item] = []
@@ -80,13 +84,13 @@ class Splitter:
         self.open, self.apart, self.fresh = [], True, True
 
     def _label(self, title: str) -> None:
-        """A label such as "Fixes:" follows "Breaking changes" as its peer, however that is marked up."""
+        """Enter a label such as "Fixes:", which follows "Breaking changes" as its peer at any level."""
         last = self.trail[-1][1] if self.trail else ""
         is_peer = kinds.is_group_name(last) and kinds.is_group_name(title)
         self._enter(self.trail[-1][0] if is_peer else UNMARKED, title)
 
     def _take(self, index: int, end: int) -> int:
-        """Reads what starts at this line, and gives the next line to read."""
+        """Read what starts at this line, and return the next line to read."""
         line = self.lines[index].expandtabs(4).rstrip()
         line = line.lstrip("> ") if line.startswith(">") and not line.startswith(">>>") else line
         text = line.lstrip()
@@ -147,7 +151,7 @@ class Splitter:
         self.apart = False
 
     def _is_label(self, index: int, text: str) -> bool:
-        """A line such as "Bug fixes:" or "**Removed**" that does a heading's job."""
+        """Return whether a line such as "Bug fixes:" or "**Removed**" does a heading's job."""
         below = self.lines[index + 1].strip() if index + 1 < len(self.lines) else ""
         if len(text) > 84 or (below and not _BULLET.match(below) and not text.endswith((":", "**", ":*"))):
             return False

@@ -60,7 +60,7 @@ _DONE = re.compile(
 
 @functools.lru_cache(4096)
 def group(title: str) -> Group | None:
-    """What a heading, a tag or a label such as `fix:` says of the entries below it."""
+    """Return what a heading, a tag or a label such as `fix:` says of the entries below it."""
     text = _CODE.sub("", title[:120].lower())
     found = next((group for group, pattern in _GROUP_PATTERNS if pattern.search(text)), None)
     return found if found in ("breaking", "altered", "deprecation") or len(text.split()) < 6 else None
@@ -68,7 +68,7 @@ def group(title: str) -> Group | None:
 
 @functools.lru_cache(4096)
 def is_group_name(title: str) -> bool:
-    """Whether it says nothing but the group, as "Bug fixes" does and "Removed the old parser" does not."""
+    """Return whether a title only names a group, as "Bug fixes" does and "Removed the parser" does not."""
     if len(title) > 60 or "`" in title:
         return False
     text = title.lower()
@@ -79,7 +79,7 @@ def is_group_name(title: str) -> bool:
 
 @functools.lru_cache(4096)
 def context(headings: Sequence[str], guide: bool) -> Group | None:
-    """The innermost heading that says something decides, but "Breaking changes" holds for all below it."""
+    """Return what the headings say. The innermost decides, but "Breaking changes" holds for all below it."""
     groups = [_heading_group(heading, guide) for heading in reversed(headings)]
     grave = {"breaking", "altered"}.intersection(groups)
     telling = {*grave, "deprecation"} if grave else set(groups) - {None, "other"}
@@ -100,7 +100,7 @@ def _heading_group(heading: str, guide: bool) -> Group | None:
 
 
 def inherited(text: str, kind: EntryKind | None) -> Group | None:
-    """What an entry says of the bullets below it."""
+    """Return what an entry says of the bullets below it."""
     if kind == "breaking":
         return "breaking" if wording.FLAGGED(text[:300].lower()) else "altered"
     return kind if kind == "deprecation" else None
@@ -122,7 +122,7 @@ def marker(text: str) -> tuple[str, bool, str]:
 def classify(
     text: str, above: Group | None, tags: str = "", named: bool = False, project: str = ""
 ) -> EntryKind:
-    """`above` is what the headings say; `named`, whether the entry names some API."""
+    """Return an entry's kind. `above` is what its headings say, and `named` whether it names some API."""
     text = _TICKETS.sub("", text[:1200].lower(), 1)
     found = _MARKER.match(text)
     own = group(f"{tags} {found['tags'] or found['label']}" if found else tags)
@@ -151,7 +151,7 @@ def classify(
 
 
 def _breaks(prose: str, opening: str, said: Group | None, named: bool) -> bool:
-    """Weaker wording counts only where nothing speaks for the entry."""
+    """Return whether the wording tells of a break. Weak wording counts only if nothing speaks against it."""
     if wording.BREAKS(_outcome(prose, opening, said)):
         return True
     if said in ("security", "deprecation", "fix", "feature") or wording.GAIN(opening):
@@ -163,21 +163,21 @@ def _breaks(prose: str, opening: str, said: Group | None, named: bool) -> bool:
 
 
 def _is_upkeep(text: str, project: str) -> bool:
-    """Whether its first sentence is about the project's own workshop, and names no code."""
+    """Return whether the first sentence is about the project's own tools, and names no code."""
     marked = _TOOL.sub(lambda tool: tool[0] if tool[1] in project else "<tool>", text[:400])
     opening = prose(marked).partition(". ")[0]
     return "`_`" not in opening and wording.UPKEEP(opening)
 
 
 def _outcome(prose: str, opening: str, said: Group | None) -> str:
-    """Without the tale of an old fault, or the explanation of a new feature."""
+    """Return an entry without its tale of an old fault, or its explanation of a new feature."""
     if wording.REPORTS_BUG.match(prose) and " now " not in prose:
         return prose[len(opening) :]
     return opening if said == "feature" and wording.GAIN(opening) else prose
 
 
 def _only_deprecates(prose: str) -> bool:
-    """Not "`a` now raises. Returning nothing was deprecated in 1.0"."""
+    """Return whether an entry only deprecates, unlike "`a` now raises. It was deprecated in 1.0"."""
     earlier = prose.partition("deprecat")[0].rpartition(". ")[0]
     return wording.DEPRECATES(prose) and not _DONE.search(prose) and not wording.BREAKS(earlier)
 

@@ -21,6 +21,8 @@ _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,}(?= ?\w))")
 
 
 class Heading(NamedTuple):
+    """A heading, or a line that may be one."""
+
     line: int
     """From 0."""
     end: int
@@ -30,12 +32,13 @@ class Heading(NamedTuple):
 
 
 def is_rule(line: str) -> bool:
+    """Return whether a line is one mark repeated, as under a title."""
     line = line.rstrip()
     return len(line) > 2 and line[0] in _RULES and not line.strip(line[0])
 
 
 def fence_end(lines: list[str], start: int) -> int | None:
-    """If a code fence opens at this line, the line after it. One that never closes hides nothing."""
+    """Return the line after a code fence that opens at `start`, or None if none does or it never closes."""
     opening = _FENCE.match(lines[start])
     if not opening:
         return None
@@ -47,7 +50,7 @@ def fence_end(lines: list[str], start: int) -> int | None:
 
 
 def headings(lines: list[str], markdown: bool) -> Iterator[Heading]:
-    """With them, the lines that may be a release's heading though no markup says so."""
+    """Yield the headings, and the lines that may be a release's heading though no markup says so."""
     styles = {"=": 1, "-": 2} if markdown else {}
     resume = 0
     for index, (line, below) in enumerate(zip(lines, [*lines[1:], ""], strict=True)):

@@ -44,6 +44,8 @@ _BARE = re.compile(
 
 
 class Document(Struct, kw_only=True):
+    """A file, a page or a release's text, with what its place says of it."""
+
     text: str
     path: str
     """Its name says what it is and how it is written."""
@@ -68,24 +70,28 @@ class Section(Struct, array_like=True):
 
 
 class Reading(Struct):
+    """What one document says of the range."""
+
     sections: list[Section]
     versions: list[str]
     """All that it has headings for, in the range or not."""
 
 
 def stem(path: str) -> str:
+    """Return a file's name without its ending, or its folder's name if it is an index."""
     name = posixpath.basename(path.rstrip("/").removesuffix("/index.html").removesuffix("/index.md"))
     return re.sub(r"\.(?:md|mdx|markdown|rst|txt|html?|adoc|rdoc)$", "", name, flags=re.IGNORECASE)
 
 
 def version_of(path: str) -> str | None:
-    """From the file's name, or from a folder such as `changes-3.8` or `releases/3.8`."""
+    """Return the version in a file's name, or in a folder such as `changes-3.8` or `releases/3.8`."""
     *above, folder = posixpath.dirname(path).lower().split("/")[-2:]
     filed = re.search(titles.NOTES, folder) or any(re.fullmatch(titles.NOTES, one) for one in above)
     return titles.name_version(stem(path)) or (titles.name_version(folder) if filed else None)
 
 
 def role_of(path: str) -> Role:
+    """Return what kind of document a path suggests."""
     name, folder = stem(path).lower(), posixpath.basename(posixpath.dirname(path.rstrip("/"))).lower()
     if re.search(titles.GUIDE, name) or re.match(titles.GUIDE, folder):
         return "guide"
@@ -93,6 +99,7 @@ def role_of(path: str) -> Role:
 
 
 def read(document: Document, span: Span) -> Reading:
+    """Return what a document says of each release in the range. Raises `Refused` if that is too much."""
     source = _Source(document, span)
     end = Cut(Heading(len(source.lines), 0, 0, ""), [])
     cuts = _cut(document, source.text, list(source.headings.values()), span)
@@ -142,7 +149,7 @@ class _Source:
 
 
 def _prepared(document: Document, span: Span) -> tuple[str, bool]:
-    """The text with its comments blanked, and whether it is Markdown."""
+    """Return the text with its comments blanked, and whether it is Markdown."""
     text = document.text.replace("\r\n", "\n").replace("\r", "\n")
     if _is_html(document):
         return html.to_markdown(html.trim(text, span)), True
@@ -180,7 +187,7 @@ def _cut(document: Document, text: str, headings: list[Heading], span: Span) -> 
 
 
 def _newest_mentioned(text: str, span: Span) -> str | None:
-    """A guide with no version in its name or headings tends to give it in its first lines."""
+    """Return the version that a guide's first lines give, for one with none in its name or headings."""
     named = re.escape(span.name.rpartition("/")[2])
     opening = re.sub(rf"(?i)\bfrom (?:{named} )?(?:v|version )?[\d.]+", "", text[:1200])
     mentions = re.findall(rf"(?i)(?:\bv|\bversion |{named} v?)(\d{{1,3}}(?:\.\d{{1,3}})?)\b", opening)
@@ -188,13 +195,13 @@ def _newest_mentioned(text: str, span: Span) -> str | None:
 
 
 def _names_a_line(text: str, span: Span) -> bool:
-    """A guide that names neither side of the upgrade tells how to move from some other library."""
+    """Return whether a guide names a side of the upgrade. If not, it is on moving from another library."""
     lines = "|".join(re.escape(".".join(map(str, side.line))) for side in (span.low, span.high))
     return bool(re.search(rf"(?i)\b(?:v|version )(?:{lines})\b|(?<![\w.])(?:{lines})\.[0x]\b", text))
 
 
 def _keep_remark(lines: list[str], heading: Heading) -> int:
-    """Where a release's text starts: "1.2.0: Fixed the parser" has it on the heading's own line."""
+    """Return the line where a release's text starts. "1.2.0: Fixed the parser" has it in its heading."""
     remark = _REMARK.search(heading.title)
     if heading.level < outline.UNMARKED or not remark:
         return heading.end

@@ -11,13 +11,13 @@ _SHARED = {"", "all", "deps"}
 
 
 def are_packages(text: str, span: Span) -> bool:
-    """Whether the scopes in `feat(scope):` are packages: the file then often gives this one as a scope."""
+    """Return whether the scopes in `feat(scope):` are packages, as when this one is often among them."""
     short = span.name.rpartition("/")[2]
     return text.count(f"({short})") + text.count(f"({short},") > 1
 
 
 def own_entries(entries: list[Entry], span: Span, scoped: bool) -> list[Entry]:
-    """Only a package with a path or a scope in its name is taken to have siblings."""
+    """Return the entries that are not another package's. Only a name with a `/` is taken to have siblings."""
     if "/" not in span.name:
         return entries
 
@@ -32,5 +32,5 @@ def own_entries(entries: list[Entry], span: Span, scoped: bool) -> list[Entry]:
 
 
 def _packages(heading: str) -> list[str]:
-    """If it is nothing but packages' names."""
+    """Return the packages that a heading names, if it holds nothing else."""
     return [] if re.search(r"[A-Za-z]", _PACKAGE.sub("", heading)) else _PACKAGE.findall(heading)

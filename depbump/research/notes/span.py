@@ -18,7 +18,7 @@ _PARTS = re.compile(r"[v=]?(?:\d+!)?(\d{1,18}(?:\.\d{1,18}){0,9})[-._ ]?([a-z]*)
 
 
 class Number(NamedTuple):
-    """Equal for `v2.0` and `2.0.0`, and for `1.0b1` and `1.0.0-beta.1`."""
+    """A version for comparing. `v2.0` equals `2.0.0`, and `1.0b1` equals `1.0.0-beta.1`."""
 
     release: tuple[int, ...]
     stage: int = FINAL
@@ -40,7 +40,7 @@ class Number(NamedTuple):
 
 @functools.lru_cache(1 << 16)
 def number(version: str) -> Number:
-    """What is no version comes before every version."""
+    """Parse a version. A text that is none sorts before every version."""
     match = _PARTS.match(version.strip().lower())
     if not match:
         return Number((), -1)
@@ -53,6 +53,7 @@ def number(version: str) -> Number:
 
 
 def fold(name: str) -> str:
+    """Return a name in lower case, without its punctuation."""
     return re.sub(r"[^a-z0-9]", "", name.lower())
 
 
@@ -62,7 +63,7 @@ class Span:
     def __init__(
         self, name: str, current: str, target: str, published: Iterable[str] = (), aside: Collection[str] = ()
     ) -> None:
-        """The releases that stand `aside` are no steps on the way to the target."""
+        """Work out the range. The releases that stand `aside` are no steps on the way to the target."""
         self.name, self.current, self.target = name, current, target
         self.low, self.high = number(current), number(target)
         self._published = listed = list(published)
@@ -95,12 +96,12 @@ class Span:
         return (first if first in self else self.target) if self.breaking else None
 
     def spell(self, version: str) -> str:
-        """As the registry does."""
+        """Return a version as the registry spells it."""
         key = number(version)
-        prefix = "v" * self.target.startswith("v")
+        prefix = "v" if self.target.startswith("v") else ""
         return self.target if key == self.high else self.published.get(key, prefix + version.lstrip("v"))
 
     def agreement(self, versions: Collection[str]) -> float:
-        """The share of these that the package has published: it is low for another package's."""
+        """Return the share of these versions that the package has published."""
         finals = {key for key in map(number, versions) if not key.pre}
         return len(finals & self.published.keys()) / len(finals) if finals else 0

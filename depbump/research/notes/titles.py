@@ -40,6 +40,8 @@ _ARROW = re.compile(r"\d(?:\.x)?[-_ ]*(?:to|->|=>|→)[-_ ]*\D{0,30}\d")
 
 
 class Title(NamedTuple):
+    """The parts of a heading that names a release."""
+
     versions: list[str]
     """Several, where one heading serves packages that are numbered apart."""
     label: str
@@ -49,10 +51,12 @@ class Title(NamedTuple):
 
 
 def is_unreleased(title: str) -> bool:
+    """Return whether a heading stands over changes that have not shipped."""
     return bool(_UNRELEASED.search(title[:200].lower()))
 
 
 def release_title(title: str) -> Title | None:
+    """Parse a heading that names a release, or return None for any other."""
     text = title[:400].lower()
     text = re.sub(r"\]\([^)]*\)", "]", text) if "](" in text else text
     text = plain(text) if "<" in text or "\\" in text or ":`" in text else text
@@ -68,7 +72,7 @@ def release_title(title: str) -> Title | None:
 
 
 def guide_version(title: str, span: Span) -> str | None:
-    """The release that "Upgrading from 3.x", "v3 to v4" or `migrate-to-4.0` leads to."""
+    """Return the release that "Upgrading from 3.x", "v3 to v4" or `migrate-to-4.0` leads to."""
     text = _DATE.sub(" ", plain(title[:200]).lower())
     versions = list(_LOOSE.finditer(text.replace("_", " ") if not re.search(r"\d_\d", text) else text))
     if not versions or not _is_guide_wording(_LOOSE.sub(" ", versions[0].string), span):
@@ -86,14 +90,14 @@ def guide_version(title: str, span: Span) -> str | None:
 
 
 def is_guide_name(stem: str, span: Span) -> bool:
-    """Not for look-alikes such as `writing-migrations` or `migrating-from-another-tool`."""
+    """Return whether a name is a guide's, unlike `writing-migrations` or `migrating-from-another-tool`."""
     words = re.sub(r"[-_.]|(?<![a-z])v?\d+", " ", stem.lower())
     general = "version" in words and not re.search(r"\d", stem)  # such as "upgrade-version"
     return bool(re.search(GUIDE, stem.lower())) and not general and _is_guide_wording(words, span)
 
 
 def name_version(stem: str) -> str | None:
-    """The version in a name such as `5.0`, `v2.2.0`, `1.26.0-notes` or `version_0_5`."""
+    """Return the version in a name such as `5.0`, `v2.2.0`, `1.26.0-notes` or `version_0_5`."""
     match = re.search(
         rf"(?<![\d.])\d{{1,4}}(?:[._]\d{{1,4}}){{1,3}}{STAGE}?(?!\d)", _DATE.sub(" ", stem.lower())
     )

@@ -169,6 +169,8 @@ _POINTER_WORDS = frozenset(
 
 
 class Traits(NamedTuple):
+    """The fields of an `Entry` that follow from its wording."""
+
     loud: bool
     changes_default: bool
     scope: Scope

@@ -7,7 +7,10 @@ _compiled = functools.cache(re.compile)
 
 
 class Phrases:
-    """Each pattern stands under a word that it needs, so that few are ever run, or even compiled."""
+    """A test for any of several patterns.
+
+    Each pattern stands under a word that it needs, so that few are ever run, or even compiled.
+    """
 
     def __init__(self, *rules: tuple[str, str]) -> None:
         self.rules = rules
