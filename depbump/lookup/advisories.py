@@ -10,7 +10,6 @@ from msgspec import Struct
 from depbump.api import plugins
 from depbump.api.context import Context
 from depbump.api.reading import Versions
-from depbump.lookup.privacy import may_follow_links
 from depbump.records.errors import Refused, Unreachable
 from depbump.records.research import Advisory
 from depbump.system.net.http import Endpoint, Request, host
@@ -59,9 +58,6 @@ class _Record(Struct):
     withdrawn: str | None = None
     affected: list[_Package] = []
     database_specific: dict[str, Any] = {}
-
-
-may_ask = may_follow_links
 
 
 def affects(advisory: Advisory, versions: Versions, version: str) -> bool:

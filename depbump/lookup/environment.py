@@ -18,7 +18,7 @@ class PackageVersion(NamedTuple):
 
 
 class Environment:
-    """The manifests of one lock or one folder."""
+    """The packages of one lock or one folder, with their requirements, asked for as they are needed."""
 
     def __init__(self, projects: list[Project], registry: Registry, thorough: bool) -> None:
         self.projects, self.registry = projects, registry
@@ -33,7 +33,7 @@ class Environment:
         self._unlisted: dict[str, str] = {}
 
     def ground(self) -> None:
-        """Brings each range with no lock down to what the pins beside it let an installer pick."""
+        """Bring each range with no lock down to what the pins beside it let an installer pick."""
         floating = [row for row in self.candidates if row.dependency.current is None]
         declared = (dependency for project in self.projects for dependency in project.dependencies)
         pinned = (
@@ -89,7 +89,7 @@ class Environment:
         return {name for name, _ in self.direct}
 
     def through(self, name: str) -> list[str]:
-        """The direct dependencies that bring a package in."""
+        """Return the direct dependencies that bring a package in."""
         seen, queue = {name}, [name]
         for package in queue:
             queue += (fresh := self.parents.get(package, set()) - seen)
@@ -181,7 +181,7 @@ class Environment:
 
     @once
     def _known_caps(self, package: PackageVersion) -> dict[str, str] | None:
-        """None if they are worth a request."""
+        """Return a package's caps if they are known without a request, or None if they are worth one."""
         locked, row = self.locked.get(package), self._rows_by_name.get(package.name)
         if locked and locked.caps is not None:
             return locked.caps
@@ -194,7 +194,7 @@ class Environment:
         return None if self.thorough or (package in self.direct and not row) else {}
 
     def learn(self, packages: list[PackageVersion]) -> None:
-        """Asks for many caps at once."""
+        """Ask for the caps of many packages at once."""
         parallel(self.relations, [package for package in packages if self._known_caps(package) is None])
 
     @cached_property

@@ -51,7 +51,7 @@ def own_blocker(candidate: Candidate, version: str) -> Blocker | None:
 
 
 class Fit:
-    """Versions only ever go down, so it ends. A package with no choice left stays where it is."""
+    """The newest choices that fit together. Versions only go down, and one with no choice left stays."""
 
     def __init__(
         self, environment: Environment, choices: dict[PackageVersion, list[str]], firm: set[PackageVersion]
@@ -65,7 +65,7 @@ class Fit:
         for package in choices:
             self._fit_project(package)
         # Needs come first: they settle which versions of the dependents there will be.
-        while sum(map(self._fit_needs, choices)) or sum(map(self._fit_clients, choices)):
+        while sum(map(self._fit_needs, choices)) or sum(map(self._fit_dependents, choices)):
             pass
 
     def version(self, package: PackageVersion) -> str:
@@ -73,14 +73,16 @@ class Fit:
         return choices[-1] if choices else package.version
 
     def links(self) -> list[Link]:
-        """Where one package's version fits only if another moves too."""
+        """Return the pairs in which one package's version fits only if the other moves too."""
         links = []
         for package in filter(self._moves, self.choices):
             version, admits = self.version(package), self._row(package).versions.admits
-            for client, range in self._caps_on(package):
+            for dependent, range in self._caps_on(package):
                 if not admits(range, version):
-                    reason = f"{client.name} {client.version} needs {package.name} {range}"
-                    links += [Link(package, one, reason) for one in self._owners(client) if self._moves(one)]
+                    reason = f"{dependent.name} {dependent.version} needs {package.name} {range}"
+                    links += [
+                        Link(package, one, reason) for one in self._owners(dependent) if self._moves(one)
+                    ]
             for other, range in self._needs(package, version):
                 if not admits(range, other.version) and self._moves(other):
                     links.append(Link(package, other, f"{package.name} {version} needs {other.name} {range}"))
@@ -108,43 +110,51 @@ class Fit:
                     break
 
     def _caps_on(self, package: PackageVersion) -> list[tuple[PackageVersion, str]]:
-        """A range that the version in use already breaks is about another copy, or another platform."""
+        """Return each dependent's range on a package.
+
+        A range that the version in use already breaks is about another copy or platform, and is left out.
+        """
         admits, caps = self._row(package).versions.admits, self.environment.caps
         ranges = [
-            (client, caps(client)[package.name]) for client in self.environment.clients.get(package.name, [])
+            (dependent, caps(dependent)[package.name])
+            for dependent in self.environment.clients.get(package.name, [])
         ]
-        return [(client, range) for client, range in ranges if admits(range, package.version)]
+        return [(dependent, range) for dependent, range in ranges if admits(range, package.version)]
 
-    def _owners(self, client: PackageVersion) -> list[PackageVersion]:
-        """The direct dependencies that decide a package's version."""
-        if client in self.environment.direct:
-            return [client]
-        return [package for name in self.environment.through(client.name) for package in self.by_name[name]]
+    def _owners(self, dependent: PackageVersion) -> list[PackageVersion]:
+        """Return the direct dependencies that decide a package's version."""
+        if dependent in self.environment.direct:
+            return [dependent]
+        return [
+            package for name in self.environment.through(dependent.name) for package in self.by_name[name]
+        ]
 
-    def _after(self, client: PackageVersion, package: PackageVersion) -> PackageVersion | None:
+    def _after(self, dependent: PackageVersion, package: PackageVersion) -> PackageVersion | None:
         """Return a dependent's version after the plan's moves; None if it leaves or follows `package`."""
-        if client in self.environment.direct:
-            return PackageVersion(client.name, self.version(client))
-        owners = self._owners(client)
+        if dependent in self.environment.direct:
+            return PackageVersion(dependent.name, self.version(dependent))
+        owners = self._owners(dependent)
         if owners == [package]:
             return None
         for owner in filter(self._moves, owners):
             for move in resolve(self.environment, self._row(owner), self.version(owner), deep=True).moves:
-                if (move.name, move.old) == client:
-                    return PackageVersion(client.name, move.new) if move.new else None
-        return client
+                if (move.name, move.old) == dependent:
+                    return PackageVersion(dependent.name, move.new) if move.new else None
+        return dependent
 
-    def _fit_clients(self, package: PackageVersion) -> bool:
+    def _fit_dependents(self, package: PackageVersion) -> bool:
         admits, lowered = self._row(package).versions.admits, False
-        for client, range in self._caps_on(package):
+        for dependent, range in self._caps_on(package):
             if not self._moves(package) or admits(range, self.version(package)):
                 continue
-            after = self._after(client, package)
-            if after == client or (after and client not in self.environment.direct):
+            after = self._after(dependent, package)
+            if after == dependent or (after and dependent not in self.environment.direct):
                 range = (
-                    range if after == client else self.environment.relations(after).caps.get(package.name, "")
+                    range
+                    if after == dependent
+                    else self.environment.relations(after).caps.get(package.name, "")
                 )
-                lowered |= self._cap(package, after or client, range)
+                lowered |= self._cap(package, after or dependent, range)
         return lowered
 
     def _cap(self, package: PackageVersion, by: PackageVersion, range: str) -> bool:
@@ -167,7 +177,7 @@ class Fit:
         return self._lower(package, keep, blocker)
 
     def _needs(self, package: PackageVersion, version: str) -> list[tuple[PackageVersion, str]]:
-        """The ranges that a new version puts on the other direct dependencies."""
+        """Return the ranges that a new version puts on the other direct dependencies."""
         caps, admits = self.environment.caps, self._row(package).versions.admits
         before = caps(package)
         return [
@@ -178,7 +188,7 @@ class Fit:
         ]
 
     def _unmet(self, package: PackageVersion, version: str) -> Blocker | None:
-        """A need that no version left to another package meets."""
+        """Return a blocker if a version has a need that no version left to another package meets."""
         admits = self._row(package).versions.admits
         for other, range in self._needs(package, version):
             left = self.choices.get(other, [])

@@ -13,7 +13,7 @@ from depbump.system.workers import parallel
 
 
 def kinship(environment: Environment, moving: list[Candidate]) -> Iterator[Link]:
-    """The ties that no cap enforces: type stubs, exact pins, and one monorepo's matched releases."""
+    """Yield the ties that no cap enforces: type stubs, exact pins, and one monorepo's matched releases."""
     rows = {member(candidate): candidate for candidate in moving}
     by_name, by_release = defaultdict(list), defaultdict(list)
     for package in rows:
@@ -36,7 +36,7 @@ def kinship(environment: Environment, moving: list[Candidate]) -> Iterator[Link]
 
 
 def outruns(environment: Environment, stubs: Candidate, version: str) -> Blocker | None:
-    """Type stubs whose major follows their package's must not pass it."""
+    """Return a blocker if type stubs, whose major follows their package's, would pass that package."""
     now, then = (stubs.order(one).release[0] for one in (stubs.current, version))
     described = _at_target(stubs).describes if then > now else None
     for package, rows in environment.direct.items() if described else ():
@@ -56,14 +56,14 @@ def _at_target(row: Candidate) -> Metadata:
 
 
 def _pins(environment: Environment, package: PackageVersion, other: PackageVersion) -> bool:
-    """Pinned now as well: a minimum that happens to equal the target is no pin."""
+    """Return whether one package pins the other today. A minimum that equals the target is no pin."""
     return environment.relations(package).requires.get(other.name, "").lstrip("=") == other.version
 
 
 def components(
     packages: Iterable[PackageVersion], links: Iterable[Link]
 ) -> dict[PackageVersion, list[PackageVersion]]:
-    """Each package's group, itself included."""
+    """Return each package's group, itself included."""
     groups = {package: [package] for package in packages}
     for link in links:
         first, second = groups[link.first], groups[link.second]

@@ -22,7 +22,7 @@ from depbump.system.workers import once, parallel
 
 
 class Lookup:
-    """Each selected dependency ends in `behind`, `current` or `skipped`."""
+    """Looks the selected dependencies up. Each of them ends in `behind`, `current` or `skipped`."""
 
     def __init__(self, context: Context, selection: Selection, *, thorough: bool) -> None:
         self.context, self.selection, self.thorough = context, selection, thorough
@@ -119,7 +119,7 @@ class Lookup:
         self.skipped.append(Skipped(dependency.name, dependency.manifest, reason))
 
     def _environments(self) -> list[Environment]:
-        """The manifests of one folder are installed together, as are those of one lock."""
+        """Return the environments: the manifests of one folder or one lock are installed together."""
         places: dict[tuple[str, str], str] = {}
 
         def key(project: Project) -> tuple[str, str]:
@@ -140,7 +140,7 @@ class Lookup:
         return list(environments.values())
 
     def _ask_advisories(self) -> None:
-        """A quick look asks only where a security fix could waive the minimum age."""
+        """Ask for advisories. A quick look does so only where a fix could waive the minimum age."""
         settings = self.context.settings
         if "advisories" not in settings.sources:
             return

@@ -10,19 +10,24 @@ from depbump.records.project import Dependency, Project
 
 
 def split(request: str) -> tuple[str, str | None]:
-    """`NAME[@VERSION]`, where a name may itself start with `@`."""
+    """Split `NAME[@VERSION]`, where a name may itself start with `@`."""
     name, _, version = request[1:].partition("@")
     return request[:1] + name, version or None
 
 
 def matches(pattern: str, dependency: Dependency) -> bool:
-    """By name or alias, in any spelling; a pattern may have wildcards and an `ecosystem:` prefix."""
+    """Return whether a pattern matches a dependency's name or alias, in any spelling.
+
+    A pattern may have wildcards and an `ecosystem:` prefix.
+    """
     canonical = plugins.ecosystem(dependency.ecosystem).versions.canonical
     pattern = canonical(pattern.removeprefix(f"{dependency.ecosystem}:")).lower()
     return any(fnmatchcase(name.lower(), pattern) for name in (dependency.name, dependency.alias) if name)
 
 
 class Selection:
+    """The projects and dependencies that the settings select from an inventory."""
+
     def __init__(self, settings: Settings, inventory: Inventory) -> None:
         self.settings, self.inventory = settings, inventory
         self.only = [split(request) for request in settings.only]
@@ -35,7 +40,7 @@ class Selection:
         return not self.only
 
     def _check(self) -> None:
-        """A misspelt name must not read as "nothing to upgrade"."""
+        """Raise if a name or a manager selects nothing: a misspelling must not read as "up to date"."""
         if self.settings.manager and self.inventory.projects and not self.projects:
             managers = ", ".join(sorted({project.manager for project in self.inventory.projects}))
             raise DepbumpError(f"No project here uses {' or '.join(self.settings.manager)}. Try: {managers}.")
@@ -49,7 +54,7 @@ class Selection:
         return not self.only or any(matches(name, dependency) for name, _ in self.only)
 
     def ignores(self, dependency: Dependency) -> bool:
-        """Naming a package with `--only` overrides this."""
+        """Return whether the settings ignore a dependency. Naming it with `--only` overrides that."""
         named = any(matches(name, dependency) and not set(name) & set("*?[") for name, _ in self.only)
         return not named and any(matches(pattern, dependency) for pattern in self.settings.ignore)
 

@@ -10,7 +10,7 @@ from depbump.system.files import Files
 
 
 def base_image(files: Files, folders: Iterable[str], image: str) -> tuple[str, str] | None:
-    """The version in the first `FROM image:version` of the nearest Dockerfile, and that file."""
+    """Return the version in the first `FROM image:version` of the nearest Dockerfile, and that file."""
     for path in (
         posixpath.join(folder, name) for folder in folders for name in ("Dockerfile", "Containerfile")
     ):

@@ -48,7 +48,7 @@ class SemVer(Versions):
             return False
 
     def compatible(self, old: str, new: str) -> bool:
-        """The first number that is not zero stays."""
+        """Return whether the first number that is not zero stays."""
         before, after = self.parse(old), self.parse(new)
         if not before or not after or before.pre or after.pre:
             return False
@@ -56,6 +56,6 @@ class SemVer(Versions):
         return before.release[:fixed] == after.release[:fixed]
 
     def supports(self, declared: str, required: str) -> bool:
-        """For toolchains that are stated as one lowest version, such as "1.70"."""
+        """Compare toolchains that are each stated as one lowest version, such as "1.70"."""
         have, need = self.parse(declared), self.parse(required)
         return not have or not need or have >= need

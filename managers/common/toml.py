@@ -23,7 +23,7 @@ class Value(NamedTuple):
 
 
 def values(document: str) -> Iterator[Value]:
-    """In order, for a document that `tomllib` accepts. A float or a date comes in several parts."""
+    """Yield the values of a document that `tomllib` accepts. A float or a date comes in parts."""
     table: tuple[str, ...] = ()
     keys: tuple[str, ...] = ()
     opened: list[tuple[str, tuple[str, ...]]] = []

@@ -66,7 +66,10 @@ class ModFile:
         return {directive.values[0]: directive.values[1] for directive in self.all("require")}
 
     def replacement(self, path: str, version: str) -> list[str] | None:
-        """A folder, or a module and its version. A rule for this very version beats one for all."""
+        """Return a module's replacement: a folder, or a module and its version.
+
+        A rule for this very version beats one for all versions.
+        """
         rules = {}
         for directive in self.all("replace"):
             arrow = directive.values.index("=>")
@@ -75,7 +78,7 @@ class ModFile:
 
 
 def deprecation(comment: str) -> str | None:
-    """The paragraph of a comment that starts with "Deprecated:"."""
+    """Return the paragraph of a comment that starts with "Deprecated:"."""
     found = re.search(r"(?:^|\n)Deprecated:(.*?)(?:\n\n|\Z)", comment, re.DOTALL)
     return " ".join(found[1].split()) if found else None
 

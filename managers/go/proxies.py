@@ -64,7 +64,7 @@ class Proxies:
         return [proxy for proxy in self.listed if not (private and proxy.endpoint.url == self.public)]
 
     def _login(self, url: str) -> str:
-        """Like Go, it sends nothing over plain http or for netrc's `default` entry."""
+        """Return netrc's login. As in Go, there is none over plain http, and `default` does not count."""
         address = urlsplit(url)
         if address.scheme != "https" or "netrc" not in self.variables.get("GOAUTH", "netrc"):
             return ""
@@ -73,14 +73,14 @@ class Proxies:
 
 
 def _matches(globs: str, module: str) -> bool:
-    """Whether a glob matches the path's leading elements."""
+    """Return whether a glob matches the path's leading elements."""
     elements = module.split("/")
     patterns = (glob.strip().rstrip("/").split("/") for glob in globs.split(",") if glob.strip())
     return any(len(parts) <= len(elements) and all(map(fnmatchcase, elements, parts)) for parts in patterns)
 
 
 def _env_file() -> dict[str, str]:
-    """What `go env -w` has stored."""
+    """Return what `go env -w` has stored."""
     folder = {
         "win32": os.environ.get("APPDATA", ""),
         "darwin": Path.home() / "Library/Application Support",

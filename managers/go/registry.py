@@ -84,7 +84,7 @@ class GoProxy(Registry):
         return "public" if first == [self.proxies.public] else "mirror"
 
     def package(self, name: str) -> Package | None:
-        """The releases under this path, and under those of its newer majors."""
+        """Return the releases under this path, and under those of its newer majors."""
         listed = self._listed(name)
         if listed is None:
             return None
@@ -96,7 +96,7 @@ class GoProxy(Registry):
         return Package(name, sorted(releases.values(), key=lambda release: order(release.version)))
 
     def relations(self, name: str, version: str) -> Metadata:
-        """A build holds one copy of a module, which Go raises to the highest floor.
+        """Return a module's floors. A build holds one copy of each, at the highest floor.
 
         As a cap, a floor makes the plan move the two together. It is left open where the plan cannot choose
         the other's version, as Go then raises that by itself and nothing is blocked.
@@ -126,14 +126,14 @@ class GoProxy(Registry):
         return next((one for one in self.hashes.get((path, version), []) if one.startswith(kind)), "")
 
     def _preferred(self, name: str, listed: list[str]) -> list[str]:
-        """Once a module has a go.mod, Go passes over the higher tags that it had before."""
+        """Return the tags that Go considers: once there is a go.mod, not the higher ones from before it."""
         proper = [version for version in listed if not is_incompatible(version)]
         if not proper or proper == listed or is_incompatible(self.locked.get(name, "")):
             return listed
         return proper if self._declared(name, proper[-1]).real else listed
 
     def _with_untagged(self, name: str, versions: list[str]) -> list[str]:
-        """Adds the version in use, which a proxy need not list, and an untagged module's newest commit."""
+        """Add the version in use, which a proxy need not list, and an untagged module's newest commit."""
         known = {*versions, *filter(None, [self.locked.get(name)])}
         is_untagged = all(map(is_pseudo, versions))
         if is_untagged and (found := self._ask(name, "@latest", _parse_info, Info, LIST_SECONDS)):
@@ -141,7 +141,7 @@ class GoProxy(Registry):
         return sorted(filter(VERSIONS.parse, known), key=order)
 
     def _newer_majors(self, name: str, own: list[str]) -> dict[str, list[str]]:
-        """Asks in growing batches, as some modules have dozens."""
+        """Return the versions under each newer major's path. Some have dozens, so it asks in batches."""
         number = highest = split_major(name)[1]
         if own and is_incompatible(own[-1]):
             number = (highest := major(own[-1])) - 1
@@ -155,7 +155,10 @@ class GoProxy(Registry):
         return found
 
     def _probe(self, path: str) -> list[str]:
-        """A proxy with a list of allowed modules says no with 400 or 403. `--offline` needs to know that."""
+        """Return the tags under a path that may not exist.
+
+        A proxy with a list of allowed modules says no with 400 or 403, which `--offline` has to remember.
+        """
         cache, key = self.context.cache, ([one.endpoint.url for one in self.proxies.listed], path)
         try:
             versions = [version for version in self._listed(path) or [] if not is_pseudo(version)]
@@ -203,7 +206,7 @@ class GoProxy(Registry):
         return {tuple(line.values) for line in ModFile(files.text(project.manifest), False).all("exclude")}
 
     def _drop_moved(self, path: str, releases: list[Release]) -> list[Release]:
-        """A proxy lists the tags of a repository that was renamed, but Go refuses them under the old path."""
+        """Return the releases from before a rename. A proxy lists later ones, which Go refuses here."""
         first = bisect_left(releases, True, key=lambda one: self._declared(path, one.version).path != path)
         for release in releases[first:]:
             release.yanked = f"it is published as {self._declared(path, releases[-1].version).path}"
@@ -213,7 +216,7 @@ class GoProxy(Registry):
         return releases[:first]
 
     def _fitting(self, path: str, releases: list[Release]) -> list[Release]:
-        """Those that suit the project's Go. It bisects, as a module's `go` line rises over time."""
+        """Return the releases that suit the project's Go. It bisects, as a `go` line rises over time."""
 
         def too_new(release: Release) -> bool:
             release.runtime = self._declared(path, release.version).go
@@ -227,7 +230,7 @@ class GoProxy(Registry):
         return releases[:first]
 
     def _date_newest(self, path: str, releases: list[Release]) -> None:
-        """A date costs a request, so it stops at the first release that is old enough to be offered."""
+        """Date the newest releases, down to the first that is old enough: each date costs a request."""
         for release in reversed(releases):
             if (self._date(path, release) or 0) <= time.time() - self.context.settings.min_age * 86400:
                 return
@@ -261,7 +264,7 @@ class GoProxy(Registry):
     def _ask(
         self, path: str, what: str, parse: Callable[[Reply], T], kind: type[T], max_age: float
     ) -> tuple[Endpoint, T] | None:
-        """The first proxy that has an answer, and the answer."""
+        """Return the first proxy that has an answer, and the answer."""
         if not self.proxies.listed and not self.proxies.is_private(path):
             raise Unreachable("GOPROXY names no http(s) proxy. Set DEPBUMP_GO_URL to one.")
         failure = None
@@ -285,7 +288,7 @@ def _escape(text: str) -> str:
 
 
 def _parse_list(path: str, reply: Reply) -> list[str]:
-    """The tags; or else the newest commit that is listed, as a proxy need not answer `@latest`."""
+    """Return the tags; or else the newest commit that is listed, as a proxy need not answer `@latest`."""
     listed = {line.split()[0] for line in decode(reply.body).splitlines() if line.strip()}
     versions = [version for version in listed if VERSIONS.parse(version)]
     if listed and not versions:
@@ -323,7 +326,7 @@ def _parse_mod(reply: Reply) -> Declared:
 
 
 def _repository(path: str) -> tuple[str | None, str]:
-    """The repository and folder that a path implies."""
+    """Return the repository and folder that a path implies."""
     stem = split_major(path)[0]
     match stem.split("/"):
         case ["gopkg.in", name]:

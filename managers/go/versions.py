@@ -17,17 +17,17 @@ class GoVersions(SemVer):
         return split_major(name)[0]
 
     def parse(self, text: str) -> Version | None:
-        """A pseudo-version sorts as a pre-release, but is all that an untagged module ever releases."""
+        """Parse a version. A pseudo-version counts as final, as an untagged module has no other kind."""
         version = super().parse(text)
         return Version(version.key, version.release, False) if version and is_pseudo(text) else version
 
     def admits(self, range: str, version: str) -> bool:
-        """A requirement is only ever a lowest version."""
+        """Return whether a version reaches a requirement, which is only ever a lowest version."""
         lowest, given = self.parse(range.removeprefix(">=") or "0.0.0-0"), self.parse(version)
         return bool(lowest and given and given >= lowest)
 
     def compatible(self, old: str, new: str) -> bool:
-        """Go promises nothing for v0, not even between patches."""
+        """Follow semantic versioning, except that v0 promises nothing, not even between patches."""
         return major(old) > 0 and not is_pseudo(new) and super().compatible(old, new)
 
     def supports(self, declared: str, required: str) -> bool:
@@ -42,7 +42,7 @@ def is_pseudo(version: str) -> bool:
 
 
 def is_incompatible(version: str) -> bool:
-    """A major version that was tagged with no go.mod, and so kept the plain path."""
+    """Return whether it is a major that was tagged with no go.mod, and so kept the plain path."""
     return version.endswith("+incompatible")
 
 
@@ -55,7 +55,7 @@ def major(version: str) -> int:
 
 
 def split_major(path: str) -> tuple[str, int]:
-    """`a.b/c/v3` is `a.b/c` at 3. A plain path is at 1."""
+    """Split a path from its major: `a.b/c/v3` is `a.b/c` at 3, and a plain path is at 1."""
     suffix = (_DOTTED_SUFFIX if path.startswith("gopkg.in/") else _SUFFIX).search(path)
     return (path[: suffix.start()], int(suffix[1])) if suffix else (path, 1)
 
@@ -70,7 +70,7 @@ def path_of_major(path: str, number: int) -> str:
 
 
 def path_at(path: str, version: str) -> str:
-    """The path under which this version of the module is published."""
+    """Return the path under which this version of the module is published."""
     return path_of_major(path, 1 if is_incompatible(version) else major(version))
 
 
@@ -79,7 +79,7 @@ def within(package: str, module: str) -> bool:
 
 
 def owner(package: str, modules: Container[str]) -> str | None:
-    """The module that supplies a package: the longest path that leads to it."""
+    """Return the module that supplies a package: the longest path that leads to it."""
     while package and package not in modules:
         package = package.rpartition("/")[0]
     return package or None

@@ -24,7 +24,7 @@ _REGISTRY_TOKEN = re.compile(r"(NPM|NODE|YARN)_(AUTH_)?TOKEN")
 
 
 def _expand(text: str, variables: Values) -> str | None:
-    """None if a variable with no default is missing."""
+    """Return the text with its variables filled in, or None if one with no default is missing."""
     if any(
         name not in variables and not (optional or default)
         for name, optional, default in _VARIABLE.findall(text)
@@ -60,7 +60,7 @@ class Addresses:
         return netloc(url) == netloc(self.public) or netloc(url).endswith(".yarnpkg.com")
 
     def endpoint(self, name: str, url: str = "") -> Endpoint:
-        """The package's registry, with the credential for `url` if that is on the same host."""
+        """Return the package's registry, with the credential for `url` if that is on the same host."""
         registry = self._endpoint(_scope(name), "")
         return self._endpoint(_scope(name), url) if url and netloc(url) == netloc(registry.url) else registry
 
@@ -74,7 +74,10 @@ class Addresses:
             return "private"
 
     def rehome(self, name: str, url: str) -> str:
-        """A mirror that passes on the public registry's links serves those files too, as npm assumes."""
+        """Return where to get an archive.
+
+        As npm assumes, a mirror serves the public links that it repeats.
+        """
         registry = self.endpoint(name).url
         if url.startswith(f"{self.public}/"):
             return registry + url.removeprefix(self.public)
@@ -118,7 +121,9 @@ class Addresses:
         return Endpoint.at(address)
 
     def _authorization(self, scope: str, registry: str, url: str) -> str:
-        """The credential with the longest matching prefix; among equals, that of the strongest layer."""
+        """Return the credential with the longest matching prefix; among equals, that of the strongest
+        layer.
+        """
         offers = []
         for rank, layer in enumerate(self.layers):
             for start, fields in _credentials(layer, self._visible(layer)).items():
@@ -142,7 +147,7 @@ class Addresses:
         return self._registry(start, [layer, *(self.layers if follows_repo else self.own)]).url == registry
 
     def _is_users(self, registry: str) -> bool:
-        """Whether the user's own settings lead to this registry."""
+        """Return whether the user's own settings lead to this registry."""
         keys = {key for layer in self.own for key in layer.values if key.endswith(":registry")} | {"registry"}
         return any(self._registry(key.removesuffix("registry"), self.own).url == registry for key in keys)
 
@@ -155,7 +160,7 @@ class Addresses:
         return _header({key: value for key, text in fields.items() if (value := _expand(text, variables))})
 
     def _granted(self, asked: set[str], layer: Layer, registry: str) -> Values:
-        """The variables that a repo's file may send to this registry."""
+        """Return the variables that a repo's file may send to this registry."""
         if not asked:
             return {}
         from depbump.system import programs

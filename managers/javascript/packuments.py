@@ -127,7 +127,7 @@ def _address(field: Any) -> str:
 
 
 def locate(address: str) -> tuple[str | None, str]:
-    """The https address and the folder in it, from any of the ways to name a git repository."""
+    """Return the https address and the folder in it, from any of the ways to name a git repository."""
     address = re.split("[#?]", address)[0]
     if short := re.fullmatch(r"(?:(github|gitlab|bitbucket):)?([\w-]+/[\w./-]+)", address):
         address = f"https://{_FORGES[short[1] or 'github']}/{short[2]}"

@@ -111,7 +111,7 @@ def _flatten(sections: dict[str, Any], names: Values) -> Values:
 
 
 def prefix(url: str) -> str:
-    """An address as the key of its credentials."""
+    """Return an address in the form that the keys of its credentials have."""
     return f"//{url.split('//', 1)[-1].rstrip('/')}/"
 
 
@@ -135,7 +135,7 @@ _VARIABLES = {
 
 
 def layers(context: Context, manager: str, folders: Sequence[str]) -> list[Layer]:
-    """The strongest first."""
+    """Return the manager's settings for these folders, the strongest first."""
     files = context.config
     if manager == "yarn" and files and any(is_berry(files, folder) for folder in folders):
         manager = "berry"
@@ -152,7 +152,7 @@ def layers(context: Context, manager: str, folders: Sequence[str]) -> list[Layer
 
 
 def is_berry(files: Files, folder: str) -> bool:
-    """Whether Yarn 2 or later manages this folder."""
+    """Return whether Yarn 2 or later manages this folder."""
     lock, manifest, settings = (
         posixpath.join(folder, n) for n in ("yarn.lock", "package.json", ".yarnrc.yml")
     )

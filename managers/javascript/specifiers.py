@@ -53,7 +53,7 @@ def integrity_hashes(integrity: Any) -> list[str]:
 
 
 def split(descriptor: str) -> tuple[str, str]:
-    """`name@rest`, where the name may have a scope."""
+    """Split `name@rest`, where the name may have a scope."""
     name, _, rest = descriptor[1:].partition("@")
     return descriptor[:1] + name, rest
 

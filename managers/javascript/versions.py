@@ -19,7 +19,7 @@ _COMPARATOR = re.compile(
 
 @functools.cache
 def spans(range: str) -> list[Span] | None:
-    """One span for each alternative, with pre-release labels dropped; None if this is not a range."""
+    """Return one span for each alternative, with pre-release labels dropped; None if this is not a range."""
     if len(range) > LONGEST_RANGE:
         return None
     found = []
@@ -48,12 +48,12 @@ def _span(sign: str, stated: Numbers) -> Span:
 
 
 def _after(stated: Numbers) -> Numbers:
-    """The first release that does not start with these numbers."""
+    """Return the first release that does not start with these numbers."""
     return (*stated[:-1], stated[-1] + 1, *ZERO)[:3] if stated else ENDLESS
 
 
 def _oldest(span: Span) -> Span:
-    """The oldest runtimes that a span stands for: whoever says 18 means an up-to-date 18, not 18.0.0."""
+    """Return the oldest runtimes of a span: whoever says 18 means an up-to-date 18, not 18.0.0."""
     low, high = span
     stated = low if low[2] else low[:2] if low[1] else low[:1] if low[0] else ()
     return low, min(high, _after(stated))
@@ -61,7 +61,7 @@ def _oldest(span: Span) -> Span:
 
 class NpmVersions(SemVer):
     def admits(self, range: str, version: str) -> bool:
-        """Spans settle the common case, as loading the library would take a fifth of a warm run."""
+        """Return whether a range admits a version. Spans settle most cases without the slow library."""
         parsed, allowed = self.parse(version), spans(range)
         if not parsed or parsed.pre or allowed is None or re.search(r"\w-", range):
             return super().admits(range, version)

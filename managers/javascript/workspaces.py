@@ -92,7 +92,7 @@ class Workspace:
         return MANAGERS[self.locks[0]] if self.locks else self.named_manager or next(hinted, "npm")
 
     def _follow(self, key: str, place: Place) -> Place:
-        """The catalog entry or the dependency that a specifier refers to, if it does."""
+        """Return the catalog entry or the dependency that a specifier refers to, if it does."""
         if place.text.startswith("$"):
             root, name = self.tree.manifest(self.package), place.text[1:]
             for section in root.sections_of(name)[:1]:
@@ -126,7 +126,7 @@ class Workspace:
         return self._follow(key, Place(manifest.path, (section, key), manifest.sections[section][key]))
 
     def places(self, manifest: Manifest, key: str) -> list[Place]:
-        """What decides a dependency's version: any override, then its own specifier."""
+        """Return what decides a dependency's version: any override, then its own specifier."""
         own = self.declared(manifest, manifest.sections_of(key)[0], key)
         override = self._override(key, specifiers.parse(key, own.text).range)
         return [override, own] if override and override != own else [own]
@@ -161,7 +161,7 @@ def _braces(pattern: str) -> list[str]:
 
 
 def _matches(glob: list[str], parts: list[str]) -> bool:
-    """`*` stays within a folder's name; `**` stands for any number of folders."""
+    """Return whether a glob matches a folder. `*` stays within a name, and `**` spans folders."""
     reached = {0}
     for piece in glob:
         if piece == "**" and reached:
@@ -196,7 +196,7 @@ class Tree:
 
     @once
     def workspace(self, folder: str) -> Workspace:
-        """The outermost workspace that has this folder as a member, or the folder's own."""
+        """Return the outermost workspace that has this folder as a member, or the folder's own."""
         for parent in map(self.at, upwards(folder)[1:]):
             try:
                 if parent.includes(folder):
@@ -207,7 +207,7 @@ class Tree:
         return self.at(folder)
 
     def runtime(self, folder: str) -> tuple[str | None, str]:
-        """The nearest statement of a Node version, and where it is."""
+        """Return the nearest statement of a Node version, and where it is."""
         root = self.workspace(folder).folder
         for place in map(self.at, upwards(folder)):
             with contextlib.suppress(Unreadable):

@@ -59,7 +59,7 @@ def needs(lines: list[str]) -> list[Need]:
 
 
 def ranges_on(needs: list[Need], runtime: str | None) -> dict[str, str]:
-    """Where a range differs by Python, the one for the project's oldest counts."""
+    """Return each package's range. Where that differs by Python, the project's oldest decides."""
     used = series(runtime or USUAL_PYTHONS) if any(not need.always for need in needs) else ()
     options: dict[str, dict[int, list[str]]] = {}
     for need in needs:
@@ -99,7 +99,7 @@ def read_core(name: str, text: str) -> Core:
 
 
 def egg_requirements(text: str) -> list[str]:
-    """An old sdist lists them in requires.txt alone, under headings of the form `[extra:marker]`."""
+    """Return the requirements in an old sdist's requires.txt, under its `[extra:marker]` headings."""
     lines, extra, marker = [], "", ""
     for line in filter(None, map(str.strip, text.splitlines())):
         if line.startswith("["):

@@ -8,7 +8,7 @@ CLAUSE = re.compile(r"(?:(===|[=!<>~]=|[<>^~=])\s*+)?(v?[\d*][^\s,|<>=]*)")
 
 
 def ceiling(sign: str, version: str) -> str:
-    """The first version that `^`, `~` or `~=` shuts out."""
+    """Return the first version that `^`, `~` or `~=` shuts out."""
     parsed = pep440(version)
     if parsed is None:
         raise ValueError(f"{version!r} is not a version")
@@ -19,7 +19,7 @@ def ceiling(sign: str, version: str) -> str:
 
 
 def to_range(constraint: str) -> str:
-    """Raises `ValueError` if it is no constraint."""
+    """Return a constraint as a PEP 440 range. Raises `ValueError` if it is no constraint."""
     options = [
         ",".join(filter(None, map(_clause, CLAUSE.finditer(one)))) for one in re.split(r"\|\|?", constraint)
     ]
@@ -40,7 +40,7 @@ def _clause(clause: re.Match[str]) -> str:
 
 
 def to_marker(python: str) -> str:
-    """The `python` key of a dependency."""
+    """Return the `python` key of a dependency as a PEP 508 marker."""
     options = [CLAUSE.findall(option) for option in to_range(python).split("||")]
     return " or ".join(
         " and ".join(f"{_variable(text)} {sign} '{text}'" for sign, text in option) for option in options

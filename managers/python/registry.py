@@ -148,7 +148,7 @@ class SimpleRegistry(Registry):
         return core
 
     def _beside(self, wheel: Artifact, endpoint: Endpoint) -> str | None:
-        """The `.metadata` file. Many indexes serve it without saying so."""
+        """Return the `.metadata` file. Many indexes serve it without saying so."""
         path, mark, query = wheel.url.partition("?")
         reply = self.context.http.send(
             Request(f"{path}.metadata{mark}{query}", endpoint, limit=LARGEST_METADATA)
@@ -157,7 +157,7 @@ class SimpleRegistry(Registry):
         return text if re.search(r"(?im)^metadata-version:", text.partition("\n\n")[0]) else None
 
     def _size(self, artifact: Artifact, endpoint: Endpoint) -> int:
-        """0 if the server will not say; the limit on any download still holds."""
+        """Return an archive's size, or 0 if the server will not say. The limit on downloads still holds."""
 
         def ask() -> int:
             reply = self.context.http.send(

@@ -63,7 +63,7 @@ def parse(text: str) -> Requirement | None:
 
 
 def located(text: str) -> Requirement | None:
-    """A bare path or address, which pip and PDM take in place of a requirement."""
+    """Parse a bare path or address, which pip and PDM take in place of a requirement."""
     address = re.split(r"[;\s]", text.strip())[0]
     if not re.search(r"^[.~]|[/\\]|\.(whl|zip|tgz|tar\.\w+)$", address):
         return None
@@ -86,7 +86,7 @@ def _is_marker(text: str) -> bool:
 
 @functools.cache
 def pythons(marker: str) -> frozenset[int]:
-    """The Python 3 series on which a marker can hold, on some platform and with no extra."""
+    """Return the Python 3 series on which a marker can hold, on some platform and with no extra."""
     tokens = iter(_MARKER_TOKEN.findall(marker))
 
     def group(depth: int) -> frozenset[int]:

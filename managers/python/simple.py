@@ -130,9 +130,9 @@ def _choose(files: _Tagged) -> Downloads:
 
 @functools.cache
 def _rank(tags: str) -> tuple[Any, ...]:
-    """The same order on every machine and for every release, so that two releases can be compared.
+    """Return how much a wheel's tags are preferred, or () for what is no wheel.
 
-    Empty for what is no wheel.
+    The order is the same on every machine and for every release, so that two releases can be compared.
     """
     if not tags.endswith(".whl") or tags.count("-") < 2:
         return ()

@@ -54,13 +54,13 @@ def admits(range: str, version: str) -> bool:
 
 
 def pin(range: str) -> str | None:
-    """The one version that a range names."""
+    """Return the one version that a range names."""
     exact = [text for sign, text in CLAUSE.findall(range) if sign in ("==", "===") and "*" not in text]
     return exact[0] if exact and "||" not in range else None
 
 
 def both(first: str, second: str) -> str:
-    """The range that admits what both do."""
+    """Return the range that admits what both do."""
     if first == second:
         return first
     pairs = ((one.strip(), other.strip()) for one in first.split("||") for other in second.split("||"))
@@ -68,21 +68,21 @@ def both(first: str, second: str) -> str:
 
 
 def between(minors: Collection[int]) -> str:
-    """The range from the first to the last of these Python 3 series."""
+    """Return the range from the first to the last of these Python 3 series."""
     floor, ceiling = min(minors), max(minors) + 1
     clauses = f">=3.{floor}" if floor > 0 else "", f"<3.{ceiling}" if ceiling in MINORS else ""
     return ",".join(filter(None, clauses))
 
 
 def _patches(minor: int, *ranges: str) -> list[str]:
-    """Enough releases of one Python series to tell these ranges apart."""
+    """Return enough releases of one Python series to tell these ranges apart."""
     named = re.findall(rf"\b3\.{minor}\.\d+", " ".join(ranges))
     return [f"3.{minor}.0", *named, f"3.{minor}.99"]
 
 
 @functools.cache
 def series(runtime: str) -> tuple[int, ...]:
-    """The minor numbers of the Python 3 series that a range reaches into."""
+    """Return the minor numbers of the Python 3 series that a range reaches into."""
     return tuple(minor for minor in MINORS if any(admits(runtime, one) for one in _patches(minor, runtime)))
 
 
@@ -106,7 +106,7 @@ class Pep440(Versions):
         return admits(range, version)
 
     def compatible(self, old: str, new: str) -> bool:
-        """As in semantic versioning, except that a date promises nothing."""
+        """Follow semantic versioning, except that a date promises nothing."""
         before, after = pep440(old), pep440(new)
         if not before or not after or before.is_prerelease or after.is_prerelease:
             return False
@@ -122,7 +122,7 @@ class Pep440(Versions):
 
 @functools.cache
 def _supports(declared: str, required: str) -> bool:
-    """The oldest declared Python decides. A project that names a series (==3.9.*) has its last patch."""
+    """Return whether the oldest declared Python is supported. A series (==3.9.*) has its last patch."""
     if not declared or not required or not series(declared) or not is_range(required):
         return True
     oldest = [one for one in _patches(series(declared)[0], declared, required) if admits(declared, one)]

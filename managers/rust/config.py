@@ -76,7 +76,7 @@ class Config:
         return os.environ.get(variable) or _get(self.repo + self.user, *keys)
 
     def index(self, registry: str | None) -> Index:
-        """`registry` is a name from the config, or None for the default."""
+        """Return the index of a registry that the config names, or the default one for None."""
         if not registry and (url := self.context.settings.cargo_url):
             return Index(self._endpoint(url.removeprefix("sparse+")), "mirror")
         name = self._replacement(registry or DEFAULT)
@@ -112,7 +112,7 @@ class Config:
         return name
 
     def _is_vendored(self, name: str) -> bool:
-        """A folder holds only today's versions. The next ones come from the registry that it stands for."""
+        """Return whether a source is a folder, whose next versions come from the public registry."""
         return any(
             _get(self.repo + self.user, "source", name, key) for key in ("directory", "local-registry")
         )
@@ -125,7 +125,7 @@ class Config:
         )
 
     def _token(self, name: str, url: str) -> str:
-        """A repo may name any address, so it never decides where the user's token goes."""
+        """Return the token for a registry. A repo may name any address, so it never gets the user's."""
         keys = "registries", name, "token"
         token = os.environ.get(_variable(name, "TOKEN")) or _get(self.credentials + self.user, *keys)
         if token and self._is_trusted(name, url):

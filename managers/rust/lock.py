@@ -77,7 +77,7 @@ class Lock:
 
 @functools.lru_cache(maxsize=8)
 def members(files: Files, path: str) -> dict[str, dict[str, str]]:
-    """For each package of the workspace, the locked version of each crate that it names."""
+    """Return, for each package of the workspace, the locked version of each crate that it names."""
     lock = Lock(files, path)
     own = (entry for entry in lock.entries if not entry.source)
     return {

@@ -110,7 +110,7 @@ class Manifest:
         return posixpath.normpath(posixpath.join(self.folder, path.replace("\\", "/")))
 
     def values(self, keys: Keys) -> list[toml.Value]:
-        """The values at or below these keys."""
+        """Return the values at or below these keys."""
         return self._values.get(keys, [])
 
     @cached_property
@@ -127,7 +127,7 @@ class Manifest:
         return [(keys[-1], source) for keys, source in self.sources.items() if keys[-2] == "dependencies"]
 
     def enabled(self, features: Iterable[str]) -> set[str]:
-        """These features, and all that they turn on: features, `dep:name` and `name/feature`."""
+        """Return these features, and all that they turn on: features, `dep:name` and `name/feature`."""
         found, todo = set(), list(features)
         while todo:
             if (feature := todo.pop()) not in found:
@@ -155,7 +155,7 @@ class Manifests:
         return Manifest(self.files, path)
 
     def root(self, manifest: Manifest) -> Manifest:
-        """The manifest beside the lock: that of its workspace, or itself."""
+        """Return the manifest beside the lock: that of its workspace, or itself."""
         if manifest.workspace is not None:
             return manifest
         if manifest.package and manifest.package.workspace:

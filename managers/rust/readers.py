@@ -72,7 +72,7 @@ def _tie_indirect(project: Project) -> None:
 
 
 def _is_listed(manifest: Manifest, root: Manifest) -> bool:
-    """A package that only lies inside a workspace's folder, such as a sample, has no part in its lock."""
+    """Return whether a package is a member. A sample in a workspace's folder is not in its lock."""
     folders = root.workspace.members if root.workspace else []
     return manifest is root or any(
         fnmatch(manifest.path, root.beside(f"{one}/Cargo.toml")) for one in folders
@@ -89,7 +89,7 @@ def _rust_version(manifest: Manifest, root: Manifest) -> tuple[str | None, str]:
 
 
 def _pinned_toolchain(root: Manifest) -> tuple[str | None, str]:
-    """A numbered toolchain is the only compiler that builds here."""
+    """Return the numbered toolchain, which is the only compiler that builds here, and its file."""
     for path in map(root.beside, ("rust-toolchain", "rust-toolchain.toml")):
         if path in root.files:
             text = root.files.text(path)
@@ -147,7 +147,7 @@ def _dependency(manifest: Manifest, declaration: Declaration, entry: Entry | Non
 
 
 def _add(project: Project, new: Dependency) -> None:
-    """A crate that several tables name is one dependency, unless they get different versions."""
+    """Add a dependency. A crate in several tables is one, unless they get different versions."""
     for old in project.dependencies:
         if (old.name, old.current) == (new.name, new.current) and (old.current or old.range == new.range):
             if new.range != old.range:

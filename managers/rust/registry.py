@@ -89,7 +89,7 @@ class Crates(Registry):
         return Metadata(requires=published.requires, caps=self._caps(published))
 
     def exposes(self, name: str, version: str, other: str) -> bool:
-        """Whether a release has the types of another crate in its public API."""
+        """Return whether a release has the types of another crate in its public API."""
         archive = self.archive(name, version)
 
         def look() -> bool:
@@ -117,7 +117,7 @@ class Crates(Registry):
 
     @once
     def published(self, name: str) -> dict[str, Published]:
-        """By version, oldest first. Empty if there is no such crate."""
+        """Return a crate's releases by version, oldest first; none if there is no such crate."""
         if not re.fullmatch(r"[\w-]+", name, re.ASCII):
             return {}
         self.provenance.permit(name)
@@ -138,7 +138,7 @@ class Crates(Registry):
         raise Unlisted(f"The registry has no {name} {version}. Check the name and the version.")
 
     def newest(self, name: str, range: str = "*") -> Published | None:
-        """What Cargo would pick."""
+        """Return the release that Cargo would pick for a range."""
         offered = (one for one in reversed(self.published(name).values()) if one.release.yanked is None)
         return next((one for one in offered if VERSIONS.admits(range, one.release.version)), None)
 
@@ -151,7 +151,7 @@ class Crates(Registry):
 
     @once
     def _open(self, index: Index) -> tuple[Endpoint, str]:
-        """The endpoint, with the token if the index wants one, and the pattern of its download addresses."""
+        """Return the endpoint, with the token if the index wants one, and its pattern of downloads."""
         signed = msgspec.structs.replace(index.endpoint, authorization=index.token)
         try:
             settings = self._settings(index.endpoint)
@@ -175,7 +175,7 @@ class Crates(Registry):
 
     @once
     def _members(self) -> list[Direct]:
-        """The project and the others of its lock: whichever is asked about a release answers for all."""
+        """Return the direct dependencies of each member of the lock, as any one may be asked for all."""
         files, project = self.context.config, self.project
         if not project:
             return []
@@ -184,19 +184,19 @@ class Crates(Registry):
         return [*others, {one.name: one.current for one in project.dependencies}]
 
     @once
-    def _beside(self, client: str) -> Direct:
-        """The direct dependencies of the members that have this one; of all, if it is no direct one."""
-        holders = [direct for direct in self._members() if client in direct] or self._members()
+    def _beside(self, dependent: str) -> Direct:
+        """Return the direct dependencies of the members that have this crate; of all, if none has."""
+        holders = [direct for direct in self._members() if dependent in direct] or self._members()
         return {name: version for direct in holders for name, version in direct.items()}
 
     def _with_caps(self, published: Published) -> Release:
-        """With its caps, if it has nothing to do with the project's other crates."""
+        """Return a release, with empty caps if it needs none of the project's other crates."""
         if self._beside(published.name).keys().isdisjoint([*published.requires, *published.optional]):
             return msgspec.structs.replace(published.release, caps={})
         return published.release
 
     def _caps(self, published: Published) -> dict[str, str]:
-        """Cargo lets each series have its own copy, so most requirements cap nothing."""
+        """Return a release's caps. Each series may have its own copy, so most requirements cap nothing."""
         caps, direct = {}, self._beside(published.name)
         for name, range in (published.optional | published.requires).items():
             if name in direct and self._is_shared(published, name, range):
@@ -205,11 +205,11 @@ class Crates(Registry):
                 caps[name] = cap
         return caps
 
-    def _is_shared(self, client: Published, name: str, range: str) -> bool:
-        """Whether the project and a client must agree on their copy of a crate."""
-        direct, locked = self._beside(client.name), self.project.locked if self.project else []
-        is_built = name in client.requires or any(
-            one.name == client.name and name in one.requires for one in locked
+    def _is_shared(self, dependent: Published, name: str, range: str) -> bool:
+        """Return whether the project and a dependent must agree on their copy of a crate."""
+        direct, locked = self._beside(dependent.name), self.project.locked if self.project else []
+        is_built = name in dependent.requires or any(
+            one.name == dependent.name and name in one.requires for one in locked
         )
         try:
             newest = self.newest(name) if is_built else None
@@ -220,10 +220,10 @@ class Crates(Registry):
         if newest.links and newest.links == (self.newest(name, range) or newest).links:
             return True
         in_play = filter(None, [newest.release.version, direct[name]])
-        if client.name not in direct or all(VERSIONS.admits(range, version) for version in in_play):
+        if dependent.name not in direct or all(VERSIONS.admits(range, version) for version in in_play):
             return False
         # The release in use stands for the later ones, which saves a download for each.
-        return self.exposes(client.name, direct[client.name] or client.release.version, name)
+        return self.exposes(dependent.name, direct[dependent.name] or dependent.release.version, name)
 
 
 def connect(context: Context, project: Project | None) -> Crates:
@@ -231,7 +231,7 @@ def connect(context: Context, project: Project | None) -> Crates:
 
 
 def _within_series(range: str) -> str | None:
-    """For a requirement that stops short of its series' end: that requirement, or any other series."""
+    """Return the cap of a requirement that stops short of its series' end: it, or any other series."""
     if not re.search(r"(?<!>)[=~<]", range) or not (series := VERSIONS.series_of(range)):
         return None
     return None if VERSIONS.admits(range, f"{series}.99999") else f"{range} || <{series} || >{series}"
@@ -267,7 +267,7 @@ def _published(line: _Line) -> Published:
 
 
 def _describe(archive: Archive) -> Metadata:
-    """The index does not say where a crate comes from. Its own manifest does."""
+    """Return a crate's links, from its own manifest, as the index has none."""
     try:
         package = Manifest(archive, "Cargo.toml").package
         stamp = ".cargo_vcs_info.json"

@@ -10,23 +10,26 @@ COMPARATOR = re.compile(r"(?P<operator>[\^~=]|[<>]=?|)\s{0,99}+(?P<version>[\d*x
 
 class CargoVersions(SemVer):
     def admits(self, range: str, version: str) -> bool:
-        """Also reads `||`, which a cap needs to say that other series may have a copy of their own."""
+        """Return whether a requirement admits a version. A cap may also hold `||`, for other series."""
         spelled = _for_npm(range)
         return spelled is not None and super().admits(spelled, version)
 
     def series(self, version: str) -> str:
-        """The numbers that compatible versions share, such as "1" or "0.8". A lock has one copy of each."""
+        """Return the numbers that compatible versions share, such as "1" or "0.8".
+
+        A lock has one copy of each.
+        """
         parsed = self.parse(version)
         major, minor, patch = parsed.release if parsed else (0, 0, 0)
         return f"{major}" if major else f"0.{minor}" if minor else f"0.0.{patch}"
 
     def series_of(self, range: str) -> str | None:
-        """The series in which a requirement starts."""
+        """Return the series in which a requirement starts."""
         first = COMPARATOR.search(range)
         return self.series(first["version"]) if first and self.parse(first["version"]) else None
 
     def pin(self, range: str) -> str | None:
-        """The one version that `=1.2.3` admits."""
+        """Return the one version that `=1.2.3` admits."""
         match = re.fullmatch(r"\s*=\s*(\d+\.\d+\.\d+[\w.+-]*)\s*", range)
         return match[1] if match else None
 

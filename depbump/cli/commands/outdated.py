@@ -18,13 +18,13 @@ def run(arguments: Namespace) -> int:
     repo = Repo(arguments.path)
     with session.opened(arguments, repo) as context:
         inventory = discover(repo, context.settings.exclude)
-        survey = Lookup(context, Selection(context.settings, inventory), thorough=False)
+        lookup = Lookup(context, Selection(context.settings, inventory), thorough=False)
         behind = Behind(
-            dependencies=[candidate.row() for candidate in survey.behind],
-            current=survey.current,
-            held=survey.held,
-            skipped=survey.skipped,
-            notices=inventory.notices + survey.notices + sorted(context.notices),
-            problems=inventory.problems + survey.problems,
+            dependencies=[candidate.row() for candidate in lookup.behind],
+            current=lookup.current,
+            held=lookup.held,
+            skipped=lookup.skipped,
+            notices=inventory.notices + lookup.notices + sorted(context.notices),
+            problems=inventory.problems + lookup.problems,
         )
         return session.finish(context, behind)

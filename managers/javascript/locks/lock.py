@@ -34,7 +34,7 @@ def unknown(version: Any, known: Iterable[object]) -> str:
 
 
 def resolved(name: str, reference: str) -> Specifier:
-    """A reference is a version, `npm:name@version`, or a place outside the registry."""
+    """Parse a lock's reference: a version, `npm:name@version`, or a place outside the registry."""
     if exact(reference):
         return Specifier(name, reference)
     found = parse(name, reference)

@@ -19,7 +19,7 @@ def parse(text: str) -> Lock:
     entries: dict[str, Table] = data["packages"] if flat else dict(_flatten(data, ""))
 
     def nearest(folder: str, key: str) -> str | None:
-        """As Node resolves a name."""
+        """Return the path of the copy that Node would find from a folder."""
         while (path := f"{folder}/{MODULES}{key}".lstrip("/")) not in entries:
             if not folder:
                 return None
@@ -46,7 +46,7 @@ def parse(text: str) -> Lock:
 
 
 def _flatten(parent: Table, folder: str) -> Iterator[tuple[str, Table]]:
-    """Version 1 nests as the folders do."""
+    """Yield the entries of a version 1 lock, which nests as the folders do, by their paths."""
     for key, entry in table(parent, "dependencies").items():
         path = f"{folder}{MODULES}{key}"
         yield path, entry | {"dependencies": entry.get("requires")}

@@ -117,7 +117,7 @@ class Indexes:
         return self.credentials.endpoint(index)
 
     def ties(self, name: str) -> list[int]:
-        """The places in `all` of the indexes that alone serve a package."""
+        """Return the places in `all` of the indexes that alone serve a package."""
         if source := self.sources.get(name):
             found = [n for n, index in enumerate(self.all) if index.name.lower() == source.lower()]
             if not found:
@@ -129,7 +129,7 @@ class Indexes:
         return [n for n, patterns in globs if any(fnmatchcase(name, canonical(one)) for one in patterns)]
 
     def tiers(self, name: str) -> list[list[Endpoint]]:
-        """The indexes of one tier are merged. The next is asked only if none of them has the package."""
+        """Return a package's indexes in tiers. One tier is merged; the next is asked if it has nothing."""
         tied = self.ties(name)
         return [[self._endpoint(number) for number in tied]] if tied else self._usual_tiers
 

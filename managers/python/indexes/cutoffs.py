@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import posixpath
 import re
 from collections.abc import Iterator
 from functools import cached_property
@@ -12,7 +13,7 @@ from depbump.records.project import Project
 from depbump.records.registry import Cutoff
 
 from ...common.cutoffs import cutoff, is_exempt, through_the_day
-from ...common.paths import beside
+from ...common.paths import folders_above
 from ...common.shapes import Table, table
 from ..readers.survey import Survey, kind
 from ..versions import canonical
@@ -101,9 +102,8 @@ class Cutoffs:
     def _file(self, name: str, *keys: str) -> tuple[Table, str]:
         """Return a table of the nearest file of this name, from the lock's folder upwards, and its path."""
         if self.survey and self.project:
-            folder = self.project.lock or self.project.manifest
-            for path in (beside(folder, "../" * up + name) for up in range(folder.count("/") + 1)):
-                if path in self.survey.files:
+            for folder in folders_above(self.project.lock or self.project.manifest):
+                if (path := posixpath.join(folder, name)) in self.survey.files:
                     with contextlib.suppress(Unreadable):  # the package manager reports it
                         return table(self.survey.document(path).data, *keys), path
         return {}, name

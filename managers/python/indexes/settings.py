@@ -113,7 +113,7 @@ def from_uv(table: Table, file: str = "") -> list[Index]:
 
 
 def from_poetry(table: Table, file: str) -> list[Index]:
-    """A primary source takes the public index's place."""
+    """Return Poetry's sources. A primary one takes the public index's place."""
     roles: dict[str, Role] = {"explicit": "explicit", "supplemental": "fallback", "secondary": "fallback"}
     found = [
         Index(
@@ -181,7 +181,7 @@ def from_pdm(table: Table, file: str) -> list[Index]:
 
 
 def from_pipfile(data: Table, file: str) -> list[Index]:
-    """Pipenv asks the first source alone, unless a package names another."""
+    """Return a Pipfile's sources. Pipenv asks the first alone, unless a package names another."""
     return [
         Index(
             url=source["url"],
@@ -194,7 +194,7 @@ def from_pipfile(data: Table, file: str) -> list[Index]:
 
 
 def named_login(manager: str, name: str) -> tuple[Login | None, str]:
-    """The user's credential for an index of this name, and the address that the user keeps for that name."""
+    """Return the user's login for an index of this name, and the address that the user keeps for it."""
     if manager == "poetry":
         user, password = (_poetry_user("http-basic", name, key) for key in ("username", "password"))
         address = _poetry_user("repositories", name, "url")

@@ -59,7 +59,7 @@ class Projects:
         yield project
 
     def _limits(self, project: Project) -> dict[str, tuple[str, str]]:
-        """Not an exact pin, which is the version's home, nor what is a declaration in its own right."""
+        """Return the ranges that the project sets on purpose. Exact pins and declarations are none."""
         limits: dict[str, tuple[str, str]] = {}
         for one in self.survey.constraints(project.manifest):
             declares = one.notation == "poetry" or one.path in self.survey.pip.manifests
@@ -74,14 +74,17 @@ class Projects:
         return {above for folder in folders for above in upwards(folder)}
 
     def _root(self, path: str) -> str:
-        """A requirements file serves the code around whatever includes it, often from a folder of its own."""
+        """Return the folder whose code a manifest serves.
+
+        A requirements file serves the code around whatever includes it, often from a folder of its own.
+        """
         if kind(path) != "requirements":
             return path if kind(path) == "script" else posixpath.dirname(path)
         top = posixpath.commonpath([posixpath.dirname(one) for one in self.survey.pip.above(path)])
         return next((folder for folder in upwards(top) if folder in self._code_folders), top)
 
     def _runtime(self, manifest: Manifest, lock: Lock | None) -> tuple[str | None, str]:
-        """Its own word, else that of the project that it lies in, else that of the file's compiler."""
+        """Return the project's Pythons and their source: the manifest, its compiler, or the files above."""
         if manifest.runtime:
             return manifest.runtime, f"{manifest.runtime_key} in {manifest.path}"
         files = self.survey.files
@@ -104,7 +107,7 @@ class Projects:
 
 
 def _locked(pins: list[Pin], runtime: str | None) -> list[Locked]:
-    """A package that is locked once more for its extras, or for another group, is one package."""
+    """Return a lock's packages. One that is locked again for an extra or a group counts once."""
     found: dict[tuple[str, str], Locked] = {}
     for one in pins:
         if one.version and not one.elsewhere:
@@ -118,7 +121,7 @@ def _locked(pins: list[Pin], runtime: str | None) -> list[Locked]:
 
 
 def _is_in_force(limit: Requirement, project: Project) -> bool:
-    """One with a marker may be meant for another copy of the package, on another Python or platform."""
+    """Return whether a constraint holds: one with a marker may be for another Python or platform."""
     if not limit.marker:
         return True
     versions = [one.current for one in project.dependencies if one.name == limit.name]
@@ -128,7 +131,7 @@ def _is_in_force(limit: Requirement, project: Project) -> bool:
 
 
 def _overlap(marker: str, other: str) -> frozenset[int]:
-    """A marker that names only an extra or Python 2 narrows nothing that can be told here."""
+    """Return the Pythons on which both markers hold. One for an extra or Python 2 narrows nothing."""
     return (pythons(marker) or ANY_PYTHON) & (pythons(other) or ANY_PYTHON)
 
 
@@ -193,7 +196,7 @@ class _Declarations:
         return pins[0].elsewhere if pins and all(one.elsewhere for one in pins) else ""
 
     def _versions(self, one: Requirement, declared: list[Requirement]) -> list[tuple[str | None, str]]:
-        """The versions in use for a requirement, each with the marker under which it is locked."""
+        """Return the versions in use for a requirement, each with the marker under which it is locked."""
         pins = [pin for pin in self.pins.get(one.name, []) if not pin.elsewhere]
         pins = [pin for pin in pins if pin.group in (None, one.group)] or pins
         pins = [pin for pin in pins if _overlap(pin.marker, one.marker)] or pins

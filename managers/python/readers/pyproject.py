@@ -52,7 +52,7 @@ def _arrays(document: Document) -> Iterator[tuple[tuple[str, ...], str, bool]]:
 
 
 def add_uv(manifest: Manifest, document: Document) -> None:
-    """The constraints and sources of this document. Those that the manifest already has stay."""
+    """Add uv's constraints and sources of this document. Those that the manifest already has stay."""
     for key in "constraint-dependencies", "override-dependencies":
         for text, span in document.strings("tool", "uv", key):
             manifest.constraints += manifest.parse(text, span)
@@ -115,7 +115,7 @@ def _poetry_table(path: str, document: Document, table: Key, group: str) -> Iter
 
 
 def script_document(text: str) -> Document | None:
-    """The block of PEP 723. All around it becomes blank, so that places stay those of the script."""
+    """Return the block of PEP 723. All around it becomes blank, so that places stay those of the script."""
     for block in _SCRIPT.finditer(text):
         before = text[: block.start(1)]
         if not before.count('"""') % 2 and not before.count("'''") % 2:  # else it is an example in a string

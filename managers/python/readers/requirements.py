@@ -106,7 +106,7 @@ def _add_line(file: RequirementsFile, line: str, span: tuple[int, int]) -> None:
 
 
 def reach(starts: Iterable[str], onward: Callable[[str], Iterable[str]]) -> list[str]:
-    """The starts and all that they lead to, nearest first."""
+    """Return the starts and all that they lead to, nearest first."""
     found = list(dict.fromkeys(starts))
     seen = set(found)
     for path in found:
@@ -143,7 +143,7 @@ class RequirementsFiles:
         return file.includes + file.constrained_by + sources
 
     def sources(self, path: str) -> list[str]:
-        """The manifests that a file is compiled from; none for one that is written by hand."""
+        """Return the manifests that a file is compiled from; none for one that is written by hand."""
         file, twin = self.all[path], f"{path[:-4]}.in"
         if not path.endswith(".txt"):
             return []
@@ -169,7 +169,7 @@ class RequirementsFiles:
         return [source for source in defaults if file.generator and source in self.files][:1]
 
     def compiled_in(self, path: str) -> str:
-        """The folder that the paths of its header's command start from."""
+        """Return the folder that the paths of its header's command start from."""
         words = [word.rpartition("=")[2] for word in self.all[path].command]
         paths = [word for word in words if word.endswith((".in", ".txt", *_SOURCE_NAMES))]
         folders = folders_above(path)
@@ -181,7 +181,7 @@ class RequirementsFiles:
         return next(fitting, folders[0])
 
     def is_export(self, path: str) -> bool:
-        """A copy of another lock, which is the one that counts."""
+        """Return whether a file is a copy of another lock, which is then the one that counts."""
         file = self.all[path]
         lock = (
             "uv.lock"
@@ -229,11 +229,11 @@ class RequirementsFiles:
         return reach([path], lambda path: self._includers.get(path, []))
 
     def family(self, path: str) -> list[RequirementsFile]:
-        """The files that are installed together with this one, itself first."""
+        """Return the files that are installed together with this one, itself first."""
         return [self.all[one] for one in self.below(self.above(path)) if one in self.all]
 
     def limits(self, path: str) -> list[RequirementsFile]:
-        """The constraints files that hold for it."""
+        """Return the constraints files that hold for it."""
         named = [one for file in self.family(path) for one in file.constrained_by]
         paths = reach(
             named,
@@ -242,14 +242,14 @@ class RequirementsFiles:
         return [self.all[one] for one in paths if one in self.all]
 
     def outputs(self, manifest: str) -> list[str]:
-        """The compiled files that a manifest goes into, its own first."""
+        """Return the compiled files that a manifest goes into, its own first."""
         found = [path for path, inputs in self.compiled.items() if manifest in inputs]
         return sorted(
             found, key=lambda path: (self.compiled[path].index(manifest), len(self.all[path].requirements))
         )
 
     def lock(self, paths: list[str]) -> Lock:
-        """The pins of these files. The first file to name a package decides."""
+        """Return the pins of these files. The first file to name a package decides."""
         pins: dict[str, list[Pin]] = {}
         for file in (self.all[path] for path in paths):
             brings: dict[str, list[str]] = {}
@@ -267,7 +267,7 @@ class RequirementsFiles:
 
 
 def _is_input(before: str, word: str) -> bool:
-    """Of a compiler's words, a file that is not the value of an option."""
+    """Return whether a compiler's word is an input file, and not the value of an option."""
     takes_file = re.fullmatch(
         r"-[ocb]|--(output-file|(build-)?constraints?|overrides?|excludes?|config(-file)?)", before
     )

@@ -124,7 +124,7 @@ class _Script:
                     yield from self._keywords(node)
 
     def values(self, node: ast.expr) -> Iterator[ast.expr]:
-        """What a list, a sum of lists or a name comes down to. Each name is followed once."""
+        """Yield what a list, a sum of lists or a name comes down to. Each name is followed once."""
         todo, seen = [node], set()
         while todo:
             match todo.pop():
@@ -156,7 +156,7 @@ class _Script:
             yield from [(keyword.arg, keyword.value)] if keyword.arg else self.entries(keyword.value)
 
     def lines(self, node: ast.expr, value: str) -> Iterator[tuple[str, tuple[int, int]]]:
-        """A string's requirements. One that is written in pieces gets an empty span, and is never edited."""
+        """Yield a string's requirements. One written in pieces gets an empty span, and is never edited."""
         start = self._offset(node.lineno, node.col_offset)
         end = self._offset(node.end_lineno or 0, node.end_col_offset or 0)
         for line in filter(None, (_COMMENT.sub("", line).strip() for line in value.splitlines())):

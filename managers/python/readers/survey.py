@@ -31,7 +31,7 @@ def kind(path: str) -> str:
 
 
 class Survey:
-    """Reads lazily and once. Its methods raise `Unreadable`."""
+    """Finds the manifests of a tree, and reads each once. Its methods raise `Unreadable`."""
 
     def __init__(self, files: Files, candidates: Iterable[str] | None = None) -> None:
         self.files = files
@@ -87,7 +87,7 @@ class Survey:
 
     @once
     def workspace(self, path: str) -> str:
-        """The pyproject.toml of the uv workspace that this one is a member of; else itself."""
+        """Return the pyproject.toml of the uv workspace that this one is a member of; else itself."""
         for folder in folders_above(path)[1:] if kind(path) == "pyproject.toml" else []:
             top = posixpath.join(folder, "pyproject.toml")
             if top in self.files and "workspace" in self.files.text(top):
@@ -100,7 +100,7 @@ class Survey:
         return path
 
     def locks(self, path: str) -> dict[str, str]:
-        """The lock files that could be a manifest's, with their managers. The first one counts."""
+        """Return the lock files that could be a manifest's, with their managers. The first one counts."""
         if kind(path) in ("script", "pipfile"):
             found = {f"{path}.lock": "uv" if kind(path) == "script" else "pipenv"}
         elif kind(path) == "pyproject.toml":
@@ -124,7 +124,10 @@ class Survey:
         return read_lock(self.files, path, manager)
 
     def constraints(self, path: str) -> list[Requirement]:
-        """What limits a manifest's packages from outside its own list. A compiled file is a lock instead."""
+        """Return what limits a manifest's packages from outside its own list.
+
+        A compiled file is a lock instead.
+        """
         limits = [file for file in self.pip.limits(path) if file.path not in self.pip.compiled]
         return self.manifest(path).constraints + [one for file in limits for one in file.requirements]
 

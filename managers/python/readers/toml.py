@@ -32,13 +32,13 @@ class Document:
         return str(self._typed(key, str) or "")
 
     def strings(self, *key: str) -> Iterator[tuple[str, tuple[int, int]]]:
-        """An array's strings, each with its span. Tables in it, such as `include-group`, are passed over."""
+        """Yield an array's strings, each with its span. Tables in it are passed over."""
         for number, item in enumerate(self._typed(key, list) or []):
             if not isinstance(item, dict):
                 yield self.string(*key, number), self.span(*key, number)
 
     def span(self, *key: str | int) -> tuple[int, int]:
-        """Inside the quotes. For a table, the empty span at its first string."""
+        """Return where a string stands, inside its quotes. A table gets the empty span at its first."""
         return self._spans.get(key, (0, 0))
 
     def _typed(self, key: Key, kind: type) -> Any:
