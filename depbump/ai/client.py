@@ -52,7 +52,7 @@ class Reply(Struct):
 class Client:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.gate = Gate(settings.ai_budget, settings.ai_workers)
+        self.gate = Gate(1_000_000 if settings.ai_budget is None else settings.ai_budget, settings.ai_workers)
         self.fault = ""
         """What the user must mend before any request can work."""
         self._outages = 0

@@ -156,3 +156,16 @@ class Passes:
         ]
         if fault := self.crew.client.fault:
             plan.problems.append(Problem("--ai", fault))
+
+
+def run_passes(
+    context: Context,
+    repo: Repo,
+    output: Store,
+    research: Callable[[Candidate], Research],
+    assessors: dict[Candidate, EnvironmentAssessor],
+) -> Passes:
+    """Run the passes, and return them for `annotate`."""
+    passes = Passes(context, repo, output, research, assessors)
+    passes.run()
+    return passes

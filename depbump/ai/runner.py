@@ -117,7 +117,7 @@ class Runner:
             *lines,
             "Nothing was sent. Each worker's first request is in requests/ in the output folder. The"
             f" estimate assumes {ESTIMATED_READS} pages read by each."
-            f" The cap is {self.settings.ai_budget:,} tokens.",
+            f" The cap is {self.client.gate.budget:,} tokens.",
         ]
 
 
