@@ -3,14 +3,18 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from depbump import __version__
+from depbump.api.reporting import PLAN_ONLY, ReportContext
 from depbump.records.findings import Site
 from depbump.records.plan import Plan, Upgrade
 
-from . import json, outline
+from . import json
+from .outline import appendices, details, rows
+from .outline.details import advisory_facts
+from .outline.overview import exposure_threat
 from .wording import line
 
 LEVELS = {"breaks": "error", "review": "warning", "info": "note"}
@@ -32,8 +36,11 @@ RULES = {
     "code-changed": "The code behind a use has changed.",
     "rewritten": "Much of the code behind a use is new, and no notes say to what effect.",
     "noted-change": "The release notes describe a change to something that the code uses.",
+    "open-note": "The release notes list a breaking change that could not be ruled out for this code.",
     "deprecated": "The code uses something that the new version deprecates.",
     "tool-changed": "A tool that the project runs has changed.",
+    "config-changed": "The project's configuration of a tool does not fit the new version.",
+    "runtime-needed": "The new version needs another runtime than the project has.",
     "client-breaks": "Another dependency uses something that the new version removes.",
     "duplicate-copy": "The upgrade leaves two copies of a package that must be one.",
     "check-failed": "The project's own checks fail with the new version.",
@@ -44,56 +51,90 @@ RULES = {
 Json = dict[str, Any]
 
 
-def render(plan: Plan) -> str:
-    results = [result for upgrade in plan.upgrades for result in _results(upgrade)]
-    for exposure, words in zip(plan.exposures, outline.exposures(plan), strict=True):
-        results.append(_result("vulnerable", "warning", words, Site(exposure.file, 1), exposure.name))
+class Alert(NamedTuple):
+    rule: str
+    level: str
+    words: str
+    site: Site
+    identity: str
+    """What tells it from other alerts of its rule on the same line, from one run to the next."""
+    accepted: str | None = None
+
+
+def render(plan: Plan, context: ReportContext = PLAN_ONLY) -> str:
+    alerts = [alert for upgrade in plan.upgrades for alert in _alerts(upgrade, plan)]
+    for one in plan.exposures:
+        words = exposure_threat(one).sentence(lambda known: f"{known.id} ({advisory_facts(known)})")
+        alerts.append(Alert("vulnerable", "warning", words, Site(one.file, 1), one.name))
+    results = [_result(alert, context.prefix) for alert in alerts]
     _tell_apart(results)
     rules = [
         {"id": id, "shortDescription": {"text": RULES.get(id, id)}, "help": {"text": RULES.get(id, id)}}
-        for id in sorted({result["ruleId"] for result in results})
+        for id in sorted({alert.rule for alert in alerts})
     ]
-    problems = [{"level": "error", "message": _message(f"{p.subject}: {p.message}")} for p in plan.problems]
+    notifications = [{"level": "error", "message": _message(words)} for words in appendices.problems(plan)]
+    notifications += [{"level": "warning", "message": _message(words)} for words in plan.unchecked]
     run = {
         "tool": {"driver": {"name": "depbump", "version": __version__, "rules": rules}},
-        "invocations": [{"executionSuccessful": not problems, "toolExecutionNotifications": problems}],
+        "invocations": [
+            {"executionSuccessful": not plan.problems, "toolExecutionNotifications": notifications}
+        ],
         "results": results,
+        # GitHub makes an alert of every result, even of one that passes, so what is safe stands here.
+        "properties": {"upgrades": [_properties(upgrade) for upgrade in plan.upgrades]},
     }
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
     return json.render({"$schema": schema, "version": "2.1.0", "runs": [run]})
 
 
-def _results(upgrade: Upgrade) -> Iterator[Json]:
-    move = f"{upgrade.name} {upgrade.current} → {upgrade.target}"
+def _alerts(upgrade: Upgrade, plan: Plan) -> Iterator[Alert]:
+    [row] = rows([upgrade], plan)
     declared = Site(upgrade.manifest, upgrade.line)
+    closed = {known.id for known in row.fixed_safely} if row.taken else set()
     for known in upgrade.fixes:
-        yield _result("vulnerable", "error", f"{move} fixes {known.id}: {known.summary}", declared, known.id)
-    if upgrade.verdict in ("blocked", "unknown"):
-        yield _result(upgrade.verdict, "note", f"{move}: {upgrade.reason}", declared, upgrade.name)
+        if known.id not in closed:
+            yield Alert(
+                "vulnerable", "error", f"{row.move} fixes {known.id}: {known.summary}", declared, known.id
+            )
+    for known in upgrade.remains:
+        words = f"{row.move} does not fix {known.id}: {known.summary}"
+        yield Alert("vulnerable", "warning", words, declared, known.id)
+    if row.status in ("blocked", "unknown", "waiting"):
+        rule = "unknown" if upgrade.verdict == "unknown" else "blocked"
+        yield Alert(rule, "note", f"{row.move}: {details.verdict(row)}", declared, row.name)
     for finding in upgrade.findings:
-        for site in finding.sites or [declared]:
-            words, identity = f"{move}: {outline.explain(finding)}", f"{upgrade.name} {finding.subject}"
-            result = _result(finding.kind, LEVELS[finding.effect], words, site, identity)
-            if finding.accepted is not None:
-                result["suppressions"] = [{"kind": "external", "justification": finding.accepted}]
-            yield result
+        if not row.is_fixed(finding):
+            words, identity = f"{row.move}: {details.explain(finding)}", f"{row.name} {finding.subject}"
+            for site in finding.sites or [declared]:
+                yield Alert(finding.kind, LEVELS[finding.effect], words, site, identity, finding.accepted)
 
 
-def _result(rule: str, level: str, words: str, site: Site, identity: str) -> Json:
+def _properties(upgrade: Upgrade) -> Json:
+    fields = "name manifest current target verdict basis safe_target safe_basis cause entries".split()
+    return {name: getattr(upgrade, name) for name in fields}
+
+
+def _result(alert: Alert, prefix: str) -> Json:
+    """Return one result. Code scanning wants paths from the top of the checkout, so they get `prefix`."""
+    site, path = alert.site, prefix + alert.site.path
     region: Json = {"startLine": max(site.line, 1)} | ({"snippet": {"text": site.code}} if site.code else {})
-    place = {"artifactLocation": {"uri": quote(site.path), "uriBaseId": "%SRCROOT%"}, "region": region}
+    place = {"artifactLocation": {"uri": quote(path), "uriBaseId": "%SRCROOT%"}, "region": region}
     # Without the line's number or the versions, so that an alert outlives edits above it and new releases.
-    mark = hashlib.sha256(repr((rule, identity, site.path, site.code.strip())).encode()).hexdigest()[:32]
-    return {
-        "ruleId": rule,
-        "level": level,
-        "message": _message(words),
+    mark = hashlib.sha256(repr((alert.rule, alert.identity, path, site.code.strip())).encode())
+    result: Json = {
+        "ruleId": alert.rule,
+        "level": alert.level,
+        "message": _message(alert.words),
         "locations": [{"physicalLocation": place}],
-        "partialFingerprints": {"depbump/v1": mark},
+        "partialFingerprints": {"depbump/v1": mark.hexdigest()[:32]},
     }
+    if alert.accepted is not None:
+        result["suppressions"] = [{"kind": "external", "justification": alert.accepted}]
+    return result
 
 
 def _tell_apart(results: list[Json]) -> None:
+    """Number the fingerprints that would be the same."""
     seen: Counter[str] = Counter()
     for result in results:
         marks = result["partialFingerprints"]
@@ -102,6 +143,6 @@ def _tell_apart(results: list[Json]) -> None:
 
 
 def _message(words: str) -> Json:
-    """In a SARIF message, brackets make a link and braces a placeholder."""
+    """Return the words as plain text. In a SARIF message, brackets make a link and braces a placeholder."""
     escapes = {"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": "}}"}
     return {"text": line(words, 1000).translate(str.maketrans(escapes))}

@@ -1,115 +1,82 @@
 """Orders the upgrades into steps: security fixes, the safe batch, the work, then what is stuck."""
 
-import re
-import shlex
-from collections import defaultdict
+from collections import Counter, defaultdict
 
-from depbump.api import plugins
-from depbump.api.editing import Command, Move
-from depbump.project.selection import matches
+from depbump.records.commands import Commands
 from depbump.records.findings import VERDICTS, worst
 from depbump.records.plan import Plan, Step, Upgrade
-from depbump.records.project import Project
-from depbump.records.wording import count, join_names
-from depbump.system.files import Files
+from depbump.records.wording import join_names
 
 ORDER = "security", "safe", "work", "blocked", "unknown"
-_FLOOR = re.compile(r"\S+ needs (.+), and the project declares no (.+) version")
 
 
-def arrange(plan: Plan, repo: Files, projects: list[Project]) -> None:
-    """Sets the plan's steps from its upgrades."""
-    homes = {(project.ecosystem, project.manifest): project for project in projects}
+def arrange(plan: Plan, *_: object, commands: Commands | None = None) -> None:
+    """Set the plan's steps from its upgrades."""
     names = {upgrade.id: upgrade.name for upgrade in plan.upgrades}
     groups = defaultdict(list)
     for upgrade in plan.upgrades:
         groups[upgrade.ecosystem, upgrade.group].append(upgrade)
-    steps, safe = [], []
+    steps, batch = [], []
     for group in groups.values():
-        step = _step(group)
-        if step.kind == "safe":
-            safe += group
-            continue
-        first = [names[id] for upgrade in group for id in upgrade.needs]
-        if step.kind != "security" and (ready := [one for one in group if one.verdict == "safe"]):
-            safe += ready  # `apply` takes them, with their partners as far as those are safe
-            step = _step(group := [one for one in group if one.verdict != "safe"])
-            first += [one.name for one in ready]
-        if first:
-            step.decisions.insert(0, f"Take the safe upgrades first: it builds on {join_names(first)}.")
-        if plan.base is None and step.kind != "blocked":  # a branch under review has already made its moves
-            free = [upgrade for upgrade in group if not upgrade.blocked]
-            step.commands = [_take(group, plan)] if step.verdict == "safe" else _commands(free, repo, homes)
-        steps.append(step)
+        # A security fix stays whole. Elsewhere, a group's safe members need not wait for the others.
+        is_urgent = any(upgrade.fixes for upgrade in group)
+        ready = [upgrade for upgrade in group if upgrade.verdict == "safe" and not is_urgent]
+        batch += ready
+        if rest := [upgrade for upgrade in group if upgrade.verdict != "safe" or is_urgent]:
+            earlier = [names[id] for upgrade in group for id in upgrade.needs if id not in plan.applied]
+            earlier += [upgrade.name for upgrade in ready if upgrade.id not in plan.applied]
+            steps.append(_step(rest, earlier))
     _title_apart(steps, plan)
-    if safe:
-        steps.append(batch := _step(safe))
-        used = {upgrade.name for upgrade in plan.upgrades if not upgrade.unused}
-        unused = [upgrade.name for upgrade in safe if upgrade.name not in used]
-        question = f"Still needed? Nothing found imports, runs or depends on {join_names(unused, 12)}."
-        batch.decisions = _floors(safe) + ([question] if unused else batch.decisions)
-        moves = {(upgrade.ecosystem, upgrade.name, upgrade.current, upgrade.target) for upgrade in safe}
-        batch.title = f"Take {count(len(moves), 'safe upgrade')}"
-        batch.commands = ["depbump apply"] * (plan.base is None)
+    if batch:
+        steps.append(_step(batch, []))
+        steps[-1].title = "Take the safe upgrades"
+    if plan.base is None:  # a branch under review has already made its moves
+        _add_commands(steps, plan, commands or Commands())
     plan.steps = sorted(
         steps,
         key=lambda step: (ORDER.index(step.kind), VERDICTS.index(step.verdict), -step.lines, step.title),
     )
 
 
-def _step(group: list[Upgrade]) -> Step:
-    verdict = worst(upgrade.verdict for upgrade in group)
-    standing = [
-        one for upgrade in group for one in upgrade.findings if one.effect != "info" and one.accepted is None
-    ]
-    sites = {site for finding in standing for site in finding.sites}
-    stuck = any(upgrade.blocked for upgrade in group)
+def _step(members: list[Upgrade], earlier: list[str]) -> Step:
+    """Return the step that takes `members`. `earlier` names the safe upgrades that it builds on."""
+    verdict = worst(upgrade.verdict for upgrade in members)
+    findings = [finding for upgrade in members for finding in upgrade.findings if finding.counts]
+    sites = {site for finding in findings if finding.kind != "open-note" for site in finding.sites}
+    decisions = [decision for upgrade in members for decision in _decisions(upgrade, members)]
+    if earlier and verdict != "safe":
+        decisions.insert(0, f"Take the safe upgrades first: this builds on {join_names(earlier)}.")
     step = Step(
         kind="work",
-        title=join_names(f"{upgrade.name} {upgrade.current} → {upgrade.target}" for upgrade in group),
+        title=join_names(f"{upgrade.name} {upgrade.current} → {upgrade.target}" for upgrade in members),
         verdict=verdict,
-        upgrades=[upgrade.id for upgrade in group],
-        why_together=list(dict.fromkeys(reason for upgrade in group for reason in upgrade.together)),
+        upgrades=[upgrade.id for upgrade in members],
+        why_together=list(dict.fromkeys(reason for upgrade in members for reason in upgrade.together)),
         lines=len(sites),
         files=len({site.path for site in sites}),
-        decisions=list(
-            dict.fromkeys(decision for upgrade in group for decision in _decisions(upgrade, group))
-        ),
+        decisions=list(dict.fromkeys(decisions)),
     )
-    if any(upgrade.fixes for upgrade in group):
+    is_stuck = not findings or any(upgrade.blocked for upgrade in members)
+    if any(upgrade.fixes for upgrade in members):
         step.kind = "security"
-    elif verdict in ("safe", "unknown") or (verdict == "blocked" and (stuck or not sites)):
+    elif verdict in ("safe", "unknown") or (verdict == "blocked" and is_stuck):
         step.kind = verdict
     return step
 
 
-def _decisions(upgrade: Upgrade, group: list[Upgrade]) -> list[str]:
-    names = {member.name for member in group}
-    settling = [
+def _decisions(upgrade: Upgrade, members: list[Upgrade]) -> list[str]:
+    """Return what the owner must decide, and how to lift each blocker that the step does not move."""
+    moving = {member.name for member in members}
+    remedies = [
         blocker.remedy
         for blocker in upgrade.blockers
-        if upgrade.verdict != "safe" and blocker.version == upgrade.target and blocker.by not in names
+        if upgrade.verdict != "safe" and blocker.version == upgrade.target and blocker.by not in moving
     ]
-    if upgrade.verdict == "unknown" and upgrade is next(one for one in group if one.verdict == "unknown"):
-        check = shlex.join(["depbump", "verify", "--only", upgrade.name])
-        settling.append(f"`{check}` tries it against the project's own checks.")
-    return upgrade.decisions + settling
-
-
-def _floors(safe: list[Upgrade]) -> list[str]:
-    """One line for the runtimes that the batch needs, where the project declares none."""
-    needing, languages = defaultdict(list), []
-    for upgrade in safe:
-        for found in filter(None, map(_FLOOR.match, upgrade.notices)):
-            needing[found[1]].append(upgrade.name)
-            languages.append(found[2])
-    needs = "; ".join(f"{runtime} for {join_names(names)}" for runtime, names in needing.items())
-    remark = f"The project declares no {join_names(languages)} version. Check that yours fits: {needs}."
-    return [remark] if needs else []
+    return upgrade.decisions + remedies
 
 
 def _title_apart(steps: list[Step], plan: Plan) -> None:
-    """Where one move has different outcomes in different projects, each step says where it holds."""
+    """Where one move has different outcomes in different projects, add the manifests to its titles."""
     manifests = {upgrade.id: upgrade.manifest for upgrade in plan.upgrades}
     places: dict[str, dict[tuple[str, str], list[str]]] = defaultdict(lambda: defaultdict(list))
     for step in steps:
@@ -119,34 +86,23 @@ def _title_apart(steps: list[Step], plan: Plan) -> None:
             step.title += f" in {join_names(outcomes[step.kind, step.verdict], 3)}"
 
 
-def _take(safe: list[Upgrade], plan: Plan) -> str:
-    """`--only` takes a package's group in every project, whatever its verdict there."""
-    name = safe[0].name
-    reached = {(one.ecosystem, one.group) for one in plan.upgrades if matches(name, one)}
-    is_safe = all(one.verdict == "safe" for one in plan.upgrades if (one.ecosystem, one.group) in reached)
-    return shlex.join(["depbump", "apply", *["--only", name] * is_safe])
+def _add_commands(steps: list[Step], plan: Plan, commands: Commands) -> None:
+    upgrades = {upgrade.id: upgrade for upgrade in plan.upgrades}
+    ecosystems = Counter(name for _, name in {(one.ecosystem, one.name) for one in plan.upgrades})
 
+    def request(upgrade: Upgrade) -> str:
+        name = f"{upgrade.ecosystem}:{upgrade.name}" if ecosystems[upgrade.name] > 1 else upgrade.name
+        return f"{name}@{upgrade.target}"
 
-def _commands(upgrades: list[Upgrade], repo: Files, homes: dict[tuple[str, str], Project]) -> list[str]:
-    moves = defaultdict(list)
-    for upgrade in upgrades:
-        moves[upgrade.ecosystem, upgrade.manifest].append(Move(upgrade, upgrade.target))
-    lines = [
-        _shell_line(command)
-        for (ecosystem, manifest), ours in moves.items()
-        for command in plugins.ecosystem(ecosystem)
-        .editor(repo)
-        .instructions(homes[ecosystem, manifest], ours)
-    ]
-    if any(line.startswith("depbump apply ") for line in lines):
-        # It moves the whole group, and a tool's own command may need its edits to be there first.
-        requests = dict.fromkeys(f"{upgrade.name}@{upgrade.target}" for upgrade in upgrades)
-        return [shlex.join(["depbump", "apply", *(word for one in requests for word in ("--only", one))])]
-    return list(dict.fromkeys(lines))
-
-
-def _shell_line(command: Command) -> str:
-    line = " ".join(
-        [*(f"{name}={shlex.quote(value)}" for name, value in command.env.items()), shlex.join(command.argv)]
-    )
-    return f"(cd {shlex.quote(f'./{command.folder}')} && {line})" if command.folder else line
+    for step in steps:
+        members = [upgrades[id] for id in step.upgrades]
+        pending = [one for one in members if not one.blocked and plan.applied.get(one.id) != one.target]
+        if not pending or step.kind == "blocked":
+            continue
+        if step.verdict == "safe":
+            step.commands = [commands.take_safe()]
+        elif step.verdict == "unknown":
+            step.commands = [commands.verify(*map(request, pending))]
+        else:
+            has_edits = any(finding.counts and finding.edits for one in pending for finding in one.findings)
+            step.commands = [commands.apply(*map(request, pending), fix=has_edits)]

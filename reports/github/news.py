@@ -15,6 +15,7 @@ WIDTH = FIXES.stop
 
 
 def remember(plan: Plan) -> str:
+    """Return a short trace of each upgrade, for the next report to compare with."""
     traces = sorted({_trace(upgrade) for upgrade in plan.upgrades})
     return "".join(traces) if len(traces) <= MOST else "-"
 
@@ -26,7 +27,7 @@ def _trace(upgrade: Upgrade) -> str:
 
 
 def since(memory: str | None, plan: Plan) -> str:
-    """One paragraph of Markdown."""
+    """Return what has changed since the report that left `memory`, as one paragraph of Markdown."""
     if memory is None or memory == "-":
         return ""
     traces = [memory[start : start + WIDTH] for start in range(0, len(memory), WIDTH)]
@@ -34,8 +35,9 @@ def since(memory: str | None, plan: Plan) -> str:
     upgrades = sorted(plan.upgrades, key=lambda one: (not one.fixes, VERDICTS.index(one.verdict)))
     changes = outline.unique(_change(one, before.get(_trace(one)[NAME], [])) for one in upgrades)
     gone = len(before.keys() - {_trace(upgrade)[NAME] for upgrade in upgrades})
-    said = f"{join_names(changes, 8)}." if changes else "no new release or verdict."
-    return f"**New since the last report:** {said}" + f" {count(gone, 'upgrade')} left the list." * bool(gone)
+    said = f"{join_names(changes, 5)}." if changes else "no new release or verdict."
+    left = f" {count(gone, 'upgrade')} left the list." if gone else ""
+    return f"**New since the last report:** {said}{left}"
 
 
 def _change(upgrade: Upgrade, before: list[str]) -> list[str]:

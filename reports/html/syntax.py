@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from html import escape
 
+import msgspec
+
 from depbump.system.console import printable
 
 from ..wording import address, line, pieces
@@ -18,7 +20,10 @@ Content = str | Iterable["Content"] | None
 
 
 def tag(selector: str, *children: Content, **attributes: str | float) -> Html:
-    """`selector` is a name and its classes, as in `p.note`. In attributes, `_` stands for `-`."""
+    """Return an element. `selector` is its name and its classes, as in `p.note`.
+
+    In the names of attributes, `_` stands for `-`.
+    """
     name, *classes = selector.split(".")
     attributes = ({"class": " ".join(classes)} if classes else {}) | attributes
     written = "".join(f' {key.replace("_", "-")}="{_write(str(value))}"' for key, value in attributes.items())
@@ -32,13 +37,14 @@ def _write(content: Content) -> str:
 
 
 def prose(words: str) -> list[str]:
-    """What it has between backticks becomes code."""
+    """Return one line of prose, with what it has between backticks as code."""
     return [tag("code", piece) if is_code else piece for piece, is_code in pieces(line(words))]
 
 
-def link(label: str, source: str) -> Html:
+def link(label: Content, source: str) -> Content:
+    """Link the label to the source, if that is a web address."""
     url = address(source)
-    return tag("a", label, href=url, rel="noreferrer") if url else tag("span.source", source or label)
+    return tag("a", label, href=url, rel="noreferrer") if url else label
 
 
 def bullets(items: Iterable[Content]) -> Html | None:
@@ -46,5 +52,16 @@ def bullets(items: Iterable[Content]) -> Html | None:
     return tag("ul", written) if written else None
 
 
-def fold(summary: Content, *children: Content) -> Html:
-    return tag("details", tag("summary", summary), *children)
+def fold(
+    selector: str, summary: Content, *children: Content, is_open: bool = False, **attributes: str
+) -> Html:
+    """Return a `details` element. `selector` holds its classes, as in `.notes`."""
+    if is_open:
+        attributes["open"] = ""
+    return tag(f"details{selector}", tag("summary", summary), *children, **attributes)
+
+
+def data(value: object) -> Html:
+    """Return a value as JSON for the page's script. With `<` escaped, no text in it can end the element."""
+    encoded = printable(msgspec.json.encode(value).decode()).replace("<", "\\u003c")
+    return tag("script", Html(encoded), type="application/json")

@@ -1,17 +1,19 @@
 """Any document as GitHub-flavoured Markdown."""
 
+from depbump.api.reporting import PLAN_ONLY, ReportContext
 from depbump.records.plan import Behind, Consolidated, Listing, Plan, Step, Upgrade
 from depbump.records.research import Research
 
-from .. import outline
-from . import lists, notes, plans
+from . import lists, notes, plans, upgrades
 from .syntax import page
 
 
-def render(document: Listing | Behind | Plan | Research | Consolidated) -> str:
+def render(
+    document: Listing | Behind | Plan | Research | Consolidated, context: ReportContext = PLAN_ONLY
+) -> str:
     match document:
         case Plan():
-            return page(plans.plan(document))
+            return page(plans.plan(document, context))
         case Research():
             return page(notes.research(document))
         case Consolidated():
@@ -22,7 +24,10 @@ def render(document: Listing | Behind | Plan | Research | Consolidated) -> str:
             return page(lists.listing(document))
 
 
-def render_impact(step: Step, upgrades: list[Upgrade]) -> str:
-    """One step in full, with every finding and every line."""
-    own = set(step.upgrades)
-    return page(plans.impact(outline.Task(step, outline.rows(one for one in upgrades if one.id in own))))
+def render_in_full(plan: Plan, context: ReportContext = PLAN_ONLY, *, all_notes: bool = False) -> str:
+    """Return each of the plan's upgrades with every finding, line and entry of its checklist."""
+    return page(upgrades.in_full(plan, context, all_notes=all_notes))
+
+
+def render_impact(step: Step, members: list[Upgrade]) -> str:
+    return render_in_full(Plan(upgrades=members, steps=[step]))

@@ -8,26 +8,32 @@ from depbump.records.plan import Consolidated
 from depbump.records.research import Advisory, Entry, Research
 from depbump.records.wording import count, join_names
 
-from .. import outline
+from ..outline import appendices, grouped
+from ..outline.details import advisory_facts
+from ..outline.terms import ENTRY_KINDS, WEIGHTY
 from ..wording import quoted
 from .syntax import bullets, code, fence, item, link, text
 
-WEIGHTY = "breaking", "security", "deprecation"
 _FENCE = re.compile(r"^[ \t]*(?:```|~~~).*\n?", re.MULTILINE)
 
 
 def research(document: Research) -> Iterator[str]:
     yield f"# {code(document.name)} {text(document.current)} → {text(document.target)}"
-    yield f"{outline.contents(document).capitalize()}."
+    yield f"{appendices.contents(document).capitalize()}."
     if document.advisories:
         yield "## Known vulnerabilities"
-        yield bullets([advisory(one) for one in document.advisories])
+        yield bullets(
+            [
+                f"{advisory(one)} ({text(advisory_facts(one))}): {text(one.summary, 200)}"
+                for one in document.advisories
+            ]
+        )
     for release in document.releases:
         yield f"## {text(release.version)}"
-        for same in outline.grouped(outline.weightiest_first(release.entries), lambda entry: entry.kind):
-            yield f"### {outline.ENTRY_KINDS[same[0].kind]}"
+        for same in grouped(appendices.weightiest_first(release.entries), lambda entry: entry.kind):
+            yield f"### {ENTRY_KINDS[same[0].kind]}"
             yield "\n".join(map(_entry, same))
-    for title, lines in outline.limits(document):
+    for title, lines in appendices.limits(document):
         yield f"## {title}"
         yield bullets([text(one) for one in lines])
 
@@ -38,29 +44,28 @@ def consolidated(document: Consolidated) -> Iterator[str]:
         if lines:
             yield f"## {title}"
             yield bullets([text(one) for one in lines])
-    for kind, title in outline.ENTRY_KINDS.items():
+    for kind, title in ENTRY_KINDS.items():
         changes = [change for change in document.changes if change.entry.kind == kind]
-        yield f"## {title} ({len(changes):,})" * bool(changes)
+        yield f"## {title} ({len(changes):,})" if changes else ""
         limit = None if kind in WEIGHTY else 3
-        for same in outline.grouped(changes, lambda change: tuple(change.packages)):
+        for same in grouped(changes, lambda change: tuple(change.packages)):
             yield f"### {join_names([code(name) for name in same[0].packages], 6)}"
-            yield "\n".join(f"- {text(one.version)}: {brief(one.entry, 600)}" for one in same[:limit])
+            yield "\n".join(f"- {text(one.version)}: {_brief(one.entry, 600)}" for one in same[:limit])
             if limit and same[limit:]:
                 yield f"The research has {count(len(same) - limit, 'more entry', 'more entries')}."
 
 
 def advisory(known: Advisory) -> str:
-    facts = [known.severity.lower(), f"fixed in {known.fixed_in}" if known.fixed_in else "no fix yet"]
-    name = link(code(known.id), known.url) if known.url else code(known.id)
-    return f"{name} ({text(', '.join(filter(None, facts)))}): {text(known.summary, 200)}"
+    """Return an advisory's id, as a link if it has an address."""
+    return link(code(known.id), known.url) if known.url else code(known.id)
 
 
-def brief(entry: Entry, limit: int) -> str:
+def _brief(entry: Entry, limit: int) -> str:
     return f"{text(quoted(entry.text, limit))} {_credit(entry)}"
 
 
 def _entry(entry: Entry) -> str:
-    """The whole entry, with its paragraphs and its code."""
+    """Return the whole entry, with its paragraphs and its code."""
     blocks = []
     for number, part in enumerate(_FENCE.split(entry.text)):
         if number % 2:
@@ -75,4 +80,4 @@ def _entry(entry: Entry) -> str:
 def _credit(entry: Entry) -> str:
     is_news = entry.replacement and entry.replacement not in entry.text
     instead = f"Instead: {code(entry.replacement or '')}. " if is_news else ""
-    return f"{instead}({link('source', entry.source)}{'; read by a model' * entry.by_model})"
+    return f"{instead}({link('source', entry.source)}{'; read by a model' if entry.by_model else ''})"

@@ -1,230 +1,219 @@
-"""A plan and its steps, at a chosen depth."""
+"""A plan as Markdown: the answers in a few hundred words, with the rest folded. plan.md and the comment."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from functools import partial
 from urllib.parse import quote
 
-from depbump.records.findings import Finding, Site, Verdict
+from depbump.api.reporting import ReportContext
 from depbump.records.plan import Plan
 from depbump.records.wording import count, join_names
 
-from .. import outline
-from ..outline import Row, Task
-from ..wording import line
+from ..outline import appendices, details
+from ..outline.budget import Part, fit
+from ..outline.details import Depth
+from ..outline.merging import Row
+from ..outline.overview import Overview, Take, Task, Wait, basis_title, by_basis
+from ..outline.terms import BASES, Status
+from ..wording import joined
 from . import lists, notes
-from .syntax import bullets, code, fence, fold, item, link, plain, table, tag, text
+from .syntax import bullets, code, fence, fold, inline, join, table, text, words_in_sight
+from .upgrades import Locate, Writer, move, next_steps
 
-ICONS: dict[Verdict, str] = {"safe": "✅", "breaks": "❌", "review": "👀", "blocked": "⛔", "unknown": "❔"}
-ALL = 1 << 30
-FEW = 6
-"""Steps. In a longer plan, those that are neither urgent nor proven to break are folded."""
-
-
-class Depth(NamedTuple):
-    """How many of each thing to show. The rest is counted."""
-
-    findings: int
-    sites: int
-    remarks: int
-    quote: int
-    """Characters."""
-    locate: Callable[[Site], str | None] = lambda site: None
-    """The address of a line of the repo."""
-    local: bool = False
-    """Whether the research files lie beside this page."""
+ICONS: dict[Status, str] = {
+    "done": "✅", "safe": "✅", "breaks": "❌", "review": "👀",
+    "unknown": "❔", "blocked": "⛔", "waiting": "⏳",
+}  # fmt: skip
+BRIEF = Depth(items=2, sites=1, quote=0)
+READABLE = Depth(items=6, sites=4, quote=300)
+FILE_WORDS = 900
+"""The most that plan.md has outside its folds."""
+UNFOLDED_BREAKS = 5
+"""In plan.md, this many breaking steps are told without a fold."""
+LIST_TURNS = 0, 1, 4
+"""A list of upgrades names a few, then all, then becomes a table with the reasons."""
+THREATS, WAITS = 4, 6
+"""Past this many lines, the rest of the section is one fold."""
 
 
-BRIEF = Depth(findings=3, sites=1, remarks=1, quote=0)
-READABLE = Depth(findings=6, sites=4, remarks=4, quote=300, local=True)
-COMPLETE = Depth(findings=ALL, sites=ALL, remarks=ALL, quote=2000)
+def plan(document: Plan, context: ReportContext) -> Iterator[str]:
+    """Yield the blocks of plan.md."""
+    report = Report(Overview(document, context.commands), context, is_file=True)
+    fit(report.parts, 1 << 60, len)
+    report.unfold_steps(FILE_WORDS, lambda: join(report.blocks()))
+    name = f"{text(context.name)}: " if context.name else ""
+    yield f"# {name}{report.overview.headline()}"
+    yield from report.blocks()
+    yield report.footer()
 
 
-def plan(document: Plan) -> Iterator[str]:
-    yield f"# {outline.headline(document)}"
-    yield overview(document, 8)
-    yield lists.incomplete(document)
-    tasks = outline.tasks(document)
-    for section in outline.grouped(enumerate(tasks, 1), lambda pair: pair[1].step.kind):
-        yield f"## {outline.SECTIONS[section[0][1].step.kind]}"
-        for number, task in section:
-            yield f"### {number}. {ICONS[task.step.verdict]} {text(task.step.title)}"
-            urgent = task.step.kind in ("security", "safe") or task.step.verdict == "breaks"
-            if urgent or len(tasks) <= FEW:
-                yield from body(task, READABLE)
-            else:
-                yield text(task.rows[0].upgrade.reason, 200)
-                yield fold("Details", body(task, READABLE))
-    yield "---"
-    yield from lists.appendices(document)
-    yield f"{outline.checks(document) * bool(document.upgrades)} {footer(document)}".strip()
+class Report:
+    """The parts of one plan's report. `blocks` gives them at the levels that `fit` has chosen."""
 
-
-def impact(task: Task) -> Iterator[str]:
-    yield f"# {text(task.step.title)}"
-    yield from _commands(task, COMPLETE)
-    for row in task.rows:
-        yield f"## {move(row)}: {row.upgrade.verdict}"
-        yield from _upgrade(row, COMPLETE, f"In {code(row.manifests[0])}." * (len(row.manifests) == 1))
-        yield from _background([row], COMPLETE, notes_too=True)
-
-
-def overview(document: Plan, names: int) -> str:
-    """The first screen: what is urgent, and which packages have which verdict."""
-    rows = outline.rows(document.upgrades)
-    lines = []
-    if urgent := [row for row in rows if row.upgrade.fixes]:
-        fixes = [f"{code(row.upgrade.name, 100)} ({row.upgrade.verdict})" for row in urgent]
-        lines.append(
-            f"🔒 **{count(len(urgent), 'fixes', 'fix')} known vulnerabilities:** {join_names(fixes, names)}"
-        )
-    if exposed := outline.unique([code(one.name, 100)] for one in document.exposures):
-        lines.append(
-            f"🔓 **{len(exposed)} vulnerable, with no upgrade to name:** {join_names(exposed, names)}"
-        )
-    for verdict in outline.VERDICTS:
-        same = [row for row in rows if row.upgrade.verdict == verdict]
-        packages = [
-            code(row.upgrade.name, 100)
-            + f" ({count(row.lines, 'line')})" * (verdict == "breaks" and row.lines > 0)
-            for row in same
+    def __init__(
+        self,
+        overview: Overview,
+        context: ReportContext,
+        *,
+        is_file: bool,
+        locate: Locate = lambda site: None,
+    ) -> None:
+        self.overview, self.context, self.is_file, self.locate = overview, context, is_file, locate
+        self.done = [Part(partial(self._takes, same), LIST_TURNS) for same in by_basis(overview.done)]
+        self.batch = [Part(partial(self._takes, same), LIST_TURNS) for same in by_basis(overview.batch)]
+        self.tasks = [
+            Part(partial(self._task, task), (1, 2, 3) if task.status == "breaks" else (1, 3, 5))
+            for task in overview.tasks
         ]
-        if same:
-            lines.append(
-                f"{ICONS[verdict]} **{outline.counted(verdict, len(same))}:** {join_names(packages, names)}"
-            )
-    return bullets(lines)
+        self.waits = [Part(partial(self._wait, wait), LIST_TURNS) for wait in overview.waits]
+        self.appendices = [
+            Part(partial(self._appendix, one), (0, 6)) for one in appendices.appendices(overview.plan)
+        ]
+        self.steps_in_sight = 1
+        self.parts = self.done + self.batch + self.waits + self.appendices + self.tasks
 
+    def blocks(self, lead: Sequence[str] = ()) -> Iterator[str]:
+        """Yield all but the title and the footer. `lead` follows the warnings."""
+        overview, heading = self.overview, "##" if self.is_file else "###"
+        warnings = [text(one, 400) for one in overview.warnings]
+        yield "> [!WARNING]\n> " + "  \n> ".join(warnings) if warnings else ""
+        yield from lead
+        if overview.done:
+            title = overview.done_title
+            yield f"{heading} {title if self.is_file else title._replace(topic='In this pull request')}"
+            yield from (part.text for part in self.done)
+        if overview.batch:
+            yield f"{heading} {overview.batch_title}"
+            yield fence([overview.command], "sh") if overview.command else ""
+            yield from (part.text for part in self.batch)
+            yield joined(text(note, 300) for note in overview.batch_notes[:3])
+        if overview.threats:
+            yield f"{heading} Urgent: known vulnerabilities"
+            yield from self._threats()
+        if overview.tasks:
+            yield f"{heading} {overview.tasks_title}"
+            yield from _with_overflow(self.tasks, self.steps_in_sight, "more step")
+        if overview.waits:
+            yield f"{heading} {overview.waits_title}"
+            yield from _with_overflow(self.waits, WAITS, "more cause")
+            yield f"{code(overview.run_command)} runs your checks on them." if overview.run_command else ""
+        yield "---"
+        if problems := appendices.problems(overview.plan):
+            yield lists.appendix(appendices.Appendix("Why the result is incomplete", problems), 10)
+        yield from (part.text for part in self.appendices)
 
-def footer(document: Plan) -> str:
-    return text(" ".join(outline.footnotes(document)), 2000)
-
-
-def move(row: Row) -> str:
-    upgrade = row.upgrade
-    return f"{code(upgrade.name, 100)} {text(upgrade.current, 60)} → {text(upgrade.target, 60)}"
-
-
-def label(task: Task) -> str:
-    """A step as one line of HTML."""
-    first, *others = (row.upgrade for row in task.rows)
-    if task.step.kind == "safe" and others:
-        return _caption(task, count(len(task.rows), "upgrade"))
-    along = f" with {join_names([tag(one.name) for one in others], 2)}" * bool(others)
-    return _caption(task, f"{tag(first.name)} {plain(first.current)} → {plain(first.target)}{along}")
-
-
-def mention(task: Task) -> str:
-    """A step as one line of Markdown."""
-    return _caption(task, ", ".join(map(move, task.rows)))
-
-
-def _caption(task: Task, what: str) -> str:
-    return f"{ICONS[task.step.verdict]} {what}" + f": {task.effort}" * bool(task.effort)
-
-
-def body(task: Task, depth: Depth) -> Iterator[str]:
-    if task.step.kind == "safe":
-        yield from _commands(task, depth)
-        yield text(task.riding)
-        yield fold("Why each is safe", [batch(task.rows, depth)]) if depth.local else batch(task.rows, depth)
-    else:
-        yield from _work(task, depth)
-        yield from _commands(task, depth)
-    yield from _background(task.rows, depth, notes_too=task.step.kind != "safe")
-
-
-def _work(task: Task, depth: Depth) -> Iterator[str]:
-    if task.step.why_together:
-        yield f"These move together: {join_names([text(why, 200) for why in task.step.why_together], 2)}."
-    busy = [row for row in task.rows if row.upgrade.verdict != "safe" or row.upgrade.fixes]
-    for row in busy:
-        lead = f"{ICONS[row.upgrade.verdict]} **{move(row)}.**" * (len(task.rows) > 1)
-        yield from _upgrade(row, depth, lead)
-    if along := [move(row) for row in task.rows if row not in busy]:
-        yield f"{ICONS['safe']} With no edit: {join_names(along, 20)}."
-
-
-def batch(rows: Sequence[Row], depth: Depth) -> str:
-    cells = []
-    for row in rows:
-        upgrade = row.upgrade
-        why = " ".join([upgrade.reason, *outline.remarks(row)[: depth.remarks]])
-        where = f" in {len(row.manifests)} manifests" * (len(row.manifests) > 1)
-        cells.append(
-            [_researched(row, move(row), depth) + where, text(why, 2 * depth.quote) * bool(depth.quote)]
+    def footer(self) -> str:
+        overview = self.overview
+        explain = (
+            f"`{self.context.commands.explain('NAME')}` tells one upgrade in full." if overview.rows else ""
         )
-    return table(["Upgrade", "Why"], cells)
+        return text(joined([overview.checks, *appendices.footnotes(overview.plan), explain]), 2000)
+
+    def unfold_steps(self, words: int, assemble: Callable[[], str]) -> None:
+        """Bring as many steps into sight as leave the assembled report at most `words` outside its folds."""
+        words -= words_in_sight(assemble())
+        for part in self.tasks[self.steps_in_sight :]:
+            if (words := words - words_in_sight(part.text)) < 0:
+                break
+            self.steps_in_sight += 1
+
+    def _takes(self, same: list[Take], level: int) -> str:
+        first = same[0]
+        meaning = BASES[first.basis] if first.is_whole and first.basis else ""
+        title = joined([f"{ICONS['safe']} <b>{basis_title(same)}</b>", meaning], ": ")
+        if level < 3:
+            return fold(title, [join_names((move(*take) for take in same), 5 if level == 1 else len(same))])
+        cells = [[self._linked(take.row, move(*take)), text(_grounds(take), 400)] for take in same]
+        return fold(title, [table(["Upgrade", "Why"], cells)])
+
+    def _wait(self, wait: Wait, level: int) -> str:
+        words = inline(joined([f"{wait.cause}.", wait.remedy]), 200)
+        title = f"{ICONS[wait.status]} <b>{wait.amount}:</b> {words}"
+        if level < 3:
+            return fold(title, [join_names(map(move, wait.rows), 5 if level == 1 else len(wait.rows))])
+        cells = [
+            [
+                self._linked(row, move(row)),
+                text(row.refusal or row.upgrade.reason, 300),
+                text(details.halfway(row)),
+            ]
+            for row in wait.rows
+        ]
+        return fold(title, [table(["Upgrade", "Why", "Meanwhile"], cells)])
+
+    def _threats(self) -> Iterator[str]:
+        lines = [
+            f"{text(one.lead)} {join_names(map(notes.advisory, one.advisories), 2)}. {text(one.outlook, 200)}"
+            for one in self.overview.threats
+        ]
+        yield bullets(lines[:THREATS])
+        if rest := lines[THREATS:]:
+            yield fold(count(len(rest), "more package"), [bullets(rest, 20)])
+
+    def _caption(self, task: Task) -> str:
+        """Return a task as one line of HTML. That of a break also says what changed."""
+        first = task.rows[0]
+        facts = inline(task.effort or first.status)
+        concern = inline(details.first_concern(first), 90) if task.status == "breaks" else ""
+        others = (
+            f" with {inline(join_names((f'`{row.name}`' for row in task.rows[1:]), 1))}"
+            if task.rows[1:]
+            else ""
+        )
+        title = inline(f"`{first.name}` {first.upgrade.current} → {first.upgrade.target}", 200) + others
+        return joined([f"{task.number}. {ICONS[task.status]} {title}: {facts}", concern], ". ")
+
+    def _task(self, task: Task, level: int) -> str:
+        if level == 1:
+            return fold(self._caption(task), next_steps([], task.commands))
+        writer = Writer(self.context, BRIEF if level == 2 else READABLE, self.locate)
+        if self.is_file and task.status == "breaks" and task.number <= UNFOLDED_BREAKS:
+            return join(self._unfolded(task, writer))
+        blocks = [*self._members(task, writer), *next_steps(task.advice, task.commands)]
+        # On a bot's branch there is little else to read.
+        is_open = self.overview.plan.base is not None and len(self.tasks) <= 3
+        return fold(self._caption(task), ["<dl><dd>", *blocks, "</dd></dl>"], is_open)
+
+    def _unfolded(self, task: Task, writer: Writer) -> Iterator[str]:
+        """Yield a breaking step with its changes, lines and fixes in sight, and the rest in one fold."""
+        moves = join_names(map(move, task.rows))
+        yield f"### {task.number}. {ICONS[task.status]} {moves}: {task.effort}"
+        yield Writer(self.context, BRIEF._replace(items=3, sites=2)).breaks(task.rows)
+        yield from next_steps(task.advice, task.commands)
+        yield fold("Sources, edits and the rest", self._members(task, writer))
+
+    def _members(self, task: Task, writer: Writer) -> Iterator[str]:
+        for row in task.rows:
+            yield f"{ICONS[row.status]} **{move(row)}**" if task.rows[1:] else ""
+            yield from writer.work(row)
+            yield self._linked(row, "All its release notes", otherwise="")
+
+    def _appendix(self, appendix: appendices.Appendix, level: int) -> str:
+        return lists.appendix(appendix, 3 if level == 1 else None if self.is_file else 30)
+
+    def _linked(self, row: Row, words: str, otherwise: str | None = None) -> str:
+        """Link `words` to the row's notes, if those lie beside this report."""
+        if self.is_file and row.upgrade.research:
+            return f"[{words}]({quote(row.upgrade.research)})"
+        return words if otherwise is None else otherwise
 
 
-def _researched(row: Row, words: str, depth: Depth) -> str:
-    return f"[{words}]({quote(row.upgrade.research)})" if depth.local and row.upgrade.research else words
+def _grounds(take: Take) -> str:
+    """Return why a version is safe, and how its checklist came out."""
+    upgrade = take.row.upgrade
+    if not take.is_whole:
+        why = f"Up to there, {BASES[take.basis]}." if take.basis else ""
+        return joined([why, f"{upgrade.target} is listed below as {take.row.status}."])
+    dismissed = sum(entry.status == "dismissed" for entry in upgrade.entries)
+    ruled_out = f"{count(dismissed, 'breaking note')} ruled out." if dismissed else ""
+    reason = upgrade.reason if upgrade.verdict == "safe" else ""
+    return joined([reason, ruled_out, *details.notices(upgrade)])
 
 
-def _commands(task: Task, depth: Depth) -> Iterator[str]:
-    yield bullets([text(decision, 500) for decision in task.step.decisions], depth.remarks)
-    if task.step.commands:
-        yield fence(task.step.commands, "sh")
-
-
-def _upgrade(row: Row, depth: Depth, lead: str) -> Iterator[str]:
-    upgrade = row.upgrade
-    where = f"Declared in {join_names([code(one) for one in row.manifests], depth.sites)}." * bool(
-        row.manifests[1:]
-    )
-    remarks = [text(remark, 400) for remark in outline.remarks(row)]
-    said = [text(upgrade.reason, 500) * (not row.findings), *remarks[: depth.remarks]]
-    said += [f"(And {count(len(remarks) - depth.remarks, 'more remark')}.)"] * (len(remarks) > depth.remarks)
-    research = _researched(row, "Release notes", depth) * bool(depth.local and upgrade.research)
-    yield " ".join(filter(None, [lead, *said, where, research]))
-    yield bullets([f"🔒 Fixes {notes.advisory(known)}" for known in upgrade.fixes], depth.remarks)
-    yield "\n".join(_spot(same, depth) for same in outline.by_place(row.findings[: depth.findings]))
-    if hidden := row.findings[depth.findings :]:
-        subjects = join_names(outline.unique([code(finding.subject, 60)] for finding in hidden), 8)
-        yield f"… and {count(len(hidden), 'more finding')}{' (in `impact/`)' * depth.local}: {subjects}."
-    if upgrade.check and not upgrade.check.passed and upgrade.check.output and depth.quote:
-        yield fold("What the checks printed", [fence([upgrade.check.output[-4 * depth.quote :]])])
-
-
-def _spot(findings: list[Finding], depth: Depth) -> str:
-    """Some lines of the repo as a box to tick, with the changes that hit them."""
-    sites = findings[0].sites
-    lines = [f"{_place(site, depth)} {code(site.code, 100)}".rstrip() for site in sites[: depth.sites]]
-    if hidden := len(sites) - len(lines):
-        lines.append(f"… and {count(hidden, 'more line')}")
-    changes = bullets([_change(finding, depth) for finding in findings])
-    return item(["  \n".join(lines) + f"\n{changes}"], "- [ ] ") if sites else changes
-
-
-def _change(finding: Finding, depth: Depth) -> str:
-    words = [
-        f"**{finding.effect.capitalize()}:** {text(outline.sentence(finding.summary), 500)}",
-        "*(a model's judgement)*" * finding.by_model,
-        f"**Fix:** {text(finding.fix, 500)}" * bool(finding.fix),
-        f"({', '.join(link('source', source) for source in outline.sources(finding))})",
-    ]
-    said = outline.quote(finding, depth.quote)
-    return " ".join(filter(None, words)) + f"\n> {text(said)}" * bool(said)
-
-
-def _background(rows: list[Row], depth: Depth, *, notes_too: bool) -> Iterator[str]:
-    """What does not count for the verdict: deprecations, guarded uses, and the weightiest notes."""
-    asides = [
-        f"{code(row.upgrade.name, 100)}: {text(outline.sentence(finding.summary), 300)} "
-        + join_names([_place(site, depth) for site in finding.sites], depth.sites)
-        for row in rows
-        for finding in row.asides
-    ]
-    entries = [
-        f"{code(row.upgrade.name, 100)}: " * (len(rows) > 1) + notes.brief(entry, depth.quote)
-        for row in rows * notes_too
-        for entry in row.upgrade.highlights[: depth.remarks]
-    ]
-    for title, lines in ("Works today, but worth knowing", asides), ("From the release notes", entries):
-        if lines and depth.quote:
-            yield fold(f"{title} ({len(lines)})", [bullets(lines, 2 * depth.findings)])
-
-
-def _place(site: Site, depth: Depth) -> str:
-    place = line(f"{site.path}:{site.line}")
-    url = depth.locate(site)
-    return f"[{code(place)}]({url})" if url else text(place)
+def _with_overflow(parts: list[Part], in_sight: int, noun: str) -> Iterator[str]:
+    """Yield the first parts, then the others in one fold, then a count of those that had no room."""
+    told = [part.text for part in parts if part.level]
+    yield from told[:in_sight]
+    if rest := told[in_sight:]:
+        yield fold(count(len(rest), noun), ["<dl><dd>", *rest, "</dd></dl>"])
+    if hidden := len(parts) - len(told):
+        yield f"… and {count(hidden, noun)}."

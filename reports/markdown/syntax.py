@@ -4,9 +4,9 @@ GitHub finds mentions, issue references and addresses after it has undone backsl
 code. So whatever it could take for one of those is set as code.
 """
 
-import html
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from html import escape
 from itertools import groupby
 from operator import itemgetter
 from urllib.parse import unquote
@@ -23,7 +23,7 @@ _THREAD = re.compile(r"/(issues|pull|pulls|discussions|merge_requests)/", re.IGN
 
 
 def text(words: str, limit: int | None = None) -> str:
-    """One line of prose. What it has between backticks stays code."""
+    """Return one line of prose. What it has between backticks stays code."""
     written = ""
     for is_code, same in groupby(_runs(line(words, limit)), itemgetter(1)):  # two code spans cannot touch
         joined = "".join([part for part, _ in same])
@@ -32,7 +32,7 @@ def text(words: str, limit: int | None = None) -> str:
 
 
 def _runs(words: str) -> Iterator[tuple[str, bool]]:
-    """Each with whether it is set as code."""
+    """Cut a line into runs, each with whether it must be set as code."""
     for piece, is_code in pieces(words):
         if not is_code and _is_live(piece):
             yield from ((part, _is_live(part)) for part in _WORD.split(piece) if part)
@@ -51,7 +51,7 @@ def _escape(mark: re.Match[str]) -> str:
 def code(words: str, limit: int | None = None) -> str:
     words = line(words, limit).strip()
     ticks = _ticks(words, 1)
-    padding = " " * ("`" in words)
+    padding = " " if "`" in words else ""
     return f"{ticks}{padding}{words}{padding}{ticks}" if words else ""
 
 
@@ -67,26 +67,32 @@ def _ticks(words: str, least: int) -> str:
 
 
 def link(label: str, source: str) -> str:
-    """`label` is Markdown. A link to an issue would leave a back-link there, so it is only shown."""
+    """Link `label`, which is Markdown. An issue's address is only shown: a link would leave a back-link."""
     url = address(source)
     if url and not _THREAD.search(unquote(url)):
         return f"[{label}]({url})"
     return code(source, 200)
 
 
-def tag(words: str) -> str:
-    """Code inside an HTML line, where Markdown is not read."""
-    return f"<code>{html.escape(line(words, 120))}</code>"
-
-
-def plain(version: str) -> str:
-    """A version inside an HTML line."""
-    return version if re.fullmatch(r"v?\d[\da-z.+!]{0,40}", version, re.ASCII) else tag(version)
+def inline(words: str, limit: int | None = None) -> str:
+    """Return one line of prose as HTML, for where Markdown is not read, such as the title of a fold."""
+    runs = _runs(line(words, limit))
+    return "".join(f"<code>{escape(run)}</code>" if is_code else escape(run, False) for run, is_code in runs)
 
 
 def fold(summary: str, blocks: Iterable[str], opened: bool = False) -> str:
-    """`summary` is HTML."""
-    return join([f"<details{' open' * opened}><summary>{summary}</summary>", *blocks, "</details>"])
+    """Return the blocks folded under `summary`, which is HTML."""
+    return join([f"<details{' open' if opened else ''}><summary>{summary}</summary>", *blocks, "</details>"])
+
+
+def words_in_sight(markdown: str) -> int:
+    """Count the words that a reader sees before opening any fold."""
+    words = depth = 0
+    for one in markdown.split("\n"):
+        if depth == 0:
+            words += len(one.split())
+        depth += one.startswith("<details") - one.startswith("</details>")
+    return words
 
 
 def item(blocks: Iterable[str], marker: str = "- ") -> str:
@@ -94,17 +100,17 @@ def item(blocks: Iterable[str], marker: str = "- ") -> str:
 
 
 def bullets(lines: Sequence[str], limit: int | None = None) -> str:
-    """`lines` are Markdown."""
+    """Return a list of at most `limit` of the lines, which are Markdown, and count the rest."""
     shown = lines[:limit]
-    rest = [f"… and {len(lines) - len(shown):,} more"] * (len(shown) < len(lines))
+    rest = [f"… and {len(lines) - len(shown):,} more"] if len(shown) < len(lines) else []
     return "\n".join(item([one]) for one in [*shown, *rest])
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """Cells are Markdown. A column with nothing in it is left out."""
+    """Return a table of cells, which are Markdown. A column with nothing in it is left out."""
     columns = [column for column in zip(header, *rows, strict=True) if any(column[1:])]
     lines = [" | ".join(cell.replace("|", "\\|") for cell in row) for row in zip(*columns, strict=True)]
-    rule = [" | ".join(["---"] * len(columns))] * bool(lines)
+    rule = [" | ".join(["---"] * len(columns))] if lines else []
     return "\n".join(f"| {one} |" for one in [*lines[:1], *rule, *lines[1:]])
 
 

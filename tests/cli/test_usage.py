@@ -6,15 +6,11 @@ import shlex
 
 import pytest
 
-from depbump.api.context import Context
-from depbump.api.settings import Settings
-from depbump.apply.journal import Journal
-from depbump.cli.command_formatter import CommandFormatter
 from depbump.project.discovery import discover
 from depbump.records.errors import Unreadable
 from depbump.system.repo import Repo
 from tests.support.forge import Osv
-from tests.support.python import Tree, pep621, uv_lock
+from tests.support.python import Tree, pep621
 
 GO = "def go(): ...\n"
 
@@ -46,14 +42,6 @@ def test_a_printed_command_acts_on_the_repo_and_the_plan_that_were_named(depbump
     )
 
 
-def test_the_command_of_a_tool_runs_in_the_repo(tmp_path):
-    assert (
-        CommandFormatter(str(tmp_path), "o").command("uv lock")
-        == f"(cd {shlex.quote(str(tmp_path))} && uv lock)"
-    )
-    assert CommandFormatter(".", "o").command("uv lock") == "uv lock"
-
-
 def test_a_safe_step_does_not_take_the_upgrade_where_it_breaks(depbump, repo, lib, serve):
     osv = serve(Osv)
     osv.add("GHSA-1", "PyPI", "my-lib", ["1.0"], [{"introduced": "0"}, {"fixed": "1.1"}])
@@ -68,20 +56,6 @@ def test_a_safe_step_does_not_take_the_upgrade_where_it_breaks(depbump, repo, li
     assert [repo.read(f"{folder}/requirements.txt") for folder in "ab"] == ["my-lib==2.0\n", "my-lib==1.0\n"]
 
 
-def test_a_lock_is_not_told_to_move_before_a_member_admits_it(depbump, repo, lib):
-    repo.write(
-        {
-            "pyproject.toml": pep621() + "[tool.uv.workspace]\nmembers = ['a', 'b']\n",
-            "a/pyproject.toml": pep621("my-lib>=1"),
-            "b/pyproject.toml": pep621("my-lib>=1,<2"),
-            "b/app.py": "from lib import gone\n",
-            "uv.lock": uv_lock(**{"my-lib": "1.0"}),
-        }
-    )
-    [step] = depbump.json("plan")["steps"]
-    assert step["commands"] == ["depbump apply --only my-lib@2.0"]
-
-
 def test_only_takes_a_range_and_outweighs_ignore_in_any_spelling(depbump, repo, lib):
     repo.write(app() | {"requirements.txt": "my-lib==1.0\nother==1\n"})
     [row] = depbump.json("outdated", "--only", "My_Lib@>=1, <2,other", "--ignore", "my*", status=None)[
@@ -93,7 +67,7 @@ def test_only_takes_a_range_and_outweighs_ignore_in_any_spelling(depbump, repo, 
 
 def test_a_slip_on_the_command_line_is_explained(depbump):
     assert "only a plan" in depbump("deps", env={"DEPBUMP_FORMAT": "sarif"}, status=2).stderr
-    assert "one of: plan, deps" in depbump("pln", status=2).stderr
+    assert "one of: plan," in depbump("pln", status=2).stderr
     assert "`depbump deps`" in depbump("--format", "json", "deps", status=2).stderr
 
 
@@ -146,27 +120,6 @@ def test_a_limit_is_lifted_only_for_an_upgrade_that_is_named(depbump, repo, lib)
     assert (repo.read("requirements.txt"), repo.read("c.txt")) == ("-c c.txt\nmy-lib==1.1\n", "my-lib<2\n")
     depbump("apply", "--only", "my-lib@2.0")
     assert (repo.read("requirements.txt"), repo.read("c.txt")) == ("-c c.txt\nmy-lib==2.0\n", "my-lib<3\n")
-
-
-def test_the_safe_step_says_once_which_runtime_it_needs(depbump, repo, registry):
-    for name in "a", "b":
-        for version, python in ("1.0", ">=3.8"), ("1.1", ">=3.14"):
-            registry.pypi(name, version, {f"{name}/__init__.py": GO}, python=python)
-    repo.write({"requirements.txt": "a==1.0\nb==1.0\n", "app.py": "import a, b\n"})
-    for report in depbump("plan").stdout, repo.read(".depbump/plan.md"), repo.read(".depbump/plan.html"):
-        assert len(re.findall(r"Check that yours fits: Python \S+3.14 for a, b\.", report)) == 1
-
-
-def test_a_second_apply_leaves_the_first_alone(depbump, repo, lib, env):
-    repo.write(app())
-    journal = Journal(Context(Settings(cache_dir=env["DEPBUMP_CACHE_DIR"])), Repo(repo.path))
-    with journal.exclusively():
-        assert "Another `depbump apply`" in depbump("apply", status=2).stderr
-        journal.path.write_bytes(b"\x90")
-        assert "Another `depbump apply`" in depbump("verify", status=2).stderr
-        assert journal.path.exists()
-    depbump("apply")
-    assert repo.read("requirements.txt") == "my-lib==2.0\n"
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs links")

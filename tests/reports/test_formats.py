@@ -1,32 +1,229 @@
 import json
 import os
+import random
 import re
+from collections import Counter
 from pathlib import Path
 
 import jsonschema
 import pytest
+from bs4 import BeautifulSoup
 from depbump.reports import html, markdown, sarif, schema, terminal
 from depbump.reports.github import comment
+from markdown_it import MarkdownIt
 
-from depbump.records.findings import FindingKind
+from depbump.records.findings import Edit, FindingKind, Site
 from depbump.records.plan import Exposure, Held, Spending
 from depbump.records.project import Problem, Skipped
 from depbump.records.run import Check
-from tests.support.plans import HOSTILE, advisory, finding, hostile, plan, upgrade
+from tests.support.plans import HOSTILE, advisory, entry, finding, hostile, plan, upgrade
 from tests.support.workflows import ROOT
 
 FOR_PEOPLE = [terminal.render, markdown.render, html.render, comment.render]
+IN_FULL = [terminal.render_in_full, markdown.render_in_full, html.render]
+
+
+def as_page(render, document, **options):
+    text = render(document, **options)
+    is_markdown = render in (markdown.render, markdown.render_in_full, comment.render)
+    if is_markdown:
+        text = MarkdownIt("commonmark").enable("table").render(text)
+    page = BeautifulSoup(text if is_markdown or render is html.render else "", "html.parser")
+    return page if page.contents else text
+
+
+def words(render, document, **options):
+    """What a reader can read, on one line."""
+    page = as_page(render, document, **options)
+    return " ".join((page.replace("`", "") if isinstance(page, str) else page.get_text()).split())
+
+
+def in_sight(document, **options):
+    """The words of the comment that stand outside its folds."""
+    page = as_page(comment.render, document, **options)
+    for fold in page.select("details"):
+        if not fold.decomposed:
+            fold.replace_with(f" {fold.summary.get_text()} ")
+    return page.get_text().split()
+
+
+def crowd(size, seed):
+    """A plan with upgrades of every kind, in the proportions that the seed draws."""
+    chance = random.Random(seed)
+    verdicts = chance.choices(
+        ["safe", "breaks", "review", "unknown", "blocked"], [chance.random() for _ in range(5)], k=size
+    )
+    upgrades = []
+    for number, verdict in enumerate(verdicts):
+        more = {"fixes": [advisory(f"GHSA-{number}")]} if chance.random() < 0.15 else {}
+        basis = chance.choice(["unchanged", "compatible", "tested"])
+        if verdict == "safe":
+            more |= {"basis": basis}
+        elif chance.random() < 0.5:
+            more |= {"safe_target": "1.9", "safe_basis": basis}
+        if verdict == "unknown":
+            more["cause"] = chance.choice(["gap", "code-changed", "no-notes", "tool", "no-use", "partner"])
+        if verdict in ("breaks", "review"):
+            summary = "The code behind `package.module.name` now takes other arguments, and returns nothing"
+            more["findings"] = [
+                finding(f"a{n}", verdict, range(n, n + 9), summary=summary) for n in range(1, 5)
+            ]
+            more["entries"] = [entry(f"The default of option {n} is now off.") for n in range(3)]
+        upgrades.append(upgrade(f"some-package-{number}", verdict, **more))
+    unchecked = ["Release notes on GitHub were not read, as its rate limit was reached. Set GITHUB_TOKEN."]
+    skipped = [Skipped(f"local-{n}", "requirements.txt", "a path dependency") for n in range(9)]
+    return plan(*upgrades, unchecked=unchecked, skipped=skipped)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_plan_is_short_whatever_it_holds(seed):
+    assert terminal.render(crowd(40, seed)).count("\n") < 80
+    assert len(in_sight(crowd(50, seed))) <= 400
+    assert len(in_sight(crowd(150, seed))) <= 600
+
+
+@pytest.mark.parametrize("render", FOR_PEOPLE)
+@pytest.mark.parametrize("seed", range(3))
+def test_the_sections_add_up_to_the_headline(render, seed):
+    def counts(title):
+        one = r"(\d+) (safe|break|to review|unknown|blocked|waiting)s?"
+        listed = re.search(rf"{title}:? ({one}(, {one})*)", text)
+        return Counter({status: int(number) for number, status in re.findall(one, listed[1])})
+
+    document = crowd(40, seed)
+    text = words(render, document)
+    assert counts("40 upgrades").total() == 40
+    assert counts("Take now") + counts("Needs you") + counts("Can wait") == counts("40 upgrades")
+    partial = sum(one.verdict != "safe" and bool(one.safe_target) for one in document.upgrades)
+    assert f"the safe part of {partial} more" in text
+
+
+@pytest.mark.parametrize("render", FOR_PEOPLE)
+def test_each_safe_version_shows_its_basis_and_each_cause_is_one_line(render):
+    unknown = [upgrade(f"dim{n}", "unknown", cause="no-notes") for n in range(5)]
+    partial = upgrade("beta", "breaks", safe_target="1.5", safe_basis="compatible")
+    text = words(render, plan(upgrade("alpha", basis="tested"), partial, *unknown))
+    assert re.search(r"1 tested\W+the project's checks ran.*alpha", text)
+    assert re.search(r"1 part of the way, compatible.*beta.*1\.5", text)
+    assert text.count("release notes are missing") == text.count("would settle it") == 1
+
+
+def test_sarif_has_the_basis_and_the_checklist_but_no_alert_for_what_is_safe():
+    document = plan(upgrade("alpha", basis="tested", entries=[entry("Removed `x`.", "dismissed")]))
+    [run] = json.loads(sarif.render(document))["runs"]
+    [facts] = run["properties"]["upgrades"]
+    assert (run["results"], facts["basis"], facts["entries"][0]["status"]) == ([], "tested", "dismissed")
+
+
+@pytest.mark.parametrize("render", FOR_PEOPLE)
+def test_an_open_note_is_told_once_with_the_command_that_settles_it(render):
+    opened = finding("2.0#abc123", "review", path="requirements.txt", kind="open-note", summary="Now lazy.")
+    document = plan(upgrade("alpha", "review", findings=[opened], entries=[entry("Now lazy.")]))
+    text = words(render, document)
+    assert text.count("Now lazy.") == 1
+    assert "1 note to read" in text and "line to read" not in text
+    assert "depbump accept alpha '2.0#abc123'" in text
+
+
+@pytest.mark.parametrize("render", FOR_PEOPLE)
+def test_an_upgrade_with_nothing_against_it_is_not_called_blocked(render):
+    held = upgrade(
+        "plugin", "blocked", blocked=False, blockers=[], group="host", together=["it needs host 2"]
+    )
+    text = words(render, plan(upgrade("host", "breaks"), held))
+    assert "2 upgrades: 1 breaks, 1 waiting" in text
+    assert "blocked" not in text
+    assert "depbump apply --only host@2.0 --only plugin@2.0" in text
+
+
+@pytest.mark.parametrize("render", FOR_PEOPLE)
+def test_what_stays_vulnerable_or_unchecked_comes_before_the_steps(render):
+    document = plan(
+        upgrade("easy", fixes=[advisory("CVE-1")]),
+        upgrade("half", "breaks", safe_target="1.5", fixes=[advisory("CVE-2")], safe_fixes=["CVE-2"]),
+        upgrade("hard", "unknown", fixes=[advisory("CVE-3")]),
+        upgrade("never", remains=[advisory("CVE-4")]),
+        unchecked=["GitHub did not answer."],
+    )
+    text = words(render, document)
+    top = text[: text.index("2 unchanged")]
+    assert "Still vulnerable after the safe upgrades: hard, never." in top
+    assert "GitHub did not answer." in top
+    assert "This fixes 2 known vulnerabilities, in easy, half." in text
+    assert "hard 1.0 has CVE-3. Step 1 takes 2.0" in text
+    assert "Can wait" not in text
+
+
+@pytest.mark.parametrize("render", FOR_PEOPLE)
+def test_the_batch_says_once_which_runtime_it_needs(render):
+    text = words(render, plan(*(upgrade(name, needs_runtime="Python >=3.14") for name in "ab")))
+    assert text.count("Check that yours fits: Python >=3.14 for a, b.") == 1
+
+
+@pytest.mark.parametrize("render", FOR_PEOPLE)
+def test_unused_is_never_said_of_what_was_not_analysed(render):
+    text = words(render, plan(upgrade("image", "unknown", cause="not-analysed", unused=True)))
+    assert "unused" not in text
+    assert "Possibly unused" in words(render, plan(upgrade("lib", unused=True)))
+
+
+@pytest.mark.parametrize("render", FOR_PEOPLE)
+def test_what_apply_did_shows_as_done(render):
+    edit = Edit("app.py", 3, 4, "old", "new")
+    fixed = upgrade("fixed", "breaks", findings=[finding(edits=[edit])])
+    forced, easy, refused = upgrade("forced", "breaks"), upgrade("easy"), upgrade("refused")
+    document = plan(
+        *(fixed, forced, easy, refused),
+        applied={one.id: "2.0" for one in (fixed, forced, easy)},
+        left_out={refused.id: "No solution found"},
+        edits_made=[edit],
+        side_effects=["uv.lock, new: extra 1.0"],
+    )
+    text = words(render, document, **{"is_pushed": True} if render is comment.render else {})
+    assert "4 upgrades: 2 done, 1 breaks, 1 blocked" in text
+    for told in "3 upgrades; 1 line of code edited", "extra 1.0", "already moved to 2.0", "could not lock":
+        assert told in text or (
+            told == "already moved to 2.0" and render in (markdown.render, comment.render)
+        )
+    assert "Take now" not in text and "depbump apply" not in text
+
+
+def test_a_comment_shows_as_done_only_what_was_pushed_and_starts_with_what_is_untested():
+    easy = upgrade("easy")
+    text = comment.render(plan(easy, applied={easy.id: "2.0"}, untested="Not tested: no checks were found"))
+    assert text.startswith("**Not tested: no checks were found.**\n")
+    assert "1 upgrade: 1 safe" in text
+
+
+@pytest.mark.parametrize("render", IN_FULL)
+def test_an_upgrade_in_full(render):
+    check = Check("2.0", True, ["pytest"], ran=[Site("app.py", 3)], not_ran=[Site("cold.py", 9)])
+    likely = finding(likely_edits=[Edit("app.py", 3, 0, "lib.old", "lib.newer")])
+    entries = [entry("Now lazy."), entry("Removed `other`.", "dismissed", "2.0#def456")]
+    more = {"findings": [likely], "entries": entries, "check": check, "route": ["2.0", "3.0"]}
+    text = words(render, plan(upgrade("alpha", "breaks", "3.0", **more)))
+    for told in (
+        "A likely edit",
+        "-lib.old",
+        "+lib.newer",
+        "1 of 2 uses never ran",
+        "cold.py",
+        "does not hold",
+    ):
+        assert told in text
+    assert re.search(r"one major at a time .{,30}depbump apply --only alpha@2\.0", text)
+    assert "depbump apply --only alpha@3.0" in text
 
 
 @pytest.mark.parametrize("render", FOR_PEOPLE)
 def test_nothing_drops_out_unseen(render):
     findings = [finding(by_model=True), finding("lib.gone", accepted="we never call it")]
+    findings.append(finding("alpha", kind="check-failed", quote="assert 1 == 2"))
     exposure = Exposure(
         ecosystem="pypi", name="deep", version="1", file="uv.lock", through=[], advisories=[advisory("CVE-9")]
     )
     document = plan(
-        upgrade("alpha", "breaks", findings=findings, check=Check("2.0", False, ["pytest"], "assert 1 == 2")),
-        upgrade("beta", fixes=[advisory()]),
+        upgrade("alpha", "breaks", findings=findings, fixes=[advisory()]),
         held=[Held("gamma", "requirements.txt", "3", "3.1", "waits for the new servers")],
         skipped=[Skipped("local", "requirements.txt", "a path dependency")],
         exposures=[exposure],
@@ -43,6 +240,7 @@ def test_nothing_drops_out_unseen(render):
 @pytest.mark.parametrize("render", FOR_PEOPLE)
 def test_an_incomplete_plan_never_reads_as_up_to_date(render):
     assert "Nothing to upgrade" in render(plan())
+    assert "No manifest was found" in render(plan(inputs={}))
     assert "the result is incomplete" in render(plan(problems=[Problem("uv.lock", "cannot be parsed")]))
 
 
@@ -55,9 +253,10 @@ def test_the_same_upgrade_in_many_manifests_is_told_once(render):
         )
         for home in homes
     ]
-    text = render(plan(*same))
+    text = words(render, plan(*same))
     assert "1 upgrade: 1 breaks" in text
-    assert text.count("is gone") == 1
+    assert text.count("depbump apply --only alpha@2.0") == 1
+    assert "3 lines to fix" in text
     assert all(f"{home}/main.py" in text for home in homes)
 
 
@@ -68,16 +267,15 @@ def test_what_is_hidden_is_counted_and_the_impact_file_has_it_all():
     document = plan(upgrade("alpha", "breaks", findings=findings))
     text = markdown.render(document)
     assert text.count("… and 26 more lines") == 6
-    assert "… and 4 more findings" in text
-    assert markdown.render_impact(document.steps[0], document.upgrades).count("app.py:") == 300
+    assert "… and 4 more" in text
+    assert markdown.render_in_full(document).count("app.py:") == 300
 
 
 def test_a_finding_reads_like_a_compiler_error():
     document = plan(upgrade("alpha", "breaks", findings=[finding(lines=[12], fix="Use `lib.new`.")]))
     assert (
-        "   breaks[name-removed]: `lib.old` is gone\n"
-        "      --> app.py:12\n"
-        "    12 | lib.old()\n"
+        "     breaks[name-removed]: `lib.old` is gone.\n"
+        "       --> app.py:12 | lib.old()\n"
         "       = source: https://example.com/notes\n"
         "       = fix: Use `lib.new`.\n"
     ) in terminal.render(document)
@@ -95,8 +293,8 @@ def test_a_comment_fits_any_limit_and_counts_every_upgrade():
     for limit in 2_500, 6_000, 20_000:
         text = comment.render(document, limit=limit)
         assert comment.size(text) <= limit
-        named = set(re.findall(r"package-\d+", text.partition("###")[2]))
-        assert len(named) + sum(map(int, re.findall(r"and (\d+) more upgrade", text))) == 300
+        assert "300 upgrades: 100 safe, 100 break, 100 unknown" in text
+        assert text.count("❌") + sum(map(int, re.findall(r"… and (\d+) more step", text))) == 100
 
 
 def test_the_schema_is_current_and_a_real_plan_passes_it(depbump, repo, registry):
@@ -109,6 +307,16 @@ def test_the_schema_is_current_and_a_real_plan_passes_it(depbump, repo, registry
     jsonschema.validate(document, json.loads(stored))
     document["upgrades"][0]["findings"][0]["effect"] = "harmless"
     assert not jsonschema.Draft202012Validator(json.loads(stored)).is_valid(document)
+
+
+def test_sarif_paths_start_at_the_top_of_the_checkout(depbump, repo, registry):
+    registry.pypi("lib", "1.0", {"lib.py": "def old(): ...\n"})
+    registry.pypi("lib", "2.0", {"lib.py": "def new(): ...\n"})
+    repo.write({"my api/requirements.txt": "lib==1.0\n", "my api/app.py": "from lib import old\n"}).commit()
+    printed = depbump("my api", "--format", "sarif").stdout
+    [result] = json.loads(printed)["runs"][0]["results"]
+    assert result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "my%20api/app.py"
+    assert repo.read("my api/.depbump/plan.sarif") == printed
 
 
 def test_an_alert_outlives_a_new_release_and_an_edit_above_it():

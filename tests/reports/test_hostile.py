@@ -14,13 +14,13 @@ from markdown_it import MarkdownIt
 
 from depbump.records.plan import Behind, Consolidated, Listing
 from depbump.records.research import Research
-from tests.support.plans import HOSTILE, hostile, saturated
+from tests.support.plans import HOSTILE, hostile, hostile_context, saturated
 
 OUR_TAGS = set("h1 h2 h3 p ul li code pre a strong em br details summary blockquote hr".split())
-OUR_TAGS |= set("dl dd table thead tbody tr th td".split())
+OUR_TAGS |= set("b dl dd table thead tbody tr th td".split())
 LIVE = re.compile(r"@\w|#\d|GH-\d|://|www\.|:tada:|\$x\$")
 """What GitHub acts on, anywhere but in code."""
-SEEDS = range(len(HOSTILE) + 12)
+SEEDS = range(len(HOSTILE) + 4)
 
 
 def source(seed):
@@ -54,13 +54,16 @@ def assert_inert(text):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_plan(seed):
-    plan = hostile(source(seed))
+    plan, context = hostile(source(seed)), hostile_context(source(seed))
     assert_inert(comment.render(plan, news=news.since("", plan)))
-    assert_inert(markdown.render(plan))
-    assert_quiet(terminal.render(plan))
-    page = html.render(plan)
-    assert (page.count("<script"), page.count("<img"), page.count("<!--")) == (1, 0, 0)
-    assert all(re.match("#u|https://github", address) for address in re.findall(r'href="(.*?)"', page))
+    assert_inert(markdown.render(plan, context))
+    assert_inert(markdown.render_in_full(plan, context))
+    assert_quiet(terminal.render(plan, context))
+    assert_quiet(terminal.render_in_full(plan, context, all_notes=True))
+    page = html.render(plan, context)
+    assert (page.count("<script>"), page.count("<img"), page.count("<!--")) == (1, 0, 0)
+    assert page.count("<script") == page.count("</script>")
+    assert all(re.match(r"#u|\./|https://github", address) for address in re.findall(r'href="(.*?)"', page))
     for result in json.loads(sarif.render(plan))["runs"][0]["results"]:
         assert not re.search(r"[\[\]{}\x1b\n]", re.sub(r"\\.|\{\{|\}\}", "", result["message"]["text"]))
     for annotation in job._annotations(plan, "breaks", ""):

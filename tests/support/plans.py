@@ -1,12 +1,16 @@
 """Plans that are built by hand, for the tests of reports."""
 
 import typing
+from types import SimpleNamespace
 
 import msgspec
 
-from depbump.records.findings import Finding, Site
-from depbump.records.plan import Plan, Step, Upgrade
-from depbump.records.research import Advisory
+from depbump.api.reporting import ReportContext
+from depbump.plan import steps
+from depbump.records.evidence import Evidence
+from depbump.records.findings import ChecklistEntry, Finding, Site
+from depbump.records.plan import Blocker, Plan, Step, Upgrade
+from depbump.records.research import Advisory, Research
 
 HOSTILE = [
     "@someone and @some/team", "#1 and owner/repo#2 and GH-3", "https://github.com/owner/repo/issues/4",
@@ -32,36 +36,36 @@ def advisory(id="GHSA-aaaa"):
     return Advisory(id=id, summary="Runs a stranger's code", url=f"https://example.com/{id}", fixed_in="1.1")
 
 
+def entry(text, status="open", id="2.0#abc123"):
+    reason = "It names only what the repo does not hold." if status == "dismissed" else ""
+    return ChecklistEntry(version="2.0", text=text, source="NEWS:3", status=status, reason=reason, id=id)
+
+
 def upgrade(name, verdict="safe", target="2.0", **more):
-    facts = {
-        "ecosystem": "pypi",
-        "manifest": "requirements.txt",
-        "current": "1.0",
-        "level": "major",
-        "behind": 4,
-    }
-    facts |= {"reason": f"The reason for {name}.", "group": name}
-    facts |= {"safe_target": target, "safe_behind": 4} if verdict == "safe" else {}
-    facts |= {"findings": [finding(f"{name}.old", verdict)]} if verdict in ("breaks", "review") else {}
-    return Upgrade(name=name, verdict=verdict, target=target, latest=target, **facts | more)
+    facts = {"ecosystem": "pypi", "manifest": "requirements.txt", "current": "1.0", "level": "major"}
+    facts |= {"reason": f"The reason for {name}.", "group": name, "behind": 4, "latest": target}
+    facts |= {"research": f"research/{name}.md", "evidence": f"evidence/{name}.json"}
+    facts |= {
+        "safe": {"safe_target": target, "safe_behind": 4, "basis": "unchanged", "safe_basis": "unchanged"},
+        "unknown": {"cause": "code-changed"},
+        "blocked": {
+            "blocked": True,
+            "blockers": [Blocker(target, "Python", "it needs 4", "Move to Python 4.")],
+        },
+    }.get(verdict, {"findings": [finding(f"{name}.old", verdict)]})
+    return Upgrade(name=name, verdict=verdict, target=target, **facts | more)
 
 
 def plan(*upgrades, **more):
-    """With a step for each upgrade, but one for all that are safe."""
+    document = Plan(upgrades=list(upgrades), **{"inputs": {"requirements.txt": "digest"}} | more)
+    steps.arrange(document)
+    return document
 
-    def step(kind, members):
-        first = members[0]
-        ids, commands = [one.id for one in members], [f"pip install {first.name}=={first.target}"]
-        return Step(kind=kind, title=first.name, verdict=first.verdict, upgrades=ids, commands=commands)
 
-    def kind(one):
-        return "security" if one.fixes else "work" if one.verdict in ("breaks", "review") else one.verdict
-
-    safe = [one for one in upgrades if kind(one) == "safe"]
-    steps = [step("safe", safe)] if safe else []
-    steps += [step(kind(one), [one]) for one in upgrades if kind(one) != "safe"]
-    steps.sort(key=lambda one: ["security", "safe", "work", "blocked", "unknown"].index(one.kind))
-    return Plan(upgrades=list(upgrades), steps=steps, **more)
+def beside(research=None, evidence=None):
+    """A context that gives every upgrade this research and this evidence."""
+    folder = SimpleNamespace(read_research=lambda name: research, read_evidence=lambda upgrade: evidence)
+    return ReportContext(None, folder)
 
 
 def saturated(kind, words):
@@ -70,7 +74,7 @@ def saturated(kind, words):
     if origin is typing.Literal:
         return parts[0]
     if origin in (list, tuple):
-        return origin(saturated(part, words) for part in parts)
+        return origin(saturated(part, words) for part in parts if part is not ...)
     if origin is dict:
         return {}
     if origin:
@@ -81,24 +85,28 @@ def saturated(kind, words):
 
 
 def hostile(words):
-    """A plan with every kind of step."""
+    """A plan with an upgrade of every status."""
     document = saturated(Plan, words)
-    document.upgrades, document.steps = [], []
-    kinds = {
-        "security": "review",
-        "safe": "safe",
-        "work": "breaks",
-        "blocked": "blocked",
-        "unknown": "unknown",
-    }
-    for kind, verdict in kinds.items():
+    document.upgrades, document.steps, document.base = [], [], None
+    for verdict in "review", "safe", "breaks", "blocked", "unknown", "safe":
         members = [saturated(Upgrade, words) for _ in range(2)]
         for member in members:
             member.verdict, member.findings = verdict, [saturated(Finding, words) for _ in range(3)]
             member.findings[0].accepted = member.findings[1].accepted = None
             member.findings[1].effect = "info"
+            member.entries = [saturated(ChecklistEntry, words) for _ in range(2)]
+            member.entries[0].status, member.blockers[0] = (
+                "open",
+                Blocker(member.target, words(), words(), words()),
+            )
+            member.fixes = member.fixes if verdict == "review" else []
         step = saturated(Step, words)
-        step.kind, step.verdict, step.upgrades = kind, verdict, [one.id for one in members]
+        step.verdict, step.upgrades = verdict, [one.id for one in members]
         document.upgrades += members
         document.steps.append(step)
+    document.applied, document.left_out = {members[0].id: members[0].target}, {members[1].id: words()}
     return document
+
+
+def hostile_context(words):
+    return beside(saturated(Research, words), saturated(Evidence, words))

@@ -1,3 +1,5 @@
+"""`depbump plan`: writes the migration plan for what is outdated."""
+
 from argparse import ArgumentParser, Namespace
 
 from depbump.cli import session

@@ -1,0 +1,53 @@
+"""Builds the depbump command lines that plans and messages offer. No other module writes one."""
+
+import shlex
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+
+class Commands(NamedTuple):
+    """Command lines for one repo. With no arguments, they are for someone at the repo's root."""
+
+    path: str | None = None
+    out: str | None = None
+
+    def take_safe(self) -> str:
+        """Return the one command that a plan offers."""
+        return self.apply()
+
+    def try_all(self) -> str:
+        """Return the command that runs the project's checks on all that is in doubt."""
+        return self.verify("*")
+
+    def plan(self) -> str:
+        return self._line("plan")
+
+    def upgrade(self, *only: str) -> str:
+        return self._line("upgrade", options=_only(only))
+
+    def apply(self, *only: str, fix: bool = False, ai: bool = False) -> str:
+        switches = [flag for flag, is_on in (("--fix", fix), ("--ai", ai)) if is_on]
+        return self._line("apply", options=[*switches, *_only(only)])
+
+    def verify(self, *only: str) -> str:
+        return self._line("verify", options=_only(only))
+
+    def explain(self, name: str) -> str:
+        return self._line("explain", [name])
+
+    def accept(self, name: str, *findings: str) -> str:
+        return self._line("accept", [name, ",".join(findings)])
+
+    def _line(self, command: str, operands: Sequence[str] = (), options: Sequence[str] = ()) -> str:
+        path = [_as_operand(self.path)] if self.path else []
+        out = ["--out", _as_operand(self.out)] if self.out else []
+        return shlex.join(["depbump", command, *operands, *path, *out, *options])
+
+
+def _only(requests: Iterable[str]) -> list[str]:
+    return [word for request in dict.fromkeys(requests) for word in ("--only", request)]
+
+
+def _as_operand(path: str) -> str:
+    """Keep a path that starts with a dash from being read as an option."""
+    return f"./{path}" if path.startswith("-") else path

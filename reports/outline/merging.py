@@ -1,0 +1,204 @@
+"""Merges a plan's upgrades into rows, so that a move is told once however many manifests declare it."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from depbump.records.findings import ChecklistEntry, Edit, Finding, Verdict
+from depbump.records.plan import Blocker, Plan, Upgrade
+from depbump.records.research import Advisory
+from depbump.records.run import Check
+from depbump.records.wording import count
+
+from ..wording import joined
+from .grouping import grouped, unique
+from .terms import BASES, CAUSES, UNTESTED, Doubt, Status
+
+_EFFECTS = "breaks", "review", "info"
+_ENTRY_STATUSES = "open", "applies", "dismissed"
+
+
+@dataclass(eq=False)
+class Row:
+    """One move of one package, with the findings of every manifest that declares it."""
+
+    upgrade: Upgrade
+    members: list[Upgrade]
+    taken: str | None = None
+    """The version that `apply` has moved it to."""
+    refusal: str = ""
+    """Why `apply` had to leave it out."""
+    edits_made: frozenset[Edit] = frozenset()
+
+    @property
+    def name(self) -> str:
+        return self.upgrade.name
+
+    @property
+    def move(self) -> str:
+        return f"{self.name} {self.upgrade.current} → {self.upgrade.target}"
+
+    @property
+    def manifests(self) -> list[str]:
+        return unique([member.manifest] for member in self.members)
+
+    @cached_property
+    def status(self) -> Status:
+        upgrade = self.upgrade
+        if self.taken == upgrade.target:
+            if any(finding.effect == "breaks" for finding in self.findings):
+                return "breaks"
+            return "review" if self.findings or self.open_entries else "done"
+        if self.refusal and upgrade.verdict == "safe":
+            return "blocked"
+        has_own_cause = self.findings or self.open_entries or self.blockers or upgrade.blocked
+        if upgrade.verdict == "unknown":
+            has_own_cause = upgrade.cause != "partner"
+        is_held_back = upgrade.verdict != "safe" and not has_own_cause
+        return "waiting" if is_held_back else upgrade.verdict
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """The findings at lines of the repo that count for the verdict and are not yet fixed."""
+        has_checklist = bool(self.upgrade.entries)  # which tells the open notes better than their findings
+        return [
+            finding
+            for finding in self.upgrade.findings
+            if finding.counts
+            and not self.is_fixed(finding)
+            and not (has_checklist and finding.kind == "open-note")
+        ]
+
+    def is_fixed(self, finding: Finding) -> bool:
+        """Return whether `apply` has made the finding's edits."""
+        edits = finding.edits or finding.likely_edits
+        return bool(edits) and self.edits_made.issuperset(edits)
+
+    @cached_property
+    def open_entries(self) -> list[ChecklistEntry]:
+        """The entries of the checklist that are open, and that the config does not accept."""
+        accepted = {finding.subject for finding in self.upgrade.findings if finding.accepted is not None}
+        return [
+            entry for entry in self.upgrade.entries if entry.status == "open" and entry.id not in accepted
+        ]
+
+    @property
+    def blockers(self) -> list[Blocker]:
+        """What keeps the target from fitting."""
+        return [blocker for blocker in self.upgrade.blockers if blocker.version == self.upgrade.target]
+
+    @property
+    def halfway(self) -> str | None:
+        """The furthest safe version, if it lies short of the target."""
+        upgrade = self.upgrade
+        is_short = upgrade.safe_target not in (upgrade.current, upgrade.target)
+        return upgrade.safe_target if is_short and not self.refusal else None
+
+    @property
+    def doubt(self) -> Doubt:
+        """Why it is unknown, and what would settle it."""
+        doubt, check = CAUSES[self.upgrade.cause], self.upgrade.check
+        has_passed = check and check.passed and check.version == self.upgrade.target
+        return UNTESTED if has_passed and doubt.needs_run else doubt
+
+    @property
+    def fixed_safely(self) -> list[Advisory]:
+        """The vulnerabilities that the safe version, or the one already taken, fixes."""
+        upgrade = self.upgrade
+        if self.refusal:
+            return []
+        if upgrade.verdict == "safe" or self.taken == upgrade.target:
+            return upgrade.fixes
+        return [known for known in upgrade.fixes if upgrade.safe_target and known.id in upgrade.safe_fixes]
+
+    @property
+    def fixed_with_work(self) -> list[Advisory]:
+        """The vulnerabilities that only a version past the safe one fixes."""
+        easy = {known.id for known in self.fixed_safely}
+        return [known for known in self.upgrade.fixes if known.id not in easy]
+
+
+def effort(rows: Sequence[Row]) -> str:
+    """Return the work that these rows leave to a person, such as "2 lines to fix, 1 note to read"."""
+    findings = [finding for row in rows for finding in row.findings]
+
+    def lines(effect: str, *, edited: bool = False) -> set[tuple[str, int]]:
+        chosen = (one for one in findings if one.effect == effect and (one.edits or not edited))
+        return {(site.path, site.line) for finding in chosen for site in finding.sites}
+
+    to_fix, automatic = lines("breaks"), lines("breaks", edited=True)
+    to_read = lines("review") - to_fix
+    notes = sum(len(row.open_entries) for row in rows)
+    fixing = f"{count(len(to_fix), 'line')} to fix"
+    if automatic:
+        fixing += " (automatic)" if automatic == to_fix else f" ({len(automatic)} automatic)"
+    reading = [count(number, noun) for number, noun in ((len(to_read), "line"), (notes, "note")) if number]
+    return joined([fixing if to_fix else "", f"{' and '.join(reading)} to read" if reading else ""], ", ")
+
+
+def rows(upgrades: Iterable[Upgrade], plan: Plan | None = None) -> list[Row]:
+    """Merge the upgrades that make the same move with the same outcome. `plan` says what is applied."""
+    applied, left_out = (plan.applied, plan.left_out) if plan else ({}, {})
+    edits_made = frozenset(plan.edits_made if plan else ())
+    return [
+        Row(_merged(same), same, applied.get(same[0].id), left_out.get(same[0].id, ""), edits_made)
+        for same in grouped(upgrades, lambda one: (_identity(one), applied.get(one.id), one.id in left_out))
+    ]
+
+
+def tally(plan: Plan) -> Counter[Verdict]:
+    """Count the plan's distinct moves by verdict."""
+    return Counter({_identity(upgrade): upgrade.verdict for upgrade in plan.upgrades}.values())
+
+
+def _identity(upgrade: Upgrade) -> tuple[str | None, ...]:
+    versions = upgrade.current, upgrade.target, upgrade.safe_target
+    return upgrade.ecosystem, upgrade.name, upgrade.verdict, *versions
+
+
+def _merged(same: list[Upgrade]) -> Upgrade:
+    """Return one upgrade that claims no more than holds in every manifest."""
+    weakness = list(BASES).index
+    alike = grouped(
+        (finding for upgrade in same for finding in upgrade.findings),
+        lambda one: (one.effect, one.kind, one.subject, one.summary, one.accepted),
+    )
+    entries = grouped(
+        (entry for upgrade in same for entry in upgrade.entries), lambda one: (one.version, one.text)
+    )
+    return replace(
+        max(same, key=lambda upgrade: (weakness(upgrade.basis), upgrade.cause != "partner")),
+        safe_basis=max((upgrade.safe_basis for upgrade in same), key=weakness),
+        findings=sorted(map(_merged_finding, alike), key=lambda finding: _EFFECTS.index(finding.effect)),
+        entries=[min(copies, key=lambda one: _ENTRY_STATUSES.index(one.status)) for copies in entries],
+        blockers=unique(upgrade.blockers for upgrade in same),
+        gaps=unique(upgrade.gaps for upgrade in same),
+        notices=unique(upgrade.notices for upgrade in same),
+        indirect=unique(upgrade.indirect for upgrade in same),
+        uses=sum(upgrade.uses for upgrade in same),
+        unused=all(upgrade.unused for upgrade in same),
+        check=_merged_check([upgrade.check for upgrade in same if upgrade.check]),
+    )
+
+
+def _merged_finding(alike: list[Finding]) -> Finding:
+    return replace(
+        alike[0],
+        sites=sorted(unique(one.sites for one in alike)),
+        edits=unique(one.edits for one in alike),
+        likely_edits=unique(one.likely_edits for one in alike),
+    )
+
+
+def _merged_check(checks: list[Check]) -> Check | None:
+    if not checks:
+        return None
+    return replace(
+        min(checks, key=lambda check: check.passed),
+        ran=unique(check.ran for check in checks),
+        not_ran=unique(check.not_ran for check in checks),
+        type_checked=unique(check.type_checked for check in checks),
+    )
