@@ -98,7 +98,10 @@ runs:
         if [[ ! -d "$venv" ]]; then
           # Without -I, a venv.py or pip.py of the repository would be run.
           "$PYTHON" -I -m venv "$venv"
-          "$bin/python" -I -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
+          install=("$bin/python" -I -m pip install --quiet --disable-pip-version-check --no-deps)
+          # A job may hold the write token, so nothing is fetched that the lock has no hash for.
+          "${install[@]}" --require-hashes --only-binary :all: -r "$GITHUB_ACTION_PATH/.github/action.lock"
+          "${install[@]}" --no-index --no-build-isolation "$GITHUB_ACTION_PATH"
         fi
         folder="$RUNNER_TEMP/depbump-$RANDOM$RANDOM"
         printf '%s\n' "program=$bin/depbump" "folder=$folder" "key=$GITHUB_RUN_ID-${folder##*-}" >> "$GITHUB_OUTPUT"

@@ -1,10 +1,13 @@
 """The workflows that `init` writes, and the Action's own shell steps, over a real remote."""
 
 import os
+import re
 import shutil
+import tomllib
 
 import pytest
 from depbump.reports import starter
+from packaging.requirements import Requirement
 
 from tests.support.github import FORBIDDEN, TOKEN
 from tests.support.workflows import ROOT, Runner
@@ -116,6 +119,15 @@ def test_a_second_repo_with_the_same_upgrades_downloads_no_archive(runner, githu
     assert downloads[1] == 0
 
 
+def test_the_lock_has_a_hashed_pin_for_every_library():
+    """If this fails, run `.github/lock-action`."""
+    text = (ROOT / ".github/action.lock").read_text("utf-8")
+    pins = dict(re.findall(r"(?m)^([\w-]+)==(\S+).*\\\n +--hash=sha256:", text))
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
+    for wanted in map(Requirement, project["project"]["dependencies"] + project["build-system"]["requires"]):
+        assert wanted.specifier.contains(pins[wanted.name])
+
+
 def test_the_model_key_reaches_one_step_and_turns_claude_on():
     action = (ROOT / "action.yml").read_text("utf-8").split("\nruns:")[1]
     (step,) = [step for step in action.split("\n    - ") if "anthropic" in step.lower()]
@@ -160,8 +172,8 @@ def test_an_incomplete_plan_in_a_folder_is_published_and_fails_its_job(runner, g
     push(repo.write({f"my api/{name}": text for name, text in files.items()}), github)
     jobs = runner.run(starter.workflow("weekly", "./", "my api", []))
     assert [job.status for job in jobs.values()] == [2, 2, 0]
-    assert github.git("diff", "--name-only", "main", BRANCH) == "my api/requirements.txt"
-    assert "This result is incomplete" in github.said(1)[0]
+    assert not github.tip(BRANCH)
+    assert "incomplete" in github.issues[0]["body"]
 
 
 @pytest.mark.slow
