@@ -1,15 +1,18 @@
 """How an ecosystem describes the edits and commands that carry out an upgrade."""
 
-from collections.abc import Sequence
-from typing import Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
+from depbump.api.reading import Registry
 from depbump.records.findings import Edit
 from depbump.records.project import Dependency, Project
 
 
 class Move(Struct):
+    """A dependency, and the version that it is to have."""
+
     dependency: Dependency
     version: str
 
@@ -25,27 +28,67 @@ class Command(Struct, kw_only=True):
     """Made just before it runs, and undone after: exact pins for a tool that cannot be told a version."""
 
 
-class Editor(Protocol):
-    """How a package manager carries out moves. It only describes; the core writes and runs."""
+class LockSummary(Struct, kw_only=True):
+    """What a lock holds besides its versions. Summaries from before and after locking are compared."""
 
-    def instructions(self, project: Project, moves: Sequence[Move]) -> list[Command]:
-        """What a person would type. Planning calls this, so it must be cheap."""
+    format: str = ""
+    """Such as "version 3". It must stay the same."""
+    overrides: set[str] = set()
+    """The overrides, patches and replacements that are in force. None may be lost."""
+    fields: dict[str, set[tuple[str, str]]] = {}
+    """For a field that installing needs, each name and version that has it. None may lose it."""
+    settings: dict[str, str] = {}
+    """What may change, but is worth telling."""
 
+
+class Editor(ABC):
+    """How a package manager carries out moves in one tree of files. It describes; the core writes and runs.
+
+    An ecosystem with no lock needs only `edits`.
+    """
+
+    @abstractmethod
     def edits(self, project: Project, moves: Sequence[Move]) -> list[Edit]:
-        """The version text to change, wherever it lives. Raises `DepbumpError` if it cannot be found."""
+        """Return the version text to change, wherever it lives. Raise `DepbumpError` if it is not found."""
 
     def relock(self, project: Project, moves: Sequence[Move]) -> list[Command]:
-        """Brings the lock to exactly these versions, with scripts and hooks off.
+        """Return the commands that bring the lock to exactly these versions, with scripts and hooks off.
 
-        Called after `edits` are made, on an editor over the edited files. For a lock that several
-        manifests share it is called once, with any one of them and the moves of them all.
+        It is called on the edited files, once for a lock that several manifests share, with any one of
+        them and the moves of them all. With no moves, the lock is to follow a local dependency that changed.
         """
+        return []
+
+    def lock_files(self, project: Project) -> list[str]:
+        """Return every file that locking this project may write."""
+        return [project.lock] if project.lock else []
+
+    def repair(self, project: Project, before: Mapping[str, str], registry: Registry) -> dict[str, str]:
+        """Return new texts for the `lock_files` in which the tool changed what it should have left alone.
+
+        `before` has their texts from before any edit.
+        """
+        return {}
+
+    def align(self, project: Project, before: Mapping[str, str]) -> list[Command]:
+        """Return the commands that bring along the files that are installed together with the project's.
+
+        It is called after locking, until it returns none.
+        """
+        return []
+
+    def summarize(self, path: str) -> LockSummary:
+        """Return the summary of one of the `lock_files`."""
+        return LockSummary()
+
+    def instructions(self, project: Project, moves: Sequence[Move]) -> list[Command]:
+        return []
 
     def install(self, project: Project, scratch: str) -> list[Command]:
-        """Sets up a throwaway copy for its checks. `scratch` is an empty folder for its environment."""
+        return []
 
     def environment(self, project: Project, scratch: str) -> dict[str, str]:
-        """The variables under which checks find what `install` set up."""
+        return {}
 
     def checks(self, project: Project) -> list[Command]:
-        """The checks that the project seems to have."""
+        return []

@@ -10,11 +10,13 @@ from depbump.apply import git
 from depbump.apply.choice import Group
 from depbump.apply.copy import Copy
 from depbump.apply.edits import by_path, edited
+from depbump.apply.isolation import carry_out_what_locks, without
 from depbump.apply.journal import FileChange, contents
-from depbump.apply.moving import require_tools
+from depbump.apply.moving import Moved, require_tools
 from depbump.apply.session import ApplySession
 from depbump.records.errors import DepbumpError
-from depbump.records.project import Project
+from depbump.records.project import Problem
+from depbump.records.wording import join_names
 from depbump.system.files import decode
 
 VENDORED = "/vendor/", "/.yarn/cache/"
@@ -29,25 +31,43 @@ class Applied(Struct):
     side_effects: list[str]
 
 
-def apply(session: ApplySession, copy: Copy, groups: list[Group], *, allow_dirty: bool) -> Applied:
-    """Carry out the groups in the copy, then write the finished files into the repo."""
+def require_readable(session: ApplySession) -> None:
+    """Raise if a manifest or a lock cannot be read. It may hold a limit on what is about to move."""
+    if problems := session.inventory.problems:
+        lines = [f"{problem.subject}: {problem.message}" for problem in problems]
+        advice = "Nothing was changed. Mend that, or list the file under `exclude` in depbump.toml."
+        raise DepbumpError("\n".join([*lines, advice]))
+
+
+def require_ready(session: ApplySession, groups: list[Group], *, allow_dirty: bool) -> None:
+    """Raise before any work if the only lock's tool is missing, or a file to change is not committed."""
     mover, repo = session.mover, session.repo
-    require_tools(mover.relocks(repo, groups), repo)
+    locks = {mover.home(upgrade).lock for group in groups for upgrade in group.upgrades}
+    if len(locks) == 1:
+        require_tools(mover.relocks(repo, groups), repo)
     if not allow_dirty:
-        locks = {mover.home(upgrade).lock for group in groups for upgrade in group.upgrades}
         paths = {*by_path(mover.edits(repo, groups)), *filter(None, locks)}
         git.require_committed(repo.root, [(repo.root / path).resolve() for path in paths])
-    try:
-        after = mover.carry_out(copy, groups)
-    except DepbumpError as error:
-        advice = "Nothing was changed. If one package is at fault, leave it out with --ignore."
-        raise DepbumpError(f"{error}\n{advice}") from None
-    changes = _changes(copy, after)
+
+
+def prepare(session: ApplySession, copy: Copy, groups: list[Group]) -> Applied:
+    """Carry out in the copy the groups that will lock. The others become problems of the session."""
+    moved, failures = carry_out_what_locks(session.mover, copy, groups)
+    causes: dict[str, list[Group]] = {}
+    for group, error in failures:
+        causes.setdefault(str(error), []).append(group)
+        session.plan.left_out |= {upgrade.id: str(error) for upgrade in group.upgrades}
+    for cause, failed in causes.items():
+        session.faults.append(Problem(f"{join_names(group.title for group in failed)} left out", cause))
+    return Applied(without(groups, failures), changes_in(copy, moved), moved.side_effects)
+
+
+def write(session: ApplySession, applied: Applied, *, allow_dirty: bool) -> None:
+    """Write the finished files into the repo, all or none, and note that in the plan."""
     if not allow_dirty:  # a tool may have changed more than was foreseen
-        git.require_committed(repo.root, [Path(change.path) for change in changes])
-    session.journal.commit(changes)
-    session.note_applied(groups, changes)
-    return Applied(groups, changes, list(mover.side_effects(groups, after)))
+        git.require_committed(session.repo.root, [Path(change.path) for change in applied.changes])
+    session.journal.commit(applied.changes)
+    session.note_applied(applied.groups, applied.changes, applied.side_effects)
 
 
 def diff(session: ApplySession, groups: list[Group]) -> Iterator[str]:
@@ -58,9 +78,9 @@ def diff(session: ApplySession, groups: list[Group]) -> Iterator[str]:
         yield from difflib.unified_diff(before, after, f"a/{path}", f"b/{path}", lineterm="")
 
 
-def _changes(copy: Copy, after: list[Project]) -> list[FileChange]:
+def changes_in(copy: Copy, moved: Moved) -> list[FileChange]:
     """Return what the tools changed, without the litter of their builds and installs."""
-    locks = {copy.root / project.lock for project in after if project.lock}
+    locks = {copy.root / path for path in moved.locks}
     unignored = copy.unignored()
 
     def belongs(name: str) -> bool:

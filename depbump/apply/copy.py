@@ -57,6 +57,7 @@ class Copy:
     """A copy of the whole repository (`top`), in which the planned folder is `root`."""
 
     def __init__(self, repo: Repo, folder: Path) -> None:
+        self.original_repo = repo
         self.source = git.top(repo.root)
         self.top = folder / "copy" / (self.source.name or "repo")
         self.root = self.top / repo.root.relative_to(self.source)

@@ -41,6 +41,14 @@ def edited(data: bytes, edits: Iterable[Edit]) -> bytes:
     return "".join([*pieces, text[done:]]).encode(encoding, errors)
 
 
+def rewritten(data: bytes, text: str) -> bytes:
+    """Return the text in the encoding of `data`, with its byte-order mark and its line ends."""
+    encoding = _encoding(data)
+    old = data.decode(encoding, "replace")
+    mark = "\ufeff" if old.startswith("\ufeff") else ""
+    return (mark + text.replace("\n", _line_end(old, 0))).encode(encoding)
+
+
 def _encoding(data: bytes) -> str:
     """Return the data's encoding, in a form that leaves the byte-order mark in the text."""
     encoding = json.detect_encoding(data).removesuffix("-sig")

@@ -1,10 +1,14 @@
 """The mechanical edits of `--fix`. Each is kept only if a new assessment no longer finds its break."""
 
+import shutil
+from pathlib import Path
+
 from msgspec.structs import replace
 
 from depbump.api.context import Context
 from depbump.apply.choice import Group
 from depbump.apply.copy import Copy
+from depbump.plan import check_results, store
 from depbump.plan.pipeline import make_plan
 from depbump.records.errors import DepbumpError
 from depbump.records.findings import Finding
@@ -57,10 +61,18 @@ def assess(context: Context, copy: Copy, groups: list[Group]) -> dict[str, Upgra
     settings = replace(
         context.settings, only=list(dict.fromkeys(only)), out=str(copy.scratch / "plan"), ai=False, model=None
     )
+    _bring_runs(store.folder(context, copy.original_repo), copy.scratch / "plan")
     plan = make_plan(Context(settings, context.config), copy.repo)
     if problem := next((one for one in plan.problems if one.status == 3), None):
         raise DepbumpError(f"The fixes could not be confirmed. {problem.subject}: {problem.message}")
     return {upgrade.id: upgrade for upgrade in plan.upgrades}
+
+
+def _bring_runs(source: Path, target: Path) -> None:
+    """Copy the stored runs of the checks, since one may be of the very code that the fixes make."""
+    if (source / check_results.FILE).is_file():
+        target.mkdir(exist_ok=True)
+        shutil.copyfile(source / check_results.FILE, target / check_results.FILE)
 
 
 def _unmended(before: Upgrade, after: Upgrade | None) -> list[str]:

@@ -1,12 +1,17 @@
-"""Carries out moves in a copy: the version text, then the lock, then a look at what really happened."""
+"""Carries out moves in a copy: the version text, then the locks, then a look at what really happened."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from msgspec import Struct
+
 from depbump.api import plugins
 from depbump.api.context import Context
-from depbump.api.editing import Command, Move
+from depbump.api.editing import Command, Editor, LockSummary, Move
+from depbump.apply import lock_changes
 from depbump.apply.choice import Group
 from depbump.apply.copy import Copy
+from depbump.apply.edits import rewritten
+from depbump.apply.lock_changes import LockChange
 from depbump.project.discovery import discover
 from depbump.records.errors import DepbumpError
 from depbump.records.findings import Edit
@@ -16,24 +21,45 @@ from depbump.system import programs
 from depbump.system.files import Files
 from depbump.system.repo import Repo
 
+MOST_ALIGNMENTS = 5
+
+
+class UnfitTool(DepbumpError):
+    """The package manager at hand would damage a lock, whichever package moved."""
+
+
+class Moved(Struct):
+    """What carrying out some groups changed in a copy."""
+
+    locks: list[str]
+    """The files that the tools were meant to write."""
+    side_effects: list[str]
+
 
 def require_tools(commands: Iterable[Command], repo: Repo) -> None:
-    """A program that is named by its path may be one that an earlier command installs."""
+    """Raise if a command's program is missing. One that is named by its path may be installed on the way."""
     for command in commands:
         if "/" not in command.argv[0].replace("\\", "/"):
             programs.find(command.argv[0], repo.root, command.env)
 
 
+def lock_of(project: Project) -> tuple[str, str]:
+    """Return what identifies the project's lock. A manifest with no lock is its own."""
+    return project.ecosystem, project.lock or project.manifest
+
+
 class Mover:
+    """Carries out groups of upgrades on the projects that it was given."""
+
     def __init__(self, context: Context, projects: list[Project]) -> None:
-        self.settings, self.config = context.settings, context.config
+        self.context, self.settings, self.config = context, context.settings, context.config
         self.homes = {(project.ecosystem, project.manifest): project for project in projects}
 
     def home(self, dependency: Dependency) -> Project:
         return self.homes[dependency.ecosystem, dependency.manifest]
 
     def respect_limits(self, group: Group) -> None:
-        """A range that a project sets on purpose is widened only on request."""
+        """Raise if the group would widen a range that a project sets on purpose."""
         for upgrade, version in group.members:
             limit, file = self.home(upgrade).limits.get(upgrade.name, ("", ""))
             if limit and not plugins.ecosystem(upgrade.ecosystem).versions.admits(limit, version):
@@ -42,36 +68,118 @@ class Mover:
                 )
 
     def edits(self, files: Files, groups: Sequence[Group]) -> list[Edit]:
+        """Return the groups' fixes and the edits of their version text."""
         found = [edit for group in groups for edit in group.fixes]
-        editors = {name: plugins.ecosystem(name).editor(files) for name in _ecosystems(groups)}
+        editors = _Editors(files)
         for project, moves in self._batches(groups, by_lock=False):
             found += editors[project.ecosystem].edits(project, moves)
         return found
 
     def relocks(self, files: Files, groups: Sequence[Group]) -> Iterator[Command]:
+        """Yield the commands that update the groups' own locks."""
+        editors = _Editors(files)
         for project, moves in self._batches(groups, by_lock=True):
-            yield from plugins.ecosystem(project.ecosystem).editor(files).relock(project, moves)
+            yield from editors[project.ecosystem].relock(project, moves)
 
-    def carry_out(self, copy: Copy, groups: Sequence[Group]) -> list[Project]:
-        """Gives the projects as they are afterwards."""
-        copy.edit(self.edits(copy.repo, groups))
-        for command in self.relocks(copy.repo, groups):
+    def lock_files(self, files: Files, groups: Sequence[Group]) -> list[str]:
+        """Return the files that the tools may write for these groups."""
+        editors, projects = _Editors(files), [project for project, _ in self._locking(groups)]
+        return sorted({path for one in projects for path in editors[one.ecosystem].lock_files(one)})
+
+    def carry_out(self, copy: Copy, groups: Sequence[Group], coming: Sequence[Group] = ()) -> Moved:
+        """Edit and lock in the copy. Raise `DepbumpError` if that fails, or damages a lock.
+
+        The dependencies of the `coming` groups, which are taken next, are free to move already.
+        """
+        batches, files = self._locking(groups), copy.repo
+        editors = _Editors(files)
+        owners = {
+            path: project.ecosystem
+            for project, _ in batches
+            for path in editors[project.ecosystem].lock_files(project)
+            if path in files
+        }
+        texts = {path: files.text(path) for path in owners}
+        summaries = {path: editors[ecosystem].summarize(path) for path, ecosystem in owners.items()}
+        copy.edit(self.edits(files, groups))
+        for project, moves in batches:
+            self._run(copy, project, _editor(copy, project).relock(project, moves), texts)
+        for project, _ in batches:
+            self._align(copy, project, texts)
+        editors = _Editors(copy.repo)
+        changed = {path: editors[ecosystem].summarize(path) for path, ecosystem in owners.items()}
+        remarks = _compare_summaries(summaries, changed)
+        return Moved(self.lock_files(files, groups), self._compare_projects(copy, groups, coming) + remarks)
+
+    def _run(self, copy: Copy, project: Project, commands: list[Command], texts: dict[str, str]) -> None:
+        for command in commands:
             copy.run(command, self.settings.check_timeout)
-        after = discover(copy.repo, self.settings.exclude).projects
-        homes = {(project.ecosystem, project.manifest): project for project in after}
-        for move in (move for group in groups for move in group.moves):
-            self._confirm(move, homes.get((move.dependency.ecosystem, move.dependency.manifest)))
-        return after
+        if commands:
+            registry = plugins.ecosystem(project.ecosystem).registry(self.context, project)
+            for path, text in _editor(copy, project).repair(project, texts, registry).items():
+                file = copy.root / path
+                file.write_bytes(rewritten(file.read_bytes(), text))
+
+    def _align(self, copy: Copy, project: Project, texts: dict[str, str]) -> None:
+        for _ in range(MOST_ALIGNMENTS):
+            if not (commands := _editor(copy, project).align(project, texts)):
+                return
+            self._run(copy, project, commands, texts)
+        raise DepbumpError(f"{lock_of(project)[1]} and the files that are installed with it do not agree.")
 
     def _batches(self, groups: Sequence[Group], by_lock: bool) -> list[tuple[Project, list[Move]]]:
         batches: dict[tuple[str, str], tuple[Project, list[Move]]] = {}
         for move in (move for group in groups for move in group.moves):
             project = self.home(move.dependency)
-            file = project.lock if by_lock and project.lock else project.manifest
-            batches.setdefault((project.ecosystem, file), (project, []))[1].append(move)
+            key = lock_of(project) if by_lock else (project.ecosystem, project.manifest)
+            batches.setdefault(key, (project, []))[1].append(move)
         return list(batches.values())
 
+    def _locking(self, groups: Sequence[Group]) -> list[tuple[Project, list[Move]]]:
+        """Return each lock to update, with its moves. Last come those of the projects' local dependents."""
+        leaders, followers = [project for project, _ in self._batches(groups, by_lock=False)], {}
+        for leader in leaders:
+            canonical = plugins.ecosystem(leader.ecosystem).versions.canonical
+            for other in self.homes.values() if leader.name else ():
+                uses_it = other.ecosystem == leader.ecosystem and any(
+                    canonical(one.name) == canonical(leader.name) for one in other.skipped
+                )
+                if uses_it and other not in leaders:
+                    leaders.append(other)
+                if uses_it and lock_of(other) != lock_of(leader):
+                    followers[lock_of(other)] = other
+        return self._batches(groups, by_lock=True) + [(project, []) for project in followers.values()]
+
+    def _compare_projects(self, copy: Copy, groups: Sequence[Group], coming: Sequence[Group]) -> list[str]:
+        """Return the side effects. Raise if a planned version is missing, or if there is damage."""
+        inventory = discover(copy.repo, self.settings.exclude)
+        after = {(project.ecosystem, project.manifest): project for project in inventory.projects}
+        sharing: dict[tuple[str, str], list[tuple[str, str]]] = {}
+        for key, project in self.homes.items():
+            sharing.setdefault(lock_of(project), []).append(key)
+        own_files = {
+            name for one in self.homes.values() if one.dependencies for name in (one.manifest, one.lock)
+        }
+        for problem in inventory.problems:
+            if problem.subject in own_files:
+                raise DepbumpError(f"After locking, {problem.subject} {problem.message}")
+        for move in (move for group in groups for move in group.moves):
+            self._confirm(move, after.get((move.dependency.ecosystem, move.dependency.manifest)))
+        moving = [upgrade for group in (*groups, *coming) for upgrade in group.upgrades]
+        effects: list[str] = []
+        for (ecosystem, _), keys in sharing.items():
+            old, new = [self.homes[key] for key in keys], [after[key] for key in keys if key in after]
+            if old != new:
+                lineage = plugins.ecosystem(ecosystem).versions.lineage
+                planned = {(one.manifest, lineage(one.name)) for one in moving if one.ecosystem == ecosystem}
+                change = LockChange(old, new, planned)
+                for damage in change.damage():
+                    raise DepbumpError(damage)
+                effects += change.side_effects()
+        return effects
+
     def _confirm(self, move: Move, project: Project | None) -> None:
+        """Raise unless the project now has the version that the move asks for."""
         versions = plugins.ecosystem(move.dependency.ecosystem).versions
         name = versions.lineage(move.dependency.name)
         found = [one for one in project.dependencies if versions.lineage(one.name) == name] if project else []
@@ -82,42 +190,32 @@ class Mover:
             for one in found
         ):
             held = join_names(one.current or one.range for one in found) or "no version"
-            file = self.home(move.dependency).lock or move.dependency.manifest
+            _, file = lock_of(self.home(move.dependency))
             raise DepbumpError(f"{file} ended up with {held} of {move.dependency.name}, not {move.version}.")
 
-    def side_effects(self, groups: Sequence[Group], after: list[Project]) -> Iterator[str]:
-        """What else changed in each lock."""
-        now = {(project.ecosystem, project.manifest): project for project in after}
-        for project, moves in self._batches(groups, by_lock=True):
-            lineage = plugins.ecosystem(project.ecosystem).versions.lineage
-            planned = {lineage(move.dependency.name) for move in moves}
-            old, new = _versions(project), _versions(now[project.ecosystem, project.manifest])
-            others = [name for name in sorted(old | new) if lineage(name) not in planned]
-            doubled = [name for name in new if len(new[name]) > len(old.get(name, [""]))]
-            moved = [name for name in others if name in old and name in new and old[name] != new[name]]
-            direct = {one.name for other in after if other.lock == project.lock for one in other.dependencies}
-            effects = {
-                "also moved": [
-                    f"{name} {'/'.join(old[name])} → {'/'.join(new[name])}"
-                    + " (a direct dependency)" * (name in direct)
-                    for name in moved
-                ],
-                "new": [f"{name} {'/'.join(new[name])}" for name in others if name not in old],
-                "new duplicates": [f"{name} {'/'.join(new[name])}" for name in doubled],
-                "gone": [join_names(gone, 5)]
-                if (gone := [name for name in others if name not in new])
-                else [],
-            }
-            for title, items in effects.items() if project.lock else ():
-                yield from [f"{project.lock}, {title}: {', '.join(items)}"] * bool(items)
+
+class _Editors(dict[str, Editor]):
+    """Each ecosystem's editor over one tree, made when it is first asked for."""
+
+    def __init__(self, files: Files) -> None:
+        self.files = files
+
+    def __missing__(self, ecosystem: str) -> Editor:
+        return self.setdefault(ecosystem, plugins.ecosystem(ecosystem).editor(self.files))
 
 
-def _ecosystems(groups: Sequence[Group]) -> set[str]:
-    return {upgrade.ecosystem for group in groups for upgrade, _ in group.members}
+def _editor(copy: Copy, project: Project) -> Editor:
+    """Return an editor over the copy as it is now. An editor reads each file only once."""
+    return plugins.ecosystem(project.ecosystem).editor(copy.repo)
 
 
-def _versions(project: Project) -> dict[str, list[str]]:
-    versions: dict[str, list[str]] = {}
-    for name, version in sorted({(locked.name, locked.version) for locked in project.locked}):
-        versions.setdefault(name, []).append(version)
-    return versions
+def _compare_summaries(before: dict[str, LockSummary], after: dict[str, LockSummary]) -> list[str]:
+    """Return the settings that changed. Raise if a format changed or an override was lost."""
+    remarks: list[str] = []
+    for path, old in before.items():
+        if damage := lock_changes.format_damage(path, old, after[path]):
+            raise UnfitTool(damage)
+        if damage := lock_changes.lost_overrides(path, old, after[path]):
+            raise DepbumpError(damage)
+        remarks += lock_changes.changed_settings(path, old, after[path])
+    return remarks

@@ -142,10 +142,15 @@ class ApplySession:
         """Return what `apply` did to reach the repo's present state, or None if that is no longer known."""
         return self.journal.undo(self.plan.fingerprint) if self.plan.applied else Undo()
 
-    def note_applied(self, groups: list[Group], changes: list[FileChange]) -> None:
+    def note_applied(self, groups: list[Group], changes: list[FileChange], side_effects: list[str]) -> None:
         """Bring the plan in step with the repo, so that it is not stale for `verify` and `publish`."""
         earlier, repo = self.undo(), Repo(self.repo.root)
         self.plan.applied |= {upgrade.id: version for group in groups for upgrade, version in group.members}
+        self.plan.left_out = {
+            id: why for id, why in self.plan.left_out.items() if id not in self.plan.applied
+        }
+        self.plan.edits_made += [edit for group in groups for edit in group.fixes]
+        self.plan.side_effects += side_effects
         self.plan.fingerprint, self.plan.inputs = repo.fingerprint, store.inputs(repo, self.projects)
         if earlier:
             made = {group.upgrades[0].id: group.fixes for group in groups}

@@ -1,5 +1,6 @@
 """Prints what `apply`, `verify` and `upgrade` did."""
 
+import contextlib
 import os
 import sys
 from collections.abc import Iterator
@@ -34,6 +35,8 @@ def finish(session: ApplySession, outcome: Outcome) -> int:
 
 def applied_lines(session: ApplySession, applied: Applied) -> Iterator[str]:
     """Yield the upgrades that were taken, what is still to do for each, and the side effects."""
+    if not applied.groups:
+        return
     yield f"Applied {count(sum(len(group.members) for group in applied.groups), 'upgrade')}:"
     for group in applied.groups:
         lines = len({(edit.path, edit.line) for edit in group.fixes})
@@ -46,8 +49,21 @@ def applied_lines(session: ApplySession, applied: Applied) -> Iterator[str]:
         yield from (f"  {effect}" for effect in applied.side_effects)
 
 
-def changed_files(session: ApplySession, applied: Applied) -> str:
-    return join_names((os.path.relpath(change.path, session.repo.root) for change in applied.changes), 10)
+def changed_files(session: ApplySession) -> str:
+    return join_names((os.path.relpath(one.path, session.repo.root) for one in session.journal.written), 10)
+
+
+@contextlib.contextmanager
+def telling_changes(session: ApplySession) -> Iterator[None]:
+    """Say which files were changed if anything goes wrong after they were written."""
+    try:
+        yield
+    except BaseException:
+        if session.journal.written:
+            say(
+                f"depbump: the upgrades were written before this run ended. Changed {changed_files(session)}."
+            )
+        raise
 
 
 def _still_to_do(upgrade: Upgrade) -> Iterator[str]:

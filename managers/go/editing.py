@@ -3,22 +3,25 @@
 import posixpath
 from collections.abc import Iterator, Sequence
 
-from depbump.api.editing import Command, Move
+from msgspec.structs import replace
+
+from depbump.api.editing import Command, Editor, LockSummary, Move
 from depbump.records.errors import DepbumpError
 from depbump.records.findings import Edit
 from depbump.records.project import Project
 from depbump.system.files import Files
 
-from .gomod import ModFile
-from .readers import IN_WORKSPACE, folders_above
-from .versions import owner, path_at
+from ..common.paths import folders_above
+from .gomod import Directive, ModFile
+from .readers import IN_WORKSPACE
+from .versions import VERSIONS, owner, path_at
 
 
 def editor(files: Files) -> "GoEditor":
     return GoEditor(files)
 
 
-class GoEditor:
+class GoEditor(Editor):
     def __init__(self, files: Files) -> None:
         self.files = files
 
@@ -44,9 +47,22 @@ class GoEditor:
         return edits
 
     def relock(self, project: Project, moves: Sequence[Move]) -> list[Command]:
-        # Tidying ignores go.work, so it cannot find the siblings that only a workspace supplies.
-        lenient = any(one.reason == IN_WORKSPACE for one in project.skipped)
-        commands = [_go(project, "mod", "tidy", *["-e"] * lenient)]
+        mod = self.files.parse(project.manifest, ModFile)
+        if not moves and not any(
+            len(line.values) - line.values.index("=>") == 2 for line in mod.all("replace")
+        ):
+            return []  # only a module that is replaced by a folder leaves its mark in this go.mod
+        if moves and self._has_unused_requirement(project, mod):
+            # Tidying would remove it. These two only add what is missing.
+            modules = [_new_path(move) for move in moves]
+            listing = "list", "-mod=mod", "-e", "-deps", "-test", "./..."
+            commands = [_go(project, "mod", "download", *modules), _go(project, *listing)]
+            commands = [replace(command, env={"GOWORK": "off"}) for command in commands]
+        elif any(one.reason == IN_WORKSPACE for one in project.skipped):
+            # Tidying ignores go.work, so it cannot find the siblings that only a workspace supplies.
+            commands = [_go(project, "mod", "tidy", "-e")]
+        else:
+            commands = [_go(project, "mod", "tidy")]
         for folder in folders_above(project.manifest):
             if posixpath.join(folder, "vendor/modules.txt") in self.files:
                 if posixpath.join(folder, "go.work") in self.files:
@@ -54,6 +70,20 @@ class GoEditor:
                 if folder == project.root:
                     return [*commands, _go(project, "mod", "vendor")]
         return commands
+
+    def lock_files(self, project: Project) -> list[str]:
+        return [project.manifest, posixpath.join(project.root, "go.sum")]
+
+    def summarize(self, path: str) -> LockSummary:
+        if not path.endswith("go.mod"):
+            return LockSummary()
+        mod = self.files.parse(path, ModFile)
+        replaced = {line.values[0] for line in mod.all("replace")}
+        lapsed = {name for name, version in mod.requires.items() if not mod.replacement(name, version)}
+        return LockSummary(
+            overrides=set(map(VERSIONS.lineage, replaced - lapsed)),
+            settings={verb: value for verb in ("go", "toolchain") if (value := mod.value(verb))},
+        )
 
     def install(self, project: Project, scratch: str) -> list[Command]:
         """Builds fetch what they need, into a cache whose entries never change."""
@@ -71,15 +101,38 @@ class GoEditor:
         lines = [line for line in mod.all("require") if line.values[0] == name]
         if not lines:
             raise DepbumpError(f"{project.manifest} no longer requires {name}. Plan again.")
-        for line in lines:
-            for word, new in zip(line.words, (_new_path(move), move.version), strict=True):
-                if word.text != new:
-                    yield Edit(project.manifest, line.line, word.column, word.text, new)
+        path, required = _new_path(move), mod.requires[name]
+        file, rule = self._replace_line(project, name, required)
+        if rule:
+            # The rule decides the version. Its left side names the required one, or none.
+            arrow = rule.values.index("=>")
+            left = [path, move.version if path != name else required][:arrow]
+            yield from _reworded(file, rule, [*left, "=>", path, move.version])
+        if not rule or path != name or (required == move.dependency.current and rule.values[1] == "=>"):
+            for line in lines:
+                yield from _reworded(project.manifest, line, [path, move.version])
+
+    def _replace_line(self, project: Project, name: str, version: str) -> tuple[str, Directive | None]:
+        """Return the file and the line, if any, that replace the module with a version of itself."""
+        works = [posixpath.join(folder, "go.work") for folder in folders_above(project.manifest)]
+        for path in [*[path for path in works if path in self.files][:1], project.manifest]:
+            file = self.files.parse(path, ModFile)
+            used = [posixpath.normpath(posixpath.join(path, "..", use.values[0])) for use in file.all("use")]
+            applies = path == project.manifest or posixpath.normpath(project.root) in used
+            rules = {tuple(line.values[: line.values.index("=>")]): line for line in file.all("replace")}
+            if applies and (rule := rules.get((name, version)) or rules.get((name,))):
+                return path, rule if rule.values[-2] == name else None
+        return "", None
+
+    def _has_unused_requirement(self, project: Project, mod: ModFile) -> bool:
+        direct = {line.values[0] for line in mod.all("require") if not line.indirect}
+        mentions = self._mentions(project, mod, list(direct))
+        return bool(direct - {owner(package, mod.requires) for *_, package in mentions})
 
     def _mentions(
         self, project: Project, mod: ModFile, modules: list[str]
     ) -> Iterator[tuple[str, int, int, str]]:
-        """Each place that names a package: imports, `tool` lines and `go:generate` comments."""
+        """Yield each place that names a package: imports, `tool` lines and `go:generate` comments."""
         from .sources import GO_RUN, Source, module_files
 
         for tool in mod.all("tool"):
@@ -91,6 +144,12 @@ class GoEditor:
                     yield path, one.line, one.column, one.path
                 for run in GO_RUN.finditer(text):
                     yield path, text.count("\n", 0, run.start()) + 1, run.start(1) - run.start(), run[1]
+
+
+def _reworded(path: str, line: Directive, words: list[str]) -> Iterator[Edit]:
+    for word, new in zip(line.words, words, strict=True):
+        if word.text != new:
+            yield Edit(path, line.line, word.column, word.text, new)
 
 
 def _new_path(move: Move) -> str:

@@ -4,10 +4,11 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
-from depbump.api.editing import Command, Move
+from depbump.api.editing import Command, Editor, LockSummary, Move
 from depbump.records.errors import DepbumpError
 from depbump.records.findings import Edit
 from depbump.records.project import Project
+from depbump.system import formats
 from depbump.system.files import Files
 
 from .lock import Lock
@@ -15,7 +16,7 @@ from .manifest import Declaration, Manifests
 from .versions import COMPARATOR, VERSIONS
 
 
-class Cargo(Manifests):
+class Cargo(Manifests, Editor):
     def instructions(self, project: Project, moves: Sequence[Move]) -> list[Command]:
         folder = posixpath.dirname(project.lock or project.manifest)
         commands = []
@@ -55,18 +56,28 @@ class Cargo(Manifests):
         }
         # Exact requirements move every crate in one resolution, which `--precise` does for only one.
         unlocked = [word for spec in self._held(project.lock, moves) for word in ("--package", spec)]
-        update = [
-            "cargo",
-            *_NO_HOOKS,
-            *_KEEP_RUST_VERSION * bool(project.runtime),
-            "update",
-            *(unlocked or ["--workspace"]),
-        ]
+        settings = _NO_HOOKS + _KEEP_RUST_VERSION if project.runtime else _NO_HOOKS
+        update = ["cargo", *settings, "update", *(unlocked or ["--workspace"])]
         commands = [Command(argv=update, folder=folder, edits=sorted(pins))]
         unpinned = [
             move for move in moves if not any(one.version for one in self._declaring(move, moved=True))
         ]
         return commands + [Command(argv=_update(move, None), folder=folder) for move in unpinned]
+
+    def summarize(self, path: str) -> LockSummary:
+        lock = self.files.parse(path, formats.toml)
+        manifest = posixpath.join(posixpath.dirname(path), "Cargo.toml")
+        tables = self.files.parse(manifest, formats.toml).get("patch", {}) if manifest in self.files else {}
+        patched = {
+            entry.get("package", key)
+            for table in tables.values()
+            for key, entry in table.items()
+            if isinstance(entry, dict)
+        }
+        unused = {entry["name"] for entry in lock.get("patch", {}).get("unused", [])}
+        still_locked = {entry["name"] for entry in lock.get("package", [])}
+        version = lock.get("version") or (1 if "metadata" in lock else 2)
+        return LockSummary(format=f"version {version}", overrides=patched - (unused & still_locked))
 
     def install(self, project: Project, scratch: str) -> list[Command]:
         return [Command(argv=["cargo", "fetch"], folder=project.root)]
@@ -87,7 +98,7 @@ class Cargo(Manifests):
                     yield one
 
     def _held(self, path: str, moves: Sequence[Move]) -> list[str]:
-        """The locked copies that stand in the way: those in the series of a target."""
+        """Return the locked copies that stand in the way: those in the series of a target."""
         lock = Lock(self.files, path)
         return sorted({
             f"{entry.name}@{entry.version}"
@@ -130,6 +141,7 @@ def _update(move: Move, current: str | None) -> list[str]:
 
 
 def _requirement(project: Project, declaration: Declaration, move: Move) -> str:
+    """Return the declaration's requirement, changed as little as it takes to admit the move's version."""
     old, version = declaration.source.version, move.version.partition("+")[0]
     if VERSIONS.admits(old, version):
         return old
@@ -143,7 +155,7 @@ def _requirement(project: Project, declaration: Declaration, move: Move) -> str:
 
 
 def _moved(bound: re.Match[str], version: str) -> str:
-    """The comparator with its operator, spacing and precision, but admitting `version`."""
+    """Return the comparator with its operator, spacing and precision, but admitting `version`."""
     if VERSIONS.admits(bound[0], version):
         return bound[0]
     written, series = bound["version"].split("."), VERSIONS.series(version)

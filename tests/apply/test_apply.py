@@ -16,7 +16,7 @@ from depbump.records.findings import Edit
 from depbump.system import programs
 from depbump.system.files import decode
 from depbump.system.repo import Repo
-from tests.support.python import pep621, uv_lock
+from tests.support.python import pep621
 
 ENCODINGS = "utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"
 posix = pytest.mark.skipif(os.name == "nt", reason="needs signals and scripts")
@@ -47,7 +47,9 @@ def fake_tool(repo, name, code):
 
 def with_lock(repo):
     (repo.path / "requirements.txt").unlink()
-    repo.write({"pyproject.toml": pep621("calm==1.0"), "uv.lock": uv_lock(calm="1.0")}).commit()
+    source = repo.env["UV_DEFAULT_INDEX"]
+    lock = f"version = 1\n[[package]]\nname = 'calm'\nversion = '1.0'\nsource.registry = '{source}'\n"
+    repo.write({"pyproject.toml": pep621("calm==1.0"), "uv.lock": lock}).commit()
 
 
 def test_an_edit_changes_only_its_own_bytes():

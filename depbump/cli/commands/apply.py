@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from contextlib import ExitStack
 
-from depbump.apply.applying import apply, diff
+from depbump.apply import applying
 from depbump.apply.choice import Group
 from depbump.apply.copy import throwaway
 from depbump.apply.journal import Journal
@@ -11,7 +11,7 @@ from depbump.apply.output import label
 from depbump.apply.session import ApplySession, Drafter, Outcome, PassedOver
 from depbump.cli.command_formatter import CommandFormatter
 from depbump.cli.commands import options
-from depbump.cli.outcome import applied_lines, changed_files, finish
+from depbump.cli.outcome import applied_lines, changed_files, finish, telling_changes
 from depbump.cli.session import opened
 from depbump.system.console import say
 from depbump.system.repo import Repo
@@ -36,6 +36,7 @@ def run(arguments: Namespace) -> int:
             say("A dry run asks no model, so it shows only the edits that the evidence proves.")
             context.settings.ai, context.settings.model = False, None
         session = ApplySession(context, repo.root, arguments)
+        applying.require_readable(session)
         copy = stack.enter_context(throwaway(repo)) if arguments.fix else None
         chosen = session.choose(session.repo, copy, _drafter(session) if arguments.fix else None)
         groups = [group for group in chosen if _may_take(session, group)]
@@ -44,10 +45,17 @@ def run(arguments: Namespace) -> int:
             return finish(session, Outcome([f"Nothing to apply: {_why_nothing(session)}"]))
         if arguments.dry_run:
             return finish(session, _preview(session, groups))
-        copy = copy or stack.enter_context(throwaway(repo))
-        applied = apply(session, copy, groups, allow_dirty=arguments.allow_dirty)
-        ending = f"Changed {changed_files(session, applied)}. Nothing was committed or installed."
-        return finish(session, Outcome([*applied_lines(session, applied), ending]))
+        applying.require_ready(session, groups, allow_dirty=arguments.allow_dirty)
+        applied = applying.prepare(session, copy or stack.enter_context(throwaway(repo)), groups)
+        stack.enter_context(telling_changes(session))
+        applying.write(session, applied, allow_dirty=arguments.allow_dirty)
+        return finish(session, Outcome([*applied_lines(session, applied), _ending(session)]))
+
+
+def _ending(session: ApplySession) -> str:
+    if not session.journal.written:
+        return "Nothing was changed."
+    return f"Changed {changed_files(session)}. Nothing was committed or installed."
 
 
 def _drafter(session: ApplySession) -> Drafter | None:
@@ -90,4 +98,4 @@ def _preview(session: ApplySession, groups: list[Group]) -> Outcome:
         say(f"Would take {group.title}")
     for command in session.mover.relocks(session.repo, groups):
         say(f"Would run {label(command)}")
-    return Outcome(list(diff(session, groups)))
+    return Outcome(list(applying.diff(session, groups)))

@@ -3,19 +3,21 @@
 import posixpath
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from depbump.api.editing import Command, Move
+from depbump.api.editing import Command, Editor, LockSummary, Move
+from depbump.api.reading import Registry
 from depbump.records.errors import DepbumpError
 from depbump.records.findings import Edit
 from depbump.records.project import Project
 from depbump.system.files import Files
 from depbump.system.workers import once
 
+from ...common.paths import upwards
+from ...common.shapes import strings
 from ..rcfiles import is_berry
-from ..shapes import strings, upwards
 from ..workspaces import Tree
-from . import text
+from . import launchers, lock_care, text
 from .instructions import typed
 from .targets import Target
 from .tools import TOOLS, Tool
@@ -23,7 +25,7 @@ from .tools import TOOLS, Tool
 CHECKS = "typecheck", "type-check", "check-types", "build", "test"
 
 
-class JavaScriptEditor:
+class JavaScriptEditor(Editor):
     def __init__(self, files: Files) -> None:
         self.files, self.tree = files, Tree(files)
 
@@ -47,11 +49,11 @@ class JavaScriptEditor:
         return sorted({text.edit(self.tree, place, new) for place, new in changes})
 
     def relock(self, project: Project, moves: Sequence[Move]) -> list[Command]:
-        """Locks with each range pinned, then again with the ranges, which the locked versions now fit."""
+        """Return commands that lock with each range pinned, and then with the ranges as they stay."""
         if not project.lock:
             return []
         self._refuse_hooked_lock(project.lock)
-        tool, folder = self._tool(project), self._home(project)
+        tool, folder = self.tool(project), self.home(project)
         pins = sorted(
             {
                 (target.key, place, target.pinned(place))
@@ -60,34 +62,58 @@ class JavaScriptEditor:
                 if target.pinned(place) != place.text
             }
         )
-        quiet = set(self._taming_berry(folder)) if tool is TOOLS["berry"] else set()
+        quiet = set(self._taming_berry(folder)) if tool.name == "berry" else set()
+        options = lock_care.npm_options(self.files.text(project.lock)) if tool.name == "npm" else []
 
-        def run(words: str, *edits: Edit) -> Command:
-            return Command(argv=tool.argv(words), folder=folder, env=tool.env, edits=sorted({*quiet, *edits}))
+        def run(*edits: Edit) -> Command:
+            argv = tool.argv(tool.relock, *options)
+            return Command(argv=argv, folder=folder, env=tool.env, edits=sorted({*quiet, *edits}))
 
-        # Yarn 1 would rewrite a later Yarn's lock in its own format. It lacks this command, and so stops.
-        commands = [run("workspaces list")] if tool is TOOLS["berry"] else []
-        if pins:
-            commands.append(run(tool.relock, *(text.edit(self.tree, place, pin) for _, place, pin in pins)))
+        commands = [run(*(text.edit(self.tree, place, pin) for _, place, pin in pins))] if pins else []
         if pins and project.manager == "yarn":
             names = [_descriptor(tool, key, one) for key, place, pin in pins for one in (pin, place.text)]
             rekey = [sys.executable, "-P", "-m", f"{__package__}.rekey", "yarn.lock", *names]
             commands.append(Command(argv=rekey, folder=folder))
-        return [*commands, run(tool.relock)]
+        return [*commands, run()]
+
+    def repair(self, project: Project, before: Mapping[str, str], registry: Registry) -> dict[str, str]:
+        if not project.lock or project.lock not in before:
+            return {}
+
+        def is_private(name: str) -> bool:
+            try:
+                registry.package(name)  # this compares the registry's hash with the lock's
+            except DepbumpError:
+                return True
+            return registry.origin(name) == "private"
+
+        old, new = before[project.lock], self.files.text(project.lock)
+        return {project.lock: lock_care.with_own_registry(old, new, is_private)}
+
+    def summarize(self, path: str) -> LockSummary:
+        return lock_care.summarize(self.tree, path)
+
+    def home(self, project: Project) -> str:
+        """Return the folder in which the project's package manager locks and installs."""
+        return posixpath.dirname(project.lock) if project.lock else self.tree.workspace(project.root).folder
+
+    def tool(self, project: Project, folder: str | None = None) -> Tool:
+        """Return the project's own package manager, for commands run in `folder` or else in its home."""
+        home = self.home(project)
+        words = launchers.launcher(self.tree, home, project.manager, home if folder is None else folder)
+        return self._tool(project)._replace(launcher=tuple(words))
 
     def install(self, project: Project, scratch: str) -> list[Command]:
-        tool = self._tool(project)
+        tool = self.tool(project)
         return [
-            Command(
-                argv=tool.argv(tool.frozen if project.lock else tool.unfrozen), folder=self._home(project)
-            )
+            Command(argv=tool.argv(tool.frozen if project.lock else tool.unfrozen), folder=self.home(project))
         ]
 
     def environment(self, project: Project, scratch: str) -> dict[str, str]:
         return {"CI": "true"}  # or a test runner would wait and watch
 
     def checks(self, project: Project) -> list[Command]:
-        tool, manifest = self._tool(project), self.tree.manifest(project.manifest)
+        tool, manifest = self.tool(project, project.root), self.tree.manifest(project.manifest)
         scripts = strings(manifest.data.get("scripts"))
         names = [name for name in CHECKS if name in scripts and "no test specified" not in scripts[name]]
         commands = [tool.argv("run", name) for name in names]
@@ -101,11 +127,8 @@ class JavaScriptEditor:
     def _targets(self, project: Project, moves: Sequence[Move]) -> list[Target]:
         return [Target(self.tree, move, locked=bool(project.lock)) for move in moves]
 
-    def _home(self, project: Project) -> str:
-        return posixpath.dirname(project.lock) if project.lock else self.tree.workspace(project.root).folder
-
     def _tool(self, project: Project) -> Tool:
-        berry = project.manager == "yarn" and self._is_berry(self._home(project))
+        berry = project.manager == "yarn" and self._is_berry(self.home(project))
         return TOOLS["berry" if berry else project.manager]
 
     @once
@@ -120,7 +143,7 @@ class JavaScriptEditor:
             )
 
     def _taming_berry(self, folder: str) -> Iterator[Edit]:
-        """Hides the repo's plugins, and has each manifest put back, as Yarn reformats them all."""
+        """Yield edits that hide the repo's plugins, and that undo Yarn's reformatting of each manifest."""
         for path in (posixpath.join(parent, ".yarnrc.yml") for parent in upwards(folder)):
             lines = self.files.text(path).split("\n") if path in self.files else []
             for number, line in enumerate(lines, 1):
@@ -132,4 +155,4 @@ class JavaScriptEditor:
 
 
 def _descriptor(tool: Tool, key: str, specifier: str) -> str:
-    return f"{key}@npm:{specifier.removeprefix('npm:')}" if tool is TOOLS["berry"] else f"{key}@{specifier}"
+    return f"{key}@npm:{specifier.removeprefix('npm:')}" if tool.name == "berry" else f"{key}@{specifier}"

@@ -1,4 +1,4 @@
-"""New specifiers in the style of the old."""
+"""Writes new specifiers in the style of the old."""
 
 import re
 
@@ -10,7 +10,7 @@ _CEILING = re.compile(r"(<=? ?| - )(v?\d+(?:\.[\dxX*]+){0,2})(?:-[\w.-]+)?")
 
 
 def raised(range: str, version: str) -> str:
-    """Starts at the version, if the style has a way to say so."""
+    """Return the range starting at the version, if its style has a way to say so; else widened to it."""
     simple = _SIMPLE.fullmatch(range)
     if not simple:
         return widened(range, version)
@@ -20,7 +20,7 @@ def raised(range: str, version: str) -> str:
 
 
 def widened(range: str, version: str) -> str:
-    """Admits the version, and all that it did before."""
+    """Return a range that admits the version, and all that the old one did."""
     if VERSIONS.admits(range, version):
         return range
     last = range.rpartition("||")[2].strip()

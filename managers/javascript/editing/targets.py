@@ -13,6 +13,8 @@ PEERS = "peerDependencies"
 
 
 class Target:
+    """One move, with the places that decide its version: an override, a catalog entry, the manifest."""
+
     def __init__(self, tree: Tree, move: Move, *, locked: bool) -> None:
         self.key, self.version = move.dependency.alias or move.dependency.name, move.version
         self.manifest = manifest = tree.manifest(move.dependency.manifest)
@@ -30,6 +32,7 @@ class Target:
         )
 
     def changes(self) -> Iterator[tuple[Place, str]]:
+        """Yield each place that must change, with its new specifier."""
         for place in dict.fromkeys([*self.deciding, *self.declared.values()]):
             old = specifiers.parse(self.key, place.text)
             if old.patched:
@@ -58,7 +61,7 @@ class Target:
         return not pin and (self.shared or is_promise)
 
     def _spelled(self, place: Place, range: str) -> str:
-        """The place's specifier with another range, behind the same alias or protocol."""
+        """Return the place's specifier with another range, behind the same alias or protocol."""
         old = specifiers.parse(self.key, place.text)
         start = place.text.strip().removesuffix(old.range or old.tag)
         return start + ("@" if start == f"npm:{old.name}" else "") + range

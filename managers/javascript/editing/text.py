@@ -7,7 +7,7 @@ import re
 from depbump.records.errors import DepbumpError
 from depbump.records.findings import Edit
 
-from ..shapes import table, yaml
+from ...common.shapes import table, yaml
 from ..workspaces import Place, Tree
 
 
@@ -24,7 +24,7 @@ def edit(tree: Tree, place: Place, new: str) -> Edit:
 
 
 def _in_yaml(text: str, place: Place, new: str) -> Edit | None:
-    """Tries each occurrence and asks the parser, which settles quotes, flow style, comments and anchors."""
+    """Return the edit in a YAML file. The parser judges each occurrence, which settles the quoting."""
     for match in re.finditer(rf"(?<![^\s'\":]){re.escape(place.text)}(?![^\s'\",}}])", text):
         start = match.start()
         for written in new, f"'{new}'":

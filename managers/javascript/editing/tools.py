@@ -4,7 +4,11 @@ from typing import NamedTuple
 
 
 class Tool(NamedTuple):
-    program: str
+    """One package manager's words for each job."""
+
+    name: str
+    launcher: tuple[str, ...]
+    """What starts it."""
     upgrade: str
     relock: str
     """With no scripts or hooks, and with no install where it can."""
@@ -15,17 +19,18 @@ class Tool(NamedTuple):
     """For `relock`."""
 
     def argv(self, words: str, *more: str) -> list[str]:
-        return [self.program, *words.split(), *more]
+        return [*self.launcher, *words.split(), *more]
 
 
 # A repo's .npmrc can name any program as `git`.
 _NPM = {"npm_config_git": "git", "npm_config_update_notifier": "false"}
-# A repo's Yarn settings can name any script as Yarn itself.
+# A repo's Yarn settings can name any script as Yarn itself. A real release is started by its path.
 _YARN = {"YARN_IGNORE_PATH": "1"}
 
 TOOLS = {
     "npm": Tool(
         "npm",
+        ("npm",),
         upgrade="install",
         relock="install --package-lock-only --package-lock --save --ignore-scripts --no-audit --no-fund",
         frozen="ci --no-audit --no-fund",
@@ -35,6 +40,7 @@ TOOLS = {
     ),
     "pnpm": Tool(
         "pnpm",
+        ("pnpm",),
         upgrade="update",
         relock="install --lockfile-only --no-frozen-lockfile --ignore-scripts --ignore-pnpmfile",
         frozen="install --frozen-lockfile",
@@ -44,6 +50,7 @@ TOOLS = {
     ),
     "yarn": Tool(
         "yarn",
+        ("yarn",),
         upgrade="add",
         relock="install --ignore-scripts --ignore-engines --non-interactive",
         frozen="install --frozen-lockfile --non-interactive",
@@ -52,7 +59,8 @@ TOOLS = {
         env=_YARN,
     ),
     "berry": Tool(
-        "yarn",
+        "berry",
+        ("yarn",),
         upgrade="add",
         relock="install --mode=update-lockfile",
         frozen="install --immutable",
@@ -63,6 +71,7 @@ TOOLS = {
     ),
     "bun": Tool(
         "bun",
+        ("bun",),
         upgrade="add",
         relock="install --lockfile-only --ignore-scripts",
         frozen="install --frozen-lockfile",

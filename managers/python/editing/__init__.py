@@ -1,22 +1,24 @@
 """Carries out moves with pip, pip-tools, uv, Poetry, PDM or Pipenv."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from depbump.api.editing import Command, Move
+from depbump.api.editing import Command, Editor, LockSummary, Move
+from depbump.api.reading import Registry
+from depbump.records.errors import Unreachable
 from depbump.records.findings import Edit
 from depbump.records.project import Project
 from depbump.system.files import Files
 
 from ..readers.survey import Survey
 from ..versions import admits
-from . import checking, installing, locking, places
+from . import checking, compiling, installing, locking, places, platforms, siblings, summaries
 
 
 def editor(files: Files) -> "PythonEditor":
     return PythonEditor(files)
 
 
-class PythonEditor:
+class PythonEditor(Editor):
     def __init__(self, files: Files) -> None:
         self.survey = Survey(files)
 
@@ -37,6 +39,41 @@ class PythonEditor:
 
     def relock(self, project: Project, moves: Sequence[Move]) -> list[Command]:
         return locking.relock(self.survey, project, moves)
+
+    def lock_files(self, project: Project) -> list[str]:
+        pip = self.survey.pip
+        if project.lock and project.lock not in pip.compiled:
+            return [*self.survey.locks(project.manifest), *locking.exports(self.survey, project)]
+        return sorted({*compiling.tied(pip, [project.manifest]), *siblings.beside(pip, project.manifest)})
+
+    def repair(self, project: Project, before: Mapping[str, str], registry: Registry) -> dict[str, str]:
+        def requires(name: str, version: str) -> dict[str, str] | None:
+            try:
+                return registry.relations(name, version).caps
+            except Unreachable:
+                return None
+
+        survey, repaired = self.survey, {}
+        for path in before.keys() & survey.pip.compiled.keys():
+            if (text := survey.files.text(path)) != before[path]:
+                declared = [
+                    one for name in survey.pip.compiled[path] for one in survey.manifest(name).requirements
+                ]
+                conditional = {one.name for one in declared if one.marker}
+                repaired[path] = platforms.restored(path, before[path], text, requires, conditional)
+        return repaired
+
+    def align(self, project: Project, before: Mapping[str, str]) -> list[Command]:
+        behind = siblings.lagging(self.survey.pip, before, project.manifest)
+        return [
+            compiling.recompile(
+                self.survey, path, project, [f"{name}=={pin}" for name, pin in behind[path].items()]
+            )
+            for path in compiling.upstream_first(self.survey.pip, behind)
+        ]
+
+    def summarize(self, path: str) -> LockSummary:
+        return summaries.summarize(self.survey, path)
 
     def install(self, project: Project, scratch: str) -> list[Command]:
         return installing.install(self.survey, project, scratch)

@@ -2,12 +2,17 @@
 
 import posixpath
 import re
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterable
+from functools import partial
 
 from depbump.api.editing import Command
+from depbump.records.project import Project
 
 from ..readers.requirements import RequirementsFile, RequirementsFiles, reach
 from ..readers.survey import Survey
+from ..versions import series
+from . import tools
 
 _DROPPED = "-U", "--upgrade", "--no-index", "--dry-run", "-n"
 """They would move everything, or nothing. Some releases of pip-tools record a --no-index that nobody gave."""
@@ -15,30 +20,46 @@ _DROPPED_WITH_VALUE = (
     "-o --output-file -P --upgrade-package --pip-args --python -p --cache-dir --directory --keyring-provider"
 ).split()
 """Ours to set, or a way for a comment to name a program or a place outside the repo."""
+_PYTHON = re.compile(r"(?i)(?:with python |--python(?:-version)?[ =]|\s-p ?)(?:python)?(3\.\d+)")
 _RECORDED = re.compile(r"following command:\n(?:#\s*\n)?#\s+(.+)")
 
 
-def affected(pip: RequirementsFiles, manifests: Sequence[str], names: set[str]) -> list[str]:
-    """The manifests' compiled files, and those tied to them that pin a moving package, upstream first."""
+def compiled_for(file: RequirementsFile) -> str:
+    """Return the series of Python that the file's header names, such as "3.12", or ""."""
+    found = _PYTHON.search(file.header)
+    return found[1] if found else ""
 
-    def upstream(path: str) -> list[str]:
-        limits = [
-            one
-            for source in pip.compiled[path]
-            if source in pip.all
-            for one in pip.all[source].constrained_by
+
+def tied(pip: RequirementsFiles, manifests: Iterable[str], names: set[str] | None = None) -> list[str]:
+    """Return the manifests' compiled files and those that constraints tie to them, upstream first.
+
+    With `names`, only the tied files that pin one of these packages count.
+    """
+
+    def neighbours(path: str) -> list[str]:
+        others = _upstream(pip, path) + [other for other in pip.compiled if path in _upstream(pip, other)]
+        return [
+            other
+            for other in others
+            if names is None or any(one.name in names for one in pip.all[other].requirements)
         ]
-        return [one for one in limits + pip.compiled[path] if one in pip.compiled and one != path]
 
-    def tied(path: str) -> list[str]:
-        others = upstream(path) + [other for other in pip.compiled if path in upstream(other)]
-        return [other for other in others if any(one.name in names for one in pip.all[other].requirements)]
+    return upstream_first(pip, reach((path for one in manifests for path in pip.outputs(one)), neighbours))
 
-    paths = reach((path for manifest in manifests for path in pip.outputs(manifest)), tied)
-    return sorted(paths, key=lambda path: (len(reach([path], upstream)), path))
+
+def upstream_first(pip: RequirementsFiles, paths: Iterable[str]) -> list[str]:
+    return sorted(paths, key=lambda path: (len(reach([path], partial(_upstream, pip))), path))
+
+
+def _upstream(pip: RequirementsFiles, path: str) -> list[str]:
+    """Return the compiled files that this one is compiled from, or under."""
+    sources = pip.compiled[path]
+    limits = [one for source in sources if source in pip.all for one in pip.all[source].constrained_by]
+    return [one for one in limits + sources if one in pip.compiled and one != path]
 
 
 def recorded_options(command: list[str]) -> list[str]:
+    """Return the header's command without the options that must not be repeated."""
     kept, skip = [], False
     for word in command:
         option = word.partition("=")[0] if word.startswith("--") else word[:2]
@@ -48,25 +69,46 @@ def recorded_options(command: list[str]) -> list[str]:
     return kept
 
 
-def recompile(survey: Survey, path: str, upgrades: list[str]) -> Command:
+def upgrade_options(pins: Iterable[str]) -> list[str]:
+    return [word for pin in dict.fromkeys(pins) for word in ("--upgrade-package", pin)]
+
+
+def recompile(survey: Survey, path: str, project: Project, pins: Iterable[str]) -> Command:
+    """Return the command that compiles the file again, for the same Python, with these packages moved."""
     file, folder = survey.pip.all[path], survey.pip.compiled_in(path)
     argv = recorded_options(file.command)
     if not argv:
         sources = [posixpath.relpath(source, folder or ".") for source in survey.pip.sources(path)]
         argv = [*(["uv", "pip", "compile"] if file.generator == "uv" else ["pip-compile"]), *sources]
         argv += _evident_options(file, survey.files.text(path))
-    if argv[0] == "pip-compile":  # else it writes this machine's settings into the file
-        written = {name for name, _ in file.options}
-        argv += [
-            f"--no-emit-{name}"
-            for name in ("index-url", "find-links", "trusted-host")
-            if f"--{name}" not in written
+    written = {name.removeprefix("--").removeprefix("extra-") for name, _ in file.options}
+    python = compiled_for(file) or _python_of(project)
+    if argv[0] == "uv":
+        argv += [f"--emit-{name}" for name in ("index-url", "find-links") if name in written]
+        if python and not any(word.startswith("--python-version") for word in argv):
+            argv.append(f"--python-version={python}")
+        argv = [
+            word for at, word in enumerate(argv) if not word.startswith("--emit-") or word not in argv[:at]
         ]
-        argv.append(f"--max-rounds={len(file.requirements) + 10}")  # a round may free only one old pin
-    return rerun(file, argv + upgrades, folder)
+        return rerun(file, argv + upgrade_options(pins), folder)
+    # It would write this machine's settings into the file.
+    argv += [
+        f"--no-emit-{name}" for name in ("index-url", "find-links", "trusted-host") if name not in written
+    ]
+    argv.append(f"--max-rounds={len(file.requirements) + 10}")  # a round may free only one old pin
+    command = rerun(file, argv + upgrade_options(pins), folder)
+    command.argv[:1] = tools.pip_compile(path, compiled_for(file))
+    return command
+
+
+def _python_of(project: Project) -> str:
+    """Return the series to compile for where the file names none; "" to leave that to the compiler."""
+    minors = series(project.runtime) if project.runtime else ()
+    return f"3.{minors[0]}" if minors and (len(minors) == 1 or sys.version_info.minor not in minors) else ""
 
 
 def rerun(file: RequirementsFile, argv: list[str], folder: str) -> Command:
+    """Return a command that writes the file, and leaves its header's command as it is."""
     recorded = _RECORDED.search(file.header)
     variable = "UV_CUSTOM_COMPILE_COMMAND" if argv[0] == "uv" else "CUSTOM_COMPILE_COMMAND"
     output = f"--output-file={posixpath.relpath(file.path, folder or '.')}"
@@ -74,6 +116,7 @@ def rerun(file: RequirementsFile, argv: list[str], folder: str) -> Command:
 
 
 def _evident_options(file: RequirementsFile, text: str) -> list[str]:
+    """Return the options that a file with no recorded command shows by its looks."""
     evidence = {
         "--generate-hashes": file.hashed,
         "--no-header": not file.generator,

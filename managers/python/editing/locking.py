@@ -1,20 +1,17 @@
 """How each package manager brings its lock to exact versions, and leaves the rest of it alone."""
 
-import contextlib
 import posixpath
-import tempfile
 from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
 from depbump.api.editing import Command, Move
 from depbump.records.project import Project
-from depbump.system import programs
 
-from ..readers.requirements import read_requirements
+from ..readers.requirements import RequirementsFile, read_requirements
 from ..readers.survey import Survey, kind
 from ..versions import CLAUSE, between, series
-from . import compiling
+from . import compiling, tools
 from .places import pin_exactly
 
 PDM = {"PDM_CHECK_UPDATE": "false"}
@@ -26,69 +23,67 @@ PIPENV = {
 }
 
 
-def exact(move: Move) -> str:
-    """Where a lock holds a version for each Python, only one of them moves."""
-    minors = series(move.dependency.runtime) if move.dependency.runtime else ()
-    clauses = CLAUSE.findall(between(minors)) if minors else []
-    marker = " and ".join(f"python_version {sign} '{version}'" for sign, version in clauses)
-    return f"{move.dependency.name}=={move.version}" + (f"; {marker}" if marker else "")
-
-
-def upgrade_options(moves: Sequence[Move]) -> list[str]:
-    return [word for pin in dict.fromkeys(map(exact, moves)) for word in ("--upgrade-package", pin)]
+def pins(moves: Sequence[Move]) -> list[str]:
+    """Return an exact requirement for each move. Where a lock has a version for each Python, one moves."""
+    found = []
+    for move in moves:
+        minors = series(move.dependency.runtime) if move.dependency.runtime else ()
+        clauses = CLAUSE.findall(between(minors)) if minors else []
+        marker = " and ".join(f"python_version {sign} '{version}'" for sign, version in clauses)
+        found.append(f"{move.dependency.name}=={move.version}" + (f"; {marker}" if marker else ""))
+    return found
 
 
 def relock(survey: Survey, project: Project, moves: Sequence[Move]) -> list[Command]:
     if not project.lock:
         return []
     if project.lock in survey.pip.compiled:
-        names, manifests = zip(
-            *((move.dependency.name, move.dependency.manifest) for move in moves), strict=True
-        )
-        paths = compiling.affected(survey.pip, manifests, set(names))
-        return [compiling.recompile(survey, path, upgrade_options(moves)) for path in paths]
+        manifests = [project.manifest, *(move.dependency.manifest for move in moves)]
+        paths = compiling.tied(survey.pip, manifests, {move.dependency.name for move in moves})
+        return [compiling.recompile(survey, path, project, pins(moves)) for path in paths]
     tool = {"uv": _uv, "poetry": _poetry, "pdm": _pdm, "pipenv": _pipenv, "pylock": _pylock}[project.manager]
     return list(tool(survey, project, moves, posixpath.dirname(project.lock)))
+
+
+def exports(survey: Survey, project: Project) -> dict[str, RequirementsFile]:
+    """Return the files that `uv export` has made from the project's lock."""
+    if project.manager != "uv" or kind(project.manifest) == "script":
+        return {}
+    folder = posixpath.dirname(project.lock or "")
+    folders = folder, posixpath.join(folder, "requirements")
+    paths = [path for path in (*survey.pip.all, *survey.pylocks) if posixpath.dirname(path) in folders]
+    files = {path: read_requirements(path, survey.files.text(path)[:2000]) for path in paths}
+    return {path: file for path, file in files.items() if file.command[:2] == ["uv", "export"]}
 
 
 def uv_lock(project: Project, moves: Sequence[Move]) -> Command:
     script = (
         [f"--script={posixpath.basename(project.manifest)}"] if kind(project.manifest) == "script" else []
     )
-    return Command(
-        argv=["uv", "lock", *script, *upgrade_options(moves)], folder=posixpath.dirname(project.lock or "")
-    )
+    argv = ["uv", "lock", *script, *compiling.upgrade_options(pins(moves))]
+    return Command(argv=argv, folder=posixpath.dirname(project.lock or ""))
 
 
 def _uv(survey: Survey, project: Project, moves: Sequence[Move], folder: str) -> Iterator[Command]:
-    yield uv_lock(project, moves)
-    for path in [*survey.pip.all, *survey.pylocks] if kind(project.manifest) != "script" else []:
-        if posixpath.dirname(path) in (folder, posixpath.join(folder, "requirements")):
-            file = read_requirements(path, survey.files.text(path)[:2000])
-            if file.command[:2] == ["uv", "export"]:
-                yield compiling.rerun(file, compiling.recorded_options(file.command), folder)
+    commands = [uv_lock(project, moves)]
+    for file in exports(survey, project).values():
+        commands.append(compiling.rerun(file, compiling.recorded_options(file.command), folder))
+    launcher, env = tools.launcher(survey, project), tools.uv_variables(survey, project)
+    return (replace(one, argv=launcher + one.argv[1:], env=one.env | env) for one in commands)
 
 
 def _twice(survey: Survey, moves: Sequence[Move], command: Command) -> Iterator[Command]:
-    """With exact pins, then without them, which keeps the versions and renews the lock's content hash."""
-    yield replace(command, edits=[edit for move in moves for edit in pin_exactly(survey, move)])
+    """Yield it with exact pins, then without, which keeps the versions and renews the lock's content hash."""
+    if moves:
+        yield replace(command, edits=[edit for move in moves for edit in pin_exactly(survey, move)])
     yield command
 
 
 def _poetry(survey: Survey, project: Project, moves: Sequence[Move], folder: str) -> Iterator[Command]:
-    argv = ["poetry", "lock", "--no-plugins", "--no-interaction", *["--no-update"] * _is_poetry_1()]
-    env = {"POETRY_VIRTUALENVS_CREATE": "false"}
-    return _twice(survey, moves, Command(argv=argv, folder=folder, env=env))
-
-
-def _is_poetry_1() -> bool:
-    """It updates everything unless it is given an option that Poetry 2 refuses."""
-    with contextlib.suppress(programs.Missing):
-        return (
-            b"version 1."
-            in programs.run(["poetry", "--no-plugins", "--version"], tempfile.gettempdir()).stdout
-        )
-    return False
+    argv = [*tools.launcher(survey, project), "lock", "--no-plugins", "--no-interaction"]
+    if tools.is_poetry_1(survey, project):  # it updates everything without an option that Poetry 2 refuses
+        argv.append("--no-update")
+    return _twice(survey, moves, Command(argv=argv, folder=folder, env=tools.poetry_variables(project)))
 
 
 def _pdm(survey: Survey, project: Project, moves: Sequence[Move], folder: str) -> Iterator[Command]:
@@ -97,18 +92,19 @@ def _pdm(survey: Survey, project: Project, moves: Sequence[Move], folder: str) -
 
 
 def _pipenv(survey: Survey, project: Project, moves: Sequence[Move], folder: str) -> Iterator[Command]:
-    """Given no package, `upgrade` moves those that the lock disagrees on."""
+    """Yield `pipenv upgrade` with no package, which moves those that the lock disagrees on."""
     argv = ["pipenv", "upgrade", "--lock-only", "--categories", categories(survey, project)]
     return _twice(survey, moves, Command(argv=argv, folder=folder, env=PIPENV))
 
 
 def categories(survey: Survey, project: Project) -> str:
+    """Return the Pipfile's sections, as Pipenv's `--categories` takes them."""
     groups = {one.group for one in survey.manifest(project.manifest).requirements}
     return ",".join(sorted(groups, key=lambda group: (group != "packages", group)))
 
 
 def _pylock(survey: Survey, project: Project, moves: Sequence[Move], folder: str) -> Iterator[Command]:
-    """The standard names no tool. uv can make one that keeps the versions of the last."""
+    """Yield uv's commands for a pylock.toml. The standard names no tool, and uv keeps the other versions."""
     for path, manager in survey.locks(project.manifest).items():
         locked = {pin.name for pin in survey.read_lock(path, manager).pins}
         if any(move.dependency.name in locked for move in moves):
@@ -123,11 +119,11 @@ def _pylock(survey: Survey, project: Project, moves: Sequence[Move], folder: str
                     "--universal",
                     *_parts(survey, project, locked),
                 ]
-            yield compiling.rerun(file, argv + upgrade_options(moves), folder)
+            yield compiling.rerun(file, argv + compiling.upgrade_options(pins(moves)), folder)
 
 
 def _parts(survey: Survey, project: Project, locked: set[str]) -> Iterator[str]:
-    """The extras and groups that the lock holds whole."""
+    """Yield an option for each extra and group that the lock holds whole."""
     declared = [one for one in survey.manifest(project.manifest).requirements if one.name != project.name]
     extras = survey.document(project.manifest).table("project", "optional-dependencies")
     for group in dict.fromkeys(one.group for one in declared if one.group):

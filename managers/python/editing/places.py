@@ -18,6 +18,7 @@ _END_OF_RANGE = re.compile(r"(?:\s|\\\n){0,99}+(?:;|(?<=\s)--|\Z)")
 
 
 def widen(survey: Survey, project: Project, move: Move) -> Iterator[Edit]:
+    """Yield an edit for each range that shuts out the move's version."""
     dependency = move.dependency
     goal = Goal(move.version, floats=not project.lock)
     if isinstance(dependency, Outdated):
@@ -40,7 +41,7 @@ def widen(survey: Survey, project: Project, move: Move) -> Iterator[Edit]:
 
 
 def pin_exactly(survey: Survey, move: Move) -> Iterator[Edit]:
-    """For a tool that cannot be told a version."""
+    """Yield edits that pin the move's version, for a tool that cannot be told one."""
     for one in _named(survey, move.dependency):
         if admits(one.range, move.version) and _runs_with(one, move.dependency) and one.span[0] < one.span[1]:
             edit = _range_of(survey, one)
@@ -60,7 +61,7 @@ def _declarations(survey: Survey, dependency: Dependency) -> list[Requirement]:
 
 
 def _in_force(requirements: list[Requirement], dependency: Dependency) -> list[Requirement]:
-    """Not those for another copy of the package, on another Python or platform."""
+    """Return the requirements on this copy of the package, not those for another Python or platform."""
     current = dependency.current
     return [
         one
@@ -74,7 +75,7 @@ def _runs_with(one: Requirement, dependency: Dependency) -> bool:
 
 
 def _range_of(survey: Survey, one: Requirement) -> Edit:
-    """An edit that changes nothing, over the range alone: no name, extras, marker or option."""
+    """Return an edit that changes nothing, over the range alone: no name, extras, marker or option."""
     text, (start, end) = survey.files.text(one.path), one.span
     if one.notation == "pep508" and (head := HEAD.match(text, start, end)):
         start = head.end()

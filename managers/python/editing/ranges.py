@@ -13,6 +13,8 @@ _CLAUSE = re.compile(
 
 
 class Goal(Struct):
+    """The version that a range must come to admit, and what it must go on shutting out."""
+
     version: str
     floats: bool = False
     """No lock holds the version, so users get whatever the range admits. Its lower bound must stay."""
@@ -23,13 +25,13 @@ class Goal(Struct):
 
 
 def rewritten(text: str, goal: Goal) -> str:
-    """`text` is in PEP 440's notation or Poetry's. Of several alternatives, the last one moves."""
+    """Return the range, in PEP 440's notation or Poetry's, with its last alternative moved to the goal."""
     head, bar, last = text.rpartition("|")
     return head + bar + _CLAUSE.sub(lambda clause: _moved(clause, goal), last)
 
 
 def admitted(clause: str, version: str) -> bool:
-    """False for what is no constraint."""
+    """Return whether the clause admits the version. Text that is no constraint admits nothing."""
     try:
         return admits(poetry.to_range(clause), version)
     except ValueError:
@@ -59,14 +61,14 @@ def _numbers(version: str) -> list[int]:
 
 
 def _like(old: str, version: str) -> str:
-    """The version with as many numbers as the old text had, and its wildcard."""
+    """Return the version with as many numbers as the old text had, and its wildcard."""
     written = old.split(".")
     numbers = [*map(str, _numbers(version)), *["0"] * len(written)]
     return ".".join(part if part in "*x" else new for part, new in zip(written, numbers, strict=False))
 
 
 def _ceiling(old: str, goal: Goal) -> tuple[str, str]:
-    """As tight as the old one: `<2.3` caps a minor release, `<3.0` a major one."""
+    """Return a sign and a bound as tight as the old: `<2.3` caps a minor release, `<3.0` a major one."""
     before, numbers = _numbers(old), [*_numbers(goal.version), 0, 0, 0]
     tightness = max((place for place, number in enumerate(before[:3]) if number), default=0)
     for place in () if goal.floats and goal.is_partial else range(max(tightness, int(not numbers[0])), 3):

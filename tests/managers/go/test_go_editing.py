@@ -5,7 +5,9 @@ import pytest
 from depbump.managers.go.editing import editor
 
 from depbump.api.editing import Move
+from depbump.apply.edits import by_path, edited
 from depbump.project.discovery import discover
+from depbump.records.project import Dependency
 from depbump.system.repo import Repo
 from tests.managers.go.proxy import go_mod, publish
 
@@ -46,14 +48,14 @@ def test_a_major_moves_its_own_imports_and_nothing_else(repo):
     tree = Repo(repo.write(files).path)
     project = discover(tree, []).projects[0]
     moves = [Move(project.dependencies[0], "v2.0.0"), Move(project.dependencies[2], "v1.1.0")]
-    edited = {name: text.split("\n") for name, text in files.items()}
+    lines_of = {name: text.split("\n") for name, text in files.items()}
     for edit in sorted(editor(tree).edits(project, moves), reverse=True):
-        line = edited[edit.path][edit.line - 1]
+        line = lines_of[edit.path][edit.line - 1]
         assert line.startswith(edit.old, edit.column)
-        edited[edit.path][edit.line - 1] = (
+        lines_of[edit.path][edit.line - 1] = (
             line[: edit.column] + edit.new + line[edit.column + len(edit.old) :]
         )
-    texts = {name: "\n".join(lines) for name, lines in edited.items()}
+    texts = {name: "\n".join(lines) for name, lines in lines_of.items()}
     assert texts == files | {"go.mod": moved(MOD), "a.go": moved(MAIN)}
     assert [" ".join(one.argv) for one in editor(tree).instructions(project, moves)] == [
         "depbump apply --only x.io/big@v2.0.0",
@@ -89,3 +91,57 @@ def test_the_repo_builds_after_apply(depbump, repo, registry, env, vendored):
     assert (repo.read("go.mod").count("x.io/big/v2"), repo.read("a.go")) == (2, moved(MAIN))
     assert "x.io/small v1.1.0" in repo.read("go.mod")
     go("build", "./...")
+
+
+@pytest.mark.parametrize(
+    ("file", "rule", "version", "changes"),
+    [
+        ("go.mod", "x.io/a => x.io/a v1.1.0", "v1.2.0", {"v1.1.0": "v1.2.0"}),
+        ("go.mod", "x.io/a v1.0.0 => x.io/a v1.1.0", "v1.2.0", {"v1.1.0": "v1.2.0"}),
+        ("go.mod", "x.io/a => x.io/a v1.0.0", "v1.2.0", {"v1.0.0": "v1.2.0"}),
+        ("go.work", "x.io/a => x.io/a v1.1.0", "v1.2.0", {"v1.1.0": "v1.2.0"}),
+        (
+            "go.mod",
+            "x.io/a => x.io/a v1.1.0",
+            "v2.0.0",
+            {"/a ": "/a/v2 ", "v1.0.0": "v2.0.0", "v1.1.0": "v2.0.0"},
+        ),
+    ],
+)
+def test_the_replace_line_is_what_moves(repo, file, rule, version, changes):
+    files = {"go.mod": go_mod("x.io/a v1.0.0"), "go.work": "use .\n"}
+    files[file] += f"replace {rule}\n"
+    tree = Repo(repo.write(files).path)
+    project = discover(tree, []).projects[0]
+    dependency = Dependency(ecosystem="golang", name="x.io/a", manifest="go.mod", current=rule.split()[-1])
+    edits = by_path(editor(tree).edits(project, [Move(dependency, version)]))
+    for old, new in changes.items():
+        files[file] = files[file].replace(old, new)
+    assert {path: edited(tree.read(path), edits[path]).decode() for path in edits} == {file: files[file]}
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("go"), reason="needs go")
+def test_unused_requirements_stay_and_local_dependents_follow(depbump, repo, registry, env):
+    def go(folder, *arguments):
+        subprocess.run(["go", *arguments], cwd=repo.path / folder, env=env, check=True)
+
+    for name, version in ("used", "v1.0.0"), ("used", "v1.1.0"), ("idle", "v1.0.0"):
+        publish(registry, f"x.io/{name}", version, {"a.go": f"package {name}\n"})
+    env |= {"GOSUMDB": "off", "GOFLAGS": "-modcacherw"}
+    user = go_mod("example.com/app v0.0.0", rest="replace example.com/app => ../app\n").replace(
+        "/app", "/user", 1
+    )
+    repo.write({"app/go.mod": go_mod("x.io/used v1.0.0"), "app/a.go": 'package app\nimport _ "x.io/used"\n'})
+    repo.write({"user/go.mod": user, "user/a.go": 'package user\nimport _ "example.com/app"\n'})
+    for folder in "app", "user":
+        go(folder, "mod", "tidy")
+    repo.write({"app/go.mod": repo.read("app/go.mod") + "require x.io/idle v1.0.0\n"})
+    go("app", "mod", "download", "x.io/idle")
+
+    depbump("apply")
+
+    assert "x.io/idle v1.0.0" in repo.read("app/go.mod")
+    for folder in "app", "user":
+        go(folder, "build", "./...")
+        assert "x.io/used v1.1.0" in repo.read(f"{folder}/go.mod")
