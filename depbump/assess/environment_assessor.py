@@ -134,7 +134,8 @@ class EnvironmentAssessor:
         if not is_promising and version != row.target:
             return []  # they could change nothing
         resolution = resolve(environment, row, version, deep=is_promising)
-        evidence.indirect, moves = resolution.moves, self._moves_with(row, version)
+        moves = self._moves_with(row, version)
+        evidence.indirect = [move for move in resolution.moves if move.name not in moves]
         if moves or any(move.old and move.new for move in resolution.moves):
             evidence.staying = sorted(set(resolution.staying) - moves.keys())
         evidence.blockers += [
@@ -143,7 +144,7 @@ class EnvironmentAssessor:
         ]
         unread = environment.unknown(row.name, version)
         evidence.gaps += [Gap("requirements", why) for why in unread + resolution.unread]
-        for found in parallel(lambda move: self.collector.indirect_breaks(row, move), resolution.moves, 4):
+        for found in parallel(lambda move: self.collector.indirect_breaks(row, move), evidence.indirect, 4):
             evidence.observations += found
         needs = self._check_dependents(row, evidence)
         if policy.is_unchanged(evidence):

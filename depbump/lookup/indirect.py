@@ -77,8 +77,9 @@ class Resolution:
         installed = self._installed.get(name, [])
         is_open = before is not None and self._admits(before, FAR) and self._admits(range, FAR)
         stays = range == before or any(self._admits(range, one) for one in installed)
-        if not stays and self.row.ecosystem.one_copy and name in self._declared:
-            return None  # a direct dependency moves by an upgrade of its own
+        ecosystem = self.row.ecosystem
+        if not stays and ecosystem.one_copy and name in self._declared and not ecosystem.takes_lowest:
+            return None  # it moves by an upgrade of its own, unless the tool just raises it
         if not stays and (installed or not is_open):
             old = self._version_now(name, before)
             if (new := self._pick(parent, name, range, old)) != old:
