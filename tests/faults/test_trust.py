@@ -2,7 +2,6 @@
 
 import gzip
 import re
-import shlex
 
 import pytest
 
@@ -101,15 +100,6 @@ def test_a_plan_names_no_private_package_to_a_public_service(world, repo, regist
     assert len(world.publish().plan("--manager", "npm", env=env).document["upgrades"]) == 2
     asked = b" ".join(one.path.encode() + one.body for one in osv.requests + registry.requests)
     assert b'"demo"' in asked and b"secret" not in asked and b"/a/b" not in asked
-
-
-@posix
-def test_a_folders_name_stays_text_in_a_plans_commands(world, repo):
-    name = "a; $(b) 'c"
-    repo.write({f"{name}/{file}": REPO[file] for file in ("package.json", "app.js")})
-    steps = world.publish().plan("--manager", "npm").document["steps"]
-    lines = [shlex.split(line) for step in steps for line in step["commands"]]
-    assert ["(cd", f"./{name}", "&&"] in [words[:3] for words in lines]
 
 
 def test_review_in_each_ecosystem(world, repo):

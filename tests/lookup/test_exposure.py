@@ -49,7 +49,7 @@ def test_security_fixes_come_first_and_waive_the_minimum_age(depbump, osv):
     assert [(step["kind"], step["title"]) for step in plan["steps"]] == [
         ("security", "rough 1.0 → 2.0"),
         ("security", "fresh 1.0 → 1.1"),
-        ("safe", "Take 1 safe upgrade"),
+        ("safe", "Take the safe upgrades"),
     ]
     rough = plan["upgrades"][-1]
     assert [(one["id"], one["fixed_in"]) for one in rough["fixes"] + rough["remains"]] == [
