@@ -92,11 +92,16 @@ class Settings(Config, kw_only=True):
     research_model: str | None = None
     consolidate_model: str | None = None
     assess_model: str | None = None
+    recheck_model: str | None = None
     fix_model: str | None = None
     ai_provider: Literal["anthropic", "bedrock", "vertex"] = "anthropic"
     ai_url: str | None = None
-    ai_budget: Annotated[int, Meta(ge=0)] = 1_000_000
-    """Tokens for the whole run, in and out."""
+    ai_max_cost: Annotated[float, Meta(ge=0)] = 10
+    """Dollars for the whole run."""
+    ai_prices: list[str] = []
+    """Each is `MODEL=IN/OUT`, in dollars for a million tokens."""
+    ai_budget: Annotated[int, Meta(ge=0)] | None = None
+    """A further cap on the run, in tokens."""
     ai_window: Annotated[int, Meta(ge=16_000)] = 200_000
     ai_workers: Annotated[int, Meta(ge=1, le=48)] = 16
     ai_timeout: Annotated[float, Meta(gt=0)] = 300

@@ -59,7 +59,7 @@ def decide(evidence: Evidence) -> Decision:
 
 def is_unchanged(evidence: Evidence) -> bool:
     """Return whether all that the repo reaches of the package is the same in both versions."""
-    return may_be_unchanged(evidence) and not evidence.dependents_in_doubt and not _changed_uses(evidence)
+    return may_be_unchanged(evidence) and not evidence.dependents_in_doubt and not changed_uses(evidence)
 
 
 def may_be_unchanged(evidence: Evidence) -> bool:
@@ -90,7 +90,7 @@ def _is_tool(analysis: Analysis) -> bool:
     return bool(analysis.runs or analysis.configures)
 
 
-def _changed_uses(evidence: Evidence) -> list[Use]:
+def changed_uses(evidence: Evidence) -> list[Use]:
     """Return the uses whose code is not shown to be the same, counting the packages that it calls."""
     analysis = evidence.analysis or Analysis()
     staying = None if evidence.staying is None else set(map(folded, evidence.staying))
@@ -125,7 +125,7 @@ class _Case:
         gaps = {Gap("use", gap) if isinstance(gap, str) else gap for gap in self.analysis.gaps}
         self.gaps = sorted(filter(self._is_open, gaps.union(evidence.gaps)))
         accepted = _lines(site for one in self.findings if one.accepted is not None for site in one.sites)
-        self.in_doubt = [use for use in _changed_uses(evidence) if not _lines([use.site]) & accepted]
+        self.in_doubt = [use for use in changed_uses(evidence) if not _lines([use.site]) & accepted]
 
     def _has_run(self, use: Use) -> bool:
         """A type is exercised by its checker. An import is, by loading the package from anywhere."""
@@ -144,6 +144,9 @@ class _Case:
     def _settle_entry(self, entry: ChecklistEntry) -> ChecklistEntry:
         if entry.status == "dismissed":
             return entry
+        applying = self.evidence.model.applying if self.evidence.model else {}
+        if entry.status == "open" and entry.id in applying:
+            return replace(entry, status="applies", reason=f"A model's judgement: {applying[entry.id]}")
         if self.is_unchanged and entry.sites != [self.evidence.declaration]:
             reason = "The code that the repo reaches is the same in both versions."
         elif _is_tool(self.analysis) and self._all_ran(self.analysis.uses):
@@ -228,7 +231,7 @@ class _Case:
             bool(self.analysis.uses)
             and only_imports
             and bool(self._dismissed)
-            and all(_body_name(use) in self._dismissed for use in unrun)
+            and all(body_name(use) in self._dismissed for use in unrun)
         )
         is_compatible = bool(evidence.analysis) and not broken_promise(evidence)
         if not (is_tested or is_cleared or is_compatible):
@@ -270,7 +273,8 @@ class _Case:
         return f"{doubt}. The checks passed, but {share} never ran: {places}."
 
 
-def _body_name(use: Use) -> str:
+def body_name(use: Use) -> str:
+    """Return the `BodyDiff.use` that tells what became of a use."""
     return ON_IMPORT if use.kind == "import" else use.name
 
 

@@ -2,7 +2,6 @@
 
 import argparse
 import contextlib
-import gc
 import os
 import sys
 from importlib import import_module
@@ -10,6 +9,7 @@ from typing import NoReturn
 
 from depbump import __version__
 from depbump.records.errors import DepbumpError
+from depbump.system.tuning import tune_interpreter
 
 COMMANDS = {
     "plan": "write the migration plan for what is outdated (the default)",
@@ -78,10 +78,7 @@ def _complain(message: str, status: int) -> int:
 
 
 def main() -> NoReturn:
-    gc.set_threshold(400_000, 10, 50)  # syntax trees are many small objects that live long
-    sys.setswitchinterval(
-        0.001
-    )  # a download waits this long, for every packet, while another thread computes
+    tune_interpreter()
     for name in "stdout", "stderr":
         stream = getattr(sys, name) or open(os.devnull, "w")  # noqa: SIM115
         stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")

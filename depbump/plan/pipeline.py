@@ -2,8 +2,10 @@
 
 import contextlib
 from collections import defaultdict
+from collections.abc import Callable
 from functools import partial
 from operator import call
+from typing import Protocol
 
 from msgspec.structs import asdict, replace
 
@@ -23,12 +25,13 @@ from depbump.plan.consolidation import consolidate, highlights
 from depbump.plan.research_store import ResearchStore
 from depbump.project.discovery import discover
 from depbump.project.selection import Selection
-from depbump.records.plan import Exposure, Options, Plan, Upgrade
+from depbump.records.plan import Consolidated, Exposure, Options, Plan, Upgrade
 from depbump.records.project import Project
+from depbump.records.research import Research
 from depbump.system.cache import digest
 from depbump.system.console import Progress
-from depbump.system.process_pool import share_one_heap
 from depbump.system.repo import Repo
+from depbump.system.tuning import share_one_heap
 from depbump.system.workers import parallel
 
 WORKERS = 12
@@ -37,12 +40,24 @@ ASSESSMENTS = "evidence/assessments.json"
 Assessors = dict[Candidate, EnvironmentAssessor]
 
 
+class Passes(Protocol):
+    """A model's passes, which have added their evidence to the assessors."""
+
+    def annotate(self, plan: Plan, upgrades: dict[Candidate, Upgrade], consolidated: Consolidated) -> None:
+        """Add to the finished plan what is not evidence: the cost, the failures and the notes it found."""
+
+
+RunPasses = Callable[[Context, Repo, store.Store, Callable[[Candidate], Research], Assessors], Passes]
+Planner = Callable[[Context, Repo], Plan]
+
+
 def make_plan(
     context: Context,
     repo: Repo,
     selection: Selection | None = None,
     base: str | None = None,
     earlier: Plan | None = None,
+    run_passes: RunPasses | None = None,
 ) -> Plan:
     """Plan the selection, by default what the settings select, and write the output folder.
 
@@ -68,12 +83,11 @@ def make_plan(
         if earlier and earlier.fingerprint == repo.fingerprint:
             _keep_model_evidence(earlier, output, assessors)
         _research_and_assess(research, assessors)
-        passes = None
-        if context.settings.uses_model:
-            from depbump.ai.passes import Passes
+        if context.settings.uses_model and not run_passes:
+            from depbump.ai.passes import run_passes as default
 
-            passes = Passes(context, repo, output, research.read, assessors)
-            passes.run()
+            run_passes = default
+        passes = run_passes(context, repo, output, research.read, assessors) if run_passes else None
         concluded = {row: pair for part in parallel(conclude, environments, 4) for row, pair in part.items()}
     output.write_own(ASSESSMENTS, cache.dump())
     upgrades = {row: concluded[row][0] for row in lookup.behind}

@@ -15,6 +15,8 @@ class ModelEvidence(Struct, kw_only=True):
     dismissed: dict[str, str] = {}
     """Why something does not apply, by `ChecklistEntry.id`, `Observation.subject`, `BodyDiff.use`, or the
     text of a `Gap` about a use."""
+    applying: dict[str, str] = {}
+    """Why an open entry applies, by `ChecklistEntry.id`. One of the `observations` has its lines."""
     since: str | None = None
     """The first version with a change that the model found. If None, any version may have it."""
     questions: list[str] = []

@@ -150,7 +150,7 @@ class Exposure(Struct, kw_only=True):
 
 
 class Spending(Struct, kw_only=True):
-    """The tokens of one pass of the model."""
+    """The tokens and the cost of one pass of the model."""
 
     stage: str
     model: str
@@ -160,6 +160,8 @@ class Spending(Struct, kw_only=True):
     output: int = 0
     dropped: int = 0
     """Claims that failed their check twice."""
+    cost: float = 0
+    """In dollars, at the prices that depbump knows or was given."""
 
 
 class Listing(Struct, kw_only=True):
