@@ -13,6 +13,8 @@ from depbump.system.tuning import tune_interpreter
 
 COMMANDS = {
     "plan": "write the migration plan for what is outdated (the default)",
+    "explain": "print all that the plan knows of one upgrade",
+    "accept": "record in the config that a note or a finding is no obstacle",
     "deps": "list direct dependencies, from files alone",
     "outdated": "list what is behind",
     "research": "gather one upgrade's release notes, with no repo",

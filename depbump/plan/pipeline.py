@@ -118,7 +118,7 @@ def make_plan(
     if passes:
         passes.annotate(plan, upgrades, consolidated)
     output.write_notes("consolidated.md", consolidated)
-    steps.arrange(plan, repo, inventory.projects)
+    steps.arrange(plan)
     output.write_plan(plan)
     output.record(finished=True)
     return plan

@@ -14,6 +14,7 @@ import tomli_w
 
 from depbump.api import plugins
 from depbump.api.context import Context
+from depbump.api.reporting import ReportContext
 from depbump.records.errors import DepbumpError, Unreadable
 from depbump.records.evidence import Evidence
 from depbump.records.plan import Consolidated, Plan, Upgrade
@@ -48,7 +49,7 @@ def file_name(*parts: str) -> str:
 
 class Store:
     def __init__(self, context: Context, repo: Repo) -> None:
-        self.folder, self.cache = folder(context, repo), context.cache
+        self.repo, self.folder, self.cache = repo, folder(context, repo), context.cache
         self.workers: dict[str, dict[str, Any]] = {}
         """Each worker's state, for `run.toml`."""
         self._lock = threading.Lock()
@@ -125,13 +126,16 @@ class Store:
             raise Unreadable(name, "is missing or damaged. Run `depbump plan` again.") from None
 
     def write_plan(self, plan: Plan) -> None:
+        """Write the plan in every format, and each step in full."""
         markdown, upgrades = plugins.report("markdown"), {upgrade.id: upgrade for upgrade in plan.upgrades}
+        beside = ReportContext(self.repo, self)
         for step in plan.steps:
             members = [upgrades[id] for id in step.upgrades]
             name = "safe" if step.kind == "safe" else file_name(members[0].ecosystem, members[0].group)
-            self.write(f"impact/{name}.md", markdown.render_impact(step, members))
+            part = msgspec.structs.replace(plan, upgrades=members, steps=[step])
+            self.write(f"impact/{name}.md", markdown.render_in_full(part, beside))
         for suffix, format in ("json", "json"), ("md", "markdown"), ("html", "html"), ("sarif", "sarif"):
-            self.write(f"plan.{suffix}", plugins.report(format).render(plan))
+            self.write(f"plan.{suffix}", plugins.report(format).render(plan, beside))
 
     def reopen(self) -> None:
         """For a command that adds workers to a finished run."""
