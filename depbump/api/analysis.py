@@ -11,7 +11,7 @@ from depbump.records.project import Dependency, Project
 
 
 class AnalysisRequest(Struct, kw_only=True):
-    """One move of one dependency, to be judged against some code."""
+    """One move of one dependency, to be compared with some code."""
 
     project: Project
     dependency: Dependency
@@ -25,10 +25,11 @@ class AnalysisRequest(Struct, kw_only=True):
     replacements: dict[str, str] = {}
     """What the notes say to use in place of a name, both as written there. Unchecked."""
     breaks_only: bool = False
-    """Only the findings that prove a break will be read, so the rest of the work can be skipped."""
+    """Only proven observations will be read, so the rest of the work can be skipped."""
 
 
 class Analyzer(Protocol):
-    """Made once for a repo or a client's archive, and called from many threads."""
+    """Reads one tree of code: the repo, or a dependent's archive. Many threads call it."""
 
-    def compare(self, subject: AnalysisRequest) -> Analysis: ...
+    def compare(self, request: AnalysisRequest, /) -> Analysis:
+        """Return what the code uses of the package, and what the move does to that."""
