@@ -18,6 +18,7 @@ COMMANDS = [
     "plan --format json",
     "plan --format markdown",
     "plan --format sarif",
+    "explain lib-0-0",
     "apply --dry-run",
 ]
 
