@@ -160,5 +160,5 @@ class ApplySession:
 
     def note_checked(self) -> None:
         """Store the plan after the checks have changed its verdicts."""
-        steps.arrange(self.plan, self.repo, self.projects)
+        steps.arrange(self.plan)
         store.save(self.context, self.repo, self.plan)

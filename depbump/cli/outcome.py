@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from depbump.apply.applying import Applied
 from depbump.apply.fixes import standing
 from depbump.apply.session import ApplySession, Outcome
-from depbump.cli.session import show
+from depbump.cli.session import report_context, show
 from depbump.records.plan import Upgrade
 from depbump.records.wording import count, join_names
 from depbump.system.console import printable, say
@@ -25,7 +25,7 @@ def finish(session: ApplySession, outcome: Outcome) -> int:
         sys.stdout.write(printable("".join(f"{line}\n" for line in outcome.lines)))
     else:
         say("\n".join(outcome.lines))
-        show(session.context, session.plan)
+        show(session.context, session.plan, report_context(session.context, str(session.repo.root)))
     sys.stdout.flush()
     problems = session.plan.problems + session.faults
     for problem in problems:

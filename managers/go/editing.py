@@ -25,16 +25,6 @@ class GoEditor(Editor):
     def __init__(self, files: Files) -> None:
         self.files = files
 
-    def instructions(self, project: Project, moves: Sequence[Move]) -> list[Command]:
-        """The go command cannot move imports to a new major's path, so that is left to `apply`."""
-        renamed = [move for move in moves if _new_path(move) != move.dependency.name]
-        wanted = [f"{move.dependency.name}@{move.version}" for move in moves if move not in renamed]
-        only = [word for move in renamed for word in ("--only", f"{move.dependency.name}@{move.version}")]
-        commands = [Command(argv=["depbump", "apply", *only])] if renamed else []
-        if wanted:
-            commands += [_go(project, "get", *wanted), *self.relock(project, moves)]
-        return commands
-
     def edits(self, project: Project, moves: Sequence[Move]) -> list[Edit]:
         mod = self.files.parse(project.manifest, ModFile)
         edits = [edit for move in moves for edit in self._requirement(project, mod, move)]

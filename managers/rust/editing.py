@@ -17,21 +17,6 @@ from .versions import COMPARATOR, VERSIONS
 
 
 class Cargo(Manifests, Editor):
-    def instructions(self, project: Project, moves: Sequence[Move]) -> list[Command]:
-        folder = posixpath.dirname(project.lock or project.manifest)
-        commands = []
-        for move in moves:
-            stale = [
-                one for one in self._declaring(move) if not VERSIONS.admits(one.source.version, move.version)
-            ]
-            if any(one.source.version and (one.home_keys != one.keys or len(moves) > 1) for one in stale):
-                # `cargo add` cannot reach a workspace's table, nor move two crates in one resolution.
-                return [Command(argv=["depbump", "apply", *_only(moves)])]
-            commands += [Command(argv=_add(project, one, move), folder=project.root) for one in stale]
-            if project.lock and move.dependency.current and not stale:
-                commands.append(Command(argv=_update(move, move.dependency.current), folder=folder))
-        return commands
-
     def edits(self, project: Project, moves: Sequence[Move]) -> list[Edit]:
         found = set()
         for move in moves:
@@ -62,7 +47,10 @@ class Cargo(Manifests, Editor):
         unpinned = [
             move for move in moves if not any(one.version for one in self._declaring(move, moved=True))
         ]
-        return commands + [Command(argv=_update(move, None), folder=folder) for move in unpinned]
+        precise = (["--package", move.dependency.name, "--precise", move.version] for move in unpinned)
+        return commands + [
+            Command(argv=["cargo", *settings, "update", *words], folder=folder) for words in precise
+        ]
 
     def summarize(self, path: str) -> LockSummary:
         lock = self.files.parse(path, formats.toml)
@@ -120,24 +108,6 @@ _KEEP_RUST_VERSION = ["--config", 'resolver.incompatible-rust-versions="fallback
 
 def editor(files: Files) -> Cargo:
     return Cargo(files)
-
-
-def _only(moves: Sequence[Move]) -> list[str]:
-    requests = dict.fromkeys(f"{move.dependency.name}@{move.version}" for move in moves)
-    return [word for request in requests for word in ("--only", request)]
-
-
-def _add(project: Project, declaration: Declaration, move: Move) -> list[str]:
-    argv = ["cargo", "add", f"{declaration.name}@{_requirement(project, declaration, move)}"]
-    argv += {"dev": ["--dev"], "bui": ["--build"]}.get(declaration.keys[-2][:3], [])
-    argv += ["--target", declaration.keys[1]] if declaration.keys[0] == "target" else []
-    argv += ["--rename", declaration.key] if declaration.key != declaration.name else []
-    return argv + (["--registry", declaration.source.registry] if declaration.source.registry else [])
-
-
-def _update(move: Move, current: str | None) -> list[str]:
-    spec = f"{move.dependency.name}@{current}" if current else move.dependency.name
-    return ["cargo", "update", "--package", spec, "--precise", move.version]
 
 
 def _requirement(project: Project, declaration: Declaration, move: Move) -> str:

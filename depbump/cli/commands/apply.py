@@ -9,10 +9,9 @@ from depbump.apply.copy import throwaway
 from depbump.apply.journal import Journal
 from depbump.apply.output import label
 from depbump.apply.session import ApplySession, Drafter, Outcome, PassedOver
-from depbump.cli.command_formatter import CommandFormatter
 from depbump.cli.commands import options
 from depbump.cli.outcome import applied_lines, changed_files, finish, telling_changes
-from depbump.cli.session import opened
+from depbump.cli.session import commands, opened
 from depbump.system.console import say
 from depbump.system.repo import Repo
 
@@ -76,13 +75,12 @@ def _may_take(session: ApplySession, group: Group) -> bool:
 
 def _offer_naming(session: ApplySession, arguments: Namespace) -> None:
     settings = session.context.settings
-    flags = "--fix --ai" if settings.uses_model else "--fix"
     for one in session.passed_over:
         if one.needs_naming:
-            line = f"depbump apply {flags} --only {one.group.upgrades[0].name}"
-            one.reason += (
-                f" To take it anyway: {CommandFormatter(arguments.path, settings.out).command(line)}"
+            line = commands(arguments.path, settings).apply(
+                one.group.upgrades[0].name, fix=True, ai=settings.uses_model
             )
+            one.reason += f" To take it anyway: {line}"
 
 
 def _why_nothing(session: ApplySession) -> str:

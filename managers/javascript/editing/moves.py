@@ -18,7 +18,6 @@ from ...common.shapes import strings
 from ..rcfiles import is_berry
 from ..workspaces import Tree
 from . import launchers, lock_care, text
-from .instructions import typed
 from .targets import Target
 from .tools import TOOLS, Tool
 
@@ -28,21 +27,6 @@ CHECKS = "typecheck", "type-check", "check-types", "build", "test"
 class JavaScriptEditor(Editor):
     def __init__(self, files: Files) -> None:
         self.files, self.tree = files, Tree(files)
-
-    def instructions(self, project: Project, moves: Sequence[Move]) -> list[Command]:
-        targets = self._targets(project, moves)
-        if any(target.prefix is None for target in targets):
-            wanted = dict.fromkeys(f"{move.dependency.name}@{move.version}" for move in moves)
-            return [Command(argv=["depbump", "apply", *(word for one in wanted for word in ("--only", one))])]
-        return [
-            Command(argv=argv, folder=folder)
-            for folder in dict.fromkeys(target.manifest.folder for target in targets)
-            for argv in typed(
-                self._tool(project),
-                [target for target in targets if target.manifest.folder == folder],
-                has_members=bool(self.tree.at(folder).patterns),
-            )
-        ]
 
     def edits(self, project: Project, moves: Sequence[Move]) -> list[Edit]:
         changes = {change for target in self._targets(project, moves) for change in target.changes()}

@@ -2,7 +2,6 @@
 
 import re
 
-from ..specifiers import exact
 from ..versions import VERSIONS
 
 _SIMPLE = re.compile(r"((?:\^|~>?|=|) ?v?)(\d+(?:\.\d+){0,2})((?:\.[xX*]){0,2})([-+][\w.+-]+)?")
@@ -38,10 +37,3 @@ def _lifted(ceiling: re.Match[str], version: str) -> str:
     numbers = [major + 1, 0, 0] if major else [0, minor + 1, 0]
     length = max(ceiling[2].count(".") + 1, 1 if major else 2)
     return ceiling[1] + ".".join(map(str, numbers[:length]))
-
-
-def prefix(range: str) -> str | None:
-    """What a package manager would put before a version to keep this style; None if it has no way."""
-    if exact(range):
-        return ""
-    return range[0] if _SIMPLE.fullmatch(range) and range[0] in "^~" else None

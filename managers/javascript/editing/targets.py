@@ -45,14 +45,6 @@ class Target:
     def pinned(self, place: Place) -> str:
         return self._spelled(place, self.version)
 
-    @property
-    def prefix(self) -> str | None:
-        """What comes before the version; None if the edit is more than a package manager's command makes."""
-        place = self.deciding[0]
-        old = specifiers.parse(self.key, place.text)
-        alone = place.keys == (self.sections[0], self.key) and len(self.deciding) == len(self.sections) == 1
-        return ranges.prefix(old.range) if alone and not old.patched and not self._widens(place) else None
-
     def _widens(self, place: Place) -> bool:
         pin = specifiers.parse(self.key, place.text).pin
         is_promise = place == self.declared.get(PEERS) and (

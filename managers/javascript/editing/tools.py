@@ -9,7 +9,6 @@ class Tool(NamedTuple):
     name: str
     launcher: tuple[str, ...]
     """What starts it."""
-    upgrade: str
     relock: str
     """With no scripts or hooks, and with no install where it can."""
     frozen: str
@@ -31,7 +30,6 @@ TOOLS = {
     "npm": Tool(
         "npm",
         ("npm",),
-        upgrade="install",
         relock="install --package-lock-only --package-lock --save --ignore-scripts --no-audit --no-fund",
         frozen="ci --no-audit --no-fund",
         unfrozen="install --no-audit --no-fund",
@@ -41,7 +39,6 @@ TOOLS = {
     "pnpm": Tool(
         "pnpm",
         ("pnpm",),
-        upgrade="update",
         relock="install --lockfile-only --no-frozen-lockfile --ignore-scripts --ignore-pnpmfile",
         frozen="install --frozen-lockfile",
         unfrozen="install --no-frozen-lockfile",
@@ -51,7 +48,6 @@ TOOLS = {
     "yarn": Tool(
         "yarn",
         ("yarn",),
-        upgrade="add",
         relock="install --ignore-scripts --ignore-engines --non-interactive",
         frozen="install --frozen-lockfile --non-interactive",
         unfrozen="install --non-interactive",
@@ -61,7 +57,6 @@ TOOLS = {
     "berry": Tool(
         "berry",
         ("yarn",),
-        upgrade="add",
         relock="install --mode=update-lockfile",
         frozen="install --immutable",
         unfrozen="install --no-immutable",
@@ -72,7 +67,6 @@ TOOLS = {
     "bun": Tool(
         "bun",
         ("bun",),
-        upgrade="add",
         relock="install --lockfile-only --ignore-scripts",
         frozen="install --frozen-lockfile",
         unfrozen="install",

@@ -22,18 +22,6 @@ class PythonEditor(Editor):
     def __init__(self, files: Files) -> None:
         self.survey = Survey(files)
 
-    def instructions(self, project: Project, moves: Sequence[Move]) -> list[Command]:
-        """Where the manifest must change, a tool's own command would restyle the line."""
-        in_range = all(
-            admits(range, move.version)
-            for move in moves
-            for range in (move.dependency.range, project.limits.get(move.dependency.name, ("", ""))[0])
-        )
-        if in_range and project.manager == "uv" and (project.lock or "").endswith(".lock"):
-            return [locking.uv_lock(project, moves)]
-        requests = dict.fromkeys(f"{move.dependency.name}@{move.version}" for move in moves)
-        return [Command(argv=["depbump", "apply", *(word for one in requests for word in ("--only", one))])]
-
     def edits(self, project: Project, moves: Sequence[Move]) -> list[Edit]:
         return sorted({edit for move in moves for edit in places.widen(self.survey, project, move)})
 

@@ -56,16 +56,11 @@ def exports(survey: Survey, project: Project) -> dict[str, RequirementsFile]:
     return {path: file for path, file in files.items() if file.command[:2] == ["uv", "export"]}
 
 
-def uv_lock(project: Project, moves: Sequence[Move]) -> Command:
+def _uv(survey: Survey, project: Project, moves: Sequence[Move], folder: str) -> Iterator[Command]:
     script = (
         [f"--script={posixpath.basename(project.manifest)}"] if kind(project.manifest) == "script" else []
     )
-    argv = ["uv", "lock", *script, *compiling.upgrade_options(pins(moves))]
-    return Command(argv=argv, folder=posixpath.dirname(project.lock or ""))
-
-
-def _uv(survey: Survey, project: Project, moves: Sequence[Move], folder: str) -> Iterator[Command]:
-    commands = [uv_lock(project, moves)]
+    commands = [Command(argv=["uv", "lock", *script, *compiling.upgrade_options(pins(moves))], folder=folder)]
     for file in exports(survey, project).values():
         commands.append(compiling.rerun(file, compiling.recorded_options(file.command), folder))
     launcher, env = tools.launcher(survey, project), tools.uv_variables(survey, project)

@@ -57,11 +57,6 @@ def test_a_major_moves_its_own_imports_and_nothing_else(repo):
         )
     texts = {name: "\n".join(lines) for name, lines in lines_of.items()}
     assert texts == files | {"go.mod": moved(MOD), "a.go": moved(MAIN)}
-    assert [" ".join(one.argv) for one in editor(tree).instructions(project, moves)] == [
-        "depbump apply --only x.io/big@v2.0.0",
-        "go get x.io/small@v1.1.0",
-        "go mod tidy",
-    ]
 
 
 @pytest.mark.slow

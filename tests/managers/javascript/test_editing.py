@@ -109,24 +109,6 @@ def test_what_cannot_be_done_safely_is_refused():
         editor(files).relock(*moves(files, {})[0])
 
 
-@pytest.mark.parametrize(
-    ("manager", "range", "commands"),
-    [
-        ("npm", "^1.0.0", ["npm install a@2.0.0 b@2.0.0"]),
-        ("npm", "1.0.0", ["npm install a@2.0.0 b@2.0.0", "npm install --save-exact b@2.0.0"]),
-        ("npm", ">=1 <2", ["depbump apply --only a@2.0.0 --only b@2.0.0"]),
-        ("pnpm", "~1.0.0", ["pnpm update a@2.0.0 b@2.0.0"]),
-        ("yarn", "1.0.0", ["yarn add a@2.0.0", "yarn add --dev b@2.0.0"]),
-    ],
-)
-def test_instructions(manager, range, commands):
-    sections = {"dependencies": {"a": "^1.0.0"}, "devDependencies": {"b": range}}
-    files = Memory({"web/package.json": {"private": True, "packageManager": manager} | sections})
-    found = editor(files).instructions(*moves(files, {"a": "2.0.0", "b": "2.0.0"})[0])
-    assert [" ".join(command.argv) for command in found] == commands
-    assert {command.folder for command in found} == {"" if "depbump" in commands[0] else "web"}
-
-
 def test_checks():
     scripts = {"test": 'echo "Error: no test specified" && exit 1', "build": "bundle", "deploy": "ship"}
     files = Memory(

@@ -8,11 +8,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from depbump.managers.javascript.editing import editor
 
 from depbump.project.discovery import discover
 from depbump.system.repo import Repo
-from tests.support.javascript import moves
 
 SLOW = pytest.mark.slow
 TOOLS = ["npm", "pnpm", *(pytest.param(name, marks=SLOW) for name in ("yarn", "berry", "bun"))]
@@ -190,22 +188,3 @@ def test_an_override_moves_with_its_dependency(tool, bench, repo):
 
     bench.check_lock({"host": "2.0.0"})
     assert "1.0.0" not in repo.read("pnpm-workspace.yaml" if tool == "pnpm" else "package.json")
-
-
-@SLOW
-@pytest.mark.parametrize("tool", TOOLS)
-def test_the_commands_for_a_person_reach_the_planned_versions(tool, bench, repo):
-    bench.start(
-        workspace(tool)
-        | {"package.json": root() | {"scripts": {}}, "packages/member/package.json": member("^1.0.0")}
-    )
-    files = Repo(repo.path)
-
-    for pair in moves(files, TARGETS):
-        for command in editor(files).instructions(*pair):
-            bench.run(command.argv, command.folder)
-
-    bench.check_lock(TARGETS | {"bystander": "1.0.0"})
-    if tool in ("npm", "pnpm"):
-        assert '"host": "^2.0.0"' in (text := repo.read("package.json"))
-        assert '"plugin": "~2.0.0"' in text and '"pinned": "2.0.0"' in text

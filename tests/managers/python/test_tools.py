@@ -99,6 +99,7 @@ def locked(repo, registry, manifest, text, lock):
     repo.write({manifest: text, ".gitignore": ".venv\n.pdm-python\n"})
     run(repo, lock)
     repo.commit()
+    shutil.rmtree(repo.env["HOME"] + "/.cache", ignore_errors=True)  # Pipenv would trust its cache
     publish(registry, "1.1.0", ["beta", "gamma", "delta", "turbo", "newcomer"])
     publish(registry, "1.1.0", ["alpha"], requires=["newcomer", "turbo; extra == 'fast'"])
     publish(registry, "1.2.0", ["beta"], published="2999-01-01T00:00:00Z")
