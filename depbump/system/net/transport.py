@@ -17,7 +17,8 @@ import httpx
 
 from depbump import __version__
 from depbump.records.errors import Refused, Unreachable
-from depbump.system.net import guard, names
+from depbump.system import tuning
+from depbump.system.net import guard
 from depbump.system.net.messages import Reply, Request, host
 from depbump.system.workers import once
 
@@ -43,7 +44,7 @@ class Transport:
     ) -> None:
         self.timeout, self.resolver, self.wire = timeout, resolver, wire
         self.proxies = getproxies()
-        names.remember()
+        tuning.resolve_each_host_once()
         self.large = threading.Semaphore(2)
         """How many answers may be growing past `LARGE` at once."""
         self.failures: Counter[str] = Counter()
