@@ -10,7 +10,7 @@ import msgspec
 from depbump.system import formats
 from depbump.system.files import Files
 
-from ...common.shapes import Table, table
+from ...common.shapes import Table, is_address, table
 from .. import poetry, requirement
 from ..versions import canonical, pep440
 from .pipfile import SECTIONS
@@ -53,8 +53,8 @@ def _hashes(package: Table, more: Any = None) -> list[str]:
 
 
 def _address(source: Any) -> str:
-    """Return an index's address; "" for one with a variable in it, which says nothing of where it led."""
-    return source if isinstance(source, str) and "$" not in source else ""
+    """Return an index's address; "" for a folder, or for one with a variable, which could lead anywhere."""
+    return source if is_address(source) and "$" not in source else ""
 
 
 def _either(markers: str | list[str] | dict[str, str]) -> str:
