@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from depbump.records.errors import DepbumpError, Unreadable
-from depbump.records.findings import Verdict
+from depbump.records.findings import Basis, Verdict
 from depbump.records.plan import Level
 from depbump.system import formats
 from depbump.system.files import Files
@@ -43,6 +43,30 @@ class Accept(Exemption, kw_only=True):
     finding: str
 
 
+class PullGroup(Struct, forbid_unknown_fields=True, kw_only=True):
+    """Upgrades that share a weekly pull request of their own. An empty condition holds for all."""
+
+    name: str
+    packages: list[str] = []
+    """Names, as `--only` takes them."""
+    levels: list[Level] = []
+    dev: bool | None = None
+
+
+class PullRequests(Struct, rename="kebab", forbid_unknown_fields=True, kw_only=True):
+    """How the weekly run divides its upgrades into pull requests."""
+
+    separate: Literal["none", "majors", "steps"] = "none"
+    """Which steps that no group claims get a pull request each."""
+    group: list[PullGroup] = []
+    limit: Annotated[int, Meta(ge=1)] = 5
+    """The most that are open at once."""
+    labels: list[str] = []
+    auto_merge: list[Basis] = []
+    """A pull request whose upgrades all rest on these bases is set to merge itself."""
+    auto_merge_level: Level = "major"
+
+
 class Config(Struct, rename="kebab", forbid_unknown_fields=True, kw_only=True):
     """What a repo's own files may set."""
 
@@ -62,6 +86,9 @@ class Config(Struct, rename="kebab", forbid_unknown_fields=True, kw_only=True):
     checks: list[str] = []
     check_timeout: Annotated[float, Meta(gt=0)] = 1800
     weekly_branch: str = "depbump/weekly"
+    pull_requests: PullRequests = msgspec.field(default_factory=PullRequests)
+    fix_deprecations: bool = False
+    """`upgrade` and `apply --fix` also replace what an upgrade only deprecates."""
     public_mirror: bool = False
     """The default index is replaced by a mirror of the public one, so its names may be sent to OSV."""
 
