@@ -10,9 +10,10 @@ from functools import lru_cache
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+from depbump.system import secrets
 from depbump.system.files import decode
+from depbump.system.secrets import MASK
 
-MASK = "***"
 SHORTEST = 6
 """A shorter value would match ordinary words and numbers. Under a telling name, four characters suffice."""
 FRAGMENT = 8
@@ -58,9 +59,9 @@ def hide_settings(paths: Iterable[Path], *, private: Iterable[Path] = ()) -> Non
 
 
 def masked(text: str) -> str:
-    """Return the text without any variable's value, or any value that `hide` was given."""
+    """Return the text without any variable's value, a registry's secret, or what `hide` was given."""
     variables = (value for name, value in os.environ.items() if _may_be_secret(name, value))
-    values, fragments = _spellings(frozenset((*variables, *_learned)))
+    values, fragments = _spellings(frozenset((*variables, *_learned, *secrets.known())))
     for value in values:
         if value in text:
             # A short value inside a longer word is there by chance.
@@ -89,9 +90,9 @@ def _may_be_secret(name: str, value: str) -> bool:
 
 
 @lru_cache(maxsize=2)
-def _spellings(secrets: frozenset[str]) -> tuple[list[str], frozenset[str]]:
+def _spellings(values: frozenset[str]) -> tuple[list[str], frozenset[str]]:
     """Return how the secrets may be printed, longest first, and the fragments of their tokens."""
-    whole = {part for secret in secrets for part in (secret, *_parts(secret))}
+    whole = {part for secret in values for part in (secret, *_parts(secret))}
     spellings = set(whole)
     for value in whole:
         data = value.encode(errors="surrogateescape")

@@ -1,136 +1,234 @@
-"""Runs the project's checks in a copy, with any set of groups carried out."""
+"""Runs the checks in a copy, with any set of groups carried out."""
 
 import os
+import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import fields, replace
 
 from depbump.api import plugins
+from depbump.api.checking import CheckReport, Diagnostic, Recording
 from depbump.api.context import Context
-from depbump.api.editing import Command, Editor, Move
+from depbump.api.editing import Command, Move
 from depbump.apply.choice import Group
 from depbump.apply.copy import Copy, Failed
+from depbump.apply.masking import hide_settings
 from depbump.apply.moving import Mover, require_tools
-from depbump.apply.output import label, tells_of_outage
+from depbump.apply.output import essence, label, readable, tells_of_outage, uncoloured
 from depbump.records.errors import DepbumpError, Unreachable
-from depbump.records.project import Project
-from depbump.system import programs
-from depbump.system.cache import digest
+from depbump.records.findings import Site
+from depbump.system import git, programs
+from depbump.system.files import Files
+from depbump.system.repo import Repo
 from depbump.system.workers import parallel
+from depbump.verify import isolation
+from depbump.verify.baseline import CheckResult
+from depbump.verify.detection import Environment, ProjectCheck, environments, select_checks
+from depbump.verify.lines import TriedCode, follow
+
+MOST_READ = 8 << 20
+"""Bytes at the end of each of a check's two streams that are searched for failures."""
 
 
-class Environment(Struct, eq=False):
-    """Projects that are installed by the same commands share one."""
+class Failure(Failed):
+    """What went wrong in a trial, and had not with no upgrade."""
 
-    folder: str
-    projects: list[Project]
+    def __init__(self, command: str, output: str, code: TriedCode) -> None:
+        super().__init__(command, output)
+        self.code = code
+        self.check: ProjectCheck | None = None
+        """None if locking or installing failed."""
+        self.diagnostics: list[Diagnostic] = []
+        self.reached: set[Site] = set()
 
 
 class Trial(Struct):
-    """One check, and the environments that it runs in."""
+    """A run of checks in which nothing new failed."""
 
-    command: Command
-    places: list[Environment]
+    code: TriedCode
+    results: dict[ProjectCheck, CheckResult]
 
 
 class CheckRunner:
-    def __init__(self, copy: Copy, mover: Mover, groups: Sequence[Group]) -> None:
+    """Installs and checks the projects that the groups concern. `start` is what the copy began as."""
+
+    def __init__(self, copy: Copy, mover: Mover, groups: Sequence[Group], start: Files | None = None) -> None:
         self.copy, self.mover, self.settings = copy, mover, mover.settings
-        moving = {upgrade.ecosystem for group in groups for upgrade, _ in group.members}
-        # A configured check may well run the other languages' tests too.
-        projects = [one for one in mover.homes.values() if one.ecosystem in moving or self.settings.checks]
-        self._editors = _editors(copy, projects)
-        self._homes: dict[tuple[str, str], Environment] = {}
-        shared: dict[str, Environment] = {}
-        for project in sorted(projects, key=lambda one: (len(one.root), one.manifest)):
-            key = digest(project.ecosystem, self._editors[project.ecosystem].install(project, "scratch"))
-            place = shared.setdefault(key, Environment(str(copy.scratch / str(len(shared))), []))
-            place.projects.append(project)
-            self._homes[project.ecosystem, project.manifest] = place
+        self._start = start or Repo(copy.source / copy.root.relative_to(copy.top))
+        self._cleaner = isolation.Cleaner(copy)
+        self._code = TriedCode(self._start, copy.root, {})
+        self._lines: dict[str, list[int]] = {}
+        self.environments = environments(self._start, mover.homes.values(), copy.scratch)
+        self._homes = {
+            (one.ecosystem, one.manifest): place for place in self.environments for one in place.projects
+        }
         needed = {place for group in groups for place in self.places(group)}
-        self._needed = [place for place in shared.values() if place in needed]
-        self.checks = list(self._configured() if self.settings.checks else self._detected())
+        self.needed = [place for place in self.environments if place in needed]
+        self.checks = select_checks(self.needed, self.settings.checks)
+        self.watched: list[tuple[Files, set[Site]]] = []
+        """The lines to record, with the version of the code that they are lines of."""
+        self.last_pass: Trial | None = None
+        self.left_out: dict[ProjectCheck, str] = {}
+        """The project's checks that fail with no upgrade, with the gist of their output."""
+        self._learn_secrets()
 
     def places(self, group: Group) -> set[Environment]:
-        return {self._homes[upgrade.ecosystem, upgrade.manifest] for upgrade, _ in group.members}
+        """Return the environments that the group changes."""
+        homes = ((upgrade.ecosystem, upgrade.manifest) for upgrade in group.upgrades)
+        return {self._homes[home] for home in homes if home in self._homes}
 
-    def _variables(self, place: Environment, project: Project) -> dict[str, str]:
-        return self._editors[project.ecosystem].environment(project, place.folder)
+    def checks_of(self, group: Group) -> list[ProjectCheck]:
+        return [check for check in self.checks if not self.places(group).isdisjoint(check.places)]
 
-    def _detected(self) -> Iterator[Trial]:
-        for place in self._needed:
-            commands = [
-                replace(command, env=self._variables(place, project) | command.env)
-                for project in place.projects
-                for command in self._editors[project.ecosystem].checks(project)
-            ]
-            yield from (
-                Trial(command, [place]) for command in {digest(one): one for one in commands}.values()
-            )
-
-    def _configured(self) -> Iterator[Trial]:
-        """At the repo's root; more than once only where one language has several environments."""
-        rows = [
-            [place for place in self._needed if place.projects[0].ecosystem == name]
-            or [next(place for (ecosystem, _), place in self._homes.items() if ecosystem == name)]
-            for name in self._editors
-        ]
-        for round in zip_longest(*rows):
-            places = [place or row[0] for place, row in zip(round, rows, strict=True)]
-            env = _merged([self._variables(place, place.projects[0]) for place in places])
-            yield from (
-                Trial(Command(argv=programs.shell(line), env=env), places) for line in self.settings.checks
-            )
-
-    def _installs(self, places: list[Environment]) -> list[Command]:
-        """For the copy as it is now."""
-        editors = _editors(self.copy, [place.projects[0] for place in places])
-        firsts = ((place.projects[0], place.folder) for place in places)
-        return [command for one, folder in firsts for command in editors[one.ecosystem].install(one, folder)]
+    def is_tested(self, group: Group) -> bool:
+        """Return whether one of the project's own checks runs where the group moves."""
+        return any(not check.command.is_added for check in self.checks_of(group))
 
     def require_tools(self, groups: Sequence[Group]) -> None:
-        require_tools(
-            [*self.mover.relocks(self.copy.repo, groups), *self._installs(self._needed)], self.copy.repo
-        )
+        """Raise `Missing` for a package manager that is needed and not installed."""
+        installs = [command for place in self.needed for command in self._installs(place)]
+        require_tools([*self.mover.relocks(self.copy.repo, groups), *installs], self.copy.repo)
 
-    def install(self) -> None:
-        used = list(dict.fromkeys(place for trial in self.checks for place in trial.places))
-        for place in used:
-            os.makedirs(place.folder, exist_ok=True)
-        for command in self._installs(used):
-            self.copy.run(command, self.settings.check_timeout)
-
-    def check(self, trial: Trial) -> Failed | None:
-        try:
-            self.copy.run(trial.command, self.settings.check_timeout, {"CI": "true", "NO_COLOR": "1"})
-        except programs.Missing as error:
-            return Failed(label(trial.command), str(error))
-        except Failed as failure:
-            return failure
-        return None
-
-    def attempt(self, groups: Sequence[Group]) -> Failed | None:
-        """The first thing that fails with these groups, from locking to the last check.
+    def attempt(self, groups: Sequence[Group], checks: list[ProjectCheck] | None = None) -> Failure | None:
+        """Return the first thing that fails with these groups, from locking to the last check.
 
         Raises `Unreachable` where the network, and not an upgrade, may be at fault.
         """
-        self.copy.reset()
+        changed = {place for group in groups for place in self.places(group)}
+        concerned = [one for one in self.checks if not changed.isdisjoint(one.places)]
+        checks = concerned if checks is None else checks
         try:
-            self.mover.carry_out(self.copy, groups)
-            self.install()
+            self.set_up(groups, [place for check in checks for place in check.places] or changed)
         except Failed as failure:
             self.rule_out_outage(failure, groups)
-            return failure
+            return Failure(failure.command, failure.output, self._code)
+        except Unreachable:
+            raise
         except DepbumpError as error:
-            return Failed("depbump apply", str(error))
-        return next(filter(None, map(self.check, self.checks)), None)
+            return Failure("depbump apply", readable(str(error)), self._code)
+        results = {}
+        for check in checks:
+            result, new = self._run_and_confirm(check)
+            if new:
+                found = Failure(check.title, self.tidy(result.output), self._code)
+                found.check, found.diagnostics, found.reached = check, new, result.report.reached
+                return found
+            results[check] = result
+        self.last_pass = Trial(self._code, results)
+        return None
+
+    def _run_and_confirm(self, check: ProjectCheck) -> tuple[CheckResult, list[Diagnostic]]:
+        """Return a run and its new failures. One that has not been seen before must come twice."""
+        baseline, result = check.baseline, self.run(check)
+        new = baseline.new_failures(result)
+        if not new or any(one.key in baseline.confirmed for one in new):
+            return result, new
+        result = self.run(check)
+        baseline.learn_flaky(new, again := baseline.new_failures(result))
+        repeated = [one for one in again if one.key in baseline.confirmed]
+        return result, repeated or again
+
+    def is_new(self, failure: Failure) -> bool:
+        """Return whether the failure stays new after one more run with no upgrade, made once a check.
+
+        A service may have gone down since the first, or a test may not bear being recorded.
+        """
+        check = failure.check
+        if check is None or check.baseline.is_rechecked:
+            return True
+        check.baseline.is_rechecked = True
+        try:
+            self.set_up([], check.places)
+        except Failed as error:
+            raise Unreachable(
+                f"{error}\nThe project no longer installs even with no upgrade. Try again."
+            ) from None
+        result = self.run(check)
+        if not check.baseline.new_failures(result):
+            return True
+        plain = self.run(check, is_observed=False)
+        if not check.baseline.new_failures(plain):
+            check.baseline.bears_recording = False
+        elif not check.baseline.learn(plain):
+            self.leave_out(check, plain)
+        return False
+
+    def leave_out(self, check: ProjectCheck, result: CheckResult) -> None:
+        """Drop a check that fails with no upgrade in a way that later runs cannot be compared with."""
+        self.checks.remove(check)
+        if not check.command.is_added:
+            self.left_out[check] = essence(self.tidy(result.output))
+
+    def set_up(self, groups: Sequence[Group], places: Iterable[Environment]) -> None:
+        """Bring the copy to a fresh install with these groups carried out. Raises `Failed`."""
+        self._cleaner.clean()
+        self._code = TriedCode(self._start, self.copy.root, {})
+        if groups:
+            self.mover.carry_out(self.copy, groups)
+        edited = [self.copy.top / name for name in self.copy.changed()]
+        inside = [path for path in edited if path.is_relative_to(self.copy.root) and path.is_file()]
+        contents = {path.relative_to(self.copy.root).as_posix(): path.read_bytes() for path in inside}
+        self._code = TriedCode(self._start, self.copy.root, contents)
+        self._lines = {}
+        for site in sorted(
+            {one for code, sites in self.watched for one in follow(sites, code, self._code).values()}
+        ):
+            self._lines.setdefault(site.path, []).append(site.line)
+        for place in dict.fromkeys(places):
+            self.install(place)
+
+    def install(self, place: Environment) -> None:
+        """Install one environment from the copy's files as they are now. Raises `Failed`."""
+        shutil.rmtree(place.scratch, ignore_errors=True)
+        place.scratch.mkdir(exist_ok=True)
+        variables = self._variables([place])
+        for command in self._installs(place):
+            has_passed, output = self._execute(self._with_own_program(command, variables), variables)
+            if not has_passed:
+                raise Failed(label(command), self.tidy(output))
+        for check in self.checks:
+            for command in check.command.setup if place in check.places else []:
+                self._execute(command, variables)  # if it fails, so does the check that needs it
+
+    def run(self, check: ProjectCheck, *, is_observed: bool = True) -> CheckResult:
+        """Run one check in the copy as it is now, and read what it did."""
+        variables, recordings = self._variables(check.places), []
+        is_observed &= check.baseline.bears_recording
+        with tempfile.TemporaryDirectory(dir=self.copy.scratch, ignore_cleanup_errors=True) as folder:
+            for place in check.places:
+                recording = Recording(
+                    project=check.project or place.projects[0],
+                    role=check.command.role,
+                    scratch=place.scratch,
+                    folder=Path(folder),
+                    root=self.copy.root,
+                    moved=(self.copy.source, self.copy.top),
+                    variables=variables,
+                    is_observed=is_observed,
+                    lines=self._lines if is_observed else {},
+                    skipped=check.baseline.failing_tests,
+                )
+                variables |= place.checker.prepare(recording)
+                recordings.append((place.checker, recording))
+            argv = list(check.command.argv)
+            if check.command.role == "configured":
+                argv[-1] = isolation.redirected(argv[-1], self.copy)
+            has_passed, output = self._execute(replace(check.command, argv=argv), variables)
+            reports = [checker.report(recording, output, has_passed) for checker, recording in recordings]
+        return CheckResult(has_passed, output, _combined(reports))
+
+    def tidy(self, text: str) -> str:
+        """Return what a program printed without secrets, and with paths that start at the repo's root."""
+        for folder in self.copy.root, self.copy.scratch:
+            text = text.replace(f"{folder.as_uri()}/", "").replace(f"{folder}{os.sep}", "")
+        return readable(text)
 
     def rule_out_outage(self, failure: Failed, groups: Sequence[Group]) -> None:
-        """Some tools report a registry that is down as one with no such version, so it is asked afresh."""
-        advice = "That says nothing of an upgrade. Run `depbump verify` again when the network is back."
+        """Raise `Unreachable` if a registry is down. Some tools report that as a missing version."""
+        advice = "That says nothing of an upgrade. Run this again when the network is back."
         if tells_of_outage(failure.output):
             raise Unreachable(f"{failure}\n{advice}")
         if self.settings.offline:
@@ -139,26 +237,70 @@ class CheckRunner:
         context = Context(settings, self.mover.config)
 
         def ask(move: Move) -> None:
-            registry = plugins.ecosystem(move.dependency.ecosystem).registry(
-                context, self.mover.home(move.dependency)
-            )
+            home = self.mover.home(move.dependency)
+            registry = plugins.ecosystem(home.ecosystem).registry(context, home)
             len(registry.archive(move.dependency.name, move.version).names)
 
         try:
-            parallel(ask, [move for group in groups for move in group.moves], limit=8)
+            parallel(ask, [move for group in groups if self.places(group) for move in group.moves], limit=8)
         except Unreachable as error:
             raise Unreachable(f"`{failure.command}` failed, and {error}\n{advice}") from None
 
+    def _learn_secrets(self) -> None:
+        """Learn the values that a check could print: of the repo's settings, and of its registries."""
+        top, tracked = self.copy.top, git.tracked(self.copy.source)
+        files = [path for path in top.rglob("*") if ".git" not in path.relative_to(top).parts]
+        public = {top / name for name in (self.copy.unignored() if tracked is None else tracked)}
+        hide_settings(files, private=[path for path in files if path not in public])
+        context = Context(self.settings, self.mover.config)
+        for place in self.needed:
+            plugins.ecosystem(place.projects[0].ecosystem).registry(context, place.projects[0])
 
-def _editors(copy: Copy, projects: list[Project]) -> dict[str, Editor]:
-    files = copy.repo
-    return {
-        name: plugins.ecosystem(name).editor(files) for name in sorted({one.ecosystem for one in projects})
-    }
+    def _installs(self, place: Environment) -> Iterator[Command]:
+        project = place.projects[0]
+        checker = plugins.ecosystem(project.ecosystem).checker(self.copy.repo)
+        yield from checker.install(project, place.scratch) if checker else []
+
+    def _variables(self, places: list[Environment]) -> dict[str, str]:
+        changes = [place.checker.environment(place.projects[0], place.scratch) for place in places]
+        return isolation.variables(self.copy, changes)
+
+    def _with_own_program(self, command: Command, variables: dict[str, str]) -> Command:
+        """Return the command with its program's full path if only the user's own PATH has that program."""
+        try:
+            programs.find(command.argv[0], self.copy.root, variables)
+        except programs.Missing:
+            return replace(command, argv=[programs.find(command.argv[0], self.copy.root), *command.argv[1:]])
+        return command
+
+    def _execute(self, command: Command, variables: dict[str, str]) -> tuple[bool, str]:
+        """Return whether the command passed, and what it printed."""
+        env = dict.fromkeys(os.environ) | variables | command.env
+        try:
+            done = programs.run(
+                command.argv, self.copy.root / command.folder, env, self.settings.check_timeout
+            )
+        except programs.TimedOut as error:
+            return False, f"{_text(error.output)}\nError: {error} See `check-timeout`."
+        except programs.Missing as error:
+            return False, str(error)
+        return done.returncode == 0, f"{_text(done.stdout)}\n{_text(done.stderr)}"
 
 
-def _merged(environments: list[dict[str, str]]) -> dict[str, str]:
-    usual = os.environ.get("PATH", os.defpath).split(os.pathsep)
-    folders = [folder for one in environments for folder in one.get("PATH", "").split(os.pathsep)]
-    path = os.pathsep.join([folder for folder in folders if folder and folder not in usual] + usual)
-    return {name: value for one in environments for name, value in one.items()} | {"PATH": path}
+def _text(output: bytes) -> str:
+    return uncoloured(output[-MOST_READ:].decode(errors="replace")).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _combined(reports: list[CheckReport]) -> CheckReport:
+    """Return one report from those that several ecosystems made of the same run."""
+    whole = reports[0]
+    for report in reports[1:]:
+        for field in fields(CheckReport):
+            ours, theirs = getattr(whole, field.name), getattr(report, field.name)
+            if isinstance(ours, set):
+                ours |= theirs
+            elif isinstance(ours, list):
+                ours += [one for one in theirs if one not in ours]
+        whole.tests_passed = max(whole.tests_passed, report.tests_passed)
+        whole.crash = whole.crash if whole.crash and whole.crash.frames else report.crash or whole.crash
+    return whole

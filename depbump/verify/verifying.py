@@ -1,109 +1,314 @@
-"""`depbump verify`."""
+"""Tries groups of upgrades, stores what the checks showed, and plans again with that."""
 
-from collections.abc import Iterator
+import contextlib
+import shutil
+from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from textwrap import indent
 
-from depbump.apply.bisection import bisect
-from depbump.apply.choice import Group
-from depbump.apply.copy import Copy, Failed, throwaway
-from depbump.apply.output import essence, label
+from msgspec import Struct
+from msgspec.structs import replace
+
+from depbump.api.context import Context
+from depbump.apply import fixes
+from depbump.apply.choice import Group, at_safe_target
+from depbump.apply.copy import Copy, throwaway
+from depbump.apply.moving import Mover
 from depbump.apply.session import ApplySession, Outcome
-from depbump.plan import check_results
-from depbump.records.errors import DepbumpError, Unreachable
+from depbump.plan import check_results, store
+from depbump.plan.check_results import StoredRuns
+from depbump.plan.pipeline import plan_again
+from depbump.project.discovery import discover
+from depbump.project.selection import Selection
+from depbump.records.errors import DepbumpError, Unreachable, Unreadable
+from depbump.records.findings import Site
+from depbump.records.plan import Plan, Upgrade
 from depbump.records.project import Problem
-from depbump.records.run import Check
-from depbump.records.wording import count, join_names
-from depbump.system.console import say
-from depbump.verify.trials import CheckRunner
+from depbump.records.research import Entry
+from depbump.records.run import RunEvidence
+from depbump.system.repo import Repo
+from depbump.verify import summary
+from depbump.verify.evidence import Subject
+from depbump.verify.lines import follow
+from depbump.verify.search import culprits
+from depbump.verify.starting import run_baseline, shortcomings
+from depbump.verify.trials import CheckRunner, Failure
 
 
-def verify(job: ApplySession, *, fix: bool) -> Outcome:
-    with throwaway(job.repo) as copy:
-        groups = _applied(job, copy) + job.choose(copy.repo, copy if fix else None)
-        if not groups:
-            return Outcome(["Nothing to verify: no upgrade is safe. Name one with --only to try it."])
-        bench = CheckRunner(copy, job.mover, groups)
-        if not bench.checks:
-            raise DepbumpError(
-                "No checks were found. Name one with --check, or set `checks` in depbump.toml."
-            )
-        bench.require_tools(groups)
-        lines = list(baseline(bench))
-        if not bench.checks:
-            return Outcome([*lines, "No check passes as the repo stands, so no upgrade was tried."], 1)
-        checked = {place for trial in bench.checks for place in trial.places}
-        lines += [f"no check  {group.title}" for group in groups if not bench.places(group) & checked]
-        outcomes = list(_outcomes(job, bench, [one for one in groups if bench.places(one) & checked]))
-    for group, failure in outcomes:
-        lines += _record(job, bench, group, failure)
-    job.note_checked()
-    failed = sum(failure is not None for _, failure in outcomes)
-    return Outcome([*lines, f"{len(outcomes) - failed} passed, {failed} failed."], int(failed > 0))
+class Verification(Struct, kw_only=True):
+    """What came of trying some groups."""
+
+    plan: Plan
+    """The repo as it stands, judged with the runs."""
+    edited: dict[str, Upgrade] = {}
+    """By id, the members of the groups that have edits, judged with those made."""
+    proven: list[Group] = []
+    """The groups that passed together and end as safe."""
+    failed: list[Group] = []
+    untested: str = ""
+    """Why none of the project's own checks could run, if so."""
+    lines: list[str] = []
+    """What to tell the user."""
+    problems: list[Problem] = []
 
 
-def _applied(job: ApplySession, copy: Copy) -> list[Group]:
-    """Takes back in the copy what `apply` did, so that it can be tried like the rest."""
-    undo = job.undo()
+def verify(session: ApplySession, *, fix: bool) -> Outcome:
+    """Carry out `depbump verify`."""
+    undo = session.undo()
     if undo is None:
         raise DepbumpError("The state from before `apply` is no longer known. Run `depbump plan`.")
-    if undo.changes:
-        copy.rewind({Path(one.path).relative_to(copy.source).as_posix(): one.old for one in undo.changes})
-        job.look_at(copy.repo)
-    taken = [
-        [(one, job.plan.applied[one.id]) for one in group if one.id in job.plan.applied]
-        for group in job.candidates
-    ]
-    return [Group(members, undo.fixes.get(members[0][0].id, [])) for members in taken if members]
+    with throwaway(session.repo) as copy:
+        before = {Path(one.path).relative_to(copy.source).as_posix(): one.old for one in undo.changes}
+        if before:  # what is already applied is taken back, and tried like the rest
+            copy.rewind(before)
+            session.look_at(copy.repo)
+        applied = session.plan.applied
+        taken = [
+            [(one, applied[one.id]) for one in group if one.id in applied] for group in session.candidates
+        ]
+        groups = [Group(members, undo.fixes.get(members[0][0].id, [])) for members in taken if members]
+        groups += session.choose(copy.repo, copy if fix else None)
+    if not groups:
+        return Outcome(["Nothing to verify: no upgrade is safe. Name one with --only to try it."])
+    done = verify_groups(session.context, session.repo, session.plan, groups, undo=before)
+    session.plan = done.plan
+    session.faults += done.problems
+    return Outcome(done.lines, int(bool(done.failed or done.untested)))
 
 
-def baseline(bench: CheckRunner) -> Iterator[str]:
-    """Drops the checks that fail with no upgrade."""
-    names = join_names((f"`{label(trial.command)}`" for trial in bench.checks), 10)
-    limit = f"each for at most {bench.settings.check_timeout:g} seconds"
-    say(f"This runs the project's and its packages' code in a throwaway copy: {names}, {limit}.")
-    say("Trying with no upgrade")
+def verify_groups(
+    context: Context,
+    repo: Repo,
+    plan: Plan,
+    groups: list[Group],
+    *,
+    undo: Mapping[str, bytes | None] = {},
+    fall_back: bool = False,
+    selection: Selection | None = None,
+) -> Verification:
+    """Try the groups with their edits, store each result as it comes, and save the plan that follows.
+
+    `undo` holds what files were before the upgrades, by their paths from the top of the repository. With
+    `fall_back`, a group that does not end as safe goes as far as its safe target. `selection` is a review's.
+    """
+    context = Context(replace(context.settings, out=str(store.folder(context, repo))), context.config)
+    with contextlib.ExitStack() as stack:
+
+        def new_copy() -> Copy:
+            copy = stack.enter_context(throwaway(repo))
+            copy.rewind(dict(undo))
+            return copy
+
+        start = new_copy().repo if undo else repo
+        mover = Mover(context, discover(start, context.settings.exclude).projects)
+        runner = CheckRunner(new_copy(), mover, groups, start)
+        edited = new_copy() if any(group.fixes for group in groups) else None
+        verifier = _Verifier(context, repo if selection else start, plan, runner, edited, selection)
+        return verifier.run(groups, fall_back)
+
+
+class _Verifier:
+    def __init__(
+        self,
+        context: Context,
+        repo: Repo,
+        plan: Plan,
+        runner: CheckRunner,
+        edited: Copy | None,
+        selection: Selection | None,
+    ) -> None:
+        self.context, self.repo, self.runner, self.edited = context, repo, runner, edited
+        self.selection, self.result = selection, Verification(plan=plan)
+        self.runs: dict[tuple[str, str], RunEvidence] = {}
+        self.plain: dict[str, Subject] = {}
+        self.with_edits: dict[str, Subject] = {}
+        self.mending: list[Group] = []
+
+    def run(self, groups: list[Group], fall_back: bool) -> Verification:
+        result, runner = self.result, self.runner
+        runner.require_tools(groups)
+        self._study(groups)
+        had_own = any(map(runner.is_tested, groups))
+        if runner.checks:
+            run_baseline(runner)
+        is_worth_trying = not had_own or any(map(runner.is_tested, groups))
+        checked = [group for group in groups if is_worth_trying and runner.checks_of(group)]
+        try:
+            passed = self._try(checked)
+            if fall_back and (lower := self._safe_targets(result.failed)):
+                passed = self._try(self._proven(passed, fall_back) + lower)
+            result.proven = self._proven(passed, fall_back)
+        except Unreachable as error:  # what the trials had shown until then stands
+            result.problems.append(Problem("The trials were cut short", str(error), error.status))
+        if not any(map(runner.is_tested, groups)):
+            result.untested = summary.NONE_PASSES if had_own else summary.NONE_FOUND
+        result.lines += shortcomings(runner, runner.checks, runner.needed)
+        result.lines += [
+            f"`{check.title}` said:\n{indent(said, '    ')}" for check, said in runner.left_out.items()
+        ]
+        upgrades = {one.id: one for one in result.plan.upgrades} | result.edited
+        result.lines += summary.lines(groups, self.runs, upgrades, result.plan.applied, result.untested)
+        return result
+
+    def _study(self, groups: list[Group]) -> None:
+        """Read each upgrade's uses, in the repo and in the edited code, and have them watched."""
+        output = store.Store(self.context, self.repo)
+        upgrades = [upgrade for group in groups for upgrade in group.upgrades]
+        if not all(one.evidence and output.read(one.evidence) for one in upgrades):
+            self._plan_again()  # the plan is older than its files of evidence, or came without them
+            fresh = {one.id: one for one in self.result.plan.upgrades}
+            upgrades = [fresh.get(one.id, one) for one in upgrades]
+        self.plain = {one.id: Subject(one, output.read_evidence(one), self.repo) for one in upgrades}
+        if self.edited:
+            self.mending = [group for group in groups if group.fixes]
+            self.edited.edit(edit for group in self.mending for edit in group.fixes)
+            code, assessed = self.edited.repo, self._assess_edited()
+            scratch = store.Store(self._writing_to(self.edited.scratch / "plan"), code)
+            for group in self.mending:
+                lines = follow([Site(edit.path, edit.line) for edit in group.fixes], self.repo, code).values()
+                for one in (assessed[one.id] for one in group.upgrades if one.id in assessed):
+                    self.with_edits[one.id] = Subject(one, scratch.read_evidence(one), code, lines)
+        for subject in *self.plain.values(), *self.with_edits.values():
+            subject.notes = partial(_notes, output, self.plain[subject.upgrade.id].upgrade)
+            self.runner.watched.append((subject.code, subject.watched))
+
+    def _try(self, groups: list[Group]) -> list[Group]:
+        """Return the groups that pass together. Even if it is interrupted, the plan gets what was found."""
+        passed, known = list(groups), len(self.runs)
+        try:
+            for group, failure in culprits(self.runner, groups, self._suspects):
+                passed.remove(group)
+                self.result.failed.append(group)
+                self._keep(list(self._failures(group, failure)))
+            passed = [group for group in passed if self.runner.checks_of(group)]
+            self._keep([one for group in passed for one in self._passes(group, is_alone=len(passed) == 1)])
+        finally:
+            if len(self.runs) > known:
+                self._plan_again()
+                self.result.edited = self._assess_edited()
+        return passed
+
+    def _subject(self, group: Group, upgrade: Upgrade) -> Subject:
+        return (self.with_edits.get(upgrade.id) if group.fixes else None) or self.plain[upgrade.id]
+
+    def _suspects(self, failure: Failure, groups: list[Group]) -> list[Group]:
+        scores = [
+            max(self._subject(group, one).suspicion(failure) for one in group.upgrades) for group in groups
+        ]
+        ranked = sorted(range(len(groups)), key=lambda index: -scores[index])
+        return [groups[index] for index in ranked if scores[index]]
+
+    def _failures(self, group: Group, failure: Failure) -> Iterator[tuple[Subject, RunEvidence]]:
+        for upgrade, version in group.members:
+            # A merely likely edit may itself be the fault, which says nothing of the code as it is.
+            subjects = [] if group.likely else [self.plain[upgrade.id]]
+            for subject in dict.fromkeys([*subjects, self._subject(group, upgrade)]):
+                yield subject, subject.failed(version, failure, self.runner.tidy)
+
+    def _passes(self, group: Group, is_alone: bool) -> Iterator[tuple[Subject, RunEvidence]]:
+        runner, trial, checks = self.runner, self.runner.last_pass, self.runner.checks_of(group)
+        assert trial
+        places = sorted(runner.places(group), key=runner.needed.index)
+        caveats = shortcomings(runner, checks, places)
+        for upgrade, version in group.members:
+            subject = self._subject(group, upgrade)
+            check = subject.passed(version, trial, checks, places[0].checker.erases_types)
+            check.caveats = list(dict.fromkeys(caveats + check.caveats))
+            yield subject, RunEvidence(check, subject.warnings(trial, checks, is_alone, runner.tidy))
+
+    def _keep(self, found: list[tuple[Subject, RunEvidence]]) -> None:
+        """Store each run against the code that it is a run of."""
+        for code in dict.fromkeys(subject.code for subject, _ in found):
+            stored = StoredRuns(self.context, code)
+            for subject, run in found:
+                if subject.code is code:
+                    stored.add(subject.upgrade.id, run, [*subject.uses, *subject.tool_sites, *subject.edited])
+                    self.runs[subject.upgrade.id, run.check.version] = run
+            stored.save()
+
+    def _plan_again(self) -> None:
+        earlier = self.result.plan
+        plan = plan_again(self.context, self.repo, earlier, self.selection)
+        if (
+            earlier.applied
+        ):  # it was made from the files as they were before, and must go on following the repo
+            for name in "applied", "left_out", "edits_made", "side_effects", "fingerprint", "inputs":
+                setattr(plan, name, getattr(earlier, name))
+            store.save(self.context, self.repo, plan)
+        self.result.plan = plan
+
+    def _assess_edited(self) -> dict[str, Upgrade]:
+        if not self.edited:
+            return {}
+        runs, folder = (
+            store.folder(self.context, self.repo) / check_results.FILE,
+            self.edited.scratch / "plan",
+        )
+        if runs.is_file():
+            folder.mkdir(exist_ok=True)
+            shutil.copyfile(runs, folder / check_results.FILE)
+        needs = {id for group in self.mending for id in group.needs}
+        needed = at_safe_target([one for one in self.result.plan.upgrades if one.id in needs])
+        assessed = fixes.assess(self.context, self.edited, [*self.mending, needed])
+        return {
+            one.id: assessed[one.id] for group in self.mending for one in group.upgrades if one.id in assessed
+        }
+
+    def _writing_to(self, folder: Path) -> Context:
+        return Context(replace(self.context.settings, out=str(folder)), self.context.config)
+
+    def _proven(self, passed: list[Group], fall_back: bool) -> list[Group]:
+        """Return the groups that end as safe. One that passed and stays in doubt may take its safe target."""
+        found = [
+            one
+            for group in passed
+            for one in ([group] if self._is_safe(group) else self._safe_targets([group]) if fall_back else [])
+        ]
+        while True:
+            there = {one.id for group in found for one in group.upgrades} | self.result.plan.applied.keys()
+            if all(there.issuperset(group.needs) for group in found):
+                return found
+            found = [group for group in found if there.issuperset(group.needs)]
+
+    def _is_safe(self, group: Group) -> bool:
+        planned = {one.id: one for one in self.result.plan.upgrades}
+        judged = self.result.edited if group.fixes else planned
+        if not all(
+            one.id in judged and judged[one.id].safe_target == version for one, version in group.members
+        ):
+            return False
+        if not group.fixes:
+            return True
+        # The edited code is judged without a model, which cannot show that a model's doubt is gone.
+        has_doubt = any(one.by_model and one.counts for upgrade in group.upgrades for one in upgrade.findings)
+        checks = [self.runs[one.id, version].check for one, version in group.members]
+        seen = {site for check in checks for site in (*check.ran, *check.type_checked)}
+        likely = [Site(edit.path, edit.line) for edit in group.likely]
+        now = follow(likely, self.repo, self._subject(group, group.upgrades[0]).code)
+        return not has_doubt and all(now.get(site) in seen for site in likely)
+
+    def _safe_targets(self, groups: list[Group]) -> list[Group]:
+        planned = {one.id: one for one in self.result.plan.upgrades}
+        lower = [
+            at_safe_target([planned[one.id] for one in group.upgrades if one.id in planned])
+            for group in groups
+        ]
+        return [
+            one for one, group in zip(lower, groups, strict=True) if one.members and one.title != group.title
+        ]
+
+
+def _notes(output: store.Store, upgrade: Upgrade) -> list[Entry]:
     try:
-        bench.install()
-    except Failed as failure:
-        bench.rule_out_outage(failure, [])
-        raise DepbumpError(
-            f"{failure}\nThe project cannot be installed as it stands. Mend that first."
-        ) from None
-    for trial in list(bench.checks):
-        if failed := bench.check(trial):
-            bench.checks.remove(trial)
-            yield f"`{failed.command}` already fails with no upgrade, so it is left out:"
-            yield indent(essence(failed.output), "    ")
+        return [
+            entry for release in output.read_research(upgrade.research).releases for entry in release.entries
+        ]
+    except Unreadable:
+        return []
 
 
-def _outcomes(
-    job: ApplySession, bench: CheckRunner, groups: list[Group]
-) -> Iterator[tuple[Group, Failed | None]]:
-    """An outage ends the trials. What they had shown until then stands."""
-    try:
-        yield from bisect(groups, partial(_attempt, bench))
-    except Unreachable as error:
-        job.faults.append(Problem("The trials were cut short", str(error), error.status))
-
-
-def _attempt(bench: CheckRunner, groups: list[Group]) -> Failed | None:
-    names = join_names(upgrade.name for group in groups for upgrade, _ in group.members)
-    say(f"Trying {count(len(groups), 'group')}: {names}")
-    return bench.attempt(groups)
-
-
-def _record(job: ApplySession, bench: CheckRunner, group: Group, failure: Failed | None) -> list[str]:
-    ran = [label(trial.command) for trial in bench.checks if bench.places(group) & set(trial.places)]
-    commands, output = (
-        ([failure.command], essence(failure.output)) if failure else (list(dict.fromkeys(ran)), "")
-    )
-    sites = check_results.cited(failure.output, job.repo) if failure else []
-    for upgrade, version in group.members:
-        check_results.record(upgrade, Check(version, not failure, commands, output), sites)
-    if not failure:
-        return [f"passed    {group.title}"]
-    is_applied = group.members[0][0].id in job.plan.applied
-    advice = ["    It is already applied to your files: take it back, or mend what fails."] * is_applied
-    return [f"failed    {group.title}: `{failure.command}`", indent(output, "    "), *advice]
+def baseline(runner: CheckRunner) -> list[str]:
+    """Run the checks with no upgrade, and return what limits them."""
+    run_baseline(runner)
+    return shortcomings(runner, runner.checks, runner.needed)

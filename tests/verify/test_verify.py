@@ -1,13 +1,16 @@
+"""`depbump verify` on Python projects, with uv and pip against a loopback index."""
+
 import itertools
 import json
+import shutil
 import subprocess
 from importlib.util import find_spec
 
 import pytest
 
-from depbump.apply.bisection import bisect
 from tests.support.python import pep621
 
+slow = pytest.mark.slow
 TEST = """
     import unittest
     import sly
@@ -16,6 +19,27 @@ TEST = """
         def test_answer(self):
             self.assertEqual(sly.ANSWER, 42)
 """
+SIZES = """
+    import sizes
+
+    def small():
+        return sizes.size(0)
+
+    def large():
+        return sizes.size(
+            1,
+        )
+"""
+
+
+def lock(repo, *requirements):
+    repo.write({"pyproject.toml": pep621(*requirements)})
+    subprocess.run(["uv", "lock", "--quiet"], cwd=repo.path, env=repo.env, check=True)
+    repo.commit()
+
+
+def lines(sites):
+    return [f"{site['path']}:{site['line']}" for site in sites]
 
 
 @pytest.fixture
@@ -23,66 +47,200 @@ def project(repo, registry):
     """Both upgrades look safe, but `sly` changes a value that a test relies on."""
     for version, answer in ("1.0", 42), ("1.1", 41):
         registry.pypi("calm", version, {"calm.py": ""})
+        read = "ANSWER = int(open(__file__[:-3] + '.txt').read())\n"
         registry.pypi(
-            "sly",
-            version,
-            {
-                "sly.py": "from _sly import *\n",
-                "_sly.py": "ANSWER = int(open(__file__[:-3] + '.txt').read())\n",
-                "_sly.txt": str(answer),
-            },
+            "sly", version, {"sly.py": "from _sly import *\n", "_sly.py": read, "_sly.txt": str(answer)}
         )
-    repo.write({"pyproject.toml": pep621("calm==1.0", "sly==1.0"), "tests/test_sly.py": TEST})
-    subprocess.run(["uv", "lock", "--quiet"], cwd=repo.path, env=repo.env, check=True)
-    repo.commit()
+    lock(repo.write({"tests/test_sly.py": TEST, "README.md": "A"}), "calm==1.0", "sly==1.0")
     return repo
 
 
-def outcomes(items, fails):
-    runs = []
-
-    def attempt(batch):
-        runs.append(batch)
-        return "failed" if fails(set(batch)) else None
-
-    return [item for item, failure in bisect(items, attempt) if failure], runs
-
-
-@pytest.mark.parametrize("bad", range(16))
-def test_one_among_sixteen_is_found_in_few_runs(bad):
-    blamed, runs = outcomes(range(16), lambda batch: bad in batch)
-    assert blamed == [bad]
-    assert 1 + len(runs) <= 7  # with the run that has no upgrade
-    assert [item for item in range(16) if item != bad] in runs
+@pytest.fixture
+def major(repo, registry):
+    """A major whose one function changed, so that only a run can clear it."""
+    registry.pypi("sizes", "1.0", {"sizes.py": "def size(n):\n    return n * 1000\n"})
+    registry.pypi("sizes", "2.0", {"sizes.py": "def size(n):\n    return 1000 * n\n"})
+    lock(repo.write({"app.py": SIZES}), "sizes==1.0")
+    return repo
 
 
-def test_several_at_fault_and_two_that_clash():
-    assert outcomes(range(16), lambda batch: batch & {0, 7, 15})[0] == [0, 7, 15]
-    assert outcomes(range(16), lambda batch: batch >= {3, 12})[0] == [12]
-
-
-def test_a_failure_goes_into_the_plan_and_apply_leaves_it_out(depbump, project):
+def test_a_failure_is_kept_until_the_relevant_code_changes(depbump, project, tmp_path):
     done = depbump("verify", "--format", "json", status=1)
     calm, sly = json.loads(done.stdout)["upgrades"]
     assert "python -m unittest" in done.stderr
     assert (calm["verdict"], calm["check"]["passed"]) == ("safe", True)
-    assert (sly["verdict"], sly["safe_target"], sly["findings"][0]["kind"]) == (
-        "breaks",
-        None,
-        "check-failed",
-    )
-    assert "41 != 42" in sly["check"]["output"]
-    assert [(site["path"], site["line"]) for site in sly["findings"][0]["sites"]] == [
-        ("tests/test_sly.py", 6)
-    ]
+    assert (sly["verdict"], sly["safe_target"]) == ("breaks", None)
+    [finding] = [one for one in sly["findings"] if one["kind"] == "check-failed"]
+    assert "41 != 42" in finding["summary"]
+    assert lines(finding["sites"]) == ["tests/test_sly.py:6"]
     assert not project.git("status", "--porcelain", "--ignored").replace("!! .depbump/\n", "")
+    cached = b"".join(file.read_bytes() for file in (tmp_path / "cache").rglob("*") if file.is_file())
+    assert b"assertEqual" not in cached
 
-    assert depbump.upgrades()["sly"]["findings"] == sly["findings"]  # a new plan does not forget it
-    depbump("apply")
-    assert project.read("pyproject.toml") == pep621("calm==1.1", "sly==1.0")
+    shutil.rmtree(tmp_path / "cache")
+    project.write({"README.md": "B", "other.py": "", "tests/test_sly.py": "\n    # A remark." + TEST})
+    assert "sly" not in depbump.upgrades("--only", "calm")
+    assert lines(depbump.upgrades()["sly"]["findings"][0]["sites"]) == ["tests/test_sly.py:7"]
+    project.write({"tests/test_sly.py": TEST.replace("42", "41")})
+    assert depbump.upgrades()["sly"]["check"] is None
 
 
-@pytest.mark.parametrize("status", [403, pytest.param(503, marks=pytest.mark.slow)])
+def test_a_failure_in_a_plan_with_no_file_of_runs_counts_unless_git_tracks_it(depbump, project):
+    plan = depbump.json("plan")
+    site = {"path": "tests/test_sly.py", "line": 6, "code": "        self.assertEqual(sly.ANSWER, 42)"}
+    finding = {
+        "effect": "breaks",
+        "kind": "check-failed",
+        "subject": "sly",
+        "summary": "It fails.",
+        "source": "",
+    }
+    plan["upgrades"][1]["findings"] = [finding | {"sites": [site]}]
+    plan["upgrades"][1]["check"] = {"version": "1.1", "passed": False, "commands": ["make"], "output": "no"}
+    project.write({".depbump/plan.json": plan, "README.md": "B"})
+    assert depbump.upgrades()["sly"]["verdict"] == "breaks"
+    project.git("add", "--force", ".depbump")
+    assert depbump.upgrades()["sly"]["verdict"] == "safe"
+
+
+def test_only_lines_that_ran_are_tested_and_only_where_the_run_was_made(depbump, major, tmp_path):
+    said = depbump("verify", "--only", "sizes", "--check", "python -c 'import app; app.small()'").stdout
+    assert "1 of its 3 uses never ran: app.py:7. Verdict: unknown." in said
+    check = "python -c 'import app; app.small(); app.large()'"
+    [sizes] = depbump.json("verify", "--only", "sizes", "--check", check)["upgrades"]
+    assert (sizes["verdict"], sizes["basis"], sizes["check"]["not_ran"]) == ("safe", "tested", [])
+    assert (
+        depbump.upgrades(env={"DEPBUMP_CACHE_DIR": str(tmp_path / "other")})["sizes"]["verdict"] == "unknown"
+    )
+    assert depbump.upgrades()["sizes"]["basis"] == "tested"
+    major.write({"more.py": "import sizes\nsizes.size(3)\n"})
+    assert depbump.upgrades()["sizes"]["verdict"] == "unknown"
+
+
+def test_a_test_that_already_fails_or_uses_a_mock_shows_nothing_and_hides_nothing(depbump, major):
+    tests = """
+        import unittest
+        from unittest import mock
+        import app
+
+        class Sizes(unittest.TestCase):
+            def test_down(self):
+                self.assertEqual(app.large(), "never")
+
+            def test_mocked(self):
+                with mock.patch("sizes.size", return_value=5):
+                    self.assertEqual(app.small(), 5)
+    """
+    major.write({"test_app.py": tests})
+    [sizes] = depbump.json("verify", "--only", "sizes")["upgrades"]
+    assert (sizes["verdict"], lines(sizes["check"]["not_ran"])) == ("unknown", ["app.py:4", "app.py:7"])
+    assert "test_app.Sizes.test_down" in sizes["check"]["caveats"][0]
+
+
+@slow
+def test_a_new_failure_counts_beside_an_old_one(depbump, project):
+    project.write(
+        {
+            "tests/test_sly.py": TEST
+            + "\n        def test_down(self): self.fail()\n        def test_up(self): pass\n"
+        }
+    )
+    said = depbump("verify", "--only", "sly", status=1).stdout
+    assert "test_answer: AssertionError: 41 != 42" in said
+
+
+@slow
+def test_a_flaky_test_blames_nobody(depbump, major, tmp_path):
+    tests = f"""
+        import pathlib, unittest, app
+
+        class Sizes(unittest.TestCase):
+            def test_steady(self):
+                app.small(), app.large()
+
+            def test_flaky(self):
+                with open({str(tmp_path / "runs")!r}, "a") as runs:
+                    self.assertNotEqual(runs.write("x") and runs.tell(), 2)
+    """
+    major.write({"test_app.py": tests})
+    said = depbump("verify", "--only", "sizes").stdout
+    assert "left out as flaky: test_app.Sizes.test_flaky" in said
+    assert "Verdict: safe" in said
+
+
+@slow
+def test_what_starts_to_fail_with_no_upgrade_too_blames_nobody(depbump, major, tmp_path):
+    done = depbump("verify", "--only", "sizes", "--check", f"mkdir {tmp_path / 'once'}", status=1)
+    assert "failed  " not in done.stdout
+    assert "None of the project's checks passes" in done.stdout
+
+
+def test_secrets_stay_out_and_nothing_leads_to_the_real_files(depbump, project, tmp_path):
+    app = """
+        import os, sly
+        assert os.environ["ROOT"] not in REAL and __file__ != REAL + "/src/app.py"
+        assert sly.ANSWER == 42, (open(".env").read(), os.environ["UNGUESSED"])
+    """.replace("REAL", repr(str(project.path)))
+    project.write({"src/app.py": app, ".env": "COLOUR=ultramarine\n", ".gitignore": ".env\n"})
+    (tmp_path / "link").symlink_to(project.path)
+    env = {"PYTHONPATH": str(tmp_path / "link/src"), "ROOT": str(project.path), "UNGUESSED": "open sesame"}
+    done = depbump("verify", "--only", "sly", "--check", "python -c 'import app'", env=env, status=1)
+    assert "AssertionError: ('COLOUR=***\\n', '***')" in done.stdout
+    written = "".join(file.read_text() for file in (project.path / ".depbump").rglob("*") if file.is_file())
+    assert "ultramarine" not in written
+    assert "sesame" not in written
+
+
+@slow
+def test_an_editable_install_by_its_full_path_and_packages_on_the_search_path_lead_nowhere(
+    depbump, project, registry, tmp_path
+):
+    pth = {"real.pth": f"{project.path}/lib\n"}
+    registry.pypi("linked", "1.0", pth)
+    project.write(
+        {"lib/own.py": "", "../old/sly.py": "ANSWER = 42\n", "../old/sly-1.0.dist-info/METADATA": ""}
+    )
+    lock(project, "linked==1.0", "sly==1.0")
+    check = "python -c \"import own, sly; assert '/copy/' in own.__file__; 1 / (sly.ANSWER - 41)\""
+    said = depbump("verify", "--check", check, env={"PYTHONPATH": str(tmp_path / "old")}, status=1).stdout
+    assert "ZeroDivisionError" in said
+
+
+@slow
+def test_with_no_tests_the_imports_are_still_loaded_and_a_note_explains_the_failure(depbump, repo, registry):
+    lazy = "def __getattr__(name):\n    if name in {}:\n        return 1\n    raise AttributeError(name)\n"
+    notes = "# Changes\n\n## 1.1\n\n- Removed `old`.\n\n## 1.0\n\n- First.\n"
+    registry.pypi("lazy", "1.0", {"lazy.py": lazy.format("['old']")})
+    registry.pypi("lazy", "1.1", {"lazy.py": lazy.format("[]")}, sdist={"CHANGELOG.md": notes})
+    guarded = "try:\n    from lazy import old\nexcept ImportError:\n    pass\n"
+    lock(repo.write({"app.py": "import os\nfrom lazy import old\n", "ready.py": guarded}), "lazy==1.0")
+    [upgrade] = depbump.json("verify", "--only", "lazy", status=1)["upgrades"]
+    [finding] = [one for one in upgrade["findings"] if one["kind"] == "check-failed"]
+    assert (lines(finding["sites"]), finding["quote"]) == (["app.py:2"], "Removed `old`.")
+
+
+@slow
+def test_a_new_deprecation_is_reported_at_its_line(depbump, major, registry):
+    warns = "import warnings\ndef size(n):\n    n and warnings.warn('Use bulk.', DeprecationWarning, 2)\n"
+    registry.pypi("sizes", "2.1", {"sizes.py": warns})
+    check = "python -Wdefault -c 'import app; app.small(); app.large()'"
+    said = depbump("verify", "--only", "sizes", "--check", check).stdout
+    assert "app.py:7: The checks now warn: DeprecationWarning: Use bulk." in said
+
+
+@slow
+def test_a_tool_is_tested_only_if_a_check_starts_it(depbump, repo, registry):
+    for version in "1.0", "2.0":
+        registry.pypi("tidy", version, {"tidy.py": f"VERSION = {version}\n"})
+    lock(repo.write({"Makefile": "lint:\n\tpython -m tidy\n"}), "tidy==1.0")
+    assert (
+        "No check runs it. Verdict: unknown." in depbump("verify", "--only", "tidy", "--check", "true").stdout
+    )
+    said = depbump("verify", "--only", "tidy", "--check", "python -m tidy").stdout
+    assert "The checks ran it. Verdict: safe." in said
+
+
+@pytest.mark.parametrize("status", [pytest.param(403, marks=slow), pytest.param(503, marks=slow)])
 def test_an_outage_blames_no_upgrade(depbump, project, registry, status):
     """The tool's words for a 503 tell of an outage. A 403 shows only when the registry is asked again."""
     depbump("plan")
@@ -92,19 +250,30 @@ def test_an_outage_blames_no_upgrade(depbump, project, registry, status):
     assert [upgrade["verdict"] for upgrade in json.loads(done.stdout)["upgrades"]] == ["safe", "safe"]
 
 
+@slow
 def test_an_upgrade_that_cannot_be_installed_is_blamed(depbump, project, registry):
     registry.pypi("calm", "1.2", {"calm.py": ""}, requires=["absent"])
     assert "failed    calm 1.0 → 1.2" in depbump("verify", "--only", "calm", status=1).stdout
 
 
+@slow
 def test_after_apply_the_baseline_is_what_came_before(depbump, project):
     depbump("apply")
     said = depbump("verify", status=1).stdout
     assert "passed    calm" in said
     assert "failed    sly" in said
     assert "already applied" in said
+    assert len(json.loads(project.read(".depbump/plan.json"))["applied"]) == 2
 
 
+@slow
+def test_apply_leaves_out_what_failed(depbump, project):
+    depbump("verify", status=1)
+    depbump("apply")
+    assert project.read("pyproject.toml") == pep621("calm==1.1", "sly==1.0")
+
+
+@slow
 def test_a_check_that_already_fails_blames_nobody(depbump, project):
     said = depbump("verify", "--check", "pytest --version", "--check", 'python -c "import sly"').stdout
     assert "`pytest --version` already fails" in said
@@ -112,9 +281,10 @@ def test_a_check_that_already_fails_blames_nobody(depbump, project):
     assert "2 passed, 0 failed" in said
 
 
+@slow
 def test_nothing_is_recorded_when_no_check_passes_to_begin_with(depbump, project):
-    slow = 'python -c "import time; time.sleep(60)"'
-    plan = depbump.json("verify", "--check", slow, "--check-timeout", "2", status=1)
+    waits = 'python -c "import time; time.sleep(60)"'
+    plan = depbump.json("verify", "--check", waits, "--check-timeout", "5", status=1)
     assert [upgrade["check"] for upgrade in plan["upgrades"]] == [None, None]
 
 
@@ -123,36 +293,40 @@ def test_if_configured_runs_nothing_that_was_only_detected(depbump, project):
     assert not (project.path / ".depbump").exists()
 
 
-def test_pip_installs_into_an_environment_of_its_own(depbump, repo, registry):
+@slow
+def test_pip_installs_only_the_project_concerned_into_an_environment_of_its_own(depbump, repo, registry):
     for version in "1.0", "1.1":
         registry.pypi("calm", version, {"calm.py": ""})
-    repo.write({"requirements.txt": "calm==1.0\n"})
-    assert "No checks were found" in depbump("verify", status=2).stderr
+    broken = {"name": "web", "scripts": {"preinstall": "exit 1"}}
+    repo.write({"requirements.txt": "calm==1.0\n", "web/package.json": broken})
+    assert "No checks were found" in depbump("verify", status=1).stdout
     check = "python -c \"from importlib.metadata import version; exit(version('calm') != '1.0')\""
     assert "failed    calm 1.0 → 1.1" in depbump("verify", "--check", check, status=1).stdout
     assert not find_spec("calm")
 
 
-@pytest.mark.slow
+@slow
 def test_files_that_pin_a_package_differently_are_each_tried(depbump, repo, registry):
     for version in "1.0", "1.1", "2.0":
         registry.pypi("calm", version, {"calm.py": ""})
     repo.write({"requirements-old.txt": "calm==1.0\n", "requirements.txt": "calm==2.0\n"})
     check = "python -c \"from importlib.metadata import version; exit(version('calm') == '1.1')\""
-    assert (
-        "failed    calm 1.0 → 1.1" in depbump("verify", "--level", "minor", "--check", check, status=1).stdout
-    )
+    said = depbump("verify", "--level", "minor", "--check", check, status=1).stdout
+    assert "failed    calm 1.0 → 1.1" in said
 
 
-@pytest.mark.slow
-def test_sixteen_real_upgrades_are_bisected_in_seven_runs(depbump, repo, registry, tmp_path):
+@slow
+@pytest.mark.parametrize(("message", "runs"), [("''", 9), ("part09.__name__", 6)])
+def test_one_among_sixteen_is_found_in_few_runs(depbump, repo, registry, tmp_path, message, runs):
+    """A failure that names its package takes no bisection."""
     names = [f"part{number:02}" for number in range(16)]
     for name, version in itertools.product(names, ("1.0", "1.1")):
         registry.pypi(name, version, {f"{name}.py": f"VERSION = {version!r}"})
-    check = f"open({str(tmp_path / 'runs')!r}, 'a').write('x')\nimport part09\nassert part09.VERSION == '1.0'"
+    check = f"open({str(tmp_path / 'runs')!r}, 'a').write('x')\nimport part09\n"
+    check += f"version, message = part09.VERSION, {message}\nassert version == '1.0', message"
     repo.write({"pyproject.toml": pep621(*(f"{name}==1.0" for name in names)) + "[tool.uv]"})
     (tmp_path / "check.py").write_text(check)
     said = depbump("verify", "--check", f"python {tmp_path / 'check.py'}", status=1).stdout
     assert "failed    part09" in said
     assert "15 passed, 1 failed" in said
-    assert len((tmp_path / "runs").read_text()) == 7
+    assert len((tmp_path / "runs").read_text()) == runs

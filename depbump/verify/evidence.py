@@ -1,0 +1,221 @@
+"""Turns what a trial did into evidence on each upgrade. It sets no verdict."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+
+from depbump.api.checking import Diagnostic
+from depbump.apply.output import MOST_LINES, essence, readable
+from depbump.records.analysis import Analysis, Gap, Observation
+from depbump.records.evidence import Evidence
+from depbump.records.findings import ChecklistEntry, Site
+from depbump.records.plan import Upgrade
+from depbump.records.research import Entry
+from depbump.records.run import Check, RunEvidence
+from depbump.records.wording import count
+from depbump.system.repo import Repo
+from depbump.verify.detection import ProjectCheck
+from depbump.verify.lines import TriedCode, follow
+from depbump.verify.trials import Failure, Trial
+
+MOST_FINDINGS = 8
+MOST_SITES = 50
+FEW_USES = 5
+"""Where no frame is a use of the package, so many uses that ran are still worth citing."""
+_QUOTED = re.compile(r"""['"`‘]([A-Za-z_$][\w$.-]{2,80})['"`’]""")  # noqa: RUF001
+Tidy = Callable[[str], str]
+
+
+class Subject:
+    """An upgrade under trial, with what the plan knows of it. Its lines are those of `code`."""
+
+    def __init__(self, upgrade: Upgrade, evidence: Evidence, code: Repo, edited: Iterable[Site] = ()) -> None:
+        self.upgrade, self.evidence, self.code = upgrade, evidence, code
+        self.analysis = evidence.analysis or Analysis()
+        self.uses = _bare(use.site for use in self.analysis.uses)
+        self.tool_sites = _bare([*self.analysis.configures, *self.analysis.runs])
+        self.edited = _bare(edited)
+        self.notes: Callable[[], list[Entry]] = list
+
+    @cached_property
+    def watched(self) -> set[Site]:
+        """Every line that a run could settle."""
+        gaps = [gap for gap in (*self.analysis.gaps, *self.evidence.gaps) if isinstance(gap, Gap)]
+        holders: list[Observation | ChecklistEntry | Gap] = [*self.analysis.observations, *gaps]
+        holders += [*self.evidence.observations, *self.evidence.entries]
+        return self.uses | self.edited | _bare(site for one in holders for site in one.sites)
+
+    def is_named_in(self, text: str) -> bool:
+        """Return whether the text has the package's name as a word or a folder, in any usual spelling."""
+        name = re.sub(r"(\\?[-_.])+", "[-_.]", re.escape(self.upgrade.name))
+        return bool(re.search(rf"(?i)(?<![\w-]){name}(?![\w-])", text))
+
+    def suspicion(self, failure: Failure) -> int:
+        """Return how strongly the failure points to this upgrade; 0 if it does not."""
+        if not failure.check:
+            return int(self.is_named_in(essence(failure.output)))
+        uses = set(follow(self.uses, self.code, failure.code).values())
+        folder, score = failure.check.command.folder, 0
+        for one in failure.diagnostics[:MOST_SITES]:
+            at_use = not uses.isdisjoint(failure.code.own_sites(one.frames, folder)[:1])
+            score = max(score, 4 * at_use + 2 * self.is_named_in(one.message) + self.is_named_in(one.detail))
+        return score or int(self.is_named_in(f"{failure.command}\n{failure.output[:300]}"))
+
+    def passed(self, version: str, trial: Trial, checks: list[ProjectCheck], erases_types: bool) -> Check:
+        """Return what the passing checks did with the package."""
+        reports = [trial.results[check].report for check in checks]
+        name, now = self.upgrade.name, follow(self.watched, self.code, trial.code)
+        imports = _bare(use.site for use in self.analysis.uses if use.kind == "import")
+        imports -= _bare(use.site for use in self.analysis.uses if use.kind != "import")
+        types = self.uses - _bare(use.site for use in self.analysis.uses if use.kind != "type")
+        typed_files = {path for report in reports for path in report.type_checked}
+        typed = {site for site in self.watched if site.path in typed_files}
+        lines = {site for report in reports if name not in report.mocked for site in report.ran}
+        loaded_files = {site.path for site in lines}
+        ran = {site for site, tried in now.items() if tried in lines}
+        if erases_types:  # an import that only types need never runs, so the compiler has the last word on it
+            ran = (ran - types) | ((types | imports) & typed)
+        else:
+            ran |= {site for site in types if site.path in loaded_files}
+        # Loading a tool's library shows nothing of its program, unless loading is all that the repo asks.
+        tool_ran = any(
+            name in report.started or (name in report.loaded and not (name in report.programs and self.uses))
+            for report in reports
+        )
+        caveats = [caveat for report in reports for caveat in report.caveats]
+        if any(name in report.mocked for report in reports):
+            caveats.append(f"Tests put a mock in place of {name}, so the lines that they run show nothing.")
+        return Check(
+            version,
+            passed=True,
+            commands=list(dict.fromkeys(check.title for check in checks)),
+            ran=sorted(ran),
+            not_ran=sorted(self.uses - ran),
+            type_checked=sorted(typed),
+            tool_ran=tool_ran,
+            caveats=list(dict.fromkeys(caveats)),
+        )
+
+    def warnings(
+        self, trial: Trial, checks: list[ProjectCheck], is_alone: bool, tidy: Tidy
+    ) -> list[Observation]:
+        """Return the new deprecation warnings that are this upgrade's, at the repo's lines."""
+        found: dict[str, list[Site]] = {}
+        for check in checks:
+            for warning in check.baseline.new_warnings(trial.results[check]):
+                sites = self._own(warning, trial.code, check.command.folder)[:1]
+                is_ours = is_alone or not self.uses.isdisjoint(sites) or self.is_named_in(warning.message)
+                if sites and is_ours:
+                    found.setdefault(_sentence(tidy(warning.message)), []).extend(sites)
+        return [
+            Observation(
+                rule="run.deprecated",
+                kind="deprecated",
+                certainty="proven",
+                subject=self.upgrade.name,
+                summary=f"The checks now warn: {message}",
+                source="the project's checks",
+                sites=self._with_code(sites),
+            )
+            for message, sites in list(found.items())[:MOST_FINDINGS]
+        ]
+
+    def failed(self, version: str, failure: Failure, tidy: Tidy) -> RunEvidence:
+        """Return a finding for each distinct message of the failure, at the repo's own lines."""
+        by_message: dict[str, list[Diagnostic]] = {}
+        for one in failure.diagnostics or [Diagnostic("", "")]:
+            by_message.setdefault(_sentence(tidy(one.message)), []).append(one)
+        if len(by_message) > MOST_FINDINGS:
+            others = [by_message.pop(message) for message in list(by_message)[MOST_FINDINGS - 1 :]]
+            by_message[f"{count(len(others), 'further error')}."] = [one for some in others for one in some]
+        output = _excerpt(failure, tidy)
+        observations = [
+            self._finding(version, failure, message, ones) for message, ones in by_message.items()
+        ]
+        if not observations[0].quote and not any(one.message for one in failure.diagnostics):
+            observations[0].quote = output
+        return RunEvidence(Check(version, False, [failure.command], output), observations)
+
+    def _finding(self, version: str, failure: Failure, message: str, ones: list[Diagnostic]) -> Observation:
+        tests = list(dict.fromkeys(one.test for one in ones if one.test))
+        where = (
+            f" in {readable(tests[0])[:120]}"
+            if len(tests) == 1
+            else f" in {len(tests)} tests"
+            if tests
+            else ""
+        )
+        ending = f": {message}" if message else "."
+        note = self._note(message)
+        return Observation(
+            rule="run.check-failed",
+            kind="check-failed",
+            certainty="proven",
+            subject=self.upgrade.name,
+            summary=f"With {self.upgrade.name} {version}, `{failure.command}` fails{where}{ending}",
+            source="the project's checks",
+            sites=self._with_code(self._locate(failure, ones)),
+            quote=note.text if note else "",
+            quote_source=note.source if note else "",
+        )
+
+    def _locate(self, failure: Failure, diagnostics: list[Diagnostic]) -> list[Site]:
+        """Return the innermost line of the repo in each diagnostic, and else the likeliest lines."""
+        folder = failure.check.command.folder if failure.check else ""
+        stacks = [self._own(one, failure.code, folder) for one in diagnostics[: 10 * MOST_SITES]]
+        sites = [stack[0] for stack in stacks if stack]
+        if at_uses := [site for stack in stacks for site in stack if site in self.uses]:
+            return sites + at_uses[:1]
+        now = follow(self.uses, self.code, failure.code)
+        reached = sorted(site for site, tried in now.items() if tried in failure.reached)
+        sites += reached if len(reached) <= FEW_USES else []
+        return sites or [
+            *sorted(self.tool_sites)[:FEW_USES],
+            Site(self.upgrade.manifest, self.upgrade.line or 1),
+        ]
+
+    def _own(self, diagnostic: Diagnostic, tried: TriedCode, folder: str) -> list[Site]:
+        return list(follow(tried.own_sites(diagnostic.frames, folder), tried, self.code).values())
+
+    def _note(self, message: str) -> Entry | None:
+        """Return the entry of the notes that names most of the identifiers that the message quotes."""
+        names = {name.rpartition(".")[2] for name in _QUOTED.findall(message)} - {self.upgrade.name, ""}
+        patterns = [re.compile(rf"`[^`\s]*(?<![\w-]){re.escape(name)}(?![\w-])[^`\s]*`") for name in names]
+        scored = [
+            (hits, entry.kind == "breaking", entry)
+            for entry in (self.notes() if names else [])
+            if entry.kind in ("breaking", "deprecated")
+            or re.search(r"(?i)remov|renam|drop|replac", entry.text)
+            if (hits := sum(bool(pattern.search(entry.text)) for pattern in patterns))
+        ]
+        return max(scored, key=lambda one: one[:2])[2] if scored else None
+
+    def _with_code(self, sites: list[Site]) -> list[Site]:
+        return list(self._quoted(sorted(set(sites))[:MOST_SITES]))
+
+    def _quoted(self, sites: list[Site]) -> Iterator[Site]:
+        for site in sites:
+            line = "".join(self.code.text(site.path).split("\n")[site.line - 1 : site.line])
+            yield Site(site.path, site.line, readable(f"|{line}")[1:301])
+
+
+def _bare(sites: Iterable[Site]) -> set[Site]:
+    return {Site(site.path, site.line) for site in sites}
+
+
+def _sentence(message: str) -> str:
+    """Return the message's first line, and its second if the first only announces it."""
+    lines = [line.strip() for line in message.splitlines() if line.strip()]
+    return " ".join(lines[: 2 if lines and lines[0].endswith(":") else 1])[:300]
+
+
+def _excerpt(failure: Failure, tidy: Tidy) -> str:
+    """Return no more of the output than is needed: a line for each new failure, where they could be read."""
+    lines = [
+        f"{tidy(one.test)[:120]}: {_sentence(tidy(one.message))}"
+        if one.test
+        else _sentence(tidy(one.message))
+        for one in failure.diagnostics[: 10 * MOST_LINES]
+        if one.message
+    ]
+    return "\n".join(list(dict.fromkeys(lines))[:MOST_LINES]) or essence(failure.output)

@@ -1,0 +1,82 @@
+"""Runs the checks with no upgrade, so that only what is new counts afterwards."""
+
+from collections.abc import Collection
+
+from depbump.apply.copy import Failed
+from depbump.apply.output import readable
+from depbump.records.errors import DepbumpError
+from depbump.records.wording import count, join_names
+from depbump.system import programs
+from depbump.system.console import say
+from depbump.verify.baseline import CheckResult
+from depbump.verify.detection import Environment, ProjectCheck
+from depbump.verify.trials import CheckRunner
+
+
+def run_baseline(runner: CheckRunner) -> None:
+    """Say what will run, learn what already fails, and drop the checks that cannot be compared."""
+    names = join_names((f"`{check.title}`" for check in runner.checks), 12)
+    limit = f"each for at most {runner.settings.check_timeout:g} seconds"
+    say(f"This runs the project's and its packages' code in a throwaway copy: {names}, {limit}.")
+    say("Trying with no upgrade")
+    try:
+        runner.set_up([], runner.needed)
+    except Failed as failure:
+        runner.rule_out_outage(failure, [])
+        raise DepbumpError(
+            f"{failure}\nThe project cannot be installed as it stands. Mend that first."
+        ) from None
+    started: set[tuple[str, str]] = set()
+    for check in list(runner.checks):
+        if (check.command.folder, check.command.unless_started) in started:
+            runner.checks.remove(check)
+            continue
+        result = _first_run(runner, check)
+        if check.baseline.learn(result):
+            started.update((check.command.folder, name) for name in result.report.started)
+        else:
+            runner.leave_out(check, result)
+
+
+def shortcomings(
+    runner: CheckRunner, checks: list[ProjectCheck], places: Collection[Environment]
+) -> list[str]:
+    """Return a sentence on each thing that limits what these checks show in these environments."""
+    found = [
+        one for place in runner.needed if place in places for one in place.checker.caveats(place.projects[0])
+    ]
+    for check in runner.left_out:
+        if any(place in places for place in check.places):
+            found.append(f"`{check.title}` already fails with no upgrade, so it is left out.")
+    for check in (one for one in checks if not one.command.is_added):
+        known = check.baseline
+        if tests := sorted(set(known.failing_tests) - known.flaky):
+            names = readable(join_names(tests))[:300]
+            found.append(
+                f"`{check.title}`: {count(len(tests), 'test')} left out, failing with no upgrade: {names}."
+            )
+        elif errors := sum(not one.test for one in known.failures):
+            found.append(f"`{check.title}`: {count(errors, 'error')} left out, coming with no upgrade too.")
+        if known.flaky:
+            found.append(
+                f"`{check.title}`: left out as flaky: {readable(join_names(sorted(known.flaky)))[:300]}."
+            )
+        if not known.bears_recording:
+            found.append(f"`{check.title}` fails while its lines are recorded, so they are not.")
+    return list(dict.fromkeys(found))
+
+
+def _first_run(runner: CheckRunner, check: ProjectCheck) -> CheckResult:
+    """Run a check. A configured one that cannot run may need the repo's other languages, so add those."""
+    result = runner.run(check, is_observed=False)
+    if result.has_passed or result.report.failures or check.command.role != "configured":
+        return result
+    concerned = list(check.places)
+    for place in runner.environments:
+        if all(place.projects[0].ecosystem != one.projects[0].ecosystem for one in check.places):
+            try:
+                runner.install(place)
+            except (Failed, programs.Missing):
+                continue
+            check.places.append(place)
+    return result if check.places == concerned else runner.run(check, is_observed=False)

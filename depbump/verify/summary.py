@@ -1,0 +1,65 @@
+"""Words the results of the trials for a terminal."""
+
+from collections.abc import Collection, Iterator, Mapping
+from textwrap import indent
+
+from depbump.apply.choice import Group
+from depbump.records.plan import Upgrade
+from depbump.records.run import Check, RunEvidence
+from depbump.records.wording import count, join_names
+
+NONE_FOUND = "No checks were found. Name one with --check, or set `checks` in depbump.toml."
+NONE_PASSES = "None of the project's checks passes as the repo stands."
+
+
+def lines(
+    groups: list[Group],
+    runs: Mapping[tuple[str, str], RunEvidence],
+    upgrades: Mapping[str, Upgrade],
+    applied: Collection[str],
+    untested: str,
+) -> Iterator[str]:
+    """Yield what came of each group, then the totals. `upgrades` are as they are judged now."""
+    outcomes = []
+    for group in groups:
+        found = [(one, run) for one, version in group.members if (run := runs.get((one.id, version)))]
+        if not found:
+            yield from [] if untested else [f"no check  {group.title}"]
+            continue
+        outcomes.append(found[0][1].check.passed)
+        if not outcomes[-1]:
+            yield from _failure(group, found[0][1], group.upgrades[0].id in applied)
+            continue
+        yield f"passed    {group.title}"
+        for upgrade, run in found:
+            now = upgrades.get(upgrade.id, upgrade)
+            verdict = "safe" if now.safe_target == run.check.version else now.verdict
+            name = f"{upgrade.name}: " if len(found) > 1 else ""
+            yield f"    {name}{_what_ran(run.check, now.uses)} Verdict: {verdict}."
+            yield from (
+                f"    {one.sites[0].path}:{one.sites[0].line}: {one.summary}" for one in run.observations
+            )
+    if outcomes:
+        yield f"{outcomes.count(True)} passed, {outcomes.count(False)} failed."
+    if untested:
+        yield f"Only what needs no tests was tried. {untested}" if outcomes else untested
+
+
+def _failure(group: Group, run: RunEvidence, is_applied: bool) -> Iterator[str]:
+    yield f"failed    {group.title}: `{run.check.commands[0]}`"
+    yield indent(run.check.output, "    ")
+    places = (f"{site.path}:{site.line}" for one in run.observations for site in one.sites)
+    yield f"    at {join_names(places, 6)}"
+    if is_applied:
+        yield "    It is already applied to your files: take it back, or mend what fails."
+
+
+def _what_ran(check: Check, uses: int) -> str:
+    if check.ran and check.not_ran:
+        places = join_names(f"{site.path}:{site.line}" for site in check.not_ran)
+        return f"But {len(check.not_ran)} of its {count(uses, 'use')} never ran: {places}."
+    if check.ran:
+        return "Every use ran."
+    if check.type_checked:
+        return "Its uses compile, but no check runs them."
+    return "The checks ran it." if check.tool_ran and not check.not_ran else "No check runs it."

@@ -1,0 +1,118 @@
+"""Finds the checks of a Go module, and records what they run with Go's own coverage."""
+
+import contextlib
+import os
+import posixpath
+import re
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from depbump.api.checking import CheckCommand, CheckReport, Diagnostic, Recording
+from depbump.api.editing import Command
+from depbump.records.errors import DepbumpError
+from depbump.records.project import Project
+from depbump.system import programs
+from depbump.system.files import Files
+
+from ...common import diagnostics
+from ...common.scripts import ScriptIndex
+from .coverage import lines_of_profile, lines_of_tests
+
+_RESULT = re.compile(r"(?m)^ *--- (PASS|FAIL): (\S+)")
+_HEADING = re.compile(r"(?m)^(?:=== (?:RUN|CONT|NAME)| *--- FAIL:) +(\S+).*")
+_LISTING = "{{$d := .Dir}}" + "".join(
+    f"{{{{range .{kind}}}}}{{{{$d}}}}/{{{{.}}}}\n{{{{end}}}}"
+    for kind in ("GoFiles", "CgoFiles", "TestGoFiles", "XTestGoFiles")
+)
+_LINTERS = {"golangci-lint": ["run"], "staticcheck": ["./..."]}
+
+
+def checker(files: Files) -> "GoChecker":
+    return GoChecker(files)
+
+
+class GoChecker:
+    erases_types = True
+
+    def __init__(self, files: Files) -> None:
+        self.files, self.scripts = files, ScriptIndex(files)
+
+    def install(self, project: Project, scratch: Path) -> list[Command]:
+        """Fetch the modules, and fail if go.mod or go.sum lacks one."""
+        return [Command(argv=["go", "list", "-deps", "-test", "./..."], folder=project.root)]
+
+    def environment(self, project: Project, scratch: Path) -> dict[str, str | None]:
+        return {"GOBIN": str(scratch)}
+
+    def caveats(self, project: Project) -> list[str]:
+        """The go command switches to the toolchain that go.mod asks for, or fails."""
+        return []
+
+    def checks(self, project: Project, scratch: Path) -> list[CheckCommand]:
+        root = project.root
+        checks = [CheckCommand(argv=["go", "vet", "./..."], folder=root, role="types", is_added=True)]
+        for name, arguments in _LINTERS.items():
+            if self.scripts.running(name) and shutil.which(name):
+                checks.append(CheckCommand(argv=[name, *arguments], folder=root, role="lint"))
+        inside = posixpath.join(root, "")
+        if any(path.startswith(inside) and path.endswith("_test.go") for path in self.files.names):
+            runs = [one.arguments for one in self.scripts.running("go") if one.arguments[:1] == ("test",)]
+            short = ["-short"] if runs and all("-short" in arguments for arguments in runs) else []
+            checks.append(CheckCommand(argv=["go", "test", *short, "./..."], folder=root, role="tests"))
+        return checks
+
+    def prepare(self, recording: Recording) -> dict[str, str]:
+        """Set GOFLAGS, which reach a `go test` inside a script too. Each command takes those it knows."""
+        if recording.role not in ("tests", "configured"):
+            return {}
+        flags = [recording.variables.get("GOFLAGS", ""), "-v", "-count=1"]
+        if recording.lines:
+            flags += [
+                f"'-coverprofile={recording.folder / 'profile'}'",
+                f"-coverpkg={recording.project.name}/...",
+            ]
+        if recording.skipped:
+            flags.append(f"-skip=^({'|'.join(recording.skipped)})$")
+        return {"GOFLAGS": " ".join(flags).strip(), "GOCOVERDIR": str(recording.folder)}
+
+    def report(self, recording: Recording, output: str, has_passed: bool) -> CheckReport:
+        results = _RESULT.findall(output)
+        passed = {name for result, name in results if result == "PASS"}
+        in_tests = set(lines_of_tests(recording, passed))
+        reached = set(lines_of_profile(recording))
+        found = CheckReport(tests_passed=len(passed), reached=reached | in_tests, ran=in_tests)
+        if has_passed:
+            found.ran = found.reached
+        else:
+            failed = {name.partition("/")[0] for result, name in results if result == "FAIL"}
+            found.failures = list(_failed_tests(output, failed))
+            found.failures += diagnostics.errors(
+                re.sub(r"(?m)^[ \t].*", "", output)
+            )  # a test's log is indented
+            found.crash = Diagnostic("", "", diagnostics.places(output), detail=output)
+        if recording.role == "types" and "vet: " not in output:  # so vet introduces what does not compile
+            found.type_checked = set(_compiled_files(recording))
+        return found
+
+
+def _failed_tests(output: str, names: set[str]) -> Iterator[Diagnostic]:
+    reports = dict.fromkeys(sorted(names), "")
+    for heading, text in diagnostics.blocks(_HEADING, output):
+        if (name := heading[1].partition("/")[0]) in reports:
+            reports[name] += text
+    for name, report in reports.items():
+        said = re.search(r"(?m)^panic: .*", report) or re.search(
+            r"(?m)(?<=Error:)\s+\S.*|(?<=\d: )\S.*", report
+        )
+        message = said[0].strip() if said else "The test fails."
+        yield Diagnostic(name, message, diagnostics.places(report), name, report)
+
+
+def _compiled_files(recording: Recording) -> Iterator[str]:
+    """Yield the files that are built here. Those for other systems or tags are not."""
+    with contextlib.suppress(DepbumpError):
+        argv = ["go", "list", "-e", "-f", _LISTING, "./..."]
+        done = programs.run(argv, recording.root / recording.project.root, recording.variables, 300)
+        for path in filter(None, os.fsdecode(done.stdout).splitlines()):
+            yield os.path.relpath(path, recording.root).replace(os.sep, "/")

@@ -1,0 +1,105 @@
+"""Picks the scripts of a package.json that check the project, and that do nothing else."""
+
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+
+from depbump.api.checking import Role
+from depbump.records.findings import Site
+
+from ...common.scripts import Command, parse_command_line
+
+_ROLES: dict[Role, re.Pattern[str]] = {
+    "build": re.compile(r"build|compile"),
+    "types": re.compile(
+        r"(check|test|lint)[:_-]?(types?|ts|tsc|typescript)|types?([:_-]?check)?|tsc(:check)?"
+    ),
+    "format": re.compile(
+        r"(format|fmt|prettier)([:_-]?(check|ci|verify))?|(check|lint|test)[:_-](format|prettier)"
+    ),
+    "lint": re.compile(r"(es|style)?lint([:_-](js|ts|css|styles?|code|check|ci|eslint))?|check|test:lint"),
+    "tests": re.compile(
+        r"test|(test[:_-])?(unit|node)|test[:_-](ci|run|once)|ci[:_-]test|tests(-only)?|spec"
+    ),
+}
+_NEVER_PROGRAMS = frozenset(
+    "nodemon tsc-watch onchange chokidar semantic-release release-it np gh-pages vercel netlify wrangler"
+    " firebase serverless sls cdk sst surge aws gcloud gsutil az kubectl helm terraform pulumi flyctl heroku"
+    " docker docker-compose ssh scp rsync curl wget coveralls codecov sentry-cli"
+    " webpack-dev-server gh".split()
+)
+_NEVER_WORDS = re.compile(
+    r"(?i)(--?)?(.*[/:_-])?(deploy|publish|release|push|upload|migrate|watch(All)?|serve)([:._-].*|=true)?"
+)
+_WATCHES_WITH_W = frozenset("tsc rollup webpack mocha ava babel vitest tsup".split())
+_WRITES = re.compile(r"--(write|fix|apply|updateSnapshot|update)")
+_MANAGERS = frozenset("npm pnpm yarn bun".split())
+_RUNS_SEVERAL = frozenset("npm-run-all npm-run-all2 run-s run-p concurrently".split())
+
+
+class Scripts:
+    def __init__(self, scripts: dict[str, str]) -> None:
+        self.scripts = scripts
+
+    def checks(self, used_by_ci: set[str]) -> Iterator[tuple[str, Role]]:
+        """Yield the name and role of each script to run. One that another runs is left to that one."""
+        roles = {
+            name: role for name in self.scripts if (role := _role(name, used_by_ci)) and self._is_safe(name)
+        }
+        if "test" in roles:  # the others are its parts or its variants, unless CI runs them too
+            roles = {
+                name: role for name, role in roles.items() if role != "tests" or name in {"test", *used_by_ci}
+            }
+        nested = {inner for name in roles for inner in self._reached(name) if inner != name}
+        seen = set()
+        for name, role in roles.items():
+            if name not in nested and self.scripts[name] not in seen:
+                seen.add(self.scripts[name])
+                yield name, role
+
+    def parts(self, name: str) -> list[Command]:
+        """Return every command that running the script starts."""
+        return [command for inner in self._reached(name) for command in self._commands(inner)]
+
+    def _is_safe(self, name: str) -> bool:
+        is_placeholder = "no test specified" in self.scripts[name]
+        return not is_placeholder and not any(map(_is_unsafe, self.parts(name)))
+
+    def _commands(self, name: str) -> list[Command]:
+        return list(parse_command_line(self.scripts[name], Site("package.json", 1)))
+
+    def _reached(self, name: str) -> list[str]:
+        """Return the script, its hooks, and the scripts that these run."""
+        reached = [name]
+        for one in reached:
+            named = [pattern for command in self._commands(one) for pattern in scripts_run_by(command)]
+            patterns = [f"pre{one}", f"post{one}", *named]
+            reached += [
+                other
+                for other in self.scripts
+                if other not in reached and any(fnmatchcase(other, pattern) for pattern in patterns)
+            ]
+        return reached
+
+
+def scripts_run_by(command: Command) -> list[str]:
+    """Return the words of a command that may name scripts."""
+    if command.program in _MANAGERS | _RUNS_SEVERAL:
+        return [re.sub(r"^(npm|pnpm|yarn|bun):", "", word).partition(" ")[0] for word in command.arguments]
+    return []
+
+
+def _role(name: str, used_by_ci: set[str]) -> Role | None:
+    stem = name.partition(":")[0] if name in used_by_ci and not re.search("e2e|browser|integ", name) else name
+    found = (role for word in (name, stem) for role, pattern in _ROLES.items() if pattern.fullmatch(word))
+    return next(found, None)
+
+
+def _is_unsafe(command: Command) -> bool:
+    """Return whether the command deploys, publishes, waits for changes, or rewrites the code."""
+    words = [word for word in (command.program, *command.arguments) if not word.endswith("=false")]
+    is_watching = command.program in _WATCHES_WITH_W and "-w" in words
+    is_rewriting = any(map(_WRITES.fullmatch, words)) or (command.program == "prettier" and "-w" in words)
+    is_test_file = re.compile(r"\.(test|spec)\.|^(tests?|src|packages)/").search
+    has_verb = any(_NEVER_WORDS.fullmatch(word) and not is_test_file(word) for word in words)
+    return command.program in _NEVER_PROGRAMS or is_watching or is_rewriting or has_verb

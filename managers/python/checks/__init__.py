@@ -1,0 +1,67 @@
+"""Installs a Python project, finds its checks, and records what they run."""
+
+import posixpath
+from importlib.util import find_spec
+from pathlib import Path
+
+from depbump.api.checking import CheckCommand, CheckReport, Recording
+from depbump.api.editing import Command
+from depbump.records.project import Project
+from depbump.system.files import Files
+
+from ...common.scripts import ScriptIndex
+from ..editing.interpreters import find_python
+from ..readers.survey import Survey, kind
+from . import installing
+from . import recording as recorders
+from .detection import Detector
+
+
+def checker(files: Files) -> "PythonChecker":
+    return PythonChecker(files)
+
+
+class PythonChecker:
+    erases_types = False
+
+    def __init__(self, files: Files) -> None:
+        self.survey, self.scripts = Survey(files), ScriptIndex(files)
+
+    def install(self, project: Project, scratch: Path) -> list[Command]:
+        return installing.install(self.survey, project, scratch)
+
+    def environment(self, project: Project, scratch: Path) -> dict[str, str | None]:
+        return installing.environment(scratch)
+
+    def caveats(self, project: Project) -> list[str]:
+        if not project.runtime or find_python(project.runtime):
+            return []
+        return [f"No Python {project.runtime} ({project.runtime_source}) was found, so another was used."]
+
+    def checks(self, project: Project, scratch: Path) -> list[CheckCommand]:
+        is_script = kind(project.manifest) == "script"
+        has_pip = find_spec("pip") or project.manager != "uv"
+        pip = installing.pip_of(scratch) if has_pip else ["uv", "pip"]
+        checks = [
+            CheckCommand(argv=[*pip, "check"], role="install", title="pip check", is_added=True),
+            CheckCommand(
+                argv=["python", "-m", "_depbump_import_probe"],
+                folder=posixpath.dirname(project.root) if is_script else project.root,
+                role="imports",
+                title="load the Python imports",
+                is_added=True,
+            ),
+        ]
+        if is_script:
+            return checks
+        detector = Detector(self.survey, self.scripts, project)
+        checks += detector.checks()
+        if tools := detector.undeclared_test_tools():
+            checks[-1].setup = [Command(argv=[*pip, "install", *tools])]
+        return checks
+
+    def prepare(self, recording: Recording) -> dict[str, str]:
+        return recorders.prepare(recording)
+
+    def report(self, recording: Recording, output: str, has_passed: bool) -> CheckReport:
+        return recorders.report(recording, output, has_passed)

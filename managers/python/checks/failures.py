@@ -1,0 +1,62 @@
+"""Reads failures from what pytest, unittest, Python itself and the usual tools print."""
+
+import re
+
+from depbump.api.checking import Diagnostic
+from depbump.records.findings import Site
+
+from ...common import diagnostics
+
+_UNITTEST = re.compile(r"(?m)^={70}\n(?:FAIL|ERROR): (\S+) \(([\w.]+)\).*")
+_PYTEST_SUMMARY = re.compile(r"(?m)^(?:FAILED|ERROR) (\S+\.py\S*)(?: - (.*))?$")
+_EXCEPTION = re.compile(r"(?m)^(?:E +)?((?:\w+\.)*[A-Z]\w*(?:Error|Exception|Warning|Configured|Exist)\b.*)")
+_TRACEBACK = re.compile(r"(?m)^Traceback \(most recent call last\):\n((?: .*\n)*+)(.*)")
+_UNFORMATTED = re.compile(r"(?m)^(?:[Ww]ould reformat:? (.+)|ERROR: (.+?) Imports are incorrectly sorted.*)")
+_UNMET = re.compile(
+    r"(?m)^(?:The package `)?([\w.-]+)`?(?: \S+)? (?:has requirement|requires) `?([\w.-]+)"
+    r".*(?:but|not installed).*"
+)
+_SYSTEM_CHECK = re.compile(r"(?m)^(\S+): \((\w+\.[EC]\d+)\) .*")
+
+
+def of_pytest(test: str, message: str, report: str) -> Diagnostic:
+    message = message or "".join(_EXCEPTION.findall(report)[-1:]) or diagnostics.first_line(report)
+    return Diagnostic(test, message, diagnostics.places(report)[::-1], test, report)
+
+
+def in_output(output: str) -> list[Diagnostic]:
+    """Return the failed tests, or else whatever other errors the output holds."""
+    tests = [_of_unittest(match[1], match[2], text) for match, text in diagnostics.blocks(_UNITTEST, output)]
+    tests += [of_pytest(test, message, "") for test, message in _PYTEST_SUMMARY.findall(output)]
+    if tests:
+        return tests
+    found = diagnostics.errors(output)
+    for match in _UNFORMATTED.finditer(output):
+        path = match[1] or match[2]
+        found.append(
+            Diagnostic(f"{path} format", "The file would be formatted differently.", [Site(path, 1)])
+        )
+    for pattern in _UNMET, _SYSTEM_CHECK:
+        found += [Diagnostic(f"{match[1]} {match[2]}", match[0]) for match in pattern.finditer(output)]
+    return found
+
+
+def crash(output: str) -> Diagnostic | None:
+    """Return the exception that ended a program, if the output shows one."""
+    if tracebacks := _TRACEBACK.findall(output):
+        frames, message = tracebacks[-1]
+        return Diagnostic("", message, diagnostics.places(frames)[::-1], detail=frames)
+    if messages := _EXCEPTION.findall(output):  # as when pytest cannot load a conftest.py
+        return Diagnostic("", messages[-1], diagnostics.places(output)[::-1], detail=output)
+    return None
+
+
+def tests_passed(output: str) -> int:
+    ran = sum(map(int, re.findall(r"(?m)^Ran (\d{1,9}) tests? in ", output)))
+    return diagnostics.tests_passed(output) + max(ran - len(_UNITTEST.findall(output)), 0)
+
+
+def _of_unittest(name: str, owner: str, report: str) -> Diagnostic:
+    test = owner if owner.endswith(f".{name}") else f"{owner}.{name}"
+    error = crash(report) or Diagnostic("", "The test fails.")
+    return Diagnostic(test, error.message, error.frames, test, report)

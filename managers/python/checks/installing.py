@@ -1,0 +1,181 @@
+"""Installs a Python project into an environment of its own."""
+
+import os
+import posixpath
+import re
+import sys
+from collections.abc import Iterator
+from functools import lru_cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from depbump.api.editing import Command
+from depbump.records.project import Project
+
+from ..editing.interpreters import find_python
+from ..editing.locking import PDM, PIPENV, categories
+from ..editing.tools import launcher
+from ..readers import read
+from ..readers.survey import Survey, kind
+from ..versions import admits
+
+_LEADS_ELSEWHERE = (
+    "PYTHONHOME PYTHONUSERBASE PYTHONSTARTUP PYTHONPYCACHEPREFIX CONDA_PREFIX PIP_TARGET PIP_PREFIX PIP_ROOT"
+    " PIP_USER PIP_PYTHON UV_SYSTEM_PYTHON UV_PYTHON UV_NO_SYNC UV_PROJECT UV_WORKING_DIR PYTEST_CURRENT_TEST"
+).split()
+
+
+def programs_folder(scratch: Path) -> Path:
+    return scratch / "venv" / ("Scripts" if os.name == "nt" else "bin")
+
+
+def python_of(scratch: Path) -> str:
+    return str(programs_folder(scratch) / ("python.exe" if os.name == "nt" else "python"))
+
+
+def site_packages(scratch: Path) -> Path | None:
+    venv = scratch / "venv"
+    return next(iter([*venv.glob("lib/*/site-packages"), *venv.glob("Lib/site-packages")]), None)
+
+
+def pip_of(scratch: Path) -> list[str]:
+    """Return the words that run pip on the environment. Borrowing ours saves seconds in every trial."""
+    python = python_of(scratch)
+    return (
+        [sys.executable, "-I", "-m", "pip", "--python", python] if find_spec("pip") else [python, "-m", "pip"]
+    )
+
+
+def environment(scratch: Path) -> dict[str, str | None]:
+    # Packages on the search path would come before those under trial.
+    kept = [
+        folder
+        for folder in os.environ.get("PYTHONPATH", "").split(os.pathsep)
+        if not os.path.isabs(folder) or not any(Path(folder).glob("*.dist-info"))
+    ]
+    return dict.fromkeys(_LEADS_ELSEWHERE) | {
+        "PATH": os.pathsep.join([str(programs_folder(scratch)), str(scratch / "bin")]),
+        "PYTHONPATH": os.pathsep.join(kept) or None,
+        "VIRTUAL_ENV": str(scratch / "venv"),
+        "UV_PROJECT_ENVIRONMENT": str(scratch / "venv"),
+    }
+
+
+def wanted_python(survey: Survey, project: Project) -> str:
+    """Return the range of Pythons to run on: the series of `.python-version`, or all that it supports."""
+    for folder in project.root, "":
+        if (path := posixpath.join(folder, ".python-version")) in survey.files:
+            series = re.search(r"(?m)^\s*(3\.\d+)", survey.files.text(path))
+            if (
+                series
+                and admits(project.runtime or "", f"{series[1]}.99")
+                and find_python(f"=={series[1]}.*")
+            ):
+                return f"=={series[1]}.*"
+    return project.runtime or ""
+
+
+@lru_cache(maxsize=1)
+def _projects(survey: Survey) -> list[Project]:
+    candidates = [path for path in survey.candidates if kind(path) != "script"]
+    return [one for one in read(survey.files, candidates) if isinstance(one, Project)]
+
+
+def neighbours(survey: Survey, project: Project) -> list[Project]:
+    """Return the projects whose dependencies the same code uses, such as a file of test requirements."""
+    roots = project.root, *(posixpath.join(project.root, name) for name in ("test", "tests"))
+    return [one for one in _projects(survey) if one.root in roots] or [project]
+
+
+def install(survey: Survey, project: Project, scratch: Path) -> list[Command]:
+    found = find_python(wanted_python(survey, project))
+    venv = [found or sys.executable, "-I", "-m", "venv", str(scratch / "venv")]
+    if find_spec("pip"):
+        venv.append("--without-pip")
+    if command := _by_its_manager(survey, project, python_of(scratch)):
+        command.folder = posixpath.dirname(project.lock or survey.workspace(project.manifest))
+        if project.manager != "uv":
+            return [Command(argv=venv), command]
+        command.argv += ["--python", found] if found else []  # uv may know of further Pythons
+        return [command]
+    folder = posixpath.dirname(project.root) if kind(project.manifest) == "script" else project.root
+    distinct = dict.fromkeys(tuple(words) for words in [*_by_pip(survey, project)][::-1] if words)
+    runs = [Command(argv=[*pip_install(scratch), *words], folder=folder) for words in reversed(distinct)]
+    return [Command(argv=venv), *runs]
+
+
+def pip_install(scratch: Path) -> list[str]:
+    return [*pip_of(scratch), "install", "--no-input", "--disable-pip-version-check", "--no-compile"]
+
+
+def _by_its_manager(survey: Survey, project: Project, python: str) -> Command | None:
+    if kind(project.manifest) == "script" or project.lock in survey.pip.all:
+        return None
+    match project.manager:
+        case "uv":
+            conflicts = survey.document(survey.workspace(project.manifest)).get("tool", "uv", "conflicts")
+            everything = [] if conflicts else ["--all-extras", "--all-groups"]
+            lock = "--frozen" if project.lock else "--upgrade"
+            return Command(argv=[*launcher(survey, project), "sync", lock, "--all-packages", *everything])
+        case "poetry":
+            return Command(argv=[*launcher(survey, project), "install", "--no-interaction", "--all-extras"])
+        case "pdm":
+            return Command(
+                argv=["pdm", "sync" if project.lock else "install"], env=PDM | {"PDM_PYTHON": python}
+            )
+        case "pipenv":
+            argv = [
+                "pipenv",
+                "sync" if project.lock else "install",
+                "--categories",
+                categories(survey, project),
+            ]
+            return Command(
+                argv=argv, env=PIPENV | {"PIPENV_IGNORE_VIRTUALENVS": "0", "PIPENV_VENV_IN_PROJECT": "0"}
+            )
+        case "pylock":
+            return Command(
+                argv=["uv", "pip", "install", f"--requirements={posixpath.basename(project.lock or '')}"]
+            )
+    return None
+
+
+def _by_pip(survey: Survey, project: Project) -> Iterator[list[str]]:
+    """Yield pip's arguments for each manifest, as only some have hashes. If they differ, this one is last."""
+    if kind(project.manifest) == "script":
+        lock = survey.lock(project.manifest)
+        pins = [f"{one.name}=={one.version}" for one in lock.pins if not one.marker] if lock else []
+        yield _declared(survey, project) + pins
+        return
+    ours = {one.name: one.current for one in project.dependencies}
+
+    def agrees(other: Project) -> bool:
+        return all(ours.get(one.name, one.current) == one.current for one in other.dependencies)
+
+    for one in sorted(
+        neighbours(survey, project), key=lambda one: one.manifest == project.manifest or agrees(one)
+    ):
+        if one.lock in survey.pip.all or kind(one.manifest) == "requirements":
+            yield from _files(survey, one, project.root)
+        elif not one.lock and one.manager in ("pip", "setuptools"):
+            yield ["--upgrade", *_declared(survey, one)] if one.dependencies else []
+    if _is_package(survey, project.root):
+        yield ["--no-deps", "--editable", "."]
+
+
+def _files(survey: Survey, project: Project, root: str) -> Iterator[list[str]]:
+    """Yield the arguments for a file. If others include it, it is installed with their constraints."""
+    above = survey.pip.above(project.manifest)
+    for path in survey.pip.outputs(project.manifest)[::-1] if project.lock else above[-1:]:
+        yield ["--upgrade", "--requirement", posixpath.relpath(path, root or ".")]
+
+
+def _is_package(survey: Survey, root: str) -> bool:
+    pyproject = posixpath.join(root, "pyproject.toml")
+    builds = pyproject in survey.files and "build-system" in survey.document(pyproject).data
+    return builds or posixpath.join(root, "setup.py") in survey.files
+
+
+def _declared(survey: Survey, project: Project) -> list[str]:
+    declared = survey.manifest(project.manifest).requirements
+    return [str(one) for one in declared if not one.elsewhere and one.name != project.name]

@@ -1,0 +1,36 @@
+"""`depbump verify` on a crate, with Cargo against a loopback index."""
+
+import pytest
+
+from tests.managers.rust.test_editing import cargo, needs_cargo  # noqa: F401
+
+CODE = """
+    pub fn small() -> u32 {
+        sizes::size(1)
+    }
+    pub fn large() -> u32 {
+        sizes::size(2)
+    }
+    #[test]
+    fn works() { assert_eq!(small(), 1000) }
+"""
+
+
+@needs_cargo
+@pytest.mark.slow
+def test_compiling_settles_types_and_only_a_run_settles_behaviour(index, repo, package, cargo, depbump):  # noqa: F811
+    index.publish("sizes", "1.0.0", "pub fn size(n: u32) -> u32 { n * 1000 }")
+    package('sizes = "1"', CODE)
+    cargo("generate-lockfile")
+    repo.commit()
+    index.publish("sizes", "2.0.0", "pub fn size(n: u32) -> u32 { 1000 * n }")
+    index.publish("sizes", "3.0.0", "pub fn size(n: u32) -> u64 { n.into() }")
+
+    [sizes] = depbump.json("verify", "--only", "sizes@2.0.0")["upgrades"]
+    check = sizes["check"]
+    assert [site["line"] for site in check["type_checked"]] == [2, 5]
+    has_llvm = not any("llvm-tools" in caveat for caveat in check["caveats"])
+    assert [site["line"] for site in check["not_ran"]] == ([5] if has_llvm else [2, 5])
+    assert sizes["verdict"] != "safe"
+    said = depbump("verify", "--only", "sizes@3.0.0", status=1).stdout
+    assert "error[E0308]: mismatched types\n    at src/lib.rs:2, src/lib.rs:5" in said
