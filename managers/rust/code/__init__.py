@@ -1,6 +1,5 @@
 """Judges Rust code against two releases of a crate, from their archives alone."""
 
-import gc
 import re
 import threading
 from collections.abc import Iterable, Iterator
@@ -12,6 +11,7 @@ from depbump.records.analysis import ON_IMPORT, Analysis, BodyDiff, Gap, Observa
 from depbump.records.errors import Unreadable
 from depbump.records.findings import Site
 from depbump.system.files import Files
+from depbump.system.tuning import collect_recent
 from depbump.system.workers import once, parallel
 
 from ...analysis.bodies import Roots, compare_bodies
@@ -56,7 +56,7 @@ class RustAnalyzer:
                 result = self._compare(request, registry)
                 if self._spent > _MOST_SPENT:
                     self._spent = 0
-                    gc.collect(1)  # the oldest generation is the repo, which stays
+                    collect_recent()
         return result
 
     def _compare(self, request: AnalysisRequest, registry: Crates) -> Analysis:

@@ -36,16 +36,18 @@ class CallGraph:
     ) -> None:
         """`earlier` is the old release's graph. A trait that a type gains cannot be used by old code."""
         self.release, self.earlier, self._features_are_known = release, earlier, features_are_known
+        self._items: dict[Item, Definition] = {}
+        """Each item by itself. A macro call is part of many definitions."""
 
     def __call__(self, key: Key) -> Definition | None:
-        name = ".".join(
-            filter(None, [identifier(key.package), "" if key.kind == "name" else key.within, key.name])
-        )
+        holder = "" if key.kind == "name" else key.within
+        own = "" if key.kind in ("implicit", "foreign") else key.name
+        name = ".".join(filter(None, [identifier(key.package), holder, own]))
         if not (index := self.index(key.package)):
             return Definition(
                 name=name, unreadable=f"{key.package} is too large to compare, or is not in both"
             )
-        reader = _Reader(index, self.earlier.index(key.package) if self.earlier else None)
+        reader = self._reader(index)
         match key.kind:
             case "name":
                 reader.read_name(key.name, key.within)
@@ -62,6 +64,9 @@ class CallGraph:
                 reader.read_files(library_files(index.crate))
         return reader.definition(name)
 
+    def _reader(self, index: CrateIndex) -> "_Reader":
+        return _Reader(index, self.earlier.index(index.crate.package) if self.earlier else None, self._items)
+
     @once
     def index(self, package: str) -> CrateIndex | None:
         crate = next((one for one in self.release.opened if one.package == package), None)
@@ -73,7 +78,8 @@ class CallGraph:
 class _Reader:
     """Gathers one definition, which is all the items that one key stands for."""
 
-    def __init__(self, index: CrateIndex, earlier: CrateIndex | None) -> None:
+    def __init__(self, index: CrateIndex, earlier: CrateIndex | None, read: dict[Item, Definition]) -> None:
+        self._known = read
         self.index, self.earlier, self.crate = index, earlier, index.crate
         self.tokens: set[Hashable] = set()
         self.references: dict[str, Key] = {}
@@ -141,8 +147,17 @@ class _Reader:
     def read_items(self, items: list[Item]) -> None:
         is_spread = len({(item.scope.file, item.scope.path) for item in items if not item.parent}) > 1
         for item in items:
+            if item not in self._known:
+                alone = _Reader(self.index, self.earlier, self._known)
+                alone.tokens.add(tuple(alone._read(item)))
+                self._known[item] = alone.definition("")
+            own = self._known[item]
+            self.references.update(own.references)
+            self.selects.update(own.selects)
+            self.dependencies.update(own.dependencies)
+            self.unreadable = self.unreadable or own.unreadable
             place = (item.scope.file, item.scope.path) if is_spread and item.kind != "impl" else ()
-            self.tokens.add((place, *self._read(item)))
+            self.tokens.add((place, own.tokens))
             self.excerpt = self.excerpt or Excerpt(
                 item.scope.file, line(item.node), item.node.end_point[0] + 1
             )
@@ -236,7 +251,7 @@ class _Reader:
 
     def imported(self, path: tuple[str, ...], count_standard: bool = True) -> tuple[Hashable, ...] | None:
         """Return what a path into another crate means, with that crate's series and features."""
-        head, *rest = path[1:] if path[:1] == ("::",) else path or [""]
+        head, *rest = [name for name in path if name != "::"] or [""]
         if head in STANDARD:
             return ("std", *rest) if count_standard else None
         if not (sources := self.index.linked.get(head)):
