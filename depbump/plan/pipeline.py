@@ -61,7 +61,7 @@ def make_plan(
 ) -> Plan:
     """Plan the selection, by default what the settings select, and write the output folder.
 
-    What a model added to the `earlier` plan of the same files is kept.
+    The `earlier` plan's research is kept, and so is what a model added if the files are the same.
     """
     share_one_heap()
     output, runs = store.Store(context, repo), StoredRuns(context, repo)
@@ -69,7 +69,7 @@ def make_plan(
     inventory = selection.inventory
     lookup = Lookup(context, selection, thorough=True)
     rows = sorted(lookup.behind, key=_risk)
-    research = ResearchStore(context, output, rows)
+    research = ResearchStore(context, output, rows, earlier)
     cache = AssessmentCache(context, _state(repo, inventory.projects), output.read_own(ASSESSMENTS))
     pool = AnalyzerPool(context, repo, inventory.projects, rows)
     with pool.processes:

@@ -1,8 +1,12 @@
 """Runs the researchers of a plan, and keeps what they find in the output folder."""
 
+import contextlib
+
 from depbump.api.context import Context
 from depbump.lookup.candidate import Candidate
 from depbump.plan.store import Store
+from depbump.records.errors import Unreadable
+from depbump.records.plan import Plan
 from depbump.records.project import Problem
 from depbump.records.research import Research, VersionChange
 from depbump.records.wording import count
@@ -13,7 +17,12 @@ from depbump.system.workers import Once
 class ResearchStore:
     """A worker writes its files and hands back a path; readers start from there."""
 
-    def __init__(self, context: Context, output: Store, rows: list[Candidate]) -> None:
+    def __init__(self, context: Context, output: Store, rows: list[Candidate], earlier: Plan | None) -> None:
+        """What was found for the `earlier` plan is used again: this run may lack the token that it had."""
+        self._earlier = {
+            VersionChange(one.ecosystem, one.name, one.current, one.target): one.research
+            for one in (earlier.upgrades if earlier else [])
+        }
         self.researcher, self.output = Researcher(context), output
         self.researcher.expect(list(dict.fromkeys(map(_version_change, rows))))
         self.problems: list[Problem] = []
@@ -29,7 +38,7 @@ class ResearchStore:
     def _research(self, row: Candidate) -> str:
         change, state = _version_change(row), "done"
         try:
-            research = self.researcher.research(change, row.registry)
+            research = self._found_earlier(change) or self.researcher.research(change, row.registry)
         except Exception as error:  # it costs this upgrade alone
             state, gap = "failed", f"The research failed ({error!r}). Please report this."
             self.problems.append(Problem(row.name, gap, 3))
@@ -46,6 +55,12 @@ class ResearchStore:
         line = f"{count(len(research.releases), 'release')} with notes, {len(research.missing)} without"
         self.output.workers[path.removesuffix(".md")] = {"state": state, "result": line}
         return path
+
+    def _found_earlier(self, change: VersionChange) -> Research | None:
+        with contextlib.suppress(KeyError, Unreadable):
+            research = self.output.read_research(self._earlier[change])
+            return None if research.unanswered else research
+        return None
 
 
 def _version_change(row: Candidate) -> VersionChange:
