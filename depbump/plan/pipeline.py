@@ -20,6 +20,7 @@ from depbump.lookup.candidate import Candidate
 from depbump.lookup.lookup import Lookup
 from depbump.lookup.offers import LEVELS
 from depbump.plan import steps, store
+from depbump.plan.changed_code import quote_changes
 from depbump.plan.check_results import StoredRuns
 from depbump.plan.consolidation import consolidate, highlights
 from depbump.plan.research_store import ResearchStore
@@ -93,6 +94,7 @@ def make_plan(
     upgrades = {row: concluded[row][0] for row in lookup.behind}
     for row, (upgrade, evidence) in concluded.items():
         upgrade.research, upgrade.highlights = research.write(row), highlights(research.read(row))
+        evidence.code = quote_changes(row, upgrade, evidence, context.cache)
         upgrade.evidence = output.write_evidence(upgrade, evidence)
     _name_groups_apart(upgrades, assessors)
 

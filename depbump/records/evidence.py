@@ -23,6 +23,21 @@ class ModelEvidence(Struct, kw_only=True):
     """What the model would ask the owner."""
 
 
+class QuotedCode(Struct):
+    """Lines of a published archive, with their place."""
+
+    source: str
+    text: str
+
+
+class QuotedChange(Struct):
+    """One definition in both versions. It is None on the side where it does not exist."""
+
+    name: str
+    old: QuotedCode | None
+    new: QuotedCode | None
+
+
 class Evidence(Struct, kw_only=True):
     """One move of one package, against one project's code."""
 
@@ -64,6 +79,8 @@ class Evidence(Struct, kw_only=True):
     """The owner's reasons for accepting findings, by kind, subject or `ChecklistEntry.id`."""
     run: RunEvidence | None = None
     model: ModelEvidence | None = None
+    code: list[QuotedChange] = []
+    """The package's code behind the findings. It is for readers, and bears on no verdict."""
 
     @property
     def sites(self) -> list[Site]:
