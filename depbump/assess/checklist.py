@@ -69,7 +69,7 @@ class Checklist:
                 and observation.certainty == "proven"
                 and not observation.guarded
             ):
-                reason = "The two versions differ as it says, at these lines."
+                reason = "Comparing the two versions confirms it at these lines."
                 return Outcome("applies", reason, observation.subject, tuple(observation.sites))
         return None
 
@@ -96,7 +96,7 @@ class Checklist:
                 return Outcome("dismissed", "It concerns the package's own build, tests or docs.")
             case "runtime":
                 return Outcome(
-                    "dismissed", "It concerns language versions, which are checked from its metadata."
+                    "dismissed", "It only drops old language versions. The project's is checked separately."
                 )
             case "platform" if not any(map(self.held.mentions_product, note.products)):
                 return Outcome("dismissed", "It concerns a platform that the project does not name.")

@@ -255,7 +255,8 @@ class _Case:
             found = through if evidence.dependents else "No use of it was found to compare"
             return "no-use", self._with_run(f"{found}, and {promise}")
         lines = len({use.site for use in self.in_doubt})
-        changed = f"The code behind {lines} of its {count(len(evidence.sites), 'use')} may have changed"
+        share = f"{lines} of its" if lines < len(evidence.sites) else "its"
+        changed = f"The code behind {share} {count(len(evidence.sites), 'use')} may have changed"
         if not lines:
             changed = f"The code that {join_names(evidence.dependents_in_doubt)} uses may have changed"
         if evidence.is_compatible or evidence.lists_breaks:

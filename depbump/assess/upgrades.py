@@ -108,7 +108,10 @@ def _decisions(upgrade: Upgrade, evidence: Evidence) -> list[str]:
     decisions = [
         f"A model asks: {question}" for question in (evidence.model.questions if evidence.model else [])
     ]
-    if any(finding.kind == "module-format" and finding.effect == "breaks" for finding in upgrade.findings):
+    if any(
+        finding.kind == "module-format" and finding.effect == "breaks" and not finding.edits
+        for finding in upgrade.findings
+    ):
         decisions.append(f"Change how the repo loads {upgrade.name}, or hold it below {upgrade.target}?")
     return decisions
 
