@@ -6,6 +6,8 @@ from functools import cached_property
 from urllib.parse import quote
 
 from depbump.api.context import Context
+from depbump.api.reporting import ReportContext
+from depbump.records.commands import Commands
 from depbump.records.errors import DepbumpError
 from depbump.records.findings import Site
 from depbump.system import git
@@ -37,6 +39,11 @@ class Checkout:
     def prefix(self) -> str:
         """The planned folder from the top of the checkout, as `web/`."""
         return git.line(self.repo.root, "rev-parse", "--show-prefix")
+
+    @cached_property
+    def report_context(self) -> ReportContext:
+        """For a report whose reader runs its commands at the top of the checkout."""
+        return ReportContext(self.repo, commands=Commands(self.prefix.rstrip("/") or None))
 
     def locate(self, site: Site) -> str | None:
         if not self.commit or not self._repository:

@@ -23,7 +23,13 @@ def running() -> bool:
 
 
 def report(checkout: Checkout, plan: Plan) -> None:
-    summary = comment.render(plan, locate=checkout.locate, whole=checkout.whole_report, limit=SUMMARY_LIMIT)
+    summary = comment.render(
+        plan,
+        checkout.report_context,
+        locate=checkout.locate,
+        whole=checkout.whole_report,
+        limit=SUMMARY_LIMIT,
+    )
     _append("GITHUB_STEP_SUMMARY", summary)
     numbers = outline.tally(plan)
     set_outputs({

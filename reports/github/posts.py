@@ -85,6 +85,7 @@ class Posts:
         marker = f"{self.marker}{essence} {'-' if plan.base else news.remember(plan)} -->\n"
         return marker + comment.render(
             plan,
+            self.checkout.report_context,
             locate=self.checkout.locate,
             news=news.since(memories[-1] if memories else None, plan),
             status=status,

@@ -159,7 +159,7 @@ def test_four_hundred_upgrades_fit(publish, github):
     publish(plan(*upgrades), "--pr", 1)
     (body,) = github.said(1)
     assert BODY_LIMIT - 3000 < len(body.encode("utf-16-le")) // 2 <= BODY_LIMIT
-    assert "400 upgrades: 150 safe, 100 break, 50 to review, 50 blocked, 50 unknown" in body
+    assert "400 upgrades: 150 safe, 100 break, 50 to review, 50 unknown, 50 blocked" in body
     assert all(f"{one.name}`" in body or f"{one.name}<" in body for one in upgrades)
     assert "detail is left out" in body
     assert "GHSA-aaaa" in body

@@ -10,7 +10,6 @@ from depbump.records.project import Project
 from depbump.system.files import Files
 
 from ..readers.survey import Survey
-from ..versions import admits
 from . import checking, compiling, installing, locking, places, platforms, siblings, summaries
 
 
