@@ -1,27 +1,35 @@
-"""What Python code uses of a package, and what an upgrade does to that. Nothing is imported or run."""
+"""Finds what Python code uses of a package, and what an upgrade does to that. Nothing is imported or run."""
 
 import re
-from functools import partial
+from collections.abc import Iterator
 
 from depbump.api.analysis import AnalysisRequest, Analyzer
 from depbump.api.context import Context
 from depbump.records.analysis import Analysis
-from depbump.records.errors import DepbumpError
+from depbump.records.findings import Site
 from depbump.system.files import Files
 from depbump.system.workers import parallel
 
+from ...analysis.unread import UnreadFiles
+from ..fixes.mender import Mender
+from .model.definitions import Event, Guard, Module
 from .model.evaluator import Evaluator
 from .model.module_cache import ModuleCache, module_cache
 from .model.package import PackageModel
 from .model.source_tree import SourceTree
-from .model.values import numbers
+from .model.terms import UNKNOWN
 from .model.version_pair import VersionPair
+from .rules.bodies import BodyComparer
 from .rules.observer import Observer
+from .rules.removals import removed_names
+from .usage.escapes import indirect_reach
+from .usage.gaps import file_gaps
 from .usage.scan import UsageScan
-from .usage.tools import Scripts
+from .usage.tools import Tools, judges_code
 
 OLDEST_PYTHON = 3, 8
-"""For a project that does not say."""
+"""Assumed of a project that does not say."""
+MOST_SITES = 20
 
 
 def analyzer(files: Files, context: Context) -> Analyzer:
@@ -30,75 +38,69 @@ def analyzer(files: Files, context: Context) -> Analyzer:
 
 class PythonAnalyzer:
     def __init__(self, files: Files) -> None:
-        self.tree = SourceTree(files)
-        self.scripts = Scripts(files, self.tree.texts)
+        self.tree, self.unread = SourceTree(files), UnreadFiles(files, "python", keyword="import")
+        self.tools = Tools(self.tree)
 
-    def compare(self, request: AnalysisRequest) -> Analysis:
-        with module_cache(request.dependency.name) as modules:
-            return self._compare(request, modules)
+    def compare(self, subject: AnalysisRequest) -> Analysis:
+        with module_cache(subject.dependency.name) as modules:
+            return self._compare(subject, modules)
 
     def _compare(self, request: AnalysisRequest, modules: ModuleCache) -> Analysis:
-        name = request.dependency.name
-        old, new = parallel(
+        packages = parallel(
             lambda version: _package(request, version, modules), [request.current, request.target]
         )
-        pair = VersionPair(
-            self._evaluator(request, old),
-            self._evaluator(request, new),
-            _provided(request),
-            request.breaks_only,
-        )
-        if not request.breaks_only:
-            pair.neighbour = partial(self._neighbour, request, modules)
-            pair.gained = lambda: _required(request, request.target) - _required(request, request.current)
-        pair.new.roots = sorted({*pair.old.roots, *pair.new.roots})
-        pair.new.callers, pair.new.fixtures, pair.new.hosts = (
-            pair.old.callers,
-            pair.old.fixtures,
-            pair.old.hosts,
-        )
+        old, new = (self._evaluator(request, each) for each in packages)
+        pair = VersionPair(old, new, _provided(request), request.breaks_only)
         scan = UsageScan(self.tree, pair, request.covers)
-        found = Observer(pair, scan, self.scripts).run()
-        runs, found.configures = self.scripts.tool(name, pair.old.roots, old.archive, request.covers)
-        found.runs += runs
-        found.gaps += [
-            f"{path} {why}" for path, why in sorted(self.tree.unreadable.items()) if request.covers(path)
-        ]
+        is_repo = not self.tree.is_archive
+        observer = Observer(pair, scan, lambda: is_repo and bool(self.tools.type_checks()))
+        observer.observe()
+        for site, name in (each for root in old.roots if is_repo for each in self.tools.dotted_names(root)):
+            if request.covers(site.path):
+                script = Module("", site.path, published=False)
+                observer.judge(Event("string", UNKNOWN, name, site.line, 0, Guard()), script, sure=False)
+        found = observer.analysis(Mender(pair, request, scan).mend)
+        found.gaps += file_gaps(scan, self.unread, request.covers)
+        if is_repo:
+            self._add_tools(found, request, scan)
+        if not request.breaks_only:
+            keys, members = indirect_reach(scan)
+            found.bodies = BodyComparer(pair, members).compare(
+                found.uses, observer.roots, observer.modules, keys
+            )
+            found.removed_names = removed_names(pair, sorted({*old.roots[:5], *observer.modules}))
         return found
 
-    def _neighbour(
-        self, request: AnalysisRequest, modules: ModuleCache, root: str, version: str
-    ) -> Evaluator | None:
-        """The oldest release that this version of the package accepts of the one imported as `root`."""
-        name = root.lower().replace("_", "-")
-        try:
-            wanted = request.registry.metadata(request.dependency.name, version).requires.get(name, "")
-            if floor := re.search(r"[>=~]=([\d.]*\d)", wanted):
-                releases = getattr(request.registry.package(name), "releases", [])
-                oldest = next(one.version for one in releases if numbers(one.version) >= numbers(floor[1]))
-                return self._evaluator(
-                    request, PackageModel(request.registry.archive(name, oldest), oldest, modules)
-                )
-        except (DepbumpError, StopIteration):
-            pass
-        return None
+    def _add_tools(self, found: Analysis, request: AnalysisRequest, scan: UsageScan) -> None:
+        name, package = request.dependency.name, scan.evaluator.package
+        runs, configures = self.tools.sites(name, package)
+        runs.update(_named_as_driver(scan))
+        found.runs, found.configures = (
+            sorted(site for site in sites if request.covers(site.path))[:MOST_SITES]
+            for sites in (runs, configures)
+        )
+        found.judges_code = bool(runs or configures) and judges_code(name, package)
 
     def _evaluator(self, request: AnalysisRequest, package: PackageModel) -> Evaluator:
         near = "" if request.project.root.endswith(".py") else request.project.root
         floor = re.search(r"(?:^|[>=~^] ?)3\.(\d+)", request.project.runtime or "")
-        evaluator = Evaluator(
-            self.tree,
-            package,
-            request.dependency.name,
-            near,
-            (3, int(floor[1])) if floor else OLDEST_PYTHON,
-        )
-        evaluator.roots = [root for root in package.roots if not self.tree.shadows(root, near)]
+        python = (3, int(floor[1])) if floor else OLDEST_PYTHON
+        evaluator = Evaluator(self.tree, package, request.dependency.name, near, python)
+        evaluator.roots = [root for root in package.roots if not self.tree.shadow(root, near)]
         return evaluator
 
 
+def _named_as_driver(scan: UsageScan) -> Iterator[Site]:
+    """Yield the strings that name, as a driver or a back end, a package that nothing imports."""
+    unimported = set(scan.evaluator.roots) - scan.tree.importers().keys()
+    for part in scan.parts.values():
+        for event in part.events if not part.module.path.endswith("setup.py") else ():
+            if event.kind == "string" and unimported.intersection(event.name.partition("://")[0].split("+")):
+                yield Site(part.module.path, event.line)
+
+
 def _package(request: AnalysisRequest, version: str, modules: ModuleCache) -> PackageModel:
-    """For a package with no code of its own, that of the namesake which it pins."""
+    """Return one version of the package; if it has no code of its own, the namesake that it pins."""
     name, registry = request.dependency.name, request.registry
     package = PackageModel(registry.archive(name, version), version, modules)
     for other, wanted in () if package.names else sorted(registry.metadata(name, version).requires.items()):
@@ -108,15 +110,9 @@ def _package(request: AnalysisRequest, version: str, modules: ModuleCache) -> Pa
 
 
 def _provided(request: AnalysisRequest) -> set[str]:
-    project = request.project
+    """Return the other packages that will be installed, spelled like module names."""
+    project, dependency = request.project, request.dependency
     names = {each.name for each in project.dependencies} | {each.name for each in project.locked}
-    names |= {f"{request.dependency.name}-{extra}" for extra in request.dependency.features}
-    return set(map(_as_module, names)) | _required(request, request.target)
-
-
-def _required(request: AnalysisRequest, version: str) -> set[str]:
-    return set(map(_as_module, request.registry.metadata(request.dependency.name, version).requires))
-
-
-def _as_module(name: str) -> str:
-    return name.lower().replace("-", "_")
+    names |= {f"{dependency.name}-{extra}" for extra in dependency.features}
+    names |= request.registry.metadata(dependency.name, request.target).requires.keys()
+    return {name.lower().replace("-", "_") for name in names}

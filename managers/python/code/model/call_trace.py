@@ -12,8 +12,7 @@ from .calls import Passed, Target, by_keyword, by_position, parameters, passed, 
 from .definitions import Event, Function, Parameter
 from .evaluator import Evaluator
 from .lazy_names import Bindings, message
-from .terms import GIVEN, UNKNOWN, Term, known, literal, parameters_among, parameters_in, substitute, table
-from .values import BUILTIN_MEMBERS, Foreign
+from .terms import GIVEN, UNKNOWN, Term, known, literal, parameters_among, substitute, table
 
 DEEPEST = 4
 MOST_FUNCTIONS = 24
@@ -42,7 +41,6 @@ class CallTrace(Struct):
     visits: list[Visit] = []
     raises: list[Signal] = []
     deprecations: list[Signal] = []
-    complete: bool = True
 
 
 def essentials(given: Passed, text: str) -> tuple[tuple[Term, ...], tuple[tuple[str, Term], ...], bool]:
@@ -84,7 +82,6 @@ def follow(evaluator: Evaluator, target: Target, given: Passed, most: int) -> Ca
     queue, seen = deque([Visit(target.definition, bindings)]), {target.definition}
     while queue:
         reach.visits.append(visit := queue.popleft())
-        reach.complete &= not (visit.function.body.unreadable or visit.function.module.is_stub)
         for event, certain in _live_events(evaluator, visit):
             if event.kind == "raise" and event.name not in NEVER_MEANT:
                 if not {event.name, "Exception"} & (visit.catches | event.guard.catches):
@@ -92,7 +89,7 @@ def follow(evaluator: Evaluator, target: Target, given: Passed, most: int) -> Ca
             elif event.kind == "call" and _deprecates(event):
                 reach.deprecations.append(Signal(event, visit, certain))
             elif event.kind == "call":
-                for callee in _callees(evaluator, reach, visit, event, room=len(seen) < most):
+                for callee in _callees(evaluator, visit, event, room=len(seen) < most):
                     if callee.function not in seen:
                         seen.add(callee.function)
                         callee.certain = certain
@@ -126,17 +123,13 @@ def _deprecates(event: Event) -> bool:
     return any(re.search(r"(?i)deprecat|FutureWarning|RemovedIn", name) for name in names)
 
 
-def _callees(evaluator: Evaluator, reach: CallTrace, visit: Visit, event: Event, room: bool) -> list[Visit]:
+def _callees(evaluator: Evaluator, visit: Visit, event: Event, room: bool) -> list[Visit]:
     if event.target.op == "global" and not visit.function.module.stars:
         return []
     if not room or visit.depth == DEEPEST or not _is_near(event.target, visit):
-        reach.complete &= event.name in BUILTIN_MEMBERS
         return []
     callee = substitute(event.target, dict(list(visit.bindings.items())[:1]) if visit.function.owner else {})
     found = [each for each in targets(evaluator, callee) if each.definition.module.published]
-    if not found:
-        is_outside = all(isinstance(value, Foreign) for value in evaluator.evaluate(callee))
-        reach.complete &= is_outside or event.name in BUILTIN_MEMBERS
     visits = []
     for target in found[:2]:
         if isinstance(target.definition, Function):
@@ -201,18 +194,6 @@ def is_aimed(evaluator: Evaluator, signal: Signal, earlier: Function | None) -> 
     decided = [evaluator.holds([test]) for test in tests]
     # An option that is off by default, beside a test of the data, is an old refusal that can now be lifted.
     return bool(decided) and decided[-1] is True
-
-
-def is_brought_on(evaluator: Evaluator, signal: Signal, target: Target, given: Passed) -> bool | None:
-    """Whether these arguments pass its test, or it looks at keywords that the call hides. None: they may."""
-    listed, tests = parameters(evaluator, target), _tests(signal)
-    tested = {name for test in tests for name in parameters_in(test)}
-    if given.more and tested - {"self"} == {each.name for each in listed if each.kind == "**"} != set():
-        return not any(test.op == "compare" and literal(test.parts[0]) is not ... for test in tests) or None
-    if not tested or not tested <= {*by_position(listed)[: len(given.positional)], *given.keywords}:
-        return False
-    bindings = _bind(signal.visit.function, listed, target.receiver, given)
-    return evaluator.holds(substitute(test, bindings) for test in tests)
 
 
 def is_limit(signal: Signal) -> bool:

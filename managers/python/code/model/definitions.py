@@ -34,12 +34,14 @@ class Arguments(Struct, gc=False):
     starred: bool = False
     mappings: tuple[Term, ...] = ()
     """What is passed with `**`."""
+    decorated: tuple[Term, ...] = ()
+    """The function below, if the call is a decorator."""
 
 
 class Event(Struct, gc=False):
     """`target` is what is called, given back or raised; else, what `name` is looked up in."""
 
-    kind: Literal["import", "from", "read", "store", "call", "string", "raise", "return", "yield"]
+    kind: Literal["import", "from", "name", "read", "store", "call", "string", "raise", "return", "yield"]
     target: Term
     name: str
     line: int

@@ -229,7 +229,11 @@ class Evaluator(Conditions):
     def _look_up(self, whole: Table, key: Term, default: Term) -> Values:
         keys = self.evaluate(key)
         if len(keys) != 1 or not isinstance(keys[0], Constant):
-            return VAGUE
+            named = (
+                each for each in whole.term.parts[:MOST_VALUES] if each.op == "attribute" and not each.open
+            )
+            functions = (each for part in named for each in self.evaluate(part) if isinstance(each, Function))
+            return union([tuple(functions), VAGUE])
         if (held := compare("In", keys[0], whole)) is None:
             return VAGUE
         return self.evaluate(entries(whole.term)[keys[0].value] if held else default)

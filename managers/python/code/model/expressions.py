@@ -126,6 +126,8 @@ class Expressions(ABC):
 
     def _name(self, node: ast.Name) -> Term:
         if found := self.scope.find(node.id):
+            if found.op == "attribute" and found.parts[0].op == "module" and not self.module.published:
+                self.record("name", found.parts[0], found.data, node)
             return found
         if node.id == "__name__":
             return constant(self.module.name)
@@ -292,6 +294,7 @@ class Expressions(ABC):
         return term("version", "", plain(kind, item), sources[0]) if splits else plain(kind, item)
 
     def _lambda(self, node: ast.Lambda) -> Term:
+        self.value(node.args)
         self.scope.layers.append(
             {each.arg: UNKNOWN for each in ast.walk(node.args) if isinstance(each, ast.arg)}
         )
@@ -338,6 +341,8 @@ class Expressions(ABC):
             self.value(each.value) if isinstance(each, ast.FormattedValue) else constant(strings(each)[0])
             for each in node.values
         ]
+        for each in node.values:
+            self.value(getattr(each, "format_spec", None))
         if parts and isinstance(start := literal(parts[0]), str) and "://" in start:
             self.record("string", UNKNOWN, start, node)
         return term("format", None, *parts)

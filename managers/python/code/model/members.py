@@ -4,6 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from importlib import import_module
+from typing import NamedTuple
 
 from . import lazy_names
 from .definitions import Class, Event, Function, Module
@@ -20,7 +21,16 @@ STANDARD_BASES = frozenset(
 )
 """Modules of the standard library that are imported to ask what their classes have."""
 TUPLE_MEMBERS = frozenset("_asdict _replace _fields _make count index".split())
-DYNAMIC = "sets names as it runs"
+
+
+class Uncertainty(NamedTuple):
+    """A way in which a module or a class may have a name that its source does not show."""
+
+    text: str
+    is_unread_base: bool = False
+
+
+DYNAMIC = Uncertainty("sets names as it runs")
 
 
 def standard_class(name: str) -> object:
@@ -239,7 +249,7 @@ class Members(ABC):
                 return found
         return Lookup(hasattr(object, name))
 
-    def doubts(self, owner: object) -> frozenset[str]:
+    def doubts(self, owner: object) -> frozenset[Uncertainty]:
         """The ways in which it may have a name that its source does not show."""
         if isinstance(owner, Module):
             return frozenset(self._module_doubts(owner, set()))
@@ -247,21 +257,20 @@ class Members(ABC):
         for each in self.lineage(of) if (of := class_of(owner)) else [ANYTHING]:
             if not isinstance(each, Class):
                 if not (isinstance(each, Foreign) and standard_class(each.name)):
-                    found.add(f"inherits from {each.name if isinstance(each, Foreign) else 'unread code'}")
+                    base = each.name if isinstance(each, Foreign) else "unread code"
+                    found.add(Uncertainty(f"inherits from {base}", is_unread_base=True))
             elif each.body.unreadable:
-                found.add("inherits from unread code")
+                found.add(Uncertainty("inherits from unread code", is_unread_base=True))
             elif each.scope.names.keys() & {"__getattr__", "__getattribute__"} or any(
                 _FILLS_OBJECT.search(method.text) for method in each.methods
             ):
                 found.add(DYNAMIC)
         return frozenset(found)
 
-    def _module_doubts(self, module: Module, seen: set[Module]) -> set[str]:
-        found = (
-            {"is compiled" if not module.path.endswith(".py") else "cannot be parsed"}
-            if module.opaque
-            else set()
-        )
+    def _module_doubts(self, module: Module, seen: set[Module]) -> set[Uncertainty]:
+        found = set()
+        if module.opaque:
+            found.add(Uncertainty("cannot be parsed" if module.path.endswith(".py") else "is compiled"))
         if not seen and "__getattr__" in module.scope.names and not lazy_names.is_closed(self, module):
             found.add(DYNAMIC)
         if module.is_filled:
@@ -269,7 +278,7 @@ class Members(ABC):
         seen.add(module)
         for name in module.stars:
             if not (source := self.module(name)):
-                found.add(f"takes all names of {name}")
+                found.add(Uncertainty(f"takes all names of {name}"))
             elif source not in seen and self.exported(source) is None:
                 found |= self._module_doubts(source, seen)
         return found

@@ -3,9 +3,12 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any, TypeVar
 
 from .definitions import Definition, Module
+from .module_index import ModuleIndex
 
+T = TypeVar("T", Module, ModuleIndex)
 KEPT = 2_000_000
 """Characters of code on the shelves that no comparison is using."""
 
@@ -14,13 +17,14 @@ class ModuleCache:
     """A file that is the same in two versions is one module."""
 
     def __init__(self) -> None:
-        self.modules: dict[object, Module] = {}
+        self.modules: dict[object, Any] = {}
         self.users = self.size = 0
 
-    def get(self, key: object, read: Callable[[], Module]) -> Module:
+    def get(self, key: object, read: Callable[[], T]) -> T:
         if key not in self.modules:
             self.size += len(self.modules.setdefault(key, read()).text)
-        return self.modules[key]
+        found: T = self.modules[key]
+        return found
 
     def release(self) -> None:
         """Frees them now. They are full of cycles, and the collector runs too seldom to keep memory low."""

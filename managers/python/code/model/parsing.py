@@ -1,7 +1,6 @@
 """Source text to syntax trees, at the least cost: a body is parsed only when someone asks for it."""
 
 import ast
-import json
 import re
 import threading
 import warnings
@@ -23,7 +22,10 @@ _DEFINITION = re.compile(
     r"[^\n]*+(?:\n(?:(?P=indent)[ \t)\]][^\n]*+|[ \t]*+(?:#[^\n]*+)?(?=\n)))*+"
     r"|(?P<header>class \w[^:]*+:)[ \t]*+(?:#[^\n]*+)?(?:\n++[ \t)\]#][^\n]*+)++)"
 )
+_GOES_ON = re.compile(r"\s*+[]),}.%+]")
 _BEYOND_ANY_INDENT = " " * 80
+_INSIDE_STRING = f"\n{_BEYOND_ANY_INDENT}\f"
+"""Stands for a line end in a string that is kept, so that its lines do not seem to end a function."""
 LONGEST = 4 << 20
 """Characters that are parsed at once. A tree takes up to 200 times the memory of its text."""
 
@@ -32,6 +34,7 @@ def parse(text: str) -> ast.Module:
     """Raises `SyntaxError`. Syntax that is newer than the running Python is first rewritten."""
     if len(text) > LONGEST:
         raise SyntaxError("too long")
+    text = text.replace(_INSIDE_STRING, "\n")
     try:
         return _parse(text)
     except SyntaxError:
@@ -86,19 +89,30 @@ def parse_function(text: str) -> ast.FunctionDef | ast.AsyncFunctionDef:
 
 
 def without_long_strings(text: str) -> str:
-    """Empties docstrings, and leaves a checksum of other long strings. Lines keep their numbers."""
+    """Empty the docstrings, and leave a checksum of other long strings that hold no code.
+
+    Lines keep their numbers.
+    """
     pieces, done = [], 0
     for start, end in _long_strings(text):
         before = text[done:start]
         lead, _, indent = before.rpartition("\n")
         string, breaks = text[start:end], "\n" * text.count("\n", start, end)
-        if indent.strip() in ("", "r", "u") and not lead.endswith(("(", ",")):
+        if indent.strip() in ("", "r", "u") and _stands_alone(text, done + len(lead), end):
             string = f'"""{breaks}{_BEYOND_ANY_INDENT}"""'
+        elif "import " in string or ("{" in string and re.search(r"(?i)\b(r?[ft]|[ft]r)$", before[-3:])):
+            string = string.replace("\n", _INSIDE_STRING)
         elif breaks:
             string = f'"""{zlib.crc32(string.encode(errors="replace"))}{breaks}{_BEYOND_ANY_INDENT}"""'
         pieces += [before, string]
         done = end
     return "".join([*pieces, text[done:]])
+
+
+def _stands_alone(text: str, line_end_before: int, end: int) -> bool:
+    """Return whether a string that starts a line is a statement, rather than a part of an expression."""
+    last = text[max(0, line_end_before - 200) : line_end_before].rstrip()[-1:]
+    return last not in tuple("([{,\\=+%") and not _GOES_ON.match(text, end)
 
 
 def _long_strings(text: str) -> Iterator[tuple[int, int]]:
@@ -122,23 +136,3 @@ def _long_strings(text: str) -> Iterator[tuple[int, int]]:
             at = text.find("\n", start) + 1 or len(text)
         double = text.find('"""', at) if 0 <= double < at else double
         single = text.find("'''", at) if 0 <= single < at else single
-
-
-def notebook_code(text: str) -> str:
-    """A notebook's code, each line where it stands in the file, so that findings cite the file's lines."""
-    try:
-        cells = [cell["source"] for cell in json.loads(text)["cells"] if cell["cell_type"] == "code"]
-        cells = [cell.splitlines(keepends=True) if isinstance(cell, str) else list(cell) for cell in cells]
-        sources = [line for cell in cells if cell and not cell[0].startswith("%%") for line in cell]
-        spellings = [(line.rstrip("\n"), json.dumps(line, ensure_ascii=False)) for line in sources]
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise SyntaxError("not a notebook") from None
-    lines: list[str] = []
-    position = number = 0
-    for line, spelling in spellings:
-        if (found := text.find(spelling, position, position + (4 << 20))) >= 0:
-            number += text.count("\n", position, found)
-            position = found + 1
-        lines += [""] * (number - len(lines))
-        lines.append(re.sub(r"^(\s*)(?:\w+ *= *)?(?:!|%[a-z]|\?).*", r"\1pass", line))
-    return "\n".join(lines)

@@ -90,6 +90,8 @@ class Reader(Statements):
     texts: dict[int, str] = {}
 
     def _decorators(self, node: FunctionNode | ast.ClassDef) -> dict[str, str]:
+        for parameter in getattr(node, "type_params", ()):
+            self.hint(getattr(parameter, "bound", None), quietly=True)
         for each in node.decorator_list:
             decorator = self.value(each)
             if not isinstance(each, ast.Call):
@@ -121,9 +123,13 @@ class Reader(Statements):
         self.bind(node.name, known(made))
 
     def _functiondef_statement(self, node: FunctionNode) -> None:
+        start = len(self.body.events)
         made = Function(
             self.module, node.name, self.prefix + node.name, node.lineno + self.offset, self._decorators(node)
         )
+        for event in self.body.events[start:]:
+            if event.arguments and event.name in made.decorators:
+                event.arguments.decorated = (known(made),)
         made.owner, made.text = self.owner, self.texts.get(node.lineno, "")
         made.is_async = isinstance(node, ast.AsyncFunctionDef) or made.text.lstrip().startswith("async")
         guard = Guard() if self.module.published else Guard(self.guard.conditions, typing=self.guard.typing)

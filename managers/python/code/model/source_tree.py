@@ -1,4 +1,4 @@
-"""The code that uses packages: the repo, or another package's archive. Files are parsed on demand."""
+"""The Python code that uses packages: the repo's, or that of a dependent's archive."""
 
 import posixpath
 import re
@@ -11,60 +11,93 @@ from depbump.system.files import Files, decode
 from depbump.system.workers import once
 
 from .definitions import Module
-from .parsing import notebook_code
+from .embedded_code import DIALECT, HOST, PLAIN, doctest_code, python_code
 from .reader import read_module
 
+DOCTESTS = "#doctests"
+"""Follows a path in the key of the file's doctests, which are a module of their own."""
 _IMPORT = re.compile(
-    r"\n[ \t]*+(?:from +([\w.]++) +import +(\([^()]*+|(?:[^\n\\]++|\\.)*+)|import +((?:[^\n\\]++|\\.)*+))",
+    r"[\n;:][ \t]*+(?:from[ \t]++([\w.]++)[ \t]*+import\b[ \t]*+(\([^()]*+|(?:[^\n\\]++|\\.)*+)"
+    r"|import[ \t]((?:[^\n\\]++|\\.)*+))",
     re.DOTALL,
 )
 _SHIPPED_TESTS = re.compile(r"(^|/)(tests?|testing|_testing|examples?|docs?)/|(^|/)conftest\.py$")
+_RUNS_DOCTESTS = re.compile(
+    r"doctest(?:-modules|-glob|-plus|\.test(?:mod|file)|\.Doc\w+Suite|(?<=-[mb] doctest))"
+)
 
 
 def module_name(path: str) -> str:
-    """A name that no import spells but a relative one: the whole path, after a mark."""
-    stem = path.rpartition(".")[0].replace(".", "_")
+    """Return a name that only a relative import can spell: the whole path, after a mark."""
+    stem = posixpath.splitext(path)[0].replace(".", "_")
     return f"~/{stem}".removesuffix("/__init__").replace("/", ".")
 
 
 def _source(data: bytes) -> str:
-    """A NUL near the start would pass for UTF-16, and hide the names. It stays, so that parsing fails."""
+    """Decode a file. A NUL near the start would pass for UTF-16 and hide the names, so it fails to parse."""
     has_nul = b"\0" in data[:4] and not data.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
     return "\0\n" + decode(data.replace(b"\0", b"")) if has_nul else decode(data)
 
 
 class SourceTree:
+    """Indexes the files by their imports, and parses each when it is first needed."""
+
     def __init__(self, files: Files) -> None:
         self.files = files
         self.is_archive = isinstance(files, Archive)
-        self.unreadable: dict[str, str] = {}
 
     @once
     def paths(self) -> dict[str, str]:
-        """By module name."""
-        found = (path for path in self.files.names if path.endswith((".py", ".pyw", ".ipynb")))
+        """Return the files that can be imported, by module name."""
+        found = (path for path in self.files.names if path.endswith(".py"))
         kept = [path for path in found if not (self.is_archive and _SHIPPED_TESTS.search(path))]
-        return {module_name(path) + "~" * path.endswith(".ipynb"): path for path in kept}
+        return {module_name(path): path for path in kept}
 
     @once
     def texts(self) -> dict[str, str]:
+        """Return the Python code of each file that has some. What fails here is left to `usage.gaps`."""
+        paths = list(self.paths().values())
         if isinstance(self.files, Archive):
-            self.files.prefetch(self.paths().values())
-        texts = {}
-        for path in self.paths().values():
+            self.files.prefetch(paths)
+        else:
+            kinds = PLAIN, DIALECT, HOST
+            paths = [path for path in self.files.names if any(kind.search(path) for kind in kinds)]
+        texts, runs_doctests = {}, False
+        for path in paths:
+            text = self.written(path)
+            runs_doctests |= (
+                "doctest" in text and not path.endswith("md") and bool(_RUNS_DOCTESTS.search(text))
+            )
             try:
-                text = _source(self.files.read(path))
-                texts[path] = notebook_code(text) if path.endswith(".ipynb") else text
-            except Unreadable as error:
-                self.unreadable[path] = error.reason
+                if (code := python_code(path, text)) or path.endswith(".py"):
+                    texts[path] = code
             except SyntaxError:
-                texts[path] = text
-        return texts
+                texts[path] = "\0" + text
+        return texts | self._doctests() if runs_doctests and not self.is_archive else texts
+
+    def written(self, path: str) -> str:
+        """Return a file's text, or nothing if it cannot be read."""
+        try:
+            return _source(self.files.read(path))
+        except Unreadable:
+            return ""
+
+    def _doctests(self) -> dict[str, str]:
+        found = {}
+        for path in self.files.names:
+            if path.endswith((".py", ".rst", ".txt", ".md")) and ">>> " in (text := self.written(path)):
+                found[path + DOCTESTS] = code = doctest_code(text)
+                if path.endswith(".py") and code.startswith("\n"):  # they see the names of their module
+                    own = re.sub(r"\W", "_", posixpath.basename(path)[:-3]).replace("__init__", "")
+                    found[path + DOCTESTS] = f"from .{own} import *{code}"
+        return found
 
     @once
-    def module(self, path: str) -> Module:
+    def module(self, key: str) -> Module:
+        """Return the module for a key of `texts`. It is opaque if it does not parse."""
+        path = key.removesuffix(DOCTESTS)
         try:
-            return read_module(module_name(path), path, self.texts().get(path, ""), published=False)
+            return read_module(module_name(path), path, self.texts().get(key, ""), published=False)
         except SyntaxError:
             broken = Module(module_name(path), path, published=False)
             broken.opaque = True
@@ -72,7 +105,7 @@ class SourceTree:
 
     @once
     def spellings(self) -> dict[str, list[str]]:
-        """The modules that an absolute import may mean: any folder that is no package can be on the path."""
+        """Return the modules that each absolute import may mean. Any plain folder can be on the path."""
         found: dict[str, list[str]] = {}
         for name in self.paths():
             parts = name.split(".")
@@ -87,19 +120,26 @@ class SourceTree:
         return {name[: dot.start()] for name in names for dot in re.finditer(r"\.", name)}
 
     def find(self, name: str, near: str) -> str | None:
-        """The path of the module; of several, the one in the project at `near`."""
+        """Return the path of a module; of several, the one in the project at `near`."""
         names = [name] if name in self.paths() else self.spellings().get(name, [])
         paths = [self.paths()[each] for each in names]
         return min(paths, key=lambda path: (not path.startswith(near), path.count("/"), path), default=None)
 
-    def shadows(self, name: str, near: str) -> bool:
-        """Whether a module of the project itself hides the package's."""
-        folders = (near, posixpath.join(near, "src"))
-        stems = (posixpath.join(folder, name.replace(".", "/")) for folder in folders)
-        return any(f"{stem}{end}" in self.texts() for stem in stems for end in (".py", "/__init__.py"))
+    def shadow(self, name: str, near: str) -> str | None:
+        """Return the project's own module that an import of this name gets in place of a package."""
+        texts = self.texts()
+        for folder in near, posixpath.join(near, "src"):
+            stem = posixpath.join(folder, name.replace(".", "/"))
+            if posixpath.join(folder, "__init__.py") in texts:
+                continue
+            if f"{stem}/__init__.py" in texts:
+                return f"{stem}/__init__.py"
+            if f"{stem}.py" in texts and f"{stem}.py" not in self.importers().get(name, ()):
+                return f"{stem}.py"
+        return None
 
     def naming(self, words: Iterable[str]) -> list[str]:
-        """The files that import one of these words, or may load it by name."""
+        """Return the files that import one of these words, or may load it by name."""
         found: set[str] = set()
         for word in words:
             found.update(self.importers().get(word, ()))
@@ -111,7 +151,7 @@ class SourceTree:
 
     @once
     def importers(self) -> dict[str, list[str]]:
-        """For each word in an import statement, the files that have it."""
+        """Return, for each word in an import statement, the files that have it."""
         found: dict[str, list[str]] = {}
         for path, text in self.texts().items():
             imports = _IMPORT.findall("\n" + text)
@@ -121,3 +161,8 @@ class SourceTree:
             for word in words:
                 found.setdefault(word, []).append(path)
         return found
+
+    @once
+    def attributes(self) -> set[str]:
+        """Return every word that follows a dot or stands alone in quotes: the members that it may use."""
+        return {word for text in self.texts().values() for word in re.findall(r"""[."']\s*+(\w++)""", text)}

@@ -49,6 +49,12 @@ def _is_overload(value: Term) -> bool:
     )
 
 
+def _does_work(statement: ast.stmt) -> bool:
+    """Return whether it does more than import a name or look one up."""
+    is_probe = isinstance(statement, ast.Import | ast.ImportFrom | ast.Assign | ast.Expr)
+    return not is_probe or any(isinstance(node, ast.Call) for node in ast.walk(statement))
+
+
 def _gives_up(handler: ast.ExceptHandler) -> bool:
     last = handler.body[-1]
     return isinstance(last, ast.Raise) or (isinstance(last, ast.Expr) and last_name(last.value) == "exit")
@@ -129,6 +135,9 @@ class Statements(Annotations):
                 and last_name(node.value) in ("field", "ib", "attrib")
             ):
                 self._field(target.id, node.value, value, UNKNOWN)
+
+    def _typealias_statement(self, node: Any) -> None:
+        self.assign(node.name, self.value(node.value))
 
     def _assign(self, target: ast.expr, value: Term, source: ast.expr | None) -> None:
         self.assign(target, value)
@@ -234,9 +243,9 @@ class Statements(Annotations):
 
     def _try_statement(self, node: ast.Try) -> None:
         catches = {name for handler in node.handlers if not _gives_up(handler) for name in _caught(handler)}
-        if "Exception" in catches:  # around many lines it hides a failure, and is no plan for one
-            catches |= {"ImportError"}
-            catches -= {"Exception"} if len(node.body) > 1 and not self.module.published else set()
+        # Around real work, a catch-all hides a failure and is no plan for one.
+        if "Exception" in catches and (self.module.published or not any(map(_does_work, node.body))):
+            catches |= PROBED_ERRORS
         start = len(self.body.events)
         tried = self.branch(node.body, None, {}, catches=self.guard.catches | catches)
         probes = [

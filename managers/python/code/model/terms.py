@@ -168,14 +168,6 @@ def parameters_among(options: Term) -> set[str]:
     }
 
 
-def parameters_in(whole: Term) -> set[str]:
-    """Those that it depends on in any way."""
-    found = [whole]
-    for each in found:
-        found += [part for part in each.parts if part.open and part not in found]
-    return {each.data[1] for each in found if each.op == "parameter"}
-
-
 def substitute(whole: Term, arguments: Mapping[Any, Term], *, shallow: bool = False) -> Term:
     """Puts arguments in place of parameters. `shallow` forgets what only reading more code could tell."""
     done: dict[Term, Term] = {}

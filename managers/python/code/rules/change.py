@@ -1,28 +1,18 @@
-"""The record of one difference between the two versions."""
+"""What a rule finds, before it is tied to lines."""
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from depbump.records.findings import Effect, FindingKind
+from ....analysis import observations
 
 
-class Change(Struct, kw_only=True):
-    effect: Effect
-    kind: FindingKind
-    subject: str
-    summary: str
-    source: str
+class Change(observations.Change, kw_only=True):
+    name: str
+    """The qualified name that changed."""
     error: str = ""
     """The exception that it causes, which a guard may catch."""
-    quote: str = ""
-    fix: str = ""
-    keyword: str = ""
-    """The argument whose line is cited."""
-    renamed: str = ""
-    """What the evidence proves can stand for the name or the keyword."""
-    moved: str = ""
-    """The module that the evidence proves it can be imported from."""
+    about: object = None
+    """The call that no longer fits, or what lost the name. A fix is worked out from it."""
 
 
 def unproven(change: Change) -> Change:
-    return replace(change, effect="review") if change.effect == "breaks" else change
+    return replace(change, certainty="likely") if change.certainty == "proven" else change

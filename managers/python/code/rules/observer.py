@@ -1,250 +1,234 @@
-"""Goes through what the code does with the package, and weighs each change by the guards around it."""
+"""Goes through what the code does with the package, and records uses, observations and gaps."""
 
-import re
-from collections.abc import Iterator
-from functools import cache
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
 
-from depbump.records.analysis import Analysis, Use
-from depbump.records.findings import Effect, Finding, Site
+from depbump.records.analysis import Analysis, Gap, Use
+from depbump.records.findings import Site
 
-from ...fixes.edits import edits, split_import
+from ....analysis.observations import merged
+from ..model.call_graph import Key
 from ..model.definitions import Class, Event, Guard, Module
-from ..model.terms import UNKNOWN, known, literal
-from ..model.values import Doubt, Instance, is_vague
+from ..model.terms import UNKNOWN, known
+from ..model.values import Doubt, Instance, class_of, is_vague
 from ..model.version_pair import VersionPair
+from ..usage.arguments import described
 from ..usage.scan import ScannedModule, UsageScan
 from ..usage.screening import is_sound
-from ..usage.tools import Scripts
 from .change import Change, unproven
-from .checks import Checks, Outcome
-from .dynamic_bases import LikelyOverrides, makers
-from .subclasses import Placed, Subclass, inherited
-from .untyped import Guesser, label
+from .checks import Checks, Outcome, member_root, root_of
+from .subclasses import Subclass, inherited, line_of
+from .untyped import Guesser
 
-CATCHERS = {
-    "ModuleNotFoundError": ["ImportError"],
-    "KeyError": ["LookupError"],
-    "IndexError": ["LookupError"],
-}
-USE_KINDS = {"import": "import", "from": "import", "call": "call", "string": "string"}
+CATCHERS = {"ModuleNotFoundError": "ImportError", "KeyError": "LookupError", "IndexError": "LookupError"}
+Found = tuple[Change, Event, Module]
 
 
 class Observer:
-    def __init__(self, pair: VersionPair, scan: UsageScan, scripts: Scripts) -> None:
-        self.pair, self.scan, self.scripts = pair, scan, scripts
-        self.checks, self.overrides = Checks(pair), LikelyOverrides(pair)
-        self.result = Analysis()
-        self._moves: dict[tuple[Module, int], list[tuple[str, Change, Finding]]] = {}
+    def __init__(self, pair: VersionPair, scan: UsageScan, checks_types: Callable[[], bool]) -> None:
+        self.pair, self.scan, self.checks_types = pair, scan, checks_types
+        self.checks = Checks(pair)
+        self.uses: list[Use] = []
+        self.roots: dict[str, set[tuple[Key, Key]]] = defaultdict(set)
+        """The definitions behind each used name."""
+        self.modules: set[str] = set()
+        """The package's modules that the code names."""
+        self.found: list[Found] = []
+        self._undecided: dict[str, set[Site]] = defaultdict(set)
+        self._stored: set[tuple[object, str]] = set()
 
-    def run(self) -> Analysis:
+    def observe(self) -> None:
         parts = [self.scan.parts[path] for path in sorted(self.scan.parts)]
         untyped = {part: list(self._part(part)) for part in parts}
         if not self.pair.breaks_only:
-            self._guess(untyped)
-        for root in self.pair.old.roots:
-            for site, name in self.scripts.dotted_names(root):
-                script = Module("", site.path, published=False)
-                self._judge(Event("string", UNKNOWN, name, site.line, 0, Guard()), script, sure=False)
-        self._split_imports()
-        self.result.gaps = sorted(self.pair.gaps)
-        self.result.harmless = self.pair.compared and all(
-            each.effect == "info" for each in self.result.findings
-        )
-        return self.result
+            guesser = Guesser(self.pair, self.checks.handled)
+            for guess in guesser.guesses(untyped, self._is_untyped):
+                self._judge_guess(guesser, *guess)
+
+    def analysis(self, mend: Callable[[list[Found]], list[Found]]) -> Analysis:
+        """Return what was seen. `mend` adds a fix to each change that has one."""
+        gaps = [Gap("use", text, tuple(sorted(sites))) for text, sites in sorted(self._undecided.items())]
+        observations = []
+        for change, event, module in mend([each for each in self.found if not self._is_supplied(*each)]):
+            places = event.arguments.places if event.arguments else {}
+            site = Site(module.path, places.get(change.parameter, (event.line, 0))[0])
+            guarded = self._is_guarded(change, event)
+            observations.append(change.observed("python", change.name, "", [site], guarded=guarded))
+        return Analysis(uses=self.uses, observations=merged(observations), gaps=[*gaps])
+
+    def judge(self, event: Event, module: Module, *, is_use: bool = True, sure: bool = True) -> bool:
+        """Record what an event does with the package, and return whether it does anything."""
+        outcome = self.checks.check(event)
+        if outcome and self._is_live(event.guard):
+            site = Site(module.path, event.line)
+            self.modules.update(filter(None, [outcome.module]))
+            if is_use and not (outcome.module and event.kind == "read"):
+                self.uses.append(self._use(outcome, event, site))
+                self.roots[outcome.name].update(outcome.roots)
+            if outcome.undecided:
+                self._undecided[
+                    f"Whether `{outcome.name}` still exists is undecided: {outcome.undecided}"
+                ].add(site)
+            for change in outcome.changes:
+                self.report(change if sure else unproven(change), event, module)
+        return outcome is not None
+
+    def report(self, change: Change, event: Event, module: Module) -> None:
+        """Record a change, weighed by the guards around its line."""
+        guard = event.guard
+        # A dependent's catch-all may be its makers' plan for this. The repo's only hides the failure.
+        is_swallowed = change.error and "Exception" in guard.catches and self.scan.tree.is_archive
+        if guard.typing and change.certainty != "hint":
+            change = replace(change, kind="type-changed")
+            if not self.checks_types():
+                change = replace(
+                    change, certainty="hint", predicate=f"{change.predicate}, but only an annotation names it"
+                )
+        elif (
+            change.certainty == "proven"
+            and (is_swallowed or Doubt() in self._doubts(event))
+            and not self._is_guarded(change, event)
+        ):
+            change = replace(
+                unproven(change), predicate=f"{change.predicate}, and a guard may or may not allow for that"
+            )
+        self.found.append((change, event, module))
 
     def _part(self, part: ScannedModule) -> Iterator[Event]:
-        """Judges its events, and yields the reads on objects of unknown class."""
-        module, events = part.module, part.events
-        if module.opaque or any(each.body.unreadable for each in (*part.functions, *part.classes)):
-            self.pair.gaps.add(f"{module.path} may use the package, but is too long or is not Python 3.")
-        called = {(event.line, event.column) for event in events if event.kind == "call"}
-        is_dependent = self.scan.tree.is_archive
-        for event in events:
-            if event.kind == "string" and self._loads(event.name, module):
-                self.result.runs.append(Site(module.path, event.line))
+        """Judge a module's events, and yield the reads on objects of unknown class."""
+        called = {(event.line, event.column) for event in part.events if event.kind == "call"}
+        for event in part.events:
+            if event.kind == "store":
+                self._stored.update(
+                    (self._holder(each, part.module), event.name)
+                    for each in self.pair.old.evaluate(event.target)
+                )
             if event.kind in ("raise", "return", "yield") or (
-                is_dependent and is_sound(self.pair.new, event)
+                self.scan.tree.is_archive and is_sound(self.pair.new, event)
             ):
                 continue
+            if event.kind == "name":
+                self._mention(event, part.module, (event.line, event.column) in called)
+                continue
             is_callee = event.kind == "read" and (event.line, event.column) in called
-            is_ours = self._judge(event, module, is_use=not is_callee, sure=event.note != "offered")
+            is_ours = self.judge(event, part.module, is_use=not is_callee, sure=event.note != "offered")
             if not (is_ours or self.pair.breaks_only) and self._is_untyped(event):
                 yield event
-        for each in part.classes:
-            if self.pair.old.extends_package(each):
-                self._subclass(each)
-                continue
-            for maker in makers(self.pair.old, each):
-                self.pair.compared = False
-                self._report_class(each, self.overrides.changes(each, maker))
+        for each in filter(self.pair.old.extends_package, part.classes):
+            self._subclass(each)
 
-    def _loads(self, text: str, module: Module) -> bool:
-        """Whether the string names, as a driver or a back end, a package that nothing imports."""
-        name = driver[1] if (driver := re.match(r"\w+\+(\w+):", text)) else text
-        is_manifest = module.path.rpartition("/")[2] == "setup.py"
-        return name in self.pair.old.roots and not is_manifest and name not in self.scan.tree.importers()
+    def _mention(self, event: Event, module: Module, is_callee: bool) -> None:
+        """Record a use of an imported name. If it is gone, that is reported at the import."""
+        outcome = (
+            None if is_callee or self.pair.breaks_only else self.checks.check(replace(event, kind="read"))
+        )
+        if outcome and not outcome.module and self._is_live(event.guard):
+            self.uses.append(self._use(outcome, event, Site(module.path, event.line)))
+            self.roots[outcome.name].update(outcome.roots)
+
+    @staticmethod
+    def _holder(owner: object, module: Module) -> object:
+        """Return what a store adds a member to. What is set on an object is counted on only in that file."""
+        return (owner.of, module) if isinstance(owner, Instance) else owner
+
+    def _is_supplied(self, change: Change, event: Event, module: Module) -> bool:
+        """Return whether the repo itself sets the member that it reads."""
+        if change.rule != "name-removed":
+            return False
+        for owner in self.pair.old.evaluate(event.target):
+            bases = self.pair.old.classes(of) if (of := class_of(owner)) else []
+            if any((each, event.name) in self._stored for each in (self._holder(owner, module), *bases)):
+                return True
+        return False
 
     def _is_untyped(self, event: Event) -> bool:
         is_plain = event.kind in ("read", "store") and not event.name.startswith("__")
         return is_plain and is_vague(self.pair.old.evaluate(event.target))
 
-    def _guess(self, untyped: dict[ScannedModule, list[Event]]) -> None:
-        """Judges the members that are read on objects of unknown class, where they give the class away."""
-        own = {name for part in untyped for name in self._own_members(part)}
-        guesser = Guesser(self.pair, self.checks.handled, own)
-        guess, is_lost = cache(guesser.guess), cache(guesser.is_lost)
-        for part, events in untyped.items():
-            late = part.read_those(lambda function: any(map(is_lost, re.findall(r"\.(\w+)", function.text))))
-            events += filter(self._is_untyped, late)
-            groups: dict[object, list[Event]] = {}
-            for event in events:
-                groups.setdefault(id(event) if event.target is UNKNOWN else event.target, []).append(event)
-            calls = {(each.line, each.column): each for each in part.events if each.kind == "call"}
-            for group in groups.values():
-                used = [event for event in group if event.kind == "read"] or group
-                if found := guess(frozenset(event.name for event in used), label(group[0].target)):
-                    for event in group:
-                        call = calls.get((event.line, event.column))
-                        self._judge_guess(guesser, found, event, call, part.module)
-
-    def _own_members(self, part: ScannedModule) -> Iterator[str]:
-        for function in part.functions:
-            if not self.pair.old.extends_package(function.owner):
-                yield from function.body.attributes
-        for each in part.classes:
-            if not self.pair.old.extends_package(each):
-                yield from each.scope.names
-
     def _judge_guess(
-        self, guesser: Guesser, guess: tuple[Instance, bool], event: Event, call: Event | None, module: Module
+        self, guesser: Guesser, owner: Instance, sure: bool, event: Event, call: Event | None, module: Module
     ) -> None:
-        owner, sure = guess
-        if not self.pair.old.member(owner, event.name).present or not self._is_live(event.guard):
-            return
-        outcome = self.checks.check(replace(event, target=known(owner)), module)
-        lost = [each for each in (outcome.changes if outcome else ()) if each.kind == "member-removed"]
-        for change in lost or (guesser.misfits(owner, call) if call else ()):
-            self._report(change if sure else unproven(change), call or event, module)
+        if self.pair.old.member(owner, event.name).present and self._is_live(event.guard):
+            outcome = self.checks.check(replace(event, target=known(owner)))
+            lost = [each for each in (outcome.changes if outcome else ()) if each.kind == "member-removed"]
+            for change in lost or (guesser.misfits(owner, call) if call else ()):
+                self.report(change if sure else unproven(change), event if lost else call or event, module)
 
     def _is_live(self, guard: Guard) -> bool:
-        """False where the new version takes another branch."""
+        """Return False where the new version takes another branch."""
         return self.pair.new.holds(guard.conditions) is not False
 
     def _subclass(self, of: Class) -> None:
-        subclass = Subclass(self.pair, of)
-        bases = [base.qualified for base in self.pair.old.classes(of) if base.module.published]
-        self.result.uses.append(
+        subclass, old, path = Subclass(self.pair, of), self.pair.old, of.module.path
+        bases = [base for base in old.classes(of) if base.module.published]
+        holders = [of, *(each for each in of.body.definitions if isinstance(each, Class))]
+        options = {name: line_of(each, name) for each in holders for name in each.scope.names}
+        aliases = [bases[0].qualified]
+        self.uses.append(
             Use(
-                name=subclass.title,
-                site=Site(of.module.path, of.line),
+                name=subclass.name,
+                site=Site(path, of.line),
                 kind="subclass",
-                aliases=bases[:1],
-                changed=True,
+                aliases=aliases,
+                keywords=options,
             )
         )
+        self.roots[subclass.name].add((root_of(bases[0]), root_of((subclass.bases or bases)[0])))
         for method in of.methods:
-            if inherited(self.pair.old, of, method.name).published:
-                aliases = [f"{base}.{method.name}" for base in bases]
-                site = Site(of.module.path, method.line)
-                self.result.uses.append(
+            if (was := inherited(old, of, method.name)).published:
+                name, aliases = (
+                    f"{subclass.name}.{method.name}",
+                    [f"{base.qualified}.{method.name}" for base in bases],
+                )
+                parameters = [each.name for each in method.body.parameters[1:]]
+                self.uses.append(
                     Use(
-                        name=f"{subclass.title}.{method.name}",
-                        site=site,
+                        name=name,
+                        site=Site(path, method.line),
                         kind="override",
                         aliases=aliases,
-                        changed=True,
+                        parameters=parameters,
                     )
                 )
-        self._report_class(of, subclass.changes())
+                now = inherited(self.pair.new, of, method.name)
+                self.roots[name].add(
+                    (member_root(was, method.name, None), member_root(now, method.name, was.home))
+                )
+        for where, line, change in subclass.changes() if self._is_live(of.guard) else ():
+            self.report(change, Event("read", UNKNOWN, where.name, line, 0, of.guard), where.module)
 
-    def _report_class(self, of: Class, changes: Iterator[Placed]) -> None:
-        for where, line, change in changes:
-            if self._is_live(of.guard):
-                self._report(change, Event("read", UNKNOWN, where.name, line, 0, of.guard), where.module)
-
-    def _judge(self, event: Event, module: Module, *, is_use: bool = True, sure: bool = True) -> bool:
-        """Whether it concerns the package."""
-        outcome = self.checks.check(event, module)
-        if outcome and self._is_live(event.guard):
-            if is_use and not (outcome.is_module and event.kind == "read"):
-                self.result.uses.append(self._use(outcome, event, module))
-            for change in outcome.changes:
-                self._report(change if sure else unproven(change), event, module)
-        return outcome is not None
-
-    def _use(self, outcome: Outcome, event: Event, module: Module) -> Use:
-        places = event.arguments.places if event.arguments else {}
-        given = (*event.arguments.positional, *event.arguments.keywords.values()) if event.arguments else ()
-        return Use(
+    def _use(self, outcome: Outcome, event: Event, site: Site) -> Use:
+        keywords, literals = described(event, outcome.keywords)
+        use = Use(
             name=outcome.name,
-            site=Site(module.path, event.line),
-            kind="type"
-            if event.guard.typing or event.note == "compared"
-            else USE_KINDS.get(event.kind, "read"),  # type: ignore[arg-type]
-            aliases=[alias for alias in outcome.aliases if alias != outcome.name],
-            keywords={name: places.get(name, (event.line, 0))[0] for name in outcome.keywords},
-            literals=[text for each in given if isinstance(text := literal(each), str)],
+            site=site,
+            kind="read",
+            aliases=sorted(set(outcome.aliases) - {outcome.name}),
+            keywords=keywords,
+            literals=literals,
             parameters=outcome.parameters,
             guarded=bool(event.guard.catches & {"ImportError", "AttributeError"})
             or Doubt(event.name) in self._doubts(event),
-            changed=outcome.changed,
         )
+        if event.kind in ("import", "from"):
+            use.kind = "type" if event.guard.typing else "import"
+        elif event.kind in ("call", "string"):
+            use.kind = "call" if event.kind == "call" else "string"
+        elif event.guard.typing or event.note == "compared":
+            use.kind = "type"
+        return use
 
-    def _doubts(self, event: Event) -> set[object]:
-        """An `except` clause does not guard its own use of the name that the `try` failed to find."""
+    def _is_guarded(self, change: Change, event: Event) -> bool:
+        catchers = {change.error, CATCHERS.get(change.error)} - {"Exception"}
+        return bool(event.guard.catches & catchers) or Doubt(event.name) in self._doubts(event)
+
+    def _doubts(self, event: Event) -> set[Doubt]:
+        """Return the undecided tests above an event. A handler is no guard for what its `try` missed."""
         return {
             Doubt() if test.op == "fails" and value.name == event.name else value
             for test in event.guard.conditions
             for value in self.pair.new.evaluate(test)
             if isinstance(value, Doubt)
         }
-
-    def _report(self, change: Change, event: Event, module: Module) -> None:
-        effect, note = self._weigh(change, event)
-        places = event.arguments.places if event.arguments else {}
-        line, _ = places.get(change.keyword, (event.line, event.column))
-        finding = Finding(
-            effect=effect,
-            kind="type-changed" if event.guard.typing and change.effect != "info" else change.kind,
-            subject=change.subject,
-            summary=change.summary + note,
-            source=change.source,
-            sites=[Site(module.path, line)],
-            quote=change.quote,
-            fix=change.fix,
-            edits=edits(change, event, module) if effect == "breaks" else [],
-        )
-        self.result.findings.append(finding)
-        if event.kind == "from" and effect == "breaks":
-            self._moves.setdefault((module, line), []).append((event.name, change, finding))
-
-    def _split_imports(self) -> None:
-        """One edit a line, as several of its names may have moved."""
-        for (module, line), broken in self._moves.items():
-            homes = {name: change.moved for name, change, _ in broken if change.moved}
-            if homes and not any(finding.edits for _, _, finding in broken):
-                next(finding for name, _, finding in broken if name in homes).edits = split_import(
-                    module, line, homes
-                )
-
-    def _weigh(self, change: Change, event: Event) -> tuple[Effect, str]:
-        guard, doubts = event.guard, self._doubts(event)
-        if change.effect == "info":
-            return "info", ""
-        if guard.typing:
-            return (
-                (change.effect, "")
-                if self.scripts.checks_types()
-                else ("info", ", but only an annotation names it")
-            )
-        if guard.catches & {change.error, *CATCHERS.get(change.error, ())} or Doubt(event.name) in doubts:
-            return "info", ", but the code allows for that"
-        if change.error not in ("", "TypeError") and "Exception" in guard.catches:
-            return "info", ", but the code allows for that"
-        if change.effect == "breaks" and (
-            Doubt() in doubts or (change.error and "Exception" in guard.catches)
-        ):
-            return "review", ", and a guard may or may not allow for that"
-        return change.effect, ""

@@ -1,8 +1,12 @@
-"""Whether a call's arguments still fit."""
+"""Rules on whether a call's arguments still fit."""
 
 import re
 from collections.abc import Iterator
 from typing import Any
+
+from depbump.records.analysis import Certainty
+from depbump.records.findings import FindingKind
+from depbump.records.wording import count
 
 from ..model.calls import (
     Target,
@@ -14,67 +18,55 @@ from ..model.calls import (
     parameters,
     passed,
 )
-from ..model.definitions import Arguments, Class, Event, Function
+from ..model.definitions import Arguments, Event, Function
 from ..model.terms import UNKNOWN, literal
-from ..model.version_pair import VersionPair, tokens
-from .change import Change
+from ..model.version_pair import VersionPair, cite
+from .change import Change, unproven
 
 KEEPS_SIGNATURE = re.compile(
     r"(?i)overload|override|method|cache|contextmanager|final|doc|module|deprecated$"
 )
 
 
-def _differ_only_in(old: Function | Class, new: Function | Class, was: str, now: str) -> bool:
-    if not isinstance(old, Function) or not isinstance(new, Function):
-        return False
-    return [now if token == was else token for token in tokens(old)] == list(tokens(new))
-
-
 class Call:
     """One call, and what it runs in each version."""
 
-    def __init__(self, pair: VersionPair, event: Event, title: str, old: Target, new: Target) -> None:
-        self.pair, self.event, self.title, self.old, self.new = pair, event, title, old, new
+    def __init__(self, pair: VersionPair, event: Event, name: str, old: Target, new: Target) -> None:
+        self.pair, self.event, self.name, self.old, self.new = pair, event, name, old, new
         self.arguments = event.arguments or Arguments()
         self.gave, self.gives = passed(pair.old, self.arguments), passed(pair.new, self.arguments)
         self.before, self.after = parameters(pair.old, old), parameters(pair.new, new)
 
-    def change(self, kind: Any, parameter: str, summary: str, effect: Any = "breaks", **more: Any) -> Change:
-        doubtful = parameter in self.gives.sometimes or self._is_wrapped(self.new, self.old)
-        return Change(
-            effect="review" if doubtful and effect == "breaks" else effect,
-            kind=kind,
-            subject=f"{self.title}({parameter})" if parameter else self.title,
-            summary=f"`{self.title}` {summary}",
-            keyword=parameter,
-            **{"source": self.pair.cite(self.pair.new, self.new.definition), "error": "TypeError"} | more,
-        )
-
-    @staticmethod
-    def _is_wrapped(one: Target, other: Target) -> bool:
-        """Whether a decorator that only `one` has may give it another signature than it shows."""
-        own = one.definition.decorators.keys() - other.definition.decorators.keys()
-        return not all(map(KEEPS_SIGNATURE.search, own))
+    def change(
+        self, rule: str, kind: FindingKind, certainty: Certainty, text: str, parameter: str = "", **more: Any
+    ) -> Change:
+        more = {"source": cite(self.pair.new, self.new.definition), "error": "TypeError"} | more
+        change = Change(rule, kind, certainty, text, parameter, name=self.name, about=self, **more)
+        is_doubtful = parameter in self.gives.sometimes or _is_wrapped(self.new, self.old)
+        return unproven(change) if is_doubtful else change
 
     def misfits(self) -> list[Change]:
-        """With overloads in a stub, the call needs to fit only one."""
+        """Return the ways in which the call no longer fits. Of a stub's overloads, it needs to fit one."""
         found = list(self._misfits())
         function = self.new.definition
-        if found and isinstance(function, Function) and function.module.is_stub:
-            others = [Target(each, self.new.receiver) for each in function.overloads]
-            if not all(any(Call(self.pair, self.event, "", self.old, each)._misfits()) for each in others):
-                return []
-            for change in found:
-                change.effect = "review"  # a stub is often stricter than the code
-        return found
+        if not (found and isinstance(function, Function) and function.module.is_stub):
+            return found
+        others = (
+            Call(self.pair, self.event, "", self.old, Target(each, self.new.receiver))
+            for each in function.overloads
+        )
+        # A stub is often stricter than the code.
+        return list(map(unproven, found)) if all(any(each._misfits()) for each in others) else []
 
     def _misfits(self) -> Iterator[Change]:
         refused = [change for keyword in self.gives.keywords if (change := self._keyword(keyword))]
         yield from refused
-        is_explained = overflows(self.after, self.gives) or any(change.fix for change in refused)
-        if not missing(self.before, self.gave) and not is_explained:
+        if not (missing(self.before, self.gave) or overflows(self.after, self.gives) or refused):
             for name in missing(self.after, self.gives):
-                yield self.change("parameter-required", name, f"now requires `{name}`", fix=f"Pass `{name}`.")
+                text = f"now requires `{name}`"
+                yield self.change(
+                    "parameter-required", "parameter-required", "proven", text, name, fix=f"Pass `{name}`."
+                )
         yield from self._positions()
         old, new = self.old.definition, self.new.definition
         if isinstance(old, Function) and isinstance(new, Function) and old.is_async != new.is_async:
@@ -86,97 +78,65 @@ class Call:
         was = keyword_handling(self.pair.old, self.old, keyword)
         if was == now or (was == "rejected" and keyword in self.gave.keywords):
             return None
-        if now == "handled":
-            summary = f"no longer lists `{keyword}`, but still looks for it"
-            return self.change("deprecated", keyword, summary, "info") if was == "named" else None
+        if now == "rejected" and keyword in by_position(self.after):
+            text = f"now takes `{keyword}` only by position"
+            return self.change("positional-only", "signature-changed", "proven", text, keyword)
         if now == "rejected":
-            if keyword in by_position(self.after):
-                return self.change("signature-changed", keyword, f"now takes `{keyword}` only by position")
             return self.change(
-                "parameter-removed", keyword, f"no longer takes `{keyword}`", **self._replacement(keyword)
+                "keyword-removed", "parameter-removed", "proven", f"no longer takes `{keyword}`", keyword
             )
-        if was not in ("named", "handled"):
-            return None
+        if now == "handled" and was == "named":
+            text = f"no longer lists `{keyword}`, but still looks for it"
+            return self.change("keyword-deprecated", "deprecated", "hint", text, keyword)
         is_quoted = re.search(rf"""["']{keyword}["']""", self.new.definition.module.text)
-        if now == "unknown" and (is_quoted or keyword not in by_keyword(self.before)):
-            self.pair.compared = False
-            return None
-        summary = f"no longer names `{keyword}`: it " + (
-            "is ignored" if now == "ignored" else "falls into `**`"
-        )
-        return self.change(
-            "parameter-removed", keyword, summary, "review", error="", **self._replacement(keyword)
-        )
-
-    def _replacement(self, keyword: str) -> dict[str, str]:
-        """The parameter that took its place. That is proven if the code differs in nothing but the name."""
-        before, after = ([each.name for each in listed] for listed in (self.before, self.after))
-        old, new = self.old.definition, self.new.definition
-        alike = [name for name in after if len(name) > 3 and name[:-1] in keyword and name != keyword]
-        gone, gained = (
-            set(before) - set(after),
-            [name for name in by_keyword(self.after) if name not in before],
-        )
-        placed = after[before.index(keyword) :][:1] if keyword in before and len(before) == len(after) else []
-        for name in gained if gone == {keyword} and len(gained) == 1 else set(placed) & set(gained):
-            if name not in self.gives.keywords and _differ_only_in(old, new, keyword, name):
-                return {"fix": f"Rename `{keyword}` to `{name}`.", "renamed": name}
-            return {"fix": f"`{name}` is new in its place: check that it means the same."}
-        return {"fix": f"See whether `{alike[0]}` does the job."} if len(alike) == 1 else {}
+        is_dropped = now == "unknown" and keyword in by_keyword(self.before) and not is_quoted
+        if is_dropped or (now == "ignored" and was in ("named", "handled")):
+            text = f"no longer names `{keyword}`: it " + ("falls into `**`" if is_dropped else "is ignored")
+            return self.change("keyword-ignored", "parameter-removed", "likely", text, keyword, error="")
+        return None
 
     def _positions(self) -> Iterator[Change]:
         before, after = by_position(self.before), by_position(self.after)
-        count = len(self.gives.positional)
         if overflows(self.after, self.gives) and not overflows(self.before, self.gave):
-            extra = [name for name in before[len(after) : count] if name in by_keyword(self.after)]
-            fix = f"Pass {', '.join(f'`{name}`' for name in extra)} by keyword." if extra else ""
-            summary = f"now takes at most {len(after)} positional argument{'s' * (len(after) != 1)}"
-            yield self.change("signature-changed", "", summary, fix=fix)
+            text = f"now takes at most {count(len(after), 'positional argument')}"
+            yield self.change("too-many-arguments", "signature-changed", "proven", text)
             return
-        names = {each.name for each in self.after}
-        for was, now in list(zip(before, after, strict=False))[
-            : 0 if self._is_wrapped(self.old, self.new) else count
-        ]:
+        compared = 0 if _is_wrapped(self.old, self.new) else len(self.gives.positional)
+        for was, now in list(zip(before, after, strict=False))[:compared]:
             is_respelled = was.replace("_", "").lower() == now.replace("_", "").lower()
             if not is_respelled and (was in after or now in before):
-                clashes = now in self.gives.keywords
-                summary = f"now takes `{now}` where it took `{was}`"
-                fix = f"Pass `{was}` by keyword." if was in names else f"Drop the argument for `{was}`."
-                yield self.change(
-                    "signature-changed", was, summary, "breaks" if clashes else "review", fix=fix
-                )
+                certainty: Certainty = "proven" if now in self.gives.keywords else "likely"
+                text = f"now takes `{now}` where it took `{was}`"
+                yield self.change("parameters-reordered", "signature-changed", certainty, text, was)
                 return
 
     def _asynchrony(self, new: Function) -> Iterator[Change]:
-        if new.is_async and self.event.note != "awaited" and "asynccontextmanager" not in new.decorators:
-            effect = "breaks" if self.event.note else "review"
-            yield self.change(
-                "now-async", "", "is now a coroutine function", effect, fix="Await it.", error=""
-            )
-        elif (
-            not new.is_async
-            and self.event.note == "awaited"
-            and not re.search("Await|Future|Corout", new.text)
-        ):
-            yield self.change(
-                "now-async", "", "is no longer a coroutine function", "review", fix="Drop `await`."
-            )
-
-    def hidden_keywords(self, keys: set[str]) -> Iterator[Change]:
-        """A dropped parameter that may come in a dict that was not followed, as the file has such a key."""
-        if self.gives.more and self.arguments.mappings:
-            for name in sorted(keys.intersection(by_keyword(self.before)) - self.gives.keywords.keys()):
-                if keyword_handling(self.pair.new, self.new, name) == "rejected":
-                    summary = f"no longer takes `{name}`, which may be among the `**` arguments"
-                    yield self.change("parameter-removed", name, summary, "review")
+        usage = self.event.note
+        if new.is_async and usage != "awaited" and "asynccontextmanager" not in new.decorators:
+            certainty: Certainty = "proven" if usage else "likely"
+            text = "is now a coroutine function"
+            yield self.change("now-async", "now-async", certainty, text, fix="Await it.", error="")
+        elif not new.is_async and usage == "awaited" and not re.search("Await|Future|Corout", new.text):
+            text = "is no longer a coroutine function"
+            yield self.change("no-longer-async", "now-async", "likely", text, fix="Drop `await`.")
 
     def defaults(self) -> Iterator[Change]:
+        """Yield the changed defaults of the parameters that the call leaves out."""
         filled = {*by_position(self.after)[: len(self.gives.positional)], *self.gives.keywords}
         earlier = {each.name: each.default for each in self.before}
         for each in self.after:
             was, now = (literal(default or UNKNOWN) for default in (earlier.get(each.name), each.default))
-            is_template = any(isinstance(value, str) and "\n" in value[:-1] for value in (was, now))
-            if each.name not in filled and was != now and not ({was, now} & {..., None} or is_template):
-                summary = f"now defaults `{each.name}` to `{now!r}`, not `{was!r}`"
+            # None, a template and a word such as "deprecated" stand for a value that is chosen later.
+            is_marker = {was, now} & {..., None} or re.search(r"\\n.|'(warn|deprecated)'", f"{was!r}{now!r}")
+            if each.name not in filled and was != now and not is_marker:
+                text = f"now defaults `{each.name}` to `{now!r}`, not `{was!r}`"
                 fix = f"Pass `{each.name}={was!r}` to keep today's behaviour."
-                yield self.change("default-changed", each.name, summary, "review", fix=fix, error="")
+                yield self.change(
+                    "default-changed", "default-changed", "likely", text, each.name, fix=fix, error=""
+                )
+
+
+def _is_wrapped(one: Target, other: Target) -> bool:
+    """Return whether a decorator that only `one` has may give it another signature than it shows."""
+    own = one.definition.decorators.keys() - other.definition.decorators.keys()
+    return not all(map(KEEPS_SIGNATURE.search, own))

@@ -1,16 +1,17 @@
 """Guesses the class of an object that nothing in the code names, from the members that are used on it."""
 
 import re
-from collections.abc import Collection, Iterator
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterator
+from functools import cache, cached_property
 from itertools import chain
 
 from ..model.calls import targets
 from ..model.definitions import Class, Event, Module
 from ..model.package import changed_texts
-from ..model.terms import Term, attribute, known
+from ..model.terms import UNKNOWN, Term, attribute, known
 from ..model.values import BUILTIN_MEMBERS, Instance
-from ..model.version_pair import VersionPair
+from ..model.version_pair import VersionPair, public_name
+from ..usage.scan import ScannedModule
 from .change import Change
 from .signatures import Call
 
@@ -48,11 +49,35 @@ def _members(texts: dict[str, str]) -> Members:
 
 
 class Guesser:
-    def __init__(self, pair: VersionPair, handled: Collection[Class | Module], own_names: set[str]) -> None:
-        """`handled` is what the code is seen to use of the package; `own_names`, members of its own."""
-        self.pair, self.own_names = pair, own_names
+    def __init__(self, pair: VersionPair, handled: Collection[Class | Module]) -> None:
+        """`handled` is what the code is seen to use of the package."""
+        self.pair, self.own_names = pair, set[str]()
         self.classes = [each for each in handled if isinstance(each, Class)][:MOST_CLASSES]
         self.modules = [each for each in handled if isinstance(each, Module)]
+
+    def guesses(
+        self, untyped: dict[ScannedModule, list[Event]], is_untyped: Callable[[Event], bool]
+    ) -> Iterator[tuple[Instance, bool, Event, Event | None, Module]]:
+        """Yield each read whose object gives its class away, with whether that is sure, and its call."""
+        extends = self.pair.old.extends_package
+        for part in untyped:
+            self.own_names.update(
+                *(each.body.attributes for each in part.functions if not extends(each.owner))
+            )
+            self.own_names.update(*(each.scope.names for each in part.classes if not extends(each)))
+        guess, is_lost = cache(self.guess), cache(self.is_lost)
+        for part, events in untyped.items():
+            late = part.read_those(lambda function: any(map(is_lost, re.findall(r"\.(\w+)", function.text))))
+            groups: dict[object, list[Event]] = {}
+            for event in (*events, *filter(is_untyped, late)):
+                groups.setdefault(id(event) if event.target is UNKNOWN else event.target, []).append(event)
+            calls = {(each.line, each.column): each for each in part.events if each.kind == "call"}
+            for group in groups.values():
+                used = [event for event in group if event.kind == "read"] or group
+                if found := guess(frozenset(event.name for event in used), label(group[0].target)):
+                    yield from (
+                        (*found, each, calls.get((each.line, each.column)), part.module) for each in group
+                    )
 
     def guess(self, names: frozenset[str], called: str = "") -> tuple[Instance, bool] | None:
         """The class of the object on which these members are used, and whether that is sure."""
@@ -85,9 +110,9 @@ class Guesser:
         news = targets(pair.new, attribute(known(pair.counterpart(owner, pair.new)), call.name))
         if not olds or not news:
             return []
-        title = f"{pair.title(owner, pair.old)}.{call.name}"
+        title = f"{public_name(pair.old, owner)}.{call.name}"
         return [
-            each for each in Call(pair, call, title, olds[0], news[0]).misfits() if each.effect == "breaks"
+            each for each in Call(pair, call, title, olds[0], news[0]).misfits() if each.certainty == "proven"
         ]
 
     def _fitting(self, of: Class, names: frozenset[str], telling: list[str]) -> frozenset[str]:

@@ -6,6 +6,7 @@ import pytest
 from depbump.managers.python.code import analyzer
 
 from depbump.api.analysis import AnalysisRequest
+from depbump.assess.findings import as_finding
 from depbump.records.project import Dependency, Project
 from depbump.records.registry import Metadata, Package, Release
 from depbump.system.archives import Archive
@@ -39,7 +40,8 @@ class Releases:
         return Archive(f"{name} {version}", key, lambda: Held(self.versions[key]))
 
     def package(self, name):
-        versions = [key.split()[1] for key in self.versions if key.startswith(name)]
+        keys = (key if " " in key else f"demo {key}" for key in self.versions)
+        versions = sorted(key.split()[1] for key in keys if key.startswith(name))
         return Package(name=name, releases=[Release(version) for version in versions])
 
     def metadata(self, name, version):
@@ -89,11 +91,13 @@ def check(compare):
         }
         result = compare(old, new, client, **options)
         found = {
-            (site.path, site.line, one.effect, one.kind) for one in result.findings for site in one.sites
+            (site.path, site.line, one.effect, one.kind)
+            for one in map(as_finding, result.observations)
+            for site in one.sites
         }
-        assert found == expected, [one.summary for one in result.findings]
+        assert found == expected, [one.summary for one in result.observations]
         assert not result.gaps
-        assert not compare(old, old, client, **options).findings
+        assert not compare(old, old, client, **options).observations
         return result
 
     return run

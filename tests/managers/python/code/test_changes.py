@@ -46,6 +46,15 @@ class A(Base):
 FILLED = "class Way:\n    UP = 1\nfor each in Way:\n    setattr(sys.modules[__name__], each.name, 1)\n"
 JAR = "class A:\n    def __init__(self):\n        self.jar = {}\n"
 NAMES = {
+    "name that the repo puts back": ("a = 1", "", "import demo\ndemo.a = 1  # review name-removed\ndemo.a"),
+    "member that the repo adds": (
+        "class A:\n    def f(self): pass",
+        "class A: pass",
+        (
+            "from demo import A\nclass B(A):\n    def g(self):\n        self.own = 1\n"
+            "        self.own\nA.f = g  # review member-removed\nB().f()"
+        ),
+    ),
     "one of two classes of result that is gone": (
         "class A: pass\nclass B:\n    def pick(self): pass\ndef f() -> A | B: ...",
         "class A: pass\ndef f() -> A: ...",
@@ -61,24 +70,11 @@ NAMES = {
         "@serve\nclass __getattr__:\n    a = property(find)",
         "import demo\ndemo.a",
     ),
-    "submodule that its package no longer imports": (
-        {INIT: "from . import a, b", "demo/a.py": "", "demo/b.py": "", "demo/c.py": ""},
-        {INIT: "from . import c", "demo/a.py": "", "demo/b.py": "", "demo/c.py": "import demo.b"},
-        "import demo\ndemo.a  # review name-removed\ndemo.b",
-    ),
     "name that is copied from an enumeration": (FILLED + "hint = 'UP'", FILLED, "import demo\ndemo.UP"),
     "attribute whose class is gone": (
         JAR.format("Jar()") + "class Jar:\n    def inject(self): pass",
         JAR.format("make()"),
         "from demo import A\nA().jar.inject()  # review return-changed",
-    ),
-    "module that needs another package now": (
-        {INIT: "", "demo/extra.py": "import os"},
-        {
-            INIT: "",
-            "demo/extra.py": "import os, sys, other, third\ntry:\n    import more\nexcept ImportError: pass",
-        },
-        "import demo\nimport demo.extra  # review code-changed",
     ),
     "string that is one choice of many": (
         "a = b = c = d = 1",
@@ -94,11 +90,6 @@ NAMES = {
         WARNED,
         WARNED.replace("return _OLD[name]", "raise AttributeError('It was removed')"),
         "import demo\ndemo.b  # breaks name-removed\ndemo.z",
-    ),
-    "attribute of another built-in type": (
-        HOLDER,
-        HOLDER.replace("[]", "set()"),
-        "from demo import A\nA().parts[0]  # review return-changed\nA().parts.pop()",
     ),
     "property that becomes a method": (
         HOLDER,
@@ -231,8 +222,12 @@ NAMES = {
     ),
 }
 
-WARNS = "def f(a=1, **more):\n    if {}:\n        warn('It is going away', DeprecationWarning)\n    return a"
 CALLS = {
+    "function in a table": (
+        "def f(a, b=1): pass",
+        "def f(a, b): pass",
+        "table = {'x': f, 'y': print}\ntable[key](1)  # breaks parameter-required",
+    ),
     "raise under its newer name": (
         "def f(a):\n    if a > 1:\n        raise IOError",
         "def f(a):\n    if a > 1:\n        raise OSError",
@@ -247,26 +242,6 @@ CALLS = {
         "def f() -> Exception: ...",
         "def f() -> BaseException: ...",
         "x = f()",
-    ),
-    "usage that was warned of": (
-        WARNS.format("isinstance(a, str)"),
-        "def f(a=1, **more): return a",
-        "f('x')  # review code-changed\nf(2)\nf(x)\nf()",
-    ),
-    "hidden keywords that were warned of": (
-        WARNS.format("is_old(more)"),
-        "def f(a=1, **more): return a",
-        "f(1)\nf(**options)  # review code-changed",
-    ),
-    "type that is no longer taken": (
-        "def f(a: str | bytes):\n    g(a.decode() if isinstance(a, bytes) else a)",
-        "def f(a: str):\n    g(a)",
-        "f(b'x')  # review code-changed\nf(x)  # review code-changed\nf('x')",
-    ),
-    "result from another library": (
-        "import one\ndef f(): return one.Zone()",
-        "import two\ndef f(): return two.Zone()",
-        "x = f()  # review return-changed\nf()",
     ),
     "raise that waits for an unseen keyword": (
         "def f(a, strict=False): pass",
@@ -288,11 +263,6 @@ CALLS = {
         "__version__ = '1.0'\ndef f(b=1): pass",
         "__version__ = '2.0'\ndef f(): pass",
         "import demo\no = {}\nif demo.__version__ < '2':\n    o['b'] = 1\nf(**o)",
-    ),
-    "dict from afar": (
-        "def f(b=1): pass",
-        "def f(): pass",
-        "save({'b': 1})\nf(**load())  # review parameter-removed",
     ),
     "handed on": (
         "def g(b=1): pass\ndef f(**k): g(**k)",
@@ -385,7 +355,6 @@ CALLS = {
         "def f(a): return a, a, a",
         "x, y = f(z)  # review return-changed",
     ),
-    "callback": ("def f(then): then(1)", "def f(then): then(1, 2)", "f(print)  # review code-changed"),
     "deprecated option": (
         "def f(a=None): pass",
         "def f(a=None):\n    if a is not None:\n        warnings.warn('a is deprecated', DeprecationWarning)",
@@ -395,29 +364,18 @@ CALLS = {
 
 BASE = "class Base:\n    def run(self):\n        self.hook()\n    def hook(self): pass"
 TOLERANT = """
-def load(one):
-    try:
-        one.hook()
-    except TypeError:
-        warn("The second parameter is deprecated")
+class Base:
+    def run(self):
+        if takes(self.hook, "ctx"):
+            return self.hook(ctx=1)
+        return self.hook()
+    def hook(self, ctx=None): pass
 """
-ROWS = "class Base:\n    def rows(self): pass\ndef show(one):\n    for row in one.rows():\n        {} = row"
 SUBCLASSES = {
-    "override that the base passes by": (
+    "old form that is still called": (
         BASE,
-        BASE.replace("self.hook()", "self.other()"),
-        "class A(Base):\n    def hook(self): pass  # review override-changed",
-    ),
-    "older signature that was put up with": (
-        BASE + TOLERANT,
-        BASE,
-        "class A(Base):\n    def hook(self, more): pass  # breaks override-changed\n"
-        "class B(Base):\n    def hook(self): pass",
-    ),
-    "tuples that are unpacked further on": (
-        ROWS.format("a, b"),
-        ROWS.format("a, b, c"),
-        "class A(Base):\n    def rows(self):\n        yield x, y  # review override-changed",
+        TOLERANT,
+        "class A(Base):\n    def hook(self): pass  # info deprecated",
     ),
     "own attribute that the base makes read-only": (
         BASE,
@@ -428,11 +386,6 @@ SUBCLASSES = {
         BASE,
         BASE.replace("hook()", "hook(ctx=1)").replace("hook(self)", "hook(self, ctx=None)"),
         "class M:\n    def hook(self): pass  # breaks override-changed\nclass A(M, Base): pass",
-    ),
-    "setting of another shape": (
-        "class Base:\n    flags = ()",
-        "class Base:\n    flags = {}",
-        "class A(Base):\n    flags = ('a',)  # review override-changed",
     ),
     "new argument": (
         BASE,
@@ -470,23 +423,6 @@ SUBCLASSES = {
         "class Base:\n    def __init__(self): pass",
         "class A(Base):\n    def __init__(self):\n        super().__init__(a=2)  # breaks parameter-removed",
     ),
-    "longer tuples": (
-        "class Base:\n    def rows(self):\n        yield self.a, self.b",
-        "class Base:\n    def rows(self):\n        yield self.a, self.b, {}",
-        "class A(Base):\n    def rows(self):\n        yield x, y  # review override-changed",
-    ),
-    "constructor that is skipped": (
-        "class Base:\n    debug = False",
-        "class Base:\n    def __init__(self):\n        self.debug = False",
-        "class A(Base):\n    def __init__(self):\n        self.debug  # breaks member-removed\n"
-        "class B(Base):\n    def __init__(self):\n        super().__init__()\n        self.debug",
-    ),
-    "stand-in": (
-        "class Link:\n    def send(self): pass\nclass Base:\n    def make(self): return Link()",
-        "class Link:\n    ready = True\nclass Base:\n"
-        "    def make(self): return Link()\n    def go(self): self.make().ready",
-        "class Mine: pass  # review override-changed\nclass A(Base):\n    def make(self): return Mine()",
-    ),
 }
 
 
@@ -518,72 +454,9 @@ def test_subclasses(check, name):
 )
 def test_a_name_that_may_or_may_not_exist_is_a_gap(compare, new):
     result = compare("def a(): pass", new, "from demo import a")
-    assert not result.findings and "`demo.a`" in result.gaps[0]
-
-
-LONG = "def f(a):\n" + "".join(f"    a = step{n}(a, {n})\n" for n in range(12))
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "changed", "harmless"),
-    [
-        (
-            "def f(a):\n    return g(a,)\ndef g(a): 'x'",
-            'def f(a):\n    """Doc."""\n    return g(a)  # b\ndef g(a): "x"',
-            False,
-            True,
-        ),
-        (
-            "def f(a): return g(a)\ndef g(a): return a + 1",
-            "def f(a): return g(a)\ndef g(a): return a + 2",
-            True,
-            True,
-        ),
-        ("N = 1\ndef f(a): return a + N", "N = 2\ndef f(a): return a + N", True, True),
-        (
-            "def f(a):\n    if a:\n        b()\n    c()",
-            "def f(a):\n    if a:\n        b()\n        c()",
-            True,
-            True,
-        ),
-        (LONG, "def f(a): return rewritten(a)", True, False),
-        (LONG, LONG.replace("def f", "def f(a): return moved(a)\ndef moved"), True, True),
-        (WARNS.format("isinstance(a, str)"), "def f(a=1, **more): return a", True, False),
-        ({INIT: "from ._core import f", SO: "1"}, {INIT: "from ._core import f", SO: "2"}, None, False),
-        ({INIT: "from ._core import f", SO: "1"}, {INIT: "from ._core import f", SO: "1"}, None, True),
-        ("def f(a): pass", "from other import f", None, False),
-    ],
-)
-def test_the_code_behind_a_use_is_compared(compare, old, new, changed, harmless):
-    result = compare(old, new, "import demo\ndemo.f(x)")
-    assert (result.findings, result.uses[-1].changed, result.harmless) == ([], changed, harmless)
-
-
-def test_a_base_that_the_package_looks_up_is_not_cleared_by_the_code(compare):
-    package = "def find(name): return classes[name]"
-    assert not compare(package, package, "import demo\nclass A(demo.find('a')): pass").harmless
+    assert not result.observations and "`demo.a`" in result.gaps[0].text
 
 
 def test_a_name_that_was_set_in_a_way_that_is_gone_is_a_gap(compare):
     result = compare("globals().update(load())", "from other import *", "from demo import a")
-    assert not result.findings and "`demo.a`" in result.gaps[0]
-
-
-def test_an_override_under_a_base_that_a_call_looks_up(check):
-    package = """
-    def find(name):
-        return TABLE[name]
-    class Page:
-        def wrap(self, source{more}): pass
-        def close(self, stream): pass
-    """
-    client = """
-    import demo
-    Base = demo.find("page")
-    class Mine(Base):
-        def wrap(self, source, outfile): pass  # review override-changed
-        def close(self, stream): pass
-    class Unrelated(Base):
-        def wrap(self, width, height): pass
-    """
-    check(package.format(more=", outfile"), package.format(more=""), client)
+    assert not result.observations and "`demo.a`" in result.gaps[0].text

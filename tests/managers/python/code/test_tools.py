@@ -52,10 +52,10 @@ def test_a_plan_names_the_line_and_spares_a_client(depbump, repo, registry):
     for version, code in ("1.0", "def a(): pass\ndef b(x=1): pass"), ("2.0", "def b(): pass"):
         registry.pypi("direct", version, {"direct/__init__.py": code})
         registry.pypi("below", version, {"below/__init__.py": code})
-        registry.pypi("fine", version, {"fine/__init__.py": code})
+        registry.pypi("fine", version, {"fine/__init__.py": f"{code}\ndef c(): pass"})
     registry.pypi("above", "1.0", {"above/__init__.py": "from below import a"}, requires=["below"])
     pins = "".join(f"{name}==1.0\n" for name in ("above", "below", "direct", "fine"))
-    repo.write({"requirements.txt": pins, "app.py": "import above, direct, fine\nfine.b()\ndirect.b(x=2)\n"})
+    repo.write({"requirements.txt": pins, "app.py": "import above, direct, fine\nfine.c()\ndirect.b(x=2)\n"})
     upgrades = depbump.upgrades()
     assert {name: one["verdict"] for name, one in upgrades.items()} == {
         "below": "blocked",

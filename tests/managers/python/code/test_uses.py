@@ -111,7 +111,6 @@ CLIENTS = {
         "tests/conftest.py": "import demo, pytest\n@pytest.fixture\ndef reply():\n    yield demo.Reply()",
         "tests/test_a.py": "def test_a(reply):\n    reply.drop_me()  # breaks member-removed",
     },
-    "own module of the same name": {"demo.py": "def gone(): pass", "app.py": "from demo import gone"},
     "configuration": {
         "app.py": "",
         "setup.cfg": "[x]\nhook = demo:gone  # review name-removed\nlog = demo.log",
@@ -295,7 +294,7 @@ def test_a_notebook_is_cited_by_the_line_of_its_file(compare):
         {"cell_type": "code", "source": ["!ls\n", "x = demo.gone()"]},
     ]
     text = json.dumps({"cells": cells}, indent=1)
-    [finding] = compare(OLD, NEW, {"study.ipynb": text}).findings
+    [finding] = compare(OLD, NEW, {"study.ipynb": text}).observations
     assert "x = demo.gone()" in text.split("\n")[finding.sites[0].line - 1]
 
 
@@ -313,13 +312,13 @@ def test_a_notebook_is_cited_by_the_line_of_its_file(compare):
 )
 def test_a_file_that_does_not_parse_is_a_gap_only_if_it_names_the_package(compare, code):
     gaps = compare(OLD, NEW, {"a.py": f"import demo\n{code}", "b.py": code}).gaps
-    assert len(gaps) == 1 and gaps[0].startswith("a.py")
+    assert len(gaps) == 1 and gaps[0].text.startswith("a.py")
 
 
 @pytest.mark.parametrize("start", ["\0", "\0\0\0", "#\0\n"])
 def test_a_file_that_starts_with_a_nul_is_a_gap(compare, start):
     gaps = compare(OLD, NEW, {"a.py": f"{start}import demo\n", "b.py": f"{start}import other\n"}).gaps
-    assert len(gaps) == 1 and gaps[0].startswith("a.py")
+    assert len(gaps) == 1 and gaps[0].text.startswith("a.py")
 
 
 @pytest.mark.parametrize("few", [0, 500])
@@ -336,9 +335,18 @@ def test_uses_carry_what_the_notes_are_matched_by(compare):
     }
     use = compare(package, package, "import demo\ndemo.Client().get('a',\n    timeout=2)").uses[-1]
     assert (use.name, use.kind, use.aliases) == ("demo.Client.get", "call", ["demo.api.Client.get"])
-    assert (use.parameters, use.keywords, use.literals, use.changed) == (
-        ["url"],
-        {"timeout": 3},
-        ["a"],
-        False,
-    )
+    assert (use.parameters, use.keywords, use.literals) == (["url"], {"timeout": 3}, ["a"])
+
+
+def test_uses_carry_option_keys_callback_parameters_and_class_options(compare):
+    package = "def hook(*a): pass\nclass Base: pass"
+    code = """import demo
+@demo.hook({'outer': {'inner': ['text']}})
+def f(values): pass
+class A(demo.Base):
+    class Meta:
+        ordered = True
+"""
+    _, call, *_, subclass = compare(package, package, code).uses
+    assert (call.keywords, call.literals) == ({"values": 2, "outer": 2, "inner": 2}, ["text"])
+    assert subclass.keywords == {"Meta": 5, "ordered": 6}

@@ -1,0 +1,214 @@
+"""Describes one version of a package to the shared comparer of bodies, one definition at a time.
+
+It goes by names and infers no types, so it errs only towards reaching too much.
+"""
+
+import ast
+import re
+from collections.abc import Iterable
+
+from depbump.records.analysis import Excerpt
+
+from ....analysis.bodies import EVERY_MEMBER, Definition
+from .fingerprints import Fingerprint
+from .linking import Link, Linker, is_standard
+from .members import standard_class
+from .module_index import Statement
+from .package import PackageModel
+from .values import numbers
+
+Key = tuple[str, str]
+"""A module, and a name or `Class.method` in it, or one of the four names below."""
+EFFECTS, ALL_NAMES, IMPORTS = "<effects>", "<names>", "<imports>"
+WHOLE_PACKAGE: Key = "", "<package>"
+_LOADS_BY_NAME = re.compile(
+    r"builtins\.(__import__|eval|exec)|importlib\.(import_module|util\.\w*spec\w*)|runpy\..*|.*entry_points?"
+    r"|pkgutil\.(\w+_(modules|packages)|resolve_name)"
+)
+_NOT_DATA = re.compile(
+    r"(?i)^[^/]+\.(dist|egg)-info/(?!entry_points)|(^|/)(tests?/|licen[cs]e|readme|change|py\.typed$|PKG-INFO$)"
+    r"|\.(py[ixc]?|pxd|pxi|c|cpp|h|hpp|md|rst)$"
+)
+_DISPATCHES_BY_NAME = "ast.", "html.", "http.", "unittest."
+
+
+class CallGraph:
+    def __init__(self, package: PackageModel, other: PackageModel) -> None:
+        """`other` is the version that it is compared with. Files that are equal in both need no reading."""
+        self.package, self.other, self.linker = package, other, Linker(package)
+        self.imported: set[str] = set()
+        """The modules that the repo or the reached functions import."""
+        self.size = 0
+        """How many tokens of definitions were described."""
+
+    def definition(self, key: Key) -> Definition | None:
+        module, name = key
+        try:
+            if key == WHOLE_PACKAGE:
+                return self._whole_package()
+            if name.startswith(IMPORTS):
+                return self._imports()
+            if not self.package.has(module):
+                return None
+            return self._in_module(module, name)
+        except (SyntaxError, RecursionError):
+            return Definition(name=module, unreadable=f"`{module}` cannot be parsed")
+
+    def _in_module(self, module: str, name: str) -> Definition | None:
+        if not (index := self.linker.index(module)):
+            if self.package.checksum(module) == self.other.checksum(module):
+                return Definition(name=module, references={"": WHOLE_PACKAGE})
+            state = "is compiled" if module in self.package.binaries else "cannot be parsed"
+            return Definition(name=module, unreadable=f"`{module}` {state}")
+        if name == EFFECTS:
+            return self._describe(module, "", self.linker.effects(module))
+        if name == ALL_NAMES:
+            references = {each: (module, each) for each in index.bindings}
+            return Definition(name=module, references=references, selects=[EVERY_MEMBER])
+        outer, _, member = name.partition(".")
+        link = self.linker.attribute(module, (outer,))
+        if link.is_foreign:
+            return Definition(
+                name=f"{module}.{name}", tokens=link.dotted, dependencies=_packages([link.module])
+            )
+        if link != Link(module, outer):
+            return self._in_module(
+                link.module, link.name + name.removeprefix(outer) if link.name else EFFECTS
+            )
+        statements = index.bindings.get(outer, [])
+        methods = [
+            each for one in statements for each in one.body if member in each.names and _is_method(each)
+        ]
+        if methods:
+            return self._describe(module, name, methods)
+        if found := statements or index.bindings.get("__getattr__"):
+            return self._describe(module, outer, found)
+        # It was imported with `*`, or is set as the module runs, or does not exist.
+        sources = {each.module: (each.module, each.name) for each in self.linker.starred(module, outer)}
+        return Definition(name=f"{module}.{name}", references=sources or {"": (module, EFFECTS)})
+
+    def _describe(self, module: str, name: str, statements: list[Statement]) -> Definition:
+        """Describe the statements that make up a name, or the effects of a module."""
+        code, members, references = Fingerprint(), dict[str, Key](), dict[str, Key]()
+        for statement in statements:
+            if self._states_version(statement):
+                continue
+            for test in statement.tests:
+                code.add(test, {})
+            if isinstance(statement.node, ast.ClassDef):
+                for method in self._add_class(code, module, statement):
+                    key = module, f"{statement.node.name}.{method}"
+                    is_implicit = method.startswith("__") and method.endswith("__")
+                    (references if is_implicit or (method,) in code.chains else members)[method] = key
+            else:
+                self._add(code, module, statement)
+        code.chains |= {(each.alias,): None for each in code.imports if each.alias == name}
+        outside = self._refer(module, code, references)
+        references |= {each.module: (each.module, each.name) for each in self.linker.starred(module, name)}
+        self.size += len(code.tokens) + sum(len(each) for each in code.tokens if type(each) is tuple)
+        lines = [line for statement in statements for line in statement.lines]
+        return Definition(
+            name=f"{module}.{name}".rstrip("."),
+            tokens=(tuple(code.tokens), tuple(sorted(outside))),
+            references=references,
+            members=members,
+            selects=code.selects,
+            dependencies=_packages(outside),
+            excerpt=Excerpt(self.package.sources[module], min(lines), max(lines)) if lines else None,
+        )
+
+    def _add(
+        self, code: Fingerprint, module: str, statement: Statement, *, annotations: bool = False
+    ) -> None:
+        decorators = getattr(statement.node, "decorator_list", [])
+        code.annotations = annotations or not all(self.linker.is_pure(module, each) for each in decorators)
+        code.add(statement.node, statement.texts)
+
+    def _add_class(self, code: Fingerprint, module: str, statement: Statement) -> list[str]:
+        """Add a class without its plain methods, and return their names."""
+        node, methods = statement.node, list[str]()
+        assert isinstance(node, ast.ClassDef)
+        for part in (*node.bases, *node.keywords, *node.decorator_list):
+            code.add(part, {})
+        for each in statement.body:
+            if _is_method(each) and not self.linker.has_effect(module, each):
+                methods += each.names
+                continue
+            for test in each.tests:
+                code.add(test, {})
+            self._add(
+                code, module, each, annotations=bool(node.bases or node.decorator_list or node.keywords)
+            )
+        for link in (self.linker.link(module, base) for base in node.bases):
+            if link and link.is_foreign:  # code that was not read may call any method that it knows of
+                base = None if link.dotted.startswith(_DISPATCHES_BY_NAME) else standard_class(link.dotted)
+                code.selects.update(dir(base) if base else EVERY_MEMBER)
+        return methods
+
+    def _refer(self, module: str, code: Fingerprint, references: dict[str, Key]) -> list[str]:
+        """Fill in the references to the package's own code, and return what is named outside it."""
+        linker, outside = self.linker, []
+        self.imported.update(linker.absolute(module, each.loads) for each in code.imports)
+        for chain in code.chains:
+            links = [
+                linker.follow(module, each, chain[1:]) for each in code.imports if each.alias == chain[0]
+            ]
+            links += filter(None, [linker.resolve(module, chain)])
+            code.selects.update(() if links else chain[1:])
+            for number, link in enumerate(links):
+                if not link.is_foreign:
+                    code.selects.update(link.rest)
+                    name = ALL_NAMES if link.name in ("", "__dict__") else link.name
+                    references[f"{number} {chain[: len(chain) - len(link.rest)]}"] = link.module, name
+                    continue
+                outside.append(link.dotted)
+                if _LOADS_BY_NAME.fullmatch(link.dotted):
+                    references["<any module>"] = WHOLE_PACKAGE
+                elif link.dotted.startswith(("builtins.globals", "builtins.vars", "sys.modules")):
+                    references["<any name>"] = module, ALL_NAMES
+        if "__subclasses__" in code.selects:
+            references["<any module>"] = WHOLE_PACKAGE
+        return outside
+
+    def _states_version(self, statement: Statement) -> bool:
+        """Return whether it only sets a name to the package's own version."""
+        node, names = statement.node, " ".join(statement.names).lower()
+        if not isinstance(node, ast.Assign | ast.AnnAssign) or "version" not in names:
+            return False
+        parts = [each.value for each in statement.nodes if isinstance(each, ast.Constant)]
+        return "__version__" in names or numbers(tuple(parts))[:2] == numbers(self.package.version + ".0")[:2]
+
+    def _imports(self) -> Definition:
+        """Describe all that importing does: the effects of each module that runs, and the data files."""
+        loaded = list(self.linker.loaded(sorted(self.imported)))
+        own = [name for name in loaded if name in self.package.names]
+        active = [name for name in own if not self.linker.index(name) or self.linker.effects(name)]
+        roots = {root.partition(".")[0] for root in self.package.roots}
+        return Definition(
+            name=self.package.roots[0] if self.package.roots else "",
+            tokens=self._data(),
+            references={name: (name, EFFECTS) for name in active},
+            dependencies=_packages(name for name in loaded if name.partition(".")[0] not in roots),
+        )
+
+    def _data(self) -> tuple[object, ...]:
+        archive, compiled = self.package.archive, set(self.package.binaries.values())
+        paths = (path for path in archive.names if not _NOT_DATA.search(path) and path not in compiled)
+        return tuple(
+            sorted((re.sub(r"^[^/]+\.(dist-info|data)/", "", one), archive.checksum(one)) for one in paths)
+        )
+
+    def _whole_package(self) -> Definition:
+        """Describe code that may reach any module, by the modules whose files differ."""
+        names = sorted(self.package.names | self.other.names)
+        differing = [name for name in names if self.package.checksum(name) != self.other.checksum(name)]
+        references = {f"{name} {part}": (name, part) for name in differing for part in (ALL_NAMES, EFFECTS)}
+        return Definition(name="", references=references, dependencies=["*"])
+
+
+def _is_method(statement: Statement) -> bool:
+    return isinstance(statement.node, ast.FunctionDef | ast.AsyncFunctionDef) and not statement.tests
+
+
+def _packages(modules: Iterable[str]) -> list[str]:
+    return sorted({name.partition(".")[0] for name in modules if not is_standard(name)} - {""})

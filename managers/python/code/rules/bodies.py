@@ -1,0 +1,99 @@
+"""Compares all the code behind the repo's uses, and all that runs when it imports the package."""
+
+import io
+from collections.abc import Collection, Mapping, MutableMapping
+
+from msgspec.structs import replace
+
+from depbump.records.analysis import ON_IMPORT, BodyDiff, Use
+
+from ....analysis import bodies
+from ..model.call_graph import EFFECTS, IMPORTS, CallGraph, Key
+from ..model.version_pair import VersionPair
+
+PROOF_BUDGET, REPORT_BUDGET = 3_000_000, 250_000
+"""Characters of source that are read while all may still be identical, and once something has changed."""
+CHARACTERS_A_TOKEN = 6
+PROTOCOLS = frozenset([*dir(io.StringIO), *dir(MutableMapping), "append", "extend", "filter", "default"])
+"""The methods that the standard library calls on the objects that it is handed."""
+_MORE = "(more)"
+_TOO_MUCH = bodies.Definition(name="", unreadable="not all of the code that it reaches was read")
+KeyPairs = Collection[tuple[Key, Key]]
+
+
+class BodyComparer:
+    def __init__(self, pair: VersionPair, selects: Collection[str]) -> None:
+        """`selects` holds the member names that the repo may use."""
+        old, new = pair.old.package, pair.new.package
+        self.graphs = CallGraph(old, new), CallGraph(new, old)
+        self.selects = PROTOCOLS.union(selects)
+        self.budget = PROOF_BUDGET
+        self._pairs: dict[Key, list[bodies.Definition | None]] = {}
+
+    def compare(
+        self, uses: list[Use], named: Mapping[str, KeyPairs], imported: Collection[str], more: set[Key]
+    ) -> list[BodyDiff]:
+        """Return a body for each used name, and one for what runs at import.
+
+        `more` is what the repo may reach other than by a use, such as a module that it hands on. That
+        counts as running at import, unless the code behind some use has changed anyway.
+        """
+        roots = {name: _roots(pairs or [((name, EFFECTS),) * 2]) for name, pairs in named.items()}
+        keys = {key for pairs in named.values() for pair in pairs for key in pair}
+        for key in sorted(keys):
+            self._both(key, always=True)
+        for graph in self.graphs:
+            graph.imported.update(imported)
+        # A method needs its class, and a name that is only imported may be for other code to use.
+        classes = {
+            (module, name.partition(".")[0]) for pairs in named.values() for (module, name), _ in pairs
+        }
+        if more | classes:
+            roots[_MORE] = _roots([(key, key) for key in more | classes])
+        found, seen = self._compare(roots), -1
+        # Reached functions import further modules, whose effects may reach further functions.
+        while seen < (seen := sum(len(graph.imported) for graph in self.graphs)):
+            start = "", f"{IMPORTS}{seen}"
+            if not self._can_load():
+                found[ON_IMPORT] = BodyDiff(use=ON_IMPORT, status="unread", reason=_TOO_MUCH.unreadable)
+                break
+            self._both(start, always=True)
+            found = self._compare(roots | {ON_IMPORT: _roots([(start, start)])})
+        relied_on = {ON_IMPORT, *(use.name for use in uses if use.kind != "import")} & found.keys()
+        if (rest := found.pop(_MORE, None)) and all(found[name].status == "identical" for name in relied_on):
+            dependencies = sorted({*rest.dependencies, *found[ON_IMPORT].dependencies})
+            found[ON_IMPORT] = replace(rest, use=ON_IMPORT, dependencies=dependencies)
+        return list(found.values())
+
+    def _compare(self, roots: Mapping[str, bodies.Roots]) -> dict[str, BodyDiff]:
+        old, new = (lambda key: self._both(key)[0]), (lambda key: self._both(key)[1])
+        return {each.use: each for each in bodies.compare_bodies(old, new, roots, self.selects)}
+
+    def _both(self, key: Key, *, always: bool = False) -> list[bodies.Definition | None]:
+        """Describe a key in both versions at once, so that the budget never runs out between them."""
+        if key not in self._pairs:
+            if not always and self._is_spent():
+                return [_TOO_MUCH, _TOO_MUCH]
+            self._pairs[key] = old, new = [graph.definition(key) for graph in self.graphs]
+            if not old or not new or old.unreadable or old.tokens != new.tokens:
+                self.budget = min(self.budget, self._spent() + REPORT_BUDGET)
+        return self._pairs[key]
+
+    def _can_load(self) -> bool:
+        """Read the modules that run at import, and return whether the budget allowed it."""
+        try:
+            loaded = (name for graph in self.graphs for name in graph.linker.loaded(sorted(graph.imported)))
+            return not any(self._is_spent() for _ in loaded)
+        except (SyntaxError, RecursionError):
+            return False
+
+    def _spent(self) -> int:
+        return max(graph.linker.indexed + graph.size * CHARACTERS_A_TOKEN for graph in self.graphs)
+
+    def _is_spent(self) -> bool:
+        return self._spent() > self.budget
+
+
+def _roots(pairs: KeyPairs) -> bodies.Roots:
+    ordered = sorted(pairs)
+    return bodies.Roots(tuple(old for old, _ in ordered), tuple(new for _, new in ordered))

@@ -1,0 +1,39 @@
+"""Finds what the repo may reach of the package other than by naming it."""
+
+from ....analysis.bodies import EVERY_MEMBER
+from ..model.call_graph import ALL_NAMES, WHOLE_PACKAGE, Key
+from ..model.definitions import Event, Module
+from ..model.evaluator import Evaluator
+from ..model.linking import is_standard
+from ..model.terms import literal
+from ..model.values import Foreign, class_of
+from .arguments import handed_over
+from .scan import UsageScan
+
+
+def indirect_reach(scan: UsageScan) -> tuple[set[Key], set[str]]:
+    """Return the further definitions that the code may run, and the members that it may look up."""
+    evaluator, keys, members = scan.evaluator, set(), set(scan.tree.attributes())
+    for event in (event for part in scan.parts.values() for event in part.events):
+        if event.kind not in ("call", "return", "yield"):
+            continue
+        names_member = event.name in ("getattr", "hasattr", "object", "setattr") and event.arguments
+        terms = list(handed_over(event))
+        if names_member and any(isinstance(literal(each), str) for each in terms[1:2]):
+            continue
+        if "import" in event.name and any(evaluator.owns(str(literal(each))) for each in terms[1:]):
+            keys.add(WHOLE_PACKAGE)  # the rest of the module's name is computed
+        named = (each for each in terms if each.op in ("module", "attribute") and not each.open)
+        modules = (value for each in named for value in evaluator.evaluate(each) if isinstance(value, Module))
+        keys.update((each.name, ALL_NAMES) for each in modules if each.published)
+        if EVERY_MEMBER not in members and _may_call_anything(evaluator, event):
+            classes = (class_of(value) for each in terms for value in evaluator.evaluate(each))
+            members.update(EVERY_MEMBER for each in classes if evaluator.extends_package(each))
+    return keys, members
+
+
+def _may_call_anything(evaluator: Evaluator, event: Event) -> bool:
+    """Return whether a call looks up members by a computed name, or goes into a third package."""
+    callees = evaluator.evaluate(event.target) if event.kind == "call" else ()
+    outside = (each.name for each in callees if isinstance(each, Foreign) and each.receiver is None)
+    return event.name == "getattr" or not all(map(is_standard, outside))

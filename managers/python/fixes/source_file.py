@@ -1,0 +1,196 @@
+"""Edits one file of the repo by its syntax tree. Whatever is not edited stays as it is written."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from itertools import compress
+
+from tree_sitter import Node
+
+from depbump.records.findings import Edit
+
+from ...common import syntax
+from ...common.positions import Lines
+
+IMPORTS = "import_statement", "import_from_statement"
+_BINDS_NAME = frozenset(
+    "assignment augmented_assignment for_statement for_in_clause function_definition class_definition"
+    " default_parameter typed_default_parameter named_expression".split()
+)
+_LISTS_NAMES = frozenset(
+    "parameters lambda_parameters typed_parameter pattern_list tuple_pattern as_pattern_target"
+    " global_statement dotted_name aliased_import".split()
+)
+
+
+class SourceFile:
+    def __init__(self, path: str, text: str) -> None:
+        self.path, self.lines, self._bytes = path, Lines(text), text.encode()
+        self.root = syntax.parse("python", text)
+
+    @cached_property
+    def _identifiers(self) -> dict[str, list[Node]]:
+        found: dict[str, list[Node]] = {}
+        for node in syntax.walk(self.root):
+            if node.type == "identifier":
+                found.setdefault(syntax.text(node), []).append(node)
+        return found
+
+    def identifier(self, name: str, line: int, column: int) -> Node | None:
+        """Return the name on a line. The column only chooses, as Python 3.11 misplaces those in f-strings."""
+        found = (node for node in self._identifiers.get(name, ()) if syntax.line(node) == line)
+        return min(found, key=lambda node: abs(node.start_point[1] - column), default=None)
+
+    def variables(self, name: str) -> list[Node]:
+        """Return where a name stands as a variable, outside imports."""
+
+        def is_variable(node: Node) -> bool:
+            is_label = node.parent and node.parent.type in ("attribute", "keyword_argument")
+            is_label = (
+                is_label
+                and node.parent
+                and node in map(node.parent.child_by_field_name, ("attribute", "name"))
+            )
+            return not is_label and not enclosing(node, *IMPORTS)
+
+        return list(filter(is_variable, self._identifiers.get(name, ())))
+
+    def is_rebound(self, name: str) -> bool:
+        """Return whether anything but an import gives the name a value."""
+        parents = ((node, node.parent) for node in self.variables(name) if node.parent)
+        return any(
+            parent.type in _LISTS_NAMES
+            or (parent.type in _BINDS_NAME and node in map(parent.child_by_field_name, ("left", "name")))
+            for node, parent in parents
+        )
+
+    def imports(self) -> Iterator[tuple[Node, str, str]]:
+        """Yield each import statement with each name that it binds, and what that stands for."""
+        pattern = "[(import_statement) (import_from_statement)] @found"
+        for statement in sorted(
+            syntax.captures("python", pattern, self.root).get("found", []), key=lambda node: node.start_byte
+        ):
+            source = syntax.text(syntax.child(statement, "module_name"))
+            for item in statement.children_by_field_name("name"):
+                name, alias = imported_name(item)
+                first = name.partition(".")[0]
+                yield statement, alias or first, f"{source}.{name}" if source else name if alias else first
+            if any(child.type == "wildcard_import" for child in statement.children):
+                yield statement, "*", source
+
+    def replace(self, first: Node, new: str, last: Node | None = None) -> Edit:
+        return self.between(first.start_byte, (last or first).end_byte, new)
+
+    def between(self, start: int, end: int, new: str) -> Edit:
+        """Return the edit of the text between two byte offsets."""
+        start, end = (len(self._bytes[:each].decode()) for each in (start, end))
+        return self.lines.edit(self.path, start, end, new)
+
+    def add_import(self, statement: Node, line: str) -> Edit:
+        """Return the edit that adds a line below an import statement."""
+        end = self._bytes.find(b"\n", statement.end_byte)
+        end = len(self._bytes) if end < 0 else end
+        return self.between(end, end, f"\n{self._indent(statement)}{line}")
+
+    def starts_line(self, statement: Node) -> bool:
+        return not self._indent(statement).strip()
+
+    def _indent(self, node: Node) -> str:
+        return self._bytes[node.start_byte - node.start_point[1] : node.start_byte].decode()
+
+    def delete_line(self, statement: Node) -> list[Edit]:
+        """Return the edit that removes a statement which has a line of the module's top level to itself."""
+        is_alone = statement.start_point[1] == 0 and self._bytes[statement.end_byte :][:1] == b"\n"
+        return [self.between(statement.start_byte, statement.end_byte + 1, "")] if is_alone else []
+
+    def without(self, item: Node) -> tuple[int, int]:
+        """Return the bytes that go with an item of a list, which include its comma."""
+        after, before = item.next_sibling, item.prev_sibling
+        if after and after.type == "," and after.next_sibling and after.next_sibling.is_named:
+            return item.start_byte, after.next_sibling.start_byte
+        if before and before.type == "," and before.prev_sibling:
+            return before.prev_sibling.end_byte, item.end_byte
+        return item.start_byte, after.end_byte if after and after.type == "," else item.end_byte
+
+    def reimport(self, statement: Node, moves: Mapping[str, tuple[str, str]]) -> list[Edit]:
+        """Return the edits that make a `from` import take some names from elsewhere.
+
+        `moves` gives, for each name, the module and the new item. An empty module drops the name.
+        """
+        source, items = syntax.child(statement, "module_name"), statement.children_by_field_name("name")
+        if not source:
+            return []
+        wanted = [
+            moves.get(imported_name(item)[0], (syntax.text(source), syntax.text(item))) for item in items
+        ]
+        homes = [home for home, _ in wanted if home]
+        if not homes:
+            return self.delete_line(statement)
+        kept = syntax.text(source) if syntax.text(source) in homes else homes[0]
+        added: dict[str, list[str]] = {}
+        for home, item_text in wanted:
+            if home and home != kept:
+                added.setdefault(home, []).append(item_text)
+        if added and not self.starts_line(statement):
+            return []
+        edits = [self.replace(source, kept)]
+        edits += [
+            self.replace(item, new) for item, (home, new) in zip(items, wanted, strict=True) if home == kept
+        ]
+        edits += self._dropping(items, [home != kept for home, _ in wanted])
+        edits += [
+            self.add_import(statement, f"from {home} import {', '.join(names)}")
+            for home, names in added.items()
+        ]
+        return [edit for edit in edits if edit.old != edit.new]
+
+    def _dropping(self, items: list[Node], dropped: list[bool]) -> Iterator[Edit]:
+        """Yield the edits that take items out of a list of which at least one stays."""
+        if (
+            all(map(self.starts_line, items))
+            and items[-1].parent
+            and items[-1].parent.end_point[0] > items[-1].end_point[0]
+        ):
+            for item in compress(items, dropped):
+                end = self._bytes.index(b"\n", item.end_byte) + 1
+                yield self.between(item.start_byte - item.start_point[1], end, "")
+            return
+        last = max(index for index, is_dropped in enumerate(dropped) if not is_dropped)
+        yield from (self.between(*self.without(items[index]), "") for index in range(last) if dropped[index])
+        if last < len(items) - 1:
+            yield self.between(items[last].end_byte, items[-1].end_byte, "")
+
+
+def imported_name(item: Node) -> tuple[str, str]:
+    """Return the name that an item of an import takes, and its alias or nothing."""
+    return syntax.text(syntax.child(item, "name") or item), syntax.text(syntax.child(item, "alias"))
+
+
+def enclosing(node: Node | None, *types: str) -> Node | None:
+    while node and node.type not in types:
+        node = node.parent
+    return node
+
+
+def reference(identifier: Node) -> Node:
+    """Return the whole of the dotted name that ends with this identifier."""
+    parent = identifier.parent
+    return parent if parent and syntax.child(parent, "attribute") == identifier else identifier
+
+
+def argument_list(identifier: Node) -> Node | None:
+    """Return the arguments with which the name is called, if it is."""
+    callee = reference(identifier)
+    call = callee.parent
+    found = syntax.child(call, "arguments") if call and syntax.child(call, "function") == callee else None
+    return found if found and found.type == "argument_list" else None
+
+
+def arguments(listed: Node) -> tuple[list[Node], dict[str, Node]]:
+    """Return a call's positional arguments, and its keyword arguments by name. `**` is named so."""
+    given = [node for node in listed.named_children if node.type != "comment"]
+    named = {
+        node: syntax.text(syntax.child(node, "name")) or "**"
+        for node in given
+        if node.type in ("keyword_argument", "dictionary_splat")
+    }
+    return [node for node in given if node not in named], {name: node for node, name in named.items()}

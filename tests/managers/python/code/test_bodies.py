@@ -1,0 +1,171 @@
+"""`identical` is a proof. Each row is a package with two spellings of one part, as `«old|new»`."""
+
+import re
+
+import pytest
+
+INIT, SO = "demo/__init__.py", "demo/_core.cpython-311-x86_64-linux-gnu.so"
+CALL = "import demo\ndemo.f(x)"
+MADE = "def f(a): return A()\nclass A{}:\n    def {}(self): return «1|2»\n"
+
+SAME = {
+    "layout and words": (
+        'def f(a):\n    «return g(a,)|"""Doc."""\n    return g(  # why\n a)»\ndef g(a): return «"x"|u\'x\'»'
+    ),
+    "local names": "def f(a):\n    «b|c» = a + 1\n    return [«x|y» for «x|y» in «b|c»]",
+    "annotations": "def f(a«|: Big») «|-> int»:\n    b«|: int» = 1\nclass Big:\n    n = «1|2»",
+    "another function": "def f(a): pass\ndef g(): return «1|2»",
+    "another constant": "import re\nA = re.compile(«'a'|'b'»)\ndef f(a): pass",
+    "a method that nothing names": MADE.format("", "unused"),
+    "a new import of the standard library": "«|import json»\ndef f(a): pass",
+    "the way of importing": "«import os.path|from os import path»\ndef f(a): pass",
+    "the version": "__version__ = «'1.0'|'2.0'»\nVERSION = «1|2», 0\ndef f(a): return __version__, VERSION",
+    "what only a type checker reads": "if TYPE_CHECKING:\n    «a = g()|import other»\ndef f(a): pass",
+    "`__all__`": "__all__ = ['f']\n«|__all__ += ['g']»\ndef f(a): pass\ndef g(): pass",
+    "a helper that moved": {
+        INIT: "«def g(a): return a|from .b import g»\ndef f(a): return g(a)",
+        "demo/b.py": "«|def g(a): return a»",
+    },
+    "a module that is not imported": {INIT: "def f(a): pass", "demo/b.py": "run(«1|2»)"},
+    "stubs and prose": {INIT: "def f(a): pass", "demo/a.pyi": "«1|2»", "demo/README.md": "«1|2»"},
+    "compiled code with the same bytes": {INIT: "from ._core import f", SO: "1"},
+}
+DIFFERENT = {
+    "a number": "def f(a): return a * «1000|1024»",
+    "its type": "def f(a): return «1|1.0»",
+    "a block": "def f(a):\n    if a:\n        b()\n«|    »    c()",
+    "swapped locals": "def f(a):\n    b = 1\n    c = 2\n    return «b|c»",
+    "a default": "def f(a, b=«1|2»): pass",
+    "a default that is a constant": "N = «1|2»\ndef f(a, N=N): pass",
+    "a helper two deep": "def f(a): return g(a)\ndef g(a): return h(a)\ndef h(a): return «1|2»",
+    "a table": "T = {'a': g}\ndef f(a): return T[a]()\ndef g(): return «1|2»",
+    "a table that is filled later": "T = {}\nT['a'] = «1|2»\ndef f(a): return T[a]",
+    "a long string": 'T = [\n    """a\n«b|c»""",\n]\ndef f(a): return T',
+    "a long string after a backslash": 'def f(a):\n    return \\\n    """a\n«b|c»"""',
+    "a call in a long f-string": 'def f(a):\n    return f"""\n{g()}"""\ndef g(): return «1|2»',
+    "a name of another package": "from «one|two» import g\ndef f(a): return g(a)",
+    "a name of the standard library": "from math import «floor|ceil» as g\ndef f(a): return g(a)",
+    "a decorator": "def d(g): return «g|None»\n@d\ndef f(a): pass",
+    "an annotation that a decorator reads": "import other\n@other.checked\ndef f(a: «int|str»): pass",
+    "a function that registers itself": (
+        "T = []\ndef add(g): T.append(g)\n@add\ndef g(): return «1|2»\ndef f(a): return T"
+    ),
+    "a class that registers itself": (
+        "class B:\n    def __init_subclass__(c): T.append(c)\nclass A(B):\n    n = «1|2»\ndef f(a): return T"
+    ),
+    "a subclass that is looked up": (
+        "class B: pass\nclass A(B):\n    n = «1|2»\ndef f(a): return B.__subclasses__()"
+    ),
+    "a special method": MADE.format("", "__iter__"),
+    "a method that the package names": MADE.format("", "run").replace("A()", "a.run(A())", 1),
+    "a method that is looked up": MADE.format("", "run").replace("A()", "getattr(A(), a)", 1),
+    "a method of a base": MADE.format("", "__len__").replace("A()", "B()") + "class B(A): pass",
+    "a method for a foreign base": "import other\n" + MADE.format("(other.Base)", "hook"),
+    "a method for a standard base": "import json\n" + MADE.format("(json.JSONEncoder)", "iterencode"),
+    "a field": "from dataclasses import dataclass\n@dataclass\nclass f:\n    a: int\n    «b|c»: int = 1",
+    "a branch": "import sys\nif sys.platform == «'a'|'b'»:\n    def f(a): pass",
+    "a fallback": (
+        "try:\n    from other import g\nexcept ImportError:\n    def g(): return «1|2»\ndef f(a): g()"
+    ),
+    "a statement at import": "import os\n«|os.environ['A'] = '1'»\ndef f(a): pass",
+    "a call at import": "def g(): print(«1|2»)\nx = g()\ndef f(a): pass",
+    "a new need at import": "«|import other»\ndef f(a): pass",
+    "a version of something else": "FORMAT_VERSION = «4|5»\ndef f(a): return FORMAT_VERSION",
+    "a name in `globals()`": "def f(a): return globals()[a]\ndef g(): return «1|2»",
+    "a module that runs at import": {INIT: "from . import b\ndef f(a): pass", "demo/b.py": "run(«1|2»)"},
+    "a module that a function imports": {INIT: "def f(a):\n    from . import b", "demo/b.py": "run(«1|2»)"},
+    "a name that a function imports": {
+        INIT: "def f(a):\n    from .b import N\n    return N",
+        "demo/b.py": "N = «1|2»",
+    },
+    "a name from a star": {INIT: "from .b import *\ndef f(a): return N", "demo/b.py": "N = «1|2»"},
+    "a module that is handed on": {INIT: "from . import b\ndef f(a): return b", "demo/b.py": "N = «1|2»"},
+    "a module that is loaded by name": {
+        INIT: "from importlib import import_module\ndef f(a): import_module(a)",
+        "demo/b.py": "N = «1|2»",
+    },
+    "a lazy name": {
+        INIT: "def __getattr__(name):\n    from .b import f\n    return f",
+        "demo/b.py": "def f(a): return «1|2»",
+    },
+    "a data file": {INIT: "def f(a): pass", "demo/roots.pem": "«1|2»"},
+    "compiled code": {INIT: "from ._core import f", SO: "«1|2»"},
+    "what compiled code may call": {INIT: "from ._core import f\ndef g(): return «1|2»", SO: "1"},
+    "a file that does not parse": {INIT: "from .b import f", "demo/b.py": "def f(a): «(|[»"},
+}
+REPOS = {
+    "a method of an untyped object": (MADE.format("", "run"), "import demo\nkeep(demo.f(1))\nload().run()"),
+    "an object that another package gets": (
+        MADE.format("", "run"),
+        "import demo, other\nother.use(demo.f(1))",
+    ),
+    "an object that a function hands to another package": (
+        MADE.format("", "run"),
+        "import demo, other\ndef g(a):\n    other.use(demo.f(a))",
+    ),
+    "a computed name": ("def g(): return «1|2»", "import demo\ngetattr(demo, name)()"),
+    "a computed module": ({INIT: "", "demo/b.py": "N = «1|2»"}, "import demo\nimport_module(f'demo.{name}')"),
+    "a name that is only imported": ("def g(): return «1|2»", "from demo import g"),
+    "a constant": ("N = «1|2»", "from demo import N as M\nprint(M)"),
+    "a base class": (
+        "class A:\n    def __init__(self): self.n = «1|2»",
+        "import demo\nclass B(demo.A): pass",
+    ),
+    "a dotted string": ("def g(): return «1|2»", "HOOK = 'demo.g'"),
+}
+
+
+@pytest.fixture
+def bodies(compare):
+    def run(package, code=CALL):
+        package = package if isinstance(package, dict) else {INIT: package}
+        old, new = (
+            {path: re.sub(r"«([^|]*)\|([^»]*)»", side, text) for path, text in package.items()}
+            for side in (r"\1", r"\2")
+        )
+        return {body.use: body for body in compare(old, new, code).bodies}
+
+    return run
+
+
+@pytest.mark.parametrize("name", SAME)
+def test_what_does_not_count(bodies, name):
+    found = bodies(SAME[name])
+    assert {use: body.status for use, body in found.items()} == dict.fromkeys(
+        ["(import)", "demo", "demo.f"], "identical"
+    )
+
+
+@pytest.mark.parametrize("name", DIFFERENT)
+def test_what_counts(bodies, name):
+    found = bodies(DIFFERENT[name])
+    assert {found["(import)"].status, found["demo.f"].status} != {"identical"}, name
+
+
+@pytest.mark.parametrize("name", REPOS)
+def test_what_the_repo_reaches_without_a_call(bodies, name):
+    found = bodies(*REPOS[name])
+    judged = [body for use, body in found.items() if use != "demo.g" or "HOOK" in REPOS[name][1]]
+    assert {body.status for body in judged} != {"identical"}
+
+
+def test_a_change_is_named_with_its_depth_and_lines(bodies):
+    body = bodies("import other\ndef f(a): return other.h(g(a))\n\ndef g(a):\n    return «1|2»")["demo.f"]
+    [change] = body.changed
+    assert (change.name, change.depth, change.new.first_line, change.new.last_line) == ("demo.g", 1, 4, 5)
+    assert body.dependencies == ["other"]
+
+
+def test_compiled_code_that_differs_is_unread(bodies):
+    body = bodies(DIFFERENT["compiled code"])["demo.f"]
+    assert (body.status, body.reason) == ("unread", "`demo._core` is compiled")
+
+
+def test_past_its_budget_nothing_is_proven(bodies, monkeypatch):
+    monkeypatch.setattr("depbump.managers.python.code.rules.bodies.PROOF_BUDGET", 0)
+    assert bodies(SAME["layout and words"])["demo.f"].status == "unread"
+
+
+def test_a_public_name_that_is_gone_is_reported_though_unused(compare):
+    result = compare("def f(a): pass\ndef g(): pass\ndef _h(): pass", "def f(a): pass", CALL)
+    assert result.removed_names == ["demo.g"]
