@@ -10,7 +10,7 @@ from depbump.records.wording import count, join_names
 
 from ..outline import appendices, details
 from ..outline.budget import Part, fit
-from ..outline.details import Depth
+from ..outline.details import Depth, Item
 from ..outline.merging import Row
 from ..outline.overview import Overview, Take, Task, Wait, basis_title, by_basis
 from ..outline.terms import BASES, Status
@@ -27,8 +27,8 @@ BRIEF = Depth(items=2, sites=1, quote=0)
 READABLE = Depth(items=6, sites=4, quote=300)
 FILE_WORDS = 900
 """The most that plan.md has outside its folds."""
-UNFOLDED_BREAKS = 5
-"""In plan.md, this many breaking steps are told without a fold."""
+UNFOLDED_BREAKS, UNFOLDED_FINDINGS = 5, 3
+"""In plan.md, this many breaking steps are told without a fold, each with this many of its breaks."""
 LIST_TURNS = 0, 1, 4
 """A list of upgrades names a few, then all, then becomes a table with the reasons."""
 THREATS, WAITS = 4, 6
@@ -152,7 +152,7 @@ class Report:
     def _caption(self, task: Task) -> str:
         """Return a task as one line of HTML. That of a break also says what changed."""
         first = task.rows[0]
-        facts = inline(task.effort or first.status)
+        facts = inline(task.facts)
         concern = inline(details.first_concern(first), 90) if task.status == "breaks" else ""
         others = (
             f" with {inline(join_names((f'`{row.name}`' for row in task.rows[1:]), 1))}"
@@ -174,17 +174,19 @@ class Report:
         return fold(self._caption(task), ["<dl><dd>", *blocks, "</dd></dl>"], is_open)
 
     def _unfolded(self, task: Task, writer: Writer) -> Iterator[str]:
-        """Yield a breaking step with its changes, lines and fixes in sight, and the rest in one fold."""
-        moves = join_names(map(move, task.rows))
-        yield f"### {task.number}. {ICONS[task.status]} {moves}: {task.effort}"
-        yield Writer(self.context, BRIEF._replace(items=3, sites=2)).breaks(task.rows)
+        """Yield a breaking step with its first changes, lines and fixes in sight, and the rest in one fold."""
+        yield f"### {task.number}. {ICONS[task.status]} {join_names(map(move, task.rows))}: {text(task.facts)}"
+        work = (one for row in task.rows for part in details.work(row, self.context) for one in part.items)
+        breaks = [one for one in work if one.label == "breaks"][:UNFOLDED_FINDINGS]
+        yield writer.items(breaks)
         yield from next_steps(task.advice, task.commands)
-        yield fold("Sources, edits and the rest", self._members(task, writer))
+        if rest := join(self._members(task, writer, breaks)):
+            yield fold("More on this step", [rest])
 
-    def _members(self, task: Task, writer: Writer) -> Iterator[str]:
+    def _members(self, task: Task, writer: Writer, told: Sequence[Item] = ()) -> Iterator[str]:
         for row in task.rows:
             yield f"{ICONS[row.status]} **{move(row)}**" if task.rows[1:] else ""
-            yield from writer.work(row)
+            yield from writer.work(row, told)
             yield self._linked(row, "All its release notes", otherwise="")
 
     def _appendix(self, appendix: appendices.Appendix, level: int) -> str:
@@ -202,7 +204,7 @@ def _grounds(take: Take) -> str:
     upgrade = take.row.upgrade
     if not take.is_whole:
         why = f"Up to there, {BASES[take.basis]}." if take.basis else ""
-        return joined([why, f"{upgrade.target} is listed below as {take.row.status}."])
+        return joined([why, f"The rest of the way, to {upgrade.target}, is listed below."])
     dismissed = sum(entry.status == "dismissed" for entry in upgrade.entries)
     ruled_out = f"{count(dismissed, 'breaking note')} ruled out." if dismissed else ""
     reason = upgrade.reason if upgrade.verdict == "safe" else ""

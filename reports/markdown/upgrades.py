@@ -29,27 +29,22 @@ class Writer(NamedTuple):
     depth: Depth
     locate: Locate = lambda site: None
 
-    def work(self, row: Row) -> Iterator[str]:
-        """Yield what a person has to do, and what they need to know for it."""
+    def work(self, row: Row, told: Sequence[Item] = ()) -> Iterator[str]:
+        """Yield what a person has to do, but for what is `told` already, and what to know for it."""
         yield text(details.verdict(row), 600)
         for section in details.work(row, self.context):
-            if section.items[0].label == "note":
-                yield f"{section.title}:"
-            yield self._items(section.items)
+            if left := [one for one in section.items if one not in told]:
+                yield f"{section.title}:" if left[0].label == "note" else ""
+                yield self.items(left)
         if self.depth.quote:
             yield from map(self.section, details.background(row, self.context))
 
-    def breaks(self, rows: Sequence[Row]) -> str:
-        """Return just what breaks."""
-        work = (one for row in rows for section in details.work(row, self.context) for one in section.items)
-        return self._items([one for one in work if one.label == "breaks"])
-
     def section(self, section: Section) -> str:
         if section.is_open:
-            return f"{section.title}:\n\n{self._items(section.items)}"
-        return fold(f"{escape(section.title)} ({len(section.items)})", [self._items(section.items)])
+            return f"{section.title}:\n\n{self.items(section.items)}"
+        return fold(f"{escape(section.title)} ({len(section.items)})", [self.items(section.items)])
 
-    def _items(self, items: Sequence[Item]) -> str:
+    def items(self, items: Sequence[Item]) -> str:
         shown = items[: self.depth.items]
         written = [self._item(one, before) for before, one in zip([None, *shown], shown, strict=False)]
         rest = f"- … and {len(items) - len(shown)} more" if items[len(shown) :] else ""

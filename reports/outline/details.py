@@ -258,7 +258,7 @@ def _remarks(row: Row, context: ReportContext) -> Iterator[Item]:
     if row.refusal:
         yield Item("It was left out of the last run:", output=row.refusal)
     if row.halfway and not row.taken:
-        yield Item(f"It is {halfway(row)}: up to there, {BASES[upgrade.safe_basis]}.")
+        yield Item(f"Up to {row.halfway} it is safe: {BASES[upgrade.safe_basis]}.")
     if (
         upgrade.route[1:]
         and row.status in ("breaks", "review")
@@ -276,7 +276,7 @@ def _remarks(row: Row, context: ReportContext) -> Iterator[Item]:
     if not upgrade.locked:
         said.append(f"It is not locked: {upgrade.current} is the newest version that its range admits.")
     if upgrade.indirect:
-        said.append(f"With it, {join_names(map(_indirect, upgrade.indirect), 12)}.")
+        said.append(f"Indirect packages: {join_names(map(_indirect, upgrade.indirect), 12)}.")
     yield from map(Item, said + notices(upgrade))
 
 

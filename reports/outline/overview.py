@@ -15,7 +15,7 @@ from depbump.records.research import Advisory
 from depbump.records.wording import count, join_names
 
 from ..wording import joined, sentence
-from . import merging
+from . import details, merging
 from .grouping import grouped, unique
 from .merging import Row
 from .terms import BASES, STATUSES, Status, counted
@@ -71,6 +71,11 @@ class Task(NamedTuple):
     @property
     def effort(self) -> str:
         return merging.effort(self.rows)
+
+    @property
+    def facts(self) -> str:
+        """The work in it, and for a single row how far that is safe."""
+        return joined([self.effort or self.status, "" if self.rows[1:] else details.halfway(self.rows[0])], "; ")
 
     @property
     def commands(self) -> list[str]:

@@ -117,8 +117,7 @@ class _Report:
     def _task(self, task: Task, level: int) -> str:
         screen, number = self.screen, f"{task.number:>3}. "
         first = task.rows[0]
-        facts = joined([task.effort or first.status, "" if task.rows[1:] else details.halfway(first)], "; ")
-        title = f"{task.title}: {facts}"
+        title = f"{task.title}: {task.facts}"
         if level == 1:
             return screen.wrap(number, f"{title}. {details.first_concern(first)}", task.status, most=1)
         depth, indent = DEPTHS[level - 2], " " * len(number)
