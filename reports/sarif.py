@@ -41,6 +41,7 @@ RULES = {
     "tool-changed": "A tool that the project runs has changed.",
     "config-changed": "The project's configuration of a tool does not fit the new version.",
     "runtime-needed": "The new version needs another runtime than the project has.",
+    "peer-required": "The new version needs another package that the project does not declare.",
     "client-breaks": "Another dependency uses something that the new version removes.",
     "duplicate-copy": "The upgrade leaves two copies of a package that must be one.",
     "check-failed": "The project's own checks fail with the new version.",

@@ -14,6 +14,7 @@ from .syntax import Content, Html, fold, link, prose, tag
 
 SITES, MOST_SITES = 4, 50
 """Past the first, lines are folded; past the second, they are counted."""
+EDITS = 2
 _LINE_CLASSES = {"-": "removed", "+": "added", "@": "skipped"}
 
 
@@ -27,19 +28,19 @@ class Writer(NamedTuple):
 
     def item(self, item: Item, before: Item | None) -> Html:
         is_repeat = before and item.sites and before.sites == item.sites
-        edits = [tag("p.quiet", prose(f"{item.edits_title}:")), map(diff, item.edits[:MOST_SITES])]
+        edits = [tag("p.quiet", prose(f"{item.edits_title}:")), _edits(item.edits)]
         credits = [[" · " if number else "", self._credit(one)] for number, one in enumerate(item.sources)]
         return tag(
             f"div.item.{item.label.replace(' ', '-')}" if item.label else "div.item",
-            tag(
-                "p", tag("span.label", item.label, title=item.kind) if item.label else None, prose(item.text)
-            ),
+            tag("p", tag("span.label", item.label) if item.label else None, prose(item.text)),
             tag("p.quiet", "On the same lines.") if is_repeat else _sites(item.sites),
             tag("blockquote", prose(item.quote)) if item.quote else None,
             tag("pre", item.output) if item.output else None,
             tag("p", tag("b", "Fix: "), prose(item.fix)) if item.fix else None,
             edits if item.edits else None,
-            tag("p.sources", "Source: ", credits) if credits else None,
+            tag("p.sources", "Source: ", credits, [" · ", tag("code", item.kind)] if item.kind else None)
+            if credits
+            else None,
             command(item.command) if item.command else None,
         )
 
@@ -58,6 +59,14 @@ def command(line: str) -> Html:
 def diff(one: Diff) -> Html:
     lines = [tag(f"div.{_LINE_CLASSES.get(text[:1], 'kept')}", text) for text in one.lines]
     return tag("figure.diff", tag("figcaption", prose(one.caption)), tag("pre", lines))
+
+
+def _edits(edits: Sequence[Diff]) -> Content:
+    rest = edits[EDITS:MOST_SITES]
+    return [
+        map(diff, edits[:EDITS]),
+        fold("", count(len(rest), "more edit"), map(diff, rest)) if rest else None,
+    ]
 
 
 def _sites(sites: Sequence[Site]) -> Content:

@@ -1,8 +1,9 @@
 """The sections of the page, from top to bottom."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from depbump.api.reporting import ReportContext
+from depbump.records.wording import join_names
 
 from ..outline import appendices
 from ..outline.merging import Row
@@ -58,7 +59,7 @@ class Page:
         return tag(
             "header",
             tag("p.eyebrow", tag("b", self.context.name or "depbump"), f" · {what}"),
-            tag("h1", overview.headline()),
+            tag("h1", overview.headline(lambda _, words: words.replace(" ", "\N{NO-BREAK SPACE}"))),
             offer if overview.command else None,
             tag("div.alert", warnings, problems and fold("", "The problems", problems)) if warnings else None,
         )
@@ -84,7 +85,12 @@ class Page:
     def _takes(self, takes: list[Take]) -> Iterator[Html]:
         for same in by_basis(takes):
             meaning = BASES[same[0].basis] if same[0].basis else ""
-            title = [tag("b", basis_title(same)), " ", tag("span.quiet", meaning)]
+            title = [
+                tag("b", basis_title(same)),
+                " ",
+                tag("span.quiet", meaning),
+                _preview(take.row for take in same),
+            ]
             rows = [
                 self.upgrades.whole(take.row)
                 if take.row.status in ("safe", "done")
@@ -97,11 +103,7 @@ class Page:
         def is_open(row: Row) -> bool:
             return task.number <= OPEN_TASKS and row is task.rows[0]
 
-        title = [
-            tag("span.number", str(task.number)),
-            tag("span", task.title),
-            tag("span.quiet", task.effort),
-        ]
+        title = [tag("span.number", f"Step {task.number}"), tag("span.quiet", task.effort)]
         return tag(
             f"article.card.group.step.{task.status}",
             tag("h3", title),
@@ -116,9 +118,15 @@ class Page:
             prose(f"{wait.cause}."),
             " ",
             tag("span.quiet", prose(wait.remedy)),
+            _preview(wait.rows),
         ]
         is_few = sum(len(one.rows) for one in self.overview.waits) <= OPEN_ROWS
         return fold(f".card.group.{wait.status}", title, map(self.upgrades.whole, wait.rows), is_open=is_few)
+
+
+def _preview(rows: Iterable[Row]) -> Html:
+    """Return the first few names of a group, which show while it is folded."""
+    return tag("span.preview", join_names((row.name for row in rows), 12))
 
 
 def _section(title: Title, content: Content) -> Html:

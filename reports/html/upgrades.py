@@ -14,7 +14,7 @@ from ..outline.details import Section
 from ..outline.merging import Row
 from ..outline.overview import Overview, Take
 from ..outline.terms import WEIGHTY
-from ..wording import address, age, joined, line, sentence
+from ..wording import address, age, joined, line
 from . import items
 from .syntax import Content, Html, bullets, data, fold, prose, tag
 
@@ -31,8 +31,8 @@ class Upgrades:
     def whole(self, row: Row, *, is_open: bool = False) -> Html:
         context, anchor = self.context, self.anchors[row]
         research = context.research(row.upgrade)
-        sections = details.work(row, context) + details.background(row, context)
-        uses = details.uses(row, context)
+        work, rest = details.work(row, context), details.background(row, context) + details.uses(row, context)
+        accepting = details.accepting(row, (item for part in work for item in part.items), context.commands)
         noted = {entry.source for one in (research.releases if research else ()) for entry in one.entries}
         changes = details.changed_code(row, context)
         writer = items.Writer(anchor, noted, has_code=bool(changes))
@@ -40,7 +40,9 @@ class Upgrades:
         code = [items.diff(change) for change in changes]
         body = [
             tag("p", prose(verdict)) if verdict else None,
-            [_section(section, writer) for section in sections + uses],
+            [_section(section, writer) for section in work],
+            [tag("p.quiet", "Once you have read them:"), items.command(accepting)] if accepting else None,
+            [_section(section, writer) for section in rest],
             fold(".code", f"The package's old and new code ({len(code)})", code, id=f"{anchor}-code")
             if code
             else None,
@@ -55,7 +57,7 @@ class Upgrades:
             id=anchor,
             data_status=row.status,
             data_name=line(joined([row.name, row.upgrade.alias])),
-            data_terms="\n".join(map(line, unique([_terms(row, sections + uses)]))),
+            data_terms="\n".join(map(line, unique([_terms(row, work + rest)]))),
         )
 
     def pointer(self, take: Take) -> Html:
@@ -128,7 +130,7 @@ def _notes(row: Row, research: Research, anchor: str) -> Html:
     limits = [[tag("h5", title), bullets(map(prose, lines))] for title, lines in appendices.limits(research)]
     title = f"Release notes: {appendices.contents(research)}"
     if not research.releases:
-        return fold(".part", sentence("No release notes were found"), limits)
+        return fold(".part", "No release notes were found", limits)
     link_to = cache(address)
     releases = [
         {

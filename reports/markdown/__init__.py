@@ -1,7 +1,7 @@
 """Any document as GitHub-flavoured Markdown."""
 
 from depbump.api.reporting import PLAN_ONLY, ReportContext
-from depbump.records.plan import Behind, Consolidated, Listing, Plan, Step, Upgrade
+from depbump.records.plan import Behind, Consolidated, Listing, Plan
 from depbump.records.research import Research
 
 from . import lists, notes, plans, upgrades
@@ -27,7 +27,3 @@ def render(
 def render_in_full(plan: Plan, context: ReportContext = PLAN_ONLY, *, all_notes: bool = False) -> str:
     """Return each of the plan's upgrades with every finding, line and entry of its checklist."""
     return page(upgrades.in_full(plan, context, all_notes=all_notes))
-
-
-def render_impact(step: Step, members: list[Upgrade]) -> str:
-    return render_in_full(Plan(upgrades=members, steps=[step]))

@@ -174,9 +174,10 @@ class Report:
         return fold(self._caption(task), ["<dl><dd>", *blocks, "</dd></dl>"], is_open)
 
     def _unfolded(self, task: Task, writer: Writer) -> Iterator[str]:
-        """Yield a breaking step with its first changes, lines and fixes in sight, and the rest in one fold."""
-        yield f"### {task.number}. {ICONS[task.status]} {join_names(map(move, task.rows))}: {text(task.facts)}"
-        work = (one for row in task.rows for part in details.work(row, self.context) for one in part.items)
+        """Yield a breaking step with its first breaks in sight, and the rest in one fold."""
+        moves = join_names(map(move, task.rows))
+        yield f"### {task.number}. {ICONS[task.status]} {moves}: {text(task.facts)}"
+        work = (one for row in task.rows for one in details.work_items(row, self.context))
         breaks = [one for one in work if one.label == "breaks"][:UNFOLDED_FINDINGS]
         yield writer.items(breaks)
         yield from next_steps(task.advice, task.commands)

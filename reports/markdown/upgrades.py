@@ -36,6 +36,8 @@ class Writer(NamedTuple):
             if left := [one for one in section.items if one not in told]:
                 yield f"{section.title}:" if left[0].label == "note" else ""
                 yield self.items(left)
+                if accepting := details.accepting(row, left[: self.depth.items], self.context.commands):
+                    yield f"Once read: {code(accepting)}"
         if self.depth.quote:
             yield from map(self.section, details.background(row, self.context))
 
@@ -58,6 +60,7 @@ class Writer(NamedTuple):
             text(one.text, max(2 * depth.quote, 240)),
             f"**Fix:** {text(one.fix, 500)}" if one.fix else "",
             f"({sources})" if sources else "",
+            code(one.kind) if one.kind and depth.is_complete else "",
         ]
         is_repeat = before and one.sites and before.sites == one.sites
         lines = ["The same lines."] if is_repeat else list(self._sites(one.sites))
@@ -69,7 +72,7 @@ class Writer(NamedTuple):
                 patch = [text for edit in edits for text in (f"@@ {edit.caption}", *edit.lines)]
                 blocks += f"{one.edits_title}:", fence(patch, "diff")
         if one.command:
-            blocks[0] += f"  \n{'Once read: ' if one.label == 'note' else ''}{code(one.command)}"
+            blocks[0] += f"  \n{code(one.command)}"
         return item(blocks, "- [ ] " if one.label in _TO_TICK else "- ")
 
     def _sites(self, sites: Sequence[Site]) -> Iterator[str]:

@@ -1,10 +1,12 @@
 """Tells one upgrade in full, as sections of items that each format writes in its own way."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from depbump.api.reporting import ReportContext
 from depbump.records.analysis import ON_IMPORT, BodyDiff
+from depbump.records.commands import Commands
 from depbump.records.evidence import Evidence
 from depbump.records.findings import ChecklistEntry, Finding, Site
 from depbump.records.plan import IndirectMove, Outdated
@@ -15,7 +17,7 @@ from depbump.records.wording import count, join_names
 from ..wording import joined, quoted, sentence
 from . import diffs
 from .diffs import Diff
-from .grouping import grouped, unique
+from .grouping import unique
 from .merging import Row
 from .terms import BASES
 
@@ -107,10 +109,14 @@ def work(row: Row, context: ReportContext) -> list[Section]:
         Section("What it means for your code", [_finding(one, context) for one in row.findings]),
         Section(
             "Breaking notes that depbump could neither tie to your code nor rule out",
-            [_open_entry(row, entry, context) for entry in row.open_entries],
+            [_open_entry(entry) for entry in row.open_entries],
         ),
     ]
     return [section for section in found if section.items]
+
+
+def work_items(row: Row, context: ReportContext) -> list[Item]:
+    return [item for section in work(row, context) for item in section.items]
 
 
 def background(row: Row, context: ReportContext) -> list[Section]:
@@ -136,18 +142,13 @@ def uses(row: Row, context: ReportContext) -> list[Section]:
     """Return where the repo uses the package, and what became of the code behind each use."""
     evidence = evidence_of(row, context)
     analyses = [one.analysis for one in evidence if one.analysis]
-    bodies = {
-        body.use: body for analysis in analyses for body in analysis.bodies if body.status == "identical"
-    }
-    bodies |= {
-        body.use: body for analysis in analyses for body in analysis.bodies if body.status != "identical"
-    }
-    items = [
-        _use(same[0].name, bodies.get(same[0].name), with_code((use.site for use in same), context))
-        for same in grouped((use for analysis in analyses for use in analysis.uses), lambda use: use.name)
-    ]
-    if ON_IMPORT in bodies:
-        items.append(_use(ON_IMPORT, bodies[ON_IMPORT], []))
+    found = [body for analysis in analyses for body in analysis.bodies]
+    # Where manifests disagree, the doubt is shown.
+    bodies = {body.use: body for body in sorted(found, key=lambda body: body.status != "identical")}
+    sites = defaultdict(list)
+    for use in (use for analysis in analyses for use in analysis.uses):
+        sites[ON_IMPORT if use.kind == "import" else use.name].append(use.site)
+    items = [_use(name, bodies.get(name), with_code(same, context)) for name, same in sites.items()]
     if runs := unique(analysis.runs + analysis.configures for analysis in analyses):
         items.append(Item("Run or configured here", sites=with_code(runs, context)))
     items.sort(key=lambda item: item.label == _BODIES["identical"])
@@ -155,8 +156,15 @@ def uses(row: Row, context: ReportContext) -> list[Section]:
 
 
 def changed_code(row: Row, context: ReportContext) -> list[Diff]:
-    """Return the package's old and new code behind the row's uses."""
-    return []
+    """Return the package's old and new code behind the row's findings."""
+    changes = {change.name: change for evidence in evidence_of(row, context) for change in evidence.code}
+    return list(map(diffs.of_definition, changes.values()))
+
+
+def accepting(row: Row, items: Iterable[Item], commands: Commands) -> str:
+    """Return the command that accepts the open notes among `items`; nothing if there are none."""
+    ids = [item.kind for item in items if item.label == "note" and item.kind]
+    return commands.accept(row.name, *ids) if ids else ""
 
 
 def notices(outdated: Outdated) -> list[str]:
@@ -210,9 +218,8 @@ def _note(entry: ChecklistEntry) -> str:
     return f"In {entry.version}: {sentence(quoted(entry.text, LONGEST_NOTE))}"
 
 
-def _open_entry(row: Row, entry: ChecklistEntry, context: ReportContext) -> Item:
-    command = context.commands.accept(row.name, entry.id) if entry.id else ""
-    return Item(_note(entry), "note", entry.id, sources=[entry.source], command=command)
+def _open_entry(entry: ChecklistEntry) -> Item:
+    return Item(_note(entry), "note", entry.id, sources=[entry.source])
 
 
 def _settled_entries(row: Row, status: str) -> list[Item]:
@@ -290,8 +297,8 @@ def _indirect(move: IndirectMove) -> str:
 
 def _use(name: str, body: BodyDiff | None, sites: list[Site]) -> Item:
     what = "the code that runs on import" if name == ON_IMPORT else f"`{name}`"
-    if body and body.changed:
-        what += f", in {join_names(f'`{definition.name}`' for definition in body.changed)}"
+    if body and (below := [f"`{one.name}`" for one in body.changed if one.name != name]):
+        what += f" (it reaches changes in {join_names(below, 2)})"
     elif body and body.reason:
-        what += f", as {body.reason}"
+        what += f" ({body.reason})"
     return Item(what, _BODIES[body.status if body else "unread"], subject=name, sites=sites)

@@ -2,13 +2,16 @@
 
 import difflib
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
+from depbump.records.evidence import QuotedChange
 from depbump.records.findings import Edit
+from depbump.records.wording import count
 
 from .grouping import grouped
 
-LONGEST_LINE = 300
+LONGEST_LINE, MOST_LINES = 300, 80
 
 
 class Diff(NamedTuple):
@@ -32,10 +35,22 @@ def of_edits(edits: Iterable[Edit], read_lines: Callable[[str], list[str]]) -> I
         yield Diff(f"{first.path}:{first.line}", between(before, after, context=0))
 
 
+def of_definition(change: QuotedChange) -> Diff:
+    """Return how one of the package's definitions differs between the two versions."""
+    old, new = change.old, change.new
+    fate = "changed" if old and new else "is gone" if old else "is new"
+    places = " → ".join(side.source for side in (old, new) if side)
+    lines = between(old.text if old else "", new.text if new else "")
+    if hidden := len(lines[MOST_LINES:]):
+        lines[MOST_LINES:] = [f"@@ … and {count(hidden, 'more line')}"]
+    return Diff(f"`{change.name}` {fate} ({places})", lines)
+
+
 def between(old: str, new: str, context: int = 3) -> list[str]:
     """Return the differences of two texts."""
-    _, _, _, *lines = [*difflib.unified_diff(_split(old), _split(new), n=context, lineterm=""), "", "", ""]
-    return ["@@" if line.startswith("@@") else line[:LONGEST_LINE] for line in lines if line]
+    lines = difflib.unified_diff(_split(old), _split(new), n=context, lineterm="")
+    body = islice(lines, 3, None)  # after the names of two files, and the first hunk's numbers
+    return ["@@" if line.startswith("@@") else line[:LONGEST_LINE] for line in body]
 
 
 def _split(text: str) -> Sequence[str]:

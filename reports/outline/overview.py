@@ -75,7 +75,9 @@ class Task(NamedTuple):
     @property
     def facts(self) -> str:
         """The work in it, and for a single row how far that is safe."""
-        return joined([self.effort or self.status, "" if self.rows[1:] else details.halfway(self.rows[0])], "; ")
+        return joined(
+            [self.effort or self.status, "" if self.rows[1:] else details.halfway(self.rows[0])], "; "
+        )
 
     @property
     def commands(self) -> list[str]:

@@ -121,7 +121,8 @@ class _Report:
         if level == 1:
             return screen.wrap(number, f"{title}. {details.first_concern(first)}", task.status, most=1)
         depth, indent = DEPTHS[level - 2], " " * len(number)
-        work = [item for row in task.rows for part in details.work(row, self.context) for item in part.items]
+        own = {row: details.work_items(row, self.context) for row in task.rows}
+        work = [item for items_of_row in own.values() for item in items_of_row]
         lines = [screen.wrap(number, title, task.status, "bold", most=2)]
         lines += [
             screen.wrap(indent, details.verdict(row), most=2) for row in task.rows if details.verdict(row)
@@ -130,10 +131,10 @@ class _Report:
         if hidden := len(work[depth.items :]):
             lines.append(screen.paint(f"{indent}… and {hidden} more", "dim"))
         lines += [screen.wrap(indent, advice, most=2) for advice in task.advice[: depth.items]]
-        notes = [item.kind for item in work[: depth.items] if item.label == "note" and item.kind]
-        if notes and not task.rows[1:]:
-            accepting = screen.command(indent, self.context.commands.accept(first.name, *notes))
-            lines.append(accepting + screen.paint("  # once read", "dim"))
+        for row, items_of_row in own.items():
+            told = [item for item in items_of_row if item in work[: depth.items]]
+            if accepting := details.accepting(row, told, self.context.commands):
+                lines.append(screen.command(indent, accepting) + screen.paint("  # once read", "dim"))
         lines += [screen.command(indent, command) for command in task.commands]
         return stack(lines) + "\n"
 

@@ -35,6 +35,9 @@ def in_full(screen: Screen, plan: Plan, context: ReportContext, *, all_notes: bo
             )
         yield from _notes(screen, row, context, all_notes=all_notes)
         advice, commands = overview.next_steps(row)
+        if accepting := details.accepting(row, details.work_items(row, context), context.commands):
+            advice.append("Once you have read the open notes, accept them with the first command.")
+            commands.insert(0, accepting)
         if advice or commands:
             lines = [screen.wrap("  ", one) for one in advice] + [
                 screen.command("  ", one) for one in commands
@@ -46,7 +49,9 @@ def _notes(screen: Screen, row: Row, context: ReportContext, *, all_notes: bool)
     """Yield the weighty notes that the checklist has not shown, or else all of them."""
     if not (research := context.research(row.upgrade)):
         return
-    yield screen.wrap("Release notes: ", appendices.contents(research), "bold")
+    yield screen.wrap(
+        "Release notes: ", appendices.contents(research) if research.releases else "none were found", "bold"
+    )
     listed = {entry.text for entry in row.upgrade.entries}
     hidden = 0
     for release in research.releases:

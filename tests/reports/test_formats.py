@@ -266,8 +266,8 @@ def test_what_is_hidden_is_counted_and_the_impact_file_has_it_all():
     ]
     document = plan(upgrade("alpha", "breaks", findings=findings))
     text = markdown.render(document)
-    assert text.count("… and 26 more lines") == 6
-    assert "… and 4 more" in text
+    assert text.count("… and 26 more lines") == 9
+    assert "… and 1 more" in text
     assert markdown.render_in_full(document).count("app.py:") == 300
 
 
