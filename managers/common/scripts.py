@@ -69,6 +69,10 @@ class ScriptIndex:
         """Return the commands that hold this text, in the program's name or in an argument."""
         return self._select((word,), lambda command: word in command.text)
 
+    def holds(self, word: str) -> bool:
+        """Return whether any script has this text, be it in a command or in a variable that it sets."""
+        return any(word in content for content in self._texts().values())
+
     def commands(self) -> list[Command]:
         """Return every command of the repo."""
         return self.mentioning("")

@@ -1,30 +1,34 @@
-"""Judges one upgrade against a repo, or against another package's published code."""
+"""Assesses one upgrade against a repo, or against another package's published code."""
 
 import threading
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
 
 from depbump.api.analysis import AnalysisRequest
-from depbump.records.analysis import Analysis, Gap
+from depbump.records.analysis import Analysis
+from depbump.records.findings import Site
 from depbump.system.archives import Archive
 from depbump.system.files import Files
+from depbump.system.tuning import uncollected
 
+from ...analysis.observations import merged
 from ..versions import VERSIONS
-from .collector import uncollected
 from .model.package import Effort, PackageModel
-from .rules.commands import commands_lost, flags_lost
+from .rules import bodies, jest, stubs, tools
 from .rules.comparison import Comparison
 from .rules.visit import VersionPair
 from .usage.index import Index
 from .usage.references import Reference
-from .usage.tools import Tools
+from .usage.tools import Setting, Tools, judges_code
 
-THOROUGH = Effort(largest_file=1_600_000, fuel=6000, total=40_000, graph_bytes=1_500_000)
+THOROUGH = Effort(largest_file=1_600_000, fuel=6000, total=40_000, graph_bytes=1_500_000, opens_types=True)
 BRIEF = Effort(largest_file=200_000, fuel=1600, total=4000, graph_bytes=300_000)
 """For a bump that the package calls compatible."""
 GLANCE = Effort(largest_file=300_000, fuel=400, total=2000, graph_bytes=0)
 """For another package's uses, where only a proven break counts."""
+MOST_SITES = 20
 _UNPACKED, _MODELLED = threading.Semaphore(4), threading.Lock()
 """Archives and syntax trees are large, and modelling holds the interpreter's lock, so more threads at once
 would only cost memory."""
@@ -35,75 +39,135 @@ class JavaScriptAnalyzer:
         self.index, self.tools = Index(files), Tools(files)
 
     def compare(self, request: AnalysisRequest) -> Analysis:
-        name = request.dependency.name
-        local = request.dependency.alias or name
-        described = _described(local)
-        is_unread = described and not self.index.checks_types()
-        if is_unread and request.breaks_only:
-            return Analysis()
-        roots, gaps = self.index.imports(described or local, partial(self._counts, request))
-        if is_unread:
-            roots = [replace(root, children=[], exports=[], everywhere=None) for root in roots]
-        if request.breaks_only:
-            return self._compare_uses(request, roots, described) if roots else Analysis()
-        commands = request.registry.metadata(name, request.current).commands
-        runs = self.tools.runs(local, commands, request.covers)
-        loads = self.tools.loads(local, request.covers, is_imported=bool(roots))
-        if described and not (roots or is_unread or _declares(request, described)):
-            loads += self.tools.configures("typescript", ["tsc"], request.covers)  # it declares globals
-        result = self._compare_uses(request, roots, described) if roots else Analysis()
-        result.gaps += [Gap("file", text) for text in gaps]
-        result.runs = sorted({*loads, *(site for site, _ in runs)})
-        if commands or (result.runs and not roots):
-            result.configures = self.tools.configures(local, commands, request.covers)
-        result.observations += [*commands_lost(request, commands, runs), *flags_lost(request, commands, runs)]
+        assessment = _Assessment(request, self.index, self.tools)
+        if described := stubs.described_by(assessment.local_name):
+            assessment.add_stubs(described)
+        else:
+            assessment.add_imports(assessment.local_name)
+        if not request.breaks_only:
+            assessment.add_tool()
+        return assessment.finish()
+
+
+class _Assessment:
+    def __init__(self, request: AnalysisRequest, index: Index, repo_tools: Tools) -> None:
+        self.request, self.index, self.tools = request, index, repo_tools
+        self.name = request.dependency.name
+        self.local_name = request.dependency.alias or self.name
+        self.declared = {one.name: one.current for one in request.project.dependencies}
+        self.is_compatible = VERSIONS.compatible(request.current, request.target)
+        self.result = Analysis(judges_code=judges_code(self.name))
+
+    def finish(self) -> Analysis:
+        result, covers = self.result, self.request.covers
+        result.observations, result.bodies = merged(result.observations), bodies.merged(result.bodies)
+        result.runs = sorted({site for site in result.runs if covers(site.path)})[:MOST_SITES]
+        result.gaps = list(dict.fromkeys(result.gaps))
         return result
 
-    def _counts(self, request: AnalysisRequest, path: str) -> bool:
-        """In another package, a large file is a bundle for browsers or for debugging."""
-        is_bundle = request.breaks_only and self.index.sizes.get(path, 0) > GLANCE.largest_file
-        return request.covers(path) and not is_bundle
+    def add_imports(self, package: str, types_only: bool = False, host: Archive | None = None) -> None:
+        """Judge the imports of a package. `host` is other stubs that lead to the upgraded ones."""
+        roots, gaps = self.index.imports(package, self._counts)
+        if types_only and not self.index.checks_types():
+            roots = [replace(root, children=[], exports=[], everywhere=None) for root in roots]
+        self.result.gaps += [] if types_only and not self.index.checks_types() else gaps
+        if roots:
+            self._compare(roots, package if types_only else self.name, types_only, host)
 
-    def _compare_uses(
-        self, request: AnalysisRequest, roots: list[Reference], described: str | None
-    ) -> Analysis:
-        compatible = VERSIONS.compatible(request.current, request.target)
-        effort = GLANCE if request.breaks_only else BRIEF if compatible else THOROUGH
+    def _compare(self, roots: list[Reference], name: str, types_only: bool, host: Archive | None) -> None:
+        with self._versions(name, types_only, host) as pair:
+            with closing(Comparison(pair, self.index, types_only, self.result)) as comparison:
+                comparison.run(roots)
+            if not (types_only or self.request.breaks_only):
+                self.result.observations += jest.check(pair, roots, self.index, self.tools)
+
+    def add_stubs(self, described: str) -> None:
+        is_checked, request = self.index.checks_types(), self.request
+        if is_checked or not request.breaks_only:
+            self.add_imports(described, types_only=True)
+        if not is_checked or request.breaks_only:
+            return
+        self.result.observations += stubs.check(request)
+        for name, version in self.declared.items():
+            other = stubs.described_by(name) if described != "node" else None
+            if other and version and self.name in request.registry.metadata(name, version).requires:
+                self.add_imports(other, types_only=True, host=request.registry.archive(name, version))
+        if not self.result.uses and described not in self.declared:  # it declares globals
+            self.result.runs += _starts(self.tools.configuration("typescript", ["tsc"]))
+
+    def add_tool(self) -> None:
+        """Find where the package is run, loaded by name or configured, and judge those lines."""
+        request, result, name = self.request, self.result, self.local_name
+        commands = request.registry.metadata(self.name, request.current).commands
+        runs = [one for one in self.tools.runs(name, commands) if request.covers(one.site.path)]
+        loads = [site for site in self.tools.loads(name, bool(result.uses)) if request.covers(site.path)]
+        if not (result.uses or runs or loads or name.startswith("@types/")):
+            loads = self.index.quoting(name, request.covers)
+            result.runs += [one.site for one in self.tools.hosts(name, self.declared)]
+        result.runs += [*loads, *(one.site for one in runs)]
+        is_tool = bool(commands or (result.runs and not result.uses))
+        settings = self.tools.configuration(name, commands) if is_tool else []
+        settings = [one for one in settings if request.covers(one.site.path)]
+        result.configures = _starts(settings)
+        result.observations += tools.commands_lost(request, commands, runs)
+        if self.is_compatible or not (result.runs or settings or self.result.judges_code):
+            return
+        with _UNPACKED:
+            change = tools.ToolChange(request)
+            result.observations += change.flags([one for one in runs if one.program in commands])
+            result.observations += change.configuration(settings)
+            result.observations += change.plug_in_names(
+                [one for one in self.tools.settings() if request.covers(one.site.path)]
+            )
+        if loads:
+            with self._versions(self.name) as pair:
+                result.observations += tools.plug_in_throws(name, pair.old, pair.new, loads)
+
+    def _counts(self, path: str) -> bool:
+        """Return whether a file's uses count. In another package, a large file is a bundle for browsers."""
+        is_bundle = self.request.breaks_only and self.index.sizes.get(path, 0) > GLANCE.largest_file
+        return self.request.covers(path) and not is_bundle
+
+    @contextmanager
+    def _versions(
+        self, name: str, types_only: bool = False, host: Archive | None = None
+    ) -> Iterator[VersionPair]:
+        effort = (
+            GLANCE
+            if self.request.breaks_only
+            else BRIEF
+            if self.is_compatible and not types_only
+            else THOROUGH
+        )
         with (
             _UNPACKED,
-            closing(_model(request, effort, False)) as old,
-            closing(_model(request, effort, True)) as new,
+            closing(self._model(effort, host, is_moved=False)) as old,
+            closing(self._model(effort, host, is_moved=True)) as new,
+            _MODELLED,
+            uncollected(),
         ):
-            pair = VersionPair(described or request.dependency.name, request, old, new, compatible)
-            with (
-                _MODELLED,
-                uncollected(),
-                closing(Comparison(pair, self.index, types_only=bool(described))) as comparison,
-            ):
-                return comparison.run(roots)
+            yield VersionPair(name, self.request, old, new, self.is_compatible)
 
+    def _model(self, effort: Effort, host: Archive | None, is_moved: bool) -> PackageModel:
+        request = self.request
+        archive = request.registry.archive(self.name, request.target if is_moved else request.current)
+        _ = archive.names, host and host.names  # downloads, before the lock is taken
+        model = PackageModel(
+            host or archive, request.registry, effort, partial(self._separate_types, is_moved)
+        )
+        if host:
+            model.own_typings.include(stubs.described_by(self.name) or "", archive)
+        return model
 
-def _declares(request: AnalysisRequest, name: str) -> bool:
-    return any(one.name == name for one in request.project.dependencies)
-
-
-def _model(request: AnalysisRequest, effort: Effort, moved: bool) -> PackageModel:
-    archive = request.registry.archive(request.dependency.name, request.target if moved else request.current)
-    return PackageModel(archive, request.registry, effort, partial(_types, request, moved))
-
-
-def _described(name: str) -> str | None:
-    """The package that a `@types` package describes."""
-    if not name.startswith("@types/"):
+    def _separate_types(self, is_moved: bool) -> Archive | None:
+        """Return the project's `@types` package for this one, before the step or after it."""
+        for name, current in self.declared.items():
+            if stubs.described_by(name) == self.name and current:
+                version = self.request.moves.get(name) if is_moved else current
+                return self.request.registry.archive(name, version) if version else None
         return None
-    stem = name.removeprefix("@types/")
-    return "@" + stem.replace("__", "/") if "__" in stem else stem
 
 
-def _types(request: AnalysisRequest, moved: bool) -> Archive | None:
-    """The project's separate types for the package, before the step or after it."""
-    for one in request.project.dependencies:
-        if _described(one.name) == request.dependency.name and one.current:
-            version = request.moves.get(one.name) if moved else one.current
-            return request.registry.archive(one.name, version) if version else None
-    return None
+def _starts(settings: list[Setting]) -> list[Site]:
+    """Return the first line of the settings in each file."""
+    return sorted({one.site.path: one.site for one in reversed(settings)}.values())

@@ -10,14 +10,17 @@ import pyjson5
 from depbump.records.errors import Unreadable
 from depbump.system.files import Files
 
+from ...common.paths import folders_above
 from .source import DECLARATIONS
 
-Mode = Literal["require", "compiled", "native", "bundled"]
+Mode = Literal["require", "compiled", "native", "bundled", "jest", "file"]
 """How code loads a package: by `require`, by an `import` that is compiled to one, by Node's own `import`,
-or through a bundler."""
+through a bundler, by Jest's `require`, or as a file that a stylesheet or a page names."""
 CONDITIONS: dict[Mode, list[tuple[str, ...]]] = {
     "require": [("node", "require", "module-sync")],
     "compiled": [("node", "require", "module-sync")],
+    "jest": [("node", "require")],
+    "file": [("style", "sass", "less", "import")],
     "native": [("node", "import", "module-sync")],
     "bundled": [("node", "import", "module"), ("browser", "import"), ("node", "require")],
 }
@@ -42,10 +45,6 @@ def is_builtin(specifier: str) -> bool:
         or specifier in BUILTINS
         or specifier.removesuffix("/promises") in BUILTINS
     )
-
-
-def beside(path: str, relative: str) -> str:
-    return posixpath.normpath(posixpath.join(posixpath.dirname(path), relative))
 
 
 class Layout:
@@ -75,10 +74,9 @@ class Layout:
         return {name: str(wanted) for one in tables if isinstance(one, dict) for name, wanted in one.items()}
 
     def nearest(self, path: str, name: str) -> str | None:
-        while path := path.rpartition("/")[0]:
-            if f"{path}/{name}" in self.files.names:
-                return f"{path}/{name}"
-        return name if name in self.files.names else None
+        """Return the file of this name in the nearest folder above a path."""
+        tries = (posixpath.join(folder, name) for folder in folders_above(path))
+        return next((one for one in tries if one in self.files.names), None)
 
     def is_esm(self, path: str) -> bool:
         if path.endswith((".mjs", ".mts", ".cjs", ".cts", ".json", ".node")):
@@ -95,11 +93,22 @@ class Layout:
         return [key[1:] for key in exports if key.startswith(".")] if isinstance(exports, dict) else []
 
     def entry(self, subpath: str, mode: Mode) -> str | None:
+        """Return the file that a specifier leads to, given its part behind the package's name."""
+        if mode == "file" and (plain := self._asset(subpath[1:])):
+            return plain
         if self.manifest.get("exports") is not None:
             return self.mapped("exports", f".{subpath}", mode)
         if subpath and mode == "native":
             return subpath[1:] if subpath[1:] in self.files else None
         return self.file(subpath[1:] or ".", mode)
+
+    def _asset(self, path: str) -> str | None:
+        """Return the file as Sass and Less find it, or any file of a folder."""
+        folder, name = posixpath.split(path or str(self.manifest.get("style", "index")))
+        stems = [posixpath.normpath(posixpath.join(folder, one)) for one in (name, f"_{name}")]
+        tries = (stem + ending for stem in stems for ending in ("", ".css", ".scss", ".sass", ".less"))
+        inside = (one for one in self.files.names if path and one.startswith(f"{stems[0]}/"))
+        return next((one for one in tries if one in self.files), None) or next(inside, None)
 
     def builds(self, subpath: str, mode: Mode) -> list[str | None]:
         """Return the entry, and for a bundler also the one for browsers. None stands for any file."""
@@ -142,7 +151,9 @@ class Layout:
     def declaration(self, path: str) -> str | None:
         stem = re.sub(r"\.(?:d\.)?[cm]?[jt]s$", "", path)
         twin = re.sub(r"\.([cm]?)js$", r".d.\1ts", path)
-        tries = [twin] * twin.endswith(DECLARATIONS) + [stem + ending for ending in DECLARATIONS]
+        tries = [
+            one for one in (twin, *(stem + ending for ending in DECLARATIONS)) if one.endswith(DECLARATIONS)
+        ]
         return next(
             (one for one in map(posixpath.normpath, [*tries, f"{path}/index.d.ts"]) if one in self.files),
             None,

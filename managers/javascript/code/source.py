@@ -5,13 +5,13 @@ from functools import cached_property
 
 from tree_sitter import Node
 
-from ...common.syntax import captures, check_size, parse, text
+from ...common.syntax import check_size, parse, text
+from .markup import MARKUP, code_of, is_typescript
 from .outline import Outline
 
 SCRIPTS = ".js", ".cjs", ".mjs"
 TYPED = ".ts", ".tsx", ".mts", ".cts"
-COMPONENTS = ".vue", ".svelte"
-SOURCES = *SCRIPTS, ".jsx", *TYPED, *COMPONENTS
+SOURCES = *SCRIPTS, ".jsx", ".es6", *TYPED, *MARKUP
 DECLARATIONS = ".d.ts", ".d.mts", ".d.cts"
 FUNCTIONS = frozenset(
     "function_declaration function_expression arrow_function method_definition generator_function"
@@ -32,27 +32,59 @@ _STRINGS = re.compile(rb"""("(?:[^"\\\n]++|\\.)*+"?)""")
 _DECLARING = re.compile(rb"(?:var(?<!\wvar)|let(?<!\wlet)|const(?<!\wconst))\s")
 
 
+TYPE_IMPORT = "import$"
+"""Starts the name that stands in for an `import("x")` in a type, which the grammar often cannot read."""
+_UNKNOWN_SYNTAX = re.compile(
+    r"""(?x) (?<=\bexport\ ) type (?=\ \*)
+    | (?<=["']) \ (?:assert|with) \ ?\{\ ?type\ ?:[^{}\n]*\}
+    | (?<=\bimport\ ) (?:defer|source) (?=\ [*\w])(?!\ from)
+    | \baccessor (?=\ [\#\w])
+    | (?:(?<=[<\t])|(?<=[,\ ]\ )) (?:in\ out|in|out) (?=\ [A-Z])  # the variance of a type's parameter
+    | (?<=[\w)]) <[^<>`]{1,300}> (?=`)  # the type given to a tagged template
+    """
+)
+"""Words that the grammars trip on, and that make no difference here."""
+_IMPORT_IN_TYPE = re.compile(r"""\bimport\(["'][ -~]{1,200}?["']\)(?=\.[A-Z$_]|>)""")
+
+
 class Source:
     def __init__(self, path: str, content: str, in_outline: bool = False) -> None:
-        self.path, self.content = path, content
-        self.typed = path.endswith(TYPED)
-        self.grammar, self.is_too_deep = "javascript", False
-        if path.endswith(COMPONENTS):
-            self.typed = bool(re.search(r"""<script[^>]{0,200}lang=["']ts""", content))
-            content = _scripts_of(content)
-        if self.typed:
-            self.grammar = "typescript.tsx" if path.endswith("x") else "typescript.typescript"
-        self.data = content.encode()
-        self._is_ascii = content.isascii()
+        """`in_outline` parses each block only when it is needed. It suits a package's files."""
+        self.path, self.content, self.is_too_deep = path, content, False
+        self.is_markup = path.endswith(MARKUP)
+        self.typed = path.endswith(TYPED) or (self.is_markup and is_typescript(path, content))
+        code = code_of(path, content) if self.is_markup else content
+        self.data = self.written = code.encode()
+        """What was parsed, and the same before any syntax was mended."""
+        self._is_ascii = code.isascii()
         self.outline = Outline(self.data)
+        grammar = "typescript.tsx" if path.endswith("x") else "typescript.typescript"
         if in_outline and not self.typed:
-            check_size(content)
+            check_size(code)
             self.root = self.outline.whole()
         else:
-            self.root = parse(self.grammar, content)
-        if self.root.has_error and not self.typed and "@flow" in content[:2000]:
-            self.grammar = "typescript.tsx"  # the nearest grammar that has annotations
-            self.root = parse(self.grammar, content)
+            self.root = parse(grammar if self.typed else "javascript", code)
+        if self.root.has_error and (self.typed or not in_outline):
+            self._mend(code, [grammar if self.typed else "javascript", "typescript.tsx"])
+
+    def _mend(self, code: str, grammars: list[str]) -> None:
+        """Parse again without the syntax that the grammars lack. TypeScript's also reads most of Flow."""
+        code = _UNKNOWN_SYNTAX.sub(lambda found: re.sub(r"[!-~]", " ", found[0]), code)
+        code = _IMPORT_IN_TYPE.sub(lambda found: TYPE_IMPORT.ljust(len(found[0]), "_"), code)
+        for grammar in dict.fromkeys(grammars):
+            root = parse(grammar, code)
+            if _error_size(root) < _error_size(self.root):
+                self.root, self.data = root, code.encode()
+            if not root.has_error:
+                return
+
+    def imported_in_type(self, node: Node) -> str:
+        """Return the specifier of the `import("x")` that a name stands in for."""
+        return re.split(b"[\"']", self.written[node.start_byte : node.end_byte])[1].decode()
+
+    @cached_property
+    def errors(self) -> list[Node]:
+        return _errors(self.root)
 
     def column(self, node: Node) -> int:
         """In characters, where tree-sitter counts bytes."""
@@ -88,14 +120,20 @@ class Source:
         return any(node.type in ("import_statement", "export_statement") for node in self.root.children)
 
 
-def _scripts_of(component: str) -> str:
-    """The component with all but its scripts blanked, so that lines and columns hold."""
-    data, kept, at = component.encode(), list[str](), 0
-    scripts = captures("html", "(script_element (raw_text) @code)", parse("html", component)).get("code", [])
-    for script in sorted(scripts, key=lambda node: node.start_byte):
-        kept += re.sub(r"[^\n]", " ", data[at : script.start_byte].decode()), text(script)
-        at = script.end_byte
-    return "".join(kept)
+def _errors(root: Node) -> list[Node]:
+    """Return the stretches that the parser could not make sense of, and the tokens that it had to make up."""
+    found, pending = [], [root]
+    while pending:
+        node = pending.pop()
+        if node.is_error or node.is_missing:
+            found.append(node)
+        elif node.has_error:
+            pending += node.children
+    return found
+
+
+def _error_size(root: Node) -> int:
+    return sum(one.end_byte - one.start_byte + 1 for one in _errors(root))
 
 
 def field(node: Node | None, name: str) -> Node | None:

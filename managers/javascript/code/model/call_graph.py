@@ -18,7 +18,8 @@ from depbump.records.errors import Unreadable
 from depbump.system.archives import Archive
 
 from ....analysis.bodies import EVERY_MEMBER, Definition
-from ..resolution import Layout, Mode, beside, is_builtin, split
+from ....common.paths import beside
+from ..resolution import Layout, Mode, is_builtin, split
 from ..source import DECLARATIONS, FUNCTIONS, SCRIPTS
 from .recent import RECENT
 from .tokens import Code, Link, link_of

@@ -1,7 +1,7 @@
 """Reads `.d.ts` files lazily: what a name declares, and which members a type has."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -10,9 +10,20 @@ from tree_sitter import Node
 from depbump.records.errors import Unreadable
 from depbump.system.archives import Archive
 
+from ....common.paths import beside
 from ....common.syntax import line, text
-from ..resolution import Layout, Mode, beside
-from ..source import Source, child, field, first, key_of, parts, string
+from ..resolution import Layout, Mode, split
+from ..source import (
+    DECLARATIONS,
+    Source,
+    child,
+    field,
+    first,
+    key_of,
+    parts,
+    string,
+    without_comments,
+)
 from .recent import RECENT
 
 LARGEST = 450_000
@@ -21,6 +32,15 @@ SIGNATURES = frozenset(
     " function_type constructor_type call_signature construct_signature".split()
 )
 _CLASSES = "class_declaration", "abstract_class_declaration", "class"
+COMPONENT_TYPES = (
+    "FC",
+    "FunctionComponent",
+    "ComponentType",
+    "ForwardRefExoticComponent",
+    "NamedExoticComponent",
+)
+"""React's types of a function that takes their first argument as its props."""
+_OF_ERRORS = "name", "message", "stack", "cause"
 _SAME_MEMBERS = "Partial", "Readonly", "Required", "NonNullable", "Omit", "Pick"
 
 
@@ -134,7 +154,7 @@ class Space:
     def module(self, specifier: str) -> Shape:
         if specifier.startswith("."):
             return self.typings.file(self.typings.layout.declaration(beside(self.source.path, specifier)))
-        return self.outer.ambient(specifier) or [None] if self.outer else [None]
+        return (self.outer.ambient(specifier) if self.outer else []) or self.typings.other(specifier)
 
     def ambient(self, name: str) -> Shape:
         return [Part(node, self) for node in self.locals.get(name, []) if node.type == "module"]
@@ -170,8 +190,14 @@ class Space:
 
 
 class Typings:
-    def __init__(self, archive: Archive) -> None:
-        self.archive, self.layout = archive, Layout(archive)
+    """The declarations of one version of a package."""
+
+    def __init__(self, archive: Archive, types_of: Callable[[str, Layout], Archive | None]) -> None:
+        """`types_of` finds the archive with the types of another package that these import."""
+        self.archive, self.layout, self._types_of = archive, Layout(archive), types_of
+        self.others: dict[str, Typings | None] = {}
+        self.included: list[Typings] = []
+        """The others whose version is given, because they are what is upgraded."""
         self._spaces: dict[str, Space | None] = {}
         self.inner: dict[int, Space] = {}
         self.is_partly_read = False
@@ -206,6 +232,26 @@ class Typings:
             self.is_partly_read |= not source
             self._spaces[path] = Space(self, source, source.root) if source else None
         return [self._spaces[path] if path else None]
+
+    def include(self, name: str, archive: Archive) -> None:
+        self.others[name] = other = Typings(archive, self._types_of)
+        self.included.append(other)
+
+    def other(self, specifier: str) -> Shape:
+        """Return a module of another package, if its types can be had."""
+        name, subpath = split(specifier)
+        if name not in self.others:
+            archive = self._types_of(name, self.layout)
+            self.others[name] = Typings(archive, lambda name, importer: None) if archive else None
+        other = self.others[name]
+        return (other.entry(specifier, subpath, "bundled", True) if other else []) or [None]
+
+    def declares(self, word: str) -> bool:
+        """Return whether the word stands in any declaration, outside comments."""
+        paths = (path for path in self.archive.names if path.endswith(DECLARATIONS))
+        codes = (without_comments(code) for code in map(self.archive.read, paths) if word.encode() in code)
+        is_here = any(re.search(rb"\b%b\b" % re.escape(word.encode()), code) for code in codes)
+        return is_here or any(other.declares(word) for other in self.others.values() if other)
 
     def space_of(self, body: Node, outer: Space) -> Space:
         """Return the space of a namespace or of an ambient module."""
@@ -254,7 +300,8 @@ def _atoms(part: Part, meaning: Literal["value", "type"], depth: int) -> Shape:
         return [space.typings.space_of(body, space)]
     if kind in _CLASSES or kind == "enum_declaration":
         bases = child(child(node, "class_heritage"), "extends_clause")
-        own, inherited = field(node, "body"), space.named(field(bases, "value"), depth) if bases else []
+        own, base = field(node, "body"), field(bases, "value")
+        inherited = space.named(base, depth) if base and text(base) != "Error" else []
         return [Part(own, space, meaning == "value") if own else None, *expand(inherited, meaning, depth)]
     if kind == "interface_declaration":
         return (
@@ -264,9 +311,12 @@ def _atoms(part: Part, meaning: Literal["value", "type"], depth: int) -> Shape:
         )
     if kind == "type_alias_declaration":
         return types(field(node, "value")) if meaning == "type" else []
-    if kind in ("variable_declarator", "property_signature", "public_field_definition") or kind.endswith(
-        "_parameter"
-    ):
+    if kind in (
+        "variable_declarator",
+        "property_signature",
+        "public_field_definition",
+        "index_signature",
+    ) or kind.endswith("_parameter"):
         return types(field(node, "type"))
     if kind in ("type_annotation", "parenthesized_type", "union_type", "intersection_type", "readonly_type"):
         return types(*parts(node))
@@ -276,24 +326,42 @@ def _atoms(part: Part, meaning: Literal["value", "type"], depth: int) -> Shape:
         name = field(node, "name") if kind == "generic_type" else node
         if text(name) in _SAME_MEMBERS:
             return types(first(field(node, "type_arguments")))
-        return (
-            [part] if text(name) == "Promise" else expand(space.named(name, depth), "type", depth) or [None]
-        )
-    return [part] if kind == "predefined_type" and text(node) not in ("any", "unknown", "object") else [None]
+        if text(name) in ("Promise", "Error") or text(name).rpartition(".")[2] in COMPONENT_TYPES:
+            return [part]
+        if kind == "type_identifier" and (parameter := _type_parameter(node)):
+            return [None, *types(first(field(parameter, "value")))]  # its default, unless another is given
+        return expand(space.named(name, depth), "type", depth) or [None]
+    is_plain = kind == "array_type" or (kind == "predefined_type" and text(node) not in ("any", "object"))
+    return [part] if is_plain else [None]
+
+
+def _type_parameter(name: Node) -> Node | None:
+    """Return the declaration of a type's name, if it is a parameter of a type around it."""
+    around = name.parent
+    while around:
+        for parameter in parts(field(around, "type_parameters")):
+            if text(field(parameter, "name")) == text(name):
+                return parameter
+        around = around.parent
+    return None
 
 
 def member(shape: Shape, name: str, depth: int = 0) -> Shape:
-    """Empty if surely there is none."""
+    """Return what declares a member. It is empty if surely nothing does."""
     found: Shape = []
     for atom in expand(shape, "value", depth):
         if isinstance(atom, Space):
             found += atom.export(name, depth + 1)
-        elif not atom or atom.node.has_error or child(atom.node, "index_signature"):
+        elif not atom or atom.node.has_error:
             found += [None, *(_members(atom, name) if atom else ())]
         elif atom.node.type.endswith(("_body", "object_type")):
-            found += _members(atom, name)
+            any_key = child(atom.node, "index_signature")
+            found += list(_members(atom, name)) or ([Part(any_key, atom.space)] if any_key else [])
+            found += [None] if name in _OF_ERRORS and atom.node.type == "class_body" else []
+        elif text(atom.node) == "Error":
+            found += [None] if name in _OF_ERRORS else []
         elif atom.node.type not in SIGNATURES or name in ("call", "apply", "bind", "name", "length"):
-            found += [None] * (text(atom.node) not in ("undefined", "null", "void"))
+            found += [] if text(atom.node) in ("undefined", "null", "void") else [None]
     return [part for part in found if part] or found[:1]
 
 
@@ -304,4 +372,4 @@ def _members(body: Part, name: str) -> Iterator[Part]:
             yield Part(node, body.space)
         elif holder and holder.parent == body.node and key_of(field(holder, "name")) == name:
             is_on_this_side = body.node.type == "enum_body" or bool(child(holder, "static")) == body.static
-            yield from [Part(holder, body.space)] * is_on_this_side
+            yield from [Part(holder, body.space)] if is_on_this_side else []

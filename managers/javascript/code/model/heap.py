@@ -209,7 +209,7 @@ class Heap(ABC):
             return join(self.get(self.force(one), name) for one in present)
         if isinstance(owner, Foreign) and name:
             is_static = owner.specifier in _COMPLETE and not owner.path and name != "prototype"
-            return owner.at(name, "function" * is_static)
+            return owner.at(name, "function" if is_static else "")
         if name is None:
             few = isinstance(owner, Object) and owner.items is not None and 0 < len(owner.items) < 4
             return join(owner.items or ()) if few and isinstance(owner, Object) else UNKNOWN

@@ -8,7 +8,8 @@ from functools import cached_property, partial
 from depbump.records.errors import Unreadable
 from depbump.system.archives import Archive
 
-from ..resolution import Layout, Mode, beside, is_builtin
+from ....common.paths import TEST_FOLDER, beside
+from ..resolution import Layout, Mode, is_builtin
 from ..source import SCRIPTS, without_comments
 from . import statements as statements  # adds its rules to the machine
 from .machine import Machine
@@ -90,7 +91,7 @@ class Modules:
         if (
             size > self.largest
             or (size and not self._bytes(path))
-            or re.search(r"\.(css|s[ac]ss|less|ts)$", path)
+            or not (path.endswith((*SCRIPTS, ".jsx")) or "." not in path.rpartition("/")[2])
         ):
             self.skipped.append(path)
             return UNKNOWN
@@ -152,8 +153,9 @@ class Modules:
     @cached_property
     def scripts(self) -> list[str]:
         """The code that ships to be run."""
-        aside = re.compile(r"(^|/)(tests?|__tests__|examples?|docs?|benchmarks?)/")
-        return [name for name in self.archive.names if name.endswith(SCRIPTS) and not aside.search(name)]
+        return [
+            name for name in self.archive.names if name.endswith(SCRIPTS) and not TEST_FOLDER.search(name)
+        ]
 
     def mentions(self, word: str, pattern: str = r"(?<![\w$]){}(?![\w$])") -> bool:
         """Whether any code that it could load has the word outside a comment."""

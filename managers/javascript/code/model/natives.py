@@ -27,6 +27,7 @@ from .values import (
     kind_of,
     options,
     spelt,
+    truth,
 )
 
 Arguments = list[Value]
@@ -176,6 +177,8 @@ def call_builtin(machine: Machine, callee: Foreign, this: Value, arguments: Argu
         return _set(machine, given.items)
     if path in _PRINTERS and len(machine.branches) <= 1:  # the one branch is the repo's call itself
         machine.trace.prints.append(given.hint if isinstance(given, Unknown) else spelt(given) or "")
+    if path == ("Boolean",) and truth(given) is not None:
+        return truth(given)
     if path[0] == "Symbol":
         return Unknown("symbol", spelt(given) or "")
     if path[0] == "util" and (known := _util(machine, path[-1], arguments)) is not MISSING:

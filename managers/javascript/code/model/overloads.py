@@ -45,7 +45,7 @@ def _bare(node: Node | None) -> Node | None:
 
 
 def is_promise(atom: "Part | Space | None") -> bool:
-    return isinstance(atom, Part) and atom.node.type == "generic_type"
+    return isinstance(atom, Part) and text(field(atom.node, "name")) == "Promise"
 
 
 def awaited(shape: Shape) -> Shape:
@@ -66,6 +66,13 @@ def parameter(overloads: list[Part], position: int) -> Shape:
     return expand(
         [Part(nodes[position], space) for nodes, space in taken if position < len(nodes)], "type"
     ) or [None]
+
+
+def props(component: Shape) -> Shape:
+    """Return the props of a component that is declared with one of React's types."""
+    atoms = [one for one in expand(component, "value") if isinstance(one, Part) and not is_promise(one)]
+    given = [(first(field(one.node, "type_arguments")), one.space) for one in atoms]
+    return expand([Part(node, space) for node, space in given if node], "type")
 
 
 def fits(overload: Part, count: int) -> bool:

@@ -9,7 +9,7 @@ from depbump.records.errors import DepbumpError
 from depbump.system.archives import Archive
 
 from ...versions import VERSIONS
-from ..resolution import Mode, split
+from ..resolution import Layout, Mode, split
 from ..usage.references import Argument, Reference
 from .declarations import Typings
 from .machine import REST, Machine
@@ -53,6 +53,8 @@ class Effort:
     """The nodes after which each further call gets a tenth of that."""
     graph_bytes: int
     """How much code may be parsed for the call graph."""
+    opens_types: bool = False
+    """Whether types are followed into dependencies: those of `@types`, and of the package's own scope."""
 
 
 @dataclass(eq=False)
@@ -87,7 +89,7 @@ class PackageModel:
     ) -> None:
         self.archive, self.registry, self.effort, self._typed_by = archive, registry, effort, typed_by
         self.machine = Machine()
-        self.own_typings = Typings(archive)
+        self.own_typings = Typings(archive, self._types_of)
         # Declarations can answer for a large bundle.
         largest = min(effort.largest_file, LARGEST_TYPED) if self.own_typings.exist else effort.largest_file
         self.modules = Modules(self.machine, archive, largest)
@@ -110,7 +112,13 @@ class PackageModel:
     @cached_property
     def typings(self) -> Typings | None:
         archive = None if self.own_typings.exist else self._typed_by()
-        return Typings(archive) if archive else self.own_typings if self.own_typings.exist else None
+        return (
+            Typings(archive, self._types_of)
+            if archive
+            else self.own_typings
+            if self.own_typings.exist
+            else None
+        )
 
     def _begin(self, fuel: int, reserve: int) -> Trace:
         self.machine.fuel, self.machine.reserve, self.machine.trace = fuel, reserve, Trace()
@@ -304,19 +312,28 @@ class PackageModel:
         return foreign if value is UNDEFINED else value
 
     def _other(self, name: str, importer: Modules) -> Modules | None:
-        wanted = importer.layout.requirements().get(name)
+        archive = self._dependency(name, importer.layout)
+        return Modules(self.machine, archive, self.effort.largest_file) if archive else None
+
+    def _types_of(self, name: str, importer: Layout) -> Archive | None:
+        if not self.effort.opens_types:
+            return None
+        is_sibling = name.startswith("@") and str(importer.manifest.get("name")).startswith(
+            name.partition("/")[0]
+        )
+        return self._dependency(
+            name if is_sibling else f"@types/{name.lstrip('@').replace('/', '__')}", importer
+        )
+
+    def _dependency(self, name: str, importer: Layout) -> Archive | None:
+        """Return the newest release that the importer admits."""
+        wanted = importer.requirements().get(name)
         try:
-            package = self.registry.package(name) if wanted else None
-            releases = reversed(package.releases) if package else ()
-            version = next(
-                (one.version for one in releases if VERSIONS.admits(wanted or "", one.version)), None
-            )
+            package = self.registry.package(name) if wanted and wanted != "*" else None
+            versions = (one.version for one in reversed(package.releases if package else []))
+            version = next((one for one in versions if VERSIONS.admits(wanted or "", one)), None)
             archive = self.registry.archive(name, version) if version else None
-            return (
-                Modules(self.machine, archive, self.effort.largest_file)
-                if archive and archive.names
-                else None
-            )
+            return archive if archive and archive.names else None
         except DepbumpError:
             return None  # what it offers stays undecided
 

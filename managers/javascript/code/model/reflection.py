@@ -78,7 +78,7 @@ def reflect(machine: Machine, name: str, arguments: Arguments) -> Value:
 
 def _listing(machine: Machine, name: str, target: Value) -> Value:
     names, whole = machine.keys(target, hidden=name in ("getOwnPropertyNames", "ownKeys"))
-    keys: list[str | None] = [*(key for key in names if not key.startswith("[[")), *[None] * (not whole)]
+    keys: list[str | None] = [*(key for key in names if not key.startswith("[[")), *([] if whole else [None])]
     if not names and not whole:
         return machine.array(None)
     if name == "values":

@@ -10,7 +10,7 @@ from depbump.records.analysis import Excerpt
 from ....analysis.bodies import Definition
 from ....common.syntax import text
 from ..resolution import is_builtin, split
-from ..source import DECLARATIONS, child, essence, field, key_of, string
+from ..source import DECLARATIONS, TYPE_IMPORT, child, essence, field, key_of, string
 from .declarations import Part, Shape, Space, Typings
 
 AMBIENT = "ambient"
@@ -30,13 +30,16 @@ class TypeGraph:
     def __call__(self, key: TypeKey) -> Definition | None:
         if isinstance(key, str):
             return self._ambient()
-        if (key.space if isinstance(key, Part) else key).typings is not self.typings:
-            return None  # only the other version refers to it
-        return self._part(key) if isinstance(key, Part) else self._space(key)
+        owner = (key.space if isinstance(key, Part) else key).typings
+        if owner is self.typings or owner in self.typings.included:
+            return self._part(key) if isinstance(key, Part) else self._space(key)
+        if owner in self.typings.others.values():
+            return Definition(name=self.name, dependencies=[str(owner.layout.manifest.get("name"))])
+        return None  # only the other version refers to it
 
     def _ambient(self) -> Definition:
         """If any file declares such things, all files count, since what these refer to is not followed."""
-        archive = self.typings.archive
+        archive = (self.typings.included or [self.typings])[0].archive
         files = [archive.read(path) for path in sorted(archive.names) if path.endswith(DECLARATIONS)]
         has_any = any(
             _ADDS_ELSEWHERE.search(code) or (code.strip() and not _IS_MODULE.search(code)) for code in files
@@ -63,7 +66,7 @@ class TypeGraph:
         members: dict[str, list[Node]] = {}
         tokens, shapes = list[str](), dict[str, Shape]()
         for token in _tokens(node, members):
-            if token.type in _NAMES and text(token).partition(".")[0] in _visible(space):
+            if token.type in _NAMES and _is_declared(text(token).partition(".")[0], space):
                 shapes[text(token)] = space.named(token, 0)
             elif token.type == "import" and (specifier := string(_next_string(token))):
                 shapes[specifier] = space.module(specifier)
@@ -100,8 +103,10 @@ class TypeGraph:
         )
 
 
-def _visible(space: Space) -> "set[str] | dict[str, list[Node]]":
-    return {*space.locals, *_visible(space.outer)} if space.outer else space.locals
+def _is_declared(name: str, space: Space | None) -> bool:
+    return space is not None and (
+        name in space.locals or name.startswith(TYPE_IMPORT) or _is_declared(name, space.outer)
+    )
 
 
 def _next_string(keyword: Node) -> Node | None:
@@ -122,7 +127,7 @@ def _tokens(declaration: Node, members: dict[str, list[Node]]) -> Iterator[Node]
         label = (
             field(node, "name") if own_body and own_body.type in _BODIES and node.parent == own_body else None
         )
-        if label and (name := key_of(label)) and name != "constructor":
+        if label and (name := key_of(label)) and name != "constructor" and node.type != "index_signature":
             members.setdefault(name, []).append(node)
             is_optional = child(node, "?") or (
                 own_body and own_body.type == "class_body" and not child(node, "abstract")

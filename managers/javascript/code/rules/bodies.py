@@ -21,25 +21,33 @@ _PLAIN = {"string", "number", "boolean", "null", "undefined"}
 _WORST_FIRST = "changed", "unread", "identical"
 
 
-def compare(pair: VersionPair, visits: list[Visit], is_run: bool) -> list[BodyDiff]:
-    """Return a diff for each name in `visits` and for the import, over the code and the checked types."""
+def compare(pair: VersionPair, visits: list[Visit], is_run: bool, is_handed_on: bool) -> list[BodyDiff]:
+    """Return diffs of the code and of the checked types, for each visit's name and for the import."""
     names = {ON_IMPORT, *(visit.name for visit in visits)}
-    diffs = {name: BodyDiff(use=name, status="identical") for name in sorted(names)}
-    for diff in [*(_code(pair, visits) if is_run else ()), *_types(pair, visits)]:
-        known = diffs[diff.use]
-        worse = min(known, diff, key=lambda one: _WORST_FIRST.index(one.status))
-        worse.dependencies = sorted({*known.dependencies, *diff.dependencies})
-        diffs[diff.use] = worse
-    return list(diffs.values())
+    nothing_reached = [BodyDiff(use=name, status="identical") for name in names]
+    return [*nothing_reached, *(_code(pair, visits, is_handed_on) if is_run else ()), *_types(pair, visits)]
 
 
-def _code(pair: VersionPair, visits: list[Visit]) -> list[BodyDiff]:
+def merged(diffs: list[BodyDiff]) -> list[BodyDiff]:
+    """Return the worst diff of each use, with the dependencies of all."""
+    worst: dict[str, BodyDiff] = {}
+    for diff in sorted(diffs, key=lambda one: (one.use, _WORST_FIRST.index(one.status))):
+        kept = worst.setdefault(diff.use, diff)
+        kept.dependencies = sorted({*kept.dependencies, *diff.dependencies})
+    return list(worst.values())
+
+
+def _code(pair: VersionPair, visits: list[Visit], is_handed_on: bool) -> list[BodyDiff]:
     versions, shared = (pair.request.current, pair.request.target), dict[object, TopLevel]()
     old, new = (
         CallGraph(model.archive, pair.name, versions, model.effort.graph_bytes, shared)
         for model in (pair.old, pair.new)
     )
-    running = [visit for visit in visits if not visit.root.reference.typed and not visit.reference.typed]
+    running = [
+        visit
+        for visit in visits
+        if not (visit.root.reference.typed or visit.reference.typed or "mocked" in visit.reference.fates)
+    ]
     entries: Entries = defaultdict(dict)
     if old.files.tokens == new.files.tokens and not new.files.dependencies:  # equal files need no parsing
         entries |= {name: {(FILES, FILES): None} for name in (ON_IMPORT, *(one.name for one in running))}
@@ -47,7 +55,6 @@ def _code(pair: VersionPair, visits: list[Visit]) -> list[BodyDiff]:
     for visit in running:
         for name, keys in _entries(visit, old, new):
             entries[name][keys] = None
-    is_handed_on = any(_is_handed_on(visit) for visit in running)
     selects: Collection[str] = {EVERY_MEMBER} if is_handed_on or not visits else visits[0].index.words()
     return compare_bodies(old, new, _roots(entries), selects)
 
@@ -88,7 +95,7 @@ def _function(graph: CallGraph, value: Value) -> Key | None:
     return graph.function_at(where.unit.source.path, where.node.start_byte) if where and is_own else None
 
 
-def _is_handed_on(visit: Visit) -> bool:
+def hands_on(visit: Visit) -> bool:
     """Return whether code that is not the repo's, or a computed name, can get at the value's methods."""
     is_plain = all(kind_of(one) in _PLAIN for one in options(visit.before.value))
     return not is_plain and bool(visit.reference.is_stored or visit.reference.fates & {"passed", "indexed"})

@@ -91,10 +91,9 @@ def is_stub(function: Function | None) -> bool:
 
 
 def _stub(visit: Visit, thrown: Thrown) -> Observation:
-    assert visit.parent
     summary = f"`{visit.name}` is now a stub that only throws"
     observed = visit.observe("now-a-stub", "proven", summary, source=thrown.where.place, quote=thrown.message)
-    named = visit.parent if visit.is_call else visit
+    named = visit.parent if visit.is_call and visit.parent else visit
     advised = re.search(r"\b[Uu]se [`'\"]?(?:[\w$]+\.)*([\w$]+)(?:\(\))?[`'\"]? instead", thrown.message)
     if advised and visit.pair.new.has(named.after.owner, advised[1]):
         observed.fix, observed.edits = f"Use `{advised[1]}`.", fixes.rename(named, advised[1])
@@ -103,6 +102,8 @@ def _stub(visit: Visit, thrown: Thrown) -> Observation:
 
 def passed_stub(visit: Visit) -> Observation | None:
     """A function that is handed on, to be called elsewhere."""
+    if "passed" not in visit.reference.fates:
+        return None
     if is_stub(function_of(visit.after.value)) and not is_stub(function_of(visit.before.value)):
         thrown = visit.pair.new.call(visit.after, "call", (Argument("spread"),)).thrown
         return _stub(visit, thrown) if thrown else None

@@ -16,12 +16,13 @@ _RULES: dict[FindingKind, str] = {
     " parameters-moved now-takes-options now-read-only",
     "override-changed": "override-changed",
     "now-async": "now-async",
-    "type-changed": "type-removed type-arity type-widened types-need-typescript types-ahead-of-node",
+    "type-changed": "type-removed type-arity type-widened",
+    "runtime-needed": "types-ahead-of-node",
     "default-changed": "default-changed",
     "return-changed": "result-kind result-keys callback-argument-kind",
     "code-changed": "limit-added now-prints",
     "deprecated": "deprecated",
-    "tool-changed": "command-removed flag-removed",
+    "tool-changed": "command-removed flag-removed types-need-typescript",
     "config-changed": "config-file-unread config-key-removed plug-in-throws",
 }
 KINDS = {rule: kind for kind, rules in _RULES.items() for rule in rules.split()}

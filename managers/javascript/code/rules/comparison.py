@@ -6,9 +6,8 @@ from msgspec.structs import replace
 
 from depbump.records.analysis import Analysis, Gap, Observation
 
-from ....analysis.observations import merged
 from ..model.package import Outcome
-from ..usage.index import Index
+from ..usage.index import Index, unparsed
 from ..usage.references import Argument, Reference
 from . import behaviour, bodies, calls, escaped_values, loading, names, type_changes
 from .uses import describe
@@ -24,10 +23,11 @@ _LABELS = "displayName", "propTypes"
 
 
 class Comparison:
-    def __init__(self, pair: VersionPair, index: Index, types_only: bool) -> None:
+    def __init__(self, pair: VersionPair, index: Index, types_only: bool, result: Analysis) -> None:
+        """What is found is added to `result`."""
         self.pair, self.index = pair, index
         self.types_only, self.breaks_only = types_only, pair.request.breaks_only
-        self.result = Analysis()
+        self.result = result
         self._visits: list[Visit] = []
         self._used: list[Visit] = []
         self._changes: dict[tuple[Outcome, Outcome, bool], behaviour.CodeChange] = {}
@@ -42,8 +42,9 @@ class Comparison:
         for holder in (*self._visits, self):
             holder.__dict__.clear()
 
-    def run(self, roots: list[Reference]) -> Analysis:
+    def run(self, roots: list[Reference]) -> None:
         # All steps are taken before any is judged, as one call can add a member that an earlier line reads.
+        self.pair.imports = len(roots)
         starts = [self._walk(root, None, 0) for root in roots]
         for visit in self._visits:
             if "written" in visit.reference.fates:
@@ -54,10 +55,9 @@ class Comparison:
         if not (self.types_only or self.breaks_only or self.pair.compatible):
             result.observations += escaped_values.removed_methods(self._visits, result.uses)
         if not self.breaks_only:
-            result.bodies = bodies.compare(self.pair, self._used, not self.types_only)
+            is_handed_on = any(map(bodies.hands_on, self._visits))
+            result.bodies += bodies.compare(self.pair, self._used, not self.types_only, is_handed_on)
             result.removed_names = [] if self.types_only else names.removed_exports(starts)
-        result.observations = merged(result.observations)
-        return result
 
     def _walk(self, reference: Reference, parent: Visit | None, depth: int) -> Visit:
         is_run = not self.types_only and not (reference.typed and all(one.typed for one in _below(reference)))
@@ -82,6 +82,7 @@ class Comparison:
         elif (reference.children or reference.exports) and reference not in self._walked:
             self._walked.add(reference)
             visit.children = [self._walk(child, visit, depth + 1) for child in self.index.children(reference)]
+            self.result.gaps += map(unparsed, reference.lost_in)
         return visit
 
     def _take(
@@ -132,7 +133,12 @@ class Comparison:
     def _check(self, visit: Visit) -> Observation | None:
         step = visit.reference.step
         if step == "import":
-            return loading.check(visit) or escaped_values.check(visit) or loading.notice(visit)
+            return (
+                loading.check(visit)
+                or calls.passed_stub(visit)
+                or escaped_values.check(visit)
+                or loading.notice(visit)
+            )
         if step == "member":
             return None if visit.reference.name in _LABELS else self._check_member(visit)
         if step == "override":
@@ -152,7 +158,7 @@ class Comparison:
             (None if now or self.breaks_only else names.vanished(visit))
             or names.read_throws(visit)
             or (names.now_read_only(visit) if "written" in fates else None)
-            or (calls.passed_stub(visit) if "passed" in fates else None)
+            or calls.passed_stub(visit)
             or (escaped_values.check(visit) if visit.is_api else None)
             or (names.deprecated(visit) if now and not self.breaks_only else None)
         )

@@ -26,7 +26,7 @@ def _failure(visit: Visit) -> Observation | None:
         return None
     if not visit.after.path:
         return _missing(visit)
-    if not turned_esm(visit) or "located" in visit.reference.fates:
+    if not turned_esm(visit) or visit.reference.fates & {"located", "mocked"}:
         return None
     project = visit.pair.request.project
     if _TOP_LEVEL_AWAIT.search(visit.pair.new.archive.text(visit.after.path)):

@@ -10,7 +10,7 @@ from ..source import parameters
 from . import fixes, loading
 from .visit import Visit, definition_of, function_of
 
-MOST_REMOVED = 10
+MOST_REMOVED, FEW = 10, 3
 EVERYWHERE = frozenset(
     "length name message code then catch finally toString valueOf map filter forEach push slice concat join"
     " split replace trim indexOf includes keys values entries get set has delete size data value type default"
@@ -168,7 +168,7 @@ def removed(visit: Visit) -> Observation:
     is_top = owner.is_api and owner.name == visit.root.name and not _is_instance(owner.before.value)
     summary = f"`{visit.name}` is gone in {visit.pair.request.target}"
     observed = visit.observe(
-        "name-removed" if is_top else "member-removed", "proven", summary, sites=_sites(visit)
+        "name-removed" if is_top else "member-removed", "proven", summary, sites=visit.all_sites
     )
     if where := definition_of(visit.before.value):
         observed.source += f" (it was at {where.place})"
@@ -185,28 +185,19 @@ def _is_under_default(visit: Visit) -> bool:
 
 
 def now_wrapped(module: Visit) -> Observation:
-    """Return that a module's members moved under `default`, at the import and at each use."""
+    """Return that a module's members moved under `default`: at the import, and at its uses if few."""
     if loading.turned_esm(module):
         return no_longer_itself(module, [])
     failing = [one.reference.site for one in module.children if one.reference.step == "member"]
-    sites = sorted({module.reference.site, *failing})
+    sites = sorted({module.reference.site, *(failing if module.pair.imports * len(failing) <= FEW else ())})
     summary = f"What `{module.name}` exported is now under its `default` export"
     observed = module.observe("now-under-default", "proven", summary, sites=sites)
     return fixes.point_to_export(observed, module, module.after.value)
 
 
-def _sites(visit: Visit) -> list[Site]:
-    """Node refuses a missing import outright. Elsewhere a missing name fails where it is used."""
-    reference = visit.reference
-    is_bound = reference.declared or reference.spelling in ("bound", "aliased")
-    if not is_bound or (reference.declared and visit.root.reference.mode == "native"):
-        return [reference.site]
-    return sorted({reference.site, *reference.whole_uses, *(one.reference.site for one in visit.children)})
-
-
 def _default_removed(visit: Visit) -> Observation:
     root = visit.root.reference
-    summary, sites = f"`{root.name}` no longer has a default export", sorted({root.site, *_sites(visit)})
+    summary, sites = f"`{root.name}` no longer has a default export", sorted({root.site, *visit.all_sites})
     observed = visit.observe(
         "default-removed", "proven", summary, subject=f"{visit.name}.default", sites=sites
     )

@@ -6,7 +6,9 @@ from msgspec.structs import replace
 
 from depbump.records.analysis import Use
 
+from ..model.values import Unknown
 from ..usage.references import Argument
+from .names import EVERYWHERE
 from .visit import Visit
 
 MOST_LITERALS = 40
@@ -17,6 +19,8 @@ def describe(visit: Visit) -> list[Use]:
     reference, first, step = visit.reference, visit.first, visit.reference.step
     is_call = step in ("call", "new")
     if not is_call and (step not in ("import", "member", "override") or _is_only_called(visit)):
+        return []
+    if _is_of_data(visit):
         return []
     aliases = (first.parent.first if is_call and first.parent else first).aliases
     use = Use(name=first.name, site=reference.site, kind="read", guarded=visit.is_guarded, aliases=aliases)
@@ -34,6 +38,25 @@ def describe(visit: Visit) -> list[Use]:
     elif step == "override":
         use.kind = "override"
     return [use]
+
+
+def _is_of_data(visit: Visit) -> bool:
+    """Return whether the step is the language's own, or lies deep in plain data that a call gave."""
+    member = visit.parent if visit.is_call else visit
+    owner = member.parent if member and member.reference.step == "member" else None
+    if not member or not owner or member.is_api or member.reference.typed:
+        return False
+    if owner.before.kind in ("string", "number", "boolean", "array"):
+        return True
+    start = owner
+    while start.parent and start.reference.step == "member":
+        start = start.parent
+    is_unknown_result = start.reference.step in ("call", "await") and type(start.before.value) is Unknown
+    return (
+        is_unknown_result
+        and start is not owner
+        and (not visit.is_call or member.reference.name in EVERYWHERE)
+    )
 
 
 def _literals(arguments: tuple[Argument, ...]) -> Iterator[str]:

@@ -31,6 +31,8 @@ class VersionPair:
     old: PackageModel
     new: PackageModel
     compatible: bool
+    imports: int = 0
+    """How many times the repo imports it."""
     added: dict[str, set[str]] = field(default_factory=dict)
     """The members that the repo itself sets on the package's objects, each with its qualified names."""
 
@@ -201,6 +203,14 @@ class Visit:
         parts = self.shape(model) if self.checked or model.own_typings.exist else []
         notes = [part.deprecation if isinstance(part, Part) else None for part in parts]
         return (notes[0] or "")[:300] if notes and None not in notes else None
+
+    @property
+    def all_sites(self) -> list[Site]:
+        """Its line, and if that only binds a name, every line that uses the name."""
+        reference = self.reference
+        if not (reference.declared or reference.spelling in ("bound", "aliased")):
+            return [reference.site]
+        return sorted({reference.site, *reference.reads, *(one.reference.site for one in self.children)})
 
     def about_option(self, key: str) -> dict[str, Any]:
         """Return the subject and the line for an observation of one option of this call."""

@@ -8,7 +8,7 @@ from depbump.records.findings import Site
 
 from ....common.syntax import line, text
 from ..resolution import Mode
-from ..source import CLASSES, FUNCTIONS, Source, child, field, key_of, parts, string
+from ..source import CLASSES, FUNCTIONS, Source, child, field, key_of, parts
 from . import guards
 from .references import Reference, Step, Wrap
 from .scopes import Scopes, enclosing, is_assigned
@@ -26,10 +26,14 @@ class Bindings:
         self._todo: list[list[tuple[Node, Reference, Wrap]]] = [[] for _ in range(LONGEST_WRAP + 1)]
         """By how deep the value lies in the repo's own."""
         self._seen: set[tuple[int, Reference, Wrap]] = set()
+        self.names: set[str] = set()
+        """The variables and members that hold a value of the current import."""
         self._sources: dict[tuple[int, Step, Reference], int] = {}
 
-    def start(self, specifier: Node, mode: Mode) -> Reference:
-        root = Reference("import", self.source.path, line(specifier), name=string(specifier) or "", mode=mode)
+    def start(self, specifier: Node, name: str, mode: Mode) -> Reference:
+        """Begin the flow from one import."""
+        root = Reference("import", self.source.path, line(specifier), name=name, mode=mode)
+        self.names = set()
         root.column, root.checked = self.source.column(specifier) + 1, self.checked
         self.placed = [(specifier, root)]
         return root
@@ -74,6 +78,7 @@ class Bindings:
         """`after` is where an assignment ends: earlier uses in the same function do not see it."""
         kind = pattern.type if pattern else ""
         if pattern and kind in ("identifier", "shorthand_property_identifier_pattern", "type_identifier"):
+            self.names.add(text(pattern))
             home = enclosing(pattern, FUNCTIONS) if after else None
             if wrap and wrap[0][0] == ".":
                 by_member = self.scopes.uses_by_member(pattern)
@@ -144,6 +149,7 @@ class Bindings:
 
     def _on_each(self, word: str, owner: Node | None, reference: Reference, wrap: Wrap) -> None:
         holders = self.scopes.holders(word, owner)
+        self.names.add(wrap[0][1:] if wrap else word)
         for name in ("", wrap[0]) if wrap else holders:
             for node in holders.get(name, ()):
                 self.follow(node, reference, wrap)

@@ -26,12 +26,13 @@ _TYPE_SHELLS = frozenset("generic_type union_type parenthesized_type".split())
 
 class Flow(Bindings):
     def finish(self) -> bool:
-        """False if the file is too tangled to follow to the end."""
+        """Follow the current import. Return False if the code is too tangled, or is not all parsed."""
         while nearest := next(filter(None, self._todo), None):
             if len(self._seen) > (MOST_STEPS if len(nearest[-1][2]) < DEEP else MOST_DEEP_STEPS):
                 break
             self._advance(*nearest.pop())
-        is_whole = not any(self._todo[:DEEP])
+        unparsed = {word for error in self.source.errors for word in re.findall(r"[\w$]+", text(error))}
+        is_whole = not any(self._todo[:DEEP]) and unparsed.isdisjoint(self.names)
         self._seen.clear()
         for left in self._todo:
             left.clear()
@@ -44,12 +45,17 @@ class Flow(Bindings):
         parent = node.parent
         if not parent:
             return None
-        if parent.type in _TRANSPARENT and node.type != "type_identifier":
+        if (
+            node.type in ("type_identifier", "nested_type_identifier")
+            and parent.type != "nested_type_identifier"
+        ):
+            return self._annotate(node, reference)
+        if parent.type in _TRANSPARENT:
             return self.follow(parent, reference, wrap)
         if node.type == "shorthand_property_identifier":
             return self.follow(parent, reference, (f".{text(node)}", *wrap))
-        if node.type in ("type_identifier", "nested_type_identifier") or parent.type in _TYPE_SHELLS:
-            return self._annotate(node, reference)
+        if parent.type == "expression_statement" and self.source.is_markup and node.type != "call_expression":
+            return self.note(node, reference, wrap, "passed")  # all that is kept of an expression in markup
         handler = _HANDLERS.get(parent.type)
         if handler:
             return handler(self, node, parent, reference, wrap)
@@ -91,7 +97,7 @@ class Flow(Bindings):
         described = tuple(arguments.describe(one, self.scopes, lines) for one in given)
         if listed and listed.type != "arguments":
             described = (Argument("array"), Argument("spread"))
-        described += (Argument("function"),) * (reference.step == "promisify")
+        described += (Argument("function"),) if reference.step == "promisify" else ()
         step: Step = "new" if parent.type == "new_expression" else "call"
         made = self.step(
             reference, step, field(node, "property") or node, arguments=described, keywords=lines
@@ -206,16 +212,45 @@ class Flow(Bindings):
         reference.reads += (Site(reference.path, line(node)),)
         while node.parent and node.parent.type in _TYPE_SHELLS:
             node = node.parent
-        holder = node.parent.parent if node.parent and node.parent.type == "type_annotation" else None
+        is_cast = node.parent is not None and node.parent.type in ("as_expression", "satisfies_expression")
+        is_annotation = node.parent is not None and node.parent.type == "type_annotation"
+        holder = node.parent if is_cast else node.parent.parent if node.parent and is_annotation else None
         if not holder:
             return
         instance = self.step(reference, "instance", node)
-        if holder.type in FUNCTIONS:
+        if holder.type != "as_expression":  # a cast allows other keys
+            self._keys_given(first(holder) if is_cast else field(holder, "value"), instance)
+        if is_cast:
+            self.follow(holder, instance)
+        elif holder.type in FUNCTIONS:
             self.defined(holder, instance, ("()",))
         elif holder.type == "public_field_definition":
             self.on_this(holder, instance, (f".{text(field(holder, 'name'))}",))
         else:
             self.bind(field(holder, "name") if holder.type == "variable_declarator" else holder, instance)
+
+    def _keys_given(self, literal: Node | None, owner: Reference) -> None:
+        """Take each key of an object that is declared with the package's type as a member of that."""
+        for member in parts(literal) if literal and literal.type == "object" else ():
+            label = field(member, "key") or field(member, "name") or member
+            if label.type != "spread_element" and (name := key_of(label)):
+                self._keys_given(
+                    field(member, "value"), self.step(owner, "member", label, name=name, typed=True)
+                )
+
+    def _narrow(self, test: Node, reference: Reference) -> None:
+        """Follow the `a` of `a instanceof B` as an instance, in the code that runs if the test holds."""
+        subject, choice = field(test, "left"), test.parent
+        while choice and (
+            choice.type == "parenthesized_expression" or text(field(choice, "operator")) == "&&"
+        ):
+            test, choice = choice, choice.parent
+        end = (field(choice, "consequence") or test).end_byte
+        if subject and subject.type == "identifier":
+            uses = [one for one in self.scopes.uses(subject) if subject.end_byte < one.start_byte < end]
+            instance = self.step(reference, "instance", subject)
+            for use in uses:
+                self.follow(use, instance)
 
     def _await(self, node: Node, parent: Node, reference: Reference, wrap: Wrap) -> None:
         if wrap:
@@ -246,7 +281,7 @@ class Flow(Bindings):
             reference = self.step(reference, "await", node)
         self.note(node, reference, wrap, "returned")
         if function:
-            self.defined(function, reference, ("()", *["await"] * is_async, *wrap))
+            self.defined(function, reference, ("()", *(["await"] if is_async else []), *wrap))
 
     def _choice(self, node: Node, parent: Node, reference: Reference, wrap: Wrap) -> None:
         sign, leads = text(field(parent, "operator")), parent.children[0] == node
@@ -255,7 +290,9 @@ class Flow(Bindings):
         decides = leads and (parent.type == "ternary_expression" or sign in ("&&", "||", "??"))
         if not wrap and (decides or sign not in ("", "&&", "||", "??")):
             self.note(node, reference, wrap, "tested" if decides else "used")
-        if sign in ("||", "??") or (sign in ("", "&&") and not decides):
+        if sign == "instanceof" and not wrap and not leads:
+            self._narrow(parent, reference)
+        elif sign in ("||", "??") or (sign in ("", "&&") and not decides):
             self.follow(parent, reference, wrap)
         elif sign == "in" and not wrap and (name := field(parent, "left")) and string(name):
             self.step(reference, "member", name, name=string(name), fates=frozenset({"tested"}))
@@ -264,7 +301,7 @@ class Flow(Bindings):
         if parent.type == "export_specifier":
             reference.exports.append((f".{key_of(field(parent, 'alias') or node)}", *wrap))
         else:
-            reference.exports += [(".default", *wrap), *[wrap] * bool(child(parent, "="))]
+            reference.exports += [(".default", *wrap), *([wrap] if child(parent, "=") else [])]
 
     def _element(self, node: Node, parent: Node, reference: Reference, wrap: Wrap) -> None:
         if not wrap and not text(node).islower():

@@ -7,77 +7,102 @@ from tree_sitter import Node
 
 from ....common.syntax import text
 from ..resolution import Mode
-from ..source import DECLARATIONS, Source, child, field, first, key_of, parts
+from ..source import DECLARATIONS, TYPE_IMPORT, Source, child, field, first, key_of, parts, string
 from .flow import Flow
 from .references import Reference
 
 _QUOTED = rb"""\s{0,40}+(?:\(\s{0,80}(?:/\*[^*]{0,99}\*/\s{0,80})?)?(['"`])([^'"`\n]{1,214}+)\1"""
-_LOADS = [
-    re.compile(word + _QUOTED)
-    for word in (b"from", b"import", rb"equire(?<=[rR]equire)(?:Actual|\.resolve)?")
-]
+_LOADERS = (
+    b"from",
+    rb"import(?:Actual|\.meta\.resolve)?",
+    rb"equire(?<=[rR]equire)(?:Actual|\.resolve)?",
+    rb"\.mock",
+)
+_LOADS = [re.compile(word + _QUOTED) for word in _LOADERS]
 """A pattern that starts with one plain word is searched several times as fast as a choice of words."""
+_AMD = re.compile(rb"""(?:define|require)\(\s*(?:["'][^"']*["'],\s*)?\[([^\]]{1,2000})\]""")
 
 
 def specifiers(code: bytes) -> set[str]:
-    """What the code seems to load."""
-    return {name.decode(errors="replace") for pattern in _LOADS for _, name in pattern.findall(code)}
+    """Return what the code seems to load."""
+    found = {name.decode(errors="replace") for pattern in _LOADS for _, name in pattern.findall(code)}
+    return found | amd_specifiers(code)
 
 
-def follow(
-    source: Source, mode: Mode, checked: bool, wanted: Callable[[str], bool]
-) -> Iterator[Reference | str]:
-    """The wanted imports; also the bare specifier of one whose code could not all be followed.
+def amd_specifiers(code: bytes) -> set[str]:
+    """Return what the code loads through AMD, which is not followed."""
+    lists = _AMD.findall(code) if b"define(" in code or b"require([" in code else []
+    return {
+        name.decode(errors="replace")
+        for one in lists
+        for name in re.findall(rb"""["']([\w@][^"']*)["']""", one)
+    }
+
+
+def follow(source: Source, mode: Mode, checked: bool, wanted: Callable[[str], bool]) -> Iterator[Reference]:
+    """Yield the wanted imports, each with all the steps that the file takes from it.
 
     `mode` is how this file's `import` statements are run.
     """
     flow = Flow(source, checked)
-    for match in sorted(
-        (one for pattern in _LOADS for one in pattern.finditer(source.data)), key=re.Match.end
-    ):
+    matches = (one for pattern in _LOADS for one in pattern.finditer(source.written))
+    for match in sorted(matches, key=re.Match.end):
         specifier = match[2].decode(errors="replace")
         node = source.at(match.start(1), match.end(), source.root) if wanted(specifier) else None
-        if not node or node.start_byte != match.start(1) or not (holder := node.parent):
+        if not node or not (holder := node.parent):
             continue
-        if root := _start(flow, node, holder, mode):
-            if not flow.finish():
-                yield specifier
-            if source.path.endswith(DECLARATIONS):
-                _mark_typed(root)
+        is_in_jsdoc = (
+            node.type == "comment" and checked and not source.typed and match[0].startswith(b"import(")
+        )
+        if is_in_jsdoc or text(node).startswith(TYPE_IMPORT):
+            root = flow.start(node, specifier, mode)
+            root.typed = root.is_stored = True
             yield root
-        elif holder.type in ("ERROR", "arguments"):
-            yield specifier
+        elif node.start_byte == match.start(1) and (started := _start(flow, node, specifier, holder, mode)):
+            started.lost_in += () if flow.finish() else (source.path,)
+            if source.path.endswith(DECLARATIONS):
+                _mark_typed(started)
+            yield started
 
 
-def _start(flow: Flow, specifier: Node, holder: Node, mode: Mode) -> Reference | None:
-    if holder.type == "arguments" and (call := holder.parent):
-        if text(field(call, "function")) == "import":
-            root = flow.start(specifier, "native" if mode == "require" else mode)
-            root.typed = call.parent is not None and _in_type(call)
-            flow.follow(call, root, () if root.typed else ("await",))
-        elif text(field(call, "function")) == "require" and len(parts(holder)) > 1:
-            return None  # not Node's own, but a loader that keeps the module somewhere
-        else:
-            root = flow.start(specifier, "require")
-            if not text(field(call, "function")).endswith("resolve"):
-                flow.follow(call, root)
-                closing = flow.source.data[specifier.end_byte - 1 : call.end_byte].decode()
-                is_plain = call.parent and call.parent.type in (
-                    "variable_declarator",
-                    "assignment_expression",
-                    "call_expression",
-                )
-                root.closing = closing if is_plain and "\n" not in closing else ""
-            else:
-                root.meet("located")
-        return root
+def _start(flow: Flow, node: Node, specifier: str, holder: Node, mode: Mode) -> Reference | None:
+    """Return the import that a specifier belongs to, or None if the string is no specifier."""
+    if holder.type in ("import_statement", "export_statement"):
+        return _declared(flow, flow.start(node, specifier, "bundled" if mode == "require" else mode), holder)
+    root = flow.start(node, specifier, "require")
     if holder.type == "import_require_clause":
-        root = flow.start(specifier, "require")
         flow.bind(first(holder), root)
-        return root
-    if holder.type not in ("import_statement", "export_statement"):
+    elif holder.type == "binary_expression" or string(node) is None:  # the rest of the path is computed
+        root.name, root.mode = specifier.partition("${")[0].rpartition("/")[0], "file"
+        root.meet("located")
+    elif holder.type == "arguments" and (call := holder.parent):
+        _called(flow, root, node, call, mode)
+    elif holder.type == "ERROR":
+        root.lost_in = (root.path,)
+    else:
         return None
-    root = flow.start(specifier, "bundled" if mode == "require" else mode)
+    return root if root.name else None
+
+
+def _called(flow: Flow, root: Reference, specifier: Node, call: Node, mode: Mode) -> None:
+    callee = text(field(call, "function"))[-40:]
+    if callee.startswith(("import", "vi.")):
+        root.mode = "native" if mode == "require" else mode
+    if callee.endswith((".resolve", ".mock")):
+        root.meet("located" if callee.endswith("resolve") else "mocked")
+    elif "import" in callee:
+        root.typed = call.parent is not None and _in_type(call)
+        flow.follow(call, root, () if root.typed else ("await",))
+    elif callee == "require" and len(parts(field(call, "arguments"))) > 1:
+        root.lost_in = (root.path,)  # not Node's own, but a loader that keeps the module somewhere
+    else:
+        flow.follow(call, root)
+        closing = flow.source.data[specifier.end_byte - 1 : call.end_byte].decode()
+        holders = "variable_declarator", "assignment_expression", "call_expression", "new_expression"
+        root.closing = closing if call.parent and call.parent.type in holders and "\n" not in closing else ""
+
+
+def _declared(flow: Flow, root: Reference, holder: Node) -> Reference:
     root.declared, root.typed = True, bool(child(holder, "type", "typeof"))
     if holder.type == "export_statement":
         _re_export(flow, holder, root)
@@ -102,6 +127,8 @@ def _import(flow: Flow, clause: Node | None, root: Reference) -> Iterator[bool]:
                 facts = {"name": name, "spelling": spelling, "typed": typed, "declared": True}
                 reference = flow.step(root, "member", label, **facts)
                 reference.alone = text(item) if item.type == "identifier" and len(parts(clause)) == 1 else ""
+            # Markup can name a component in another case, as `<my-button>` does.
+            reference.is_stored |= flow.source.is_markup and not flow.scopes.uses(local)
             flow.bind(local, reference)
             yield typed
 

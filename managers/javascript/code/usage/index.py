@@ -1,6 +1,5 @@
 """The repo's imports, scanned once for all packages. A file is parsed only when it can matter."""
 
-import gc
 import posixpath
 import re
 import threading
@@ -9,16 +8,20 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
+from depbump.records.analysis import Gap
 from depbump.records.errors import Unreadable
 from depbump.records.findings import Site
 from depbump.system.archives import Archive
 from depbump.system.files import Files
+from depbump.system.tuning import keep_forever, uncollected
 from depbump.system.workers import once, parallel
 
-from ..collector import uncollected
-from ..resolution import Layout, Mode, beside, is_builtin, split
-from ..source import COMPONENTS, SOURCES, Source
-from . import imports
+from ....analysis.unread import UnreadFiles
+from ....common.paths import beside
+from ..markup import COMPONENTS, MARKUP
+from ..resolution import Layout, Mode, is_builtin, split
+from ..source import SOURCES, Source
+from . import assets, imports
 from .references import Reference, Wrap
 
 LARGEST = 2 << 20
@@ -28,7 +31,7 @@ RUNTIME = "node"
 _BUNDLED = b"function(require,module,exports){"
 """The mark of a bundle that carries its own copies of what it requires."""
 _SPELT = {"call": "()", "new": "()", "instance": "()"}
-_GENERATED = re.compile(r"[.-]min\.[cm]?js$|(^|/)\.pnp\.")
+_SHEBANG = re.compile(rb"#!.*\b(node|bun|deno|tsx|ts-node|zx)\b")
 _ONLY_WORDS = bytes(byte if re.fullmatch(rb"[\w$]", bytes([byte])) else 32 for byte in range(256))
 _OWN, _ALL = ".", "*"
 """In place of a package's name: the repo's own modules, and those with every package but the runtime."""
@@ -36,7 +39,7 @@ _OWN, _ALL = ".", "*"
 
 class Parsed(NamedTuple):
     roots: list[Reference]
-    faults: dict[str, str]
+    faults: dict[str, Gap]
     """By package, why its uses in this file could not be read; "" stands for every package."""
 
 
@@ -45,29 +48,35 @@ class Index:
         self._is_asked_once = isinstance(files, Archive)
         """A repo is asked about many packages, so one parse of a file serves them all."""
         self.files, self.layout = files, Layout(files)
-        self._unread: dict[str, str] = {}
+        self._unread = UnreadFiles(files, "javascript", keyword=r"import|equire")
+        self._assets: dict[str, list[Reference]] = defaultdict(list)
+        """By package, where its files are loaded with no import."""
         self.sizes: dict[str, int] = {}
         self._parsing = threading.Lock()
         """Two questions on the same files would only wait for each other, file by file."""
 
     @once
     def specifiers(self) -> dict[str, set[str]]:
-        """What each source file seems to load."""
+        """Return what each file that is read seems to load. A file that is not here was skipped."""
         found = {}
         for path in self.files.names:
-            if path.endswith(SOURCES) or _is_script(self.files, path):
-                code = b"" if _GENERATED.search(path) else self._bytes(path)
-                if code and _BUNDLED not in code:
-                    self.sizes[path] = len(code)
-                    found[path] = imports.specifiers(code)
+            has_code = path.endswith(SOURCES) or _is_script(self.files, path)
+            if not (has_code or path.endswith(assets.HOLDERS)) or (
+                self._is_asked_once and path.endswith(".md")
+            ):
+                continue
+            try:
+                content = self.files.text(path)
+            except Unreadable:
+                continue
+            code = content.encode()
+            self.sizes[path] = len(code)
+            is_bundle = _BUNDLED in code or ".pnp." in path
+            found[path] = imports.specifiers(code) if has_code and not is_bundle else set()
+            if not (is_bundle or self._is_asked_once or path.endswith(".md") or "dist/" in path):
+                for root in assets.loads(path, content):
+                    self._assets[_package_of(root.name)].append(root)
         return found
-
-    def _bytes(self, path: str) -> bytes:
-        try:
-            return self.files.text(path).encode()
-        except Unreadable as error:
-            self._unread[path] = str(error)
-            return b""
 
     @once
     def _by_package(self) -> dict[str, list[str]]:
@@ -77,15 +86,29 @@ class Index:
                 found[name].append(path)
         return found
 
-    def imports(self, package: str, covers: Callable[[str], bool]) -> tuple[list[Reference], list[str]]:
-        """The imports of a package, and the gaps in what is known of them."""
+    def imports(self, package: str, covers: Callable[[str], bool]) -> tuple[list[Reference], list[Gap]]:
+        """Return the imports of a package, and the gaps in what is known of them."""
         roots, gaps = [], []
-        paths = _without_output(list(filter(covers, self._by_package().get(package, []))))
+        paths = self._without_output(list(filter(covers, self._by_package().get(package, []))))
         for parsed in self._parse_all(paths, package):
             roots += [root for root in parsed.roots if _package_of(root.name) == package]
             gaps += [parsed.faults[key] for key in ("", package) if key in parsed.faults]
-        return roots, gaps + [
-            f"Its uses may be missed in {why}" for path, why in self._unread.items() if covers(path)
+        roots += [root for root in self._assets.get(package, ()) if covers(root.path)]
+        gaps += [unparsed(path) for root in roots for path in root.lost_in]
+        if not self._is_asked_once:
+            named = re.compile(rf"""(?:\bfrom|\bimport|equire)[\s(]*\\?["']{re.escape(package)}(/|\\?["'])""")
+            gaps += self._unread.gaps(named, self.specifiers(), covers)
+        return roots, gaps
+
+    def _without_output(self, paths: list[str]) -> list[str]:
+        """Leave out what a build wrote, where the source that it was built from uses the package too."""
+        sources = {re.sub(r"\.\w+$", "", f"/{path}") for path in paths if "/src/" in f"/{path}"}
+        projects = {source.partition("/src/")[0] for source in sources}
+        return [
+            path
+            for path in paths
+            if f"/{path}".partition("/dist/")[0] not in projects
+            and re.sub(r"/build/(.*?)(\.d)?\.\w+$", r"/src/\1", f"/{path}") not in sources
         ]
 
     def _parse_all(self, paths: list[str], package: str) -> list[Parsed]:
@@ -97,7 +120,7 @@ class Index:
         with self._parsing, uncollected():
             parsed = parallel(parse, paths, limit=2)
             if not self._is_asked_once:
-                gc.freeze()  # they stay for the whole run
+                keep_forever()
         return parsed
 
     @once
@@ -105,7 +128,9 @@ class Index:
         """Follows the file's imports of one package, or of a sort."""
         content = self.files.text(path)
         if len(content) > LARGEST:
-            return Parsed([], {"": f"{path} is over {LARGEST >> 20} MB, so its uses were not read"})
+            return Parsed(
+                [], {"": Gap("file", f"{path} is over {LARGEST >> 20} MB, so its uses were not read")}
+            )
 
         def wanted(specifier: str) -> bool:
             if of in (_OWN, _ALL) and self._target(path, specifier):
@@ -114,19 +139,20 @@ class Index:
             return specifier[0] != "." and (package != RUNTIME if of == _ALL else package == of)
 
         source = Source(path, content)
-        found = list(imports.follow(source, self.mode(path), self.is_checked(path), wanted))
-        unread = [split(one)[0] for one in found if isinstance(one, str)]
+        roots = list(imports.follow(source, self.mode(path), self.is_checked(path), wanted))
+        unread = {*map(_package_of, imports.amd_specifiers(source.data))} - {
+            _package_of(one.name) for one in roots
+        }
         if source.is_too_deep or _is_badly_broken(source):
-            unread.append("")
-        faults = dict.fromkeys(unread, f"{path} could not be parsed, so some of its uses may be missed")
-        return Parsed([one for one in found if isinstance(one, Reference)], faults)
+            unread.add("")
+        return Parsed(roots, dict.fromkeys(unread, unparsed(path)))
 
     @once
     def words(self) -> set[str]:
         """Return every word of the repo's code, and so every member name that it can use."""
         found: set[bytes] = set()
-        for path in self.specifiers():
-            found.update(self._bytes(path).translate(_ONLY_WORDS).split())
+        for path in (path for path in self.specifiers() if not path.endswith(".md")):
+            found.update(self.files.text(path).encode().translate(_ONLY_WORDS).split())
         return {word.decode() for word in found}
 
     def search(self, patterns: dict[str, str], covers: Callable[[str], bool]) -> dict[str, list[Site]]:
@@ -142,6 +168,20 @@ class Index:
                         and not line.lstrip().startswith(("*", "//"))
                     ):
                         found[word].append(Site(path, number))
+        return found
+
+    def quoting(self, name: str, covers: Callable[[str], bool]) -> list[Site]:
+        """Return where the code has a package's name as a string, as when another package is to load it."""
+        sites = self.search({name: rf"""["']{re.escape(name)}["']"""}, covers).get(name, [])
+        return [site for site in sites if not site.path.endswith(MARKUP)]
+
+    def importing_files(self, path: str) -> set[str]:
+        """Return the file and all that load it, directly or through others."""
+        found, pending = {path}, [path]
+        while pending:
+            fresh = set(self._by_target().get(pending.pop(), ())) - found
+            found |= fresh
+            pending += fresh
         return found
 
     def children(self, reference: Reference) -> list[Reference]:
@@ -160,7 +200,9 @@ class Index:
             for root in self._importers_of(export[0]):
                 for reached, rest in _descend(root, export[1]):
                     todo += [(reached.path, wrap + rest) for wrap in reached.exports]
-                    found.update(dict.fromkeys(() if rest else reached.children))
+                    if not rest:
+                        found.update(dict.fromkeys(reached.children))
+                        reference.lost_in += root.lost_in
         return sorted(found, key=lambda one: (one.path, one.line, one.column))
 
     @once
@@ -230,7 +272,7 @@ class Index:
         module, resolution = (str(options.get(key, "")).lower() for key in ("module", "moduleResolution"))
         if path.endswith((".mjs", ".mts")):
             return "native"
-        if resolution == "bundler" or module == "preserve" or path.endswith((*COMPONENTS, ".jsx")):
+        if resolution == "bundler" or module == "preserve" or path.endswith((*MARKUP, ".jsx")):
             return "bundled"
         if self.layout.is_esm(path) and module != "commonjs":
             return "bundled" if path.endswith(".tsx") and not module.startswith("node") else "native"
@@ -257,17 +299,19 @@ class Index:
         if re.search(r"\.d\.[cm]?ts$", path):
             return bool(config) and not options.get("skipLibCheck") and not self._is_output(path)
         return path.endswith((".ts", ".tsx", ".mts", ".cts")) or (
-            bool(config) and (path.endswith(COMPONENTS) or options.get("checkJs") is True)
+            bool(config)
+            and (
+                path.endswith(COMPONENTS[:3])
+                or (options.get("checkJs") is True and not path.endswith(MARKUP))
+            )
         )
 
     def _is_output(self, declarations: str) -> bool:
         return re.sub(r"\.d\.([cm]?)ts$", r".\1js", declarations) in self.files.names
 
 
-def _without_output(paths: list[str]) -> list[str]:
-    """A build's output is left out where the source beside it uses the package too."""
-    sourced = {f"/{path}".partition("/src/")[0] for path in paths if "/src/" in f"/{path}"}
-    return [path for path in paths if re.split("/(?:dist|build)/", f"/{path}")[0] not in sourced]
+def unparsed(path: str) -> Gap:
+    return Gap("file", f"{path} could not be parsed, so some of its uses may be missed")
 
 
 @lru_cache(4096)
@@ -276,11 +320,9 @@ def _package_of(specifier: str) -> str:
 
 
 def _is_script(files: Files, path: str) -> bool:
-    folder, _, name = path.rpartition("/")
-    if "." in name or folder.rpartition("/")[2] not in ("bin", "scripts"):
-        return False
+    """Return whether a file with no ending starts with a `#!` line for JavaScript."""
     try:
-        return b"node" in files.read(path)[:80].partition(b"\n")[0]
+        return "." not in path.rpartition("/")[2] and bool(_SHEBANG.match(files.read(path)[:200]))
     except Unreadable:
         return False
 

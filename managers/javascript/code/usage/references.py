@@ -50,12 +50,14 @@ class Reference:
     children: list["Reference"] = field(default_factory=list)
     exports: list[Wrap] = field(default_factory=list)
     fates: frozenset[str] = frozenset()
-    """What else becomes of the value: "dropped", "returned", "passed", "tested", "written", "located",
-    "used" or "indexed" (with "looked up", unless what is found is called)."""
+    """What else becomes of the value: "dropped", "returned", "passed", "tested", "written", "used" or
+    "indexed" (with "looked up", unless what is found is called). A module may be "located" or "mocked"."""
     is_stored: bool = False
     """It is put in one of the repo's own values, from where it may get to code that is not followed."""
     reads: tuple[Site, ...] = ()
     """Where the value itself is used, and no member or result of it."""
+    lost_in: tuple[str, ...] = ()
+    """The files in which the value could not be followed to the end."""
     whole_uses: tuple[Site, ...] = ()
     """Where it is passed or indexed."""
     own: frozenset[str] | None = None

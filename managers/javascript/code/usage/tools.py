@@ -1,122 +1,145 @@
-"""Where a repo runs a package, or loads it as a plug-in, without importing it."""
+"""Finds where a repo runs a package, loads it as a plug-in, or configures it, without importing it."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
 from depbump.records.errors import Unreadable
 from depbump.records.findings import Site
 from depbump.system.files import Files
 from depbump.system.workers import once
 
-_RUNNER = re.compile(
-    r"(^|/)(Makefile|Dockerfile[^/]*|Procfile|[Jj]ustfile|\.husky/[^/]+|\.github/workflows/[^/]+|[^/]+\.sh"
-    r"|\.gitlab-ci\.yml|\.circleci/config\.yml|lefthook\.yml)$"
+from ....common.scripts import Command, ScriptIndex
+
+MOST_LINES = 5000
+_CONFIG = re.compile(
+    r"(^|/)(\.[\w-]+rc(\.\w+)*|[\w.-]+[.-](conf|config|preset)\.\w+|[jt]sconfig[\w.-]*\.json|[\w.-]+-env\.d\.ts"
+    r"|(angular|nx|project|app|nest-cli|nodemon|typedoc)\.json|serverless\.\w+|(Grunt|knex)file\.\w+"
+    r"|\.(storybook|vuepress|vitepress|changeset)/(main|config)\.\w+)$"
 )
-_CONFIG = re.compile(r"(^|/)(\.[\w-]+rc(\.\w+)*|[\w.-]+\.(conf|config)\.\w+|[jt]sconfig[\w.-]*\.json)$")
+_CONFIG_ENDING = r"rc(?:\.\w+)*|(?:\.[\w-]+)?\.(?:conf|config)\.\w+|\.(?:jsonc?|ya?ml)|/main\.\w+"
 _PLUG_IN = re.compile(
     r"(?:(?P<scope>@[^/]+)/)?(?:(?P<host>[a-z]+)-)?(?:plugin|preset|config|environment|formatter|reporter"
     r"|import-resolver|transformer|runner)(?:-(?P<short>.+))?"
 )
-_DECLARING = re.compile(
-    r"[dD]ependencies|^(name|description|keywords|overrides|resolutions|pnpm|repository|engines|bin)$"
+_NOT_SETTINGS = re.compile(
+    r"[dD]ependencies|^(name|description|keywords|overrides|resolutions|pnpm|repository|engines|bin|scripts)$"
 )
-_LABEL = re.compile(r"[\s-]*(name|cache|key|id|uses|if):")
-"""In a workflow, these name a tool and do not run it."""
-Line = tuple[Site, str]
+_JUDGES_CODE = re.compile(
+    r"lint(?!-staged)|prettier|tsconfig|biome|dprint|^@types/|(^|[/-])(tsc|check)$"
+    r"|^(typescript|flow-bin|standard|xo|knip|cspell)$"
+)
+"""How linters, formatters, type checkers and stubs are named, with their plug-ins and presets."""
+
+
+class Setting(NamedTuple):
+    """A line of configuration, or one key or string of a package.json."""
+
+    site: Site
+    text: str
+    section: str = ""
+    """In a package.json, its top-level key."""
 
 
 class Tools:
     def __init__(self, files: Files) -> None:
-        self.files = files
+        self.files, self.scripts = files, ScriptIndex(files)
 
     @once
-    def _lines(self) -> tuple[list[Line], list[Line]]:
-        """The lines that run commands, and the lines of configuration."""
-        commands: list[Line] = []
-        settings: list[Line] = []
+    def settings(self) -> list[Setting]:
+        """Return all of the repo's configuration."""
+        found: list[Setting] = []
         for path in self.files.names:
             if path.rpartition("/")[2] == "package.json":
-                for section, line in self._sections(path):
-                    if not _DECLARING.search(section):
-                        runs = section in ("scripts", "lint-staged", "husky", "simple-git-hooks")
-                        (commands if runs else settings).append(line)
-            elif _RUNNER.search(path):
-                commands += [line for line in self._read(path) if not _LABEL.match(line[1])]
+                found += [one for one in self._sections(path) if not _NOT_SETTINGS.search(one.section)]
             elif _CONFIG.search(path):
-                settings += self._read(path)
-        return commands, settings
+                found += self._read(path)
+        return found
 
-    def _read(self, path: str) -> list[Line]:
+    def _read(self, path: str) -> list[Setting]:
         try:
-            lines = self.files.text(path).split("\n", 5000)[:5000]
+            lines = self.files.text(path).split("\n", MOST_LINES)[:MOST_LINES]
         except Unreadable:
             return []
-        numbered = enumerate(lines, 1)
-        return [(Site(path, at), line) for at, line in numbered if not line.lstrip().startswith(("#", "//"))]
+        is_comment = re.compile(r"\s*(#|//(?!/)|\* )").match
+        return [Setting(Site(path, at), line) for at, line in enumerate(lines, 1) if not is_comment(line)]
 
-    def _sections(self, manifest: str) -> Iterator[tuple[str, Line]]:
-        """Each key and each string of a package.json, under its top-level key."""
+    def _sections(self, manifest: str) -> Iterator[Setting]:
         section, depth = "", 0
-        for site, line in self._read(manifest):
-            for token, is_key in re.findall(r'("(?:[^"\\]|\\.)*+"|[{}\[\]])(\s*:)?', line):
+        for site, line, _ in self._read(manifest):
+            for token, colon in re.findall(r'("(?:[^"\\]|\\.)*+"|[{}\[\]])(\s*:)?', line):
                 depth += (token in "{[") - (token in "}]")
-                if is_key and depth == 1:
-                    section = token[1:-1]
-                    yield section, (site, f"{token}:")
-                elif token[0] == '"' and not (is_key and section == "scripts"):
-                    yield section, (site, token)
+                section = token[1:-1] if colon and depth == 1 else section
+                if token[0] == '"':
+                    yield Setting(site, f"{token}:" if colon else token, section)
 
-    def runs(self, name: str, commands: list[str], covers: Callable[[str], bool]) -> list[Line]:
-        words = "|".join(map(re.escape, commands)) or "(?!)"
-        loaded = rf"(?:-r|--require|--import|--loader|--plugin|--reporter|-u)[ =]{re.escape(name)}"
-        run = re.compile(rf"""(?:(?:^|[\s"'&|;(@]|\.bin/)(?:{words})|{loaded}(?:/[\w/.-]+)?)(?![\w:./-])""")
+    def runs(self, name: str, commands: list[str]) -> list[Command]:
+        """Return the commands that start the package, or that give its name to another, as `node -r` does."""
+        named = re.compile(rf"(?:--?[\w-]+[ =]|node_modules/){re.escape(name)}(/\S*)?(\s|$)")
+        installs = "add", "install", "i", "remove", "--filter"
+        loading = [
+            one
+            for one in self.scripts.mentioning(name)
+            if named.search(one.text) and not set(one.arguments) & set(installs)
+        ]
+        return self.scripts.running(*commands, *([name] if commands else [])) + loading
+
+    def hosts(self, name: str, declared: Collection[str]) -> list[Command]:
+        """Return where the repo runs a tool whose name is part of this one's, as a plug-in's name has it."""
+        return self.scripts.running(
+            *(word for word in re.split("[@/-]", name) if word in declared and word != name)
+        )
+
+    def loads(self, name: str, is_imported: bool) -> list[Site]:
+        """Return the lines of configuration that name the package as a plug-in, a preset or a driver."""
+        # The manifest names an imported package for other ends, such as a list of links or of exceptions.
         return [
-            (site, line)
-            for site, line in self._lines()[0]
-            if any(word in line for word in (name, *commands)) and run.search(line) and covers(site.path)
+            one.site for one in self.settings() if not (is_imported and one.section) and _loads(name, one)
         ]
 
-    def loads(self, name: str, covers: Callable[[str], bool], is_imported: bool) -> list[Site]:
-        settings = self._lines()[1]
-        if is_imported:  # a manifest then names it for other ends, such as a list of links or of exceptions
-            settings = [line for line in settings if not line[0].path.endswith("package.json")]
-        return [site for site, line in settings if _loads(name, site, line) and covers(site.path)]
+    def configuration(self, name: str, commands: list[str]) -> list[Setting]:
+        """Return the tool's own configuration: its files, and its section of package.json.
 
-    def configures(self, name: str, commands: list[str], covers: Callable[[str], bool]) -> list[Site]:
-        """A scoped tool goes by its scope, and a name that ends in a word such as `css` also by its start."""
+        A scoped tool goes by its scope, and a name that ends in a word such as `css` also by its start.
+        """
         stems = {re.sub(r"^@|/(core|cli)$|-cli$", "", name), *commands}
         stems |= {re.sub(r"(css|js)$", "", stem) for stem in stems if len(stem) > 7}
         words = "|".join(map(re.escape, sorted(stems)))
-        named = rf"\.?(?:{words})(?:rc(?:\.\w+)*|\.(?:conf|config)\.\w+|\.(?:json|ya?ml))"
-        file = re.compile(rf"(?:^|/)(?:{named}{'|tsconfig[^/]*json' * ('tsc' in commands)})$")
-        key = re.compile(rf'"(?:{words})(?:Config)?":')
-        found = [Site(path, 1) for path in self._config_files() if file.search(path)]
-        found += [
-            site
-            for site, line in self._lines()[1]
-            if site.path.endswith("package.json") and key.fullmatch(line)
-        ]
-        return [site for site in found if covers(site.path)]
+        named = rf"\.?(?:{words})(?:{_CONFIG_ENDING})"
+        is_own_file = re.compile(
+            rf"(?:^|/)(?:{named}{'|tsconfig[^/]*json' if 'tsc' in commands else ''})$"
+        ).search
+        is_own_key = re.compile(rf"(?:{words})(?:Config)?").fullmatch
+        paths = [path for path in self._config_files() if is_own_file(path) and "workflows/" not in path]
+        in_files = [line for path in paths for line in (Setting(Site(path, 1), ""), *self._read(path))]
+        return in_files + [one for one in self.settings() if is_own_key(one.section)]
 
     @once
     def _config_files(self) -> list[str]:
-        return [
-            path
-            for path in self.files.names
-            if _CONFIG.search(path) or path.endswith((".json", ".yml", ".yaml"))
-        ]
+        endings = ".json", ".jsonc", ".yml", ".yaml"
+        return [path for path in self.files.names if path.endswith(endings) or _CONFIG.search(path)]
 
 
-def _loads(name: str, site: Site, line: str) -> bool:
-    """Whether a line of configuration names the package, in full or as its host shortens it."""
-    if name in line and not re.search(r"\b(import|from|require)\b[\s(]*['\"]", line):
-        quoted = rf"""['"]{re.escape(name)}(/[\w/.-]+)?['"](?!:$)"""
-        bare = rf"(?:^\s*-|:)\s+{re.escape(name)}\s*$|(?:^|[{{,])\s*{re.escape(name)}:\s*\{{"
-        if re.search(f"{quoted}|{bare}", line):
-            return True
+def judges_code(name: str) -> bool:
+    return bool(_JUDGES_CODE.search(name))
+
+
+def short_name(name: str) -> tuple[str, str]:
+    """Return a plug-in's host, and the name by which that knows it: `eslint` and `react`. Else two blanks."""
     match = _PLUG_IN.fullmatch(name)
     host = match and (match["host"] or (match["scope"] or "")[1:])
-    if not match or not host or not (host in site.path or site.path.endswith("package.json")):
+    return (host, "/".join(filter(None, match.group("scope", "short")))) if match and host else ("", "")
+
+
+def _loads(name: str, setting: Setting) -> bool:
+    """Return whether a line of configuration names the package, in full or as its host shortens it."""
+    line, escaped = setting.text, re.escape(name)
+    if name in line and not re.search(r"\b(import|from|require)\b[\s(]*['\"]", line):
+        quoted = rf"""['"]{escaped}([/:][\w/.-]+)?['"]"""
+        bare = rf"(?:^\s*-|:)\s+{escaped}\s*$|(?:^|[{{,])\s*{escaped}:\s*\{{"
+        if setting.section != name and re.search(f"{quoted}|{bare}", line):
+            return True
+    host, short = short_name(name)
+    if not short or not (host in setting.site.path or host in setting.section):
         return False
-    short = "/".join(filter(None, match.group("scope", "short")))
-    return bool(short and re.search(rf"""(?:['":]|- ){re.escape(short)}(?:['"/]|\s*$)""", line))
+    return bool(re.search(rf"""(?:['":]|- ){re.escape(short)}(?:['"/]|\s*$)""", line))

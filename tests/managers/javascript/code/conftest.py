@@ -8,6 +8,7 @@ from depbump.api.analysis import AnalysisRequest
 from depbump.records.project import Dependency, Project
 from depbump.records.registry import Metadata, Package, Release
 from depbump.system.archives import Archive
+from depbump.system.files import Files
 from tests.support.registry import as_bytes
 
 EFFECTS = {"proven": "breaks", "likely": "review", "hint": "info"}
@@ -25,6 +26,18 @@ def effect(observation):
     return "info" if observation.guarded else EFFECTS[observation.certainty]
 
 
+class MemoryFiles(Files):
+    def __init__(self, files):
+        self.data = {name: as_bytes(content) for name, content in files.items()}
+
+    @property
+    def names(self):
+        return self.data
+
+    def read(self, name):
+        return self.data[name]
+
+
 class MemoryRegistry:
     """A registry in memory. A release is the text of its index.js, or all its files."""
 
@@ -38,7 +51,8 @@ class MemoryRegistry:
         return Package(name, [Release(version) for known, version in self.releases if known == name])
 
     def metadata(self, name, version):
-        return Metadata(commands=list(self.releases[name, version]["package.json"].get("bin", ())))
+        manifest = self.releases[name, version]["package.json"]
+        return Metadata(commands=list(manifest.get("bin", ())), requires=manifest.get("dependencies", {}))
 
     def archive(self, name, version):
         return archive(f"{name} {version}", self.releases[name, version])
@@ -62,7 +76,7 @@ def compare():
             project=project, dependency=dependency, current="1.0.0", target=target, registry=registry,
             covers=lambda path: True, **more,
         )  # fmt: skip
-        files = archive("repo", {"app.js": client} if isinstance(client, str) else client)
+        files = MemoryFiles({"app.js": client} if isinstance(client, str) else client)
         return analyzer(files, None).compare(subject)
 
     return run

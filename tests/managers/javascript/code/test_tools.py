@@ -41,6 +41,12 @@ def test_a_command(compare, files, runs, configures):
             {"style.config.js": "module.exports = { plugins: { prefixer: {} } }"},
             ["style.config.js:1"],
         ),
+        (
+            "@book/addon-links",
+            {".storybook/main.js": "module.exports = { addons: ['@book/addon-links'] }"},
+            [".storybook/main.js:1"],
+        ),
+        ("pretty", {"log.js": "start()\nlogger({ target: 'pretty' })"}, ["log.js:2"]),
         ("hook", {"package.json": {"scripts": {"test": "node -r hook/register a.js"}}}, ["package.json:3"]),
     ],
 )
@@ -77,6 +83,73 @@ def test_a_manifest_that_lists_an_imported_package_does_not_run_it(compare):
     manifest = {"package.json": {"related": ["lib"]}}
     assert compare("", "", manifest).runs
     assert not compare("", "", manifest | {"a.js": "require('lib')"}).runs
+
+
+def test_a_plug_in_runs_wherever_its_host_does(compare):
+    repo = {"package.json": {"scripts": {"a": "tester run"}}}
+    result = compare("", "", repo, name="@tester/coverage", others={("tester", "1.0.0"): ""})
+    assert places(result.runs) == ["package.json:3"]
+
+
+@pytest.mark.parametrize(
+    ("name", "judges"), [("eslint-plugin-a", True), ("prettier", True), ("@types/a", True), ("lint-staged", False), ("webpack", False)]
+)  # fmt: skip
+def test_which_tools_judge_code(compare, name, judges):
+    assert compare("", "", "", name=name).judges_code is judges
+
+
+CONFIGURED = {
+    "package.json": {"scripts": {"a": "lint"}},
+    ".lintrc.json": '{\n"maxWidth": 1,\n"useTabs": true}',
+}
+
+
+@pytest.mark.parametrize(
+    ("new", "expected"),
+    [("read('lint.config.js').maxWidth.useTabs", "review config-changed 1"), ("read('.lintrc').useTabs", "review config-changed 2"),
+     ("read('.lintrc').maxWidth.useTabs; fail('.lintrc files are no longer read')", "review config-changed 1"),
+     ("read('.lintrc').maxWidth.useTabs; warn('useTabs was renamed to indent')", "review config-changed 3"), ("read('.lintrc').maxWidth.useTabs.more", "")],
+)  # fmt: skip
+def test_a_tool_that_no_longer_reads_its_config(found, new, expected):
+    old = TOOL | {"cli.js": "read('.lintrc').maxWidth.useTabs"}
+    assert found(old, TOOL | {"cli.js": new}, CONFIGURED) == expected
+
+
+def test_a_rule_that_a_plug_in_no_longer_has(found):
+    old, new = (f"exports.rules = {{ 'no-tabs': 1, {more} }}" for more in ("'no-tab': 1", ""))
+    config = {".linterrc.json": '{"plugins": ["tidy"], "rules": {"tidy/no-tabs": 2,\n"tidy/no-tab": 2}}'}
+    assert found(old, new, config, name="linter-plugin-tidy") == "review config-changed 2"
+
+
+def test_a_plug_in_that_now_only_throws(found):
+    old, new = (f"module.exports = function () {{ {body} }}" for body in ("", "throw new Error('It moved')"))
+    assert (
+        found(old, new, {"style.config.js": "module.exports = { plugins: { lib: {} } }"})
+        == "breaks config-changed 1"
+    )
+    assert (
+        found(old, new, {"style.config.js": "module.exports = { plugins: [require('lib')] }"})
+        == "breaks name-removed 1"
+    )
+
+
+JEST = {
+    "package.json": {"scripts": {"test": "jest"}},
+    "a.js": "require('lib').f()",
+    "a.test.js": "require('./a')",
+}
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [({}, "breaks module-format 1"), ({"a.js": "import { f } from 'lib'"}, "breaks module-format 1"), ({"a.test.js": ""}, ""), ({"package.json": {}}, ""),
+     ({"package.json": {"scripts": {"test": "NODE_OPTIONS=--experimental-vm-modules jest"}}}, ""),
+     ({"jest.config.js": "exports.transformIgnorePatterns = ['node_modules/(?!lib)']"}, ""),
+     ({"jest.config.js": "exports.transformIgnorePatterns = []"}, "review module-format 1")],
+)  # fmt: skip
+def test_an_es_module_under_jest(found, changes, expected):
+    new = {"package.json": {"type": "module"}, "index.js": "export const f = () => {}"}
+    assert found("exports.f = () => {}", new, JEST | changes) == expected
 
 
 def test_through_the_command(depbump, repo, registry):

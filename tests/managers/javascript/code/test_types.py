@@ -28,6 +28,11 @@ ROWS = [
      "import { f } from 'lib'\nconst { a } = await f()", "breaks type-changed 2"),
     ("export function f(cb: (r: { a: 1 }) => void): void", "export function f(cb: (r: { b: 1 }) => void): void",
      "import { f } from 'lib'\nf((r) =>\nr.a)", "breaks type-changed 3"),
+    ("export function f(o: { a: { b?: 1 } }): void", "export function f(o: { a: { c?: 1 } }): void", "import { f } from 'lib'\nf({ a: {\nb: 1 } })", "breaks parameter-removed 3"),
+    ("export interface A { a?: { b?: 1 } }", "export interface A { a?: {} }", "import { A } from 'lib'\nconst o: A = { a: {\nb: 1 } }", "breaks type-changed 3"),
+    ("export class E extends Error { all: 1 }", "export interface E<in out T> extends Error {}", "import type { E } from 'lib'\n(e as E).all;\n(e as E).message", "breaks type-changed 2"),
+    ("export interface A { a: string }", "export interface A { a: string | string[] }", "import { A } from 'lib'\nlet o: A\no.a.trim()\nif (o.a) go()", "review type-changed 3"),
+    ("export type A = 1", "export type B = 1", "import type { A } from 'lib'\nlet a: A\nlet b: A[]", "breaks type-changed 1,2,3"),
     ("export function f(): void", "/** @deprecated Use g. */\nexport function f(): void", "import { f } from 'lib'\nf()", "info deprecated 1"),
 ]  # fmt: skip
 
@@ -70,3 +75,38 @@ def test_older_resolution_takes_types_from_outside_exports(found, resolution, ex
     new = old | {"package.json": {"exports": exports}, "new.d.ts": "export type B = 1"}
     config = {"compilerOptions": {"module": "esnext", "moduleResolution": resolution}}
     assert found(old, new, {"tsconfig.json": config, "a.ts": "import type { A } from 'lib'"}) == expected
+
+
+def test_a_prop_that_a_component_no_longer_names(found):
+    old, new = (
+        typed(f"export const Box: React.FC<Elsewhere & {{ {prop}?: 1 }}>") for prop in ("wide", "size")
+    )
+    client = {"a.tsx": "import { Box } from 'lib'\nconst a = <Box id='a'\n wide />"}
+    assert found(old, new, client) == "review parameter-removed 3"
+
+
+def test_stubs_that_are_reached_through_other_stubs(compare):
+    host = {
+        "package.json": {"name": "@types/web", "dependencies": {"@types/core": "^1"}},
+        "index.d.ts": "import * as core from 'core'\nexport interface Request extends core.Request {}",
+    }
+    core = "interface All { [key: string]: %s }\nexport interface Request<P = All> { params: P }"
+    old, new = ({"index.d.ts": core % kinds} for kinds in ("string", "string | string[]"))
+    client = {"a.ts": "import type { Request } from 'web'\nconst f = (r: Request) =>\n r.params.id.trim()"}
+    result = compare(old, new, client, name="@types/core", others={("@types/web", "1.0.0"): host})
+    assert [(one.rule, one.sites[0].line) for one in result.observations] == [("javascript.type-widened", 3)]
+    assert "changed" in {body.status for body in result.bodies}
+
+
+@pytest.mark.parametrize(("runtime", "expected"), [("1", ["likely"]), (">=2", []), (None, [])])
+def test_stubs_for_a_newer_node_than_the_project_runs(compare, runtime, expected):
+    types = {"index.d.ts": "declare var process: 1"}
+    result = compare(types, types, {"a.ts": "process"}, name="@types/node", runtime=runtime)
+    assert [one.certainty for one in result.observations] == expected
+
+
+@pytest.mark.parametrize(("compiler", "expected"), [("5.4.5", ["likely"]), ("5.6.0", [])])
+def test_stubs_for_a_newer_compiler(compare, compiler, expected):
+    old, new = {"index.d.ts": ""}, {"index.d.ts": "", "package.json": {"typeScriptVersion": "5.6"}}
+    result = compare(old, new, {"a.ts": ""}, name="@types/lib", others={("typescript", compiler): ""})
+    assert [one.certainty for one in result.observations] == expected

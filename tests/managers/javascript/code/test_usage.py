@@ -23,7 +23,7 @@ CLIENTS = {
     "another package": "require('lib-extra').gone()\nrequire('./lib').gone()",
     "default import": "import lib from 'lib'\nlib.gone() // !",
     "namespace import": "import * as lib from 'lib'\nlib.gone() // !",
-    "native named import": {"a.mjs": "import { gone as g } from 'lib' // !\ng()"},
+    "native named import": {"a.mjs": "import { gone as g } from 'lib' // !\ng() // !"},
     "dynamic import": "async function f() {\n const { default: lib } = await import('lib')\n lib.gone() // !\n}",
     "import then": "import('lib').then((lib) =>\n lib.gone()) // !",
     "interop": "var _l = _interopRequireDefault(require('lib'))\n;(0, _l.default.gone)() // !",
@@ -71,6 +71,23 @@ CLIENTS = {
     "Vue": {"a.vue": "<template>é</template>\n<script setup lang='ts'>\nimport l from 'lib'\nl.gone() // !\n</script>"},
     "Svelte": {"a.svelte": "<script>\nimport l from 'lib'\nl.gone() // !\n</script>\n<p>{l}</p>"},
     "a script with no ending": {"bin/run": "#!/usr/bin/env node\nrequire('lib').gone() // !"},
+    "a script anywhere": {"tools/run": "#!/usr/bin/env -S npx tsx\nimport * as l from 'lib'\nconst a: number = l.gone() // !"},
+    "Astro": {"a.astro": "---\nimport * as l from 'lib'\nconst a: 1 = l.gone() // !\n---\n<p>{l.gone()}</p> // !\n<script>\nl.gone() // !\n</script>"},
+    "MDX": {"a.mdx": "# A\n\nimport * as l from 'lib'\n\n<l.gone /> // !\n\n```js\nl.gone()\n```\nSee `l.gone`."},
+    "a sample in Markdown": {"README.md": "```js\nimport { gone } from 'lib'\n<script>require('lib').gone()</script>\n```"},
+    "a script in Markdown": {"a.md": "# A\n<script setup>\nimport { gone } from 'lib' // !\n</script>"},
+    "a Vue template": {"a.vue": "<template>\n<a @click='l.gone(1)'/> // !\n</template>\n<script setup>\nimport l from 'lib'\n</script>"},
+    "a page": {"a.html": "<!-- <script>require('lib').gone()</script> -->\n<SCRIPT type=module>\nimport l from 'lib'\nl.gone() // !\n</SCRIPT>"},
+    "a template": {"a.njk": "<script>\n{% if a %}\nrequire('lib').gone({{ a | dump }}) // !\n{% endif %}\n</script>"},
+    "a build folder": {"src/a.js": "require('lib')", "build/webpack.js": "require('lib').gone() // !", "build/a.js": "require('lib').gone()"},
+    "a minified file": {"a.min.js": "require('lib').gone() // !"},
+    "import attributes": {"a.mjs": "import d from './d.json' assert { type: 'json' }\nimport defer * as l from 'lib'\nl.gone() // !"},
+    "newer TypeScript": {"a.ts": "export type * from './b'\nimport l from 'lib'\nclass A<in out T> { accessor a = l.gone<{ a: 1 }>`b` } // !"},
+    "Flow": {"a.js": "import l from 'lib'\nfunction f(a: number): void { l.gone() } // !"},
+    "an ampersand in JSX": {"a.jsx": "import * as L from 'lib'\nconst a = <b>A & B\n<L.gone /></b> // !"},
+    "a cast": {"a.ts": "import type { Client } from 'lib'\n;(value as Client).gone() // !"},
+    "instanceof": "const l = require('lib')\nconst f = (a) => { if (a instanceof l.Client)\n a.gone() // !\n else a.gone() }",
+    "a mock's original": {"a.js": "jest.mock('lib')\njest.requireActual('lib').gone() // !"},
     "CommonJS re-export": {
         "a.js": "exports.c = require('lib').create()",
         "b/c.js": "const { c } = require('../a')\nc.gone() // !",
@@ -100,7 +117,9 @@ def test_the_marked_lines_are_cited(compare, client):
     files = {"app.js": client} if isinstance(client, str) else client
     lines = {path: dedent(code).removeprefix("\n").split("\n") for path, code in files.items()}
     marked = {(path, at) for path in lines for at, line in enumerate(lines[path], 1) if line.endswith("// !")}
-    findings = compare(OLD, NEW, files).observations
+    result = compare(OLD, NEW, files)
+    findings = result.observations
+    assert not result.gaps
     assert {(site.path, site.line) for one in findings if not one.guarded for site in one.sites} == marked
 
 
@@ -122,13 +141,58 @@ def test_a_file_that_does_not_parse_is_a_named_gap(compare):
     ]
 
 
+@pytest.mark.parametrize(
+    "files",
+    [{"a.coffee": "lib = require 'lib'"}, {"a.marko": "import { gone } from 'lib/deep'"}, {"a.js": "define(['a', 'lib'], (a, lib) => lib.gone())"},
+     {"package.json": {"scripts": {"a": 'node -e "require(\'lib\').gone()"'}}}, {"a.js": "const lib = require('lib')\nlet a = 1 lib ## 2"},
+     {"a.js": "exports.c = require('lib').create()", "b.js": "const { c } = require('./a')\nlet a = 1 c ## 2"},
+     {"a.js": "require('lib')\n" + "0\n" * (1 << 20)}],
+    ids=["CoffeeScript", "an unknown template", "AMD", "inline", "a fault at a use", "a fault in another file", "too large"],
+)  # fmt: skip
+def test_code_that_is_not_understood_is_a_gap(compare, files):
+    assert [gap.code for gap in compare(OLD, NEW, files).gaps] == ["file"]
+    assert compare(OLD, NEW, files, name="other").gaps == []
+
+
+def test_a_lone_carriage_return_ends_a_line(found):
+    assert found(OLD, NEW, "const lib = require('lib') // why\rlib.gone()\r") == "breaks name-removed 2"
+
+
+@pytest.mark.parametrize(
+    ("path", "line"),
+    [("a.css", "@import 'lib/dist/theme.css';"), ("a.scss", '@use "~lib/dist/theme";'), ("a.less", "@import (less) '../node_modules/lib/dist/theme';"),
+     ("a.vue", "<style>@import url(lib/dist/theme.css);</style>"), ("a.html", '<link href="node_modules/lib/dist/theme.css">'),
+     ("angular.json", '{"styles": ["node_modules/lib/dist/theme.css"]}'), ("a.js", "import 'lib/dist/theme.css'"), ("a.js", "import(`lib/dist/${name}.css`)")],
+)  # fmt: skip
+def test_a_file_that_is_loaded_by_its_path(compare, found, path, line):
+    old = {"index.js": "", "dist/theme.css": "a { top: 1px }"}
+    assert found(old, {"index.js": ""}, {path: ";\n" + line}) == "breaks module-removed 2"
+    bodies = compare(old, old | {"dist/theme.css": "a { top: 2px }"}, {path: line}).bodies
+    assert (bodies[0].use, bodies[0].status) == ("(import)", "changed")
+
+
+def test_what_is_done_with_plain_data_is_no_use(compare):
+    code = "exports.load = (text) => JSON.parse(text)\nexports.name = () => 'a'"
+    uses = compare(code, code, "const l = require('lib')\nl.load(a).books.length\nl.name().trim()").uses
+    assert [use.name for use in uses] == ["lib", "lib.load", "lib.load.books", "lib.name"]
+
+
+def test_an_import_that_is_handed_on_is_a_use_at_that_line(compare):
+    uses = compare(OLD, OLD, "import { keep } from 'lib'\nhost.use(keep)").uses
+    assert ("lib.keep", "read", 2) in [(use.name, use.kind, use.site.line) for use in uses]
+
+
 def test_a_use_says_what_the_notes_need(compare):
     old = "class Client { get(url, options) { return helper(url) } }\nfunction helper(x) { return x + 1 }\n"
     old += "exports.create = () => new Client()"
-    client = "const c = require('lib').create()\nc.get('/a', {\n retry: 1 })"
+    client = "const c = require('lib').create()\nc.get('/a', {\n retry: [{ on: 'x' }] })"
     _, create, get = compare(old, old, client).uses
     assert (create.name, get.name, get.aliases) == ("lib.create", "lib.Client.get", ["lib.create.get"])
-    assert (get.keywords, get.literals, get.parameters) == ({"retry": 3}, ["/a"], ["url", "options"])
+    assert (get.keywords, get.literals, get.parameters) == (
+        {"retry": 3, "on": 3},
+        ["/a", "x"],
+        ["url", "options"],
+    )
 
 
 @pytest.mark.parametrize(("length", "effects", "gaps"), [(90, ["proven"], 0), (120, [], 1), (50_000, [], 1)])
