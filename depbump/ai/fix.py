@@ -29,8 +29,8 @@ from depbump.records.research import Research
 from depbump.records.wording import count, join_names
 from depbump.system.console import say
 from depbump.system.files import decode
+from depbump.verify.starting import run_baseline, shortcomings
 from depbump.verify.trials import CheckRunner
-from depbump.verify.verifying import baseline
 
 TRIES = 3
 _DURATION = re.compile(r"\b\d+(\.\d+)? ?m?s\b|(?<=duration_ms)[: ]+[\d.]+|\b0x[\da-f]{8,}")
@@ -73,9 +73,10 @@ def draft(job: ApplySession, groups: list[Group], base: list[Group]) -> None:
     if worth:
         with throwaway(job.repo) as copy:  # of its own, as the drafts run in it
             bench = CheckRunner(copy, job.mover, base + worth)
-            if bench.checks:
+            if any(map(bench.is_tested, worth)):
                 bench.require_tools(base + worth)
-                for line in baseline(bench):
+                run_baseline(bench)
+                for line in shortcomings(bench, bench.checks, bench.needed):
                     say(line)
             mended = Workshop(job, bench, list(base)).mend(worth)
     for group in broken:
@@ -135,7 +136,7 @@ class Workshop:
 
     def _mend(self, group: Group) -> str:
         """Gives the cause of a failure."""
-        if not any(self.bench.places(group) & set(trial.places) for trial in self.bench.checks):
+        if not self.bench.is_tested(group):
             return "no passing check could confirm one (see --check)"
         repo = self.job.repo
         texts = {path: decode(edited(repo.read(path), edits)) for path, edits in by_path(group.fixes).items()}
