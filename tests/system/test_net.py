@@ -7,8 +7,8 @@ import httpx
 import pytest
 
 from depbump.records.errors import Refused, Unreachable
+from depbump.system import tuning
 from depbump.system.cache import Cache
-from depbump.system.net import names
 from depbump.system.net.http import Endpoint, Http, Request
 from depbump.system.net.transport import Transport
 from depbump.system.workers import parallel
@@ -135,7 +135,7 @@ def test_a_host_is_resolved_once_and_a_failure_again(monkeypatch):
         return [host]
 
     monkeypatch.setattr(socket, "getaddrinfo", resolver)
-    names.remember.__wrapped__()
+    tuning.resolve_each_host_once.__wrapped__()
     with pytest.raises(socket.gaierror):
         socket.getaddrinfo("flaky.test", 443)
     assert socket.getaddrinfo("flaky.test", 443) == ["flaky.test"]
