@@ -81,7 +81,6 @@ def read_and_edit(files):
         editor = plugins.ecosystem(project.ecosystem).editor(files)
         version = "v1.9.0" if project.ecosystem == "golang" else "3.0.0"
         if moves := [Move(one, version) for one in project.dependencies]:
-            editor.instructions(project, moves)
             with contextlib.suppress(DepbumpError):
                 for path, edits in by_path(editor.edits(project, moves)).items():
                     edited(files.read(path), edits)
