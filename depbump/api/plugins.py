@@ -102,6 +102,14 @@ def ecosystem(name: str) -> Ecosystem:
     raise DepbumpError(f"There is no ecosystem named {name!r}. Use one of: {known}.")
 
 
+def host(project: "Project") -> Ecosystem:
+    """Return the row that edits, analyses and checks a project.
+
+    That is its own ecosystem, unless another one's file declares it, as a pre-commit config can.
+    """
+    return next((row for row in ecosystems() if row.name == project.manager), ecosystem(project.ecosystem))
+
+
 def report(name: str) -> Any:
     """Return a module of `reports`. A format's module has `render(document) -> str`."""
     return import_module(f"depbump.reports.{name}")

@@ -9,7 +9,7 @@ from typing import Protocol
 
 from depbump.records.plan import Level
 from depbump.records.project import Dependency, Problem, Project
-from depbump.records.registry import Cutoff, Metadata, Origin, Package, Version
+from depbump.records.registry import Cutoff, Metadata, Origin, Package, Release, Version
 from depbump.system.archives import Archive, LooseFiles
 from depbump.system.files import Files
 
@@ -53,13 +53,6 @@ class Versions(Protocol):
         if before.release[:2] == after.release[:2]:
             return "patch"
         return "minor" if before.release[0] == after.release[0] != 0 else "major"
-
-    def follows(self, current: str, version: str) -> bool:
-        """Return whether a version is of the same kind as the one in use, and so may replace it.
-
-        The tag `3.12-slim` follows `3.11-slim`, and `3.12.1` does not.
-        """
-        return True
 
     def supports(self, declared: str, required: str) -> bool:
         """Return whether a release that needs the `required` runtimes suits a project with the `declared`."""
@@ -107,3 +100,7 @@ class Registry(Protocol):
     def current(self, dependency: Dependency) -> str | None:
         """Return the version in use. A registry knows it where the manifest has only a pin."""
         return dependency.current
+
+    def choices(self, dependency: Dependency, current: str) -> list[Release] | None:
+        """Return what the manifest could name, oldest first, where those are tags and not the releases."""
+        return None

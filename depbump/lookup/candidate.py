@@ -37,6 +37,8 @@ class Candidate:
         self.versions = self.ecosystem.versions
         self.cutoff = registry.cutoff(self.name)
         self.current = registry.current(dependency) or ""
+        if (tags := registry.choices(dependency, self.current)) is not None:
+            self.package = Package(package.name, tags)
         self.current = self.current or self.newest_in(dependency.range) or ""
         self.newer: list[Release] = []
         """The releases above `current` that could be offered and are not withdrawn, oldest first."""
@@ -56,6 +58,11 @@ class Candidate:
         releases, wanted = self.package.releases, self.order(version)
         at = bisect_left(releases, wanted, key=lambda release: self.order(release.version))
         return releases[at] if at < len(releases) and self.order(releases[at].version) == wanted else None
+
+    def exact(self, version: str) -> str:
+        """Return the release that a version stands for, which differs for a tag such as `v4`."""
+        release = self.release(version)
+        return release.stands_for or version if release else version
 
     def newest_in(self, *ranges: str) -> str | None:
         """Return the newest version in all ranges, as an installer would: a final one if there is any."""
@@ -89,7 +96,7 @@ class Candidate:
         offers_pre = self._lives_on_prereleases()
         for release in reversed(self.package.releases):
             version = self.order(release.version)
-            if release.yanked is not None or not self.versions.follows(self.current, release.version):
+            if release.yanked is not None or release.aside:
                 continue
             if version.pre:
                 if offers_pre and self._continues(release.version, tagged):
@@ -103,7 +110,11 @@ class Candidate:
         return bool(now and now.pre) and not any(final > self.order(self.current) for final in self._finals())
 
     def _finals(self) -> Iterator[Version]:
-        live = (self.order(one.version) for one in reversed(self.package.releases) if one.yanked is None)
+        live = (
+            self.order(one.version)
+            for one in reversed(self.package.releases)
+            if one.yanked is None and not one.aside
+        )
         return (version for version in live if not version.pre)
 
     def _continues(self, prerelease: str, tagged: Version | None) -> bool:
@@ -118,6 +129,11 @@ class Candidate:
     def level(self, version: str) -> Level:
         """Return how large the bump to a version is."""
         return self.versions.level(self.current, version)
+
+    @property
+    def floats(self) -> bool:
+        """Whether only a range is declared, so that `current` is a guess."""
+        return self.dependency.current is None and not self.dependency.pin
 
     @property
     def runtime(self) -> str | None:
@@ -168,7 +184,7 @@ class Candidate:
             target=self.target,
             latest=latest,
             level=self.level(self.target),
-            locked=self.dependency.current is not None,
+            locked=not self.floats,
             blocked=self.blocked,
             blockers=list(self.blockers),
             notices=self.notices(),

@@ -34,7 +34,7 @@ class Environment:
 
     def ground(self) -> None:
         """Bring each range with no lock down to what the pins beside it let an installer pick."""
-        floating = [row for row in self.candidates if row.dependency.current is None]
+        floating = [row for row in self.candidates if row.floats]
         declared = (dependency for project in self.projects for dependency in project.dependencies)
         pinned = (
             sorted({PackageVersion(one.name, one.current) for one in declared if one.current})

@@ -7,7 +7,7 @@ from functools import partial
 from depbump.api import plugins
 from depbump.api.context import Context
 from depbump.api.reading import Registry
-from depbump.lookup import offers
+from depbump.lookup import offers, tools
 from depbump.lookup.candidate import Candidate
 from depbump.lookup.environment import Environment, PackageVersion
 from depbump.lookup.fit import Fit, Link
@@ -15,7 +15,7 @@ from depbump.project.selection import Selection, matches
 from depbump.records.errors import DepbumpError
 from depbump.records.plan import Exposure, Held
 from depbump.records.project import Dependency, Problem, Project, Runtime, Skipped
-from depbump.records.registry import PrivatePackage
+from depbump.records.registry import NotAsked
 from depbump.records.wording import join_names
 from depbump.system.console import Progress
 from depbump.system.workers import once, parallel
@@ -41,7 +41,11 @@ class Lookup:
         self._ask_advisories()
         for candidate in self.candidates:
             self._offer(candidate)
+        self.tools = tools.copies(self.candidates)
+        """The sets of rows that are one tool."""
+        self._align_tools()
         parallel(self._fit, self.environments, limit=8)
+        self._align_tools()  # as the fit may have lowered one of them
         self.behind = [candidate for candidate in self.candidates if candidate.target]
         self._remark()
 
@@ -98,7 +102,7 @@ class Lookup:
             if not isinstance(outcome, Candidate):
                 error = outcome if isinstance(outcome, DepbumpError) else None
                 self._failed[dependency.ecosystem, dependency.manifest][dependency.name] = error
-            if isinstance(outcome, PrivatePackage):
+            if isinstance(outcome, NotAsked):
                 self._skip(dependency, str(outcome))
             elif isinstance(outcome, DepbumpError):
                 self._skip(dependency, f"not looked up: {outcome}")
@@ -164,6 +168,11 @@ class Lookup:
             self._skip(candidate.dependency, reason)
         elif not candidate.offers:
             self.current.append(candidate.dependency)
+
+    def _align_tools(self) -> None:
+        for rows in self.tools:
+            for row, reason in tools.align(rows):
+                self._skip(row.dependency, reason)
 
     def _fit(self, environment: Environment) -> None:
         choices: dict[PackageVersion, list[str]] = {

@@ -1,7 +1,10 @@
 """Which of a package's newer releases the settings allow: level, holds and age."""
 
+import re
 import time
 from collections.abc import Callable
+
+from msgspec.structs import replace
 
 from depbump.api.settings import Hold, Settings
 from depbump.lookup.candidate import DAY, Candidate
@@ -68,6 +71,8 @@ def allow(candidate: Candidate, settings: Settings) -> str:
 
 def request(candidate: Candidate, wanted: str) -> str:
     """Make a named version, or the newest in a named range, the target. Return why not, if it cannot be."""
+    if re.fullmatch("[0-9a-f]{40}", wanted):  # a commit, as under review
+        wanted = candidate.registry.current(replace(candidate.dependency, current=None, pin=wanted)) or wanted
     exact = candidate.release(wanted) if candidate.versions.parse(wanted) else None
     version = exact.version if exact else candidate.newest_in("" if wanted == "latest" else wanted)
     if not version:
@@ -75,7 +80,7 @@ def request(candidate: Candidate, wanted: str) -> str:
     order = candidate.order
     if order(version) < order(candidate.current):
         return f"{candidate.current} is already past {version}"
-    if version == candidate.current and not candidate.dependency.current:
+    if version == candidate.current and candidate.floats:
         return ""  # a range that already admits it
     below = [release.version for release in candidate.newer if order(release.version) < order(version)]
     candidate.offers, candidate.named = [*below, version], True

@@ -22,7 +22,8 @@ def matches(pattern: str, dependency: Dependency) -> bool:
     """
     canonical = plugins.ecosystem(dependency.ecosystem).versions.canonical
     pattern = canonical(pattern.removeprefix(f"{dependency.ecosystem}:")).lower()
-    return any(fnmatchcase(name.lower(), pattern) for name in (dependency.name, dependency.alias) if name)
+    names = dependency.name, dependency.alias, dependency.tool
+    return any(fnmatchcase(name.lower(), pattern) for name in names if name)
 
 
 class Selection:

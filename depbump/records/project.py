@@ -23,6 +23,8 @@ class Dependency(Struct, kw_only=True):
     """The language versions on which this copy is used, where a marker narrows the project's."""
     pin: str | None = None
     """The commit or digest that the manifest pins it to. `current` is then the version that this is."""
+    tool: str | None = None
+    """For a hook, the name of the package that it runs. It moves with the project's own copy of that."""
 
 
 class Skipped(Struct):

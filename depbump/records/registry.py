@@ -11,7 +11,11 @@ Origin = Literal["public", "mirror", "private"]
 or one that is known not to be public."""
 
 
-class PrivatePackage(Unlisted):
+class NotAsked(Unlisted):
+    """A dependency cannot be looked up, and nothing has failed. The message is the reason to skip it."""
+
+
+class PrivatePackage(NotAsked):
     """The registry that would be asked does not serve the package that the project has locked."""
 
 
@@ -43,6 +47,10 @@ class Release(Struct, array_like=True, gc=False):
     deprecated: str | None = None
     caps: dict[str, str] | None = None
     """As `Metadata.caps`, where the index says so at no further cost; else None."""
+    stands_for: str | None = None
+    """For a tag such as `v4` or `3.11-slim`, the release that it is today."""
+    aside: bool = False
+    """It is not offered, as it is of another kind than the version in use. The user can still name it."""
 
 
 class Package(Struct):
