@@ -38,11 +38,14 @@ class CallGraph:
         self.package, self.other, self.linker = package, other, Linker(package)
         self.imported: set[str] = set()
         """The modules that the repo or the reached functions import."""
+        self._follows = True
         self.size = 0
         """How many tokens of definitions were described."""
 
-    def definition(self, key: Key) -> Definition | None:
+    def definition(self, key: Key, *, follow: bool = True) -> Definition | None:
+        """Describe a definition. Without `follow`, what it refers to is left out, which costs far less."""
         module, name = key
+        self._follows = follow
         try:
             if key == WHOLE_PACKAGE:
                 return self._whole_package()
@@ -103,7 +106,7 @@ class CallGraph:
             else:
                 self._add(code, module, statement)
         code.chains |= {(each.alias,): None for each in code.imports if each.alias == name}
-        outside = self._refer(module, code, references)
+        outside = self._refer(module, code, references) if self._follows else []
         references |= {each.module: (each.module, each.name) for each in self.linker.starred(module, name)}
         self.size += len(code.tokens) + sum(len(each) for each in code.tokens if type(each) is tuple)
         lines = [line for statement in statements for line in statement.lines]

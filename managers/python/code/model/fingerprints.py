@@ -17,7 +17,7 @@ Chain = tuple[str, ...]
 _IGNORED_FIELDS = frozenset(["ctx", "kind", "type_comment", "type_params"])
 _SELECTS_BY_NAME = {"getattr": 1, "hasattr": 1, "methodcaller": 0, "attrgetter": 0, "__getattribute__": -1}
 """Functions that look a member up, each with the position of the argument that names it."""
-_SEES_LOCALS = frozenset(["locals", "vars", "eval", "exec", "class"])
+_SEES_LOCALS = re.compile(r"(locals|vars|eval|exec)\(| class ")
 
 
 class Import(NamedTuple):
@@ -42,6 +42,13 @@ def imports_of(node: ast.Import | ast.ImportFrom) -> Iterator[Import]:
             yield Import(each.asname or root, each.name if each.asname else root, (), each.name)
 
 
+def chain_of(node: ast.expr) -> Chain:
+    """Return the parts of a dotted name. The first is empty if it starts with anything but a name."""
+    return (
+        (*chain_of(node.value), node.attr) if isinstance(node, ast.Attribute) else (getattr(node, "id", ""),)
+    )
+
+
 class _Name(NamedTuple):
     id: str
 
@@ -56,6 +63,9 @@ class Fingerprint:
         self.selects: set[str] = set()
         """The members that it looks up on anything but a dotted name."""
         self.imports: list[Import] = []
+        self.stored: set[str] = set()
+        self.declared: set[str] = set()
+        """The parameters and globals, whose names are not the code's own to choose."""
         self.annotations = annotations
         self._texts: Mapping[int, str] = {}
 
@@ -96,6 +106,8 @@ class Fingerprint:
         if isinstance(node, ast.Name):
             self.chains[node.id, *attributes] = None
             self.tokens.append(_Name(node.id))
+            if isinstance(node.ctx, ast.Store):
+                self.stored.add(node.id)
         else:
             self.selects.update(attributes)
             self._visit(node)
@@ -108,12 +120,15 @@ class Fingerprint:
                 self._annotation(value)
             elif field == "name" and isinstance(node, ast.ExceptHandler):
                 self.tokens.append(_Name(value))
+                self.stored.add(value)
             elif field not in _IGNORED_FIELDS:
                 self._visit(value)
         if isinstance(node, ast.Import | ast.ImportFrom):
             self.imports += imports_of(node)
         elif isinstance(node, ast.Call):
             self._lookup(node)
+        elif isinstance(node, ast.arg | ast.Global):
+            self.declared.update([node.arg] if isinstance(node, ast.arg) else node.names)
         elif isinstance(node, ast.MatchClass):
             self.selects.update(node.kwd_attrs)
 
@@ -137,27 +152,18 @@ def of_function(text: str, annotations: bool = False) -> Fingerprint:
     """Return the fingerprint of one of an outline's functions."""
     node, found = parse_function(text), Fingerprint(annotations=annotations)
     found.add(node.args, {})
-    outside = dict(found.chains)
+    outside, parameters = dict(found.chains), set(found.declared)
     found.tokens.append(type(node).__name__)
     found._annotation(node.returns)
     found._visit(node.body)
-    stored, kept = set(), set()
-    for each in ast.walk(node):
-        if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store):
-            stored.add(each.id)
-        elif isinstance(each, ast.ExceptHandler) and each.name:
-            stored.add(each.name)
-        elif isinstance(each, ast.arg | ast.Global):
-            kept.update([each.arg] if isinstance(each, ast.arg) else each.names)
-    if _SEES_LOCALS.isdisjoint(re.findall(r"\w+", text)):
-        renamed, numbers = stored - kept, dict[str, int]()
+    if not _SEES_LOCALS.search(text):
+        renamed, numbers = found.stored - found.declared, dict[str, int]()
         found.tokens = [
             numbers.setdefault(token.id, len(numbers))
             if type(token) is _Name and token.id in renamed
             else token
             for token in found.tokens
         ]
-    parameters = {each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)}
     for chain in [chain for chain in found.chains if chain[0] in parameters and chain not in outside]:
         found.selects.update(chain[1:])
         del found.chains[chain]

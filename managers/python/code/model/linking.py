@@ -13,7 +13,7 @@ from typing import NamedTuple
 from depbump.records.errors import Unreadable
 
 from .expressions import last_name
-from .fingerprints import Chain, Import
+from .fingerprints import Chain, Import, chain_of
 from .module_index import DEFINITIONS, ModuleIndex, Statement
 from .package import PackageModel
 
@@ -48,6 +48,7 @@ class Linker:
     def __init__(self, package: PackageModel) -> None:
         self.package = package
         self.index, self.effects = cache(self._index), cache(self._effects)
+        self._starred_modules = cache(self._star_closure)
         self.indexed = 0
         """How many characters of source were needed so far."""
 
@@ -118,10 +119,14 @@ class Linker:
 
     def _star_sources(self, module: str, name: str) -> list[str]:
         """Return the modules of the package from which `*` may bring this name, however indirectly."""
+        sources = self._starred_modules(module)
+        return [each for each in sources if not (index := self.index(each)) or name in index.bindings]
+
+    def _star_closure(self, module: str) -> list[str]:
         found = [module]
         for each in found:
             found += [one for one in self.stars(each) if self.package.has(one) and one not in found]
-        return [each for each in found[1:] if not (index := self.index(each)) or name in index.bindings]
+        return found[1:]
 
     def starred(self, module: str, name: str) -> list[Link]:
         return [Link(source, name) for source in self._star_sources(module, name)]
@@ -137,7 +142,7 @@ class Linker:
     def link(self, module: str, node: ast.expr) -> Link | None:
         """Return what an expression names, if it is a dotted name with or without a subscript."""
         node = node.value if isinstance(node, ast.Subscript) else node
-        return self.resolve(module, tuple(ast.unparse(node).split(".")))
+        return self.resolve(module, chain_of(node))
 
     def has_effect(self, module: str, statement: Statement, depth: int = 0) -> bool:
         """Return whether running a statement may do more than define names."""

@@ -11,13 +11,14 @@ from ....analysis import bodies
 from ..model.call_graph import EFFECTS, IMPORTS, CallGraph, Key
 from ..model.version_pair import VersionPair
 
-PROOF_BUDGET, REPORT_BUDGET = 3_000_000, 250_000
+PROOF_BUDGET, REPORT_BUDGET = 3_000_000, 120_000
 """Characters of source that are read while all may still be identical, and once something has changed."""
 CHARACTERS_A_TOKEN = 6
 PROTOCOLS = frozenset([*dir(io.StringIO), *dir(MutableMapping), "append", "extend", "filter", "default"])
 """The methods that the standard library calls on the objects that it is handed."""
 _MORE = "(more)"
 _TOO_MUCH = bodies.Definition(name="", unreadable="not all of the code that it reaches was read")
+Both = list[bodies.Definition | None]
 KeyPairs = Collection[tuple[Key, Key]]
 
 
@@ -28,7 +29,8 @@ class BodyComparer:
         self.graphs = CallGraph(old, new), CallGraph(new, old)
         self.selects = PROTOCOLS.union(selects)
         self.budget = PROOF_BUDGET
-        self._pairs: dict[Key, list[bodies.Definition | None]] = {}
+        self._pairs: dict[Key, Both] = {}
+        self._outlines: dict[Key, Both | None] = {}
 
     def compare(
         self, uses: list[Use], named: Mapping[str, KeyPairs], imported: Collection[str], more: set[Key]
@@ -40,8 +42,10 @@ class BodyComparer:
         """
         roots = {name: _roots(pairs or [((name, EFFECTS),) * 2]) for name, pairs in named.items()}
         keys = {key for pairs in named.values() for pair in pairs for key in pair}
-        for key in sorted(keys):
-            self._both(key, always=True)
+        # The repo names these, so their own code is compared first.
+        self._outlines = {key: self._outline(key) for key in sorted(keys)}
+        if self.budget < PROOF_BUDGET:
+            self.budget = self._spent() + REPORT_BUDGET
         for graph in self.graphs:
             graph.imported.update(imported)
         # A method needs its class, and a name that is only imported may be for other code to use.
@@ -57,7 +61,6 @@ class BodyComparer:
             if not self._can_load():
                 found[ON_IMPORT] = BodyDiff(use=ON_IMPORT, status="unread", reason=_TOO_MUCH.unreadable)
                 break
-            self._both(start, always=True)
             found = self._compare(roots | {ON_IMPORT: _roots([(start, start)])})
         relied_on = {ON_IMPORT, *(use.name for use in uses if use.kind != "import")} & found.keys()
         if (rest := found.pop(_MORE, None)) and all(found[name].status == "identical" for name in relied_on):
@@ -69,15 +72,34 @@ class BodyComparer:
         old, new = (lambda key: self._both(key)[0]), (lambda key: self._both(key)[1])
         return {each.use: each for each in bodies.compare_bodies(old, new, roots, self.selects)}
 
-    def _both(self, key: Key, *, always: bool = False) -> list[bodies.Definition | None]:
+    def _both(self, key: Key) -> Both:
         """Describe a key in both versions at once, so that the budget never runs out between them."""
         if key not in self._pairs:
-            if not always and self._is_spent():
-                return [_TOO_MUCH, _TOO_MUCH]
-            self._pairs[key] = old, new = [graph.definition(key) for graph in self.graphs]
-            if not old or not new or old.unreadable or old.tokens != new.tokens:
-                self.budget = min(self.budget, self._spent() + REPORT_BUDGET)
+            if self._is_spent():
+                return self._outlines.get(key) or [_TOO_MUCH, _TOO_MUCH]
+            self._pairs[key] = self._noted([graph.definition(key) for graph in self.graphs])
         return self._pairs[key]
+
+    def _outline(self, key: Key) -> Both | None:
+        """Describe a definition without what it refers to, if its file differs."""
+        old, new = (graph.package.checksum(key[0]) for graph in self.graphs)
+        is_wanted = old != new and self._spent() < self.budget + 4 * REPORT_BUDGET
+        found = [graph.definition(key, follow=False) for graph in self.graphs] if is_wanted else []
+        return (
+            [
+                each and replace(each, unreadable=each.unreadable or _TOO_MUCH.unreadable)
+                for each in self._noted(found)
+            ]
+            if found
+            else None
+        )
+
+    def _noted(self, found: Both) -> Both:
+        """Lower the budget once the versions are seen to differ."""
+        old, new = found
+        if not old or not new or old.unreadable or old.tokens != new.tokens:
+            self.budget = min(self.budget, self._spent() + REPORT_BUDGET)
+        return found
 
     def _can_load(self) -> bool:
         """Read the modules that run at import, and return whether the budget allowed it."""
