@@ -30,19 +30,24 @@ def lines(
         if not outcomes[-1]:
             yield from _failure(group, found[0][1], group.upgrades[0].id in applied)
             continue
-        yield f"passed    {group.title}"
+        now = [upgrades.get(one.id, one) for one, _ in found]
+        is_safe = all(one.safe_target == run.check.version for one, (_, run) in zip(now, found, strict=True))
+        bases = join_names(one.safe_basis for one in now if one.safe_basis)
+        yield f"passed    {group.title}: safe ({bases})" if is_safe else f"passed    {group.title}"
         for upgrade, run in found:
-            now = upgrades.get(upgrade.id, upgrade)
-            verdict = "safe" if now.safe_target == run.check.version else now.verdict
-            name = f"{upgrade.name}: " if len(found) > 1 else ""
-            yield f"    {name}{_what_ran(run.check, now.uses)} Verdict: {verdict}."
-            yield from (
-                f"    {one.sites[0].path}:{one.sites[0].line}: {one.summary}" for one in run.observations
-            )
+            yield from _pass(upgrades.get(upgrade.id, upgrade), run, is_named=len(found) > 1)
     if outcomes:
         yield f"{outcomes.count(True)} passed, {outcomes.count(False)} failed."
     if untested:
         yield f"Only what needs no tests was tried. {untested}" if outcomes else untested
+
+
+def _pass(upgrade: Upgrade, run: RunEvidence, is_named: bool) -> Iterator[str]:
+    """Yield why an upgrade that passed is not safe, if it is not, and its new warnings."""
+    if upgrade.safe_target != run.check.version:
+        name = f"{upgrade.name}: " if is_named else ""
+        yield f"    {name}{_doubt(upgrade, run.check)} Its verdict stays `{upgrade.verdict}`."
+    yield from (f"    {one.sites[0].path}:{one.sites[0].line}: {one.summary}" for one in run.observations)
 
 
 def _failure(group: Group, run: RunEvidence, is_applied: bool) -> Iterator[str]:
@@ -54,12 +59,10 @@ def _failure(group: Group, run: RunEvidence, is_applied: bool) -> Iterator[str]:
         yield "    It is already applied to your files: take it back, or mend what fails."
 
 
-def _what_ran(check: Check, uses: int) -> str:
+def _doubt(upgrade: Upgrade, check: Check) -> str:
     if check.ran and check.not_ran:
         places = join_names(f"{site.path}:{site.line}" for site in check.not_ran)
-        return f"But {len(check.not_ran)} of its {count(uses, 'use')} never ran: {places}."
-    if check.ran:
-        return "Every use ran."
-    if check.type_checked:
-        return "Its uses compile, but no check runs them."
-    return "The checks ran it." if check.tool_ran and not check.not_ran else "No check runs it."
+        return f"But {len(check.not_ran)} of its {count(upgrade.uses, 'use')} never ran: {places}."
+    if check.ran or (check.tool_ran and not check.not_ran):
+        return f"The checks ran it, which does not settle this: {upgrade.reason}"
+    return "Its uses compile, but no check runs them." if check.type_checked else "But no check runs it."

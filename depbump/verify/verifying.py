@@ -306,9 +306,3 @@ def _notes(output: store.Store, upgrade: Upgrade) -> list[Entry]:
         ]
     except Unreadable:
         return []
-
-
-def baseline(runner: CheckRunner) -> list[str]:
-    """Run the checks with no upgrade, and return what limits them."""
-    run_baseline(runner)
-    return shortcomings(runner, runner.checks, runner.needed)

@@ -72,5 +72,5 @@ def test_a_lint_script_runs_its_tool_and_only_new_errors_count(depbump, repo, re
         registry.npm("picky", version, {"cli.js": program}, bin={"picky": "cli.js"})
     manifest = {"scripts": {"lint": "picky ."}, "devDependencies": {"picky": "1.0.0"}}
     repo.write({"package.json": manifest, "a.js": "one\ntwo\n"}).commit()
-    assert "The checks ran it. Verdict: safe." in depbump("verify", "--only", "picky@2.0.0").stdout
+    assert "safe (tested)" in depbump("verify", "--only", "picky@2.0.0").stdout
     assert "Said by 3.0.0 new\n    at a.js:2\n" in depbump("verify", "--only", "picky@3.0.0", status=1).stdout

@@ -105,7 +105,7 @@ def test_a_failure_in_a_plan_with_no_file_of_runs_counts_unless_git_tracks_it(de
 
 def test_only_lines_that_ran_are_tested_and_only_where_the_run_was_made(depbump, major, tmp_path):
     said = depbump("verify", "--only", "sizes", "--check", "python -c 'import app; app.small()'").stdout
-    assert "1 of its 3 uses never ran: app.py:7. Verdict: unknown." in said
+    assert "1 of its 3 uses never ran: app.py:7. Its verdict stays `unknown`." in said
     check = "python -c 'import app; app.small(); app.large()'"
     [sizes] = depbump.json("verify", "--only", "sizes", "--check", check)["upgrades"]
     assert (sizes["verdict"], sizes["basis"], sizes["check"]["not_ran"]) == ("safe", "tested", [])
@@ -165,7 +165,7 @@ def test_a_flaky_test_blames_nobody(depbump, major, tmp_path):
     major.write({"test_app.py": tests})
     said = depbump("verify", "--only", "sizes").stdout
     assert "left out as flaky: test_app.Sizes.test_flaky" in said
-    assert "Verdict: safe" in said
+    assert "safe (tested)" in said
 
 
 @slow
@@ -233,11 +233,9 @@ def test_a_tool_is_tested_only_if_a_check_starts_it(depbump, repo, registry):
     for version in "1.0", "2.0":
         registry.pypi("tidy", version, {"tidy.py": f"VERSION = {version}\n"})
     lock(repo.write({"Makefile": "lint:\n\tpython -m tidy\n"}), "tidy==1.0")
-    assert (
-        "No check runs it. Verdict: unknown." in depbump("verify", "--only", "tidy", "--check", "true").stdout
-    )
+    assert "But no check runs it." in depbump("verify", "--only", "tidy", "--check", "true").stdout
     said = depbump("verify", "--only", "tidy", "--check", "python -m tidy").stdout
-    assert "The checks ran it. Verdict: safe." in said
+    assert "safe (tested)" in said
 
 
 @pytest.mark.parametrize("status", [pytest.param(403, marks=slow), pytest.param(503, marks=slow)])

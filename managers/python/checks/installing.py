@@ -56,6 +56,7 @@ def environment(scratch: Path) -> dict[str, str | None]:
     return dict.fromkeys(_LEADS_ELSEWHERE) | {
         "PATH": os.pathsep.join([str(programs_folder(scratch)), str(scratch / "bin")]),
         "PYTHONPATH": os.pathsep.join(kept) or None,
+        "PYTHONDONTWRITEBYTECODE": None,  # or each check would compile every package again
         "VIRTUAL_ENV": str(scratch / "venv"),
         "UV_PROJECT_ENVIRONMENT": str(scratch / "venv"),
     }

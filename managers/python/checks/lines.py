@@ -14,12 +14,36 @@ _CONDITIONAL = frozenset(
     "conditional_expression boolean_operator lambda list_comprehension set_comprehension"
     " dictionary_comprehension generator_expression".split()
 )
+_SCOPES = {"function_definition": "", "lambda": "<lambda>", "generator_expression": "<genexpr>"}
 _GUARDS = frozenset("if_statement try_statement with_statement match_statement".split())
 
 
 def _above(node: Node) -> Iterator[Node]:
     while node.parent:
         yield (node := node.parent)
+
+
+def _within_line(node: Node) -> Iterator[Node]:
+    """Yield the nodes around this one, up to the first that starts on an earlier line."""
+    for parent in _above(node):
+        if syntax.line(parent) < syntax.line(node):
+            return
+        yield parent
+
+
+def _may_be_passed_over(node: Node) -> bool:
+    parent = node.parent
+    if parent is None:
+        return False
+    if parent.type == "boolean_operator":  # an assertion that holds has run both sides of `and`
+        is_asserted = parent.parent and parent.parent.type == "assert_statement"
+        return node == syntax.child(parent, "right") and not (
+            is_asserted and parent.children[1].type == "and"
+        )
+    is_inline_body = (
+        node.type == "block" and node.prev_sibling and syntax.line(node.prev_sibling) == syntax.line(node)
+    )
+    return parent.type in _CONDITIONAL or bool(is_inline_body)
 
 
 def plain_imports(files: Files, path: str) -> Iterator[tuple[str, str, int]]:
@@ -46,7 +70,7 @@ class WatchedFile:
 
     def stand_ins(self, line: int) -> range:
         """Return the lines whose events show that this one ran. Part of a long statement may get none."""
-        node, first = self._first_token(line), line
+        node, first = None if self.is_branching(line) else self._first_token(line), line
         for parent in [node, *_above(node)] if node else []:
             if parent.type in _CONDITIONAL and syntax.line(parent) < line:
                 break
@@ -58,21 +82,30 @@ class WatchedFile:
                 break
         return range(first, line + 1)
 
+    def is_branching(self, line: int) -> bool:
+        """Return whether this line can be reached without running a call or attribute that stands on it."""
+        return any(
+            node.type in ("call", "attribute") and any(map(_may_be_passed_over, [node, *_within_line(node)]))
+            for node in self._nodes_on(line)
+        )
+
     def scopes(self, line: int) -> set[str]:
         """Return the names of the functions whose bodies start on this line. Defining one does not run it."""
-        node = self._first_token(line)
-        around = [node, *_above(node)] if node else []
-        statement = next(
-            (one for one in around if one.parent and one.parent.type in ("block", "module")), None
-        )
         names = set()
-        for one in syntax.walk(statement) if statement else []:
-            if syntax.line(one) > line:
-                break
-            body = syntax.child(one, "body")
-            if one.type in ("lambda", "function_definition") and body and syntax.line(body) == line:
-                names.add(syntax.text(syntax.child(one, "name")) or "<lambda>")
+        for node in self._nodes_on(line):
+            body = syntax.child(node, "body")
+            if body and syntax.line(body) == line and node.type in _SCOPES:
+                names.add(_SCOPES[node.type] or syntax.text(syntax.child(node, "name")))
         return names
+
+    def _nodes_on(self, line: int) -> Iterator[Node]:
+        """Yield the nodes that start on the line."""
+        stack = [self._root]
+        while stack:
+            node = stack.pop()
+            if syntax.line(node) == line:
+                yield node
+            stack += [one for one in node.children if one.start_point[0] < line <= one.end_point[0] + 1]
 
     def _first_token(self, line: int) -> Node | None:
         if not 0 < line <= len(self._rows):

@@ -22,11 +22,12 @@ if TYPE_CHECKING:
 FOLDER = os.environ.get("DEPBUMP_RECORDING", "")
 MONITOR = 4
 """An id of `sys.monitoring` that is not set aside for debuggers, coverage or profilers."""
+_STEPS = "CALL CALL_KW CALL_METHOD CALL_FUNCTION CALL_FUNCTION_KW CALL_FUNCTION_EX LOAD_ATTR".split()
 monitoring: Any = getattr(sys, "monitoring", None)
 request: dict[str, Any] = {"lines": {}, "skipped": []}
 _ignored: set[str] = set()
 _files: dict[str, tuple[str, bool]] = {}
-_pending: dict[tuple[str, CodeType], set[int]] = {}
+_watches: dict[tuple[str, CodeType], _Watch] = {}
 _mocked: set[tuple[str, int]] = set()
 
 
@@ -53,21 +54,41 @@ def _describe(filename: str) -> tuple[str, bool]:
     return _files[filename]
 
 
-def _lines_left(code: CodeType) -> set[int]:
+class _Watch:
+    """What has yet to run of one function."""
+
+    def __init__(self, code: CodeType, path: str) -> None:
+        import dis
+
+        self.path, self.name = path, code.co_name
+        starts = dict(dis.findlinestarts(code))
+        self.lines = request["lines"][path].intersection(starts.values())
+        self.steps: dict[int, int] = {}
+        """On the lines that branch, the line of each call or attribute, by the offset of its instruction."""
+        branching, line, start = self.lines.intersection(request["branching"].get(path, ())), 0, None
+        for step in dis.get_instructions(code) if branching else ():
+            line = starts.get(step.offset) or line
+            start = step.offset if start is None else start  # an instruction is traced at its prefix
+            if line in branching and step.opname in _STEPS:
+                self.steps[step.offset if monitoring else start] = line
+            start = start if step.opname == "EXTENDED_ARG" else None
+
+    def note_line(self, line: int) -> None:
+        if line in self.lines:
+            self.lines.remove(line)
+            emit("begun" if line in self.steps.values() else "line", self.path, line, self.name)
+
+    def note_step(self, offset: int) -> None:
+        line = self.steps.pop(offset, None)
+        if line and line not in self.steps.values():
+            emit("line", self.path, line, self.name)
+
+
+def _watch(code: CodeType) -> _Watch:
     key = code.co_filename, code
-    if key not in _pending:
-        from dis import findlinestarts
-
-        wanted = request["lines"].get(_describe(code.co_filename)[0], ())
-        _pending[key] = {line for _, line in findlinestarts(code) if line in wanted}
-    return _pending[key]
-
-
-def _note_line(code: CodeType, line: int) -> None:
-    left = _lines_left(code)
-    if line in left:
-        left.remove(line)
-        emit("line", _describe(code.co_filename)[0], line, code.co_name)
+    if key not in _watches:
+        _watches[key] = _Watch(code, _describe(code.co_filename)[0])
+    return _watches[key]
 
 
 def _note_double(code: CodeType, caller: FrameType | None) -> None:
@@ -88,28 +109,38 @@ def _on_call(frame: FrameType, event: str, argument: object) -> Any:
     path, is_double = _describe(code.co_filename)
     if is_double:
         _note_double(code, frame.f_back)
-    return _on_line if path and _lines_left(code) else None
+    return _on_event if path and (_watch(code).lines or _watch(code).steps) else None
 
 
-def _on_line(frame: FrameType, event: str, argument: object) -> Any:
+def _on_event(frame: FrameType, event: str, argument: object) -> Any:
+    watch = _watch(frame.f_code)
     if event == "line":
-        _note_line(frame.f_code, frame.f_lineno)
-        frame.f_trace_lines = bool(_lines_left(frame.f_code))
-    return _on_line
+        watch.note_line(frame.f_lineno)
+        frame.f_trace_opcodes = frame.f_lineno in watch.steps.values()
+        frame.f_trace_lines = bool(watch.lines or watch.steps)
+    elif event == "opcode":
+        watch.note_step(frame.f_lasti)
+    return _on_event
 
 
 def _on_start(code: CodeType, offset: int) -> Any:
     path, is_double = _describe(code.co_filename)
-    if path and _lines_left(code):
-        monitoring.set_local_events(MONITOR, code, monitoring.events.LINE)
+    if path and _watch(code).lines:
+        steps = monitoring.events.INSTRUCTION if _watch(code).steps else 0
+        monitoring.set_local_events(MONITOR, code, monitoring.events.LINE | steps)
     if not is_double:
         return monitoring.DISABLE
-    _note_double(code, sys._getframe(2) if sys._getframe(1).f_back else None)
+    _note_double(code, sys._getframe(1).f_back)
     return None
 
 
-def _on_monitored_line(code: CodeType, line: int) -> Any:
-    _note_line(code, line)
+def _on_line(code: CodeType, line: int) -> Any:
+    _watch(code).note_line(line)
+    return monitoring.DISABLE
+
+
+def _on_step(code: CodeType, offset: int) -> Any:
+    _watch(code).note_step(offset)
     return monitoring.DISABLE
 
 
@@ -157,7 +188,8 @@ def start() -> None:
     if monitoring is not None and request["lines"]:
         monitoring.use_tool_id(MONITOR, "depbump")
         monitoring.register_callback(MONITOR, monitoring.events.PY_START, _on_start)
-        monitoring.register_callback(MONITOR, monitoring.events.LINE, _on_monitored_line)
+        monitoring.register_callback(MONITOR, monitoring.events.LINE, _on_line)
+        monitoring.register_callback(MONITOR, monitoring.events.INSTRUCTION, _on_step)
         monitoring.set_events(MONITOR, monitoring.events.PY_START)
     elif request["lines"]:
         claim_tracing()

@@ -37,13 +37,17 @@ def prepare(recording: Recording) -> dict[str, str]:
         _wrap_native_programs(programs_folder(recording.scratch))
     if recording.role == "imports":
         _list_imports(recording)
-    lines = {
-        os.path.realpath(recording.root / path): sorted(
-            {one for line in lines for one in file.stand_ins(line)}
-        )
-        for path, file, lines in _watched(recording)
+    lines, branching = {}, {}
+    for path, file, numbers in _watched(recording):
+        real = os.path.realpath(recording.root / path)
+        lines[real] = sorted({one for number in numbers for one in file.stand_ins(number)})
+        branching[real] = list(filter(file.is_branching, numbers))
+    request = {
+        "root": str(recording.root),
+        "lines": lines,
+        "branching": branching,
+        "skipped": recording.skipped,
     }
-    request = {"root": str(recording.root), "lines": lines, "skipped": recording.skipped}
     (recording.folder / "request.json").write_text(json.dumps(request))
     return {"DEPBUMP_RECORDING": str(recording.folder), "UV_NO_SYNC": "1"}
 
@@ -123,16 +127,16 @@ def _lines_that_ran(recording: Recording, events: Events) -> Iterator[Site]:
     scopes: dict[tuple[str, int], set[str]] = defaultdict(set)
     for path, line, scope in events["line"]:
         scopes[path, line].add(scope)
-    mocked = {(path, line) for path, line in events["mocked"]}
+    doubtful = {(path, line) for path, line in events["mocked"]}
+    doubtful |= {
+        (path, line) for path, line, scope in events["begun"] if scope not in scopes.get((path, line), ())
+    }
     for path, file, lines in _watched(recording):
         real = os.path.realpath(recording.root / path)
         for line in lines:
             has_event = any((real, one) in scopes for one in file.stand_ins(line))
-            if (
-                has_event
-                and (real, line) not in mocked
-                and file.scopes(line) <= scopes.get((real, line), set())
-            ):
+            is_whole = (real, line) not in doubtful and file.scopes(line) <= scopes.get((real, line), set())
+            if has_event and is_whole:
                 yield Site(path, line)
 
 
