@@ -156,6 +156,11 @@ def load(arguments: Namespace, files: Files | None = None) -> Settings:
     return Settings(**values)
 
 
+def configured(files: Files | None) -> Config:
+    """Return the settings of the repo's own files, with no flag and no variable."""
+    return Config(**_from_repo(files)) if files else Config()
+
+
 def _convert(value: Any, field: msgspec.structs.FieldInfo, origin: str) -> Any:
     if get_origin(field.type) is list and field.name != "checks":  # a command may hold a comma
         parts = [value] if isinstance(value, str) else value

@@ -10,6 +10,7 @@ from typing import Protocol
 from msgspec.structs import asdict, replace
 
 from depbump.api.context import Context
+from depbump.api.settings import configured
 from depbump.assess import safe_targets
 from depbump.assess.analyzer_pool import AnalyzerPool
 from depbump.assess.assessment_cache import AssessmentCache
@@ -116,6 +117,7 @@ def make_plan(
         inputs=store.inputs(repo, inventory.projects),
         fingerprint=repo.fingerprint,
         options=Options(**{name: getattr(context.settings, name) for name in Options.__struct_fields__}),
+        overridden=_overridden(context),
     )
     if passes:
         passes.annotate(plan, upgrades, consolidated)
@@ -134,6 +136,13 @@ def plan_again(context: Context, repo: Repo, earlier: Plan, selection: Selection
     options = asdict(earlier.options) if earlier.options else {}
     settings = replace(context.settings, **options, ai=False, model=None, ai_dry_run=False)
     return make_plan(Context(settings, context.config), repo, selection, earlier.base, earlier)
+
+
+def _overridden(context: Context) -> list[str]:
+    """Return the names of the `Options` that differ from what the repo's config alone would give."""
+    usual = configured(context.config)
+    names = Options.__struct_fields__
+    return [name for name in names if getattr(context.settings, name) != getattr(usual, name)]
 
 
 def _state(repo: Repo, projects: list[Project]) -> str:

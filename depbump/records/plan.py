@@ -227,6 +227,8 @@ class Plan(Struct, kw_only=True):
     """Why `upgrade` could not run the checks."""
     options: Options | None = None
     """The settings that chose these upgrades, so that the same ones can be judged again."""
+    overridden: list[str] = []
+    """The `options` that the repo's config does not set, so that a printed command can repeat them."""
     edits_made: list[Edit] = []
     """The findings' edits that `apply` has made."""
     side_effects: list[str] = []
