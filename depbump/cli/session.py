@@ -52,7 +52,7 @@ def with_commands(plan: Plan, commands: Commands) -> Plan:
     """Return a copy of the plan whose steps have these commands."""
     from depbump.plan import steps
 
-    steps.arrange(copy := replace(plan), commands=commands)
+    steps.arrange(copy := replace(plan), commands)
     return copy
 
 

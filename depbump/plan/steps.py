@@ -10,7 +10,7 @@ from depbump.records.wording import join_names
 ORDER = "security", "safe", "work", "blocked", "unknown"
 
 
-def arrange(plan: Plan, *_: object, commands: Commands | None = None) -> None:
+def arrange(plan: Plan, commands: Commands | None = None) -> None:
     """Set the plan's steps from its upgrades."""
     names = {upgrade.id: upgrade.name for upgrade in plan.upgrades}
     groups = defaultdict(list)
@@ -31,7 +31,7 @@ def arrange(plan: Plan, *_: object, commands: Commands | None = None) -> None:
         steps.append(_step(batch, []))
         steps[-1].title = "Take the safe upgrades"
     if plan.base is None:  # a branch under review has already made its moves
-        _add_commands(steps, plan, commands or Commands())
+        _add_commands(steps, plan, (commands or Commands()).repeating(plan))
     plan.steps = sorted(
         steps,
         key=lambda step: (ORDER.index(step.kind), VERDICTS.index(step.verdict), -step.lines, step.title),

@@ -4,12 +4,28 @@ import shlex
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import asdict
+
+from depbump.records.plan import Plan
+
 
 class Commands(NamedTuple):
     """Command lines for one repo. With no arguments, they are for someone at the repo's root."""
 
     path: str | None = None
     out: str | None = None
+    choice: tuple[str, ...] = ()
+    """The options that make a new plan hold the same upgrades as the one that is being read."""
+
+    def repeating(self, plan: Plan) -> "Commands":
+        """Return a builder whose `plan` and `upgrade` have the options that this plan was given."""
+        words: list[str] = []
+        for name, value in asdict(plan.options).items() if plan.options else ():
+            if name in plan.overridden:
+                flag = f"--{name.replace('_', '-')}"
+                for one in value if isinstance(value, list) else [value]:
+                    words += flag, one if isinstance(one, str) else f"{one:g}"
+        return self._replace(choice=tuple(words))
 
     def take_safe(self) -> str:
         """Return the one command that a plan offers."""
@@ -20,10 +36,10 @@ class Commands(NamedTuple):
         return self.verify("*")
 
     def plan(self) -> str:
-        return self._line("plan")
+        return self._line("plan", options=self.choice)
 
-    def upgrade(self, *only: str) -> str:
-        return self._line("upgrade", options=_only(only))
+    def upgrade(self) -> str:
+        return self._line("upgrade", options=self.choice)
 
     def apply(self, *only: str, fix: bool = False, ai: bool = False) -> str:
         switches = [flag for flag, is_on in (("--fix", fix), ("--ai", ai)) if is_on]

@@ -126,7 +126,7 @@ class Page:
 
 def _preview(rows: Iterable[Row]) -> Html:
     """Return the first few names of a group, which show while it is folded."""
-    return tag("span.preview", join_names((row.name for row in rows), 12))
+    return tag("span.preview", join_names((row.label for row in rows), 12))
 
 
 def _section(title: Title, content: Content) -> Html:

@@ -74,7 +74,7 @@ class Upgrades:
             behind += f" {upgrade.latest}"
         return [
             tag(f"span.badge.{status}", status),
-            tag("span.name", row.name),
+            tag("span.name", row.name, tag("span.quiet", f" {row.place}") if row.place else None),
             tag("span.versions", f"{upgrade.current} → ", tag("b", version)),
             tag("span.remark.quiet", remark),
             tag("span.distance.quiet", self._bar(row), behind, title=age(upgrade.days_behind))

@@ -159,7 +159,7 @@ class Report:
             if task.rows[1:]
             else ""
         )
-        title = inline(f"`{first.name}` {first.upgrade.current} → {first.upgrade.target}", 200) + others
+        title = inline(f"`{first.label}` {first.upgrade.current} → {first.upgrade.target}", 200) + others
         return joined([f"{task.number}. {ICONS[task.status]} {title}: {facts}", concern], ". ")
 
     def _task(self, task: Task, level: int) -> str:

@@ -86,7 +86,8 @@ class Writer(NamedTuple):
 
 def move(row: Row, version: str | None = None) -> str:
     upgrade = row.upgrade
-    return f"{code(row.name, 100)} {text(upgrade.current, 60)} → {text(version or upgrade.target, 60)}"
+    name = joined([code(row.name, 100), text(f"({row.place})", 100) if row.place else ""])
+    return f"{name} {text(upgrade.current, 60)} → {text(version or upgrade.target, 60)}"
 
 
 def next_steps(advice: Sequence[str], commands: Sequence[str]) -> Iterator[str]:

@@ -9,7 +9,7 @@ from depbump.records.analysis import ON_IMPORT, BodyDiff
 from depbump.records.commands import Commands
 from depbump.records.evidence import Evidence
 from depbump.records.findings import ChecklistEntry, Finding, Site
-from depbump.records.plan import IndirectMove, Outdated
+from depbump.records.plan import IndirectMove, Outdated, Upgrade
 from depbump.records.research import Advisory
 from depbump.records.run import Check
 from depbump.records.wording import count, join_names
@@ -127,7 +127,9 @@ def background(row: Row, context: ReportContext) -> list[Section]:
     accepted = [one for one in upgrade.findings if one.accepted is not None]
     found = [
         Section("Known vulnerabilities", list(_vulnerabilities(row))),
-        Section("What your checks ran", list(_check(upgrade.check, context)) if upgrade.check else []),
+        Section(
+            "What your checks ran", list(_check(upgrade, upgrade.check, context)) if upgrade.check else []
+        ),
         Section("Edits made", [_finding(one, context, is_made=True) for one in fixed]),
         Section("Good to know", list(_remarks(row, context))),
         Section("Works today, but worth a look", [_finding(one, context) for one in asides], False),
@@ -237,27 +239,26 @@ def _vulnerabilities(row: Row) -> Iterator[Item]:
             yield Item(words, label, sources=[known.url] if known.url else [])
 
 
-def _check(check: Check, context: ReportContext) -> Iterator[Item]:
+def _check(upgrade: Upgrade, check: Check, context: ReportContext) -> Iterator[Item]:
     commands = join_names((f"`{command}`" for command in check.commands), 5) or "The checks"
     if not check.passed:
-        yield Item(f"{commands} failed with {check.version}.", output=check.output)
-        return
-    total = len(check.ran) + len(check.not_ran)
-    said = [f"{commands} passed with {check.version}."]
-    if check.tool_ran:
-        said.append("That ran the package as a tool.")
-    if check.type_checked:
-        said.append(f"A compiler or type checker read {count(len(check.type_checked), 'use')}.")
-    if not (total or check.tool_ran or check.type_checked):
-        said.append("No check was seen to run the package.")
-    yield Item(joined(said))
-    if check.not_ran:
-        yield Item(
-            f"{len(check.not_ran)} of {count(total, 'use')} never ran:",
-            sites=with_code(check.not_ran, context),
-        )
-    if check.ran:
-        yield Item(f"{len(check.ran)} of {count(total, 'use')} ran:", sites=with_code(check.ran, context))
+        is_told = any(finding.quote == check.output for finding in upgrade.findings)
+        yield Item(f"{commands} failed with {check.version}.", output="" if is_told else check.output)
+    else:
+        said = [f"{commands} passed with {check.version}."]
+        if check.tool_ran:
+            said.append("That ran the package as a tool.")
+        if check.type_checked:
+            said.append(f"A compiler or type checker read {count(len(check.type_checked), 'use')}.")
+        if not (check.ran or check.tool_ran or check.type_checked):
+            said.append("No check was seen to run the package.")
+        yield Item(joined(said))
+        if check.not_ran:
+            total = count(max(upgrade.uses, len(check.not_ran)), "use")
+            yield Item(f"{len(check.not_ran)} of {total} never ran:", sites=with_code(check.not_ran, context))
+        if check.ran:
+            yield Item("These lines ran:", sites=with_code(check.ran, context))
+    yield from (Item(sentence(caveat)) for caveat in check.caveats)
 
 
 def _remarks(row: Row, context: ReportContext) -> Iterator[Item]:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from posixpath import dirname
 
 from msgspec.structs import replace
 
@@ -11,7 +12,7 @@ from depbump.records.findings import ChecklistEntry, Edit, Finding, Verdict
 from depbump.records.plan import Blocker, Plan, Upgrade
 from depbump.records.research import Advisory
 from depbump.records.run import Check
-from depbump.records.wording import count
+from depbump.records.wording import count, join_names
 
 from ..wording import joined
 from .grouping import grouped, unique
@@ -32,14 +33,20 @@ class Row:
     refusal: str = ""
     """Why `apply` had to leave it out."""
     edits_made: frozenset[Edit] = frozenset()
+    place: str = ""
+    """Where it is declared, if that is needed to tell it from another row of the same package."""
 
     @property
     def name(self) -> str:
         return self.upgrade.name
 
     @property
+    def label(self) -> str:
+        return f"{self.name} ({self.place})" if self.place else self.name
+
+    @property
     def move(self) -> str:
-        return f"{self.name} {self.upgrade.current} → {self.upgrade.target}"
+        return f"{self.label} {self.upgrade.current} → {self.upgrade.target}"
 
     @property
     def manifests(self) -> list[str]:
@@ -143,10 +150,14 @@ def rows(upgrades: Iterable[Upgrade], plan: Plan | None = None) -> list[Row]:
     """Merge the upgrades that make the same move with the same outcome. `plan` says what is applied."""
     applied, left_out = (plan.applied, plan.left_out) if plan else ({}, {})
     edits_made = frozenset(plan.edits_made if plan else ())
-    return [
+    merged = [
         Row(_merged(same), same, applied.get(same[0].id), left_out.get(same[0].id, ""), edits_made)
         for same in grouped(upgrades, lambda one: (_identity(one), applied.get(one.id), one.id in left_out))
     ]
+    for namesakes in grouped(merged, lambda row: row.name):
+        for row in namesakes if namesakes[1:] else ():
+            row.place = join_names((dirname(manifest) or manifest for manifest in row.manifests), 1)
+    return merged
 
 
 def tally(plan: Plan) -> Counter[Verdict]:
@@ -200,5 +211,6 @@ def _merged_check(checks: list[Check]) -> Check | None:
         min(checks, key=lambda check: check.passed),
         ran=unique(check.ran for check in checks),
         not_ran=unique(check.not_ran for check in checks),
+        caveats=unique(check.caveats for check in checks),
         type_checked=unique(check.type_checked for check in checks),
     )

@@ -5,7 +5,7 @@ those lists, so the numbers of a report cannot disagree.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from depbump.records.commands import Commands
@@ -19,6 +19,9 @@ from . import details, merging
 from .grouping import grouped, unique
 from .merging import Row
 from .terms import BASES, STATUSES, Status, counted
+
+BLOCKERS = 2
+_IDLE = "unknown", "blocked", "waiting"
 
 
 class Title(NamedTuple):
@@ -58,6 +61,8 @@ class Task(NamedTuple):
     """The rows that move with them, and stand under another question."""
     steps: list[Step]
     """One for each project that takes it."""
+    namesakes: Sequence[Row] = ()
+    """The other rows of the same packages."""
 
     @property
     def status(self) -> Status:
@@ -66,7 +71,7 @@ class Task(NamedTuple):
     @property
     def title(self) -> str:
         first, *others = self.rows
-        return f"{first.move} with {join_names((row.name for row in others), 2)}" if others else first.move
+        return f"{first.move} with {join_names((row.label for row in others), 2)}" if others else first.move
 
     @property
     def effort(self) -> str:
@@ -88,10 +93,13 @@ class Task(NamedTuple):
         """What to know or decide before running the commands."""
         decisions = unique(step.decisions for step in self.steps)
         if self.partners or self.rows[1:]:
-            moves = join_names((f"`{row.name}` {row.upgrade.target}" for row in self.partners), 6)
+            moves = join_names((f"`{row.label}`" for row in self.partners), 6)
             lead = f"It moves together with {moves}" if moves else "These move together"
-            why = join_names(unique(step.why_together for step in self.steps), 1)
-            decisions.append(sentence(joined([lead, why], ": ")))
+            why = unique(step.why_together for step in self.steps)
+            decisions.append(sentence(joined([lead, *why[:1]], ": ")))
+        if self.namesakes and self.commands:
+            others = join_names(f"`{row.label}`" for row in self.namesakes)
+            decisions.append(f"The command takes a package in every project, so it also moves {others}.")
         return decisions
 
 
@@ -128,7 +136,7 @@ class Overview:
     """One plan, sorted."""
 
     def __init__(self, plan: Plan, commands: Commands) -> None:
-        self.plan, self.commands = plan, commands
+        self.plan, self.commands = plan, commands.repeating(plan)
         self.rows = merging.rows(plan.upgrades, plan)
         self.numbers = Counter(row.status for row in self.rows)
         self.done = _whole_first(Take(row, row.taken) for row in self.rows if row.taken)
@@ -220,7 +228,9 @@ class Overview:
             for passed, word in ((True, "passed"), (False, "failed"))
             if results[passed]
         ]
-        return f"The project's own checks {' and '.join(said) or 'were not run'}." if self.rows else ""
+        caveats = unique(row.upgrade.check.caveats for row in self.rows if row.upgrade.check)
+        outcome = f"The project's own checks {' and '.join(said) or 'were not run'}."
+        return joined([outcome, *map(sentence, caveats[:2])]) if self.rows else ""
 
     def next_steps(self, row: Row) -> tuple[list[str], list[str]]:
         """Return the advice and the commands for one row."""
@@ -243,9 +253,6 @@ class Overview:
                     row.name, row.upgrade.current, advisories, f"{row.upgrade.target} has no fix for that."
                 )
         yield from map(exposure_threat, self.plan.exposures)
-
-
-_IDLE = "unknown", "blocked", "waiting"
 
 
 def exposure_threat(exposure: Exposure) -> Threat:
@@ -311,29 +318,47 @@ def _tasks(plan: Plan, rows: list[Row]) -> list[Task]:
         {id(task): task for task in found.values()}.values(),
         key=lambda task: (not any(row.fixed_with_work for row in task.rows), order(task.status)),
     )
-    return [task._replace(number=number) for number, task in enumerate(tasks, 1)]
+    shared = [row for row in rows if row.place]
+    return [
+        task._replace(number=number, namesakes=_namesakes(task.rows + task.partners, shared))
+        for number, task in enumerate(tasks, 1)
+    ]
+
+
+def _namesakes(members: list[Row], rows: list[Row]) -> list[Row]:
+    packages = {(row.upgrade.ecosystem, row.name) for row in members}
+    return [row for row in rows if (row.upgrade.ecosystem, row.name) in packages and row not in members]
 
 
 def _waits(rows: list[Row]) -> list[Wait]:
-    waits = []
-    for same in grouped(rows, lambda row: (row.status, _cause(row))):
-        first = same[0]
-        if first.status == "unknown":
-            remedy = first.doubt.remedy
-        elif first.status == "blocked":
-            remedies = unique([blocker.remedy] for row in same for blocker in row.blockers[:1])
-            remedy = joined([f"For `{first.name}`:" if remedies[1:] else "", *map(sentence, remedies[:1])])
-        else:
-            remedy = ""
-        waits.append(Wait(first.status, _cause(first), remedy, same))
+    """Return one `Wait` for each cause. All but the commonest blockers count as one cause."""
+    blocking = Counter(row.blockers[0].by for row in rows if row.status == "blocked" and row.blockers)
+    named = {by for by, _ in blocking.most_common(BLOCKERS if len(blocking) > BLOCKERS + 1 else None)}
+    waits = [
+        Wait(same[0].status, _cause(same[0], named), _remedy(same), same)
+        for same in grouped(rows, lambda row: (row.status, _cause(row, named)))
+    ]
     return sorted(waits, key=lambda wait: (_IDLE.index(wait.status), -len(wait.rows)))
 
 
-def _cause(row: Row) -> str:
+def _remedy(same: list[Row]) -> str:
+    """Return what would settle these rows; where that differs, what would settle the first."""
+    first = same[0]
+    if first.status == "unknown":
+        return first.doubt.remedy
+    if not first.blockers:
+        return ""
+    remedies = {row.blockers[0].remedy for row in same if row.blockers}
+    return joined([f"For `{first.name}`:" if len(remedies) > 1 else "", sentence(first.blockers[0].remedy)])
+
+
+def _cause(row: Row, named_blockers: set[str]) -> str:
     if row.status == "unknown":
         return row.doubt.cause
     if row.status == "waiting":
         return "can only move together with an upgrade that is not safe yet"
     if row.refusal:
         return "the package manager could not lock it"
-    return f"does not fit `{row.blockers[0].by}`" if row.blockers else "does not fit the project"
+    if row.blockers and row.blockers[0].by in named_blockers:
+        return f"held back by `{row.blockers[0].by}`"
+    return "held back by something else in the project"

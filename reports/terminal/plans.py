@@ -5,7 +5,7 @@ from functools import partial
 
 from depbump.api.reporting import ReportContext
 from depbump.records.plan import Plan
-from depbump.records.wording import count, join_names
+from depbump.records.wording import count
 
 from ..outline import appendices, details
 from ..outline.budget import Part, fit
@@ -95,12 +95,12 @@ class _Report:
         )
 
     def _takes(self, same: list[Take], level: int) -> str:
-        moves = [f"{take.row.name} {take.version}" for take in same]
+        moves = [f"{take.row.label} {take.version}" for take in same]
         meaning = f" ({BASES[same[0].basis]})" if same[0].is_whole and same[0].basis else ""
         return self._named(basis_title(same), "safe", f"{meaning}: {_listed(moves, level)}")
 
     def _wait(self, wait: Wait, level: int) -> str:
-        names = _listed([row.name for row in wait.rows], level)
+        names = _listed([row.label for row in wait.rows], level)
         return self._named(wait.amount, wait.status, f" ({wait.cause}): {names}. {wait.remedy}")
 
     def _named(self, label: str, style: str, rest: str) -> str:
@@ -154,6 +154,5 @@ class _Report:
 
 
 def _listed(names: list[str], level: int) -> str:
-    """Name the first few. The count of the rest includes a package that moves from two versions twice."""
     most = NAMES[level - 1]
-    return join_names(names[:most], most) + (f" and {len(names) - most} more" if names[most:] else "")
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")

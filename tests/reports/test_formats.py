@@ -161,6 +161,15 @@ def test_the_batch_says_once_which_runtime_it_needs(render):
 
 
 @pytest.mark.parametrize("render", FOR_PEOPLE)
+def test_a_step_says_where_else_its_command_moves_the_package(render):
+    homes = {"api/requirements.txt": "breaks", "jobs/requirements.txt": "unknown"}
+    text = words(
+        render, plan(*(upgrade("lib", verdict, manifest=path, group=path) for path, verdict in homes.items()))
+    )
+    assert "so it also moves lib (jobs)." in text
+
+
+@pytest.mark.parametrize("render", FOR_PEOPLE)
 def test_unused_is_never_said_of_what_was_not_analysed(render):
     text = words(render, plan(upgrade("image", "unknown", cause="not-analysed", unused=True)))
     assert "unused" not in text
@@ -200,7 +209,7 @@ def test_an_upgrade_in_full(render):
     check = Check("2.0", True, ["pytest"], ran=[Site("app.py", 3)], not_ran=[Site("cold.py", 9)])
     likely = finding(likely_edits=[Edit("app.py", 3, 0, "lib.old", "lib.newer")])
     entries = [entry("Now lazy."), entry("Removed `other`.", "dismissed", "2.0#def456")]
-    more = {"findings": [likely], "entries": entries, "check": check, "route": ["2.0", "3.0"]}
+    more = {"findings": [likely], "entries": entries, "check": check, "uses": 2, "route": ["2.0", "3.0"]}
     text = words(render, plan(upgrade("alpha", "breaks", "3.0", **more)))
     for told in (
         "A likely edit",

@@ -38,7 +38,7 @@ def run(arguments: Namespace) -> int:
         raise DepbumpError("--reason is empty. Say why this is no obstacle, or leave the option out.")
     with session.opened(arguments, repo) as context:
         commands = session.commands(arguments.path, context.settings)
-        _, upgrades = stored_plan.find(context, repo, arguments.name, commands)
+        plan, upgrades = stored_plan.find(context, repo, arguments.name, commands)
         if len(names := {upgrade.name for upgrade in upgrades}) > 1:
             raise DepbumpError(f"{arguments.name} matches {join_names(sorted(names))}. Name one package.")
         name = upgrades[0].name
@@ -60,7 +60,7 @@ def run(arguments: Namespace) -> int:
         print(f"Added {count(len(new), 'acceptance')} for {name} to {path}:")
         for accept, text in new:
             print(printable(f"  {accept.finding}: {text}"))
-        print(printable(f"`{commands.plan()}` shows the new verdict."))
+        print(printable(f"`{commands.repeating(plan).plan()}` shows the new verdict."))
         return 0
 
 

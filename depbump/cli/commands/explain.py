@@ -38,5 +38,5 @@ def run(arguments: Namespace) -> int:
             session.show(context, {"schema": plan.schema, "upgrades": told})
         sys.stdout.flush()
         if store.is_stale(plan, repo):
-            say(f"Files have changed since this plan was made. `{commands.plan()}` brings it up to date.")
+            say(f"Files have changed since this plan was made. Run `{commands.repeating(plan).plan()}`.")
         return 0
