@@ -15,7 +15,7 @@ def arrange(plan: Plan, commands: Commands | None = None) -> None:
     names = {upgrade.id: upgrade.name for upgrade in plan.upgrades}
     groups = defaultdict(list)
     for upgrade in plan.upgrades:
-        groups[upgrade.ecosystem, upgrade.group].append(upgrade)
+        groups[upgrade.group].append(upgrade)
     steps, batch = [], []
     for group in groups.values():
         # A security fix stays whole. Elsewhere, a group's safe members need not wait for the others.
