@@ -24,6 +24,8 @@ class AnalysisRequest(Struct, kw_only=True):
     """The versions that other packages move to in the same step."""
     replacements: dict[str, str] = {}
     """What the notes say to use in place of a name, both as written there. Unchecked."""
+    entry_points: list[str] | None = None
+    """Where the code is a dependent's: the qualified names that the repo uses of it. None if any may run."""
     breaks_only: bool = False
     """Only proven observations will be read, so the rest of the work can be skipped."""
 

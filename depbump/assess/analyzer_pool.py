@@ -13,7 +13,7 @@ from depbump.api.analysis import AnalysisRequest, Analyzer
 from depbump.api.context import Context
 from depbump.lookup.candidate import Candidate
 from depbump.lookup.environment import PackageVersion
-from depbump.records.analysis import ON_IMPORT, Analysis, BodyDiff, Certainty, Observation
+from depbump.records.analysis import Analysis
 from depbump.records.project import Project
 from depbump.system.process_pool import ProcessPool, available
 from depbump.system.repo import Repo
@@ -37,6 +37,7 @@ class Question(Struct):
     replacements: dict[str, str] = {}
     dependent: PackageVersion | None = None
     """Whose published code to read, in place of the repo's."""
+    entry_points: list[str] | None = None
     breaks_only: bool = False
 
 
@@ -71,6 +72,7 @@ class AnalyzerPool:
             covers=self.scope(row),
             moves=question.moves,
             replacements=question.replacements,
+            entry_points=question.entry_points,
             breaks_only=question.breaks_only,
         )
         if question.dependent or question.name != row.name:
@@ -80,7 +82,7 @@ class AnalyzerPool:
             analyzer = row.ecosystem.analyzer(row.registry.archive(*question.dependent), self.context)
             request.project = replace(row.project, root="", dependencies=[], locked=[])
             request.covers = lambda path: not _NOT_RUN.search(path)
-        return _as_facts(analyzer.compare(request)) if analyzer else None, self.context.http.had_failure
+        return analyzer.compare(request) if analyzer else None, self.context.http.had_failure
 
     @once
     def _analyzer(self, ecosystem: str) -> Analyzer | None:
@@ -106,19 +108,3 @@ class AnalyzerPool:
             return path == project.root
 
         return covers
-
-
-def _as_facts(analysis: Analysis) -> Analysis:
-    """Return the analysis with any findings as observations."""
-    certainties: dict[str, Certainty] = {"breaks": "proven", "review": "likely", "info": "hint"}
-    for one in analysis.findings:
-        if one.kind != "rewritten":
-            fields = {
-                name: getattr(one, name) for name in Observation.__struct_fields__ if hasattr(one, name)
-            }
-            analysis.observations.append(Observation(certainty=certainties[one.effect], **fields))
-    analysis.findings = []
-    if not analysis.bodies and all(use.changed is False for use in analysis.uses if use.kind != "import"):
-        names = {ON_IMPORT, *(use.name for use in analysis.uses)}
-        analysis.bodies = [BodyDiff(use=name, status="identical") for name in sorted(names)]
-    return analysis

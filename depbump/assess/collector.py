@@ -12,7 +12,7 @@ from depbump.assess.held_names import HeldNames
 from depbump.assess.note_subjects import ParsedNote
 from depbump.assess.repo_text import RepoText
 from depbump.lookup.candidate import Candidate
-from depbump.records.analysis import Analysis, Gap, Observation
+from depbump.records.analysis import Analysis, Certainty, Gap, Observation
 from depbump.records.evidence import Evidence
 from depbump.records.findings import Site
 from depbump.records.plan import IndirectMove
@@ -85,16 +85,17 @@ class EvidenceCollector:
             return []
         question = Question(move.name, move.old, move.new or move.old, breaks_only=bool(move.new))
         analysis = self.pool.compare(row, question) or Analysis()
+        # Without a lock's edges, something further down may bring in the version that the repo needs.
+        certainty: Certainty = "proven" if any(one.requires for one in row.project.locked) else "likely"
         if move.new:
             cause = f"It takes {move.name} from {move.old} to {move.new}: "
             proven = [one for one in analysis.observations if one.certainty == "proven" and not one.guarded]
-            return [replace(one, summary=cause + one.summary) for one in proven]
+            return [replace(one, summary=cause + one.summary, certainty=certainty) for one in proven]
         imports = [use.site for use in analysis.uses if use.kind == "import" and not use.guarded]
         gone = Observation(
             rule="indirect.leaves",
             kind="module-removed",
-            # With no lock, something further down may still bring it in.
-            certainty="proven" if any(one.requires for one in row.project.locked) else "likely",
+            certainty=certainty,
             subject=move.name,
             summary=f"{row.name} no longer brings in {move.name}, which the repo imports undeclared",
             source=f"the requirements of {row.name}",

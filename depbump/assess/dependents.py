@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from depbump.assess.analyzer_pool import AnalyzerPool, Question
+from depbump.assess.assessment_cache import AssessmentCache
 from depbump.lookup.candidate import Candidate
 from depbump.lookup.environment import Environment, PackageVersion
 from depbump.records.analysis import Analysis
@@ -24,8 +25,8 @@ class Clash(Struct, frozen=True):
 
 
 class Dependents:
-    def __init__(self, pool: AnalyzerPool, environment: Environment) -> None:
-        self.pool, self.environment = pool, environment
+    def __init__(self, pool: AnalyzerPool, cache: AssessmentCache, environment: Environment) -> None:
+        self.pool, self.cache, self.environment = pool, cache, environment
 
     def declared(self, row: Candidate) -> list[PackageVersion]:
         """Return those that require the row's copy, other than the ones that it brings in itself."""
@@ -101,9 +102,27 @@ class Dependents:
         ):
             return None
         question = Question(move.name, move.old, move.new, dependent=dependent, breaks_only=True)
+        if not self._clash(row, question):
+            return None
+        question.entry_points = self._entry_points(row, dependent.name)
         clash = self._clash(row, question)
         # What was already gone when it came out is behind a path that it knows not to take.
         return self._clash(row, replace(question, old=tested)) if clash and tested != move.old else clash
+
+    def _entry_points(self, row: Candidate, name: str) -> list[str] | None:
+        """Return the names that the repo uses of a dependent, or None if more of it than those may run."""
+        version = next((one.version for one in self.environment.direct if one.name == name), None)
+        if not version or self._requiring()[name]:
+            return None
+
+        def find() -> list[str]:
+            analysis = self.pool.compare(row, Question(name, version, version)) or Analysis()
+            is_whole = not (analysis.gaps or analysis.runs or analysis.configures)
+            return (
+                sorted({one for use in analysis.uses for one in (use.name, *use.aliases)}) if is_whole else []
+            )
+
+        return self.cache.remember((row.dependency, name), list[str], find) or None
 
     def reaches_change(self, row: Candidate, version: str, dependent: PackageVersion) -> bool:
         """Return whether any of the code that a dependent uses may differ in the new version."""
@@ -168,4 +187,4 @@ class Dependents:
     def _key(self, row: Candidate, question: Question) -> object:
         assert question.dependent
         packages = question.dependent, (question.name, question.old), (question.name, question.new)
-        return [row.registry.archive(*one).key for one in packages], question.breaks_only, row.project.runtime
+        return [row.registry.archive(*one).key for one in packages], question, row.project.runtime

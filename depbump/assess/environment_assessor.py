@@ -50,7 +50,7 @@ class EnvironmentAssessor:
     ) -> None:
         self.collector, self.environment = collector, environment
         self.research, self.find_run = research, find_run
-        self.dependents = Dependents(collector.pool, environment)
+        self.dependents = Dependents(collector.pool, collector.cache, environment)
         self.rows = [candidate for candidate in environment.candidates if candidate.target]
         self.moving = {member(row): row for row in self.rows if not row.blocked or row.named}
         self.coupled = list(groups.kinship(environment, list(self.moving.values())))

@@ -122,8 +122,7 @@ class _Case:
         self.entries = list(map(self._settle_entry, evidence.entries))
         found = weighing.of_evidence(evidence, self.entries)
         self.findings = weighing.ranked(map(self._settle_finding, found))
-        gaps = {Gap("use", gap) if isinstance(gap, str) else gap for gap in self.analysis.gaps}
-        self.gaps = sorted(filter(self._is_open, gaps.union(evidence.gaps)))
+        self.gaps = sorted(filter(self._is_open, {*self.analysis.gaps, *evidence.gaps}))
         accepted = _lines(site for one in self.findings if one.accepted is not None for site in one.sites)
         self.in_doubt = [use for use in changed_uses(evidence) if not _lines([use.site]) & accepted]
 

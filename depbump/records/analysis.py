@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from depbump.records.findings import Edit, Finding, FindingKind, Site
+from depbump.records.findings import Edit, FindingKind, Site
 
 Certainty = Literal["proven", "likely", "hint"]
 BodyStatus = Literal["identical", "changed", "unread"]
@@ -29,8 +29,6 @@ class Use(Struct, kw_only=True, omit_defaults=True):
     """The names of the parameters that a call fills by position."""
     guarded: bool = False
     """The code is ready for the name to be missing."""
-    changed: bool | None = None
-    reaches: list[str] = []
 
 
 class Observation(Struct, kw_only=True, omit_defaults=True):
@@ -86,7 +84,7 @@ class BodyDiff(Struct, kw_only=True, omit_defaults=True):
     changed: list[ChangedDefinition] = []
     """The nearest first. It need not be complete."""
     dependencies: list[str] = []
-    """The other packages that the reached code imports, by the names that it imports them with."""
+    """The other packages that the reached code imports, by their own names or their modules'; "*" for any."""
     reason: str = ""
     """Why it is `unread`, such as "it is compiled"."""
 
@@ -109,7 +107,7 @@ class Analysis(Struct, kw_only=True):
     observations: list[Observation] = []
     bodies: list[BodyDiff] = []
     """One for each used name, and one for `ON_IMPORT`. A name that has none counts as `unread`."""
-    gaps: list[Gap | str] = []
+    gaps: list[Gap] = []
     runs: list[Site] = []
     """Where the repo runs the package as a tool, or has it loaded as a plug-in, preset or driver."""
     configures: list[Site] = []
@@ -118,5 +116,3 @@ class Analysis(Struct, kw_only=True):
     """It is a linter, a formatter, a type checker or stubs: a new version can fail code that is unchanged."""
     removed_names: list[str] = []
     """A few public names that the target no longer has, used or not. They show a promise that is not kept."""
-    findings: list[Finding] = []
-    harmless: bool = False
