@@ -82,6 +82,7 @@ def run(
     cwd: str | Path,
     env: Mapping[str, str | None] = {},
     timeout: float | None = None,
+    input: bytes = b"",
 ) -> "subprocess.CompletedProcess[bytes]":
     """Run a program with no shell, and capture its output. Raises `Missing` or `TimedOut`.
 
@@ -89,12 +90,14 @@ def run(
     """
     words = [find(argv[0], cwd, env), *argv[1:]]
     # A pipe would stay open for as long as a server that a check leaves behind.
-    with TemporaryFile() as output, TemporaryFile() as errors:
+    with TemporaryFile() as output, TemporaryFile() as errors, TemporaryFile() as given:
+        given.write(input)
+        given.seek(0)
         process = subprocess.Popen(
             windows_line(words) if os.name == "nt" else words,
             cwd=cwd,
             env=environment(env),
-            stdin=subprocess.DEVNULL,
+            stdin=given,
             stdout=output,
             stderr=errors,
             start_new_session=True,

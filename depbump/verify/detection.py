@@ -49,12 +49,13 @@ class ProjectCheck(Struct, eq=False):
 def environments(files: Files, projects: Iterable[Project], scratch: Path) -> list[Environment]:
     """Return the environments of those projects whose ecosystems can be checked."""
     ordered = sorted(projects, key=lambda one: (len(one.root), one.manifest))
-    checkers = {name: plugins.ecosystem(name).checker(files) for name in {one.ecosystem for one in ordered}}
+    hosts = [plugins.host(one).name for one in ordered]
+    checkers = {name: plugins.ecosystem(name).checker(files) for name in set(hosts)}
     shared: dict[str, Environment] = {}
-    for project in ordered:
-        if checker := checkers[project.ecosystem]:
+    for project, host in zip(ordered, hosts, strict=True):
+        if checker := checkers[host]:
             try:
-                key = digest(project.ecosystem, checker.install(project, Path("scratch")))
+                key = digest(host, checker.install(project, Path("scratch")))
             except DepbumpError:  # that matters only if the project is concerned, and is raised again then
                 key = project.manifest
             place = shared.setdefault(key, Environment(scratch / f"env{len(shared)}", checker, []))

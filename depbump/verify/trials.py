@@ -258,7 +258,7 @@ class CheckRunner:
 
     def _installs(self, place: Environment) -> Iterator[Command]:
         project = place.projects[0]
-        checker = plugins.ecosystem(project.ecosystem).checker(self.copy.repo)
+        checker = plugins.host(project).checker(self.copy.repo)
         yield from checker.install(project, place.scratch) if checker else []
 
     def _variables(self, places: list[Environment]) -> dict[str, str]:
