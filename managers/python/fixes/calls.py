@@ -18,7 +18,7 @@ from ..code.model.evaluator import Evaluator
 from ..code.model.fingerprints import of_function
 from ..code.model.parsing import parse_function
 from ..code.model.terms import UNKNOWN, literal
-from ..code.model.values import Instance
+from ..code.model.values import Instance, is_published
 from ..code.rules.change import Change
 from ..code.rules.signatures import Call
 from .names import warnings_of
@@ -84,7 +84,7 @@ class CallMender:
             overridden = (
                 one for each in classes for one in each.methods if one.name == target.definition.name
             )
-            for function in dict.fromkeys([target.definition, *overridden]):
+            for function in filter(is_published, dict.fromkeys([target.definition, *overridden])):
                 for mark, words in function.decorators.items():
                     strings = [
                         word for word in words.split() if not re.search(r"arg|name|^\d|since|version", word)
