@@ -35,6 +35,7 @@ class Writer(NamedTuple):
             tag("p", tag("span.label", item.label) if item.label else None, prose(item.text)),
             tag("p.quiet", "On the same lines.") if is_repeat else _sites(item.sites),
             tag("blockquote", prose(item.quote)) if item.quote else None,
+            tag("p.quiet", prose(item.remark)) if item.remark else None,
             tag("pre", item.output) if item.output else None,
             tag("p", tag("b", "Fix: "), prose(item.fix)) if item.fix else None,
             edits if item.edits else None,

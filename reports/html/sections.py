@@ -7,8 +7,11 @@ from depbump.records.wording import join_names
 
 from ..outline import appendices
 from ..outline.merging import Row
-from ..outline.overview import Overview, Take, Task, Threat, Title, Wait, basis_title, by_basis
+from ..outline.overview import Overview, Threat, Title
+from ..outline.takes import Take, basis_title, by_basis
+from ..outline.tasks import Task
 from ..outline.terms import BASES, STATUSES, counted
+from ..outline.waits import Wait
 from ..wording import joined
 from .items import command
 from .syntax import Content, Html, bullets, fold, link, prose, tag
@@ -92,9 +95,7 @@ class Page:
                 _preview(take.row for take in same),
             ]
             rows = [
-                self.upgrades.whole(take.row)
-                if take.row.status in ("safe", "done")
-                else self.upgrades.pointer(take)
+                self.upgrades.whole(take.row) if take.extent == "whole" else self.upgrades.pointer(take)
                 for take in same
             ]
             yield fold(".card.group.safe", title, rows, is_open=len(takes) <= OPEN_ROWS)

@@ -12,7 +12,8 @@ from depbump.records.wording import count, join_names
 from ..outline import appendices, details, unique
 from ..outline.details import Section
 from ..outline.merging import Row
-from ..outline.overview import Overview, Take
+from ..outline.overview import Overview
+from ..outline.takes import Take
 from ..outline.terms import WEIGHTY
 from ..wording import address, age, joined, line
 from . import items

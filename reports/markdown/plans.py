@@ -12,8 +12,11 @@ from ..outline import appendices, details
 from ..outline.budget import Part, fit
 from ..outline.details import Depth, Item
 from ..outline.merging import Row
-from ..outline.overview import Overview, Take, Task, Wait, basis_title, by_basis
+from ..outline.overview import Overview
+from ..outline.takes import Take, basis_title, by_basis
+from ..outline.tasks import Task
 from ..outline.terms import BASES, Status
+from ..outline.waits import Wait
 from ..wording import joined
 from . import lists, notes
 from .syntax import bullets, code, fence, fold, inline, join, table, text, words_in_sight

@@ -58,6 +58,7 @@ class Writer(NamedTuple):
         lead = [
             f"**{one.label.capitalize()}:**" if one.label else "",
             text(one.text, max(2 * depth.quote, 240)),
+            text(one.remark, 300) if depth.is_complete else "",
             f"**Fix:** {text(one.fix, 500)}" if one.fix else "",
             f"({sources})" if sources else "",
             code(one.kind) if one.kind and depth.is_complete else "",

@@ -1,7 +1,7 @@
 """What the reports say, apart from how each format writes it.
 
-`merging` merges a plan's upgrades, `overview` sorts them under the reader's questions, and `details` tells
-one upgrade in full. Their sentences may hold `code` between backticks.
+`merging` merges a plan's upgrades into rows, `overview` sorts those into `takes`, `tasks` and `waits`, and
+`details` tells one in full. Their sentences may hold `code` between backticks.
 """
 
 from .details import explain

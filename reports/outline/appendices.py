@@ -11,6 +11,8 @@ from depbump.records.wording import count, join_names
 from .grouping import grouped, unique
 from .terms import ENTRY_KINDS
 
+UNCHECKED_AT_TOP = 3
+"""This many of `Plan.unchecked` stand under the headline, and the rest in an appendix."""
 _KIND_ORDER = {kind: rank for rank, kind in enumerate(ENTRY_KINDS)}
 
 
@@ -24,6 +26,7 @@ def appendices(document: Listing | Behind | Plan) -> list[Appendix]:
     found = []
     if isinstance(document, Plan):
         found += [
+            Appendix("Also not checked", document.unchecked[UNCHECKED_AT_TOP:]),
             Appendix("Also changed by the package manager", document.side_effects),
             Appendix("Accepted findings", _accepted(document)),
             Appendix("Possibly unused", _unused(document)),

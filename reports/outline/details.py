@@ -39,6 +39,8 @@ class Item(NamedTuple):
     quote: str = ""
     output: str = ""
     """What a program printed. Its lines are kept."""
+    remark: str = ""
+    """Why an open note could not be settled."""
     fix: str = ""
     edits: Sequence[Diff] = ()
     edits_title: str = ""
@@ -221,7 +223,7 @@ def _note(entry: ChecklistEntry) -> str:
 
 
 def _open_entry(entry: ChecklistEntry) -> Item:
-    return Item(_note(entry), "note", entry.id, sources=[entry.source])
+    return Item(_note(entry), "note", entry.id, remark=entry.reason, sources=[entry.source])
 
 
 def _settled_entries(row: Row, status: str) -> list[Item]:

@@ -81,8 +81,7 @@ class Row:
 
     def is_fixed(self, finding: Finding) -> bool:
         """Return whether `apply` has made the finding's edits."""
-        edits = finding.edits or finding.likely_edits
-        return bool(edits) and self.edits_made.issuperset(edits)
+        return bool(_edits(finding)) and self.edits_made.issuperset(_edits(finding))
 
     @cached_property
     def open_entries(self) -> list[ChecklistEntry]:
@@ -132,12 +131,12 @@ def effort(rows: Sequence[Row]) -> str:
     """Return the work that these rows leave to a person, such as "2 lines to fix, 1 note to read"."""
     findings = [finding for row in rows for finding in row.findings]
 
-    def lines(effect: str, *, edited: bool = False) -> set[tuple[str, int]]:
-        chosen = (one for one in findings if one.effect == effect and (one.edits or not edited))
-        return {(site.path, site.line) for finding in chosen for site in finding.sites}
+    def lines(effect: str) -> set[tuple[str, int]]:
+        return {(site.path, site.line) for one in findings if one.effect == effect for site in one.sites}
 
-    to_fix, automatic = lines("breaks"), lines("breaks", edited=True)
+    to_fix = lines("breaks")
     to_read = lines("review") - to_fix
+    automatic = to_fix - {line for one in findings if one.effect == "breaks" for line in _left_to_hand(one)}
     notes = sum(len(row.open_entries) for row in rows)
     fixing = f"{count(len(to_fix), 'line')} to fix"
     if automatic:
@@ -165,6 +164,16 @@ def tally(plan: Plan) -> Counter[Verdict]:
     return Counter({_identity(upgrade): upgrade.verdict for upgrade in plan.upgrades}.values())
 
 
+def _left_to_hand(finding: Finding) -> set[tuple[str, int]]:
+    """Return the finding's lines in files that it has no edit for. An import's edit can fix a whole file."""
+    edited = {edit.path for edit in finding.edits}
+    return {(site.path, site.line) for site in finding.sites if site.path not in edited}
+
+
+def _edits(finding: Finding) -> list[Edit]:
+    return finding.edits or finding.likely_edits
+
+
 def _identity(upgrade: Upgrade) -> tuple[str | None, ...]:
     versions = upgrade.current, upgrade.target, upgrade.safe_target
     return upgrade.ecosystem, upgrade.name, upgrade.verdict, *versions
@@ -175,7 +184,7 @@ def _merged(same: list[Upgrade]) -> Upgrade:
     weakness = list(BASES).index
     alike = grouped(
         (finding for upgrade in same for finding in upgrade.findings),
-        lambda one: (one.effect, one.kind, one.subject, one.summary, one.accepted),
+        lambda one: (one.effect, one.kind, one.subject, one.summary, one.accepted, bool(_edits(one))),
     )
     entries = grouped(
         (entry for upgrade in same for entry in upgrade.entries), lambda one: (one.version, one.text)

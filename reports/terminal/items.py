@@ -36,7 +36,7 @@ def _item(screen: Screen, item: Item, depth: Depth, indent: str, *, is_repeat: b
         yield arrow + screen.paint(place(site)) + excerpt + screen.paint(rest, "dim")
     if is_repeat:
         yield f"{arrow}the same {'lines' if item.sites[1:] else 'line'}"
-    notes = {"fix": item.fix}
+    notes = {"open": item.remark if depth.is_complete else "", "fix": item.fix}
     if depth.quote:
         notes = {"says": line(item.quote, depth.quote), "source": "; ".join(item.sources)} | notes
         printed = item.output.splitlines()[None if depth.is_complete else -6 :]

@@ -10,8 +10,11 @@ from depbump.records.wording import count
 from ..outline import appendices, details
 from ..outline.budget import Part, fit
 from ..outline.details import Depth
-from ..outline.overview import Overview, Take, Task, Title, Wait, basis_title, by_basis
+from ..outline.overview import Overview, Title
+from ..outline.takes import Take, basis_title, by_basis
+from ..outline.tasks import Task
 from ..outline.terms import BASES
+from ..outline.waits import Wait
 from ..wording import joined
 from .items import items
 from .screen import Screen, stack
@@ -89,7 +92,7 @@ class _Report:
 
     def _section(self, title: Title | str, parts: list[Part], command: str = "") -> str:
         hidden = sum(not part.level for part in parts)
-        rest = self.screen.paint(f"  … and {hidden} more", "dim") if hidden else ""
+        rest = self.screen.paint(f"  … and {hidden} more, in plan.html", "dim") if hidden else ""
         return stack(
             [self.screen.wrap("", str(title), style="bold"), command, *(one.text for one in parts), rest]
         )

@@ -76,7 +76,10 @@ def crowd(size, seed):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_a_plan_is_short_whatever_it_holds(seed):
+def test_a_plan_is_short_whatever_it_holds(seed, monkeypatch):
+    assert terminal.render(crowd(40, seed)).count("\n") < 80
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    monkeypatch.setenv("COLUMNS", "80")
     assert terminal.render(crowd(40, seed)).count("\n") < 80
     assert len(in_sight(crowd(50, seed))) <= 400
     assert len(in_sight(crowd(150, seed))) <= 600
@@ -190,10 +193,8 @@ def test_what_apply_did_shows_as_done(render):
     )
     text = words(render, document, **{"is_pushed": True} if render is comment.render else {})
     assert "4 upgrades: 2 done, 1 breaks, 1 blocked" in text
-    for told in "3 upgrades; 1 line of code edited", "extra 1.0", "already moved to 2.0", "could not lock":
-        assert told in text or (
-            told == "already moved to 2.0" and render in (markdown.render, comment.render)
-        )
+    for told in "2 upgrades, and 1 more with work left; 1 line of code edited", "extra 1.0", "could not lock":
+        assert told in text
     assert "Take now" not in text and "depbump apply" not in text
 
 
