@@ -269,11 +269,8 @@ def _remarks(row: Row, context: ReportContext) -> Iterator[Item]:
         yield Item("It was left out of the last run:", output=row.refusal)
     if row.halfway and not row.taken:
         yield Item(f"Up to {row.halfway} it is safe: {BASES[upgrade.safe_basis]}.")
-    if (
-        upgrade.route[1:]
-        and row.status in ("breaks", "review")
-        and not (upgrade.together or row.taken == upgrade.target)
-    ):
+    has_moved = row.is_on_branch or row.taken == upgrade.target
+    if upgrade.route[1:] and row.status in ("breaks", "review") and not (upgrade.together or has_moved):
         stops = join_names(upgrade.route, 5)
         command = context.commands.apply(f"{row.name}@{upgrade.route[0]}")
         yield Item(f"If you would rather go one major at a time ({stops}), start with:", command=command)

@@ -33,6 +33,8 @@ class Row:
     refusal: str = ""
     """Why `apply` had to leave it out."""
     edits_made: frozenset[Edit] = frozenset()
+    is_on_branch: bool = False
+    """Whether the branch under review has made this move."""
     place: str = ""
     """Where it is declared, if that is needed to tell it from another row of the same package."""
 
@@ -114,7 +116,7 @@ class Row:
     def fixed_safely(self) -> list[Advisory]:
         """The vulnerabilities that the safe version, or the one already taken, fixes."""
         upgrade = self.upgrade
-        if self.refusal:
+        if self.refusal or (self.is_on_branch and upgrade.verdict != "safe"):
             return []
         if upgrade.verdict == "safe" or self.taken == upgrade.target:
             return upgrade.fixes
@@ -147,10 +149,17 @@ def effort(rows: Sequence[Row]) -> str:
 
 def rows(upgrades: Iterable[Upgrade], plan: Plan | None = None) -> list[Row]:
     """Merge the upgrades that make the same move with the same outcome. `plan` says what is applied."""
-    applied, left_out = (plan.applied, plan.left_out) if plan else ({}, {})
-    edits_made = frozenset(plan.edits_made if plan else ())
+    plan = plan or Plan()
+    applied, left_out, edits_made = plan.applied, plan.left_out, frozenset(plan.edits_made)
     merged = [
-        Row(_merged(same), same, applied.get(same[0].id), left_out.get(same[0].id, ""), edits_made)
+        Row(
+            _merged(same),
+            same,
+            applied.get(same[0].id),
+            left_out.get(same[0].id, ""),
+            edits_made,
+            bool(plan.base),
+        )
         for same in grouped(upgrades, lambda one: (_identity(one), applied.get(one.id), one.id in left_out))
     ]
     for namesakes in grouped(merged, lambda row: row.name):

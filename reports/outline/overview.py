@@ -58,11 +58,7 @@ class Overview:
         self.rows = merging.rows(plan.upgrades, plan)
         self.numbers = Counter(row.status for row in self.rows)
         self.done = whole_first(Take(row, row.taken) for row in self.rows if row.taken)
-        self.batch = whole_first(
-            Take(row, version)
-            for row in self.rows
-            if not row.taken and (version := row.upgrade.target if row.status == "safe" else row.halfway)
-        )
+        self.batch = whole_first(self._safe_takes())
         self.tasks = find_tasks(plan, self.rows)
         self.waits = find_waits([row for row in self.rows if row.status in IDLE and not needs_person(row)])
         self.threats = list(self._threats())
@@ -161,6 +157,15 @@ class Overview:
             return task.advice, task.commands
         together = [sentence(f"It moves together with others: {why}") for why in row.upgrade.together[:1]]
         return together, [] if row.status == "done" else unique(step.commands for step in steps)
+
+    def _safe_takes(self) -> Iterator[Take]:
+        for row in self.rows:
+            if row.status == "safe" and not row.taken:
+                yield Take(row, row.upgrade.target)
+            elif row.halfway and not (
+                row.taken or row.is_on_branch
+            ):  # a branch is merged whole or not at all
+                yield Take(row, row.halfway)
 
     def _threats(self) -> Iterator[Threat]:
         for task in self.tasks:

@@ -35,6 +35,10 @@ class Task(NamedTuple):
         return f"{first.move} with {join_names((row.label for row in others), 2)}" if others else first.move
 
     @property
+    def is_urgent(self) -> bool:
+        return any(row.fixed_with_work for row in self.rows)
+
+    @property
     def effort(self) -> str:
         return merging.effort(self.rows)
 
@@ -87,7 +91,7 @@ def find_tasks(plan: Plan, rows: list[Row]) -> list[Task]:
         found.update({row: task for row in busy if row not in found})
     tasks = sorted(
         {id(task): task for task in found.values()}.values(),
-        key=lambda task: (not any(row.fixed_with_work for row in task.rows), order(task.status)),
+        key=lambda task: (not task.is_urgent, order(task.status)),
     )
     shared = [row for row in rows if row.place]
     return [

@@ -28,15 +28,22 @@ DEPTHS = (
 )
 NAMES = 6, 24, 200
 """How many packages a list names, at each level of detail."""
-LIST_TURNS = 0, 4, 7
+LIST_TURNS = 0, 5, 8
 
 
 def plan(screen: Screen, document: Plan, context: ReportContext) -> list[str]:
-    """Return the report's blocks. Everything is named before anything is explained, and breaks come first."""
+    """Return the report's blocks. Each part gets as much detail as fits, breaks first."""
     report = _Report(screen, Overview(document, context.commands), context)
     room = LINES + max(len(report.overview.rows) - 40, 0) - _height(joined(report.blocks(), "\n\n"))
     fit(report.parts, room, _height)
     return list(report.blocks())
+
+
+def _turns(task: Task) -> tuple[int, ...]:
+    """Return when a step gets each level. A break shows a line and its fix before any review is named."""
+    if task.status == "breaks":
+        return 1, 2, 4, 7
+    return 1 if task.is_urgent else 3, 6, 7, 9
 
 
 def _height(text: str) -> int:
@@ -46,16 +53,13 @@ def _height(text: str) -> int:
 class _Report:
     def __init__(self, screen: Screen, overview: Overview, context: ReportContext) -> None:
         self.screen, self.overview, self.context = screen, overview, context
-        self.done = [Part(partial(self._takes, same), (0, 6, 8)) for same in by_basis(overview.done)]
+        self.done = [Part(partial(self._takes, same), (0, 7, 9)) for same in by_basis(overview.done)]
         self.batch = [Part(partial(self._takes, same), LIST_TURNS) for same in by_basis(overview.batch)]
-        self.threats = [Part(self._threats, (0, 2, 6))] if overview.threats else []
+        self.threats = [Part(self._threats, (0, 4, 7))] if overview.threats else []
         self.waits = [Part(partial(self._wait, wait), LIST_TURNS) for wait in overview.waits]
-        self.tasks = [
-            Part(partial(self._task, task), (1, 2, 3, 6) if task.status == "breaks" else (1, 5, 6, 8))
-            for task in overview.tasks
-        ]
+        self.tasks = [Part(partial(self._task, task), _turns(task)) for task in overview.tasks]
         self.appendices = [
-            Part(partial(self._appendix, one), (0, 5, 9)) for one in appendices.appendices(overview.plan)
+            Part(partial(self._appendix, one), (0, 6, 10)) for one in appendices.appendices(overview.plan)
         ]
         self.parts = self.done + self.batch + self.threats + self.appendices + self.waits + self.tasks
 

@@ -173,6 +173,20 @@ def test_a_step_says_where_else_its_command_moves_the_package(render):
 
 
 @pytest.mark.parametrize("render", FOR_PEOPLE)
+def test_a_review_offers_no_move_of_its_own(render):
+    partial = upgrade("beta", "breaks", "3.0", safe_target="1.5", route=["2.0", "3.0"])
+    text = words(render, plan(upgrade("alpha"), partial, base="main"))
+    assert re.search("Safe to merge:? 1 safe upgrade", text) and "safe up to 1.5" in text
+    assert not re.search("safe part|depbump (apply|upgrade)", text)
+
+
+def test_a_crowd_of_reviews_does_not_push_a_break_out_of_the_terminal():
+    broken = upgrade("alpha", "breaks", findings=[finding(fix="Use `lib.new`.")])
+    text = terminal.render(plan(broken, *(upgrade(f"p{n}", "review") for n in range(200))))
+    assert "app.py:3 | lib.old()" in text and "fix: Use `lib.new`." in text
+
+
+@pytest.mark.parametrize("render", FOR_PEOPLE)
 def test_unused_is_never_said_of_what_was_not_analysed(render):
     text = words(render, plan(upgrade("image", "unknown", cause="not-analysed", unused=True)))
     assert "unused" not in text

@@ -60,7 +60,14 @@ def run(arguments: Namespace) -> int:
         print(f"Added {count(len(new), 'acceptance')} for {name} to {path}:")
         for accept, text in new:
             print(printable(f"  {accept.finding}: {text}"))
-        print(printable(f"`{commands.repeating(plan).plan()}` shows the new verdict."))
+        if plan.base:
+            print(
+                printable(
+                    f"A review reads the config of {plan.base}, so it counts once it is committed there."
+                )
+            )
+        else:
+            print(printable(f"`{commands.repeating(plan).plan()}` shows the new verdict."))
         return 0
 
 
