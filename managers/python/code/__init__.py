@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache, partial
+
+from msgspec.structs import replace
 
 from depbump.api.analysis import AnalysisRequest, Analyzer
 from depbump.api.context import Context
-from depbump.records.analysis import Analysis
+from depbump.records.analysis import Analysis, Gap
 from depbump.records.findings import Site
+from depbump.system.archives import Archive
 from depbump.system.files import Files
 from depbump.system.workers import parallel
 
@@ -24,6 +28,8 @@ from .rules.observer import Observer
 from .rules.removals import removed_names
 from .usage.escapes import indirect_reach
 from .usage.gaps import file_gaps
+from .usage.neighbours import Neighbours
+from .usage.reachability import Reachability
 from .usage.scan import UsageScan
 from .usage.tools import Tools, judges_code
 
@@ -41,40 +47,58 @@ class PythonAnalyzer:
         self.tree, self.unread = SourceTree(files), UnreadFiles(files, "python", keyword="import")
         self.tools = Tools(self.tree)
 
-    def compare(self, subject: AnalysisRequest) -> Analysis:
-        with module_cache(subject.dependency.name) as modules:
-            return self._compare(subject, modules)
+    def compare(self, request: AnalysisRequest, /) -> Analysis:
+        with module_cache(request.dependency.name) as modules:
+            packages = parallel(partial(_package, request, modules), [request.current, request.target])
+            old, new = (self._evaluator(request, each) for each in packages)
+            neighbours = Neighbours(request, self.tree, old.package)
+            old.reexport = cache(neighbours.reexport)
+            pair = VersionPair(old, new, _provided(request), request.breaks_only)
+            scan = UsageScan(self.tree, pair, request.covers, neighbours.dependents)
+            if not (scan.is_whole or request.breaks_only):
+                return Analysis(
+                    gaps=[Gap("dependent", "Too much of its code uses the package to compare it all")]
+                )
+            found = self._compare(request, pair, scan)
+            if not isinstance(self.tree.files, Archive):
+                self._add_tools(found, request, scan, neighbours)
+            elif request.entry_points is not None:
+                reach = Reachability(PackageModel(self.tree.files, "", modules), request.entry_points)
+                kept = (
+                    replace(each, sites=list(filter(reach.reaches, each.sites)))
+                    for each in found.observations
+                )
+                found.observations = [each for each in kept if each.sites]
+            return found
 
-    def _compare(self, request: AnalysisRequest, modules: ModuleCache) -> Analysis:
-        packages = parallel(
-            lambda version: _package(request, version, modules), [request.current, request.target]
-        )
-        old, new = (self._evaluator(request, each) for each in packages)
-        pair = VersionPair(old, new, _provided(request), request.breaks_only)
-        scan = UsageScan(self.tree, pair, request.covers)
+    def _compare(self, request: AnalysisRequest, pair: VersionPair, scan: UsageScan) -> Analysis:
         is_repo = not self.tree.is_archive
         observer = Observer(pair, scan, lambda: is_repo and bool(self.tools.type_checks()))
         observer.observe()
-        for site, name in (each for root in old.roots if is_repo for each in self.tools.dotted_names(root)):
+        for site, name in (
+            each for root in pair.old.roots if is_repo for each in self.tools.dotted_names(root)
+        ):
             if request.covers(site.path):
                 script = Module("", site.path, published=False)
                 observer.judge(Event("string", UNKNOWN, name, site.line, 0, Guard()), script, sure=False)
         found = observer.analysis(Mender(pair, request, scan).mend)
         found.gaps += file_gaps(scan, self.unread, request.covers)
-        if is_repo:
-            self._add_tools(found, request, scan)
         if not request.breaks_only:
             keys, members = indirect_reach(scan)
             found.bodies = BodyComparer(pair, members).compare(
                 found.uses, observer.roots, observer.modules, keys
             )
-            found.removed_names = removed_names(pair, sorted({*old.roots[:5], *observer.modules}))
+            found.removed_names = removed_names(pair, sorted({*pair.old.roots[:5], *observer.modules}))
         return found
 
-    def _add_tools(self, found: Analysis, request: AnalysisRequest, scan: UsageScan) -> None:
+    def _add_tools(
+        self, found: Analysis, request: AnalysisRequest, scan: UsageScan, neighbours: Neighbours
+    ) -> None:
         name, package = request.dependency.name, scan.evaluator.package
         runs, configures = self.tools.sites(name, package)
         runs.update(_named_as_driver(scan))
+        if not (runs or found.uses or request.breaks_only):
+            runs.update(neighbours.loading())
         found.runs, found.configures = (
             sorted(site for site in sites if request.covers(site.path))[:MOST_SITES]
             for sites in (runs, configures)
@@ -99,7 +123,7 @@ def _named_as_driver(scan: UsageScan) -> Iterator[Site]:
                 yield Site(part.module.path, event.line)
 
 
-def _package(request: AnalysisRequest, version: str, modules: ModuleCache) -> PackageModel:
+def _package(request: AnalysisRequest, modules: ModuleCache, version: str) -> PackageModel:
     """Return one version of the package; if it has no code of its own, the namesake that it pins."""
     name, registry = request.dependency.name, request.registry
     package = PackageModel(registry.archive(name, version), version, modules)

@@ -59,7 +59,7 @@ class CallGraph:
 
     def _in_module(self, module: str, name: str) -> Definition | None:
         if not (index := self.linker.index(module)):
-            if self.package.checksum(module) == self.other.checksum(module):
+            if not self.package.differs(module, self.other):
                 return Definition(name=module, references={"": WHOLE_PACKAGE})
             state = "is compiled" if module in self.package.binaries else "cannot be parsed"
             return Definition(name=module, unreadable=f"`{module}` {state}")
@@ -204,7 +204,7 @@ class CallGraph:
     def _whole_package(self) -> Definition:
         """Describe code that may reach any module, by the modules whose files differ."""
         names = sorted(self.package.names | self.other.names)
-        differing = [name for name in names if self.package.checksum(name) != self.other.checksum(name)]
+        differing = [name for name in names if self.package.differs(name, self.other)]
         references = {f"{name} {part}": (name, part) for name in differing for part in (ALL_NAMES, EFFECTS)}
         return Definition(name="", references=references, dependencies=["*"])
 

@@ -96,7 +96,8 @@ class Evaluator(Conditions):
                 return (Version(self.python, is_floor=True),)
             if name in ("PY2", "PY3"):
                 return answer(name == "PY3")
-            return (Foreign(f"{value.name}.{name}"),)
+            own = self.reexport(value.name, name)
+            return self.evaluate(own) if own else (Foreign(f"{value.name}.{name}"),)
         elif isinstance(value, Constant | Plain | Table):
             return (Foreign(name, value),)
         elif isinstance(value, Instance) and name == "__class__":

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from importlib import import_module
 from typing import NamedTuple
 
@@ -57,6 +57,8 @@ class Members(ABC):
         self.python = python
         """The oldest that the project runs on."""
         self.roots = package.roots
+        self.reexport: Callable[[str, str], Term | None] = lambda module, name: None
+        """Returns the package's own name that another package's module offers under this one."""
         self.callers: dict[str, list[Event]] = {}
         self.fixtures: dict[str, list[Function]] = {}
         self.hosts: dict[Class, Class] = {}

@@ -28,9 +28,9 @@ class PackageModel:
         for path in archive.names:
             if match := _CODE.fullmatch(_INSTALLED_ELSEWHERE.sub("", path) if ".data/" in path else path):
                 name = match[1].removesuffix("/__init__").replace("/", ".")
-                cache = {".py": self.sources, ".pyi": self.stubs}.get(match[2], self.binaries)
-                if name not in cache or "/__init__." in path:
-                    cache[name] = path
+                table = {".py": self.sources, ".pyi": self.stubs}.get(match[2], self.binaries)
+                if name not in table or "/__init__." in path:
+                    table[name] = path
         self.names = self.sources.keys() | self.binaries.keys()
         self.folders = {name.rpartition(".")[0] for name in self.names}
         for folder in list(self.folders):
@@ -66,6 +66,14 @@ class PackageModel:
     def checksum(self, name: str) -> tuple[int, int] | None:
         path = self.sources.get(name) or self.binaries.get(name)
         return self.archive.checksum(path) if path else None
+
+    def differs(self, name: str, other: "PackageModel") -> bool:
+        """Return whether a module's source or its compiled form is not the same in another version."""
+        builds = [
+            each.archive.checksum(each.binaries[name]) if name in each.binaries else None
+            for each in (self, other)
+        ]
+        return self.checksum(name) != other.checksum(name) or builds[0] != builds[1]
 
     def texts(self, names: Iterable[str]) -> dict[str, str]:
         paths = {name: self.sources[name] for name in names if name in self.sources}

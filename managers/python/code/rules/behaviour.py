@@ -88,7 +88,7 @@ class Behaviour:
         """Yield a deprecation if this call warns only in the new version."""
         now = _warnings(self.pair.new, call.new, trace)
         if now and not _warnings(self.pair.old, call.old, self._old_trace(call)):
-            text = "is deprecated as it is called here"
+            text = "warns of a deprecation when called this way"
             yield call.change("call-deprecated", "deprecated", "hint", text, quote=now[0][:400])
 
     def _refusal(self, call: Call, trace: CallTrace) -> Change | None:
@@ -99,7 +99,7 @@ class Behaviour:
         message = text_of(self.pair.new, signal)
         keyword = next((name for name in call.gives.keywords if re.search(rf"\b{name}\b", message)), "")
         text = f"now raises `{signal.event.name}` " + (
-            f"when it is given `{keyword}`" if keyword else "as it is called here"
+            f"when it is given `{keyword}`" if keyword else "when called this way"
         )
         certainty: Certainty = "proven" if signal.visit.depth <= 2 else "likely"
         change = self._raised(call, signal, "always-raises", "feature-removed", certainty, text)

@@ -10,6 +10,7 @@ from ..model.calls import Target, by_position, targets
 from ..model.definitions import Class, Definition, Event, Function, Module
 from ..model.terms import attribute, known, term
 from ..model.values import (
+    Foreign,
     Instance,
     Lookup,
     builtin_type,
@@ -120,6 +121,12 @@ class Checks:
         if not owners and event.kind == "store":  # the package may have taken the name for itself
             extending = (each for each in olds if self.old.extends_package(class_of(each)))
             owners = [each for each in extending if self.new.member(each, name).published]
+        if not owners and isinstance(olds[0], Foreign) and (own := self.old.reexport(olds[0].name, name)):
+            # Whether the other package still offers the name is judged with that package's code.
+            found = (
+                self._member(replace(event, target=own.parts[0], name=own.data), False) if own.parts else None
+            )
+            return found and replace(found, changes=[], undecided="")
         if not owners:
             return self._on_result(event)
         old = next((owner for owner in owners if self.old.member(owner, name).present), owners[0])

@@ -69,7 +69,7 @@ class Observer:
                 self.roots[outcome.name].update(outcome.roots)
             if outcome.undecided:
                 self._undecided[
-                    f"Whether `{outcome.name}` still exists is undecided: {outcome.undecided}"
+                    f"It is not known whether `{outcome.name}` still exists: {outcome.undecided}"
                 ].add(site)
             for change in outcome.changes:
                 self.report(change if sure else unproven(change), event, module)
@@ -92,7 +92,8 @@ class Observer:
             and not self._is_guarded(change, event)
         ):
             change = replace(
-                unproven(change), predicate=f"{change.predicate}, and a guard may or may not allow for that"
+                unproven(change),
+                predicate=f"{change.predicate}. A `try` or `if` around it may or may not handle that",
             )
         self.found.append((change, event, module))
 
@@ -106,7 +107,7 @@ class Observer:
                     for each in self.pair.old.evaluate(event.target)
                 )
             if event.kind in ("raise", "return", "yield") or (
-                self.scan.tree.is_archive and is_sound(self.pair.new, event)
+                self.scan.tree.is_archive and self.pair.breaks_only and is_sound(self.pair.new, event)
             ):
                 continue
             if event.kind == "name":

@@ -86,7 +86,7 @@ class Call:
                 "keyword-removed", "parameter-removed", "proven", f"no longer takes `{keyword}`", keyword
             )
         if now == "handled" and was == "named":
-            text = f"no longer lists `{keyword}`, but still looks for it"
+            text = f"no longer has `{keyword}` in its signature, but still accepts it"
             return self.change("keyword-deprecated", "deprecated", "hint", text, keyword)
         is_quoted = re.search(rf"""["']{keyword}["']""", self.new.definition.module.text)
         is_dropped = now == "unknown" and keyword in by_keyword(self.before) and not is_quoted

@@ -1,7 +1,8 @@
 """Finds the files and the functions that can touch a package."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import starmap
 
 from ..model.definitions import Class, Event, Function, Module
 from ..model.source_tree import SourceTree
@@ -47,12 +48,19 @@ class ScannedModule:
 class UsageScan:
     """Starts at the files that name the package, and spreads to those that get its objects from them."""
 
-    def __init__(self, tree: SourceTree, pair: VersionPair, covers: Callable[[str], bool]) -> None:
+    def __init__(
+        self, tree: SourceTree, pair: VersionPair, covers: Callable[[str], bool], dependents: Collection[str]
+    ) -> None:
+        """`dependents` are the import names of the packages that may offer its names as their own."""
         self.tree, self.evaluator = tree, pair.old
         self.words = {root.rpartition(".")[2] for root in self.evaluator.roots}
         self.direct = [path for path in tree.naming(self.words) if covers(path)]
-        if tree.is_archive:
+        self.is_whole = not tree.is_archive or sum(len(tree.texts()[path]) for path in self.direct) <= BUDGET
+        if not self.is_whole:
             self.direct = worth_reading(tree, pair, self.direct)
+        self.direct += [
+            path for path in self._through(dependents) if covers(path) and path not in self.direct
+        ]
         self.size = sum(len(tree.texts()[path]) for path in self.direct)
         self.parts: dict[str, ScannedModule] = {}
         queue = [part for path in self.direct if (part := self._grow(path, self.words))]
@@ -61,6 +69,20 @@ class UsageScan:
                 if covers(path) and (grown := self._grow(path, names)):
                     queue.append(grown)
         self.evaluator.evaluated.clear()  # some arguments were worked out before all their callers were known
+
+    def _through(self, dependents: Collection[str]) -> Iterator[str]:
+        """Yield the files that import a name of the package from one of its dependents."""
+        for root in dependents:
+            for path in self.tree.importers()[root]:
+                text = self.tree.texts()[path]
+                imports = re.findall(rf"from ({root}[\w.]*) import (\([^()]*|.*)|({root})\.(\w+)", text)
+                names = (
+                    (one or other, name)
+                    for one, listed, other, read in imports
+                    for name in _WORD.findall(listed + read)
+                )
+                if any(starmap(self.evaluator.reexport, names)):
+                    yield path
 
     def _grow(self, path: str, names: set[str]) -> ScannedModule | None:
         """Reads what these names make relevant. None if that is nothing new."""
@@ -120,7 +142,10 @@ class UsageScan:
     def _imports_lead(self, part: ScannedModule, bound: Term) -> bool:
         branches = bound.parts[-2:] if bound.op in ("choice", "either") else [bound]
         names = [imported(each) for each in branches]
-        return any(self.evaluator.owns(name) or name.rpartition(".")[2] in part.leads for name in names)
+        pieces = [name.rpartition(".")[::2] for name in names]
+        return any(map(self.evaluator.owns, names)) or any(
+            last in part.leads or self.evaluator.reexport(home, last) for home, last in pieces
+        )
 
     def _spread(self, part: ScannedModule) -> Iterator[tuple[str, set[str]]]:
         """Other files, each with the names by which it may get something of the package from this one."""

@@ -133,7 +133,7 @@ def is_stubs(package: PackageModel) -> bool:
 
 def judges_code(name: str, package: PackageModel) -> bool:
     """Return whether the package calls itself a linter, a formatter or a type checker, or extends one."""
-    header = _metadata(package.archive, "METADATA").partition("\n\n")[0]
+    header = metadata(package.archive, "METADATA").partition("\n\n")[0]
     is_quality_tool = ":: Quality Assurance" in header and ":: Testing" not in header
     is_known = (
         name in TYPE_CHECKERS or is_stubs(package) or "flake8.extension" in _entry_points(package.archive)
@@ -141,7 +141,7 @@ def judges_code(name: str, package: PackageModel) -> bool:
     return is_known or is_quality_tool or bool(_CHECKS_CODE.search(header))
 
 
-def _metadata(archive: Archive, name: str) -> str:
+def metadata(archive: Archive, name: str) -> str:
     """Return a file of the archive's metadata, or nothing."""
     paths = (path for path in archive.names if path.endswith(f"-info/{name}") and path.count("/") == 1)
     try:
@@ -154,7 +154,7 @@ def _entry_points(archive: Archive) -> dict[str, list[str]]:
     """Return the names in each group."""
     parser = configparser.ConfigParser(delimiters=["="], interpolation=None, strict=False)
     try:
-        parser.read_string(_metadata(archive, "entry_points.txt"))
+        parser.read_string(metadata(archive, "entry_points.txt"))
     except configparser.Error:
         return {}
     return {group: list(parser[group]) for group in parser.sections()}

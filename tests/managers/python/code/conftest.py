@@ -45,7 +45,7 @@ class Releases:
         return Package(name=name, releases=[Release(version) for version in versions])
 
     def metadata(self, name, version):
-        return Metadata(requires={"other": f">={version}"})
+        return Metadata(requires={"demo": ""} if name == "host" else {"other": f">={version}"})
 
 
 def files(code, default):
@@ -61,8 +61,15 @@ def compare(tmp_path):
         for name, text in written.items():
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_bytes(dedent(text).encode())
+        declared = [
+            Dependency(ecosystem="pypi", name="host", manifest="requirements.txt", current="1.0")
+            for key in others
+            if key == "host 1.0"
+        ]
         subject = AnalysisRequest(
-            project=Project(ecosystem="pypi", manager="pip", manifest="requirements.txt", root=""),
+            project=Project(
+                ecosystem="pypi", manager="pip", manifest="requirements.txt", root="", dependencies=declared
+            ),
             dependency=Dependency(ecosystem="pypi", name="demo", manifest="requirements.txt", current="1.0"),
             current="1.0",
             target="2.0",

@@ -34,6 +34,9 @@ ROWS = {
     ),
     "plug-in with no host": (PLUGIN, {"tox.ini": "commands = other"}, [], []),
     "driver": (TOOL, {"db.py": "a = 1\nconnect(f'postgresql+demo://{host}/db')"}, ["db.py:2"], []),
+    "scheme": (TOOL, {"a.py": "connect('demo://localhost')"}, ["a.py:1"], []),
+    "program of a source archive": ({"main.c": ""}, {"start.sh": "exec demo --http :80"}, ["start.sh:1"], []),
+    "stubs": ({"other-stubs/__init__.pyi": ""}, {"mypy.ini": "[mypy]"}, ["mypy.ini:1"], []),
     "back end": (TOOL, {"a.py": "read(path, engine='demo')"}, ["a.py:1"], []),
 }
 
@@ -46,6 +49,36 @@ def test_what_is_run_and_not_imported(compare, name):
         runs,
         configures,
     ]
+
+
+HOST = {
+    "host/__init__.py": "",
+    "host/backends/a/base.py": "import demo",
+    "host/backends/b.py": "",
+    "host-1.0.dist-info/METADATA": "Name: host",
+}
+
+
+@pytest.mark.parametrize(
+    ("host", "code", "lines"),
+    [
+        (HOST, "import host\nENGINE = 'host.backends.a'", [2]),
+        (HOST, "import host\nENGINE = 'host.backends.b'", []),
+        (
+            HOST | {"host-1.0.dist-info/METADATA": "Requires-Dist: demo>=1; extra == 'forms'"},
+            "import host",
+            [1],
+        ),
+    ],
+)
+def test_what_another_dependency_loads(compare, host, code, lines):
+    assert [site.line for site in compare("", "", code, others={"host 1.0": host}).runs] == lines
+
+
+@pytest.mark.parametrize(("summary", "judges"), [("A fast linter", True), ("A web server", False)])
+def test_a_tool_that_checks_code_says_so_in_its_metadata(compare, summary, judges):
+    package = TOOL | {"demo-1.0.dist-info/METADATA": f"Summary: {summary}\n\nSummary: no linter"}
+    assert compare(package, package, {"Makefile": "a:\n\tdemo-run"}).judges_code == judges
 
 
 def test_a_plan_names_the_line_and_spares_a_client(depbump, repo, registry):

@@ -261,6 +261,7 @@ def test_a_large_repo_loses_nothing_by_skipping_functions(check, monkeypatch, na
 
 def test_a_large_client_is_screened_for_lost_names(check, monkeypatch):
     monkeypatch.setattr("depbump.managers.python.code.usage.screening.BUDGET", 0)
+    monkeypatch.setattr("depbump.managers.python.code.usage.scan.BUDGET", 0)
     client = {
         "big/a.py": "import demo as d\ndef f():\n    d.gone()  # breaks name-removed",
         "big/b.py": "from demo import kept",
@@ -350,3 +351,58 @@ class A(demo.Base):
     _, call, *_, subclass = compare(package, package, code).uses
     assert (call.keywords, call.literals) == ({"values": 2, "outer": 2, "inner": 2}, ["text"])
     assert subclass.keywords == {"Meta": 5, "ordered": 6}
+
+
+def test_a_name_is_followed_through_a_package_that_offers_it(check):
+    host = {
+        "host 1.0": {
+            "host/__init__.py": "from .a import Answer",
+            "host/a.py": "from demo import Reply as Answer",
+        }
+    }
+    result = check(
+        OLD, NEW, "from host import Answer\nAnswer().drop_me()  # breaks member-removed", others=host
+    )
+    assert {use.name for use in result.uses} == {"demo.Reply", "demo.Reply.drop_me"}
+
+
+DEPENDENT = {
+    "big/__init__.py": """\
+import demo
+class Plain:
+    def run(self):
+        return self._work()
+    def _work(self):
+        return demo.gone()
+def command():
+    demo.gone()
+def plot():
+    from .extra import Chart
+    return Chart()
+def quiet(): pass
+""",
+    "big/extra.py": "from demo import gone\nimport demo\nclass Chart:\n def save(self):\n  demo.gone()",
+}
+
+
+@pytest.mark.parametrize(
+    ("entry_points", "lines"),
+    [
+        (None, {6, 8, 1, 5}),
+        (["big", "big.quiet"], set()),
+        (["big", "big.Plain"], {6}),
+        (["big", "big.command"], {8}),
+        (["big", "big.plot"], {1}),
+        (["big", "big.plot", "big.extra.Chart.save"], {1, 5}),
+    ],
+)
+def test_a_dependent_breaks_only_where_the_repo_can_reach(compare, entry_points, lines):
+    result = compare(OLD, NEW, DEPENDENT, published=True, breaks_only=True, entry_points=entry_points)
+    assert {site.line for each in result.observations for site in each.sites} == lines
+
+
+def test_all_of_a_dependent_s_uses_are_compared_or_it_is_a_gap(compare, monkeypatch):
+    args = "def f(): return 1", "def f(): return 2", {"big.py": "import demo\ndemo.f()"}
+    assert "changed" in {body.status for body in compare(*args, published=True).bodies}
+    monkeypatch.setattr("depbump.managers.python.code.usage.scan.BUDGET", 0)
+    assert compare(*args, published=True).gaps
