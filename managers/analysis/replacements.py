@@ -11,6 +11,7 @@ from typing import Literal, TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
+from depbump.records.analysis import Observation
 from depbump.records.findings import Edit
 
 from .observations import Change
@@ -20,7 +21,7 @@ Ground = Literal[
     "note", "likeness",
 ]  # fmt: skip
 """What speaks for a replacement. A `message` is an error or a deprecation in the package's own code."""
-ChangeT = TypeVar("ChangeT", bound=Change)
+ChangeT = TypeVar("ChangeT", bound=Change | Observation)
 
 _SUGGESTIVE = "note", "likeness"
 _NAME = r"-?[A-Za-z_$@](?:[\w$./@-]|::)*+"
