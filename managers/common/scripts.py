@@ -48,6 +48,10 @@ class Command(NamedTuple):
     """It is started with `python -m`."""
 
     @property
+    def is_in_ci(self) -> bool:
+        return self.site.path.startswith((".github/workflows/", ".gitlab-ci", ".circleci/"))
+
+    @property
     def text(self) -> str:
         return " ".join((self.program, *self.arguments))
 
