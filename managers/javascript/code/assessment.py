@@ -14,6 +14,8 @@ from depbump.system.files import Files
 from depbump.system.tuning import uncollected
 
 from ...analysis.observations import merged
+from ...common.scripts import Command
+from ..fixes.mender import Mender
 from ..versions import VERSIONS
 from .model.package import Effort, PackageModel
 from .rules import bodies, jest, stubs, tools
@@ -56,6 +58,7 @@ class _Assessment:
         self.local_name = request.dependency.alias or self.name
         self.declared = {one.name: one.current for one in request.project.dependencies}
         self.is_compatible = VERSIONS.compatible(request.current, request.target)
+        self.mender = Mender(index.files, request)
         self.result = Analysis(judges_code=judges_code(self.name))
 
     def finish(self) -> Analysis:
@@ -76,7 +79,9 @@ class _Assessment:
 
     def _compare(self, roots: list[Reference], name: str, types_only: bool, host: Archive | None) -> None:
         with self._versions(name, types_only, host) as pair:
-            with closing(Comparison(pair, self.index, types_only, self.result)) as comparison:
+            with closing(
+                Comparison(pair, self.index, types_only, self.result, self.mender.mend)
+            ) as comparison:
                 comparison.run(roots)
             if not (types_only or self.request.breaks_only):
                 self.result.observations += jest.check(pair, roots, self.index, self.tools)
@@ -109,19 +114,22 @@ class _Assessment:
         settings = self.tools.configuration(name, commands) if is_tool else []
         settings = [one for one in settings if request.covers(one.site.path)]
         result.configures = _starts(settings)
-        result.observations += tools.commands_lost(request, commands, runs)
-        if self.is_compatible or not (result.runs or settings or self.result.judges_code):
-            return
+        kept = request.registry.metadata(self.name, request.target).commands if runs else commands
+        added = sorted(set(kept) - set(commands))
+        for observed in tools.commands_lost(request, sorted(set(commands) - set(kept)), kept, runs):
+            result.observations.append(self.mender.mend_setting(observed, added, None))
+        if not self.is_compatible and (result.runs or settings or result.judges_code):
+            self._compare_tool([one for one in runs if one.program in commands], settings, loads)
+
+    def _compare_tool(self, runs: list[Command], settings: list[Setting], loads: list[Site]) -> None:
         with _UNPACKED:
-            change = tools.ToolChange(request)
-            result.observations += change.flags([one for one in runs if one.program in commands])
-            result.observations += change.configuration(settings)
-            result.observations += change.plug_in_names(
-                [one for one in self.tools.settings() if request.covers(one.site.path)]
-            )
+            change = tools.ToolChange(self.request)
+            of_hosts = [one for one in self.tools.settings() if self.request.covers(one.site.path)]
+            found = [*change.flags(runs), *change.configuration(settings), *change.plug_in_names(of_hosts)]
+            self.result.observations += [self.mender.mend_setting(one, [], change.new) for one in found]
         if loads:
             with self._versions(self.name) as pair:
-                result.observations += tools.plug_in_throws(name, pair.old, pair.new, loads)
+                self.result.observations += tools.plug_in_throws(self.local_name, pair.old, pair.new, loads)
 
     def _counts(self, path: str) -> bool:
         """Return whether a file's uses count. In another package, a large file is a bundle for browsers."""

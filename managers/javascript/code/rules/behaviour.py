@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 
 from depbump.records.analysis import Observation
 
+from ....analysis.replacements import is_unsafe
 from ..model.values import Definition, Trace, spelt
 from ..source import essence, without_comments
 from .visit import Visit
@@ -111,8 +112,15 @@ def _defaults_changed(visit: Visit, change: CodeChange) -> Iterator[Observation]
                 f"The default of `{name}` went from `{was[name]}` to `{now[name]}`",
                 subject=f"{visit.name}({name})",
                 source=new[name][now[name]].place,
-                fix=f"Pass `{name}: {was[name]}` to keep the old behaviour.",
+                fix=""
+                if is_unsafe(name, was[name])
+                else f"Pass `{name}: {was[name]}` to keep the old behaviour.",
             )
+
+
+def old_defaults(visit: Visit, option: str) -> Iterator[str]:
+    """Yield the literals that stood in for an option in the code that the call reached."""
+    return iter(ReachedCode(visit.before.trace.definitions.values()).defaults.get(option, ()))
 
 
 def _limits_added(visit: Visit, change: CodeChange) -> Iterator[Observation]:
@@ -121,7 +129,7 @@ def _limits_added(visit: Visit, change: CodeChange) -> Iterator[Observation]:
         yield visit.observe(
             "limit-added",
             "likely",
-            f"`{visit.name}` now holds more of its input to `{name}`, which is {literal} by default",
+            f"`{visit.name}` now checks more of its input against `{name}` ({literal} by default)",
             subject=f"{visit.name}({name})",
             source=where.place,
             fix=f"Set `{name}` to fit the largest input.",

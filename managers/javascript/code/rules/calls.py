@@ -20,7 +20,7 @@ from ..model.values import (
 )
 from ..source import field, parameters
 from ..usage.references import Argument
-from . import fixes, names
+from . import names
 from .visit import Visit, function_of, parameter_names
 
 _PROMISING = re.compile(rb"Promise|\basync\b|\.then\(|promisify|__awaiter")
@@ -91,13 +91,8 @@ def is_stub(function: Function | None) -> bool:
 
 
 def _stub(visit: Visit, thrown: Thrown) -> Observation:
-    summary = f"`{visit.name}` is now a stub that only throws"
-    observed = visit.observe("now-a-stub", "proven", summary, source=thrown.where.place, quote=thrown.message)
-    named = visit.parent if visit.is_call and visit.parent else visit
-    advised = re.search(r"\b[Uu]se [`'\"]?(?:[\w$]+\.)*([\w$]+)(?:\(\))?[`'\"]? instead", thrown.message)
-    if advised and visit.pair.new.has(named.after.owner, advised[1]):
-        observed.fix, observed.edits = f"Use `{advised[1]}`.", fixes.rename(named, advised[1])
-    return observed
+    summary = f"`{visit.name}` now always throws"
+    return visit.observe("now-a-stub", "proven", summary, source=thrown.where.place, quote=thrown.message)
 
 
 def passed_stub(visit: Visit) -> Observation | None:
@@ -140,7 +135,7 @@ def received(visit: Visit) -> Observation | None:
     was, now = _kinds(visit.before.value), _kinds(visit.after.value)
     if not was or not now or "" in was | now or was & now or not (visit.children or visit.reference.fates):
         return None
-    summary = f"`{visit.name}` now gives its callback {_either(now)}, where it gave {_either(was)}"
+    summary = f"`{visit.name}` now passes its callback {_either(now)} instead of {_either(was)}"
     return visit.observe("callback-argument-kind", "likely", summary)
 
 
@@ -204,7 +199,7 @@ def _result(visit: Visit) -> Observation | None:
         return None
     if {*was, *now} <= {"object", "function"} and not visit.reference.fates:
         return None  # each thing that is done with it is judged by itself
-    summary = f"`{visit.name}` now gives {_either(now)}, where it gave {_either(was)}"
+    summary = f"`{visit.name}` now returns {_either(now)} instead of {_either(was)}"
     return visit.observe("result-kind", "likely", summary)
 
 
@@ -223,7 +218,7 @@ def _keys_lost(visit: Visit) -> Observation | None:
         return None
     keys = {key for one in was for key in visit.pair.old.keys(one) if key[:1].isalpha()}
     if lost := sorted(key for key in keys if visit.pair.new.has(join(now), key) is False):
-        summary = f"What `{visit.name}` gives has lost {join_names(f'`{key}`' for key in lost)}"
+        summary = f"The result of `{visit.name}` no longer has {join_names(f'`{key}`' for key in lost)}"
         return visit.observe("result-keys", "likely", summary)
     return None
 

@@ -1,6 +1,6 @@
 """Walks every use through both versions, and gathers what each rule observes."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 
 from msgspec.structs import replace
 
@@ -18,13 +18,17 @@ DEEPEST = 200
 MOST_COSTLY = 3
 """After this many calls of one function that are too long to follow, literals no longer tell calls apart."""
 NOTHING = Outcome()
+Mend = Callable[[Visit, Observation], Observation]
 _LABELS = "displayName", "propTypes"
 """What any React component may have or lack."""
 
 
 class Comparison:
-    def __init__(self, pair: VersionPair, index: Index, types_only: bool, result: Analysis) -> None:
-        """What is found is added to `result`."""
+    def __init__(
+        self, pair: VersionPair, index: Index, types_only: bool, result: Analysis, mend: Mend
+    ) -> None:
+        """What is found is added to `result`, once `mend` has given it a fix."""
+        self.mend = mend
         self.pair, self.index = pair, index
         self.types_only, self.breaks_only = types_only, pair.request.breaks_only
         self.result = result
@@ -77,7 +81,7 @@ class Comparison:
             self._firsts[key, arguments, is_run] = visit.twin
         self._visits.append(visit)
         if depth == DEEPEST:
-            text = f"{reference.path}:{reference.line} is over {DEEPEST} steps from its import"
+            text = f"{reference.path}:{reference.line} is over {DEEPEST} steps from its import: too far"
             self.result.gaps.append(Gap("use", text, (reference.site,)))
         elif (reference.children or reference.exports) and reference not in self._walked:
             self._walked.add(reference)
@@ -101,6 +105,7 @@ class Comparison:
             found = [replace(one, sites=[visit.reference.site]) for one in self._judged[likeness]]
         else:
             found = self._examine(visit)
+            found = found if self.breaks_only else [self.mend(visit, one) for one in found]
             broken = _is_broken(found)
             if not visit.is_guarded and all(_is_general(visit, one) for one in found):
                 self._judged[likeness] = found
@@ -182,7 +187,8 @@ class Comparison:
 def _is_general(visit: Visit, observed: Observation) -> bool:
     """Return whether it holds for any like step, with nothing to change but the line."""
     kinds = "code-changed", "default-changed", "deprecated"
-    return observed.kind in kinds and observed.sites == [visit.reference.site]
+    has_edits = observed.edits or observed.likely_edits or observed.fix
+    return observed.kind in kinds and observed.sites == [visit.reference.site] and not has_edits
 
 
 def _is_broken(found: list[Observation]) -> bool:

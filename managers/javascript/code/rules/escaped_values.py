@@ -35,9 +35,8 @@ def check(visit: Visit) -> Observation | None:
     if uncallable:
         return visit.observe("not-callable", "proven", f"`{visit.name}` is no longer a function", sites=sites)
     if lost and ("indexed" in reference.fates or len(lost) * 2 > len(names)):
-        summary = (
-            f"`{visit.name}` is used as a whole, and has lost {join_names(f'`{name}`' for name in lost)}"
-        )
+        listed = join_names(f"`{name}`" for name in lost)
+        summary = f"`{visit.name}` is used as a whole here, and no longer has {listed}"
         return visit.observe("whole-lost-members", "likely", summary, sites=sites)
     return None
 

@@ -8,7 +8,6 @@ from depbump.records.analysis import Certainty, Observation
 
 from ...versions import VERSIONS
 from ..resolution import split
-from . import fixes
 from .visit import Visit
 
 REQUIRES_ESM = "^20.19 || >=22.12"
@@ -18,7 +17,7 @@ ESM_FIX = "Load it with `import` or `await import()`, or stay on the last Common
 
 def check(visit: Visit) -> Observation | None:
     observed = _failure(visit)
-    return replace(observed, guarded=True, edits=[]) if observed and visit.reference.guard else observed
+    return replace(observed, guarded=True) if observed and visit.reference.guard else observed
 
 
 def _failure(visit: Visit) -> Observation | None:
@@ -44,6 +43,12 @@ def notice(visit: Visit) -> Observation | None:
     if is_unsaid and turned_esm(visit) and not visit.reference.typed and visit.is_surely_required:
         return now_esm(visit, "which `require` can load only from Node 20.19 or 22.12", "hint")
     return None
+
+
+def cannot_be_required(root: Visit) -> bool:
+    """Return whether the import fails outright, whatever is taken from the module."""
+    failure = _failure(root)
+    return failure is not None and failure.kind == "module-format"
 
 
 def turned_esm(visit: Visit) -> bool:
@@ -77,7 +82,6 @@ def _missing(visit: Visit) -> Observation:
         return now_esm(visit, "and its `exports` offer nothing to `require`")
     hidden = new.layout.file(subpath[1:] or ".") and not new.layout.is_exported(subpath)
     what = "is no longer in the package's `exports`" if hidden else f"is gone in {visit.pair.request.target}"
-    observed = visit.observe(
+    return visit.observe(
         "module-removed", "proven", f"`{reference.name}` {what}", source=new.archive.cite("package.json")
     )
-    return fixes.point_to_module(observed, visit)

@@ -7,7 +7,7 @@ from ....common.syntax import text
 from ..model.package import PackageModel, callable_of
 from ..model.values import Foreign, Object, Value, is_nullish, kind_of, options
 from ..source import parameters
-from . import fixes, loading
+from . import loading
 from .visit import Visit, definition_of, function_of
 
 MOST_REMOVED, FEW = 10, 3
@@ -90,8 +90,13 @@ def _may_have_moved(visit: Visit) -> bool:
 
 def _may_be_set_later(visit: Visit, owner: Value) -> bool:
     """By code that the model did not go through."""
+    new, entry = visit.pair.new, visit.root.after.path
     if _is_instance(owner):
-        return visit.pair.new.mentions(visit.reference.name, _SET_LATER)
+        return new.mentions(visit.reference.name, _SET_LATER)
+    if (
+        visit.is_api and entry and b"process.env" in new.archive.read(entry)[:2000]
+    ):  # it picks one of its builds
+        return new.mentions(visit.reference.name, r"\bexports\.{}\s*=[^=]")
     return (
         not visit.is_api
         and kind_of(owner) == "object"
@@ -175,7 +180,7 @@ def removed(visit: Visit) -> Observation:
     if moved_under_default:
         observed.fix = "It is now a member of the default export."
     else:
-        fixes.suggest(visit, observed)
+        observed.fix = visit.deprecation(0) or ""
     return observed
 
 
@@ -191,17 +196,13 @@ def now_wrapped(module: Visit) -> Observation:
     failing = [one.reference.site for one in module.children if one.reference.step == "member"]
     sites = sorted({module.reference.site, *(failing if module.pair.imports * len(failing) <= FEW else ())})
     summary = f"What `{module.name}` exported is now under its `default` export"
-    observed = module.observe("now-under-default", "proven", summary, sites=sites)
-    return fixes.point_to_export(observed, module, module.after.value)
+    return module.observe("now-under-default", "proven", summary, sites=sites)
 
 
 def _default_removed(visit: Visit) -> Observation:
     root = visit.root.reference
     summary, sites = f"`{root.name}` no longer has a default export", sorted({root.site, *visit.all_sites})
-    observed = visit.observe(
-        "default-removed", "proven", summary, subject=f"{visit.name}.default", sites=sites
-    )
-    return fixes.point_to_export(observed, visit, visit.after.owner)
+    return visit.observe("default-removed", "proven", summary, subject=f"{visit.name}.default", sites=sites)
 
 
 def not_callable(visit: Visit) -> Observation | None:
@@ -221,14 +222,11 @@ def not_callable(visit: Visit) -> Observation | None:
 def no_longer_itself(module: Visit, sites: list[Site]) -> Observation:
     """A module that was a function, or its default export, is now a set of names."""
     if loading.turned_esm(module):
-        observed = loading.now_esm(module, "so `require` gives a namespace in place of what it exported")
-    else:
-        summary, sites = (
-            f"`{module.name}` can no longer be called itself",
-            sorted({module.root.reference.site, *sites}),
-        )
-        observed = module.observe("module-not-callable", "proven", summary, sites=sites)
-    return fixes.point_to_export(observed, module, callable_of(module.after.value))
+        return loading.now_esm(module, "so `require` gives a namespace in place of what it exported")
+    summary = f"`{module.name}` can no longer be called itself"
+    return module.observe(
+        "module-not-callable", "proven", summary, sites=sorted({module.root.reference.site, *sites})
+    )
 
 
 def overridden(visit: Visit) -> Observation | None:

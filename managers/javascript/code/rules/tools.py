@@ -136,11 +136,10 @@ class ToolChange:
 
 
 def commands_lost(
-    request: AnalysisRequest, commands: list[str], runs: list[Command]
+    request: AnalysisRequest, lost: list[str], kept: list[str], runs: list[Command]
 ) -> Iterator[Observation]:
     name = request.dependency.name
-    kept = request.registry.metadata(name, request.target).commands if runs else commands
-    for command in sorted(set(commands) - set(kept)):
+    for command in lost:
         if sites := [one.site for one in runs if one.program == command]:
             yield observation(
                 "command-removed",
@@ -156,11 +155,11 @@ def commands_lost(
 def plug_in_throws(
     name: str, old: PackageModel, new: PackageModel, sites: list[Site]
 ) -> Iterator[Observation]:
-    """Yield that a package which a config names as a plug-in now only throws when its host calls it."""
+    """Yield that a package which a config names as a plug-in now always throws when its host calls it."""
     before, after = old.load("", "require"), new.load("", "require")
     if is_stub(function_of(after.value)) and not is_stub(function_of(before.value)):
         thrown = new.call(after, "call", (Argument("spread"),)).thrown
         if thrown:
-            summary = f"`{name}` now only throws when it is called as a plug-in"
+            summary = f"`{name}` now always throws when it is called as a plug-in"
             facts = {"source": thrown.where.place, "quote": thrown.message}
             yield observation("plug-in-throws", "proven", summary, subject=name, sites=sites, **facts)

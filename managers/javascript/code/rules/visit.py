@@ -208,7 +208,7 @@ class Visit:
     def all_sites(self) -> list[Site]:
         """Its line, and if that only binds a name, every line that uses the name."""
         reference = self.reference
-        if not (reference.declared or reference.spelling in ("bound", "aliased")):
+        if not (reference.declared or reference.is_bound):
             return [reference.site]
         return sorted({reference.site, *reference.reads, *(one.reference.site for one in self.children)})
 

@@ -99,10 +99,9 @@ class Bindings:
         elif kind == "object_pattern":
             for part in parts(pattern):
                 label = field(part, "key") or field(part, "left") or part
-                spelling = "aliased" if part.type == "pair_pattern" else "bound"
                 if part.type == "rest_pattern" or not key_of(label):
                     reference.is_stored = True
-                elif found := self.member(reference, wrap, label, spelling=spelling):
+                elif found := self.member(reference, wrap, label, is_bound=True):
                     found[0].guard = "tested" if part.type == "object_assignment_pattern" else found[0].guard
                     self.bind(field(part, "value") or part, *found)
         elif pattern and kind == "member_expression":

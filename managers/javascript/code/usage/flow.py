@@ -79,7 +79,6 @@ class Flow(Bindings):
             reference,
             wrap,
             label,
-            spelling="" if label.type == "string" else "dotted",
             typed=parent.type in ("nested_type_identifier", "nested_identifier"),
         ):
             if not wrap and field(parent.parent, "optional_chain"):
@@ -124,7 +123,7 @@ class Flow(Bindings):
         spelt = text(callee) if callee and callee.end_byte - callee.start_byte < 60 else ""
         if INTEROP.fullmatch(spelt) and call:
             return self._interop(call, spelt, reference, wrap)
-        if spelt.rstrip(")").endswith(("promisify", "denodeify")) and not wrap:
+        if spelt.rstrip(")").endswith(("promisify", "denodeify", "pify")) and not wrap:
             self.note(node, reference, wrap, "passed")
             return self.follow(call, self.step(reference, "promisify", node))
         if spelt.endswith(("exportStar", "__export")):

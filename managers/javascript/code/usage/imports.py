@@ -97,9 +97,6 @@ def _called(flow: Flow, root: Reference, specifier: Node, call: Node, mode: Mode
         root.lost_in = (root.path,)  # not Node's own, but a loader that keeps the module somewhere
     else:
         flow.follow(call, root)
-        closing = flow.source.data[specifier.end_byte - 1 : call.end_byte].decode()
-        holders = "variable_declarator", "assignment_expression", "call_expression", "new_expression"
-        root.closing = closing if call.parent and call.parent.type in holders and "\n" not in closing else ""
 
 
 def _declared(flow: Flow, root: Reference, holder: Node) -> Reference:
@@ -123,10 +120,8 @@ def _import(flow: Flow, clause: Node | None, root: Reference) -> Iterator[bool]:
             reference = root
             if item.type != "namespace_import":
                 name = "default" if item.type == "identifier" else key_of(label)
-                spelling = "" if item.type == "identifier" else "bound" if local == label else "aliased"
-                facts = {"name": name, "spelling": spelling, "typed": typed, "declared": True}
+                facts = {"name": name, "typed": typed, "declared": True}
                 reference = flow.step(root, "member", label, **facts)
-                reference.alone = text(item) if item.type == "identifier" and len(parts(clause)) == 1 else ""
             # Markup can name a component in another case, as `<my-button>` does.
             reference.is_stored |= flow.source.is_markup and not flow.scopes.uses(local)
             flow.bind(local, reference)
@@ -153,8 +148,7 @@ def _re_export(flow: Flow, statement: Node, root: Reference) -> None:
     clause, alias = child(statement, "export_clause"), child(statement, "namespace_export")
     for item in parts(clause):
         if label := field(item, "name"):
-            spelling = "aliased" if field(item, "alias") else "bound"
-            facts = {"name": key_of(label), "spelling": spelling, "typed": bool(child(item, "type"))}
+            facts = {"name": key_of(label), "typed": bool(child(item, "type"))}
             made = flow.step(root, "member", label, declared=True, **facts)
             made.exports.append((f".{key_of(field(item, 'alias') or label)}",))
     if not clause:

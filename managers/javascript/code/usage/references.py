@@ -37,12 +37,8 @@ class Reference:
     """A member's or a parameter's name, or an import's specifier."""
     parent: "Reference | None" = None
     mode: Mode = "require"
-    spelling: Literal["", "dotted", "bound", "aliased"] = ""
-    """How the name stands at the column: after a dot, or in a list of names with or without an alias."""
-    closing: str = ""
-    """What ends a `require` call after its specifier, where a member can be put behind it."""
-    alone: str = ""
-    """The local name of a default import that is all that its statement takes."""
+    is_bound: bool = False
+    """A pattern or an import binds the member to a variable here."""
     arguments: tuple[Argument, ...] = ()
     keywords: dict[str, int] = field(default_factory=dict)
     position: tuple[int, int] = (0, 0)

@@ -41,6 +41,8 @@ LOADING = [
     (f("", ""), f("", "").replace(".f", ".g"), L + "lib.f = function () {}\nlib.f()", ""),
     ("exports.make = () => ({})", "exports.make = () => Object.create(null)", L + "const a = lib.make()\na.toString = show\na.toString()", ""),
     (DEEP, {"index.js": ""}, "try { require('lib/lib/x')\nwork() } catch (e) { log(e) }", "breaks module-removed 1"),
+    ("exports.act = () => {}", {"index.js": "module.exports = process.env.NODE_ENV === 'production' ? require('./a') : require('./b')", "a.js": "", "b.js": "exports.act = () => {}"},
+     L + "lib.act()", ""),
     (DEEP, {"index.js": ""}, "require('lib/lib/x')", "breaks module-removed 1"),
     (DEEP, DEEP | {"package.json": {"exports": "./index.js"}}, "require('lib/lib/x')", "breaks module-removed 1"),
     (DEEP, DEEP | {"package.json": {"exports": {"./lib/*": "./lib/*.js"}}}, "require('lib/lib/x')()", ""),
@@ -153,75 +155,6 @@ def test_an_option_is_still_judged_after_many_long_calls(found):
 
 def test_a_require_that_is_not_nodes_own_is_a_gap(compare):
     assert compare(FUNCTION, FUNCTION, "require('lib', 'alias')").gaps
-
-
-STUB = "exports.load = () => {}\nexports.old = () => { throw new Error('Use lib.load instead') }"
-TWINS = "exports.load = exports.old = () => {}"
-PARTS = {"index.js": "exports.x = require('./x')", "x.js": FUNCTION}
-JOINED = "exports.x = (b) => b"
-CLASS = "class Box {}\n%s = Box"
-MOVED = {"index.js": "", "dist/x.js": FUNCTION}
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "client", "fixed"),
-    [
-        (TWINS, STUB, "é(require('lib').old())", "é(require('lib').load())"),
-        (
-            TWINS,
-            "exports.load = () => {}",
-            "const { old } = require('lib')",
-            "const { load: old } = require('lib')",
-        ),
-        (TWINS, "exports.load = () => {}", "import { old } from 'lib'", "import { load as old } from 'lib'"),
-        (
-            TWINS,
-            "exports.load = () => {}",
-            "import { old as o } from 'lib'",
-            "import { load as o } from 'lib'",
-        ),
-        ("exports.old = () => 1", "exports.older = () => 2", "require('lib').old()", "require('lib').old()"),
-        (PARTS, JOINED, "const a = require('lib/x'); a()", "const a = require('lib').x; a()"),
-        (f("", ""), NAMED, "import a from 'lib'; a.f()", "import * as a from 'lib'; a.f()"),
-        (f("", ""), NAMED, "import a from 'lib'; a.f = g", "import a from 'lib'; a.f = g"),
-        (f("", ""), NAMED, "import a from 'lib'; a.f(); use(a)", "import a from 'lib'; a.f(); use(a)"),
-        (PARTS, JOINED, "import a from 'lib/x'; a()", "import { x as a } from 'lib'; a()"),
-        (PARTS | {"index.js": ""}, JOINED, "require('lib/x')()", "require('lib/x')()"),
-        (FUNCTION, DEFAULT, 'const a = require("lib"); a(1)', 'const a = require("lib").default; a(1)'),
-        (
-            CLASS % "module.exports",
-            CLASS % "exports.Box",
-            "let A = require('lib'); new A",
-            "let A = require('lib').Box; new A",
-        ),
-        (
-            CLASS % "module.exports",
-            NAMED | {"index.js": "export class Box {}"},
-            "import Box from 'lib'",
-            "import { Box } from 'lib'",
-        ),
-        (
-            "module.exports = function run(cb) { cb() }",
-            "exports.run = async () => {}",
-            "require('lib')(() => {})",
-            "require('lib')(() => {})",
-        ),
-        (DEEP, MOVED, "require('lib/lib/x')()", "require('lib/dist/x.js')()"),
-        (DEEP, MOVED | {"dist/x.js": "exports.x = 1"}, "require('lib/lib/x')()", "require('lib/lib/x')()"),
-    ],
-)
-def test_an_edit_is_given_only_where_it_is_proven(compare, old, new, client, fixed):
-    (finding,) = compare(old, new, client).observations
-    for edit in sorted(finding.edits, reverse=True):
-        assert client[edit.column :].startswith(edit.old)
-        client = client[: edit.column] + edit.new + client[edit.column + len(edit.old) :]
-    assert client == fixed
-
-
-def test_a_moved_file_is_sought_at_the_top_first(compare):
-    new = {"index.js": "", "x.js": FUNCTION, "other/x.js": FUNCTION}
-    (finding,) = compare(DEEP, new, "require('lib/lib/x')()").observations
-    assert finding.fix == "Load `lib/x.js` instead."
 
 
 def test_the_props_of_a_component_are_its_options(found):
