@@ -13,7 +13,7 @@ _SPAN = r"`[^`\n]{1,120}`"
 _SPANS = rf"{_SPAN}(?:(?:,? and |,? or |, ?|/| & ){_SPAN}){{0,12}}"
 _PARAMETER = (
     r"(?:keyword |positional |config(?:uration)? )?"
-    r"(?:arg(?:ument)?|param(?:eter)?|option|kwarg|keyword|flag|prop)s?"
+    r"(?:arg(?:ument)?|param(?:eter)?|option|kwarg|keyword|flag|prop|input)s?"
 )
 _PARAMETERS = re.compile(rf"({_SPANS}) (?:\w+ )?{_PARAMETER}\b|\b{_PARAMETER}:? ({_SPANS})", re.IGNORECASE)
 _PLAIN_PARAMETER = re.compile(r"\b[Tt]he ([a-z_]{2,40}) (?:keyword|kwarg)\b")
