@@ -1,9 +1,11 @@
 """What a report may read beside the plan."""
 
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
+from depbump.api import plugins
 from depbump.records.commands import Commands
 from depbump.records.errors import Unreadable
 from depbump.records.evidence import Evidence
@@ -58,6 +60,12 @@ class ReportContext:
                 self._files[kind, name] = None
         found: T | None = self._files[kind, name]
         return found
+
+
+@cache
+def has_checks(ecosystem: str) -> bool:
+    """Return whether `verify` can try an upgrade of this ecosystem. It cannot run an action or an image."""
+    return any(row.name == ecosystem and row.has("checks") for row in plugins.ecosystems())
 
 
 def _place_in_checkout(root: Path) -> tuple[str, str]:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 
+from depbump.api.reporting import has_checks
 from depbump.records.commands import Commands
 from depbump.records.findings import VERDICTS, worst
 from depbump.records.plan import Plan, Step, Upgrade
@@ -101,7 +102,7 @@ def _add_commands(steps: list[Step], plan: Plan, commands: Commands) -> None:
             continue
         if step.verdict == "safe":
             step.commands = [commands.take_safe()]
-        elif step.verdict == "unknown":
+        elif step.verdict == "unknown" and any(has_checks(one.ecosystem) for one in pending):
             step.commands = [commands.verify(*map(request, pending))]
         else:
             has_edits = any(finding.counts and finding.edits for one in pending for finding in one.findings)

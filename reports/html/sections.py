@@ -122,7 +122,8 @@ class Page:
             _preview(wait.rows),
         ]
         is_few = sum(len(one.rows) for one in self.overview.waits) <= OPEN_ROWS
-        return fold(f".card.group.{wait.status}", title, map(self.upgrades.whole, wait.rows), is_open=is_few)
+        rows = [self.upgrades.whole(row, self.overview.next_steps(row)[1]) for row in wait.rows]
+        return fold(f".card.group.{wait.status}", title, rows, is_open=is_few)
 
 
 def _preview(rows: Iterable[Row]) -> Html:

@@ -1,7 +1,7 @@
 """One upgrade on the page: a line that unfolds into all that is known of it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from urllib.parse import quote
 
@@ -29,7 +29,7 @@ class Upgrades:
         self.anchors = {row: f"u{number}" for number, row in enumerate(overview.rows, 1)}
         self.furthest_behind = max([1, *(row.upgrade.behind for row in overview.rows)])
 
-    def whole(self, row: Row, *, is_open: bool = False) -> Html:
+    def whole(self, row: Row, commands: Sequence[str] = (), *, is_open: bool = False) -> Html:
         context, anchor = self.context, self.anchors[row]
         research = context.research(row.upgrade)
         work, rest = details.work(row, context), details.background(row, context) + details.uses(row, context)
@@ -48,6 +48,7 @@ class Upgrades:
             if code
             else None,
             _notes(row, research, anchor) if research else None,
+            map(items.command, commands),
             tag("p.quiet", f"Declared in {join_names(row.manifests, 20)}."),
         ]
         return fold(

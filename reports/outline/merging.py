@@ -8,6 +8,7 @@ from posixpath import dirname
 
 from msgspec.structs import replace
 
+from depbump.api.reporting import has_checks
 from depbump.records.findings import ChecklistEntry, Edit, Finding, Verdict
 from depbump.records.plan import Blocker, Plan, Upgrade
 from depbump.records.research import Advisory
@@ -16,7 +17,7 @@ from depbump.records.wording import count, join_names
 
 from ..wording import joined
 from .grouping import grouped, unique
-from .terms import BASES, CAUSES, UNTESTED, Doubt, Status
+from .terms import BASES, CAUSES, FOR_CI, UNTESTED, Doubt, Status
 
 _EFFECTS = "breaks", "review", "info"
 _ENTRY_STATUSES = "open", "applies", "dismissed"
@@ -109,6 +110,8 @@ class Row:
     def doubt(self) -> Doubt:
         """Why it is unknown, and what would settle it."""
         doubt, check = CAUSES[self.upgrade.cause], self.upgrade.check
+        if doubt.needs_run and not has_checks(self.upgrade.ecosystem):
+            return FOR_CI
         has_passed = check and check.passed and check.version == self.upgrade.target
         return UNTESTED if has_passed and doubt.needs_run else doubt
 

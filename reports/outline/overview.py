@@ -62,6 +62,8 @@ class Overview:
         self.tasks = find_tasks(plan, self.rows)
         self.waits = find_waits([row for row in self.rows if row.status in IDLE and not needs_person(row)])
         self.threats = list(self._threats())
+        self._task_of = {row: task for task in self.tasks for row in task.rows}
+        self._step_of = {id: step for step in plan.steps for id in step.upgrades}
 
     def headline(self, paint: Callable[[Status, str], str] = lambda _, words: words) -> str:
         if self.rows:
@@ -151,12 +153,11 @@ class Overview:
 
     def next_steps(self, row: Row) -> tuple[list[str], list[str]]:
         """Return the advice and the commands for one row."""
-        task = next((task for task in self.tasks if row in task.rows), None)
-        steps = [step for step in self.plan.steps if row.upgrade.id in step.upgrades]
-        if task:
+        if task := self._task_of.get(row):
             return task.advice, task.commands
+        step = self._step_of.get(row.upgrade.id)
         together = [sentence(f"It moves together with others: {why}") for why in row.upgrade.together[:1]]
-        return together, [] if row.status == "done" else unique(step.commands for step in steps)
+        return together, list(step.commands) if step and row.status != "done" else []
 
     def _safe_takes(self) -> Iterator[Take]:
         for row in self.rows:

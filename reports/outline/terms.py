@@ -45,10 +45,11 @@ CAUSES: dict[Cause | None, Doubt] = {
     "tool": Doubt("the package runs as a tool", "A passing run of the tool would settle it.", needs_run=True),
     "no-use": Doubt("no direct use was found to compare", _RUN, needs_run=True),
     "gap": Doubt("something could not be checked", "The details of each say what is missing."),
-    "not-analysed": Doubt("depbump does not read this kind of package", "Read the notes, and try it in CI."),
+    "not-analysed": Doubt("depbump does not read this kind of package", "Read its notes, and let CI try it."),
     "partner": Doubt("it moves together with an unknown upgrade", "Settle that one first."),
     None: Doubt("there is too little evidence", _RUN, needs_run=True),
 }
+FOR_CI = Doubt("only your CI can try it", "Take it on a branch: its details have the command.")
 UNTESTED = Doubt(
     "the checks passed, but did not run all that is in doubt", "A check that runs it would settle it."
 )

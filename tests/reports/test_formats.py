@@ -187,6 +187,14 @@ def test_a_crowd_of_reviews_does_not_push_a_break_out_of_the_terminal():
 
 
 @pytest.mark.parametrize("render", FOR_PEOPLE)
+def test_no_run_is_offered_for_what_the_checks_cannot_try(render):
+    document = plan(upgrade("nginx", "unknown", ecosystem="docker", cause="tool"))
+    text = words(render, document)
+    assert "only your CI can try it" in text and "your checks" not in text
+    assert document.steps[0].commands == ["depbump apply --only nginx@2.0"]
+
+
+@pytest.mark.parametrize("render", FOR_PEOPLE)
 def test_unused_is_never_said_of_what_was_not_analysed(render):
     text = words(render, plan(upgrade("image", "unknown", cause="not-analysed", unused=True)))
     assert "unused" not in text
