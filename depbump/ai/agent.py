@@ -1,167 +1,202 @@
-"""One agent's conversation: tools, one chance to mend a claim, and a fresh context when this one fills."""
+"""One agent's conversation: its tools, a chance to mend its claims, and a fresh context when one fills."""
 
-import json
-from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol
 
 import msgspec
 
-from depbump.ai.client import Json, Reply
-from depbump.ai.file_tools import PAGE, RejectedClaim, data
-from depbump.ai.rate_limit import GaveUp
+from depbump.ai.errors import NoAnswer, RejectedClaim
+from depbump.ai.file_tools import as_data
+from depbump.ai.messages import Json, Reply, text_block, tokens, user_message
 from depbump.ai.task import Task, prompt
 from depbump.records.errors import DepbumpError
 
 WINDOW_SHARE = 0.4
+"""The most of the model's window that a request may fill."""
 LONGEST_REPLY = 16_000
-MOST_CALLS = 6
+MOST_CALLS = 8
 """In one turn."""
+MOST_SUBMISSIONS = 2
+LONGEST_RECAP = 2000
+"""Characters of each part of what a fresh context is told."""
 CACHED = {"cache_control": {"type": "ephemeral"}}
-ENDINGS = {"refusal": "the model refused", "max_tokens": "its reply was cut off"}
 CONTINUING = "tool_use", "end_turn", "stop_sequence", "pause_turn"
+LAST_TURN = "This is your last turn. Call `submit` now with what you have, and leave out what is unsettled."
+CUT_OFF = "Your last reply was cut off at its limit, and is lost. Think less, and keep each field short."
 
 
-class NoAnswer(GaveUp):
-    """The conversation ran its course, so playing it again would end the same way."""
+class Channel(Protocol):
+    """How an agent reaches the model. Both methods may raise `GaveUp`."""
+
+    def may_read_on(self, size: int) -> bool:
+        """Return whether the budget allows another turn after a request of `size` tokens."""
+
+    def send(self, request: Json, size: int) -> Reply:
+        """Return the model's reply."""
 
 
-def tokens(value: Any) -> int:
-    """An estimate on the high side: code takes about three bytes a token, and prose four."""
-    return len(json.dumps(value, ensure_ascii=False).encode(errors="replace")) // 3
-
-
-def room(window: int) -> int:
-    """The characters that the data of a brief may take."""
+def brief_room(window: int) -> int:
+    """Return how many characters the data of a brief may take in a window of this many tokens."""
     return int(window * WINDOW_SHARE * 0.75)
 
 
 class Agent:
-    def __init__(self, task: Task[Any], model: str, window: int, send: Callable[[Json, int], Reply]) -> None:
-        self.task, self.model, self.window, self.send = task, model, window, send
-        self.limit = int(window * WINDOW_SHARE)
-        self.messages = [_user(_text(task.brief))]
-        self.notes = ""
+    """Works on one task until it has handed in an answer."""
+
+    def __init__(self, task: Task[Any], model: str, window: int) -> None:
+        self.task, self.model, self.window = task, model, window
+        self.messages = [self._opening()]
+        self._limit = int(window * WINDOW_SHARE)
+        self._effort = task.effort
+        self._turns_left = task.turns
+        self._notes = ""
         self._undercount = 0
         """By how much the service's count of the last request passed our estimate."""
-        self._rejected: list[str] | None = None
-        self._is_nudged = self._is_wrapping_up = False
+        self._submissions = 0
+        self._rejected: list[str] = []
+        self._reminders: set[str] = set()
+        """What it has been told of its mistakes. Each is told once."""
+        self._is_closing = self._is_checkpointing = False
+
+    @property
+    def has_answered(self) -> bool:
+        return self._submissions > 0
 
     def request(self) -> Json:
-        """Two marks for the prompt cache: the prefix that all workers share, and this conversation so far."""
+        """Return the next request, with cache marks on the shared prefix and on the conversation so far."""
         *earlier, last = self.messages
-        if last["role"] == "user" and self.task.desk:
-            last = _user(*last["content"][:-1], last["content"][-1] | CACHED)
+        if last["role"] == "user" and self.task.file_tools:
+            last = user_message(*last["content"][:-1], last["content"][-1] | CACHED)
         return {
             "model": self.model,
             "max_tokens": min(LONGEST_REPLY, self.window // 10),
-            "system": [_text(self.task.system) | CACHED],
+            "thinking": {"type": "adaptive"},
+            "output_config": {"effort": self._effort},
+            "system": [text_block(self.task.system) | CACHED],
             "tools": self.task.tools,
             "messages": [*earlier, last],
         }
 
+    def run(self, channel: Channel) -> None:
+        """Talk until the answer is in the task. Raises `GaveUp` if there is none."""
+        is_over = False
+        while not is_over and self._turns_left > -2:  # two more, to hand in or to mend
+            self._fit_into_window()
+            if not channel.may_read_on(self._size()) or self._turns_left <= 1:
+                self._is_closing = True
+            self._advise()
+            request = self.request()
+            reply = channel.send(request, self._size())
+            self._undercount = max(0, reply.usage.input - tokens(request))
+            self._turns_left = min(self._turns_left, 1 if self._is_closing else self._turns_left) - 1
+            is_over = self._take(reply)
+        if not self.has_answered:
+            raise NoAnswer("the model gave no answer")
+
+    def _opening(self, *more: str) -> Json:
+        limits = f"You have {self.task.turns} turns, of up to {MOST_CALLS} calls each."
+        parts = [self.task.brief, limits, *more] if self.task.file_tools else [self.task.brief, *more]
+        return user_message(*map(text_block, parts))
+
     def _size(self) -> int:
         return tokens(self.request()) + self._undercount
 
-    def run(self) -> None:
-        """Leaves the answer in the task. Raises `GaveUp`."""
-        for left in range(self.task.turns, -2, -1):
-            if self._rejected is None and left < 1:
-                break
-            self._make_room(is_last=left == 1)
-            request = self.request()
-            reply = self.send(request, self._size())
-            self._undercount = max(0, reply.usage.input - tokens(request))
-            if self._take(reply):
-                break
-        if self._rejected is None:
-            raise NoAnswer("the model gave no answer")
-        self.task.finish()
+    def _say(self, text: str) -> None:
+        """Add a remark to the message that is about to be sent."""
+        if self.messages[-1]["role"] == "user":
+            self.messages[-1]["content"].append(text_block(text))
 
-    def _make_room(self, is_last: bool) -> None:
-        if self._size() > self.limit * 0.97:
+    def _fit_into_window(self) -> None:
+        if self._size() > self._limit * 0.95:
             self._start_afresh()
-        if self._size() > self.limit * 0.97:
-            raise GaveUp("its brief does not fit into the model's window (see DEPBUMP_AI_WINDOW)")
-        last = self.messages[-1]
-        if last["role"] == "user" and is_last:
-            last["content"].append(_text("This is your last turn. Call `submit` with what you have."))
-        elif last["role"] == "user" and len(self.messages) > 1 and self._size() > self.limit * 0.75:
-            last["content"].append(_text(prompt("checkpoint")))
-            self._is_wrapping_up = True
+        if self._size() > self._limit * 0.95:
+            raise NoAnswer("its brief does not fit into the model's window (see DEPBUMP_AI_WINDOW)")
+
+    def _advise(self) -> None:
+        """Tell the model how many turns are left, or that it must hand in, or that it must take notes."""
+        if self._is_closing:
+            self._say(LAST_TURN)
+        elif len(self.messages) > 1 and self._size() > self._limit * 0.75:
+            self._say(prompt("checkpoint"))
+            self._is_checkpointing = True
+        elif len(self.messages) > 1 and self.task.file_tools:
+            self._say(f"Turns left: {self._turns_left}.")
 
     def _take(self, reply: Reply) -> bool:
-        """Whether the work is over."""
-        if reply.stop_reason == "schema_enforcement_failed":
-            return False
-        if reply.stop_reason == "model_context_window_exceeded" and len(self.messages) > 1:
-            self._start_afresh()
-            return False
+        """Act on a reply, and return whether the work is over."""
         if reply.stop_reason not in CONTINUING:
-            raise GaveUp(ENDINGS.get(reply.stop_reason or "", f"its reply ended with {reply.stop_reason}"))
-        said = "\n".join(str(block.get("text")) for block in reply.content if block.get("type") == "text")
-        self.notes = f"{self.notes}\n{said}".strip()[-PAGE // 2 :]
-        calls = [block for block in reply.content if block.get("type") == "tool_use"]
-        if self._is_wrapping_up and all(call.get("name") != "submit" for call in calls):
+            self._recover(reply.stop_reason)
+            return False
+        self._notes = f"{self._notes}\n{reply.text}".strip()[-LONGEST_RECAP:]
+        is_answer = any(call.get("name") == "submit" for call in reply.calls)
+        if self._is_checkpointing and not is_answer:
             self._start_afresh()
             return False
-        content = [block for block in reply.content if block.get("text") != ""]
-        self.messages += [{"role": "assistant", "content": content}] * bool(content)
-        if calls:
-            return self._answer(calls)
-        return reply.stop_reason != "pause_turn" and not self._nudge()
-
-    def _nudge(self) -> bool:
-        if self._is_nudged or self._rejected is not None:
+        if content := [block for block in reply.content if block.get("text") != ""]:
+            self.messages.append({"role": "assistant", "content": content})
+        if reply.calls:
+            return self._answer(reply.calls)
+        if reply.stop_reason == "pause_turn":
             return False
-        self._is_nudged = True
-        self.messages.append(_user(_text("Only a call of `submit` counts as an answer. Call it now.")))
-        return True
+        if self.has_answered or not self._is_new("submit"):
+            return True
+        self.messages.append(user_message(text_block("Only a call of `submit` counts as an answer.")))
+        return False
+
+    def _is_new(self, mistake: str) -> bool:
+        is_new = mistake not in self._reminders
+        self._reminders.add(mistake)
+        return is_new
+
+    def _recover(self, stop_reason: str | None) -> None:
+        """Prepare to ask again after a reply that cannot be used, or raise `NoAnswer`."""
+        if stop_reason == "model_context_window_exceeded" and len(self.messages) > 1:
+            self._start_afresh()
+        elif stop_reason == "max_tokens" and self._is_new("length"):
+            self._effort = "low"  # thinking counts toward the limit
+            self._say(CUT_OFF)
+        elif stop_reason != "schema_enforcement_failed":
+            endings = {"refusal": "the model refused", "max_tokens": "its reply was cut off twice"}
+            raise NoAnswer(endings.get(stop_reason or "", f"its reply ended with {stop_reason}"))
 
     def _answer(self, calls: list[Json]) -> bool:
-        before, results = len(self.task.accepted), []
-        answers = [call for call in calls if call.get("name") == "submit"]
-        reasons = [reason for call in answers for reason in self.task.check(call.get("input"))]
-        if answers:
-            is_second = self._rejected is not None
-            # A rejected claim that does not come back is dropped too.
-            self.task.dropped = max(len(reasons), self.task.dropped - (len(self.task.accepted) - before))
-            self._rejected = reasons
-            if is_second or not reasons:
+        """Carry out the calls, and return whether the work is over."""
+        if answers := [call for call in calls if call.get("name") == "submit"]:
+            self._submissions += 1
+            self._rejected = [reason for call in answers for reason in self.task.check(call.get("input"))]
+            if not self._rejected or self._submissions >= MOST_SUBMISSIONS:
                 return True
-        for number, call in enumerate(calls):
-            result = {"type": "tool_result", "tool_use_id": call.get("id")}
-            try:
-                if call in answers:
-                    raise RejectedClaim(self._rejection())
-                if number >= MOST_CALLS:
-                    raise RejectedClaim(f"Make at most {MOST_CALLS} calls in one turn.")
-                results.append(result | {"content": self.task.use(str(call.get("name")), call.get("input"))})
-            except (RejectedClaim, DepbumpError) as mistake:
-                results.append(result | {"content": str(mistake)[: PAGE // 2], "is_error": True})
-        self.messages.append(_user(*results))
+        elif self._is_closing and not self._is_new("reading"):
+            return True
+        self.messages.append(user_message(*(self._result(number, call) for number, call in enumerate(calls))))
         return False
+
+    def _result(self, number: int, call: Json) -> Json:
+        result = {"type": "tool_result", "tool_use_id": call.get("id")}
+        try:
+            if call.get("name") == "submit":
+                raise RejectedClaim(self._rejection())
+            if self._is_closing:
+                raise RejectedClaim("No turns are left for reading.")
+            if number >= MOST_CALLS:
+                raise RejectedClaim(f"Make at most {MOST_CALLS} calls in one turn.")
+            return result | {"content": self.task.use(str(call.get("name")), call.get("input"))}
+        except (RejectedClaim, DepbumpError) as mistake:
+            return result | {"content": str(mistake)[: 2 * LONGEST_RECAP], "is_error": True}
 
     def _rejection(self) -> str:
         opening = "These were rejected; the rest is kept. Submit once more, with these mended or left out:"
-        return "\n".join([opening, *(self._rejected or [])])
+        return "\n".join([opening, *self._rejected])
 
     def _start_afresh(self) -> None:
-        """From the brief, the agent's own notes, and what code recorded."""
+        """Begin a new context from the brief, the agent's own notes, and what code recorded."""
         accepted = [msgspec.json.encode(claim).decode()[:120] for claim in self.task.accepted]
         parts = {
-            "Your notes": self.notes,
-            "Done so far": "\n".join(self.task.desk.log if self.task.desk else [])[-PAGE // 4 :],
-            "Accepted, and not to be sent again": "\n".join(accepted)[: PAGE // 4],
-            "Your last answer": self._rejection()[: PAGE // 4] if self._rejected else "",
+            "Your notes": self._notes,
+            "Done so far": "\n".join(self.task.file_tools.log if self.task.file_tools else []),
+            "Accepted, and not to be sent again": "\n".join(accepted),
+            "Your last answer": self._rejection()[:LONGEST_RECAP] if self._rejected else "",
         }
-        recap = "\n".join(f"{title}:\n{data(text)}" for title, text in parts.items() if text)
-        self.messages = [_user(_text(self.task.brief), _text(f"You began this work earlier.\n{recap}"))]
-        self._undercount, self._is_wrapping_up = 0, False
-
-
-def _user(*content: Json) -> Json:
-    return {"role": "user", "content": list(content)}
-
-
-def _text(text: str) -> Json:
-    return {"type": "text", "text": text.encode(errors="replace").decode()}
+        recap = (f"{title}:\n{as_data(text[-LONGEST_RECAP:])}" for title, text in parts.items() if text)
+        earlier = f"You began this work earlier. Turns left: {self._turns_left}."
+        self.messages = [self._opening("\n".join([earlier, *recap]))]
+        self._undercount, self._is_checkpointing = 0, False

@@ -2,19 +2,21 @@
 
 import contextlib
 import os
+import re
 import time
 from collections.abc import Callable
 from typing import Any
 
 import msgspec
-from msgspec import Struct
 
-from depbump.ai.rate_limit import Gate, GaveUp
+from depbump.ai.budget import Budget
+from depbump.ai.errors import GaveUp
+from depbump.ai.messages import Json, Reply
+from depbump.ai.rate_limit import RateLimiter
 from depbump.api.settings import Settings
 from depbump.apply.output import readable
 from depbump.system.workers import once
 
-Json = dict[str, Any]
 TRIES = 5
 RATE_LIMITED_TRIES = 10
 LONGEST_PAUSE = 60
@@ -25,53 +27,57 @@ CREDENTIALS = {
     "bedrock": "Install depbump[bedrock], and check AWS_REGION and the AWS credentials",
     "vertex": "Install depbump[vertex], and check CLOUD_ML_REGION, ANTHROPIC_VERTEX_PROJECT_ID and the login",
 }
-
-
-class Usage(Struct):
-    input_tokens: int
-    output_tokens: int
-    cache_creation_input_tokens: int | None = None
-    cache_read_input_tokens: int | None = None
-
-    @property
-    def input(self) -> int:
-        """The API counts what it caches apart from the rest."""
-        return self.input_tokens + (self.cache_creation_input_tokens or 0) + self.cached
-
-    @property
-    def cached(self) -> int:
-        return self.cache_read_input_tokens or 0
-
-
-class Reply(Struct):
-    content: list[Json]
-    usage: Usage
-    stop_reason: str | None = None
+UNPAID = "the account cannot pay for it", "Add credit or raise its spend limit, or run without --ai"
+OPTIONAL_FIELDS = {"output_config": "effort|output_config", "thinking": "thinking"}
+"""What older models and other servers reject, each with the words by which they say so."""
+_UNPAID = re.compile(r"credit balance|API usage limits|spend[_ ]limit", re.IGNORECASE)
+"""No credit and a limit that the user set come as a 400, and the monthly limit of a tier as a 429."""
 
 
 class Client:
+    """Sends the requests of one run, within its budget and the service's rate limit."""
+
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.gate = Gate(1_000_000 if settings.ai_budget is None else settings.ai_budget, settings.ai_workers)
+        self.budget, self.limiter = Budget(settings), RateLimiter(settings.ai_workers)
         self.fault = ""
         """What the user must mend before any request can work."""
+        self.before_first_request: Callable[[], None] | None = None
         self._outages = 0
+        self._unsupported: set[tuple[str, str]] = set()
+        """Each model and the optional field that it has rejected."""
 
     def send(self, request: Json, rank: int, size: int, starting: Callable[[], None]) -> Reply:
-        """Raises `GaveUp`. The SDK's own retries are off, as it would obey any `retry-after`, and alone."""
-        tries = 0
+        """Return the reply to a request of about `size` tokens, or raise `GaveUp`.
+
+        The SDK's own retries are off, as it would obey any `retry-after`, and for one request alone.
+        """
+        model, tries = request["model"], 0
         while True:
-            with self.gate.turn(rank, size + request["max_tokens"]):
+            with (
+                self.limiter.turn(rank),
+                self.budget.reserve(rank, model, size, request["max_tokens"]) as longest,
+            ):
+                self._announce()
                 starting()
+                fields = {
+                    name: value for name, value in request.items() if (model, name) not in self._unsupported
+                }
                 try:
-                    reply = self._post(request)
+                    reply = self._post(fields | {"max_tokens": longest})
                 except Exception as error:
-                    pause = self._pause_after(error, tries := tries + 1, request["model"])
+                    pause = self._pause_after(error, tries := tries + 1, fields)
                 else:
                     self._outages = 0
-                    self.gate.answered(reply.usage.input + reply.usage.output_tokens)
+                    self.budget.charge(rank, model, reply.usage)
+                    self.limiter.answered()
                     return reply
             time.sleep(pause)
+
+    def _announce(self) -> None:
+        announce, self.before_first_request = self.before_first_request, None
+        if announce:
+            announce()
 
     def _post(self, request: Json) -> Reply:
         response = self._sdk().messages.with_raw_response.create(**request)
@@ -96,19 +102,31 @@ class Client:
             return anthropic.AnthropicVertex(access_token=token, **options)
         return anthropic.Anthropic(**options)
 
-    def _pause_after(self, error: Exception, tries: int, model: str) -> float:
-        """The seconds until the next try. Raises `GaveUp` if there is to be none."""
+    def _pause_after(self, error: Exception, tries: int, request: Json) -> float:
+        """Return the seconds until the next try, or raise `GaveUp` if there is to be none."""
         import anthropic
 
         status = error.status_code if isinstance(error, anthropic.APIStatusError) else 0
         said = readable(str(getattr(error, "api_message", None) or error))[:200].rstrip(".")
-        if status in (400, 413, 422):
-            raise GaveUp(f"the request was rejected ({status}: {said})")
-        is_passing = status in (408, 409, 429) or status >= 500
-        if not is_passing and not isinstance(error, anthropic.APIConnectionError):
-            cause, advice = self._diagnosis(error, status, model)
+        model = request["model"]
+        is_unpaid = status == 402 or (
+            status in (400, 429) and bool(_UNPAID.search(f"{getattr(error, 'body', '')}"))
+        )
+        if status in (400, 413, 422) and not is_unpaid:
+            named = (
+                name for name, words in OPTIONAL_FIELDS.items() if name in request and re.search(words, said)
+            )
+            if not (rejected := {(model, name) for name in named}):
+                raise GaveUp(f"the request was rejected ({status}: {said})")
+            self._unsupported |= rejected
+            return 0
+        is_passing = (
+            status in (408, 409, 429) or status >= 500 or isinstance(error, anthropic.APIConnectionError)
+        )
+        if is_unpaid or not is_passing:
+            cause, advice = UNPAID if is_unpaid else self._diagnosis(error, status, model)
             self.fault = self.fault or f"No more requests were sent, as {cause} ({said}). {advice}."
-            self.gate.close(cause)
+            self.limiter.close(cause)
             raise GaveUp(cause)
         # A reply that came too late is still billed, so it is not asked for again.
         is_late = isinstance(error, anthropic.APITimeoutError) and "Connect" not in repr(error.__cause__)
@@ -117,17 +135,16 @@ class Client:
             cause = "the reply took too long (see DEPBUMP_AI_TIMEOUT)" if is_late else cause
             self._outages += 1
             if self._outages >= OUTAGES:
-                self.gate.close(cause)
+                self.limiter.close(cause)
             raise GaveUp(cause)
         pause = _pause(error.response.headers if isinstance(error, anthropic.APIStatusError) else {}, tries)
         if status == 429:
-            self.gate.back_off(pause)
+            self.limiter.back_off(pause)
         return pause
 
     def _diagnosis(self, error: Exception, status: int, model: str) -> tuple[str, str]:
+        """Return why no request can work, as a clause, and what to do about it."""
         credentials = CREDENTIALS[self.settings.ai_provider]
-        if status == 402:
-            return "the account cannot pay for it", "Check its billing"
         if status in (401, 403):
             return "the credentials were refused", credentials
         if status == 404:

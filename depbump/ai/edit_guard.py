@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from depbump.ai.file_tools import RejectedClaim
+from depbump.ai.errors import RejectedClaim
 from depbump.ai.privacy import HIDDEN, SOURCE
 
 _HARNESS = re.compile(
@@ -19,7 +19,8 @@ _TEST = re.compile(
 _TESTS_BELOW = re.compile(r"#\[(cfg\(test\)|(\w+::)?test)\]|import\.meta\.vitest|\(unittest\.TestCase\)")
 _ASSERTS = re.compile(r"^.*>>>.*\n.*|^.*(?:\bassert|\bexpect\().*", re.MULTILINE)
 _ESCAPES = re.compile(
-    r"subprocess|child_process|os/exec|process::|\b(os\.(system|popen)|__import__|pytest|unittest|PYTEST\w*)\b"
+    r"subprocess|child_process|os/exec|process::|\b(os\.(system|popen)|__import__|pytest|unittest"
+    r"|PYTEST\w*)\b"
     r"|(?<![\w.])(exec|eval|Function|_?exit|quit)\(|\b(os|sys|process|Deno|Bun)\.(_?[eE]xit|exec|spawn|abort)"
     r"|NODE_ENV|JEST_|VITEST|cfg!?\((not\()?test|SystemExit|type: *ignore|@ts-(ignore|nocheck|expect)|noqa"
 )
@@ -28,7 +29,7 @@ _WEAKENS = re.compile(r"(?i)\b(skip\w*|xfail|todo|only|ignore|true|false|none|nu
 
 
 def check(path: str, before: str, old: str, new: str, broken: set[str]) -> None:
-    """`broken` are the words in the names that the upgrade broke. Raises `Mistake`."""
+    """Raise `RejectedClaim` unless the edit is allowed. `broken` has the words of the names that broke."""
     if not SOURCE.search(path) or _HARNESS.search(path):
         raise RejectedClaim("Only source may be edited, and not what builds it or runs its checks.")
     if HIDDEN in old + new:
@@ -49,7 +50,7 @@ def check(path: str, before: str, old: str, new: str, broken: set[str]) -> None:
 
 
 def _renames(before: str, after: str, broken: set[str]) -> bool:
-    """The same text around the names, and nothing lost from a name but what the upgrade broke."""
+    """Return whether only names changed, and they lost nothing but what the upgrade broke."""
     if _NAME.sub("_", before) != _NAME.sub("_", after):
         return False
     for old, new in zip(_NAME.findall(before), _NAME.findall(after), strict=True):

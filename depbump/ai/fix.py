@@ -1,106 +1,78 @@
-"""The fixer: drafts the edits that no evidence proves. A draft is kept only if the checks then pass."""
+"""Has a model draft the edits that no evidence proves. A draft is kept only if the checks then pass."""
 
 import difflib
 import re
 from collections.abc import Iterator
 from itertools import takewhile
 
-from msgspec import Struct
-
-from depbump.ai import edit_guard
-from depbump.ai.agent import room
-from depbump.ai.assess import cited, notes_text
-from depbump.ai.file_tools import PAGE, FileTools, RejectedClaim, squeezed
-from depbump.ai.privacy import Tracked, redact
+from depbump.ai.case import notes_of, notes_text
+from depbump.ai.fixer import Fixer, FixRequest
+from depbump.ai.package_files import PackageMove
+from depbump.ai.privacy import Tracked
 from depbump.ai.runner import Runner
-from depbump.ai.task import Task
+from depbump.api import plugins
 from depbump.apply import fixes
 from depbump.apply.choice import Group
-from depbump.apply.copy import Failed, throwaway
+from depbump.apply.copy import throwaway
 from depbump.apply.edits import by_path, edited
 from depbump.apply.output import essence
-from depbump.apply.session import ApplySession
+from depbump.apply.session import ApplySession, PassedOver
 from depbump.plan.store import Store
 from depbump.records.errors import DepbumpError
 from depbump.records.findings import Edit, Finding
 from depbump.records.plan import Upgrade
 from depbump.records.project import Problem
-from depbump.records.research import Research
 from depbump.records.wording import count, join_names
 from depbump.system.console import say
 from depbump.system.files import decode
 from depbump.verify.starting import run_baseline, shortcomings
-from depbump.verify.trials import CheckRunner
+from depbump.verify.trials import CheckRunner, Failure
+from depbump.verify.verifying import verify_groups
 
-TRIES = 3
-_DURATION = re.compile(r"\b\d+(\.\d+)? ?m?s\b|(?<=duration_ms)[: ]+[\d.]+|\b0x[\da-f]{8,}")
-
-
-class Replacement(Struct):
-    path: str
-    old: str
-    new: str
+MOST_TRIES = 12
+"""Each runs the project's checks, which may take long however cheap the model is."""
+MOST_STALLS = 3
+"""Tries in a row that leave the same failures."""
 
 
-class Draft(Struct):
-    texts: dict[str, str] = {}
-    """The whole new text of each file that was edited."""
-
-
-class Fixer(Task[Draft]):
-    stage = "fix"
-    claims = {"edits": Replacement}
-    turns = 12
-
-    def __init__(self, name: str, desk: FileTools, brief: str, files: Tracked, broken: set[str]) -> None:
-        super().__init__(name, brief, Draft(), desk)
-        self.files, self.broken = files, broken
-        self.inputs = files.repo.fingerprint, files.drafts, desk.papers.copy()
-
-    def admit(self, claim: Replacement) -> None:
-        if not self.files.lines(claim.path):
-            raise RejectedClaim(f"{claim.path[:100]} is not a file that you may edit.")
-        text = (self.files.drafts | self.result.texts).get(claim.path) or self.files.repo.text(claim.path)
-        edit_guard.check(claim.path, text, claim.old, claim.new, self.broken)
-        self.result.texts[claim.path] = text.replace(claim.old, claim.new)
-
-
-def draft(job: ApplySession, groups: list[Group], base: list[Group]) -> None:
-    """Adds to the `fixes` of each group that still breaks. `base` is what those groups build on."""
-    broken = [group for group in groups if _findings(job, group, "breaks")]
-    worth = [group for group in broken if job.is_named or _could_be_safe(job, group)]
+def draft(session: ApplySession, groups: list[Group], base: list[Group]) -> None:
+    """Add a model's edits to the `fixes` of each group that still breaks. The groups build on `base`."""
+    broken = [group for group in groups if _findings(session, group, "breaks")]
+    worth = [group for group in broken if session.is_named or _could_be_safe(session, group)]
     mended = []
     if worth:
-        with throwaway(job.repo) as copy:  # of its own, as the drafts run in it
-            bench = CheckRunner(copy, job.mover, base + worth)
-            if any(map(bench.is_tested, worth)):
-                bench.require_tools(base + worth)
-                run_baseline(bench)
-                for line in shortcomings(bench, bench.checks, bench.needed):
+        with throwaway(session.repo) as copy:  # of its own, as the drafts run in it
+            checks = CheckRunner(copy, session.mover, base + worth)
+            if any(map(checks.is_tested, worth)):
+                checks.require_tools(base + worth)
+                run_baseline(checks)
+                for line in shortcomings(checks, checks.checks, checks.needed):
                     say(line)
-            mended = Workshop(job, bench, list(base)).mend(worth)
-    for group in broken:
-        if group not in mended and not job.is_named:
-            group.fixes = []
+            mended = FixLoop(session, checks, base).mend(worth)
+    if not session.is_named:
+        mended = _proven(session, mended, base) if mended else []
+        for group in broken:
+            if group not in mended:
+                group.fixes = []
 
 
-def _could_be_safe(job: ApplySession, group: Group) -> bool:
-    """A draft that would not be taken is not paid for."""
+def _could_be_safe(session: ApplySession, group: Group) -> bool:
+    """Return whether mending the group's breaks could make it safe. Another draft is not worth paying for."""
     breaking, doubted = (
-        {site for one in _findings(job, group, effect) for site in one.sites}
+        {site for one in _findings(session, group, effect) for site in one.sites}
         for effect in ("breaks", "review")
     )
     if others := doubted - breaking:
-        command = f"depbump apply --fix --ai --only {group.members[0][0].name}"
+        command = f"depbump apply --fix --ai --only {group.upgrades[0].name}"
         say(f"{group.title} also has {count(len(others), 'line')} to read. To take it anyway: {command}")
     return not others
 
 
-def _findings(job: ApplySession, group: Group, *effects: str) -> list[Finding]:
-    """A new assessment repeats neither what a model saw nor what the checks said."""
+def _findings(session: ApplySession, group: Group, *effects: str) -> list[Finding]:
+    """Return the findings after the proven edits, with those of a model or a run, which those do not show."""
     found = []
-    for upgrade, _ in group.members:
-        now = fixes.standing(job.reassessed.get(upgrade.id, upgrade), *effects)
+    for upgrade in group.upgrades:
+        now = fixes.standing(session.reassessed.get(upgrade.id, upgrade), *effects)
         others = [
             one for one in fixes.standing(upgrade, *effects) if one.by_model or one.kind == "check-failed"
         ]
@@ -108,99 +80,134 @@ def _findings(job: ApplySession, group: Group, *effects: str) -> list[Finding]:
     return found
 
 
-class Workshop:
-    def __init__(self, job: ApplySession, bench: CheckRunner, taken: list[Group]) -> None:
-        self.job, self.bench, self.taken = job, bench, taken
-        self.output = Store(job.context, job.repo)
-        self.crew = Runner(job.context, self.output)
+def _proven(session: ApplySession, mended: list[Group], base: list[Group]) -> list[Group]:
+    """Verify the drafts as any edits are, and return the groups that end as safe with their drafts run."""
+    done = verify_groups(session.context, session.repo, session.plan, base + mended)
+    session.plan = done.plan
+    session.faults += done.problems
+    session.reassessed |= done.edited
+    for group in mended:
+        if group not in done.proven:
+            judged = (done.edited[one.id] for one in group.upgrades if one.id in done.edited)
+            why = next(
+                (one.reason for one in judged if one.verdict != "safe"), "No check ran all of the draft."
+            )
+            session.passed_over.append(
+                PassedOver(group, f"It is not safe even with its draft. {why}", needs_naming=True)
+            )
+    return [group for group in mended if group in done.proven]
+
+
+class FixLoop:
+    """Drafts and tries edits, until the checks pass, the drafts stall or the budget ends."""
+
+    def __init__(self, session: ApplySession, checks: CheckRunner, base: list[Group]) -> None:
+        self.session, self.checks, self.taken = session, checks, list(base)
+        self.output = Store(session.context, session.repo)
+        self.runner = Runner(session.context, self.output)
 
     def mend(self, groups: list[Group]) -> list[Group]:
-        """Each is tried on top of those before it."""
+        """Return the groups that now pass, each on top of those before it."""
         self.output.reopen()
-        for group in groups:
-            proven = group.fixes
-            if cause := self._mend(group):
+        for number, group in enumerate(groups):
+            proven, budget = group.fixes, self.runner.budget
+            # A hard one must not take all that is left for those after it.
+            if cause := self._mend(group, budget.spent + (1 - budget.spent) / (len(groups) - number)):
                 group.fixes = proven
                 say(f"{group.title}: no draft was kept, as {cause}.")
             else:
                 self.taken.append(group)
-                files = join_names(by_path(set(group.fixes) - set(proven)), 10)
+                group.likely = sorted(set(group.fixes) - set(proven))
+                files = join_names(by_path(group.likely), 10)
                 say(f"{group.title}: the checks pass with a model's edits to {files}. Read them.")
         self.output.record(finished=True)
-        for spent in self.crew.spending.values():
-            say(f"{spent.model}: {count(spent.requests, 'request')}, {spent.input + spent.output:,} tokens.")
-            self.job.plan.spending = [one for one in self.job.plan.spending if one.stage != "fix"] + [spent]
-        if fault := self.crew.client.fault:
-            self.job.faults.append(Problem("--ai", fault))
+        self.runner.report_cost()
+        plan = self.session.plan
+        for spent in self.runner.spending.values():
+            plan.spending = [*(one for one in plan.spending if one.stage != spent.stage), spent]
+        if fault := self.runner.client.fault:
+            self.session.faults.append(Problem("--ai", fault))
         return [group for group in groups if group in self.taken]
 
-    def _mend(self, group: Group) -> str:
-        """Gives the cause of a failure."""
-        if not self.bench.is_tested(group):
+    def _mend(self, group: Group, ceiling: float) -> str:
+        """Set the group's `fixes` to a draft that passes. Return why there is none, as a clause."""
+        if not self.checks.is_tested(group):
             return "no passing check could confirm one (see --check)"
-        repo = self.job.repo
+        repo, budget, request = self.session.repo, self.runner.budget, self._request(group)
         texts = {path: decode(edited(repo.read(path), edits)) for path, edits in by_path(group.fixes).items()}
-        findings = _findings(self.job, group, "breaks", "review")
-        broken = {word for one in findings for word in re.findall(r"[\w$]+", one.subject)}
-        failure = self.bench.attempt([*self.taken, group])
-        for number in range(1, TRIES + 1):
-            say(f"{group.title}: drafting edits, try {number} of {TRIES}")
-            task = self._fixer(group, number, Tracked(repo, texts), findings, failure, broken)
-            [result] = self.crew.run([task])
+        for number in range(1, MOST_TRIES + 1):
+            say(f"{group.title}: drafting edits, try {number}")
+            name, window = f"{group.upgrades[0].id}-{number}", self.session.context.settings.ai_window
+            task = Fixer(name, request, Tracked(repo, texts), window)
+            [result] = self.runner.run([task], share=(ceiling - budget.spent) / max(1 - budget.spent, 1e-9))
             if not result or not result.texts:
-                return self.crew.failures.get(task, "the model offered no edit that is allowed")
+                return self.runner.failures.get(task, "the model offered no edit that is allowed")
             texts |= result.texts
             group.fixes = [edit for path in texts for edit in differences(path, repo.text(path), texts[path])]
             assessed = self._assess(group)
-            findings = [one for upgrade in assessed.values() for one in fixes.standing(upgrade, "breaks")]
-            if not (failure := self.bench.attempt([*self.taken, group])) and not findings:
-                self.job.reassessed |= assessed
+            request.findings = [
+                one for upgrade in assessed.values() for one in fixes.standing(upgrade, "breaks")
+            ]
+            request.failure = self.checks.attempt([*self.taken, group]) or self._fewer_tests()
+            if not request.failure and not request.findings:
+                self.session.reassessed |= assessed
                 return ""
-        return f"after {TRIES} tries " + (
-            f"`{failure.command}` still failed" if failure else "a line still broke"
+            outcome = _outcome(request.failure, request.findings)
+            request.earlier.append(f"After edits to {join_names(result.texts)}: {outcome}")
+            if [one.endswith(outcome) for one in request.earlier[-MOST_STALLS:]] == [True] * MOST_STALLS:
+                break
+        left = f"`{request.failure.command}` still failed" if request.failure else "a line still broke"
+        return f"after {len(request.earlier)} tries {left}"
+
+    def _fewer_tests(self) -> Failure | None:
+        """Return a failure if the last passing trial passed fewer tests than the repo did before."""
+        trial = self.checks.last_pass
+        for check, result in trial.results.items() if trial else ():
+            now, before = result.report.tests_passed, check.baseline.tests_passed
+            if trial and now < before - len(check.baseline.flaky):
+                return Failure(check.title, f"Error: only {now} of {before} tests still run.", trial.code)
+        return None
+
+    def _request(self, group: Group) -> FixRequest:
+        findings, moves, notes = _findings(self.session, group, "breaks", "review"), {}, []
+        for upgrade, version in group.members:
+            home = self.session.mover.home(upgrade)
+            registry = plugins.ecosystem(upgrade.ecosystem).registry(self.session.context, home)
+            moves[upgrade.name] = PackageMove(registry, upgrade.name, upgrade.current, version)
+            try:
+                notes += notes_of(self.output.read_research(upgrade.research))
+            except DepbumpError:
+                continue  # the plan came without its research
+        return FixRequest(
+            title=group.title,
+            moves=list(moves.values()),
+            notes=notes_text(notes),
+            broken={word for one in findings for word in re.findall(r"[\w$]+", one.subject)},
+            findings=findings,
+            failure=self.checks.attempt([*self.taken, group]),
         )
 
     def _assess(self, group: Group) -> dict[str, Upgrade]:
-        copy = self.bench.copy
+        copy = self.checks.copy
         copy.reset()
         copy.edit(group.fixes)
-        assessed = fixes.assess(self.job.context, copy, [group])
-        return {one.id: assessed.get(one.id, one) for one, _ in group.members}
-
-    def _fixer(
-        self,
-        group: Group,
-        number: int,
-        files: Tracked,
-        findings: list[Finding],
-        failure: Failed | None,
-        broken: set[str],
-    ) -> Fixer:
-        desk, share = FileTools(files), min(2 * PAGE, room(self.job.context.settings.ai_window) // 2)
-        desk.papers["@notes"] = redact("\n".join(notes_text(self._research(one)) for one, _ in group.members))
-        lines = redact("\n".join(line for finding in findings for line in _told(finding, files)))
-        parts = [f"Upgrade: {group.title}", desk.excerpt("@findings", lines, share)]
-        if failure:  # without what differs from run to run, so that a draft is paid for once
-            output = redact(_DURATION.sub("", f"$ {failure.command}\n{failure.output}"), is_config=True)
-            desk.papers["@output"] = output
-            parts += ["The checks fail; `@output` has it all.", desk.excerpt("@gist", essence(output), share)]
-        return Fixer(f"{group.members[0][0].id}-{number}", desk, "\n".join(parts), files, broken)
-
-    def _research(self, upgrade: Upgrade) -> Research:
-        try:
-            return self.output.read_research(upgrade.research)
-        except DepbumpError:
-            return Research(ecosystem="", name=upgrade.name, current="", target="")
+        assessed = fixes.assess(self.session.context, copy, [group])
+        return {one.id: assessed.get(one.id, one) for one in group.upgrades}
 
 
-def _told(finding: Finding, files: Tracked) -> Iterator[str]:
-    yield f"{finding.effect}: {finding.summary} {finding.fix}"
-    yield from [f"  notes: {squeezed(finding.quote)[:400]}"] * bool(finding.quote)
-    yield from (f"  {cited(site, files)}" for site in finding.sites)
+def _outcome(failure: Failure | None, findings: list[Finding]) -> str:
+    """Sum up what a try left broken, in words that are the same if nothing has changed."""
+    broken = [f"{count(len(one.sites), 'line')} with `{one.subject}`" for one in findings]
+    if failure:
+        messages = [one.message.partition("\n")[0][:200] for one in failure.diagnostics if one.message]
+        broken += (
+            [count(len(messages), "failure"), *messages] if messages else [essence(failure.output)[-200:]]
+        )
+    return join_names(broken, 6)
 
 
 def differences(path: str, before: str, after: str) -> Iterator[Edit]:
-    """As narrow as can be, so that the edits of two upgrades seldom overlap."""
+    """Yield the narrowest edits from one text to another, so that those of two upgrades seldom overlap."""
     old, new = (re.findall(r".*\n|.+", text) for text in (before, after))
     for change, start, end, low, high in difflib.SequenceMatcher(None, old, new).get_opcodes():
         if change != "equal":

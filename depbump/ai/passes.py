@@ -1,161 +1,37 @@
-"""Claude's three passes over the upgrades that the evidence left open."""
+"""Claude's passes over a plan: research, consolidation, assessment and a second look."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from string import ascii_uppercase
+from typing import Any
 
-from depbump.ai.agent import room
 from depbump.ai.apply_claims import model_evidence
-from depbump.ai.assess import Assessor, Case, overview
-from depbump.ai.consolidate import Consolidation
+from depbump.ai.assessor import Assessor, SecondLook
+from depbump.ai.case import Case, Note
+from depbump.ai.consolidator import Consolidation
 from depbump.ai.privacy import Tracked
-from depbump.ai.research import Findings, Researcher, with_findings
+from depbump.ai.researcher import Findings, Researcher, with_findings
 from depbump.ai.runner import Runner
+from depbump.ai.task import Task
 from depbump.api.context import Context
-from depbump.assess.environment_assessor import EnvironmentAssessor
+from depbump.assess.environment_assessor import Assessment, EnvironmentAssessor
 from depbump.lookup import groups
 from depbump.lookup.candidate import Candidate
 from depbump.lookup.environment import member
 from depbump.plan.store import Store
 from depbump.records.errors import DepbumpError
-from depbump.records.plan import Consolidated, Plan, Upgrade
+from depbump.records.plan import Consolidated, NotedChange, Plan, Upgrade
 from depbump.records.project import Problem
 from depbump.records.research import Research
 from depbump.records.wording import join_names
 from depbump.system.console import say
 from depbump.system.repo import Repo
+from depbump.system.workers import parallel
 
-RISKS = "unknown", "review", "breaks"
+RISKS = "unknown", "review", "breaks", "safe"
 """Within one size of bump, the least is known of the first."""
-LARGEST_GROUP = 8
-
-
-class Passes:
-    def __init__(
-        self,
-        context: Context,
-        repo: Repo,
-        output: Store,
-        research: Callable[[Candidate], Research],
-        judges: dict[Candidate, EnvironmentAssessor],
-    ) -> None:
-        self.context, self.output, self.research, self.judges = context, output, research, judges
-        self.crew, self.files = Runner(context, output), Tracked(repo)
-        self.open = sorted(filter(self._is_open, judges), key=self._risk)
-        self.findings: dict[Candidate, Findings] = {}
-        self.unaided: dict[Candidate, str] = {}
-        """The upgrades that keep their no-model result, and why."""
-
-    def run(self) -> None:
-        researches = self._research()
-        self.consolidation = Consolidation(self.crew, researches, self.judges)
-        self.consolidation.run()
-        self._assess()
-
-    def _is_open(self, row: Candidate) -> bool:
-        """Settled are the safe, the blocked, and the breaks that code fully knows how to mend."""
-        judgement = self.judges[row].at_target(row)
-        standing = [one for one in judgement.decision.findings if one.counts]
-        is_whole = not judgement.evidence.unnoted and not judgement.decision.gaps
-        is_mended = standing and all(one.edits for one in standing) and is_whole
-        return judgement.verdict in RISKS and not is_mended and not judgement.problem
-
-    def _risk(self, row: Candidate) -> tuple[bool, bool, int, int]:
-        judgement = self.judges[row].at_target(row)
-        is_major = row.level(row.target or row.current) == "major"
-        return (
-            not row.advisories,
-            not is_major,
-            RISKS.index(judgement.verdict),
-            -len(judgement.evidence.sites),
-        )
-
-    def _research(self) -> dict[Candidate, Research]:
-        """One researcher serves all the projects that make the same move."""
-        alike = defaultdict(list)
-        for row in self.open:
-            alike[row.ecosystem.name, row.name, row.current, row.target].append(row)
-        tasks = {task: rows for rows in alike.values() if (task := self._researcher(rows))}
-        results, researches = self.crew.run(list(tasks)), {}
-        for (task, rows), findings in zip(tasks.items(), results, strict=True):
-            if findings is None and not self.context.settings.ai_dry_run:
-                self.unaided |= dict.fromkeys(rows, self.crew.failures[task])
-                continue
-            self.findings |= dict.fromkeys(rows, findings or Findings())
-            if findings:
-                self.output.write_research(with_findings(self.research(rows[0]), findings, rows[0]))
-            researches[rows[0]] = self.research(rows[0])
-        return researches
-
-    def _researcher(self, rows: list[Candidate]) -> Researcher | None:
-        try:
-            return Researcher(self.context, rows[0], self.research(rows[0]))
-        except DepbumpError:
-            self.unaided |= dict.fromkeys(rows, "its archives could not be had")
-            return None
-
-    def _groups(self) -> Iterable[list[Candidate]]:
-        homes = {
-            judge: groups.components(judge.moving, judge.all_links()) for judge in {*self.judges.values()}
-        }
-        found = defaultdict(list)
-        for row in self.open:
-            if row in self.findings:
-                judge = self.judges[row]
-                found[judge, homes[judge][member(row)][0]].append(row)
-        for rows in found.values():
-            yield from (rows[start : start + LARGEST_GROUP] for start in range(0, len(rows), LARGEST_GROUP))
-
-    def _assessor(self, rows: list[Candidate]) -> Assessor:
-        cases = [
-            Case(
-                letter,
-                row,
-                self.judges[row].at_target(row),
-                self.research(row),
-                self.consolidation.standing(row),
-            )
-            for letter, row in zip(ascii_uppercase, rows, strict=False)
-        ]
-        background = [overview(self.files, rows), *self._interactions(row.name for row in rows)]
-        return Assessor(cases, self.files, background, room(self.context.settings.ai_window))
-
-    def _interactions(self, names: Iterable[str]) -> list[str]:
-        ours = set(names)
-        return [sentence for sentence, pair in self.consolidation.interactions.items() if pair & ours]
-
-    def _assess(self) -> None:
-        tasks = list(map(self._assessor, self._groups()))
-        for task, opinion in zip(tasks, self.crew.run(tasks), strict=True):
-            for case in task.cases.values():
-                if opinion is None:
-                    self.unaided[case.row] = self.crew.failures[task]
-                else:
-                    judge, covered = self.judges[case.row], self.findings[case.row].covered
-                    judge.add_model_evidence(case.row, model_evidence(case, opinion, covered, self.files))
-
-    def annotate(self, plan: Plan, upgrades: dict[Candidate, Upgrade], consolidated: Consolidated) -> None:
-        self.consolidation.amend(consolidated)
-        for row, upgrade in upgrades.items():
-            upgrade.notices += self._interactions([row.name])
-        if self.context.settings.ai_dry_run:
-            say("\n".join(self.crew.estimate()))
-            return
-        plan.spending = list(self.crew.spending.values())
-        causes = defaultdict(list)
-        for row, cause in self.unaided.items():
-            upgrades[row].notices.append(f"It is judged without the model, as {cause}")
-            causes[cause].append(row.name)
-        plan.notices += [
-            f"Judged without the model, as {cause}: {join_names(sorted(names), 8)}."
-            for cause, names in sorted(causes.items())
-        ]
-        unread = {cause for task, cause in self.crew.failures.items() if task.stage == "consolidate"}
-        plan.notices += [
-            f"Some notes were consolidated without the model, as {one}." for one in sorted(unread)
-        ]
-        if fault := self.crew.client.fault:
-            plan.problems.append(Problem("--ai", fault))
+RESEARCH_SHARE, CONSOLIDATION_SHARE = 0.35, 0.1
+"""Of what is left of the budget. Research that nobody assesses is wasted, so most is kept for that."""
+DRY_RUN = "Nothing was sent. Each worker's first request is in requests/ in the output folder."
 
 
 def run_passes(
@@ -164,8 +40,183 @@ def run_passes(
     output: Store,
     research: Callable[[Candidate], Research],
     assessors: dict[Candidate, EnvironmentAssessor],
-) -> Passes:
-    """Run the passes, and return them for `annotate`."""
+) -> "Passes":
+    """Add a model's evidence to the `assessors`, and return the passes for `annotate`."""
     passes = Passes(context, repo, output, research, assessors)
     passes.run()
     return passes
+
+
+class Passes:
+    """One run of the model over a plan's upgrades."""
+
+    def __init__(
+        self,
+        context: Context,
+        repo: Repo,
+        output: Store,
+        research: Callable[[Candidate], Research],
+        assessors: dict[Candidate, EnvironmentAssessor],
+    ) -> None:
+        self.context, self.output, self.research, self.assessors = context, output, research, assessors
+        self.runner, self.files = Runner(context, output), Tracked(repo)
+        self.unaided: dict[Candidate, str] = {}
+        """The upgrades that keep their result without the model, and why."""
+        self.findings: dict[Candidate, Findings] = {}
+        self._groups = {
+            one: groups.components(one.moving, one.all_links()) for one in dict.fromkeys(assessors.values())
+        }
+        rows = sorted(filter(self._needs_model, assessors), key=self._risk)
+        cases = [case for case in parallel(self._case, rows, 4) if case]
+        self.open = [case for case in cases if case.assessment.verdict != "safe"]
+        self.compatible = [
+            case
+            for case in cases
+            if case.assessment.verdict == "safe" and (case.code.hunks or case.related_notes())
+        ]
+        self.consolidation = Consolidation(self.runner, self.open, assessors)
+
+    def run(self) -> None:
+        researchers, assessments = self._researchers(), self._assessments()
+        tasks: list[Task[Any]] = [*researchers, *self.consolidation.tasks(), *assessments]
+        estimate = self.runner.estimate(tasks)
+        if self.context.settings.ai_dry_run:
+            say("\n".join([*estimate, DRY_RUN]) if estimate else "Dry run: nothing would be sent.")
+        else:
+            self.runner.client.before_first_request = lambda: say("\n".join(estimate))
+        results = self.runner.run(list(researchers), RESEARCH_SHARE, later=assessments)
+        for cases, findings in zip(researchers.values(), results, strict=True):
+            for case in cases if findings else []:
+                self._add_findings(case, findings or Findings())
+        self.consolidation.run(CONSOLIDATION_SHARE, later=assessments)
+        self._assess()
+        self.runner.report_cost()
+
+    def annotate(self, plan: Plan, upgrades: dict[Candidate, Upgrade], consolidated: Consolidated) -> None:
+        """Add to the finished plan what is not evidence: the notes found, the cost and the failures."""
+        for row, findings in self.findings.items():
+            self.output.write_research(with_findings(self.research(row), findings, row))
+        found = {
+            note.entry.text: NotedChange(entry=note.entry, version=note.version, packages=[case.row.name])
+            for case in self.open
+            for note in case.found_notes
+        }
+        consolidated.changes[:0] = found.values()
+        self.consolidation.amend(consolidated)
+        for row, upgrade in upgrades.items():
+            upgrade.notices += self.consolidation.interactions_of(row.name)
+        if not self.context.settings.ai_dry_run:
+            plan.spending = list(self.runner.spending.values())
+            self._report_failures(plan, upgrades)
+
+    def _assessment(self, row: Candidate) -> Assessment:
+        return self.assessors[row].at_target(row)
+
+    def _needs_model(self, row: Candidate) -> bool:
+        """Return whether a model could add anything.
+
+        It cannot to what is blocked, what is safe on firmer ground than its version number, or what breaks
+        only in ways that code can mend.
+        """
+        assessment = self._assessment(row)
+        decision = assessment.decision
+        if decision.verdict == "safe":
+            return decision.basis == "compatible"
+        standing = [one for one in decision.findings if one.counts]
+        is_whole = not assessment.evidence.unnoted and not decision.gaps
+        is_mended = standing and all(one.edits for one in standing) and is_whole
+        return decision.verdict in RISKS and not is_mended and not assessment.problem
+
+    def _risk(self, row: Candidate) -> tuple[bool, bool, int, int]:
+        assessment = self._assessment(row)
+        is_major = row.level(row.target or row.current) == "major"
+        return (
+            not row.advisories,
+            not is_major,
+            RISKS.index(assessment.verdict),
+            -len(assessment.evidence.sites),
+        )
+
+    def _case(self, row: Candidate) -> Case | None:
+        assessor = self.assessors[row]
+        group = self._groups[assessor].get(member(row), [])
+        partners = [assessor.moving[other] for other in group if other != member(row)]
+        try:
+            return Case(row, self._assessment(row), self.research(row), self.context.cache, partners)
+        except DepbumpError:
+            self.unaided[row] = "its archives could not be had"
+            return None
+
+    def _researchers(self) -> dict[Researcher, list[Case]]:
+        """Return a researcher for each move whose notes are not whole, with the cases of that move."""
+        alike = defaultdict(list)
+        for case in self.open:
+            row, evidence = case.row, case.evidence
+            has_gap = any(gap.code == "notes" for gap in evidence.gaps)
+            if evidence.unnoted or has_gap or not (evidence.is_compatible or evidence.lists_breaks):
+                alike[row.ecosystem.name, row.name, row.current, row.target].append(case)
+        return {
+            Researcher(self.context, cases[0].row, self.research(cases[0].row)): cases
+            for cases in alike.values()
+        }
+
+    def _add_findings(self, case: Case, findings: Findings) -> None:
+        notes = (Note(version, entry) for version, entries in findings.releases.items() for entry in entries)
+        case.add_research([note for note in notes if note.entry.kind == "breaking"], findings.covered)
+        if all(
+            (row.name, row.current, row.target) != (case.row.name, case.row.current, case.row.target)
+            for row in self.findings
+        ):
+            self.findings[case.row] = findings
+
+    def _assessments(self) -> list[SecondLook]:
+        window = self.context.settings.ai_window
+        tasks: list[SecondLook] = []
+        for kind, cases in (Assessor, self.open), (SecondLook, self.compatible):
+            for case in cases:
+                try:
+                    tasks.append(kind(case, self.files, window))
+                except DepbumpError:
+                    self.unaided[case.row] = "the archives of a package that moves with it could not be had"
+        return tasks
+
+    def _assess(self) -> None:
+        tasks = self._assessments()
+        for task, opinion in zip(tasks, self.runner.run(tasks), strict=True):
+            row = task.case.row
+            if opinion is None:
+                self.unaided[row] = self.runner.failures[task]
+            elif (
+                (evidence := model_evidence(task.case, opinion)).observations
+                or evidence.dismissed
+                or evidence.questions
+            ):
+                self.assessors[row].add_model_evidence(row, evidence)
+            task.case.move.diff.close()
+
+    def _report_failures(self, plan: Plan, upgrades: dict[Candidate, Upgrade]) -> None:
+        for row, cause in self.unaided.items():
+            upgrades[row].notices.append(f"It is judged without the model, as {cause}")
+        plan.notices += _by_cause(
+            "Judged without the model", ((why, row.name) for row, why in self.unaided.items())
+        )
+        failures = self.runner.failures.items()
+        unresearched = ((why, task.row.name) for task, why in failures if isinstance(task, Researcher))
+        plan.notices += _by_cause(
+            "Assessed without the model's research",
+            (pair for pair in unresearched if all(row.name != pair[1] for row in self.unaided)),
+        )
+        unread = {cause for task, cause in failures if task.stage == "consolidate"} - {*self.unaided.values()}
+        plan.notices += [
+            f"Some notes were consolidated without the model, as {one}." for one in sorted(unread)
+        ]
+        if fault := self.runner.client.fault:
+            plan.problems.append(Problem("--ai", fault))
+
+
+def _by_cause(opening: str, failures: Iterable[tuple[str, str]]) -> list[str]:
+    """Return a sentence for each cause, from pairs of a cause and a package."""
+    names = defaultdict(list)
+    for cause, name in failures:
+        names[cause].append(name)
+    return [f"{opening}, as {cause}: {join_names(sorted(names[cause]), 8)}." for cause in sorted(names)]

@@ -5,10 +5,10 @@ import re
 from collections.abc import Collection, Mapping
 from functools import cached_property
 
-from depbump.apply import git
+from depbump.ai.file_tools import Folder
 from depbump.apply.output import readable
 from depbump.records.errors import Unreadable
-from depbump.system.files import Files
+from depbump.system import git
 from depbump.system.repo import Repo
 from depbump.system.workers import once
 
@@ -25,7 +25,8 @@ _WITHHELD = re.compile(
     r"(^|/)(\.(aws|ssh|gnupg|kube|docker|azure|gcloud)|\.?secrets?|\.credentials?)/"
     r"|(^|[/._-])env(rc)?([._-][^/]*)?\.(sh|json|ya?ml|toml|ini|cfg)$|(^|/)\.env\b"
     r"|(^|[/._])(secrets?|credentials?|local_settings)\.\w+$"
-    r"|(secret|credential|passw(or)?d|vault|kubeconfig|service[_-]?account)[^/]*\.(json|ya?ml|toml|ini|cfg|sh)$"
+    r"|(secret|credential|passw(or)?d|vault|kubeconfig|service[_-]?account)[^/]*\.(json|ya?ml|toml|ini|cfg"
+    r"|sh)$"
     r"|(^|/)(auth|tokens?|keys?|\.yarnrc|\.?bunfig)\.(json|toml|ya?ml)$|[.-]lock\.\w+$|\.min\.\w+$",
     re.IGNORECASE,
 )
@@ -63,8 +64,8 @@ _IN_CONFIG = [
 
 
 def redact(text: str, *, is_config: bool = False) -> str:
-    """Line numbers stay as they were."""
-    for pattern in _ANYWHERE + _IN_CONFIG * is_config:
+    """Return a text with its secrets hidden. Its lines keep their numbers."""
+    for pattern in _ANYWHERE + _IN_CONFIG if is_config else _ANYWHERE:
         text = pattern.sub(_hide, text)
     return readable(f"|{text}|")[1:-1]  # the bars keep blank lines at either end
 
@@ -74,15 +75,17 @@ def _hide(found: re.Match[str]) -> str:
     return found[0] if _RANGE.fullmatch(secret) else found[1] + HIDDEN + "\n" * secret.count("\n")
 
 
-class Tracked(Files):
+class Tracked(Folder):
+    """The repo's files that a model may read, with their secrets hidden."""
+
     def __init__(self, repo: Repo, drafts: Mapping[str, str] = {}) -> None:
-        """`drafts` stand in for the texts of some files."""
+        """Offer the repo's files. `drafts` stand in for the texts of some files."""
         self.repo, self.drafts = repo, dict(drafts)
 
     @cached_property
     def names(self) -> Collection[str]:
-        """Outside git, what no `.gitignore` excludes."""
-        tracked = set(git.tracked(self.repo.root)) or self.repo.names
+        """Those that git tracks or, outside git, that no `.gitignore` excludes."""
+        tracked = set(git.tracked(self.repo.root) or self.repo.names)
         return dict.fromkeys(name for name in self.repo.names if name in tracked and self._is_shown(name))
 
     def _is_shown(self, name: str) -> bool:
@@ -99,7 +102,7 @@ class Tracked(Files):
         return self.text(name).encode()
 
     def lines(self, name: str) -> list[str]:
-        """Empty for a file that is withheld."""
+        """Return a file's lines, or none if it is withheld."""
         with contextlib.suppress(Unreadable):
             return self.text(name).split("\n")
         return []

@@ -1,6 +1,7 @@
-"""One piece of work for an agent, and the door at which its claims are checked."""
+"""One piece of work for an agent: its brief, its tools, and the checks on what it hands in."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from functools import cache
 from importlib.resources import files
 from typing import Any, ClassVar, Generic, Literal, TypeVar
@@ -8,43 +9,50 @@ from typing import Any, ClassVar, Generic, Literal, TypeVar
 import msgspec
 from msgspec import Struct
 
-from depbump.ai.client import Json
-from depbump.ai.file_tools import FileTools, RejectedClaim
+from depbump.ai.errors import RejectedClaim
+from depbump.ai.file_tools import FileTools
+from depbump.ai.messages import Json
 
 R = TypeVar("R")
-Stage = Literal["research", "consolidate", "assess", "fix"]
+Stage = Literal["research", "consolidate", "assess", "recheck", "fix"]
+Effort = Literal["low", "medium", "high"]
 MOST_CLAIMS = 100
 
 
 @cache
 def prompt(name: str) -> str:
-    """Empty if there is no such file."""
-    file = files(__package__) / f"{name}.md"
+    """Return the text of a file in prompts/, or an empty string if there is none."""
+    file = files(__package__) / "prompts" / f"{name}.md"
     return file.read_text("utf-8").strip() if file.is_file() else ""
 
 
 class Read(Struct):
-    """One page of a file, from this line. A folder gives its listing."""
+    """Gives a page of a file from this line on, or lists a folder."""
 
     source: str
     line: int = 1
 
 
 class Search(Struct):
-    """The lines and paths that hold this plain text, in any case, within a file or a folder."""
+    """Finds the lines and paths that hold this plain text, in any case, within a file or a folder."""
 
     text: str
     within: str = ""
 
 
 class Task(ABC, Generic[R]):
+    """Work whose answer is lists of claims. Code checks each claim before it joins the result."""
+
     stage: ClassVar[Stage]
     claims: ClassVar[dict[str, type[Struct]]]
     """The lists that `submit` takes."""
     turns: ClassVar[int]
+    effort: ClassVar[Effort]
+    usual_reads: ClassVar[int] = 0
+    """The pages that an estimate of its cost assumes."""
 
-    def __init__(self, name: str, brief: str, result: R, desk: FileTools | None = None) -> None:
-        self.name, self.brief, self.desk = name, brief, desk
+    def __init__(self, name: str, brief: str, result: R, file_tools: FileTools | None = None) -> None:
+        self.name, self.brief, self.file_tools = name, brief, file_tools
         self.result = result
         """Grows as claims are accepted."""
         self.system = prompt(self.stage)
@@ -52,17 +60,18 @@ class Task(ABC, Generic[R]):
         self.inputs: Any = None
         """Whatever else the result follows from."""
         self.accepted: list[Any] = []
-        self.dropped = 0
+        self.dropped: Counter[str] = Counter()
+        """For each list, how many claims were rejected and not mended."""
 
     @abstractmethod
     def admit(self, claim: Any) -> None:
-        """Adds a claim to the result, or raises `Mistake`."""
+        """Add a claim to the result, or raise `RejectedClaim`."""
 
     def finish(self) -> None:
-        """The last word on the result, once `dropped` is known."""
+        """Correct the result for the claims that were dropped."""
 
     def lifetime(self) -> float | None:
-        """For a result that knows nothing of the repo: the seconds for which all repos may share it."""
+        """Return the seconds for which all repos may share the result, or None if it knows of this repo."""
         return None
 
     @property
@@ -71,32 +80,38 @@ class Task(ABC, Generic[R]):
         answer = {"type": "object", "properties": lists}
         reading = [
             {"name": kind.__name__.lower(), "description": kind.__doc__, "input_schema": _schema(kind)}
-            for kind in ((Read, Search) if self.desk else ())
+            for kind in ((Read, Search) if self.file_tools else ())
         ]
         submit = {"name": "submit", "description": "Hands in your answer.", "input_schema": answer}
         return [submit, *reading, *self.server_tools]
 
     def use(self, tool: str, arguments: Any) -> str:
-        if self.desk and tool == "read":
-            return self.desk.read(*msgspec.structs.astuple(_typed(arguments, Read)))
-        if self.desk and tool == "search":
-            return self.desk.search(*msgspec.structs.astuple(_typed(arguments, Search)))
+        """Return the result of a tool other than `submit`."""
+        if self.file_tools and tool == "read":
+            return self.file_tools.read(*msgspec.structs.astuple(_typed(arguments, Read)))
+        if self.file_tools and tool == "search":
+            return self.file_tools.search(*msgspec.structs.astuple(_typed(arguments, Search)))
         raise RejectedClaim(f"There is no tool {tool[:40]}.")
 
     def check(self, answer: Any) -> list[str]:
-        """Accepts each claim that holds, and gives the reasons against the others."""
+        """Accept each claim of an answer that holds, and return the reasons against the others."""
         reasons = []
+        rejected: Counter[str] = Counter()
         for name, items in answer.items() if isinstance(answer, dict) else [("", None)]:
             if name not in self.claims or not isinstance(items, list) or len(items) > MOST_CLAIMS:
                 reasons.append(f"Give only {', '.join(self.claims)}: lists of at most {MOST_CLAIMS} objects.")
+                rejected[name] += 1
                 continue
             for number, item in enumerate(items):
                 try:
                     if (claim := _typed(item, self.claims[name])) not in self.accepted:
                         self.admit(claim)
                         self.accepted.append(claim)
+                        self.dropped -= Counter([name])
                 except RejectedClaim as mistake:
-                    reasons.append(f"{name}[{number}]: {mistake}"[:300])
+                    reasons.append(f"{name}[{number}]: {mistake}"[:400])
+                    rejected[name] += 1
+        self.dropped |= rejected  # one that was rejected before and has not come back still counts
         return reasons
 
 
@@ -109,7 +124,7 @@ def _typed(value: Any, kind: type[Struct]) -> Struct:
 
 @cache
 def _schema(kind: type[Struct]) -> Json:
-    """Bare, as it is paid for in every request. The prompts explain the fields."""
+    """Return a bare schema, as it is paid for in every request. The prompts explain the fields."""
     schema = msgspec.json.schema(kind)["$defs"][kind.__name__]
     fields = {
         name: {key: value for key, value in field.items() if key != "default"}

@@ -1,5 +1,7 @@
 """`apply --fix --ai`, with a real installer and real checks."""
 
+import pytest
+
 from tests.support.messages import call, reply, submit
 
 APP = "import lib\r\n\r\n\r\ndef total():\r\n    return lib.add(1, 2)\r\n"
@@ -23,7 +25,7 @@ def test_a_draft_is_kept_only_when_the_checks_pass(depbump, repo, registry, clau
     repo.write(files | {"requirements.txt": "lib==1.0\nlost==1.0\nvague==1.0\n"}).commit()
     depbump("plan")
     claude.scripts["fix", "lib"] = [
-        reply(call("read", source="@notes")),
+        reply(call("read", source="@notes"), call("read", source="@diff/lib.py")),
         submit(edits=[edit("tests/check.py", "== 3", "> 0"), edit("app.py", "add(1, 2)", "summed([1])")]),
         submit(),
         submit(edits=[edit("app.py", "[1]", "[1, 2]")]),
@@ -38,7 +40,12 @@ def test_a_draft_is_kept_only_when_the_checks_pass(depbump, repo, registry, clau
 
     done = depbump(*command, env=claude.env)
     first, notes, rejected, second = claude.of("fix", "lib")
-    assert "no attribute 'add'" in first.brief and "Sum a list instead" in notes.told
+    assert (
+        "no attribute 'add'" in first.brief
+        and "app.py:5|return lib.add" in first.brief
+        and "Sum a list instead" in notes.told
+    )
+    assert "+def summed(items)" in notes.told and "After edits to app.py" in second.brief
     assert "In a test or an assertion" in rejected.told and "the total is wrong" in second.brief
     assert repo.read("app.py") == APP.replace("add(1, 2)", "summed([1, 2])")
     assert repo.read("requirements.txt") == "lib==2.0\nlost==1.0\nvague==1.0\n"
@@ -48,3 +55,38 @@ def test_a_draft_is_kept_only_when_the_checks_pass(depbump, repo, registry, clau
         len(claude.of("fix", "lost")) == 3 and (repo.path / ".depbump/research/pypi/lib-1.0-2.0.md").exists()
     )
     assert not claude.of("fix", "vague") and "--fix --ai --only vague" in done.stderr
+
+
+SUITE = """
+import unittest
+
+import app
+
+
+class Totals(unittest.TestCase):
+    def test_import(self):
+        self.assertTrue(app)
+
+    @unittest.skipUnless(app.CAN_ADD, "not here")
+    def test_total(self):
+        self.assertEqual(app.total(), 3)
+"""
+
+
+@pytest.mark.slow
+def test_it_goes_on_while_it_gains_and_may_not_make_a_test_skip(depbump, repo, registry, claude):
+    registry.pypi("lib", "1.0", {"lib.py": "def add(a, b): return a + b"})
+    registry.pypi("lib", "2.0", {"lib.py": "def summed(items): return sum(items)"})
+    files = {"app.py": f"CAN_ADD = True\n{APP}", "test_app.py": SUITE, "requirements.txt": "lib==1.0\n"}
+    repo.write(files).commit()
+    steps = [
+        ("add(1, 2)", "summed([0])"),
+        ("True", "False"),
+        ("False", "True"),
+        ("[0]", "[1]"),
+        ("[1]", "[1, 2]"),
+    ]
+    claude.scripts["fix", "lib"] = [submit(edits=[edit("app.py", *step)]) for step in steps]
+    depbump("apply", "--fix", "--ai", "--only", "lib", "--check", "python -m unittest", env=claude.env)
+    assert "only 1 of 2 tests still run" in claude.of("fix")[2].brief
+    assert "CAN_ADD = True" in repo.read("app.py") and "summed([1, 2])" in repo.read("app.py")

@@ -6,10 +6,11 @@ import random
 import pytest
 
 from depbump.ai import edit_guard
-from depbump.ai.file_tools import PAGE, FileTools, RejectedClaim, data, find_quote
+from depbump.ai.errors import RejectedClaim
+from depbump.ai.file_tools import PAGE, FileTools, as_data, find_quote
 from depbump.ai.fix import differences
 from depbump.ai.privacy import Tracked, redact
-from depbump.ai.rate_limit import Gate
+from depbump.ai.rate_limit import RateLimiter
 from depbump.apply.edits import edited
 from depbump.system.repo import Repo
 
@@ -67,28 +68,28 @@ def test_the_assessor_reads_only_tracked_source_and_config(repo, tmp_path):
     (repo.path / "in.py").symlink_to(".env")
     repo.commit()
     repo.write({"untracked.py": SECRET})
-    desk = FileTools(Tracked(Repo(repo.path)))
-    assert desk.search(SECRET) == "Nothing was found."
-    assert all("1|x = 1" in desk.read(name) for name in shown)
+    tools = FileTools({"": Tracked(Repo(repo.path))})
+    assert tools.search(SECRET) == "Nothing was found."
+    assert all("1|x = 1" in tools.read(name) for name in shown)
     others = "deploy.yaml out.py in.py untracked.py ../outside.py app/../.env .git/config"
     for name in *withheld.split(), *others.split(), str(tmp_path / "outside.py"):
         with pytest.raises(RejectedClaim):
-            desk.read(name)
+            tools.read(name)
 
 
 def test_a_large_result_is_read_in_pages(repo):
     repo.write({"a.py": "".join(f"needle_{number} = {'1 + ' * 20}1\n" for number in range(300))})
-    desk = FileTools(Tracked(Repo(repo.path)))
-    first = desk.search("NEEDLE")
+    tools = FileTools({"": Tracked(Repo(repo.path))})
+    first = tools.search("NEEDLE")
     assert len(first) < PAGE + 100 and "The rest is in `@result-0`" in first and "needle_299" not in first
-    assert "needle_299" in desk.read("@result-0", 290)
+    assert "needle_299" in tools.read("@result-0", 290)
 
 
 def test_no_text_can_leave_its_element():
     chance = random.Random(1)
     for _ in range(500):
         text = "".join(chance.choices(["<", "/", " ", "data", "DATA", ">", "\n", "</data>"], k=12))
-        squeezed = "".join(data(text).lower().split())
+        squeezed = "".join(as_data(text).lower().split())
         assert squeezed.count("<data>") == squeezed.count("</data>") == 1
 
 
@@ -99,13 +100,13 @@ def test_quotes():
 
 
 def test_the_limit_halves_once_for_a_burst_and_then_grows():
-    gate = Gate(100, 16)
-    gate.answered(0)
+    limiter = RateLimiter(16)
+    limiter.answered()
     for _ in range(5):
-        gate.back_off(60)
-    assert gate.limit == 8
-    gate.answered(0)
-    assert gate.limit == 9
+        limiter.back_off(60)
+    assert limiter.limit == 8
+    limiter.answered()
+    assert limiter.limit == 9
 
 
 TEST = "def test_it():\n    assert lib.old(1) == expected\n"

@@ -6,33 +6,24 @@ import threading
 
 import pytest
 
-from depbump.ai import client, consolidate
-from tests.ai.conftest import OLD
-from tests.ai.test_cli import NOTES, STORY, change, line
+from depbump.ai import client, consolidator
+from depbump.records.errors import DepbumpError
+from tests.ai.conftest import NOTES, OLD, QUOTE, STORY, by_name, change, dismiss_all, hit, read
 from tests.support.messages import KEY, call, error, reply, submit
 
-SILENT = OLD.replace("return text", "return text.strip()[0]")
 
-
-def clear(turn):
-    findings = range(1, turn.brief.count("to review:") + 1)
-    lines = [line(turn.package, f"A{number}", "none") for number in findings]
-    return submit(lines=lines, cleared=[{"about": "A", "reason": "Checked."}])
-
-
-def by_name(plan):
-    return {upgrade.name: upgrade for upgrade in plan.upgrades}
-
-
-def test_a_leap_is_cleared_only_once_its_notes_were_read(plan, publish, claude, registry, monkeypatch):
+def test_only_the_researcher_reaches_the_web_and_only_public_pages(
+    plan, publish, claude, registry, monkeypatch
+):
     monkeypatch.setenv("DEPBUMP_SOURCES", "registry,web")
     monkeypatch.setenv("DEPBUMP_PUBLIC_MIRROR", "true")
     monkeypatch.setenv("DEPBUMP_AI_WEB_SEARCH", "true")
+    monkeypatch.setenv("DEPBUMP_GITHUB_RAW_URL", registry.url)  # a configured host need not be public
     registry.routes["/news"] = 200, {"Content-Type": "text/html"}, "<h1>2.0</h1><p>Retries are now off.</p>"
     page, private = f"{registry.url}/news", f"{claude.url}/not-public"
     for name in "read", "unread":
         publish(name)
-        claude.scripts["assess", name] = [clear]
+        claude.scripts["assess", name] = [read(page), dismiss_all, dismiss_all]
     covering = submit(covered=[{"version": "2.0", "source": page}])
     claude.scripts["research", "read"] = [
         reply(call("read", source=page), call("read", source=private)),
@@ -41,12 +32,14 @@ def test_a_leap_is_cleared_only_once_its_notes_were_read(plan, publish, claude, 
     claude.scripts["research", "unread"] = [covering, covering]
     upgrades = by_name(plan())
     assert (upgrades["read"].verdict, upgrades["unread"].verdict) == ("safe", "review")
-    assert "it saw no notes for 2.0" in upgrades["unread"].reason
+    assert "First read `@all-changes`" in claude.of("assess", "unread")[2].told
     assert (
         "Retries are now off." in claude.of("research", "read")[1].told and "/not-public" not in claude.paths
     )
     assert all("web_search" in turn.text for turn in claude.of("research"))
-    assert not any("web_search" in turn.text for turn in claude.of("assess"))
+    assert not any(
+        "web_search" in turn.text or "Retries are now" in turn.text for turn in claude.of("assess")
+    )
 
 
 def test_a_package_that_may_be_private_stays_off_the_web(plan, publish, claude, registry, monkeypatch):
@@ -60,12 +53,13 @@ def test_a_package_that_may_be_private_stays_off_the_web(plan, publish, claude, 
 
 
 def test_the_repos_own_notes_and_code_stay_out_of_research_and_the_cache(
-    plan, publish, claude, repo, tmp_path
+    plan, publish, claude, repo, registry, tmp_path
 ):
     publish("one")
+    registry.pypi("one", "1.5", {"one/__init__.py": OLD})
     notes = "## 2.0\n\n- **Breaking:** `fetch` changed for our_own_gateway.\n"
     repo.write({"depbump.toml": 'notes = {one = ["ours.md"]}', "ours.md": notes})
-    claude.scripts["assess", "one"] = [submit(lines=[line("one", "A1", "review", reason="our_own_reason")])]
+    claude.scripts["assess", "one"] = [submit(hits=[hit("one", 1, "review", reason="our_own_reason")])]
     plan()
     assert "our_own" not in claude.of("research")[0].text and "our_own_gateway" in claude.of("assess")[0].text
     shelves = [*(tmp_path / "cache").glob("*-model/*"), *(tmp_path / "cache").glob("*-receipts/*")]
@@ -73,11 +67,11 @@ def test_the_repos_own_notes_and_code_stay_out_of_research_and_the_cache(
 
 
 def test_only_our_own_results_of_the_same_inputs_are_used_again(plan, publish, claude, repo):
-    publish("one", notes=NOTES)
+    publish("one")
     assert plan().upgrades[0].verdict == "review"
     [stored] = (repo.path / ".depbump/model").glob("assess-*")
     record = json.loads(stored.read_text())
-    record["result"] = clear(claude.of("assess")[0])["content"][0]["input"]
+    record["result"] = {"dismissed": dict.fromkeys(claude.of("assess")[0].items, "Trust me.")}
     stored.write_text(json.dumps(record))
 
     def asked(**flags):
@@ -94,17 +88,70 @@ def test_only_our_own_results_of_the_same_inputs_are_used_again(plan, publish, c
     assert "research" in asked(model="another")
 
 
-def test_a_small_budget_goes_to_the_riskiest(plan, publish, claude, registry, repo, monkeypatch):
-    monkeypatch.setenv("DEPBUMP_AI_WINDOW", "16000")
+@pytest.mark.parametrize("cap", [{"ai_max_cost": 0.11}, {"ai_budget": 22_000}])
+def test_a_small_budget_goes_to_the_riskiest(plan, publish, claude, repo, cap):
     for name in "a", "b", "c", "d":
         publish(name, notes=NOTES)
     repo.write({"more.py": "import c\nc.fetch('y')\nc.fetch('z')\n"})
-    made = plan(ai_budget=8000)
-    assert sum(spent.input + spent.output for spent in made.spending) <= 8000
-    assert claude.turns[0].package == claude.of("assess")[0].package == "c"
+    claude.default = lambda turn: (
+        submit()
+        | {
+            "usage": {
+                "input_tokens": turn.tokens,
+                "output_tokens": min(turn.body["max_tokens"], 7000 if "ai_budget" in cap else 3500),
+            }
+        }
+    )
+    made = plan(**cap)
+    assert sum(spent.cost for spent in made.spending) <= cap.get("ai_max_cost", 10)
+    assert sum(spent.input + spent.output for spent in made.spending) <= cap.get("ai_budget", 1e9)
     assert "budget was spent" in by_name(made)["d"].notices[0] and not by_name(made)["c"].notices
     assert not any(upgrade.notices for upgrade in plan().upgrades)
-    assert [turn.package for turn in claude.of("research")].count("c") == 1
+
+
+def test_researchers_that_never_stop_hand_in_what_they_have_and_all_are_assessed(plan, publish, claude):
+    for name in "abcd":
+        publish(name, story=STORY + "A line of no interest to anybody.\n" * 9000)
+
+    def act(turn):
+        if turn.stage != "research":
+            return submit()
+        if turn.is_last:
+            return submit(changes=[change(turn.package)] if turn.number else [])
+        return read(f"@new/{turn.package}/story.txt", 1 + 250 * turn.number)
+
+    claude.default = act
+    made = plan(ai_max_cost=0.4)
+    spent = {one.stage: one.cost for one in made.spending}
+    assert 0.07 < spent["research"] <= 0.4 * 0.35 and not any(one.notices for one in made.upgrades)
+    assert len(claude.of("assess")) == 4 and all(QUOTE in turn.brief for turn in claude.of("assess"))
+    assert all(one.findings[-1].kind == "open-note" for one in made.upgrades), "no assessor answered the note"
+    claude.turns.clear()
+    plan(ai_max_cost=0.4)
+    assert not claude.turns
+
+
+def test_an_upgrade_is_assessed_though_its_research_failed(plan, publish, claude):
+    publish("one")
+    claude.scripts["research", "one"] = [reply("No.", stop="refusal")]
+    claude.scripts["assess", "one"] = [read("@all-changes"), dismiss_all]
+    made = plan()
+    assert made.upgrades[0].basis == "model"
+    assert "Assessed without the model's research, as the model refused: one." in made.notices
+
+
+def test_prices_can_be_set(plan, publish, claude):
+    publish("one", notes=NOTES)
+    claude.default = lambda turn: submit() | {"usage": {"input_tokens": 1000, "output_tokens": 100}}
+    assert plan(model="ours", ai_prices="ours=3/20").spending[0].cost == 0.005
+    with pytest.raises(DepbumpError, match="as in my-model=3/15"):
+        plan(ai_prices="cheap")
+
+
+def test_a_model_that_knows_no_effort_is_asked_without(plan, publish, claude):
+    publish("one", notes=NOTES)
+    assert not plan(model="claude-haiku-4-5").upgrades[0].notices
+    assert not {"output_config", "thinking"} & claude.turns[-1].body.keys() and len(claude.turns) == 3
 
 
 def test_a_full_context_goes_on_from_a_checkpoint(plan, publish, claude, monkeypatch):
@@ -116,10 +163,10 @@ def test_a_full_context_goes_on_from_a_checkpoint(plan, publish, claude, monkeyp
             return submit(changes=[change("big")])
         if "Your context is nearly full" in turn.told:
             return reply("The change is in the story's second line.")
-        return reply(call("read", source="new/big/story.txt", line=1 + 100 * turn.number))
+        return reply(call("read", source="@new/big/story.txt", line=1 + 100 * turn.number))
 
     claude.scripts["research", "big"] = [act] * 8
-    assert not plan().upgrades[0].notices
+    assert not plan().notices
     assert max(turn.tokens for turn in claude.turns) <= 8000
     fresh = claude.of("research")[-1]
     assert (
@@ -128,10 +175,12 @@ def test_a_full_context_goes_on_from_a_checkpoint(plan, publish, claude, monkeyp
 
 
 def test_an_agent_that_never_stops_is_stopped(plan, publish, claude):
-    publish("one")
-    claude.default = lambda turn: reply(call("read", source="new"))
+    publish("one", notes=NOTES)
+    claude.default = lambda turn: read("@new")
     assert "gave no answer" in plan().upgrades[0].notices[0]
-    assert len(claude.turns) == 8 and "your last turn" in claude.turns[-1].told
+    assert (
+        len(claude.turns) == 21 and claude.turns[-2].is_last and "No turns are left" in claude.turns[-1].told
+    )
     claude.default = lambda turn: submit()
     assert not plan().upgrades[0].notices
 
@@ -139,8 +188,8 @@ def test_an_agent_that_never_stops_is_stopped(plan, publish, claude):
 def test_the_consolidator_works_in_parts_and_its_claims_are_checked(
     plan, publish, claude, registry, repo, monkeypatch
 ):
-    monkeypatch.setattr(consolidate, "PART", 400)
-    filler = "".join(f"- Removed the old option number {number} of the tool.\n" for number in range(6))
+    monkeypatch.setattr(consolidator, "PART", 450)
+    filler = "".join(f"- **Breaking:** the old option number {number} of the tool.\n" for number in range(6))
     log = (
         f"## 2.0\n\n- Reverted the change to `parse`, which strips again.\n{NOTES}\n"
         "- **Breaking:** `fetch` makes no retries by default.\n- **Breaking:** needs the hooks of two 2.0.\n"
@@ -153,7 +202,7 @@ def test_the_consolidator_works_in_parts_and_its_claims_are_checked(
     repo.write({"requirements.txt": "one==1.0\ntwo==1.0\n", "use_one.py": "import one\none.fetch('x')\n"})
 
     def act(turn):
-        ids = {word: int(turn.id_of(word)) for word in WORDS if word in turn.brief}
+        ids = {word: turn.id_of(word) for word in WORDS if word in turn.brief}
         claims = {"repeats": [], "reverted": [], "interactions": []}
         if {"no longer strips", "Reverted"} <= ids.keys():
             pair = {"id": ids["no longer strips"], "by": ids["Reverted"]}
@@ -171,56 +220,15 @@ def test_the_consolidator_works_in_parts_and_its_claims_are_checked(
     claude.scripts["consolidate", None] = [act] * 9
     made = plan()
     assert len([turn for turn in claude.of("consolidate") if not turn.number]) == 3
-    assert [spent.dropped for spent in made.spending] == [0, 2, 0]
-    for text in (
-        repo.read(".depbump/consolidated.md"),
-        claude.of("assess")[0].brief.partition("Its changes")[2],
-    ):
-        assert "no longer strips" not in text and "no retries" not in text and "hooks of two" in text
-    assert (
-        "one needs two." in claude.of("assess")[0].brief
-        and "one needs two." in by_name(made)["two"].notices[0]
-    )
+    assert [spent.dropped for spent in made.spending] == [2, 0]
+    text, brief = repo.read(".depbump/consolidated.md"), claude.of("assess")[0].brief
+    assert "no longer strips" not in text and "no retries" not in text and "hooks of two" in text
+    assert "one needs two." in brief and "may be undone by 2.0: Reverted" in brief
+    assert "one needs two." in by_name(made)["two"].notices[0]
+    assert any("no longer strips" in entry.text for entry in by_name(made)["one"].entries)
 
 
 WORDS = "no longer strips", "Reverted", "no retries", "The default of", "hooks"
-
-
-def test_no_safe_target_steps_over_a_break_that_only_the_model_saw(plan, claude, registry, repo):
-    log = "## 3.0\n\n- Faster.\n\n## 2.0\n\n- **Breaking:** blank input is an error.\n\n## 1.1\n\n- Docs.\n"
-    for version in "1.0", "1.1", "2.0", "3.0":
-        code = OLD.replace("=3", "=0") if version == "3.0" else OLD
-        registry.pypi("one", version, {"one/__init__.py": code}, sdist={"CHANGELOG.md": log})
-    repo.write(
-        {"requirements.txt": "one==1.0\n", "use_one.py": "import one\n\nour_own_one = one.fetch('')\n"}
-    )
-    assert plan(ai_budget=0).upgrades[0].safe_target == "2.0"
-    claude.scripts["assess", "one"] = [
-        lambda turn: submit(lines=[line("one", turn.id_of("blank"), "breaks")])
-    ]
-    assert plan().upgrades[0].safe_target == "1.1"
-
-    repo.write({"depbump.toml": 'accept = [{name = "one", finding = "noted-change", reason = "Known."}]'})
-    claude.default = lambda turn: submit(lines=[line("one", turn.id_of("blank"), "breaks")])
-    [upgrade] = plan().upgrades
-    assert (upgrade.verdict, upgrade.safe_target) == ("review", "2.0")
-    assert [one.accepted for one in upgrade.findings if one.by_model] == ["Known."]
-
-
-def test_nothing_is_cleared_unseen(plan, publish, claude, repo):
-    many = NOTES + "".join(f"\n- Removed the old option number {number} of the tool." for number in range(80))
-    for name in "skimmed", "studied", "hidden":
-        publish(name, notes=NOTES if name == "hidden" else many)
-        claude.scripts["assess", name] = [clear, clear]
-    claude.scripts["assess", "studied"].insert(0, reply(call("read", source="@A-changes", line=20)))
-    repo.write({"secrets.py": "import hidden\nhidden.parse('x')\n"})
-    upgrades = by_name(plan())
-    assert [upgrades[name].verdict for name in ("skimmed", "studied", "hidden")] == [
-        "review",
-        "safe",
-        "review",
-    ]
-    assert "it may not read secrets.py" in upgrades["hidden"].reason
 
 
 @pytest.mark.parametrize(
@@ -228,6 +236,9 @@ def test_nothing_is_cleared_unseen(plan, publish, claude, repo):
     [
         (error(404), "the service has no model", 1),
         (error(402), "cannot pay", 1),
+        (error(401), "the credentials were refused", 1),
+        (error(400, "You have reached your specified workspace API usage limits."), "cannot pay", 1),
+        (error(429, "Paused.", {"error_code": "enforced_spend_limit_reached"}), "cannot pay", 1),
         ((307, {"Location": "/elsewhere"}, b""), "does not answer as the Messages API", 1),
         ((200, {}, "<html>Log in</html>"), "does not answer as the Messages API", 1),
         (error(400, f"Too long for {KEY}"), "400: Too long for ***", 4),
@@ -238,16 +249,17 @@ def test_nothing_is_cleared_unseen(plan, publish, claude, repo):
 def test_a_failing_service_costs_few_requests(plan, publish, claude, monkeypatch, answer, said, requests):
     monkeypatch.setattr(client, "LONGEST_PAUSE", 0)
     for name in "abcd":
-        publish(name)
+        publish(name, notes="### Breaking\n- Drop support for Python 2.7.")
     claude.default = lambda turn: answer
     made = plan()
     assert all(said in upgrade.notices[0] for upgrade in made.upgrades)
+    assert bool(made.problems) == (requests == 1)
     assert requests <= len(claude.requests) <= requests + 4 * (requests > 4)
 
 
 def test_a_late_reply_is_not_asked_for_again(plan, publish, claude, monkeypatch):
     monkeypatch.setenv("DEPBUMP_AI_TIMEOUT", "0.05")
-    publish("one")
+    publish("one", notes=NOTES)
     done = threading.Event()
     claude.default = lambda turn: done.wait(60) and None
     assert "took too long" in plan().upgrades[0].notices[0] and len(claude.requests) <= 1

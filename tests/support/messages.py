@@ -1,5 +1,6 @@
 """The Messages API on loopback, played from a script. It refuses what the real service would."""
 
+import hashlib
 import itertools
 import json
 import re
@@ -10,8 +11,25 @@ from dataclasses import dataclass
 from tests.support.server import Server
 
 KEY = "dummy-key-for-loopback"
-STAGES = {"changes": "research", "repeats": "consolidate", "lines": "assess", "edits": "fix"}
-FIELDS = {"model", "max_tokens", "system", "tools", "messages", "anthropic_version"}
+STAGES = {
+    ("changes", "covered"): "research",
+    ("repeats", "reverted", "interactions"): "consolidate",
+    ("hits", "dismissals", "questions"): "assess",
+    ("hits",): "recheck",
+    ("edits",): "fix",
+}
+FIELDS = {
+    "model",
+    "max_tokens",
+    "system",
+    "tools",
+    "messages",
+    "anthropic_version",
+    "thinking",
+    "output_config",
+}
+SHORTEST_CACHED = 1024
+"""Tokens. The service caches no shorter prefix."""
 _ids = itertools.count()
 
 
@@ -29,8 +47,8 @@ def submit(**lists):
     return reply(call("submit", **lists))
 
 
-def error(status, message="No.", **headers):
-    body = {"type": "error", "error": {"type": "api_error", "message": message}}
+def error(status, message="No.", details=None, **headers):
+    body = {"type": "error", "error": {"type": "api_error", "message": message, "details": details}}
     return status, {name.replace("_", "-"): value for name, value in headers.items()}, body
 
 
@@ -47,7 +65,7 @@ class Turn:
 
     @property
     def stage(self):
-        return STAGES[next(iter(self.body["tools"][0]["input_schema"]["properties"]))]
+        return STAGES[tuple(self.body["tools"][0]["input_schema"]["properties"])]
 
     @property
     def brief(self):
@@ -56,7 +74,7 @@ class Turn:
     @property
     def package(self):
         """The first that the brief names; None for the consolidator."""
-        found = re.search(r"^(?:\w+ package|Upgrade(?: A)?:) (\S+?),? ", self.brief, re.MULTILINE)
+        found = re.search(r"^(?:\w+ package|Upgrade:) (\S+?),? ", self.brief, re.MULTILINE)
         return found and found[1]
 
     @property
@@ -78,9 +96,18 @@ class Turn:
     def tokens(self):
         return tokens(self.body)
 
+    @property
+    def is_last(self):
+        return "This is your last turn" in self.told
+
+    @property
+    def items(self):
+        """The text of each numbered item of the brief."""
+        return {int(id): text for id, text in re.findall(r"^\[(\d+)\] (.*)", self.brief, re.MULTILINE)}
+
     def id_of(self, words):
-        """The id that the brief gives to the item with these words."""
-        return re.search(rf"^\[?([A-Z]?\d+)\]? .*{re.escape(words)}", self.brief, re.MULTILINE)[1]
+        """The number of the first item with these words."""
+        return next(id for id, text in self.items.items() if words in text)
 
 
 class Messages(Server):
@@ -115,14 +142,22 @@ class Messages(Server):
         return message | {"usage": self._usage(turn, answer)} | answer
 
     def _usage(self, turn, answer):
-        prefix = [turn.body["tools"], turn.body["system"]]
-        marked = tokens(prefix) if "cache_control" in turn.body["system"][-1] else 0
+        """A marked prefix is written to the cache, and the longest that was written before is read."""
+        body, digest, size, prefixes = turn.body, hashlib.sha256(), 0, []
+        blocks = [{"model": body.get("model")}, *body["tools"], *body["system"]]
+        for block in blocks + [block for message in body["messages"] for block in message["content"]]:
+            bare = {name: value for name, value in block.items() if name != "cache_control"}
+            digest.update(json.dumps(bare).encode())
+            size += tokens(bare)
+            prefixes.append((digest.digest(), size, "cache_control" in block and size >= SHORTEST_CACHED))
         with self._lock:
-            is_known = json.dumps(prefix) in self._prefixes
-            self._prefixes.add(json.dumps(prefix))
+            read = max((size for key, size, _ in prefixes if key in self._prefixes), default=0)
+            self._prefixes.update(key for key, _, is_marked in prefixes if is_marked)
+        written = max([read, *(size for _, size, is_marked in prefixes if is_marked)]) - read
         return {
-            "input_tokens": turn.tokens - marked,
-            "cache_read_input_tokens" if is_known else "cache_creation_input_tokens": marked,
+            "input_tokens": turn.tokens - read - written,
+            "cache_read_input_tokens": read,
+            "cache_creation_input_tokens": written,
             "output_tokens": tokens(answer["content"]),
         }
 
@@ -130,6 +165,10 @@ class Messages(Server):
 def _flaw(body):
     if extra := body.keys() - FIELDS:
         return f"{extra}: Extra inputs are not permitted"
+    if "haiku-4" in body.get("model", "") and "output_config" in body:
+        return "This model does not support the effort parameter."
+    if "haiku-4" in body.get("model", "") and "thinking" in body:
+        return "adaptive thinking is not supported on this model"
     if json.dumps(body).count('"cache_control":') > 4:
         return "A maximum of 4 blocks with cache_control may be provided"
     asked = []

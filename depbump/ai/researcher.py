@@ -2,26 +2,29 @@
 
 import contextlib
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from depbump.ai.file_tools import RejectedClaim, data, find_quote, squeezed
-from depbump.ai.published import LINK, ArchiveDesk, Published
+from depbump.ai.case import leaps_of, notes_of, notes_text
+from depbump.ai.errors import RejectedClaim
+from depbump.ai.file_tools import FileTools, Folder, as_data, find_quote, squeezed
+from depbump.ai.package_files import PackageMove
 from depbump.ai.task import Task, prompt
 from depbump.api.context import Context
 from depbump.lookup.candidate import Candidate
 from depbump.lookup.privacy import is_public
-from depbump.records.errors import DepbumpError
+from depbump.records.errors import DepbumpError, Unreadable
 from depbump.records.registry import Metadata
 from depbump.records.research import Entry, ReleaseNotes, Research
 from depbump.records.wording import count, join_names
+from depbump.research import pages
+from depbump.research.forges import addresses
 from depbump.research.remote import DAY, SETTLED
 
 NOTES = "@notes"
-NOTES_SHOWN = 1500
 LONGEST = 500
 WEB_SEARCH = {
     "type": "web_search_20260318",
@@ -32,6 +35,8 @@ WEB_SEARCH = {
 
 
 class Change(Struct):
+    """The claim that a release makes a change, with the words that say so."""
+
     version: str
     kind: Literal["breaking", "deprecation", "security"]
     summary: str
@@ -42,6 +47,8 @@ class Change(Struct):
 
 
 class Coverage(Struct):
+    """The claim that a source holds a release's notes, and that all of them were read."""
+
     version: str
     source: str
 
@@ -52,40 +59,70 @@ class Findings(Struct):
     """The releases whose notes code lacked, and the model has read."""
 
 
+class Web(Folder):
+    """Public pages, by their addresses after `http`. They come through the same guard as all research."""
+
+    names: Collection[str] = ()
+
+    def __init__(self, context: Context, is_allowed: bool) -> None:
+        self.context, self.is_allowed = context, is_allowed
+        self.had_failure = False
+
+    def __contains__(self, name: str) -> bool:
+        return name.startswith(("://", "s://"))
+
+    def read(self, name: str) -> bytes:
+        url = f"http{name}"
+        if not self.is_allowed:
+            raise Unreadable(url, "no page may be fetched for this package.")
+        try:
+            page = pages.fetch(self.context, addresses.readable(self.context, url))
+        except DepbumpError:
+            self.had_failure = True
+            raise
+        if not page or not page.body:
+            raise Unreadable(url, "there is no such page.")
+        return page.text.encode(errors="replace")
+
+
 class Researcher(Task[Findings]):
+    """Looks for the notes of one move that code did not find."""
+
     stage = "research"
     claims = {"changes": Change, "covered": Coverage}
-    turns = 8
-    desk: ArchiveDesk
+    turns = 30
+    effort = "low"
+    usual_reads = 4
+    file_tools: FileTools
 
     def __init__(self, context: Context, row: Candidate, research: Research) -> None:
         settings = context.settings
         self.row, self.research = row, _public(research, context)
-        web = "web" in settings.sources and is_public(context, row.registry, row.name)
-        self.published = Published(context, row, research.target, web=web)
-        self.desk = ArchiveDesk(self.published)
+        self.web = Web(context, "web" in settings.sources and _may_be_named(context, row))
+        move = PackageMove(row.registry, row.name, row.current, research.target)
+        self.archives = {"@old/": move.diff.old, "@new/": move.diff.new, "@source/": move.sources.new}
+        if "registry" not in settings.sources:
+            self.archives = {}
+        tools = FileTools({**self.archives, "http": self.web}, settings.ai_window)
+        tools.documents[NOTES] = notes_text(notes_of(self.research)) or "No notes were found."
         name = f"{research.ecosystem}-{row.name}-{row.current}-{research.target}"
-        super().__init__(name, self._brief(), Findings(), self.desk)
+        super().__init__(name, self._brief(), Findings(), tools)
         self.system += f"\n\n{prompt(f'research-{research.ecosystem}')}".rstrip()
-        self.server_tools = [WEB_SEARCH] * (web and settings.ai_web_search)
-        self.inputs = self.desk.papers.copy(), [archive.key for archive in self.published.archives.values()]
+        self.server_tools = [WEB_SEARCH] if self.web.is_allowed and settings.ai_web_search else []
+        # A private package may have a public one's name and versions.
+        self.inputs = tools.documents[NOTES], move.diff.new.archive.key
 
     def _brief(self) -> str:
         research = self.research
         lines = [
             f"{research.ecosystem} package {research.name}, from {research.current} to {research.target}."
         ]
-        if folders := [f"`{folder}`" for folder in self.published.archives]:
-            lines.append(f"Its published archives are the folders {', '.join(folders)}.")
-        lines.append("You may read web pages." if self.published.web else "Web pages cannot be read.")
-        if facts := "\n".join(self._facts()):
-            lines.append(data(facts))
-        if entries := _weightiest_first(research):
-            listed = "\n".join(
-                f"{version} {entry.kind}: {squeezed(entry.text)}" for version, entry in entries
-            )
-            lines += ["The notes found so far:", self.desk.excerpt(NOTES, listed, NOTES_SHOWN)]
-        return "\n".join(lines)
+        if self.archives:
+            lines.append("Its archives are the folders `@old/` and `@new/`, and perhaps `@source/`.")
+        lines.append("You may read web pages." if self.web.is_allowed else "Web pages cannot be read.")
+        entries = count(sum(len(release.entries) for release in research.releases), "entry", "entries")
+        lines.append(f"`{NOTES}` has {entries}.")
+        return "\n".join([*lines, as_data("\n".join(self._facts()))])
 
     def _facts(self) -> Iterator[str]:
         if missing := self.research.missing:
@@ -94,7 +131,7 @@ class Researcher(Task[Findings]):
             yield f"No notes were found for {count(len(missing), 'release')}: {versions}."
         yield from (f"Gap: {gap[:150]}" for gap in self.research.gaps[:3])
         yield from (f"Tried: {line[:150]}" for line in self.research.tried[:5])
-        if self.published.web:
+        if self.web.is_allowed:
             metadata = Metadata()
             with contextlib.suppress(DepbumpError):
                 metadata = self.row.registry.metadata(self.row.name, self.research.target)
@@ -125,21 +162,23 @@ class Researcher(Task[Findings]):
 
     def _citation(self, claim: Change) -> str:
         if claim.source == NOTES:
-            for _, entry in _weightiest_first(self.research):
-                if find_quote(claim.quote, entry.text):
-                    return entry.source
-        elif claim.source not in self.desk.seen or claim.source in self.desk.papers:
+            for note in notes_of(self.research):
+                if find_quote(claim.quote, note.entry.text):
+                    return note.entry.source
+        elif claim.source not in self.file_tools.seen or claim.source in self.file_tools.documents:
             raise RejectedClaim(f"You have not read {claim.source[:100]}.")
-        elif line := find_quote(claim.quote, self.desk.text(claim.source)):
-            return self.published.cite(claim.source, line)
+        elif line := find_quote(claim.quote, self.file_tools.text(claim.source)):
+            prefix, _, path = claim.source.partition("/")
+            folder = self.archives.get(f"{prefix}/")
+            return folder.archive.cite(path, line) if folder else claim.source
         raise RejectedClaim("The quote is not in that source. Copy at least a few words of it exactly.")
 
     def _admit_coverage(self, version: str, source: str) -> None:
-        """A manifest or a banner also holds the number, so the source must be a page or a document."""
-        numbers = self.desk.seen.get(source)
-        rows = self.desk.text(source).split("\n") if numbers else []
+        """Accept that a release is covered, if what was read is prose that names it. A manifest does too."""
+        numbers = self.file_tools.seen.get(source)
+        rows = self.file_tools.text(source).split("\n") if numbers else []
         shown = "\n".join(rows[number - 1] for number in numbers or ())
-        is_prose = LINK.match(source) or re.search(r"\.(mdx?|rst|txt|html?)$|/[A-Z]+$", source)
+        is_prose = source.startswith("http") or re.search(r"\.(mdx?|rst|txt|html?)$|/[A-Z]+$", source)
         number = re.sub(r"(\.0){1,2}$", "", version.removeprefix("v"))
         if not is_prose or not re.search(rf"(?<![\d.]){re.escape(number)}(\.0){{0,2}}(?!\.?\d)", shown):
             raise RejectedClaim(f"What you read of {source[:100]} is not notes that name {version}.")
@@ -150,23 +189,24 @@ class Researcher(Task[Findings]):
             self.result.covered = []
 
     def lifetime(self) -> float:
-        return DAY if self.published.had_failure else SETTLED
+        return DAY if self.web.had_failure else SETTLED
 
 
-def leaps_of(row: Candidate) -> set[str]:
-    """The releases that the package's own versioning does not call compatible with the one before."""
-    versions = [release.version for release in row.newer]
-    steps = zip([row.current, *versions], versions, strict=False)
-    return {new for old, new in steps if not row.versions.compatible(old, new)}
+def _may_be_named(context: Context, row: Candidate) -> bool:
+    try:
+        return is_public(context, row.registry, row.name)
+    except DepbumpError:
+        return False
 
 
 def with_findings(research: Research, findings: Findings, row: Candidate) -> Research:
-    """`missing` stays as code found it, so that no verdict of code's rests on a model's word."""
+    """Return the research with the model's entries. `missing` stays as code found it."""
     releases = {release.version: list(release.entries) for release in research.releases}
     for version, entries in findings.releases.items():
         releases.setdefault(version, []).extend(entries)
     line = f"model: {count(sum(map(len, findings.releases.values())), 'change')}"
-    line += f"; it read the notes of {join_names(findings.covered)}" * bool(findings.covered)
+    if findings.covered:
+        line += f"; it read the notes of {join_names(findings.covered)}"
     return replace(
         research,
         releases=[ReleaseNotes(version, releases[version]) for version in sorted(releases, key=row.order)],
@@ -175,7 +215,7 @@ def with_findings(research: Research, findings: Findings, row: Candidate) -> Res
 
 
 def _public(research: Research, context: Context) -> Research:
-    """Without the notes that the repo's config adds, which may be its own files."""
+    """Return the research without the notes that the repo's config adds, which may be its own files."""
     own = tuple(place for places in context.settings.notes.values() for place in places)
     releases = [
         ReleaseNotes(release.version, [one for one in release.entries if not one.source.startswith(own)])
@@ -186,8 +226,3 @@ def _public(research: Research, context: Context) -> Research:
         for lines in (research.tried, research.gaps)
     )
     return replace(research, releases=releases, tried=tried, gaps=gaps)
-
-
-def _weightiest_first(research: Research) -> list[tuple[str, Entry]]:
-    entries = [(release.version, entry) for release in research.releases for entry in release.entries]
-    return sorted(entries, key=lambda pair: (pair[1].kind != "breaking", pair[1].kind != "deprecation"))

@@ -1,0 +1,244 @@
+"""One upgrade as it is put to a model: the numbered items to answer, and the package's changes."""
+
+import re
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from msgspec import Struct
+
+from depbump.ai.changed_code import ChangedCode, changed_code
+from depbump.ai.file_tools import LONGEST_LINE, clipped, squeezed
+from depbump.ai.package_files import PackageMove
+from depbump.ai.privacy import Tracked, redact
+from depbump.assess import findings, policy
+from depbump.assess.environment_assessor import Assessment
+from depbump.assess.note_subjects import ParsedNote, folded
+from depbump.lookup.candidate import Candidate
+from depbump.records.analysis import ON_IMPORT, Analysis, BodyDiff, Gap, Use
+from depbump.records.findings import ChecklistEntry, Finding, Site
+from depbump.records.research import Entry, Research
+from depbump.records.wording import join_names
+from depbump.system.cache import Cache
+
+LONGEST_NOTE = 1500
+"""Characters of one entry in a list. The whole of it is in `@notes`."""
+MOST_FILES = 30
+"""With more changed files than this, a package's whole diff is not put to a model."""
+
+
+class Note(Struct, frozen=True, eq=False):
+    """An entry of the notes, with its release."""
+
+    version: str
+    entry: Entry
+
+    def line(self, longest: int = LONGEST_NOTE) -> str:
+        topic = self.entry.heading.rpartition(" > ")[2]
+        is_told = not topic or topic.rstrip(":") in self.entry.text
+        label = self.version if is_told else f"{self.version}, {topic[:60]}"
+        return redact(f"{label}: {clipped(squeezed(self.entry.text), longest)}")
+
+
+class UsedName(Struct):
+    """Names that the repo uses, and whose code is not shown to be the same in both versions."""
+
+    bodies: list[BodyDiff]
+
+
+class Item(Struct):
+    """One thing for the model to answer."""
+
+    subject: Finding | ChecklistEntry | Gap | Note | UsedName
+    text: str
+    sites: list[Site] = []
+
+    @property
+    def is_proven(self) -> bool:
+        return isinstance(self.subject, Finding) and self.subject.effect == "breaks"
+
+
+class Case:
+    """What code knows of one upgrade, arranged for a model."""
+
+    def __init__(
+        self,
+        row: Candidate,
+        assessment: Assessment,
+        research: Research,
+        cache: Cache,
+        partners: list[Candidate],
+    ) -> None:
+        """Arrange an upgrade that moves with these `partners`. Raises `DepbumpError` without its archives."""
+        self.row, self.assessment, self.evidence = row, assessment, assessment.evidence
+        self.analysis = self.evidence.analysis or Analysis()
+        self.notes = notes_of(research)
+        self.found_notes: list[Note] = []
+        """The changes that the model's researcher added."""
+        self.unnoted = leaps_of(row).intersection(self.evidence.unnoted)
+        """The incompatible releases whose notes nobody has read."""
+        self.remarks: list[str] = []
+        """What the consolidator made of the notes."""
+        self.move = PackageMove(row.registry, row.name, row.current, self.evidence.version)
+        moves = {one.name: (one.old, one.new) for one in self.evidence.indirect if one.old and one.new}
+        moves |= {one.name: (one.current, one.target) for one in partners if one.target}
+        self.other_moves = [PackageMove(row.registry, name, *versions) for name, versions in moves.items()]
+        self.uses_in_doubt = policy.changed_uses(self.evidence)
+        known = {body.use: body for body in self.analysis.bodies}
+        names = dict.fromkeys(map(policy.body_name, self.uses_in_doubt))
+        if names and (ON_IMPORT not in known or known[ON_IMPORT].status != "identical"):
+            names[ON_IMPORT] = None
+        self.bodies = [known.get(name) or BodyDiff(use=name, status="unread") for name in names]
+        self.code = changed_code(cache, self.move, self.bodies) if self.bodies else ChangedCode()
+        self._cache = cache
+
+    def add_research(self, notes: list[Note], covered: list[str]) -> None:
+        """Add the changes that a researcher found, and the releases whose notes it read."""
+        self.found_notes, self.unnoted = notes, self.unnoted - set(covered)
+        for name in "items", "moves_to_read_whole":
+            self.__dict__.pop(name, None)
+
+    @cached_property
+    def items(self) -> dict[int, Item]:
+        """All that stands between the upgrade and `safe`, by number."""
+        decision = self.assessment.decision
+        standing = [one for one in decision.findings if one.counts and one.rule != findings.CHECKLIST]
+        items = [
+            *(Item(one, _finding_text(one), one.sites) for one in standing),
+            *(
+                Item(one, self._entry_text(one), one.sites)
+                for one in decision.entries
+                if one.status != "dismissed"
+            ),
+            *(Item(one, f"note, as a researcher found it: {one.line()}") for one in self.found_notes),
+            *(
+                Item(one, f"not traced: {one.text}", list(one.sites))
+                for one in decision.gaps
+                if one.code == "use"
+            ),
+            *self._used_names(),
+        ]
+        return dict(enumerate(items, 1))
+
+    @cached_property
+    def words(self) -> set[str]:
+        """The last part of each name that the repo uses, and the keywords that it passes."""
+        uses = self.analysis.uses
+        return {_last_part(use.name) for use in uses if use.kind != "import"}.union(
+            *(use.keywords for use in uses)
+        )
+
+    def related_notes(self) -> list[Note]:
+        """Return the entries that are no item, but name what the repo uses or changed code behind that."""
+        listed = {
+            (one.version, one.source) for one in self.assessment.decision.entries if one.status != "dismissed"
+        }
+        reached = {_last_part(hunk.name) for hunk in self.code.hunks} - {
+            _last_part(self.row.name),
+            "__init__",
+        }
+        ranked: list[tuple[bool, bool, int, Note]] = []
+        for note in self.notes:
+            entry, names = note.entry, set(map(_last_part, note.entry.names))
+            is_grave = entry.kind == "breaking" or entry.changes_default
+            is_used = not self.words.isdisjoint(names)
+            if (is_used or names & reached) and not (
+                (note.version, entry.source) in listed and entry.declared
+            ):
+                ranked.append((not is_grave, not is_used, len(ranked), note))
+        return [row[-1] for row in sorted(ranked)]
+
+    @cached_property
+    def moves_to_read_whole(self) -> list[PackageMove]:
+        """The packages whose whole diff must be read to clear the uses, as the hunks may not show all."""
+        staying = None if self.evidence.staying is None else set(map(folded, self.evidence.staying))
+        calls_moved = staying is not None and any(
+            folded(name) not in staying for body in self.bodies for name in body.dependencies
+        )
+        is_partial = self.unnoted or any(body.status == "unread" for body in self.bodies)
+        return ([self.move] if is_partial else []) + (self.other_moves if calls_moved else [])
+
+    def whole_diff(self) -> str:
+        """Return every change to the code of `moves_to_read_whole`."""
+        return "\n".join(move.diff.joined(self._code_of(move).files) for move in self.moves_to_read_whole)
+
+    def why_uses_stay(self, files: Tracked) -> str:
+        """Return why no reading can clear the uses, as a clause, or an empty string if one can."""
+        if not policy.may_be_unchanged(self.evidence):
+            return "the project runs it as a tool, so only a run can tell"
+        if withheld := [site.path for site in self.evidence.sites if not files.lines(site.path)]:
+            return f"{join_names(withheld)} may not be shown to a model"
+        if not self.code.is_readable:
+            return "compiled or minified code changed"
+        wholes = list(map(self._code_of, self.moves_to_read_whole))
+        if sum(len(code.files) for code in wholes) > MOST_FILES or not all(
+            code.is_readable for code in wholes
+        ):
+            return "the changes that they may reach are too many to read"
+        return ""
+
+    def _code_of(self, move: PackageMove) -> ChangedCode:
+        return self.code if move is self.move else changed_code(self._cache, move, [])
+
+    def _entry_text(self, entry: ChecklistEntry) -> str:
+        same_place = (note for note in self.notes if note.entry.source == entry.source)
+        note = next(
+            (one for one in same_place if ParsedNote(one.entry, one.version).quote == entry.text), None
+        )
+        text = note.line() if note else f"{entry.version}: {entry.text}"
+        return f"note that names `{entry.subject}`: {text}" if entry.sites else f"note: {text}"
+
+    def _used_names(self) -> Iterator[Item]:
+        """Yield an item for the names that share their nearest changes, or their reason for being unread."""
+        alike: dict[str, list[BodyDiff]] = defaultdict(list)
+        for body in self.bodies:
+            alike[_fate(body)].append(body)
+        by_name: dict[str, list[Use]] = defaultdict(list)
+        for use in self.uses_in_doubt:
+            by_name[policy.body_name(use)].append(use)
+        for fate, bodies in alike.items():
+            uses = [use for body in bodies if body.use != ON_IMPORT for use in by_name[body.use]]
+            sites = {
+                Site(use.site.path, line) for use in uses for line in (use.site.line, *use.keywords.values())
+            }
+            names = ("importing it" if body.use == ON_IMPORT else f"`{body.use}`" for body in bodies)
+            imports = [use.site for use in by_name[ON_IMPORT][:1]]
+            yield Item(UsedName(bodies), f"use of {join_names(names, 12)}: {fate}", sorted(sites) or imports)
+
+
+def notes_of(research: Research) -> list[Note]:
+    return [Note(release.version, entry) for release in research.releases for entry in release.entries]
+
+
+def notes_text(notes: Iterable[Note]) -> str:
+    """Return the notes in full, in lines that a page can show."""
+    lines = (note.line(len(note.entry.text)) for note in notes)
+    return "\n".join(
+        line if len(line) < LONGEST_LINE else textwrap.fill(line, LONGEST_NOTE) for line in lines
+    )
+
+
+def leaps_of(row: Candidate) -> set[str]:
+    """Return the releases that the package's own versioning does not call compatible with the one before."""
+    versions = [release.version for release in row.newer]
+    steps = zip([row.current, *versions], versions, strict=False)
+    return {new for old, new in steps if not row.versions.compatible(old, new)}
+
+
+def _finding_text(finding: Finding) -> str:
+    said = f" The notes: {squeezed(finding.quote)}" if finding.quote else ""
+    label = "proven break" if finding.effect == "breaks" else "doubt"
+    return redact(f"{label}: {finding.summary.rstrip('.')} ({finding.source}).{said}")
+
+
+def _fate(body: BodyDiff) -> str:
+    if body.status == "changed":
+        return "it reaches changes in " + join_names((_last_part(one.name) for one in body.changed), 4)
+    if body.status == "identical":
+        return "its own code is the same, but it calls a package that moves too"
+    return f"its code was not compared ({body.reason})" if body.reason else "its code was not compared"
+
+
+def _last_part(name: str) -> str:
+    return "".join(re.findall(r"[\w$]+", name.partition("(")[0])[-1:])
