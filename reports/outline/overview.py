@@ -157,7 +157,7 @@ class Overview:
             return task.advice, task.commands
         step = self._step_of.get(row.upgrade.id)
         together = [sentence(f"It moves together with others: {why}") for why in row.upgrade.together[:1]]
-        return together, list(step.commands) if step and row.status != "done" else []
+        return together, list(step.commands) if step and row.status != "done" and not row.refusal else []
 
     def _safe_takes(self) -> Iterator[Take]:
         for row in self.rows:
