@@ -8,11 +8,15 @@ from depbump.system.repo import Repo
 
 
 def plan_repo(
-    context: Context, repo: Repo, selection: Selection | None = None, base: str | None = None
+    context: Context,
+    repo: Repo,
+    selection: Selection | None = None,
+    base: str | None = None,
+    earlier: Plan | None = None,
 ) -> Plan:
-    """Make the plan, with Claude's passes if the settings ask for them."""
+    """Make the plan as `make_plan` does, with Claude's passes if the settings ask for them."""
     if not context.settings.uses_model:
-        return make_plan(context, repo, selection, base)
+        return make_plan(context, repo, selection, base, earlier)
     from depbump.ai.passes import run_passes
 
-    return make_plan(context, repo, selection, base, run_passes=run_passes)
+    return make_plan(context, repo, selection, base, earlier, run_passes)
