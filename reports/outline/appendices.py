@@ -56,7 +56,9 @@ def footnotes(plan: Plan) -> list[str]:
     for spent in plan.spending:
         tokens = f"{spent.input:,} tokens in ({spent.cached:,} cached), {spent.output:,} out"
         dropped = f"; {count(spent.dropped, 'unproven claim')} dropped" if spent.dropped else ""
-        notes.append(f"{spent.model}, {spent.stage}: {count(spent.requests, 'request')}, {tokens}{dropped}.")
+        cost = f", ${spent.cost:,.2f}" if spent.cost else ""
+        requests = count(spent.requests, "request")
+        notes.append(f"{spent.model}, {spent.stage}: {requests}, {tokens}{cost}{dropped}.")
     return notes
 
 

@@ -4,8 +4,8 @@ from argparse import ArgumentParser, Namespace
 
 from depbump.cli import session
 from depbump.cli.commands import options
+from depbump.cli.planning import plan_repo
 from depbump.plan import store
-from depbump.plan.pipeline import make_plan
 from depbump.system.repo import Repo
 
 
@@ -16,5 +16,5 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     repo = Repo(arguments.path)
     with session.opened(arguments, repo) as context:
-        plan = make_plan(context, repo)
+        plan = plan_repo(context, repo)
         return session.finish_plan(context, plan, store.folder(context, repo), arguments.path)
