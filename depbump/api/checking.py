@@ -9,7 +9,9 @@ from depbump.api.editing import Command
 from depbump.records.findings import Site
 from depbump.records.project import Project
 
-Role = Literal["install", "imports", "build", "types", "lint", "format", "start", "tests", "configured"]
+Role = Literal[
+    "install", "imports", "inference", "build", "types", "lint", "format", "start", "tests", "configured"
+]
 """What a check is for, in the order in which they run."""
 
 
@@ -73,6 +75,8 @@ class CheckReport(Struct, kw_only=True):
     tests_passed: int = 0
     warnings: list[Diagnostic] = []
     """Of deprecations."""
+    doubts: list[Diagnostic] = []
+    """What a type checker that the project does not use has against a line. It may be wrong."""
     reached: set[Site] = set()
     """The watched lines that ran."""
     ran: set[Site] = set()

@@ -50,7 +50,7 @@ def hide_settings(paths: Iterable[Path], *, private: Iterable[Path] = ()) -> Non
     for path in paths:
         if _DOTENV.fullmatch(path.name):
             hide(value for name, value in _assignments(path) if _may_be_secret(name, value))
-    for path in private:
+    for path in (path for path in private if "lock" not in path.name):  # a lock is full of public hashes
         for name, value in _assignments(path):
             if _SECRET_NAME.search(name) and _may_be_secret(name, value):
                 hide([value])

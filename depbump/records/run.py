@@ -31,4 +31,4 @@ class RunEvidence(Struct):
 
     check: Check
     observations: list[Observation] = []
-    """New failures, of kind `check-failed`, and new warnings, of kind `deprecated`."""
+    """New failures (`check-failed`), new warnings (`deprecated`), and a type checker's new doubts."""

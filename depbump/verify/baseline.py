@@ -30,6 +30,7 @@ class Baseline:
     def __init__(self) -> None:
         self.failures: list[Diagnostic] = []
         self.warnings: list[Diagnostic] = []
+        self.doubts: list[Diagnostic] = []
         self.tests_passed = 0
         self.flaky: set[str] = set()
         """The tests that failed once, and passed when they were run again."""
@@ -47,6 +48,7 @@ class Baseline:
         report = result.report
         self.failures += _excess(report.failures, self.failures)
         self.warnings += _excess(report.warnings, self.warnings)
+        self.doubts += _excess(report.doubts, self.doubts)
         self.tests_passed = report.tests_passed
         has_tests = any(one.test for one in report.failures)
         return result.has_passed or (bool(report.failures) and (report.tests_passed > 0 or not has_tests))
@@ -67,6 +69,9 @@ class Baseline:
         if new := _excess(report.failures, self.failures):
             return new
         return [result.crash] if not report.failures or has_stopped_early else []
+
+    def new_doubts(self, result: CheckResult) -> list[Diagnostic]:
+        return _excess(result.report.doubts, self.doubts)
 
     def new_warnings(self, result: CheckResult) -> list[Diagnostic]:
         known = {one.key for one in self.warnings}

@@ -1,8 +1,9 @@
 """Turns what a trial did into evidence on each upgrade. It sets no verdict."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
+from typing import NamedTuple
 
 from depbump.api.checking import Diagnostic
 from depbump.apply.output import MOST_LINES, essence, readable
@@ -24,6 +25,14 @@ FEW_USES = 5
 """Where no frame is a use of the package, so many uses that ran are still worth citing."""
 _QUOTED = re.compile(r"""['"`‘]([A-Za-z_$][\w$.-]{2,80})['"`’]""")  # noqa: RUF001
 Tidy = Callable[[str], str]
+
+
+class Remark(NamedTuple):
+    """A new deprecation warning or a type checker's new doubt, at a line of the tried code."""
+
+    diagnostic: Diagnostic
+    site: Site
+    is_warning: bool
 
 
 class Subject:
@@ -96,28 +105,39 @@ class Subject:
             caveats=list(dict.fromkeys(caveats)),
         )
 
-    def warnings(
-        self, trial: Trial, checks: list[ProjectCheck], is_alone: bool, tidy: Tidy
-    ) -> list[Observation]:
-        """Return the new deprecation warnings that are this upgrade's, at the repo's lines."""
-        found: dict[str, list[Site]] = {}
-        for check in checks:
-            for warning in check.baseline.new_warnings(trial.results[check]):
-                sites = self._own(warning, trial.code, check.command.folder)[:1]
-                is_ours = is_alone or not self.uses.isdisjoint(sites) or self.is_named_in(warning.message)
-                if sites and is_ours:
-                    found.setdefault(_sentence(tidy(warning.message)), []).extend(sites)
+    def claim(self, diagnostic: Diagnostic, site: Site, code: TriedCode) -> int:
+        """Return how well a warning or doubt at this tried line fits this upgrade; 0 if not at all."""
+        uses = follow(self.uses, self.code, code).values()
+        if site in uses:
+            return 4
+        if self.is_named_in(diagnostic.message):
+            return 3
+        in_file = [use for use in self.analysis.uses if use.site.path == site.path]
+        words = {word for use in in_file for word in use.name.split(".")}
+        return 2 if words.intersection(re.findall(r"`(\w+)", diagnostic.message)[:1]) else int(bool(in_file))
+
+    def remarks(self, found: list[Remark], code: TriedCode, tidy: Tidy) -> list[Observation]:
+        """Return an observation for each distinct warning or doubt, at the repo's lines."""
+        by_message: dict[tuple[bool, str], list[Site]] = {}
+        for remark in found:
+            sites = follow([remark.site], code, self.code).values()
+            by_message.setdefault((remark.is_warning, _sentence(tidy(remark.diagnostic.message))), []).extend(
+                sites
+            )
         return [
             Observation(
-                rule="run.deprecated",
-                kind="deprecated",
-                certainty="proven",
+                rule="run.deprecated" if is_warning else "run.inferred",
+                kind="deprecated" if is_warning else "code-changed",
+                certainty="proven" if is_warning else "likely",
                 subject=self.upgrade.name,
-                summary=f"The checks now warn: {message}",
-                source="the project's checks",
+                summary=f"The checks now warn: {message}"
+                if is_warning
+                else f"A type checker now says: {message}",
+                source="the project's checks" if is_warning else "a type checker",
                 sites=self._with_code(sites),
             )
-            for message, sites in list(found.items())[:MOST_FINDINGS]
+            for (is_warning, message), sites in sorted(by_message.items())[: 2 * MOST_FINDINGS]
+            if sites
         ]
 
     def failed(self, version: str, failure: Failure, tidy: Tidy) -> RunEvidence:
@@ -197,6 +217,25 @@ class Subject:
         for site in sites:
             line = "".join(self.code.text(site.path).split("\n")[site.line - 1 : site.line])
             yield Site(site.path, site.line, readable(f"|{line}")[1:301])
+
+
+def share_remarks(
+    trial: Trial, subjects: Mapping[Subject, list[ProjectCheck]]
+) -> dict[Subject, list[Remark]]:
+    """Give each new warning and doubt of a trial to the upgrades that it fits best."""
+    shares: dict[Subject, list[Remark]] = {subject: [] for subject in subjects}
+    for check, result in trial.results.items():
+        concerned = [subject for subject, checks in subjects.items() if check in checks]
+        new = [(one, True) for one in check.baseline.new_warnings(result)]
+        new += [(one, False) for one in check.baseline.new_doubts(result)]
+        for diagnostic, is_warning in new[: 10 * MOST_SITES]:
+            for site in trial.code.own_sites(diagnostic.frames, check.command.folder)[:1]:
+                claims = {subject: subject.claim(diagnostic, site, trial.code) for subject in concerned}
+                best = max(claims.values(), default=0)
+                for subject in concerned:
+                    if claims[subject] == best and (best or len(concerned) == 1):
+                        shares[subject].append(Remark(diagnostic, site, is_warning))
+    return shares
 
 
 def _bare(sites: Iterable[Site]) -> set[Site]:

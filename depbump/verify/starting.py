@@ -1,6 +1,6 @@
 """Runs the checks with no upgrade, so that only what is new counts afterwards."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from depbump.apply.copy import Failed
 from depbump.apply.output import readable
@@ -24,7 +24,7 @@ def run_baseline(runner: CheckRunner) -> None:
     except Failed as failure:
         runner.rule_out_outage(failure, [])
         raise DepbumpError(
-            f"{failure}\nThe project cannot be installed as it stands. Mend that first."
+            f"{failure}\nThe project cannot be installed as it stands. Fix that first."
         ) from None
     started: set[tuple[str, str]] = set()
     for check in list(runner.checks):
@@ -48,22 +48,25 @@ def shortcomings(
     for check in runner.left_out:
         if any(place in places for place in check.places):
             found.append(f"`{check.title}` already fails with no upgrade, so it is left out.")
-    for check in (one for one in checks if not one.command.is_added):
-        known = check.baseline
-        if tests := sorted(set(known.failing_tests) - known.flaky):
-            names = readable(join_names(tests))[:300]
-            found.append(
-                f"`{check.title}`: {count(len(tests), 'test')} left out, failing with no upgrade: {names}."
-            )
-        elif errors := sum(not one.test for one in known.failures):
-            found.append(f"`{check.title}`: {count(errors, 'error')} left out, coming with no upgrade too.")
-        if known.flaky:
-            found.append(
-                f"`{check.title}`: left out as flaky: {readable(join_names(sorted(known.flaky)))[:300]}."
-            )
-        if not known.bears_recording:
-            found.append(f"`{check.title}` fails while its lines are recorded, so they are not.")
+    found += [f"`{one.title}`{limit}" for one in checks if not one.command.is_added for limit in _limits(one)]
     return list(dict.fromkeys(found))
+
+
+def _limits(check: ProjectCheck) -> Iterator[str]:
+    """Yield the endings of the sentences on what one check is not held to."""
+    known = check.baseline
+    if tests := sorted(set(known.failing_tests) - known.flaky):
+        yield f" has {count(len(tests), 'test')} that failed with no upgrade too, left out: {_names(tests)}."
+    elif errors := sum(not one.test for one in known.failures):
+        yield f" has {count(errors, 'error')} with no upgrade too. Only new ones count."
+    if known.flaky:
+        yield f" has flaky tests, which are left out: {_names(sorted(known.flaky))}."
+    if not known.bears_recording:
+        yield " fails under coverage, so it ran without, and which lines it runs is unknown."
+
+
+def _names(tests: list[str]) -> str:
+    return readable(join_names(tests))[:300]
 
 
 def _first_run(runner: CheckRunner, check: ProjectCheck) -> CheckResult:

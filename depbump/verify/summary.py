@@ -39,7 +39,7 @@ def lines(
     if outcomes:
         yield f"{outcomes.count(True)} passed, {outcomes.count(False)} failed."
     if untested:
-        yield f"Only what needs no tests was tried. {untested}" if outcomes else untested
+        yield f"Only the checks that need no tests were run. {untested}" if outcomes else untested
 
 
 def _pass(upgrade: Upgrade, run: RunEvidence, is_named: bool) -> Iterator[str]:
@@ -56,7 +56,7 @@ def _failure(group: Group, run: RunEvidence, is_applied: bool) -> Iterator[str]:
     places = (f"{site.path}:{site.line}" for one in run.observations for site in one.sites)
     yield f"    at {join_names(places, 6)}"
     if is_applied:
-        yield "    It is already applied to your files: take it back, or mend what fails."
+        yield "    It is already applied to your files: take it back, or fix what fails."
 
 
 def _doubt(upgrade: Upgrade, check: Check) -> str:

@@ -16,7 +16,7 @@ from depbump.api.editing import Command, Move
 from depbump.apply.choice import Group
 from depbump.apply.copy import Copy, Failed
 from depbump.apply.masking import hide_settings
-from depbump.apply.moving import Mover, require_tools
+from depbump.apply.moving import Mover, UnfitTool, require_tools
 from depbump.apply.output import essence, label, readable, tells_of_outage, uncoloured
 from depbump.records.errors import DepbumpError, Unreachable
 from depbump.records.findings import Site
@@ -25,7 +25,7 @@ from depbump.system.files import Files
 from depbump.system.repo import Repo
 from depbump.system.workers import parallel
 from depbump.verify import isolation
-from depbump.verify.baseline import CheckResult
+from depbump.verify.baseline import CRASH, CheckResult
 from depbump.verify.detection import Environment, ProjectCheck, environments, select_checks
 from depbump.verify.lines import TriedCode, follow
 
@@ -43,6 +43,8 @@ class Failure(Failed):
         """None if locking or installing failed."""
         self.diagnostics: list[Diagnostic] = []
         self.reached: set[Site] = set()
+        self.is_refusal = False
+        """depbump would not carry the groups out, which says nothing of whether they work."""
 
 
 class Trial(Struct):
@@ -105,10 +107,12 @@ class CheckRunner:
         except Failed as failure:
             self.rule_out_outage(failure, groups)
             return Failure(failure.command, failure.output, self._code)
-        except Unreachable:
+        except (Unreachable, UnfitTool, programs.Missing):
             raise
         except DepbumpError as error:
-            return Failure("depbump apply", readable(str(error)), self._code)
+            refusal = Failure("depbump apply", readable(str(error)), self._code)
+            refusal.is_refusal = True
+            return refusal
         results = {}
         for check in checks:
             result, new = self._run_and_confirm(check)
@@ -139,6 +143,8 @@ class CheckRunner:
         check = failure.check
         if check is None or check.baseline.is_rechecked:
             return True
+        if all(one.frames and not one.test and one.key != CRASH for one in failure.diagnostics):
+            return True  # what a compiler or a linter says of a line does not come and go
         check.baseline.is_rechecked = True
         try:
             self.set_up([], check.places)
@@ -228,7 +234,7 @@ class CheckRunner:
 
     def rule_out_outage(self, failure: Failed, groups: Sequence[Group]) -> None:
         """Raise `Unreachable` if a registry is down. Some tools report that as a missing version."""
-        advice = "That says nothing of an upgrade. Run this again when the network is back."
+        advice = "That is not the fault of an upgrade. Run this again when the network is back."
         if tells_of_outage(failure.output):
             raise Unreachable(f"{failure}\n{advice}")
         if self.settings.offline:

@@ -29,7 +29,7 @@ from depbump.records.research import Entry
 from depbump.records.run import RunEvidence
 from depbump.system.repo import Repo
 from depbump.verify import summary
-from depbump.verify.evidence import Subject
+from depbump.verify.evidence import Subject, share_remarks
 from depbump.verify.lines import follow
 from depbump.verify.search import culprits
 from depbump.verify.starting import run_baseline, shortcomings
@@ -179,10 +179,13 @@ class _Verifier:
         try:
             for group, failure in culprits(self.runner, groups, self._suspects):
                 passed.remove(group)
+                if failure.is_refusal:
+                    self.result.problems.append(Problem(f"{group.title} was not tried", failure.output))
+                    continue
                 self.result.failed.append(group)
                 self._keep(list(self._failures(group, failure)))
             passed = [group for group in passed if self.runner.checks_of(group)]
-            self._keep([one for group in passed for one in self._passes(group, is_alone=len(passed) == 1)])
+            self._keep(list(self._passes(passed)))
         finally:
             if len(self.runs) > known:
                 self._plan_again()
@@ -206,16 +209,22 @@ class _Verifier:
             for subject in dict.fromkeys([*subjects, self._subject(group, upgrade)]):
                 yield subject, subject.failed(version, failure, self.runner.tidy)
 
-    def _passes(self, group: Group, is_alone: bool) -> Iterator[tuple[Subject, RunEvidence]]:
-        runner, trial, checks = self.runner, self.runner.last_pass, self.runner.checks_of(group)
-        assert trial
-        places = sorted(runner.places(group), key=runner.needed.index)
-        caveats = shortcomings(runner, checks, places)
-        for upgrade, version in group.members:
-            subject = self._subject(group, upgrade)
-            check = subject.passed(version, trial, checks, places[0].checker.erases_types)
-            check.caveats = list(dict.fromkeys(caveats + check.caveats))
-            yield subject, RunEvidence(check, subject.warnings(trial, checks, is_alone, runner.tidy))
+    def _passes(self, groups: list[Group]) -> Iterator[tuple[Subject, RunEvidence]]:
+        runner, trial = self.runner, self.runner.last_pass
+        if not trial:
+            return
+        checks = {
+            self._subject(group, one): runner.checks_of(group) for group in groups for one in group.upgrades
+        }
+        remarks = share_remarks(trial, checks)
+        for group in groups:
+            places = sorted(runner.places(group), key=runner.needed.index)
+            caveats = shortcomings(runner, runner.checks_of(group), places)
+            for upgrade, version in group.members:
+                subject = self._subject(group, upgrade)
+                check = subject.passed(version, trial, checks[subject], places[0].checker.erases_types)
+                check.caveats = list(dict.fromkeys(caveats + check.caveats))
+                yield subject, RunEvidence(check, subject.remarks(remarks[subject], trial.code, runner.tidy))
 
     def _keep(self, found: list[tuple[Subject, RunEvidence]]) -> None:
         """Store each run against the code that it is a run of."""

@@ -21,7 +21,7 @@ _CODE = re.compile(r"\bTS\d{4,5}\b|^(?:error\[)?[A-Z]{1,5}\d{3,4}\b|\[[a-z-]+\]$
 _ASIDE = re.compile(
     r"(?i)(note|help|info|information|hint|warning)\b|\w*Warning: |in \S+$|\w+(Error|Exception)$"
 )
-_PASSED = re.compile(r"(?m)\b(\d{1,9}) (?:tests? )?pass(?:ed|ing)?\b|^\W+pass (\d{1,9})$")
+_PASSED = re.compile(r"(?m)\b(\d{1,9}) (?:tests? )?pass(?:ed|ing)?\b|^[^\w\n]{1,9}pass (\d{1,9})$")
 _DEPRECATION = re.compile(r"(?i)deprecat|RemovedIn\w+Warning|FutureWarning")
 
 

@@ -96,3 +96,14 @@ def test_each_project_is_checked_in_its_own_folder():
         "cli/Cargo.toml": "[package]\nname = 'a'\n",
     }
     assert found(files) == ["cd api && go test ./...", "cd cli && cargo test --no-fail-fast"]
+
+
+def test_a_workspace_is_checked_once_and_never_through_a_member_or_a_file_that_deploys():
+    scripts = {"test": "npm test --workspaces", "build": "turbo run build", "lint": "sh tools/all.sh"}
+    files = {
+        "package.json": {"workspaces": ["a", "b"], "scripts": scripts},
+        "a/package.json": {"name": "a", "scripts": {"test": "jest", "build": "tsc"}},
+        "b/package.json": {"name": "b", "scripts": {"test": "jest", "build": "tsc && vercel"}},
+        "tools/all.sh": "eslint .\ngit push\n",
+    }
+    assert found(files) == ["cd a && npm run build", "npm run test"]

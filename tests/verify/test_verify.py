@@ -164,7 +164,7 @@ def test_a_flaky_test_blames_nobody(depbump, major, tmp_path):
     """
     major.write({"test_app.py": tests})
     said = depbump("verify", "--only", "sizes").stdout
-    assert "left out as flaky: test_app.Sizes.test_flaky" in said
+    assert "flaky tests, which are left out: test_app.Sizes.test_flaky" in said
     assert "safe (tested)" in said
 
 
@@ -244,7 +244,7 @@ def test_an_outage_blames_no_upgrade(depbump, project, registry, status):
     depbump("plan")
     registry.routes |= {path: (status, {}, "") for path in registry.routes if "-1.1-" in path}
     done = depbump("verify", "--format", "json", status=3, env={"UV_HTTP_RETRIES": "0"})
-    assert "says nothing of an upgrade" in done.stderr
+    assert "not the fault of an upgrade" in done.stderr
     assert [upgrade["verdict"] for upgrade in json.loads(done.stdout)["upgrades"]] == ["safe", "safe"]
 
 
@@ -328,3 +328,25 @@ def test_one_among_sixteen_is_found_in_few_runs(depbump, repo, registry, tmp_pat
     assert "failed    part09" in said
     assert "15 passed, 1 failed" in said
     assert len((tmp_path / "runs").read_text()) == runs
+
+
+@slow
+@pytest.mark.skipif(not shutil.which("ty"), reason="needs ty")
+def test_a_type_checker_doubts_a_line_that_nothing_runs(depbump, repo, registry):
+    for version, method in ("1.0", "get_id"), ("1.1", "id"):
+        registry.pypi("jobs", version, {"jobs.py": f"class Job:\n    def {method}(self): pass\n"})
+    app = """
+        import jobs
+
+        def pending() -> dict[str, jobs.Job]: ...
+
+        def show():
+            for job in pending().values():
+                print(job.get_id())
+                if hasattr(jobs.Job, "get_id"):
+                    print(jobs.Job().get_id())
+    """
+    lock(repo.write({"app.py": app}), "jobs==1.0")
+    [jobs] = depbump.json("verify", "--only", "jobs", "--check", "python app.py")["upgrades"]
+    [finding] = [one for one in jobs["findings"] if one["rule"] == "run.inferred"]
+    assert (finding["effect"], lines(finding["sites"])) == ("review", ["app.py:7"])

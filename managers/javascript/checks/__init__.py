@@ -3,12 +3,14 @@
 import os
 import posixpath
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 
-from depbump.api.checking import CheckCommand, CheckReport, Recording, Role
+from depbump.api.checking import CheckCommand, CheckReport, Recording
 from depbump.api.editing import Command
 from depbump.records.project import Project
 from depbump.system.files import Files
+from depbump.system.workers import once
 
 from ...common.scripts import ScriptIndex
 from ...common.shapes import strings
@@ -65,8 +67,8 @@ class JavaScriptChecker:
                 CheckCommand(argv=self.editor.tool(project).argv("ls --all"), folder=home, role="install")
             )
         own = list(self._scripted(project, project.root))
-        if home != project.root and not any(check.role == "tests" for check in own):
-            own += self._scripted(project, home)  # a workspace often tests all its members from its root
+        if home != project.root:  # a workspace often checks all its members from its root
+            own += self._scripted(project, home)
         if (compiler := self._compiler(project, home)) is not None:
             added.append(compiler)
         for check in added:
@@ -74,9 +76,10 @@ class JavaScriptChecker:
         return [*added, *own]
 
     def prepare(self, recording: Recording) -> dict[str, str]:
-        folders = dict.fromkeys((recording.project.root, self.editor.home(recording.project)))
+        home = self.editor.home(recording.project)
+        folders = dict.fromkeys((recording.project.root, home))
         programs = [str(recording.root / folder / "node_modules" / ".bin") for folder in folders]
-        return recorders.prepare(recording) | {
+        return recorders.prepare(recording, home) | {
             "PATH": os.pathsep.join([*programs, recording.variables["PATH"]])
         }
 
@@ -84,24 +87,31 @@ class JavaScriptChecker:
         return recorders.report(recording, output, has_passed)
 
     def _scripted(self, project: Project, folder: str) -> Iterator[CheckCommand]:
-        if (path := posixpath.join(folder, "package.json")) not in self.files:
-            return
-        scripts = Scripts(strings(self.editor.tree.manifest(path).data.get("scripts")))
-        used_by_ci = {
-            name
-            for command in self.index.running("npm", "pnpm", "yarn", "bun")
-            if command.site.path.startswith((".github/workflows/", ".gitlab-ci", ".circleci/"))
-            for name in scripts_run_by(command)
-        }
-        role: Role
-        for name, role in scripts.checks(used_by_ci):
-            title = f"{project.manager} run {name}"
-            yield CheckCommand(
-                argv=self.editor.tool(project, folder).argv("run", name),
-                folder=folder,
-                role=role,
-                title=title,
-            )
+        """Yield the scripts of one package.json, without those that its workspace's root runs for it."""
+        home = self.editor.home(project)
+        root, left_to_root = self._scripts(home), set[str]()
+        for name, _ in root.checks(self._used_by_ci) if folder != home else []:
+            left_to_root.update(root.run_in_members(name))
+        for name, role in self._scripts(folder).checks(self._used_by_ci):
+            if name not in left_to_root:
+                argv = self.editor.tool(project, folder).argv("run", name)
+                yield CheckCommand(argv=argv, folder=folder, role=role, title=f"{project.manager} run {name}")
+
+    @once
+    def _scripts(self, folder: str) -> Scripts:
+        tree, path = self.editor.tree, posixpath.join(folder, "package.json")
+        scripts = strings(tree.manifest(path).data.get("scripts")) if path in self.files else {}
+        names = self.files.names if tree.at(folder).patterns else []
+        folders = [posixpath.dirname(name) for name in names if name.endswith("/package.json")]
+        members = [
+            self._scripts(one) for one in folders if one != folder and tree.workspace(one).folder == folder
+        ]
+        return Scripts(scripts, members, self.index)
+
+    @cached_property
+    def _used_by_ci(self) -> set[str]:
+        commands = self.index.running("npm", "pnpm", "yarn", "bun", "concurrently")
+        return {name for one in commands if one.is_in_ci for name in scripts_run_by(one)}
 
     def _compiler(self, project: Project, home: str) -> CheckCommand | None:
         paths = {posixpath.join(folder, "package.json") for folder in (project.root, home)}

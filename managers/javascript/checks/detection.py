@@ -1,5 +1,6 @@
 """Picks the scripts of a package.json that check the project, and that do nothing else."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
@@ -7,7 +8,7 @@ from fnmatch import fnmatchcase
 from depbump.api.checking import Role
 from depbump.records.findings import Site
 
-from ...common.scripts import Command, parse_command_line
+from ...common.scripts import Command, ScriptIndex, parse_command_line
 
 _ROLES: dict[Role, re.Pattern[str]] = {
     "build": re.compile(r"build|compile"),
@@ -34,12 +35,16 @@ _NEVER_WORDS = re.compile(
 _WATCHES_WITH_W = frozenset("tsc rollup webpack mocha ava babel vitest tsup".split())
 _WRITES = re.compile(r"--(write|fix|apply|updateSnapshot|update)")
 _MANAGERS = frozenset("npm pnpm yarn bun".split())
+_RUNS_MEMBERS = frozenset(["turbo", "nx", "lerna"])
+_IN_MEMBERS = frozenset("-r --recursive -ws --workspaces workspaces".split())
 _RUNS_SEVERAL = frozenset("npm-run-all npm-run-all2 run-s run-p concurrently".split())
 
 
 class Scripts:
-    def __init__(self, scripts: dict[str, str]) -> None:
-        self.scripts = scripts
+    """The scripts of one package.json. `members` are those of its workspace, if it is the root of one."""
+
+    def __init__(self, scripts: dict[str, str], members: list["Scripts"], index: ScriptIndex) -> None:
+        self.scripts, self.members, self.index = scripts, members, index
 
     def checks(self, used_by_ci: set[str]) -> Iterator[tuple[str, Role]]:
         """Yield the name and role of each script to run. One that another runs is left to that one."""
@@ -61,9 +66,33 @@ class Scripts:
         """Return every command that running the script starts."""
         return [command for inner in self._reached(name) for command in self._commands(inner)]
 
+    def run_in_members(self, name: str) -> set[str]:
+        """Return the words that may name the scripts of a workspace's members that this script runs."""
+        return {
+            word
+            for command in self.parts(name)
+            if command.program in _RUNS_MEMBERS
+            or (command.program in _MANAGERS and not _IN_MEMBERS.isdisjoint(command.arguments))
+            for word in command.arguments
+        }
+
     def _is_safe(self, name: str) -> bool:
-        is_placeholder = "no test specified" in self.scripts[name]
-        return not is_placeholder and not any(map(_is_unsafe, self.parts(name)))
+        parts, inner = self.parts(name), self.run_in_members(name)
+        parts += [
+            one
+            for member in self.members
+            for word in inner & member.scripts.keys()
+            for one in member.parts(word)
+        ]
+        files = {
+            posixpath.basename(word)
+            for one in parts
+            for word in (one.program, *one.arguments)
+            if word.endswith(".sh")
+        }
+        if files:
+            parts += [one for one in self.index.commands() if posixpath.basename(one.site.path) in files]
+        return "no test specified" not in self.scripts[name] and not any(map(_is_unsafe, parts))
 
     def _commands(self, name: str) -> list[Command]:
         return list(parse_command_line(self.scripts[name], Site("package.json", 1)))

@@ -37,10 +37,10 @@ _STOPS_TYPE_CHECK = re.compile(r"error TS(1\d{3}|[56]\d{3}|2688|18003):")
 """After an error of syntax or of its settings, tsc checks no types."""
 
 
-def prepare(recording: Recording) -> dict[str, str]:
+def prepare(recording: Recording, home: str) -> dict[str, str]:
     _repoint_links(recording)
     if recording.role == "imports":
-        (recording.folder / "imports.json").write_text(json.dumps(list(_imports_to_try(recording))))
+        (recording.folder / "imports.json").write_text(json.dumps(list(_imports_to_try(recording, home))))
     request = {
         "root": str(recording.root),
         "lines": {str(recording.root / path): True for path in recording.lines},
@@ -68,9 +68,9 @@ def _package_name(specifier: str) -> str:
     return "/".join(specifier.split("/")[: 2 if specifier.startswith("@") else 1])
 
 
-def _imports_to_try(recording: Recording) -> Iterator[dict[str, object]]:
+def _imports_to_try(recording: Recording, home: str) -> Iterator[dict[str, object]]:
     """Yield the imports that Node itself resolves, as a bundler or a test runner has other rules."""
-    repo, inside = Repo(recording.root), posixpath.join(recording.project.root, "")
+    repo, inside = Repo(recording.root), posixpath.join(home, "")
     manifests: dict[str, Manifest] = {}
     for path in repo.names:
         if posixpath.basename(path) == "package.json":
@@ -97,8 +97,13 @@ def _imports_to_try(recording: Recording) -> Iterator[dict[str, object]]:
                 )
                 sites[key] += [(path, line) for line in one.lines[: None if is_native else 1]]
     for (folder, specifier, names, is_module), places in sorted(sites.items()):
-        home = str(recording.root / folder)
-        yield {"home": home, "specifier": specifier, "names": names, "is_module": is_module, "sites": places}
+        yield {
+            "home": str(recording.root / folder),
+            "specifier": specifier,
+            "names": names,
+            "is_module": is_module,
+            "sites": places,
+        }
 
 
 def report(recording: Recording, output: str, has_passed: bool) -> CheckReport:

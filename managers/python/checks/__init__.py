@@ -12,7 +12,7 @@ from depbump.system.files import Files
 from ...common.scripts import ScriptIndex
 from ..editing.interpreters import find_python
 from ..readers.survey import Survey, kind
-from . import installing
+from . import inference, installing
 from . import recording as recorders
 from .detection import Detector
 
@@ -55,6 +55,8 @@ class PythonChecker:
         if is_script:
             return checks
         detector = Detector(self.survey, self.scripts, project)
+        if "ty" not in detector.declared and (inferring := inference.check(project, scratch)):
+            checks.append(inferring)
         checks += detector.checks()
         if tools := detector.undeclared_test_tools():
             checks[-1].setup = [Command(argv=[*pip, "install", *tools])]

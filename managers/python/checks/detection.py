@@ -14,7 +14,7 @@ from typing import NamedTuple
 from depbump.api.checking import CheckCommand, Role
 from depbump.records.project import Project
 
-from ...common.scripts import Command, ScriptIndex
+from ...common.scripts import ScriptIndex
 from ..readers.survey import Survey
 from .installing import neighbours
 
@@ -105,9 +105,9 @@ class Detector:
 
     def _scripted(self, *programs: str) -> Iterator[list[str]]:
         """Yield the arguments of each command that runs one of these on this project, CI's first."""
-        commands = sorted(self.scripts.running(*programs), key=lambda one: not _is_workflow(one))
+        commands = sorted(self.scripts.running(*programs), key=lambda one: not one.is_in_ci)
         for command in commands:
-            if command.site.path.startswith(self.inside) or _is_workflow(command):
+            if command.site.path.startswith(self.inside) or command.is_in_ci:
                 yield _PASSED_ON.sub(lambda match: match[1] or "", "\0".join(command.arguments)).split("\0")
 
     def _exists(self, word: str) -> bool:
@@ -191,7 +191,3 @@ class Detector:
         *folders, name = path.split("/")
         packages = ("/".join([*folders[:depth], "__init__.py"]) for depth in range(1, len(folders) + 1))
         return name.startswith("test") and all(package in self.own for package in packages)
-
-
-def _is_workflow(command: Command) -> bool:
-    return command.site.path.startswith((".github/workflows/", ".gitlab-ci", ".circleci/"))

@@ -1,6 +1,7 @@
 """Reads the repo's source for what a recorder cannot know: its imports, and the statement of each line."""
 
 import contextlib
+import re
 from collections.abc import Iterator
 
 from tree_sitter import Node
@@ -15,6 +16,7 @@ _CONDITIONAL = frozenset(
     " dictionary_comprehension generator_expression".split()
 )
 _SCOPES = {"function_definition": "", "lambda": "<lambda>", "generator_expression": "<genexpr>"}
+_GUARD = re.compile(r"(?i)version|hasattr|_v?\d+\b|(Import|ModuleNotFound|Attribute|Type)Error")
 _GUARDS = frozenset("if_statement try_statement with_statement match_statement".split())
 
 
@@ -81,6 +83,19 @@ class WatchedFile:
                 first = syntax.line(parent)
                 break
         return range(first, line + 1)
+
+    def is_guarded(self, line: int) -> bool:
+        """Return whether a test of a version or name, or a handler for a missing name, is around the line."""
+        token = self._first_token(line)
+        tests: list[Node | None] = []
+        for node in [*_above(token), *self._nodes_on(line)] if token else []:
+            if node.type == "try_statement":
+                tests += [one.children[1] for one in node.children if one.type == "except_clause"]
+            elif node.type == "conditional_expression":
+                tests.append(node.named_children[1])
+            elif node.type in ("if_statement", "elif_clause"):
+                tests.append(syntax.child(node, "condition"))
+        return any(_GUARD.search(syntax.text(test)) for test in tests)
 
     def is_branching(self, line: int) -> bool:
         """Return whether this line can be reached without running a call or attribute that stands on it."""

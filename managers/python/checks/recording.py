@@ -20,7 +20,7 @@ from depbump.system.repo import Repo
 from ...common import diagnostics
 from ...common.events import Events, failed_imports, imported, merged, read_events
 from ..versions import canonical
-from . import failures, isolating
+from . import failures, inference, isolating
 from .installing import programs_folder, site_packages
 from .lines import WatchedFile, plain_imports
 
@@ -102,6 +102,8 @@ def _watched(recording: Recording) -> Iterator[tuple[str, WatchedFile, list[int]
 
 
 def report(recording: Recording, output: str, has_passed: bool) -> CheckReport:
+    if recording.role == "inference":
+        return CheckReport(doubts=list(inference.doubts(recording, output)))
     events = merged(read_events(recording.folder, "python-*"))
     reached = set(_lines_that_ran(recording, events))
     warnings = "\n".join(text for [texts] in events["warnings"] for text in texts)
