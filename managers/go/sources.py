@@ -205,6 +205,14 @@ def parts(node: Node | None) -> list[Node]:
     return [child for child in node.named_children if child.type != "comment"] if node else []
 
 
+def qualified(name: Node) -> Node:
+    """Return the name with its qualifier or receiver."""
+    parent = name.parent
+    if parent and parent.type in ("selector_expression", "qualified_type") and parts(parent)[-1] == name:
+        return parent
+    return name
+
+
 def fields(node: Node, name: str) -> list[Node]:
     return [
         child for child in node.children_by_field_name(name) if child.is_named and child.type != "comment"

@@ -15,6 +15,7 @@ from depbump.system.workers import once, parallel
 
 from ...analysis.observations import Change
 from ...common import syntax
+from ..fixes.mender import Mender
 from ..gomod import ModFile
 from ..sources import WORD, Import, Source, is_damaged
 from ..systems import USUAL
@@ -26,7 +27,6 @@ from .model.packages import Module, Package
 from .model.scopes import Facts
 from .model.statements import Checker
 from .model.types import likely_name
-from .rules import hints
 from .rules.compile_errors import CompileErrors
 from .rules.type_changes import TypeChanges
 from .usage.codebase import Codebase, all_carriers, carriers
@@ -70,6 +70,7 @@ class Compilation:
         self.after: Facts = {}
         self.checked: set[tuple[str, int]] = set()
         self.changes = TypeChanges(self.old, self.new)
+        self.mender = Mender(self.old, self.new, request)
         self.doubts: list[tuple[str, Site]] = []
         """What could not be decided, and where."""
         self.unparsed: list[str] = []
@@ -94,9 +95,10 @@ class Compilation:
         changed, reshaped = self.changes.changed_names()
         seeds = [path for path, _, _ in imports] + (self._dependent_paths() if changed or reshaped else [])
         self._check_downstream(seeds, carried | changed, reshaped)
-        errors = CompileErrors(self.changes, self.request.target, changed)
+        errors = CompileErrors(self.changes, self.mender, self.request.target, changed)
         errors.compare(self.before, self.after)
         self.doubts += errors.doubts
+        self.mender.drop_unused_imports(errors.observations)
         own = ((source, one) for _, source, one in imports if self._is_ours(source))
         return errors.observations + [found for place in own for found in self._import_errors(*place)]
 
@@ -210,14 +212,12 @@ class Compilation:
             )
         elif not after:
             change = Change("package-removed", "module-removed", "proven", f"is gone in {target}")
-            places = hints.moved_package(folder, self.old.module, self.new.module)
-            change.fix = f"Import `{self.new_path}{places[0]}`." if places else ""
-            if len(places) == 1 and self.new_path == self.name:
-                change.edits = [Edit(source.path, one.line, one.column, one.path, self.name + places[0])]
+            change = self.mender.mend_import(change, source, one)
             yield change.observed("go", one.path, label, [at])
         elif before and after.name != before.name and not one.alias:
             predicate, fix = f"is named `{after.name}` in {target}", f"Import it as `{before.name}`."
             change = Change("package-renamed", "module-format", "proven", predicate, fix=fix)
+            change.edits = [Edit(source.path, one.line, one.column - 1, "", f"{before.name} ")]
             yield change.observed("go", one.path, label, [at])
         if after and self.new_path != self.imported_as:
             predicate, fix = (

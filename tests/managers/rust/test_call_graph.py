@@ -88,7 +88,7 @@ CHANGED = {
         BOTH | {"src/lib.rs": '#[path = "@@.rs"] mod c; pub fn f() { c::g(); }'}, "a", "b"
     ),
     "another platform": varied("#[cfg(unix)] pub fn f() {} #[cfg(windows)] pub fn f() { @@; }"),
-    "included data": varied({"src/lib.rs": 'pub fn f() { include_str!("a.txt"); }', "src/a.txt": "@@"}),
+    "included data": varied({"src/lib.rs": 'pub fn f() { include_bytes!("a.bin"); }', "src/a.bin": "\0@@"}),
     "the build script": varied({"src/lib.rs": "pub fn f() {}", "build.rs": "fn main() { @@; }"}),
     "bundled C": varied(
         {"src/lib.rs": "pub fn f() {}", "build.rs": "fn main() {}", "src/a.c": "int a = @@;"}

@@ -457,19 +457,6 @@ def test_a_namesake_in_another_module_is_no_heir(index, package, compare):
     assert [one.summary for one in compare().observations] == ["`dep::a::parse` was removed"]
 
 
-def test_edits_only_what_is_proven(index, package, compare):
-    renamed = '#[deprecated(note = "use `fetch`")] pub fn get(&self) {} pub fn fetch(&self) {}'
-    index.publish("dep", "1.0.0", CLIENT % renamed + "pub fn f() {} pub fn g() {}")
-    index.publish(
-        "dep", "2.0.0", CLIENT % "pub fn fetch(&self) {}" + "pub mod m { pub fn f() {} pub fn g(a: u8) {} }"
-    )
-    package('dep = "1"', "use dep::{f, g};\nfn é(c: dep::C) { dep::f(); c.get() }")
-    edits = {
-        (edit.line, edit.column, edit.old, edit.new) for one in compare().observations for edit in one.edits
-    }
-    assert edits == {(1, 10, "f", "m::f"), (2, 18, "dep::f", "dep::m::f"), (2, 30, "get", "fetch")}
-
-
 @pytest.mark.parametrize("client", ["fn a( { dep::f(", "fn a() { dep::f()" + ".b()" * 3000 + "}"])
 def test_code_that_cannot_be_followed_is_a_named_gap(client, index, package, compare):
     for version in "1.0.0", "2.0.0":

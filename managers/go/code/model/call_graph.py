@@ -134,7 +134,7 @@ class CallGraph:
         return Definition(
             name=name,
             tokens=codes if first.name == "init" else frozenset(codes),  # `init` functions run in order
-            unreadable="it is linked to code elsewhere" if is_linked else "",
+            unreadable="its body is supplied by go:linkname" if is_linked else "",
             references=references,
             members=methods,
             selects=selects,

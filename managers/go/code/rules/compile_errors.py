@@ -3,17 +3,17 @@
 import re
 
 from depbump.records.analysis import Certainty, Observation
-from depbump.records.findings import Edit, FindingKind, Site
+from depbump.records.findings import FindingKind, Site
 
 from ....analysis.observations import Change
 from ....common import syntax
+from ...fixes.mender import Mender
 from ..model import relations
 from ..model.build import FORMER, Value
 from ..model.environment import TypeEnvironment
 from ..model.packages import Symbol
 from ..model.scopes import Fact, Facts
 from ..model.types import UNKNOWN, Type, concrete, likely_name, show
-from . import hints
 from .type_changes import TypeChanges
 
 
@@ -27,14 +27,14 @@ def counterpart(env: TypeEnvironment, symbol: Symbol) -> Symbol | None:
 class CompileErrors:
     """Only a difference between the two runs counts, so what the checker misreads raises no alarm."""
 
-    def __init__(self, changes: TypeChanges, target: str, changed_names: set[str]) -> None:
+    def __init__(self, changes: TypeChanges, mender: Mender, target: str, changed_names: set[str]) -> None:
         self.changes, self.old, self.new, self.target = (
             changes,
             changes.old,
             changes.new,
             target,
         )
-        self.changed_names = changed_names
+        self.mender, self.changed_names = mender, changed_names
         self.observations: list[Observation] = []
         self.doubts: list[tuple[str, Site]] = []
 
@@ -94,7 +94,9 @@ class CompileErrors:
             self.observations.append(self._removal(then.symbol, now))
             return
         if not (culprit := self._culprit(then, now)):
-            self.doubts.append((f"A type differs with {self.target}, and its cause was not found.", now.site))
+            self.doubts.append(
+                (f"With {self.target} a type no longer matches, for an unknown reason.", now.site)
+            )
             return
         self.observations.append(found := self._mismatch(certainty, culprit, now))
         if certainty == "proven" and now.question == "flow":
@@ -114,14 +116,11 @@ class CompileErrors:
     def _removal(self, symbol: Symbol, now: Fact) -> Observation:
         kind: FindingKind = "member-removed" if "." in symbol.name else "name-removed"
         change = Change(kind, kind, "proven", f"is gone in {self.target}", fix=symbol.deprecation or "")
-        after = self.new.package(symbol.package.path)
         if now.values and self.new.member(now.values[0].type, syntax.text(now.node)).found:
             change.predicate = f"is promoted from an embedded struct in {self.target}"
             change.fix = "Set it in a literal of the embedded struct."
-        elif after and (name := hints.renamed(symbol, after)):
-            change.fix, change.edits = f"Use `{name}`.", [_rename(now, name)]
-        elif folders := hints.moved(symbol, self.old.module, self.new.module):
-            change.fix = f"`{self.new.shared.new_path}{folders[0]}` now declares a `{symbol.name}`."
+        else:
+            change = self.mender.mend_name(change, now, symbol)
         return change.observed("go", symbol.qualified, symbol.citation, [now.site])
 
     def _mismatch(self, certainty: Certainty, symbol: Symbol, now: Fact) -> Observation:
@@ -138,13 +137,15 @@ class CompileErrors:
         if _mixes_majors(now):
             predicate = f"of {self.target} does not mix with that of the old major"
         elif before == after or not after:
-            what = "has other type parameters" if now.question == "generic" else "changed"
+            what = "has different type parameters" if now.question == "generic" else "changed"
             predicate = f"{what} in {self.target}"
         current = counterpart(self.new, symbol)
         change = Change(f"{now.question}-mismatch", kind, certainty, predicate, fix=_advice(now, current))
         if certainty != "proven":
             change.predicate += ", which may no longer compile here"
             change.fix = "`depbump verify` settles it."
+        elif current and (former := counterpart(self.old, symbol)):
+            change = self.mender.mend_call(change, now, former, current)
         return change.observed("go", symbol.qualified, (current or symbol).citation, [now.site])
 
     def _name_missing_methods(self, found: Observation, then: Fact, now: Fact) -> None:
@@ -182,6 +183,7 @@ class CompileErrors:
             return
         if (advice := symbol.deprecation) is not None and then.symbol.deprecation is None:
             change = Change("deprecated", "deprecated", "hint", f"is deprecated in {self.target}", fix=advice)
+            change = self.mender.mend_name(change, now, symbol)
             self.observations.append(
                 change.observed("go", then.symbol.qualified, symbol.citation, [now.site])
             )
@@ -200,12 +202,6 @@ def _headline(symbol: Symbol) -> str:
     return symbol.declaration.source.lines[symbol.site.line - 1].strip(" \t{")[:300]
 
 
-def _rename(fact: Fact, name: str) -> Edit:
-    line = syntax.line(fact.node)
-    column = syntax.column(fact.node, fact.source.lines[line - 1])
-    return Edit(fact.source.path, line, column, syntax.text(fact.node), name)
-
-
 def _advice(now: Fact, current: Symbol | None) -> str:
     first = now.values[0].type if now.values else UNKNOWN
     match now.question:
@@ -216,7 +212,9 @@ def _advice(now: Fact, current: Symbol | None) -> str:
         case "flow" if current and now.values[1].origin and current.declaration.kind in ("func", "method"):
             return f"Follow its new declaration: `{_headline(current)}`."
         case "flow":
-            return f"`{show(now.values[1].type)}` is wanted here, and `{show(concrete(first))}` is given."
+            return (
+                f"This line passes `{show(concrete(first))}` where `{show(now.values[1].type)}` is expected."
+            )
         case "count":
             return (
                 "Name the fields." if now.node.type == "literal_value" else f"It now gives `{show(first)}`."

@@ -8,7 +8,7 @@ from tree_sitter import Node
 from depbump.records.analysis import Use
 
 from ....common import syntax
-from ...sources import fields, parts
+from ...sources import fields, parts, qualified
 from ..model import relations
 from ..model.call_graph import Key
 from ..model.environment import TypeEnvironment
@@ -29,7 +29,7 @@ def named_uses(env: TypeEnvironment, facts: Facts) -> Iterator[ResolvedUse]:
     for fact in facts.values():
         symbol = fact.symbol
         if symbol and fact.question in ("name", "member") and env.is_upgraded(symbol.package.path):
-            whole = _qualified(fact.node)
+            whole = qualified(fact.node)
             use = Use(name=symbol.qualified, site=fact.site, kind=_kind(whole, symbol))
             if fact.values and env.involves(receiver := fact.values[0].type.pointee):
                 use.aliases = [*{f"{show(receiver._replace(args=()))}.{syntax.text(fact.node)}"} - {use.name}]
@@ -68,14 +68,6 @@ def _roots(symbol: Symbol, use: Use) -> list[Key]:
     elif use.kind == "subclass":
         names.append(f"{holder}.*")
     return [(symbol.package.path, name) for name in names]
-
-
-def _qualified(name: Node) -> Node:
-    """Return the name with its qualifier or receiver."""
-    parent = name.parent
-    if parent and parent.type in ("selector_expression", "qualified_type") and parts(parent)[-1] == name:
-        return parent
-    return name
 
 
 def _kind(whole: Node, symbol: Symbol) -> Literal["call", "read", "subclass", "type"]:

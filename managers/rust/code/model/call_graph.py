@@ -136,7 +136,7 @@ class _Reader:
         if scripts := [file for file in (*stated, "build.rs") if file in self.crate.files]:
             self.read_files(scripts[:1])
             inputs = (name for name in self.crate.files.names if not _NO_BUILD_INPUT.match(name))
-            self.tokens.update((name, self.crate.files.read(name)) for name in inputs)
+            self.tokens.update((name, self.crate.checksum(name)) for name in inputs)
 
     def read_files(self, files: list[str]) -> None:
         for file in files:
@@ -225,7 +225,7 @@ class _Reader:
         elif content in ("OUT_DIR", "CARGO_MANIFEST_DIR"):
             self.unreadable = "some of its code is put together while it is built"
         elif file in self.crate.files:
-            yield self.crate.files.read(file)
+            yield self.crate.checksum(file)
 
     def _unnamed_imports(self, scope: Scope, tokens: list[str]) -> Iterator[Hashable]:
         """Yield the imports that code can use without spelling them: globs, traits and `macro_use`."""

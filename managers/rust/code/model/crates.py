@@ -78,6 +78,9 @@ class Crate:
     def label(self) -> str:
         return self.files.label if isinstance(self.files, Archive) else self.package
 
+    def checksum(self, file: str) -> object:
+        return self.files.checksum(file) if isinstance(self.files, Archive) else self.files.read(file)
+
     def cite(self, file: str, line: int = 0) -> str:
         return self.files.cite(file, line) if isinstance(self.files, Archive) else f"{file}:{line}"
 

@@ -140,6 +140,10 @@ class CrateIndex:
                 self.implicit[name][code[:40]].append(call)
             elif name not in _KEYWORDS:
                 self.named[name].append(call)
+        # A member is declared by name, or else its name is among the macro's input.
+        members = re.findall(r"\b(?:fn|const|type)\s+(\$?\w+)", f"{code} {rules}")
+        is_unseen = not rules or any(name[0] == "$" for name in members)
+        for name in {*members, *(re.findall(r"\w+", code) if is_unseen else ())}:
             self.members[""][name].append(call)
 
 

@@ -63,7 +63,8 @@ def reparse(tree: Node, before: str = "", after: str = "") -> Node:
     """The inside of a token tree as code, at the lines and columns where it stands."""
     row, column = tree.start_point
     inside = text(tree)[1:-1].replace("$crate", " crate")
-    return parse("rust", before + "\n" * row + " " * (column + 1) + inside + after)
+    lead = before + "\n" * row + " " * (column + 1) if row else before.ljust(column + 1)
+    return parse("rust", lead + inside + after)
 
 
 def contents(invocation: Node) -> Iterator[tuple[Node, tuple[str, ...]]]:

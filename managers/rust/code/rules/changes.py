@@ -4,17 +4,20 @@ import re
 from collections.abc import Iterator
 
 from depbump.records.analysis import Certainty, Observation
-from depbump.records.findings import Edit, Site
+from depbump.records.findings import Site
 
+from ....analysis import observations
+from ....analysis.replacements import Fix
 from ....common.syntax import child, line
+from ...fixes.candidates import deprecation
+from ...fixes.mender import Mender
 from ..model.inference import STANDARD_METHODS, UNKNOWN, Inference, Type, is_published
 from ..model.items import Item
 from ..model.linking import Release
-from ..model.modules import modules_mentioning
 from ..model.nodes import parts
 from ..model.resolver import Found
 from ..usage.references import Reference
-from . import behaviour, macros, moves, shapes
+from . import behaviour, macros, shapes
 from .kinds import KINDS, Change
 from .signatures import Signatures, header
 from .type_changes import TypeChanges
@@ -29,6 +32,7 @@ class Changes:
         self.releases = before, after
         self.types = TypeChanges(after, self.new)
         self.signatures = Signatures(old, self.new, self.types)
+        self.mender = Mender(old, self.new, after)
         self.observations: list[Observation] = []
         self.doubts: list[tuple[str, Site]] = []
         """What could not be decided, and where."""
@@ -47,7 +51,8 @@ class Changes:
         elif before.item and after.item:
             changes = list(self._differences(reference, before.item, after.item))
             for change in changes:
-                self._report(reference, change, after.item.source)
+                fix = self._fix(reference, change, before.item, after.item, owner)
+                self._report(reference, change, after.item.source, fix=fix)
             if not changes and not self.compatible and reference.sure and reference.role != "import":
                 self._held_types(reference, before.item)
         elif before.exists and not after.exists:
@@ -64,7 +69,7 @@ class Changes:
 
     def _differences(self, reference: Reference, before: Item, after: Item) -> Iterator[Change]:
         if after.attribute("deprecated") and not before.attribute("deprecated"):
-            yield Change("deprecated", "hint", "is deprecated", moves.advice(after))
+            yield Change("deprecated", "hint", "is deprecated", deprecation(after))
         kinds = {before.sort, after.sort}
         if kinds <= {"type", "trait"}:
             self.types.learn(self.old.instance(Found(before)), self.new.instance(Found(after)))
@@ -131,7 +136,7 @@ class Changes:
         change = Change(
             "feature-gated",
             certainty,
-            f"has put what is used here behind `cfg({after.off})`, which is off",
+            f"now needs `cfg({after.off})` for what is used here, which is not turned on",
             fix,
         )
         self._report(reference, change, self.after.cite("Cargo.toml"), self.after.name)
@@ -149,22 +154,17 @@ class Changes:
                     f"is not declared in {self.after.label}, but a macro or another crate may supply it",
                 )
         else:
-            home = (
-                item and self.releases[1].mentions(item.name) and moves.new_home(self.new, self.after, item)
-            )
+            note = deprecation(item) if item else ""
+            fix = self.mender.for_name(reference, item, owner, note) if item else None
+            has_moved = bool(fix and fix.replacement.ground == "moved")
             imported = reference.role != "import" and self._fails_at_import(reference)
-            if imported and (home or not item or item.parent):
+            if imported and (has_moved or not item or (item.parent and not fix)):
                 return  # mending the import mends this too
             is_module = bool(after.rest and not item) or bool(item and item.kind == "module")
-            summary, fix, edits = "was removed", moves.advice(item) if item else "", list[Edit]()
-            if home:
-                summary, fix = "has moved", f"Use `{'::'.join([self.after.name, *home[0]])}`."
-                edits = moves.repath(reference, home[0]) if home[1] else []
-            elif item and reference.path[1:] and reference.role != "import":
-                edits = self._renaming(reference, item, owner)
-            change = Change("module-removed" if is_module else "name-removed", "proven", summary, fix)
+            predicate = "has moved" if has_moved else "was removed"
+            change = Change("module-removed" if is_module else "name-removed", "proven", predicate, note)
             holder = after.route if after.rest and after.route[-1:] and after.route[-1][0].isupper() else ()
-            self._report(reference, change, self._absence(item), "" if home else "::".join(holder), edits)
+            self._report(reference, change, self._absence(item), "" if fix else "::".join(holder), fix)
 
     def _fails_at_import(self, reference: Reference) -> bool:
         first = reference.path[:1]
@@ -188,7 +188,7 @@ class Changes:
                 lost = f"was not found in {self.after.label}, so the uses of its members were not checked"
                 self._gap(reference, lost, reference.qualified.rpartition("::")[0])
             return
-        supplier = self._supplier(name) if item.kind == "function" else None
+        supplier = self.mender.for_trait(reference) if item.kind == "function" else None
         is_generated = item.kind != "field" and self._may_be_generated(reference, Found(), owner)
         if is_generated and not supplier and self.releases[1].mentions(name):
             self._gap(reference, f"is not declared in {self.after.label}, but a macro may supply it")
@@ -197,39 +197,14 @@ class Changes:
             # The standard library may step in: by a trait, by `Deref`, or with a method of that name.
             target = self.new.associated(owner, "Target")
             sure = known and name not in STANDARD_METHODS and (target.item or target.name.startswith("_"))
-            summary, fix = "was removed", moves.advice(item)
-            rule = "trait-not-in-scope" if supplier else "member-removed"
+            certainty: Certainty = "proven" if sure and not is_generated else "likely"
+            change = Change("member-removed", certainty, "was removed", deprecation(item))
             if supplier:
-                summary, fix = "now comes from a trait that is not in scope", f"Add `use {supplier};`."
-            change = Change(rule, "proven" if sure and not is_generated else "likely", summary, fix)
-            self._report(reference, change, self._absence(item), edits=self._renaming(reference, item, owner))
-
-    def _supplier(self, method: str) -> str | None:
-        """The one public trait of the new release that has this method."""
-        scopes = [
-            scope
-            for crate in list(self.releases[1].opened)
-            for scope in modules_mentioning(crate, f"fn {method}")
-        ]
-        items = [item for scope in scopes for items in scope.items.values() for item in items]
-        traits = [item for item in items if item.kind == "trait" and item.public and any(item.member(method))]
-        if len(traits) > 1:
-            return None
-        paths = (path for trait in traits for path, _ in moves.public_paths(self.new, self.after, trait.name))
-        return next(("::".join([self.after.name, *path]) for path in paths), None)
-
-    def _renaming(self, reference: Reference, item: Item, owner: Type) -> list[Edit]:
-        """Proven where the old deprecation names an successor that is declared alike."""
-        if not (name := moves.suggested(item)):
-            return []
-        if item.parent and item.kind != "variant":
-            successor = self.new.member(owner, name, reference.scope).item
-        else:
-            successor = self.new.resolve(
-                reference.scope, (*reference.path[:-1], name), reference.namespace
-            ).item
-        alike = successor and header(successor).replace(name, item.name, 1) == header(item)
-        return moves.rename(reference, name) if alike else []
+                change = Change(
+                    "trait-not-in-scope", certainty, "now comes from a trait that is not in scope"
+                )
+            fix = supplier or self.mender.for_name(reference, item, owner, change.fix)
+            self._report(reference, change, self._absence(item), fix=fix)
 
     def _unresolved(self, reference: Reference, after: Found) -> None:
         """Report a name that a macro supplied in the old release, if the new one has no trace of it."""
@@ -238,7 +213,7 @@ class Changes:
         if item and (name in STANDARD_METHODS or not (is_generated or macros.is_derived(item))):
             return
         if self.releases[0].mentions(name) and not self.releases[1].mentions(name) and not after.exists:
-            predicate = f"came from a macro, and is nowhere in {self.after.label}"
+            predicate = f"was generated by a macro, and was not found in {self.after.label}"
             self._report(reference, Change("generated-name-removed", "likely", predicate), self.after.label)
 
     def _may_be_generated(self, reference: Reference, found: Found, owner: Type) -> bool:
@@ -255,32 +230,34 @@ class Changes:
         if reference.sure:
             self.doubts.append((f"`{name or reference.qualified}` {reason}.", reference.site))
 
+    def _fix(
+        self, reference: Reference, change: Change, before: Item, after: Item, owner: Type
+    ) -> Fix | None:
+        """Return the fix for a change to an item that both releases have."""
+        if change.rule == "deprecated":
+            return self.mender.for_name(reference, after, owner, change.fix)
+        if change.rule == "async-changed" and "async" in header(after).split():
+            return self.mender.for_await(reference, change.fix)
+        if change.rule in ("fewer-arguments", "arguments-reordered", "argument-type"):
+            return self.mender.for_call(reference, before, after, change.fix)
+        return None
+
     def _report(
-        self,
-        reference: Reference,
-        change: Change,
-        source: str,
-        name: str = "",
-        edits: list[Edit] | None = None,
+        self, reference: Reference, change: Change, source: str, name: str = "", fix: Fix | None = None
     ) -> None:
         name = "::".join(filter(None, [name or reference.qualified, change.member]))
-        doubted = not reference.sure or (reference.role == "method" and not self._is_typed(reference, change))
-        if doubted and change.certainty == "hint":
-            return
-        self.observations.append(
-            Observation(
-                rule=f"rust.{change.rule}",
-                kind=KINDS[change.rule],
-                certainty="likely" if doubted else change.certainty,
-                subject=name.replace("::", "."),
-                summary=f"`{name}` {change.predicate}"
-                + (", if that is what this line uses" if doubted else ""),
-                source=source,
-                sites=[Site(reference.scope.file, line(change.node)) if change.node else reference.site],
-                fix=change.fix,
-                edits=[] if doubted else edits or [],
-            )
+        found = observations.Change(
+            change.rule, KINDS[change.rule], change.certainty, change.predicate, fix=change.fix
         )
+        if not reference.sure or (reference.role == "method" and not self._is_typed(reference, change)):
+            if change.certainty == "hint":
+                return
+            found.certainty, found.predicate = "likely", f"{change.predicate}, if that is what this line uses"
+        site = Site(reference.scope.file, line(change.node)) if change.node else reference.site
+        self.observations.append(
+            (fix.added_to(found) if fix else found).observed("rust", name, source, [site])
+        )
+        self.observations[-1].subject = name.replace("::", ".")
 
     def _is_typed(self, reference: Reference, change: Change) -> bool:
         """A common name on a value of unknown type may be that type's own method, not the trait's."""

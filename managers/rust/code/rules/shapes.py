@@ -68,7 +68,13 @@ def fields(signatures: Signatures, reference: Reference, before: Item, after: It
     builds = reference.role != "pattern"
     if (sealed or hidden) and (builds or not is_open):
         fix = "Use its constructor." if builds else "Add `..` to the pattern."
-        yield Change("shape-changed", "proven", "can no longer be written out in full", fix, node)
+        yield Change(
+            "shape-changed",
+            "proven",
+            "can no longer be built or matched with a full list of its fields",
+            fix,
+            node,
+        )
     elif added and not is_open:
         listed = ", ".join(f"`{header(offered[name])}`" for name in added)
         yield Change("field-added", "proven", f"has gained {listed}", advice if added[0].isdigit() else "")

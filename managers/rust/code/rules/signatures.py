@@ -40,7 +40,16 @@ class Signatures:
             rule = "more-arguments" if len(new) > len(old) else "fewer-arguments"
             number, was = len(new) - takes_self(after), len(old) - takes_self(before)
             summary = f"takes {count(number, 'argument')}, not {was}"
-            yield Change(rule, certainty, summary if number != was else "differs in taking `self`", advice)
+            yield Change(
+                rule,
+                certainty,
+                summary
+                if number != was
+                else "now takes `self`"
+                if takes_self(after)
+                else "no longer takes `self`",
+                advice,
+            )
         else:
             yield from self._parameters(reference, old, new, advice)
         if _is("unsafe", after) and not _is("unsafe", before) and not _in_unsafe(reference.syntax):
@@ -49,7 +58,7 @@ class Signatures:
             yield Change("qualifier-changed", "proven", "is no longer a `const fn`", advice)
         stated = parts(call and (callee := child(call, "function")) and child(callee, "type_arguments"))
         if stated and len(type_parameters(before.node)) != len(type_parameters(after.node)):
-            yield Change("generics-changed", "proven", "has other type parameters", advice)
+            yield Change("generics-changed", "proven", "has different type parameters", advice)
         if call:
             kept = {name for name, kind in self.new.bindings(after, holder).items() if kind.name == "impl"}
             yield from self._new_conditions(before, after, kept)
@@ -132,7 +141,9 @@ class Signatures:
             now = list(self.new.associations(new, name))
             for was in self.old.associations(old, name) if now else ():
                 if not any(self.types.provides(was, one) for one in now):
-                    yield Change("associated-type", "likely", f"has as its `{name}` {_instead(now[0], was)}")
+                    yield Change(
+                        "associated-type", "likely", f"has the `{name}` type {_instead(now[0], was)}"
+                    )
                     break
 
     def named_type(self, reference: Reference, before: Item, after: Item) -> Iterator[Change]:
@@ -143,9 +154,9 @@ class Signatures:
         sorts = [[one.type for one in type_parameters(item.node)][:number] for item in (before, after)]
         fits = _takes(after, number) and sorts[0] == sorts[1]
         if "type" in reference.syntax.type and _takes(before, number) and not fits:
-            yield Change("generics-changed", "proven", "has other type parameters", advice)
+            yield Change("generics-changed", "proven", "has different type parameters", advice)
         elif _lifetimes(before) != _lifetimes(after) and _must_state_lifetimes(reference.syntax, stated):
-            yield Change("generics-changed", "proven", "has other lifetime parameters", advice)
+            yield Change("generics-changed", "proven", "has different lifetime parameters", advice)
         elif number and before.kind == after.kind != "type":
             chosen = {text(child(one, "name")) for one in type_parameters(after.node)[:number]}
             yield from self._new_conditions(before, after, chosen)
@@ -159,7 +170,7 @@ class Signatures:
         stated = parts((trait := child(impl.node, "trait")) and child(trait, "type_arguments"))
         if not _takes(after, sum(one.type != "lifetime" for one in stated)):
             yield Change(
-                "impl-mismatch", "proven", "has other type parameters", f"It is now `{header(after)}`."
+                "impl-mismatch", "proven", "has different type parameters", f"It is now `{header(after)}`."
             )
         written = {member.name: member for member in impl.members}
         for wanted in after.members:
@@ -187,7 +198,10 @@ class Signatures:
             yield Change("impl-mismatch", "likely", f"now needs `{needed}` of its implementers")
         if _is("unsafe", before) != _is("unsafe", after):
             yield Change(
-                "impl-mismatch", "proven", "differs in being `unsafe`", f"It is now `{header(after)}`."
+                "impl-mismatch",
+                "proven",
+                "is now `unsafe`" if _is("unsafe", after) else "is no longer `unsafe`",
+                f"It is now `{header(after)}`.",
             )
 
     def _override(self, before: Item, after: Item) -> Certainty | None:
