@@ -77,7 +77,7 @@ class AnalyzerPool:
         )
         if question.dependent or question.name != row.name:
             request.dependency = replace(row.dependency, name=question.name, alias=None, features=[])
-        analyzer = self._analyzer(row.ecosystem.name)
+        analyzer = self._analyzer(plugins.host(row.project).name)
         if analyzer and question.dependent:
             analyzer = row.ecosystem.analyzer(row.registry.archive(*question.dependent), self.context)
             request.project = replace(row.project, root="", dependencies=[], locked=[])

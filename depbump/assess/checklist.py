@@ -83,7 +83,7 @@ class Checklist:
             versions = [f"{one.name} {at}" for one in dropped if (at := self.installed(one.name))]
             if versions:
                 return Outcome(
-                    "dismissed", f"It drops versions other than the project's {join_names(versions)}."
+                    "dismissed", f"It drops only versions other than the project's {join_names(versions)}."
                 )
             if not any(self.held.mentions_product(support.name) for support in dropped):
                 names = join_names(support.name for support in dropped)
@@ -102,14 +102,15 @@ class Checklist:
                 return Outcome("dismissed", "It concerns a platform that the project does not name.")
             case "dependency" if not any(map(self.installed, note.entry.names)):
                 return Outcome(
-                    "dismissed", "It raises the floor of a package that the project does not declare."
+                    "dismissed",
+                    "It raises the minimum version of a package that the project does not declare.",
                 )
         return None
 
     def _at_lines(self, note: ParsedNote) -> Outcome | None:
         if hit := self.uses.named_by(note):
             return Outcome("applies", f"The repo uses `{hit.subject}`.", *hit)
-        if hit := self.held.named_by(note):
+        if hit := self.held.named_by(note, apart_from=self.uses.has_name):
             return Outcome("applies", f"The repo has `{hit.subject}`.", *hit)
         if hit := self.uses.reaching(note):
             return Outcome("applies", f"It names code that `{hit.subject}` runs.", *hit)
@@ -120,7 +121,7 @@ class Checklist:
     def _by_names(self, note: ParsedNote) -> Outcome:
         """Dismissing takes a name: an entry that has none could be about anything."""
         if section := next((name for name in note.sections if not self.held.has_section(name)), None):
-            return Outcome("dismissed", f"It stands under `{section}`, which the repo does not use.")
+            return Outcome("dismissed", f"It is listed under `{section}`, which the repo does not use.")
         names = note.api_names
         if not names:
             return Outcome("open", "It names nothing to look for in the repo.")
@@ -141,7 +142,9 @@ class Checklist:
                 return Outcome("dismissed", "The repo does not use it in the way that changes.")
             return Outcome("open", "The repo refers to what it names.")
         if line := next(filter(None, map(self.held.unresolved, names)), None):
-            return Outcome("open", f"{line.path}:{line.line} has a name of it that could not be traced.")
+            return Outcome(
+                "open", f"{line.path}:{line.line} uses a name from it, which may or may not be the package's."
+            )
         listed = join_names(f"`{name}`" for name in names)
         return Outcome("dismissed", f"It names only {listed}, which the repo does not use.")
 

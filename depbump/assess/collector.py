@@ -4,6 +4,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from depbump.api import plugins
 from depbump.assess import match_notes
 from depbump.assess.analyzer_pool import AnalyzerPool, Question
 from depbump.assess.assessment_cache import AssessmentCache
@@ -88,7 +89,7 @@ class EvidenceCollector:
         # Without a lock's edges, something further down may bring in the version that the repo needs.
         certainty: Certainty = "proven" if any(one.requires for one in row.project.locked) else "likely"
         if move.new:
-            cause = f"It takes {move.name} from {move.old} to {move.new}: "
+            cause = f"It also moves {move.name} from {move.old} to {move.new}: "
             proven = [one for one in analysis.observations if one.certainty == "proven" and not one.guarded]
             return [replace(one, summary=cause + one.summary, certainty=certainty) for one in proven]
         imports = [use.site for use in analysis.uses if use.kind == "import" and not use.guarded]
@@ -130,6 +131,7 @@ def bare_evidence(row: Candidate, version: str) -> Evidence:
         version=version,
         declaration=_declaration(row),
         level=row.level(version),
+        can_run=plugins.host(row.project).has("checks"),
         is_compatible=version == row.current or row.versions.compatible(row.current, version),
     )
 

@@ -216,3 +216,7 @@ class EnvironmentAssessor:
             return not any(self.dependents.clash(row, version, move, dependent) for dependent in moved)
         except DepbumpError:
             return False
+
+
+Assessors = dict[Candidate, EnvironmentAssessor]
+"""Each row of a plan, with the assessor of its environment."""

@@ -25,14 +25,18 @@ class HeldNames:
         self._users = {use.site.path for use in analysis.uses}
         self._suffixes = {splitext(path)[1] for path in self._users}
 
-    def named_by(self, note: ParsedNote) -> Hit | None:
-        """Return the first thing that the note changes and that the repo holds, with its lines."""
+    def named_by(self, note: ParsedNote, apart_from: Callable[[str], bool]) -> Hit | None:
+        """Return the first thing that the note changes and that the repo holds, with its lines.
+
+        `apart_from` tells the names that are known uses, which have been matched more exactly.
+        """
         if hit := self._command(note):
             return hit
         if note.entry.changes_default and not note.is_removal:
             return None  # a new default concerns those who leave the thing out
         for name in note.subject_spans:
-            if name != self.package and (sites := tuple(line.site for line in self._holding(name, note))):
+            is_loose = name != self.package and (_SETTING.fullmatch(name) or not apart_from(name))
+            if is_loose and (sites := tuple(line.site for line in self._holding(name, note))):
                 return Hit(name, sites)
         return None
 

@@ -114,6 +114,10 @@ class UseIndex:
         found = () if note.is_removal or note.parameters else self._changed_by(note)
         return next((".".join(name) for depth, name, _ in found if depth), None)
 
+    def has_name(self, name: str) -> bool:
+        """Return whether a name, as a note writes it, is one of the uses."""
+        return bool(split(name)) and self.has_any({split(name)})
+
     def has_any(self, mentions: set[Name], *, changed: bool = False) -> bool:
         """Return whether the repo uses any of these names; with `changed`, one whose code may differ."""
         return any(

@@ -151,9 +151,9 @@ class _Case:
         elif _is_tool(self.analysis) and self._all_ran(self.analysis.uses):
             reason = self._by("tested", "The checks ran the tool, and passed.")
         elif entry.loud and entry.sites and _lines(entry.sites) <= self._ran:
-            reason = self._by("tested", "It would fail, and the checks ran these lines and passed.")
+            reason = self._by("tested", "It would raise an error, and the checks ran these lines and passed.")
         elif entry.loud and not entry.sites and self._all_ran(self.analysis.uses):
-            reason = self._by("tested", "It would fail, and the checks ran every use and passed.")
+            reason = self._by("tested", "It would raise an error, and the checks ran every use and passed.")
         elif entry.id in self._dismissed:
             reason = self._by("model", f"A model's judgement: {self._dismissed[entry.id]}")
         else:
@@ -263,6 +263,8 @@ class _Case:
         return "no-notes", self._with_run(f"{changed}, and no notes say what breaks")
 
     def _with_run(self, doubt: str) -> str:
+        if not self.evidence.can_run:
+            return f"{doubt}. depbump cannot run it, so let CI try it."
         if not self.check.passed:
             return f"{doubt}. A run of the checks would settle it."
         unrun = sorted({use.site for use in self.in_doubt if not self._has_run(use)})

@@ -5,15 +5,32 @@ from collections.abc import Callable
 from functools import partial
 from itertools import groupby
 
-from depbump.assess.environment_assessor import EnvironmentAssessor
+from depbump.assess.environment_assessor import Assessors, EnvironmentAssessor
 from depbump.assess.policy import is_unchanged, may_be_unchanged
 from depbump.lookup.candidate import Candidate
 from depbump.lookup.environment import PackageVersion, member
 from depbump.lookup.fit import Fit
+from depbump.lookup.tools import plain
 from depbump.system.workers import parallel
 
 
-def find(assessor: EnvironmentAssessor) -> dict[PackageVersion, str]:
+def find_all(assessors: Assessors, tools: list[list[Candidate]]) -> dict[Candidate, str | None]:
+    """Return each row's safe target. The copies of one tool get the same one, or none."""
+    environments = list(dict.fromkeys(assessors.values()))
+    found = dict(zip(environments, parallel(_find, environments, limit=4), strict=True))
+    reached = {row: found[assessor].get(member(row)) for row, assessor in assessors.items()}
+    for copies in tools:
+        ends = [reached[row] or "" for row in copies]
+        lowest = plain(min(ends, key=copies[0].order)) if all(ends) else None
+        versions = {row: next((one for one in row.offers if plain(one) == lowest), None) for row in copies}
+        is_safe = all(
+            one and assessors[row].assess(row, one).verdict == "safe" for row, one in versions.items()
+        )
+        reached |= versions if is_safe else dict.fromkeys(copies)
+    return reached
+
+
+def _find(assessor: EnvironmentAssessor) -> dict[PackageVersion, str]:
     """Return each package's furthest safe version, such that together they fit.
 
     Choices only shrink, so it ends.
@@ -32,7 +49,7 @@ def find(assessor: EnvironmentAssessor) -> dict[PackageVersion, str]:
 
 
 def prefetch(assessor: EnvironmentAssessor, row: Candidate) -> None:
-    """Make the assessments that `find` is likely to ask for, while the archives are still open."""
+    """Make the assessments that `find_all` is likely to ask for, while the archives are still open."""
     if (package := member(row)) not in assessor.moving:
         return
     left = _search(assessor, package, _choices(row))

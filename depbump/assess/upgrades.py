@@ -2,59 +2,71 @@
 
 from msgspec.structs import asdict, replace
 
-from depbump.assess import policy, safe_targets
-from depbump.assess.environment_assessor import EnvironmentAssessor
+from depbump.assess import group_names, policy, safe_targets
+from depbump.assess.environment_assessor import Assessors, EnvironmentAssessor
 from depbump.lookup import groups
 from depbump.lookup.advisories import affects
 from depbump.lookup.candidate import Candidate
-from depbump.lookup.environment import PackageVersion, member
+from depbump.lookup.environment import member
 from depbump.records.evidence import Evidence
 from depbump.records.findings import Finding, Site, Verdict
 from depbump.records.plan import Upgrade
 from depbump.records.wording import join_names
 from depbump.system.secrets import mask
+from depbump.system.workers import parallel
 
 LONGEST_EXCERPT = 200
 
 
-def conclude(assessor: EnvironmentAssessor) -> dict[Candidate, tuple[Upgrade, Evidence]]:
-    """Return each row's upgrade, with the evidence that its verdict was drawn from."""
-    reached, links = safe_targets.find(assessor), assessor.all_links()
-    free = {package for package, version in reached.items() if version == assessor.moving[package].target}
-    # What is safe on its own goes into the safe batch, even if a harder upgrade builds on it.
-    earlier = {link for link in links if link.second in free and link.first not in free}
-    grouped = groups.components(assessor.moving, (link for link in links if link not in earlier))
-    concluded = {}
-    for row in assessor.rows:
-        package, assessment = member(row), assessor.at_target(row)
-        group, evidence = grouped.get(package, [package]), assessment.evidence
-        if assessment.verdict == "safe" and package not in free:
-            evidence = replace(evidence, held_by=_holding_back(assessor, row, group))
-        upgrade = _upgrade(assessor, row, evidence, reached.get(package))
-        upgrade.group = join_names([other.name for other in group])
-        upgrade.together = sorted(
-            {link.reason for link in links if package in link[:2] and link not in earlier}
-        )
-        first = sorted({link.second for link in earlier if link.first == package})
-        upgrade.needs = [other.row().id for needed in first for other in assessor.environment.direct[needed]]
-        concluded[row] = upgrade, evidence
+def conclude(assessors: Assessors, tools: list[list[Candidate]]) -> dict[Candidate, tuple[Upgrade, Evidence]]:
+    """Return each row's upgrade, with the evidence that its verdict was drawn from.
+
+    Each of `tools` lists the rows, in different environments, that are copies of one tool.
+    """
+    reached = safe_targets.find_all(assessors, tools)
+    copies = {row: rows for rows in tools for row in rows}
+
+    def conclude_environment(assessor: EnvironmentAssessor) -> dict[Candidate, tuple[Upgrade, Evidence]]:
+        links, direct = assessor.all_links(), assessor.environment.direct
+        free = {member(row) for row in assessor.rows if reached[row] == row.target}
+        # What is safe on its own goes into the safe batch, even if a harder upgrade builds on it.
+        earlier = {link for link in links if link.second in free and link.first not in free}
+        grouped = groups.components(assessor.moving, (link for link in links if link not in earlier))
+        concluded = {}
+        for row in assessor.rows:
+            package, assessment = member(row), assessor.at_target(row)
+            group, evidence = grouped.get(package, [package]), assessment.evidence
+            if assessment.verdict == "safe" and reached[row] != row.target:
+                partners = [other for one in group for other in direct[one]] + copies.get(row, [])
+                evidence = replace(evidence, held_by=_holding_back(row, partners, assessors))
+            upgrade = _upgrade(assessor, row, evidence, reached[row])
+            upgrade.group = join_names([other.name for other in group])
+            upgrade.together = sorted(
+                {link.reason for link in links if package in link[:2] and link not in earlier}
+            )
+            first = sorted({link.second for link in earlier if link.first == package})
+            upgrade.needs = [other.row().id for needed in first for other in direct[needed]]
+            concluded[row] = upgrade, evidence
+        return concluded
+
+    parts = parallel(conclude_environment, dict.fromkeys(assessors.values()), limit=4)
+    concluded = {row: pair for part in parts for row, pair in part.items()}
+    upgrades = {row: concluded[row][0] for row in sorted(concluded, key=lambda row: row.dependency.manifest)}
+    group_names.name_apart(upgrades, assessors)
+    for rows in tools:
+        group_names.join(rows, upgrades)
     return concluded
 
 
-def _holding_back(
-    assessor: EnvironmentAssessor, row: Candidate, group: list[PackageVersion]
-) -> dict[str, Verdict]:
+def _holding_back(row: Candidate, partners: list[Candidate], assessors: Assessors) -> dict[str, Verdict]:
     """Return the partners that keep a safe target from being taken today, with their verdicts."""
-    partners = {
-        other.name
-        if other.name != row.name
-        else f"{row.name} in {other.dependency.manifest}": assessor.at_target(other).verdict
-        for package in group
-        for other in assessor.environment.direct[package]
-        if other is not row
-    }
-    holding: dict[str, Verdict] = {name: verdict for name, verdict in partners.items() if verdict != "safe"}
-    return holding or dict.fromkeys(partners or ["another package"], "blocked")
+    verdicts: dict[str, Verdict] = {}
+    for other in partners:
+        if other is not row and other in assessors:
+            name = f"{row.name} in {other.dependency.manifest}" if other.name == row.name else other.name
+            verdicts[name] = assessors[other].at_target(other).verdict
+    holding: dict[str, Verdict] = {name: verdict for name, verdict in verdicts.items() if verdict != "safe"}
+    return holding or dict.fromkeys(verdicts or ["another package"], "blocked")
 
 
 def _upgrade(

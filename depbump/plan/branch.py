@@ -63,7 +63,7 @@ class Branch(Selection):
                 project.dependencies.append(
                     was := replace(earlier.pop(0), manifest=new.manifest, line=dependency.line)
                 )
-                self.targets[_key(was)] = dependency.current or dependency.range or "latest"
+                self.targets[_key(was)] = dependency.current or dependency.pin or dependency.range or "latest"
             else:
                 project.dependencies.append(dependency)
                 project.skipped.append(Skipped(dependency.name, new.manifest, "added by the branch"))
@@ -121,5 +121,5 @@ def _identity(dependency: Dependency) -> str:
 
 def _key(dependency: Dependency) -> Key:
     """A locked dependency changes with its version; one that floats, with its range."""
-    range = "" if dependency.current else dependency.range
+    range = "" if dependency.current else dependency.pin or dependency.range
     return dependency.manifest, dependency.name, dependency.alias, dependency.current, range

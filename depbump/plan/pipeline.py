@@ -1,7 +1,6 @@
 """The pipeline: read, look up, research, assess, consolidate, plan."""
 
 import contextlib
-from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from operator import call
@@ -15,7 +14,7 @@ from depbump.assess import safe_targets
 from depbump.assess.analyzer_pool import AnalyzerPool
 from depbump.assess.assessment_cache import AssessmentCache
 from depbump.assess.collector import EvidenceCollector
-from depbump.assess.environment_assessor import EnvironmentAssessor
+from depbump.assess.environment_assessor import Assessors, EnvironmentAssessor
 from depbump.assess.upgrades import conclude
 from depbump.lookup.candidate import Candidate
 from depbump.lookup.lookup import Lookup
@@ -39,7 +38,6 @@ from depbump.system.workers import parallel
 WORKERS = 12
 """Enough to keep the network busy. Each holds two archives in memory."""
 ASSESSMENTS = "evidence/assessments.json"
-Assessors = dict[Candidate, EnvironmentAssessor]
 
 
 class Passes(Protocol):
@@ -90,14 +88,13 @@ def make_plan(
 
             run_passes = default
         passes = run_passes(context, repo, output, research.read, assessors) if run_passes else None
-        concluded = {row: pair for part in parallel(conclude, environments, 4) for row, pair in part.items()}
+        concluded = conclude(assessors, _copies_of_tools(lookup))
     output.write_own(ASSESSMENTS, cache.dump())
     upgrades = {row: concluded[row][0] for row in lookup.behind}
     for row, (upgrade, evidence) in concluded.items():
         upgrade.research, upgrade.highlights = research.write(row), highlights(research.read(row))
         evidence.code = quote_changes(row, upgrade, evidence, context.cache)
         upgrade.evidence = output.write_evidence(upgrade, evidence)
-    _name_groups_apart(upgrades, assessors)
 
     researches = map(output.read_research, sorted({one.research for one in upgrades.values()}))
     consolidated = consolidate(researches, (reason for one in upgrades.values() for reason in one.together))
@@ -106,7 +103,7 @@ def make_plan(
         base=base,
         upgrades=list(upgrades.values()),
         current=lookup.current,
-        floating=sum(candidate.dependency.current is None for candidate in lookup.candidates),
+        floating=sum(candidate.floats for candidate in lookup.candidates),
         held=lookup.held,
         exposures=_stranded(lookup) + lookup.exposures,
         skipped=lookup.skipped,
@@ -189,16 +186,10 @@ def _unchecked(context: Context) -> list[str]:
     return unchecked
 
 
-def _name_groups_apart(upgrades: dict[Candidate, Upgrade], assessors: Assessors) -> None:
-    """Give separate projects that move the same packages a group each, as each is a step of its own."""
-    homes: dict[tuple[str, str], dict[tuple[EnvironmentAssessor, str], str]] = defaultdict(dict)
-    places = {row: (assessors[row], "" if one.together else one.current) for row, one in upgrades.items()}
-    for row, upgrade in upgrades.items():
-        label = f"{upgrade.group} ({upgrade.current} in {upgrade.manifest})"
-        homes[upgrade.ecosystem, upgrade.group].setdefault(places[row], label)
-    for row, upgrade in upgrades.items():
-        if len(labels := homes[upgrade.ecosystem, upgrade.group]) > 1:
-            upgrade.group = labels[places[row]]
+def _copies_of_tools(lookup: Lookup) -> list[list[Candidate]]:
+    """Return, for each tool that several package managers pin, the rows of it that move."""
+    moving = ([row for row in rows if row.target] for rows in lookup.tools)
+    return [rows for rows in moving if len({row.project.manager for row in rows}) > 1]
 
 
 def _stranded(lookup: Lookup) -> list[Exposure]:

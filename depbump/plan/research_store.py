@@ -38,7 +38,7 @@ class ResearchStore:
     def _research(self, row: Candidate) -> str:
         change, state = _version_change(row), "done"
         try:
-            research = self._found_earlier(change) or self.researcher.research(change, row.registry)
+            research = self._found_earlier(row) or self.researcher.research(change, row.registry)
         except Exception as error:  # it costs this upgrade alone
             state, gap = "failed", f"The research failed ({error!r}). Please report this."
             self.problems.append(Problem(row.name, gap, 3))
@@ -56,13 +56,15 @@ class ResearchStore:
         self.output.workers[path.removesuffix(".md")] = {"state": state, "result": line}
         return path
 
-    def _found_earlier(self, change: VersionChange) -> Research | None:
+    def _found_earlier(self, row: Candidate) -> Research | None:
+        named = VersionChange(row.ecosystem.name, row.name, row.current, row.target or "")
         with contextlib.suppress(KeyError, Unreadable):
-            research = self.output.read_research(self._earlier[change])
-            return None if research.unanswered else research
+            research = self.output.read_research(self._earlier[named])
+            is_same = research.target == _version_change(row).target  # a tag such as `v4` moves
+            return research if is_same and not research.unanswered else None
         return None
 
 
 def _version_change(row: Candidate) -> VersionChange:
     assert row.target
-    return VersionChange(row.ecosystem.name, row.name, row.current, row.target)
+    return VersionChange(row.ecosystem.name, row.name, row.exact(row.current), row.exact(row.target))

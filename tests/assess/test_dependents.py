@@ -71,7 +71,7 @@ def test_a_transitive_package_that_the_repo_imports_is_assessed_when_it_is_dragg
     repo.write({"requirements.in": "frame", "requirements.txt": lock("1.0", "1.0"), "app.py": code}).commit()
     (finding,) = depbump.upgrades()["frame"]["findings"]
     assert (finding["effect"], finding["sites"][0]["line"]) == ("breaks", 2)
-    assert finding["summary"].startswith("It takes core from 1.0 to 2.0")
+    assert finding["summary"].startswith("It also moves core from 1.0 to 2.0")
 
     repo.write({"requirements.txt": lock("2.0", "1.1")})
     depbump("review", "--base", "main", "--fail-on", "breaks", status=1)
