@@ -77,7 +77,7 @@ class Passes:
         self.consolidation = Consolidation(self.runner, self.open, assessors)
 
     def run(self) -> None:
-        researchers, assessments = self._researchers(), self._assessments()
+        researchers, assessments = self._researchers(), self.assessments()
         tasks: list[Task[Any]] = [*researchers, *self.consolidation.tasks(), *assessments]
         estimate = self.runner.estimate(tasks)
         if self.context.settings.ai_dry_run:
@@ -169,7 +169,8 @@ class Passes:
         ):
             self.findings[case.row] = findings
 
-    def _assessments(self) -> list[SecondLook]:
+    def assessments(self) -> list[SecondLook]:
+        """Return a task for each upgrade, the riskiest first, with all that is known of it by now."""
         window = self.context.settings.ai_window
         tasks: list[SecondLook] = []
         for kind, cases in (Assessor, self.open), (SecondLook, self.compatible):
@@ -181,7 +182,7 @@ class Passes:
         return tasks
 
     def _assess(self) -> None:
-        tasks = self._assessments()
+        tasks = self.assessments()
         for task, opinion in zip(tasks, self.runner.run(tasks), strict=True):
             row = task.case.row
             if opinion is None:

@@ -17,7 +17,11 @@ _NOTICES: dict[Source, str] = {
     "forge": "Some notes on a forge could not be read: {}",
     "web": "Some web pages could not be read. Each upgrade's research names them.",
 }
-_TOKEN_NOTICE = "GitHub allows few calls without a token. Set GITHUB_TOKEN to read the notes of {}."
+Remedy = Literal["token", "alone"]
+_REMEDIES: dict[Remedy, str] = {
+    "token": "GitHub allows few calls without a token. Set GITHUB_TOKEN to read the notes of {}.",
+    "alone": "The notes of {} were skipped as too large. Plan a package alone, with --only, to read them.",
+}
 
 
 class NeedsToken(Unreachable):
@@ -32,7 +36,8 @@ class Gap(Struct, frozen=True, array_like=True):
     """Why it could not be read, and what to do about it."""
     unanswered: bool = True
     """It may hide notes, so the upgrade cannot be safe and the search must not be cached."""
-    needs_token: bool = False
+    remedy: Remedy | None = None
+    """What would close it and others like it, which one sentence can then name together."""
 
     @classmethod
     def of(cls, source: Source, error: DepbumpError) -> "Gap":
@@ -42,7 +47,7 @@ class Gap(Struct, frozen=True, array_like=True):
             cause += " Try again later."
         if source == "web":
             cause += " If it lasts, name a copy of the page in `notes` and leave `web` out of `sources`."
-        return cls(source, cause, needs_token=isinstance(error, NeedsToken))
+        return cls(source, cause, remedy="token" if isinstance(error, NeedsToken) else None)
 
     def __str__(self) -> str:
         return f"{self.source}: {self.cause}"
@@ -56,30 +61,31 @@ def is_final(error: Unreachable) -> bool:
 
 
 class GapNotices:
-    """Keeps one of a run's notices for each source that failed, and one for what a token would settle."""
+    """Keeps one of a run's notices for each source that failed, and one for each remedy."""
 
     def __init__(self, notices: set[str]) -> None:
         self._notices = notices
         self._causes: dict[Source, str] = {}
-        self._needing_token: set[str] = set()
+        self._remediable: dict[Remedy, set[str]] = {}
         self._shown: set[str] = set()
         self._lock = threading.Lock()
 
     @property
     def failed(self) -> set[Source]:
-        """The sources that have left a gap which no token would close."""
+        """The sources that have left a gap by failing, and not by a budget."""
         return set(self._causes)
 
     def add(self, package: str, gaps: list[Gap]) -> None:
         with self._lock:
             for gap in gaps:
-                if gap.needs_token:
-                    self._needing_token.add(package)
+                if gap.remedy:
+                    self._remediable.setdefault(gap.remedy, set()).add(package)
                 else:  # the cause that sorts first, so that the order of the threads does not show
                     self._causes[gap.source] = min(self._causes.get(gap.source, gap.cause), gap.cause)
             lines = {_NOTICES[source].format(cause) for source, cause in self._causes.items()}
-            if self._needing_token:
-                lines.add(_TOKEN_NOTICE.format(join_names(sorted(self._needing_token))))
+            lines |= {
+                _REMEDIES[one].format(join_names(sorted(names))) for one, names in self._remediable.items()
+            }
             self._notices -= self._shown - lines
             self._notices |= lines
             self._shown = lines

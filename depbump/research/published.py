@@ -53,8 +53,8 @@ class Published:
         what = f"the source archive of {archive.label}"
         self.found.tried.append(f"registry: {what}: not read, as it is too large for this run")
         if not self.found.listed:
-            advice = "A run with `--only` for this package reads it, and later runs reuse that."
-            self.found.gaps.append(Gap("registry", f"A run this long has no room for {what}. {advice}"))
+            cause = f"Its notes are a large download, and were skipped. Read them with `--only {span.name}`."
+            self.found.gaps.append(Gap("registry", cause, remedy="alone"))
 
     def _is_open(self) -> bool:
         need = Need.after(self.found, self.span)

@@ -82,7 +82,7 @@ class Composer:
         kind = kinds.classify(judged, above, item.tags, bool(mentioned), self.span.name)
         declared = self._is_declared(item, titles, kind, bool(mentioned))
         kind = "breaking" if declared else kind
-        if kind == "breaking" and not self.guide and traits.only_points(text, self.span.names):
+        if kind == "breaking" and self._says_nothing(self._texts[item]):
             kind, declared = "other", False
         found = _PLAIN
         if kind == "breaking" or (kind != "deprecation" and traits.mentions_default(text)):
@@ -111,6 +111,9 @@ class Composer:
             scope=found.scope,
             guide=self.guide,
         )
+
+    def _says_nothing(self, text: str) -> bool:
+        return traits.only_reassures(text) or (not self.guide and traits.only_points(text, self.span.names))
 
     def _is_declared(self, item: Item, titles: list[str], kind: EntryKind, named: bool) -> bool:
         """Return whether the makers list this item as a breaking change of its own."""

@@ -107,6 +107,7 @@ _DEFAULT = Phrases(
         r"(?:^|[:)\]] )(?:make [^.;]{1,60} the default|default (?:`_` )?to )|\bbec[ao]mes? the default",
     ),
     ("default", r"\bdefaults? to [^.;]{1,40}(?:instead of|rather than)|\bdefault (?:\S+ ){0,4}from \S+ to "),
+    ("default", r"^(?:by )?default,? (?:log|print|show|emit|warn|use|enable|disable)s?\b"),
     ("opt-", r"\bnow opt-(?:in|out)"),
 )
 _PLANS = re.compile(
@@ -145,7 +146,7 @@ _SUPPORT_WORDS = frozenset(
     " updates pr closes".split()
 )
 _ASIDES = re.compile(
-    r"\([^()]*\)|\[[^\[\]]*\]|https?://\S+|\b(?:by|thanks,?) @.*|#\d+"
+    r"\([^()]*\)|\[[^\[\]]*\]|https?://\S+|\b(?:by|thanks,?) @.*| --? by .*|#\d+"
     r"|,? (?:which|following|since|because|due to|as (?:it|they|these)|now that|to allow|in order to)\b.*"
 )
 _WORKSHOP = re.compile(
@@ -153,6 +154,12 @@ _WORKSHOP = re.compile(
     r"|\bsource distribution|\bsdist\b|\breadme\b"
 )
 _WORKSHOP_LABELS = frozenset("doc docs documentation test tests ci".split())
+_REASSURES = re.compile(
+    r"\W*(?:there (?:are|is|should be) |we (?:expect|know of) |this (?:release|version) (?:has|contains) )?"
+    r"(?:no|none|n/a)\b(?: known)?(?: (?:backwards?[- ])?(?:breaking changes?|(?:in)?compatib\w+(?: \w+)?))?"
+    r"(?: (?:are|is|should|to|be|known|expected|arise|in|this|release|version))*\W*"
+    r"|(?:.{0,30}: )?restore[ds]? [^.;]{0,60}(?:compatibility|support)\b[^.;]{0,40}\W*"
+)
 _POINTS = re.compile(
     r"guide|change ?log|notes|blog|announcement|post\b|docs|documentation|wiki|https?:|\bhere"
 )
@@ -198,6 +205,11 @@ def tells_a_change(text: str) -> bool:
     """Return whether the words report a change, unlike an introduction, an explanation or a credit."""
     prose = kinds.prose(text[:1200].lower())
     return wording.BREAKS(prose) or wording.SUPPORT(prose) or wording.CHANGES(prose)
+
+
+def only_reassures(text: str) -> bool:
+    """Return whether an entry says nothing but that nothing breaks, or that something works again."""
+    return len(text) < 160 and bool(_REASSURES.fullmatch(text.lower()))
 
 
 def only_points(text: str, project: Collection[str]) -> bool:
@@ -270,7 +282,7 @@ def _scope(text: str, label: str, is_removed: bool, project: Collection[str]) ->
         about = words - _SUPPORT_WORDS
         if any(wording.BREAKS(kinds.prose(one)) for one in later if not _words(one) & about):
             return "use", None
-        if about and not others:
+        if not others and (about or re.search(r"support for v?\d", claim)):
             return "platform" if about & _PLATFORMS else "runtime", None
         if len(about) == 1 and re.search(r"\d", claim) and _NARROWS.search(claim):
             return "dependency", others.pop()
