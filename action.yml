@@ -6,7 +6,7 @@ branding:
 
 inputs:
   command:
-    description: "`plan` or `review`; or, in later jobs of the run that planned, `apply` and then `publish`."
+    description: "`plan` or `review`; or, in later jobs of the same run, `apply` and then `publish`, or `comment` after `review`."
     default: plan
   path:
     description: The folder to plan.
@@ -21,10 +21,13 @@ inputs:
     description: The ref that `review` compares with.
     default: ${{ github.base_ref }}
   fix:
-    description: "`true` on both `apply` and `publish` adds the mechanical edits that the evidence proves."
+    description: "`false` on both `apply` and `publish` leaves out the upgrades that need edits to the code."
+    default: "true"
+  verify:
+    description: "`true` has `review` run the branch's checks. That takes `post: none`, and a job with no write token."
     default: "false"
   anthropic-api-key:
-    description: Turns Claude on for `plan` and `review`. No other step gets it.
+    description: Turns Claude on for `plan`, and for `review` without `verify`. No other step gets it.
     default: ""
   github-token:
     description: Reads release notes and posts the report. `apply` does not get it.
@@ -33,7 +36,7 @@ inputs:
     description: The repository that was checked out, and that gets the report.
     default: ${{ github.repository }}
   artifact:
-    description: The name of the artifact that holds the reports. Each plan of a run needs its own.
+    description: The name of the artifact that holds the reports. Each plan of a run needs its own. `apply` adds `-applied`.
     default: depbump
   cache:
     description: "`false` neither restores nor saves the research."
@@ -84,13 +87,27 @@ runs:
       name: Install depbump
       shell: bash
       env:
+        ARTIFACT: ${{ inputs.artifact }}
         COMMAND: ${{ inputs.command }}
         POST: ${{ inputs.post }}
         PYTHON: ${{ steps.python.outputs.python-path }}
+        SERVER: ${{ github.server_url }}
+        VERIFY: ${{ inputs.verify }}
       run: |
-        if [[ ! "$COMMAND $POST" =~ ^(plan|review|apply|publish)\ (auto|issue|none)$ ]]; then
-          echo "::error::command must be plan, review, apply or publish; post must be auto, issue or none."
+        if [[ ! "$COMMAND $POST" =~ ^(plan|review|apply|publish|comment)\ (auto|issue|none)$ ]]; then
+          echo "::error::command must be plan, review, apply, publish or comment; post must be auto, issue or none."
           exit 2
+        fi
+        if [[ "$VERIFY" == true && "$COMMAND $POST" != "review none" ]]; then
+          echo "::error::verify runs the branch's code. Use it with command: review and post: none, and comment in a later job."
+          exit 2
+        fi
+        # In a container the tool cache lies elsewhere than Python was built for, and another user owns the checkout.
+        if ! "$PYTHON" -I -c "" 2> /dev/null; then
+          export LD_LIBRARY_PATH="${PYTHON%/*/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+        fi
+        if [[ "$(git rev-parse --git-dir 2>&1)" == *safe.directory* ]]; then
+          git config --global --add safe.directory "$PWD"
         fi
         venv="$RUNNER_TEMP/depbump-venv"
         bin="$venv/bin"
@@ -103,12 +120,17 @@ runs:
           "${install[@]}" --require-hashes --only-binary :all: -r "$GITHUB_ACTION_PATH/.github/action.lock"
           "${install[@]}" --no-index --no-build-isolation "$GITHUB_ACTION_PATH"
         fi
-        folder="$RUNNER_TEMP/depbump-$RANDOM$RANDOM"
-        printf '%s\n' "program=$bin/depbump" "folder=$folder" "key=$GITHUB_RUN_ID-${folder##*-}" >> "$GITHUB_OUTPUT"
+        folder="$RUNNER_TEMP/depbump-reports/${ARTIFACT//[^A-Za-z0-9_-]/_}"
+        if [[ "$COMMAND" == plan || "$COMMAND" == review ]]; then rm -rf "$folder"; fi
+        # An Enterprise Server lacks the artifact service that these versions of the actions need.
+        artifacts=false
+        if [[ "$SERVER" == https://github.com || "$SERVER" == *.ghe.com ]]; then artifacts=true; fi
+        printf '%s\n' "program=$bin/depbump" "folder=$folder" "key=$GITHUB_RUN_ID-$RANDOM$RANDOM" \
+          "libraries=${LD_LIBRARY_PATH:-}" "artifacts=$artifacts" >> "$GITHUB_OUTPUT"
 
-    # `publish` holds the write token, so it takes nothing from a cache.
+    # `publish` and `comment` hold the write token, so they take nothing from a cache.
     - name: Restore the research
-      if: inputs.cache == 'true' && inputs.command != 'publish'
+      if: inputs.cache == 'true' && inputs.command != 'publish' && inputs.command != 'comment'
       uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ runner.temp }}/depbump-cache
@@ -120,21 +142,23 @@ runs:
       if: inputs.command == 'plan' || inputs.command == 'review'
       shell: bash
       env:
-        ANTHROPIC_API_KEY: ${{ inputs.anthropic-api-key }}
+        ANTHROPIC_API_KEY: ${{ inputs.verify != 'true' && inputs.anthropic-api-key || '' }}
         BASE: ${{ inputs.base }}
         COMMAND: ${{ inputs.command }}
         DEPBUMP: ${{ steps.install.outputs.program }}
-        DEPBUMP_AI: ${{ inputs.anthropic-api-key != '' }}
+        DEPBUMP_AI: ${{ inputs.verify != 'true' && inputs.anthropic-api-key != '' }}
         DEPBUMP_CACHE_DIR: ${{ runner.temp }}/depbump-cache
         DEPBUMP_FAIL_ON: ${{ inputs.fail-on }}
         DEPBUMP_OUT: ${{ steps.install.outputs.folder }}
         FOLDER: ${{ inputs.path }}
         # Release notes are read from github.com, which must not see an Enterprise Server's token.
         GITHUB_TOKEN: ${{ github.server_url == 'https://github.com' && inputs.github-token || '' }}
+        LD_LIBRARY_PATH: ${{ steps.install.outputs.libraries }}
+        VERIFY: ${{ inputs.verify == 'true' && '--verify' || '' }}
       run: |
         export DEPBUMP_CACHE_LIMIT_MB="${DEPBUMP_CACHE_LIMIT_MB:-512}"
         words=("$COMMAND")
-        if [[ "$COMMAND" == review ]]; then words+=("--base=$BASE"); fi
+        if [[ "$COMMAND" == review ]]; then words+=("--base=$BASE" ${VERIFY:+"$VERIFY"}); fi
         status=0
         "$DEPBUMP" "${words[@]}" -- "$FOLDER" || status=$?
         if [[ ! -f "$DEPBUMP_OUT/plan.json" ]]; then exit $(( status ? status : 2 )); fi
@@ -147,36 +171,48 @@ runs:
         path: ${{ runner.temp }}/depbump-cache
         key: depbump-${{ steps.install.outputs.key }}
 
+    # Without it, a later job makes a plan of its own.
     - name: Fetch the plan
-      if: inputs.command == 'apply' || inputs.command == 'publish'
+      if: steps.install.outputs.artifacts == 'true' && inputs.command != 'plan' && inputs.command != 'review'
+      continue-on-error: true
       uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
       with:
         name: ${{ inputs.artifact }}
         path: ${{ steps.install.outputs.folder }}
 
+    # Without it, the report says that nothing was pushed.
+    - name: Fetch the upgrades
+      if: steps.install.outputs.artifacts == 'true' && inputs.command == 'publish'
+      continue-on-error: true
+      uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+      with:
+        name: ${{ inputs.artifact }}-applied
+        path: ${{ steps.install.outputs.folder }}
+
     - id: apply
-      name: Verify and apply
+      name: Test and upgrade
       if: inputs.command == 'apply'
       shell: bash
       env:
         DEPBUMP: ${{ steps.install.outputs.program }}
         DEPBUMP_CACHE_DIR: ${{ runner.temp }}/depbump-cache
         DEPBUMP_OUT: ${{ steps.install.outputs.folder }}
-        FIX: ${{ inputs.fix == 'true' && '--fix' || '' }}
+        EDITS: ${{ inputs.fix != 'true' && '--no-edits' || '' }}
         FOLDER: ${{ inputs.path }}
+        LD_LIBRARY_PATH: ${{ steps.install.outputs.libraries }}
       run: |
-        # After a failed check (status 1) or an error the rest still runs: the report says what happened.
+        # After an error the rest still runs, so that the report says what happened. The gate is the plan's.
         status=0
-        "$DEPBUMP" verify --if-configured ${FIX:+"$FIX"} -- "$FOLDER" || status=$(( $? == 1 ? 0 : $? ))
-        "$DEPBUMP" apply ${FIX:+"$FIX"} -- "$FOLDER" || status=$?
-        echo "status=$status" >> "$GITHUB_OUTPUT"
-        "$DEPBUMP" publish --pack "$DEPBUMP_OUT/changes.json" ${FIX:+"$FIX"} -- "$FOLDER"
+        "$DEPBUMP" upgrade --pack "$DEPBUMP_OUT/changes.json" ${EDITS:+"$EDITS"} -- "$FOLDER" || status=$?
+        echo "status=$(( status == 1 ? 0 : status ))" >> "$GITHUB_OUTPUT"
 
+    # `apply` leaves the plan's artifact as it is, so that the job can be run again.
     - name: Upload the reports
-      if: inputs.command != 'publish'
+      if: steps.install.outputs.artifacts == 'true' && inputs.command != 'publish' && inputs.command != 'comment'
+      continue-on-error: true
       uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
       with:
-        name: ${{ inputs.artifact }}
+        name: ${{ inputs.artifact }}${{ inputs.command == 'apply' && '-applied' || '' }}
         path: ${{ steps.install.outputs.folder }}
         overwrite: true
 
@@ -191,14 +227,19 @@ runs:
         FIX: ${{ inputs.fix == 'true' && '--fix' || '' }}
         FOLDER: ${{ inputs.path }}
         GITHUB_TOKEN: ${{ inputs.github-token }}
+        LD_LIBRARY_PATH: ${{ steps.install.outputs.libraries }}
         NUMBER: ${{ github.event.pull_request.number }}
         POST: ${{ inputs.post }}
         REPOSITORY: ${{ inputs.repository }}
       run: |
+        if [[ "$COMMAND" == publish && ! -f "$DEPBUMP_OUT/plan.json" ]]; then
+          echo "::warning::No earlier job handed over its plan. See docs/action.md on artifacts."
+          GITHUB_TOKEN="" "$DEPBUMP" plan -- "$FOLDER" > /dev/null || true
+        fi
         words=(publish --job "--repo=$REPOSITORY")
         case "$COMMAND $POST" in
           *issue) words+=(--issue) ;;
-          "review auto") words+=(${NUMBER:+"--pr=$NUMBER"}) ;;
+          "review auto" | "comment auto") words+=(${NUMBER:+"--pr=$NUMBER"}) ;;
           "publish auto") words+=(--weekly --changes "$DEPBUMP_OUT/changes.json" ${FIX:+"$FIX"}) ;;
         esac
         "$DEPBUMP" "${words[@]}" -- "$FOLDER"

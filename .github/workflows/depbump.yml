@@ -1,4 +1,4 @@
-# Each week: one pull request with the safe upgrades, and the whole migration plan as a comment on it.
+# Each week: a pull request with the upgrades that pass the checks, and the whole migration plan as a comment on it.
 name: depbump
 
 on:
@@ -30,7 +30,7 @@ jobs:
 
   # This job runs package managers and your checks, and so strangers' code. Give it no secrets.
   apply:
-    name: Verify and apply
+    name: Test and upgrade
     needs: plan
     if: ${{ !cancelled() }} # an incomplete plan fails its job, but is still worth reading
     runs-on: ubuntu-latest
@@ -53,8 +53,8 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 20
     permissions:
-      contents: write # the weekly branch
-      pull-requests: write # its pull request, and the report
+      contents: write # the weekly branches
+      pull-requests: write # their pull requests, and the report
       issues: write # the report, when there is no pull request
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1

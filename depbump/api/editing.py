@@ -28,6 +28,13 @@ class Command(Struct, kw_only=True):
     """Made just before it runs, and undone after: exact pins for a tool that cannot be told a version."""
 
 
+class Formatter(Struct):
+    """A command that rewrites the files whose paths are added to it."""
+
+    command: Command
+    suffixes: tuple[str, ...]
+
+
 class LockSummary(Struct, kw_only=True):
     """What a lock holds besides its versions. Summaries from before and after locking are compared."""
 
@@ -81,14 +88,10 @@ class Editor(ABC):
         """Return the summary of one of the `lock_files`."""
         return LockSummary()
 
-    def instructions(self, project: Project, moves: Sequence[Move]) -> list[Command]:
+    def formatters(self, project: Project, root: str) -> list[Formatter]:
+        """Return the project's formatters, in their order. `root` is where its tools may be installed."""
         return []
 
-    def install(self, project: Project, scratch: str) -> list[Command]:
-        return []
-
-    def environment(self, project: Project, scratch: str) -> dict[str, str]:
+    def toolchain(self, project: Project) -> dict[str, str]:
+        """Return the runtime and the package manager that CI must set up, each with its version or ""."""
         return {}
-
-    def checks(self, project: Project) -> list[Command]:
-        return []

@@ -35,19 +35,25 @@ def require_readable(session: ApplySession) -> None:
     """Raise if a manifest or a lock cannot be read. It may hold a limit on what is about to move."""
     if problems := session.inventory.problems:
         lines = [f"{problem.subject}: {problem.message}" for problem in problems]
-        advice = "Nothing was changed. Mend that, or list the file under `exclude` in depbump.toml."
+        advice = "Nothing was changed. Fix that, or list the file under `exclude` in depbump.toml."
         raise DepbumpError("\n".join([*lines, advice]))
 
 
 def require_ready(session: ApplySession, groups: list[Group], *, allow_dirty: bool) -> None:
     """Raise before any work if the only lock's tool is missing, or a file to change is not committed."""
     mover, repo = session.mover, session.repo
-    locks = {mover.home(upgrade).lock for group in groups for upgrade in group.upgrades}
-    if len(locks) == 1:
+    if len({mover.home(upgrade).lock for group in groups for upgrade in group.upgrades}) == 1:
         require_tools(mover.relocks(repo, groups), repo)
     if not allow_dirty:
-        paths = {*by_path(mover.edits(repo, groups)), *filter(None, locks)}
-        git.require_committed(repo.root, [(repo.root / path).resolve() for path in paths])
+        require_committed(session, groups)
+
+
+def require_committed(session: ApplySession, groups: list[Group]) -> None:
+    """Raise if a file that the groups are sure to change has uncommitted changes."""
+    mover, repo = session.mover, session.repo
+    locks = {mover.home(upgrade).lock for group in groups for upgrade in group.upgrades}
+    paths = {*by_path(mover.edits(repo, groups)), *filter(None, locks)}
+    git.require_committed(repo.root, [(repo.root / path).resolve() for path in paths])
 
 
 def prepare(session: ApplySession, copy: Copy, groups: list[Group]) -> Applied:

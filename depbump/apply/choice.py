@@ -1,21 +1,26 @@
 """Decides which plan a command works from, and which of its upgrades the command may take."""
 
+import contextlib
 import re
 from argparse import Namespace
+from pathlib import Path
 
 from msgspec import Struct
 
 from depbump.api import plugins
+from depbump.api.context import Context
 from depbump.api.editing import Move
+from depbump.apply import git
 from depbump.plan import store
 from depbump.project.selection import Selection, matches, split
 from depbump.records.errors import DepbumpError
 from depbump.records.findings import Edit
 from depbump.records.plan import Plan, Upgrade
+from depbump.records.wording import join_names
 from depbump.system.console import say
 from depbump.system.repo import Repo
 
-_NAME = re.compile(r"[\w@][\w@./~+-]*")
+_NAME = re.compile(r"[\w@][\w@./:~+-]*")
 
 
 class Group(Struct):
@@ -26,6 +31,13 @@ class Group(Struct):
     """The edits to the code that go with it."""
     likely: list[Edit] = []
     """Those of the `fixes` that are not proven, and are kept only if passing checks ran their lines."""
+    unformatted: list[Edit] = []
+    """The fixes as the findings give them, where `fixes` are what a formatter made of those."""
+
+    @property
+    def edits(self) -> list[Edit]:
+        """The findings' edits that its fixes make."""
+        return self.unformatted or self.fixes
 
     @property
     def upgrades(self) -> list[Upgrade]:
@@ -55,7 +67,12 @@ class Group(Struct):
         )
 
 
-def serves(stored: Plan, repo: Repo, arguments: Namespace, only: list[str]) -> bool:
+def own_plan(context: Context, repo: Repo) -> Plan | None:
+    """Return the stored plan, unless git tracks it: one that came with the repo may be anybody's work."""
+    return None if "plan.json" in git.tracked(store.folder(context, repo)) else store.load(context, repo)
+
+
+def serves(context: Context, stored: Plan, repo: Repo, arguments: Namespace) -> bool:
     """Return whether the stored plan can answer this command.
 
     A new plan may hold upgrades that nobody has read, so it replaces the stored one only on request.
@@ -64,11 +81,26 @@ def serves(stored: Plan, repo: Repo, arguments: Namespace, only: list[str]) -> b
     if stored.base is not None or arguments.level is not None or arguments.min_age is not None:
         return False
     if not arguments.only and is_stale:
-        raise DepbumpError("The plan is stale: files have changed since it was made. Run `depbump plan`.")
-    if not arguments.only or (not is_stale and all(_answers(stored, request) for request in only)):
+        names = join_names(_changed_since(store.folder(context, repo) / "plan.json", repo), 5)
+        cause = f"{names} changed" if names else "a file was removed or replaced"
+        raise DepbumpError(f"The plan is stale: {cause} since it was made. Run `depbump plan`.")
+    if not arguments.only or (
+        not is_stale and all(_answers(stored, request) for request in context.settings.only)
+    ):
         return True
     say(f"The plan {'is stale' if is_stale else 'does not hold that upgrade'}, so a new one is made.")
     return False
+
+
+def _changed_since(plan_file: Path, repo: Repo) -> list[str]:
+    """Return the files that are newer than the plan. In CI the plan comes later, so git is asked too."""
+    made = plan_file.stat().st_mtime_ns
+    newer = []
+    for name in repo.names:
+        with contextlib.suppress(OSError):
+            if (repo.root / name).stat().st_mtime_ns > made:
+                newer.append(name)
+    return newer or [name for name in git.uncommitted(repo.root) if name in repo.names]
 
 
 def _answers(plan: Plan, request: str) -> bool:
@@ -81,9 +113,9 @@ def _answers(plan: Plan, request: str) -> bool:
 
 def plan_groups(plan: Plan) -> list[list[Upgrade]]:
     """Return the plan's upgrades, gathered into the groups that move together."""
-    groups: dict[tuple[str, str], list[Upgrade]] = {}
+    groups: dict[str, list[Upgrade]] = {}
     for upgrade in plan.upgrades:
-        groups.setdefault((upgrade.ecosystem, upgrade.group or upgrade.id), []).append(upgrade)
+        groups.setdefault(upgrade.group or upgrade.id, []).append(upgrade)
     return list(groups.values())
 
 

@@ -1,12 +1,15 @@
 """Puts edits into a file's bytes. Its encoding, byte-order mark and line ends stay."""
 
 import codecs
+import difflib
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import takewhile
 
 from depbump.records.errors import DepbumpError
 from depbump.records.findings import Edit
+from depbump.system.files import Files
 
 _LINE_END = r"(?:\r\n?|\n)"
 
@@ -39,6 +42,32 @@ def edited(data: bytes, edits: Iterable[Edit]) -> bytes:
         pieces += text[done:start], edit.new.replace("\n", _line_end(text, start))
         done = old.end()
     return "".join([*pieces, text[done:]]).encode(encoding, errors)
+
+
+def fit_together(files: Files, edits: Iterable[Edit]) -> bool:
+    """Return whether all of these edits can be made at once."""
+    try:
+        for path, ours in by_path(edits).items():
+            edited(files.read(path), ours)
+    except DepbumpError:
+        return False
+    return True
+
+
+def differences(path: str, before: str, after: str) -> Iterator[Edit]:
+    """Yield the edits that turn one text into the other. They are narrow, so that they seldom overlap."""
+    old, new = (re.findall(r".*\n|.+", text) for text in (before, after))
+    for change, start, end, low, high in difflib.SequenceMatcher(None, old, new).get_opcodes():
+        if change != "equal":
+            was, now = "".join(old[start:end]), "".join(new[low:high])
+            head = _shared(was.partition("\n")[0], now)
+            tail = _shared(was[head:][::-1], now[head:][::-1])
+            yield Edit(path, start + 1, head, was[head : len(was) - tail], now[head : len(now) - tail])
+
+
+def _shared(one: str, other: str) -> int:
+    """Return the length of the start that two texts have in common."""
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))))
 
 
 def rewritten(data: bytes, text: str) -> bytes:

@@ -82,7 +82,7 @@ class LockChange:
             if all(hosts) and not hosts.issuperset(map(_host, new)):
                 yield f"Locking would take {name} from another registry than {self.path} names. {advice}"
             elif any(_is_other_content(one, other) for one in old for other in new):
-                yield f"Locking would put other contents in place of {name} in {self.path}. {advice}"
+                yield f"Locking would change the hash of {name} at the same version in {self.path}. {advice}"
 
     def _downgrades(self) -> Iterator[str]:
         for name in (name for name in self.others if name in self.old and name in self.new):

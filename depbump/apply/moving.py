@@ -1,6 +1,7 @@
 """Carries out moves in a copy: the version text, then the locks, then a look at what really happened."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 
 from msgspec import Struct
 
@@ -18,10 +19,15 @@ from depbump.records.findings import Edit
 from depbump.records.project import Dependency, Project
 from depbump.records.wording import join_names
 from depbump.system import programs
+from depbump.system.cache import digest
 from depbump.system.files import Files
 from depbump.system.repo import Repo
 
 MOST_ALIGNMENTS = 5
+Batches = list[tuple[Project, list[Move]]]
+
+_locked: dict[str, dict[str, bytes]] = {}
+"""What locking gave, so that the lock that is applied is the one that was tested, and is made only once."""
 
 
 class UnfitTool(DepbumpError):
@@ -72,19 +78,19 @@ class Mover:
         found = [edit for group in groups for edit in group.fixes]
         editors = _Editors(files)
         for project, moves in self._batches(groups, by_lock=False):
-            found += editors[project.ecosystem].edits(project, moves)
+            found += editors.of(project).edits(project, moves)
         return found
 
     def relocks(self, files: Files, groups: Sequence[Group]) -> Iterator[Command]:
         """Yield the commands that update the groups' own locks."""
         editors = _Editors(files)
         for project, moves in self._batches(groups, by_lock=True):
-            yield from editors[project.ecosystem].relock(project, moves)
+            yield from editors.of(project).relock(project, moves)
 
     def lock_files(self, files: Files, groups: Sequence[Group]) -> list[str]:
         """Return the files that the tools may write for these groups."""
         editors, projects = _Editors(files), [project for project, _ in self._locking(groups)]
-        return sorted({path for one in projects for path in editors[one.ecosystem].lock_files(one)})
+        return sorted({path for one in projects for path in editors.of(one).lock_files(one)})
 
     def carry_out(self, copy: Copy, groups: Sequence[Group], coming: Sequence[Group] = ()) -> Moved:
         """Edit and lock in the copy. Raise `DepbumpError` if that fails, or damages a lock.
@@ -94,22 +100,41 @@ class Mover:
         batches, files = self._locking(groups), copy.repo
         editors = _Editors(files)
         owners = {
-            path: project.ecosystem
+            path: project
             for project, _ in batches
-            for path in editors[project.ecosystem].lock_files(project)
+            for path in editors.of(project).lock_files(project)
             if path in files
         }
         texts = {path: files.text(path) for path in owners}
-        summaries = {path: editors[ecosystem].summarize(path) for path, ecosystem in owners.items()}
-        copy.edit(self.edits(files, groups))
-        for project, moves in batches:
-            self._run(copy, project, _editor(copy, project).relock(project, moves), texts)
-        for project, _ in batches:
-            self._align(copy, project, texts)
+        summaries = {path: editors.of(owner).summarize(path) for path, owner in owners.items()}
+        edits = self.edits(files, groups)
+        copy.edit(edits)
+        self._lock(copy, batches, texts, {edit.path for edit in edits})
         editors = _Editors(copy.repo)
-        changed = {path: editors[ecosystem].summarize(path) for path, ecosystem in owners.items()}
+        changed = {path: editors.of(owner).summarize(path) for path, owner in owners.items()}
         remarks = _compare_summaries(summaries, changed)
         return Moved(self.lock_files(files, groups), self._compare_projects(copy, groups, coming) + remarks)
+
+    def _lock(self, copy: Copy, batches: Batches, texts: dict[str, str], edited: set[str]) -> None:
+        """Run the tools, or put in what they gave for the very same files and moves earlier in this run."""
+        moves = sorted(
+            (one.dependency.manifest, one.dependency.name, one.version) for _, some in batches for one in some
+        )
+        key = digest(str(copy.source), moves, texts, {path: copy.repo.read(path) for path in edited})
+        if key in _locked:
+            for path, data in _locked[key].items():
+                (copy.root / path).write_bytes(data)
+            return
+        for project, some in batches:
+            self._run(copy, project, _editor(copy, project).relock(project, some), texts)
+        for project, _ in batches:
+            self._align(copy, project, texts)
+        files, expected = (
+            copy.repo,
+            {*edited, *(path for one, _ in batches for path in _editor(copy, one).lock_files(one))},
+        )
+        if {copy.top / name for name in copy.changed()} <= {copy.root / path for path in expected}:
+            _locked[key] = {path: files.read(path) for path in expected if path in files}
 
     def _run(self, copy: Copy, project: Project, commands: list[Command], texts: dict[str, str]) -> None:
         for command in commands:
@@ -125,9 +150,12 @@ class Mover:
             if not (commands := _editor(copy, project).align(project, texts)):
                 return
             self._run(copy, project, commands, texts)
-        raise DepbumpError(f"{lock_of(project)[1]} and the files that are installed with it do not agree.")
+        _, file = lock_of(project)
+        raise DepbumpError(
+            f"{file} and the files installed with it keep different pins. Compile them by hand."
+        )
 
-    def _batches(self, groups: Sequence[Group], by_lock: bool) -> list[tuple[Project, list[Move]]]:
+    def _batches(self, groups: Sequence[Group], by_lock: bool) -> Batches:
         batches: dict[tuple[str, str], tuple[Project, list[Move]]] = {}
         for move in (move for group in groups for move in group.moves):
             project = self.home(move.dependency)
@@ -135,7 +163,7 @@ class Mover:
             batches.setdefault(key, (project, []))[1].append(move)
         return list(batches.values())
 
-    def _locking(self, groups: Sequence[Group]) -> list[tuple[Project, list[Move]]]:
+    def _locking(self, groups: Sequence[Group]) -> Batches:
         """Return each lock to update, with its moves. Last come those of the projects' local dependents."""
         leaders, followers = [project for project, _ in self._batches(groups, by_lock=False)], {}
         for leader in leaders:
@@ -194,19 +222,20 @@ class Mover:
             raise DepbumpError(f"{file} ended up with {held} of {move.dependency.name}, not {move.version}.")
 
 
-class _Editors(dict[str, Editor]):
+class _Editors:
     """Each ecosystem's editor over one tree, made when it is first asked for."""
 
     def __init__(self, files: Files) -> None:
-        self.files = files
+        self._editor = cache(lambda ecosystem: ecosystem.editor(files))
 
-    def __missing__(self, ecosystem: str) -> Editor:
-        return self.setdefault(ecosystem, plugins.ecosystem(ecosystem).editor(self.files))
+    def of(self, project: Project) -> Editor:
+        editor: Editor = self._editor(plugins.host(project))
+        return editor
 
 
 def _editor(copy: Copy, project: Project) -> Editor:
     """Return an editor over the copy as it is now. An editor reads each file only once."""
-    return plugins.ecosystem(project.ecosystem).editor(copy.repo)
+    return plugins.host(project).editor(copy.repo)
 
 
 def _compare_summaries(before: dict[str, LockSummary], after: dict[str, LockSummary]) -> list[str]:

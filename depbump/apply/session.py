@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from depbump.api.context import Context
 from depbump.apply import fixes
-from depbump.apply.choice import Group, at_safe_target, at_target, candidates, plan_groups, serves
+from depbump.apply.choice import Group, at_safe_target, at_target, candidates, own_plan, plan_groups, serves
 from depbump.apply.copy import Copy
 from depbump.apply.journal import FileChange, Journal, Undo
 from depbump.apply.moving import Mover
@@ -17,9 +17,8 @@ from depbump.plan.pipeline import make_plan
 from depbump.project.discovery import discover
 from depbump.project.selection import Selection
 from depbump.records.errors import DepbumpError
-from depbump.records.plan import Upgrade
+from depbump.records.plan import Plan, Upgrade
 from depbump.records.project import Problem
-from depbump.system import git
 from depbump.system.files import Files
 from depbump.system.repo import Repo
 
@@ -46,15 +45,13 @@ class PassedOver(Struct):
 class ApplySession:
     """Loads or makes the plan, chooses groups from it, and keeps it in step with what is done."""
 
-    def __init__(self, context: Context, root: Path, arguments: Namespace) -> None:
+    def __init__(self, context: Context, root: Path, arguments: Namespace, plan: Plan | None = None) -> None:
         self.context, self.repo = context, Repo(root)
         self.journal = Journal(self.repo)
         self.journal.recover()
-        # A plan that came with the repo may be anybody's work.
-        is_committed = "plan.json" in (git.tracked(store.folder(context, self.repo)) or [])
-        stored = None if is_committed else store.load(context, self.repo)
-        reusable = stored if stored and serves(stored, self.repo, arguments, context.settings.only) else None
-        self.plan = reusable or make_plan(context, self.repo)
+        stored = None if plan else own_plan(context, self.repo)
+        reusable = stored if stored and serves(context, stored, self.repo, arguments) else None
+        self.plan = plan or reusable or make_plan(context, self.repo)
         self.is_named = bool(arguments.only)
         """Only a name on the command line takes an upgrade that is not safe; one in the config does not."""
         self.reassessed: dict[str, Upgrade] = {}
@@ -82,7 +79,13 @@ class ApplySession:
         Fixes are tried in `to_fix`, if that is given.
         """
         is_worth_fixing = fixes.is_broken if drafter else fixes.is_mendable
-        whole = [at_target(one) for one in self.pending if self.is_named or (to_fix and is_worth_fixing(one))]
+        settings = self.context.settings
+        worth = [
+            one
+            for one in self.pending
+            if to_fix and (is_worth_fixing(one) or fixes.deprecations(settings, one))
+        ]
+        whole = list(map(at_target, self.pending if self.is_named else worth))
         needed = list(map(at_safe_target, self.needed_by(whole)))
         if to_fix:
             self.reassessed = fixes.mend(self.context, to_fix, whole, needed)
@@ -115,15 +118,10 @@ class ApplySession:
         return self.well_founded([group for group in groups if group not in lacking]) if lacking else groups
 
     def _is_safe_now(self, group: Group) -> bool:
-        for upgrade in group.upgrades:
-            # A new assessment does not repeat a model's doubt, so it cannot show that the doubt is gone.
-            doubts = [one.summary for one in fixes.standing(upgrade, "review") if one.by_model]
-            if (now := self.reassessed[upgrade.id]).verdict != "safe" or doubts:
-                reason = now.reason if now.verdict != "safe" else f"A model's judgement: {doubts[0]}"
-                reason = f"It is not safe even with its fixes. {reason}"
-                self.passed_over.append(PassedOver(group, reason, needs_naming=True))
-                return False
-        return True
+        if doubt := fixes.doubts_after(self.reassessed, group):
+            reason = f"It is not safe even with its fixes. {doubt}"
+            self.passed_over.append(PassedOver(group, reason, needs_naming=True))
+        return not doubt
 
     def can_edit(self, files: Files, group: Group) -> bool:
         """Return whether the group's version text can be changed. For a named group, raise if not."""
@@ -149,7 +147,14 @@ class ApplySession:
         self.plan.left_out = {
             id: why for id, why in self.plan.left_out.items() if id not in self.plan.applied
         }
-        self.plan.edits_made += [edit for group in groups for edit in group.fixes]
+        self.plan.edits_made += [edit for group in groups for edit in group.edits]
+        edited = {
+            upgrade.id for group in groups if group.fixes for upgrade in group.upgrades
+        } & self.reassessed.keys()
+        self.plan.upgrades = [
+            fixes.after_edits(one, self.reassessed[one.id]) if one.id in edited else one
+            for one in self.plan.upgrades
+        ]
         self.plan.side_effects += side_effects
         self.plan.fingerprint, self.plan.inputs = repo.fingerprint, store.inputs(repo, self.projects)
         if earlier:

@@ -9,6 +9,7 @@ from depbump.apply.applying import Applied
 from depbump.apply.fixes import standing
 from depbump.apply.session import ApplySession, Outcome
 from depbump.cli.session import report_context, show
+from depbump.records.commands import Commands
 from depbump.records.plan import Upgrade
 from depbump.records.wording import count, join_names
 from depbump.system.console import printable, say
@@ -33,17 +34,17 @@ def finish(session: ApplySession, outcome: Outcome) -> int:
     return outcome.status or max((problem.status for problem in problems), default=0)
 
 
-def applied_lines(session: ApplySession, applied: Applied) -> Iterator[str]:
+def applied_lines(session: ApplySession, applied: Applied, commands: Commands) -> Iterator[str]:
     """Yield the upgrades that were taken, what is still to do for each, and the side effects."""
     if not applied.groups:
         return
     yield f"Applied {count(sum(len(group.members) for group in applied.groups), 'upgrade')}:"
     for group in applied.groups:
-        lines = len({(edit.path, edit.line) for edit in group.fixes})
+        lines = len({(edit.path, edit.line) for edit in group.edits})
         yield f"  {group.title} ({count(lines, 'line')} fixed)" if lines else f"  {group.title}"
         for upgrade, version in group.members:
             if version == upgrade.target:
-                yield from _still_to_do(session.reassessed.get(upgrade.id, upgrade))
+                yield from _still_to_do(session.reassessed.get(upgrade.id, upgrade), commands)
     if applied.side_effects:
         yield "Also changed by the package manager:"
         yield from (f"  {effect}" for effect in applied.side_effects)
@@ -58,16 +59,21 @@ def telling_changes(session: ApplySession) -> Iterator[None]:
     """Say which files were changed if anything goes wrong after they were written."""
     try:
         yield
-    except BaseException:
-        if session.journal.written:
+    except BaseException as error:
+        if not session.journal.written and isinstance(error, KeyboardInterrupt):
+            say("depbump: no file of the repo was changed. The results of finished checks are kept.")
+        elif session.journal.written:
             say(
                 f"depbump: the upgrades were written before this run ended. Changed {changed_files(session)}."
             )
         raise
 
 
-def _still_to_do(upgrade: Upgrade) -> Iterator[str]:
-    for finding in standing(upgrade, "breaks", "review"):
+def _still_to_do(upgrade: Upgrade, commands: Commands) -> Iterator[str]:
+    findings = standing(upgrade, "breaks", "review")
+    for finding in (one for one in findings if one.kind != "open-note"):
         (first, *others), task = finding.sites, "fix" if finding.effect == "breaks" else "read"
         more = f" (and {count(len(others), 'more line')})" if others else ""
         yield f"    still to {task}: {first.path}:{first.line}{more}: {finding.summary}"
+    if notes := sum(one.kind == "open-note" for one in findings):
+        yield f"    still to read: {count(notes, 'breaking note')}. See `{commands.explain(upgrade.name)}`."

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from depbump.api.editing import Command, Editor, LockSummary, Move
+from depbump.api.editing import Command, Editor, Formatter, LockSummary, Move
 from depbump.records.errors import DepbumpError
 from depbump.records.findings import Edit
 from depbump.records.project import Project
@@ -64,6 +64,13 @@ class GoEditor(Editor):
     def lock_files(self, project: Project) -> list[str]:
         return [project.manifest, posixpath.join(project.root, "go.sum")]
 
+    def formatters(self, project: Project, root: str) -> list[Formatter]:
+        return [Formatter(Command(argv=["gofmt", "-w"]), (".go",))]
+
+    def toolchain(self, project: Project) -> dict[str, str]:
+        mod = self.files.parse(project.manifest, ModFile)
+        return {"go": mod.value("toolchain").removeprefix("go").replace("default", "") or mod.value("go")}
+
     def summarize(self, path: str) -> LockSummary:
         if not path.endswith("go.mod"):
             return LockSummary()
@@ -74,17 +81,6 @@ class GoEditor(Editor):
             overrides=set(map(VERSIONS.lineage, replaced - lapsed)),
             settings={verb: value for verb in ("go", "toolchain") if (value := mod.value(verb))},
         )
-
-    def install(self, project: Project, scratch: str) -> list[Command]:
-        """Builds fetch what they need, into a cache whose entries never change."""
-        return []
-
-    def environment(self, project: Project, scratch: str) -> dict[str, str]:
-        return {}
-
-    def checks(self, project: Project) -> list[Command]:
-        """It compiles every package, whether or not that has tests."""
-        return [_go(project, "test", "./...")]
 
     def _requirement(self, project: Project, mod: ModFile, move: Move) -> Iterator[Edit]:
         name = move.dependency.name

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
-from depbump.api.editing import Command, Editor, LockSummary, Move
+from depbump.api.editing import Command, Editor, Formatter, LockSummary, Move
 from depbump.records.errors import DepbumpError
 from depbump.records.findings import Edit
 from depbump.records.project import Project
@@ -52,6 +52,13 @@ class Cargo(Manifests, Editor):
             Command(argv=["cargo", *settings, "update", *words], folder=folder) for words in precise
         ]
 
+    def formatters(self, project: Project, root: str) -> list[Formatter]:
+        manifests = [project.manifest, posixpath.join(posixpath.dirname(project.lock or ""), "Cargo.toml")]
+        texts = "\n".join(self.files.text(path) for path in manifests if path in self.files)
+        edition = re.search(r"""(?m)^edition *= *["'](\d{4})""", texts)
+        argv = ["rustfmt", f"--edition={edition[1] if edition else 2015}"]
+        return [Formatter(Command(argv=argv, folder=project.root), (".rs",))]
+
     def summarize(self, path: str) -> LockSummary:
         lock = self.files.parse(path, formats.toml)
         manifest = posixpath.join(posixpath.dirname(path), "Cargo.toml")
@@ -66,15 +73,6 @@ class Cargo(Manifests, Editor):
         still_locked = {entry["name"] for entry in lock.get("package", [])}
         version = lock.get("version") or (1 if "metadata" in lock else 2)
         return LockSummary(format=f"version {version}", overrides=patched - (unused & still_locked))
-
-    def install(self, project: Project, scratch: str) -> list[Command]:
-        return [Command(argv=["cargo", "fetch"], folder=project.root)]
-
-    def environment(self, project: Project, scratch: str) -> dict[str, str]:
-        return {"CARGO_TARGET_DIR": scratch}
-
-    def checks(self, project: Project) -> list[Command]:
-        return [Command(argv=["cargo", "test"], folder=project.root)]
 
     def _declaring(self, move: Move, moved: bool = False) -> Iterator[Declaration]:
         dependency = move.dependency

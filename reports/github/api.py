@@ -50,8 +50,18 @@ class Pointer(Struct):
     sha: str
 
 
+class Head(Pointer):
+    ref: str = ""
+
+
+class AutoMerge(Struct):
+    enabled_by: User | None = None
+
+
 class Pull(Post, kw_only=True):
-    head: Pointer
+    head: Head
+    node_id: str = ""
+    auto_merge: AutoMerge | None = None
     merged_at: str | None = None
 
 
@@ -59,9 +69,18 @@ class Repository(Struct):
     node_id: str
     default_branch: str
     owner: User
+    allow_merge_commit: bool = True
+    allow_rebase_merge: bool = True
+
+    @property
+    def merge_method(self) -> str:
+        """One that the repository allows, and that keeps a commit for each step if any does."""
+        return "MERGE" if self.allow_merge_commit else "REBASE" if self.allow_rebase_merge else "SQUASH"
 
 
 class Api:
+    """One repository's endpoints, called with the token of GITHUB_TOKEN."""
+
     def __init__(self, context: Context, repository: str) -> None:
         token = os.environ.get("GITHUB_TOKEN", "").strip()
         if not re.fullmatch(r"[!-~]+", token):
@@ -71,7 +90,7 @@ class Api:
         self.endpoint = Endpoint.at(url, f"Bearer {token}")
 
     def get(self, path: str, kind: type[T], **query: str | int) -> T:
-        return self._call("GET", self._url(path) + f"?{urlencode(query)}" * bool(query), kind)
+        return self._call("GET", f"{self._url(path)}?{urlencode(query)}".removesuffix("?"), kind)
 
     def write(self, method: str, path: str, kind: type[T], **body: object) -> T:
         return self._call(method, self._url(path), kind, body)
@@ -91,6 +110,12 @@ class Api:
             raise failure(f"GitHub refused: {error.get('message')}")
         return answer["data"]
 
+    def mutate(self, name: str, **fields: object) -> None:
+        kind = f"{name[0].upper()}{name[1:]}Input"
+        self.graphql(
+            f"mutation($input: {kind}!) {{ {name}(input: $input) {{ clientMutationId }} }}", input=fields
+        )
+
     @cached_property
     def repository(self) -> Repository:
         return self.get("", Repository)
@@ -104,7 +129,7 @@ class Api:
             return str(self.graphql("query { viewer { login } }")["viewer"]["login"])
 
     def wrote(self, post: Post, marker: str) -> bool:
-        """Anybody can copy a marker, so the author counts too."""
+        """Return whether the post is ours. Anybody can copy a marker, so the author counts too."""
         return (
             (post.body or "").startswith(marker) and post.user is not None and post.user.login == self.login
         )
@@ -124,7 +149,7 @@ class Api:
             raise Unreachable("GitHub's answer cannot be read. Check GITHUB_API_URL.") from None
 
     def _persist(self, request: Request) -> Reply:
-        """A request that met a rate limit was not carried out, so even a write can be sent again."""
+        """Send the request, waiting out rate limits. Even a write can be repeated after one."""
         tries_left = TRIES
         while (wait := (reply := self.http.send(request)).limited_for) is not None:
             tries_left -= 1

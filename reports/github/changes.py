@@ -1,11 +1,15 @@
-"""What `apply` changed, on its way to the weekly branch.
+"""What `upgrade` or `apply` changed, on its way to the weekly branches.
 
 It may come from a job that ran strangers' code. So it never reaches the work tree, and what it may touch
 is worked out from the commit, not taken from the plan.
 """
 
-from functools import partial
+import contextlib
+import re
+from collections.abc import Iterable
+from functools import cached_property, partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import msgspec
@@ -14,37 +18,44 @@ from msgspec import Struct
 from depbump.api import plugins
 from depbump.api.editing import Move
 from depbump.project.discovery import discover
+from depbump.records.commits import Batch, Commit, TakenUpgrade, is_workflow
 from depbump.records.errors import DepbumpError
-from depbump.records.plan import Plan
+from depbump.records.plan import Outdated, Plan
 from depbump.records.project import Project
 from depbump.records.wording import join_names
 from depbump.system import git
 from depbump.system.cache import write_atomically
+from depbump.system.files import decode
 
 from .checkout import Checkout
 
 LARGEST = 100 << 20
+MOST_COMMITS = 500
+_VENDORED = re.compile(r"((?:.*?/)?(?:vendor|\.yarn/cache)/).+")
 
 
 class Changes(Struct):
+    """The file that one job hands to the next."""
+
     commit: str
-    files: dict[str, bytes]
-    """By path within the planned folder."""
+    """The one that the changes were made to."""
+    files: dict[str, bytes] = {}
+    """What `apply` changed in the work tree, by path within the planned folder."""
     others: list[str] = []
     """Tracked files that differ too, but are not ours to push."""
+    batches: list[Batch] = []
+    """What `upgrade` packed, in place of `files`."""
 
-
-class File(NamedTuple):
-    path: str
-    """From the top of the repository."""
-    mode: str
-    data: bytes
+    @property
+    def taken(self) -> dict[str, str]:
+        """The version that the batches give each upgrade, by its id."""
+        return versions(commit for batch in self.batches for commit in batch.commits)
 
 
 class Proposal(NamedTuple):
-    files: list[File] = []
-    moves: list[tuple[str, str, str]] = []
-    """Each package's name, old version and new version."""
+    """The batches that may be pushed, with the main one first."""
+
+    batches: list[Batch] = []
     others: list[str] = []
     obstacle: str = ""
     """Why nothing can be pushed."""
@@ -52,75 +63,168 @@ class Proposal(NamedTuple):
     """The changes broke the rules, which is worth a failed job."""
 
 
-class Scope:
-    """The moves that the plan says were applied, as far as the commit bears them out, and their files."""
+def versions(commits: Iterable[Commit]) -> dict[str, str]:
+    return {upgrade.id: upgrade.version for commit in commits for upgrade in commit.upgrades}
 
-    def __init__(self, checkout: Checkout, plan: Plan, *, fix: bool) -> None:
+
+class Scope:
+    """The moves that were made, as far as the commit bears them out, and the files that they may touch."""
+
+    def __init__(self, checkout: Checkout, plan: Plan, applied: dict[str, str], *, fix: bool) -> None:
         self.git = partial(git.run, checkout.repo.root)
         self.git("rev-parse", "--verify", "HEAD")
-        self.checkout, self.plan = checkout, plan
+        self.checkout, self.plan, self.applied = checkout, plan, applied
         self.base = git.Commit(checkout.repo, checkout.commit)
         self.projects = discover(self.base, checkout.context.settings.exclude).projects
-        self.moves = [(project, move) for project in self.projects for move in self._moves(project)]
-        self.paths = {path for path in self._paths(fix) if not _steers_us(checkout.prefix + path)}
+        self.moves = {id: (project, move) for project in self.projects for id, move in self._moves(project)}
+        self.version_files = self._version_files()
+        self.paths = self.version_files | self._edited_files() if fix else self.version_files
 
     def _moves(self, project: Project) -> list[tuple[str, Move]]:
         parse = plugins.ecosystem(project.ecosystem).versions.parse
         return [
-            (upgrade.current, Move(dependency, version))
+            (upgrade.id, Move(upgrade, version))
             for upgrade in self.plan.upgrades
-            if upgrade.manifest == project.manifest and (version := self.plan.applied.get(upgrade.id))
-            if parse(upgrade.current) and parse(version)
+            if (upgrade.ecosystem, upgrade.manifest) == (project.ecosystem, project.manifest)
+            if (version := self.applied.get(upgrade.id)) and parse(upgrade.current) and parse(version)
             for dependency in project.dependencies
-            if dependency.name == upgrade.name and dependency.current in (None, upgrade.current)
+            if (dependency.name, dependency.alias) == (upgrade.name, upgrade.alias)
+            if dependency.current in (None, upgrade.current) or dependency.pin
         ]
 
-    def _paths(self, fix: bool) -> set[str]:
-        paths = {path for project in self.projects for path in (project.manifest, project.lock) if path}
+    def _version_files(self) -> set[str]:
+        """Return the manifests, the locks, and the other files that hold the versions that move."""
         editors = {
-            name: plugins.ecosystem(name).editor(self.base) for name in {p.ecosystem for p, _ in self.moves}
+            row: row.editor(self.base) for row in {plugins.host(one) for one, _ in self.moves.values()}
         }
-        for project, (_, move) in self.moves:
-            paths |= {edit.path for edit in editors[project.ecosystem].edits(project, [move])}
-        if fix:
-            applied = [upgrade for upgrade in self.plan.upgrades if upgrade.id in self.plan.applied]
-            paths |= {edit.path for upgrade in applied for one in upgrade.findings for edit in one.edits}
-        return {path for path in paths if path in self.base}
+        paths = set()
+        for project in (one for one in self.projects if plugins.host(one) in editors):
+            paths |= {project.manifest, *editors[plugins.host(project)].lock_files(project)}
+        for project, move in self.moves.values():
+            paths |= {edit.path for edit in editors[plugins.host(project)].edits(project, [move])}
+        return paths
+
+    def _edited_files(self) -> set[str]:
+        findings = [
+            one for upgrade in self.plan.upgrades if upgrade.id in self.moves for one in upgrade.findings
+        ]
+        return {edit.path for one in findings for edit in (*one.edits, *one.likely_edits)}
+
+    @cached_property
+    def _vendor_folders(self) -> set[str]:
+        """The folders in which the commit keeps copies of its packages."""
+        folders = {found[1] for found in map(_VENDORED.fullmatch, self._modes) if found}
+        return {one for one in folders if one.endswith("cache/") or f"{one}modules.txt" in self._modes}
+
+    @cached_property
+    def _modes(self) -> dict[str, str]:
+        listing = self.git("ls-tree", "-r", "-z", "HEAD", ".").decode(errors="replace")
+        return {row.partition("\t")[2]: row[:6] for row in listing.split("\0") if row}
+
+    def mode(self, path: str) -> str:
+        return self._modes.get(path, "100644")
+
+    def allows(self, path: str, data: bytes | None) -> bool:
+        """Return whether the file may get these contents. Only a vendored copy may be added or removed."""
+        parts = path.lower().split("/")
+        if {"", ".", "..", ".git", "depbump.toml"} & set(parts):
+            return False
+        if is_workflow(self.checkout.prefix + path):
+            return data is not None and path in self.base and self._only_moves_versions(path, decode(data))
+        if (found := _VENDORED.fullmatch(path)) and found[1] in self._vendor_folders:
+            return self.mode(path).startswith("100")
+        return data is not None and path in self.paths and self._modes.get(path, "").startswith("100")
+
+    def _only_moves_versions(self, path: str, text: str) -> bool:
+        """Return whether a workflow differs from the commit's by nothing but our own edits of versions.
+
+        A workflow runs with the repository's secrets, so each pin is looked up again.
+        """
+        edits = [
+            edit
+            for project, move in self.moves.values()
+            if project.manifest == path and self._has_true_pin(project, move)
+            for edit in plugins.host(project).editor(self.base).edits(project, [move])
+        ]
+        old, new = self.base.text(path).split("\n"), text.split("\n")
+        moved = list(old)
+        for edit in sorted(set(edits), reverse=True):
+            line = moved[edit.line - 1]
+            moved[edit.line - 1] = line[: edit.column] + edit.new + line[edit.column + len(edit.old) :]
+        return len(old) == len(new) and all(line in pair for line, *pair in zip(new, old, moved, strict=True))
+
+    def _has_true_pin(self, project: Project, move: Move) -> bool:
+        claimed = move.dependency.pins.get(move.version) if isinstance(move.dependency, Outdated) else None
+        registry = plugins.ecosystem(project.ecosystem).registry(self.checkout.context, project)
+        with contextlib.suppress(DepbumpError):
+            return not claimed or claimed == registry.pin(move.dependency.name, move.version)
+        return False
+
+    def edits_code(self, batch: Batch) -> bool:
+        """Return whether the batch changes more than version text, locks and vendored copies."""
+        return any(path in self.paths - self.version_files for one in batch.commits for path in one.files)
+
+    def as_committed(self, path: str, data: bytes) -> bytes:
+        """Return the contents as git would commit them, with its line ends and filters."""
+        with TemporaryDirectory(prefix="depbump-") as folder:
+            (file := Path(folder, "contents")).write_bytes(data)
+            blob = self.git("hash-object", "-w", f"--path={path}", "--", str(file))
+        return self.git("cat-file", "blob", blob.decode().strip())
 
     def collect(self) -> Changes:
-        """From the work tree, as git would commit it: with its line ends and filters."""
-        changed = self.git("diff", "--name-only", "--relative", "--no-renames", "-z", "HEAD")
+        """Return what differs in the work tree."""
+        changed, repo = (
+            self.git("diff", "--name-only", "--relative", "--no-renames", "-z", "HEAD"),
+            self.checkout.repo,
+        )
         names = list(filter(None, changed.decode(errors="replace").split("\0"))) if self.moves else []
-        ours = [name for name in names if name in self.paths and name in self.checkout.repo]
-        blobs = {name: self.git("hash-object", "-w", "--", name) for name in ours}
-        files = {name: self.git("cat-file", "blob", blob.decode().strip()) for name, blob in blobs.items()}
+        ours = [name for name in names if name in self.paths and name in repo and not is_workflow(name)]
+        files = {name: self.as_committed(name, repo.read(name)) for name in ours}
         return Changes(self.checkout.commit, files, [name for name in names if name not in files])
 
+    def pack(self, batches: list[Batch]) -> Changes:
+        """Return the batches with only the files that may be pushed."""
+        others = set()
+        for commit in (commit for batch in batches for commit in batch.commits):
+            kept = {path: data for path, data in commit.files.items() if self.allows(path, data)}
+            others |= (commit.files.keys() - kept.keys()) & self._modes.keys()
+            commit.files = {path: data and self.as_committed(path, data) for path, data in kept.items()}
+        return Changes(self.checkout.commit, others=sorted(others), batches=batches)
+
     def propose(self, changes: Changes | None) -> Proposal:
+        """Return what may be pushed of changes that are not trusted, or why nothing may."""
         if changes is None:
-            return Proposal(obstacle="the job that applies the upgrades did not finish. Its log says why.")
+            return Proposal(
+                obstacle="the job that applies the upgrades handed nothing over. Its log says why."
+            )
         if changes.commit != self.checkout.commit:
             return _refusal("the upgrades were applied to another commit. Plan and apply them again.")
-        if outside := [f"`{path}`" for path in changes.files if path not in self.paths]:
-            return _refusal(
-                f"the changes touch {join_names(outside, 3)}, which the upgrades give no reason to."
-            )
-        if not self.moves or not changes.files:
-            waiting = any(upgrade.safe_target for upgrade in self.plan.upgrades)
-            return Proposal(obstacle="`depbump apply` failed or was not run." * waiting)
-        files = [
-            File(self.checkout.prefix + path, self._mode(path), data) for path, data in changes.files.items()
+        batches = changes.batches or [Batch("", [self._one_commit(changes.files)])]
+        commits = [commit for batch in batches for commit in batch.commits]
+        files = [(path, data) for commit in commits for path, data in commit.files.items()]
+        if outside := [f"`{path}`" for path, data in files if not self.allows(path, data)]:
+            return _refusal(f"the changes touch {join_names(outside, 3)}, which no upgrade explains.")
+        if versions(commits).keys() - self.moves.keys() or len(commits) > MOST_COMMITS or batches[0].name:
+            return _refusal("the changes do not fit the plan. Plan and apply them again.")
+        is_waiting = any(one.safe_target and one.id not in self.plan.left_out for one in self.plan.upgrades)
+        if not changes.batches and not (self.moves and files) and is_waiting:
+            return Proposal(obstacle="the upgrades were not applied.")
+        kept = [Batch(one.name, [c for c in one.commits if c.upgrades and c.files]) for one in batches]
+        return Proposal(kept, changes.others)
+
+    def _one_commit(self, files: dict[str, bytes]) -> Commit:
+        """Return what `apply` changed in the work tree as one commit."""
+        planned = {upgrade.id: upgrade for upgrade in self.plan.upgrades}
+        upgrades = [
+            TakenUpgrade.of(planned[id], move.version, planned[id].level)
+            for id, (_, move) in self.moves.items()
         ]
-        moves = {(move.dependency.name, current, move.version) for _, (current, move) in self.moves}
-        return Proposal(sorted(files), sorted(moves), changes.others)
-
-    def _mode(self, path: str) -> str:
-        return self.git("ls-tree", "HEAD", "--", path).split()[0].decode()
-
-
-def _steers_us(path: str) -> bool:
-    parts = path.lower().split("/")
-    return ".github" in parts or parts[-1] in ("depbump.toml", "action.yml", "action.yaml")
+        return Commit(
+            upgrades=upgrades,
+            edits=self.plan.edits_made,
+            side_effects=self.plan.side_effects,
+            files=dict(files),
+        )
 
 
 def _refusal(reason: str) -> Proposal:
@@ -132,6 +236,7 @@ def save(changes: Changes, path: Path) -> None:
 
 
 def load(path: Path) -> Changes | None:
+    """Return the packed changes, or None if there is no such file."""
     if not path.is_file():
         return None
     if path.stat().st_size > LARGEST:

@@ -54,4 +54,4 @@ class Checkout:
     def whole_report(self) -> str:
         run, home = os.environ.get("GITHUB_RUN_ID", ""), os.environ.get("GITHUB_REPOSITORY")
         artifact = f" in [this run's artifact]({self.server}/{home}/actions/runs/{run})"
-        return "`plan.html`" + artifact * bool(run and home)
+        return f"`plan.html`{artifact}" if run and home else "`plan.html`"

@@ -18,16 +18,21 @@ _STATE = re.compile(r"<!-- depbump \S+ \S+ (\w+) (\S*) -->")
 
 
 class Posts:
-    """Each method that posts gives the address of the report, or "" if there was no need of one."""
+    """Posts the report. Each method that does so returns its address, or "" if there was no need of one."""
 
     def __init__(self, checkout: Checkout, api: Api, plan: Plan) -> None:
         self.checkout, self.api, self.plan = checkout, api, plan
         self.marker = self.mark("review" if plan.base else "plan")
         self.earlier: list[Post] = []
         """Reports elsewhere that the next one follows on from."""
+        self._is_pushed = False
+
+    def show_as_pushed(self, plan: Plan) -> None:
+        """Report this plan instead, whose `applied` upgrades are in the pull request that gets the report."""
+        self.plan, self._is_pushed = plan, True
 
     def mark(self, kind: str) -> str:
-        """How a post of ours begins. Folders of one repository that are planned apart have posts apart."""
+        """Return how a post of ours begins. Folders that are planned apart have posts apart."""
         return f"<!-- depbump {kind} {digest(self.checkout.prefix)[:8]} "
 
     def comment_on(self, number: int) -> Post | None:
@@ -54,7 +59,7 @@ class Posts:
         return _told(url, old, body)
 
     def to_issue(self, status: Sequence[str] = ()) -> str:
-        """An issue that somebody closed opens again only when the report changes."""
+        """Keep the tracking issue. One that somebody closed opens again only when the report changes."""
         old = self.issue
         title = " ".join(
             filter(None, ["Dependency upgrades", self.checkout.prefix and f"in {self.checkout.prefix}"])
@@ -69,15 +74,17 @@ class Posts:
         return _told(f"{self.checkout.url}/issues/{issue.number}", old, body)
 
     def retire_issue(self, pull: int) -> None:
-        """So that only one report is current."""
+        """Close the tracking issue, so that only one report is current."""
         if self.issue and self.issue.state == "open":
             body = f"{self.marker}-->\nThe report is on #{pull} for as long as that is open."
             self.api.write("PATCH", f"issues/{self.issue.number}", Post, body=body, state="closed")
 
     def _body(self, old: Post | None, status: Sequence[str]) -> str | None:
-        """None if `old` says the same. A new commit or run is no reason to edit it."""
+        """Return the report, or None if `old` says the same. A new commit or run is no reason to edit it."""
         plan = self.plan
-        essence = digest(comment.render(_steady(plan), status=status, limit=1 << 30))[:16]
+        essence = digest(
+            comment.render(_steady(plan), status=status, is_pushed=self._is_pushed, limit=1 << 30)
+        )[:16]
         if old and (state := _STATE.match(old.body or "")) and state[1] == essence:
             return None
         earlier = sorted(filter(None, [*self.earlier, old]), key=lambda post: post.updated_at)
@@ -89,13 +96,14 @@ class Posts:
             locate=self.checkout.locate,
             news=news.since(memories[-1] if memories else None, plan),
             status=status,
+            is_pushed=self._is_pushed,
             whole=self.checkout.whole_report,
             limit=comment.LIMIT - len(marker),
         )
 
 
 def _steady(plan: Plan) -> Plan:
-    """Without what differs from run to run: token counts, and the times and paths that checks print."""
+    """Return the plan without what differs from run to run: token counts, and what checks print."""
     upgrades = [replace(one, check=one.check and replace(one.check, output="")) for one in plan.upgrades]
     return replace(plan, upgrades=upgrades, spending=[])
 

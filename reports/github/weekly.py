@@ -1,163 +1,173 @@
-"""The weekly pull request: one branch, one pull request, one comment; or else the tracking issue."""
+"""The weekly run's pull requests, and its one report: on the main pull request, or else in the issue."""
 
+import re
 from collections.abc import Iterator
-from urllib.parse import quote
 
-from depbump.records.errors import DepbumpError, Unreachable
+from msgspec.structs import replace
+
+from depbump.records.commits import Batch, is_workflow
+from depbump.records.errors import DepbumpError
+from depbump.records.plan import Plan
 from depbump.records.wording import count, join_names
 from depbump.system import git
 from depbump.system.cache import digest
 from depbump.system.console import say
 
-from .. import outline
-from ..markdown.syntax import bullets, code, join, text
-from .api import Denied, Post, Pull
-from .branch import Branch, Moved, tip
-from .changes import Proposal
+from ..markdown.syntax import code, text
+from .api import Denied, Pull
+from .branch import tip
+from .changes import Proposal, Scope, versions
 from .posts import Posts
-
-LISTED = 150
+from .pulls import WeeklyPull
 
 
 class Weekly:
-    def __init__(self, posts: Posts) -> None:
+    """Pushes each batch to its pull request, within the cap, and posts the report."""
+
+    def __init__(self, posts: Posts, scope: Scope) -> None:
         self.posts, self.api, self.checkout, self.plan = posts, posts.api, posts.checkout, posts.plan
-        self.base = self.api.repository.default_branch
+        self.scope, self.settings = scope, posts.checkout.context.settings
         self._require_base()
-        self.branch = Branch(self.api, self.checkout.context.settings.weekly_branch)
-        self.marker = posts.mark("pull")
-        pulls = self._pulls()
-        self.failure: DepbumpError | None = None
-        """What kept the branch from being updated. The report is posted all the same."""
-        self.last = pulls[0] if pulls else None
-        self.open = next((pull for pull in pulls if pull.state == "open"), None)
+        self.main = WeeklyPull(posts, scope, self.settings.weekly_branch)
+        self.separate: list[WeeklyPull] = []
+
+    @property
+    def failure(self) -> DepbumpError | None:
+        """What kept a branch from being updated."""
+        return next((pull.failure for pull in (self.main, *self.separate) if pull.failure), None)
 
     def publish(self, proposal: Proposal) -> str:
-        """Gives the address of the report."""
-        earlier = self.posts.comment_on(self.last.number) if self.last else None
-        self.posts.earlier = list(filter(None, [earlier, self.posts.issue]))
-        status = [self._propose(proposal), self._left_out()]
-        if self.open:
-            url = self.posts.to_pull(self.open.number, status)
-            self.posts.retire_issue(self.open.number)
+        """Return the address of the report."""
+        posts, plan = self.posts, self.plan
+        earlier = posts.comment_on(self.main.last.number) if self.main.last else None
+        posts.earlier = list(filter(None, [earlier, posts.issue]))
+        if proposal.obstacle:
+            status = [self.main.taken_over or f"**Nothing was pushed:** {text(proposal.obstacle, 600)}"]
+        else:
+            main, *others = proposal.batches
+            status = [
+                *self._keep_main(main, bool(others)),
+                *self._keep_separate(others),
+                *_not_pushed(proposal),
+            ]
+        status += self._left_out(proposal)
+        if self.main.open:
+            url = posts.to_pull(self.main.open.number, status)
+            posts.retire_issue(self.main.open.number)
             return url
-        if self.posts.issue or self.plan.upgrades or self.plan.problems or self.plan.exposures:
-            return self.posts.to_issue(status)
+        if posts.issue or plan.upgrades or plan.problems or plan.exposures:
+            return posts.to_issue(status)
         say("depbump: nothing is outdated, so nothing was posted")
         return ""
 
-    def _pulls(self) -> list[Pull]:
-        head = f"{self.api.repository.owner.login}:{self.branch.name}"
-        try:
-            return self.api.get("pulls", list[Pull], head=head, state="all", sort="created", direction="desc")
-        except Denied:
-            return []
-
     def _require_base(self) -> None:
-        """From another branch, the pull request would bring that branch's commits along."""
-        on_base = git.line(self.checkout.repo.root, "symbolic-ref", "--short", "--quiet", "HEAD") == self.base
-        if not on_base and self.checkout.commit != tip(self.api, self.base):
-            raise DepbumpError(
-                f"--weekly starts from the default branch. Check out {self.base}, and plan again."
-            )
+        """Raise unless the default branch is checked out, as another's commits would come along."""
+        base = self.api.repository.default_branch
+        on_base = git.line(self.checkout.repo.root, "symbolic-ref", "--short", "--quiet", "HEAD") == base
+        if not on_base and self.checkout.commit != tip(self.api, base):
+            raise DepbumpError(f"--weekly starts from the default branch. Check out {base}, and plan again.")
 
-    def _propose(self, proposal: Proposal) -> str:
-        """Brings the branch and the pull request up to date where it may, and says how they stand."""
-        name = code(self.branch.name)
-        theirs = (
-            f"**{name} has commits that depbump did not make, so it was left as it is** and may lack these"
-            " upgrades. Merge or delete the branch to have it kept up to date again."
-        )
-        if self.branch.head and not self.branch.contents and not self._merged():
-            return theirs
-        if proposal.obstacle:
-            return f"**Nothing was pushed:** {text(proposal.obstacle, 600)}"
-        if not proposal.files:
-            self._withdraw()
-            return "Nothing is safe to apply." * bool(self.plan.upgrades)
-        if not self.open and self.last and not self.last.merged_at and self._proposes(self.last, proposal):
-            return f"#{self.last.number} was closed. A new pull request opens when the safe upgrades change."
-        try:
-            self.branch.put(self.checkout.commit, proposal.files, _message(proposal), afresh=self._merged())
-        except Moved:
-            return theirs
-        except Denied:
-            return f"**The token may not push to {name}.** Give the job `contents: write`."
-        except Unreachable as error:
-            self.failure = error
-            return f"**{name} could not be updated.** {text(str(error), 600)}"
-        return self._request(proposal)
+    def _keep_main(self, batch: Batch, has_others: bool) -> Iterator[str]:
+        """Update the main pull request, and yield how it stands."""
+        if not batch.commits:
+            self.main.withdraw()
+            is_idle = self.plan.upgrades and not has_others
+            yield self.main.taken_over or ("Nothing is safe to apply." if is_idle else "")
+            return
+        remark = self.main.propose(batch)
+        if self.main.is_current:
+            self.posts.show_as_pushed(_with_batch(self.plan, batch))
+            yield from self._contents(batch)
+        yield remark
 
-    def _merged(self) -> bool:
-        """Whether all that is on the branch, a person's commits too, went in with our last pull request."""
-        pull = self.last
-        return bool(pull and pull.merged_at and pull.head.sha == self.branch.head and self._ours(pull))
-
-    def _request(self, proposal: Proposal) -> str:
-        title, body = _title(proposal), self._description(proposal)
-        try:
-            if not self.open:
-                where = {"head": self.branch.name, "base": self.base}
-                self.open = self.api.write("POST", "pulls", Pull, title=title, body=body, **where)
-            elif self._ours(self.open) and not self._proposes(self.open, proposal):
-                self.api.write("PATCH", f"pulls/{self.open.number}", Post, title=title, body=body)
-        except Denied:
-            compare = f"{self.checkout.url}/compare/{quote(self.base)}...{quote(self.branch.name)}?expand=1"
-            return (
-                f"**The safe upgrades are on {code(self.branch.name)}, but the token may not open a pull"
-                f" request.** [Open it yourself]({compare}), or allow that under Settings, Actions, General."
-            )
-        return " ".join(self._contents(proposal))
-
-    def _contents(self, proposal: Proposal) -> Iterator[str]:
-        yield f"This pull request applies {count(len(proposal.moves), 'upgrade')}."
-        taken = [
-            (one, self.plan.applied[one.id]) for one in self.plan.upgrades if one.id in self.plan.applied
-        ]
-        if short := [code(one.name, 100) for one, version in taken if version != one.target]:
+    def _contents(self, batch: Batch) -> Iterator[str]:
+        taken = [upgrade for commit in batch.commits for upgrade in commit.upgrades]
+        planned = {upgrade.id: upgrade for upgrade in self.plan.upgrades}
+        moves = {(one.name, one.version) for one in taken}
+        yield f"This pull request applies {count(len(moves), 'upgrade')}."
+        if short := [code(one.name, 100) for one in taken if one.version != planned[one.id].target]:
             yield f"It takes {join_names(short, 6)} only as far as is safe."
-        if mended := [code(one.name, 100) for one, version in taken if version != one.safe_target]:
-            yield f"**It takes {join_names(mended, 6)} past what was safe, so read the lines below.**"
-        if proposal.others:
-            others = count(len(proposal.others), "other changed file was", "other changed files were")
-            yield f"**{others} not pushed:** {join_names([code(path, 100) for path in proposal.others], 3)}."
+        edited = {one.id for commit in batch.commits if commit.edits for one in commit.upgrades if one.basis}
+        if mended := [code(one.name, 100) for one in taken if one.id in edited]:
+            yield f"**It edits the code for {join_names(mended, 6)}.**"
+        unsafe = [one for one in taken if one.version != planned[one.id].safe_target and one.id not in edited]
+        if unsafe:
+            names = join_names((code(one.name, 100) for one in unsafe), 6)
+            yield f"**It takes {names} past what was safe, so read the lines below.**"
 
-    def _withdraw(self) -> None:
-        """An incomplete plan may only seem to have nothing safe."""
-        if self.open and self._ours(self.open) and not self.plan.problems:
-            body = f"{self.marker}-->\nNothing is left that is safe to apply."
-            self.api.write("PATCH", f"pulls/{self.open.number}", Post, body=body, state="closed")
-            self.open = None
+    def _keep_separate(self, batches: list[Batch]) -> Iterator[str]:
+        """Update the pull requests of their own, close those with nothing left, and yield how they stand."""
+        settings = self.settings.pull_requests
+        has_workflows = any(is_workflow(one.manifest) for one in (*self.plan.current, *self.plan.upgrades))
+        if not (batches or has_workflows or settings.group or settings.separate != "none"):
+            return
+        wanted = {self._branch_of(batch): batch for batch in sorted(batches, key=_urgency) if batch.commits}
+        open_now = self._open_branches()
+        for branch in open_now - wanted.keys():
+            (pull := WeeklyPull(self.posts, self.scope, branch)).withdraw()
+            open_now -= set() if pull.open else {branch}
+        links, waiting = [], []
+        for branch, batch in wanted.items():
+            if branch not in open_now and len(open_now) + bool(self.main.open) >= settings.limit:
+                waiting.append(code(batch.name, 100))
+                continue
+            self.separate.append(pull := WeeklyPull(self.posts, self.scope, branch))
+            yield pull.propose(batch)
+            if pull.open:
+                open_now.add(branch)
+                links.append(f"#{pull.open.number} {code(batch.name, 100)}")
+        if links:
+            yield f"In pull requests of their own: {join_names(links, 20)}."
+        if waiting:
+            yield f"Waiting, as at most {settings.limit} may be open: {join_names(waiting, 10)}."
 
-    def _ours(self, pull: Pull) -> bool:
-        return self.api.wrote(pull, self.marker)
+    def _branch_of(self, batch: Batch) -> str:
+        """Return a name beside the main branch's. Git allows none below it."""
+        slug = re.sub(r"[^a-z0-9]+", "-", batch.name.lower()).strip("-")[:60]
+        ending = "" if slug == batch.name else f"-{digest(batch.name)[:4]}"  # two names may share a slug
+        return f"{self.settings.weekly_branch}--{slug}{ending}"
 
-    def _proposes(self, pull: Pull, proposal: Proposal) -> bool:
-        return self.api.wrote(pull, self._stamp(proposal))
+    def _open_branches(self) -> set[str]:
+        try:
+            pulls = list(self.api.each("pulls", list[Pull], state="open"))
+        except Denied:
+            return set()
+        ours = [pull.head.ref for pull in pulls if self.api.wrote(pull, self.posts.mark("pull"))]
+        return {branch for branch in ours if branch.startswith(f"{self.settings.weekly_branch}--")}
 
-    def _stamp(self, proposal: Proposal) -> str:
-        return f"{self.marker}{digest(proposal.moves)[:16]} -->"
-
-    def _description(self, proposal: Proposal) -> str:
-        moves = [f"{code(name, 100)} {text(old, 40)} → {text(new, 40)}" for name, old, new in proposal.moves]
-        return join([
-            self._stamp(proposal),
-            "depbump cleared these upgrades. Its comment below has the evidence, and what is left to do.",
-            bullets(moves, LISTED),
-            "The branch is rebuilt when these change, until somebody else commits to it. Close this to"
-            " pass over this set of upgrades.",
-        ])  # fmt: skip
-
-    def _left_out(self) -> str:
+    def _left_out(self, proposal: Proposal) -> Iterator[str]:
+        taken = versions(commit for batch in proposal.batches for commit in batch.commits)
         failed = [one for one in self.plan.upgrades if one.check and not one.check.passed]
-        names = outline.unique([code(one.name, 100)] for one in failed if one.id not in self.plan.applied)
-        return f"Left out, as the checks failed: {join_names(names, 6)}." * bool(names)
+        if names := [code(one.name, 100) for one in failed if one.id not in taken]:
+            yield f"Left out, as the checks failed: {join_names(names, 6)}."
 
 
-def _title(proposal: Proposal) -> str:
-    return f"Upgrade {count(len(proposal.moves), 'dependency', 'dependencies')}"
+def _with_batch(plan: Plan, batch: Batch) -> Plan:
+    """Return the plan as it stands on the batch's branch, where edits have made some upgrades safe."""
+    edited = {one.id: one for commit in batch.commits if commit.edits for one in commit.upgrades if one.basis}
+    upgrades = [
+        replace(one, verdict="safe", basis=taken.basis, reason=taken.reason)
+        if (taken := edited.get(one.id))
+        else one
+        for one in plan.upgrades
+    ]
+    return replace(
+        plan,
+        upgrades=upgrades,
+        applied=versions(batch.commits),
+        edits_made=[edit for commit in batch.commits for edit in commit.edits],
+        side_effects=list(
+            dict.fromkeys(effect for commit in batch.commits for effect in commit.side_effects)
+        ),
+    )
 
 
-def _message(proposal: Proposal) -> str:
-    lines = [f"- {name} {old} -> {new}" for name, old, new in proposal.moves]
-    return "\n".join([_title(proposal), "", *lines])
+def _urgency(batch: Batch) -> tuple[bool, str]:
+    """Return a key under which the batches that fix a vulnerability come first."""
+    return not any(one.advisories for commit in batch.commits for one in commit.upgrades), batch.name
+
+
+def _not_pushed(proposal: Proposal) -> Iterator[str]:
+    if proposal.others:
+        others = count(len(proposal.others), "other changed file was", "other changed files were")
+        yield f"**{others} not pushed:** {join_names([code(path, 100) for path in proposal.others], 3)}."

@@ -6,52 +6,93 @@ from collections.abc import Iterator
 from importlib import metadata
 from importlib.resources import files
 from pathlib import Path
+from textwrap import indent
+from typing import NamedTuple
 
 import tomli_w
 
-from depbump.project.discovery import discover
 from depbump.records.errors import DepbumpError
 from depbump.records.project import Project
+from depbump.records.wording import join_names
+from depbump.system import git
 from depbump.system.cache import write_atomically
 from depbump.system.repo import Repo
 
-from .ignores import Carried
+from .carrying import Carried
+from .setup import setup_steps
 
 PLACEHOLDER = "OWNER/depbump@REF"
-TOOLS = {
-    **{name: f"run: pipx install {name}" for name in ("uv", "poetry", "pdm", "pipenv", "pip-tools")},
-    "pnpm": "run: corepack enable",
-    "yarn": "run: corepack enable",
-    "bun": "uses: oven-sh/setup-bun@0c5077e51419868618aeaa5fe8019c62421857d6 # v2.2.0",
+_V3_ARTIFACTS = {
+    "SAVE": "actions/upload-artifact@c6a366c94c3e0affe28c06c8df20a878f24da3cf # v3.2.2",
+    "FETCH": "actions/download-artifact@a9bc5e6ef2cb54c177f32aa5726adaa15e7e2d59 # v3.1.0",
 }
-"""The step that gets each package manager that GitHub's runners lack."""
+"""An Enterprise Server has only these, and github.com fails a job whose Action so much as names them."""
+_HAND_OVER = """uses: ACTION
+  if: ${{ !cancelled() }}
+  continue-on-error: true
+  with:
+    name: NAME
+    path: ${{ runner.temp }}/depbump-reports/depbump"""
 
 
-def write(repo: Repo, action: str | None, *, report_only: bool, force: bool) -> Iterator[str]:
-    """Yields what to tell the user."""
-    action = action or _own_origin() or PLACEHOLDER
+class Wishes(NamedTuple):
+    """What the user asks of `init`."""
+
+    action: str | None = None
+    report_only: bool = False
+    verify_reviews: bool = False
+    enterprise_server: bool = False
+    force: bool = False
+
+
+def write(repo: Repo, wishes: Wishes, projects: list[Project], checks: list[str]) -> Iterator[str]:
+    """Write the config and the workflows, and yield what to tell the user."""
+    action = wishes.action or _own_origin() or PLACEHOLDER
     if not re.fullmatch(r"\./|[\w-]+/[\w./-]+@[\w./+-]+", action, re.ASCII):
         raise DepbumpError(f"--action: {action!r} is not an Action's address. Write it as OWNER/REPO@REF.")
     top = next((one for one in (repo.root, *repo.root.parents) if (one / ".git").exists()), repo.root)
     folder = repo.root.relative_to(top).as_posix()
     if "${{" in folder:
         raise DepbumpError(f"A workflow would read {folder} as an expression. Rename the folder.")
-    projects = discover(repo, []).projects
-    yield from _configure(repo, projects, folder)
-    for template, name in ("report" if report_only else "weekly", "depbump"), ("review", "depbump-review"):
+    yield from _configure(repo, projects, folder, checks)
+    templates = {
+        "depbump": "report" if wishes.report_only else "weekly",
+        "depbump-review": "review-verify" if wishes.verify_reviews else "review",
+    }
+    steps = setup_steps(repo, projects)
+    for name, template in templates.items():
         path = top / ".github" / "workflows" / f"{name}{_suffix(folder)}.yml"
-        yield _put(top, path, workflow(template, action, folder, projects), force)
+        yield _put(
+            top, path, workflow(template, action, folder, steps, wishes.enterprise_server), wishes.force
+        )
     if action == PLACEHOLDER:
         yield f"Next: replace {PLACEHOLDER} in the workflows with the Action's repository and commit."
-    if not report_only:
+    origin = git.line(top, "remote", "get-url", "origin")
+    if (
+        re.search(r"://|@", origin)
+        and not re.search(r"github\.com|\.ghe\.com", origin)
+        and not wishes.enterprise_server
+    ):
+        yield "Next: if the repository is on a GitHub Enterprise Server, add --enterprise-server --force."
+    if not wishes.report_only:
         yield "Next: under Settings, Actions, General, allow GitHub Actions to create pull requests."
-        yield "Next: list your test commands under `checks` in the config, to have upgrades tried first."
 
 
-def workflow(template: str, action: str, folder: str, projects: list[Project]) -> str:
-    installs = sorted({TOOLS[project.manager] for project in projects if project.manager in TOOLS})
-    steps = "".join(f"      - {step}\n" for step in installs)
-    text = _template(f"{template}.yml").replace(PLACEHOLDER, action).replace("      # INSTALL\n", steps)
+def workflow(
+    template: str, action: str, folder: str, steps: list[str], enterprise_server: bool = False
+) -> str:
+    """Return a workflow's text. `steps` set up the job that runs the checks."""
+
+    def hand_over(mark: re.Match[str]) -> str:
+        step = _HAND_OVER.replace("ACTION", _V3_ARTIFACTS[mark[1]]).replace("NAME", mark[2])
+        return _as_steps([step] if enterprise_server else [])
+
+    text = (
+        _template(f"{template}.yml")
+        .replace(PLACEHOLDER, action)
+        .replace("      # INSTALL\n", _as_steps(steps))
+    )
+    text = re.sub(r" +# (SAVE|FETCH) (\S+)\n", hand_over, text)
     if folder != ".":
         text = re.sub(
             r"( +)command: \w+\n", lambda one: f"{one[0]}{one[1]}path: {json.dumps(folder)}\n", text
@@ -60,7 +101,11 @@ def workflow(template: str, action: str, folder: str, projects: list[Project]) -
     return text
 
 
-def _configure(repo: Repo, projects: list[Project], folder: str) -> Iterator[str]:
+def _as_steps(steps: list[str]) -> str:
+    return "".join(indent(f"- {step}\n", " " * 6) for step in steps)
+
+
+def _configure(repo: Repo, projects: list[Project], folder: str, checks: list[str]) -> Iterator[str]:
     if "depbump.toml" in repo or (
         "pyproject.toml" in repo and "[tool.depbump" in repo.text("pyproject.toml")
     ):
@@ -68,9 +113,14 @@ def _configure(repo: Repo, projects: list[Project], folder: str) -> Iterator[str
         return
     carried = Carried(repo, projects)
     own_branch = {"weekly-branch": f"depbump/weekly{_suffix(folder)}"} if folder != "." else {}
-    text = _template("config.txt") + "\n" + tomli_w.dumps(own_branch | carried.config)
+    settings = ({"checks": checks} if checks else {}) | own_branch | carried.config
+    text = _template("config.txt") + "\n" + tomli_w.dumps(settings)
     yield _put(repo.root, repo.root / "depbump.toml", text.rstrip() + "\n", force=False)
     yield from carried.remarks
+    if checks:
+        yield f"Upgrades must pass: {join_names((f'`{check}`' for check in checks), 8)}."
+    else:
+        yield "Next: no checks were found. List your test commands under `checks` in depbump.toml."
 
 
 def _put(top: Path, path: Path, text: str, force: bool) -> str:
@@ -92,7 +142,7 @@ def _template(name: str) -> str:
 
 
 def _own_origin() -> str | None:
-    """An install from git records its repository and its commit, which pins the Action to this very code."""
+    """Return the repository and commit that depbump was installed from, if that was GitHub."""
     try:
         origin = json.loads(metadata.distribution("depbump").read_text("direct_url.json") or "{}")
     except metadata.PackageNotFoundError:

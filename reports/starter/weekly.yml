@@ -1,4 +1,4 @@
-# Each week: one pull request with the safe upgrades, and the whole migration plan as a comment on it.
+# Each week: a pull request with the upgrades that pass the checks, and the whole migration plan as a comment on it.
 name: depbump
 
 on:
@@ -27,10 +27,11 @@ jobs:
         with:
           command: plan
           # anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
+      # SAVE depbump
 
   # This job runs package managers and your checks, and so strangers' code. Give it no secrets.
   apply:
-    name: Verify and apply
+    name: Test and upgrade
     needs: plan
     if: ${{ !cancelled() }} # an incomplete plan fails its job, but is still worth reading
     runs-on: ubuntu-latest
@@ -43,9 +44,11 @@ jobs:
           persist-credentials: false
       # Set up here what your package managers and checks need.
       # INSTALL
+      # FETCH depbump
       - uses: OWNER/depbump@REF
         with:
           command: apply
+      # SAVE depbump-applied
 
   publish:
     name: Publish
@@ -54,13 +57,15 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 20
     permissions:
-      contents: write # the weekly branch
-      pull-requests: write # its pull request, and the report
+      contents: write # the weekly branches
+      pull-requests: write # their pull requests, and the report
       issues: write # the report, when there is no pull request
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
+      # FETCH depbump
+      # FETCH depbump-applied
       - uses: OWNER/depbump@REF
         with:
           command: publish

@@ -61,7 +61,7 @@ def fake_uv(repo, *changes):
         (r'(?s)\[\[package]]\nname = "deep".*', "", "would lose deep, which other packages still require"),
         ("version = 1\n", "version = 2\n", "from version 1 to version 2"),
         ('"http.*" } # deep', '"http://127.0.0.1:9/simple" }', "deep from another registry"),
-        ("sha256:aa", "sha256:bb", "other contents in place of deep"),
+        ("sha256:aa", "sha256:bb", "change the hash of deep"),
     ],
 )
 def test_damage_to_a_lock_is_refused(depbump, project, old, new, complaint):

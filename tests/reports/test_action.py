@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import sys
 import tomllib
 
 import pytest
@@ -53,13 +54,14 @@ def run_green(runner, workflow, **options):
     return jobs
 
 
+@pytest.mark.slow
 def test_four_weeks(runner, github, registry, repo):
     jobs = run_green(runner, WEEKLY)
     assert github.git("show", f"{BRANCH}:requirements.txt") == "steady==1.1.0\nshaky==1.0.0"
     assert github.git("diff", "--name-only", "main", BRANCH) == "requirements.txt"
     (report,) = github.said(1)
     assert "2 upgrades: 1 safe, 1 breaks" in report
-    assert "checks were not run" in report
+    assert report.splitlines()[1].startswith("**Not tested. No checks were found.")
     assert f"/blob/{github.tip('main')}/app.py#L2" in report
     assert "1 safe, 1 breaks" in jobs["plan"].summary.read_text("utf-8")
     assert {"verdict": "breaks", "url": "https://github.example/shop/app/pull/1"}.items() <= jobs[
@@ -132,7 +134,7 @@ def test_the_model_key_reaches_one_step_and_turns_claude_on():
     action = (ROOT / "action.yml").read_text("utf-8").split("\nruns:")[1]
     (step,) = [step for step in action.split("\n    - ") if "anthropic" in step.lower()]
     assert step.startswith("id: plan")
-    assert "DEPBUMP_AI: ${{ inputs.anthropic-api-key != '' }}" in step
+    assert "DEPBUMP_AI: ${{ inputs.verify != 'true' && inputs.anthropic-api-key != '' }}" in step
 
 
 @pytest.mark.slow
@@ -184,3 +186,104 @@ def test_a_fork_and_report_only_mode(runner, github, repo):
     github.intercept = lambda one: FORBIDDEN if one.method == "POST" and "/comments" in one.path else None
     job = run_green(runner, REVIEW, context=PULL, ref="bump")["review"]
     assert job.summary.read_text("utf-8").count("1 upgrade: 1 breaks") == 1
+
+
+def test_a_first_run_with_an_untracked_file_and_then_a_rerun(runner, github, repo):
+    push(repo.write({"depbump.toml": "checks = ['test -f generated.py && python app.py']\n"}), github)
+    workflow = starter.workflow("weekly", "./", ".", ["run: touch generated.py"])
+    run_green(runner, workflow)
+    assert "    test -f generated.py" in github.git("log", "-1", "--format=%B", BRANCH)
+    assert "Not tested" not in github.said(1)[0] + github.pulls[0]["body"]
+    run_green(runner, workflow, again=["apply", "publish"])
+    assert not github.writes
+
+
+@pytest.mark.slow
+def test_configured_checks_that_cannot_run_fail_the_job_and_head_the_report(runner, github, repo):
+    push(repo.write({"depbump.toml": "checks = ['no-such-program']\n"}), github)
+    assert [job.status for job in runner.run(WEEKLY).values()] == [0, 2, 0]
+    for text in github.said(1)[0], github.pulls[0]["body"]:
+        assert text.split("-->")[1].lstrip().startswith("**Not tested.")
+
+
+@pytest.mark.slow
+def test_majors_and_groups_get_pull_requests_of_their_own(runner, github, registry, repo):
+    names = "big", "huge", "lint_a", "lint_b", "steady"
+    for name in names[:4]:
+        release(registry, name, "1.0.0")
+        release(registry, name, "1.1.0" if "lint" in name else "2.0.0")
+    config = """
+        checks = ["python app.py"]
+        [pull-requests]
+        separate = "majors"
+        limit = 3
+        labels = ["deps"]
+        auto-merge = ["unchanged", "compatible", "tested"]
+        auto-merge-level = "minor"
+        group = [{ name = "a-lint", packages = ["lint*"] }]
+    """
+    repo.write({"requirements.txt": "".join(f"{name}==1.0.0\n" for name in names), "depbump.toml": config})
+    push(repo.write({"app.py": "".join(f"import {name}\n{name}.greet()\n" for name in names)}), github)
+
+    run_green(runner, WEEKLY)
+
+    pulls = {one["head"]["ref"].removeprefix(BRANCH): one for one in github.pulls}
+    assert {name: bool(one.get("auto_merge")) for name, one in pulls.items()} == {
+        "": True,
+        "--a-lint": True,
+        "--big": False,
+    }
+    assert all(one["labels"] == [{"name": "deps"}] for one in pulls.values())
+    assert github.git("log", "--format=%s", f"main..{BRANCH}--a-lint").splitlines() == [
+        f"Upgrade lint-{name} from 1.0.0 to 1.1.0" for name in "ba"
+    ]
+    assert github.git("show", f"{BRANCH}--big:requirements.txt").count("==1.0.0") == 4
+    ((_, report),) = github.comments
+    assert "#2 `a-lint`, #3 `big`" in report["body"] and "at most 3 may be open: `huge`" in report["body"]
+    run_green(runner, WEEKLY)
+    assert not github.writes
+
+    push(
+        repo.write(
+            {"depbump.toml": "ignore = ['big']\n" + repo.read("depbump.toml").replace("minor", "patch")}
+        ),
+        github,
+    )
+    run_green(runner, WEEKLY)
+    still_open = [one for one in github.pulls if one["state"] == "open"]
+    assert [one["head"]["ref"].removeprefix(BRANCH) for one in still_open] == ["", "--a-lint", "--huge"]
+    assert not any(one.get("auto_merge") for one in still_open)
+
+
+@pytest.mark.slow
+def test_an_enterprise_server(runner, github):
+    server = {"github.server_url": "https://github.example"}
+    run_green(runner, WEEKLY, context=server)
+    assert "Nothing was pushed" in github.issues[0]["body"]
+    run_green(runner, starter.workflow("weekly", "./", ".", [], enterprise_server=True), context=server)
+    assert github.git("show", f"{BRANCH}:requirements.txt").startswith("steady==1.1.0")
+
+
+@pytest.mark.slow
+def test_a_python_that_needs_its_library_path_as_in_a_container(runner, tmp_path):
+    (python := tmp_path / "python/bin/python").parent.mkdir(parents=True)
+    python.write_text(
+        f'#!/bin/sh\n[ "$LD_LIBRARY_PATH" = {tmp_path}/python/lib ] && exec {sys.executable} "$@"\n'
+    )
+    python.chmod(0o755)
+    runner.python = str(python)
+    steps = run_green(runner, REPORT)["plan"].environments
+    assert {steps[name]["LD_LIBRARY_PATH"] for name in ("Plan", "Publish")} == {f"{tmp_path}/python/lib"}
+
+
+@pytest.mark.slow
+def test_a_bots_branch_is_tried_in_a_job_that_cannot_comment(runner, github, registry, repo):
+    release(registry, "steady", "1.2.0", "def greet():\n    return 'hullo'\n")
+    check = "python -c 'import steady; assert steady.greet() == \"hello\"'"
+    push(repo.write({"depbump.toml": f"checks = ['''{check} ''']"}), github)
+    github.open("Bump steady")
+    push(repo.write({"requirements.txt": "steady==1.2.0\nshaky==1.0.0\n"}), github, "bump")
+    runner.between_jobs = lambda name, _: name != "review" or not github.writes or pytest.fail("it wrote")
+    context = PULL | {"github.event.pull_request.user.type": "Bot"}
+    run_green(runner, starter.workflow("review-verify", "./", ".", []), context=context, ref="bump")
+    assert "1 breaks" in github.said(1)[0]

@@ -2,12 +2,16 @@ import os
 import shutil
 import subprocess
 import tomllib
+from argparse import Namespace
 from types import SimpleNamespace
 
 import pytest
 from depbump.reports import starter
 
+from depbump.api import settings
+from depbump.project.discovery import discover
 from depbump.system.repo import Repo
+from tests.support.javascript import Memory
 from tests.support.workflows import ROOT
 
 PINNED = "someone/depbump@" + "0" * 39 + "1"
@@ -16,10 +20,18 @@ PROJECTS = {
     "web/package.json": {"dependencies": {"left": "^3.1.0", "@scope/right": "2.0.0"}},
     "other/package.json": {"dependencies": {"left": "^3.1.0"}},
 }
+TOOLED = {
+    "package.json": {"packageManager": "pnpm@8.15.9", "scripts": {"test": "node --test"}},
+    ".nvmrc": "18.20.4\n",
+    "api/pyproject.toml": "[tool.poetry.dependencies]\npython = '~3.9'\nalpha = '*'\n",
+    "api/poetry.lock": '# Made by Poetry 1.8.3 .\npackage = []\n[metadata]\nlock-version = "2.0"\n',
+    "tool/go.mod": "module example.com/tool\n\ngo 1.22\n",
+}
 
 
-def init(repo, action=None, report_only=False, force=False):
-    return "\n".join(starter.write(Repo(repo.path), action, report_only=report_only, force=force))
+def init(repo, action=None, **wishes):
+    files = Repo(repo.path)
+    return "\n".join(starter.write(files, starter.Wishes(action, **wishes), discover(files, []).projects, []))
 
 
 def summary(repo):
@@ -44,7 +56,7 @@ def test_dependabots_ignores_are_carried_over_and_honoured(depbump, repo):
             ignore:
               - {dependency-name: "@scope/*", versions: ["3.x", "2.0.5"]}
               - dependency-name: left
-          - package-ecosystem: docker
+          - package-ecosystem: maven
             directory: /
             ignore: [{dependency-name: alpha}]
     """
@@ -84,7 +96,70 @@ def test_dependabots_ignores_are_carried_over_and_honoured(depbump, repo):
 def test_renovates_rules(repo, rule, carried):
     said = init(repo.write(PROJECTS | {"renovate.json5": f"// ours\n{{packageRules: [{{{rule}}},]}}"}))
     assert summary(repo) == carried
-    assert ("Not carried over" in said) == (not carried and "automerge" not in rule)
+    assert ("Not carried over" in said) == (not carried)
+
+
+def test_renovates_groups_labels_and_automerge(repo):
+    config = {
+        "automerge": True,
+        "major": {"automerge": False},
+        "addLabels": ["bot"],
+        "prConcurrentLimit": 2,
+        "minimumReleaseAge": "7 days",
+        "schedule": ["on monday"],
+        "packageRules": [
+            {"matchUpdateTypes": ["patch", "pin"], "groupName": "patches"},
+            {"matchDepTypes": ["devDependencies"], "matchPackageNames": ["lint*"], "groupName": "lint"},
+            {"matchManagers": ["helm"], "groupName": "charts", "reviewers": ["ops"]},
+        ],
+    }
+    said = init(repo.write({"renovate.json": config}))
+    assert summary(repo) == {
+        "min-age": 7,
+        "pull-requests": {
+            "labels": ["bot"],
+            "limit": 2,
+            "group": [
+                {"name": "lint", "packages": ["lint*"], "dev": True},
+                {"name": "patches", "levels": ["patch"]},
+            ],
+            "auto-merge": ["unchanged", "compatible", "tested"],
+            "auto-merge-level": "minor",
+            "separate": "majors",
+        },
+    }
+    assert all(left in said for left in ("`schedule`", "`reviewers`", "the group charts"))
+    assert settings.load(Namespace(), Repo(repo.path)).pull_requests.limit == 2
+
+
+def test_an_exception_to_automerge_is_not_lost(repo):
+    config = {"automerge": True, "packageRules": [{"matchPackageNames": ["left"], "automerge": False}]}
+    assert "`automerge` for some packages" in init(repo.write({"renovate.json": config}))
+    assert summary(repo) == {}
+
+
+def test_dependabots_groups_labels_and_limit(repo):
+    config = """
+        updates:
+          - package-ecosystem: npm
+            labels: [deps]
+            open-pull-requests-limit: 10
+            groups:
+              tools: {dependency-type: development, update-types: [minor, patch]}
+              most: {patterns: ["*"], exclude-patterns: [left]}
+    """
+    assert "the group most" in init(repo.write({".github/dependabot.yml": config}))
+    group = {"name": "tools", "packages": ["npm:*"], "levels": ["patch", "minor"], "dev": True}
+    assert summary(repo) == {"pull-requests": {"labels": ["deps"], "limit": 10, "group": [group]}}
+
+
+def test_the_checks_and_the_projects_own_tools_are_written(depbump, repo):
+    repo.write(TOOLED)
+    depbump("init")
+    assert any("test" in check for check in summary(repo)["checks"])
+    workflow = repo.read(".github/workflows/depbump.yml")
+    for text in 'python-version: "3.9"', "poetry==1.8.3", 'node-version: "18.20.4"', "pnpm@8.15.9", '"1.22"':
+        assert text in workflow
 
 
 def test_a_config_that_cannot_be_read_is_named(repo):
@@ -122,9 +197,12 @@ def test_linters_find_nothing(repo, linter):
         pytest.skip(f"needs {linter[0]}")
     shutil.copy(ROOT / "action.yml", repo.path)
     shutil.copytree(ROOT / ".github", repo.path / ".github")
-    managers = [SimpleNamespace(manager=name) for name in starter.TOOLS]
+    steps = starter.setup_steps(Memory(TOOLED), discover(Memory(TOOLED), []).projects)
     texts = [path.read_text("utf-8") for path in (ROOT / "docs/workflows").iterdir()]
-    texts += [starter.workflow(name, PINNED, "my api", managers) for name in ("weekly", "report", "review")]
+    texts += [
+        starter.workflow(name, PINNED, "my api", steps)
+        for name in ("weekly", "report", "review", "review-verify")
+    ]
     for number, text in enumerate(texts):
         repo.write({f".github/workflows/{number}.yml": text.replace(starter.PLACEHOLDER, PINNED)})
     repo.commit()

@@ -137,7 +137,9 @@ class GitHub(Server):
 
         def issues():
             own = [one for one in listed(self.threads.values()) if one["user"]["login"] == given["creator"]]
-            return page([{key: one[key] for key in one.keys() - {"head", "merged_at"}} for one in own])
+            return page(
+                [{key: one[key] for key in one.keys() - {"head", "merged_at", "auto_merge"}} for one in own]
+            )
 
         return {
             "GET /user": lambda: {"login": self.login},
@@ -153,7 +155,14 @@ class GitHub(Server):
                 next(one for _, one in self.comments if one["id"] == int(id)), given
             ),
             "GET ~/pulls": lambda: page(
-                [one for one in listed(self.pulls) if f"shop:{one['head']['ref']}" == given["head"]]
+                [
+                    one
+                    for one in listed(self.pulls)
+                    if given.get("head") in (None, f"shop:{one['head']['ref']}")
+                ]
+            ),
+            r"POST ~/issues/(\d+)/labels": lambda number: thread(number).setdefault(
+                "labels", [{"name": name} for name in given["labels"]]
             ),
             "POST ~/pulls": lambda: self._pull(**given),
             "GET ~/git/ref/heads/(.+)": self._ref,
@@ -171,7 +180,13 @@ class GitHub(Server):
             raise Failure(422, f"A pull request already exists for shop:{head}.")
         if not self.git("rev-list", f"{base}..{head}"):
             raise Failure(422, f"No commits between {base} and {head}")
-        return self.open(title, body, head={"ref": head, "sha": self.tip(head)}, merged_at=None)
+        return self.open(
+            title,
+            body,
+            head={"ref": head, "sha": self.tip(head)},
+            merged_at=None,
+            node_id=f"PR_{len(self.threads) + 1}",
+        )
 
     def _ref(self, branch):
         if not (sha := self.tip(branch)):
@@ -190,6 +205,14 @@ class GitHub(Server):
         index = {"GIT_INDEX_FILE": os.path.join(self.bare, "scratch-index")}
         self.git("read-tree", base_tree, env=index)
         for entry in tree:
+            if entry.get("sha", "") is None:
+                self.git(
+                    "update-index",
+                    "--index-info",
+                    input=f"0 {'0' * 40}\t{entry['path']}\n".encode(),
+                    env=index,
+                )
+                continue
             sha = entry.get("sha") or self._blob(entry["content"].encode())
             self.git("update-index", "--add", "--cacheinfo", entry["mode"], sha, entry["path"], env=index)
         return {"sha": self.git("write-tree", env=index)}
@@ -208,6 +231,10 @@ class GitHub(Server):
     def _graphql(self, query, variables):
         if "viewer" in query:
             return {"data": {"viewer": {"login": self.login}}}
+        if "AutoMerge" in query:
+            pull = next(one for one in self.pulls if one["node_id"] == variables["input"]["pullRequestId"])
+            pull["auto_merge"] = {"enabled_by": {"login": self.login}} if "enable" in query else None
+            return {"data": {}}
         (update,) = variables["input"]["refUpdates"]
         before = [update["beforeOid"]] if "beforeOid" in update else []
         if not update["force"] or self.git("update-ref", update["name"], update["afterOid"], *before) is None:

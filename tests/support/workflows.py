@@ -50,20 +50,23 @@ class Job:
 class Runner:
     def __init__(self, folder, github, env, *, install=False):
         self.folder, self.github, self.env, self.install = folder, github, env, install
+        self.python = sys.executable
         self.numbers = itertools.count(1)
         self.remotes = {REPOSITORY: github.bare}
         self.between_jobs = lambda name, artifacts: None
 
-    def run(self, text, context=(), ref="main"):
-        """Gives each job by its name, and each job of a matrix by its value."""
-        self.number, self.ref, jobs = next(self.numbers), ref, {}
+    def run(self, text, context=(), ref="main", again=()):
+        """Returns each job by its name, or by its value in a matrix. `again` re-runs jobs of the last run."""
+        self.number, self.ref, jobs = self.number if again else next(self.numbers), ref, {}
+        for name in again:
+            shutil.rmtree(self.artifacts.parent / name)
         context = {
             "github.token": TOKEN,
             "github.repository": REPOSITORY,
             "github.server_url": "https://github.com",
         } | dict(context)
         for name, job in yaml_rs.loads(text)["jobs"].items():
-            if "if" in job and expand(job["if"], context) != "true":
+            if ("if" in job and expand(job["if"], context) != "true") or (again and name not in again):
                 continue
             ((key, values),) = job.get("strategy", {}).get("matrix", {"": [name]}).items()
             for value in values:
@@ -81,12 +84,17 @@ class Runner:
         if not self.install:  # the depbump under test stands in for the one that the Action would install
             (job.temp / "depbump-venv").symlink_to(sys.prefix)
         for step in definition["steps"]:
+            context["runner.temp"] = str(job.temp)
             given = {key: expand(value, context) for key, value in step.get("with", {}).items()}
-            if step["uses"].startswith("actions/checkout@"):
+            if "run" in step:
+                self._shell(job, {"name": "Set up"} | step, {})
+            elif step["uses"].startswith("actions/checkout@"):
                 remote = self.remotes[given.get("repository", REPOSITORY)]
                 self.github.git("clone", "-q", "--branch", self.ref, remote, job.workspace)
+            elif step["uses"].startswith("actions/"):
+                self._act(job, step, given, context)
             else:
-                self._action(job, given, context | {"runner.temp": str(job.temp)})
+                self._action(job, given, dict(context))
         return job
 
     def _action(self, job, given, context):
@@ -97,7 +105,9 @@ class Runner:
             if job.status or not evaluate(step.get("if", "'always'"), context):
                 continue
             values = {key: expand(value, context) for key, value in (step.get("env") or step["with"]).items()}
-            outputs = self._shell(job, step, values) if "run" in step else self._act(step["uses"], values)
+            outputs = (
+                self._shell(job, step, values) if "run" in step else self._act(job, step, values, context)
+            )
             context |= {f"steps.{step.get('id')}.outputs.{key}": value for key, value in outputs.items()}
             context[f"steps.{step.get('id')}.outcome"] = "failure" if job.status else "success"
         job.outputs = {name: expand(one["value"], context) for name, one in ACTION["outputs"].items()}
@@ -122,17 +132,24 @@ class Runner:
         job.status, job.log = done.returncode, job.log + done.stdout
         return pairs(output)
 
-    def _act(self, action, given):
-        name, cache = action.partition("@")[0].removeprefix("actions/"), self.folder / "cache"
+    def _act(self, job, step, given, context):
+        name, cache = step["uses"].partition("@")[0].removeprefix("actions/"), self.folder / "cache"
         if name == "setup-python":
-            return {"python-path": sys.executable}
+            return {"python-path": self.python}
         source, target = {
             "cache/restore": (cache, given["path"]),
             "cache/save": (given["path"], cache),
             "upload-artifact": (given["path"], self.artifacts / given.get("name", "")),
             "download-artifact": (self.artifacts / given.get("name", ""), given["path"]),
         }[name]
-        if os.path.exists(source) or not name.startswith("cache"):
-            shutil.rmtree(target, ignore_errors=True)
-            shutil.copytree(source, target, ignore=shutil.ignore_patterns(".*"))
+        if name.endswith("artifact"):  # each kind of server has only its own version
+            assert ("@c6a366c" in step["uses"] or "@a9bc5e6" in step["uses"]) == (
+                "github.com" not in context["github.server_url"]
+            )
+        if os.path.exists(source):
+            if name != "download-artifact":
+                shutil.rmtree(target, ignore_errors=True)
+            shutil.copytree(source, target, ignore=shutil.ignore_patterns(".*"), dirs_exist_ok=True)
+        elif name == "download-artifact" and not step.get("continue-on-error"):
+            job.status = 1
         return {}

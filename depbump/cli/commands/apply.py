@@ -20,6 +20,7 @@ def configure(parser: ArgumentParser) -> None:
     options.choosing(parser)
     options.model(parser)
     options.switch(parser, "--fix", "also make the edits to the code that the evidence proves")
+    options.deprecations(parser)
     check = "with --ai, a shell line that a draft must pass (repeatable)"
     parser.add_argument("--check", dest="checks", action="append", metavar="CMD", help=check)
     options.switch(parser, "--dry-run", "print the diff, and change nothing")
@@ -28,6 +29,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     repo = Repo(arguments.path)
+    arguments.fix = arguments.fix or arguments.fix_deprecations
     with opened(arguments, repo) as context, ExitStack() as stack:
         if not arguments.dry_run:
             stack.enter_context(Journal(repo).exclusively())
@@ -48,7 +50,15 @@ def run(arguments: Namespace) -> int:
         applied = applying.prepare(session, copy or stack.enter_context(throwaway(repo)), groups)
         stack.enter_context(telling_changes(session))
         applying.write(session, applied, allow_dirty=arguments.allow_dirty)
-        return finish(session, Outcome([*applied_lines(session, applied), _ending(session)]))
+        return finish(
+            session,
+            Outcome(
+                [
+                    *applied_lines(session, applied, commands(arguments.path, context.settings)),
+                    _ending(session),
+                ]
+            ),
+        )
 
 
 def _ending(session: ApplySession) -> str:

@@ -52,6 +52,22 @@ def planning(parser: ArgumentParser) -> None:
     output(parser, "sarif")
     unsent = "write what --ai would send, with an estimate, and send nothing"
     parser.add_argument("--dry-run", dest="ai_dry_run", action="store_true", default=None, help=unsent)
+    gate(parser)
+
+
+def checks(parser: ArgumentParser) -> None:
+    check = "a shell line that must pass (repeatable; default: the checks that the project has)"
+    parser.add_argument("--check", dest="checks", action="append", metavar="CMD", help=check)
+    parser.add_argument(
+        "--check-timeout", metavar="SECONDS", help="the limit for each command (default: 1800)"
+    )
+
+
+def deprecations(parser: ArgumentParser) -> None:
+    switch(parser, "--fix-deprecations", "also replace what the new versions only deprecate")
+
+
+def gate(parser: ArgumentParser) -> None:
     verdicts = ["breaks", "blocked", "review", "unknown", "safe"]
     parser.add_argument("--fail-on", choices=verdicts, help="exit with 1 on this verdict or a worse one")
 

@@ -1,3 +1,5 @@
+"""`depbump publish`: posts the last plan to GitHub."""
+
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -16,11 +18,16 @@ def configure(parser: ArgumentParser) -> None:
     place = parser.add_mutually_exclusive_group().add_argument
     place("--pr", type=int, metavar="N", help="keep one comment on this pull request")
     place("--issue", action="store_true", help="keep one tracking issue")
-    place("--weekly", action="store_true", help="push what `apply` changed, and keep one pull request for it")
+    place("--weekly", action="store_true", help="push the upgrades, and keep pull requests for them")
     place("--pack", type=Path, metavar="FILE", help="only save what `apply` changed, for another job")
     add = parser.add_argument
-    add("--changes", type=Path, metavar="FILE", help="with --weekly: push what --pack saved")
-    add("--fix", action="store_true", help="also take the source files that `apply --fix` edited")
+    add(
+        "--changes",
+        type=Path,
+        metavar="FILE",
+        help="with --weekly: push what --pack, here or of `upgrade`, saved",
+    )
+    add("--fix", action="store_true", help="also take the source files that the fixes edited")
     add("--job", action="store_true", help="write the workflow job's summary, annotations and outputs")
     add("--repo", metavar="OWNER/NAME", help="the repository (default: GITHUB_REPOSITORY)")
 

@@ -49,16 +49,13 @@ def launcher(tree: Tree, home: str, manager: str, folder: str) -> list[str]:
         raise programs.Missing(
             f"The project uses {manager} {wanted}. Install that, or npm to have it fetched."
         )
+    return fetched(package(manager, wanted), manager)
+
+
+def fetched(request: str, program: str) -> list[str]:
+    """Return the words that fetch an npm package and run its program."""
     # With a prefix of its own, npm takes neither the program nor its registry from the repo.
-    return [
-        "npm",
-        "exec",
-        "--yes",
-        f"--prefix={os.sep}",
-        f"--package={package(manager, wanted)}",
-        "--",
-        manager,
-    ]
+    return ["npm", "exec", "--yes", f"--prefix={os.sep}", f"--package={request}", "--", program]
 
 
 def package(manager: str, wanted: str) -> str:
@@ -67,6 +64,23 @@ def package(manager: str, wanted: str) -> str:
         wanted = _both(wanted, _PNPM_ON_ANY_NODE)
     is_berry = manager == "yarn" and not _overlap(wanted, "<2")
     return f"{'@yarnpkg/cli-dist' if is_berry else manager}@{wanted}"
+
+
+def request_to_pin(tree: Tree, home: str, manager: str) -> str:
+    """Return the npm package that CI is to install: the project's version, or the one here if it fits."""
+    wanted, at_hand = wanted_version(tree, home, manager), _version_on_path(manager)
+    if manager == "npm" and not pinned_version(tree, home, manager):
+        return ""  # it comes with Node, and one that is too old is passed over when it is needed
+    version = at_hand if at_hand and VERSIONS.admits(wanted or "*", at_hand) else wanted
+    return package(manager, version or "latest")
+
+
+def node_to_pin(runtime: str) -> str:
+    """Return the version of Node for CI: the major that runs here if the project admits it, else its own."""
+    at_hand = _version_on_path("node") or ""
+    if VERSIONS.parse(runtime) or not VERSIONS.admits(runtime or "*", at_hand):
+        return runtime
+    return at_hand.partition(".")[0]
 
 
 def wanted_version(tree: Tree, home: str, manager: str) -> str:

@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 
-from depbump.api.editing import Command, Editor, LockSummary, Move
+from depbump.api.editing import Command, Editor, Formatter, LockSummary, Move
 from depbump.api.reading import Registry
 from depbump.records.errors import DepbumpError
 from depbump.records.findings import Edit
@@ -14,14 +14,12 @@ from depbump.system.files import Files
 from depbump.system.workers import once
 
 from ...common.paths import upwards
-from ...common.shapes import strings
 from ..rcfiles import is_berry
 from ..workspaces import Tree
 from . import launchers, lock_care, text
+from .formatters import formatters
 from .targets import Target
 from .tools import TOOLS, Tool
-
-CHECKS = "typecheck", "type-check", "check-types", "build", "test"
 
 
 class JavaScriptEditor(Editor):
@@ -77,6 +75,15 @@ class JavaScriptEditor(Editor):
     def summarize(self, path: str) -> LockSummary:
         return lock_care.summarize(self.tree, path)
 
+    def formatters(self, project: Project, root: str) -> list[Formatter]:
+        return list(formatters(project, root))
+
+    def toolchain(self, project: Project) -> dict[str, str]:
+        tools = {"node": launchers.node_to_pin(project.runtime or "")}
+        request = launchers.request_to_pin(self.tree, self.home(project), project.manager)
+        name, _, version = request.rpartition("@")
+        return tools | {name: version} if request else tools
+
     def home(self, project: Project) -> str:
         """Return the folder in which the project's package manager locks and installs."""
         return posixpath.dirname(project.lock) if project.lock else self.tree.workspace(project.root).folder
@@ -86,27 +93,6 @@ class JavaScriptEditor(Editor):
         home = self.home(project)
         words = launchers.launcher(self.tree, home, project.manager, home if folder is None else folder)
         return self._tool(project)._replace(launcher=tuple(words))
-
-    def install(self, project: Project, scratch: str) -> list[Command]:
-        tool = self.tool(project)
-        return [
-            Command(argv=tool.argv(tool.frozen if project.lock else tool.unfrozen), folder=self.home(project))
-        ]
-
-    def environment(self, project: Project, scratch: str) -> dict[str, str]:
-        return {"CI": "true"}  # or a test runner would wait and watch
-
-    def checks(self, project: Project) -> list[Command]:
-        tool, manifest = self.tool(project, project.root), self.tree.manifest(project.manifest)
-        scripts = strings(manifest.data.get("scripts"))
-        names = [name for name in CHECKS if name in scripts and "no test specified" not in scripts[name]]
-        commands = [tool.argv("run", name) for name in names]
-        compiled = (
-            manifest.sections_of("typescript") and posixpath.join(project.root, "tsconfig.json") in self.files
-        )
-        if compiled and not any("tsc" in scripts[name] for name in names):
-            commands.insert(0, tool.argv(tool.execute, "tsc", "--noEmit"))
-        return [Command(argv=argv, folder=project.root) for argv in commands]
 
     def _targets(self, project: Project, moves: Sequence[Move]) -> list[Target]:
         return [Target(self.tree, move, locked=bool(project.lock)) for move in moves]

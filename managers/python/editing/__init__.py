@@ -1,8 +1,9 @@
 """Carries out moves with pip, pip-tools, uv, Poetry, PDM or Pipenv."""
 
+import sys
 from collections.abc import Mapping, Sequence
 
-from depbump.api.editing import Command, Editor, LockSummary, Move
+from depbump.api.editing import Command, Editor, Formatter, LockSummary, Move
 from depbump.api.reading import Registry
 from depbump.records.errors import Unreachable
 from depbump.records.findings import Edit
@@ -10,7 +11,9 @@ from depbump.records.project import Project
 from depbump.system.files import Files
 
 from ..readers.survey import Survey
-from . import checking, compiling, installing, locking, places, platforms, siblings, summaries
+from ..versions import series
+from . import compiling, locking, places, platforms, siblings, summaries, tools
+from .formatters import formatters
 
 
 def editor(files: Files) -> "PythonEditor":
@@ -59,14 +62,17 @@ class PythonEditor(Editor):
             for path in compiling.upstream_first(self.survey.pip, behind)
         ]
 
+    def formatters(self, project: Project, root: str) -> list[Formatter]:
+        return list(formatters(self.survey, project, root))
+
+    def toolchain(self, project: Project) -> dict[str, str]:
+        minors = series(project.runtime) if project.runtime else ()
+        minor = sys.version_info.minor if sys.version_info.minor in minors else min(minors, default=None)
+        manager = "uv" if project.manager == "pylock" else project.manager
+        runtime = {} if minor is None else {"python": f"3.{minor}"}
+        if not project.lock:
+            return runtime
+        return runtime | {manager: tools.version_to_pin(self.survey, project, manager)}
+
     def summarize(self, path: str) -> LockSummary:
         return summaries.summarize(self.survey, path)
-
-    def install(self, project: Project, scratch: str) -> list[Command]:
-        return installing.install(self.survey, project, scratch)
-
-    def environment(self, project: Project, scratch: str) -> dict[str, str]:
-        return installing.environment(scratch)
-
-    def checks(self, project: Project) -> list[Command]:
-        return checking.checks(self.survey, project)

@@ -62,6 +62,14 @@ def launcher(survey: Survey, project: Project) -> list[str]:
     raise Missing(f"{project.lock} needs {requirement}. Install that, or uv or pipx to have it fetched.")
 
 
+def version_to_pin(survey: Survey, project: Project, manager: str) -> str:
+    """Return a range for CI to install: the lock's maker, the version here if it fits, or any that does."""
+    wanted = wanted_version(survey, project)
+    at_hand = tool_version("pip-compile" if manager == "pip-tools" else manager)
+    known = (version for version in (lock_maker(survey, project), at_hand) if admits(wanted, version))
+    return next((f"=={version}" for version in known), wanted)
+
+
 def is_poetry_1(survey: Survey, project: Project) -> bool:
     wanted = wanted_version(survey, project)
     return wanted.startswith(">=1") if wanted else tool_version("poetry", "--no-plugins").startswith("1.")

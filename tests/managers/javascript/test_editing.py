@@ -107,12 +107,3 @@ def test_what_cannot_be_done_safely_is_refused():
     files = Memory({"package.json": {}, "pnpm-lock.yaml": "lockfileVersion: '9.0'\npnpmfileChecksum: x\n"})
     with pytest.raises(DepbumpError, match="pnpmfile"):
         editor(files).relock(*moves(files, {})[0])
-
-
-def test_checks():
-    scripts = {"test": 'echo "Error: no test specified" && exit 1', "build": "bundle", "deploy": "ship"}
-    files = Memory(
-        {"package.json": {"scripts": scripts, "devDependencies": {"typescript": "5"}}, "tsconfig.json": {}}
-    )
-    checks = editor(files).checks(moves(files, {})[0][0])
-    assert [" ".join(check.argv) for check in checks] == ["npm exec --no -- tsc --noEmit", "npm run build"]

@@ -1,4 +1,4 @@
-"""Carries over what a Dependabot or Renovate config ignores.
+"""Carries a Dependabot or Renovate config over into depbump's settings.
 
 A rule with no near equal is named and left out: a wider one would hide upgrades that the owner wants.
 """
@@ -15,11 +15,21 @@ import pyjson5
 from depbump.project.selection import matches
 from depbump.records.errors import Unreadable
 from depbump.records.project import Dependency, Project
-from depbump.records.wording import count
 from depbump.system import formats
 from depbump.system.files import Files
 
-ECOSYSTEMS = {"pip": "pypi", "uv": "pypi", "npm": "npm", "bun": "npm", "cargo": "cargo", "gomod": "golang"}
+from .pull_requests import Habits, names_of, unknown_conditions, words
+
+ECOSYSTEMS = {
+    **{name: name for name in ("npm", "cargo", "github-actions", "docker", "pre-commit")},
+    "pip": "pypi",
+    "uv": "pypi",
+    "bun": "npm",
+    "gomod": "golang",
+    "docker-compose": "docker",
+    "deno": "jsr",
+}
+"""Ours, by Dependabot's name."""
 DEPENDABOT = ".github/dependabot.yml", ".github/dependabot.yaml"
 RENOVATE = (
     *(
@@ -29,22 +39,19 @@ RENOVATE = (
     ),
     *(f".renovaterc{suffix}" for suffix in ("", ".json", ".json5")),
 )
-_NAME_KEYS = "matchPackageNames", "matchDepNames", "packageNames"
-_UNDERSTOOD = {*_NAME_KEYS, "matchPackagePrefixes", "matchUpdateTypes"}
-_CONDITION = re.compile(
-    r"match|exclude|package|depType|paths|managers|languages|datasources|updateTypes|base|source"
-)
 _VERSION = r"v?(\d+(?:\.\d+)*)"
 
 Numbers = tuple[int, ...]
 
 
 class Carried:
+    """The settings that the other tools' configs amount to, and remarks on what they do not."""
+
     def __init__(self, files: Files, projects: list[Project]) -> None:
         self.declared = [dependency for project in projects for dependency in project.dependencies]
         self.config: dict[str, Any] = {}
         self.remarks: list[str] = []
-        self.source, self.taken = "", 0
+        self.source = ""
         for path in filter(files.__contains__, DEPENDABOT):
             self._read(files, path, lambda text: self._dependabot(formats.yaml(text)))
         for path in filter(files.__contains__, RENOVATE):
@@ -55,24 +62,31 @@ class Carried:
             )
 
     def _read(self, files: Files, path: str, carry: Callable[[str], None]) -> None:
-        self.source, self.taken = path, 0
+        self.source, before = path, repr(self.config)
         try:
             files.parse(path, carry)
         except Unreadable as error:
             self.remarks.append(f"Not carried over: {error}")
-        if self.taken:
-            self.remarks.append(f"Carried over {count(self.taken, 'rule')} from {path}.")
+        if repr(self.config) != before:
+            self.remarks.append(f"Carried over the settings of {path}. Read them in depbump.toml.")
+
+    def _name(self, left: Iterable[str]) -> None:
+        for what in left:
+            if (remark := f"Not carried over from {self.source}: {what}.") not in self.remarks:
+                self.remarks.append(remark)
 
     def _dependabot(self, config: Any) -> None:
         for update in config.get("updates") or ():
             ecosystem = ECOSYSTEMS.get(update.get("package-ecosystem"))
             folders = [one.strip("./") for one in update.get("directories") or [update.get("directory", "/")]]
-            for rule in (ecosystem and update.get("ignore")) or ():
+            if not ecosystem:
+                self._name([f"the settings for {update.get('package-ecosystem')}"])
+                continue
+            self._name(Habits(self.config).from_dependabot(update, ecosystem))
+            for rule in update.get("ignore") or ():
                 name = f"{ecosystem}:{rule.get('dependency-name', '*')}"
                 if all(_within(one, folders) for one in self._named(name)):
-                    self._dependabot_rule(
-                        name, _words(rule.get("versions")), _words(rule.get("update-types"))
-                    )
+                    self._dependabot_rule(name, words(rule.get("versions")), words(rule.get("update-types")))
                 else:
                     self._pass_over(name, "it is for some folders only")
 
@@ -83,37 +97,33 @@ class Carried:
             self._forbid(name, {kind.removeprefix("version-update:semver-") for kind in types})
 
     def _renovate(self, config: Any) -> None:
-        for name in _words(config.get("ignoreDeps")):
+        self._name(Habits(self.config).from_renovate(config))
+        for name in words(config.get("ignoreDeps")):
             self._add("ignore", name)
-        for glob in _words(config.get("ignorePaths")):
+        for glob in words(config.get("ignorePaths")):
             for pattern in glob, glob.removeprefix("**/"):
                 self._add("exclude", pattern)
         for rule in config.get("packageRules", ()):
             if rule.get("enabled", True) and "allowedVersions" not in rule:
                 continue
-            names = [name for key in _NAME_KEYS for name in _words(rule.get(key))]
-            names += [f"{prefix}*" for prefix in _words(rule.get("matchPackagePrefixes"))]
-            conditions = [key for key in rule if _CONDITION.match(key) and key not in _UNDERSTOOD]
-            if conditions or any(re.search(r"^[/!]|[{}]", name) for name in names):
-                self._pass_over(
-                    ", ".join(names) or "*", f"it depends on {', '.join(conditions) or 'a pattern'}"
-                )
+            names = names_of(rule)
+            if unknown := unknown_conditions(rule):
+                self._pass_over(", ".join(names) or "*", f"it depends on {unknown}")
                 continue
             for name in names or ["*"]:
                 if "allowedVersions" in rule:
                     self._hold(name, _ceiling(rule["allowedVersions"]), rule["allowedVersions"])
                 if not rule.get("enabled", True):
-                    self._forbid(name, set(_words(rule.get("matchUpdateTypes"))))
+                    self._forbid(name, set(words(rule.get("matchUpdateTypes"))))
 
     def _forbid(self, name: str, kinds: set[str]) -> None:
-        """Rules out these kinds of bump, or all of them."""
+        """Rule out these kinds of bump, or all of them."""
         if not kinds or kinds >= {"major", "minor", "patch"}:
             self._add("ignore", name)
         elif kinds not in ({"major"}, {"major", "minor"}):
             self._pass_over(name, f"it passes over {' and '.join(sorted(kinds))} releases only")
         elif name.rpartition(":")[2] in ("*", "**") and len(self._named(name)) == len(self.declared):
             self.config["level"] = "patch" if "minor" in kinds else "minor"
-            self.taken += 1
         else:
             newest = self._newest(name)
             for package, release in newest.items():
@@ -122,7 +132,7 @@ class Carried:
                 self._pass_over(name, "no version of it is declared here")
 
     def _newest(self, name: str) -> dict[str, Numbers]:
-        """The highest version that the repo declares of each package that `name` matches."""
+        """Return the highest version that the repo declares of each package that `name` matches."""
         newest: dict[str, Numbers] = {}
         for one in self._named(name):
             if found := re.search(_VERSION, one.current or one.range):
@@ -140,28 +150,22 @@ class Carried:
     def _add(self, key: str, value: object) -> None:
         if value not in self.config.setdefault(key, []):
             self.config[key].append(value)
-            self.taken += 1
 
     def _named(self, name: str) -> list[Dependency]:
         return [dependency for dependency in self.declared if matches(name, dependency)]
 
     def _pass_over(self, name: str, reason: str) -> None:
-        self.remarks.append(f"Not carried over from {self.source}: the rule for {name}, as {reason}.")
-
-
-def _words(value: Any) -> list[str]:
-    """Both tools take one value in place of a list."""
-    return [str(one) for one in (value if isinstance(value, list) else [value]) if one is not None]
+        self._name([f"the rule for {name}, as {reason}"])
 
 
 def _within(dependency: Dependency, folders: list[str]) -> bool:
-    """A rule for the top folder is taken to cover its workspaces."""
+    """Return whether these folders hold the dependency. The top folder covers its workspaces."""
     home = dirname(dependency.manifest)
     return any(not one or fnmatchcase(home, one) or home.startswith(f"{one}/") for one in folders)
 
 
 def _floor(ignored: str, in_use: Iterable[Numbers]) -> Numbers | None:
-    """Where an ignored range starts, if it has no end or is a whole series that lies ahead."""
+    """Return where an ignored range starts, if it has no end or is a whole series that lies ahead."""
     if not (found := re.fullmatch(rf"(>=?|)\s*{_VERSION}(\.[x*])?", ignored.strip())):
         return None
     start = _numbers(found[2])

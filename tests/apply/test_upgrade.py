@@ -1,0 +1,115 @@
+"""`depbump upgrade`, with real installs from a loopback index."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+slow = pytest.mark.slow
+CHECK = "--check", "python check.py"
+OLD, NEW = "def go(n):\n    return n + n\n", "def go(n):\n    total = 2 * n\n    return total\n"
+AREA = "def area(width, height):\n    return width * height\n"
+
+
+@pytest.fixture
+def project(repo, registry):
+    """Each major rewrites `go`. The checks run `proven` and `wrong`, and never `unrun`."""
+    for name, code in {"proven": NEW, "unrun": NEW, "wrong": "def go(n):\n    return n\n"}.items():
+        for version, text in ("1.0", OLD), ("1.1", OLD), ("2.0", code):
+            registry.pypi(name, version, {f"{name}.py": text})
+    check = "import proven, wrong\nassert proven.go(2) == 4\nassert wrong.go(2) == 4\n"
+    repo.write({"check.py": check, "app.py": "import unrun\ndef main():\n    return unrun.go(1)\n"})
+    repo.write({"requirements.txt": "proven==1.0\n\nunrun==1.0\n\nwrong==1.0\n"}).commit()
+    for key, value in ("name", "Test"), ("email", "test@example.com"):
+        repo.git("config", f"user.{key}", value)
+    return repo
+
+
+def test_takes_what_ends_as_safe_in_one_commit_a_step(depbump, project):
+    project.write({"notes.txt": "staged\n"}).git("add", "notes.txt")
+    done = depbump("upgrade", "--commit", *CHECK)
+
+    assert project.read("requirements.txt").split() == ["proven==2.0", "unrun==1.1", "wrong==1.1"]
+    assert "`python check.py`" in done.stderr
+    assert "wrong 1.1 → 2.0: breaks" in done.stdout and "unrun 1.1 → 2.0: unknown" in done.stdout
+    assert project.git("status", "--porcelain") == "A  notes.txt\n"
+    assert project.git("rev-list", "--count", "HEAD") == "4\n"
+    commit = project.git("log", "--format=%H", "--grep=Upgrade proven from 1.0 to 2.0").strip()
+    assert "Safe (tested)" in project.git("show", commit) and "    python check.py" in project.git(
+        "show", commit
+    )
+    project.git("reset", "-q")
+    project.git("revert", "--no-edit", commit)
+    assert project.read("requirements.txt").split() == ["proven==1.0", "unrun==1.1", "wrong==1.1"]
+
+
+def test_a_dry_run_and_a_dirty_file_run_nothing(depbump, project, tmp_path):
+    check = "--check", f"touch {tmp_path}/ran"
+    assert "Would try proven 1.0 → 2.0" in depbump("upgrade", "--dry-run", *check).stdout
+    project.write({"requirements.txt": "proven==1.0\n"})
+    assert "uncommitted changes in requirements.txt" in depbump("upgrade", *check, status=2).stderr
+    assert not (tmp_path / "ran").exists()
+
+
+@slow
+def test_with_no_checks_it_takes_what_reading_proves_and_says_so(depbump, project):
+    assert "Not tested. No checks were found" in depbump("upgrade", "--fail-on", "unknown", status=1).stdout
+    assert project.read("requirements.txt").split() == ["proven==1.1", "unrun==1.1", "wrong==1.1"]
+
+
+@slow
+@pytest.mark.skipif(os.name == "nt", reason="needs signals")
+def test_ctrl_c_changes_nothing(project, tmp_path):
+    started = tmp_path / "started"
+    os.mkfifo(started)
+    command = [
+        sys.executable,
+        "-m",
+        "depbump",
+        "upgrade",
+        "--commit",
+        "--check",
+        f"echo > {started}; sleep 60",
+    ]
+    with subprocess.Popen(
+        command, cwd=project.path, env=project.env, stderr=subprocess.PIPE, text=True
+    ) as process:
+        started.read_text()
+        process.send_signal(signal.SIGINT)
+        assert "no file of the repo was changed" in process.communicate()[1]
+    assert process.returncode == 130
+    assert not project.git("status", "--porcelain")
+
+
+@slow
+@pytest.mark.skipif(os.name == "nt", reason="needs a shell hook")
+def test_a_hook_that_refuses_the_commit_is_told_with_what_changed(depbump, project):
+    project.write({".git/hooks/pre-commit": "#!/bin/sh\necho not today; exit 1\n"})
+    (project.path / ".git/hooks/pre-commit").chmod(0o755)
+    said = depbump("upgrade", "--commit", "--only", "proven", *CHECK, status=2).stderr
+    assert "not today" in said and "Changed requirements.txt" in said
+
+
+@slow
+def test_edits_are_formatted_as_the_project_formats(depbump, repo, registry):
+    registry.pypi("shapes", "1.0", {"shapes/__init__.py": "", "shapes/old.py": AREA})
+    registry.pypi(
+        "shapes", "2.0", {"shapes/__init__.py": "", "shapes/flat/__init__.py": "", "shapes/flat/old.py": AREA}
+    )
+    tidy = "from shapes.old import area\n\nassert area(1, 2) == 2\n"
+    untidy = "from shapes.old import area\nx=area( 1,2 )\n"
+    repo.write(
+        {
+            "requirements.txt": "shapes==1.0\n",
+            "ruff.toml": "line-length = 30\n",
+            "check.py": tidy,
+            "b.py": untidy,
+        }
+    )
+
+    depbump("upgrade", "--check", "python check.py && python b.py")
+
+    assert repo.read("check.py") == tidy.replace("old import area", "flat.old import (\n    area,\n)")
+    assert repo.read("b.py") == untidy.replace("old", "flat.old")
