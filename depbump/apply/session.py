@@ -13,11 +13,11 @@ from depbump.apply.copy import Copy
 from depbump.apply.journal import FileChange, Journal, Undo
 from depbump.apply.moving import Mover
 from depbump.plan import steps, store
-from depbump.plan.pipeline import make_plan
+from depbump.plan.pipeline import Planner, make_plan
 from depbump.project.discovery import discover
 from depbump.project.selection import Selection
 from depbump.records.errors import DepbumpError
-from depbump.records.plan import Plan, Upgrade
+from depbump.records.plan import Upgrade
 from depbump.records.project import Problem
 from depbump.system.files import Files
 from depbump.system.repo import Repo
@@ -45,13 +45,22 @@ class PassedOver(Struct):
 class ApplySession:
     """Loads or makes the plan, chooses groups from it, and keeps it in step with what is done."""
 
-    def __init__(self, context: Context, root: Path, arguments: Namespace, plan: Plan | None = None) -> None:
+    def __init__(
+        self,
+        context: Context,
+        root: Path,
+        arguments: Namespace,
+        planner: Planner = make_plan,
+        *,
+        afresh: bool = False,
+    ) -> None:
+        """`planner` makes a plan if the stored one does not serve, or if one is wanted `afresh`."""
         self.context, self.repo = context, Repo(root)
         self.journal = Journal(self.repo)
         self.journal.recover()
-        stored = None if plan else own_plan(context, self.repo)
+        stored = None if afresh else own_plan(context, self.repo)
         reusable = stored if stored and serves(context, stored, self.repo, arguments) else None
-        self.plan = plan or reusable or make_plan(context, self.repo)
+        self.plan = reusable or planner(context, self.repo)
         self.is_named = bool(arguments.only)
         """Only a name on the command line takes an upgrade that is not safe; one in the config does not."""
         self.reassessed: dict[str, Upgrade] = {}

@@ -11,6 +11,7 @@ from depbump.apply.output import label
 from depbump.apply.session import ApplySession, Drafter, Outcome, PassedOver
 from depbump.cli.commands import options
 from depbump.cli.outcome import applied_lines, changed_files, finish, telling_changes
+from depbump.cli.planning import plan_repo
 from depbump.cli.session import commands, opened
 from depbump.system.console import say
 from depbump.system.repo import Repo
@@ -36,7 +37,7 @@ def run(arguments: Namespace) -> int:
         elif context.settings.uses_model:
             say("A dry run asks no model, so it shows only the edits that the evidence proves.")
             context.settings.ai, context.settings.model = False, None
-        session = ApplySession(context, repo.root, arguments)
+        session = ApplySession(context, repo.root, arguments, plan_repo)
         applying.require_readable(session)
         copy = stack.enter_context(throwaway(repo)) if arguments.fix else None
         chosen = session.choose(session.repo, copy, _drafter(session) if arguments.fix else None)

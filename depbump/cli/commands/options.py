@@ -36,7 +36,8 @@ def sources(parser: ArgumentParser) -> None:
 def model(parser: ArgumentParser) -> None:
     switch(parser, "--ai", "add Claude to each pass")
     parser.add_argument("--model", metavar="ID", help="the model for every pass; implies --ai")
-    parser.add_argument("--ai-budget", metavar="TOKENS", help="the most to spend (default: 1000000)")
+    parser.add_argument("--ai-budget", metavar="TOKENS", help="a further cap, in tokens")
+    parser.add_argument("--ai-max-cost", metavar="DOLLARS", help="the most to spend on Claude (default: 10)")
 
 
 def choosing(parser: ArgumentParser) -> None:

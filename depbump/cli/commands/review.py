@@ -5,9 +5,9 @@ from argparse import ArgumentParser, Namespace
 from depbump.api.context import Context
 from depbump.cli import session
 from depbump.cli.commands import options
+from depbump.cli.planning import plan_repo
 from depbump.plan import store
 from depbump.plan.branch import Branch
-from depbump.plan.pipeline import make_plan
 from depbump.project.discovery import discover
 from depbump.records.errors import DepbumpError
 from depbump.records.plan import Plan
@@ -29,7 +29,7 @@ def run(arguments: Namespace) -> int:
     with session.opened(arguments, base) as context:
         exclude = context.settings.exclude
         branch = Branch(context.settings, discover(base, exclude), discover(repo, exclude), repo)
-        plan = make_plan(context, repo, branch, arguments.base)
+        plan = plan_repo(context, repo, branch, arguments.base)
         if arguments.verify and plan.upgrades:
             plan = _verified(context, repo, base, branch, plan)
         return session.finish_plan(context, plan, store.folder(context, repo), arguments.path)

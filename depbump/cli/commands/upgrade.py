@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 from depbump.api import plugins
@@ -16,9 +17,10 @@ from depbump.apply.journal import Journal
 from depbump.apply.session import ApplySession, Outcome
 from depbump.cli.commands import options
 from depbump.cli.outcome import applied_lines, changed_files, finish, telling_changes
+from depbump.cli.planning import plan_repo
 from depbump.cli.session import commands, opened
 from depbump.plan import store
-from depbump.plan.pipeline import make_plan, plan_again
+from depbump.plan.pipeline import plan_again
 from depbump.records.errors import DepbumpError
 from depbump.records.findings import VERDICTS
 from depbump.records.plan import Plan, Upgrade
@@ -56,7 +58,7 @@ def run(arguments: Namespace) -> int:
         if arguments.dry_run:
             context.settings.ai, context.settings.model = False, None
         stack.enter_context(Journal(repo).exclusively())
-        session = ApplySession(context, repo.root, arguments, _plan(context, repo, arguments))
+        session = ApplySession(context, repo.root, arguments, partial(_plan, arguments), afresh=True)
         applying.require_readable(session)
         copy = stack.enter_context(throwaway(repo))
         groups = groups_to_try(session, copy, with_edits=not arguments.no_edits, runs=not arguments.dry_run)
@@ -78,12 +80,12 @@ def run(arguments: Namespace) -> int:
         return status or int(_meets_gate(session, taken))
 
 
-def _plan(context: Context, repo: Repo, arguments: Namespace) -> Plan:
+def _plan(arguments: Namespace, context: Context, repo: Repo) -> Plan:
     """Make a plan of today's releases. The weekly run keeps the options of the job that planned."""
     earlier = own_plan(context, repo)
     if earlier and earlier.base is None and arguments.pack:
         return plan_again(context, repo, earlier)
-    return make_plan(context, repo, earlier=earlier)
+    return plan_repo(context, repo, earlier=earlier)
 
 
 def _take(
