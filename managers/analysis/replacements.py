@@ -98,6 +98,8 @@ def advice(message: str, old: str, kind: Literal["name", "keyword"] = "name") ->
     found = {}
     for match in matches:
         name, rest = match["name"].rstrip("./-"), "" if match["name"].endswith(".") else match["rest"]
+        if match["rest"].startswith("…"):
+            continue  # the rest of the name is filled in as the program runs
         looks_like_code = match["quote"] or match["call"] or re.search(r"[._:]|[a-z][A-Z]", name)
         if (looks_like_code or rest.startswith(" instead")) and name != old:
             found[name] = bool(_PLAIN_ENDING.fullmatch(rest))

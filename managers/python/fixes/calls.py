@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 
+from msgspec.structs import replace
 from tree_sitter import Node
 
 from depbump.records.findings import Edit
@@ -12,12 +13,13 @@ from depbump.records.wording import join_names
 
 from ...analysis.replacements import Fix, Replacement, Trial, advice, advice_in_notes, best_fix, is_unsafe
 from ...common import syntax
+from ..code.model.call_trace import MOST_FUNCTIONS, follow
 from ..code.model.calls import by_keyword, by_position, keyword_handling, targets
 from ..code.model.definitions import Class, Function
 from ..code.model.evaluator import Evaluator
 from ..code.model.fingerprints import of_function
 from ..code.model.parsing import parse_function
-from ..code.model.terms import UNKNOWN, literal
+from ..code.model.terms import NONE, UNKNOWN, literal
 from ..code.model.values import Instance, is_published
 from ..code.rules.change import Change
 from ..code.rules.signatures import Call
@@ -223,8 +225,17 @@ class CallMender:
             is_unsafe("", each.name) and each.name.endswith(getattr(twin, "name", "")) for each in others
         )
 
+    def _refuses(self, name: str) -> bool:
+        """Return whether the new version raises when it is given None for this parameter."""
+        given = replace(self.call.gives, keywords=self.call.gives.keywords | {name: NONE})
+        return any(
+            each.certain for each in follow(self.call.pair.new, self.call.new, given, MOST_FUNCTIONS).raises
+        )
+
     def _add(self, replacement: Replacement) -> Trial | None:
         name, value, imports = replacement.old, replacement.new, list[Edit]()
+        if value == "None" and self._refuses(name):
+            return None
         if self.call.pair.new.owns(value):
             if not (spelled := self.spell(value)):
                 return None

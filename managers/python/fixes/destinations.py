@@ -55,8 +55,16 @@ class Destinations:
             return None
         if new.owns(spelled):  # a public module may offer what is defined in a private one
             found = _in_package(new, parts)
-            nearer = (_on(new, each, parts[-1:]) for each in self._starts(owner))
-            return next((each for each in nearer if each and found and each.value == found.value), found)
+            above = (new.package.module(".".join(parts[:end])) for end in range(1, len(parts)))
+            nearer = (_on(new, each, parts[-1:]) for each in (*self._starts(owner), *above))
+            return next(
+                (
+                    each
+                    for each in nearer
+                    if each and found and (each.value == found.value or "._" in found.module)
+                ),
+                found,
+            )
         nearby = (
             _on(new, start, path) for path in (parts, parts[1:]) if path for start in self._starts(owner)
         )
@@ -98,6 +106,13 @@ def _on(version: Evaluator, owner: object, path: list[str]) -> Destination | Non
     value = owner
     for name in path:
         found = version.member(value, name)
+        if (
+            not found.present
+            and isinstance(value, Module)
+            and value.is_filled
+            and f" {name} = " in value.text
+        ):
+            return Destination(value.name, name, is_certain=False)  # it is copied in as the module runs
         if not found.present or found.warning:
             return None
         value = found.values[0]

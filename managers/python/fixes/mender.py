@@ -144,11 +144,14 @@ class _FileMender:
 
     def _callee(self, change: Change, event: Event, node: Node | None) -> Fix | None:
         """Replace a function that is still there, but only warns or raises."""
-        if event.target.op != "attribute" or event.target.data != event.name:
-            return None
-        owners = Owners(*(each.evaluate(event.target.parts[0])[0] for each in (self.pair.old, self.pair.new)))
-        read = replace(event, kind="read", target=event.target.parts[0])
-        return self._name(change.name, owners, change.quote, read, node)
+        if event.kind == "call":
+            if event.target.op != "attribute" or event.target.data != event.name:
+                return None
+            imported = references.imported_at(node) if node and (references := self.references()) else None
+            event = replace(event, kind="from" if imported else "read", target=event.target.parts[0])
+            node = imported or node
+        owners = Owners(*(each.evaluate(event.target)[0] for each in (self.pair.old, self.pair.new)))
+        return self._name(change.name, owners, change.quote, event, node)
 
     def _name(
         self, qualified: str, owners: Owners, message: str, event: Event, node: Node | None

@@ -6,11 +6,15 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from ...analysis.replacements import Replacement, advice, advice_in_notes
 from ..code.model.definitions import Class, Definition, Function, Module
 from ..code.model.evaluator import Evaluator
+from ..code.model.expressions import strings
 from ..code.model.fingerprints import of_function
 from ..code.model.package import PackageModel, changed_texts
+from ..code.model.terms import UNKNOWN
 from ..code.model.values import Foreign, Instance, Lookup, class_of, definition_of
 from ..code.model.version_pair import VersionPair
 from .versions import Versions
@@ -31,7 +35,7 @@ class NameFinder:
         pair, name = self.pair, qualified.rpartition(".")[2]
         was = pair.old.member(old, name)
         yield from self._from_definition(pair.old, was, name)
-        yield from advice(message, name)
+        yield from _heeded(message, name, Wrapper.of(pair.old, was.getter or definition_of(was.values[0])))
         if isinstance(old, Module):
             yield from self._moves(old, name)
         yield from self._renames(old, new, name)
@@ -44,6 +48,19 @@ class NameFinder:
     def _from_definition(self, version: Evaluator, found: Lookup, name: str) -> Iterator[Replacement]:
         """Yield what the name stood for in a version that had it, and what that version recommended."""
         value, definition = found.values[0], found.getter or definition_of(found.values[0])
+        if (
+            definition and definition.module.is_stub and isinstance(found.home, Module)
+        ):  # a fallback in Python
+            bound = found.home.scope.names.get(name, UNKNOWN)
+            written = (
+                value
+                for each in (bound.parts[1:] if bound.op == "choice" else ())
+                for value in version.evaluate(each)
+            )
+            definition = next(
+                (each for each in written if isinstance(each, Function) and not each.module.is_stub),
+                definition,
+            )
         if (
             isinstance(value, Foreign)
             and len(found.values) == 1
@@ -59,9 +76,7 @@ class NameFinder:
             yield Replacement("name", name, target, "forwarder")
         elif wrapper and (template := wrapper.template()):
             yield Replacement("call", name, template, "forwarder")
-        for each in advice(found.warning or deprecation(version.package, definition, name), name):
-            is_converted = wrapper and wrapper.converts(each.new.rpartition(".")[2])
-            yield Replacement("name", name, each.new, "message", exact=each.exact and not is_converted)
+        yield from _heeded(found.warning or deprecation(version.package, definition, name), name, wrapper)
 
     def _outside(self, dotted: str, version: Evaluator) -> str:
         """Return another package's name, or what it stood for there if that package drops it too."""
@@ -93,9 +108,12 @@ class NameFinder:
         gained = _gaining(pair.old.package, pair.new.package, old.name, name)
         for source in gained:
             parts = source.split(".")
-            for home in (".".join(parts[: end + 1]) for end in range(len(parts))):
+            for home in (*pair.new.roots, *(".".join(parts[: end + 1]) for end in range(len(parts)))):
                 found = pair.new.member(pair.new.package.module(home), name)
-                is_like = type(offered(pair.new, home)) is type(definition) and found.present
+                now = offered(pair.new, home)
+                is_like = (
+                    found.present and type(now) is type(definition) and (not now or now.module.name == source)
+                )
                 if is_like and home != old.name and "._" not in f".{home}":
                     yield Replacement("name", name, f"{home}.{name}", "moved", exact=len(gained) == 1)
 
@@ -117,7 +135,11 @@ class NameFinder:
         before, after = self.pair.old.package, self.pair.new.package
         last = old.name.rpartition(".")[2].strip("_")
         wanted = {each.name for each in old.body.definitions if not each.name.startswith("_")}
-        namesakes = [name for name in sorted(after.names - before.names) if name.rpartition(".")[2] == last]
+        namesakes = [
+            name
+            for name in sorted(after.names - before.names)
+            if name.rpartition(".")[2] == last and "._" not in f".{name}"
+        ]
         homes = [
             name for name in namesakes[:3] if (new := after.module(name)) and wanted <= new.scope.names.keys()
         ]
@@ -125,6 +147,14 @@ class NameFinder:
         if not wanted and len(old.stars) == 1:
             yield Replacement("name", old.name, old.stars[0], "alias")
         yield from advice_in_notes(self.notes, old.name)
+
+
+def _heeded(message: str, name: str, wrapper: Wrapper | None) -> Iterator[Replacement]:
+    """Yield a message's advice, less what the old body shows to be more than a change of name."""
+    for each in advice(message, name):
+        callee = each.new.rpartition(".")[2]
+        if not (wrapper and wrapper.changes_arguments(callee)):
+            yield replace(each, exact=False) if wrapper and wrapper.changes_result(callee) else each
 
 
 def _aliases(found: Lookup, name: str) -> Iterator[str]:
@@ -135,9 +165,9 @@ def _aliases(found: Lookup, name: str) -> Iterator[str]:
     line = found.module.assignments.get(inner, "").partition("#")[0]
     *targets, value = (part.strip() for part in line.split(" = "))
     yield from (each for each in [value, *targets] if re.fullmatch(r"[A-Za-z]\w*", each) and name in targets)
-    definition = definition_of(found.values[0])
-    if definition and definition.name == definition.inner and not targets:
-        yield definition.name  # it was imported under another name
+    bound = found.home.scope.names.get(name, UNKNOWN) if found.home else UNKNOWN
+    if bound.op == "attribute" and bound.parts[0].op == "module" and not targets:
+        yield bound.data  # it was imported under another name
 
 
 def _is_builtin_alias(module: Module, name: str) -> bool:
@@ -158,7 +188,7 @@ def deprecation(package: PackageModel, definition: Definition | None, name: str)
     ]
     for each in [definition, *constructors]:
         said += warnings_of(package, each)
-    return " ".join(" ".join(said).split())
+    return " ".join(dict.fromkeys(re.split(r"(?<=\.) ", " ".join(" ".join(said).split()))))
 
 
 def warnings_of(package: PackageModel, definition: Definition) -> Iterator[str]:
@@ -167,9 +197,19 @@ def warnings_of(package: PackageModel, definition: Definition) -> Iterator[str]:
     length = definition.text.count("\n") + 1 if isinstance(definition, Function) else 0
     with suppress(SyntaxError, ValueError, RecursionError):
         for node in ast.walk(ast.parse("if 1:\n " + "\n ".join(lines[:length]))) if length else ():
-            if isinstance(node, ast.Call) and re.search("warn|deprecat", ast.unparse(node.func)):
-                texts = (each.value for each in ast.walk(node) if isinstance(each, ast.Constant))
-                yield " ".join(text for text in texts if isinstance(text, str)).rstrip(". ") + "."
+            is_warning = isinstance(node, ast.Call) and re.search("warn|deprecat", ast.unparse(node.func))
+            is_message = isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) in ("msg", "message")
+            texts = strings(node) if is_warning or is_message else []
+            if texts and any(isinstance(each, ast.FormattedValue | ast.Mod) for each in ast.walk(node)):
+                texts = [" … ".join(texts).replace(". … ", ".… ")]
+            if (
+                len(texts) > 1
+                and not texts[1][:1].isdigit()
+                and all(re.fullmatch(r"[\w.]+(\(\))?", text) for text in texts)
+            ):
+                yield f"`{texts[0]}` is deprecated. Use `{texts[1]}` instead."  # a helper words the message
+            elif texts and (is_warning or "deprecat" in " ".join(texts)):
+                yield " ".join(texts).rstrip(". ") + "."
     docstring = re.match(r'(?s).*?:\s+r?"""(.*?)"""', "\n".join(lines[: length or LONGEST_DEFINITION]))
     # Below the first heading, a notice is about a parameter.
     summary = re.split(r"\n\s*(?:-{3,}|:param|Args:)", docstring[1])[0] if docstring else ""

@@ -81,6 +81,10 @@ class References:
             return []
 
         def filled(value: ast.expr) -> str:
+            if isinstance(value, ast.UnaryOp):
+                operand = filled(value.operand)
+                operand = operand if re.fullmatch(r"[\w.]+", operand) else f"({operand})"
+                return ast.unparse(ast.UnaryOp(value.op, ast.Name(operand)))
             return values[value.id] if isinstance(value, ast.Name) else ast.unparse(value)
 
         parts = [
@@ -113,6 +117,18 @@ class References:
                 item,
             )
         return found + edits if (found := self.file.reimport(statement, items)) else []
+
+    def imported_at(self, node: Node) -> Node | None:
+        """Return the name in the `from` import that binds this variable."""
+        name = syntax.text(node)
+        statements = (each for each, alias, _ in self.imports if alias == name and _is_visible(each, node))
+        items = (
+            item
+            for each in statements
+            if each.type == "import_from_statement"
+            for item in each.children_by_field_name("name")
+        )
+        return next((item for item in items if syntax.text(item) == name and reference(node) == node), None)
 
     def _can_rename(self, name: str, to: Destination) -> bool:
         """Return whether the file alone knows the imported name, and has the new one free."""

@@ -6,6 +6,7 @@ from typing import Self
 
 from ..code.model.definitions import Definition, Function
 from ..code.model.evaluator import Evaluator
+from ..code.model.expressions import last_name
 from ..code.model.linking import Linker
 from ..code.model.parsing import parse_function
 
@@ -55,6 +56,7 @@ class Wrapper:
         names = {each.arg for each in ast.walk(given) if isinstance(each, ast.arg)}
         uses = [each.id for each in ast.walk(result) if isinstance(each, ast.Name) and each.id in names]
         arguments = [*result.args, *(each.value for each in result.keywords)]
+        arguments = [each.operand if isinstance(each, ast.UnaryOp) else each for each in arguments]
         is_plain = all(
             isinstance(each, ast.Constant) or getattr(each, "id", "") in names for each in arguments
         )
@@ -76,14 +78,33 @@ class Wrapper:
             else ""
         )
 
-    def converts(self, callee: str) -> bool:
-        """Return whether it calls this function, but returns something else that it makes of the result."""
-        nodes = [each for statement in self.work for each in ast.walk(statement)]
-        calls = [
-            each for each in nodes if isinstance(each, ast.Call) and ast.unparse(each.func).endswith(callee)
+    def changes_arguments(self, callee: str) -> bool:
+        """Return whether it calls this function with values that it works out from its own arguments."""
+        given = [
+            each
+            for call in self._calls(callee)
+            for each in (*call.args, *(one.value for one in call.keywords))
         ]
-        results = [each.value for each in nodes if isinstance(each, ast.Return)]
+        own = [each.arg for each in self.node.args.args]
+        placed = [
+            each.id
+            for call in self._calls(callee)
+            for each in call.args
+            if isinstance(each, ast.Name) and each.id in own
+        ]
+        return placed != sorted(placed, key=own.index) or not all(
+            isinstance(each, ast.Name | ast.Starred) for each in given
+        )
+
+    def changes_result(self, callee: str) -> bool:
+        """Return whether it calls this function, but returns something else that it makes of the result."""
+        calls = self._calls(callee)
+        results = [each.value for one in self.work for each in ast.walk(one) if isinstance(each, ast.Return)]
         return bool(calls) and not all(each in calls or isinstance(each, ast.Name) for each in results)
+
+    def _calls(self, callee: str) -> list[ast.Call]:
+        nodes = (each for statement in self.work for each in ast.walk(statement))
+        return [each for each in nodes if isinstance(each, ast.Call) and last_name(each) == callee]
 
     def _result(self) -> ast.expr | None:
         match self.work:

@@ -10,6 +10,7 @@ from depbump.records.analysis import Certainty
 from ..model.definitions import Class, Event, Module
 from ..model.evaluator import Evaluator
 from ..model.members import DYNAMIC, Uncertainty
+from ..model.package import changed_texts
 from ..model.values import BUILTIN_MEMBERS, Foreign, Lookup, Method, class_of, definition_of
 from ..model.version_pair import VersionPair, cite
 from .change import Change, unproven
@@ -96,7 +97,8 @@ def member_change(
             isinstance(old, Module) and isinstance(new, Module) and old.is_filled and not new.is_filled
         )
         return "it was set at run time" if was_filled else None
-    if now.refusal is None and (doubt := _doubt(pair, old, new, event.name)):
+    doubt = _doubt(pair, old, new, event.name) if now.refusal is None else None
+    if doubt and not (doubt is DYNAMIC and _is_never_spelled(pair, new, event.name)):
         return f"its owner {doubt.text}" if was.present else None
     owner = class_of(new) or new
     assert isinstance(owner, Module | Class)
@@ -105,7 +107,7 @@ def member_change(
     change = Change(
         "name-removed",
         "member-removed" if isinstance(owner, Class) else "name-removed",
-        "likely" if _is_set_elsewhere(pair.new, owner, event.name) else "proven",
+        "likely" if doubt or _is_set_elsewhere(pair.new, owner, event.name) else "proven",
         "is gone",
         name=name,
         source=cite(pair.old, (is_origin and definition) or was.home or owner),
@@ -222,6 +224,13 @@ def _doubt(pair: VersionPair, old: object, new: object, name: str) -> Uncertaint
     # Machinery that was there before, when the name still had to be spelled out, does not supply it now.
     excused = pair.old.doubts(old) if spelled_out else frozenset()
     return min((doubt for doubt in doubts if doubt not in excused or doubt.is_unread_base), default=None)
+
+
+def _is_never_spelled(pair: VersionPair, new: object, name: str) -> bool:
+    """Return whether a module copies in names as it runs, but no changed source has this one any more."""
+    copies = isinstance(new, Module) and "setattr(" in new.text and "__getattr__" not in new.scope.names
+    texts = changed_texts(pair.old.package, pair.new.package).values() if copies else ()
+    return bool(texts) and not any(name in text for text in texts)
 
 
 def _quotes(module: Module, name: str) -> int:

@@ -46,6 +46,11 @@ class A(Base):
 FILLED = "class Way:\n    UP = 1\nfor each in Way:\n    setattr(sys.modules[__name__], each.name, 1)\n"
 JAR = "class A:\n    def __init__(self):\n        self.jar = {}\n"
 NAMES = {
+    "name that is not among those copied in": (
+        "DOWN = 1",
+        FILLED,
+        "import demo\ndemo.DOWN  # review name-removed",
+    ),
     "name that the repo puts back": ("a = 1", "", "import demo\ndemo.a = 1  # review name-removed\ndemo.a"),
     "member that the repo adds": (
         "class A:\n    def f(self): pass",

@@ -13,6 +13,24 @@ LOADS = "class Loader: pass\nclass FullLoader: pass\nclass SafeLoader: pass\ncla
 ALIAS = "def b(): pass\na = b", "def b(): pass"
 
 PROVEN = {
+    "wrapper that negates": (
+        WARNS.format("return b(-x)"),
+        B,
+        "import demo\ndemo.a(y + 1)",
+        "import demo\ndemo.b(-(y + 1))",
+    ),
+    "imported function that only raises": (
+        "def a(x): pass",
+        "def a(x):\n    raise Gone('Use `b` instead')\n" + B,
+        "from demo import a\na(1)",
+        "from demo import b\nb(1)",
+    ),
+    "helper that words the warning": (
+        "def a(x):\n    deprecate('a', 'b', '2.0')\n    x.run()",
+        B,
+        "import demo\ndemo.a(1)",
+        "import demo\ndemo.b(1)",
+    ),
     "alias": (*ALIAS, "import demo\né = demo.a()  # a", "import demo\né = demo.b()  # a"),
     "in a long f-string": (
         *ALIAS,
@@ -196,6 +214,19 @@ LIKELY = {
     ),
 }
 UNEDITED = {
+    "advice for other arguments": (WARNS.format("return b(x * 2)"), B, "import demo\ndemo.a(1)", ""),
+    "advice that is partly computed": (
+        "a = 1",
+        REFUSES.format("Use `inf.…` instead."),
+        "import demo\ndemo.a",
+        "",
+    ),
+    "a default that is now refused": (
+        "def f(a=None): pass",
+        "def f(a):\n    if a is None: raise ValueError",
+        "import demo\ndemo.f()",
+        "Pass `a`.",
+    ),
     "a call that does not fit": (
         WARNS.format("x.run()"),
         "def b(x, y): pass",
