@@ -53,7 +53,8 @@ def crash(output: str) -> Diagnostic | None:
 
 def tests_passed(output: str) -> int:
     ran = sum(map(int, re.findall(r"(?m)^Ran (\d{1,9}) tests? in ", output)))
-    return diagnostics.tests_passed(output) + max(ran - len(_UNITTEST.findall(output)), 0)
+    skipped = sum(map(int, re.findall(r"(?m)^(?:OK|FAILED) \(.{0,99}?\bskipped=(\d{1,9})", output)))
+    return diagnostics.tests_passed(output) + max(ran - skipped - len(_UNITTEST.findall(output)), 0)
 
 
 def _of_unittest(name: str, owner: str, report: str) -> Diagnostic:
