@@ -6,14 +6,7 @@ from msgspec.structs import replace
 
 from .expressions import Expressions, last_name
 from .parsing import parse
-from .terms import (
-    NONE,
-    UNKNOWN,
-    Term,
-    either,
-    plain,
-    term,
-)
+from .terms import NONE, UNKNOWN, Term, either, plain, term
 
 COLLECTIONS = {
     **{name: name.lower() for name in "List list Set set Tuple tuple Dict dict frozenset".split()},
@@ -24,8 +17,10 @@ WRAPPERS = frozenset("Annotated ClassVar Final Awaitable Required".split())
 
 
 class Annotations(Expressions):
+    """Reads annotations."""
+
     def hint(self, node: ast.expr | None, *, quietly: bool = False) -> Term:
-        """The object that an annotation describes. `quietly`: Python does not evaluate it."""
+        """Return the object that an annotation describes. `quietly` says that Python does not evaluate it."""
         outer = self.guard
         if node and (quietly or self.module.lazy_annotations):
             self.guard = replace(outer, typing=True)
@@ -65,7 +60,7 @@ class Annotations(Expressions):
             return self.value(inner[0])
         described = [self._described(each) for each in inner]
         if name in ("Union", "Optional"):
-            return either(described + [NONE] * (name == "Optional"))
+            return either([*described, NONE] if name == "Optional" else described)
         if name in WRAPPERS or name == "Coroutine":
             return described[-1 if name == "Coroutine" else 0]
         if name in COLLECTIONS:

@@ -33,8 +33,9 @@ _DISPATCHES_BY_NAME = "ast.", "html.", "http.", "unittest."
 
 
 class CallGraph:
+    """One version's definitions. `other` is the version that it is compared with."""
+
     def __init__(self, package: PackageModel, other: PackageModel) -> None:
-        """`other` is the version that it is compared with. Files that are equal in both need no reading."""
         self.package, self.other, self.linker = package, other, Linker(package)
         self.imported: set[str] = set()
         """The modules that the repo or the reached functions import."""

@@ -20,6 +20,8 @@ NEVER_MEANT = frozenset(["", "NotImplementedError", "AssertionError", "StopItera
 
 
 class Visit(Struct):
+    """A function that a call comes to, with the arguments that it gets there."""
+
     function: Function
     bindings: Bindings
     depth: int = 0
@@ -44,7 +46,7 @@ class CallTrace(Struct):
 
 
 def essentials(given: Passed, text: str) -> tuple[tuple[Term, ...], tuple[tuple[str, Term], ...], bool]:
-    """The arguments, less what the code in `text` cannot tell apart, so that like calls are followed once."""
+    """Return the arguments, less what `text` cannot tell apart, so that like calls are followed once."""
 
     def kept(argument: Term) -> Term:
         value = literal(argument)
@@ -75,6 +77,7 @@ def _bind(function: Function, listed: list[Parameter], receiver: Any, given: Pas
 
 
 def follow(evaluator: Evaluator, target: Target, given: Passed, most: int) -> CallTrace:
+    """Return what a call with these arguments comes to, in at most `most` functions."""
     reach = CallTrace()
     if not isinstance(target.definition, Function):
         return reach
@@ -98,7 +101,7 @@ def follow(evaluator: Evaluator, target: Target, given: Passed, most: int) -> Ca
 
 
 def _live_events(evaluator: Evaluator, visit: Visit) -> list[tuple[Event, bool]]:
-    """Those that these arguments do not rule out, each with whether it is certain to happen."""
+    """Return the events that these arguments allow, each with whether it is certain to happen."""
     live, certain = [], visit.certain
     decided: dict[tuple[Term, ...], bool | None] = {}
     for event in visit.function.body.events:
@@ -145,7 +148,7 @@ def _callees(evaluator: Evaluator, visit: Visit, event: Event, room: bool) -> li
 
 
 def _is_near(callee: Term, visit: Visit) -> bool:
-    """Whether it is cheap to find. Each further module costs a parse, and perhaps a request."""
+    """Return whether a callee is cheap to find. Each further module costs a parse."""
     steps = 0
     while callee.op == "attribute":
         callee, steps = callee.parts[0], steps + 1
@@ -181,7 +184,7 @@ def _conjuncts(condition: Term) -> list[Term]:
 
 
 def _tests(signal: Signal) -> list[Term]:
-    """What must hold just above it."""
+    """Return the conditions just above a raise."""
     return [one for last in signal.event.guard.conditions[-1:] for one in _conjuncts(last)]
 
 

@@ -33,7 +33,7 @@ class Passed(Struct):
 
 def passed(evaluator: Evaluator, arguments: Arguments) -> Passed:
     found = Passed(
-        arguments.positional * (not arguments.starred), dict(arguments.keywords), arguments.starred
+        () if arguments.starred else arguments.positional, dict(arguments.keywords), arguments.starred
     )
     for mapping in arguments.mappings:
         values = evaluator.evaluate(mapping)
@@ -66,7 +66,7 @@ def _has_made_constructor(evaluator: Evaluator, of: Class) -> bool:
 
 
 def parameters(evaluator: Evaluator, target: Target) -> list[Parameter]:
-    """Those that the caller fills."""
+    """Return the parameters that the caller fills."""
     if isinstance(target.definition, Class):
         classes = reversed(evaluator.classes(target.definition))
         return list({field.name: field for each in classes for field in each.fields}.values())
@@ -83,7 +83,7 @@ def by_keyword(listed: list[Parameter]) -> list[str]:
 
 
 def keyword_handling(evaluator: Evaluator, target: Target, keyword: str, depth: int = 4) -> Handling:
-    """What becomes of a keyword argument, through any `**kwargs` that hand it on."""
+    """Return what becomes of a keyword argument, through any `**kwargs` that hand it on."""
     listed, function = parameters(evaluator, target), target.definition
     if keyword in by_keyword(listed):
         return "named"

@@ -31,8 +31,8 @@ def answer(decided: bool | None, *sources: Values) -> Values:
     if decided is not None:
         return (TRUE if decided else FALSE,)
     values = union(sources)
-    of_version = any(isinstance(value, Version) and not value.is_floor for value in values)
-    return (ANYTHING, *(value for value in values if isinstance(value, Doubt)), *[Doubt()] * of_version)
+    of_version = (Doubt() for value in values if isinstance(value, Version) and not value.is_floor)
+    return (ANYTHING, *(value for value in values if isinstance(value, Doubt)), *of_version)
 
 
 class Conditions(Members):
@@ -49,7 +49,9 @@ class Conditions(Members):
         if (decided := truth(tested)) is not None:
             return self.evaluate(then if decided else otherwise)
         is_flag = isinstance(literal(then), bool) or isinstance(literal(otherwise), bool)
-        return union([self.evaluate(then), self.evaluate(otherwise), answer(None, tested)[1:] * is_flag])
+        return union(
+            [self.evaluate(then), self.evaluate(otherwise), answer(None, tested)[1:] if is_flag else ()]
+        )
 
     def _version(self, function: str, result: Term, argument: Term) -> Values:
         name = literal(argument) if re.search("version|distribution", function) else None
@@ -93,7 +95,7 @@ class Conditions(Members):
     def _has(self, name: str, owner: Term) -> Values:
         owners = self.evaluate(owner)
         decided = agreed({self.has(value, name) for value in owners})
-        return answer(decided, (Doubt(name),), (Doubt(),) * any(map(is_published, owners)))
+        return answer(decided, (Doubt(name),), (Doubt(),) if any(map(is_published, owners)) else ())
 
     def _isinstance(self, _: None, value: Term, kinds: Term) -> Values:
         actual = self.evaluate(value)
@@ -111,7 +113,7 @@ class Conditions(Members):
         if False in answers.values():
             return (TRUE,)
         doubts = tuple(Doubt(probe.data) for probe, result in answers.items() if result is None)
-        doubts += (Doubt(),) * any(probe.op == "module" and not answers[probe] for probe in probes)
+        doubts += tuple(Doubt() for probe in probes if probe.op == "module" and not answers[probe])
         return (ANYTHING, *doubts) if doubts or not probes else (FALSE,)
 
     def resolves(self, probe: Term) -> bool | None:

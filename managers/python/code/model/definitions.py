@@ -1,4 +1,4 @@
-"""What reading a module leaves: its names, functions and classes, and the things that its code does."""
+"""The records that reading a module leaves: its names, functions, classes and events."""
 
 import ast
 import re
@@ -39,7 +39,7 @@ class Arguments(Struct, gc=False):
 
 
 class Event(Struct, gc=False):
-    """`target` is what is called, given back or raised; else, what `name` is looked up in."""
+    """One thing that code does. `target` is what is called, returned or raised, or holds `name`."""
 
     kind: Literal["import", "from", "name", "read", "store", "call", "string", "raise", "return", "yield"]
     target: Term
@@ -81,6 +81,8 @@ class Scope:
 
 
 class Body(Struct):
+    """What the code of a module, a class or a function does and defines."""
+
     events: list[Event] = []
     definitions: list["Function | Class"] = []
     scope: Scope = field(default_factory=Scope)
@@ -122,7 +124,7 @@ class Module:
 
     @property
     def is_filled(self) -> bool:
-        """Whether it sets names of its own as it runs. Known only where it is published."""
+        """Whether the module sets names of its own as it runs. Known only where it is published."""
         return self.published and any(event.kind != "raise" for event in self.body.events)
 
     @cached_property
@@ -130,7 +132,7 @@ class Module:
         return self.name if re.search(r"(^|/)__init__\.", self.path) else self.name.rpartition(".")[0]
 
     def definitions(self, word: str = "") -> Iterator["Function | Class"]:
-        """With the methods and inner classes of each class that may hold this word."""
+        """Yield its definitions, with the members of each class that may hold this word."""
         found = list(self.body.definitions)
         for each in found:
             yield each
@@ -209,7 +211,7 @@ class Class(Definition):
         return any(base.data == "NamedTuple" for base in self.bases)
 
     def assigned(self, name: str) -> Term | None:
-        """What its methods store in this attribute."""
+        """Return what its methods store in this attribute."""
         if self.text and f".{name}" not in self.text:
             return None
         stores = re.compile(rf"\.{re.escape(name)}\b *(?:=(?!=)|[:,])")

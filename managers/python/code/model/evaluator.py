@@ -35,7 +35,7 @@ TEXT_METHODS = frozenset("join format strip lstrip rstrip replace lower upper".s
 
 
 class Evaluator(Conditions):
-    """Not shared between threads."""
+    """Works out the values that terms may have. It is not shared between threads."""
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
@@ -68,7 +68,7 @@ class Evaluator(Conditions):
         return values
 
     def _forget_provisional(self) -> None:
-        """What stayed unknown inside a cycle is tried again, now that the rest of the cycle is known."""
+        """Forget what stayed unknown inside a cycle, now that the rest of the cycle is known."""
         for each in self._provisional:
             del self.evaluated[each]
         self._provisional.clear()
@@ -130,11 +130,11 @@ class Evaluator(Conditions):
             classes = (each for each in self.evaluate(parameter.default) if isinstance(each, Class))
             return (*classes, ANYTHING)  # a factory that is told which class to make
         if parameter.hint is not UNKNOWN or function.module.published:
-            return union([self.evaluate(parameter.hint), VAGUE * (parameter.hint is NONE)])
+            return union([self.evaluate(parameter.hint), VAGUE if parameter.hint is NONE else ()])
         return union([VAGUE, *map(self.evaluate, self._sources(function, name, index))])
 
     def _sources(self, function: Function, name: str, index: int) -> list[Term]:
-        """What tells of an argument with no annotation: the overridden method, a fixture, or the callers."""
+        """Return what tells of an unannotated argument: the overridden method, a fixture or callers."""
         if function.owner:
             inherited = self.member(self._super(function.owner)[0], function.name)
             for base in inherited.values if inherited.published else ():
@@ -183,7 +183,7 @@ class Evaluator(Conditions):
         return (callee,) if isinstance(callee, Version) or callee is COMPILED else VAGUE
 
     def _version_test(self, helper: Function, arguments: tuple[Term, ...]) -> Values:
-        """The repo's own helper that compares versions answers each caller by its arguments."""
+        """Return what a helper of the repo that compares versions answers to these arguments."""
         if helper.module.published or "version" not in helper.text.lower() or helper in self._testing:
             return ()
         body = helper.body
@@ -198,7 +198,7 @@ class Evaluator(Conditions):
         return answers
 
     def _through(self, value: object, *names: str) -> Values:
-        """The result of the first of these methods that it has."""
+        """Return the result of the first of these methods that the value has."""
         for name in names:
             if (found := self.member(value, name)).present:
                 return union(self.result(method) for method in found.values if isinstance(method, Method))
@@ -250,7 +250,7 @@ class Evaluator(Conditions):
             return (Plain("iterator", yields[0]),) if is_vague(hinted) else hinted
         may_test_version = hinted == (Plain("bool"),) and not function.module.published
         if not (is_vague(hinted) or may_test_version or any(map(self.is_protocol, map(class_of, hinted)))):
-            return union([hinted, VAGUE * (len(hinted) == 1 and isinstance(hinted[0], Constant))])
+            return (*hinted, ANYTHING) if len(hinted) == 1 and isinstance(hinted[0], Constant) else hinted
         results = body.results("return")[:MOST_VALUES]
         inferred = union(self.evaluate(substitute(result, bound)) for result in results)
         return union([hinted, VAGUE]) if is_vague(inferred) else inferred

@@ -145,7 +145,7 @@ class Expressions(ABC):
         return self._call(node, how) if isinstance(node, ast.Call) else self.value(node)
 
     def compared(self, node: ast.expr | None) -> Term:
-        """Classes that are only named, as in `except` or `isinstance`."""
+        """Read classes that are only named, as in `except` or `isinstance`."""
         start = len(self.body.events)
         value = self.value(node)
         for event in self.body.events[start:]:

@@ -54,10 +54,10 @@ class _Name(NamedTuple):
 
 
 class Fingerprint:
-    """Raises `SyntaxError` or `RecursionError` for code that cannot be read."""
+    """Collects the tokens and names of code. Unreadable code raises `SyntaxError` or `RecursionError`."""
 
     def __init__(self, *, annotations: bool = False) -> None:
-        """`annotations` says that they count, as a decorator or a base class may read them."""
+        """Start empty. `annotations` makes them count, as a decorator or a base class may read them."""
         self.tokens: list[object] = []
         self.chains: dict[Chain, None] = {}
         self.selects: set[str] = set()

@@ -23,7 +23,7 @@ class Resolver(Protocol):
 
 
 def serve(evaluator: Resolver, module: Module, name: str) -> Lookup | None:
-    """None if it treats this name as it treats any name that it does not know."""
+    """Return the module's answer for a name; None if it treats the name like any unknown one."""
     if "__getattr__" not in module.scope.names or module.is_stub:
         return None
     if isinstance(table := module.scope.names["__getattr__"].data, Class):  # a decorator serves its members
@@ -48,13 +48,13 @@ def serve(evaluator: Resolver, module: Module, name: str) -> Lookup | None:
 
 
 def is_closed(evaluator: Resolver, module: Module) -> bool:
-    """Whether it raises for every name that it does not list."""
+    """Return whether the module raises for every name that it does not list."""
     steps = _steps(evaluator, module, NO_SUCH_NAME)
     return bool(steps) and all(event.kind != "return" or _is_own(event.target) for event, _ in steps)
 
 
 def _is_own(result: Term) -> bool:
-    """Whether it is taken from the names that the module has anyway."""
+    """Return whether a result is taken from the names that the module has anyway."""
     holders = (
         result.parts[0].parts if result.op == "item" and result.parts[0].op == "either" else result.parts[:1]
     )
@@ -67,7 +67,7 @@ def _steps(evaluator: Resolver, module: Module, name: str) -> list[Step]:
 
 
 def _follow(evaluator: Resolver, server: Term, name: Term, depth: int) -> list[Step]:
-    """The warnings, raises and returns that a call with this name may come to."""
+    """Return the warnings, raises and returns that a call with this name may come to."""
     function, bindings = _function(evaluator, server)
     if not function or not function.body.parameters:
         return []
@@ -88,7 +88,7 @@ def _follow(evaluator: Resolver, server: Term, name: Term, depth: int) -> list[S
 
 
 def _function(evaluator: Resolver, server: Term) -> tuple[Function | None, Bindings]:
-    """The function, and the arguments of the factory that made it, if one did."""
+    """Return the function, and the arguments of the factory that made it, if one did."""
     bindings: Bindings = {}
     if server.op == "call" and isinstance(factory := evaluator.evaluate(server.parts[0])[0], Function):
         names = [(factory, parameter.name) for parameter in factory.body.parameters]
@@ -97,7 +97,7 @@ def _function(evaluator: Resolver, server: Term) -> tuple[Function | None, Bindi
 
 
 def message(evaluator: Resolver, event: Event, bindings: Bindings) -> str:
-    """The text of a raise or a warning, as far as it is known."""
+    """Return the text of a raise or a warning, with an ellipsis for what is not known."""
     given = event.arguments.positional if event.arguments else event.target.parts[1:]
     whole = substitute(given[0], bindings) if given else constant("")
     pieces = []

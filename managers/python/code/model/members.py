@@ -100,7 +100,7 @@ class Members(ABC):
         return found
 
     def binds(self, module: Module, name: str) -> bool:
-        """A quick yes, which reads no other module."""
+        """Return whether the module's own source binds a name. This reads no other module."""
         return module.scope.names.get(name, DELETED) is not DELETED and name not in module.typed_only
 
     def has(self, owner: object, name: str) -> bool | None:
@@ -158,15 +158,15 @@ class Members(ABC):
         return Lookup(True, self.evaluate(bound), stub)
 
     def in_stub(self, module: Module, name: str) -> bool | None:
-        """None if the module has no stub."""
+        """Return whether the module's stub has a name; None if it has no stub."""
         return None if module.name not in self.package.stubs else bool(self._in_stub(module, name))
 
     def exported(self, module: Module) -> tuple[object, ...] | None:
-        """Its `__all__`, if that is spelled out."""
+        """Return the module's `__all__`, if that is spelled out."""
         return _listed(module.scope.names.get("__all__"))
 
     def lineage(self, of: Class) -> list[object]:
-        """The class and its bases in the order of lookup. A base that is not a `Class` was not read."""
+        """Return the class and its bases in the order of lookup. One that is no `Class` was not read."""
         if of not in self._lineages:
             self._lineages[of] = [of]
             bases = [self._base(base) for base in of.bases]
@@ -187,15 +187,15 @@ class Members(ABC):
         return [each for each in self.lineage(of) if isinstance(each, Class)]
 
     def extends_package(self, of: Class | None) -> bool:
-        """Or belongs to it."""
+        """Return whether a class is one of the package's, or derives from one."""
         return bool(of and any(each.module.published for each in self.classes(of)))
 
     def mixins(self, of: Class) -> list[Class]:
-        """The repo's own bases of a class that extends the package, which do not extend it themselves."""
+        """Return the bases of a class that do not themselves extend the package."""
         return [each for each in self.classes(of) if not self.extends_package(each)]
 
     def host(self, of: Class) -> Class:
-        """The class of `self` in its methods."""
+        """Return the class of `self` in the methods of a class that may be a mixin."""
         return host if (host := self.hosts.get(of)) and of in self.lineage(host) else of
 
     def is_protocol(self, of: Class | None) -> bool:
@@ -252,7 +252,7 @@ class Members(ABC):
         return Lookup(hasattr(object, name))
 
     def doubts(self, owner: object) -> frozenset[Uncertainty]:
-        """The ways in which it may have a name that its source does not show."""
+        """Return the ways in which a module or a class may have a name that its source does not show."""
         if isinstance(owner, Module):
             return frozenset(self._module_doubts(owner, set()))
         found = set()
@@ -286,7 +286,7 @@ class Members(ABC):
         return found
 
     def callables(self, callee: object) -> list[tuple[Function, Instance | Class | None]]:
-        """What a call runs, and the receiver that fills its first parameter."""
+        """Return the functions that a call runs, each with the receiver for its first parameter."""
         if isinstance(callee, Function):
             return [(callee, None)]
         if isinstance(callee, Method):

@@ -14,7 +14,7 @@ KEPT = 2_000_000
 
 
 class ModuleCache:
-    """A file that is the same in two versions is one module."""
+    """Holds modules by their content, so a file that is the same in two versions is read once."""
 
     def __init__(self) -> None:
         self.modules: dict[object, Any] = {}
@@ -27,7 +27,7 @@ class ModuleCache:
         return found
 
     def release(self) -> None:
-        """Frees them now. They are full of cycles, and the collector runs too seldom to keep memory low."""
+        """Free the modules now. They are full of cycles, and the collector runs too seldom."""
         holders: list[Module | Definition] = list(self.modules.values())
         for holder in holders:
             state = vars(holder)

@@ -62,7 +62,7 @@ class Statement:
 
 
 class ModuleIndex:
-    """Raises `SyntaxError`."""
+    """A module's statements by name. Making one raises `SyntaxError` if it does not parse."""
 
     def __init__(self, text: str) -> None:
         self.text = text

@@ -91,14 +91,14 @@ class PackageModel:
 
 
 def _empty(name: str, path: str) -> Module:
-    """With no path, a folder that has no `__init__.py`."""
+    """Return a module that is compiled or unreadable; with no path, a folder with no `__init__.py`."""
     module = Module(name, path, published=True)
     module.opaque = bool(path)
     return module
 
 
 def changed_texts(before: PackageModel, after: PackageModel, folder: str = "") -> dict[str, str]:
-    """The modules of `after` that differ from `before`; none if they are too many to read."""
+    """Return the modules of `after` that differ from `before`; none if they are too many to read."""
     sums = {name: after.checksum(name) for name, path in after.sources.items() if path.startswith(folder)}
     changed = {name: size[0] for name, size in sums.items() if size and size != before.checksum(name)}
     return after.texts(changed) if sum(changed.values()) <= MOST_SEARCHED else {}

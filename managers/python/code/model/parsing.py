@@ -1,4 +1,4 @@
-"""Source text to syntax trees, at the least cost: a body is parsed only when someone asks for it."""
+"""Parses source text at the least cost: a body is parsed only when it is asked for."""
 
 import ast
 import re
@@ -31,7 +31,7 @@ LONGEST = 4 << 20
 
 
 def parse(text: str) -> ast.Module:
-    """Raises `SyntaxError`. Syntax that is newer than the running Python is first rewritten."""
+    """Return the tree, or raise `SyntaxError`. Syntax too new for this Python is rewritten first."""
     if len(text) > LONGEST:
         raise SyntaxError("too long")
     text = text.replace(_INSIDE_STRING, "\n")
@@ -52,7 +52,7 @@ def _parse(text: str) -> ast.Module:
 
 
 def outline(text: str) -> tuple[ast.Module, dict[int, str]]:
-    """The module with its functions and outer classes left empty, and the text of each by its first line.
+    """Return the tree with functions and outer classes left empty, and their texts by first line.
 
     `text` has been through `without_long_strings`.
     """
@@ -72,7 +72,7 @@ def outline(text: str) -> tuple[ast.Module, dict[int, str]]:
 
 
 def outline_class(text: str) -> tuple[list[ast.stmt], dict[int, str]]:
-    """The body of one of `outline`'s classes, whose header is on line 1."""
+    """Return the outline of one of `outline`'s classes, whose header is on line 1."""
     header, _, body = text.partition(":")
     tree, texts = outline("\n" * header.count("\n") + f"if 1:{body}")
     assert isinstance(tree.body[0], ast.If)
@@ -80,7 +80,7 @@ def outline_class(text: str) -> tuple[list[ast.stmt], dict[int, str]]:
 
 
 def parse_function(text: str) -> ast.FunctionDef | ast.AsyncFunctionDef:
-    """One of `outline`'s functions. Its `def` is on line 2."""
+    """Return the tree of one of `outline`'s functions, with its `def` on line 2."""
     indented = text[0] in " \t"
     first = parse(("if 1:\n" if indented else "\n") + text + "\n").body[0]
     node = first.body[0] if isinstance(first, ast.If) else first
@@ -116,7 +116,7 @@ def _stands_alone(text: str, line_end_before: int, end: int) -> bool:
 
 
 def _long_strings(text: str) -> Iterator[tuple[int, int]]:
-    """Only the lines with three quotes are scanned: a search for those is many times faster."""
+    """Yield the spans of the triple-quoted strings. For speed, only lines with three quotes are scanned."""
     at, double, single = 0, text.find('"""'), text.find("'''")
     while double >= 0 or single >= 0:
         start = single if double < 0 or 0 <= single < double else double

@@ -21,26 +21,19 @@ from .definitions import (
 from .expressions import last_name, strings
 from .parsing import outline, outline_class, parse_function, without_long_strings
 from .statements import Statements
-from .terms import (
-    UNKNOWN,
-    Term,
-    either,
-    known,
-    literal,
-    term,
-)
+from .terms import UNKNOWN, Term, either, known, literal, term
 
 FEW_NAMES = 500
 FILLS_MODULE = frozenset("globals locals vars exec modules __dict__".split())
 
 
 def read_module(name: str, path: str, text: str, *, published: bool) -> Module:
-    """Raises `SyntaxError`."""
+    """Return the module with its own statements read, or raise `SyntaxError`."""
     short = without_long_strings(text)
     module = Module(name, path, published=published, text=short if published else text)
     tree, functions = outline(short)
     reader = Reader(module, module.scope, module.body, Guard(typing=module.is_stub))
-    reader.texts, reader.lines = functions, short.split("\n") * published
+    reader.texts, reader.lines = functions, short.split("\n") if published else ()
     try:
         reader.block(tree.body)
     except RecursionError:
@@ -70,7 +63,7 @@ def read_module(name: str, path: str, text: str, *, published: bool) -> Module:
 
 
 def _may_fill(module: Module, event: Event) -> bool:
-    """A module that hands its own name to a function may be filled or replaced by it."""
+    """Return whether an event may add names to the module, as one that hands on its name may."""
     if event.name in FILLS_MODULE or not event.arguments:
         return event.name in FILLS_MODULE
     given = [*event.arguments.positional, *event.arguments.keywords.values()]
@@ -169,20 +162,20 @@ class Reader(Statements):
 
 
 def _snapshot(names: dict[str, Term], text: str) -> dict[str, Term]:
-    """A generated module has thousands of classes, and each cannot keep a copy of all its names."""
+    """Return the names that a class may read. A generated module has too many to copy for each."""
     if len(names) <= FEW_NAMES:
         return dict(names)
     return {word: names[word] for word in re.findall(r"\w+", text) if word in names}
 
 
 def _read_later(names: dict[str, Term], of: Class) -> Body:
-    """`names` are the module's as they were at the class statement. Its methods see the final ones."""
+    """Read a class with the module's names as they were then. Its methods see the final ones."""
     outer = Scope()
     outer.layers = [names]
     try:
         statements, texts = outline_class(of.text)
         body = _read_class(
-            of, statements, outer, of.line - 1, texts, of.text.split("\n") * of.module.published
+            of, statements, outer, of.line - 1, texts, of.text.split("\n") if of.module.published else ()
         )
     except (SyntaxError, RecursionError):
         return Body(unreadable=True)

@@ -7,11 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from .annotations import Annotations
-from .definitions import (
-    Class,
-    Function,
-    Parameter,
-)
+from .definitions import Class, Function, Parameter
 from .expressions import last_name, strings
 from .terms import (
     DELETED,
@@ -74,7 +70,7 @@ class Statements(Annotations):
         self.guard = outer
 
     def assume(self, condition: Term) -> None:
-        """Holds until the end of the block."""
+        """Take a condition to hold until the end of the block."""
         conditions = self.guard.conditions
         if len(conditions) >= MOST_CONDITIONS:
             conditions = (*conditions[: MOST_CONDITIONS - 2], UNKNOWN)
@@ -159,7 +155,7 @@ class Statements(Annotations):
             self._field(node.target.id, node.value, value, hint)
 
     def _field(self, name: str, source: ast.expr | None, value: Term, hint: Term) -> None:
-        """Its parameter goes by its alias; and, except in a dataclass, without a leading underscore."""
+        """Record a field, named by its alias, or without a leading underscore outside a dataclass."""
         assert self.owner
         options = source.keywords if isinstance(source, ast.Call) else []
         aliases = [alias for each in options if each.arg == "alias" for alias in strings(each)]
@@ -217,7 +213,7 @@ class Statements(Annotations):
         return self.scope.layers[-1].update(self.merge(test, then, otherwise))
 
     def _narrowed(self, test: Term, node: ast.expr) -> tuple[Layer, bool]:
-        """What an `isinstance` test tells of a name, and whether it tells it of the `else` branch."""
+        """Return what an `isinstance` test tells of a name, and whether that holds in the `else` branch."""
         match node:
             case ast.UnaryOp(op=ast.Not()) if test.op == "not":
                 narrowed, negated = self._narrowed(test.parts[0], node.operand)
@@ -274,7 +270,7 @@ class Statements(Annotations):
     _trystar_statement = _try_statement
 
     def _has_key(self, tried: list[ast.stmt], catches: set[str]) -> Term | None:
-        """What holds once `try: value = table[key]` has passed."""
+        """Return what holds once `try: value = table[key]` has passed."""
         match tried:
             case [ast.Assign(value=ast.Subscript(ast.Name() as whole, ast.Name() as key))]:
                 if "KeyError" in catches and self.module.published:

@@ -59,7 +59,7 @@ _sweep_at = SWEPT_AFTER = 150_000
 
 
 def term(op: Op, data: Any = None, *parts: Term) -> Term:
-    """Equal terms are one object, so each is evaluated once for all files."""
+    """Return the one object for this term, so that it is evaluated once for all files."""
     key: object
     if op == "parameter":
         key = op, id(data[0]), data[1]
@@ -85,7 +85,7 @@ def term(op: Op, data: Any = None, *parts: Term) -> Term:
 
 
 def _sweep() -> None:
-    """Drops the dead all at once, which is faster than the callbacks of a `WeakValueDictionary`."""
+    """Drop the dead terms all at once, which is faster than a `WeakValueDictionary`."""
     global _sweep_at
     for key in [key for key, held in _INTERNED.items() if not held()]:
         del _INTERNED[key]
@@ -105,12 +105,12 @@ def attribute(owner: Term, name: str) -> Term:
 
 
 def plain(kind: str, item: Term = UNKNOWN) -> Term:
-    """An object of a built-in type, and what it holds."""
+    """Return the term for an object of a built-in type that holds such items."""
     return term("plain", kind, item)
 
 
 def table(kind: str, entries: Mapping[Any, Term]) -> Term:
-    """A literal collection by its constant keys or members. The key `...` stands for any others."""
+    """Return the term for a collection by its constant keys or members. `...` stands for any others."""
     return term("table", (kind, tuple(entries)), *entries.values())
 
 
@@ -135,12 +135,12 @@ def negation(test: Term) -> Term:
 
 
 def literal(of: Term) -> Any:
-    """The constant's value; `...` for any other term."""
+    """Return a constant's value; `...` for any other term."""
     return of.data.value if isinstance(of.data, Constant) else ...
 
 
 def choices(variable: Term) -> list[Any]:
-    """What a loop's variable comes to be, over literals or rows that start with one. None unless all do."""
+    """Return the literals that a loop's variable takes, or none unless all its values are literals."""
     is_first = variable.op == "item" and literal(variable.parts[1]) == 0
     element = variable.parts[0] if is_first else variable
     rows = _rows(element.parts[0]) if element.op == "element" else []
@@ -156,7 +156,7 @@ def _rows(sequence: Term) -> list[Term]:
 
 
 def parameters_among(options: Term) -> set[str]:
-    """The parameters that a value may simply be."""
+    """Return the parameters that a value may simply be."""
     if options.op == "parameter":
         return {options.data[1]}
     branches = options.parts[options.op == "choice" :] if options.op in ("either", "choice", "or") else ()
@@ -169,7 +169,7 @@ def parameters_among(options: Term) -> set[str]:
 
 
 def substitute(whole: Term, arguments: Mapping[Any, Term], *, shallow: bool = False) -> Term:
-    """Puts arguments in place of parameters. `shallow` forgets what only reading more code could tell."""
+    """Put arguments in place of parameters. `shallow` forgets what only more reading could tell."""
     done: dict[Term, Term] = {}
 
     def visit(part: Term) -> Term:

@@ -97,7 +97,7 @@ BUILTIN_MEMBERS = frozenset(
 
 
 def kind_of(value: object) -> str:
-    """The name of its built-in type, if it has one."""
+    """Return the name of a value's built-in type, if it has one."""
     return value.kind.partition(" ")[0] if isinstance(value, Constant | Plain | Table) else ""
 
 
@@ -151,7 +151,7 @@ def _truth(value: object) -> bool | None:
 
 
 def numbers(value: Any) -> tuple[int, ...]:
-    """The leading numbers of a version, however it is written."""
+    """Return the leading numbers of a version, however it is written."""
     text = ".".join(map(str, value)) if isinstance(value, tuple) else str(value)
     match = re.match(r"v?(\d{1,9}(?:\.\d{1,9})*)", text)
     return tuple(map(int, match[1].split("."))) if match else ()

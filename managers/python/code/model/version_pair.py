@@ -9,8 +9,9 @@ from .values import Instance, Method, class_of, definition_of, is_published
 
 
 class VersionPair:
+    """Both evaluators. `provided` holds the other installed packages, spelled like module names."""
+
     def __init__(self, old: Evaluator, new: Evaluator, provided: set[str], breaks_only: bool) -> None:
-        """`provided` holds the other packages that will be installed, spelled like module names."""
         self.old, self.new, self.provided, self.breaks_only = old, new, provided, breaks_only
         self.counterpart = cache(self._counterpart)
         new.roots = sorted({*old.roots, *new.roots})

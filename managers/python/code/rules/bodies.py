@@ -23,8 +23,9 @@ KeyPairs = Collection[tuple[Key, Key]]
 
 
 class BodyComparer:
+    """Feeds both call graphs to the shared comparer. `selects` are the members that the repo may use."""
+
     def __init__(self, pair: VersionPair, selects: Collection[str]) -> None:
-        """`selects` holds the member names that the repo may use."""
         old, new = pair.old.package, pair.new.package
         self.graphs = CallGraph(old, new), CallGraph(new, old)
         self.selects = PROTOCOLS.union(selects)

@@ -30,7 +30,7 @@ Members = dict[str, dict[str, set[str]]]
 
 
 def label(receiver: Term) -> str:
-    """What the code calls the object, spelled as `_folded` spells a class."""
+    """Return what the code calls the object, spelled as `_folded` spells a class."""
     if receiver.op in ("parameter", "attribute"):
         return _folded(receiver.data[1] if receiver.op == "parameter" else receiver.data)
     return ""
@@ -49,8 +49,9 @@ def _members(texts: dict[str, str]) -> Members:
 
 
 class Guesser:
+    """Guesses among `handled`, the classes and modules that the code is seen to use."""
+
     def __init__(self, pair: VersionPair, handled: Collection[Class | Module]) -> None:
-        """`handled` is what the code is seen to use of the package."""
         self.pair, self.own_names = pair, set[str]()
         self.classes = [each for each in handled if isinstance(each, Class)][:MOST_CLASSES]
         self.modules = [each for each in handled if isinstance(each, Module)]
@@ -80,7 +81,7 @@ class Guesser:
                     )
 
     def guess(self, names: frozenset[str], called: str = "") -> tuple[Instance, bool] | None:
-        """The class of the object on which these members are used, and whether that is sure."""
+        """Return the class of the object on which these members are used, and whether that is sure."""
         telling = sorted(names - BUILTIN_MEMBERS - COMMON - self.own_names)
         if not telling or (len(names) == 1 and len(telling[0]) < 7):
             return None
@@ -92,7 +93,7 @@ class Guesser:
                         each for each in self.classes if self._fitting(each, fitting, telling) == fitting
                     )
                     of = next((each for each in rivals if self._keeps(each, fitting)), of)
-                return Instance(of), len(fitting - BUILTIN_MEMBERS) + 2 * is_named >= SURE
+                return Instance(of), len(fitting - BUILTIN_MEMBERS) + (2 if is_named else 0) >= SURE
         return None
 
     def _keeps(self, of: Class, names: frozenset[str]) -> bool:
@@ -104,7 +105,7 @@ class Guesser:
         return bool(found and not self._keeps(found[0].of, frozenset([name])))
 
     def misfits(self, owner: Instance, call: Event) -> list[Change]:
-        """The ways in which a call of one of its methods no longer fits."""
+        """Return the ways in which a call of one of its methods no longer fits."""
         pair = self.pair
         olds = targets(pair.old, attribute(known(owner), call.name))
         news = targets(pair.new, attribute(known(pair.counterpart(owner, pair.new)), call.name))
@@ -116,7 +117,7 @@ class Guesser:
         ]
 
     def _fitting(self, of: Class, names: frozenset[str], telling: list[str]) -> frozenset[str]:
-        """None, unless nearly all fit: code that serves several versions uses the members of each."""
+        """Return the members that the class has, if nearly all: code may serve several versions."""
         texts = [each.module.text for each in self.pair.old.classes(of)]
         spare = len(names - BUILTIN_MEMBERS) // (SURE + 1)
         if sum(not any(name in text for text in texts) for name in telling) > spare:
@@ -139,7 +140,7 @@ class Guesser:
         return offered
 
     def _altered(self, names: list[str], alone: bool) -> Iterator[Class]:
-        """The classes of the modules that no longer define one of these members as they did."""
+        """Yield the classes of the modules that no longer define one of these members as they did."""
         for name in names:
             if len(name) > 7 or "_" in name.strip("_"):
                 before, after = self._members

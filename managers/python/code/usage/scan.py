@@ -31,7 +31,7 @@ class ScannedModule:
         """The words that may stand for something of the package."""
 
     def read(self, definition: Function | Class) -> list[Event]:
-        """With all that it defines."""
+        """Read a definition with all that it defines, and return the events."""
         if isinstance(definition, Class):
             self.classes.append(definition)
         else:
@@ -85,15 +85,15 @@ class UsageScan:
                     yield path
 
     def _grow(self, path: str, names: set[str]) -> ScannedModule | None:
-        """Reads what these names make relevant. None if that is nothing new."""
+        """Read what these names make relevant in a file. Return None if that is nothing new."""
         is_new = path not in self.parts
         if is_new:
-            self.size += len(self.tree.texts()[path]) * (names is not self.words)
+            self.size += 0 if names is self.words else len(self.tree.texts()[path])
             self.parts[path] = ScannedModule(self.tree.module(path))
         elif names <= self.parts[path].leads:
             return None
         part = self.parts[path]
-        events, before = part.events[:] * is_new, len(part.functions)
+        events, before = part.events[:] if is_new else [], len(part.functions)
         part.leads |= names
         for host in filter(self.evaluator.extends_package, part.classes):
             for mixin in self.evaluator.mixins(host):
@@ -111,7 +111,7 @@ class UsageScan:
         return part
 
     def _read_leads(self, part: ScannedModule) -> list[Event]:
-        """The functions that name a lead. Their names, and the attributes that they set, are leads too."""
+        """Read the functions that name a lead. Their names and the attributes they set become leads."""
         part.leads |= {name for name, bound in part.module.scope.names.items() if self._is_lead(part, bound)}
         extending = [
             each for each in part.classes if self.evaluator.extends_package(self.evaluator.host(each))
@@ -148,7 +148,7 @@ class UsageScan:
         )
 
     def _spread(self, part: ScannedModule) -> Iterator[tuple[str, set[str]]]:
-        """Other files, each with the names by which it may get something of the package from this one."""
+        """Yield other files, each with the names by which it may get the package from this one."""
         if self.tree.is_archive and self.size > BUDGET:
             return
         module, texts = part.module, self.tree.texts()
@@ -167,7 +167,7 @@ class UsageScan:
             yield from self._helpers(part)
 
     def _helpers(self, part: ScannedModule) -> Iterator[tuple[str, set[str]]]:
-        """The functions of other modules that it hands something of the package to."""
+        """Yield the functions of other modules that this one hands something of the package to."""
         for event in part.events:
             root = imported(event.target).partition(".")[0] if event.kind == "call" else ""
             is_ours = root in self.tree.spellings() or root in self.tree.folders()
@@ -177,7 +177,7 @@ class UsageScan:
                 yield from ((each.module.path, {each.name}) for each in callees if not each.module.published)
 
     def _offered(self, part: ScannedModule) -> set[str]:
-        """Its names that lead to something of the package."""
+        """Return the module's names that lead to something of the package."""
         if self.tree.is_archive:
             return {each.name for each in part.classes if self.evaluator.extends_package(each)}
         read = set(part.functions)
@@ -205,14 +205,14 @@ class UsageScan:
 
 
 def _among(words: set[str], text: str) -> set[str]:
-    """Those of the words that the text has. Most texts have none, which is quicker to see."""
+    """Return those of the words that the text has. Most texts have none, which is quicker to see."""
     if len(words) < FEW_WORDS and not any(word in text for word in words):
         return set()
     return words.intersection(_WORD.findall(text))
 
 
 def imported(term: Term) -> str:
-    """The dotted name that a term spells, if it starts from an import."""
+    """Return the dotted name that a term spells, if it starts from an import."""
     if term.op in ("choice", "either"):
         return next(filter(None, map(imported, reversed(term.parts[-2:]))), "") if term.depth < 9 else ""
     if term.op == "attribute":

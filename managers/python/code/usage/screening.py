@@ -1,4 +1,4 @@
-"""Picks what to look into of a dependency that is assessed as a tree. Some are many megabytes of code."""
+"""Picks what to read of a dependent's code, which can be many megabytes."""
 
 import re
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ def worth_reading(tree: SourceTree, pair: VersionPair, paths: list[str]) -> list
 
 
 def is_sound(evaluator: Evaluator, event: Event) -> bool:
-    """Whether the new version alone shows that no break can be proven. It spares reading the old one."""
+    """Return whether the new version alone rules out a break. That spares reading the old one."""
     if event.kind == "call":
         return all(_fits(evaluator, event, each) for each in targets(evaluator, event.target))
     if event.kind not in ("from", "read"):
@@ -61,7 +61,7 @@ def _fits(evaluator: Evaluator, event: Event, target: Target) -> bool:
 
 
 def _spelled(text: str, roots: list[str]) -> Iterator[Term]:
-    """The package's names in its imports, and the attributes that are read from what those bind."""
+    """Yield the package's names in a text's imports, and the attributes that are read from those."""
     for root in map(re.escape, roots):
         bound: dict[str, Term] = {}
         for name, alias in re.findall(rf"import ({root}[\w.]*+)(?: as (\w+))?", text):
