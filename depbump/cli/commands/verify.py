@@ -4,31 +4,15 @@ from depbump.apply.session import ApplySession
 from depbump.cli import session
 from depbump.cli.commands import options
 from depbump.cli.outcome import finish
+from depbump.cli.planning import plan_repo
 from depbump.system.repo import Repo
 from depbump.verify.verifying import verify
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.epilog = "This runs the project's code and its packages' code, with your rights."
-    for add in (
-        options.path,
-        options.folder,
-        options.selection,
-        options.targets,
-        options.sources,
-        options.output,
-    ):
-        add(parser)
-    parser.add_argument(
-        "--check",
-        dest="checks",
-        action="append",
-        metavar="CMD",
-        help="a shell line that must pass (repeatable)",
-    )
-    parser.add_argument(
-        "--check-timeout", metavar="SECONDS", help="the limit for each command (default: 1800)"
-    )
+    options.choosing(parser)
+    options.checks(parser)
     options.switch(parser, "--fix", "try the upgrades with the edits that `apply --fix` would make")
     options.switch(parser, "--if-configured", "do nothing unless checks are configured")
 
@@ -39,5 +23,5 @@ def run(arguments: Namespace) -> int:
         if arguments.if_configured and not context.settings.checks:
             print("No checks are configured, so nothing was run.")
             return 0
-        applying = ApplySession(context, repo.root, arguments)
+        applying = ApplySession(context, repo.root, arguments, plan_repo)
         return finish(applying, verify(applying, fix=arguments.fix))
