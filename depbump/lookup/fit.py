@@ -168,7 +168,7 @@ class Fit:
             version,
             by.name,
             f"{by.name} {by.version}{through and f' (through {through})'} needs {package.name} {range}",
-            f"Take a release of {by.name} that admits {package.name} {version}, or wait for one.",
+            f"Wait for a release of {by.name} that allows {package.name} {version}.",
         )
         # What lies below stays a choice even if this range shuts it out, as `by` may yet come down too.
         keep = list(self.choices[package])
@@ -194,11 +194,11 @@ class Fit:
             left = self.choices.get(other, [])
             left = left[-1:] if other in self.firm else [other.version, *left]
             if not any(admits(range, choice) for choice in reversed(left)):
-                reason = f"it needs {other.name} {range}, but the plan has that at {self.version(other)}"
+                reason = f"it needs {other.name} {range}, but {other.name} stays at {self.version(other)}"
                 return Blocker(version, other.name, reason, f"Move {other.name} to {range} in the same step.")
         for other, reason, is_ahead in self._quarrels(package, version, self.version):
             if is_ahead or not self._moves(other) or other in self.firm:  # else the other one comes down
-                remedy = f"Take a release of {other.name} that agrees with it."
+                remedy = f"Wait for a release of {other.name} that works with {package.name} {version}."
                 return Blocker(version, other.name, reason, remedy)
         return None
 

@@ -153,7 +153,7 @@ class _Member:
         if self.disagreeing:
             yield (
                 f"{self.home.lock} disagrees with {self.manifest.path} on {', '.join(self.disagreeing)}, so"
-                f" the manifest's word is taken. Run `{self.home.manager} install`."
+                f" the manifest's version is used. Run `{self.home.manager} install`."
             )
         if others := [name for name in self.home.locks if locks.MANAGERS[name] != self.home.manager]:
             yield f"{self.home.lock} is read, not {' or '.join(others)}. Delete the lock that you do not use."

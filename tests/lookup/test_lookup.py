@@ -136,7 +136,7 @@ def test_a_need_for_an_older_version_is_named_as_it_is(depbump, repo, publish):
 
     (blocker,) = depbump.json("plan")["upgrades"][0]["blockers"]
 
-    assert blocker["reason"] == "it needs wire ==1.0, but the plan has that at 2.0"
+    assert blocker["reason"] == "it needs wire ==1.0, but wire stays at 2.0"
 
 
 def test_a_transitive_cap_names_who_brings_it_in(depbump, repo, publish):
