@@ -16,4 +16,5 @@ ECOSYSTEMS = (
     Ecosystem("npm", "javascript", r"(^|/)package\.json$", "Node", osv_name="npm", usual_runtime=">=20"),
     Ecosystem("cargo", "rust", r"(^|/)Cargo\.toml$", "Rust", osv_name=None),
     Ecosystem("golang", "go", r"(^|/)go\.(mod|work)$", "Go", osv_name="Go", one_copy=True, takes_lowest=True),
+    Ecosystem("github-actions", "actions", r"(^|/)(\.github/workflows/[^/]+|action)\.ya?ml$"),
 )

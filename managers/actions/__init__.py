@@ -1,0 +1,1 @@
+"""GitHub Actions: the actions and reusable workflows that workflows and composite actions use."""
