@@ -17,4 +17,10 @@ ECOSYSTEMS = (
     Ecosystem("cargo", "rust", r"(^|/)Cargo\.toml$", "Rust", osv_name=None),
     Ecosystem("golang", "go", r"(^|/)go\.(mod|work)$", "Go", osv_name="Go", one_copy=True, takes_lowest=True),
     Ecosystem("github-actions", "actions", r"(^|/)(\.github/workflows/[^/]+|action)\.ya?ml$"),
+    Ecosystem(
+        "docker",
+        "docker",
+        r"(^|/)(([^/]*[._-])?(Docker|Container)file([._-][^/]*)?"
+        r"|((docker-)?compose([._-][^/]*)?|\.github/workflows/[^/]+|action)\.ya?ml)$",
+    ),
 )

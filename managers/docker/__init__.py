@@ -1,0 +1,1 @@
+"""Container images: those of Dockerfiles, Compose files and workflows, from any OCI registry."""
