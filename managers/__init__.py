@@ -23,4 +23,5 @@ ECOSYSTEMS = (
         r"(^|/)(([^/]*[._-])?(Docker|Container)file([._-][^/]*)?"
         r"|((docker-)?compose([._-][^/]*)?|\.github/workflows/[^/]+|action)\.ya?ml)$",
     ),
+    Ecosystem("pre-commit", "precommit", r"(^|/)\.pre-commit-config\.ya?ml$"),
 )

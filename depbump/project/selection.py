@@ -10,9 +10,9 @@ from depbump.records.project import Dependency, Project
 
 
 def split(request: str) -> tuple[str, str | None]:
-    """Split `NAME[@VERSION]`, where a name may itself start with `@`."""
-    name, _, version = request[1:].partition("@")
-    return request[:1] + name, version or None
+    """Split `NAME[@VERSION]`, where a name may itself hold an `@`, as `@scope/a` and `git@host:a/b` do."""
+    name, _, version = request.rpartition("@")
+    return (name, version or None) if name and "/" not in version else (request, None)
 
 
 def matches(pattern: str, dependency: Dependency) -> bool:

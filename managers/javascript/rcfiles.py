@@ -142,7 +142,7 @@ def layers(context: Context, manager: str, folders: Sequence[str]) -> list[Layer
     own = {key: os.environ[name] for name, key in _VARIABLES.get(manager, {}).items() if os.environ.get(name)}
     own |= _prefixed("pnpm_config_") if manager == "pnpm" else {}
     shared = _prefixed("npm_config_")
-    repo = list(_repo_layers(files, _FILES[manager], folders)) if files else []
+    repo = list(_repo_layers(files, _FILES.get(manager, _FILES["npm"]), folders)) if files else []
     user = [Layer(_user_file(path, parser)) for path, parser in _user_paths(manager, shared)]
     # Yarn 2+ ignores npm's settings, but they are a better last resort than the public registry.
     rest = [*repo, user[0], Layer(shared), *user[1:]] if manager == "berry" else [Layer(shared), *repo, *user]

@@ -1,0 +1,67 @@
+"""Reads a pre-commit config as one project of hooks, and one for each ecosystem whose packages it names."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+
+from depbump.api import plugins
+from depbump.records.errors import Unreadable
+from depbump.records.project import Dependency, Problem, Project, Skipped
+from depbump.system.files import Files
+from depbump.system.secrets import mask_addresses
+
+from ..common.git.refs import declare
+from .configs import Config, tool
+
+NAME = "pre-commit"
+
+
+def read(files: Files, candidates: Sequence[str]) -> Iterator[Project | Problem]:
+    for path in (path for path in candidates if "{{" not in path):  # a template of a project is none yet
+        try:
+            config = Config(files, path)
+        except Unreadable as error:
+            yield Problem(error.path, error.reason)
+            continue
+        hooks = Project(ecosystem=NAME, manager=NAME, manifest=path, root=posixpath.dirname(path))
+        declare(hooks, config.refs, config.lines)
+        for dependency in hooks.dependencies:
+            dependency.tool = tool(dependency.name)
+        for repository in config.repositories:
+            if not repository.ref and repository.written not in ("local", "meta"):
+                name = mask_addresses(repository.written)[:100] or "a repository"
+                hooks.skipped.append(Skipped(name, path, "it has no `rev`, or is not on a server"))
+        yield hooks
+        yield from _of_extras(config, hooks)
+
+
+def _of_extras(config: Config, hooks: Project) -> list[Project]:
+    """Return the packages of `additional_dependencies`. They are installed apart from the repo's own."""
+    projects: dict[str, Project] = {}
+    for extra in config.extras():
+        if not extra.ecosystem or extra.ecosystem == "golang":
+            name = re.split(r"(?<=.)[\s\[<>=!~@;]", mask_addresses(extra.written))[0][:100]
+            reason = (
+                "a package of Go, whose module is not known"
+                if extra.ecosystem
+                else "it names no exact version"
+            )
+            if (skipped := Skipped(name, config.path, reason)) not in hooks.skipped:
+                hooks.skipped.append(skipped)
+            continue
+        project = Project(ecosystem=extra.ecosystem, manager=NAME, manifest=config.path, root=config.path)
+        declared = projects.setdefault(extra.ecosystem, project).dependencies
+        name = plugins.ecosystem(extra.ecosystem).versions.canonical(extra.name)
+        if not any((one.name, one.current) == (name, extra.version) for one in declared):
+            declared.append(
+                Dependency(
+                    ecosystem=extra.ecosystem,
+                    name=name,
+                    manifest=config.path,
+                    current=extra.version,
+                    line=config.lines.line(extra.offset),
+                    dev=True,
+                    tool=name,
+                )
+            )
+    return list(projects.values())
