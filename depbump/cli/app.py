@@ -19,6 +19,7 @@ COMMANDS = {
     "outdated": "list what is behind",
     "research": "gather one upgrade's release notes, with no repo",
     "review": "plan the upgrades that a branch makes",
+    "upgrade": "plan, run the project's checks, and apply all that ends as safe",
     "apply": "carry out the safe upgrades, or those named",
     "verify": "try upgrades against the project's own checks, in a throwaway copy",
     "publish": "post the last plan to GitHub",
