@@ -84,7 +84,7 @@ def env(tmp_path, registry):
     }
 
 
-SERVICES = "GITHUB", "GITHUB_API", "GITHUB_RAW", "GITLAB", "OSV", "DOCKER"
+SERVICES = "GITHUB", "GITHUB_API", "GITHUB_RAW", "GITLAB", "OSV", "DOCKER", "JSR"
 
 
 @pytest.fixture

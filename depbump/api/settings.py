@@ -109,6 +109,7 @@ class Settings(Config, kw_only=True):
     npm_url: str | None = None
     cargo_url: str | None = None
     go_url: str | None = None
+    jsr_url: str | None = None
     docker_url: str | None = None
     github_url: str = "https://github.com"
     github_api_url: str = "https://api.github.com"
