@@ -6,10 +6,9 @@ import tomlkit
 from tomlkit.items import Array
 
 from depbump.api.settings import Accept
-from depbump.apply.edits import edited
+from depbump.apply.edits import differences, edited
 from depbump.apply.journal import FileChange, Journal
 from depbump.records.errors import DepbumpError
-from depbump.records.findings import Edit
 from depbump.system import formats
 from depbump.system.repo import Repo
 
@@ -23,7 +22,7 @@ def add_accepts(repo: Repo, journal: Journal, accepts: list[tuple[Accept, str]])
         raise DepbumpError(f"{name} is a link that leads nowhere. Remove it.")
     old, before = (repo.read(name), repo.text(name)) if name in repo else (None, "")
     after = _with_accepts(before, keys, accepts)
-    new = edited(old or b"", [_difference(name, before, after)])
+    new = edited(old or b"", differences(name, before, after))
     journal.commit([FileChange(str(path.resolve()), old, new)])
     return name
 
@@ -57,16 +56,3 @@ def _with_accepts(text: str, keys: list[str], accepts: list[tuple[Accept, str]])
         return document.as_string()
     ending = "" if not text or text.endswith("\n\n") else "\n" if text.endswith("\n") else "\n\n"
     return text + ending + "\n".join(blocks)
-
-
-def _difference(name: str, before: str, after: str) -> Edit:
-    """Return the one edit that turns `before` into `after`, and touches as little as it can."""
-    start = _common_length(before, after)
-    kept = _common_length(before[start:][::-1], after[start:][::-1])
-    line, column = before.count("\n", 0, start) + 1, start - before.rfind("\n", 0, start) - 1
-    return Edit(name, line, column, before[start : len(before) - kept], after[start : len(after) - kept])
-
-
-def _common_length(first: str, second: str) -> int:
-    differences = (at for at, (one, other) in enumerate(zip(first, second, strict=False)) if one != other)
-    return next(differences, min(len(first), len(second)))

@@ -29,11 +29,7 @@ class Commands(NamedTuple):
 
     def take_safe(self) -> str:
         """Return the one command that a plan offers."""
-        return self.apply()
-
-    def try_all(self) -> str:
-        """Return the command that runs the project's checks on all that is in doubt."""
-        return self.verify("*")
+        return self.upgrade()
 
     def plan(self) -> str:
         return self._line("plan", options=self.choice)

@@ -12,7 +12,7 @@ from ..markdown.syntax import join, text
 from ..markdown.upgrades import Locate
 from ..outline.budget import fit
 from ..outline.overview import Overview
-from ..wording import joined, sentence
+from ..wording import joined
 
 LIMIT = 65_536
 RESERVE = 500
@@ -41,13 +41,13 @@ def render(
     What `apply` did in a job need not be on any branch, so it shows as done only if it `is_pushed`.
     """
     shown = plan if is_pushed else replace(plan, applied={}, edits_made=[], side_effects=[])
-    overview = Overview(replace(shown, untested=""), context.commands)
+    overview = Overview(shown, context.commands)
     report = Report(overview, context, is_file=False, locate=locate)
 
     def assemble() -> str:
         is_whole = all(part.is_whole for part in report.parts)
         blocks = [
-            f"**{text(sentence(plan.untested), 400)}**" if plan.untested else "",
+            f"**{text(overview.untested, 400)}**" if overview.untested else "",
             f"## depbump · {overview.headline()}",
             *report.blocks([news, joined(status)]),
             joined([report.footer(), "" if is_whole else SHORTENED, f"The full report is {whole}."]),

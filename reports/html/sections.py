@@ -44,9 +44,7 @@ class Page:
         if overview.tasks:
             yield _section(overview.tasks_title, map(self._task, overview.tasks))
         if overview.waits:
-            run = overview.run_command
-            offer = tag("div.unfiltered", tag("p.quiet", "This runs your checks on them:"), command(run))
-            yield _section(overview.waits_title, [map(self._wait, overview.waits), offer if run else None])
+            yield _section(overview.waits_title, map(self._wait, overview.waits))
         folds = [
             fold("", f"{title} ({len(lines)})", bullets(map(prose, lines)))
             for title, lines in appendices.appendices(overview.plan)
@@ -56,7 +54,12 @@ class Page:
     def _header(self) -> Html:
         overview, plan = self.overview, self.overview.plan
         what = f"upgrades on this branch, against {plan.base}" if plan.base else "upgrade plan"
-        offer = tag("div.offer", tag("p", str(overview.batch_title)), command(overview.command))
+        offer = tag(
+            "div.offer",
+            tag("p", str(overview.batch_title)),
+            command(overview.command),
+            tag("p.quiet", prose(overview.command_note)),
+        )
         warnings = [tag("p", prose(warning)) for warning in overview.warnings]
         problems = bullets(map(prose, appendices.problems(plan)))
         return tag(

@@ -19,7 +19,7 @@ from ..outline.terms import BASES, Status
 from ..outline.waits import Wait
 from ..wording import joined
 from . import lists, notes
-from .syntax import bullets, code, fence, fold, inline, join, table, text, words_in_sight
+from .syntax import bullets, fence, fold, inline, join, table, text, words_in_sight
 from .upgrades import Locate, Writer, move, next_steps
 
 ICONS: dict[Status, str] = {
@@ -77,16 +77,18 @@ class Report:
     def blocks(self, lead: Sequence[str] = ()) -> Iterator[str]:
         """Yield all but the title and the footer. `lead` follows the warnings."""
         overview, heading = self.overview, "##" if self.is_file else "###"
-        warnings = [text(one, 400) for one in overview.warnings]
+        # A comment starts with what is untested.
+        warnings = [text(one, 400) for one in overview.warnings if self.is_file or one != overview.untested]
         yield "> [!WARNING]\n> " + "  \n> ".join(warnings) if warnings else ""
         yield from lead
         if overview.done:
             title = overview.done_title
             yield f"{heading} {title if self.is_file else title._replace(topic='In this pull request')}"
             yield from (part.text for part in self.done)
-        if overview.batch:
+        if overview.batch or overview.command:
             yield f"{heading} {overview.batch_title}"
-            yield fence([overview.command], "sh") if overview.command else ""
+            if overview.command:
+                yield from (fence([overview.command], "sh"), text(overview.command_note))
             yield from (part.text for part in self.batch)
             yield joined(text(note, 300) for note in overview.batch_notes[:3])
         if overview.threats:
@@ -98,7 +100,6 @@ class Report:
         if overview.waits:
             yield f"{heading} {overview.waits_title}"
             yield from _with_overflow(self.waits, WAITS, "more cause")
-            yield f"{code(overview.run_command)} runs your checks on them." if overview.run_command else ""
         yield "---"
         if problems := appendices.problems(overview.plan):
             yield lists.appendix(appendices.Appendix("Why the result is incomplete", problems), 10)

@@ -61,6 +61,7 @@ class Overview:
         self.batch = whole_first(self._safe_takes())
         self.tasks = find_tasks(plan, self.rows)
         self.waits = find_waits([row for row in self.rows if row.status in IDLE and not needs_person(row)])
+        self.untested = sentence(plan.untested)
         self.threats = list(self._threats())
         self._task_of = {row: task for task in self.tasks for row in task.rows}
         self._step_of = {id: step for step in plan.steps for id in step.upgrades}
@@ -79,7 +80,7 @@ class Overview:
     @property
     def warnings(self) -> list[str]:
         """What stands at the very top: vulnerabilities that stay open, and what was not checked."""
-        warnings = [sentence(self.plan.untested)] if self.plan.untested else []
+        warnings = [self.untested] if self.untested else []
         if names := unique([f"`{threat.name}`"] for threat in self.threats):
             lead = "Still vulnerable after the safe upgrades" if self.batch else "Still vulnerable"
             warnings.append(f"{lead}: {join_names(names, 6)}.")
@@ -93,13 +94,22 @@ class Overview:
 
     @property
     def command(self) -> str:
-        """The one command that takes the batch; empty if there is nothing to take."""
-        return self.commands.take_safe() if self.batch and self.plan.base is None else ""
+        """The one command; empty if it would neither take nor try anything."""
+        is_useful = self.plan.base is None and (self.batch or self._awaits_run)
+        return self.commands.take_safe() if is_useful else ""
+
+    @property
+    def command_note(self) -> str:
+        """What the one command does beside taking the batch."""
+        if not self.batch:
+            return "It runs your checks on what is in doubt, and takes what they clear."
+        plain = f"`{self.commands.apply()}` runs nothing, and takes just these."
+        return f"It runs your checks first, and also takes what they clear. {plain}"
 
     @property
     def batch_title(self) -> Title:
         lead = "Take now" if self.plan.base is None else "Safe to merge"
-        return Title(lead, amount_taken(self.batch, "safe upgrade"))
+        return Title(lead, amount_taken(self.batch, "safe upgrade") or "nothing is safe without a run")
 
     @property
     def batch_notes(self) -> list[str]:
@@ -132,11 +142,10 @@ class Overview:
         return Title(lead, _counts([row for wait in self.waits for row in wait.rows]))
 
     @property
-    def run_command(self) -> str:
-        """The command that runs the checks, if a run would settle any of the waiting rows."""
+    def _awaits_run(self) -> bool:
+        """Whether a run of the checks would settle any of the waiting rows."""
         unknown = (row for wait in self.waits for row in wait.rows if row.status == "unknown")
-        is_useful = self.plan.base is None and any(row.doubt.needs_run for row in unknown)
-        return self.commands.try_all() if is_useful else ""
+        return not self.plan.untested and any(row.doubt.needs_run for row in unknown)
 
     @property
     def checks(self) -> str:

@@ -71,19 +71,18 @@ class _Report:
         if overview.done:
             yield self._section(overview.done_title, self.done)
         command = screen.command("  ", overview.command) if overview.command else ""
-        if overview.batch:
+        if overview.batch or command:
+            offer = (
+                stack([command, screen.wrap("    ", overview.command_note, style="dim")]) if command else ""
+            )
             notes = [screen.wrap("  ", note, most=2) for note in overview.batch_notes[:3]]
-            yield stack([self._section(overview.batch_title, self.batch, command), *notes])
+            yield stack([self._section(overview.batch_title, self.batch, offer), *notes])
         if self.threats:
             yield self._section("Urgent: known vulnerabilities", self.threats)
         if self.tasks:
             yield self._section(overview.tasks_title, self.tasks).rstrip("\n")
         if self.waits:
-            run = overview.run_command
-            offer = (
-                screen.command("  ", run) + screen.paint("  # runs your checks on them", "dim") if run else ""
-            )
-            yield stack([self._section(overview.waits_title, self.waits), offer])
+            yield self._section(overview.waits_title, self.waits)
         is_checked = any(row.upgrade.check for row in overview.rows)
         footnotes = joined([overview.checks if is_checked else "", *appendices.footnotes(overview.plan)])
         closing = [part.text for part in self.appendices] + [screen.wrap("", footnotes, style="dim")]

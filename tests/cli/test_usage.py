@@ -28,18 +28,25 @@ def app(folder="", name="go"):
 
 def test_a_printed_command_acts_on_the_repo_and_the_plan_that_were_named(depbump, repo, lib):
     repo.write(app("my app/") | app() | {"my app/docs/index.md": "Hello\n"})
-    command = re.search(r"\$ depbump (.*)", depbump("my app", "--out", "my app/docs").stdout)[1]
-    assert command == "apply 'my app' --out 'my app/docs'"
+    printed = depbump("my app", "--out", "my app/docs").stdout
+    command = re.search(r"\$ depbump (.*)", printed)[1]
+    assert command == "upgrade 'my app' --out 'my app/docs'"
     stored = repo.read("my app/docs/plan.json")
-    assert '"depbump apply"' in stored
+    assert '"depbump upgrade"' in stored
     depbump("my app", "--out", "my app/docs")
     assert repo.read("my app/docs/plan.json") == stored
     assert list(Repo(repo.path / "my app").names) == ["app.py", "docs/index.md", "requirements.txt"]
-    depbump(*shlex.split(command))
+    depbump(*shlex.split(re.search(r"`depbump (apply .*?)`", " ".join(printed.split()))[1]))
     assert (repo.read("my app/requirements.txt"), repo.read("requirements.txt")) == (
         "my-lib==2.0\n",
         "my-lib==1.0\n",
     )
+
+
+def test_the_one_command_repeats_the_options_that_chose_the_plan(depbump, repo, lib):
+    repo.write(app() | {"depbump.toml": "ignore = ['other']\n"})
+    [step] = depbump.json("plan", "--level", "minor", "--min-age", "0", "--only", "my-*")["steps"]
+    assert step["commands"] == ["depbump upgrade --only 'my-*' --level minor --min-age 0"]
 
 
 def test_a_safe_step_does_not_take_the_upgrade_where_it_breaks(depbump, repo, lib, serve):

@@ -195,6 +195,12 @@ def test_no_run_is_offered_for_what_the_checks_cannot_try(render):
 
 
 @pytest.mark.parametrize("render", FOR_PEOPLE)
+def test_the_one_command_is_offered_when_only_a_run_can_clear_anything(render):
+    assert "depbump upgrade" in words(render, plan(upgrade("dim", "unknown")))
+    assert "depbump upgrade" not in words(render, plan(upgrade("dim", "unknown"), untested="No checks."))
+
+
+@pytest.mark.parametrize("render", FOR_PEOPLE)
 def test_unused_is_never_said_of_what_was_not_analysed(render):
     text = words(render, plan(upgrade("image", "unknown", cause="not-analysed", unused=True)))
     assert "unused" not in text
@@ -217,7 +223,7 @@ def test_what_apply_did_shows_as_done(render):
     assert "4 upgrades: 2 done, 1 breaks, 1 blocked" in text
     for told in "2 upgrades, and 1 more with work left; 1 line of code edited", "extra 1.0", "could not lock":
         assert told in text
-    assert "Take now" not in text and "depbump apply" not in text
+    assert not re.search("Take now|depbump (apply|upgrade)", text)
 
 
 def test_a_comment_shows_as_done_only_what_was_pushed_and_starts_with_what_is_untested():
