@@ -23,7 +23,7 @@ from .rules.comparison import Comparison
 from .rules.visit import VersionPair
 from .usage.index import Index
 from .usage.references import Reference
-from .usage.tools import Setting, Tools, judges_code
+from .usage.tools import Setting, Tools, is_app_code, judges_code
 
 THOROUGH = Effort(largest_file=1_600_000, fuel=6000, total=40_000, graph_bytes=1_500_000, opens_types=True)
 BRIEF = Effort(largest_file=200_000, fuel=1600, total=4000, graph_bytes=300_000)
@@ -105,7 +105,8 @@ class _Assessment:
         request, result, name = self.request, self.result, self.local_name
         commands = request.registry.metadata(self.name, request.current).commands
         runs = [one for one in self.tools.runs(name, commands) if request.covers(one.site.path)]
-        loads = [site for site in self.tools.loads(name, bool(result.uses)) if request.covers(site.path)]
+        is_imported = any(use.kind != "type" and is_app_code(use.site.path) for use in result.uses)
+        loads = [site for site in self.tools.loads(name, is_imported) if request.covers(site.path)]
         if not (result.uses or runs or loads or name.startswith("@types/")):
             loads = self.index.quoting(name, request.covers)
             result.runs += [one.site for one in self.tools.hosts(name, self.declared)]

@@ -44,7 +44,7 @@ _UNKNOWN_SYNTAX = re.compile(
     """
 )
 """Words that the grammars trip on, and that make no difference here."""
-_IMPORT_IN_TYPE = re.compile(r"""\bimport\(["'][ -~]{1,200}?["']\)(?=\.[A-Z$_]|>)""")
+_IMPORT_IN_TYPE = re.compile(r"""\bimport\(["'][ -~]{1,200}?["']\)(?=\.[A-Z$_]|\s*>)""")
 
 
 class Source:

@@ -1,5 +1,6 @@
 """Evaluates nodes and follows calls. The rules for each kind of node are added by the sibling modules."""
 
+from abc import abstractmethod
 from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
@@ -58,14 +59,11 @@ def rule(table: dict[str, Rule], types: str) -> Callable[[Rule], Rule]:
 
 class Machine(Heap):
     def __init__(self) -> None:
-        from . import natives  # it builds on this class
-
         super().__init__()
-        self.natives = natives
         self.active: list[Function] = []
 
-    def builtin_member(self, owner: Value, name: str) -> Value:
-        return self.natives.member(self, owner, name)
+    @abstractmethod
+    def call_builtin(self, callee: Foreign, this: Value, arguments: list[Value]) -> Value: ...
 
     def evaluate(self, node: Node | None, scope: Scope) -> Value:
         self.fuel -= 1
@@ -178,7 +176,7 @@ class Machine(Heap):
 
     def call_unknown(self, callee: Value, this: Value, arguments: list[Value]) -> Value:
         if isinstance(callee, Foreign) and callee.builtin:
-            return self.natives.call_builtin(self, callee, this, arguments)
+            return self.call_builtin(callee, this, arguments)
         if isinstance(callee, Foreign):
             self.trace.packages.add(callee.specifier)
         if arguments and isinstance(target := arguments[0], Object) and target.kind != "array":

@@ -157,6 +157,11 @@ class Modules:
             name for name in self.archive.names if name.endswith(SCRIPTS) and not TEST_FOLDER.search(name)
         ]
 
+    @cached_property
+    def is_small(self) -> bool:
+        """Whether all its code can be searched for many words at little cost."""
+        return sum(self.archive.checksum(name)[0] for name in self.scripts) < self.largest
+
     def mentions(self, word: str, pattern: str = r"(?<![\w$]){}(?![\w$])") -> bool:
         """Whether any code that it could load has the word outside a comment."""
         expression = pattern.replace("{}", re.escape(word)).encode()

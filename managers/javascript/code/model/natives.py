@@ -71,6 +71,16 @@ _STRING_METHODS: dict[str, Callable[..., Value]] = {
 }
 
 
+class Interpreter(Machine):
+    """The machine with the language's own functions."""
+
+    def builtin_member(self, owner: Value, name: str) -> Value:
+        return _member(self, owner, name)
+
+    def call_builtin(self, callee: Foreign, this: Value, arguments: Arguments) -> Value:
+        return _call_builtin(self, callee, this, arguments)
+
+
 def global_value(machine: Machine, name: str) -> Value:
     if name in _GLOBALS:
         return Foreign(
@@ -81,7 +91,7 @@ def global_value(machine: Machine, name: str) -> Value:
     return UNDEFINED if name in _ABSENT else float("inf") if name == "Infinity" else UNKNOWN
 
 
-def member(machine: Machine, owner: Value, name: str) -> Value:
+def _member(machine: Machine, owner: Value, name: str) -> Value:
     """What the language gives a value of this kind."""
     kind = kind_of(owner)
     if isinstance(owner, str) and (name == "length" or name.isdecimal()):
@@ -152,7 +162,7 @@ def _then(machine: Machine, name: str, promise: Value, arguments: Arguments) -> 
     )
 
 
-def call_builtin(machine: Machine, callee: Foreign, this: Value, arguments: Arguments) -> Value:
+def _call_builtin(machine: Machine, callee: Foreign, this: Value, arguments: Arguments) -> Value:
     path, given = (callee.specifier, *callee.path), nth(arguments, 0)
     if path[-1] in ("call", "apply", "bind") and callee.path:
         function = Foreign("function", specifier=callee.specifier, path=callee.path[:-1], builtin=True)

@@ -12,8 +12,9 @@ from ...versions import VERSIONS
 from ..resolution import Layout, Mode, split
 from ..usage.references import Argument, Reference
 from .declarations import Typings
-from .machine import REST, Machine
+from .machine import REST
 from .modules import Modules, namespace
+from .natives import Interpreter
 from .values import (
     MISSING,
     UNDEFINED,
@@ -88,7 +89,7 @@ class PackageModel:
         self, archive: Archive, registry: Registry, effort: Effort, typed_by: Callable[[], Archive | None]
     ) -> None:
         self.archive, self.registry, self.effort, self._typed_by = archive, registry, effort, typed_by
-        self.machine = Machine()
+        self.machine = Interpreter()
         self.own_typings = Typings(archive, self._types_of)
         # Declarations can answer for a large bundle.
         largest = min(effort.largest_file, LARGEST_TYPED) if self.own_typings.exist else effort.largest_file

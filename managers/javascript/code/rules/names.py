@@ -62,7 +62,7 @@ def removed_exports(imports: list[Visit]) -> list[str]:
             if visit.after.path
             for name in visit.pair.old.keys(visit.before.value)
             if name[:1].isalpha() and not name.startswith(("unstable", "experimental", "default"))
-            if visit.pair.new.has(visit.after.value, name) is False
+            if visit.pair.new.has(visit.after.value, name) is False and not _is_in_another_build(visit, name)
         }
     )[:MOST_REMOVED]
 
@@ -90,18 +90,23 @@ def _may_have_moved(visit: Visit) -> bool:
 
 def _may_be_set_later(visit: Visit, owner: Value) -> bool:
     """By code that the model did not go through."""
-    new, entry = visit.pair.new, visit.root.after.path
+    new, name = visit.pair.new, visit.reference.name
     if _is_instance(owner):
-        return new.mentions(visit.reference.name, _SET_LATER)
-    if (
-        visit.is_api and entry and b"process.env" in new.archive.read(entry)[:2000]
-    ):  # it picks one of its builds
-        return new.mentions(visit.reference.name, r"\bexports\.{}\s*=[^=]")
+        return new.mentions(name, _SET_LATER)
+    if visit.is_api and _is_in_another_build(visit.root, name):
+        return True
     return (
         not visit.is_api
         and kind_of(owner) == "object"
         and visit.pair.new.mentions(visit.reference.name, DEFINED)
     )
+
+
+def _is_in_another_build(root: Visit, name: str) -> bool:
+    """Return whether the entry picks a build by the environment, and one that it may pick exports the name."""
+    new, entry = root.pair.new, root.after.path
+    picks = entry is not None and b"process.env" in new.archive.read(entry)[:2000]
+    return picks and new.mentions(name, r"\bexports\.{}\s*=[^=]")
 
 
 def _is_never_set(visit: Visit, exports: Value) -> bool:

@@ -60,7 +60,7 @@ class ToolCode:
     def farewells(self, word: str) -> dict[str, str]:
         """Return the messages that name the word and say that something is gone, each with its place."""
         found = {}
-        pattern = re.compile(rb"%b(?![\w-])" % re.escape(word.encode()))
+        pattern = re.compile(rb"%b(?![\w-]|\.[a-z]+\b(?<!json|yaml))" % re.escape(word.encode()))
         for path, code in self.files.items():
             for at in (match.start() for match in islice(pattern.finditer(code), MOST_MENTIONS)):
                 before, after = (

@@ -8,10 +8,13 @@ from depbump.records.analysis import Use
 
 from ..model.values import Unknown
 from ..usage.references import Argument
-from .names import EVERYWHERE
 from .visit import Visit
 
 MOST_LITERALS = 40
+_LANGUAGE_METHODS = frozenset(
+    "then catch finally toString map forEach push slice concat join split replace trim indexOf includes reduce"
+    " some every flat localeCompare startsWith endsWith toLowerCase toUpperCase".split()
+)
 
 
 def describe(visit: Visit) -> list[Use]:
@@ -41,7 +44,7 @@ def describe(visit: Visit) -> list[Use]:
 
 
 def _is_of_data(visit: Visit) -> bool:
-    """Return whether the step is the language's own, or lies deep in plain data that a call gave."""
+    """Return whether the step is the language's own, or reads data by a name that the package does not know."""
     member = visit.parent if visit.is_call else visit
     owner = member.parent if member and member.reference.step == "member" else None
     if not member or not owner or member.is_api or member.reference.typed:
@@ -51,12 +54,12 @@ def _is_of_data(visit: Visit) -> bool:
     start = owner
     while start.parent and start.reference.step == "member":
         start = start.parent
-    is_unknown_result = start.reference.step in ("call", "await") and type(start.before.value) is Unknown
-    return (
-        is_unknown_result
-        and start is not owner
-        and (not visit.is_call or member.reference.name in EVERYWHERE)
-    )
+    if start.reference.step not in ("call", "await") or type(start.before.value) is not Unknown:
+        return False
+    name, old = member.reference.name, visit.pair.old
+    if member.is_called:
+        return name in _LANGUAGE_METHODS
+    return old.modules.is_small and not old.mentions(name) and not any(member.shape(old))
 
 
 def _literals(arguments: tuple[Argument, ...]) -> Iterator[str]:

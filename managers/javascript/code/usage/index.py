@@ -31,6 +31,7 @@ RUNTIME = "node"
 _BUNDLED = b"function(require,module,exports){"
 """The mark of a bundle that carries its own copies of what it requires."""
 _SPELT = {"call": "()", "new": "()", "instance": "()"}
+_FROM = r"(?:[}*]|\b(?:import|as) [\w$]+)\s*from"
 _SHEBANG = re.compile(rb"#!.*\b(node|bun|deno|tsx|ts-node|zx)\b")
 _ONLY_WORDS = bytes(byte if re.fullmatch(rb"[\w$]", bytes([byte])) else 32 for byte in range(256))
 _OWN, _ALL = ".", "*"
@@ -96,7 +97,9 @@ class Index:
         roots += [root for root in self._assets.get(package, ()) if covers(root.path)]
         gaps += [unparsed(path) for root in roots for path in root.lost_in]
         if not self._is_asked_once:
-            named = re.compile(rf"""(?:\bfrom|\bimport|equire)[\s(]*\\?["']{re.escape(package)}(/|\\?["'])""")
+            named = re.compile(
+                rf"""(?:{_FROM}|\bimport|equire)[\s(]*\\?["']{re.escape(package)}(/|\\?["'])"""
+            )
             gaps += self._unread.gaps(named, self.specifiers(), covers)
         return roots, gaps
 
@@ -311,7 +314,7 @@ class Index:
 
 
 def unparsed(path: str) -> Gap:
-    return Gap("file", f"{path} could not be parsed, so some of its uses may be missed")
+    return Gap("file", f"{path} was not wholly understood, so some of its uses may be missed")
 
 
 @lru_cache(4096)

@@ -10,6 +10,7 @@ from depbump.system.files import Files
 from depbump.system.workers import once
 
 from ....common.scripts import Command, ScriptIndex
+from ..source import SOURCES
 
 MOST_LINES = 5000
 _CONFIG = re.compile(
@@ -91,10 +92,17 @@ class Tools:
         )
 
     def loads(self, name: str, is_imported: bool) -> list[Site]:
-        """Return the lines of configuration that name the package as a plug-in, a preset or a driver."""
-        # The manifest names an imported package for other ends, such as a list of links or of exceptions.
+        """Return the lines of configuration that name the package as a plug-in, a preset or a driver.
+
+        One that the code imports is named for many other ends, such as a bundle's chunks or a linter's rules.
+        It counts only as a path to load, as in `dotenv/config`.
+        """
+        found = [one for one in self.settings() if _loads(name, one)]
+        is_loaded = re.compile(rf"""["']{re.escape(name)}/(?!client|types|globals)""").search
         return [
-            one.site for one in self.settings() if not (is_imported and one.section) and _loads(name, one)
+            one.site
+            for one in found
+            if not is_imported or (is_loaded(one.text) and "lint" not in one.site.path)
         ]
 
     def configuration(self, name: str, commands: list[str]) -> list[Setting]:
@@ -104,6 +112,7 @@ class Tools:
         """
         stems = {re.sub(r"^@|/(core|cli)$|-cli$", "", name), *commands}
         stems |= {re.sub(r"(css|js)$", "", stem) for stem in stems if len(stem) > 7}
+        stems |= {stem.replace("-", "") for stem in stems}
         words = "|".join(map(re.escape, sorted(stems)))
         named = rf"\.?(?:{words})(?:{_CONFIG_ENDING})"
         is_own_file = re.compile(
@@ -118,6 +127,11 @@ class Tools:
     def _config_files(self) -> list[str]:
         endings = ".json", ".jsonc", ".yml", ".yaml"
         return [path for path in self.files.names if path.endswith(endings) or _CONFIG.search(path)]
+
+
+def is_app_code(path: str) -> bool:
+    """Return whether a file holds code, and is no stylesheet and no tool's configuration."""
+    return path.endswith(SOURCES) and not _CONFIG.search(path)
 
 
 def judges_code(name: str) -> bool:

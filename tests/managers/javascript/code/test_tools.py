@@ -85,6 +85,12 @@ def test_a_manifest_that_lists_an_imported_package_does_not_run_it(compare):
     assert not compare("", "", manifest | {"a.js": "require('lib')"}).runs
 
 
+@pytest.mark.parametrize(("value", "is_run"), [("lib", False), ("lib/register", True)])
+def test_an_imported_package_is_loaded_by_a_config_only_through_a_path(compare, value, is_run):
+    repo = {"a.js": "require('lib')", "test.config.js": f"exports.all = ['{value}']"}
+    assert bool(compare("", "", repo).runs) is is_run
+
+
 def test_a_plug_in_runs_wherever_its_host_does(compare):
     repo = {"package.json": {"scripts": {"a": "tester run"}}}
     result = compare("", "", repo, name="@tester/coverage", others={("tester", "1.0.0"): ""})

@@ -137,7 +137,7 @@ def test_a_file_as_windows_saves_it(found, encoding):
 def test_a_file_that_does_not_parse_is_a_named_gap(compare):
     client = {"a.js": "const lib = require('lib')\n" + "%% )) ?? ]] @@ ## " * 10}
     assert compare(OLD, NEW, client).gaps == [
-        Gap("file", "a.js could not be parsed, so some of its uses may be missed")
+        Gap("file", "a.js was not wholly understood, so some of its uses may be missed")
     ]
 
 
@@ -152,6 +152,10 @@ def test_a_file_that_does_not_parse_is_a_named_gap(compare):
 def test_code_that_is_not_understood_is_a_gap(compare, files):
     assert [gap.code for gap in compare(OLD, NEW, files).gaps] == ["file"]
     assert compare(OLD, NEW, files, name="other").gaps == []
+
+
+def test_words_about_importing_are_no_gap(compare):
+    assert compare(OLD, NEW, {".lintrc.json": {"message": 'Do not import from "lib"'}}).gaps == []
 
 
 def test_a_lone_carriage_return_ends_a_line(found):
@@ -174,7 +178,7 @@ def test_a_file_that_is_loaded_by_its_path(compare, found, path, line):
 def test_what_is_done_with_plain_data_is_no_use(compare):
     code = "exports.load = (text) => JSON.parse(text)\nexports.name = () => 'a'"
     uses = compare(code, code, "const l = require('lib')\nl.load(a).books.length\nl.name().trim()").uses
-    assert [use.name for use in uses] == ["lib", "lib.load", "lib.load.books", "lib.name"]
+    assert [use.name for use in uses] == ["lib", "lib.load", "lib.name"]
 
 
 def test_an_import_that_is_handed_on_is_a_use_at_that_line(compare):
