@@ -43,7 +43,7 @@ def test_the_main_job(depbump, shop):
     assert (rough["verdict"], rough["safe_target"], rough["route"]) == ("breaks", "2.0", ["3.1", "4.0"])
     assert rough["findings"][0]["sites"] == [{"path": "app.py", "line": 5, "code": "rough.gone(2)"}]
     assert [(step["kind"], step["lines"]) for step in plan["steps"]] == [("safe", 0), ("work", 1)]
-    assert plan["steps"][0]["commands"] == ["depbump apply"]
+    assert plan["steps"][0]["commands"] == ["depbump upgrade"]
     assert plan["steps"][1]["commands"] == ["depbump apply --only rough@4.0"]
 
     out = shop.path / ".depbump"
