@@ -83,10 +83,6 @@ def make_plan(
         if earlier and earlier.fingerprint == repo.fingerprint:
             _keep_model_evidence(earlier, output, assessors)
         _research_and_assess(research, assessors)
-        if context.settings.uses_model and not run_passes:
-            from depbump.ai.passes import run_passes as default
-
-            run_passes = default
         passes = run_passes(context, repo, output, research.read, assessors) if run_passes else None
         concluded = conclude(assessors, _copies_of_tools(lookup))
     output.write_own(ASSESSMENTS, cache.dump())
