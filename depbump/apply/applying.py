@@ -1,11 +1,13 @@
 """Carries out groups in a copy, and writes the result into the repo."""
 
 import difflib
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec import Struct
 
+from depbump.api import plugins
 from depbump.apply import git
 from depbump.apply.choice import Group
 from depbump.apply.copy import Copy
@@ -32,8 +34,18 @@ class Applied(Struct):
 
 
 def require_readable(session: ApplySession) -> None:
-    """Raise if a manifest or a lock cannot be read. It may hold a limit on what is about to move."""
-    if problems := session.inventory.problems:
+    """Raise if a manifest or a lock cannot be read. It may hold a limit on what is about to move.
+
+    With `--manager`, the manifests of the other ecosystems do not count.
+    """
+    settings, problems = session.context.settings, session.inventory.problems
+    chosen = {
+        one.ecosystem for one in session.projects if {one.ecosystem, one.manager} & set(settings.manager)
+    }
+    for row in plugins.ecosystems() if chosen else ():
+        if row.name not in chosen:
+            problems = [one for one in problems if not re.search(row.patterns, one.subject, re.IGNORECASE)]
+    if problems:
         lines = [f"{problem.subject}: {problem.message}" for problem in problems]
         advice = "Nothing was changed. Fix that, or list the file under `exclude` in depbump.toml."
         raise DepbumpError("\n".join([*lines, advice]))

@@ -11,6 +11,7 @@ from pathlib import Path
 from depbump.api.editing import Command
 from depbump.apply import git
 from depbump.apply.edits import by_path, edited
+from depbump.apply.masking import hide_settings
 from depbump.apply.output import essence, label, readable
 from depbump.records.errors import DepbumpError
 from depbump.records.findings import Edit
@@ -69,6 +70,11 @@ class Copy:
         self._rewound: dict[str, bytes | None] = {}
         self._originals = {name: _stamp(self.source / name) for name in _worth_copying(self.source)}
         self._stamps = {name: self._bring(name) for name in self._originals}
+        # A tool that fails may print the repo's settings, and its output goes into the plan.
+        private = self._originals.keys() - set(git.tracked(self.source) or self.unignored())
+        hide_settings(
+            (self.top / name for name in self._originals), private=[self.top / name for name in private]
+        )
 
     @property
     def repo(self) -> Repo:

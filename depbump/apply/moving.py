@@ -137,15 +137,18 @@ class Mover:
             _locked[key] = {path: files.read(path) for path in expected if path in files}
 
     def _run(self, copy: Copy, project: Project, commands: list[Command], texts: dict[str, str]) -> None:
-        for command in commands:
-            copy.run(command, self.settings.check_timeout)
+        """Run the commands that lock a project, then undo what they should not have changed."""
         if commands:
+            # Connecting also makes the registry's secrets known, so that they are masked in a failure.
             registry = plugins.ecosystem(project.ecosystem).registry(self.context, project)
+            for command in commands:
+                copy.run(command, self.settings.check_timeout)
             for path, text in _editor(copy, project).repair(project, texts, registry).items():
                 file = copy.root / path
                 file.write_bytes(rewritten(file.read_bytes(), text))
 
     def _align(self, copy: Copy, project: Project, texts: dict[str, str]) -> None:
+        """Bring along the files that are installed together with the project's lock."""
         for _ in range(MOST_ALIGNMENTS):
             if not (commands := _editor(copy, project).align(project, texts)):
                 return
@@ -156,6 +159,7 @@ class Mover:
         )
 
     def _batches(self, groups: Sequence[Group], by_lock: bool) -> Batches:
+        """Return the moves, gathered by their manifest or by their lock."""
         batches: dict[tuple[str, str], tuple[Project, list[Move]]] = {}
         for move in (move for group in groups for move in group.moves):
             project = self.home(move.dependency)

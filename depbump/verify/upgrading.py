@@ -12,6 +12,8 @@ from depbump.plan import store
 from depbump.records.errors import DepbumpError, Unreachable
 from depbump.records.plan import Upgrade
 from depbump.records.project import Problem
+from depbump.records.wording import count
+from depbump.system.console import say
 from depbump.verify.verifying import Verification, verify_groups
 
 
@@ -42,7 +44,9 @@ def groups_to_try(session: ApplySession, copy: Copy, *, with_edits: bool, runs: 
 
 def prove(session: ApplySession, copy: Copy, groups: list[Group]) -> Proof:
     """Run the checks on the groups, and return what ends as safe. The session gets the plan that follows."""
-    groups = _lockable(session, copy, groups)
+    if groups:
+        say(f"Locking {count(sum(len(group.members) for group in groups), 'upgrade')}")
+        groups = _lockable(session, copy, groups)
     if not groups:
         return Proof([])
     left_out = session.plan.left_out

@@ -93,6 +93,8 @@ def test_nothing_is_written_while_a_manifest_cannot_be_read(depbump, project):
     project.write({"tool/requirements.txt": "other==1.0\n", "web/package.json": "{"}).commit()
     assert "web/package.json" in depbump("apply", "--only", "other", status=2).stderr
     assert not project.git("status", "--porcelain")
+    depbump("apply", "--only", "other", "--manager", "pypi", status=2)
+    assert project.read("tool/requirements.txt") == "other==1.1\n"
 
 
 def test_a_failure_after_writing_says_what_changed(depbump, project):

@@ -113,3 +113,34 @@ def test_edits_are_formatted_as_the_project_formats(depbump, repo, registry):
 
     assert repo.read("check.py") == tidy.replace("old import area", "flat.old import (\n    area,\n)")
     assert repo.read("b.py") == untidy.replace("old", "flat.old")
+
+
+@slow
+@pytest.mark.parametrize("is_run", [True, False])
+def test_a_likely_edit_is_kept_only_if_the_checks_ran_its_line(depbump, repo, registry, is_run):
+    registry.pypi("store", "1.0", {"store.py": "def getAll():\n    return list(range(3))\n"})
+    registry.pypi("store", "2.0", {"store.py": "def get_all():\n    return [0, 1, 2]\n"})
+    code = "import store\ndef main():\n    return store.getAll()\n"
+    check = "import app\nassert app.main()\n" if is_run else "import app\n"
+    repo.write({"requirements.txt": "store==1.0\n", "app.py": code, "check.py": check})
+
+    (upgrade,) = depbump.json("upgrade", *CHECK)["upgrades"]
+
+    assert repo.read("app.py") == (code.replace("getAll", "get_all") if is_run else code)
+    assert repo.read("requirements.txt") == ("store==2.0\n" if is_run else "store==1.0\n")
+    assert (upgrade["verdict"], upgrade["basis"]) == (("safe", "tested") if is_run else ("breaks", None))
+
+
+@slow
+@pytest.mark.parametrize("is_asked", [True, False])
+def test_deprecations_are_fixed_on_request(depbump, repo, registry, is_asked):
+    warning = "import warnings\ndef twice(n):\n    warnings.warn('Use `go` instead.', DeprecationWarning)\n"
+    registry.pypi("sums", "1.0", {"sums.py": OLD.replace("go", "twice")})
+    registry.pypi("sums", "1.1", {"sums.py": f"{warning}    return go(n)\n{OLD}"})
+    code = "import sums\nassert sums.twice(1) == 2\n"
+    repo.write({"requirements.txt": "sums==1.0\n", "check.py": code})
+
+    depbump("upgrade", *CHECK, *(["--fix-deprecations"] if is_asked else []))
+
+    assert repo.read("requirements.txt") == "sums==1.1\n"
+    assert repo.read("check.py") == (code.replace("twice", "go") if is_asked else code)

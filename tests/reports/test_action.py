@@ -1,5 +1,6 @@
 """The workflows that `init` writes, and the Action's own shell steps, over a real remote."""
 
+import base64
 import os
 import re
 import shutil
@@ -10,6 +11,7 @@ import pytest
 from depbump.reports import starter
 from packaging.requirements import Requirement
 
+from tests.support.git_server import GitServer
 from tests.support.github import FORBIDDEN, TOKEN
 from tests.support.workflows import ROOT, Runner
 
@@ -287,3 +289,35 @@ def test_a_bots_branch_is_tried_in_a_job_that_cannot_comment(runner, github, reg
     context = PULL | {"github.event.pull_request.user.type": "Bot"}
     run_green(runner, starter.workflow("review-verify", "./", ".", []), context=context, ref="bump")
     assert "1 breaks" in github.said(1)[0]
+
+
+@pytest.mark.slow
+def test_an_upgrade_in_a_workflow_stands_apart_and_is_checked_to_the_letter(
+    runner, github, repo, serve, env, tmp_path
+):
+    actions, ci = serve(GitServer, tmp_path / "actions"), ".github/workflows/ci.yml"
+    env |= {"DEPBUMP_GITHUB_URL": actions.url, "DEPBUMP_SOURCES": "registry,forge"}
+    old, new = (
+        actions.release("org/a", tag, {"action.yml": f"runs: {{using: node24, main: a.js}} # {tag}"})
+        for tag in ("v1.0.0", "v1.1.0")
+    )
+    text = "jobs:\n  a:\n    runs-on: ubuntu-latest\n    steps:\n      - uses: org/a@{} # {}"
+    push(repo.write({ci: text.format(old, "v1.0.0")}), github)
+
+    run_green(runner, WEEKLY)
+    assert "may not change workflows: `org/a`" in github.said(1)[0]
+    assert github.git("diff", "--name-only", "main", BRANCH) == "requirements.txt"
+
+    github.login = "an-app[bot]"
+    run_green(runner, WEEKLY)
+    assert github.git("show", f"{BRANCH}--workflows:{ci}") == text.format(new, "v1.1.0")
+
+    def use_another_commit(name, artifacts):
+        for path in (artifacts / "depbump-applied").glob("*.json") if name == "apply" else ():
+            true, wrong = (
+                base64.b64encode(text.format(pin, "v1.1.0").encode()).decode() for pin in (new, old)
+            )
+            path.write_text(path.read_text().replace(new, old).replace(true, wrong))
+
+    runner.between_jobs = use_another_commit
+    assert "which no upgrade explains" in runner.run(WEEKLY)["publish"].log

@@ -25,6 +25,7 @@ from depbump.records.errors import DepbumpError
 from depbump.records.findings import VERDICTS
 from depbump.records.plan import Plan, Upgrade
 from depbump.records.wording import count
+from depbump.system.console import say
 from depbump.system.repo import Repo
 from depbump.verify.upgrading import groups_to_try, prove
 
@@ -82,6 +83,7 @@ def run(arguments: Namespace) -> int:
 
 def _plan(arguments: Namespace, context: Context, repo: Repo) -> Plan:
     """Make a plan of today's releases. The weekly run keeps the options of the job that planned."""
+    say("Planning")
     earlier = own_plan(context, repo)
     if earlier and earlier.base is None and arguments.pack:
         return plan_again(context, repo, earlier)

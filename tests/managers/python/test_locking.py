@@ -103,6 +103,7 @@ def test_pip_compile_is_not_run_on_another_python_than_the_header_names(depbump,
     assert repo.read("requirements.txt") == text
 
 
+@slow
 def test_uv_keeps_the_index_and_the_options_of_its_lock(depbump, repo, registry, serve):
     mirror = serve(Registry)
     for index in registry, mirror:
@@ -120,6 +121,7 @@ def test_uv_keeps_the_index_and_the_options_of_its_lock(depbump, repo, registry,
     }
 
 
+@slow
 def test_the_lock_of_a_project_that_uses_this_one_follows(depbump, repo, registry):
     publish(registry, "lib", "1.0")
     user = pep621("app").replace("'app'", "'user'", 1) + "[tool.uv.sources]\napp = { path = '../app' }\n"

@@ -139,3 +139,16 @@ def test_verify_finds_the_upgrade_that_fails_the_tests(index, repo, package, car
     index.publish("bad", "1.1.0", "pub fn f() -> u8 { 2 }")
     plan = depbump.json("verify", status=1)
     assert {one["name"]: one["check"]["passed"] for one in plan["upgrades"]} == {"good": True, "bad": False}
+
+
+@needs_cargo
+def test_an_upgrade_that_would_leave_a_patch_unused_is_refused(index, repo, package, cargo, depbump):
+    for name, version, inner in ("inner", "1.0.0", ""), ("dep", "1.0.0", "1"):
+        index.publish(name, version, needs={"inner": inner} if inner else {})
+    fork = '[package]\nname = "inner"\nversion = "1.0.0"\nedition = "2021"\n'
+    repo.write({"fork/Cargo.toml": fork, "fork/src/lib.rs": ""})
+    package('dep = "1"\n[patch.crates-io]\ninner = { path = "fork" }\n')
+    cargo("generate-lockfile")
+    index.publish("inner", "2.0.0")
+    index.publish("dep", "1.1.0", needs={"inner": "2"})
+    assert "the override of inner" in depbump("apply", "--only", "dep", status=2).stderr
