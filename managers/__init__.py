@@ -24,4 +24,5 @@ ECOSYSTEMS = (
         r"|((docker-)?compose([._-][^/]*)?|\.github/workflows/[^/]+|action)\.ya?ml)$",
     ),
     Ecosystem("pre-commit", "precommit", r"(^|/)\.pre-commit-config\.ya?ml$"),
+    Ecosystem("jsr", "javascript.deno", r"(^|/)deno\.(jsonc?|lock)$"),
 )

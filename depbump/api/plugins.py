@@ -105,9 +105,10 @@ def ecosystem(name: str) -> Ecosystem:
 def host(project: "Project") -> Ecosystem:
     """Return the row that edits, analyses and checks a project.
 
-    That is its own ecosystem, unless another one's file declares it, as a pre-commit config can.
+    That is its own ecosystem, unless another one's file declares it, as a pre-commit config or Deno's can.
     """
-    return next((row for row in ecosystems() if row.name == project.manager), ecosystem(project.ecosystem))
+    hosts = (row for row in ecosystems() if project.manager in (row.name, row.folder.rpartition(".")[2]))
+    return next(hosts, None) or ecosystem(project.ecosystem)
 
 
 def report(name: str) -> Any:

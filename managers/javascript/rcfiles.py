@@ -79,6 +79,14 @@ def pnpm_yaml(text: str) -> Values:
     return values | _ages(data, "minimumReleaseAge", "minimumReleaseAgeExclude")
 
 
+def deno_json(text: str) -> Values:
+    from .jsonc import jsonc  # slow to import
+
+    limit = jsonc(text).get("minimumDependencyAge")
+    values = _ages(limit if isinstance(limit, dict) else {"age": limit} if limit else {}, "age", "exclude")
+    return {key: re.sub(r"\b(npm|jsr):", "", value) for key, value in values.items()}
+
+
 def _ages(settings: dict[str, Any], age: str, exempt: str) -> Values:
     """Return a manager's limit on the age of releases, under the keys that pnpm has for it in an .npmrc."""
     values = {"minimum-release-age": str(settings[age])} if age in settings else {}
@@ -121,6 +129,7 @@ _FILES: dict[str, dict[str, Parser]] = {
     "yarn": {".npmrc": npmrc, ".yarnrc": yarnrc},
     "berry": {".yarnrc.yml": yarnrc_yml},
     "bun": {"bunfig.toml": bunfig, ".npmrc": npmrc},
+    "deno": {"deno.json": deno_json, "deno.jsonc": deno_json, ".npmrc": npmrc},
 }
 _VARIABLES = {
     "yarn": {"YARN_REGISTRY": "registry"},

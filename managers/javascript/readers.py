@@ -11,6 +11,7 @@ from depbump.system.workers import once
 
 from ..common.shapes import string
 from . import locks, specifiers
+from .deno.ownership import is_denos
 from .locks.lock import Lock
 from .manifests import Manifest
 from .specifiers import Specifier
@@ -21,7 +22,7 @@ from .workspaces import Tree, Workspace
 def read(files: Files, candidates: Sequence[str]) -> Iterator[Project | Problem]:
     reading = _Reading(Tree(files))
     members = []
-    for path in candidates:
+    for path in (path for path in candidates if not is_denos(files, path)):
         try:
             members.append(_Member(reading, reading.tree.manifest(path)))
         except Unreadable as error:

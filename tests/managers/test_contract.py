@@ -12,7 +12,7 @@ from depbump.system.repo import Repo
 
 def test_the_table_lists_every_folder():
     folders = {path.parent.name for path in Path(managers.__path__[0]).glob("*/__init__.py")}
-    assert folders - {"analysis", "common"} == {ecosystem.folder for ecosystem in plugins.ecosystems()}
+    assert folders - {"analysis", "common"} == {row.folder.partition(".")[0] for row in plugins.ecosystems()}
 
 
 @pytest.mark.parametrize("ecosystem", plugins.ecosystems(), ids=lambda ecosystem: ecosystem.name)

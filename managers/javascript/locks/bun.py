@@ -3,18 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-import pyjson5
-
 from ...common.shapes import Table, table
+from ..jsonc import jsonc
 from ..specifiers import Specifier, split
 from .lock import Lock, edges, locked, peers, resolved, unknown
 
 
 def parse(text: str) -> Lock:
-    try:
-        data = pyjson5.decode(text)
-    except pyjson5.Json5DecoderException as error:
-        raise ValueError(error.message) from None  # its own text holds all that it had read
+    data = jsonc(text)
     entries: dict[str, list[Any]] = table(data, "packages")
     found = {path: resolved(*split(entry[0])) for path, entry in entries.items()}
 

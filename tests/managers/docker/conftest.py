@@ -79,7 +79,7 @@ def images(tmp_path_factory):
 
 
 class Gate(Server):
-    """Stands before the real server as hosted registries do: with tokens, short pages and a limit on pulls."""
+    """Stands before the real server as hosted registries do: with tokens, pages and a limit on pulls."""
 
     def __init__(self, images):
         super().__init__()
