@@ -13,9 +13,11 @@ Suspects = Callable[[Failure, list[Group]], list[Group]]
 """Returns the groups that a failure points to, the likeliest first."""
 
 
-def culprits(runner: CheckRunner, groups: list[Group], suspects: Suspects) -> Iterator[tuple[Group, Failure]]:
-    """Yield each group that fails. When it ends, the others have passed together, in `runner.last_pass`."""
-    left = list(groups)
+def culprits(runner: CheckRunner, left: list[Group], suspects: Suspects) -> Iterator[tuple[Group, Failure]]:
+    """Yield each group that fails, which the caller must take out of `left` or replace there.
+
+    When it ends, those that are left have passed together, in `runner.last_pass`.
+    """
     while left:
         say(f"Trying {_names(left)}")
         if not (failure := runner.attempt(left)):
@@ -25,9 +27,7 @@ def culprits(runner: CheckRunner, groups: list[Group], suspects: Suspects) -> It
             continue
         if len(left) > 1:
             say(f"`{failure.command}` fails. Looking for the cause.")
-        for group, cause in list(_blamed(runner, left, failure, suspects)):
-            left.remove(group)
-            yield group, cause
+        yield from _blamed(runner, list(left), failure, suspects)
 
 
 def _blamed(

@@ -15,13 +15,12 @@ from depbump.apply import fixes
 from depbump.apply.choice import Group, at_safe_target
 from depbump.apply.copy import Copy, throwaway
 from depbump.apply.moving import Mover
-from depbump.apply.session import ApplySession, Outcome
 from depbump.plan import check_results, store
 from depbump.plan.check_results import StoredRuns
 from depbump.plan.pipeline import plan_again
 from depbump.project.discovery import discover
 from depbump.project.selection import Selection
-from depbump.records.errors import DepbumpError, Unreachable, Unreadable
+from depbump.records.errors import Unreachable, Unreadable
 from depbump.records.findings import Site
 from depbump.records.plan import Plan, Upgrade
 from depbump.records.project import Problem
@@ -51,30 +50,6 @@ class Verification(Struct, kw_only=True):
     lines: list[str] = []
     """What to tell the user."""
     problems: list[Problem] = []
-
-
-def verify(session: ApplySession, *, fix: bool) -> Outcome:
-    """Carry out `depbump verify`."""
-    undo = session.undo()
-    if undo is None:
-        raise DepbumpError("The state from before `apply` is no longer known. Run `depbump plan`.")
-    with throwaway(session.repo) as copy:
-        before = {Path(one.path).relative_to(copy.source).as_posix(): one.old for one in undo.changes}
-        if before:  # what is already applied is taken back, and tried like the rest
-            copy.rewind(before)
-            session.look_at(copy.repo)
-        applied = session.plan.applied
-        taken = [
-            [(one, applied[one.id]) for one in group if one.id in applied] for group in session.candidates
-        ]
-        groups = [Group(members, undo.fixes.get(members[0][0].id, [])) for members in taken if members]
-        groups += session.choose(copy.repo, copy if fix else None)
-    if not groups:
-        return Outcome(["Nothing to verify: no upgrade is safe. Name one with --only to try it."])
-    done = verify_groups(session.context, session.repo, session.plan, groups, undo=before)
-    session.plan = done.plan
-    session.faults += done.problems
-    return Outcome(done.lines, int(bool(done.failed or done.untested)))
 
 
 def verify_groups(
@@ -109,6 +84,8 @@ def verify_groups(
 
 
 class _Verifier:
+    """Holds what one call of `verify_groups` has learned so far."""
+
     def __init__(
         self,
         context: Context,
@@ -124,9 +101,11 @@ class _Verifier:
         self.plain: dict[str, Subject] = {}
         self.with_edits: dict[str, Subject] = {}
         self.mending: list[Group] = []
+        self.tried: list[Group] = []
 
     def run(self, groups: list[Group], fall_back: bool) -> Verification:
         result, runner = self.result, self.runner
+        self.tried += groups
         runner.require_tools(groups)
         self._study(groups)
         had_own = any(map(runner.is_tested, groups))
@@ -135,10 +114,7 @@ class _Verifier:
         is_worth_trying = not had_own or any(map(runner.is_tested, groups))
         checked = [group for group in groups if is_worth_trying and runner.checks_of(group)]
         try:
-            passed = self._try(checked)
-            if fall_back and (lower := self._safe_targets(result.failed)):
-                passed = self._try(self._proven(passed, fall_back) + lower)
-            result.proven = self._proven(passed, fall_back)
+            result.proven = self._proven(self._try(checked, fall_back), fall_back)
         except Unreachable as error:  # what the trials had shown until then stands
             result.problems.append(Problem("The trials were cut short", str(error), error.status))
         if not any(map(runner.is_tested, groups)):
@@ -148,7 +124,7 @@ class _Verifier:
             f"`{check.title}` said:\n{indent(said, '    ')}" for check, said in runner.left_out.items()
         ]
         upgrades = {one.id: one for one in result.plan.upgrades} | result.edited
-        result.lines += summary.lines(groups, self.runs, upgrades, result.plan.applied, result.untested)
+        result.lines += summary.lines(self.tried, self.runs, upgrades, result.plan.applied, result.untested)
         return result
 
     def _study(self, groups: list[Group]) -> None:
@@ -173,12 +149,15 @@ class _Verifier:
             subject.notes = partial(_notes, output, self.plain[subject.upgrade.id].upgrade)
             self.runner.watched.append((subject.code, subject.watched))
 
-    def _try(self, groups: list[Group]) -> list[Group]:
+    def _try(self, groups: list[Group], fall_back: bool) -> list[Group]:
         """Return the groups that pass together. Even if it is interrupted, the plan gets what was found."""
         passed, known = list(groups), len(self.runs)
         try:
-            for group, failure in culprits(self.runner, groups, self._suspects):
-                passed.remove(group)
+            for group, failure in culprits(self.runner, passed, self._suspects):
+                position = passed.index(group)
+                lower = self._safe_targets([group]) if fall_back else []
+                passed[position : position + 1] = lower
+                self.tried += lower
                 if failure.is_refusal:
                     self.result.problems.append(Problem(f"{group.title} was not tried", failure.output))
                     continue

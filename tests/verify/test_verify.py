@@ -107,7 +107,7 @@ def test_only_lines_that_ran_are_tested_and_only_where_the_run_was_made(depbump,
     said = depbump("verify", "--only", "sizes", "--check", "python -c 'import app; app.small()'").stdout
     assert "1 of its 3 uses never ran: app.py:7. Its verdict stays `unknown`." in said
     check = "python -c 'import app; app.small(); app.large()'"
-    [sizes] = depbump.json("verify", "--only", "sizes", "--check", check)["upgrades"]
+    [sizes] = depbump.json("verify", "--check", check)["upgrades"]
     assert (sizes["verdict"], sizes["basis"], sizes["check"]["not_ran"]) == ("safe", "tested", [])
     assert (
         depbump.upgrades(env={"DEPBUMP_CACHE_DIR": str(tmp_path / "other")})["sizes"]["verdict"] == "unknown"
@@ -350,3 +350,26 @@ def test_a_type_checker_doubts_a_line_that_nothing_runs(depbump, repo, registry)
     [jobs] = depbump.json("verify", "--only", "jobs", "--check", "python app.py")["upgrades"]
     [finding] = [one for one in jobs["findings"] if one["rule"] == "run.inferred"]
     assert (finding["effect"], lines(finding["sites"])) == ("review", ["app.py:7"])
+
+
+@slow
+def test_an_upgrade_that_fails_is_tried_at_its_safe_target(depbump, major, registry):
+    registry.pypi("sizes", "1.1", {"sizes.py": "def size(n):\n    return n * 1000\n"})
+    registry.pypi("sizes", "3.0", {"sizes.py": "def size(n):\n    return n * 1024\n"})
+    said = depbump("verify", "--check", "python -c 'import app; assert app.large() == 1000'", status=1).stdout
+    assert "failed    sizes 1.0 → 3.0" in said
+    assert "passed    sizes 1.0 → 1.1: safe" in said
+
+
+@slow
+def test_an_upgrade_is_tried_with_its_edits_and_the_run_says_nothing_of_the_code_without(
+    depbump, repo, registry
+):
+    body = "def new(x, y=2):\n    z = x + y\n    return z * 3\n"
+    registry.pypi("acme", "1.0", {"acme.py": f"{body}old = new\ndef other():\n    return 1\n"})
+    registry.pypi("acme", "2.0", {"acme.py": f"{body}def other():\n    return 2 - 1\n"})
+    lock(repo.write({"app.py": "import acme\nacme.old(1)\nacme.other()\n"}), "acme==1.0")
+    assert "acme 1.0 → 2.0: safe (tested)" in depbump("verify", "--fix", "--check", "python app.py").stdout
+    assert depbump.upgrades()["acme"]["verdict"] == "breaks"
+    repo.write({"app.py": "import acme\nacme.new(1)\nacme.other()\n"})
+    assert depbump.upgrades()["acme"]["basis"] == "tested"

@@ -6,7 +6,7 @@ from depbump.cli.commands import options
 from depbump.cli.outcome import finish
 from depbump.cli.planning import plan_repo
 from depbump.system.repo import Repo
-from depbump.verify.verifying import verify
+from depbump.verify.command import verify
 
 
 def configure(parser: ArgumentParser) -> None:
