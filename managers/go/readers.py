@@ -13,8 +13,6 @@ from ..common.paths import folders_above
 from .gomod import Directive, ModFile
 from .versions import VERSIONS, order, owner
 
-__all__ = ["IN_WORKSPACE", "folders_above", "module_path", "read"]
-
 IN_WORKSPACE = "a module of this workspace"
 Hashes = dict[tuple[str, str], list[str]]
 

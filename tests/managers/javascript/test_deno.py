@@ -63,8 +63,13 @@ def test_configs_import_maps_and_members_are_read_with_their_lock(depbump, repo)
         "packages/web/package.json": {"devDependencies": {"vite": "^5.1"}},
         "deno.lock": {
             "version": "5",
-            "specifiers": {"npm:preact@10": "10.2.0_peer@1.0.0", "jsr:@std/fs@~0.5.1": "0.5.3", "npm:vite@^5.1.0": "5.4.0"},
-            "workspace": {"members": {"packages/web": {"packageJson": {"dependencies": ["npm:vite@^5.1.0"]}}}},
+            "specifiers": {
+                "npm:preact@10": "10.2.0_peer@1.0.0", "jsr:@std/fs@~0.5.1": "0.5.3",
+                "npm:vite@^5.1.0": "5.4.0",
+            },
+            "workspace": {
+                "members": {"packages/web": {"packageJson": {"dependencies": ["npm:vite@^5.1.0"]}}},
+            },
         },
     })  # fmt: skip
     listed = depbump.json("deps")
