@@ -12,7 +12,7 @@ from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from .clients import CLIENTS, Case
+from .clients import CLIENTS, Case, get_program
 from .timing import DEPBUMP, table
 
 LINE_SLACK = 2
@@ -22,7 +22,7 @@ FIGURES = "breaks called safe", "breaks located", "safe cleared", "safe called b
 def assess(case: Case) -> tuple[str, set[tuple[str, int]]]:
     """The verdict, and the lines that are cited as broken or to review."""
     with tempfile.TemporaryDirectory() as folder:
-        repo = CLIENTS[case["ecosystem"]](case, Path(folder))
+        repo = (get_program if "files" in case else CLIENTS[case["ecosystem"]])(case, Path(folder))
         only = f"--only={case['dependency']}@{case['to']}"
         argv = DEPBUMP, "plan", only, "--sources=registry", "--format=json"
         plan = json.loads(subprocess.run(argv, cwd=repo, stdout=subprocess.PIPE).stdout)

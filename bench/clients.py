@@ -32,10 +32,26 @@ def get_crate(case: Case, folder: Path) -> Path:
     manifest.write_text(re.sub(r"(?m)^rust-version.*", "", manifest.read_text()))
     for toolchain in repo.glob("rust-toolchain*"):
         toolchain.unlink()
+    lock_crate(case, repo)
+    return repo
+
+
+def lock_crate(case: Case, repo: Path) -> None:
     run(repo, "cargo", "generate-lockfile")
     series = re.sub(r"^((?:0\.)*\d+).*", r"\1", case["from"])
     run(repo, "cargo", "update", f"{case['dependency']}@{series}", "--precise", case["from"])
-    return repo
+
+
+def get_program(case: Case, folder: Path) -> Path:
+    """Write the small program that a case holds in `files`, and lock it at the first version."""
+    for name, text in case["files"].items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
+    if case["ecosystem"] == "cargo":
+        lock_crate(case, folder)
+    elif case["ecosystem"] == "golang":
+        run(folder, "go", "mod", "tidy")
+    return folder
 
 
 def get_module(case: Case, folder: Path) -> Path:
