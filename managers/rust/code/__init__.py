@@ -72,11 +72,8 @@ class RustAnalyzer:
         usage = UsageScan(workspace, inference, request)
         compatible = VERSIONS.compatible(request.current, request.target) or request.current == request.target
         usage.find([manifest, *self._dependents(workspace, manifest, request)], before.names, not compatible)
-        if not compatible and not request.breaks_only:
-            usage.guess()
         changes = Changes(inference, before, after, compatible)
-        compared = [(one, found) for one in usage.references if (found := changes.compare(one))]
-        used = [(one, found) for one, found in compared if one.sure or one.path or "_" in one.name]
+        used = [(one, found) for one in usage.references if (found := changes.compare(one))]
         result = Analysis(uses=[reference.use() for reference, _ in used], observations=changes.observations)
         result.observations += _lost_features(manifest, declarations, before, after)
         if not workspace.is_published:

@@ -223,7 +223,7 @@ ROWS = {
     "a value whose type is lost": (
         GET,
         GONE,
-        "fn a() { let mut v = Vec::new(); v.push(dep::C::new());\nv[0].get(1); } // review member-removed",
+        "fn a() { let mut v = Vec::new(); v.push(dep::C::new());\nv[0].get(1); } // changed",
     ),
     "method kept through Deref": (
         GET,
@@ -290,7 +290,7 @@ ROWS = {
     "trait lost": (
         "#[derive(Clone, Hash)] pub struct S;",
         "pub struct S;",
-        "#[derive(Clone)] struct W(dep::S); // review type-changed",
+        "#[derive(Clone)] struct W(dep::S); // changed",
     ),
     "derive for impl": (
         "pub struct S; impl Default for S { fn default() -> S { S } }",
@@ -331,7 +331,7 @@ ROWS = {
     "macro lost a keyword": (
         "#[macro_export] macro_rules! m { (go soon) => {}; (@ $($t:tt)*) => {} }",
         "#[macro_export] macro_rules! m { (go) => {}; (@ $($t:tt)*) => {} }",
-        "dep::m!(go soon); // review signature-changed",
+        "dep::m!(go soon); // changed",
     ),
     "the code's own trait": (
         GET,
@@ -345,9 +345,11 @@ ROWS = {
     ),
     "now generated": ("pub fn f() {}", MAKE + "make!(f);", "fn a() { dep::f() } // gap"),
     "generated alike": (MAKE + "make!(f);", MAKE + "make!(g); make!(f);", "fn a() { dep::f() }"),
-    "no longer generated": (MAKE + "make!(f);", MAKE, "fn a() { dep::f() } // review name-removed"),
+    "no longer generated": (MAKE + "make!(f);", MAKE, "fn a() { dep::f() } // changed"),
 }
 EFFECTS = {"proven": "breaks", "likely": "review", "hint": "info"}
+UNLOCATED = "a value whose type is lost", "trait lost", "macro lost a keyword", "no longer generated"
+"""These break, and are only known to have changed."""
 COMPILES_ANYWAY = "new panic", "new value"
 
 
@@ -400,7 +402,10 @@ def test_the_compiler_agrees_with_the_row(row, tmp_path):
     for source in old, new:
         assert compiles("dep", source)
         outcomes.append(compiles("app", client, "--extern", "dep=libdep.rmeta"))
-    assert outcomes == [True, row in COMPILES_ANYWAY or not re.search("// (breaks|review)", client)]
+    assert outcomes == [
+        True,
+        row in COMPILES_ANYWAY or (not re.search("// (breaks|review)", client) and row not in UNLOCATED),
+    ]
 
 
 def test_follows_values_and_names_through_the_repos_own_modules(index, package, compare):

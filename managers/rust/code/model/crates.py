@@ -141,11 +141,6 @@ class Crate:
 
     @property
     @once
-    def functions(self) -> set[str]:
-        return {name for source in self.texts.values() for name in re.findall(r"fn (\w+)", source)}
-
-    @property
-    @once
     def macro_files(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
         for file, source in self.texts.items():

@@ -1,6 +1,5 @@
 """Looks each reference up again in the new release, and says what became of it."""
 
-import re
 from collections.abc import Iterator
 
 from depbump.records.analysis import Certainty, Observation
@@ -36,7 +35,6 @@ class Changes:
         self.observations: list[Observation] = []
         self.doubts: list[tuple[str, Site]] = []
         """What could not be decided, and where."""
-        self._held: set[tuple[str, Item | None]] = set()
 
     def compare(self, reference: Reference) -> Found | None:
         """Note what became of a reference, and return what it names now. None if it is no use after all."""
@@ -57,8 +55,6 @@ class Changes:
                 self._held_types(reference, before.item)
         elif before.exists and not after.exists:
             self._missing(reference, after, owner)
-        elif not before.exists and not after.item:  # else it is written for the new release
-            self._unresolved(reference, after)
         return after
 
     def _again(self, reference: Reference) -> tuple[Found, Type]:
@@ -88,8 +84,7 @@ class Changes:
                 f"It is now `{header(after)}`.",
             )
         elif before.kind == "macro":
-            for place in [] if self.compatible else macros.unmatched(reference, before, after):
-                yield Change("macro-rule-removed", "likely", "has lost a rule that this may need", node=place)
+            return
         elif before.kind == "function":
             # Each shows the whole new signature, so one doubt is enough: the last, which is about the result.
             changes = list(self.signatures.function(reference, before, after))
@@ -112,22 +107,16 @@ class Changes:
                 self._report(reference, change, after.parent.source, reference.qualified.rpartition("::")[0])
 
     def _held_types(self, reference: Reference, item: Item) -> None:
-        """A type that the code names or is handed may have lost a trait, or hand on another type."""
+        """Report where a type that the code names or is given now yields another type."""
         if item.kind in ("module", "macro", "trait"):
             return
-        old, scope = self.old, reference.scope
-        held = old.instance(Found(item)) if item.sort == "type" else old.value(item, reference.owner)
+        held = (
+            self.old.instance(Found(item)) if item.sort == "type" else self.old.value(item, reference.owner)
+        )
         for kind in filter(is_published, held.all()):
-            successor = self.types.holder(kind)
-            if not (kind.item and successor.item):
-                continue
-            changes = list(self.signatures.handed_on(kind, successor))
-            if (scope.file, kind.item) not in self._held:
-                self._held.add((scope.file, kind.item))
-                source = re.sub(r"(?m)^\s*//.*", "", scope.crate.sources.text(scope.file))
-                changes += shapes.lost_traits(self.signatures, source, kind.item, successor.item)
-            for change in changes:
-                self._report(reference, change, successor.item.source, f"{self.before.name}::{kind.name}")
+            if (successor := self.types.holder(kind)).item:
+                for change in self.signatures.handed_on(kind, successor):
+                    self._report(reference, change, successor.item.source, f"{self.before.name}::{kind.name}")
 
     def _switched_off(self, reference: Reference, after: Found) -> None:
         fix = "Turn that feature on in Cargo.toml." if "not(" not in after.off else ""
@@ -178,7 +167,12 @@ class Changes:
         in_trait = item.parent.kind == "trait"
         trait = self.old.implemented(item.parent) if item.parent.kind == "impl" else UNKNOWN
         standard = "Display" if name == "to_string" else trait.name
-        if owner.item and not trait.item and standard in shapes.traits(self.new, owner.item):
+        if (
+            owner.item
+            and standard != "_"
+            and not trait.item
+            and shapes.has_trait(self.new, owner.item, standard)
+        ):
             return  # now derived, or supplied by the standard library
         bounds = owner.arguments if owner.name == "impl" else ()
         if (is_published(reference.owner) and not owner.item and not in_trait) or any(
@@ -205,16 +199,6 @@ class Changes:
                 )
             fix = supplier or self.mender.for_name(reference, item, owner, change.fix)
             self._report(reference, change, self._absence(item), fix=fix)
-
-    def _unresolved(self, reference: Reference, after: Found) -> None:
-        """Report a name that a macro supplied in the old release, if the new one has no trace of it."""
-        item, name = reference.owner.item, reference.name
-        is_generated = self._may_be_generated(reference, reference.found, reference.owner)
-        if item and (name in STANDARD_METHODS or not (is_generated or macros.is_derived(item))):
-            return
-        if self.releases[0].mentions(name) and not self.releases[1].mentions(name) and not after.exists:
-            predicate = f"was generated by a macro, and was not found in {self.after.label}"
-            self._report(reference, Change("generated-name-removed", "likely", predicate), self.after.label)
 
     def _may_be_generated(self, reference: Reference, found: Found, owner: Type) -> bool:
         if owner.item:

@@ -9,15 +9,15 @@ from depbump.records.findings import FindingKind
 
 _RULES: dict[FindingKind, str] = {
     "module-removed": "module-removed",
-    "name-removed": "name-removed generated-name-removed",
+    "name-removed": "name-removed",
     "member-removed": "member-removed field-removed trait-not-in-scope",
     "parameter-removed": "fewer-arguments",
     "parameter-required": "more-arguments field-added",
     "signature-changed": "qualifier-changed generics-changed bound-added arguments-reordered shape-changed"
-    " match-incomplete macro-rule-removed",
+    " match-incomplete",
     "override-changed": "impl-mismatch",
     "now-async": "async-changed",
-    "type-changed": "kind-changed argument-type value-type associated-type trait-lost",
+    "type-changed": "kind-changed argument-type value-type associated-type",
     "feature-removed": "feature-removed feature-gated always-panics",
     "default-changed": "value-changed",
     "return-changed": "result-type",

@@ -3,24 +3,15 @@
 import re
 from collections.abc import Iterable
 
-from tree_sitter import Node
-
-from ....common.syntax import child, text, walk
+from ....common.syntax import child, text
 from ...manifest import identifier
 from ..model.items import Item, Scope
 from ..model.modules import modules_mentioning
-from ..model.nodes import parts
-from ..usage.references import Reference
 
 _BUILDS_NAMES = re.compile(r"\b(include|paste|concat_idents)\s*!")
 _DECLARING = (
     r"\b(pub|vis) ((const|unsafe|async) )*"
     r"(fn|struct|enum|union|type|const|static|trait|mod|use [^;]{0,400}) ?"
-)
-_KEYWORD = re.compile(r"(?<![:$\w])\w+")
-_MARK = re.compile(r"\w+|[@;#]|=>")
-_BUILT_IN = frozenset(
-    "Clone Copy Debug Default Eq Hash Ord PartialEq PartialOrd Serialize Deserialize Error".split()
 )
 
 
@@ -62,31 +53,3 @@ def implements(trait: Item, name: str) -> bool:
         if _has(name, text(call))
         for definition in crate.definitions(text(child(call, "macro")))
     )
-
-
-def unmatched(reference: Reference, before: Item, after: Item) -> list[Node]:
-    """The call's keywords that no rule knows any more; or the call, if it fits a rule that is gone."""
-    old, new = _forms(before), _forms(after)
-    if after.node.type != "macro_definition" or old <= new:
-        return []
-    lost = set(_KEYWORD.findall(" ".join(old))) - set(_KEYWORD.findall(" ".join(new)))
-    if stale := [one for one in walk(reference.syntax) if one.type == "identifier" and text(one) in lost]:
-        return stale
-    if any(re.fullmatch(r"\$\(\$:tt\)[*+]", form) for form in new):
-        return []
-    call = set(_MARK.findall(text(reference.syntax)))
-    fixed = (set(_MARK.findall(re.sub(r"\$:\w+|\$\(.*\)[^*+?]?[*?]", "", form))) for form in old - new)
-    return [reference.written[-1]] if any(marks <= call for marks in fixed) else []
-
-
-def _forms(macro: Item) -> set[str]:
-    """Each rule's pattern, without its variables' names and its optional last comma."""
-    patterns = (text(child(rule, "left"))[1:-1] for rule in parts(macro.node) if rule.type == "macro_rule")
-    bare = (re.sub(r"\$\w+\s*:\s*", "$:", re.sub(r"//.*", "", pattern)) for pattern in patterns)
-    return {re.sub(r"(\$\(,\)[?*]|,)$", "", re.sub(r"\s+(?!\w)|(?<!\w)\s+", "", pattern)) for pattern in bare}
-
-
-def is_derived(item: Item) -> bool:
-    """Whether a derive that is not well known may give a type methods."""
-    derives = (one.partition("derive(")[2] for one in item.attributes)
-    return any(set(re.findall(r"\b[A-Z]\w*", listed)) - _BUILT_IN for listed in derives)

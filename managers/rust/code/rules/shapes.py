@@ -1,4 +1,4 @@
-"""Whether literals, patterns and matches still fit a struct or an enum, and a type keeps its traits."""
+"""Whether literals, patterns and matches still fit a struct or an enum."""
 
 import re
 from collections.abc import Iterator
@@ -6,40 +6,13 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from ....common.syntax import child, text, walk
-from ..model.inference import Inference, Type, bounded
+from ..model.inference import Inference
 from ..model.items import Item
 from ..model.nodes import ancestors, fields_of, parts
-from ..model.resolver import Found
 from ..usage.references import Reference
-from . import macros
 from .kinds import Change
 from .signatures import Signatures, header, one_line
 
-_SIGNS = {
-    "Clone": r"\bclone|Clone|to_vec|to_owned",
-    "Debug": r"\?\}|Debug|dbg!|assert_",
-    "Default": r"[dD]efault|mem::take",
-    "PartialEq": r"[=!]=|assert_(eq|ne)|PartialEq|contains|dedup",
-    "Eq": r"\bEq\b|Hash(Map|Set)",
-    "Hash": r"Hash",
-    "PartialOrd": r"Ord\b|cmp| [<>]=? ",
-    "Ord": r"\bOrd\b|cmp|sort|BTree|\.m(in|ax)",
-    "Send": r"Send|spawn",
-    "Sync": r"Sync|spawn|\bstatic \w+:",
-    "From": r"::from\b|\binto\b",
-    "FromStr": r"parse|[fF]rom_?[sS]tr",
-    "Extend": r"[eE]xtend",
-    "FromIterator": r"collect|[fF]rom_?[iI]ter",
-    "LowerHex": r"x\}",
-    "UpperHex": r"X\}",
-    "Serialize": r"Serialize|to_(string|value|vec|writer)",
-    "Deserialize": r"Deserialize|from_(str|value|slice|reader)",
-}
-"""How a file shows that it may need a trait. It needs the others by name, or else implicitly."""
-_IMPLICIT = re.compile(
-    "Copy|Display|Error|(Into)?Iterator|(Deref|Index)(Mut)?|As(Ref|Mut)|Read|Write|Future|Stream|Neg|Not"
-    "|(Add|Sub|Mul|Div|Rem|Bit(And|Or|Xor)|Sh[lr])(Assign)?"
-)
 _FORMS = {
     "call_expression": "a tuple",
     "tuple_struct_pattern": "a tuple",
@@ -140,47 +113,8 @@ def exhaustive(reference: Reference, before: Item, after: Item) -> Iterator[Chan
         )
 
 
-def traits(inference: Inference, item: Item) -> dict[str, Type]:
-    """What a type derives or implements, as far as its features allow."""
-    found: dict[str, Type] = {}
-    for attribute in item.attributes:
-        condition, derives, listed = attribute.partition("derive(")
-        gate = condition.removeprefix("cfg_attr(").strip().rstrip(",")
-        if derives and not item.crate.switched_off((gate,)):
-            found |= {
-                name: Type(name) for name in re.findall(r"\b(\w++)\s*[,)]", listed.partition(")")[0] + ")")
-            }
-    for impl in inference.impls(item):
-        if child(impl.node, "trait") and not item.crate.switched_off(impl.gates):
-            trait = inference.implemented(impl)
-            arguments = [one for one in trait.arguments if one.name != item.name]
-            found[str(trait._replace(arguments=tuple(arguments)))] = trait
-    return found
-
-
-def lost_traits(signatures: Signatures, source: str, before: Item, after: Item) -> Iterator[Change]:
-    """`source` is the file that holds a value of the type."""
-    old, new = traits(signatures.old, before), traits(signatures.new, after)
-
-    for name, trait in old.items():
-        same_name = [other for other in new.values() if other.name == trait.name]
-        generic = any(
-            re.search(r"\bimpl\b|\b_", str(one)) or not one.arguments for one in [trait, *same_name]
-        )
-        if name in new or name == "Drop" or (same_name and generic):
-            continue
-        if trait.item and (not trait.item.public or signatures.types.successor(trait).name != trait.name):
-            continue  # a trait that is itself gone is reported where the code names it
-        if any(one.name[:1].isupper() and one.name not in source for one in trait.arguments):
-            continue
-        bound = bounded([signatures.types.successor(trait)])
-        if name == "From" or signatures.types.accepts(Type(after.name, (), Found(after)), bound):
-            continue
-        generated = macros.may_generate_member(after, trait.name)
-        needed = (
-            trait.item
-            or _IMPLICIT.fullmatch(trait.name)
-            or re.search(_SIGNS.get(trait.name, re.escape(trait.name)), source)
-        )
-        if needed and not generated:
-            yield Change("trait-lost", "likely", f"no longer implements `{name}`")
+def has_trait(inference: Inference, item: Item, name: str) -> bool:
+    """Return whether a type derives or implements a trait."""
+    impls = (impl for impl in inference.impls(item) if not item.crate.switched_off(impl.gates))
+    is_derived = re.search(rf"derive\([^)]*\b{re.escape(name)}\b", " ".join(item.attributes))
+    return bool(is_derived) or any(inference.implemented(impl).name == name for impl in impls)

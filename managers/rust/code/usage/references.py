@@ -32,7 +32,7 @@ class Reference:
     found: Found
     owner: Type = UNKNOWN
     sure: bool = True
-    """False where only the name suggests it."""
+    """False in a file that no `mod` leads to, which may be dead."""
 
     @property
     def name(self) -> str:

@@ -12,7 +12,7 @@ from depbump.records.errors import Unreadable
 from ....common.syntax import child, line, text, walk
 from ...manifest import Manifest
 from ..model.crates import Crate, Sources
-from ..model.inference import STANDARD_METHODS, Inference, Type, is_published
+from ..model.inference import Inference
 from ..model.items import Import, Scope
 from ..model.linking import Workspace
 from ..model.modules import modules_in
@@ -32,7 +32,6 @@ class UsageScan:
         self.workspace, self.inference, self.request = workspace, inference, request
         self.references: list[Reference] = []
         self.gaps: list[str] = []
-        self._loose: list[Reference] = []
         self._walked: dict[Scope, Walker] = {}
         self._names: set[str] = set()
         self._clues: set[str] = set()
@@ -138,7 +137,6 @@ class UsageScan:
     def _finish(self, scope: Scope, matters: Callable[[Node], bool]) -> None:
         walker = self._walked[scope]
         self._collect(walker, lambda: walker.walk_bodies(matters))
-        self._loose += walker.loose
         words = {EVERYWHERE, *scope.crate.sources.words(scope.file)}
         is_user = walker.references or not self._clues.isdisjoint(words)
         if is_user and scope.node.has_error and not scope.node.parent and (broken := _broken(scope.node)):
@@ -171,48 +169,6 @@ class UsageScan:
             if is_ours and file not in seen and not names.isdisjoint(self.workspace.sources.words(file)):
                 for reference in self._walk_whole(self.workspace.crate(manifest, file)):
                     reference.sure = False
-
-    def guess(self) -> None:
-        """A value whose type was lost may be any that the code gets from the dependency."""
-        held: dict[object, Type] = {}
-        checked: set[object] = set()
-        fresh, using = self.references, {reference.scope.file for reference in self.references}
-        loose = [one for one in self._loose if one.scope.file in using or not _is_own(one)]
-        while fresh and loose:
-            held |= {
-                kind.item: kind
-                for reference in fresh
-                for kind in self._types(reference)
-                if is_published(kind)
-            }
-            fresh = [
-                Reference(one.role, one.scope, one.written, one.syntax, (), "value", found, kind, sure=False)
-                for key, kind in held.items()
-                if key not in checked
-                for one in loose
-                if (found := self.inference.member(kind, one.name, one.scope, one.role)).item
-                and found.item.crate.published
-                and not (
-                    one.name in STANDARD_METHODS and found.item.parent and found.item.parent.kind == "trait"
-                )
-            ]
-            checked |= set(held)
-            self.references += fresh
-
-    def _types(self, reference: Reference) -> Iterator[Type]:
-        item, inference = reference.found.item, self.inference
-        if item and item.sort in ("type", "trait"):
-            yield inference.instance(reference.found)
-        elif item and item.kind not in ("module", "macro"):
-            yield from inference.value(item, reference.owner).all()
-            for _, kind in inference.parameters(item, reference.owner):
-                yield from (one for closure in kind.all() if closure.name == "Fn" for one in closure.all())
-            yield from (one for field in item.members for one in inference.value(field).all())
-
-
-def _is_own(member: Reference) -> bool:
-    """Whether the code's own package has a function of this name."""
-    return member.name in member.scope.crate.functions
 
 
 def _broken(root: Node) -> Node | None:

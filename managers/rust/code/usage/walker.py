@@ -31,8 +31,6 @@ class Walker:
         self.bindings: Bindings = {}
         self._is_quoted = False
         self.references: list[Reference] = []
-        self.loose: list[Reference] = []
-        """The methods and fields of values whose type is not known."""
 
     def walk_declarations(self) -> None:
         self._imports()
@@ -244,10 +242,7 @@ class Walker:
         if name is None:
             return None
         found = self.inference.member(owner, names([name])[0], self.scope, role)
-        reference = Reference(role, self.scope, [name], syntax, (), "value", found, owner)
-        self._note(reference)
-        if not found.item and owner.name.startswith("_"):
-            self.loose.append(reference)
+        self._note(Reference(role, self.scope, [name], syntax, (), "value", found, owner))
         return found.item
 
     def _on_call_expression(self, node: Node) -> Type:
