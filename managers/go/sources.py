@@ -228,7 +228,7 @@ def specs(declaration: Node) -> list[Node]:
 
 
 def receiver_type(method: Node) -> str:
-    """As written, such as `*List[T]`."""
+    """Return a method's receiver type as it is written, such as `*List[T]`."""
     return "".join(field_text(part, "type") for part in parts(method.child_by_field_name("receiver")))
 
 
@@ -237,7 +237,7 @@ def receiver_name(method: Node) -> str:
 
 
 def is_damaged(node: Node) -> bool:
-    """The grammar also reports a semicolon that Go lets one leave out, which does no harm."""
+    """Return whether a node has a syntax error, other than a semicolon that Go lets one leave out."""
     if node.is_error or node.is_missing:
         return node.is_error or node.is_named
     return node.has_error and any(map(is_damaged, node.children))

@@ -34,7 +34,7 @@ from .usage.uses import ResolvedUse, named_uses, overrides
 
 
 def requirements(request: AnalysisRequest, name: str, version: str) -> dict[str, str]:
-    """The lowest versions that a module asks for. A private one that no proxy serves cannot say."""
+    """Return the lowest versions that a module asks for. A private one that no proxy serves cannot say."""
     try:
         requires = request.registry.relations(name, version).requires
     except Unreachable:
@@ -119,7 +119,7 @@ class Compilation:
                 yield one.path, Site(source.path, one.line)
 
     def _check_importer(self, path: str, source: Source, one: Import) -> set[str]:
-        """Gives the names by which the module's values can leave the file."""
+        """Check a file that imports the module, and return the names by which values can leave it."""
         if not self._is_ours(source) and not source.is_built(self.system):
             return set()
         package = self.old.package(one.path)
@@ -128,7 +128,7 @@ class Compilation:
         return carriers(source, alias)
 
     def _check_downstream(self, seeds: list[str], marks: set[str], reshaped: set[str]) -> None:
-        """A file can use the module's types without importing it."""
+        """Check the files that can get the module's types without importing it."""
         folders, covers = self.code.folders(self.root), self.request.covers
         paths = self.code.downstream(self.root, seeds)
         near = [(path, source) for path in paths for source in folders[path] if covers(source.path)]
@@ -138,7 +138,7 @@ class Compilation:
 
     @once
     def _imports(self) -> list[tuple[str, Source, Import]]:
-        """Each with its folder's path, and as if it named the old major."""
+        """Return each import of the module with its folder's path, as if it named the old major."""
         importers, module = self.code.importers(self.root), self.imported_as
         modules = self.old.shared.modules | {module}
         return [
@@ -153,7 +153,7 @@ class Compilation:
 
     @once
     def other_systems(self) -> list[str]:
-        """Those for which both the repo and the module have files of their own: each is assessed apart."""
+        """Return the other systems for which both the repo and the module have files of their own."""
         wanted = {source.system for _, source, _ in self._imports()} - {USUAL}
         names = " ".join(self.old.module.archive.names) if wanted else ""
         return sorted(system for system in wanted if f"_{system}" in names)
@@ -163,7 +163,7 @@ class Compilation:
 
     @once
     def _dependent_paths(self) -> list[str]:
-        """The imported packages of other dependencies that may hand over the module's types."""
+        """Return the imported packages of other dependencies that may hand over the module's types."""
         owners = {path: owner(path, self.old.shared.modules) for path in self.code.importers(self.root)}
         others = sorted({name for name in owners.values() if name and name in self.locked} - {self.name})
         dependents = {
@@ -179,7 +179,7 @@ class Compilation:
         }
 
     def _check(self, path: str, source: Source, marks: set[str] | None) -> None:
-        """Checks, with both versions, the file's declarations that hold one of these words."""
+        """Check, with both versions, the file's declarations that hold one of these words."""
         if not self._is_ours(source) or (marks is not None and marks.isdisjoint(source.words)):
             return
         package = self.code.package_of(self.root, path, self.system, source)

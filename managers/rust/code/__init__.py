@@ -136,7 +136,7 @@ class RustAnalyzer:
     def _dependents(
         self, workspace: Workspace, manifest: Manifest, request: AnalysisRequest
     ) -> list[Manifest]:
-        """The repo's other packages that can get the crate only through this one."""
+        """Return the repo's other packages that can get the crate only through this one."""
         found = [manifest]
         others = [
             other
@@ -170,7 +170,7 @@ def analyzer(files: Files, context: Context) -> RustAnalyzer:
 
 
 def _declaring(declarations: Iterable[Declaration], request: AnalysisRequest) -> list[Declaration]:
-    """A branch under review already asks for the target."""
+    """Return the entries that declare the crate. A branch under review already asks for the target."""
     named = [
         one
         for one in declarations
@@ -189,7 +189,7 @@ def _features(manifest: Manifest, declarations: list[Declaration]) -> tuple[str,
 
 
 def _feature_sites(manifest: Manifest, declarations: list[Declaration]) -> Iterator[tuple[str, Site]]:
-    """Each feature that is turned on: with the dependency, in the workspace, or by a feature of our own."""
+    """Yield each feature that is turned on: with the dependency, in the workspace, or by a feature."""
     for one in declarations:
         for holder, keys in dict.fromkeys([(manifest, one.keys), (one.home, one.home_keys)]):
             yield from (

@@ -13,7 +13,7 @@ FORMER = "former/"
 
 
 class SharedModules(NamedTuple):
-    """What is the same with both versions."""
+    """Holds the modules that are the same in the builds with both versions."""
 
     old: Module
     new_path: str
@@ -44,7 +44,7 @@ class Build:
         return within(path, self.module.path) and owner(path, self.shared.modules) == self.module.path
 
     def package(self, path: str) -> Package | None:
-        """None for one that is not read: its names are then unknown."""
+        """Return the package at a path, or None if it is not read. Its names are then unknown."""
         if path not in self._packages:
             self._packages[path] = self._load(path)
         return self._packages[path]
@@ -61,7 +61,7 @@ class Build:
         return dependent.package(path) if dependent else None
 
     def imports(self, package: Package, source: Source) -> dict[str, list[str]]:
-        """The paths behind each name that a file imports; only "." has several."""
+        """Return the paths behind each name that a file imports; only "." has several."""
         if source not in self._imports:
             names = self._imports[source] = {}
             for one in source.imports:
@@ -78,7 +78,7 @@ class Build:
         return FORMER + path if module == old and upgraded and importer.archive else path
 
     def _name(self, path: str, importer: Package) -> str:
-        """The repo's files go on using a package's old name, so that a new one is a single finding."""
+        """Return a package's name. The repo keeps the old one, so that a new one is a single finding."""
         if self.is_upgraded(path):
             package = (self.module if importer.archive else self.shared.old).package(path)
         else:

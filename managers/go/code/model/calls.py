@@ -125,7 +125,7 @@ class Calls(Expressions):
 
 
 def _parameters(function: Type, count: int, spread: bool) -> list[Type] | None:
-    """The type that each of `count` arguments must have; None if the function does not take that many."""
+    """Return the type of each of `count` arguments, or None if the function takes another number."""
     inputs = list(function.args[0].args)
     if function.name and not spread:
         return (

@@ -30,7 +30,7 @@ class TypeEnvironment(Build):
         return any(part.kind == "named" and self.is_upgraded(part.package) for part in type.walk())
 
     def symbol(self, type: Type, member: str = "") -> Symbol | None:
-        """The declaration of a named type, or of one of its methods."""
+        """Return the declaration of a named type, or of one of its methods."""
         package = self.package(type.package) if type.kind == "named" else None
         name = ".".join(filter(None, [type.name.rpartition(".")[2], member]))
         declaration = package.find(name) if package else None
@@ -46,7 +46,7 @@ class TypeEnvironment(Build):
         return self._underlying[type]
 
     def unknown_from(self, *types: Type) -> Type:
-        """What comes out of a type that is not read. Given the module's types, it may hand them back."""
+        """Return the type of what unread code gives. Given the module's types, it may hand them back."""
         first = types[0].pointee
         if any(type.is_invalid for type in types):
             return INVALID
@@ -60,7 +60,7 @@ class TypeEnvironment(Build):
         return self._members[type, name]
 
     def _search(self, start: Type, name: str) -> Member:
-        """Level by level through the embedded types, as Go promotes the shallowest."""
+        """Find a member level by level through the embedded types, as Go promotes the shallowest."""
         if (shape := self.underlying(start)).kind == "pointer":
             start = shape
         level, blind = [(start.pointee, start.kind == "pointer")], None
@@ -106,7 +106,7 @@ class TypeEnvironment(Build):
         return None
 
     def member_names(self, type: Type) -> list[str]:
-        """Its fields and methods, the promoted ones too."""
+        """Return a type's fields and methods, the promoted ones too."""
         names: dict[str, None] = {}
         seen = [type.pointee]
         for one in seen:

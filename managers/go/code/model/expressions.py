@@ -44,7 +44,7 @@ _TWO_VALUED = "index_expression", "type_assertion_expression", "unary_expression
 
 
 class Expressions(Scope):
-    """Each kind of node is handled by the method of its name."""
+    """Evaluates expressions. Each kind of node is handled by the method of its name."""
 
     env: TypeEnvironment
 
@@ -55,7 +55,7 @@ class Expressions(Scope):
         return key
 
     def evaluate(self, node: Node) -> Value:
-        """A call may give a tuple."""
+        """Return a node's value, which for a call may be a tuple."""
         if node.type in _LITERALS:
             return Value(Type("untyped", _LITERALS[node.type]), mode="constant")
         if handle := getattr(self, f"on_{node.type}", None):
@@ -71,7 +71,7 @@ class Expressions(Scope):
         return self.values([node], 1)[0][1] if node else Value(UNKNOWN)
 
     def values(self, nodes: Sequence[Node], count: int) -> list[tuple[Node, Value]]:
-        """`count` values, from as many expressions or from one that has several."""
+        """Return `count` values, from as many expressions or from one that has several."""
         if len(nodes) != 1:
             return [(node, self.value(node)) for node in nodes]
         node, value = nodes[0], self.evaluate(nodes[0])
@@ -93,7 +93,7 @@ class Expressions(Scope):
             self.note("flow", node, holds, given, wanted, index=index)
 
     def shape(self, node: Node, operand: Value, *kinds: str) -> Type:
-        """The operand's underlying type, which the operation needs to be one of `kinds`."""
+        """Return the operand's underlying type, which the operation needs to be one of `kinds`."""
         shape = self.env.underlying(operand.type)
         if "array" in kinds and shape.kind == "pointer":
             inner = self.env.underlying(shape.element)
@@ -224,7 +224,7 @@ class Expressions(Scope):
     on_type_instantiation_expression = on_index_expression
 
     def on_generic_type(self, node: Node) -> Value:
-        """The grammar reads `f[x](y)` as a conversion, whatever `f` is."""
+        """Evaluate `f[x]` in `f[x](y)`, which the grammar reads as a conversion whatever `f` is."""
         return self.indexed(node, self.evaluate(parts(node)[0]), parts(parts(node)[-1]))
 
     on_type_identifier, on_qualified_type = on_identifier, on_selector_expression
@@ -251,7 +251,7 @@ class Expressions(Scope):
         return Value(shape.element if shape.args else BYTE, operand.origin, "variable")
 
     def instantiate(self, node: Node, function: Value, arguments: Sequence[Node]) -> Value:
-        """Binds a function's first type parameters. The others keep their numbers, and wait for the call."""
+        """Bind a function's first type parameters. The others keep their numbers until the call."""
         types, constraints = [self.type(argument) for argument in arguments], function.type.args[2].args
         self.note("generic", node, len(types) <= len(constraints), function)
         bindings = {Type("parameter", str(n)): Type("parameter", str(n)) for n in range(len(constraints))}
@@ -313,7 +313,7 @@ class Expressions(Scope):
             self._element(item, wanted)
 
     def _field(self, key: Node, whole: Value, shape: Type) -> Value:
-        """A literal cannot name a promoted field."""
+        """Return the field that a literal's key names. It cannot be a promoted one."""
         member, name = self.env.member(whole.type, syntax.text(key)), syntax.text(key)
         if shape.kind == "invalid":
             return Value(INVALID)
@@ -329,7 +329,7 @@ class Expressions(Scope):
             self.flow(inner, self.value(inner), wanted)
 
     def ranged(self, node: Node) -> list[Value]:
-        """What `range` yields."""
+        """Return what `range` yields."""
         operand = self.value(node)
         shape = self.shape(node, operand, "slice", "array", "map", "chan", "func", "basic", "untyped")
         match shape.kind:

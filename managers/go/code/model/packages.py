@@ -54,7 +54,7 @@ class Package:
         return self.sources + self._foreign()
 
     def may_hide(self, name: str) -> bool:
-        """Whether the name could be declared where we cannot see."""
+        """Return whether the name could be declared where we cannot see."""
         return self.is_partial or any(name in one.text and is_damaged(one.outline) for one in self.sources)
 
     def declarations(self, mentioning: str = "") -> Iterator[Declaration]:
@@ -62,7 +62,7 @@ class Package:
 
 
 def _find(name: str, sources: list[Source]) -> Declaration | None:
-    """Parses only files that hold the name, and first those that seem to declare it."""
+    """Return a name's declaration. Files that seem to declare it are parsed first."""
     owner, _, last = name.rpartition(".")
     signs = (f"{owner}) {last}(",) if owner else (f"type {last} ", f"func {last}(", f"\t{last} ")
     holding = [source for source in sources if last in source.text and owner in source.text]
@@ -143,7 +143,7 @@ class Module:
 
 
 def importable(sources: list[Source]) -> list[Source]:
-    """A folder's files without its external tests and its stray programs, such as generators."""
+    """Return a folder's files without its external tests and stray programs, such as generators."""
     kept = [one for one in sources if not one.package.endswith("_test") and one.constraint != "ignore"]
     names = Counter(source.package for source in kept)
     name = max(names, key=lambda name: (name not in ("main", ""), names[name]), default="")

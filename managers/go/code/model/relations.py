@@ -60,7 +60,7 @@ def implements(env: TypeEnvironment, given: Type, interface: Type) -> Answer:
 def requirements(
     env: TypeEnvironment, given: Type, interface: Type, depth: int = 0
 ) -> Iterator[tuple[str, Answer]]:
-    """Each method that an interface asks for, and whether the type has it. A set of types has no name."""
+    """Yield each method that an interface asks for ("" for a type set), and whether it is met."""
     shape = env.underlying(interface)
     if shape.kind != "interface" or depth > 20:
         yield "", None if shape.kind in (*_BLIND, "interface") else identical(env, given, interface)
@@ -83,7 +83,7 @@ def requirements(
 
 
 def embeds(env: TypeEnvironment, given: Type, interface: Type) -> bool:
-    """An interface that embeds another has all its methods, even if those cannot be seen."""
+    """Return whether one interface embeds another, and so has its methods, seen or not."""
     shape = env.underlying(given)
     return shape.kind == "interface" and any(item.args == (interface,) for item in shape.args)
 
@@ -114,7 +114,7 @@ def convertible(env: TypeEnvironment, given: Type, wanted: Type) -> Answer:
 
 
 def unify(env: TypeEnvironment, pattern: Type, given: Type, bindings: dict[Type, Type]) -> None:
-    """Infers type parameters from an argument."""
+    """Infer type parameters from an argument."""
     if pattern.kind == "parameter":
         if given.kind not in _BLIND and given != NIL and bindings.get(pattern, NIL).kind == "untyped":
             bindings[pattern] = given

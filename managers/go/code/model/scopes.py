@@ -48,7 +48,7 @@ class Scope:
 
     @classmethod
     def of(cls, env: Build, symbol: Symbol) -> Self:
-        """Where a symbol is declared. It notes nothing."""
+        """Return the scope in which a symbol is declared. It notes no facts."""
         return cls(env, symbol.package, symbol.declaration.source)
 
     def note(
@@ -71,7 +71,7 @@ class Scope:
         del self.locals.maps[0]
 
     def lookup(self, node: Node) -> Symbol | Type | None:
-        """A name, plain or with its package, that is not local. A type stands in for what cannot be seen."""
+        """Return what a name that is not local means. A type stands in for what cannot be seen."""
         if node.type in ("qualified_type", "selector_expression"):
             qualifier, last = parts(node)[0], parts(node)[-1]
             prefix = syntax.text(qualifier)
@@ -140,7 +140,7 @@ class Scope:
         return self.type(node)
 
     def length(self, node: Node | None) -> str:
-        """ "?" unless it is written as a number."""
+        """Return an array's length, or "?" unless it is written as a number."""
         return syntax.text(node) if node and node.type == "int_literal" else "?"
 
     def _named(self, node: Node, name: Node, arguments: Sequence[Node]) -> Type:
@@ -153,7 +153,7 @@ class Scope:
         return found._replace(args=args) if found else PREDECLARED.get(syntax.text(name), UNKNOWN)
 
     def instance(self, symbol: Symbol, args: tuple[Type, ...], node: Node | None = None) -> Type:
-        """The type that a symbol names. An alias is the type behind it."""
+        """Return the type that a symbol names. An alias is the type behind it."""
         declaration = symbol.declaration
         if node and self.env.is_upgraded(symbol.package.path):
             fits = declaration.kind in ("type", "alias") and len(args) == len(
@@ -226,7 +226,7 @@ class Scope:
 
 
 def type_parameters(node: Node) -> list[tuple[str, Node | None]]:
-    """Each one's name and constraint."""
+    """Return the name and the constraint of each type parameter."""
     declared = parts(syntax.child(node, "type_parameters"))
     return [
         (syntax.text(name), syntax.child(one, "type")) for one in declared for name in fields(one, "name")

@@ -14,7 +14,7 @@ from .types import INVALID, UNKNOWN, Type
 
 
 class Checker(Calls):
-    """`evaluate` on a top-level declaration notes every fact in it."""
+    """Checks declarations and statements. `evaluate` notes every fact in a declaration."""
 
     results: Sequence[Type] = ()
 
@@ -38,7 +38,7 @@ class Checker(Calls):
     on_method_declaration = on_func_literal = on_function_declaration
 
     def _bind_type_parameters(self, node: Node) -> None:
-        """One whose constraint has methods stands for that, which is all that can be selected from it."""
+        """Bind each type parameter, to its constraint if that has methods to select."""
         declared = type_parameters(node)
         self.bind_types([name for name, _ in declared])
         for name, written in declared:
@@ -56,7 +56,7 @@ class Checker(Calls):
     on_communication_case = on_default_case = on_block
 
     def on_type_spec(self, node: Node) -> None:
-        """A type that is local to a function stands for its definition."""
+        """Check a type's declaration. A local type stands for its definition."""
         with self.block():
             self._bind_type_parameters(node)
             type = self.type(syntax.child(node, "type"))

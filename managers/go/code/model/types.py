@@ -70,7 +70,7 @@ PREDECLARED = {name: Type("basic", name) for name in (*NUMBERS, "string", "bool"
 
 
 def concrete(type: Type) -> Type:
-    """What a variable gets from an untyped constant."""
+    """Return what a variable gets from an untyped constant."""
     return PREDECLARED.get(type.name, UNKNOWN) if type.kind == "untyped" else type
 
 
@@ -96,13 +96,13 @@ def is_standard(package: str) -> bool:
 
 @functools.cache
 def likely_name(package: str) -> str:
-    """The name that a package's path suggests."""
+    """Return the name that a package's path suggests."""
     last = re.sub(r"[/.]v\d+$", "", package).rpartition("/")[2]
     return re.sub(r"^go-|[-.]go$|-", "", last)
 
 
 def show(type: Type) -> str:
-    """As Go would write it."""
+    """Return a type as Go would write it."""
     shown = [show(arg) for arg in type.args]
     match type.kind:
         case "named":

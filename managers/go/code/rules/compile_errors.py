@@ -25,7 +25,7 @@ def counterpart(env: TypeEnvironment, symbol: Symbol) -> Symbol | None:
 
 
 class CompileErrors:
-    """Only a difference between the two runs counts, so what the checker misreads raises no alarm."""
+    """Compares the two runs. Only a difference counts, so what the checker misreads is no alarm."""
 
     def __init__(self, changes: TypeChanges, mender: Mender, target: str, changed_names: set[str]) -> None:
         self.changes, self.old, self.new, self.target = (
@@ -103,7 +103,7 @@ class CompileErrors:
             self._name_missing_methods(found, then, now)
 
     def _culprit(self, then: Fact, now: Fact) -> Symbol | None:
-        """The module's name behind the side that changed, or else a type of the module's that is involved."""
+        """Return the module's name behind the side that changed, or else one of its types there."""
         pairs = list(zip(then.values, now.values, strict=False))
         suspects = [
             old.origin or new.origin for old, new in reversed(pairs) if old.type != new.type or then is now
@@ -198,7 +198,7 @@ def _mixes_majors(fact: Fact) -> bool:
 
 
 def _headline(symbol: Symbol) -> str:
-    """The line that declares it, which has the names of its parameters."""
+    """Return the line that declares a symbol, which has the names of its parameters."""
     return symbol.declaration.source.lines[symbol.site.line - 1].strip(" \t{")[:300]
 
 

@@ -19,7 +19,7 @@ class TypeChanges:
         self._lost: dict[Type, set[str]] = {}
 
     def reshaped(self, type: Type) -> bool:
-        """It is another kind of thing now, or an interface that asks for more. Fields do not count."""
+        """Return whether a type is another kind of thing now, or an interface that asks for more."""
         return any(self._reshaped(part) for part in self._upgraded(type))
 
     def _reshaped(self, type: Type) -> bool:
@@ -31,21 +31,21 @@ class TypeChanges:
         return before != after and not before.kind == after.kind == "struct"
 
     def leaves_open(self, given: Type, wanted: Type) -> bool:
-        """Whether something that `wanted` asks for is undecided, and is not the same as when it compiled."""
+        """Return whether something that `wanted` asks for is undecided, and has changed."""
         undecided = (name for name, has in relations.requirements(self.new, given, wanted) if not has)
         return any(
             not name or self._differs(wanted, name) or self._differs(given, name) for name in undecided
         )
 
     def may_stop_fitting(self, given: Type, wanted: Type) -> bool:
-        """Whether it lost a method that `wanted`, which cannot be seen, could be asking for."""
+        """Return whether it lost a method that `wanted`, which cannot be seen, could be asking for."""
         if not self.old.involves(given) and not self.old.symbol(given.pointee):
             return False
         lost = {name for name in self.lost(given) if self.old.member(given, name).is_method}
         return bool(lost & INTERFACE_METHODS if is_standard(wanted.package or wanted.name) else lost)
 
     def lost(self, type: Type) -> set[str]:
-        """Its exported members that are gone or have another type."""
+        """Return a type's exported members that are gone or have another type."""
         if type not in self._lost:
             names = (name for name in self.old.member_names(type) if name[:1].isupper())
             self._lost[type] = {name for name in names if self._differs(type, name)}
@@ -56,7 +56,7 @@ class TypeChanges:
         return before != after
 
     def changed_names(self) -> tuple[set[str], set[str]]:
-        """The members that changed, and the types that were reshaped, in the packages read so far."""
+        """Return the members that changed, and the types that were reshaped, in the packages read so far."""
         members, reshaped = set(), set()
         for package in self.old.module.loaded:
             for declaration in _edited(package, self.new.package(package.path)):
@@ -91,7 +91,7 @@ class TypeChanges:
 
 
 def _edited(before: Package, after: Package | None) -> Iterator[Declaration]:
-    """The types and methods that are not declared in the same words, with the same imports, any more."""
+    """Yield the types and methods that are no longer declared in the same words and imports."""
     kept = set(after.sources) if after else set()
     fresh = [source for source in after.built if source not in before.sources] if after else []
     now = {one.name: one for source in fresh for one in source.declarations}

@@ -33,13 +33,13 @@ class Codebase:
 
     @once
     def roots(self) -> dict[str, str]:
-        """Each module's path, to its folder."""
+        """Return the folder of each of the repo's modules, by its path."""
         manifests = (name for name in self.files.names if posixpath.basename(name) == "go.mod")
         return {module_path(self.files, name): posixpath.dirname(name) for name in manifests}
 
     @once
     def folders(self, root: str) -> dict[str, list[Source]]:
-        """A module's files, by the import path of their folder."""
+        """Return a module's files, by the import path of their folder."""
         module, folders = module_path(self.files, posixpath.join(root, "go.mod")), defaultdict(list)
         for name in module_files(self.files, root):
             folder = posixpath.dirname(name)[len(root) :].strip("/")
@@ -87,7 +87,7 @@ class Codebase:
         return Package(path, sources, system) if sources else None
 
     def package_of(self, root: str, path: str, system: str, source: Source) -> Package:
-        """An external test, or a program that no build includes, is in a package of its own."""
+        """Return a file's package. An external test or an ignored program is in one of its own."""
         package = self.package(root, path, system)
         if package and source in package.sources:
             return package
@@ -101,7 +101,7 @@ class Codebase:
         return Package(f"{path}/{name}", sources, system)
 
     def finder(self, root: str, system: str, published: set[str]) -> Callable[[str], Package | None]:
-        """Finds the repo's packages. A module of the repo that is required by version comes from a proxy."""
+        """Return a finder of the repo's packages. A module that is required by version is not its."""
         roots = {module: folder for module, folder in self.roots().items() if module not in published}
         modules = {*roots, *published}
 
@@ -113,7 +113,7 @@ class Codebase:
 
     @once
     def importers(self, root: str) -> dict[str, list[tuple[str, Source]]]:
-        """For each imported path, the files that import it, each with its folder's path."""
+        """Return the files that import each path, each with its own folder's path."""
         importers = defaultdict(list)
         for path, sources in self.folders(root).items():
             for source in sources:
@@ -134,7 +134,7 @@ class Codebase:
         return self._unread.gaps(imports, understood, covers)
 
     def downstream(self, root: str, imported: Iterable[str]) -> list[str]:
-        """The packages that import one of these, at any remove."""
+        """Return the packages that import one of these, at any remove."""
         reached = dict.fromkeys(pending := list(imported))
         for path in pending:
             for importer, _ in self.importers(root).get(path, []):
@@ -145,7 +145,7 @@ class Codebase:
 
 
 def carriers(source: Source, marks: set[str]) -> set[str]:
-    """The names that a file declares with a type that mentions one of `marks`: values can travel by them."""
+    """Return the names that a file declares with a type that mentions one of `marks`."""
     names = set()
     for declaration in source.declarations:
         if "." in marks or _mentions(declaration.head, marks):
@@ -163,7 +163,7 @@ def _mentions(text: str, marks: set[str]) -> bool:
 
 
 def all_carriers(sources: list[Source], names: set[str]) -> set[str]:
-    """`names`, and their carriers at any remove, such as an alias and a function that takes the alias."""
+    """Return `names` and their carriers at any remove, such as an alias and a function that takes it."""
     found, fresh = set(names), names
     while fresh:
         holding = (source for source in sources if not fresh.isdisjoint(source.words))

@@ -46,7 +46,7 @@ def suspect_files(cache: Cache, dependent: Archive, request: AnalysisRequest) ->
 
 
 def _reworded(old: Archive, new: Archive) -> Lost:
-    """The exported names whose first line, or whole interface, is not the same. It needs no parser."""
+    """Return the exported names whose first line, or whole interface, differs. It needs no parser."""
 
     def heads(archive: Archive, other: Archive) -> set[Head]:
         edited = [

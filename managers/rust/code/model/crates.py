@@ -45,7 +45,7 @@ class Sources:
 
     @once
     def words_around(self, function: Node) -> frozenset[str]:
-        """Those of a function, and of the head of the impl or trait that holds it."""
+        """Return the words of a function, and of the head of the impl or trait that holds it."""
         holder = function.parent and function.parent.parent
         head = text(holder).partition("{")[0] if holder and holder.type != "mod_item" else ""
         return frozenset(re.findall(r"\w+", f"{head} {text(function)}"))
@@ -58,7 +58,7 @@ class Sources:
 
     @once
     def quoted(self, tokens: Node) -> Node | None:
-        """A macro's input as the body of a function, if it parses as arguments or as statements."""
+        """Return a macro's input as a function's body, if it parses as arguments or as statements."""
         codes = (reparse(tokens, *around) for around in [("fn f(){f(", ");}"), ("fn f(){", "}")])
         return next((child(code.children[0], "body") for code in codes if not code.has_error), None)
 
@@ -85,18 +85,18 @@ class Crate:
         return self.files.cite(file, line) if isinstance(self.files, Archive) else f"{file}:{line}"
 
     def mentions(self, word: str) -> bool:
-        """Whether any code could declare the name. Comments and method calls do not count."""
+        """Return whether any code could declare the name. Comments and method calls do not count."""
         pattern = re.compile(rf"(?<!\.)\b{re.escape(word)}\b")
         lines = (one for source in self.texts.values() for one in _lines_with(source, word))
         return any(pattern.search(one.partition("//")[0]) for one in lines)
 
     def definitions(self, macro: str) -> list[Node]:
-        """The `macro_rules!` of this name, found without the modules, as macros may declare those."""
+        """Return the `macro_rules!` of this name, found without the modules, as macros may declare those."""
         return self._definitions(macro.rpartition("::")[2])
 
     @once
     def passed_gates(self, macro: str) -> tuple[str, ...] | None:
-        """For a macro that only hands on its items, the conditions that it adds. None for any other."""
+        """Return the conditions that a macro adds if it only hands on its items, or else None."""
         if macro.endswith("cfg_if"):
             return ()
         bodies = ["".join(text(node).split()) for node in self.definitions(macro)]
@@ -106,17 +106,17 @@ class Crate:
         return tuple(conditions[:1]) if len(bodies) == 1 else ()
 
     def switched_off(self, gates: tuple[str, ...]) -> str:
-        """The first of these conditions that the features rule out, or ""."""
+        """Return the first of these conditions that the features rule out, or ""."""
         return next((gate for gate in gates if self.published and self._holds(gate, False) is False), "")
 
     @once
     def is_off_platform(self, gates: tuple[str, ...]) -> bool:
-        """Of the variants that a name has on different platforms, the one for 64-bit Linux is compared."""
+        """Return whether these conditions rule out 64-bit Linux, whose declarations are compared."""
         return self.published and any(self._holds(gate, True) is False for gate in gates)
 
     @once
     def _holds(self, condition: str, usually: bool) -> bool | None:
-        """By the features alone, or by the usual platform alone. None if that leaves it open."""
+        """Evaluate a condition by the features alone, or by the platform alone. None if it stays open."""
         calls: list[tuple[str, list[bool | None]]] = [("all", [])]
         for call, key, value, close in re.findall(r'(\w+)\s*\(|(\w+)(?:\s*=\s*"([^"]*)")?|(\))', condition):
             if call:
@@ -159,7 +159,7 @@ class Crate:
 
     @once
     def expansion(self, macro: str) -> list[Node]:
-        """A macro's definition, and those of the macros that it calls."""
+        """Return a macro's definition, and those of the macros that it calls."""
         called, found = [macro], []
         for name in called:
             for node in self.definitions(name):

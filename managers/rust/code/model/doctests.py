@@ -11,7 +11,7 @@ _COMPILED = re.compile(r"(rust|no_run|should_panic|edition\d+|test_harness|stand
 
 
 class DocTests(Files):
-    """Each example is the body of a function, and all else is blank."""
+    """Shows each example as the body of a function, and blanks all else."""
 
     def __init__(self, files: Files) -> None:
         self.files = files

@@ -143,7 +143,7 @@ class Inference(Resolver):
         return self.evaluate(child(item.node, "type"), item.scope, bindings, depth + 1)
 
     def bindings(self, item: Item, owner: Type = UNKNOWN) -> Bindings:
-        """What the generic names in an item stand for, when it is reached through a value of `owner`."""
+        """Return what an item's generic names stand for when it is reached through an `owner`."""
         parent = item.parent
         bindings = self.bindings(parent, owner) if parent else {}
         bindings = self.generics(item.node, item.scope, bindings)
@@ -162,7 +162,7 @@ class Inference(Resolver):
         return bindings
 
     def generics(self, node: Node, scope: Scope, outer: Bindings) -> Bindings:
-        """Each type parameter as `impl` of its bounds."""
+        """Return each type parameter as `impl` of its bounds."""
         stated = [(text(child(one, "name")), child(one, "bounds")) for one in type_parameters(node)]
         bindings = outer | {name: bounded([]) for name, _ in stated}
         clause = next((one for one in node.children if one.type == "where_clause"), None)
@@ -174,7 +174,7 @@ class Inference(Resolver):
 
     @once
     def value(self, item: Item, owner: Type = UNKNOWN, given: tuple[Type, ...] = ()) -> Type:
-        """The type of a constant, a field, a variant, or a function's result."""
+        """Return the type of a constant, a field, a variant, or a function's result."""
         if item.kind == "variant" and item.parent:
             item = item.parent
         if item.kind in ("struct", "enum"):
@@ -189,7 +189,7 @@ class Inference(Resolver):
         return self.evaluate(node, item.scope, bindings)
 
     def parameters(self, function: Item, owner: Type = UNKNOWN) -> list[tuple[str, Type]]:
-        """With `self` first, if it has one."""
+        """Return a function's parameters, with `self` first if it has one."""
         bindings = self.bindings(function, owner)
         found = []
         for node in parts(child(function.node, "parameters")):
@@ -205,7 +205,7 @@ class Inference(Resolver):
         return next(self.associations(owner, name, depth), Type(f"_::{name}"))
 
     def associations(self, owner: Type, name: str, depth: int = 0) -> Iterator[Type]:
-        """The associated type of this name in each impl, as for `T`, `&T` and `&mut T`."""
+        """Yield the associated type of this name in each impl, as for `T`, `&T` and `&mut T`."""
         for member in self.supplied(owner.item).get(name, []) if owner.item and depth < DEEPEST else []:
             if member.kind == "type":
                 bindings = self.bindings(member, owner)
@@ -213,7 +213,7 @@ class Inference(Resolver):
 
     @once
     def impls(self, item: Item) -> list[Item]:
-        """The `impl` blocks for a type in its own crate, inherent ones first."""
+        """Return the `impl` blocks for a type in its own crate, inherent ones first."""
         found, usual = [], not item.crate.is_off_platform(item.gates)
         for impl in (
             impl for scope in modules_mentioning(item.crate, item.name, usual) for impl in scope.impls
@@ -228,7 +228,7 @@ class Inference(Resolver):
 
     @once
     def supplied(self, item: Item) -> dict[str, list[Item]]:
-        """What a type's `impl` blocks hold, by name."""
+        """Return what a type's `impl` blocks hold, by name."""
         found: dict[str, list[Item]] = {}
         for member in (member for impl in self.impls(item) for member in impl.members):
             found.setdefault(member.name, []).append(member)
@@ -240,7 +240,7 @@ class Inference(Resolver):
         return self.evaluate(trait, impl.scope, self.bindings(impl)) if trait else UNKNOWN
 
     def supertraits(self, trait: Item) -> list[Item]:
-        """Itself first."""
+        """Return a trait and all its supertraits."""
         found = [trait]
         for one in found:
             bounds = self.evaluate(child(one.node, "bounds"), one.scope, {}).arguments
@@ -249,7 +249,7 @@ class Inference(Resolver):
 
     @once
     def member(self, owner: Type, name: str, scope: Scope, role: str = "") -> Found:
-        """The "field", the "method", or else the associated item that this name means in `scope`."""
+        """Return the "field", the "method", or else the associated item that this name means in `scope`."""
         hidden = None
         for item in (
             self._fields(owner.bare, name) if role == "field" else self._methods(owner.bare, name, scope)
@@ -263,7 +263,7 @@ class Inference(Resolver):
 
     @once
     def locate(self, scope: Scope, path: Path, namespace: Namespace) -> tuple[Found, Type]:
-        """Like `resolve`, but on into a type's associated items. Also gives that type."""
+        """Resolve a path on into a type's associated items, and return that type too."""
         found = self.resolve(scope, path, namespace)
         if not found.item or not found.rest:
             return found, UNKNOWN
@@ -273,7 +273,7 @@ class Inference(Resolver):
         return member._replace(route=route, off=found.off or member.off), owner
 
     def targets(self, owner: Type) -> list[Type]:
-        """A type, and those that it dereferences to."""
+        """Return a type, and those that it dereferences to."""
         found = [owner]
         while len(found) < 4 and (target := self.associated(found[-1], "Target").bare).item:
             found.append(target)
@@ -311,7 +311,7 @@ _NO_BOUNDS = "lifetime", "removed_trait_bound", "use_bounds", "type_parameters"
 
 
 def _target(impl: Item) -> Node | None:
-    """The type that an impl is for, behind any reference."""
+    """Return the type that an impl is for, behind any reference."""
     written = child(impl.node, "type")
     return child(written, "type") if written and written.type == "reference_type" else written
 
@@ -332,5 +332,5 @@ def takes_self(function: Item) -> bool:
 
 
 def is_published(kind: Type) -> bool:
-    """Whether it is a type of the dependency, or of a crate behind that."""
+    """Return whether it is a type of the dependency, or of a crate behind that."""
     return bool(kind.item and kind.item.crate.published)

@@ -127,7 +127,7 @@ class Scope:
     def __init__(
         self, crate: Crate, file: str, node: Node, parent: "Scope | None", item: Item | None = None
     ) -> None:
-        """A crate's root has no parent, and a block or an included file has no item."""
+        """Read a module or a block. A root has no parent, and a block or an included file no item."""
         self.crate, self.file, self.node, self.parent, self.item = crate, file, node, parent, item
         self.is_block = bool(parent) and not item
         self.path: tuple[str, ...] = (*parent.path, *[item.name for item in [item] if item]) if parent else ()
@@ -147,7 +147,7 @@ class Scope:
     def expand(
         self, body: Node, gates: tuple[str, ...], generated: bool = False
     ) -> Iterator[tuple[Node, list[str], tuple[str, ...], bool]]:
-        """The declarations of a body, with those that a macro such as `cfg_if!` is handed whole."""
+        """Yield the declarations of a body, with those that a macro such as `cfg_if!` is handed whole."""
         for node, attributes in declarations(body):
             own = gates + _gates(attributes)
             if node.type == "foreign_mod_item" and (block := child(node, "body")):
@@ -172,7 +172,7 @@ class Scope:
                 yield node, attributes, own, generated
 
     def _fixed(self, call: Node) -> Node | None:
-        """What a published macro that takes no input stands for. Each is expanded once, so circles end."""
+        """Return the expansion of a published macro that takes no input. Each is expanded once."""
         name, given = text(child(call, "macro")), tokens(call)
         is_new = all(name not in scope.expanded for scope in self.outwards())
         if not (self.crate.published and given and given.child_count == 2 and is_new):
@@ -186,7 +186,7 @@ class Scope:
         return reparse(body)
 
     def _included(self, call: Node) -> str | None:
-        """The file of `include!("file.rs")`, if there is one."""
+        """Return the file of `include!("file.rs")`, if there is one."""
         stated = text(child(call, "macro")) == "include" and re.search(r'\(\s*"([^"]+)"\s*\)$', text(call))
         file = stated and posixpath.normpath(posixpath.join(posixpath.dirname(self.file), stated[1]))
         return file if file and self._is_new(file) else None
@@ -211,7 +211,7 @@ class Scope:
         return Scope(self.crate, file or self.file, self.crate.tree(file), self, item)
 
     def file_of(self, item: Item) -> str | None:
-        """The file of `mod name;`. None if it is missing, or leads back to a module that holds it."""
+        """Return the file of `mod name;`, or None if it is missing or leads back in a circle."""
         if stated := _stated_path(item):
             inline = self.node.type != "source_file"
             choices = [posixpath.join(self.folder if inline else posixpath.dirname(self.file), stated)]
@@ -226,7 +226,7 @@ class Scope:
             scope = scope.parent
 
     def visible(self) -> Iterator["Scope"]:
-        """The blocks around it, and last its module."""
+        """Yield this scope, the blocks around it, and last its module."""
         for scope in self.outwards():
             yield scope
             if not scope.is_block:
@@ -273,7 +273,7 @@ def _gates(attributes: Iterable[str]) -> tuple[str, ...]:
 
 
 def _stated_path(item: Item) -> str | None:
-    """Of several under `cfg_attr`, one that the features and the usual platform allow."""
+    """Return a module's `path` attribute: the first that the features and the platform allow."""
     for attribute in item.attributes:
         if stated := re.match(r'(?:cfg_attr\((.*),\s*)?path\s*=\s*"([^"]+)"', attribute, re.DOTALL):
             gates = (stated[1] or "all()",)

@@ -31,7 +31,7 @@ class Workspace(Manifests):
 
     @once
     def siblings(self, manifest: Manifest) -> dict[str, Manifest]:
-        """Its path dependencies, by the names that its code uses."""
+        """Return a package's path dependencies, by the names that its code uses."""
         found = {}
         for one in self.declarations(manifest):
             path = one.home.beside(f"{one.source.path}/Cargo.toml")
@@ -63,7 +63,7 @@ class Release:
         self.failures: set[str] = set()
 
     def meet(self, other: "Release", declarations: list[Declaration]) -> None:
-        """Settles what the two releases share."""
+        """Work out what the repo calls the crate, and which crates the two releases share."""
         for release in self, other:
             release.names = {
                 identifier(one.key) if one.source.package else self.crate.name for one in declarations
@@ -92,7 +92,7 @@ class Release:
         return any(crate.mentions(word) for crate in self.opened)
 
     def version(self, name: str, range: str) -> str | None:
-        """What the lock would hold: it keeps what still fits."""
+        """Return the version that the lock would hold. It keeps what still fits."""
         locked = [entry.version for entry in self.request.project.locked if entry.name == name]
         moved = [self.request.moves[name]] if name in self.request.moves else []
         kept = locked + moved if self.is_current else moved + locked

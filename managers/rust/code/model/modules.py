@@ -23,7 +23,7 @@ def root_item(crate: Crate) -> Item:
 
 
 def modules_in(crate: Crate, wanted: Collection[str], usual: bool = False) -> Iterator[Scope]:
-    """The modules in these files. Other files are parsed only if they lead to one."""
+    """Yield the modules in these files. Other files are parsed only if they lead to one."""
     folders = {file[:end] for file in wanted for end, mark in enumerate(file) if mark == "/"}
     todo = [root_scope(crate)]
     for scope in todo:
@@ -39,7 +39,7 @@ def modules_in(crate: Crate, wanted: Collection[str], usual: bool = False) -> It
 
 @once
 def modules_mentioning(crate: Crate, word: str, usual: bool = False) -> list[Scope]:
-    """With `usual`, not the modules for other platforms."""
+    """Return the modules whose files hold a word. `usual` leaves out those of other platforms."""
     whole = re.compile(rf"{re.escape(word)}\b")
     return list(
         modules_in(crate, {file for file, source in crate.texts.items() if whole.search(source)}, usual)
@@ -47,7 +47,7 @@ def modules_mentioning(crate: Crate, word: str, usual: bool = False) -> list[Sco
 
 
 def items_named(crate: Crate, name: str, usual: bool) -> list[Item]:
-    """The items of this name, in whichever module."""
+    """Return the items of this name, in whichever module."""
     return [
         item
         for scope in modules_mentioning(crate, name, usual)
@@ -57,7 +57,7 @@ def items_named(crate: Crate, name: str, usual: bool) -> list[Item]:
 
 
 def macros_named(crate: Crate, name: str) -> list[Item]:
-    """The `macro_rules!` of this name, in whichever module."""
+    """Return the `macro_rules!` of this name, in whichever module."""
     scopes = modules_in(crate, files) if (files := crate.macro_files.get(name)) else []
     return [item for scope in scopes for item in scope.items.get(name, []) if item.kind == "macro"]
 
@@ -79,5 +79,5 @@ def _children(crate: Crate, scope: Scope) -> list[tuple[Item, str | None]]:
 
 @once
 def _is_irregular(crate: Crate, file: str, item: Item) -> bool:
-    """Whether its modules may lie outside its own folder."""
+    """Return whether its modules may lie outside its own folder."""
     return bool(item.attribute("path|cfg_attr") or _STATES_PATH.search(crate.sources.text(file)))

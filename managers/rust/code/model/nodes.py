@@ -12,7 +12,7 @@ _TRIVIA = frozenset("line_comment block_comment attribute_item inner_attribute_i
 
 
 def parts(node: Node | None) -> list[Node]:
-    """The children that are code."""
+    """Return the children that are code."""
     return [one for one in node.named_children if one.type not in _TRIVIA] if node else []
 
 
@@ -22,7 +22,7 @@ def ancestors(node: Node) -> Iterator[Node]:
 
 
 def segments(node: Node | None) -> list[Node]:
-    """The names of a path, without generic arguments; `<T as Trait>::f` is `Trait::f`. Empty for no path."""
+    """Return the names of a path, or none. `<T as Trait>::f<U>` gives `Trait` and `f`."""
     found: list[Node] = []
     while node and node.type not in WORDS:
         if node.type.startswith("scoped_") and (name := child(node, "name")):
@@ -44,7 +44,7 @@ def segments(node: Node | None) -> list[Node]:
 
 
 def declarations(body: Node) -> Iterator[tuple[Node, list[str]]]:
-    """Each child with the text of its attributes."""
+    """Yield each child with the text of its attributes."""
     attributes: list[str] = []
     for node in body.named_children:
         if node.type == "attribute_item":
@@ -60,7 +60,7 @@ def tokens(invocation: Node) -> Node | None:
 
 
 def reparse(tree: Node, before: str = "", after: str = "") -> Node:
-    """The inside of a token tree as code, at the lines and columns where it stands."""
+    """Return the inside of a token tree as code, at the lines and columns where it stands."""
     row, column = tree.start_point
     inside = text(tree)[1:-1].replace("$crate", " crate")
     lead = before + "\n" * row + " " * (column + 1) if row else before.ljust(column + 1)
@@ -68,7 +68,7 @@ def reparse(tree: Node, before: str = "", after: str = "") -> Node:
 
 
 def contents(invocation: Node) -> Iterator[tuple[Node, tuple[str, ...]]]:
-    """A macro's input read as items; for `if #[cfg(..)] {..} else {..}`, each branch with its condition."""
+    """Yield a macro's input as items. Each branch of `if #[cfg(..)]` comes with its condition."""
     tree = tokens(invocation)
     if tree and re.match(r".\s*+(?://.*+\s*+)*+if\s*#", text(tree)[:2000]):
         failed: tuple[str, ...] = ()
@@ -86,7 +86,7 @@ def contents(invocation: Node) -> Iterator[tuple[Node, tuple[str, ...]]]:
 
 
 def token_paths(tree: Node) -> Iterator[list[Node]]:
-    """The paths among tokens that do not parse as code."""
+    """Yield the paths among tokens that do not parse as code."""
     stack = [tree]
     while stack:
         path: list[Node] = []
@@ -108,6 +108,6 @@ def token_paths(tree: Node) -> Iterator[list[Node]]:
 
 
 def fields_of(pattern: Node) -> list[Node]:
-    """The parts of a tuple or struct pattern, with each `_` and `..`."""
+    """Return the parts of a tuple or struct pattern, with each `_` and `..`."""
     head = child(pattern, "type")
     return [one for one in pattern.children if one != head and one.type not in "(){}," and not one.is_extra]

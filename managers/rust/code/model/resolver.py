@@ -24,7 +24,7 @@ _KINDS = {
 
 
 class Found(NamedTuple):
-    """With no item and nothing foreign, the last name of `route` is missing."""
+    """What a path names. With no item and nothing foreign, the last name of `route` is missing."""
 
     item: Item | None = None
     route: Path = ()
@@ -52,7 +52,7 @@ class Resolver:
         self._everywhere = False
 
     def resolve(self, scope: Scope, path: Path, namespace: Namespace) -> Found:
-        """Globs for other platforms can be most of a crate, so they are searched only when they must be."""
+        """Return what a path names. Other platforms' globs are large, so they are searched last."""
         if self._trying:
             return self._follow(scope, path, namespace)
         return self._resolve(scope, path, namespace)
@@ -84,14 +84,14 @@ class Resolver:
 
     @once
     def traits(self, scope: Scope) -> list[Item]:
-        """The traits whose methods can be called here."""
+        """Return the traits whose methods can be called here."""
         found = [self.resolve(scope, unnamed.path, "type") for unnamed in scope.imports.get("_", [])]
         found += [self.lookup(scope, name, "type") for name in self.names(scope) if name[:1].isupper()]
         outer = self.traits(scope.parent) if scope.is_block and scope.parent else []
         return [one.item for one in found if one.item and one.item.kind == "trait"] + outer
 
     def names(self, scope: Scope, public: bool = False) -> list[str]:
-        """Every name that a module may hold, with those of its globs."""
+        """Return every name that a module may hold, with those of its globs."""
         found: set[str] = set()
         todo = [scope]
         for one in todo:

@@ -16,7 +16,7 @@ _WRAPPERS = frozenset("Some Ok Box Rc Arc Mutex RwLock RefCell".split())
 
 
 def element(inference: Inference, container: Type) -> Type:
-    """What `?`, `for`, an index or `unwrap` takes out."""
+    """Return what `?`, `for`, an index or `unwrap` takes out."""
     container = container.bare
     if container.item:
         return inference.associated(container, "Item")
@@ -26,7 +26,7 @@ def element(inference: Inference, container: Type) -> Type:
 
 
 def result(inference: Inference, receiver: Type, method: str, produced: Type) -> Type:
-    """The type that a standard method gives. `produced` is what its closure gives."""
+    """Return the type that a standard method gives. `produced` is what its closure gives."""
     bare = receiver.bare
     if method in ("map", "and_then", "filter_map") and not bare.name.endswith("Map"):
         inner = produced if method == "map" else element(inference, produced)
@@ -43,7 +43,7 @@ def result(inference: Inference, receiver: Type, method: str, produced: Type) ->
 
 
 def constructed(path: tuple[str, ...], arguments: list[Type]) -> Type:
-    """The type of `Some(x)` or `Arc::new(x)`."""
+    """Return the type of `Some(x)` or `Arc::new(x)`."""
     name = path[-2] if path[1:] and path[-1] == "new" else path[-1]
     if name in _WRAPPERS and arguments:
         return Type({"Some": "Option", "Ok": "Result"}.get(name, name), (arguments[0],))

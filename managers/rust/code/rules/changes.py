@@ -244,12 +244,12 @@ class Changes:
         self.observations[-1].subject = name.replace("::", ".")
 
     def _is_typed(self, reference: Reference, change: Change) -> bool:
-        """A common name on a value of unknown type may be that type's own method, not the trait's."""
+        """Return whether a method is surely the trait's, and not that of a value of unknown type."""
         return reference.owner != UNKNOWN or "_" in reference.name or change.rule == "trait-not-in-scope"
 
 
 def _could_call(reference: Reference, function: Item) -> bool:
-    """A method that is known by its name alone must at least take these arguments."""
+    """Return whether a method that is known by its name alone takes these arguments."""
     if reference.role != "method":
         return True
     declared = parts(child(function.node, "parameters"))

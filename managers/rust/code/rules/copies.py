@@ -17,7 +17,7 @@ from ..model.crates import Sources
 def duplicates(
     request: AnalysisRequest, registry: Crates, sources: Sources, sites: list[Site]
 ) -> Iterator[Observation]:
-    """`sites` are where the code uses the crate that moves."""
+    """Yield each crate that the lock would hold twice. `sites` are the uses of the one that moves."""
     name, project = request.dependency.name, request.project
     direct = {one.name: one for one in project.dependencies}
     for shared, version, range in _left_behind(request, registry):
@@ -61,7 +61,7 @@ def duplicates(
 
 
 def _left_behind(request: AnalysisRequest, registry: Crates) -> Iterator[tuple[str, str, str]]:
-    """Each locked crate whose series it leaves, with the new range: itself, and those that it requires."""
+    """Yield each locked crate whose series the upgrade leaves, with the new range."""
     name = request.dependency.name
     if VERSIONS.series(request.current) != VERSIONS.series(request.target):
         yield name, request.current, f"={request.target}"
@@ -75,7 +75,7 @@ def _left_behind(request: AnalysisRequest, registry: Crates) -> Iterator[tuple[s
 
 
 def _holders(request: AnalysisRequest, registry: Crates, shared: str, version: str) -> dict[str, str]:
-    """The other locked crates that keep this copy, each at the version that it will have."""
+    """Return the other locked crates that keep this copy, each at the version that it will have."""
     name, locked = request.dependency.name, request.project.locked
     leaving = {name, *request.moves}
     direct = {one.name for one in request.project.dependencies}
@@ -96,7 +96,7 @@ def _holders(request: AnalysisRequest, registry: Crates, shared: str, version: s
 
 
 def _names(source: str, crate: str) -> bool:
-    """As a crate, and not as a variable or a word of a comment."""
+    """Return whether code names a crate as such, and not as a variable or a word of a comment."""
     return bool(re.search(rf"\b{crate}(::|!)|\b(use|crate) {crate}\b", source))
 
 
@@ -105,7 +105,7 @@ def _ranges(published: Published) -> dict[str, str]:
 
 
 def _shares(range: str, version: str) -> bool:
-    """Whether a requirement can be met in this version's series."""
+    """Return whether a requirement can be met in this version's series."""
     return VERSIONS.admits(range, version) or VERSIONS.series_of(range) == VERSIONS.series(version)
 
 

@@ -43,7 +43,7 @@ def may_generate_member(owner: Item, name: str) -> bool:
 
 
 def implements(trait: Item, name: str) -> bool:
-    """Whether the type is handed to a macro that implements the trait for its input."""
+    """Return whether the type is handed to a macro that implements the trait for its input."""
     crate = trait.crate
     header = re.compile(rf"\bimpl\b[^{{;]{{0,200}}\b{re.escape(trait.name)}\s+for\s+\$")
     return any(

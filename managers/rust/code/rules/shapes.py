@@ -22,7 +22,7 @@ _FORMS = {
 
 
 def fields(signatures: Signatures, reference: Reference, before: Item, after: Item) -> Iterator[Change]:
-    """For a struct or a variant that the code builds or takes apart."""
+    """Yield what changed in a struct or a variant that the code builds or takes apart."""
     node, advice = reference.syntax, f"It is now `{one_line(text(after.node))[:200]}`."
     named, is_open = _named(reference, before)
     if _form(after) != _form(before) and _form(after) != _FORMS.get(node.type) and (named or not is_open):
@@ -61,7 +61,7 @@ def _form(item: Item) -> str:
 
 
 def _named(reference: Reference, item: Item) -> tuple[dict[str, Node], bool]:
-    """The fields that the code writes out, and whether `..` stands for the rest."""
+    """Return the fields that the code writes out, and whether `..` stands for the rest."""
     node = reference.syntax
     if node.type == "call_expression":
         return {str(number): one for number, one in enumerate(parts(child(node, "arguments")))}, False
@@ -80,7 +80,7 @@ def _named(reference: Reference, item: Item) -> tuple[dict[str, Node], bool]:
 
 
 def exhaustive(reference: Reference, before: Item, after: Item) -> Iterator[Change]:
-    """For a pattern that names a variant of this enum."""
+    """Yield a change if the match around this pattern no longer covers the enum."""
     arm = next((one for one in ancestors(reference.syntax) if one.type in ("match_arm", "block")), None)
     match = arm.parent.parent if arm and arm.type == "match_arm" and arm.parent else None
     if not arm or not match or before.attribute("non_exhaustive"):

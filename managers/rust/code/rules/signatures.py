@@ -72,11 +72,11 @@ class Signatures:
             yield from self._result(call, *results, advice)
 
     def _holder(self, member: Item) -> Type:
-        """A member is compared as it is on the type that had it, however generic that has become."""
+        """Return the new type that a member is compared on, however generic that has become."""
         return self.types.holder(self.old.bindings(member).get("Self", UNKNOWN))
 
     def _new_conditions(self, before: Item, after: Item, chosen: set[str]) -> Iterator[Change]:
-        """`chosen` are the type parameters that the code sets. A bound that only moved is not new."""
+        """Yield a new bound on the type parameters that the code has `chosen`. A moved one is not new."""
         bindings = self.old.bindings(before)
         had = (bound for name, kind in bindings.items() if name != "Self" for bound in kind.arguments)
         known = {
@@ -136,7 +136,7 @@ class Signatures:
             yield Change("value-type", "likely", f"is of type {_instead(new, old)}")
 
     def handed_on(self, old: Type, new: Type) -> Iterator[Change]:
-        """What `for`, an index, `.await` and `*` take out of a value, with no method named."""
+        """Yield a change to what `for`, an index, `.await` and `*` take out of a value."""
         for name in "Item", "Output", "Target":
             now = list(self.new.associations(new, name))
             for was in self.old.associations(old, name) if now else ():
@@ -165,7 +165,7 @@ class Signatures:
             yield Change("value-type", "likely", f"stands for {_instead(new, old)}")
 
     def implementation(self, reference: Reference, before: Item, after: Item) -> Iterator[Change]:
-        """For a trait that the code implements."""
+        """Yield what changed in a trait that the code implements."""
         impl = Item("impl", "", reference.syntax, reference.scope)
         stated = parts((trait := child(impl.node, "trait")) and child(trait, "type_arguments"))
         if not _takes(after, sum(one.type != "lifetime" for one in stated)):
@@ -233,7 +233,7 @@ def _spelled(inference: Inference, function: Item) -> tuple[list[Item | str], bo
 
 
 def _conditions(inference: Inference, item: Item, chosen: set[str]) -> dict[str, str]:
-    """The bounds that no parameter's type shows: those on a result, on the owner, and on other types.
+    """Return the bounds that no parameter's type shows: those on a result, on the owner, and on other types.
 
     A type parameter may be renamed, so the key of its bound leaves its name out.
     """
@@ -256,7 +256,7 @@ def _conditions(inference: Inference, item: Item, chosen: set[str]) -> dict[str,
 
 
 def _key(bound: Type) -> str:
-    """Without the bounds of the type parameters in it, which are compared by themselves."""
+    """Return a bound's text without the bounds of its type parameters, which are compared apart."""
     return " ".join([bound.name, *("_" if one.name == "impl" else _key(one) for one in bound.arguments)])
 
 
@@ -289,7 +289,7 @@ def _in_constant(node: Node) -> bool:
 
 
 def _consumer(call: Node | None) -> str:
-    """What takes a call's result: `;`, `?`, a method's name, or "" for anything else."""
+    """Return what takes a call's result: `;`, `?`, a method's name, or "" for anything else."""
     holder = next((one for one in ancestors(call) if one.type != "await_expression"), None) if call else None
     if holder is None:
         return ""
@@ -308,7 +308,7 @@ _LITERALS = {
 
 
 def _fits(argument: Node | None, kind: Type) -> bool | None:
-    """Whether a literal is of this type; None for other arguments, and for types that may convert."""
+    """Return whether a literal is of this type, or None for other arguments and converting types."""
     pattern = _LITERALS.get(argument.type) if argument else None
     if not pattern or text(argument).startswith("b") or re.search(r"\d_?[iuf](\d+|size)$", text(argument)):
         return None
@@ -328,7 +328,7 @@ def _fits(argument: Node | None, kind: Type) -> bool | None:
 
 
 def _stays_scalar(argument: Node | None, old: Type, new: Type) -> bool:
-    """A field or what a pointer holds keeps its type, and no number becomes a reference or a wrapper."""
+    """Return whether an argument is fixed as a number, where a reference or a wrapper is now taken."""
     is_fixed = argument and argument.type in ("field_expression", "unary_expression", "type_cast_expression")
     is_scalar = re.fullmatch(r"[iuf](\d+|size)|bool|char", old.name)
     return bool(is_fixed and is_scalar and (new.name in ("&", "&mut", *_WRAPPERS) or is_published(new)))
@@ -345,7 +345,7 @@ def _lifetimes(item: Item) -> int:
 
 
 def _must_state_lifetimes(node: Node, stated: list[Node]) -> bool:
-    """A function may leave them out; a type's declaration may not."""
+    """Return whether a type's lifetimes must be written here, as in another type's declaration."""
     holder = next((one.type for one in ancestors(node) if one.type.endswith("_item")), "")
     declared = "type" in node.type and holder in ("struct_item", "enum_item", "type_item")
     return declared or any(one.type == "lifetime" for one in stated)

@@ -24,7 +24,7 @@ class TypeChanges:
         self._asked: dict[tuple[str, str], bool] = {}
 
     def learn(self, old: Type, new: Type) -> None:
-        """The code names both by one path."""
+        """Note that an old type became a new one, since the code names both by one path."""
         if old.item and is_published(old):
             self._successors[old.item] = new
 
@@ -48,7 +48,7 @@ class TypeChanges:
         )
 
     def same(self, old: Type, new: Type) -> bool:
-        """A type that is gone counts as renamed to the first that takes its place."""
+        """Return whether two types match. One that is gone counts as renamed to the first in its place."""
         if new == _CHOSEN:
             return True
         if old.item and is_published(old) and is_published(new) and old.name != new.name:
@@ -66,12 +66,12 @@ class TypeChanges:
         return len(old.arguments) == len(new.arguments) and all(map(self.same, old.arguments, new.arguments))
 
     def _is_namesake(self, old: Type, new: Type) -> bool:
-        """One is the crate's own struct or enum, and the other is another crate's of that name."""
+        """Return whether one is the crate's own type, and the other is another crate's of that name."""
         own = new if old.found.foreign else self.successor(old) if new.found.foreign else UNKNOWN
         return bool(own.item and is_published(own) and own.item.kind != "trait")
 
     def accepts(self, old: Type, new: Type) -> bool:
-        """Whether a parameter of the new type takes whatever one of the old type took."""
+        """Return whether a parameter of the new type takes whatever one of the old type took."""
         if self.same(old, new):
             return True
         if new.name == "impl":
@@ -82,7 +82,7 @@ class TypeChanges:
         return False
 
     def provides(self, old: Type, new: Type) -> bool:
-        """Whether a result of the new type serves wherever one of the old type did."""
+        """Return whether a result of the new type serves wherever one of the old type did."""
         if old.name == new.name == "impl":
             return all(any(self.same(bound, other) for other in new.arguments) for bound in old.arguments)
         return self.same(old, new)
@@ -97,7 +97,7 @@ class TypeChanges:
         return self._asked[key]
 
     def _implementers(self, bound: Type) -> Iterator[Type]:
-        """The types for which the new release implements a trait, or from which it converts `Into` a type."""
+        """Yield the types that implement a trait in the new release, or that convert `Into` a type."""
         wanted = bound.argument()
         if bound.name == "Into" and wanted.item:
             traits = map(self.new.implemented, self.new.impls(wanted.item))
@@ -123,7 +123,7 @@ class TypeChanges:
         return bound.name == "Into" and (self.same(old, wanted) or owned)
 
     def _search(self, old: Item) -> Type:
-        """In the same module if it is still there, else the only one of its name, else at the root."""
+        """Return a type's successor: in its module, else the only one of its name, else at the root."""
         for crate in dict.fromkeys([self._crate(old.crate), self.release.crate]):
             usual = not old.crate.is_off_platform(old.gates)
             named = [

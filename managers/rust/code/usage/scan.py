@@ -37,9 +37,9 @@ class UsageScan:
         self._clues: set[str] = set()
 
     def find(self, manifests: list[Manifest], names: set[str], thorough: bool) -> None:
-        """`names` are what the first manifest calls the dependency; the others reach it through that one.
+        """Find every reference to the dependency, which the first manifest calls by `names`.
 
-        `thorough` also reads the functions that show no sign of it, for values whose type is never named.
+        The others reach it through that one. `thorough` also reads the functions that show no sign of it.
         """
         crates = [crate for manifest in manifests for crate in self._targets(manifest)]
         fresh = self._names = set(names)
@@ -114,7 +114,7 @@ class UsageScan:
             self.gaps.append(str(error))
 
     def _inheriting_files(self, scope: Scope, references: list[Reference]) -> set[str]:
-        """A module's private `use` lines also serve the modules inside it."""
+        """Return the files inside a module that may use its private imports of the dependency."""
         imported = {_import(one).name for one in references if one.role == "import" and one.scope is scope}
         words, inside = scope.crate.sources.words, scope.crate.sources.under(scope.folder) if imported else {}
         return {file for file in inside if "*" in imported or not words(file).isdisjoint({"::*", *imported})}
@@ -143,7 +143,7 @@ class UsageScan:
             self.gaps.append(f"{scope.file}:{line(broken)} does not parse, so a use there may be missed.")
 
     def _suspects(self) -> Callable[[Node], bool]:
-        """Tells the functions that name something by which the dependency can be reached."""
+        """Return a test for the functions that name something by which the dependency can be reached."""
         imports = [one for one in self.references if one.role == "import"]
         marks = {*(self._clues - {"::*"}), *(_import(one).name for one in imports)}
         traits = (one.found.item for one in imports if one.found.item and one.found.item.kind == "trait")
@@ -158,7 +158,7 @@ class UsageScan:
         return lambda function: not marks.isdisjoint(self.workspace.sources.words_around(function))
 
     def _strays(self, manifest: Manifest, names: set[str]) -> None:
-        """Files that no `mod` leads to may be dead, or be pulled in by a macro."""
+        """Walk the files that no `mod` leads to. They may be dead, or be pulled in by a macro."""
         files, seen = self.workspace.files, self.understood
         packages = tuple(
             name.removesuffix("Cargo.toml") for name in files.names if name.endswith("/Cargo.toml")
@@ -172,7 +172,7 @@ class UsageScan:
 
 
 def _broken(root: Node) -> Node | None:
-    """One stray word, such as a keyword that the grammar does not know, hides nothing."""
+    """Return the first syntax error. One stray word, such as an unknown keyword, hides nothing."""
     errors = (node for node in walk(root) if node.is_error or node.is_missing)
     return next((node for node in errors if node.is_missing or not text(node).isalpha()), None)
 
@@ -183,7 +183,7 @@ def _import(reference: Reference) -> Import:
 
 
 def _carriers(reference: Reference) -> Iterator[str]:
-    """The words by which other files can reach what this reference reaches."""
+    """Yield the words by which other files can reach what this reference reaches."""
     if reference.role == "import":
         if not reference.scope.is_block:
             use = _import(reference)

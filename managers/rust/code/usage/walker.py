@@ -38,14 +38,14 @@ class Walker:
             self.visit(node)
 
     def walk_bodies(self, matters: Callable[[Node], bool]) -> None:
-        """Of the functions that matter. They are most of the work, and hand nothing to other code."""
+        """Walk the bodies of the functions that matter. Bodies are most of the work."""
         for function, parameters, bindings in self._bodies:
             if matters(function):
                 self.locals, self.bindings = parameters, bindings
                 self.visit(child(function, "body"))
 
     def visit(self, node: Node | None, expected: Type = UNKNOWN) -> Type:
-        """Notes the references in a node, and gives the type of its value."""
+        """Note the references in a node, and return the type of its value."""
         if node is None or node.type in _INERT:
             return UNKNOWN
         if node.type in _PATHS:
@@ -123,7 +123,7 @@ class Walker:
         )
 
     def _arguments_of(self, path: Node | None) -> None:
-        """Visits the types that a path holds: `A::<B>::c`, `<A as B>::c`."""
+        """Visit the types that a path holds: `A::<B>::c`, `<A as B>::c`."""
         while path and path.type not in WORDS:
             self.visit(child(path, "type_arguments"))
             if path.type == "bracketed_type":
@@ -342,7 +342,7 @@ class Walker:
                 self._note(Reference("read", self.scope, [arguments], node, path, "any", found, owner))
 
     def _scan(self, tree: Node, namespace: Namespace) -> None:
-        """For tokens that are not plain code, where only paths and `.name` can be told."""
+        """Note the paths and the `.name`s among tokens that are not plain code."""
         for written in token_paths(tree):
             before, after = written[0].prev_sibling, written[-1].next_sibling
             if text(before).endswith(".") and text(before) != "..":
