@@ -19,7 +19,7 @@ from ..code.model.environment import TypeEnvironment
 from ..code.model.packages import Symbol
 from ..code.model.scopes import Fact, Scope, type_parameters
 from ..code.model.statements import Checker
-from ..code.model.types import PREDECLARED, Type, is_standard, likely_name
+from ..code.model.types import PREDECLARED, Type, is_standard, likely_name, show
 from ..sources import Import, Source, parts, qualified, tokens_of
 from .candidates import candidates, forwarded_call, parameter_names, public_folders
 from .imports import ImportEditor
@@ -102,8 +102,8 @@ class Mender:
             was, now = (
                 Scope.of(env, one).instance(one, ()) for env, one in ((self.old, before), (self.new, after))
             )
-            exported = {name for name in self.old.member_names(was) if name[:1].isupper()}
-            return after.declaration.kind in ("type", "alias") and exported <= set(self.new.member_names(now))
+            is_type = after.declaration.kind in ("type", "alias")
+            return is_type and _outline(self.old, was) <= _outline(self.new, now)
         was, now = _type_of(self.old, before), _type_of(self.new, after)
         return (
             was == now
@@ -264,6 +264,14 @@ def _taken(found: Observation, source: Source, alias: str) -> int:
     pattern = re.compile(rf"(?<![\w./]){re.escape(alias)}\.")
     edits = (edit for edit in found.edits + found.likely_edits if edit.path == source.path)
     return sum(len(pattern.findall(edit.old)) - len(pattern.findall(edit.new)) for edit in edits)
+
+
+def _outline(env: TypeEnvironment, type: Type) -> set[str]:
+    """Return what a type is and exports, in words that stay the same when it is renamed or moved."""
+    names = (name for name in env.member_names(type) if name[:1].isupper())
+    shown = [show(env.underlying(type)), *(f"{name} {show(env.member(type, name).type)}" for name in names)]
+    own = type.name.rpartition(".")[2]
+    return {re.sub(rf"\b\w+\.({own}\b)?|\{{…?\}}", "", text) for text in shown}
 
 
 def _type_of(env: TypeEnvironment, symbol: Symbol) -> Type:

@@ -183,8 +183,15 @@ class Mender:
             )
             return before.kind == after.kind and was == now
         old = self.old.instance(Found(before)).item or before
-        members = [{one.name for one in side.members if one.public} for side in (old, after)]
-        return before.sort == after.sort != "module" and members[0] <= members[1]
+        was_offered, is_offered = (
+            {
+                text(one.node) if one.kind in ("field", "variant") else one.name
+                for one in side.members
+                if one.public
+            }
+            for side in (old, after)
+        )
+        return before.sort == after.sort != "module" and was_offered <= is_offered
 
     def _repath(self, reference: Reference, path: Path) -> list[Edit]:
         """Return the edits that make a written path lead to another place in the crate."""

@@ -43,6 +43,11 @@ ROWS = {
         "func Add() {}\n" + BOX, {"lib.go": "package lib\n" + BOX, "sum/a.go": "package sum\nfunc Add() {}"},
         "var _, _ = lib.Add, lib.T{}", "edits", 'import "x.io/lib/moved/sum"\nvar _, _ = sum.Add, lib.T{}',
     ),
+    "reshaped": (
+        "type Edge struct{ Top bool }",
+        {"lib.go": "package lib", "e/a.go": "package e\ntype Edge struct{ Top int }"},
+        "var _ = lib.Edge{Top: true}", "", "",
+    ),
     "field": (
         "type T struct{ Url string }", "type T struct{ URL string }",
         'var _ = lib.T{Url: "a"}', "likely_edits", 'var _ = lib.T{URL: "a"}',
@@ -59,7 +64,8 @@ ROWS = {
     "generic": (
         "type C struct{}\nfunc New() *C { return nil }",
         "type C[K comparable, V any] struct{}\nfunc New[K comparable, V any]() *C[K, V] { return nil }",
-        "var _ *lib.C = lib.New()", "likely_edits", "var _ *lib.C[any, any] = lib.New[any, any]()",
+        "var _ *lib.C = (*lib.C)(lib.New())", "likely_edits",
+        "var _ *lib.C[any, any] = (*lib.C[any, any])(lib.New[any, any]())",
     ),
     "deprecated": (
         NEW + "func Old(a, b int) int { return 0 }",

@@ -34,6 +34,7 @@ class Calls(Expressions):
     def _call(self, node: Node, function: Value, listed: Sequence[Node], spread: bool) -> Value:
         arguments = self._arguments(listed)
         if function.mode == "type" and len(arguments) == 1:
+            self.type(parts(node)[0])  # read as a type, it notes missing type arguments
             at, given = arguments[0]
             self.note("flow", at, relations.convertible(self.env, given.type, function.type), given, function)
             return Value(function.type, function.origin, "constant" if given.mode == "constant" else "value")
