@@ -24,7 +24,8 @@ def references(text: str) -> list[Reference]:
     }
     reader = _Stages()
     if syntax := directives.get("syntax"):
-        reader.found.append(Reference(written=Traced.at(syntax[2], syntax.start(2)), offset=0, role="copy"))
+        frontend = Traced.at(syntax[2], syntax.start(2))
+        reader.found.append(Reference(written=frontend, offset=0, role="copy", platform="$BUILDPLATFORM"))
     escape = "`" if "escape" in directives and directives["escape"][2] == "`" else "\\"
     for first, *words in _instructions(text, escape):
         reader.read(first.text.upper(), words, first.offsets[0])

@@ -3,7 +3,7 @@
 import contextlib
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from depbump.records.errors import Unreadable
 from depbump.records.project import Dependency, Problem, Project, Skipped
@@ -59,49 +59,45 @@ def _platforms_built(files: Files, workflows: list[str]) -> set[str]:
     return platforms
 
 
-def sharing(found: Sequence[Reference]) -> dict[int, list[Reference]]:
-    """Return the references by where their tags start. One variable can be the start of several."""
-    shared = defaultdict(list)
-    for reference in found:
-        if tag(reference.tag.text):
-            shared[reference.tag.offsets[0]].append(reference)
-    return shared
-
-
 def _declare(project: Project, found: list[Reference], lines: Lines, built_for: set[str]) -> None:
-    shared = sharing(found)
+    """Add the references to the project. The tags that one variable starts move as one dependency."""
+    groups: dict[int, list[Reference]] = defaultdict(list)
+    for number, reference in enumerate(found):
+        groups[reference.tag.offsets[0] if tag(reference.tag.text) else -1 - number].append(reference)
     declared: dict[tuple[str, str, str], Dependency] = {}
-    for reference in found:
-        together = shared.get(reference.tag.offsets[0], []) if reference.tag.text else []
-        if reason := _why_skipped(reference, together):
-            name = reference.name or re.sub(r":[^/]*$", "", reference.written.text)[:100]
-            if (skipped := Skipped(name, project.manifest, reason)) not in project.skipped:
-                project.skipped.append(skipped)
+    skipped: dict[tuple[str, str], None] = {}
+    for group in groups.values():
+        last = group[-1]
+        if reason := _why_skipped(group):
+            names = (one.name or re.sub(r":[^/]*$", "", one.written.text)[:100] for one in group)
+            skipped |= {(name, reason): None for name in names}
             continue
-        # One variable moves all the tags that it is part of, so the last of them stands for the others.
-        leader = together[-1]
         dependency = declared.setdefault(
-            (leader.name, leader.tag.text, leader.digest.text),
+            (last.name, last.tag.text, last.digest.text),
             Dependency(
                 ecosystem=NAME,
-                name=leader.name,
+                name=last.name,
                 manifest=project.manifest,
-                current=leader.tag.text,
-                line=lines.line(leader.tag.offsets[0]),
-                dev=leader.is_temporary,
-                pin=leader.digest.text or None,
+                current=last.tag.text,
+                line=lines.line(last.tag.offsets[0]),
+                dev=last.is_temporary,
+                pin=last.digest.text or None,
             ),
         )
-        platforms = _PLATFORM.findall(reference.platform) if reference.platform else built_for
-        if reference.role == "copy" and reference.offset == 0:  # the frontend runs where the build does
-            platforms = []
-        dependency.features = sorted(
-            {*dependency.features, *platforms, reference.tag.text} - {leader.tag.text}
-        )
+        platforms = {platform for one in group for platform in _platforms(one, built_for)}
+        siblings = {one.tag.text for one in group} - {last.tag.text}
+        dependency.features = sorted({*dependency.features, *platforms, *siblings})
     project.dependencies = list(declared.values())
+    project.skipped = [Skipped(name, project.manifest, reason) for name, reason in skipped]
 
 
-def _why_skipped(reference: Reference, together: list[Reference]) -> str:
+def _platforms(reference: Reference, built_for: set[str]) -> Iterable[str]:
+    """Return the platforms that an image is needed on: its own, or else those that the file is built for."""
+    return _PLATFORM.findall(reference.platform) if reference.platform else built_for
+
+
+def _why_skipped(group: list[Reference]) -> str:
+    reference = group[-1]
     if reference.is_built_here:
         return "it is built here"
     if not reference.name:
@@ -109,10 +105,10 @@ def _why_skipped(reference: Reference, together: list[Reference]) -> str:
         return "it comes from a variable that has no default" if has_variable else "not a valid image name"
     if not reference.tag.text and reference.digest.text:
         return "it is pinned by its digest alone, which names no version"
-    if not together:
+    if not tag(reference.tag.text):
         return f"it follows the tag `{reference.tag.text or 'latest'}`, which names no version"
-    if len({one.name for one in together}) > 1:
+    if len({one.name for one in group}) > 1:
         return "its version is a variable that another image uses too"
-    if len({one.written.text for one in together}) > 1 and any(one.digest.text for one in together):
+    if len({one.written.text for one in group}) > 1 and any(one.digest.text for one in group):
         return "its version is a variable that several pinned tags use"
     return ""

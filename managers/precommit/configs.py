@@ -15,7 +15,6 @@ from ..common.shapes import string, table
 _REQUIREMENTS = {
     "pypi": re.compile(r"([A-Za-z0-9][\w.-]*) ?(?:\[[\w, .-]*\])? ?== ?(\d[\w.!+]*)(?: ?;.*)?"),
     "npm": re.compile(r"((?:@[\w.-]+/)?[\w.-]+)@(\d+\.\d+\.\d+(?:-[\w.-]+)?)"),
-    "golang": re.compile(r"([\w-]+\.[\w.-]+/[\w./-]+)@(v\d+\.\d+\.\d+[\w.+-]*)"),
     "cargo": re.compile(r"(?:cli:)?([\w-]+):(\d+\.\d+\.\d+[\w.+-]*)"),
 }
 """Each language's way to name one exact version. No two of them read the same text."""

@@ -37,31 +37,29 @@ def read(files: Files, candidates: Sequence[str]) -> Iterator[Project | Problem]
 
 def _of_extras(config: Config, hooks: Project) -> list[Project]:
     """Return the packages of `additional_dependencies`. They are installed apart from the repo's own."""
-    projects: dict[str, Project] = {}
+    declared: dict[tuple[str, str, str], Dependency] = {}
+    skipped = {}
     for extra in config.extras():
-        if not extra.ecosystem or extra.ecosystem == "golang":
+        if not extra.ecosystem:
             name = re.split(r"(?<=.)[\s\[<>=!~@;]", mask_addresses(extra.written))[0][:100]
-            reason = (
-                "a package of Go, whose module is not known"
-                if extra.ecosystem
-                else "it names no exact version"
-            )
-            if (skipped := Skipped(name, config.path, reason)) not in hooks.skipped:
-                hooks.skipped.append(skipped)
+            skipped[name] = Skipped(name, config.path, "it names no exact version on PyPI, npm or Cargo")
             continue
-        project = Project(ecosystem=extra.ecosystem, manager=NAME, manifest=config.path, root=config.path)
-        declared = projects.setdefault(extra.ecosystem, project).dependencies
         name = plugins.ecosystem(extra.ecosystem).versions.canonical(extra.name)
-        if not any((one.name, one.current) == (name, extra.version) for one in declared):
-            declared.append(
-                Dependency(
-                    ecosystem=extra.ecosystem,
-                    name=name,
-                    manifest=config.path,
-                    current=extra.version,
-                    line=config.lines.line(extra.offset),
-                    dev=True,
-                    tool=name,
-                )
-            )
+        dependency = Dependency(
+            ecosystem=extra.ecosystem,
+            name=name,
+            manifest=config.path,
+            current=extra.version,
+            line=config.lines.line(extra.offset),
+            dev=True,
+            tool=name,
+        )
+        declared.setdefault((extra.ecosystem, name, extra.version), dependency)
+    hooks.skipped += skipped.values()
+    projects: dict[str, Project] = {}
+    for dependency in declared.values():
+        project = Project(
+            ecosystem=dependency.ecosystem, manager=NAME, manifest=config.path, root=config.path
+        )
+        projects.setdefault(dependency.ecosystem, project).dependencies.append(dependency)
     return list(projects.values())

@@ -91,13 +91,11 @@ class _AsForNode(Files):
     def _resolve(self, importer: str, specifier: str) -> str:
         folder, target = posixpath.dirname(importer), specifier
         for config in self._maps(folder):
-            imports = dict(reversed(config.imports))
-            keys = [
-                key
-                for key in imports
-                if specifier == key or specifier.startswith(f"{key.removesuffix('/')}/")
+            imports = config.targets
+            folders = [
+                specifier[:end] for end in range(len(specifier), 0, -1) if "/" in specifier[end - 1 : end + 1]
             ]
-            if key := max(keys, key=len, default=""):
+            if key := next((one for one in (specifier, *folders) if one in imports), ""):
                 target = imports[key] + specifier[len(key) :]
                 if target.startswith("."):
                     return "./" + posixpath.relpath(f"/{beside(config.import_map[0], target)}", f"/{folder}")

@@ -46,12 +46,17 @@ class Config:
             return self.path, self.data
         return beside(self.path, named), self.files.parse(beside(self.path, named), jsonc)
 
-    @property
+    @cached_property
     def imports(self) -> list[tuple[str, str]]:
         """Each key with its target, those of `scopes` too."""
         data = self.import_map[1]
         tables = [data.get("imports"), *table(data, "scopes").values()]
         return [pair for one in tables for pair in strings(one).items()]
+
+    @cached_property
+    def targets(self) -> dict[str, str]:
+        """The target of each key. A scope's counts only where `imports` has none."""
+        return dict(reversed(self.imports))
 
     def includes(self, folder: str) -> bool:
         """Return whether its `workspace` lists a folder."""

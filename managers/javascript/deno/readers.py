@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -21,6 +22,8 @@ from .locks import Lock
 from .ownership import is_denos
 
 MANAGER = "deno"
+_ENTRY = re.compile(r'//.*|/\*(?s:.*?)(?:\*/|\Z)|"((?:[^"\\\n]|\\.)*+)"(?:\s*+:\s*+"([^"\\\n]*+)")?')
+"""A key with its string. Comments and other strings match too, so that what is in them is passed over."""
 
 
 class Declaration(NamedTuple):
@@ -37,13 +40,15 @@ def declarations(configs: Configs, manifest: str, folder: str) -> list[Declarati
     lines = Lines(configs.files.text(manifest))
     if posixpath.basename(manifest) == "package.json":
         return list(_of_package(Manifest(configs.files, manifest), lines))
+    ends = defaultdict(list)
+    for entry in _ENTRY.finditer(lines.text):
+        ends[entry[1], entry[2]].append(entry.end(2))
     config, found = configs.at(folder), []
     for key, target in dict.fromkeys(config.imports if config else []):
-        # A line comment is matched too, so that an entry inside it is passed over.
-        entry = rf'(?m)^[ \t]*//.*|"{re.escape(key)}"\s*:\s*"({re.escape(target)})"'
-        ends = [one.end(1) for one in re.finditer(entry, lines.text) if one[1]]
         tail = len(named.range + named.subpath) if (named := Specifier.parse(target)) else 0
-        found += [Declaration(key, target, end - tail) for end in ends] or [Declaration(key, target, 0)]
+        found += [
+            Declaration(key, target, start) for start in [end - tail for end in ends[key, target]] or [0]
+        ]
     return found
 
 
@@ -103,7 +108,7 @@ class _Reader(Configs):
             name: Project(ecosystem=name, manager=MANAGER, manifest=manifest, root=folder, lock=path)
             for name in ("jsr", "npm")
         }
-        seen = set()
+        seen: set[tuple[str | None, ...]] = set()
         for one in declarations(self, manifest, folder):
             wanted = Specifier.parse(one.target)
             if not wanted:
@@ -111,10 +116,10 @@ class _Reader(Configs):
                     reason = specifiers.parse("a", one.target).elsewhere or "not a package of npm or JSR"
                     projects["jsr"].skipped.append(Skipped(one.key, manifest, reason))
                 continue
-            if wanted[:3] in seen:  # another key for the same package, such as `preact/`
-                continue
-            seen.add(wanted[:3])
             project, current = projects[wanted.ecosystem], lock.find(wanted) if lock else None
+            if (copy := (*wanted[:2], current or wanted.range)) in seen:  # as `preact/` is, beside `preact`
+                continue
+            seen.add(copy)
             if wanted.ecosystem == "jsr" and wanted.name in self._members(self.root(folder)):
                 project.skipped.append(Skipped(wanted.name, manifest, "a workspace member"))
             elif spans(wanted.range) is None:
@@ -132,16 +137,8 @@ class _Reader(Configs):
                     dev=one.dev,
                     alias=one.key if specifiers.is_name(one.key) and one.key != wanted.name else None,
                 )
-                _add(project, dependency)
+                project.dependencies.append(dependency)
         for project in projects.values():
             project.locked = lock.packages[project.ecosystem] if lock else []
             if project.dependencies or project.skipped:
                 yield project
-
-
-def _add(project: Project, new: Dependency) -> None:
-    """Add a dependency, unless another range of the manifest has the same version of it."""
-    if not new.current or all(
-        (one.name, one.current) != (new.name, new.current) for one in project.dependencies
-    ):
-        project.dependencies.append(new)
