@@ -36,8 +36,9 @@ SAMPLES = {
         "compose.yml": "services:\n  a:\n    <<: {image: 'a:${V:-1.0}', ports: ['1:2'], volumes: [/a]}\n"
     },
     "dockerfile": {
-        "Dockerfile": "# syntax=a/b:1\nARG V=1.0\nFROM --platform=linux/arm \\\n a:${V}-b AS c\nRUN <<E\nE\nCOPY --from=d:2 a b\n"
-    },  # noqa: E501
+        "Dockerfile": "# syntax=a/b:1\nARG V=1.0\nFROM --platform=linux/arm \\\n a:${V}-b AS c\n"
+        "RUN <<E\nE\nCOPY --from=d:2 a b\n"
+    },
     "hooks": {
         ".pre-commit-config.yaml": "repos:\n- repo: https://a.example/b/c\n  rev: v1\n  hooks:\n"
         "  - {id: a, additional_dependencies: [b==1.0, c@1.0.0]}\n"
