@@ -12,67 +12,103 @@ from pathlib import Path
 from statistics import mean
 
 from bench.timing import DEPBUMP, clean_environment, measure, table
-from tests.support.messages import Messages, Turn, call, reply, submit
+from tests.support.messages import Messages, Turn, call, reply, submit, tokens
 
-STAGES = "research", "consolidate", "assess"
+STAGES = "research", "consolidate", "assess", "recheck"
+THINKING = {"research": 200, "consolidate": 500, "assess": 1000, "recheck": 300}
+"""Tokens that are added to each reply, so that it costs about what a real one may."""
+HEADER = [
+    "Pages read by a researcher, an assessor",
+    "Assessed",
+    "Seconds in all",
+    "In the passes",
+    f"Requests: {', '.join(STAGES)}",
+    "Input tokens an upgrade",
+    "Of which not cached",
+    "Largest request",
+    "Characters a page",
+    "Cost",
+    "Requests of a second run",
+]
 
 
-def act(turn: Turn, calls: int) -> object:
-    """Each researcher and assessor reads real pages, one a turn, and then makes one claim that holds."""
-    if turn.stage == "research":
-        return _research(turn, calls)
-    cited = re.findall(r"(\S+):(\d+)\|(.+)", turn.brief) if turn.stage == "assess" else []
-    if turn.stage == "assess" and turn.number < calls:
-        return reply(call("read", source=cited[turn.number % len(cited)][0] if cited else ""))
-    item = re.search(r"^(A\d+) ", turn.brief, re.MULTILINE)
-    if not cited or not item:
+def act(turn: Turn, pages: dict[str, int], counts: dict[tuple[str, str], int]) -> dict[str, object]:
+    """Play a worker that reads real pages, one a turn, and then makes one claim that holds."""
+    key = turn.stage, turn.brief
+    if "Your context is nearly full" in turn.told:
+        return reply("I have found nothing yet.")
+    if counts.get(key, 0) < pages.get(turn.stage, 0) and not turn.is_last:
+        counts[key] = counts.get(key, 0) + 1
+        return reply(_next_page(turn))
+    cited = re.search(r"(?m)^\[(\d+)\] (?:note|doubt).*\n  (\S+):(\d+)\|([^…\n]+)", turn.brief)
+    if turn.stage != "assess" or not cited:
         return submit()
-    path, line, code = cited[0]
-    claim = {"about": item[1], "effect": "review", "path": path, "line": int(line), "code": code}
-    return submit(lines=[claim | {"reason": "Its behaviour may change, as the notes say."}])
+    claim = {"item": int(cited[1]), "path": cited[2], "line": int(cited[3]), "code": cited[4]}
+    return submit(
+        hits=[claim | {"effect": "review", "reason": "Its behaviour may change, as the notes say."}]
+    )
 
 
-def _research(turn: Turn, calls: int) -> object:
-    found = re.match(r"(\w+) package (\S+), from \S+ to (\S+)\.", turn.brief)
+def _next_page(turn: Turn) -> dict[str, object]:
+    """Go on through the file that is open, round and round, or else find one to open."""
+    if span := re.match(r"(\S+), lines \d+ to (\d+) of (\d+)", turn.told):
+        return call("read", source=span[1], line=int(span[2]) % int(span[3]) + 1)
+    if turn.stage == "assess":
+        rest = re.findall(r"The rest is in `(\S+)`, lines (\d+)", turn.brief) or [("@notes", 1)]
+        return call("read", source=rest[-1][0], line=int(rest[-1][1]))
+    found = re.match(r"(\w+) package (\S+), from \S+ to (\S+)\.\n", turn.brief)
     assert found
     ecosystem, name, target = found.groups()
+    if "`@notes` has 0 entries" not in turn.brief:
+        return call("read", source="@notes")
     readme = "README.md" if ecosystem == "npm" else f"{name.replace('-', '_')}-{target}.dist-info/METADATA"
-    source = "@notes" if "The rest is in `@notes`" in turn.brief else f"new/{readme}"
-    if turn.number < calls:
-        span = re.search(r"lines \d+ to (\d+) of (\d+)", turn.told) if turn.number else None
-        return reply(call("read", source=source, line=int(span[1]) % int(span[2]) + 1 if span else 1))
-    quotes = re.findall(r"^\d+\|(?:\S+ \w+: )?([^<…\n]{40,160})", turn.told, re.MULTILINE)
-    change = {"version": target, "kind": "breaking", "source": source, "names": ["something"]}
-    advice = {"summary": "Something behaves in another way.", "migration": "Pass the old value explicitly."}
-    return submit(changes=[change | advice | {"quote": quote} for quote in quotes[:1]])
+    return call("read", source=f"@new/{readme}")
 
 
-def compare(repo: Path, mirror: str, delay: float, calls: list[int]) -> None:
-    """The first row starts from an empty cache. In the others only the model's results are missing."""
+def compare(repo: Path, mirror: str, delay: float, readings: list[str]) -> None:
+    """Print a row for each reading. The first starts from an empty cache, the others from a warm one."""
     server, rows = Messages(delay), []
     with tempfile.TemporaryDirectory() as scratch:
         copy = Path(shutil.copytree(repo, Path(scratch, "repo"), ignore=shutil.ignore_patterns(".depbump")))
         registries = {"PIP_INDEX_URL": f"{mirror}/pypi/simple/", "npm_config_registry": f"{mirror}/npm/"}
         env = clean_environment(Path(scratch)) | registries | server.env
-        for number in calls:
-            server.default = lambda turn, number=number: act(turn, number)
-            command = [DEPBUMP, "plan", "--model", f"scripted-{number}"]
-            cost = measure(command, copy, env)
-            turns, server.turns = server.turns, []
-            upgrades = len(json.loads((copy / ".depbump/plan.json").read_bytes())["upgrades"])
-            measure(command, copy, env)
-            requests = " + ".join(str(sum(turn.stage == stage for turn in turns)) for stage in STAGES)
-            waited = max(turn.ended for turn in turns) - turns[0].started if turns else 0
-            tokens = [turn.tokens for turn in turns] or [0]
-            read = [len(turn.told) for turn in turns if turn.number] or [0]
-            sizes = f"{sum(tokens) / max(upgrades, 1):,.0f}", f"{max(tokens):,}", f"{mean(read):,.0f}"
-            times = f"{cost.wall:.0f}", f"{waited:.0f}", f"{cost.cpu:.0f}"
-            rows.append([str(number), str(upgrades), *times, requests, *sizes, str(len(server.turns))])
-            server.turns = []
+        for reading in readings:
+            # Another address of the same server makes the results of the rows before count for nothing.
+            rows.append(_row(server, copy, env | {"DEPBUMP_AI_URL": f"{server.url}/{reading}"}, reading))
     server.close()
-    header = [f"{repo.name}: tool calls a worker", "Upgrades", "Seconds", "In the passes", "CPU, s"]
-    more = "Characters a tool result", "Requests of a second run"
-    table([*header, "Requests", "Input tokens an upgrade", "Largest", *more], rows)
+    print(repo.name)
+    table(HEADER, rows)
+
+
+def _row(server: Messages, repo: Path, env: dict[str, str], reading: str) -> list[str]:
+    pages, counts = dict(zip(("research", "assess"), map(int, reading.split(",")), strict=True)), {}
+
+    def answer(turn: Turn) -> dict[str, object]:
+        said = act(turn, pages, counts)
+        output = tokens(said["content"]) + THINKING[turn.stage]
+        return said | {"output_tokens": min(output, turn.body["max_tokens"])}
+
+    server.default, command = answer, [DEPBUMP, "plan", "--ai", "--ignore", "docker:*"]
+    cost = measure(command, repo, env)
+    turns, plan = server.restart(), json.loads((repo / ".depbump/plan.json").read_bytes())
+    measure(command, repo, env)
+    upgrades, spending = plan["upgrades"], plan["spending"]
+    assessed = len({turn.package for turn in turns if turn.stage in ("assess", "recheck")})
+    unaided = sum("without the model" in notice for one in upgrades for notice in one["notices"])
+    sent = sum(spent["input"] for spent in spending)
+    return [
+        reading.replace(",", ", "),
+        f"{assessed} of {len(upgrades)}; {unaided} failed",
+        f"{cost.wall:.0f}",
+        f"{max(turn.ended for turn in turns) - turns[0].started:.0f}",
+        ", ".join(str(sum(turn.stage == stage for turn in turns)) for stage in STAGES),
+        f"{sent / len(upgrades):,.0f}",
+        f"{(sent - sum(spent['cached'] for spent in spending)) / len(upgrades):,.0f}",
+        f"{max(turn.tokens for turn in turns):,}",
+        f"{mean([len(turn.told) for turn in turns if turn.number] or [0]):,.0f}",
+        f"${sum(spent['cost'] for spent in spending):.2f}",
+        str(len(server.restart())),
+    ]
 
 
 if __name__ == "__main__":
@@ -80,7 +116,10 @@ if __name__ == "__main__":
     parser.add_argument("repos", nargs="+", type=Path)
     parser.add_argument("--mirror", required=True, metavar="URL", help="laid out as bench/mirror.py's")
     parser.add_argument("--delay", type=float, default=5, help="seconds for each reply")
-    parser.add_argument("--calls", type=int, nargs="+", default=[1, 2, 3], help="tool calls a worker")
+    pages = "the pages that each researcher and each assessor reads (repeatable; default: 1,1 and 24,3)"
+    parser.add_argument("--pages", action="append", metavar="R,A", help=pages)
     arguments = parser.parse_args()
     for path in arguments.repos:
-        compare(path.resolve(), arguments.mirror.rstrip("/"), arguments.delay, arguments.calls)
+        compare(
+            path.resolve(), arguments.mirror.rstrip("/"), arguments.delay, arguments.pages or ["1,1", "24,3"]
+        )

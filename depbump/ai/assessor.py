@@ -122,7 +122,7 @@ class Assessor(SecondLook):
             self.brief += (
                 f"\nIts uses cannot be dismissed, as {self._why_uses_stay}. Look for what breaks them."
             )
-        elif case.moves_to_read_whole:
+        elif case.bodies and case.whole_diff and self.shown.tools.unseen(ALL_CHANGES):
             self.brief += f"\nTo dismiss its uses, also read all of `{ALL_CHANGES}`."
 
     def admit(self, claim: Hit | Dismissal | Question) -> None:
@@ -167,7 +167,7 @@ class Assessor(SecondLook):
             raise RejectedClaim("To dismiss a use, quote the package's code.")
         if self.case.code.hunks:
             self._require_read(CHANGES)
-        if self.case.moves_to_read_whole:
+        if self.case.whole_diff:
             self._require_read(ALL_CHANGES)
 
     def _require_read(self, document: str, lines: set[int] | None = None) -> None:

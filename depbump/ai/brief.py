@@ -5,13 +5,17 @@ from collections.abc import Iterator
 
 from depbump.ai.agent import brief_room
 from depbump.ai.case import Case, notes_text
-from depbump.ai.file_tools import FileTools, as_data, clipped
+from depbump.ai.file_tools import FileTools, Folder, as_data, clipped
+from depbump.ai.package_files import TEST
 from depbump.ai.privacy import Tracked, redact
 from depbump.records.findings import Site
 from depbump.records.wording import count
 
 ITEMS, CHANGES, RELATED, NOTES = "@items", "@changes", "@related-notes", "@notes"
 TESTS, ALL_CHANGES = "@tests", "@all-changes"
+MOST_LISTED = 15
+"""Changed files. Of more, only the number is given."""
+_FURTHER = "more of ["
 SITES_IN_PLACE = 4
 """An item's further lines come after all items, so that one busy name does not push the others out."""
 
@@ -32,14 +36,13 @@ class Brief:
         room = min(room, brief_room(window))
         parts = [self._heading(), as_data("\n".join(self._background())[: room // 4])]
         if rows:
-            parts += ["Items:", self.tools.excerpt(ITEMS, "\n".join(rows), room // 2)]
+            whole = "\n".join(rows)
+            main = whole if len(whole) <= room // 3 else whole.partition(f"\n{_FURTHER}")[0]
+            parts += ["Items:", self.tools.excerpt(ITEMS, whole, min(len(main) + 1, room // 2))]
         if related := case.related_notes():
             listed = "\n".join(note.line(400) for note in related)
             parts += ["Other notes on what it uses:", self.tools.excerpt(RELATED, listed, room // 6)]
-        if case.code.hunks:
-            left = max(room - sum(map(len, parts)), room // 3)
-            changes = "\n".join(map(str, case.code.hunks))
-            parts += ["The changed code behind its uses:", self.tools.excerpt(CHANGES, changes, left)]
+        parts += self._changes(max(room - sum(map(len, parts)), room // 3))
         self.text = "\n".join(parts)
 
     @property
@@ -54,6 +57,16 @@ class Brief:
             moves,
             archives,
         )
+
+    def _changes(self, room: int) -> list[str]:
+        """Return the hunks or, if it must be read anyway and fits, the whole diff, which holds them all."""
+        case, tools = self.case, self.tools
+        hunks = "\n".join(map(str, case.code.hunks))
+        whole = case.whole_diff if case.bodies and case.move in case.moves_to_read_whole else None
+        if whole and (len(whole) <= room or not hunks):
+            tools.excerpt(CHANGES, hunks, len(hunks))
+            return ["All the changes to the package's code:", tools.excerpt(ALL_CHANGES, whole, room)]
+        return ["The changed code behind its uses:", tools.excerpt(CHANGES, hunks, room)] if hunks else []
 
     def _heading(self) -> str:
         row, project = self.case.row, self.case.row.project
@@ -71,6 +84,11 @@ class Brief:
         yield f"The repo holds {', '.join(listed)}."
         for label, sites in ("runs", case.analysis.runs), ("configures", case.analysis.configures):
             yield from (f"It {label} it at {cited(site, self.files)}" for site in sites[:SITES_IN_PLACE])
+        changed = [name for name in case.code.files if not TEST.search(name)]
+        if len(changed) > MOST_LISTED:
+            yield f"{len(changed)} of the package's files changed."
+        elif changed:
+            yield f"The package's changed files: {', '.join(f'@diff/{name}' for name in changed)}"
         for move in case.other_moves:
             versions = f"{move.old_version} to {move.new_version}"
             yield f"{move.name} moves with it, {versions}: see `@{move.name}/diff/`."
@@ -85,20 +103,20 @@ class Brief:
                 yield number, f"  and {more} more below"
         for number, item in items.items():
             yield from (
-                (number, f"more of [{number}] {cited(site, self.files)}")
+                (number, f"{_FURTHER}{number}] {cited(site, self.files)}")
                 for site in item.sites[SITES_IN_PLACE:]
             )
 
 
 def package_tools(case: Case, files: Tracked, window: int) -> FileTools:
     """Return tools that read the repo, the notes, and both versions of each package that moves."""
-    folders = {"": files} | case.move.folders()
-    for move in case.other_moves:
-        folders |= move.folders(f"@{move.name}/")
+    folders: dict[str, Folder] = {"": files}
+    for move in case.move, *case.other_moves:
+        folders |= move.folders(case.prefix_of(move))
     tools = FileTools(folders, window)
     tools.documents[NOTES] = notes_text([*case.found_notes, *case.notes]) or "No notes were found."
     tools.on_demand[TESTS] = lambda: case.move.changed_tests(case.words or {case.row.name})
-    tools.on_demand[ALL_CHANGES] = case.whole_diff
+    tools.on_demand[ALL_CHANGES] = lambda: case.whole_diff or "It is not at hand. Read `@diff/`."
     return tools
 
 

@@ -17,6 +17,7 @@ from depbump.assess.environment_assessor import Assessment
 from depbump.assess.note_subjects import ParsedNote, folded
 from depbump.lookup.candidate import Candidate
 from depbump.records.analysis import ON_IMPORT, Analysis, BodyDiff, Gap, Use
+from depbump.records.errors import Unreadable
 from depbump.records.findings import ChecklistEntry, Finding, Site
 from depbump.records.research import Entry, Research
 from depbump.records.wording import join_names
@@ -24,8 +25,8 @@ from depbump.system.cache import Cache
 
 LONGEST_NOTE = 1500
 """Characters of one entry in a list. The whole of it is in `@notes`."""
-MOST_FILES = 30
-"""With more changed files than this, a package's whole diff is not put to a model."""
+MOST_FILES, LONGEST_DIFF = 30, 100_000
+"""With more changed files or characters than this, a package's whole diff is not put to a model."""
 
 
 class Note(Struct, frozen=True, eq=False):
@@ -90,13 +91,13 @@ class Case:
         if names and (ON_IMPORT not in known or known[ON_IMPORT].status != "identical"):
             names[ON_IMPORT] = None
         self.bodies = [known.get(name) or BodyDiff(use=name, status="unread") for name in names]
-        self.code = changed_code(cache, self.move, self.bodies) if self.bodies else ChangedCode()
+        self.code = changed_code(cache, self.move, self.bodies)
         self._cache = cache
 
     def add_research(self, notes: list[Note], covered: list[str]) -> None:
         """Add the changes that a researcher found, and the releases whose notes it read."""
         self.found_notes, self.unnoted = notes, self.unnoted - set(covered)
-        for name in "items", "moves_to_read_whole":
+        for name in "items", "moves_to_read_whole", "whole_diff":
             self.__dict__.pop(name, None)
 
     @cached_property
@@ -156,12 +157,26 @@ class Case:
         calls_moved = staying is not None and any(
             folded(name) not in staying for body in self.bodies for name in body.dependencies
         )
-        is_partial = self.unnoted or any(body.status == "unread" for body in self.bodies)
+        is_partial = (
+            self.unnoted or self.code.is_partial or any(body.status == "unread" for body in self.bodies)
+        )
         return ([self.move] if is_partial else []) + (self.other_moves if calls_moved else [])
 
-    def whole_diff(self) -> str:
-        """Return every change to the code of `moves_to_read_whole`."""
-        return "\n".join(move.diff.joined(self._code_of(move).files) for move in self.moves_to_read_whole)
+    @cached_property
+    def whole_diff(self) -> str | None:
+        """Every change to the code of `moves_to_read_whole`, or None if that is too much to read."""
+        files = {move: self._code_files(move) for move in self.moves_to_read_whole}
+        if sum(map(len, files.values())) > MOST_FILES:
+            return None
+        try:
+            text = "\n".join(self._diff_of(move, names) for move, names in files.items() if names)
+        except Unreadable:
+            return None
+        return text if len(text) <= LONGEST_DIFF and max(map(len, text.split("\n"))) < LONGEST_LINE else None
+
+    def prefix_of(self, move: PackageMove) -> str:
+        """Return what the names of a package's folders start with."""
+        return "@" if move is self.move else f"@{move.name}/"
 
     def why_uses_stay(self, files: Tracked) -> str:
         """Return why no reading can clear the uses, as a clause, or an empty string if one can."""
@@ -171,12 +186,22 @@ class Case:
             return f"{join_names(withheld)} may not be shown to a model"
         if not self.code.is_readable:
             return "compiled or minified code changed"
-        wholes = list(map(self._code_of, self.moves_to_read_whole))
-        if sum(len(code.files) for code in wholes) > MOST_FILES or not all(
-            code.is_readable for code in wholes
-        ):
+        is_readable = all(self._code_of(move).is_readable for move in self.moves_to_read_whole)
+        if self.whole_diff is None or not is_readable:
             return "the changes that they may reach are too many to read"
         return ""
+
+    def _diff_of(self, move: PackageMove, names: list[str]) -> str:
+        prefix = f"{self.prefix_of(move)}diff/"
+        key = move.diff.old.archive.key, move.diff.new.archive.key, names, prefix
+        try:
+            return self._cache.remember("changes", key, str, lambda: move.diff.joined(names, prefix))
+        finally:
+            move.diff.close()
+
+    def _code_files(self, move: PackageMove) -> list[str]:
+        # Some packages offer helpers for tests, in a folder that is named like their own tests.
+        return self._code_of(move).code_files(any("test" in use.name.lower() for use in self.uses_in_doubt))
 
     def _code_of(self, move: PackageMove) -> ChangedCode:
         return self.code if move is self.move else changed_code(self._cache, move, [])
@@ -234,7 +259,9 @@ def _finding_text(finding: Finding) -> str:
 
 def _fate(body: BodyDiff) -> str:
     if body.status == "changed":
-        return "it reaches changes in " + join_names((_last_part(one.name) for one in body.changed), 4)
+        return "it reaches changes in " + join_names(
+            (".".join(one.name.split(".")[-2:]) for one in body.changed), 4
+        )
     if body.status == "identical":
         return "its own code is the same, but it calls a package that moves too"
     return f"its code was not compared ({body.reason})" if body.reason else "its code was not compared"

@@ -1,14 +1,13 @@
 """The changes to the code behind a repo's uses, cut out of both versions for a model to read."""
 
 import re
-from collections.abc import Iterable
 from textwrap import dedent
 
 from msgspec import Struct
 
 from depbump.ai.file_tools import LONGEST_LINE, clipped
 from depbump.ai.package_files import COMPILED, MOST_COMPARED, TEST, ArchiveFolder, PackageMove, unified
-from depbump.records.analysis import BodyDiff, ChangedDefinition, Excerpt
+from depbump.records.analysis import ON_IMPORT, BodyDiff, ChangedDefinition, Excerpt
 from depbump.system.cache import Cache
 
 _COMMENTARY = re.compile(
@@ -18,7 +17,8 @@ _COMMENTARY = re.compile(
 )
 """Docstrings, and comments on lines of their own. They are most of a typical diff, and change no result."""
 _NOT_CODE = re.compile(
-    r"(?i)\.(md|rst|map|pyi|d\.[cm]?ts)$|(^|/)(docs?/|licen[cs]e|changelog|readme|history)"
+    r"(?i:\.(md|rst|map)$)|^\.\w+/|(^|/)(license|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CHANGE"
+    r"|README)[A-Z]*(\.txt)?$"
 )
 
 
@@ -39,43 +39,60 @@ class ChangedCode(Struct):
     """What a model has to read of one move."""
 
     hunks: list[Hunk] = []
-    """Those nearest to the repo's uses first."""
+    """The short ones, and those near to the repo's uses, come first."""
     files: list[str] = []
-    """All the package's files of code and data that changed."""
+    """All the package's files that changed."""
+    is_partial: bool = False
+    """Some change behind a use has no hunk, as for one in a file of data."""
     is_readable: bool = True
     """False if compiled or minified code changed, which no model can vouch for."""
 
+    def code_files(self, with_tests: bool) -> list[str]:
+        """Return the changed files of code and data, those that only declare types last."""
+        names = (
+            name
+            for name in self.files
+            if not _NOT_CODE.search(name) and (with_tests or not TEST.search(name))
+        )
+        return sorted(names, key=lambda name: bool(re.search(r"\.(pyi|d\.[cm]?ts)$", name)))
 
-def changed_code(cache: Cache, move: PackageMove, bodies: Iterable[BodyDiff]) -> ChangedCode:
+
+def changed_code(cache: Cache, move: PackageMove, bodies: list[BodyDiff]) -> ChangedCode:
     """Return the changes behind these uses. Raises `DepbumpError` if an archive cannot be had."""
     nearest: dict[str, ChangedDefinition] = {}
     for change in sorted((one for body in bodies for one in body.changed), key=lambda one: one.depth):
         nearest.setdefault(change.name, change)
-    key = move.diff.old.archive.key, move.diff.new.archive.key, nearest
+    used = sorted({one.name for body in bodies if body.use != ON_IMPORT for one in body.changed})
+    key = move.diff.old.archive.key, move.diff.new.archive.key, nearest, used
     try:
-        return cache.remember("changes", key, ChangedCode, lambda: _compare(move, list(nearest.values())))
+        return cache.remember(
+            "changes", key, ChangedCode, lambda: _compare(move, list(nearest.values()), used)
+        )
     finally:
         move.diff.close()
 
 
-def _compare(move: PackageMove, changes: list[ChangedDefinition]) -> ChangedCode:
+def _compare(move: PackageMove, changes: list[ChangedDefinition], used: list[str]) -> ChangedCode:
+    """Cut out each change. `used` names those that more than an import reaches."""
     old, new = move.diff.old, move.diff.new
     old.archive.prefetch({change.old.path for change in changes if change.old})
     new.archive.prefetch({change.new.path for change in changes if change.new})
     hunks: dict[str, Hunk] = {}
     is_readable = not any(map(COMPILED.search, move.diff.names))
+    is_partial = False
     for change in changes:
-        if place := change.new or change.old:
-            before, after = _code(old, change.old), _code(new, change.new)
-            rows = unified(before[:MOST_COMPARED], after[:MOST_COMPARED], context=2)
-            is_whole = max(len(before), len(after)) <= MOST_COMPARED and all(
-                len(row) < LONGEST_LINE for row in rows
-            )
-            is_readable &= is_whole
-            if diff := "\n".join(clipped(row, LONGEST_LINE if is_whole else 200) for row in rows):
-                hunks.setdefault(diff, Hunk(change.name, place.path, change.depth, diff))
-    files = [name for name in move.diff.names if not TEST.search(name) and not _NOT_CODE.search(name)]
-    return ChangedCode(sorted(hunks.values(), key=lambda one: (one.depth, len(one.diff))), files, is_readable)
+        path = next((place.path for place in (change.new, change.old) if place), "")
+        before, after = _code(old, change.old), _code(new, change.new)
+        rows = unified(before[:MOST_COMPARED], after[:MOST_COMPARED], path, context=2)
+        is_whole = max(len(before), len(after)) <= MOST_COMPARED and all(
+            len(row) < LONGEST_LINE for row in rows
+        )
+        is_readable, is_partial = is_readable and is_whole, is_partial or (not rows and change.name in used)
+        if diff := "\n".join(clipped(row, LONGEST_LINE if is_whole else 200) for row in rows):
+            hunks.setdefault(diff, Hunk(change.name, path, change.depth, diff))
+    # A short change is the likelier to be read, and one that is near the use the likelier to matter.
+    ranked = sorted(hunks.values(), key=lambda one: len(one.diff) << min(one.depth, 4))
+    return ChangedCode(ranked, list(move.diff.names), is_partial, is_readable)
 
 
 def _code(folder: ArchiveFolder, excerpt: Excerpt | None) -> list[tuple[int, str]]:

@@ -52,15 +52,18 @@ def check_quote(brief: Brief, source: str, quote: str) -> Citation:
             if find_quote(quote, note.line(len(note.entry.text))):
                 return Citation(kind="notes", place=note.entry.source, quote=shown, version=note.version)
         raise RejectedClaim(_NOT_THERE)
-    if source in (TESTS, ALL_CHANGES):
+    if source == TESTS:
         _line_of(quote, brief.tools.text(source))
-        part = "tests" if source == TESTS else "changes"
-        return Citation(kind="package", place=f"the {part} of {case.row.name} {case.row.target}", quote=shown)
+        return Citation(kind="package", place=f"the tests of {case.row.name} {case.row.target}", quote=shown)
+    if source in (ALL_CHANGES, CHANGES):
+        parts = (part.partition("\n") for part in re.split(r"(?m)^=== ", case.whole_diff or ""))
+        source = next((name for name, _, diff in parts if find_quote(quote, diff)), CHANGES)
     if source == CHANGES or source.startswith("@diff/"):
         for hunk in case.code.hunks:
             if find_quote(quote, hunk.diff):
                 return _in_package(case.move, hunk.path, quote, is_own=True)
-    for move, prefix in (case.move, "@"), *((one, f"@{one.name}/") for one in case.other_moves):
+    for move in case.move, *case.other_moves:
+        prefix = case.prefix_of(move)
         if inside := re.fullmatch(rf"{re.escape(prefix)}(old|new|diff)/(.+)", source):
             sides = ("diff", "new", "old") if inside[1] == "diff" else (inside[1],)
             texts = (brief.tools.text(f"{prefix}{side}/{inside[2]}") for side in sides)

@@ -1,9 +1,6 @@
 """Has a model draft the edits that no evidence proves. A draft is kept only if the checks then pass."""
 
-import difflib
 import re
-from collections.abc import Iterator
-from itertools import takewhile
 
 from depbump.ai.case import notes_of, notes_text
 from depbump.ai.fixer import Fixer, FixRequest
@@ -14,12 +11,12 @@ from depbump.api import plugins
 from depbump.apply import fixes
 from depbump.apply.choice import Group
 from depbump.apply.copy import throwaway
-from depbump.apply.edits import by_path, edited
+from depbump.apply.edits import by_path, differences, edited
 from depbump.apply.output import essence
 from depbump.apply.session import ApplySession, PassedOver
 from depbump.plan.store import Store
 from depbump.records.errors import DepbumpError
-from depbump.records.findings import Edit, Finding
+from depbump.records.findings import Finding
 from depbump.records.plan import Upgrade
 from depbump.records.project import Problem
 from depbump.records.wording import count, join_names
@@ -204,18 +201,3 @@ def _outcome(failure: Failure | None, findings: list[Finding]) -> str:
             [count(len(messages), "failure"), *messages] if messages else [essence(failure.output)[-200:]]
         )
     return join_names(broken, 6)
-
-
-def differences(path: str, before: str, after: str) -> Iterator[Edit]:
-    """Yield the narrowest edits from one text to another, so that those of two upgrades seldom overlap."""
-    old, new = (re.findall(r".*\n|.+", text) for text in (before, after))
-    for change, start, end, low, high in difflib.SequenceMatcher(None, old, new).get_opcodes():
-        if change != "equal":
-            was, now = "".join(old[start:end]), "".join(new[low:high])
-            head = _shared(was.partition("\n")[0], now)
-            tail = _shared(was[head:][::-1], now[head:][::-1])
-            yield Edit(path, start + 1, head, was[head : len(was) - tail], now[head : len(now) - tail])
-
-
-def _shared(one: str, other: str) -> int:
-    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))))

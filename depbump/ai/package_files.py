@@ -18,7 +18,9 @@ MOST_COMPARED = 20_000
 """Lines of one file. Comparing takes more than linear time."""
 COMPILED = re.compile(r"\.(so(\.\d+)*|pyd|dll|dylib|a|exe|node|wasm|jar)$|\.data/scripts/")
 TEST = re.compile(r"(^|/)(tests?|testing|specs?|__tests__)/|(^|/)test_[^/]*$|[._-](test|spec)\.\w+$")
-_NO_TEXT = re.compile(rf"{COMPILED.pattern}|\.(png|jpe?g|gif|ico|woff2?|gz|zip|mo|map|min\.js)$")
+_NO_TEXT = re.compile(rf"{COMPILED.pattern}|\.(png|jpe?g|gif|ico|woff2?|gz|zip|mo|map)$")
+_BRACES = re.compile(r"\.([cm]?[jt]sx?|json|rs|go)$")
+"""Files in which an indent means nothing."""
 _INSTALLERS_OWN = re.compile(r"\.dist-info/")
 """Its name holds the version, so each of its files would show as changed."""
 
@@ -83,7 +85,9 @@ class DiffFolder(Folder):
         old, new = (side.text_or_nothing(name).split("\n") for side in (self.old, self.new))
         if _NO_TEXT.search(name) or max(len(old), len(new)) > MOST_COMPARED:
             raise Unreadable(name, "has changed, but is too long to compare, or is not text.")
-        return "\n".join(unified(list(enumerate(old, 1)), list(enumerate(new, 1)))).encode(errors="replace")
+        return "\n".join(unified(list(enumerate(old, 1)), list(enumerate(new, 1)), name)).encode(
+            errors="replace"
+        )
 
     def worth_searching(self, names: list[str], text: str) -> list[str]:
         holding = {
@@ -94,9 +98,12 @@ class DiffFolder(Folder):
         }
         return sorted(holding, key=lambda name: (bool(TEST.search(name)), name))
 
-    def joined(self, names: Iterable[str]) -> str:
-        """Return the diffs of several files as one text."""
-        return "\n".join(f"=== {name}\n{self.text(name)}" for name in names)
+    def joined(self, names: Iterable[str], prefix: str) -> str:
+        """Return the diffs of those files that are text, each under its name with this prefix."""
+        texts = [name for name in names if not _NO_TEXT.search(name)]
+        for side in self.old, self.new:
+            side.archive.prefetch(texts)
+        return "\n".join(f"=== {prefix}{name}\n{self.text(name)}" for name in texts)
 
     def close(self) -> None:
         self.old.close()
@@ -137,10 +144,13 @@ class PackageMove:
         return "\n".join(sections) or "No test of the names that the repo uses was altered."
 
 
-def unified(old: Sequence[tuple[int, str]], new: Sequence[tuple[int, str]], context: int = 3) -> list[str]:
-    """Return the lines of a unified diff between two lists of lines, each line with its number."""
+def unified(
+    old: Sequence[tuple[int, str]], new: Sequence[tuple[int, str]], path: str, context: int = 3
+) -> list[str]:
+    """Return a unified diff between two lists of numbered lines, in which a change of style is no change."""
     rows = []
-    matcher = difflib.SequenceMatcher(None, [text for _, text in old], [text for _, text in new])
+    before, after = ([_without_style(text, path) for _, text in lines] for lines in (old, new))
+    matcher = difflib.SequenceMatcher(None, before, after)
     for group in matcher.get_grouped_opcodes(context):
         starts = ((old, group[0][1]), (new, group[0][3]))
         first_old, first_new = (lines[at][0] if at < len(lines) else 0 for lines, at in starts)
@@ -151,3 +161,11 @@ def unified(old: Sequence[tuple[int, str]], new: Sequence[tuple[int, str]], cont
             else:
                 rows += [f"-{text}" for _, text in old[start:end]] + [f"+{text}" for _, text in new[low:high]]
     return rows
+
+
+def _without_style(line: str, path: str) -> str:
+    """Return a line without what formatters change: the kind of quotes, a last semicolon, and layout."""
+    bare = line.rstrip().removesuffix(";").replace("'", '"')
+    return (
+        re.sub(r"^(?:var|let) ", "const ", bare.lstrip().removesuffix(",")) if _BRACES.search(path) else bare
+    )

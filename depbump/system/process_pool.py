@@ -17,7 +17,6 @@ from typing import Any, BinaryIO, Generic, NoReturn, TypeVar, cast
 from depbump.records.errors import DepbumpError, Unreachable
 from depbump.system import tuning
 
-share_one_heap = tuning.share_one_heap
 T = TypeVar("T")
 MOST_PROCESSES = 4
 SEATS = 2

@@ -98,7 +98,12 @@ def test_the_brief_leaves_out_comments_and_the_tools_reach_the_rest(plan, claude
     source = 'def parse(text):\n    """Says {0}."""\n    # About {0}\n    return text[{1}]\n'
     for version, word, index in ("1.0", "this", 0), ("2.0", "that", 1):
         tests = {"tests/test_one.py": f"assert parse('ab') == '{'ab'[index]}'\n", "tests/other.py": version}
-        registry.pypi("one", version, {"one.py": source.format(word, index)}, sdist=tests)
+        registry.pypi(
+            "one",
+            version,
+            {"one.py": source.format(word, index)},
+            sdist=tests | {"NEWS.md": "## 2.0\n- Tidy."},
+        )
     repo.write({"requirements.txt": "one==1.0\n", "app.py": "import one\none.parse('xy')\n"})
     claude.scripts["assess", "one"] = [
         reply(

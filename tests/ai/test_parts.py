@@ -8,10 +8,9 @@ import pytest
 from depbump.ai import edit_guard
 from depbump.ai.errors import RejectedClaim
 from depbump.ai.file_tools import PAGE, FileTools, as_data, find_quote
-from depbump.ai.fix import differences
 from depbump.ai.privacy import Tracked, redact
 from depbump.ai.rate_limit import RateLimiter
-from depbump.apply.edits import edited
+from depbump.apply.edits import differences, edited
 from depbump.system.repo import Repo
 
 SECRET = "hunter2"

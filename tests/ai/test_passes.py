@@ -22,7 +22,7 @@ def test_only_the_researcher_reaches_the_web_and_only_public_pages(
     registry.routes["/news"] = 200, {"Content-Type": "text/html"}, "<h1>2.0</h1><p>Retries are now off.</p>"
     page, private = f"{registry.url}/news", f"{claude.url}/not-public"
     for name in "read", "unread":
-        publish(name)
+        publish(name, story="A line of data.\n" * 900)
         claude.scripts["assess", name] = [read(page), dismiss_all, dismiss_all]
     covering = submit(covered=[{"version": "2.0", "source": page}])
     claude.scripts["research", "read"] = [
@@ -93,15 +93,8 @@ def test_a_small_budget_goes_to_the_riskiest(plan, publish, claude, repo, cap):
     for name in "a", "b", "c", "d":
         publish(name, notes=NOTES)
     repo.write({"more.py": "import c\nc.fetch('y')\nc.fetch('z')\n"})
-    claude.default = lambda turn: (
-        submit()
-        | {
-            "usage": {
-                "input_tokens": turn.tokens,
-                "output_tokens": min(turn.body["max_tokens"], 7000 if "ai_budget" in cap else 3500),
-            }
-        }
-    )
+    longest = 7000 if "ai_budget" in cap else 3500
+    claude.default = lambda turn: submit() | {"output_tokens": min(turn.body["max_tokens"], longest)}
     made = plan(**cap)
     assert sum(spent.cost for spent in made.spending) <= cap.get("ai_max_cost", 10)
     assert sum(spent.input + spent.output for spent in made.spending) <= cap.get("ai_budget", 1e9)
@@ -134,7 +127,7 @@ def test_researchers_that_never_stop_hand_in_what_they_have_and_all_are_assessed
 def test_an_upgrade_is_assessed_though_its_research_failed(plan, publish, claude):
     publish("one")
     claude.scripts["research", "one"] = [reply("No.", stop="refusal")]
-    claude.scripts["assess", "one"] = [read("@all-changes"), dismiss_all]
+    claude.scripts["assess", "one"] = [dismiss_all]
     made = plan()
     assert made.upgrades[0].basis == "model"
     assert "Assessed without the model's research, as the model refused: one." in made.notices

@@ -125,6 +125,12 @@ class Messages(Server):
     def of(self, stage, package=...):
         return [turn for turn in self.turns if turn.stage == stage and package in (..., turn.package)]
 
+    def restart(self):
+        """Forgets what is cached, and gives the turns so far."""
+        turns, self.turns, self._prefixes = self.turns, [], set()
+        self.requests.clear()
+        return turns
+
     def _answer(self, request):
         self.turns.append(turn := Turn(request.json, time.monotonic()))
         if KEY not in (request.headers.get("x-api-key"), request.headers.get("authorization", "")[7:]):
@@ -158,7 +164,7 @@ class Messages(Server):
             "input_tokens": turn.tokens - read - written,
             "cache_read_input_tokens": read,
             "cache_creation_input_tokens": written,
-            "output_tokens": tokens(answer["content"]),
+            "output_tokens": answer.get("output_tokens") or tokens(answer["content"]),
         }
 
 
