@@ -22,8 +22,10 @@ from .model.module_cache import ModuleCache, module_cache
 from .model.package import PackageModel
 from .model.source_tree import SourceTree
 from .model.terms import UNKNOWN
+from .model.values import numbers
 from .model.version_pair import VersionPair
 from .rules.bodies import BodyComparer
+from .rules.contracts import unpromised
 from .rules.observer import Observer
 from .rules.removals import removed_names
 from .usage.escapes import indirect_reach
@@ -89,6 +91,8 @@ class PythonAnalyzer:
                 found.uses, observer.roots, observer.modules, keys
             )
             found.removed_names = removed_names(pair, sorted({*pair.old.roots[:5], *observer.modules}))
+            if is_repo and numbers(request.current)[:1] == numbers(request.target)[:1]:
+                found.gaps += unpromised(found, scan)
         return found
 
     def _add_tools(

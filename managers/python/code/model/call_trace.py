@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from .calls import Passed, Target, by_keyword, by_position, parameters, passed, targets
 from .definitions import Event, Function, Parameter
 from .evaluator import Evaluator
-from .lazy_names import Bindings, message
+from .lazy_names import Bindings
 from .terms import GIVEN, UNKNOWN, Term, known, literal, parameters_among, substitute, table
 
 DEEPEST = 4
@@ -28,7 +28,6 @@ class Visit(Struct):
     certain: bool = True
     """Every such call comes here."""
     catches: frozenset[str] = frozenset()
-    caller: "Visit | None" = None
 
 
 class Signal(Struct):
@@ -143,7 +142,7 @@ def _callees(evaluator: Evaluator, visit: Visit, event: Event, room: bool) -> li
                 _onward(evaluator, visit, event),
             )
             catches = visit.catches | event.guard.catches
-            visits.append(Visit(target.definition, bindings, visit.depth + 1, catches=catches, caller=visit))
+            visits.append(Visit(target.definition, bindings, visit.depth + 1, catches=catches))
     return visits
 
 
@@ -188,66 +187,21 @@ def _tests(signal: Signal) -> list[Term]:
     return [one for last in signal.event.guard.conditions[-1:] for one in _conjuncts(last)]
 
 
-def is_aimed(evaluator: Evaluator, signal: Signal, earlier: Function | None) -> bool:
-    """Whether its test picks out a literal of this call, or an argument that the call leaves out."""
-    known_before = {each.name for each in earlier.body.parameters} if earlier else set()
-    bindings = signal.visit.bindings.items()
-    spelled = {key: value for key, value in bindings if key[1] in known_before and literal(value) is not ...}
-    tests = [substitute(test, spelled, shallow=True) for test in _tests(signal) if test.open]
-    decided = [evaluator.holds([test]) for test in tests]
-    # An option that is off by default, beside a test of the data, is an old refusal that can now be lifted.
-    return bool(decided) and decided[-1] is True
-
-
 def is_limit(signal: Signal) -> bool:
-    """Whether its test is of a size, or of a result that is missing."""
+    """Return whether the test of a raise is of a size, or of a result that is missing."""
     return any(test.op == "compare" and test.data in ("Gt", "GtE", "Is") for test in _tests(signal))
 
 
-def is_idle(evaluator: Evaluator, visit: Visit, parameter: str) -> bool:
-    """Whether the function hands the parameter on only in branches that these arguments rule out."""
-
-    def holds(value: Term) -> bool:
-        return any(
-            parameter in parameters_among(each) for each in (value.parts if value.op == "table" else [value])
-        )
-
-    def hands_on(event: Event) -> bool:
-        given = event.arguments
-        return bool(given and any(map(holds, [*given.positional, *given.keywords.values()])))
-
-    body = visit.function.body
-    uses = [event for event in body.events if hands_on(event)]
-    if not uses or any(map(holds, body.attributes.values())):
-        return False
-    return not any(hands_on(event) for event, _ in _live_events(evaluator, visit))
-
-
-def needs_state(signal: Signal) -> bool:
-    """Whether the object must have been put in some state first."""
-    tests = _tests(signal)
-    subjects = [test.parts[0] if test.op in ("not", "compare") else test for test in tests]
-    subjects += [
-        test.parts[1] for test in tests if test.op == "compare" and literal(test.parts[0]) is not ...
-    ]
-    this = signal.visit.function, "self"
-    return any(each.op == "attribute" and each.parts[0].data == this for each in subjects)
-
-
-def needs_type(signal: Signal) -> bool:
-    """Whether it stands in the branch for one type of argument, or after those for all that it takes."""
-    *outer, last = signal.event.guard.conditions or [UNKNOWN]
-    tests = [test.parts[0] if test.op == last.op == "not" else test for test in outer[-1:]]
-    return any(test.op == "isinstance" and parameters_among(test.parts[0]) for test in tests)
-
-
-def is_narrow(signal: Signal) -> bool:
-    """Whether it waits for one exact value or type, or checks the type of an argument."""
-    tests = _tests(signal)
-    denied = [test.parts[0] for test in tests if test.op == "not"]
-    checks_type = any(test.op == "isinstance" and parameters_among(test.parts[0]) for test in denied)
-    return checks_type or any(test.data == "Eq" or test.op in ("isinstance", "has") for test in tests)
-
-
-def text_of(evaluator: Evaluator, signal: Signal) -> str:
-    return message(evaluator, signal.event, signal.visit.bindings)
+def is_remote(signal: Signal) -> bool:
+    """Return whether a raise waits for one exact value, a type of argument, or a state of its object."""
+    tests = [test.parts[0] if test.op == "not" else test for test in _tests(signal)]
+    subjects = (part for test in tests for part in (test, *test.parts))
+    needs_state = any(
+        each.op == "attribute" and each.parts[0].data == (signal.visit.function, "self") for each in subjects
+    )
+    checks_type = any(test.op == "isinstance" and parameters_among(test.parts[0]) for test in tests)
+    return (
+        needs_state
+        or checks_type
+        or any(test.data == "Eq" or test.op in ("isinstance", "has") for test in _tests(signal))
+    )

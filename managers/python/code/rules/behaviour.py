@@ -8,31 +8,17 @@ from msgspec.structs import replace
 from depbump.records.analysis import Certainty
 from depbump.records.findings import FindingKind
 
-from ..model.call_trace import (
-    MOST_FUNCTIONS,
-    CallTrace,
-    Signal,
-    Visit,
-    essentials,
-    follow,
-    is_aimed,
-    is_idle,
-    is_limit,
-    is_narrow,
-    needs_state,
-    needs_type,
-    text_of,
-)
+from ..model.call_trace import MOST_FUNCTIONS, CallTrace, Signal, essentials, follow, is_limit, is_remote
 from ..model.calls import Passed, Target
 from ..model.definitions import Class, Function
 from ..model.evaluator import Evaluator
+from ..model.lazy_names import message
 from ..model.terms import Constant
 from ..model.values import Instance, Plain, Table, builtin_type, class_of, kind_of
 from ..model.version_pair import VersionPair
 from .change import Change
 from .signatures import Call
 
-WITHDRAWS = re.compile(r"(?i)no longer|not supported$|been removed|was removed|now required")
 SEQUENCES = {"list", "tuple"}
 
 
@@ -52,12 +38,10 @@ class Behaviour:
         if refusal := self._refusal(call, trace):
             yield refusal
         elif not self.pair.breaks_only:
-            for change in call.defaults():
-                if not (trace.visits and is_idle(self.pair.new, trace.visits[0], change.parameter)):
-                    yield change
+            yield from call.defaults()
             yield from self._deprecations(call, trace)
             yield from self._raises(call, trace)
-            yield from self._result(call, trace)
+            yield from self._result(call)
 
     def _trace(self, evaluator: Evaluator, target: Target, given: Passed) -> CallTrace:
         positional, keywords, more = essence = essentials(given, target.definition.module.text)
@@ -72,16 +56,11 @@ class Behaviour:
     def _old_trace(self, call: Call) -> CallTrace:
         return self._trace(self.pair.old, call.old, call.gave)
 
-    def _earlier(self, call: Call, visit: Visit) -> Function | None:
-        """Return the old version of a function that the call comes to."""
-        found = self.pair.counterpart(visit.function, self.pair.old) if visit.depth else call.old.definition
-        return found if isinstance(found, Function) else None
-
     def _raised(
         self, call: Call, signal: Signal, rule: str, kind: FindingKind, certainty: Certainty, text: str
     ) -> Change:
         source = self.pair.new.package.archive.cite(signal.visit.function.module.path, signal.event.line)
-        quote = text_of(self.pair.new, signal)
+        quote = message(self.pair.new, signal.event, signal.visit.bindings)
         return call.change(rule, kind, certainty, text, quote=quote, error=signal.event.name, source=source)
 
     def _deprecations(self, call: Call, trace: CallTrace) -> Iterator[Change]:
@@ -96,8 +75,8 @@ class Behaviour:
         signal = next((each for each in trace.raises if each.certain), None)
         if not signal or any(each.certain for each in self._old_trace(call).raises):
             return None
-        message = text_of(self.pair.new, signal)
-        keyword = next((name for name in call.gives.keywords if re.search(rf"\b{name}\b", message)), "")
+        said = message(self.pair.new, signal.event, signal.visit.bindings)
+        keyword = next((name for name in call.gives.keywords if re.search(rf"\b{name}\b", said)), "")
         text = f"now raises `{signal.event.name}` " + (
             f"when it is given `{keyword}`" if keyword else "when called this way"
         )
@@ -109,61 +88,32 @@ class Behaviour:
         if call.gives.more:  # what only an unseen keyword would bring on is too remote
             trace = self._trace(self.pair.new, call.new, replace(call.gives, more=False))
         for signal in trace.raises:
-            if (rule := self._ground(call, signal)) and self._is_new(call, signal):
-                error = signal.event.name
-                if rule in ("raise-for-arguments", "raise-withdraws") or all(
-                    each.event.name != error for each in self._old_trace(call).raises
-                ):
-                    yield self._raised(
-                        call, signal, rule, "raise-added", "likely", f"can now raise `{error}`"
-                    )
-                    return
+            error = signal.event.name
+            if self._may_be_met(signal) and all(
+                each.event.name != error for each in self._old_trace(call).raises
+            ):
+                yield self._raised(
+                    call, signal, "raise-added", "raise-added", "likely", f"can now raise `{error}`"
+                )
+                return
 
-    def _ground(self, call: Call, signal: Signal) -> str:
-        """Return the rule by which working code may meet a raise. Most only turn down what never worked."""
-        event, depth = signal.event, signal.visit.depth
-        if event.guard.handling or needs_state(signal) or needs_type(signal):
-            return ""
-        if not re.fullmatch(r"[A-Z]\w*[a-z]\w*", event.name):
-            return ""
-        if depth <= 2 and is_aimed(self.pair.new, signal, self._earlier(call, signal.visit)):
-            return "raise-for-arguments"
-        if is_narrow(signal):
-            return ""
-        if depth <= 1 and WITHDRAWS.search(event.note):
-            return "raise-withdraws"
-        if raised := class_of(self.pair.new.evaluate(event.target)[0]):
-            return (
-                "raise-own"
-                if depth == 0
-                else ""
-                if self.pair.counterpart(raised, self.pair.old)
-                else "raise-new-class"
-            )
-        return "raise-limit" if depth == 0 and event.name != "TypeError" and is_limit(signal) else ""
+    def _may_be_met(self, signal: Signal) -> bool:
+        """Return whether working code may meet a raise. Most only turn down what never worked.
 
-    def _is_new(self, call: Call, signal: Signal) -> bool:
-        """Return whether the raise is new, rather than moved or reworded."""
-        event, old = signal.event, self._earlier(call, signal.visit)
-        raises = re.compile(rf"raise [\w.]*(?:{event.name.replace('OSError', '(?:OS|IO)Error')})\b")
-        is_reworded = old and len(raises.findall(old.text)) >= len(raises.findall(signal.visit.function.text))
-        if is_reworded and not WITHDRAWS.search(event.note):
+        Those that do more use a new exception class, or set a new limit in the called function itself.
+        """
+        event, old = signal.event, self.pair.old.package.module(signal.visit.function.module.name)
+        if event.guard.handling or is_remote(signal) or (old and event.note and event.note in old.text):
             return False
-        words = max(re.findall(r"[\w ;]+", event.note), key=len, default="").strip()
-        visit: Visit | None = signal.visit
-        while visit and " " in words:
-            home = self.pair.old.package.module(visit.function.module.name)
-            if home and words in home.text:
-                return False
-            visit = visit.caller
-        return True
+        if raised := class_of(self.pair.new.evaluate(event.target)[0]):
+            return not self.pair.counterpart(raised, self.pair.old)
+        return not signal.visit.depth and event.name not in ("TypeError", "OSError") and is_limit(signal)
 
-    def _result(self, call: Call, trace: CallTrace) -> Iterator[Change]:
+    def _result(self, call: Call) -> Iterator[Change]:
         old, new = call.old.definition, call.new.definition
         if call.event.note == "dropped" or not isinstance(old, Function) or not isinstance(new, Function):
             return
-        earlier = (self._earlier(call, visit) is visit.function for visit in trace.visits)
-        if new.name in ("__init__", "__new__") or all(earlier):
+        if new.name in ("__init__", "__new__"):
             return
         was = _shapes(self.pair.old, old, call.old)
         if not was or not (now := _shapes(self.pair.new, new, call.new)) or was & now:
@@ -180,7 +130,7 @@ class Behaviour:
 def _warnings(evaluator: Evaluator, target: Target, trace: CallTrace) -> list[str]:
     marks = [words for name, words in target.definition.decorators.items() if name == "deprecated"]
     near = (each for each in trace.deprecations if each.certain and each.visit.depth <= 1)
-    return marks + [text_of(evaluator, each) for each in near]
+    return marks + [message(evaluator, each.event, each.visit.bindings) for each in near]
 
 
 def _shapes(evaluator: Evaluator, function: Function, target: Target) -> set[str]:

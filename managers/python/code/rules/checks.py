@@ -59,8 +59,8 @@ class Checks:
     def __init__(self, pair: VersionPair) -> None:
         self.pair, self.old, self.new = pair, pair.old, pair.new
         self.behaviour = Behaviour(pair)
-        self.handled: dict[Class | Module, None] = {}
-        """The package's classes and modules that the code is seen to use."""
+        self.handled: dict[Class, None] = {}
+        """The package's classes that the code is seen to use."""
         self._outcomes: dict[object, Outcome | None] = {}
 
     def check(self, event: Event) -> Outcome | None:
@@ -145,7 +145,7 @@ class Checks:
         """Return the names and the definition of a member of the old version."""
         was = self.old.member(owner, name)
         value, definition = was.values[0], definition_of(was.values[0])
-        seen = (each if isinstance(each, Module) else class_of(each) for each in (owner, *was.values))
+        seen = map(class_of, (owner, *was.values))
         self.handled |= {each: None for each in seen if each and is_published(each)}
         if isinstance(owner, Module) and not owner.published:  # the repo took the name with `*`
             owner = next(

@@ -43,9 +43,8 @@ class Observer:
         parts = [self.scan.parts[path] for path in sorted(self.scan.parts)]
         untyped = {part: list(self._part(part)) for part in parts}
         if not self.pair.breaks_only:
-            guesser = Guesser(self.pair, self.checks.handled)
-            for guess in guesser.guesses(untyped, self._is_untyped):
-                self._judge_guess(guesser, *guess)
+            for guess in Guesser(self.pair, self.checks.handled).guesses(untyped, self._is_untyped):
+                self._judge_guess(*guess)
 
     def analysis(self, mend: Callable[[list[Found]], list[Found]]) -> Analysis:
         """Return what was seen. `mend` adds a fix to each change that has one."""
@@ -148,14 +147,12 @@ class Observer:
         is_plain = event.kind in ("read", "store") and not event.name.startswith("__")
         return is_plain and is_vague(self.pair.old.evaluate(event.target))
 
-    def _judge_guess(
-        self, guesser: Guesser, owner: Instance, sure: bool, event: Event, call: Event | None, module: Module
-    ) -> None:
+    def _judge_guess(self, owner: Instance, sure: bool, event: Event, module: Module) -> None:
         if self.pair.old.member(owner, event.name).present and self._is_live(event.guard):
             outcome = self.checks.check(replace(event, target=known(owner)))
-            lost = [each for each in (outcome.changes if outcome else ()) if each.kind == "member-removed"]
-            for change in lost or (guesser.misfits(owner, call) if call else ()):
-                self.report(change if sure else unproven(change), event if lost else call or event, module)
+            for change in outcome.changes if outcome else ():
+                if change.kind == "member-removed":
+                    self.report(change if sure else unproven(change), event, module)
 
     def _is_live(self, guard: Guard) -> bool:
         """Return False where the new version takes another branch."""

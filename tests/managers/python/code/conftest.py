@@ -56,7 +56,7 @@ def files(code, default):
 def compare(tmp_path):
     """Compares `demo` 1.0 with 2.0 for some client code. Each is one file's text, or files by path."""
 
-    def run(old, new, client, published=False, others=(), **options):
+    def run(old, new, client, published=False, others=(), target="2.0", **options):
         written = files(client, "app.py")
         for name, text in written.items():
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
@@ -72,9 +72,13 @@ def compare(tmp_path):
             ),
             dependency=Dependency(ecosystem="pypi", name="demo", manifest="requirements.txt", current="1.0"),
             current="1.0",
-            target="2.0",
+            target=target,
             registry=Releases(
-                {"1.0": files(old, "demo/__init__.py"), "2.0": files(new, "demo/__init__.py"), **dict(others)}
+                {
+                    "1.0": files(old, "demo/__init__.py"),
+                    target: files(new, "demo/__init__.py"),
+                    **dict(others),
+                }
             ),
             covers=lambda path: True,
             **options,

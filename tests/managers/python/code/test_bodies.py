@@ -169,3 +169,20 @@ def test_past_its_budget_nothing_is_proven(bodies, monkeypatch):
 def test_a_public_name_that_is_gone_is_reported_though_unused(compare):
     result = compare("def f(a): pass\ndef g(): pass\ndef _h(): pass", "def f(a): pass", CALL)
     assert result.removed_names == ["demo.g"]
+
+
+@pytest.mark.parametrize(
+    ("code", "lines"),
+    [
+        ("class B(demo.A):\n    def hook(self): pass", [3]),
+        ("class B(demo.A):\n    def same(self): pass", []),
+        ("demo.A().hook()", []),
+        ("demo.A()._inner()", [2]),
+        ("class B(demo.find('a')):\n    def hook(self): pass", [3]),
+    ],
+)
+def test_a_minor_promises_nothing_about_overrides_and_private_names(compare, code, lines):
+    package = "class A:\n    def hook(self): {0}\n    def _inner(self): {0}\n    def same(self): pass\n"
+    package += "def find(name): return T[name]({0})"
+    gaps = compare(package.format("a()"), package.format("b()"), f"import demo\n{code}", target="1.1").gaps
+    assert [site.line for gap in gaps for site in gap.sites] == lines

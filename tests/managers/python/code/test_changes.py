@@ -309,11 +309,6 @@ CALLS = {
     ),
     "async": ("def f(): pass", "async def f(): pass", "f()  # breaks now-async\nx = f()  # review now-async"),
     "default": ("def f(a=1): pass", "def f(a=2): pass", "f(1)\nf()  # review default-changed"),
-    "default of an idle option": (
-        "def f(tls=False, check=False):\n    if tls: g(check)",
-        "def f(tls=False, check=True):\n    if tls: g(check)",
-        "f()\nf(tls=True)  # review default-changed",
-    ),
     "stub that raises": (
         "def f(): pass",
         "def f():\n    raise RuntimeError('gone')",

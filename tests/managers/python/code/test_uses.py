@@ -1,7 +1,5 @@
 """The many ways in which code can come by a name of the package."""
 
-import json
-
 import pytest
 
 OLD = """
@@ -88,9 +86,9 @@ CLIENTS = {
                 reply.drop_me()  # breaks member-removed
     """,
     "set": "import demo\nr = demo.Reply()\nr.legacy_flag = 1  # review member-removed\nr.mine = 2",
-    "one telling member": "import demo\ndef f(r):\n    return r.legacy_flag  # review member-removed",
+    "one telling member": "from demo import Reply\ndef f(r): r.legacy_flag  # review member-removed",
     "many members": """
-        import demo
+        from demo import Reply
         def f(r):
             print(r.status, r.reason, r.headers)
             return r.legacy_flag  # breaks member-removed
@@ -270,33 +268,6 @@ def test_a_large_client_is_screened_for_lost_names(check, monkeypatch):
     assert {use.site.path for use in check(OLD, NEW, client, published=True, breaks_only=True).uses} == {
         "big/a.py"
     }
-
-
-@pytest.mark.parametrize(
-    "code",
-    [
-        "def f(x):\n    x.find_all(1)  # review parameter-required\n    x.find_all(1, 2)",
-        "def f(x):\n    x.spare_args = 1  # review member-removed",
-        "def f(finder):\n    finder.spare_args\n    finder.find_all(1)  # breaks parameter-required",
-        "def f(x):\n    x.unrelated\n    x.find_all(1)",
-    ],
-)
-def test_an_object_of_unknown_class_is_known_by_its_members_and_its_name(check, code):
-    old = "class Finder:\n    def __init__(self):\n        self.spare_args = 1\n"
-    new = "class Finder:\n    @property\n    def spare_args(self): pass\n"
-    method = "    def find_all(self, a, b=1): pass"
-    check(old + method, new + method.replace("=1", ""), f"import demo\n{code}")
-
-
-def test_a_notebook_is_cited_by_the_line_of_its_file(compare):
-    cells = [
-        {"cell_type": "markdown", "source": ["demo.gone()\n"]},
-        {"cell_type": "code", "source": ["%pip install demo\n", "import demo\n"]},
-        {"cell_type": "code", "source": ["!ls\n", "x = demo.gone()"]},
-    ]
-    text = json.dumps({"cells": cells}, indent=1)
-    [finding] = compare(OLD, NEW, {"study.ipynb": text}).observations
-    assert "x = demo.gone()" in text.split("\n")[finding.sites[0].line - 1]
 
 
 @pytest.mark.parametrize(
