@@ -1,0 +1,47 @@
+"""The migration tools that go with some upgrades. `managers/codemods.py` lists them."""
+
+from importlib import import_module
+
+from msgspec import Struct
+
+from depbump.api import plugins
+from depbump.records.plan import Upgrade
+
+
+class Codemod(Struct, frozen=True):
+    """A tool that rewrites code for the new version of a package."""
+
+    ecosystem: str
+    package: str
+    major: int | None
+    """The major version that it migrates to; None if it serves every feature release."""
+    command: str
+    """`{version}` stands for the target, and `{minor}` for its first two numbers."""
+    source: str
+    """The page that describes it."""
+    suffixes: tuple[str, ...] = ()
+    """The files that it edits. With none, it is for a person to run."""
+
+    @property
+    def takes_folder(self) -> bool:
+        """Whether it finds the files itself. Otherwise their paths follow the command."""
+        return self.command.endswith(" .")
+
+    def words(self, upgrade: Upgrade) -> list[str]:
+        return self.command.format(
+            version=upgrade.target, minor=".".join(upgrade.target.split(".")[:2])
+        ).split()
+
+
+def codemods_for(upgrade: Upgrade) -> list[Codemod]:
+    """Return the tools for the versions that an upgrade crosses, in the order in which to run them."""
+    rows: tuple[Codemod, ...] = import_module("depbump.managers.codemods").CODEMODS
+    found = [row for row in rows if (row.ecosystem, row.package) == (upgrade.ecosystem, upgrade.name)]
+    if not found:
+        return []
+    parse = plugins.ecosystem(upgrade.ecosystem).versions.parse
+    old, new = (
+        version.release[:2] if (version := parse(one or "")) else ()
+        for one in (upgrade.current, upgrade.target)
+    )
+    return [row for row in found if old and (old < (row.major,) <= new if row.major else old < new)]
