@@ -100,7 +100,6 @@ class PackageModel:
         self._kept: list[Value] = []
         """Holds the callees, so that their ids stay their own."""
         self._spent = 0
-        self._whole: set[Object] = set()
 
     def close(self) -> None:
         self.machine.close()
@@ -137,18 +136,7 @@ class PackageModel:
 
     def load(self, subpath: str, mode: Mode) -> Outcome:
         path = self.layout.entry(subpath, mode)
-        outcome = self._look(lambda: self.modules.view(path, mode) if path else UNKNOWN, path=path)
-        if isinstance(exports := outcome.value, Object) and not exports.open:
-            self._whole.add(exports)
-        return outcome
-
-    def lacked(self, exports: Value, name: str) -> bool:
-        """Whether a module was loaded without the member. A call that is cut short leaves it open later."""
-        if not isinstance(exports, Object) or exports not in self._whole or exports.computed:
-            return False
-        is_open, exports.open = exports.open, False
-        answer, exports.open = self.has(exports, name), is_open
-        return answer is False
+        return self._look(lambda: self.modules.view(path, mode) if path else UNKNOWN, path=path)
 
     def take(self, reference: Reference, previous: Outcome, arguments: tuple[Argument, ...]) -> Outcome:
         machine, value, step = self.machine, previous.value, reference.step

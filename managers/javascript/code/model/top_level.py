@@ -170,7 +170,7 @@ class TopLevel:
         elif _STAR.fullmatch(callee) and (loaded := [one for one in links if one and one.kind != "variable"]):
             self.stars += loaded
             self.loads += loaded
-        elif copied := _COPIES_ALL.match(written):
+        elif (copied := _COPIES_ALL.match(written)) and "__esModule" in written:  # as Babel writes `export *`
             self.stars.append(Link(copied[1]))
         elif target and callee == "Object.defineProperty" and (value := _described_value(given)):
             self._define((*target, string(given[1]) or ""), value)

@@ -3,18 +3,14 @@
 import re
 
 from depbump.records.analysis import Observation
-from depbump.records.wording import join_names
 
 from ....common.syntax import text
 from ..model.machine import NO_CONSTRUCTOR
 from ..model.values import (
-    MISSING,
     Function,
-    Object,
     Thrown,
     Value,
     is_nullish,
-    join,
     kind_of,
     options,
 )
@@ -34,7 +30,6 @@ def check(visit: Visit) -> Observation | None:
         or _callback_dropped(visit)
         or _now_async(visit)
         or _result(visit)
-        or _keys_lost(visit)
     )
 
 
@@ -130,15 +125,6 @@ def takes(function: Function | None, position: int) -> bool:
     return position < len(listed) or any(one.type == "rest_pattern" for one in listed)
 
 
-def received(visit: Visit) -> Observation | None:
-    """What a callback is given."""
-    was, now = _kinds(visit.before.value), _kinds(visit.after.value)
-    if not was or not now or "" in was | now or was & now or not (visit.children or visit.reference.fates):
-        return None
-    summary = f"`{visit.name}` now passes its callback {_either(now)} instead of {_either(was)}"
-    return visit.observe("callback-argument-kind", "likely", summary)
-
-
 def _now_async(visit: Visit) -> Observation | None:
     before = visit.before
     if (
@@ -201,26 +187,6 @@ def _result(visit: Visit) -> Observation | None:
         return None  # each thing that is done with it is judged by itself
     summary = f"`{visit.name}` now returns {_either(now)} instead of {_either(was)}"
     return visit.observe("result-kind", "likely", summary)
-
-
-def _keys_lost(visit: Visit) -> Observation | None:
-    """From a record that goes on to code that is not seen."""
-    steps = [visit, *(one for one in visit.children if one.reference.step == "await")]
-    if not any("passed" in one.reference.fates or one.reference.exports for one in steps):
-        return None
-    was, now = (
-        [one for one in options(model.machine.awaited(outcome.value)) if not is_nullish(one)]
-        for model, outcome in ((visit.pair.old, visit.before), (visit.pair.new, visit.after))
-    )
-    if not now or not all(
-        type(one) is Object and one.kind == "object" and one.proto is MISSING for one in was
-    ):
-        return None
-    keys = {key for one in was for key in visit.pair.old.keys(one) if key[:1].isalpha()}
-    if lost := sorted(key for key in keys if visit.pair.new.has(join(now), key) is False):
-        summary = f"The result of `{visit.name}` no longer has {join_names(f'`{key}`' for key in lost)}"
-        return visit.observe("result-keys", "likely", summary)
-    return None
 
 
 def parameters_moved(visit: Visit) -> Observation | None:

@@ -19,7 +19,7 @@ _RULES: dict[FindingKind, str] = {
     "type-changed": "type-removed type-arity type-widened",
     "runtime-needed": "types-ahead-of-node",
     "default-changed": "default-changed",
-    "return-changed": "result-kind result-keys callback-argument-kind",
+    "return-changed": "result-kind",
     "code-changed": "limit-added now-prints",
     "deprecated": "deprecated",
     "tool-changed": "command-removed flag-removed types-need-typescript",

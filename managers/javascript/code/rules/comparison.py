@@ -148,8 +148,6 @@ class Comparison:
             return None if visit.reference.name in _LABELS else self._check_member(visit)
         if step == "override":
             return names.overridden(visit)
-        if step == "parameter":
-            return calls.received(visit)
         return calls.check(visit) if visit.is_call else None
 
     def _check_member(self, visit: Visit) -> Observation | None:

@@ -4,7 +4,7 @@ from depbump.records.analysis import Observation
 from depbump.records.findings import Site
 
 from ....common.syntax import text
-from ..model.package import PackageModel, callable_of
+from ..model.package import callable_of
 from ..model.values import Foreign, Object, Value, is_nullish, kind_of, options
 from ..source import parameters
 from . import loading
@@ -33,12 +33,9 @@ def presence(visit: Visit) -> tuple[bool | None, bool | None]:
     was, now = old.has(before, name), new.has(after, name)
     if now or was is False:
         return was, now
-    are_instances = was is None and not visit.pair.compatible and _is_instance(before) and _is_instance(after)
-    if are_instances and _takes_any_name(old, before) and not _takes_any_name(new, after):
-        was, now = True, False
     if now is False and _may_be_set_later(visit, after):
         now = None
-    elif now is None and was and (_is_nowhere(visit, before, after) or _is_never_set(visit, after)):
+    elif now is None and was and _is_nowhere(visit, after):
         now = False
     if was is None and now is False and (visit.is_api or (_is_instance(after) and visit.is_called)):
         was = old.mentions(name) or visit.is_called or None  # the repo works today
@@ -103,20 +100,10 @@ def _may_be_set_later(visit: Visit, owner: Value) -> bool:
 
 
 def _is_in_another_build(root: Visit, name: str) -> bool:
-    """Return whether the entry picks a build by the environment, and one that it may pick exports the name."""
+    """Return whether the entry picks a build by the environment, and one of the builds exports the name."""
     new, entry = root.pair.new, root.after.path
     picks = entry is not None and b"process.env" in new.archive.read(entry)[:2000]
     return picks and new.mentions(name, r"\bexports\.{}\s*=[^=]")
-
-
-def _is_never_set(visit: Visit, exports: Value) -> bool:
-    """The old version's own function, which the new one neither loads with nor assigns to its exports."""
-    new, name = visit.pair.new, visit.reference.name
-    return (
-        bool(function_of(visit.before.value))
-        and new.lacked(exports, name)
-        and not new.mentions(name, _SET_LATER)
-    )
 
 
 def _by_declarations(visit: Visit, was: bool | None, now: bool | None) -> tuple[bool | None, bool | None]:
@@ -139,18 +126,13 @@ def _is_instance(value: Value) -> bool:
     )
 
 
-def _takes_any_name(model: PackageModel, owner: Value) -> bool:
-    return any(isinstance(holder, Object) and holder.computed for holder in model.lineage(owner))
-
-
-def _is_nowhere(visit: Visit, before: Value, after: Value) -> bool:
-    """The model left it open, but no code that could define the name holds it."""
-    old, new = visit.pair.old, visit.pair.new
+def _is_nowhere(visit: Visit, after: Value) -> bool:
+    """Return whether no code that could define the name holds it, though the model left it open."""
+    new = visit.pair.new
     if not all(isinstance(one, Object) or is_nullish(one) for one in options(after)):
         return visit.is_api and bool(new.modules.skipped) and not new.mentions(visit.reference.name)
-    if new.mentions(visit.reference.name) or (
-        _takes_any_name(new, after) and not _takes_any_name(old, before)
-    ):
+    takes_any_name = any(isinstance(holder, Object) and holder.computed for holder in new.lineage(after))
+    if takes_any_name or new.mentions(visit.reference.name):
         return False
     return all(
         isinstance(one, Object) or (isinstance(one, Foreign) and one.specifier == "events")

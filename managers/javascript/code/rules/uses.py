@@ -12,8 +12,8 @@ from .visit import Visit
 
 MOST_LITERALS = 40
 _LANGUAGE_METHODS = frozenset(
-    "then catch finally toString map forEach push slice concat join split replace trim indexOf includes reduce"
-    " some every flat localeCompare startsWith endsWith toLowerCase toUpperCase".split()
+    "then catch finally toString map forEach push slice concat join split replace trim indexOf includes"
+    " reduce some every flat localeCompare startsWith endsWith toLowerCase toUpperCase".split()
 )
 
 
@@ -44,7 +44,7 @@ def describe(visit: Visit) -> list[Use]:
 
 
 def _is_of_data(visit: Visit) -> bool:
-    """Return whether the step is the language's own, or reads data by a name that the package does not know."""
+    """Return whether the step is the language's own, or reads data by a name unknown to the package."""
     member = visit.parent if visit.is_call else visit
     owner = member.parent if member and member.reference.step == "member" else None
     if not member or not owner or member.is_api or member.reference.typed:

@@ -20,7 +20,7 @@ _LOADERS = (
 )
 _LOADS = [re.compile(word + _QUOTED) for word in _LOADERS]
 """A pattern that starts with one plain word is searched several times as fast as a choice of words."""
-_AMD = re.compile(rb"""(?:define|require)\(\s*(?:["'][^"']*["'],\s*)?\[([^\]]{1,2000})\]""")
+_AMD = re.compile(rb"""(?:define|require)\(\s*(?:["'][^"']*["'],\s*)?\[([^\]]{1,2000})\]\s*[,)]""")
 
 
 def specifiers(code: bytes) -> set[str]:

@@ -76,15 +76,12 @@ CALLS = [
     (f("", "return {}"), f("", "return Object.create(null)"), L + "lib.f().hasOwnProperty('a')", "breaks member-removed 2"),
     (f("", "return []"), f("", "return 'a'"), L + "use(lib.f())\nlib.f()", "review return-changed 2"),
     (f("a, b", "return a + b"), f("a", "return a"), L + "lib.f(x, y)\nlib.f(x)", "review parameter-removed 2"),
-    (f("cb", "cb('text')"), f("cb", "cb({ text: 1 })"), L + "lib.f((a) => use(a))\nlib.f(() => {})", "review return-changed 2"),
     ("exports.on = true", "module.exports = { get on() { return true } }", L + "lib.on = false\nlib.on", "breaks signature-changed 2"),
     (OPTIONAL_NEW % "a", OPTIONAL_NEW % "b", L + "lib().a()", "breaks member-removed 2"),
     ("exports.on = true", "", L + "lib.on = false", "review member-removed 2"),
     (f("", ""), "exports.f = require('util').deprecate(() => {}, 'Use g')", L + "lib.f()", "info deprecated 2"),
     ("exports.A = class { run(req, res) {} }", "exports.A = class { run(ctx, req, res) {} }",
      L + "class B extends lib.A {\n run(req, res) {} }", "review override-changed 3"),
-    ("module.exports = new (class { set(k, v) { this[k] = v } })", "module.exports = new (class { all = {}; set(k, v) { this.all[k] = v } })",
-     L + "function show() { return lib.colour }\nlib.set(key, 1)", "breaks member-removed 2"),
 ]  # fmt: skip
 DEPTH = "const defaults = { depth: %d }"
 BEHAVIOUR = [
@@ -102,8 +99,6 @@ BEHAVIOUR = [
     (f("o", ""), f("o", "if (!o.quiet) console.log('ready')"), L + "lib.f({})\nlib.f({ quiet: true })\nlib.f(o)", "review code-changed 2"),
     (f("a, indent", "return indent + a"), f("a, options", "return options.indent + a"), L + "lib.f(a, b)\nlib.f(a)", "review signature-changed 2"),
     (f("a, indent", "return indent + a"), f("a, options", "return (typeof options === 'string' ? options : options.indent) + a"), L + "lib.f(a, b)", ""),
-    (f("a", "return { name: a, size: 1 }"), f("a", "return { title: a, size: 1 }"), L + "use(lib.f(a))\nlib.f(a).size", "review return-changed 2"),
-    (f("a", "return { name: a }"), f("a", "return { name: a, size: 1 }"), L + "use(lib.f(a))", ""),
 ]  # fmt: skip
 
 

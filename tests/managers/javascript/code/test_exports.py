@@ -112,13 +112,6 @@ def test_only_files_that_can_be_loaded_may_define_a_name(compare, load, is_gone)
     assert bool(result.observations) is is_gone
 
 
-@pytest.mark.parametrize(("body", "is_gone"), [("", True), ("this.b = 1", False)])
-def test_a_call_that_is_cut_short_does_not_hide_a_removed_name(compare, body, is_gone):
-    new = f"exports.a = function () {{ this.a(); return () => {{ {body} }} }}\nconst other = {{ b() {{}} }}"
-    result = compare("exports.a = exports.b = () => {}", new, "const lib = require('lib')\nlib.a()\nlib.b()")
-    assert bool(result.observations) is is_gone
-
-
 @pytest.mark.parametrize(
     "code",
     [
