@@ -25,8 +25,8 @@ from .usage.index import Index
 from .usage.references import Reference
 from .usage.tools import Setting, Tools, is_app_code, judges_code
 
-THOROUGH = Effort(largest_file=1_600_000, fuel=6000, total=40_000, graph_bytes=1_500_000, opens_types=True)
-BRIEF = Effort(largest_file=200_000, fuel=1600, total=4000, graph_bytes=300_000)
+THOROUGH = Effort(largest_file=1_600_000, fuel=6000, total=40_000, graph_bytes=1_200_000, opens_types=True)
+BRIEF = Effort(largest_file=200_000, fuel=1600, total=4000, graph_bytes=240_000)
 """For a bump that the package calls compatible."""
 GLANCE = Effort(largest_file=300_000, fuel=400, total=2000, graph_bytes=0)
 """For another package's uses, where only a proven break counts."""

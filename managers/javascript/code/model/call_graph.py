@@ -7,6 +7,7 @@ that works out a file's name stands for all the files.
 import json
 import re
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -26,6 +27,7 @@ from .tokens import Code, Link, link_of
 from .top_level import EXPORTS, Place, TopLevel, Variable, as_place
 
 LONGEST_ALIAS_CHAIN = 40
+PARSED_PER_COMPARED = 8
 TOO_LARGE = "it is too large to compare"
 _IMPLICIT = frozenset(
     "constructor toString toJSON valueOf then next return throw inspect handleEvent".split()
@@ -54,30 +56,33 @@ class Key(NamedTuple):
 FILES, NOTHING = Key("files"), Key("nothing")
 
 
+class _OverBudget(Exception):
+    pass
+
+
 class CallGraph:
-    def __init__(
-        self,
-        archive: Archive,
-        name: str,
-        versions: tuple[str, str],
-        budget: int,
-        shared: dict[object, TopLevel],
-    ) -> None:
-        """`budget` is the bytes that may be parsed. `shared` holds the modules of both versions."""
+    def __init__(self, archive: Archive, name: str, versions: tuple[str, str], budget: int) -> None:
+        """`budget` is the bytes that may be parsed. A part of that may be compared token by token."""
         self.layout, self.archive, self.name = Layout(archive), archive, name
+        self.skipped: set[str] = set()
+        """The names of the definitions that were not read."""
         self._version = re.compile(rf"(?<![\d.])({'|'.join(map(re.escape, versions))})(?![\d.])")
-        self._budget, self._shared = budget, shared
-        self._reserve = budget // 3
-        """What the effects of an import may not use up, so that the used functions are still compared."""
+        self._bytes_to_parse, self._bytes_to_compare = budget, budget // PARSED_PER_COMPARED
+        self._counted: set[tuple[TopLevel, int]] = set()
+        self._named_effects: dict[TopLevel, dict[Place, Node]] = {}
         self._modules: dict[str, TopLevel | str] = {}
         self._searched: set[str] = set()
         """The modules whose `export *` is being followed, since these can form a ring."""
 
     def __call__(self, key: Key) -> Definition | None:
         try:
-            return self._define(key)
+            found = self._define(key)
         except RecursionError:
-            return Definition(name=self._name(key), unreadable="its code is nested too deeply")
+            found = Definition(name=self._name(key), unreadable="its code is nested too deeply")
+        except _OverBudget:
+            found = Definition(name=self._name(key), unreadable=TOO_LARGE)
+        self.skipped.update([found.name] if found and found.unreadable else [])
+        return found
 
     def export(self, path: str, members: Place, mode: Mode, is_whole: bool) -> Key:
         """Return the key of what a file gives to code that loads it and takes these members."""
@@ -114,23 +119,28 @@ class CallGraph:
         return self._modules[path]
 
     def _read(self, path: str) -> TopLevel | str:
-        checksum = self.archive.checksum(path)
+        size = self.archive.checksum(path)[0]
         if _COMPILED.search(path):
             return "it is compiled"
         if not path.endswith(SCRIPTS):
             return f"{path} is not JavaScript"
-        if checksum[0] > self._budget:
+        if size > self._bytes_to_parse:
             return TOO_LARGE
-        self._budget -= checksum[0]
-        if (path, checksum) not in self._shared:
-            try:
-                source = RECENT.parse(path, self.archive)
-            except Unreadable:
-                return f"{path} could not be read"
-            if source.root.has_error:
-                return f"{path} could not be parsed"
-            self._shared[path, checksum] = TopLevel(source)
-        return self._shared[path, checksum]
+        self._bytes_to_parse -= size
+        try:
+            return RECENT.top_level(path, self.archive) or f"{path} could not be parsed"
+        except Unreadable:
+            return f"{path} could not be read"
+
+    def _tokens(self, module: TopLevel, nodes: list[Node]) -> Code:
+        """Return the tokens of some code. Each piece counts once against the budget, cached or not."""
+        fresh = [node for node in nodes if (module, node.id) not in self._counted]
+        size = sum(node.end_byte - node.start_byte for node in fresh)
+        if size > self._bytes_to_compare:
+            raise _OverBudget
+        self._bytes_to_compare -= size
+        self._counted.update((module, node.id) for node in fresh)
+        return module.code(nodes)
 
     def _file(self, importer: str, link: Link) -> Key:
         """Return the `import` key of the file that a specifier leads to, or the key of what else it is."""
@@ -258,7 +268,7 @@ class CallGraph:
                 pending.append(self._loads(step.path))
         labels = [f"{step.kind} {step.place}" for step in effects]
         return Definition(
-            name=f"{self.name} (on import)",
+            name=self._name(key),
             tokens=() if reason else tuple(labels),
             unreadable=reason,
             references={} if reason else dict(zip(labels, effects, strict=True)),
@@ -268,8 +278,6 @@ class CallGraph:
     def _loads(self, path: str) -> Iterator[Key | str]:
         if not path.endswith(SCRIPTS) and not _COMPILED.search(path):
             yield from [] if path.endswith(".json") else [FILES]
-        elif path not in self._modules and self._budget < self._reserve:
-            yield TOO_LARGE
         elif isinstance(module := self._module(path), str):
             yield module
         else:
@@ -278,14 +286,15 @@ class CallGraph:
                 yield self._file(path, load) if isinstance(load, Link) else effects[load.id]
 
     def _effects(self, module: TopLevel) -> dict[Place, Node]:
-        """Name each effect by its code, so that one that moved is found in the other version."""
-        if module.effects is None:
-            module.effects, counts = {}, dict[int, int]()
+        """Return a module's effects, each named by its code, so that one that moved is found again."""
+        if module not in self._named_effects:
+            named, counts = dict[Place, Node](), Counter[int]()
             for node in (one for one in module.loads if isinstance(one, Node)):
-                mark = zlib.crc32(self._version.sub("", module.code([node]).tokens).encode())
-                counts[mark] = counts.get(mark, 0) + 1
-                module.effects[str(mark), str(counts[mark])] = node
-        return module.effects
+                mark = zlib.crc32(self._version.sub("", self._tokens(module, [node]).tokens).encode())
+                counts[mark] += 1
+                named[str(mark), str(counts[mark])] = node
+            self._named_effects[module] = named
+        return self._named_effects[module]
 
     def _whole(self, key: Key, module: TopLevel, variable: Variable) -> Definition:
         names = [name for name in variable.members if name != "prototype"]
@@ -328,18 +337,12 @@ class CallGraph:
 
     def _writers(self, key: Key, module: TopLevel) -> list[Key]:
         """Return the statements of its module that name the variable, and so may have changed it."""
-        if module.writers is None:
-            module.writers = {}
-            for place, node in self._effects(module).items():
-                links = (
-                    (one.link for one in module.code([node]).mentions) if node in module.statements else ()
-                )
-                for head in {found[0] for link in links if (found := module.place_of(link))}:
-                    module.writers.setdefault(head, []).append(place)
-        return [Key("effect", key.path, place) for place in module.writers.get(key.place[0], ())]
+        nodes = module.writers(key.place[0])
+        effects = self._effects(module) if nodes else {}
+        return [Key("effect", key.path, place) for place, node in effects.items() if node in nodes]
 
     def _code(self, key: Key, module: TopLevel, nodes: list[Node], whole: Node | None) -> Definition:
-        code: Code = module.code(nodes)
+        code = self._tokens(module, nodes)
         labels: dict[Key, str] = {}
         spelt, selects, outside = [], set(code.selects), []
         for link, is_whole in code.mentions:
@@ -369,6 +372,8 @@ class CallGraph:
 
     def _name(self, key: Key) -> str:
         stem = re.sub(r"(/index)?\.\w+$", "", key.path).rpartition("/")[2]
+        if key.kind == "import":
+            return f"{self.name} (on import)"
         if key.kind == "effect":
             return f"{self.name} (top level of {key.path})"
         names = [name for name in key.place if name not in (EXPORTS, "default", "prototype")]

@@ -262,8 +262,8 @@ class PackageModel:
     def member(self, owner: Value, name: str) -> Value:
         return self._look(lambda: self.machine.get(owner, name)).value
 
-    def keys(self, owner: Value) -> list[str]:
-        self._begin(self.effort.fuel, LOOK_UP_RESERVE)
+    def keys(self, owner: Value, reserve: int = LOOK_UP_RESERVE) -> list[str]:
+        self._begin(self.effort.fuel, reserve)
         return self.machine.keys(owner)[0]
 
     def lineage(self, owner: Value) -> list[Value]:

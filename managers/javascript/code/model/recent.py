@@ -6,6 +6,7 @@ Two versions share most of their files, and the search for a safe version reads 
 from depbump.system.archives import Archive
 
 from ..source import Source
+from .top_level import TopLevel
 
 KEPT_BYTES = 1_500_000
 """Of source. Its trees take up to twenty times as much."""
@@ -14,6 +15,7 @@ KEPT_BYTES = 1_500_000
 class Recent:
     def __init__(self) -> None:
         self._sources: dict[tuple[str, str], Source] = {}
+        self._top_levels: dict[Source, TopLevel] = {}
         self._size = 0
 
     def parse(self, path: str, archive: Archive) -> Source:
@@ -23,8 +25,20 @@ class Recent:
             self._size += len(source.data)
         self._sources[path, source.content] = source
         while self._size > KEPT_BYTES:
-            self._size -= len(self._sources.pop(next(iter(self._sources))).data)
+            oldest = self._sources.pop(next(iter(self._sources)))
+            self._top_levels.pop(oldest, None)
+            self._size -= len(oldest.data)
         return source
+
+    def top_level(self, path: str, archive: Archive) -> TopLevel | None:
+        """Return a module's definitions, or None if it has syntax errors."""
+        source = self.parse(path, archive)
+        if source.root.has_error:
+            return None
+        found = self._top_levels.get(source) or TopLevel(source)
+        if (path, source.content) in self._sources:
+            self._top_levels[source] = found
+        return found
 
 
 RECENT = Recent()

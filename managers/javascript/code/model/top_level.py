@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from dataclasses import field as default
+from functools import cached_property
 
 from tree_sitter import Node
 
@@ -58,9 +59,6 @@ class TopLevel:
         self.places: dict[int, Place] = {}
         """By the byte at which its code starts."""
         self._codes: dict[tuple[int, ...], Code] = {}
-        self.effects: dict[Place, Node] | None = None
-        self.writers: dict[str, list[Place]] | None = None
-        """Both are filled in by the call graph, when it first needs them."""
         for statement in sorted(source.root.named_children, key=lambda one: one.type not in FUNCTIONS):
             if not is_inert(statement):
                 self._add(statement)
@@ -70,6 +68,19 @@ class TopLevel:
         if key not in self._codes:
             self._codes[key] = tokenize(nodes, self.source)
         return self._codes[key]
+
+    def writers(self, name: str) -> list[Node]:
+        """Return the statements that name a variable, or another name for it, and so may have changed it."""
+        return self._writers.get(name, [])
+
+    @cached_property
+    def _writers(self) -> dict[str, list[Node]]:
+        found: dict[str, list[Node]] = {}
+        for node in self.statements:
+            words = set(re.findall(r"(?<![\w$.])[\w$]+|exports", text(node))) & self.variables.keys()
+            for place in filter(None, map(self.place_of, map(Link, words))):
+                found.setdefault(place[0], []).append(node)
+        return found
 
     def variable(self, place: Place) -> Variable | None:
         found = self.variables.get(place[0])

@@ -10,13 +10,13 @@ from depbump.records.analysis import Excerpt
 from ....analysis.bodies import Definition
 from ....common.syntax import text
 from ..resolution import is_builtin, split
-from ..source import DECLARATIONS, TYPE_IMPORT, child, essence, field, key_of, string
-from .declarations import Part, Shape, Space, Typings
+from ..source import DECLARATIONS, TYPE_IMPORT, child, essence, field, key_of, parts, string
+from .declarations import LARGEST, Part, Shape, Space, Typings
 
 AMBIENT = "ambient"
 """The key of the declarations that take effect with no import: globals, and additions to other modules."""
 TypeKey = Part | Space | str
-_ADDS_ELSEWHERE = re.compile(rb"\bdeclare\s+(global|module)\b")
+_ADDS_ELSEWHERE = re.compile(rb"declare\s+(global|module)\b")
 _IS_MODULE = re.compile(rb"(?m)^(import|export)\b")
 _IMPORTED = re.compile(r"""(?:from|import\(|require\(|types=) ?["']([^."'][^"']*)""")
 _BODIES = "interface_body", "class_body", "object_type"
@@ -40,13 +40,12 @@ class TypeGraph:
     def _ambient(self) -> Definition:
         """If any file declares such things, all files count, since what these refer to is not followed."""
         archive = (self.typings.included or [self.typings])[0].archive
-        files = [archive.read(path) for path in sorted(archive.names) if path.endswith(DECLARATIONS)]
-        has_any = any(
-            _ADDS_ELSEWHERE.search(code) or (code.strip() and not _IS_MODULE.search(code)) for code in files
-        )
-        return Definition(
-            name=f"{self.name} (its global types)", tokens=tuple(map(essence, files)) if has_any else ()
-        )
+        paths = [path for path in sorted(archive.names) if path.endswith(DECLARATIONS)]
+        files = list(map(archive.read, paths))
+        has_any = any(_ADDS_ELSEWHERE.search(code) or not _IS_MODULE.search(code) for code in files if code)
+        is_large = sum(map(len, files)) > LARGEST
+        tokens = (map(archive.checksum, paths) if is_large else map(essence, files)) if has_any else ()
+        return Definition(name=f"{self.name} (its global types)", tokens=tuple(tokens))
 
     def _space(self, space: Space) -> Definition:
         names = {*space.exported, *(() if space.is_listed or space.assigned else space.locals)}
@@ -118,22 +117,24 @@ def _tokens(declaration: Node, members: dict[str, list[Node]]) -> Iterator[Node]
 
     The name of a member that other code must supply is a token too. A parameter's name is not.
     """
-    own_body = field(declaration, "body") or field(declaration, "value")
+    own_name, own_body = field(declaration, "name"), field(declaration, "body") or field(declaration, "value")
     pending = [declaration]
     while pending:
         node = pending.pop()
-        if node.type in ("comment", ";", ",") or node == field(node.parent, "pattern"):
-            continue
-        label = (
-            field(node, "name") if own_body and own_body.type in _BODIES and node.parent == own_body else None
-        )
-        if label and (name := key_of(label)) and name != "constructor" and node.type != "index_signature":
-            members.setdefault(name, []).append(node)
-            is_optional = child(node, "?") or (
-                own_body and own_body.type == "class_body" and not child(node, "abstract")
-            )
-            yield from [] if is_optional else [label]
-        elif node.type in _NAMES or node.type == "string" or not node.child_count:
-            yield from [] if node == field(declaration, "name") else [node]
+        kind = node.type
+        if kind in _BODIES and node == own_body:
+            for one in parts(node):
+                label = None if one.type == "index_signature" else field(one, "name")
+                if not label or (name := key_of(label)) in (None, "constructor"):
+                    pending.append(one)
+                    continue
+                members.setdefault(name or "", []).append(one)
+                if child(one, "abstract") if kind == "class_body" else not child(one, "?"):
+                    yield label
+        elif kind in _NAMES or kind == "string" or not node.child_count:
+            yield from [] if kind in ("comment", ";", ",") or node == own_name else [node]
         else:
-            pending += reversed(node.children)
+            name_of_parameter = field(node, "pattern") if kind.endswith("_parameter") else None
+            pending += [
+                one for one in reversed(node.children) if one != name_of_parameter or one.type != "identifier"
+            ]

@@ -2,14 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from itertools import zip_longest
+
+from msgspec.structs import replace
 
 from depbump.records.analysis import ON_IMPORT, BodyDiff
 
 from ....analysis.bodies import EVERY_MEMBER, Roots, compare_bodies
-from ..model.call_graph import FILES, NOTHING, CallGraph, Key
+from ..model.call_graph import FILES, NOTHING, TOO_LARGE, CallGraph, Key
 from ..model.declarations import Space
 from ..model.package import PackageModel
-from ..model.top_level import TopLevel
 from ..model.type_graph import AMBIENT, TypeGraph, TypeKey
 from ..model.values import Value, kind_of, options
 from ..resolution import split
@@ -23,9 +25,10 @@ _WORST_FIRST = "changed", "unread", "identical"
 
 def compare(pair: VersionPair, visits: list[Visit], is_run: bool, is_handed_on: bool) -> list[BodyDiff]:
     """Return diffs of the code and of the checked types, for each visit's name and for the import."""
-    names = {ON_IMPORT, *(visit.name for visit in visits)}
-    nothing_reached = [BodyDiff(use=name, status="identical") for name in names]
-    return [*nothing_reached, *(_code(pair, visits, is_handed_on) if is_run else ()), *_types(pair, visits)]
+    diffs = [BodyDiff(use=name, status="identical") for name in {ON_IMPORT, *(one.name for one in visits)}]
+    diffs += _code(pair, visits, is_handed_on) if is_run else []
+    in_doubt = {diff.use for diff in diffs if diff.status != "identical"}
+    return diffs + _types(pair, [one for one in visits if one.checked], in_doubt)
 
 
 def merged(diffs: list[BodyDiff]) -> list[BodyDiff]:
@@ -38,10 +41,9 @@ def merged(diffs: list[BodyDiff]) -> list[BodyDiff]:
 
 
 def _code(pair: VersionPair, visits: list[Visit], is_handed_on: bool) -> list[BodyDiff]:
-    versions, shared = (pair.request.current, pair.request.target), dict[object, TopLevel]()
+    versions, effort = (pair.request.current, pair.request.target), pair.old.effort
     old, new = (
-        CallGraph(model.archive, pair.name, versions, model.effort.graph_bytes, shared)
-        for model in (pair.old, pair.new)
+        CallGraph(model.archive, pair.name, versions, effort.graph_bytes) for model in (pair.old, pair.new)
     )
     running = [
         visit
@@ -56,7 +58,21 @@ def _code(pair: VersionPair, visits: list[Visit], is_handed_on: bool) -> list[Bo
         for name, keys in _entries(visit, old, new):
             entries[name][keys] = None
     selects: Collection[str] = {EVERY_MEMBER} if is_handed_on or not visits else visits[0].index.words()
-    return compare_bodies(old, new, _roots(entries), selects)
+    uses = {name: roots for name, roots in _roots(entries).items() if name != ON_IMPORT}
+    diffs = compare_bodies(old, new, uses, selects)
+    if all(diff.status == "identical" for diff in diffs):
+        diffs = compare_bodies(old, new, _roots(entries), selects)
+    else:  # the import takes in every module, and a run of any use settles it too
+        diffs.append(BodyDiff(use=ON_IMPORT, status="unread", reason="the code behind a use differs already"))
+    return [_without(diff, old.skipped | new.skipped) for diff in diffs]
+
+
+def _without(diff: BodyDiff, skipped: set[str]) -> BodyDiff:
+    """Return the diff less the definitions that seem changed only because one version's was not read."""
+    diff.changed = [one for one in diff.changed if one.name not in skipped]
+    if diff.status == "changed" and not diff.changed:
+        diff.status, diff.reason = "unread", TOO_LARGE
+    return diff
 
 
 def _entries(
@@ -101,20 +117,22 @@ def hands_on(visit: Visit) -> bool:
     return not is_plain and bool(visit.reference.is_stored or visit.reference.fates & {"passed", "indexed"})
 
 
-def _types(pair: VersionPair, visits: list[Visit]) -> list[BodyDiff]:
-    checked = [visit for visit in visits if visit.checked]
+def _types(pair: VersionPair, checked: list[Visit], in_doubt: set[str]) -> list[BodyDiff]:
+    """Return diffs of the declarations behind the uses that are not in doubt already."""
     old, new = pair.old.own_typings, pair.new.own_typings
-    if not checked or not (old.exist or new.exist):
+    left = [
+        visit for visit in checked if visit.name not in in_doubt and (visit.parent or visit.reference.is_read)
+    ]
+    if not checked or not (old.exist or new.exist) or (ON_IMPORT in in_doubt and not left):
         return []
-    entries: Entries = defaultdict(dict, {ON_IMPORT: {(AMBIENT, AMBIENT): None}})
-    for visit in checked:
-        start = _first_named(visit)
-        if visit is not visit.root or visit.reference.is_read:
-            was, now = (_type_keys(start, model) for model in (pair.old, pair.new))
-            padding = [None] * abs(len(was) - len(now))
-            entries[visit.name].update(dict.fromkeys(zip([*was, *padding], [*now, *padding], strict=False)))
-            entries[visit.name].pop((None, None), None)
     graphs = TypeGraph(old, pair.name), TypeGraph(new, pair.name)
+    (ambient,) = compare_bodies(*graphs, {ON_IMPORT: Roots((AMBIENT,), (AMBIENT,))})
+    if ambient.status != "identical":
+        return [replace(ambient, use=name) for name in {ON_IMPORT, *(visit.name for visit in left)}]
+    entries: Entries = defaultdict(dict)
+    for visit in left:
+        was, now = (_type_keys(_first_named(visit), model) for model in (pair.old, pair.new))
+        entries[visit.name].update(dict.fromkeys(zip_longest(was, now)))
     return compare_bodies(*graphs, _roots(entries), checked[0].index.words())
 
 

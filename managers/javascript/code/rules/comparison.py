@@ -61,7 +61,8 @@ class Comparison:
         if not self.breaks_only:
             is_handed_on = any(map(bodies.hands_on, self._visits))
             result.bodies += bodies.compare(self.pair, self._used, not self.types_only, is_handed_on)
-            result.removed_names = [] if self.types_only else names.removed_exports(starts)
+            if self.pair.compatible and not self.types_only:
+                result.removed_names = names.removed_exports(starts)
 
     def _walk(self, reference: Reference, parent: Visit | None, depth: int) -> Visit:
         is_run = not self.types_only and not (reference.typed and all(one.typed for one in _below(reference)))

@@ -11,6 +11,8 @@ from . import loading
 from .visit import Visit, definition_of, function_of
 
 MOST_REMOVED, FEW = 10, 3
+LISTING_RESERVE = 3000
+"""How much the model may load only to list what a module exports."""
 EVERYWHERE = frozenset(
     "length name message code then catch finally toString valueOf map filter forEach push slice concat join"
     " split replace trim indexOf includes keys values entries get set has delete size data value type default"
@@ -57,7 +59,7 @@ def removed_exports(imports: list[Visit]) -> list[str]:
             f"{visit.name}.{name}"
             for visit in dict.fromkeys(one.first for one in imports)
             if visit.after.path
-            for name in visit.pair.old.keys(visit.before.value)
+            for name in visit.pair.old.keys(visit.before.value, reserve=LISTING_RESERVE)
             if name[:1].isalpha() and not name.startswith(("unstable", "experimental", "default"))
             if visit.pair.new.has(visit.after.value, name) is False and not _is_in_another_build(visit, name)
         }

@@ -182,4 +182,16 @@ def test_types_count_where_they_are_checked(status, path, old, new, expected):
 
 def test_names_that_a_release_has_lost_are_listed(compare):
     old = "exports.f = exports.gone = exports._private = () => {}"
-    assert compare(old, "exports.f = () => {}", CALL).removed_names == ["lib.gone"]
+    assert compare(old, "exports.f = () => {}", CALL, target="1.1.0").removed_names == ["lib.gone"]
+
+
+def test_more_code_than_the_budget_is_unread_and_not_changed(compare):
+    code = (
+        "".join(f"function f{at}() {{ return f{at + 1}() + '{'x' * 1000}' }}\n" for at in range(60))
+        + "exports.f = f0"
+    )
+    longer = code.replace("{ return", "{" + " " * 99 + "return")
+    assert {body.status for body in compare(code, longer, CALL, target="1.1.0").bodies} == {
+        "identical",
+        "unread",
+    }

@@ -105,7 +105,7 @@ def test_a_set_that_grows_leaves_its_names_open(compare):
 
 @pytest.mark.parametrize(("load", "is_gone"), [("", True), ("require('./far')", False), ("require(far)", False), ("require('lib/far')", False)])  # fmt: skip
 def test_only_files_that_can_be_loaded_may_define_a_name(compare, load, is_gone):
-    base = f"exports[key] = () => {{ {load} }}\n"
+    base = f"mix(exports, () => {{ {load} }})\n"
     result = compare(
         base + "exports.b = 1", {"index.js": base, "far.js": "exports.b = 1"}, "require('lib').b"
     )

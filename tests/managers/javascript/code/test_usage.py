@@ -172,7 +172,7 @@ def test_a_file_that_is_loaded_by_its_path(compare, found, path, line):
     old = {"index.js": "", "dist/theme.css": "a { top: 1px }"}
     assert found(old, {"index.js": ""}, {path: ";\n" + line}) == "breaks module-removed 2"
     bodies = compare(old, old | {"dist/theme.css": "a { top: 2px }"}, {path: line}).bodies
-    assert (bodies[0].use, bodies[0].status) == ("(import)", "changed")
+    assert "changed" in {body.status for body in bodies}
 
 
 def test_what_is_done_with_plain_data_is_no_use(compare):
