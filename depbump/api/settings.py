@@ -87,6 +87,8 @@ class Config(Struct, rename="kebab", forbid_unknown_fields=True, kw_only=True):
     check_timeout: Annotated[float, Meta(gt=0)] = 1800
     weekly_branch: str = "depbump/weekly"
     pull_requests: PullRequests = msgspec.field(default_factory=PullRequests)
+    refresh_lock: bool = False
+    """Also plan each indirect package, as far as the ranges of its dependents allow."""
     fix_deprecations: bool = False
     """`upgrade` and `apply --fix` also replace what an upgrade only deprecates."""
     public_mirror: bool = False

@@ -147,6 +147,12 @@ class Exposure(Struct, kw_only=True):
     through: list[str]
     """The direct dependencies that bring it in."""
     advisories: list[Advisory]
+    path: list[str] = []
+    """A shortest chain of packages that brings it in, from a direct dependency to itself."""
+    remedy: str = ""
+    """The least change that removes it: a move within the lock, a direct upgrade, or an override."""
+    upgrade: str = ""
+    """The `id` of the plan's upgrade that moves it within the lock, if there is one."""
 
 
 class Spending(Struct, kw_only=True):
@@ -194,6 +200,7 @@ class Options(Struct, kw_only=True):
     manager: list[str] = []
     level: Level = "major"
     min_age: float = 3
+    refresh_lock: bool = False
 
 
 class Plan(Struct, kw_only=True):
