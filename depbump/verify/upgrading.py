@@ -61,7 +61,8 @@ def prove(session: ApplySession, copy: Copy, groups: list[Group]) -> Proof:
     session.faults += done.problems + note_untested(session.context, done)
     store.save(session.context, session.repo, session.plan)
     others = [] if done.problems else _safe_without_proof(session, groups, done)
-    return Proof(session.well_founded(done.proven + others), done.lines)
+    lines = [line for line in done.lines if not (done.untested and done.untested in line)]  # the plan has it
+    return Proof(session.well_founded(done.proven + others), lines)
 
 
 def note_untested(context: Context, done: Verification) -> list[Problem]:

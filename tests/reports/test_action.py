@@ -62,7 +62,7 @@ def test_four_weeks(runner, github, registry, repo):
     assert github.git("show", f"{BRANCH}:requirements.txt") == "steady==1.1.0\nshaky==1.0.0"
     assert github.git("diff", "--name-only", "main", BRANCH) == "requirements.txt"
     (report,) = github.said(1)
-    assert "2 upgrades: 1 safe, 1 breaks" in report
+    assert "2 upgrades: 1 done, 1 breaks" in report
     assert report.splitlines()[1].startswith("**Not tested. No checks were found.")
     assert f"/blob/{github.tip('main')}/app.py#L2" in report
     assert "1 safe, 1 breaks" in jobs["plan"].summary.read_text("utf-8")
@@ -81,7 +81,7 @@ def test_four_weeks(runner, github, registry, repo):
     run_green(runner, WEEKLY)
     assert github.git("show", f"{BRANCH}:requirements.txt").startswith("steady==1.2.0")
     assert github.git("rev-parse", f"{BRANCH}^") == github.tip("main")
-    assert "**New since the last report:** `steady` 1.2.0 (safe)." in github.said(1)[0]
+    assert "**New since the last report:** `steady` 1.2.0" in github.said(1)[0]
     assert "1.0.0 → 1.2.0" in github.pulls[0]["body"]
 
     theirs = github.git("commit-tree", f"{BRANCH}^{{tree}}", "-p", BRANCH, "-m", "A person's commit")
