@@ -92,8 +92,13 @@ def mend(
     for group in groups:
         findings = [finding for one in group.upgrades for finding in standing(one, "breaks", "review")]
         findings += deprecations(context.settings, group.upgrades)
-        proven = {edit for finding in findings for edit in finding.edits}
+        # A migration tool's edits come first. The files that it changed get no others.
+        rewritten = {edit.path for edit in group.fixes}
+        proven = {edit for one in findings for edit in one.edits if edit.path not in rewritten} | set(
+            group.fixes
+        )
         likely = {edit for finding in findings if with_likely for edit in finding.likely_edits} - proven
+        likely, group.fixes = {edit for edit in likely if edit.path not in rewritten}, []
         for edits in proven | likely, proven:
             if fit_together(copy.repo, [*made, *edits]):
                 group.fixes, group.likely = sorted(edits), sorted(edits - proven)

@@ -5,6 +5,7 @@ from msgspec import Struct
 from depbump.api.context import Context
 from depbump.apply import applying, fixes
 from depbump.apply.choice import Group, at_safe_target, at_target
+from depbump.apply.codemods import run_codemods, runnable
 from depbump.apply.copy import Copy
 from depbump.apply.formatting import format_fixes
 from depbump.apply.session import ApplySession
@@ -24,12 +25,21 @@ class Proof(Struct):
     lines: list[str] = []
 
 
-def groups_to_try(session: ApplySession, copy: Copy, *, with_edits: bool, runs: bool) -> list[Group]:
+def groups_to_try(
+    session: ApplySession, copy: Copy, *, with_edits: bool, runs: bool, codemods: bool = False
+) -> list[Group]:
     """Return each group at its target with its edits, or at its safe target if no run could clear that.
 
-    The project's formatters are left out unless the caller `runs` things.
+    The project's formatters and the `codemods` are left out unless the caller `runs` things.
     """
-    hopeful = [at_target(group) for group in session.pending if _may_end_safe(group)]
+    codemods = codemods and runs and with_edits
+    hopeful = [
+        at_target(group)
+        for group in session.pending
+        if _may_end_safe(group) or (codemods and runnable(group))
+    ]
+    if codemods:
+        run_codemods(session.mover, copy, hopeful)
     needed = list(map(at_safe_target, session.needed_by(hopeful)))
     if with_edits:
         session.reassessed = fixes.mend(session.context, copy, hopeful, needed, with_likely=True)

@@ -45,6 +45,7 @@ def configure(parser: ArgumentParser) -> None:
     ending("--dry-run", action="store_true", help="say what would be tried; run and change nothing")
     pack = "save the commits for `publish --weekly --changes FILE`, and change no file of the repo"
     ending("--pack", type=Path, metavar="FILE", help=pack)
+    options.switch(parser, "--codemods", "download and run the migration tools that the plan names")
     options.switch(parser, "--no-edits", "take no upgrade that needs an edit to the code")
     options.switch(parser, "--allow-dirty", "change files even if they have uncommitted changes")
 
@@ -62,7 +63,13 @@ def run(arguments: Namespace) -> int:
         session = ApplySession(context, repo.root, arguments, partial(_plan, arguments), afresh=True)
         applying.require_readable(session)
         copy = stack.enter_context(throwaway(repo))
-        groups = groups_to_try(session, copy, with_edits=not arguments.no_edits, runs=not arguments.dry_run)
+        groups = groups_to_try(
+            session,
+            copy,
+            with_edits=not arguments.no_edits,
+            runs=not arguments.dry_run,
+            codemods=bool(arguments.codemods),
+        )
         if arguments.dry_run:
             return finish(
                 session, Outcome([f"Would try {one.title}" for one in groups] or ["Nothing to try."])

@@ -1,0 +1,71 @@
+"""Migration tools: a plan names them, and `upgrade --codemods` takes their edits like any others."""
+
+import json
+import sys
+
+import pytest
+from depbump.managers.codemods import CODEMODS
+
+from depbump.api.codemods import codemods_for
+from depbump.records.plan import Upgrade
+
+TOOL = """
+import pathlib, sys
+pathlib.Path("log.txt").write_text("ran")
+for path in (pathlib.Path(word) for word in sys.argv if word.endswith(".py")):
+    path.write_text(path.read_text().replace("old(1, 2)", "new(3)"))
+"""
+
+
+@pytest.fixture
+def project(repo, registry):
+    registry.pypi("numpy", "1.0", {"numpy.py": "def old(a, b):\n    return a + b\n"})
+    registry.pypi("numpy", "2.0", {"numpy.py": "def new(n):\n    return n\n"})
+    repo.write(
+        {"requirements.txt": "numpy==1.0\n", "check.py": "import numpy\nassert numpy.old(1, 2) == 3\n"}
+    )
+    repo.commit()
+    return repo
+
+
+def test_the_step_names_the_tool_and_its_source(depbump, project):
+    [step] = json.loads(depbump("plan", "--format", "json").stdout)["steps"]
+    assert "migration_guide.html). `--codemods`" in step["decisions"][0]
+
+
+@pytest.mark.slow
+def test_it_runs_only_on_request_and_only_its_edits_are_taken(depbump, project, tmp_path):
+    (tmp_path / "uvx").write_text(f"#!{sys.executable}{TOOL}")
+    (tmp_path / "uvx").chmod(0o755)
+    depbump.env["PATH"] = f"{tmp_path}:{depbump.env['PATH']}"
+    depbump("upgrade", "--check", "python check.py")
+    assert project.git("status", "--porcelain") == ""
+    depbump("upgrade", "--codemods", "--check", "python check.py")
+    assert project.git("status", "--porcelain").split() == ["M", "check.py", "M", "requirements.txt"]
+    assert project.read("check.py") == "import numpy\nassert numpy.new(3) == 3\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "current", "target", "last_word"),
+    [
+        ("pydantic", "1.10.2", "2.0", ["."]),
+        ("pydantic", "2.0", "2.9.1", []),
+        ("django", "4.2.1", "5.1.3", ["5.1"]),
+        ("django", "4.2.1", "4.2.9", []),
+    ],
+)
+def test_a_tool_serves_only_the_versions_that_it_is_for(name, current, target, last_word):
+    upgrade = Upgrade(
+        ecosystem="pypi",
+        name=name,
+        manifest="a",
+        current=current,
+        target=target,
+        latest=target,
+        level="major",
+    )
+    assert [tool.words(upgrade)[-1] for tool in codemods_for(upgrade)] == last_word
+
+
+def test_every_tool_that_is_run_is_pinned():
+    assert all("@" in row.command.split(" ", 1)[1].lstrip("@") for row in CODEMODS if row.suffixes)
