@@ -26,6 +26,12 @@ def matches(pattern: str, dependency: Dependency) -> bool:
     return any(fnmatchcase(name.lower(), pattern) for name in names if name)
 
 
+def _locks(project: Project, name: str) -> bool:
+    canonical = plugins.ecosystem(project.ecosystem).versions.canonical
+    name = canonical(name.removeprefix(f"{project.ecosystem}:"))
+    return any(one.name == name for one in project.locked)
+
+
 class Selection:
     """The projects and dependencies that the settings select from an inventory."""
 
@@ -48,16 +54,30 @@ class Selection:
         declared = [dependency for project in self.projects for dependency in project.dependencies]
         skipped = {skipped.name.lower() for project in self.projects for skipped in project.skipped}
         for name, _ in self.only:
-            if name.lower() not in skipped and not any(matches(name, item) for item in declared):
+            is_locked = any(_locks(project, name) for project in self.projects)
+            if (
+                name.lower() not in skipped
+                and not is_locked
+                and not any(matches(name, item) for item in declared)
+            ):
                 raise DepbumpError(f"{name} is not a direct dependency here. `depbump deps` lists them.")
 
     def wants(self, dependency: Dependency) -> bool:
         return not self.only or any(matches(name, dependency) for name, _ in self.only)
 
+    def names(self, dependency: Dependency) -> bool:
+        """Return whether `--only` names a dependency without a wildcard."""
+        return any(matches(name, dependency) and not set(name) & set("*?[") for name, _ in self.only)
+
+    def names_indirect(self, project: Project) -> bool:
+        """Return whether `--only` names a package of the project's lock."""
+        return any(_locks(project, name) for name, _ in self.only)
+
     def ignores(self, dependency: Dependency) -> bool:
         """Return whether the settings ignore a dependency. Naming it with `--only` overrides that."""
-        named = any(matches(name, dependency) and not set(name) & set("*?[") for name, _ in self.only)
-        return not named and any(matches(pattern, dependency) for pattern in self.settings.ignore)
+        return not self.names(dependency) and any(
+            matches(pattern, dependency) for pattern in self.settings.ignore
+        )
 
     def version(self, dependency: Dependency) -> str | None:
         return next((version for name, version in self.only if version and matches(name, dependency)), None)

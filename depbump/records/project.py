@@ -25,6 +25,8 @@ class Dependency(Struct, kw_only=True):
     """The commit or digest that the manifest pins it to. `current` is then the version that this is."""
     tool: str | None = None
     """For a hook, the name of the package that it runs. It moves with the project's own copy of that."""
+    is_indirect: bool = False
+    """Only the manifest's lock holds it. The plan makes such a record for a package that moves by itself."""
 
 
 class Skipped(Struct):
