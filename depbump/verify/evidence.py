@@ -13,7 +13,7 @@ from depbump.records.findings import ChecklistEntry, Site
 from depbump.records.plan import Upgrade
 from depbump.records.research import Entry
 from depbump.records.run import Check, RunEvidence
-from depbump.records.wording import count
+from depbump.records.wording import count, join_names
 from depbump.system.repo import Repo
 from depbump.verify.detection import ProjectCheck
 from depbump.verify.lines import TriedCode, follow
@@ -83,7 +83,7 @@ class Subject:
         loaded_files = {site.path for site in lines}
         ran = {site for site, tried in now.items() if tried in lines}
         if erases_types:  # an import that only types need never runs, so the compiler has the last word on it
-            ran = (ran - types) | ((types | imports) & typed)
+            ran = (ran - types) | (typed if self.evidence.is_stubs else (types | imports) & typed)
         else:
             ran |= {site for site in types if site.path in loaded_files}
         # Loading a tool's library shows nothing of its program, unless loading is all that the repo asks.
@@ -140,7 +140,7 @@ class Subject:
             if sites
         ]
 
-    def failed(self, version: str, failure: Failure, tidy: Tidy) -> RunEvidence:
+    def failed(self, version: str, partners: list[str], failure: Failure, tidy: Tidy) -> RunEvidence:
         """Return a finding for each distinct message of the failure, at the repo's own lines."""
         by_message: dict[str, list[Diagnostic]] = {}
         for one in failure.diagnostics or [Diagnostic("", "")]:
@@ -148,15 +148,15 @@ class Subject:
         if len(by_message) > MOST_FINDINGS:
             others = [by_message.pop(message) for message in list(by_message)[MOST_FINDINGS - 1 :]]
             by_message[f"{count(len(others), 'further error')}."] = [one for some in others for one in some]
-        output = _excerpt(failure, tidy)
-        observations = [
-            self._finding(version, failure, message, ones) for message, ones in by_message.items()
-        ]
+        output, moved = _excerpt(failure, tidy), f"{self.upgrade.name} {version}"
+        if partners:
+            moved += f" (and {join_names(partners)}, which must move with it)"
+        observations = [self._finding(moved, failure, message, ones) for message, ones in by_message.items()]
         if not observations[0].quote and not any(one.message for one in failure.diagnostics):
             observations[0].quote = output
         return RunEvidence(Check(version, False, [failure.command], output), observations)
 
-    def _finding(self, version: str, failure: Failure, message: str, ones: list[Diagnostic]) -> Observation:
+    def _finding(self, moved: str, failure: Failure, message: str, ones: list[Diagnostic]) -> Observation:
         tests = list(dict.fromkeys(one.test for one in ones if one.test))
         where = (
             f" in {readable(tests[0])[:120]}"
@@ -172,7 +172,7 @@ class Subject:
             kind="check-failed",
             certainty="proven",
             subject=self.upgrade.name,
-            summary=f"With {self.upgrade.name} {version}, `{failure.command}` fails{where}{ending}",
+            summary=f"With {moved}, `{failure.command}` fails{where}{ending}",
             source="the project's checks",
             sites=self._with_code(self._locate(failure, ones)),
             quote=note.text if note else "",

@@ -183,10 +183,11 @@ class _Verifier:
 
     def _failures(self, group: Group, failure: Failure) -> Iterator[tuple[Subject, RunEvidence]]:
         for upgrade, version in group.members:
+            partners = [one.name for one in group.upgrades if one.name != upgrade.name]
             # A merely likely edit may itself be the fault, which says nothing of the code as it is.
             subjects = [] if group.likely else [self.plain[upgrade.id]]
             for subject in dict.fromkeys([*subjects, self._subject(group, upgrade)]):
-                yield subject, subject.failed(version, failure, self.runner.tidy)
+                yield subject, subject.failed(version, partners, failure, self.runner.tidy)
 
     def _passes(self, groups: list[Group]) -> Iterator[tuple[Subject, RunEvidence]]:
         runner, trial = self.runner, self.runner.last_pass

@@ -81,7 +81,7 @@ function emitLines(script, source, locate) {
       }
     };
     if (!text.startsWith('//#')) {
-      note(/[\w$]+/g, 1, ran);
+      note(/[\w$]+|[{[]/g, 1, ran);
       note(CALL_OR_MEMBER, 0, missed);
     }
     offset += text.length + 1;
@@ -166,6 +166,18 @@ function delayTermination() {
   };
 }
 
+/** Lets a runner's workers record their coverage, for which it would give them less than a second. */
+function delayKilling() {
+  const { prototype } = require('child_process').ChildProcess;
+  const [kill, wait] = [prototype.kill, setTimeout];
+  prototype.kill = function (signal) {
+    const isWorker = this.spawnargs.some((word) => /jest-worker|tinypool|vitest/.test(word));
+    if (signal !== 'SIGKILL' || !isWorker) return kill.call(this, signal);
+    wait(() => kill.call(this, signal), 60000).unref();
+    return true;
+  };
+}
+
 /** Records the files that TypeScript reads, which are those that it checks. */
 function watchCompiler() {
   const files = new Set();
@@ -201,6 +213,7 @@ function start() {
   if (request.is_watching && !NO_CODE_OF_THE_REPO.test(tool.name)) {
     atEnd(startCoverage());
     if (threads.BroadcastChannel) delayTermination();
+    if (tool.name) delayKilling();
   }
 }
 
