@@ -24,6 +24,7 @@ from . import packuments, rcfiles
 from .addresses import Addresses
 from .specifiers import is_name
 
+MANY_RELEASES = 500
 WEEK = 7 * 86400
 _connections = Once()
 
@@ -50,8 +51,12 @@ class NpmRegistry(Registry):
 
         def parse(reply: Reply) -> Package:
             packument = packuments.decode(reply.body)
-            # Kept apart, so that a look-up reads little and research downloads nothing twice.
-            self.context.cache.put("packuments", request.url, msgspec.json.encode(packument.entries()))
+            # Kept apart, so that a look-up reads little and research downloads nothing twice. Nightly builds
+            # are most of the entries, and seldom wanted.
+            entries = packument.entries()
+            if len(entries) > MANY_RELEASES:
+                entries = {number: entry for number, entry in entries.items() if "-" not in number}
+            self.context.cache.put("packuments", request.url, msgspec.json.encode(entries))
             return packuments.package(name, packument)
 
         found = self.context.http.fetch(request, parse, Package)
@@ -133,7 +138,7 @@ class NpmRegistry(Registry):
         return _index(self.context.cache.get("packuments", self._request(name).url, bytes))
 
     def _fetched(self, name: str) -> dict[str, Raw]:
-        """Return the entries anew, for when the cache has dropped them or cannot be written."""
+        """Return the entries anew, for one that was not kept, or that the cache has dropped."""
 
         def parse(reply: Reply) -> bytes:
             return msgspec.json.encode(packuments.decode(reply.body).entries())

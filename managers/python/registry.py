@@ -17,7 +17,7 @@ from depbump.system.workers import once
 from ..common.provenance import Provenance
 from .indexes import Indexes
 from .metadata import Core, egg_requirements, needs, read_core
-from .simple import ACCEPT, Downloads, Page, read_page
+from .simple import ACCEPT, Downloads, HashedPage, Page, read_page
 from .versions import canonical, pep440
 
 LARGEST_METADATA = 16 << 20
@@ -110,8 +110,9 @@ class SimpleRegistry(Registry):
 
     def _page(self, endpoint: Endpoint, name: str) -> Page | None:
         request = Request(f"{endpoint.url}/{name}/", endpoint, headers={"accept": ACCEPT})
+        kind = HashedPage if self.provenance.doubts(name) else Page
         try:
-            return self.context.http.fetch(request, partial(read_page, name), Page)
+            return self.context.http.fetch(request, partial(read_page, name, kind=kind), kind)
         except Rejected as error:
             # An index on plain object storage answers 403 for whatever it does not hold.
             if (

@@ -32,7 +32,7 @@ class Downloads(Struct, array_like=True, gc=False):
     wheel: Artifact | None
     sdist: Artifact | None
     hashes: list[str]
-    """The SHA-256 of each of the release's files."""
+    """The SHA-256 of each of the release's files, on a `HashedPage`."""
 
 
 class Page(Struct, array_like=True):
@@ -57,6 +57,10 @@ class Page(Struct, array_like=True):
             return None
 
 
+class HashedPage(Page, array_like=True):
+    """A page with the hash of every file. Only a comparison with a lock needs those."""
+
+
 class _File(Struct, rename="kebab", gc=False):
     filename: str
     url: str
@@ -76,7 +80,7 @@ _Tagged = dict[str, _File]
 """One release's files: a wheel under its tags, an sdist under its name."""
 
 
-def read_page(name: str, reply: Reply) -> Page:
+def read_page(name: str, reply: Reply, kind: type[Page] = Page) -> Page:
     is_json = re.match(rb"\s*\{", reply.body)
     listing = msgspec.json.decode(reply.body, type=_Listing) if is_json else _from_html(name, reply.body)
     grouped: dict[Version, _Tagged] = {}
@@ -87,7 +91,8 @@ def read_page(name: str, reply: Reply) -> Page:
     retired = _RETIRED.get(str(status.get("status") or status.get("state")))
     ordered = sorted(grouped.items(), key=itemgetter(0))
     releases = [_release(str(version), list(files.values()), retired) for version, files in ordered]
-    return Page(reply.url, releases, msgspec.msgpack.encode([_choose(files) for _, files in ordered]))
+    downloads = [_choose(files, with_hashes=kind is HashedPage) for _, files in ordered]
+    return kind(reply.url, releases, msgspec.msgpack.encode(downloads))
 
 
 def _by_spelling(name: str, files: list[_File]) -> dict[str, _Tagged]:
@@ -118,13 +123,14 @@ def _seconds(stamp: str | None) -> float | None:
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
-def _choose(files: _Tagged) -> Downloads:
+def _choose(files: _Tagged, with_hashes: bool) -> Downloads:
+    hashed = files.values() if with_hashes else ()
     wheel = max(files, key=_rank)
     sdist = min((name for name in filterfalse(_rank, files) if name.endswith(_SDIST_ENDINGS[:3])), default="")
     return Downloads(
         _artifact(files[wheel]) if _rank(wheel) else None,
         _artifact(files[sdist]) if sdist else None,
-        [file.hashes["sha256"] for file in files.values() if file.hashes and "sha256" in file.hashes],
+        [file.hashes["sha256"] for file in hashed if file.hashes and "sha256" in file.hashes],
     )
 
 

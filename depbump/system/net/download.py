@@ -161,7 +161,7 @@ class Blocks(io.RawIOBase):
 
     def _load(self, blocks: list[tuple[int, int]]) -> list[bytes]:
         fresh = [block for block in blocks if block not in self._loaded]
-        is_mostly_read = 2 * BLOCK * (len(self._loaded) + len(fresh)) > self.size
+        is_mostly_read = BLOCK * (len(self._loaded) + len(fresh)) > 0.75 * self.size
         if fresh and is_mostly_read and self.download.artifact.digest and self.size <= LARGEST:
             self._load_all()
         else:

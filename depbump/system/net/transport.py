@@ -5,9 +5,9 @@ import ssl
 import threading
 import time
 import zlib
-from collections import Counter
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 from urllib.parse import urljoin
@@ -23,6 +23,7 @@ from depbump.system.net.messages import Reply, Request, host
 from depbump.system.workers import once
 
 TRIES = 3
+MOST_CONNECTIONS = 64
 REDIRECTS = 8
 LONGEST_WAIT = 10
 """Seconds. A server that asks for more is reported as limiting us."""
@@ -49,6 +50,8 @@ class Transport:
         """How many answers may be growing past `LARGE` at once."""
         self.failures: Counter[str] = Counter()
         """For each host, the requests in a row that got no answer."""
+        self._turns = threading.Semaphore(MOST_CONNECTIONS)
+        self._idle: dict[tuple[guard.Origin, str | None], list[httpx.Client]] = defaultdict(list)
 
     def send(self, request: Request) -> Reply:
         deadline = time.monotonic() + (request.seconds or 10 * self.timeout)
@@ -100,7 +103,6 @@ class Transport:
                 sent += ("&" if "?" in url else "?") + endpoint.query
         else:
             check = self._guard(request, url)
-        client = self._client(guard.origin(url)[0], endpoint.ca_file if endpoint else None)
         silence = self.timeout * SLOW if request.slow else self.timeout
         timeout = min(silence, max(deadline - time.monotonic(), 0.01))
         outgoing = httpx.Request(request.method, sent, headers=headers, content=request.body)
@@ -109,11 +111,12 @@ class Transport:
             "trace": partial(_on_connection, check),
         }
         _running.deadline = deadline
-        response = client.send(outgoing, stream=True)
-        try:
-            body = _drain(response, request.limit, self.large)
-        finally:
-            response.close()
+        with self._client(guard.origin(url), endpoint.ca_file if endpoint else None) as client:
+            response = client.send(outgoing, stream=True)
+            try:
+                body = _drain(response, request.limit, self.large)
+            finally:
+                response.close()
         return Reply(response.status_code, url, dict(response.headers), body)
 
     def _guard(self, request: Request, url: str) -> Callable[[str], None] | None:
@@ -142,23 +145,39 @@ class Transport:
     def _resolve(self, name: str) -> list[str]:
         return self.resolver(name)
 
-    @once
-    def _client(self, scheme: str, ca_file: str | None) -> httpx.Client:
+    @contextmanager
+    def _client(self, origin: guard.Origin, ca_file: str | None) -> Iterator[httpx.Client]:
+        """Lend a client with one connection. httpx's own pool takes quadratic time in its connections."""
+        with self._turns:
+            idle = self._idle[origin, ca_file]
+            try:
+                client = idle.pop()
+            except IndexError:
+                client = self._new_client(origin[0], ca_file)
+            try:
+                yield client
+            finally:
+                if sum(map(len, list(self._idle.values()))) < 2 * MOST_CONNECTIONS:
+                    idle.append(client)
+                else:
+                    client.close()
+
+    def _new_client(self, scheme: str, ca_file: str | None) -> httpx.Client:
         try:
-            # Loading the certificates takes longer than a look-up, so plain http goes without any.
-            trust = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if scheme == "http" else _trust(ca_file)
-            limits = httpx.Limits(max_connections=64, max_keepalive_connections=64)
-            return httpx.Client(verify=trust, limits=limits, transport=self.wire)
+            trust = self._trust(scheme, ca_file)
+            return httpx.Client(verify=trust, transport=self.wire, trust_env=bool(self.proxies))
         except (OSError, ImportError, ValueError) as error:
             advice = "Check the certificate and proxy settings."
             raise Unreachable(f"No connection can be set up ({type(error).__name__}). {advice}") from None
 
-
-def _trust(ca_file: str | None) -> ssl.SSLContext:
-    context = httpx.create_ssl_context()
-    if ca_file:
-        context.load_verify_locations(ca_file)
-    return context
+    @once
+    def _trust(self, scheme: str, ca_file: str | None) -> ssl.SSLContext:
+        if scheme == "http":  # loading the certificates takes longer than a look-up
+            return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        context = httpx.create_ssl_context()
+        if ca_file:
+            context.load_verify_locations(ca_file)
+        return context
 
 
 def _on_connection(check: Callable[[str], None] | None, event: str, facts: dict[str, Any]) -> None:
