@@ -33,7 +33,7 @@ class Dependents:
         environment, admits = self.environment, row.versions.admits
         sharing = [
             one
-            for one in environment.clients.get(row.name, [])
+            for one in environment.dependents.get(row.name, [])
             if admits(environment.caps(one)[row.name], row.current)
         ]
         return self._apart_from(row, sharing)

@@ -53,7 +53,7 @@ class EnvironmentAssessor:
         self.dependents = Dependents(collector.pool, collector.cache, environment)
         self.rows = [candidate for candidate in environment.candidates if candidate.target]
         self.moving = {member(row): row for row in self.rows if not row.blocked or row.named}
-        self.coupled = list(groups.kinship(environment, list(self.moving.values())))
+        self.coupled = list(groups.coupled_packages(environment, list(self.moving.values())))
         self.links = links + self.coupled
         self._companions = groups.components(self.moving, self.links)
         self._model: dict[Candidate, ModelEvidence] = {}

@@ -198,16 +198,16 @@ class Environment:
         parallel(self.relations, [package for package in packages if self._known_caps(package) is None])
 
     @cached_property
-    def clients(self) -> dict[str, list[PackageVersion]]:
+    def dependents(self) -> dict[str, list[PackageVersion]]:
         """For each package that moves, the installed ones that share its copy."""
         installed = list(self.locked | self.direct) if self._moving else []
         targets = [PackageVersion(one.name, one.offers[-1]) for one in self.candidates if one.offers]
         self.learn(installed + targets)
-        clients = defaultdict(list)
+        dependents = defaultdict(list)
         for package in installed:
             for name in self.caps(package).keys() & self._moving - {package.name}:
-                clients[name].append(package)
-        return dict(clients)
+                dependents[name].append(package)
+        return dict(dependents)
 
 
 def member(candidate: Candidate) -> PackageVersion:

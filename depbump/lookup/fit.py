@@ -117,7 +117,7 @@ class Fit:
         admits, caps = self._row(package).versions.admits, self.environment.caps
         ranges = [
             (dependent, caps(dependent)[package.name])
-            for dependent in self.environment.clients.get(package.name, [])
+            for dependent in self.environment.dependents.get(package.name, [])
         ]
         return [(dependent, range) for dependent, range in ranges if admits(range, package.version)]
 

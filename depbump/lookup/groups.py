@@ -12,7 +12,7 @@ from depbump.records.registry import Metadata
 from depbump.system.workers import parallel
 
 
-def kinship(environment: Environment, moving: list[Candidate]) -> Iterator[Link]:
+def coupled_packages(environment: Environment, moving: list[Candidate]) -> Iterator[Link]:
     """Yield the ties that no cap enforces: type stubs, exact pins, and one monorepo's matched releases."""
     rows = {member(candidate): candidate for candidate in moving}
     by_name, by_release = defaultdict(list), defaultdict(list)

@@ -11,7 +11,7 @@ from depbump.system.files import Files
 
 from ...common.scripts import ScriptIndex
 from ..editing.interpreters import find_python
-from ..readers.survey import Survey, kind
+from ..readers.manifests import ManifestIndex, kind
 from . import inference, installing
 from . import recording as recorders
 from .detection import Detector
@@ -25,10 +25,10 @@ class PythonChecker:
     erases_types = False
 
     def __init__(self, files: Files) -> None:
-        self.survey, self.scripts = Survey(files), ScriptIndex(files)
+        self.manifests, self.scripts = ManifestIndex(files), ScriptIndex(files)
 
     def install(self, project: Project, scratch: Path) -> list[Command]:
-        return installing.install(self.survey, project, scratch)
+        return installing.install(self.manifests, project, scratch)
 
     def environment(self, project: Project, scratch: Path) -> dict[str, str | None]:
         return installing.environment(scratch)
@@ -54,7 +54,7 @@ class PythonChecker:
         ]
         if is_script:
             return checks
-        detector = Detector(self.survey, self.scripts, project)
+        detector = Detector(self.manifests, self.scripts, project)
         if "ty" not in detector.declared and (inferring := inference.check(project, scratch)):
             checks.append(inferring)
         checks += detector.checks()

@@ -15,7 +15,7 @@ from depbump.api.checking import CheckCommand, Role
 from depbump.records.project import Project
 
 from ...common.scripts import ScriptIndex
-from ..readers.survey import Survey
+from ..readers.manifests import ManifestIndex
 from .installing import neighbours
 
 
@@ -58,13 +58,13 @@ _FLASK_APP = re.compile(r"(?m)^(app|application) = Flask\(|^def (create|make)_ap
 
 
 class Detector:
-    def __init__(self, survey: Survey, scripts: ScriptIndex, project: Project) -> None:
-        self.files, self.scripts, self.project = survey.files, scripts, project
+    def __init__(self, manifests: ManifestIndex, scripts: ScriptIndex, project: Project) -> None:
+        self.files, self.scripts, self.project = manifests.files, scripts, project
         self.inside = posixpath.join(project.root, "")
         self.own = {
-            path.removeprefix(self.inside) for path in survey.candidates if path.startswith(self.inside)
+            path.removeprefix(self.inside) for path in manifests.candidates if path.startswith(self.inside)
         }
-        self.declared = {one.name for other in neighbours(survey, project) for one in other.dependencies}
+        self.declared = {one.name for other in neighbours(manifests, project) for one in other.dependencies}
         self.installed = self.declared | {one.name for one in project.locked}
 
     def checks(self) -> Iterator[CheckCommand]:

@@ -16,7 +16,7 @@ from ..editing.interpreters import find_python
 from ..editing.locking import PDM, PIPENV, categories
 from ..editing.tools import launcher
 from ..readers import read
-from ..readers.survey import Survey, kind
+from ..readers.manifests import ManifestIndex, kind
 from ..versions import admits
 
 _LEADS_ELSEWHERE = (
@@ -62,11 +62,11 @@ def environment(scratch: Path) -> dict[str, str | None]:
     }
 
 
-def wanted_python(survey: Survey, project: Project) -> str:
+def wanted_python(manifests: ManifestIndex, project: Project) -> str:
     """Return the range of Pythons to run on: the series of `.python-version`, or all that it supports."""
     for folder in project.root, "":
-        if (path := posixpath.join(folder, ".python-version")) in survey.files:
-            series = re.search(r"(?m)^\s*(3\.\d+)", survey.files.text(path))
+        if (path := posixpath.join(folder, ".python-version")) in manifests.files:
+            series = re.search(r"(?m)^\s*(3\.\d+)", manifests.files.text(path))
             if (
                 series
                 and admits(project.runtime or "", f"{series[1]}.99")
@@ -77,30 +77,30 @@ def wanted_python(survey: Survey, project: Project) -> str:
 
 
 @lru_cache(maxsize=1)
-def _projects(survey: Survey) -> list[Project]:
-    candidates = [path for path in survey.candidates if kind(path) != "script"]
-    return [one for one in read(survey.files, candidates) if isinstance(one, Project)]
+def _projects(manifests: ManifestIndex) -> list[Project]:
+    candidates = [path for path in manifests.candidates if kind(path) != "script"]
+    return [one for one in read(manifests.files, candidates) if isinstance(one, Project)]
 
 
-def neighbours(survey: Survey, project: Project) -> list[Project]:
+def neighbours(manifests: ManifestIndex, project: Project) -> list[Project]:
     """Return the projects whose dependencies the same code uses, such as a file of test requirements."""
     roots = project.root, *(posixpath.join(project.root, name) for name in ("test", "tests"))
-    return [one for one in _projects(survey) if one.root in roots] or [project]
+    return [one for one in _projects(manifests) if one.root in roots] or [project]
 
 
-def install(survey: Survey, project: Project, scratch: Path) -> list[Command]:
-    found = find_python(wanted_python(survey, project))
+def install(manifests: ManifestIndex, project: Project, scratch: Path) -> list[Command]:
+    found = find_python(wanted_python(manifests, project))
     venv = [found or sys.executable, "-I", "-m", "venv", str(scratch / "venv")]
     if find_spec("pip"):
         venv.append("--without-pip")
-    if command := _by_its_manager(survey, project, python_of(scratch)):
-        command.folder = posixpath.dirname(project.lock or survey.workspace(project.manifest))
+    if command := _by_its_manager(manifests, project, python_of(scratch)):
+        command.folder = posixpath.dirname(project.lock or manifests.workspace(project.manifest))
         if project.manager != "uv":
             return [Command(argv=venv), command]
         command.argv += ["--python", found] if found else []  # uv may know of further Pythons
         return [command]
     folder = posixpath.dirname(project.root) if kind(project.manifest) == "script" else project.root
-    distinct = dict.fromkeys(tuple(words) for words in [*_by_pip(survey, project)][::-1] if words)
+    distinct = dict.fromkeys(tuple(words) for words in [*_by_pip(manifests, project)][::-1] if words)
     runs = [Command(argv=[*pip_install(scratch), *words], folder=folder) for words in reversed(distinct)]
     return [Command(argv=venv), *runs]
 
@@ -109,17 +109,21 @@ def pip_install(scratch: Path) -> list[str]:
     return [*pip_of(scratch), "install", "--no-input", "--disable-pip-version-check", "--no-compile"]
 
 
-def _by_its_manager(survey: Survey, project: Project, python: str) -> Command | None:
-    if kind(project.manifest) == "script" or project.lock in survey.pip.all:
+def _by_its_manager(manifests: ManifestIndex, project: Project, python: str) -> Command | None:
+    if kind(project.manifest) == "script" or project.lock in manifests.pip.all:
         return None
     match project.manager:
         case "uv":
-            conflicts = survey.document(survey.workspace(project.manifest)).get("tool", "uv", "conflicts")
+            conflicts = manifests.document(manifests.workspace(project.manifest)).get(
+                "tool", "uv", "conflicts"
+            )
             everything = [] if conflicts else ["--all-extras", "--all-groups"]
             lock = "--frozen" if project.lock else "--upgrade"
-            return Command(argv=[*launcher(survey, project), "sync", lock, "--all-packages", *everything])
+            return Command(argv=[*launcher(manifests, project), "sync", lock, "--all-packages", *everything])
         case "poetry":
-            return Command(argv=[*launcher(survey, project), "install", "--no-interaction", "--all-extras"])
+            return Command(
+                argv=[*launcher(manifests, project), "install", "--no-interaction", "--all-extras"]
+            )
         case "pdm":
             return Command(
                 argv=["pdm", "sync" if project.lock else "install"], env=PDM | {"PDM_PYTHON": python}
@@ -129,7 +133,7 @@ def _by_its_manager(survey: Survey, project: Project, python: str) -> Command | 
                 "pipenv",
                 "sync" if project.lock else "install",
                 "--categories",
-                categories(survey, project),
+                categories(manifests, project),
             ]
             return Command(
                 argv=argv, env=PIPENV | {"PIPENV_IGNORE_VIRTUALENVS": "0", "PIPENV_VENV_IN_PROJECT": "0"}
@@ -141,12 +145,12 @@ def _by_its_manager(survey: Survey, project: Project, python: str) -> Command | 
     return None
 
 
-def _by_pip(survey: Survey, project: Project) -> Iterator[list[str]]:
+def _by_pip(manifests: ManifestIndex, project: Project) -> Iterator[list[str]]:
     """Yield pip's arguments for each manifest, as only some have hashes. If they differ, this one is last."""
     if kind(project.manifest) == "script":
-        lock = survey.lock(project.manifest)
+        lock = manifests.lock(project.manifest)
         pins = [f"{one.name}=={one.version}" for one in lock.pins if not one.marker] if lock else []
-        yield _declared(survey, project) + pins
+        yield _declared(manifests, project) + pins
         return
     ours = {one.name: one.current for one in project.dependencies}
 
@@ -154,29 +158,29 @@ def _by_pip(survey: Survey, project: Project) -> Iterator[list[str]]:
         return all(ours.get(one.name, one.current) == one.current for one in other.dependencies)
 
     for one in sorted(
-        neighbours(survey, project), key=lambda one: one.manifest == project.manifest or agrees(one)
+        neighbours(manifests, project), key=lambda one: one.manifest == project.manifest or agrees(one)
     ):
-        if one.lock in survey.pip.all or kind(one.manifest) == "requirements":
-            yield from _files(survey, one, project.root)
+        if one.lock in manifests.pip.all or kind(one.manifest) == "requirements":
+            yield from _files(manifests, one, project.root)
         elif not one.lock and one.manager in ("pip", "setuptools"):
-            yield ["--upgrade", *_declared(survey, one)] if one.dependencies else []
-    if _is_package(survey, project.root):
+            yield ["--upgrade", *_declared(manifests, one)] if one.dependencies else []
+    if _is_package(manifests, project.root):
         yield ["--no-deps", "--editable", "."]
 
 
-def _files(survey: Survey, project: Project, root: str) -> Iterator[list[str]]:
+def _files(manifests: ManifestIndex, project: Project, root: str) -> Iterator[list[str]]:
     """Yield the arguments for a file. If others include it, it is installed with their constraints."""
-    above = survey.pip.above(project.manifest)
-    for path in survey.pip.outputs(project.manifest)[::-1] if project.lock else above[-1:]:
+    above = manifests.pip.above(project.manifest)
+    for path in manifests.pip.outputs(project.manifest)[::-1] if project.lock else above[-1:]:
         yield ["--upgrade", "--requirement", posixpath.relpath(path, root or ".")]
 
 
-def _is_package(survey: Survey, root: str) -> bool:
+def _is_package(manifests: ManifestIndex, root: str) -> bool:
     pyproject = posixpath.join(root, "pyproject.toml")
-    builds = pyproject in survey.files and "build-system" in survey.document(pyproject).data
-    return builds or posixpath.join(root, "setup.py") in survey.files
+    builds = pyproject in manifests.files and "build-system" in manifests.document(pyproject).data
+    return builds or posixpath.join(root, "setup.py") in manifests.files
 
 
-def _declared(survey: Survey, project: Project) -> list[str]:
-    declared = survey.manifest(project.manifest).requirements
+def _declared(manifests: ManifestIndex, project: Project) -> list[str]:
+    declared = manifests.manifest(project.manifest).requirements
     return [str(one) for one in declared if not one.elsewhere and one.name != project.name]

@@ -10,7 +10,7 @@ from depbump.records.findings import Edit
 from depbump.records.project import Project
 from depbump.system.files import Files
 
-from ..readers.survey import Survey
+from ..readers.manifests import ManifestIndex
 from ..versions import series
 from . import compiling, locking, places, platforms, siblings, summaries, tools
 from .formatters import formatters
@@ -22,18 +22,18 @@ def editor(files: Files) -> "PythonEditor":
 
 class PythonEditor(Editor):
     def __init__(self, files: Files) -> None:
-        self.survey = Survey(files)
+        self.manifests = ManifestIndex(files)
 
     def edits(self, project: Project, moves: Sequence[Move]) -> list[Edit]:
-        return sorted({edit for move in moves for edit in places.widen(self.survey, project, move)})
+        return sorted({edit for move in moves for edit in places.widen(self.manifests, project, move)})
 
     def relock(self, project: Project, moves: Sequence[Move]) -> list[Command]:
-        return locking.relock(self.survey, project, moves)
+        return locking.relock(self.manifests, project, moves)
 
     def lock_files(self, project: Project) -> list[str]:
-        pip = self.survey.pip
+        pip = self.manifests.pip
         if project.lock and project.lock not in pip.compiled:
-            return [*self.survey.locks(project.manifest), *locking.exports(self.survey, project)]
+            return [*self.manifests.locks(project.manifest), *locking.exports(self.manifests, project)]
         return sorted({*compiling.tied(pip, [project.manifest]), *siblings.beside(pip, project.manifest)})
 
     def repair(self, project: Project, before: Mapping[str, str], registry: Registry) -> dict[str, str]:
@@ -43,27 +43,29 @@ class PythonEditor(Editor):
             except Unreachable:
                 return None
 
-        survey, repaired = self.survey, {}
-        for path in before.keys() & survey.pip.compiled.keys():
-            if (text := survey.files.text(path)) != before[path]:
+        manifests, repaired = self.manifests, {}
+        for path in before.keys() & manifests.pip.compiled.keys():
+            if (text := manifests.files.text(path)) != before[path]:
                 declared = [
-                    one for name in survey.pip.compiled[path] for one in survey.manifest(name).requirements
+                    one
+                    for name in manifests.pip.compiled[path]
+                    for one in manifests.manifest(name).requirements
                 ]
                 conditional = {one.name for one in declared if one.marker}
                 repaired[path] = platforms.restored(path, before[path], text, requires, conditional)
         return repaired
 
     def align(self, project: Project, before: Mapping[str, str]) -> list[Command]:
-        behind = siblings.lagging(self.survey.pip, before, project.manifest)
+        behind = siblings.lagging(self.manifests.pip, before, project.manifest)
         return [
             compiling.recompile(
-                self.survey, path, project, [f"{name}=={pin}" for name, pin in behind[path].items()]
+                self.manifests, path, project, [f"{name}=={pin}" for name, pin in behind[path].items()]
             )
-            for path in compiling.upstream_first(self.survey.pip, behind)
+            for path in compiling.upstream_first(self.manifests.pip, behind)
         ]
 
     def formatters(self, project: Project, root: str) -> list[Formatter]:
-        return list(formatters(self.survey, project, root))
+        return list(formatters(self.manifests, project, root))
 
     def toolchain(self, project: Project) -> dict[str, str]:
         minors = series(project.runtime) if project.runtime else ()
@@ -72,7 +74,7 @@ class PythonEditor(Editor):
         runtime = {} if minor is None else {"python": f"3.{minor}"}
         if not project.lock:
             return runtime
-        return runtime | {manager: tools.version_to_pin(self.survey, project, manager)}
+        return runtime | {manager: tools.version_to_pin(self.manifests, project, manager)}
 
     def summarize(self, path: str) -> LockSummary:
-        return summaries.summarize(self.survey, path)
+        return summaries.summarize(self.manifests, path)

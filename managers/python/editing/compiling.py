@@ -9,8 +9,8 @@ from functools import partial
 from depbump.api.editing import Command
 from depbump.records.project import Project
 
+from ..readers.manifests import ManifestIndex
 from ..readers.requirements import RequirementsFile, RequirementsFiles, reach
-from ..readers.survey import Survey
 from ..versions import series
 from . import tools
 
@@ -73,14 +73,14 @@ def upgrade_options(pins: Iterable[str]) -> list[str]:
     return [word for pin in dict.fromkeys(pins) for word in ("--upgrade-package", pin)]
 
 
-def recompile(survey: Survey, path: str, project: Project, pins: Iterable[str]) -> Command:
+def recompile(manifests: ManifestIndex, path: str, project: Project, pins: Iterable[str]) -> Command:
     """Return the command that compiles the file again, for the same Python, with these packages moved."""
-    file, folder = survey.pip.all[path], survey.pip.compiled_in(path)
+    file, folder = manifests.pip.all[path], manifests.pip.compiled_in(path)
     argv = recorded_options(file.command)
     if not argv:
-        sources = [posixpath.relpath(source, folder or ".") for source in survey.pip.sources(path)]
+        sources = [posixpath.relpath(source, folder or ".") for source in manifests.pip.sources(path)]
         argv = [*(["uv", "pip", "compile"] if file.generator == "uv" else ["pip-compile"]), *sources]
-        argv += _evident_options(file, survey.files.text(path))
+        argv += _evident_options(file, manifests.files.text(path))
     written = {name.removeprefix("--").removeprefix("extra-") for name, _ in file.options}
     python = compiled_for(file) or _python_of(project)
     if argv[0] == "uv":

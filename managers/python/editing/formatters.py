@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from depbump.api.editing import Command, Formatter
 from depbump.records.project import Project
 
-from ..readers.survey import Survey
+from ..readers.manifests import ManifestIndex
 from ..versions import admits
 from .interpreters import fetched, tool_version
 
@@ -20,12 +20,12 @@ _JOBS = (
 _SETTINGS = "pyproject.toml", "setup.cfg", "tox.ini", ".pre-commit-config.yaml", "Makefile"
 
 
-def formatters(survey: Survey, project: Project, root: str) -> Iterator[Formatter]:
+def formatters(manifests: ManifestIndex, project: Project, root: str) -> Iterator[Formatter]:
     """Yield the project's formatters, those that sort imports first."""
-    files, folders = survey.files, dict.fromkeys([os.path.dirname(project.manifest), ""])
+    files, folders = manifests.files, dict.fromkeys([os.path.dirname(project.manifest), ""])
     paths = [f"{folder}/{name}".lstrip("/") for folder in folders for name in _SETTINGS]
     settings = "\n".join(files.text(path) for path in paths if path in files)
-    pins = [one for file in survey.pip.all.values() for one in file.requirements]
+    pins = [one for file in manifests.pip.all.values() for one in file.requirements]
     versions = {one.name: one.range for one in pins} | {
         one.name: f"=={one.version}" for one in project.locked
     }

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from depbump.api.editing import Command, Move
 from depbump.records.project import Project
 
+from ..readers.manifests import ManifestIndex, kind
 from ..readers.requirements import RequirementsFile, read_requirements
-from ..readers.survey import Survey, kind
 from ..versions import CLAUSE, between, series
 from . import compiling, tools
 from .places import pin_exactly
@@ -34,76 +34,82 @@ def pins(moves: Sequence[Move]) -> list[str]:
     return found
 
 
-def relock(survey: Survey, project: Project, moves: Sequence[Move]) -> list[Command]:
+def relock(manifests: ManifestIndex, project: Project, moves: Sequence[Move]) -> list[Command]:
     if not project.lock:
         return []
-    if project.lock in survey.pip.compiled:
-        manifests = [project.manifest, *(move.dependency.manifest for move in moves)]
-        paths = compiling.tied(survey.pip, manifests, {move.dependency.name for move in moves})
-        return [compiling.recompile(survey, path, project, pins(moves)) for path in paths]
+    if project.lock in manifests.pip.compiled:
+        moved = [project.manifest, *(move.dependency.manifest for move in moves)]
+        paths = compiling.tied(manifests.pip, moved, {move.dependency.name for move in moves})
+        return [compiling.recompile(manifests, path, project, pins(moves)) for path in paths]
     tool = {"uv": _uv, "poetry": _poetry, "pdm": _pdm, "pipenv": _pipenv, "pylock": _pylock}[project.manager]
-    return list(tool(survey, project, moves, posixpath.dirname(project.lock)))
+    return list(tool(manifests, project, moves, posixpath.dirname(project.lock)))
 
 
-def exports(survey: Survey, project: Project) -> dict[str, RequirementsFile]:
+def exports(manifests: ManifestIndex, project: Project) -> dict[str, RequirementsFile]:
     """Return the files that `uv export` has made from the project's lock."""
     if project.manager != "uv" or kind(project.manifest) == "script":
         return {}
     folder = posixpath.dirname(project.lock or "")
     folders = folder, posixpath.join(folder, "requirements")
-    paths = [path for path in (*survey.pip.all, *survey.pylocks) if posixpath.dirname(path) in folders]
-    files = {path: read_requirements(path, survey.files.text(path)[:2000]) for path in paths}
+    paths = [path for path in (*manifests.pip.all, *manifests.pylocks) if posixpath.dirname(path) in folders]
+    files = {path: read_requirements(path, manifests.files.text(path)[:2000]) for path in paths}
     return {path: file for path, file in files.items() if file.command[:2] == ["uv", "export"]}
 
 
-def _uv(survey: Survey, project: Project, moves: Sequence[Move], folder: str) -> Iterator[Command]:
+def _uv(manifests: ManifestIndex, project: Project, moves: Sequence[Move], folder: str) -> Iterator[Command]:
     script = (
         [f"--script={posixpath.basename(project.manifest)}"] if kind(project.manifest) == "script" else []
     )
     commands = [Command(argv=["uv", "lock", *script, *compiling.upgrade_options(pins(moves))], folder=folder)]
-    for file in exports(survey, project).values():
+    for file in exports(manifests, project).values():
         commands.append(compiling.rerun(file, compiling.recorded_options(file.command), folder))
-    launcher, env = tools.launcher(survey, project), tools.uv_variables(survey, project)
+    launcher, env = tools.launcher(manifests, project), tools.uv_variables(manifests, project)
     return (replace(one, argv=launcher + one.argv[1:], env=one.env | env) for one in commands)
 
 
-def _twice(survey: Survey, moves: Sequence[Move], command: Command) -> Iterator[Command]:
+def _twice(manifests: ManifestIndex, moves: Sequence[Move], command: Command) -> Iterator[Command]:
     """Yield it with exact pins, then without, which keeps the versions and renews the lock's content hash."""
     if moves:
-        yield replace(command, edits=[edit for move in moves for edit in pin_exactly(survey, move)])
+        yield replace(command, edits=[edit for move in moves for edit in pin_exactly(manifests, move)])
     yield command
 
 
-def _poetry(survey: Survey, project: Project, moves: Sequence[Move], folder: str) -> Iterator[Command]:
-    argv = [*tools.launcher(survey, project), "lock", "--no-plugins", "--no-interaction"]
-    if tools.is_poetry_1(survey, project):  # it updates everything without an option that Poetry 2 refuses
+def _poetry(
+    manifests: ManifestIndex, project: Project, moves: Sequence[Move], folder: str
+) -> Iterator[Command]:
+    argv = [*tools.launcher(manifests, project), "lock", "--no-plugins", "--no-interaction"]
+    if tools.is_poetry_1(manifests, project):  # it updates everything without an option that Poetry 2 refuses
         argv.append("--no-update")
-    return _twice(survey, moves, Command(argv=argv, folder=folder, env=tools.poetry_variables(project)))
+    return _twice(manifests, moves, Command(argv=argv, folder=folder, env=tools.poetry_variables(project)))
 
 
-def _pdm(survey: Survey, project: Project, moves: Sequence[Move], folder: str) -> Iterator[Command]:
+def _pdm(manifests: ManifestIndex, project: Project, moves: Sequence[Move], folder: str) -> Iterator[Command]:
     argv = ["pdm", "lock", "--update-reuse", "--skip", ":all"]
-    return _twice(survey, moves, Command(argv=argv, folder=folder, env=PDM))
+    return _twice(manifests, moves, Command(argv=argv, folder=folder, env=PDM))
 
 
-def _pipenv(survey: Survey, project: Project, moves: Sequence[Move], folder: str) -> Iterator[Command]:
+def _pipenv(
+    manifests: ManifestIndex, project: Project, moves: Sequence[Move], folder: str
+) -> Iterator[Command]:
     """Yield `pipenv upgrade` with no package, which moves those that the lock disagrees on."""
-    argv = ["pipenv", "upgrade", "--lock-only", "--categories", categories(survey, project)]
-    return _twice(survey, moves, Command(argv=argv, folder=folder, env=PIPENV))
+    argv = ["pipenv", "upgrade", "--lock-only", "--categories", categories(manifests, project)]
+    return _twice(manifests, moves, Command(argv=argv, folder=folder, env=PIPENV))
 
 
-def categories(survey: Survey, project: Project) -> str:
+def categories(manifests: ManifestIndex, project: Project) -> str:
     """Return the Pipfile's sections, as Pipenv's `--categories` takes them."""
-    groups = {one.group for one in survey.manifest(project.manifest).requirements}
+    groups = {one.group for one in manifests.manifest(project.manifest).requirements}
     return ",".join(sorted(groups, key=lambda group: (group != "packages", group)))
 
 
-def _pylock(survey: Survey, project: Project, moves: Sequence[Move], folder: str) -> Iterator[Command]:
+def _pylock(
+    manifests: ManifestIndex, project: Project, moves: Sequence[Move], folder: str
+) -> Iterator[Command]:
     """Yield uv's commands for a pylock.toml. The standard names no tool, and uv keeps the other versions."""
-    for path, manager in survey.locks(project.manifest).items():
-        locked = {pin.name for pin in survey.read_lock(path, manager).pins}
+    for path, manager in manifests.locks(project.manifest).items():
+        locked = {pin.name for pin in manifests.read_lock(path, manager).pins}
         if any(move.dependency.name in locked for move in moves):
-            file = read_requirements(path, survey.files.text(path)[:2000])
+            file = read_requirements(path, manifests.files.text(path)[:2000])
             argv = compiling.recorded_options(file.command)
             if argv[:3] != ["uv", "pip", "compile"]:
                 argv = [
@@ -112,15 +118,15 @@ def _pylock(survey: Survey, project: Project, moves: Sequence[Move], folder: str
                     "compile",
                     "pyproject.toml",
                     "--universal",
-                    *_parts(survey, project, locked),
+                    *_parts(manifests, project, locked),
                 ]
             yield compiling.rerun(file, argv + compiling.upgrade_options(pins(moves)), folder)
 
 
-def _parts(survey: Survey, project: Project, locked: set[str]) -> Iterator[str]:
+def _parts(manifests: ManifestIndex, project: Project, locked: set[str]) -> Iterator[str]:
     """Yield an option for each extra and group that the lock holds whole."""
-    declared = [one for one in survey.manifest(project.manifest).requirements if one.name != project.name]
-    extras = survey.document(project.manifest).table("project", "optional-dependencies")
+    declared = [one for one in manifests.manifest(project.manifest).requirements if one.name != project.name]
+    extras = manifests.document(project.manifest).table("project", "optional-dependencies")
     for group in dict.fromkeys(one.group for one in declared if one.group):
         if all(one.name in locked for one in declared if one.group == group):
             yield f"--{'extra' if group in extras else 'group'}={group}"

@@ -9,7 +9,7 @@ from depbump.records.findings import Edit
 from depbump.records.plan import Outdated
 from depbump.records.project import Dependency, Project
 
-from ..readers.survey import Survey
+from ..readers.manifests import ManifestIndex
 from ..requirement import HEAD, Requirement, pythons
 from ..versions import admits, series
 from .ranges import Goal, admitted, rewritten
@@ -17,7 +17,7 @@ from .ranges import Goal, admitted, rewritten
 _END_OF_RANGE = re.compile(r"(?:\s|\\\n){0,99}+(?:;|(?<=\s)--|\Z)")
 
 
-def widen(survey: Survey, project: Project, move: Move) -> Iterator[Edit]:
+def widen(manifests: ManifestIndex, project: Project, move: Move) -> Iterator[Edit]:
     """Yield an edit for each range that shuts out the move's version."""
     dependency = move.dependency
     goal = Goal(move.version, floats=not project.lock)
@@ -25,14 +25,14 @@ def widen(survey: Survey, project: Project, move: Move) -> Iterator[Edit]:
         goal.floats = not dependency.locked
         goal.unproven = dependency.latest if dependency.latest != move.version else None
         goal.is_partial = dependency.target != move.version
-    limits = [one for one in survey.constraints(dependency.manifest) if one.name == dependency.name]
-    for one in _declarations(survey, dependency) + _in_force(limits, dependency):
+    limits = [one for one in manifests.constraints(dependency.manifest) if one.name == dependency.name]
+    for one in _declarations(manifests, dependency) + _in_force(limits, dependency):
         if admits(one.range, move.version):
             continue
-        if one.path in survey.pip.all and survey.pip.all[one.path].hashed:
+        if one.path in manifests.pip.all and manifests.pip.all[one.path].hashed:
             advice = "Compile it from a .in file, or edit it by hand."
             raise DepbumpError(f"{one.path} holds hashes, but names no source to renew them from. {advice}")
-        edit = _range_of(survey, one)
+        edit = _range_of(manifests, one)
         new = rewritten(edit.old, goal)
         if not edit.old or not admitted(new.replace("\\\n", ""), move.version):
             where = f"{one.path}:{edit.line}"
@@ -40,21 +40,21 @@ def widen(survey: Survey, project: Project, move: Move) -> Iterator[Edit]:
         yield Edit(edit.path, edit.line, edit.column, edit.old, new)
 
 
-def pin_exactly(survey: Survey, move: Move) -> Iterator[Edit]:
+def pin_exactly(manifests: ManifestIndex, move: Move) -> Iterator[Edit]:
     """Yield edits that pin the move's version, for a tool that cannot be told one."""
-    for one in _named(survey, move.dependency):
+    for one in _named(manifests, move.dependency):
         if admits(one.range, move.version) and _runs_with(one, move.dependency) and one.span[0] < one.span[1]:
-            edit = _range_of(survey, one)
+            edit = _range_of(manifests, one)
             yield Edit(edit.path, edit.line, edit.column, edit.old, f"=={move.version}")
 
 
-def _named(survey: Survey, dependency: Dependency) -> list[Requirement]:
-    declared = survey.manifest(dependency.manifest).requirements
+def _named(manifests: ManifestIndex, dependency: Dependency) -> list[Requirement]:
+    declared = manifests.manifest(dependency.manifest).requirements
     return [one for one in declared if one.name == dependency.name and not one.elsewhere]
 
 
-def _declarations(survey: Survey, dependency: Dependency) -> list[Requirement]:
-    named = _named(survey, dependency)
+def _declarations(manifests: ManifestIndex, dependency: Dependency) -> list[Requirement]:
+    named = _named(manifests, dependency)
     if not named:
         raise DepbumpError(f"{dependency.manifest} no longer declares {dependency.name}. Run `depbump plan`.")
     return _in_force(named, dependency) or named  # a lock that disagrees fits none of them
@@ -74,9 +74,9 @@ def _runs_with(one: Requirement, dependency: Dependency) -> bool:
     return not dependency.runtime or bool(pythons(one.marker) & set(series(dependency.runtime)))
 
 
-def _range_of(survey: Survey, one: Requirement) -> Edit:
+def _range_of(manifests: ManifestIndex, one: Requirement) -> Edit:
     """Return an edit that changes nothing, over the range alone: no name, extras, marker or option."""
-    text, (start, end) = survey.files.text(one.path), one.span
+    text, (start, end) = manifests.files.text(one.path), one.span
     if one.notation == "pep508" and (head := HEAD.match(text, start, end)):
         start = head.end()
         end = next(_END_OF_RANGE.finditer(text, start, end)).start()

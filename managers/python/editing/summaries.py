@@ -7,15 +7,15 @@ from depbump.api.editing import LockSummary
 from depbump.system import formats
 from depbump.system.console import without_logins
 
-from ..readers.survey import Survey
+from ..readers.manifests import ManifestIndex
 from .compiling import compiled_for
 
 _INDEX_OPTIONS = "--index-url", "--extra-index-url", "--find-links", "--no-binary", "--only-binary"
 
 
-def summarize(survey: Survey, path: str) -> LockSummary:
-    if path in survey.pip.all:
-        file = survey.pip.all[path]
+def summarize(manifests: ManifestIndex, path: str) -> LockSummary:
+    if path in manifests.pip.all:
+        file = manifests.pip.all[path]
         traits = ["pins with hashes" if file.hashed else "plain pins"]
         traits += [f"for Python {python}"] if (python := compiled_for(file)) else []
         # Addresses may hold secrets, so only the options' names are told.
@@ -23,9 +23,9 @@ def summarize(survey: Survey, path: str) -> LockSummary:
         return LockSummary(format=" ".join(traits), overrides=options)
     if path.endswith("Pipfile.lock"):
         return LockSummary(
-            format=f"version {survey.files.parse(path, json.loads)['_meta'].get('pipfile-spec')}"
+            format=f"version {manifests.files.parse(path, json.loads)['_meta'].get('pipfile-spec')}"
         )
-    data = survey.files.parse(path, formats.toml)
+    data = manifests.files.parse(path, formats.toml)
     metadata, manifest = data.get("metadata", {}), data.get("manifest", {})
     if "lock_version" in metadata:  # PDM
         traits = [f"version {metadata['lock_version'].partition('.')[0]}"]

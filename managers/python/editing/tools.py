@@ -11,7 +11,7 @@ from depbump.records.project import Project
 from depbump.system.programs import Missing
 
 from ..indexes import settings
-from ..readers.survey import Survey, kind
+from ..readers.manifests import ManifestIndex, kind
 from ..readers.toml import Document
 from ..versions import admits, both, is_range
 from .interpreters import ask, fetched, find_python, tool_version
@@ -26,52 +26,52 @@ _UV_OPTIONS = {
 }
 
 
-def wanted_version(survey: Survey, project: Project) -> str:
+def wanted_version(manifests: ManifestIndex, project: Project) -> str:
     """Return the range of the package manager's versions that the project asks for or its lock implies."""
     if project.manager == "uv":
         stated = str(
-            next(filter(None, (one.get("required-version") for one in _uv_tables(survey, project))), "")
+            next(filter(None, (one.get("required-version") for one in _uv_tables(manifests, project))), "")
         )
         stated = f"=={stated}" if stated[:1].isdigit() else stated
         return stated if is_range(stated) else ""
     if project.manager == "poetry" and project.lock:
-        found = re.search(r'(?m)^lock-version = "([\d.]+)"', survey.files.text(project.lock))
-        stated = str(survey.document(project.manifest).get("tool", "poetry", "requires-poetry") or "")
+        found = re.search(r'(?m)^lock-version = "([\d.]+)"', manifests.files.text(project.lock))
+        stated = str(manifests.document(project.manifest).get("tool", "poetry", "requires-poetry") or "")
         return both(_POETRY_FORMATS.get(found[1], "") if found else "", stated if is_range(stated) else "")
     return ""
 
 
-def lock_maker(survey: Survey, project: Project) -> str:
+def lock_maker(manifests: ManifestIndex, project: Project) -> str:
     """Return the version of Poetry that the lock's first line names, or ""."""
     found = re.match(
-        r"#.* by Poetry (\d+\.\d+\.\d+) ", survey.files.text(project.lock) if project.lock else ""
+        r"#.* by Poetry (\d+\.\d+\.\d+) ", manifests.files.text(project.lock) if project.lock else ""
     )
     return found[1] if found else ""
 
 
-def launcher(survey: Survey, project: Project) -> list[str]:
+def launcher(manifests: ManifestIndex, project: Project) -> list[str]:
     """Return the words that start uv or Poetry: the one on PATH if it fits, else one that is fetched."""
-    name, wanted = project.manager, wanted_version(survey, project)
+    name, wanted = project.manager, wanted_version(manifests, project)
     at_hand = tool_version(name, *(["--no-plugins"] if name == "poetry" else [])) if wanted else ""
     if not wanted or admits(wanted, at_hand):
         return [name]
-    maker = lock_maker(survey, project)
+    maker = lock_maker(manifests, project)
     requirement = f"{name}=={maker}" if admits(wanted, maker) else name + wanted
     if argv := fetched(requirement, name):
         return argv
     raise Missing(f"{project.lock} needs {requirement}. Install that, or uv or pipx to have it fetched.")
 
 
-def version_to_pin(survey: Survey, project: Project, manager: str) -> str:
+def version_to_pin(manifests: ManifestIndex, project: Project, manager: str) -> str:
     """Return a range for CI to install: the lock's maker, the version here if it fits, or any that does."""
-    wanted = wanted_version(survey, project)
+    wanted = wanted_version(manifests, project)
     at_hand = tool_version("pip-compile" if manager == "pip-tools" else manager)
-    known = (version for version in (lock_maker(survey, project), at_hand) if admits(wanted, version))
+    known = (version for version in (lock_maker(manifests, project), at_hand) if admits(wanted, version))
     return next((f"=={version}" for version in known), wanted)
 
 
-def is_poetry_1(survey: Survey, project: Project) -> bool:
-    wanted = wanted_version(survey, project)
+def is_poetry_1(manifests: ManifestIndex, project: Project) -> bool:
+    wanted = wanted_version(manifests, project)
     return wanted.startswith(">=1") if wanted else tool_version("poetry", "--no-plugins").startswith("1.")
 
 
@@ -108,17 +108,17 @@ def pip_compile(path: str, python: str) -> list[str]:
     )
 
 
-def uv_variables(survey: Survey, project: Project) -> dict[str, str]:
+def uv_variables(manifests: ManifestIndex, project: Project) -> dict[str, str]:
     """Return the settings that uv.lock was made with and that this machine lacks.
 
     Without them uv would resolve everything anew, and from another index.
     """
-    head = survey.files.text(project.lock or "").partition("\n[[package]]")[0]
+    head = manifests.files.text(project.lock or "").partition("\n[[package]]")[0]
     try:
         options = Document(head).table("options")
     except ValueError:
         raise DepbumpError(f"{project.lock} cannot be read. Make it again with `uv lock`.") from None
-    tables = _uv_tables(survey, project)
+    tables = _uv_tables(manifests, project)
     stated = {key for table in tables for key in table}
     variables = {
         variable: str(options[key])
@@ -148,10 +148,10 @@ def _place(url: str) -> tuple[str, str]:
     return parts.netloc.rpartition("@")[2].lower(), parts.path.rstrip("/")
 
 
-def _uv_tables(survey: Survey, project: Project) -> list[settings.Table]:
+def _uv_tables(manifests: ManifestIndex, project: Project) -> list[settings.Table]:
     own = posixpath.join(posixpath.dirname(project.lock or project.manifest), "uv.toml")
-    tables = [survey.document(own).data] if own in survey.files else []
+    tables = [manifests.document(own).data] if own in manifests.files else []
     if kind(project.manifest) in ("pyproject.toml", "script"):
-        paths = dict.fromkeys([survey.workspace(project.manifest), project.manifest])
-        tables += [survey.document(path).table("tool", "uv") for path in paths]
+        paths = dict.fromkeys([manifests.workspace(project.manifest), project.manifest])
+        tables += [manifests.document(path).table("tool", "uv") for path in paths]
     return tables

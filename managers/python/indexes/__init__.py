@@ -15,14 +15,14 @@ from depbump.system.workers import once
 
 from ...common.defaults import public_origin
 from ...common.paths import beside
-from ..readers.survey import Survey, kind
+from ..readers.manifests import ManifestIndex, kind
 from ..versions import canonical
 from . import settings
 from .credentials import Credentials
 from .cutoffs import Cutoffs
 from .settings import Index, Table
 
-_survey = cache(Survey)
+_manifests = cache(ManifestIndex)
 
 
 class Indexes:
@@ -47,7 +47,7 @@ class Indexes:
         self.credentials = Credentials(
             context, self.manager, own, ca_file if ca_file and os.path.isfile(ca_file) else None
         )
-        self.cutoffs = Cutoffs(_survey(context.config) if context.config else None, project, self.manager)
+        self.cutoffs = Cutoffs(_manifests(context.config) if context.config else None, project, self.manager)
         for index in self.all:
             self.credentials.remember(index)
 
@@ -62,29 +62,29 @@ class Indexes:
         return repo if self.manager == "poetry" else repo + settings.from_options(pip)
 
     def _of_repo(self, config: Files, project: Project) -> list[Index]:
-        survey, path = _survey(config), project.manifest
+        manifests, path = _manifests(config), project.manifest
         if path not in config:
             return []
         found = []
-        compiled = [survey.pip.all[one] for one in survey.pip.outputs(path)]
-        for file in survey.pip.family(path) + survey.pip.limits(path) + compiled:
+        compiled = [manifests.pip.all[one] for one in manifests.pip.outputs(path)]
+        for file in manifests.pip.family(path) + manifests.pip.limits(path) + compiled:
             found += [
                 one for name, url in file.options for one in settings.from_options({name[2:]: url}, file.path)
             ]
         if kind(path) == "pipfile":
             return config.parse(
-                path, lambda _: _checked(settings.from_pipfile(survey.document(path).data, path))
+                path, lambda _: _checked(settings.from_pipfile(manifests.document(path).data, path))
             )
         home = path if kind(path) in ("script", "pyproject.toml") else beside(path, "pyproject.toml")
-        for one in dict.fromkeys([home, survey.workspace(home)] if home in config else []):
-            found += self._of_tools(survey, one) if one == path or self.manager == "uv" else []
+        for one in dict.fromkeys([home, manifests.workspace(home)] if home in config else []):
+            found += self._of_tools(manifests, one) if one == path or self.manager == "uv" else []
         if self.manager == "uv" and (own := beside(project.lock or path, "uv.toml")) in config:
-            found = self._of_tools(survey, own) + found
+            found = self._of_tools(manifests, own) + found
         return found
 
-    def _of_tools(self, survey: Survey, path: str) -> list[Index]:
+    def _of_tools(self, manifests: ManifestIndex, path: str) -> list[Index]:
         def read(_: str) -> list[Index]:
-            document = survey.document(path)
+            document = manifests.document(path)
             uv = document.data if path.endswith("uv.toml") else document.table("tool", "uv")
             self.uv_strategy = uv.get("index-strategy") or self.uv_strategy
             poetry = settings.from_poetry(document.table("tool", "poetry"), path)
@@ -92,7 +92,7 @@ class Indexes:
                 settings.from_uv(uv, path) + poetry + settings.from_pdm(document.table("tool", "pdm"), path)
             )
 
-        return survey.files.parse(path, read)
+        return manifests.files.parse(path, read)
 
     @cached_property
     def _public(self) -> str:

@@ -15,7 +15,7 @@ from depbump.records.registry import Cutoff
 from ...common.cutoffs import cutoff, is_exempt, through_the_day
 from ...common.paths import folders_above
 from ...common.shapes import Table, table
-from ..readers.survey import Survey, kind
+from ..readers.manifests import ManifestIndex, kind
 from ..versions import canonical
 from . import settings
 
@@ -24,8 +24,8 @@ Setting = tuple[Any, str]
 
 
 class Cutoffs:
-    def __init__(self, survey: Survey | None, project: Project | None, manager: str) -> None:
-        self.survey, self.project, self.manager = survey, project, manager
+    def __init__(self, manifests: ManifestIndex | None, project: Project | None, manager: str) -> None:
+        self.manifests, self.project, self.manager = manifests, project, manager
 
     def of(self, name: str) -> Cutoff | None:
         """Return the limit for one package. The strongest setting that is there decides."""
@@ -94,18 +94,18 @@ class Cutoffs:
     @cached_property
     def _commands(self) -> list[tuple[list[str], str]]:
         """The command in the header of each file that is compiled from the manifest."""
-        if not self.survey or not self.project:
+        if not self.manifests or not self.project:
             return []
-        outputs = self.survey.pip.outputs(self.project.manifest)
-        return [(self.survey.pip.all[path].command, path) for path in outputs]
+        outputs = self.manifests.pip.outputs(self.project.manifest)
+        return [(self.manifests.pip.all[path].command, path) for path in outputs]
 
     def _file(self, name: str, *keys: str) -> tuple[Table, str]:
         """Return a table of the nearest file of this name, from the lock's folder upwards, and its path."""
-        if self.survey and self.project:
+        if self.manifests and self.project:
             for folder in folders_above(self.project.lock or self.project.manifest):
-                if (path := posixpath.join(folder, name)) in self.survey.files:
+                if (path := posixpath.join(folder, name)) in self.manifests.files:
                     with contextlib.suppress(Unreadable):  # the package manager reports it
-                        return table(self.survey.document(path).data, *keys), path
+                        return table(self.manifests.document(path).data, *keys), path
         return {}, name
 
 

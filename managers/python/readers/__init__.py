@@ -7,26 +7,26 @@ from depbump.records.errors import Unreadable
 from depbump.records.project import Problem, Project
 from depbump.system.files import Files
 
+from .manifests import ManifestIndex, kind
 from .projects import Projects
-from .survey import Survey, kind
 
 
 def read(files: Files, candidates: Sequence[str]) -> Iterator[Project | Problem]:
     candidates = [path for path in candidates if "{{" not in path]  # a template of a project is none yet
-    survey = Survey(files, candidates)
-    projects = Projects(survey)
+    manifests = ManifestIndex(files, candidates)
+    projects = Projects(manifests)
     scripts = [path for path in candidates if kind(path) == "script" and _has_metadata(files, path)]
-    yield from survey.pip.problems
-    for path in *survey.named, *scripts, *survey.pip.manifests:
+    yield from manifests.pip.problems
+    for path in *manifests.named, *scripts, *manifests.pip.manifests:
         try:
-            manifest = survey.manifest(path)
+            manifest = manifests.manifest(path)
             yield from manifest.problems
             if manifest.requirements:
                 yield from projects.read(manifest)
         except Unreadable as error:
             yield Problem(error.path, error.reason)
-    declaring = {posixpath.dirname(path) for path in (*survey.named, *survey.pip.manifests)}
-    for path in survey.pylocks:
+    declaring = {posixpath.dirname(path) for path in (*manifests.named, *manifests.pip.manifests)}
+    for path in manifests.pylocks:
         if posixpath.dirname(path) not in declaring:
             notice = f"{path} has no manifest beside it, so it is unknown which of its packages are direct."
             yield Project(

@@ -15,13 +15,13 @@ from ...common.positions import Lines
 from ..metadata import needs, ranges_on
 from ..requirement import ANY_PYTHON, Requirement, pythons
 from ..versions import admits, between, both, pin, series
+from .manifests import ManifestIndex, kind
 from .records import Lock, Manifest, Pin, by_name
-from .survey import Survey, kind
 
 
 class Projects:
-    def __init__(self, survey: Survey) -> None:
-        self.survey = survey
+    def __init__(self, manifests: ManifestIndex) -> None:
+        self.manifests = manifests
         self._locked: dict[tuple[str, str | None], list[Locked]] = {}
 
     def read(self, manifest: Manifest) -> Iterator[Project | Problem]:
@@ -34,7 +34,7 @@ class Projects:
             name=manifest.name,
         )
         try:
-            lock = self.survey.lock(path)
+            lock = self.manifests.lock(path)
         except Unreadable as error:
             names = dict.fromkeys(one.name for one in manifest.requirements)
             project.skipped = [Skipped(name, path, f"{error.path} cannot be read") for name in names]
@@ -46,23 +46,27 @@ class Projects:
             if (lock.path, project.runtime) not in self._locked:
                 self._locked[lock.path, project.runtime] = _locked(lock.pins, project.runtime)
             project.locked = self._locked[lock.path, project.runtime]
-            others = [other for other, manager in self.survey.locks(path).items() if manager != "pylock"][1:]
+            others = [other for other, manager in self.manifests.locks(path).items() if manager != "pylock"][
+                1:
+            ]
             project.notices += [
                 f"{path} has several locks: {lock.path} was read, not {other}." for other in others
             ]
         else:
-            together = [file.path for file in self.survey.pip.family(path) + self.survey.pip.limits(path)]
+            together = [
+                file.path for file in self.manifests.pip.family(path) + self.manifests.pip.limits(path)
+            ]
             own = [Pin(name=one.name, version=pin(one.range) or "") for one in manifest.requirements]
-            project.locked = _locked(self.survey.pip.lock(together).pins or own, project.runtime)
-        _Declarations(self.survey, project, lock).add(manifest)
+            project.locked = _locked(self.manifests.pip.lock(together).pins or own, project.runtime)
+        _Declarations(self.manifests, project, lock).add(manifest)
         project.limits = self._limits(project)
         yield project
 
     def _limits(self, project: Project) -> dict[str, tuple[str, str]]:
         """Return the ranges that the project sets on purpose. Exact pins and declarations are none."""
         limits: dict[str, tuple[str, str]] = {}
-        for one in self.survey.constraints(project.manifest):
-            declares = one.notation == "poetry" or one.path in self.survey.pip.manifests
+        for one in self.manifests.constraints(project.manifest):
+            declares = one.notation == "poetry" or one.path in self.manifests.pip.manifests
             if one.range and not (declares or pin(one.range)) and _is_in_force(one, project):
                 earlier, file = limits.get(one.name, ("", one.path))
                 limits[one.name] = both(earlier, one.range), file
@@ -70,7 +74,7 @@ class Projects:
 
     @cached_property
     def _code_folders(self) -> set[str]:
-        folders = {posixpath.dirname(path) for path in self.survey.candidates if path.endswith(".py")}
+        folders = {posixpath.dirname(path) for path in self.manifests.candidates if path.endswith(".py")}
         return {above for folder in folders for above in upwards(folder)}
 
     def _root(self, path: str) -> str:
@@ -80,15 +84,15 @@ class Projects:
         """
         if kind(path) != "requirements":
             return path if kind(path) == "script" else posixpath.dirname(path)
-        top = posixpath.commonpath([posixpath.dirname(one) for one in self.survey.pip.above(path)])
+        top = posixpath.commonpath([posixpath.dirname(one) for one in self.manifests.pip.above(path)])
         return next((folder for folder in upwards(top) if folder in self._code_folders), top)
 
     def _runtime(self, manifest: Manifest, lock: Lock | None) -> tuple[str | None, str]:
         """Return the project's Pythons and their source: the manifest, its compiler, or the files above."""
         if manifest.runtime:
             return manifest.runtime, f"{manifest.runtime_key} in {manifest.path}"
-        files = self.survey.files
-        compiled = self.survey.pip.all.get(lock.path) if lock else None
+        files = self.manifests.files
+        compiled = self.manifests.pip.all.get(lock.path) if lock else None
         if compiled and (
             used := re.search(r"(?i)(?:with python |--python-version[ =])(3\.\d+)", compiled.header)
         ):
@@ -100,8 +104,10 @@ class Projects:
                     if path in files and (named := re.findall(r"(?m)^[a-z@-]*(3\.\d+)", files.text(path))):
                         return " || ".join(f"=={version}.*" for version in named), path
                 for name in "pyproject.toml", "setup.cfg", "setup.py", "Pipfile":
-                    if (path := posixpath.join(folder, name)) in files and self.survey.manifest(path).runtime:
-                        return self._runtime(self.survey.manifest(path), None)
+                    if (path := posixpath.join(folder, name)) in files and self.manifests.manifest(
+                        path
+                    ).runtime:
+                        return self._runtime(self.manifests.manifest(path), None)
         image = base_image(files, folders, "python")
         return (f"=={image[0]}.*", image[1]) if image and "." in image[0] else (None, "")
 
@@ -146,13 +152,13 @@ def _narrowed(runtime: str, minors: frozenset[int]) -> str | None:
 class _Declarations:
     """Turns one manifest's requirements into the project's dependencies."""
 
-    def __init__(self, survey: Survey, project: Project, lock: Lock | None) -> None:
+    def __init__(self, manifests: ManifestIndex, project: Project, lock: Lock | None) -> None:
         self.project, self.lock = project, lock
-        self.constraints = by_name(survey.constraints(project.manifest))
-        limits = survey.pip.lock([file.path for file in survey.pip.limits(project.manifest)])
+        self.constraints = by_name(manifests.constraints(project.manifest))
+        limits = manifests.pip.lock([file.path for file in manifests.pip.limits(project.manifest)])
         self.pins = (lock or limits).named
-        self.lines = Lines(survey.files.text(project.manifest))
-        family = survey.pip.family(project.manifest)
+        self.lines = Lines(manifests.files.text(project.manifest))
+        family = manifests.pip.family(project.manifest)
         self.has_no_index = any(name == "--no-index" for file in family for name, _ in file.options)
 
     def add(self, manifest: Manifest) -> None:

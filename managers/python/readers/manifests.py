@@ -30,7 +30,7 @@ def kind(path: str) -> str:
     return name if name in NAMES else "script" if name.endswith(".py") else "requirements"
 
 
-class Survey:
+class ManifestIndex:
     """Finds the manifests of a tree, and reads each once. Its methods raise `Unreadable`."""
 
     def __init__(self, files: Files, candidates: Iterable[str] | None = None) -> None:
