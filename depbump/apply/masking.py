@@ -31,7 +31,7 @@ _PLAIN_WORDS = frozenset(
 _SECRET_NAME = re.compile(r"token|pass(word|wd|phrase)|pwd|secret|credential|key\b|auth|\bpin\b|_pin\b", re.I)
 _DOTENV = re.compile(r"\.env(rc|\..*)?|.*\.env|\.flaskenv|\.dev\.vars")
 _ASSIGNMENT = re.compile(
-    r"""([\w.-]{1,100})["']?[ \t]*[=:][ \t]*(?:"((?:[^"\\]|\\.)*+)"|'([^']*+)'|((?:(?! #)[^\n])*+))"""
+    r"""([\w.-]{1,100})["']?[ \t]*[=:][ \t]*(?:"((?>(?:[^"\\]|\\.)*))"|'([^']*+)'|((?:(?! #).)*))"""
 )
 _ADDRESS = re.compile(r"\w://([^/\s?#]*@)?[^/\s?#]*(\S*)")
 _WORD = re.compile(rf"[A-Za-z0-9_+=-]{{{FRAGMENT},}}")

@@ -10,7 +10,7 @@ from ...common import diagnostics
 _UNITTEST = re.compile(r"(?m)^={70}\n(?:FAIL|ERROR): (\S+) \(([\w.]+)\).*")
 _PYTEST_SUMMARY = re.compile(r"(?m)^(?:FAILED|ERROR) (\S+\.py\S*)(?: - (.*))?$")
 _EXCEPTION = re.compile(r"(?m)^(?:E +)?((?:\w+\.)*[A-Z]\w*(?:Error|Exception|Warning|Configured|Exist)\b.*)")
-_TRACEBACK = re.compile(r"(?m)^Traceback \(most recent call last\):\n((?: .*\n)*+)(.*)")
+_TRACEBACK = re.compile(r"(?m)^Traceback \(most recent call last\):\n((?>(?: .*\n)*))(.*)")
 _UNFORMATTED = re.compile(r"(?m)^(?:[Ww]ould reformat:? (.+)|ERROR: (.+?) Imports are incorrectly sorted.*)")
 _UNMET = re.compile(
     r"(?m)^(?:The package `)?([\w.-]+)`?(?: \S+)? (?:has requirement|requires) `?([\w.-]+)"
