@@ -39,8 +39,12 @@ class Checklist:
 
     def entries(self, notes: list[ParsedNote]) -> list[ChecklistEntry]:
         """Return what the makers declare as breaking, and what else applies or changes a default."""
-        distinct = {note.quote: note for note in reversed(notes) if note.is_suspect}
-        outcomes = {note: self._outcome(note) for note in reversed(distinct.values())}
+        outcomes = {}
+        for note in reversed({note.quote: note for note in reversed(notes)}.values()):
+            if note.is_suspect:
+                outcomes[note] = self._outcome(note)
+            elif hit := self.uses.passing(note):
+                outcomes[note] = Outcome("applies", f"The repo passes `{hit.subject}`.", *hit)
         crowded = Counter(outcome.subject for outcome in outcomes.values() if outcome.sites)
         entries = []
         for note, outcome in outcomes.items():

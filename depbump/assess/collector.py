@@ -93,17 +93,19 @@ class EvidenceCollector:
             proven = [one for one in analysis.observations if one.certainty == "proven" and not one.guarded]
             return [replace(one, summary=cause + one.summary, certainty=certainty) for one in proven]
         imports = [use.site for use in analysis.uses if use.kind == "import" and not use.guarded]
+        if not imports:
+            return []
         gone = Observation(
             rule="indirect.leaves",
             kind="module-removed",
             certainty=certainty,
             subject=move.name,
-            summary=f"{row.name} no longer brings in {move.name}, which the repo imports undeclared",
+            summary=f"{row.name} no longer brings in {move.name}, which {imports[0].path} imports",
             source=f"the requirements of {row.name}",
-            sites=imports,
+            sites=imports if certainty == "proven" else [_declaration(row)],
             fix=f"Declare {move.name} in {row.dependency.manifest}.",
         )
-        return [gone] if imports else []
+        return [gone]
 
 
 def _new_peer(row: Candidate, move: IndirectMove) -> Observation:
@@ -137,19 +139,15 @@ def bare_evidence(row: Candidate, version: str) -> Evidence:
 
 
 def removal_in_minor(row: Candidate, research: Research) -> str:
-    """Return the first release that is numbered as compatible, and yet declares a removal."""
-    previous = row.current
+    """Return the first minor release whose notes say that it removes a name, or ""."""
     for release in research.releases:
-        is_final = not row.order(release.version).pre
-        if (
-            is_final
-            and row.versions.compatible(previous, release.version)
-            and row.order(release.version).release[1:] != (0, 0)
-        ):
-            declared = (one for one in release.entries if one.declared and one.scope == "use" and one.names)
-            if any(ParsedNote(entry, release.version).is_removal for entry in declared):
+        _, minor, patch = row.order(release.version).release
+        if minor and not patch:
+            named = (
+                one for one in release.entries if one.kind == "breaking" and one.scope == "use" and one.names
+            )
+            if any(one.loud and ParsedNote(one, release.version).is_removal for one in named):
                 return release.version
-        previous = release.version if is_final else previous
     return ""
 
 
@@ -165,8 +163,8 @@ def _notes_up_to(version: str, row: Candidate, research: Research) -> list[Parse
         for release in research.releases
         if order(release.version) <= end
         for entry in release.entries
-        if entry.kind in ("breaking", "deprecation")
-        or entry.declared
+        if entry.names
+        or entry.kind in ("breaking", "deprecation")
         or entry.changes_default
         or entry.reverted_in
     ]

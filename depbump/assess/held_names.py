@@ -1,4 +1,4 @@
-"""Looks for what a note names among the repo's settings, flags, config keys, templates and loose names."""
+"""Looks for what a note names among the repo's settings, flags, config keys, templates and strings."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -72,10 +72,6 @@ class HeldNames:
         if not re.fullmatch(r"[\w$.#:]+", name):
             quoted = re.compile(rf"""["'`]{re.escape(name)}["'`]""")
             yield from (line for line in self._in_users(name) if quoted.search(line.text))
-        elif len(split(name)) > 1 and not note.is_removal and (written := self._in_users(name)):
-            yield from written
-        elif is_distinctive(word := split(name)[-1]):
-            yield from (line for line in self._loose(word) if line.site.path in self._users)
 
     def sets(self, name: str) -> bool:
         """Return whether the repo gives this setting a value."""
@@ -86,6 +82,8 @@ class HeldNames:
         word = (split(name) or ("",))[-1]
         if not word or word.lower() == self.package.lower():
             return None
+        if len(split(name)) > 1 and (written := self._in_users(name)):
+            return written[0].site
         lines = (line for line in self._loose(word) if is_distinctive(word) or line.site.path in self._users)
         return next((line.site for line in lines), None)
 

@@ -88,12 +88,30 @@ class UseIndex:
                 )
 
     def reaching(self, note: ParsedNote) -> Hit | None:
-        """Return the calls that run, close by, the changed code that the note is about."""
-        if note.is_removal or note.is_cosmetic or note.parameters or note.entry.kind != "breaking":
+        """Return the calls that directly run the changed code which a note describes without naming an API.
+
+        A note that does name a function is about its callers, and the package's own may allow for it.
+        """
+        if note.api_names or note.is_cosmetic or not note.entry.declared:
             return None
         used = [use for depth, _, use in self._changed_by(note) if 0 < depth <= NEAR]
         sites = tuple(call.site for use in dict.fromkeys(used) for call in self._calls[use])
         return Hit(used[0], sites) if used else None
+
+    def passing(self, note: ParsedNote) -> Hit | None:
+        """Return the calls of changed code that pass the very keyword whose meaning a note changes."""
+        for keyword in note.subject_spans if note.tells_of_change else ():
+            uses = [
+                use
+                for use in self._by_word.get(keyword, [])
+                if keyword in use.keywords and is_distinctive(keyword)
+            ]
+            if uses := [use for use in uses if self.status(use) != "identical" and not use.guarded]:
+                return Hit(
+                    f"{uses[0].name}({keyword})",
+                    tuple(Site(use.site.path, use.keywords[keyword]) for use in uses),
+                )
+        return None
 
     def beside_unread(self, note: ParsedNote) -> Hit | None:
         """Return the calls of compiled code that a note on a function beside them may concern too."""

@@ -57,6 +57,10 @@ _CHANGE = re.compile(
 )
 _MARKS = re.compile(r"^(?:[^`:]{1,40}: )*(?:The )?")
 """What may stand before an entry's subject, such as "Breaking: "."""
+_NOW_OTHERWISE = re.compile(r"\b(?:now|no longer|instead of|previously|stricter)\b", re.IGNORECASE)
+_ADDS = re.compile(
+    r"^\W*add|\bnow (?:also )?(?:accept|support|allow|work)|\b(?:can|may) now\b", re.IGNORECASE
+)
 _VALUES = {"true", "false", "none", "null", "nil", "undefined"}
 _FILLER = {"default", "get", "set", "is", "to", "on", "of"}
 
@@ -117,6 +121,15 @@ class ParsedNote:
         """Whether it may break code: it is marked or worded so, or it changes a default."""
         entry = self.entry
         return not entry.reverted_in and (entry.kind == "breaking" or entry.declared or entry.changes_default)
+
+    @cached_property
+    def tells_of_change(self) -> bool:
+        """Whether it says that something now acts otherwise, rather than that something is new."""
+        return (
+            self.entry.kind != "deprecation"
+            and bool(_NOW_OTHERWISE.search(self.lead))
+            and not _ADDS.search(self.lead)
+        )
 
     @cached_property
     def is_cosmetic(self) -> bool:

@@ -1,5 +1,6 @@
 """The one place where evidence becomes a verdict. It is pure, and the same for every language."""
 
+import re
 from collections.abc import Iterable
 
 from msgspec import Struct
@@ -16,6 +17,7 @@ from depbump.records.wording import count, join_names
 
 SILENT_KINDS = {"default-changed", "return-changed", "runtime-needed"}
 """Changes that tests pass over, so that no run settles them."""
+_PRIVATE = re.compile(r"[./:]_[^\W_]")
 TOOL_KINDS = {"tool-changed", "config-changed"}
 
 
@@ -75,6 +77,9 @@ def broken_promise(evidence: Evidence) -> str:
         return "the version numbers of type stubs promise nothing"
     if not evidence.is_compatible:
         return "its version number allows breaking changes"
+    for body in analysis.bodies:
+        if _PRIVATE.search(body.use) and any(definition.depth == 0 for definition in body.changed):
+            return f"`{body.use}` is private, so no version number promises anything of it"
     if evidence.level == "patch":
         return ""
     if analysis.judges_code:

@@ -101,8 +101,7 @@ def tick(repo):
         ("`Pool` now prints shorter, e.g. `Client(mode=1)`.", None),
         ("Removed `native`.", 8),
         ("Patterns such as `*.txt` are no longer expanded.", 5),
-        ("The array merge algorithm has changed.", 6),
-        ("`pad_block` now raises on a short block.", 6),
+        ("`pad_block` now raises on a short block.", None),
         ("`probe` now raises.", None),
     ],
 )
@@ -121,8 +120,9 @@ def test_a_suspected_entry_is_listed_only_where_it_applies(tick, text, line):
         ("Removed `--show-fixes`.", {}, "dismissed"),
         ("`kit <path>` is gone. Run `kit check <path>`.", {}, "applies Makefile:2"),
         ("`line-width` now counts tabs.", {}, "applies kit.toml:1"),
-        ("Removed `res.send(status)`.", {}, "applies a.py:12"),
-        ("`Cursor.fetch_all` now returns a tuple.", {}, "applies a.py:13"),
+        ("Removed `res.send(status)`.", {}, "open"),
+        ("The array merge algorithm has changed.", {}, "applies a.py:6"),
+        ("`Cursor.fetch_all` now returns a tuple.", {}, "open"),
         ("`Cursor.close` now commits.", {}, "open"),
         ("`Cursor.rewind` now commits.", {}, "dismissed"),
         ("`deep_helper` now rounds up.", {}, "open"),
@@ -147,6 +147,19 @@ def test_a_declared_entry_is_always_accounted_for(tick, text, more, outcome):
 def test_a_new_default_counts_under_any_heading_unless_the_bump_is_compatible(tick):
     feature = note("Output is now compressed by default.", "feature", changes_default=True)
     assert (tick(feature), tick(feature, is_compatible=True)) == (["open"], [])
+
+
+@pytest.mark.parametrize(
+    ("text", "listed"),
+    [
+        ("`max_age` is now counted from the last request.", ["applies a.py:3"]),
+        ("`max_age` now accepts a duration.", []),
+        ("Fixed a crash with a large `max_age`.", []),
+        ("`min_age` is now counted from the last request.", []),
+    ],
+)
+def test_a_fix_counts_if_it_changes_the_very_argument_of_a_call(tick, text, listed):
+    assert tick(note(text, "fix"), is_compatible=True) == listed
 
 
 def test_a_name_that_many_entries_mention_points_to_no_line(tick):

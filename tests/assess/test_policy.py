@@ -3,7 +3,7 @@
 import pytest
 
 from depbump.assess.policy import decide
-from depbump.records.analysis import ON_IMPORT, Analysis, BodyDiff, Gap, Observation, Use
+from depbump.records.analysis import ON_IMPORT, Analysis, BodyDiff, ChangedDefinition, Gap, Observation, Use
 from depbump.records.evidence import Evidence, ModelEvidence
 from depbump.records.findings import ChecklistEntry, Site
 from depbump.records.plan import Blocker
@@ -95,6 +95,22 @@ CASES = {
     "removals in the archives": (minor(analysis(removed_names=["kit.old"])), "unknown code-changed"),
     "removals in the notes": (minor(analysis(), removal_in_minor="1.4"), "unknown code-changed"),
     "a patch keeps its promise": (minor(analysis(), "patch", removal_in_minor="1.4"), "safe compatible"),
+    "a private name has no promise": (
+        minor(
+            Analysis(
+                uses=[Use(name="kit._run", site=FIRST, kind="call")],
+                bodies=[
+                    BodyDiff(
+                        use="kit._run",
+                        status="changed",
+                        changed=[ChangedDefinition(name="kit._run", depth=0)],
+                    )
+                ],
+            ),
+            "patch",
+        ),
+        "unknown code-changed",
+    ),
     "a minor of a linter": (minor(Analysis(runs=[SCRIPT], judges_code=True)), "unknown tool"),
     "a patch of stubs": (minor(analysis(), "patch", is_stubs=True), "unknown code-changed"),
     "a source did not answer": (major(same(), gaps=[Gap("notes", "429")]), "unknown gap"),
