@@ -8,6 +8,7 @@ import json
 import re
 import shutil
 import tempfile
+from collections import Counter
 from pathlib import Path
 from statistics import mean
 
@@ -20,8 +21,10 @@ THINKING = {"research": 200, "consolidate": 500, "assess": 1000, "recheck": 300}
 HEADER = [
     "Pages read by a researcher, an assessor",
     "Assessed",
+    "Not sent",
     "Seconds in all",
     "In the passes",
+    "CPU, s",
     f"Requests: {', '.join(STAGES)}",
     "Input tokens an upgrade",
     "Of which not cached",
@@ -93,14 +96,17 @@ def _row(server: Messages, repo: Path, env: dict[str, str], reading: str) -> lis
     turns, plan = server.restart(), json.loads((repo / ".depbump/plan.json").read_bytes())
     measure(command, repo, env)
     upgrades, spending = plan["upgrades"], plan["spending"]
-    assessed = len({turn.package for turn in turns if turn.stage in ("assess", "recheck")})
+    assessed = {turn.package for turn in turns if turn.stage in ("assess", "recheck")}
+    others = Counter(one["basis"] or one["verdict"] for one in upgrades if one["name"] not in assessed)
     unaided = sum("without the model" in notice for one in upgrades for notice in one["notices"])
     sent = sum(spent["input"] for spent in spending)
     return [
         reading.replace(",", ", "),
-        f"{assessed} of {len(upgrades)}; {unaided} failed",
+        f"{len(assessed)}, of which {unaided} failed",
+        ", ".join(f"{number} {verdict}" for verdict, number in others.items()),
         f"{cost.wall:.0f}",
         f"{max(turn.ended for turn in turns) - turns[0].started:.0f}",
+        f"{cost.cpu:.0f}",
         ", ".join(str(sum(turn.stage == stage for turn in turns)) for stage in STAGES),
         f"{sent / len(upgrades):,.0f}",
         f"{(sent - sum(spent['cached'] for spent in spending)) / len(upgrades):,.0f}",

@@ -113,7 +113,7 @@ class Assessor(SecondLook):
     turns = 20
     effort = "medium"
     usual_reads = 3
-    room = 12_000
+    room = 11_000
 
     def __init__(self, case: Case, files: Tracked, window: int) -> None:
         super().__init__(case, files, window)

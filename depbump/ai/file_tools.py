@@ -9,7 +9,7 @@ from depbump.ai.errors import RejectedClaim
 from depbump.records.errors import DepbumpError
 from depbump.system.files import Files
 
-PAGE = 10_000
+PAGE = 8000
 """Characters."""
 LONGEST_LINE = 2000
 """Characters. The rest of a longer line is not shown, and can only be searched."""
