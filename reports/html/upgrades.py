@@ -80,7 +80,7 @@ class Upgrades:
             tag("span.versions", f"{upgrade.current} → ", tag("b", version)),
             tag("span.remark.quiet", remark),
             tag("span.distance.quiet", self._bar(row), behind, title=age(upgrade.days_behind))
-            if upgrade.behind
+            if upgrade.behind and not row.taken
             else None,
             tag("span.match"),
         ]

@@ -213,7 +213,8 @@ def _grounds(take: Take) -> str:
     dismissed = sum(entry.status == "dismissed" for entry in upgrade.entries)
     ruled_out = f"{count(dismissed, 'breaking note')} ruled out." if dismissed else ""
     reason = upgrade.reason if upgrade.verdict == "safe" else ""
-    return joined([reason, ruled_out, *details.notices(upgrade)])
+    edited = "Its edits were made." if any(map(take.row.is_fixed, upgrade.findings)) else ""
+    return joined([edited, reason, ruled_out, *details.notices(upgrade)])
 
 
 def _with_overflow(parts: list[Part], in_sight: int, noun: str) -> Iterator[str]:

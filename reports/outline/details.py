@@ -85,9 +85,11 @@ def verdict(row: Row) -> str:
 
 
 def halfway(row: Row) -> str:
-    """Return how far a row that is not safe can go, or has gone; nothing if nowhere."""
+    """Return how far a row that is not safe can go, or how it has moved; nothing if neither."""
     if row.taken:
-        return "" if row.status == "done" else f"already moved to {row.taken}"
+        if row.status != "done":
+            return f"already moved to {row.taken}"
+        return "with edits" if any(map(row.is_fixed, row.upgrade.findings)) else ""
     basis = f" ({row.upgrade.safe_basis})" if row.upgrade.safe_basis else ""
     return f"safe up to {row.halfway}{basis}" if row.halfway else ""
 
@@ -212,7 +214,7 @@ def _finding(finding: Finding, context: ReportContext, *, is_made: bool = False)
         quote="" if is_output or finding.quote in finding.summary else quoted(finding.quote, LONGEST_NOTE),
         output=finding.quote if is_output else "",
         fix="" if is_made else sentence(finding.fix),
-        edits=list(diffs.of_edits(finding.edits or finding.likely_edits, context.lines)),
+        edits=list(diffs.of_edits(finding, context.lines, is_made=is_made)),
         edits_title="The edit" if is_made else title,
         sources=unique([filter(None, [finding.source, finding.quote_source])]),
     )
@@ -248,8 +250,8 @@ def _check(upgrade: Upgrade, check: Check, context: ReportContext) -> Iterator[I
         yield Item(f"{commands} failed with {check.version}.", output="" if is_told else check.output)
     else:
         said = [f"{commands} passed with {check.version}."]
-        if check.tool_ran:
-            said.append("That ran the package as a tool.")
+        if check.tool_ran and not check.ran:
+            said.append("They started or loaded the package.")
         if check.type_checked:
             said.append(f"A compiler or type checker read {count(len(check.type_checked), 'use')}.")
         if not (check.ran or check.tool_ran or check.type_checked):

@@ -12,10 +12,12 @@ from depbump.reports import html, markdown, sarif, schema, terminal
 from depbump.reports.github import comment
 from markdown_it import MarkdownIt
 
+from depbump.api.reporting import ReportContext
 from depbump.records.findings import Edit, FindingKind, Site
 from depbump.records.plan import Exposure, Held, Spending
 from depbump.records.project import Problem, Skipped
 from depbump.records.run import Check
+from depbump.system.repo import Repo
 from tests.support.plans import HOSTILE, advisory, entry, finding, hostile, plan, upgrade
 from tests.support.workflows import ROOT
 
@@ -231,6 +233,26 @@ def test_a_comment_shows_as_done_only_what_was_pushed_and_starts_with_what_is_un
     text = comment.render(plan(easy, applied={easy.id: "2.0"}, untested="Not tested: no checks were found"))
     assert text.startswith("**Not tested: no checks were found.**\n")
     assert "1 upgrade: 1 safe" in text
+
+
+@pytest.mark.parametrize(
+    ("text", "is_made", "lines"),
+    [
+        ("lib.old()", False, "-lib.old() +lib.v2.old(1)"),
+        ("lib.v2.old(1)", True, "-lib.old() +lib.v2.old(1)"),
+        ("something else", False, "- … + v2. … 1"),
+        ("something else", True, "- … + v2. … 1"),
+    ],
+)
+def test_an_edit_shows_in_its_line_unless_that_has_moved_on(tmp_path, text, is_made, lines):
+    (tmp_path / "app.py").write_text(f"import lib\n\n{text}\n")
+    edits = [Edit("app.py", 3, 4, "", "v2."), Edit("app.py", 3, 8, "", "1")]
+    document = plan(
+        upgrade("lib", "breaks", findings=[finding(edits=edits)]), edits_made=edits if is_made else []
+    )
+    assert lines.replace(" ", "") in "".join(
+        terminal.render_in_full(document, ReportContext(Repo(tmp_path))).split()
+    )
 
 
 @pytest.mark.parametrize("render", IN_FULL)

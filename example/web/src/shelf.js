@@ -1,3 +1,4 @@
+const status = require("http-status");
 const yaml = require("js-yaml");
 const ms = require("ms");
 const colors = require("picocolors");
@@ -9,4 +10,8 @@ function describe(source) {
   return `${colors.bold(shelf.name)}: ${pluralize("book", shelf.books.length, true)}, lent for ${loan}`;
 }
 
-module.exports = { describe };
+function respond(source) {
+  return source ? { code: status.OK, body: describe(source) } : { code: status.NOT_FOUND };
+}
+
+module.exports = { describe, respond };
