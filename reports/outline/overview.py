@@ -103,7 +103,7 @@ class Overview:
         """What the one command does beside taking the batch."""
         if not self.batch:
             return "It runs your checks on what is in doubt, and takes what they clear."
-        plain = f"`{self.commands.apply()}` runs nothing, and takes just these."
+        plain = f"`{self.commands.apply()}` takes just these, with no checks."
         return f"It runs your checks first, and also takes what they clear. {plain}"
 
     @property
@@ -157,7 +157,8 @@ class Overview:
             if results[passed]
         ]
         caveats = unique(row.upgrade.check.caveats for row in self.rows if row.upgrade.check)
-        outcome = f"The project's own checks {' and '.join(said) or 'were not run'}."
+        what = "The checks that need no tests" if self.untested and said else "The project's own checks"
+        outcome = f"{what} {' and '.join(said) or 'were not run'}."
         return joined([outcome, *map(sentence, caveats[:2])]) if self.rows else ""
 
     def next_steps(self, row: Row) -> tuple[list[str], list[str]]:

@@ -229,10 +229,10 @@ def test_what_apply_did_shows_as_done(render):
 
 
 def test_a_comment_shows_as_done_only_what_was_pushed_and_starts_with_what_is_untested():
-    easy = upgrade("easy")
+    easy = upgrade("easy", check=Check("2.0", True, ["pip check"]))
     text = comment.render(plan(easy, applied={easy.id: "2.0"}, untested="Not tested: no checks were found"))
     assert text.startswith("**Not tested: no checks were found.**\n")
-    assert "1 upgrade: 1 safe" in text
+    assert "1 upgrade: 1 safe" in text and "own checks passed" not in text
 
 
 @pytest.mark.parametrize(
