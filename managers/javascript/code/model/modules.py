@@ -51,6 +51,7 @@ class Modules:
         """The files that were too large or too strange to follow."""
         self.esm: set[str] = set()
         self._views: dict[tuple[str, Mode], Value] = {}
+        self._passes_on: dict[str, bool] = {}
         self._mentions: dict[bytes, bool] = {}
 
     def view(self, path: str, mode: Mode) -> Value:
@@ -75,7 +76,9 @@ class Modules:
         if not self.loaded[path].job or not path.endswith(SCRIPTS):
             return True
         code = self._bytes(path)
-        return name.encode() in code or bool(_PASSES_ON.search(code)) or not code
+        if path not in self._passes_on:
+            self._passes_on[path] = not code or bool(_PASSES_ON.search(code))
+        return self._passes_on[path] or name.encode() in code
 
     def _bytes(self, path: str) -> bytes:
         try:
