@@ -1,13 +1,14 @@
 """How an ecosystem describes the edits and commands that carry out an upgrade."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from msgspec import Struct
 
 from depbump.api.reading import Registry
 from depbump.records.findings import Edit
 from depbump.records.project import Dependency, Project
+from depbump.system.files import Files
 
 
 class Move(Struct):
@@ -33,6 +34,14 @@ class Formatter(Struct):
 
     command: Command
     suffixes: tuple[str, ...]
+
+
+class Override(Struct):
+    """A range of versions from the registry that a project forces on every copy of a package."""
+
+    name: str
+    range: str
+    file: str
 
 
 class LockSummary(Struct, kw_only=True):
@@ -65,6 +74,32 @@ class Editor(ABC):
         them and the moves of them all. With no moves, the lock is to follow a local dependency that changed.
         """
         return []
+
+    def can_move_indirect(self, project: Project, name: str) -> bool:
+        """Return whether `move_indirect` works for this package. Planning asks, so it must be cheap."""
+        return False
+
+    def move_indirect(self, project: Project, moves: Sequence[Move]) -> list[Command]:
+        """Return commands that move at least the first of these indirect packages, and leave the manifest.
+
+        It is called after `relock`, again and again, with the moves whose old version is still locked.
+        """
+        return []
+
+    def override(self, project: Project, name: str, version: str) -> str:
+        """Return how a person would force a version on an indirect package, or "" if there is no way."""
+        return ""
+
+    def overrides(self, project: Project) -> list[Override]:
+        return []
+
+    def has_types(self, package: Files) -> bool:
+        """Return whether a release's files hold its own type declarations."""
+        return False
+
+    def acts_when_installed(self, paths: Collection[str]) -> bool:
+        """Return whether a release with these files works unimported, as a command or a plug-in does."""
+        return False
 
     def lock_files(self, project: Project) -> list[str]:
         """Return every file that locking this project may write."""

@@ -49,6 +49,8 @@ def _batch_name(settings: PullRequests, group: Group) -> str:
     for rule in settings.group:
         if level in (rule.levels or [level]) and any(_claims(rule, upgrade) for upgrade in group.upgrades):
             return rule.name
+    if stepwise.is_refresh(group):
+        return "lock"
     is_separate = settings.separate == "steps" or (settings.separate == "majors" and level == "major")
     return min(upgrade.name for upgrade in group.upgrades) if is_separate else ""
 

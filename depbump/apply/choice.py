@@ -78,7 +78,12 @@ def serves(context: Context, stored: Plan, repo: Repo, arguments: Namespace) -> 
     A new plan may hold upgrades that nobody has read, so it replaces the stored one only on request.
     """
     is_stale = store.is_stale(stored, repo)
-    if stored.base is not None or arguments.level is not None or arguments.min_age is not None:
+    if (
+        stored.base is not None
+        or arguments.level is not None
+        or arguments.min_age is not None
+        or arguments.refresh_lock
+    ):
         return False
     if not arguments.only and is_stale:
         names = join_names(_changed_since(store.folder(context, repo) / "plan.json", repo), 5)

@@ -129,11 +129,11 @@ class Copy:
             (self.top / name).unlink()
         self._stamps |= {name: self._bring(name) for name in self.changed()}
 
-    def edit(self, edits: Iterable[Edit]) -> dict[Path, bytes]:
-        """Make the edits, and return what the files held before."""
+    def edit(self, edits: Iterable[Edit]) -> dict[Path, bytes | None]:
+        """Make the edits, and return what the files held before. A file that is missing counts as empty."""
         repo, grouped = self.repo, by_path(edits)
-        before = {path: repo.read(path) for path in grouped}
-        after = {path: edited(before[path], ours) for path, ours in grouped.items()}
+        before = {path: repo.read(path) if path in repo else None for path in grouped}
+        after = {path: edited(before[path] or b"", ours) for path, ours in grouped.items()}
         for path, data in after.items():
             (self.root / path).write_bytes(data)
         return {self.root / path: data for path, data in before.items()}
@@ -149,7 +149,10 @@ class Copy:
             ) from None
         finally:
             for path, data in before.items():
-                path.write_bytes(data)
+                if data is None:
+                    path.unlink(missing_ok=True)
+                else:
+                    path.write_bytes(data)
         if done.returncode:
             raise Failed(label(command), self._tidy(done.stdout + b"\n" + done.stderr))
 

@@ -78,14 +78,19 @@ class Mover:
         found = [edit for group in groups for edit in group.fixes]
         editors = _Editors(files)
         for project, moves in self._batches(groups, by_lock=False):
-            found += editors.of(project).edits(project, moves)
+            found += editors.of(project).edits(project, _direct(moves))
         return found
 
     def relocks(self, files: Files, groups: Sequence[Group]) -> Iterator[Command]:
         """Yield the commands that update the groups' own locks."""
         editors = _Editors(files)
         for project, moves in self._batches(groups, by_lock=True):
-            yield from editors.of(project).relock(project, moves)
+            editor = editors.of(project)
+            yield from (
+                editor.relock(project, _direct(moves))
+                if _direct(moves)
+                else editor.move_indirect(project, moves)
+            )
 
     def lock_files(self, files: Files, groups: Sequence[Group]) -> list[str]:
         """Return the files that the tools may write for these groups."""
@@ -126,7 +131,9 @@ class Mover:
                 (copy.root / path).write_bytes(data)
             return
         for project, some in batches:
-            self._run(copy, project, _editor(copy, project).relock(project, some), texts)
+            if _direct(some) or not some:
+                self._run(copy, project, _editor(copy, project).relock(project, _direct(some)), texts)
+            self._move_indirect(copy, project, [move for move in some if move.dependency.is_indirect], texts)
         for project, _ in batches:
             self._align(copy, project, texts)
         files, expected = (
@@ -146,6 +153,22 @@ class Mover:
             for path, text in _editor(copy, project).repair(project, texts, registry).items():
                 file = copy.root / path
                 file.write_bytes(rewritten(file.read_bytes(), text))
+
+    def _move_indirect(self, copy: Copy, project: Project, moves: list[Move], texts: dict[str, str]) -> None:
+        """Move the indirect packages that the direct upgrades have left where they were."""
+        waiting: list[Move] | None = None
+        while moves:
+            projects = discover(copy.repo, self.settings.exclude).projects
+            locked = {
+                (one.name, one.version)
+                for other in projects
+                if lock_of(other) == lock_of(project)
+                for one in other.locked
+            }
+            moves = [move for move in moves if (move.dependency.name, move.dependency.current) in locked]
+            if not moves or moves == waiting:
+                return  # one that has not moved is reported when the result is compared with the plan
+            self._run(copy, project, _editor(copy, project).move_indirect(project, waiting := moves), texts)
 
     def _align(self, copy: Copy, project: Project, texts: dict[str, str]) -> None:
         """Bring along the files that are installed together with the project's lock."""
@@ -169,7 +192,14 @@ class Mover:
 
     def _locking(self, groups: Sequence[Group]) -> Batches:
         """Return each lock to update, with its moves. Last come those of the projects' local dependents."""
-        leaders, followers = [project for project, _ in self._batches(groups, by_lock=False)], {}
+        leaders, followers = (
+            [
+                one
+                for one, moves in self._batches(groups, by_lock=False)
+                if _direct(moves) or plugins.ecosystem(one.ecosystem).takes_lowest
+            ],
+            {},
+        )
         for leader in leaders:
             canonical = plugins.ecosystem(leader.ecosystem).versions.canonical
             for other in self.homes.values() if leader.name else ():
@@ -214,6 +244,9 @@ class Mover:
         """Raise unless the project now has the version that the move asks for."""
         versions = plugins.ecosystem(move.dependency.ecosystem).versions
         name = versions.lineage(move.dependency.name)
+        if move.dependency.is_indirect:
+            self._confirm_indirect(move, project)
+            return
         found = [one for one in project.dependencies if versions.lineage(one.name) == name] if project else []
         if not any(
             versions.parse(one.current) == versions.parse(move.version)
@@ -224,6 +257,25 @@ class Mover:
             held = join_names(one.current or one.range for one in found) or "no version"
             _, file = lock_of(self.home(move.dependency))
             raise DepbumpError(f"{file} ended up with {held} of {move.dependency.name}, not {move.version}.")
+
+    def _confirm_indirect(self, move: Move, project: Project | None) -> None:
+        """Raise unless the old copy is gone, and all that took its place is at least the planned version."""
+        package, home = move.dependency, self.home(move.dependency)
+        parse = plugins.ecosystem(package.ecosystem).versions.parse
+        before, after = (
+            {one.version for one in other.locked if one.name == package.name}
+            for other in (home, project or home)
+        )
+        wanted = parse(move.version)
+        for version in after - (before - {package.current}):
+            if not wanted or (parse(version) or wanted) < wanted:
+                raise DepbumpError(
+                    f"{lock_of(home)[1]} ended up with {version} of {package.name}, not {move.version}."
+                )
+
+
+def _direct(moves: list[Move]) -> list[Move]:
+    return [move for move in moves if not move.dependency.is_indirect]
 
 
 class _Editors:

@@ -48,8 +48,13 @@ def in_steps(groups: list[Group]) -> list[list[Group]]:
     """Return the groups as steps, each after those that it needs. A move in several projects is one."""
     steps: dict[str, list[Group]] = {}
     for group in with_needs(groups, groups):
-        steps.setdefault(group.title, []).append(group)
+        steps.setdefault("" if is_refresh(group) else group.title, []).append(group)
     return list(steps.values())
+
+
+def is_refresh(group: Group) -> bool:
+    """Return whether the group only freshens indirect packages. All such groups make one step."""
+    return all(upgrade.is_indirect and not upgrade.fixes for upgrade in group.upgrades)
 
 
 def with_needs(groups: Iterable[Group], available: list[Group]) -> list[Group]:

@@ -41,16 +41,23 @@ class Cargo(Manifests, Editor):
         }
         # Exact requirements move every crate in one resolution, which `--precise` does for only one.
         unlocked = [word for spec in self._held(project.lock, moves) for word in ("--package", spec)]
-        settings = _NO_HOOKS + _KEEP_RUST_VERSION if project.runtime else _NO_HOOKS
-        update = ["cargo", *settings, "update", *(unlocked or ["--workspace"])]
+        update = [*_cargo(project), "update", *(unlocked or ["--workspace"])]
         commands = [Command(argv=update, folder=folder, edits=sorted(pins))]
         unpinned = [
             move for move in moves if not any(one.version for one in self._declaring(move, moved=True))
         ]
         precise = (["--package", move.dependency.name, "--precise", move.version] for move in unpinned)
         return commands + [
-            Command(argv=["cargo", *settings, "update", *words], folder=folder) for words in precise
+            Command(argv=[*_cargo(project), "update", *words], folder=folder) for words in precise
         ]
+
+    def can_move_indirect(self, project: Project, name: str) -> bool:
+        return bool(project.lock)
+
+    def move_indirect(self, project: Project, moves: Sequence[Move]) -> list[Command]:
+        crate, folder = moves[0].dependency, posixpath.dirname(project.lock or "")
+        words = "--package", f"{crate.name}@{crate.current}", "--precise", moves[0].version
+        return [Command(argv=[*_cargo(project), "update", *words], folder=folder)]
 
     def formatters(self, project: Project, root: str) -> list[Formatter]:
         manifests = [project.manifest, posixpath.join(posixpath.dirname(project.lock or ""), "Cargo.toml")]
@@ -102,6 +109,10 @@ _NO_HOOKS = [
 """Resolving asks the compiler for its version, through whatever program the repo's config names."""
 _KEEP_RUST_VERSION = ["--config", 'resolver.incompatible-rust-versions="fallback"']
 """Or else what a target brings in may need a newer Rust than the project. Cargo before 1.84 ignores it."""
+
+
+def _cargo(project: Project) -> list[str]:
+    return ["cargo", *_NO_HOOKS, *(_KEEP_RUST_VERSION if project.runtime else [])]
 
 
 def editor(files: Files) -> Cargo:

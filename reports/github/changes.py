@@ -87,9 +87,7 @@ class Scope:
             for upgrade in self.plan.upgrades
             if (upgrade.ecosystem, upgrade.manifest) == (project.ecosystem, project.manifest)
             if (version := self.applied.get(upgrade.id)) and parse(upgrade.current) and parse(version)
-            for dependency in project.dependencies
-            if (dependency.name, dependency.alias) == (upgrade.name, upgrade.alias)
-            if dependency.current in (None, upgrade.current) or dependency.pin
+            if _is_in(project, upgrade)
         ]
 
     def _version_files(self) -> set[str]:
@@ -100,7 +98,7 @@ class Scope:
         paths = set()
         for project in (one for one in self.projects if plugins.host(one) in editors):
             paths |= {project.manifest, *editors[plugins.host(project)].lock_files(project)}
-        for project, move in self.moves.values():
+        for project, move in (pair for pair in self.moves.values() if not pair[1].dependency.is_indirect):
             paths |= {edit.path for edit in editors[plugins.host(project)].edits(project, [move])}
         return paths
 
@@ -225,6 +223,14 @@ class Scope:
             side_effects=self.plan.side_effects,
             files=dict(files),
         )
+
+
+def _is_in(project: Project, upgrade: Outdated) -> bool:
+    """Return whether the project has the package, at the version that the upgrade starts from."""
+    if upgrade.is_indirect:
+        return any((one.name, one.version) == (upgrade.name, upgrade.current) for one in project.locked)
+    named = (one for one in project.dependencies if (one.name, one.alias) == (upgrade.name, upgrade.alias))
+    return any(one.current in (None, upgrade.current) or one.pin for one in named)
 
 
 def _refusal(reason: str) -> Proposal:

@@ -17,6 +17,10 @@ def folder(parser: ArgumentParser) -> None:
 
 def selection(parser: ArgumentParser) -> None:
     _many(parser, "--only", "NAME[@VERSION]", "just this package, at this version whatever its age")
+    exclusions(parser)
+
+
+def exclusions(parser: ArgumentParser) -> None:
     _many(parser, "--ignore", "NAME", "leave out this package; * is a wildcard")
     _many(parser, "--manager", "NAME", "just this package manager or ecosystem")
 
@@ -26,6 +30,7 @@ def targets(parser: ArgumentParser) -> None:
         "--level", choices=["patch", "minor", "major"], help="the largest bump (default: major)"
     )
     parser.add_argument("--min-age", metavar="DAYS", help="pass over younger releases (default: 3)")
+    switch(parser, "--refresh-lock", "also move each indirect package, as far as its dependents allow")
 
 
 def sources(parser: ArgumentParser) -> None:

@@ -1,11 +1,12 @@
 """The editor: the edits for some moves, and the commands that bring the lock along."""
 
+import json
 import posixpath
 import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 
-from depbump.api.editing import Command, Editor, Formatter, LockSummary, Move
+from depbump.api.editing import Command, Editor, Formatter, LockSummary, Move, Override
 from depbump.api.reading import Registry
 from depbump.records.errors import DepbumpError
 from depbump.records.findings import Edit
@@ -14,9 +15,11 @@ from depbump.system.files import Files
 from depbump.system.workers import once
 
 from ...common.paths import upwards
+from ...common.shapes import table
+from .. import specifiers
 from ..rcfiles import is_berry
 from ..workspaces import Tree
-from . import launchers, lock_care, text
+from . import indirect, launchers, lock_care, text
 from .formatters import formatters
 from .targets import Target
 from .tools import TOOLS, Tool
@@ -34,8 +37,6 @@ class JavaScriptEditor(Editor):
         """Return commands that lock with each range pinned, and then with the ranges as they stay."""
         if not project.lock:
             return []
-        self._refuse_hooked_lock(project.lock)
-        tool, folder = self.tool(project), self.home(project)
         pins = sorted(
             {
                 (target.key, place, target.pinned(place))
@@ -44,17 +45,62 @@ class JavaScriptEditor(Editor):
                 if target.pinned(place) != place.text
             }
         )
+        tool = self._tool(project)
+        names = [_descriptor(tool, key, one) for key, place, pin in pins for one in (pin, place.text)]
+        return self._lock_twice(project, [text.edit(self.tree, place, pin) for _, place, pin in pins], names)
+
+    def can_move_indirect(self, project: Project, name: str) -> bool:
+        copies = sum(one.name == name for one in project.locked)
+        return bool(project.lock) and (project.manager != "bun" or copies == 1)  # Bun overrides every copy
+
+    def move_indirect(self, project: Project, moves: Sequence[Move]) -> list[Command]:
+        moves = list({move.dependency.name: move for move in reversed(moves)}.values())
+        tool, lock = self._tool(project), self.files.text(project.lock or "")
+        names = [
+            name
+            for move in moves
+            for ranged in (indirect.ranges_locked_to(lock, move) if project.manager == "yarn" else [])
+            for name in (_descriptor(tool, move.dependency.name, move.version), ranged)
+        ]
+        return self._lock_twice(project, indirect.forcing(self.tree.at(self.home(project)), moves), names)
+
+    def override(self, project: Project, name: str, version: str) -> str:
+        homes = {"yarn": "`resolutions` in package.json", "pnpm": "pnpm's `overrides`"}
+        return f'`"{name}": "^{version}"` under {homes.get(project.manager, "`overrides` in package.json")}.'
+
+    def overrides(self, project: Project) -> list[Override]:
+        forced = (
+            (specifiers.parse(name, place.text), name, place.path)
+            for name, overrides in self.tree.at(self.home(project)).overrides.items()
+            for selected, place in overrides
+            if not selected
+        )
+        return [
+            Override(name, one.range, path) for one, name, path in forced if one.range and one.name == name
+        ]
+
+    def has_types(self, package: Files) -> bool:
+        manifest = table(package.parse("package.json", json.loads)) if "package.json" in package else {}
+        entry = table(manifest, "exports", ".")
+        return bool(manifest.keys() & {"types", "typings"}) or "types" in entry or "index.d.ts" in package
+
+    def _lock_twice(self, project: Project, pins: list[Edit], descriptors: list[str]) -> list[Command]:
+        """Return commands that lock with these edits and then without, which keeps the versions.
+
+        Yarn would not keep them, so in between each pinned descriptor is followed by the one to point at it.
+        """
+        self._refuse_hooked_lock(project.lock or "")
+        tool, folder = self.tool(project), self.home(project)
         quiet = set(self._taming_berry(folder)) if tool.name == "berry" else set()
-        options = lock_care.npm_options(self.files.text(project.lock)) if tool.name == "npm" else []
+        options = lock_care.npm_options(self.files.text(project.lock or "")) if tool.name == "npm" else []
 
         def run(*edits: Edit) -> Command:
             argv = tool.argv(tool.relock, *options)
             return Command(argv=argv, folder=folder, env=tool.env, edits=sorted({*quiet, *edits}))
 
-        commands = [run(*(text.edit(self.tree, place, pin) for _, place, pin in pins))] if pins else []
+        commands = [run(*pins)] if pins else []
         if pins and project.manager == "yarn":
-            names = [_descriptor(tool, key, one) for key, place, pin in pins for one in (pin, place.text)]
-            rekey = [sys.executable, "-P", "-m", f"{__package__}.rekey", "yarn.lock", *names]
+            rekey = [sys.executable, "-P", "-m", f"{__package__}.rekey", "yarn.lock", *descriptors]
             commands.append(Command(argv=rekey, folder=folder))
         return [*commands, run()]
 

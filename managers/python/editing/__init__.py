@@ -1,15 +1,16 @@
 """Carries out moves with pip, pip-tools, uv, Poetry, PDM or Pipenv."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
-from depbump.api.editing import Command, Editor, Formatter, LockSummary, Move
+from depbump.api.editing import Command, Editor, Formatter, LockSummary, Move, Override
 from depbump.api.reading import Registry
 from depbump.records.errors import Unreachable
 from depbump.records.findings import Edit
 from depbump.records.project import Project
 from depbump.system.files import Files
 
+from .. import requirement
 from ..readers.manifests import ManifestIndex
 from ..versions import series
 from . import compiling, locking, places, platforms, siblings, summaries, tools
@@ -29,6 +30,36 @@ class PythonEditor(Editor):
 
     def relock(self, project: Project, moves: Sequence[Move]) -> list[Command]:
         return locking.relock(self.manifests, project, moves)
+
+    def can_move_indirect(self, project: Project, name: str) -> bool:
+        return bool(project.lock) and project.manager not in ("pipenv", "pdm")
+
+    def move_indirect(self, project: Project, moves: Sequence[Move]) -> list[Command]:
+        return locking.relock(self.manifests, project, moves)
+
+    def override(self, project: Project, name: str, version: str) -> str:
+        if project.manager == "pdm":
+            return f'`{name} = ">={version}"` under `[tool.pdm.resolution.overrides]`.'
+        return (
+            f'`override-dependencies = ["{name}>={version}"]` under `[tool.uv]`.'
+            if project.manager == "uv"
+            else ""
+        )
+
+    def overrides(self, project: Project) -> list[Override]:
+        if project.manager != "uv" or not project.manifest.endswith("pyproject.toml"):
+            return []
+        top = self.manifests.workspace(project.manifest)
+        lines = self.manifests.document(top).strings("tool", "uv", "override-dependencies")
+        parsed = (requirement.parse(line) for line, _ in lines)
+        return [Override(one.name, one.range, top) for one in parsed if one and one.range and not one.marker]
+
+    def has_types(self, package: Files) -> bool:
+        marks = [path for path in package.names if path.split("/")[1:] == ["py.typed"]]
+        return any("partial" not in package.text(path) for path in marks)
+
+    def acts_when_installed(self, paths: Collection[str]) -> bool:
+        return any(path.endswith(("-info/entry_points.txt", ".pth")) or ".data/" in path for path in paths)
 
     def lock_files(self, project: Project) -> list[str]:
         pip = self.manifests.pip

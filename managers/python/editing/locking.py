@@ -12,7 +12,7 @@ from ..readers.manifests import ManifestIndex, kind
 from ..readers.requirements import RequirementsFile, read_requirements
 from ..versions import CLAUSE, between, series
 from . import compiling, tools
-from .places import pin_exactly
+from .places import pin_exactly, pin_indirect
 
 PDM = {"PDM_CHECK_UPDATE": "false"}
 PIPENV = {
@@ -70,7 +70,10 @@ def _uv(manifests: ManifestIndex, project: Project, moves: Sequence[Move], folde
 def _twice(manifests: ManifestIndex, moves: Sequence[Move], command: Command) -> Iterator[Command]:
     """Yield it with exact pins, then without, which keeps the versions and renews the lock's content hash."""
     if moves:
-        yield replace(command, edits=[edit for move in moves for edit in pin_exactly(manifests, move)])
+        edits = [
+            edit for move in moves if not move.dependency.is_indirect for edit in pin_exactly(manifests, move)
+        ]
+        yield replace(command, edits=[*edits, *pin_indirect(manifests, moves)])
     yield command
 
 

@@ -1,7 +1,7 @@
 """Finds the text that limits a dependency's version, and makes the edits to it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from depbump.api.editing import Move
 from depbump.records.errors import DepbumpError
@@ -9,6 +9,7 @@ from depbump.records.findings import Edit
 from depbump.records.plan import Outdated
 from depbump.records.project import Dependency, Project
 
+from ...common.positions import Lines
 from ..readers.manifests import ManifestIndex
 from ..requirement import HEAD, Requirement, pythons
 from ..versions import admits, series
@@ -48,6 +49,17 @@ def pin_exactly(manifests: ManifestIndex, move: Move) -> Iterator[Edit]:
             yield Edit(edit.path, edit.line, edit.column, edit.old, f"=={move.version}")
 
 
+def pin_indirect(manifests: ManifestIndex, moves: Sequence[Move]) -> Iterator[Edit]:
+    """Yield the edit that pins the indirect packages among the moves, in a further group of Poetry's."""
+    if indirect := [move for move in moves if move.dependency.is_indirect]:
+        path = indirect[0].dependency.manifest
+        pins = "".join(f'"{move.dependency.name}" = "=={move.version}"\n' for move in indirect)
+        text = manifests.files.text(path)
+        yield Lines(text).edit(
+            path, len(text), len(text), f"\n[tool.poetry.group.depbump.dependencies]\n{pins}"
+        )
+
+
 def _named(manifests: ManifestIndex, dependency: Dependency) -> list[Requirement]:
     declared = manifests.manifest(dependency.manifest).requirements
     return [one for one in declared if one.name == dependency.name and not one.elsewhere]
@@ -80,5 +92,4 @@ def _range_of(manifests: ManifestIndex, one: Requirement) -> Edit:
     if one.notation == "pep508" and (head := HEAD.match(text, start, end)):
         start = head.end()
         end = next(_END_OF_RANGE.finditer(text, start, end)).start()
-    old = text[start:end]
-    return Edit(one.path, text.count("\n", 0, start) + 1, start - text.rfind("\n", 0, start) - 1, old, old)
+    return Lines(text).edit(one.path, start, end, text[start:end])
