@@ -49,7 +49,7 @@ class Upgrades:
             else None,
             _notes(row, research, anchor) if research else None,
             map(items.command, commands),
-            tag("p.quiet", f"Declared in {join_names(row.manifests, 20)}."),
+            tag("p.quiet", f"{row.origin} {join_names(row.manifests, 20)}."),
         ]
         return fold(
             f".upgrade.{row.status}",

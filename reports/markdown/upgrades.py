@@ -101,7 +101,7 @@ def in_full(plan: Plan, context: ReportContext, *, all_notes: bool) -> Iterator[
     for row in overview.rows:
         yield f"# {move(row)}: {row.status}"
         facts = sentence(joined([effort([row]), details.halfway(row)], "; "))
-        where = f"Declared in {join_names(map(code, row.manifests), 20)}."
+        where = f"{row.origin} {join_names(map(code, row.manifests), 20)}."
         pointer = f"Its release notes are in {code(row.upgrade.research)}." if row.upgrade.research else ""
         yield joined([text(facts[:1].upper() + facts[1:]), where, pointer])
         yield from writer.work(row)

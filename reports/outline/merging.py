@@ -37,7 +37,7 @@ class Row:
     is_on_branch: bool = False
     """Whether the branch under review has made this move."""
     place: str = ""
-    """Where it is declared, if that is needed to tell it from another row of the same package."""
+    """Whether it is indirect, and where it is declared if another row has the same package."""
 
     @property
     def name(self) -> str:
@@ -50,6 +50,11 @@ class Row:
     @property
     def move(self) -> str:
         return f"{self.label} {self.upgrade.current} → {self.upgrade.target}"
+
+    @property
+    def origin(self) -> str:
+        """Whether its manifests declare it, or only bring it in."""
+        return "An indirect dependency of" if self.upgrade.is_indirect else "Declared in"
 
     @property
     def manifests(self) -> list[str]:
@@ -168,6 +173,9 @@ def rows(upgrades: Iterable[Upgrade], plan: Plan | None = None) -> list[Row]:
     for namesakes in grouped(merged, lambda row: row.name):
         for row in namesakes if namesakes[1:] else ():
             row.place = join_names((dirname(manifest) or manifest for manifest in row.manifests), 1)
+    for row in merged:
+        if row.upgrade.is_indirect:
+            row.place = joined(["indirect", row.place], ", ")
     return merged
 
 

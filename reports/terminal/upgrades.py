@@ -21,7 +21,7 @@ def in_full(screen: Screen, plan: Plan, context: ReportContext, *, all_notes: bo
     overview = Overview(plan, context.commands)
     for row in overview.rows:
         status = screen.paint(row.status, row.status)
-        where = f"Declared in {join_names(row.manifests, 20)}."
+        where = f"{row.origin} {join_names(row.manifests, 20)}."
         facts = joined([effort([row]), details.halfway(row)], "; ")
         title = f"{screen.paint(row.move, 'bold')}: {status}" + screen.paint(f"; {facts}" if facts else "")
         yield stack([title, screen.wrap("", joined([details.verdict(row), where]))])

@@ -203,6 +203,12 @@ def test_the_one_command_is_offered_when_only_a_run_can_clear_anything(render):
 
 
 @pytest.mark.parametrize("render", FOR_PEOPLE)
+def test_an_indirect_package_is_marked(render):
+    text = words(render, plan(upgrade("deep", is_indirect=True)))
+    assert re.search(r"deep \(?indirect", text) and "Declared in" not in text
+
+
+@pytest.mark.parametrize("render", FOR_PEOPLE)
 def test_unused_is_never_said_of_what_was_not_analysed(render):
     text = words(render, plan(upgrade("image", "unknown", cause="not-analysed", unused=True)))
     assert "unused" not in text
