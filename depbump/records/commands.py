@@ -23,6 +23,9 @@ class Commands(NamedTuple):
         for name, value in asdict(plan.options).items() if plan.options else ():
             if name in plan.overridden:
                 flag = f"--{name.replace('_', '-')}"
+                if isinstance(value, bool):
+                    words += [flag] if value else []
+                    continue
                 for one in value if isinstance(value, list) else [value]:
                     words += flag, one if isinstance(one, str) else f"{one:g}"
         return self._replace(choice=tuple(words))
@@ -43,6 +46,9 @@ class Commands(NamedTuple):
 
     def verify(self, *only: str) -> str:
         return self._line("verify", options=_only(only))
+
+    def clean(self, name: str) -> str:
+        return self._line("clean", options=["--remove", name])
 
     def explain(self, name: str) -> str:
         return self._line("explain", [name])

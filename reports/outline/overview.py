@@ -189,12 +189,17 @@ class Overview:
                 yield Threat(
                     row.name, row.upgrade.current, advisories, f"{row.upgrade.target} has no fix for that."
                 )
-        yield from map(exposure_threat, self.plan.exposures)
+        yield from (
+            exposure_threat(one) for one in self.plan.exposures if one.upgrade not in self.plan.applied
+        )
 
 
 def exposure_threat(exposure: Exposure) -> Threat:
-    through = f", through {join_names(exposure.through)}" if exposure.through else ""
-    outlook = f"It is in `{exposure.file}`{through}, and this plan has no upgrade for it."
+    chain = " → ".join(exposure.path[:-1]) or join_names(exposure.through)
+    where = f"It is in `{exposure.file}`" + (f", through {chain}" if chain else "")
+    outlook = (
+        f"{where}. {exposure.remedy}" if exposure.remedy else f"{where}, and this plan has no upgrade for it."
+    )
     return Threat(exposure.name, exposure.version, exposure.advisories, outlook)
 
 
