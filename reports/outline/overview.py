@@ -189,9 +189,8 @@ class Overview:
                 yield Threat(
                     row.name, row.upgrade.current, advisories, f"{row.upgrade.target} has no fix for that."
                 )
-        yield from (
-            exposure_threat(one) for one in self.plan.exposures if one.upgrade not in self.plan.applied
-        )
+        moved = {one.id for take in self.done + self.batch if take.is_whole for one in take.row.members}
+        yield from (exposure_threat(one) for one in self.plan.exposures if one.upgrade not in moved)
 
 
 def exposure_threat(exposure: Exposure) -> Threat:

@@ -208,6 +208,14 @@ def test_an_indirect_package_is_marked(render):
     assert re.search(r"deep \(?indirect", text) and "Declared in" not in text
 
 
+@pytest.mark.parametrize("verdict", ["safe", "unknown"])
+def test_an_exposure_stays_urgent_unless_the_batch_moves_it(verdict):
+    deep = upgrade("deep", verdict, is_indirect=True)
+    facts = {"ecosystem": "pypi", "name": "deep", "version": "1.0", "file": "uv.lock", "through": ["top"]}
+    exposure = Exposure(**facts, advisories=[advisory()], upgrade=deep.id)
+    assert ("Still vulnerable" in terminal.render(plan(deep, exposures=[exposure]))) == (verdict != "safe")
+
+
 @pytest.mark.parametrize("render", FOR_PEOPLE)
 def test_unused_is_never_said_of_what_was_not_analysed(render):
     text = words(render, plan(upgrade("image", "unknown", cause="not-analysed", unused=True)))
