@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterator
 from functools import cache, partial
 
-from msgspec.structs import replace
-
 from depbump.api.analysis import AnalysisRequest, Analyzer
 from depbump.api.context import Context
 from depbump.records.analysis import Analysis, Gap
@@ -58,28 +56,22 @@ class PythonAnalyzer:
             pair = VersionPair(old, new, _provided(request), request.breaks_only)
             scan = UsageScan(self.tree, pair, request.covers, neighbours.dependents)
             if not (scan.is_whole or request.breaks_only):
-                return Analysis(
-                    gaps=[Gap("dependent", "Too much of its code uses the package to compare it all")]
-                )
+                return Analysis(gaps=[Gap("dependent", "Too much of its code uses the package")])
             found = self._compare(request, pair, scan)
             if not isinstance(self.tree.files, Archive):
                 self._add_tools(found, request, scan, neighbours)
             elif request.entry_points is not None:
                 reach = Reachability(PackageModel(self.tree.files, "", modules), request.entry_points)
-                kept = (
-                    replace(each, sites=list(filter(reach.reaches, each.sites)))
-                    for each in found.observations
-                )
-                found.observations = [each for each in kept if each.sites]
+                for each in found.observations:
+                    each.sites = list(filter(reach.reaches, each.sites))
+                found.observations = [each for each in found.observations if each.sites]
             return found
 
     def _compare(self, request: AnalysisRequest, pair: VersionPair, scan: UsageScan) -> Analysis:
         is_repo = not self.tree.is_archive
         observer = Observer(pair, scan, lambda: is_repo and bool(self.tools.type_checks()))
         observer.observe()
-        for site, name in (
-            each for root in pair.old.roots if is_repo for each in self.tools.dotted_names(root)
-        ):
+        for site, name in self.tools.dotted_names(pair.old.roots) if is_repo else ():
             if request.covers(site.path):
                 script = Module("", site.path, published=False)
                 observer.judge(Event("string", UNKNOWN, name, site.line, 0, Guard()), script, sure=False)
@@ -87,9 +79,8 @@ class PythonAnalyzer:
         found.gaps += file_gaps(scan, self.unread, request.covers)
         if not request.breaks_only:
             keys, members = indirect_reach(scan)
-            found.bodies = BodyComparer(pair, members).compare(
-                found.uses, observer.roots, observer.modules, keys
-            )
+            comparer = BodyComparer(pair, members)
+            found.bodies = comparer.compare(found.uses, observer.roots, observer.modules, keys)
             found.removed_names = removed_names(pair, sorted({*pair.old.roots[:5], *observer.modules}))
             if is_repo and numbers(request.current)[:1] == numbers(request.target)[:1]:
                 found.gaps += unpromised(found, scan)
@@ -103,10 +94,8 @@ class PythonAnalyzer:
         runs.update(_named_as_driver(scan))
         if not (runs or found.uses or request.breaks_only):
             runs.update(neighbours.loading())
-        found.runs, found.configures = (
-            sorted(site for site in sites if request.covers(site.path))[:MOST_SITES]
-            for sites in (runs, configures)
-        )
+        found.runs = sorted(site for site in runs if request.covers(site.path))[:MOST_SITES]
+        found.configures = sorted(site for site in configures if request.covers(site.path))[:MOST_SITES]
         found.judges_code = bool(runs or configures) and judges_code(name, package)
 
     def _evaluator(self, request: AnalysisRequest, package: PackageModel) -> Evaluator:

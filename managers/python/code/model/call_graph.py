@@ -26,9 +26,11 @@ _LOADS_BY_NAME = re.compile(
     r"|pkgutil\.(\w+_(modules|packages)|resolve_name)"
 )
 _NOT_DATA = re.compile(
-    r"(?i)^[^/]+\.(dist|egg)-info/(?!entry_points)|(^|/)(tests?/|licen[cs]e|readme|change|py\.typed$|PKG-INFO$)"
+    r"(?i)^[^/]+\.(dist|egg)-info/(?!entry_points)"
+    r"|(^|/)(tests?/|licen[cs]e|readme|changelog|py\.typed$|PKG-INFO$)"
     r"|\.(py[ixc]?|pxd|pxi|c|cpp|h|hpp|md|rst)$"
 )
+_VERSIONED_FOLDER = re.compile(r"^[^/]+\.(dist-info|data)/")
 _DISPATCHES_BY_NAME = "ast.", "html.", "http.", "unittest."
 
 
@@ -71,25 +73,21 @@ class CallGraph:
             return Definition(name=module, references=references, selects=[EVERY_MEMBER])
         outer, _, member = name.partition(".")
         link = self.linker.attribute(module, (outer,))
+        qualified = f"{module}.{name}"
         if link.is_foreign:
-            return Definition(
-                name=f"{module}.{name}", tokens=link.dotted, dependencies=_packages([link.module])
-            )
+            return Definition(name=qualified, tokens=link.dotted, dependencies=_packages([link.module]))
         if link != Link(module, outer):
-            return self._in_module(
-                link.module, link.name + name.removeprefix(outer) if link.name else EFFECTS
-            )
+            return self._in_module(link.module, link.name + name[len(outer) :] if link.name else EFFECTS)
         statements = index.bindings.get(outer, [])
-        methods = [
-            each for one in statements for each in one.body if member in each.names and _is_method(each)
-        ]
+        inner = (each for one in statements if member for each in one.body)
+        methods = [each for each in inner if member in each.names and _is_method(each)]
         if methods:
             return self._describe(module, name, methods)
         if found := statements or index.bindings.get("__getattr__"):
             return self._describe(module, outer, found)
         # It was imported with `*`, or is set as the module runs, or does not exist.
         sources = {each.module: (each.module, each.name) for each in self.linker.starred(module, outer)}
-        return Definition(name=f"{module}.{name}", references=sources or {"": (module, EFFECTS)})
+        return Definition(name=qualified, references=sources or {"": (module, EFFECTS)})
 
     def _describe(self, module: str, name: str, statements: list[Statement]) -> Definition:
         """Describe the statements that make up a name, or the effects of a module."""
@@ -113,7 +111,7 @@ class CallGraph:
         lines = [line for statement in statements for line in statement.lines]
         return Definition(
             name=f"{module}.{name}".rstrip("."),
-            tokens=(tuple(code.tokens), tuple(sorted(outside))),
+            tokens=(tuple(code.tokens), tuple(outside)),
             references=references,
             members=members,
             selects=code.selects,
@@ -121,11 +119,9 @@ class CallGraph:
             excerpt=Excerpt(self.package.sources[module], min(lines), max(lines)) if lines else None,
         )
 
-    def _add(
-        self, code: Fingerprint, module: str, statement: Statement, *, annotations: bool = False
-    ) -> None:
+    def _add(self, code: Fingerprint, module: str, statement: Statement, is_field: bool = False) -> None:
         decorators = getattr(statement.node, "decorator_list", [])
-        code.annotations = annotations or not all(self.linker.is_pure(module, each) for each in decorators)
+        code.annotations = is_field or not all(self.linker.is_pure(module, each) for each in decorators)
         code.add(statement.node, statement.texts)
 
     def _add_class(self, code: Fingerprint, module: str, statement: Statement) -> list[str]:
@@ -140,9 +136,7 @@ class CallGraph:
                 continue
             for test in each.tests:
                 code.add(test, {})
-            self._add(
-                code, module, each, annotations=bool(node.bases or node.decorator_list or node.keywords)
-            )
+            self._add(code, module, each, bool(node.bases or node.decorator_list or node.keywords))
         for link in (self.linker.link(module, base) for base in node.bases):
             if link and link.is_foreign:  # code that was not read may call any method that it knows of
                 base = None if link.dotted.startswith(_DISPATCHES_BY_NAME) else standard_class(link.dotted)
@@ -154,9 +148,8 @@ class CallGraph:
         linker, outside = self.linker, []
         self.imported.update(linker.absolute(module, each.loads) for each in code.imports)
         for chain in code.chains:
-            links = [
-                linker.follow(module, each, chain[1:]) for each in code.imports if each.alias == chain[0]
-            ]
+            imported = (each for each in code.imports if each.alias == chain[0])
+            links = [linker.follow(module, each, chain[1:]) for each in imported]
             links += filter(None, [linker.resolve(module, chain)])
             code.selects.update(() if links else chain[1:])
             for number, link in enumerate(links):
@@ -198,9 +191,7 @@ class CallGraph:
     def _data(self) -> tuple[object, ...]:
         archive, compiled = self.package.archive, set(self.package.binaries.values())
         paths = (path for path in archive.names if not _NOT_DATA.search(path) and path not in compiled)
-        return tuple(
-            sorted((re.sub(r"^[^/]+\.(dist-info|data)/", "", one), archive.checksum(one)) for one in paths)
-        )
+        return tuple(sorted((_VERSIONED_FOLDER.sub("", path), archive.checksum(path)) for path in paths))
 
     def _whole_package(self) -> Definition:
         """Describe code that may reach any module, by the modules whose files differ."""

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from .calls import Passed, Target, by_keyword, by_position, parameters, passed, targets
-from .definitions import Event, Function, Parameter
+from .definitions import Event, Function
 from .evaluator import Evaluator
 from .lazy_names import Bindings
 from .terms import GIVEN, UNKNOWN, Term, known, literal, parameters_among, substitute, table
@@ -57,7 +57,8 @@ def essentials(given: Passed, text: str) -> tuple[tuple[Term, ...], tuple[tuple[
     return tuple(map(kept, given.positional)), keywords, given.more
 
 
-def _bind(function: Function, listed: list[Parameter], receiver: Any, given: Passed) -> Bindings:
+def _bind(evaluator: Evaluator, target: Target, given: Passed) -> Bindings:
+    function, receiver, listed = target.definition, target.receiver, parameters(evaluator, target)
     named = dict(zip(by_position(listed), given.positional, strict=False)) | given.keywords
     rest: dict[Any, Term] = {
         name: value for name, value in given.keywords.items() if name not in by_keyword(listed)
@@ -80,7 +81,7 @@ def follow(evaluator: Evaluator, target: Target, given: Passed, most: int) -> Ca
     reach = CallTrace()
     if not isinstance(target.definition, Function):
         return reach
-    bindings = _bind(target.definition, parameters(evaluator, target), target.receiver, given)
+    bindings = _bind(evaluator, target, given)
     queue, seen = deque([Visit(target.definition, bindings)]), {target.definition}
     while queue:
         reach.visits.append(visit := queue.popleft())
@@ -132,16 +133,10 @@ def _callees(evaluator: Evaluator, visit: Visit, event: Event, room: bool) -> li
         return []
     callee = substitute(event.target, dict(list(visit.bindings.items())[:1]) if visit.function.owner else {})
     found = [each for each in targets(evaluator, callee) if each.definition.module.published]
-    visits = []
+    visits, catches = [], visit.catches | event.guard.catches
     for target in found[:2]:
         if isinstance(target.definition, Function):
-            bindings = _bind(
-                target.definition,
-                parameters(evaluator, target),
-                target.receiver,
-                _onward(evaluator, visit, event),
-            )
-            catches = visit.catches | event.guard.catches
+            bindings = _bind(evaluator, target, _onward(evaluator, visit, event))
             visits.append(Visit(target.definition, bindings, visit.depth + 1, catches=catches))
     return visits
 
@@ -152,11 +147,8 @@ def _is_near(callee: Term, visit: Visit) -> bool:
     while callee.op == "attribute":
         callee, steps = callee.parts[0], steps + 1
     if callee.op == "parameter":
-        return (
-            bool(visit.function.owner)
-            and callee.data[1] in ("self", "cls")
-            and steps <= 2 - bool(visit.depth)
-        )
+        is_receiver = bool(visit.function.owner) and callee.data[1] in ("self", "cls")
+        return is_receiver and steps <= (1 if visit.depth else 2)
     if callee.op in ("module", "global"):
         is_standard = callee.data.partition(".")[0] in sys.stdlib_module_names
         return visit.depth <= 1 or is_standard
@@ -174,17 +166,10 @@ def _onward(evaluator: Evaluator, visit: Visit, event: Event) -> Passed:
     return passed(evaluator, replace(given, positional=positional, keywords=keywords, mappings=mappings))
 
 
-def _conjuncts(condition: Term) -> list[Term]:
-    return (
-        [one for part in condition.parts for one in _conjuncts(part)]
-        if condition.op == "and"
-        else [condition]
-    )
-
-
 def _tests(signal: Signal) -> list[Term]:
     """Return the conditions just above a raise."""
-    return [one for last in signal.event.guard.conditions[-1:] for one in _conjuncts(last)]
+    last = signal.event.guard.conditions[-1:]
+    return [one for test in last for one in (test.parts if test.op == "and" else [test])]
 
 
 def is_limit(signal: Signal) -> bool:
@@ -200,8 +185,5 @@ def is_remote(signal: Signal) -> bool:
         each.op == "attribute" and each.parts[0].data == (signal.visit.function, "self") for each in subjects
     )
     checks_type = any(test.op == "isinstance" and parameters_among(test.parts[0]) for test in tests)
-    return (
-        needs_state
-        or checks_type
-        or any(test.data == "Eq" or test.op in ("isinstance", "has") for test in _tests(signal))
-    )
+    is_exact = any(test.data == "Eq" or test.op in ("isinstance", "has") for test in _tests(signal))
+    return needs_state or checks_type or is_exact

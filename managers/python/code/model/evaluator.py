@@ -104,13 +104,7 @@ class Evaluator(Conditions):
             return (value.of,)
         elif isinstance(value, Instance) and is_published(value) and not self.member(value, name).present:
             return union([VAGUE, tuple(filter(is_published, self._through(value, "__getattr__")))])[::-1]
-        return (
-            VAGUE
-            if value is ANYTHING
-            else (COMPILED,)
-            if value is COMPILED
-            else self.member(value, name).values
-        )
+        return (value,) if value is ANYTHING or value is COMPILED else self.member(value, name).values
 
     def _global(self, name: str, here: Term) -> Values:
         if here.data.stars and (found := self.member(here.data, name)).present:
@@ -143,11 +137,7 @@ class Evaluator(Conditions):
         if function.name.startswith("test") or "fixture" in function.decorators:
             fixtures = self.fixtures.get(name, [])
             nearest = [each for each in fixtures if each.module is function.module] or fixtures
-            return [
-                made
-                for each in nearest[:1]
-                for made in each.body.results("yield") or each.body.results("return")
-            ]
+            return nearest[0].body.results("yield") or nearest[0].body.results("return") if nearest else []
         called = function.owner.name if function.owner and function.name == "__init__" else function.name
         calls = [
             call for call in self.callers.get(called, [])[: MOST_CALLERS * 4] if self._calls(call, function)
@@ -277,11 +267,8 @@ class Evaluator(Conditions):
             if isinstance(value, Table):
                 return self._look_up(value, key, UNKNOWN) if value.kind == "dict" else VAGUE
             if isinstance(value, Plain):
-                return (
-                    self._element(None, known(value))
-                    if value.kind != "tuple" and key is not UNKNOWN
-                    else VAGUE
-                )
+                is_alike = value.kind != "tuple" and key is not UNKNOWN
+                return self._element(None, known(value)) if is_alike else VAGUE
             return (value,) if isinstance(value, Class) else self._through(value, "__getitem__") or VAGUE
 
         return self._each(owner, item)

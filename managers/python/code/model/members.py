@@ -173,10 +173,8 @@ class Members(ABC):
             found = [
                 one for base in bases for one in (self.lineage(base) if isinstance(base, Class) else [base])
             ]
-            self._lineages[of] = [
-                of,
-                *reversed(dict.fromkeys(one for one in reversed(found) if one is not of)),
-            ]
+            last_first = dict.fromkeys(one for one in reversed(found) if one is not of)
+            self._lineages[of] = [of, *reversed(last_first)]
         return self._lineages[of]
 
     def _base(self, base: Term) -> object:
@@ -242,11 +240,8 @@ class Members(ABC):
         for each in classes:
             if name in (_listed(each.scope.names.get("__slots__")) or ()):
                 return Lookup(True, home=each)
-            meta = (
-                each.metaclass
-                and name not in ("__init__", "__new__", "__call__")
-                and self._base(each.metaclass)
-            )
+            is_own = name in ("__init__", "__new__", "__call__")
+            meta = self._base(each.metaclass) if each.metaclass and not is_own else None
             if isinstance(meta, Class) and (found := self.member(Instance(meta), name)).present:
                 return found
         return Lookup(hasattr(object, name))

@@ -8,6 +8,7 @@ from .expressions import last_name
 from .fingerprints import Import, imports_of
 from .parsing import outline, outline_class, without_long_strings
 
+IMPORTS = ast.Import, ast.ImportFrom
 DEFINITIONS = ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef
 
 
@@ -44,16 +45,17 @@ class Statement:
 
     @cached_property
     def imports(self) -> list[Import]:
-        found = (node for node in self.nodes if isinstance(node, ast.Import | ast.ImportFrom))
-        return [each for node in found for each in imports_of(node)]
+        nodes = [self.node] if isinstance(self.node, (*DEFINITIONS, *IMPORTS)) else self.nodes
+        return [each for node in nodes if isinstance(node, IMPORTS) for each in imports_of(node)]
 
-    @property
+    @cached_property
     def names(self) -> set[str]:
         """The names that it binds."""
-        if isinstance(self.node, DEFINITIONS):
-            return {self.node.name}
+        match self.node:
+            case ast.FunctionDef(name) | ast.ClassDef(name) | ast.Assign([ast.Name(name)]):
+                return {name}
         found = {each.alias for each in self.imports}
-        for node in self.nodes:
+        for node in () if isinstance(self.node, IMPORTS) else [self.node, *self.nodes]:
             if isinstance(node, DEFINITIONS):
                 found.add(node.name)
             elif isinstance(node, ast.Name) and (node.id == "__all__" or not isinstance(node.ctx, ast.Load)):

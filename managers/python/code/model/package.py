@@ -69,11 +69,9 @@ class PackageModel:
 
     def differs(self, name: str, other: "PackageModel") -> bool:
         """Return whether a module's source or its compiled form is not the same in another version."""
-        builds = [
-            each.archive.checksum(each.binaries[name]) if name in each.binaries else None
-            for each in (self, other)
-        ]
-        return self.checksum(name) != other.checksum(name) or builds[0] != builds[1]
+        paths = ((each.archive, each.binaries.get(name)) for each in (self, other))
+        builds = {path and archive.checksum(path) for archive, path in paths}
+        return self.checksum(name) != other.checksum(name) or len(builds) > 1
 
     def texts(self, names: Iterable[str]) -> dict[str, str]:
         paths = {name: self.sources[name] for name in names if name in self.sources}

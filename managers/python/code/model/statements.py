@@ -125,11 +125,8 @@ class Statements(Annotations):
         value = self.value(node.value)
         for target in node.targets:
             self._assign(target, value, node.value)
-            if (
-                self.owner
-                and isinstance(target, ast.Name)
-                and last_name(node.value) in ("field", "ib", "attrib")
-            ):
+            is_field = last_name(node.value) in ("field", "ib", "attrib")
+            if self.owner and isinstance(target, ast.Name) and is_field:
                 self._field(target.id, node.value, value, UNKNOWN)
 
     def _typealias_statement(self, node: Any) -> None:
@@ -146,11 +143,8 @@ class Statements(Annotations):
         value = self.value(node.value)
         telling = value.op in ("table", "call") or (literal(value) not in (..., None) and not self.owner)
         vague = hint.op == "plain" or last_name(node.annotation) in ("Final", "TypeAlias")
-        self._assign(
-            node.target,
-            value if telling and vague else either([hint, value]) if node.value else hint,
-            node.value,
-        )
+        assigned = value if telling and vague else either([hint, value])
+        self._assign(node.target, assigned if node.value else hint, node.value)
         if self.owner and isinstance(node.target, ast.Name) and last_name(node.annotation) != "ClassVar":
             self._field(node.target.id, node.value, value, hint)
 
@@ -167,10 +161,8 @@ class Statements(Annotations):
         if old.op == "table":
             self.change_table(node.target, entries(added) if added.op == "table" else {...: UNKNOWN})
         elif isinstance(node.target, ast.Name):
-            self.bind(
-                node.target.id,
-                plain(old.data.kind) if isinstance(old.data, Constant) else either([old, UNKNOWN]),
-            )
+            value = plain(old.data.kind) if isinstance(old.data, Constant) else either([old, UNKNOWN])
+            self.bind(node.target.id, value)
 
     def _delete_statement(self, node: ast.Delete) -> None:
         for target in node.targets:
@@ -190,10 +182,7 @@ class Statements(Annotations):
         self.record("raise", raised, last_name(node.exc), node, note=" ".join(strings(node)))
 
     def _if_statement(self, node: ast.If) -> None:
-        if isinstance(node.test, ast.Name | ast.Attribute) and last_name(node.test) in (
-            "TYPE_CHECKING",
-            "MYPY",
-        ):
+        if last_name(node.test) in ("TYPE_CHECKING", "MYPY"):
             return self._typing_block(node)
         test = self.value(node.test)
         narrowed, negated = self._narrowed(test, node.test)

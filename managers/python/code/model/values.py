@@ -89,11 +89,8 @@ _ORDERS: dict[str, Callable[[Any, Any], object]] = {
     "GtE": operator.ge, "Starts": lambda whole, start: whole[: len(start)] == start,
 }  # fmt: skip
 MIRRORED = {"Lt": "Gt", "LtE": "GtE", "Gt": "Lt", "GtE": "LtE"}
-BUILTIN_MEMBERS = frozenset(
-    name
-    for kind in (str, bytes, int, float, list, dict, set, Exception, re.Match, re.Pattern)
-    for name in dir(kind)
-)
+_BUILTIN_TYPES = str, bytes, int, float, list, dict, set, Exception, re.Match, re.Pattern
+BUILTIN_MEMBERS = frozenset(name for kind in _BUILTIN_TYPES for name in dir(kind))
 
 
 def kind_of(value: object) -> str:
@@ -111,13 +108,8 @@ def class_of(value: object) -> Class | None:
 
 
 def definition_of(value: object) -> Class | Function | None:
-    return (
-        value.function
-        if isinstance(value, Method)
-        else value
-        if isinstance(value, Function)
-        else class_of(value)
-    )
+    function = value.function if isinstance(value, Method) else value
+    return function if isinstance(function, Function) else class_of(value)
 
 
 def is_published(value: object) -> bool:

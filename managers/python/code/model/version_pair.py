@@ -15,12 +15,8 @@ class VersionPair:
         self.old, self.new, self.provided, self.breaks_only = old, new, provided, breaks_only
         self.counterpart = cache(self._counterpart)
         new.roots = sorted({*old.roots, *new.roots})
-        new.callers, new.fixtures, new.hosts, new.reexport = (
-            old.callers,
-            old.fixtures,
-            old.hosts,
-            old.reexport,
-        )
+        new.callers, new.fixtures, new.hosts = old.callers, old.fixtures, old.hosts
+        new.reexport = old.reexport
 
     def provides(self, module: str) -> bool:
         """Return whether a module of this name is likely to be installed."""

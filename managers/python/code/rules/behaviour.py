@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from depbump.records.analysis import Certainty
-from depbump.records.findings import FindingKind
 
 from ..model.call_trace import MOST_FUNCTIONS, CallTrace, Signal, essentials, follow, is_limit, is_remote
 from ..model.calls import Passed, Target
-from ..model.definitions import Class, Function
+from ..model.definitions import Function
 from ..model.evaluator import Evaluator
 from ..model.lazy_names import message
 from ..model.terms import Constant
@@ -48,20 +47,18 @@ class Behaviour:
         key = evaluator, target, essence, frozenset(given.sometimes)
         if key not in self._traces:
             same = Passed(positional, dict(keywords), more, given.sometimes)
-            self._traces[key] = follow(
-                evaluator, target, same, 1 if self.pair.breaks_only else MOST_FUNCTIONS
-            )
+            most = 1 if self.pair.breaks_only else MOST_FUNCTIONS
+            self._traces[key] = follow(evaluator, target, same, most)
         return self._traces[key]
 
     def _old_trace(self, call: Call) -> CallTrace:
         return self._trace(self.pair.old, call.old, call.gave)
 
-    def _raised(
-        self, call: Call, signal: Signal, rule: str, kind: FindingKind, certainty: Certainty, text: str
-    ) -> Change:
+    def _raised(self, signal: Signal, change: Change) -> Change:
+        """Return the change with the raise as its evidence."""
         source = self.pair.new.package.archive.cite(signal.visit.function.module.path, signal.event.line)
         quote = message(self.pair.new, signal.event, signal.visit.bindings)
-        return call.change(rule, kind, certainty, text, quote=quote, error=signal.event.name, source=source)
+        return replace(change, quote=quote, error=signal.event.name, source=source)
 
     def _deprecations(self, call: Call, trace: CallTrace) -> Iterator[Change]:
         """Yield a deprecation if this call warns only in the new version."""
@@ -77,24 +74,18 @@ class Behaviour:
             return None
         said = message(self.pair.new, signal.event, signal.visit.bindings)
         keyword = next((name for name in call.gives.keywords if re.search(rf"\b{name}\b", said)), "")
-        text = f"now raises `{signal.event.name}` " + (
-            f"when it is given `{keyword}`" if keyword else "when called this way"
-        )
+        occasion = f"it is given `{keyword}`" if keyword else "called this way"
+        text = f"now raises `{signal.event.name}` when {occasion}"
         certainty: Certainty = "proven" if signal.visit.depth <= 2 else "likely"
-        change = self._raised(call, signal, "always-raises", "feature-removed", certainty, text)
-        return replace(change, parameter=keyword)
+        return self._raised(signal, call.change("always-raises", "feature-removed", certainty, text, keyword))
 
     def _raises(self, call: Call, trace: CallTrace) -> Iterator[Change]:
         if call.gives.more:  # what only an unseen keyword would bring on is too remote
             trace = self._trace(self.pair.new, call.new, replace(call.gives, more=False))
-        for signal in trace.raises:
-            error = signal.event.name
-            if self._may_be_met(signal) and all(
-                each.event.name != error for each in self._old_trace(call).raises
-            ):
-                yield self._raised(
-                    call, signal, "raise-added", "raise-added", "likely", f"can now raise `{error}`"
-                )
+        for signal in filter(self._may_be_met, trace.raises):
+            if all(each.event.name != signal.event.name for each in self._old_trace(call).raises):
+                text = f"can now raise `{signal.event.name}`"
+                yield self._raised(signal, call.change("raise-added", "raise-added", "likely", text))
                 return
 
     def _may_be_met(self, signal: Signal) -> bool:
@@ -120,9 +111,8 @@ class Behaviour:
             return
         iterable = SEQUENCES | ({"iterator", "set"} if call.event.note == "iterated" else set())
         kinds = [{shape.partition(" ")[0] for shape in shapes} for shapes in (was, now)]
-        if all(" of " in shape for shape in was | now) or not (
-            kinds[0] & kinds[1] or kinds[0] | kinds[1] <= iterable
-        ):
+        is_alike = kinds[0] & kinds[1] or kinds[0] | kinds[1] <= iterable
+        if not is_alike or all(" of " in shape for shape in was | now):
             text = f"now returns {' or '.join(sorted(now))}, not {' or '.join(sorted(was))}"
             yield call.change("result-shape", "return-changed", "likely", text, error="")
 
@@ -143,9 +133,7 @@ def _shapes(evaluator: Evaluator, function: Function, target: Target) -> set[str
             shapes.add(f"tuple of {len(value.value)}")
         elif isinstance(value, Table | Plain | Constant) and value.kind:
             shapes.add(value.kind)
-        elif isinstance(value, Instance) and all(
-            isinstance(each, Class) for each in evaluator.lineage(value.of)
-        ):
+        elif isinstance(value, Instance) and evaluator.lineage(value.of) == evaluator.classes(value.of):
             shapes.add("an object of the package")
         else:
             return set()

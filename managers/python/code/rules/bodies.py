@@ -11,12 +11,12 @@ from ....analysis import bodies
 from ..model.call_graph import EFFECTS, IMPORTS, CallGraph, Key
 from ..model.version_pair import VersionPair
 
-PROOF_BUDGET, REPORT_BUDGET = 3_000_000, 120_000
+PROOF_BUDGET, REPORT_BUDGET = 3_000_000, 50_000
 """Characters of source that are read while all may still be identical, and once something has changed."""
 CHARACTERS_A_TOKEN = 6
 PROTOCOLS = frozenset([*dir(io.StringIO), *dir(MutableMapping), "append", "extend", "filter", "default"])
 """The methods that the standard library calls on the objects that it is handed."""
-_MORE = "(more)"
+_MORE = "~more"
 _TOO_MUCH = bodies.Definition(name="", unreadable="not all of the code that it reaches was read")
 Both = list[bodies.Definition | None]
 KeyPairs = Collection[tuple[Key, Key]]
@@ -31,7 +31,7 @@ class BodyComparer:
         self.selects = PROTOCOLS.union(selects)
         self.budget = PROOF_BUDGET
         self._pairs: dict[Key, Both] = {}
-        self._outlines: dict[Key, Both | None] = {}
+        self._outlines: dict[Key, Both] = {}
 
     def compare(
         self, uses: list[Use], named: Mapping[str, KeyPairs], imported: Collection[str], more: set[Key]
@@ -45,16 +45,14 @@ class BodyComparer:
         keys = {key for pairs in named.values() for pair in pairs for key in pair}
         # The repo names these, so their own code is compared first.
         self._outlines = {key: self._outline(key) for key in sorted(keys)}
-        if self.budget < PROOF_BUDGET:
-            self.budget = self._spent() + REPORT_BUDGET
+        self.budget = self._spent() + REPORT_BUDGET if self.budget < PROOF_BUDGET else self.budget
         for graph in self.graphs:
             graph.imported.update(imported)
         # A method needs its class, and a name that is only imported may be for other code to use.
-        classes = {
+        more = more | {
             (module, name.partition(".")[0]) for pairs in named.values() for (module, name), _ in pairs
         }
-        if more | classes:
-            roots[_MORE] = _roots([(key, key) for key in more | classes])
+        roots[_MORE] = _roots([(key, key) for key in more])
         found, seen = self._compare(roots), -1
         # Reached functions import further modules, whose effects may reach further functions.
         while seen < (seen := sum(len(graph.imported) for graph in self.graphs)):
@@ -64,7 +62,8 @@ class BodyComparer:
                 break
             found = self._compare(roots | {ON_IMPORT: _roots([(start, start)])})
         relied_on = {ON_IMPORT, *(use.name for use in uses if use.kind != "import")} & found.keys()
-        if (rest := found.pop(_MORE, None)) and all(found[name].status == "identical" for name in relied_on):
+        rest = found.pop(_MORE)
+        if more and all(found[name].status == "identical" for name in relied_on):
             dependencies = sorted({*rest.dependencies, *found[ON_IMPORT].dependencies})
             found[ON_IMPORT] = replace(rest, use=ON_IMPORT, dependencies=dependencies)
         return list(found.values())
@@ -81,19 +80,13 @@ class BodyComparer:
             self._pairs[key] = self._noted([graph.definition(key) for graph in self.graphs])
         return self._pairs[key]
 
-    def _outline(self, key: Key) -> Both | None:
+    def _outline(self, key: Key) -> Both:
         """Describe a definition without what it refers to, if its file differs."""
-        old, new = (graph.package.checksum(key[0]) for graph in self.graphs)
-        is_wanted = old != new and self._spent() < self.budget + 4 * REPORT_BUDGET
-        found = [graph.definition(key, follow=False) for graph in self.graphs] if is_wanted else []
-        return (
-            [
-                each and replace(each, unreadable=each.unreadable or _TOO_MUCH.unreadable)
-                for each in self._noted(found)
-            ]
-            if found
-            else None
-        )
+        old, new = (graph.package for graph in self.graphs)
+        if not old.differs(key[0], new) or self._spent() > self.budget + 6 * REPORT_BUDGET:
+            return []
+        found = self._noted([graph.definition(key, follow=False) for graph in self.graphs])
+        return [each and replace(each, unreadable=each.unreadable or _TOO_MUCH.unreadable) for each in found]
 
     def _noted(self, found: Both) -> Both:
         """Lower the budget once the versions are seen to differ."""

@@ -9,18 +9,8 @@ from ..model.call_graph import Key
 from ..model.calls import Target, by_position, targets
 from ..model.definitions import Class, Definition, Event, Function, Module
 from ..model.terms import attribute, known, term
-from ..model.values import (
-    Foreign,
-    Instance,
-    Lookup,
-    builtin_type,
-    class_of,
-    definition_of,
-    is_published,
-    is_vague,
-    kind_of,
-)
-from ..model.version_pair import VersionPair, cite, public_name
+from ..model.values import Foreign, Instance, Lookup, class_of, definition_of, is_published, is_vague
+from ..model.version_pair import VersionPair, public_name
 from . import removals
 from .behaviour import Behaviour
 from .change import Change, unproven
@@ -67,29 +57,13 @@ class Checks:
         """Return None if the event does not concern the package."""
         if event.kind == "call":
             return self._call(event)
-        expected = self._is_new_path(event)
-        key = event.kind, event.target, event.name, event.note, expected, bool(event.guard.conditions)
+        key = event.kind, event.target, event.name, event.note, event.guard.conditions
         if key not in self._outcomes:
             if event.kind == "import":
                 self._outcomes[key] = self._import(event.name)
             else:
-                self._outcomes[key] = (
-                    self._string(event) if event.kind == "string" else self._member(event, expected)
-                )
+                self._outcomes[key] = self._string(event) if event.kind == "string" else self._member(event)
         return self._outcomes[key]
-
-    def _is_new_path(self, event: Event) -> bool:
-        """Return whether a name of a module is read in a branch that only the new version takes."""
-        conditions = event.guard.conditions
-        if (
-            not conditions
-            or event.kind not in ("from", "read")
-            or event.target.op not in ("module", "attribute")
-        ):
-            return False
-        owner = self.old.evaluate(event.target)[0]
-        is_ours = isinstance(owner, Module) and owner.published
-        return is_ours and self.old.holds(conditions) is False and self.new.holds(conditions) is True
 
     def _import(self, name: str) -> Outcome | None:
         if not self.old.owns(name):
@@ -109,13 +83,13 @@ class Checks:
             if outcome and not outcome.changes:
                 if not any(self.old.member(each, name).present for each in self.old.evaluate(owner)):
                     return None  # a file name, or some other word with a dot
-                outcome = self._member(replace(event, kind="read", target=owner, name=name), expected=False)
+                outcome = self._member(replace(event, kind="read", target=owner, name=name))
                 owner = attribute(owner, name)
         if outcome and length == len(parts):  # the name of a module may be only the name of a logger
             return replace(outcome, changes=list(map(unproven, outcome.changes)))
         return outcome
 
-    def _member(self, event: Event, expected: bool) -> Outcome | None:
+    def _member(self, event: Event) -> Outcome | None:
         olds, name = self.old.evaluate(event.target), event.name
         owners = [value for value in olds if self._concerns(value, name)]
         if not owners and event.kind == "store":  # the package may have taken the name for itself
@@ -123,9 +97,7 @@ class Checks:
             owners = [each for each in extending if self.new.member(each, name).published]
         if not owners and isinstance(olds[0], Foreign) and (own := self.old.reexport(olds[0].name, name)):
             # Whether the other package still offers the name is judged with that package's code.
-            found = (
-                self._member(replace(event, target=own.parts[0], name=own.data), False) if own.parts else None
-            )
+            found = self._member(replace(event, target=own.parts[0], name=own.data)) if own.parts else None
             return found and replace(found, changes=[], undecided="")
         if not owners:
             return self._on_result(event)
@@ -136,7 +108,7 @@ class Checks:
             if change and change.name == outcome.module:  # this form of import raises the wider error
                 outcome.changes = [replace(change, error=change.error.replace("ModuleNotFound", "Import"))]
         elif news := self._new_owners(event, old):
-            self._compare(outcome, event, owners, old, news, expected)
+            self._compare(outcome, event, owners, old, news)
         elif self.old.member(old, name).present:
             outcome.changes += filter(None, [removals.result_change(self.pair, old, event, outcome.name)])
         return outcome
@@ -148,10 +120,8 @@ class Checks:
         seen = map(class_of, (owner, *was.values))
         self.handled |= {each: None for each in seen if each and is_published(each)}
         if isinstance(owner, Module) and not owner.published:  # the repo took the name with `*`
-            owner = next(
-                (home for home in map(self.old.module, owner.stars) if self.old.member(home, name).present),
-                was.home,
-            )
+            homes = map(self.old.module, owner.stars)
+            owner = next((home for home in homes if self.old.member(home, name).present), was.home)
         outcome = Outcome(f"{public_name(self.old, owner)}.{name}")
         if isinstance(value, Module) and value.published:
             outcome.module = value.name
@@ -163,13 +133,7 @@ class Checks:
         return outcome
 
     def _compare(
-        self,
-        outcome: Outcome,
-        event: Event,
-        owners: list[object],
-        old: object,
-        news: list[object],
-        expected: bool,
+        self, outcome: Outcome, event: Event, owners: list[object], old: object, news: list[object]
     ) -> None:
         name, was = event.name, self.old.member(old, event.name)
         if event.kind == "store" and not was.present and is_published(old):
@@ -184,27 +148,19 @@ class Checks:
         is_one_of_many = was.present and not all(self.old.member(each, name).present for each in owners)
         is_one_of_many &= not self.pair.counterpart(old, self.new)
         if not (is_one_of_many and event.guard.conditions):
-            found = removals.member_change(
-                self.pair, removals.Owners(old, new), event, outcome.name, expected
-            )
+            found = removals.member_change(self.pair, removals.Owners(old, new), event, outcome.name)
             if isinstance(found, Change):
                 outcome.changes.append(unproven(found) if is_one_of_many else found)
             outcome.undecided = found if isinstance(found, str) else ""
-        if was.getter and now.getter and was.getter.owner and now.getter.owner and event.kind == "read":
-            getters = (
-                Target(was.getter, Instance(was.getter.owner)),
-                Target(now.getter, Instance(now.getter.owner)),
-            )
+        if was.getter and now.getter and event.kind == "read":
+            getters = (Target(each, each.owner and Instance(each.owner)) for each in (was.getter, now.getter))
             outcome.changes += self.behaviour.changes(Call(self.pair, event, outcome.name, *getters))
 
     def _is_submodule(self, old: Module, name: str) -> bool:
         """Return whether the name is a submodule that the new version offers in no other way."""
         inner, new = f"{old.name}.{name}", self.new.package.module(old.name)
-        if (
-            not new
-            or not self.old.package.has(inner)
-            or not isinstance(self.old.member(old, name).values[0], Module)
-        ):
+        was_module = self.old.package.has(inner) and isinstance(self.old.member(old, name).values[0], Module)
+        if not (new and was_module):
             return False
         return self.new.package.has(inner) or not (self.new.member(new, name).present or self.new.doubts(new))
 
@@ -212,7 +168,7 @@ class Checks:
         if isinstance(owner, Module) and owner.published:
             return bool(owner.path) or self.old.member(owner, name).present
         return is_published(owner) or (
-            isinstance(owner, Module | Class | Instance) and self.old.member(owner, name).published
+            bool(class_of(owner) or isinstance(owner, Module)) and self.old.member(owner, name).published
         )
 
     def _new_owners(self, event: Event, old: object) -> list[object]:
@@ -222,18 +178,15 @@ class Checks:
         if event.target.op == "value" and is_published(old):  # a guess, which names the old version's class
             news = []
         if isinstance(old, Module) or not is_published(old):
-            return (
-                news if all(not (of := class_of(new)) or self.new.extends_package(of) for new in news) else []
-            )
+            return news if all(map(self.new.extends_package, filter(None, map(class_of, news)))) else []
         twin = self.pair.counterpart(old, self.new)
         if not (of := class_of(twin)):
             return news
         # An annotation may now name a base of the class that is really returned.
-        classes = (class_of(new) for new in news)
-        is_related = not news or any(
-            each in self.new.classes(of) or self.new.is_protocol(each) for each in classes
+        is_related = (
+            each in self.new.classes(of) or self.new.is_protocol(each) for each in map(class_of, news)
         )
-        return [*news, twin] if is_related else news
+        return [*news, twin] if not news or any(is_related) else news
 
     def _on_result(self, event: Event) -> Outcome | None:
         """Check a member of a call's result that is built in, or whose class only the new version names."""
@@ -246,41 +199,16 @@ class Checks:
         olds, news = self.old.evaluate(source), self.new.evaluate(source)
         if is_vague(olds) and is_published(news[0]):
             twin = self.pair.counterpart(news[0], self.old)
-            return self._member(replace(event, target=known(twin)), False) if twin else None
-        was, now = ([builtin_type(kind_of(value)) for value in values] for values in (olds, news))
-        had, has = (any(hasattr(each, event.name) for each in kinds) for kinds in (was, now))
-        if not (all(was) and all(now) and had and not has):
-            return None
-        name, text = (
-            public_name(self.old, callee),
-            f"now returns {kind_of(news[0])}, which has no `{event.name}`",
-        )
-        where = cite(self.new, definition_of(self.new.evaluate(source.parts[0])[0]) or callee)
-        change = Change(
-            "result-type",
-            "return-changed",
-            "proven",
-            text,
-            name=name,
-            source=where,
-            error="AttributeError",
-            about=kind_of(news[0]),
-        )
-        return Outcome(name, changes=[change], roots=[(root_of(callee), root_of(callee))])
+            return self._member(replace(event, target=known(twin))) if twin else None
+        change, root = removals.result_type(self.pair, callee, event), root_of(callee)
+        return Outcome(change.name, changes=[change], roots=[(root, root)]) if change else None
 
     def _call(self, event: Event) -> Outcome | None:
         olds = [each for each in targets(self.old, event.target) if each.definition.module.published]
         callee, spelled = event.target, None
         if callee.op in ("attribute", "global"):
             spelled = self.check(
-                replace(
-                    event,
-                    kind="read",
-                    target=callee.parts[0],
-                    name=callee.data,
-                    arguments=None,
-                    note="called",
-                )
+                Event("read", callee.parts[0], callee.data, 0, 0, event.guard, note="called")
             )
         if not olds:
             keywords = list(event.arguments.keywords if event.arguments else ())
@@ -290,9 +218,8 @@ class Checks:
         if spelled and not (spelled.name.endswith(".__init__") or class_of(value)):
             name = spelled.name
         news = targets(self.new, callee)
-        calls = [
-            Call(self.pair, event, name.removesuffix(".__init__"), olds[0], new) for new in news or olds[:1]
-        ]
+        name = name.removesuffix(".__init__")
+        calls = [Call(self.pair, event, name, olds[0], new) for new in news or olds[:1]]
         call = next((each for each in calls if each.new.definition.inner == definition.inner), calls[0])
         outcome = Outcome(call.name, [each.definition.qualified.removesuffix(".__init__") for each in olds])
         outcome.roots = [(root_of(definition), root_of(call.new.definition))]

@@ -11,6 +11,7 @@ from depbump.records.findings import Site
 from ....analysis.observations import merged
 from ..model.call_graph import Key
 from ..model.definitions import Class, Event, Guard, Module
+from ..model.statements import PROBED_ERRORS
 from ..model.terms import UNKNOWN, known
 from ..model.values import Doubt, Instance, class_of, is_vague
 from ..model.version_pair import VersionPair
@@ -55,9 +56,11 @@ class Observer:
             site = Site(module.path, places.get(change.parameter, (event.line, 0))[0])
             guarded = self._is_guarded(change, event)
             observations.append(change.observed("python", change.name, "", [site], guarded=guarded))
-        return Analysis(uses=self.uses, observations=merged(observations), gaps=[*gaps])
+        return Analysis(uses=self.uses, observations=merged(observations), gaps=gaps)
 
-    def judge(self, event: Event, module: Module, *, is_use: bool = True, sure: bool = True) -> bool:
+    def judge(
+        self, event: Event, module: Module, *, is_use: bool = True, sure: bool = True, reports: bool = True
+    ) -> bool:
         """Record what an event does with the package, and return whether it does anything."""
         outcome = self.checks.check(event)
         if outcome and self._is_live(event.guard):
@@ -66,11 +69,10 @@ class Observer:
             if is_use and not (outcome.module and event.kind == "read"):
                 self.uses.append(self._use(outcome, event, site))
                 self.roots[outcome.name].update(outcome.roots)
-            if outcome.undecided:
-                self._undecided[
-                    f"It is not known whether `{outcome.name}` still exists: {outcome.undecided}"
-                ].add(site)
-            for change in outcome.changes:
+            if outcome.undecided and reports:
+                doubt = f"It is not known whether `{outcome.name}` still exists: {outcome.undecided}"
+                self._undecided[doubt].add(site)
+            for change in outcome.changes if reports else ():
                 self.report(change if sure else unproven(change), event, module)
         return outcome is not None
 
@@ -82,51 +84,31 @@ class Observer:
         if guard.typing and change.certainty != "hint":
             change = replace(change, kind="type-changed")
             if not self.checks_types():
-                change = replace(
-                    change, certainty="hint", predicate=f"{change.predicate}, but only an annotation names it"
-                )
-        elif (
-            change.certainty == "proven"
-            and (is_swallowed or Doubt() in self._doubts(event))
-            and not self._is_guarded(change, event)
-        ):
-            change = replace(
-                unproven(change),
-                predicate=f"{change.predicate}. A `try` or `if` around it may or may not handle that",
-            )
+                change.certainty = "hint"
+                change.predicate += ", but only an annotation names it"
+        elif change.certainty == "proven" and not self._is_guarded(change, event):
+            remark = f"{change.predicate}. A `try` or `if` around it may or may not handle that"
+            is_in_doubt = is_swallowed or Doubt() in self._doubts(event)
+            change = replace(unproven(change), predicate=remark) if is_in_doubt else change
         self.found.append((change, event, module))
 
     def _part(self, part: ScannedModule) -> Iterator[Event]:
         """Judge a module's events, and yield the reads on objects of unknown class."""
         called = {(event.line, event.column) for event in part.events if event.kind == "call"}
+        old, is_screened = self.pair.old, self.scan.tree.is_archive and self.pair.breaks_only
         for event in part.events:
-            if event.kind == "store":
-                self._stored.update(
-                    (self._holder(each, part.module), event.name)
-                    for each in self.pair.old.evaluate(event.target)
-                )
-            if event.kind in ("raise", "return", "yield") or (
-                self.scan.tree.is_archive and self.pair.breaks_only and is_sound(self.pair.new, event)
-            ):
+            for owner in old.evaluate(event.target) if event.kind == "store" else ():
+                self._stored.add((self._holder(owner, part.module), event.name))
+            if event.kind in ("raise", "return", "yield") or (is_screened and is_sound(self.pair.new, event)):
                 continue
-            if event.kind == "name":
-                self._mention(event, part.module, (event.line, event.column) in called)
-                continue
-            is_callee = event.kind == "read" and (event.line, event.column) in called
-            is_ours = self.judge(event, part.module, is_use=not is_callee, sure=event.note != "offered")
-            if not (is_ours or self.pair.breaks_only) and self._is_untyped(event):
-                yield event
+            is_callee = event.kind != "call" and (event.line, event.column) in called
+            if event.kind == "name":  # if an imported name is gone, that is reported at the import
+                if not (is_callee or self.pair.breaks_only):
+                    self.judge(replace(event, kind="read"), part.module, reports=False)
+            elif not self.judge(event, part.module, is_use=not is_callee, sure=event.note != "offered"):
+                yield from [event] if not self.pair.breaks_only and self._is_untyped(event) else ()
         for each in filter(self.pair.old.extends_package, part.classes):
             self._subclass(each)
-
-    def _mention(self, event: Event, module: Module, is_callee: bool) -> None:
-        """Record a use of an imported name. If it is gone, that is reported at the import."""
-        outcome = (
-            None if is_callee or self.pair.breaks_only else self.checks.check(replace(event, kind="read"))
-        )
-        if outcome and not outcome.module and self._is_live(event.guard):
-            self.uses.append(self._use(outcome, event, Site(module.path, event.line)))
-            self.roots[outcome.name].update(outcome.roots)
 
     @staticmethod
     def _holder(owner: object, module: Module) -> object:
@@ -135,6 +117,8 @@ class Observer:
 
     def _is_supplied(self, change: Change, event: Event, module: Module) -> bool:
         """Return whether the repo itself sets the member that it reads."""
+        if change.rule == "store-ignored":  # it puts the member back only where that is missing
+            return self.pair.old.holds(event.guard.conditions) is False
         if change.rule != "name-removed":
             return False
         for owner in self.pair.old.evaluate(event.target):
@@ -163,53 +147,27 @@ class Observer:
         bases = [base for base in old.classes(of) if base.module.published]
         holders = [of, *(each for each in of.body.definitions if isinstance(each, Class))]
         options = {name: line_of(each, name) for each in holders for name in each.scope.names}
-        aliases = [bases[0].qualified]
+        site, aliases = Site(path, of.line), [bases[0].qualified]
         self.uses.append(
-            Use(
-                name=subclass.name,
-                site=Site(path, of.line),
-                kind="subclass",
-                aliases=aliases,
-                keywords=options,
-            )
+            Use(name=subclass.name, site=site, kind="subclass", aliases=aliases, keywords=options)
         )
         self.roots[subclass.name].add((root_of(bases[0]), root_of((subclass.bases or bases)[0])))
         for method in of.methods:
-            if (was := inherited(old, of, method.name)).published:
-                name, aliases = (
-                    f"{subclass.name}.{method.name}",
-                    [f"{base.qualified}.{method.name}" for base in bases],
-                )
-                parameters = [each.name for each in method.body.parameters[1:]]
-                self.uses.append(
-                    Use(
-                        name=name,
-                        site=Site(path, method.line),
-                        kind="override",
-                        aliases=aliases,
-                        parameters=parameters,
-                    )
-                )
-                now = inherited(self.pair.new, of, method.name)
-                self.roots[name].add(
-                    (member_root(was, method.name, None), member_root(now, method.name, was.home))
-                )
+            if (was := inherited(old, of, name := method.name)).published:
+                use = Use(name=f"{subclass.name}.{name}", site=Site(path, method.line), kind="override")
+                use.aliases = [f"{base.qualified}.{name}" for base in bases]
+                use.parameters = [each.name for each in method.body.parameters[1:]]
+                self.uses.append(use)
+                now = inherited(self.pair.new, of, name)
+                self.roots[use.name].add((member_root(was, name, None), member_root(now, name, was.home)))
         for where, line, change in subclass.changes() if self._is_live(of.guard) else ():
             self.report(change, Event("read", UNKNOWN, where.name, line, 0, of.guard), where.module)
 
     def _use(self, outcome: Outcome, event: Event, site: Site) -> Use:
-        keywords, literals = described(event, outcome.keywords)
-        use = Use(
-            name=outcome.name,
-            site=site,
-            kind="read",
-            aliases=sorted(set(outcome.aliases) - {outcome.name}),
-            keywords=keywords,
-            literals=literals,
-            parameters=outcome.parameters,
-            guarded=bool(event.guard.catches & {"ImportError", "AttributeError"})
-            or Doubt(event.name) in self._doubts(event),
-        )
+        use = Use(name=outcome.name, site=site, kind="read", parameters=outcome.parameters)
+        use.keywords, use.literals = described(event, outcome.keywords)
+        use.aliases = sorted(set(outcome.aliases) - {outcome.name})
+        use.guarded = bool(event.guard.catches & PROBED_ERRORS) or Doubt(event.name) in self._doubts(event)
         if event.kind in ("import", "from"):
             use.kind = "type" if event.guard.typing else "import"
         elif event.kind in ("call", "string"):

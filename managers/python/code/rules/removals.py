@@ -7,12 +7,21 @@ from msgspec.structs import replace
 
 from depbump.records.analysis import Certainty
 
-from ..model.definitions import Class, Event, Module
+from ..model.definitions import Class, Event, Function, Module
 from ..model.evaluator import Evaluator
 from ..model.members import DYNAMIC, Uncertainty
 from ..model.package import changed_texts
-from ..model.values import BUILTIN_MEMBERS, Foreign, Lookup, Method, class_of, definition_of
-from ..model.version_pair import VersionPair, cite
+from ..model.values import (
+    BUILTIN_MEMBERS,
+    Foreign,
+    Lookup,
+    Method,
+    builtin_type,
+    class_of,
+    definition_of,
+    kind_of,
+)
+from ..model.version_pair import VersionPair, cite, public_name
 from .change import Change, unproven
 
 
@@ -37,21 +46,10 @@ def module_change(pair: VersionPair, name: str) -> Change | None:
         if not new:
             return _module_removed(pair, old)
         if (event := _certain_raise(pair, new)) and not _certain_raise(pair, old):
-            source, quote = (
-                pair.new.package.archive.cite(new.path, event.line),
-                " ".join(event.note.split())[:400],
-            )
             text = f"now raises `{event.name}` when it is imported"
-            return Change(
-                "import-raises",
-                "module-removed",
-                "proven",
-                text,
-                name=prefix,
-                source=source,
-                quote=quote,
-                error=event.name,
-            )
+            change = Change("import-raises", "module-removed", "proven", text, name=prefix, error=event.name)
+            source = pair.new.package.archive.cite(new.path, event.line)
+            return replace(change, source=source, quote=" ".join(event.note.split())[:400])
     return None
 
 
@@ -82,17 +80,17 @@ def _certain_raise(pair: VersionPair, module: Module) -> Event | None:
     return next((each for each in module.body.events if each.kind == "raise" and is_certain(each)), None)
 
 
-def member_change(
-    pair: VersionPair, owners: Owners, event: Event, name: str, expected: bool
-) -> Change | str | None:
-    """Return what became of a member, or why that is undecided. `expected`: only the new version needs it."""
+def member_change(pair: VersionPair, owners: Owners, event: Event, name: str) -> Change | str | None:
+    """Return what became of a member, or why that is undecided."""
     old, new = owners
     was, now = pair.old.member(old, event.name), pair.new.member(new, event.name)
     if now.present:
         change, home = _kept(was, now, event, name), now.getter or now.home
         return replace(change, source=cite(pair.new, home), about=owners) if change and home else None
     presumed = not was.present and isinstance(old, Module) and _was_served(pair, old, new, event)
-    if not was.present and (was.refusal is not None or not (expected or presumed or now.refusal is not None)):
+    if not was.present and (
+        was.refusal is not None or not (presumed or now.refusal is not None or _is_new_path(pair, old, event))
+    ):
         was_filled = (
             isinstance(old, Module) and isinstance(new, Module) and old.is_filled and not new.is_filled
         )
@@ -107,7 +105,7 @@ def member_change(
     change = Change(
         "name-removed",
         "member-removed" if isinstance(owner, Class) else "name-removed",
-        "likely" if doubt or _is_set_elsewhere(pair.new, owner, event.name) else "proven",
+        "likely" if doubt else "proven",
         "is gone",
         name=name,
         source=cite(pair.old, (is_origin and definition) or was.home or owner),
@@ -168,6 +166,27 @@ def result_change(pair: VersionPair, old: object, event: Event, name: str) -> Ch
     )
 
 
+def result_type(pair: VersionPair, callee: Function, event: Event) -> Change | None:
+    """Return a break if a call's result is now of a built-in type that lacks the member that is read."""
+    was, now = (
+        [builtin_type(kind_of(each)) for each in side.evaluate(event.target)] for side in (pair.old, pair.new)
+    )
+    had, has = (any(hasattr(each, event.name) for each in kinds) for kinds in (was, now))
+    if not (all(was) and all(now) and now[0] and had and not has):
+        return None
+    kind, name = now[0].__name__, public_name(pair.old, callee)
+    source = cite(pair.new, definition_of(pair.new.evaluate(event.target.parts[0])[0]) or callee)
+    text = f"now returns {kind}, which has no `{event.name}`"
+    change = Change("result-type", "return-changed", "proven", text, name=name)
+    return replace(change, source=source, error="AttributeError", about=kind)
+
+
+def _is_new_path(pair: VersionPair, old: object, event: Event) -> bool:
+    """Return whether a name of a module is read in a branch that only the new version takes."""
+    tests = event.guard.conditions
+    return isinstance(old, Module) and pair.old.holds(tests) is False and pair.new.holds(tests) is True
+
+
 def removed_names(pair: VersionPair, modules: list[str]) -> list[str]:
     """Return a few of the public names that these modules have lost."""
     found = []
@@ -175,14 +194,11 @@ def removed_names(pair: VersionPair, modules: list[str]) -> list[str]:
         old, new = pair.old.package.module(name), pair.new.package.module(name)
         if old and new and old is not new and "._" not in name:
             listed = pair.old.exported(old) or [each.name for each in old.body.definitions]
+            public = (each for each in map(str, listed) if each[:1] != "_" and pair.old.binds(old, each))
             lost = (
-                str(each)
-                for each in listed
-                if not pair.new.binds(new, str(each)) and pair.old.binds(old, str(each))
+                each for each in public if not pair.new.binds(new, each) and pair.new.has(new, each) is False
             )
-            found += [
-                f"{name}.{each}" for each in lost if each[0] != "_" and pair.new.has(new, each) is False
-            ]
+            found += [f"{name}.{each}" for each in lost]
     return found[:5]
 
 
@@ -240,10 +256,3 @@ def _quotes(module: Module, name: str) -> int:
 def _quoted_in_bases(evaluator: Evaluator, owner: object, name: str) -> int:
     homes = {each.module for each in evaluator.classes(of)} if (of := class_of(owner)) else set()
     return sum(_quotes(home, name) for home in homes)
-
-
-def _is_set_elsewhere(evaluator: Evaluator, home: Module | Class, name: str) -> bool:
-    """Return whether the package's code sets the attribute from outside the class."""
-    classes = evaluator.classes(home) if isinstance(home, Class) else []
-    assigns = re.compile(rf"\b(?!self\b)\w+\.{re.escape(name)} = ")
-    return any(f".{name} = " in each.module.text and assigns.search(each.module.text) for each in classes)

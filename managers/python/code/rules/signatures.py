@@ -51,10 +51,8 @@ class Call:
         function = self.new.definition
         if not (found and isinstance(function, Function) and function.module.is_stub):
             return found
-        others = (
-            Call(self.pair, self.event, "", self.old, Target(each, self.new.receiver))
-            for each in function.overloads
-        )
+        overloads = (Target(each, self.new.receiver) for each in function.overloads)
+        others = (Call(self.pair, self.event, "", self.old, each) for each in overloads)
         # A stub is often stricter than the code.
         return list(map(unproven, found)) if all(any(each._misfits()) for each in others) else []
 

@@ -46,11 +46,8 @@ class Subclass:
         for name, bound in (self._mixed_in() | self.of.scope.names).items():
             was = inherited(self.pair.old, self.of, name)
             own = bound.data if isinstance(bound.data, Function) else self.of
-            if (
-                was.published
-                and name not in NOT_CALLED_BY_BASE
-                and (change := self._override(name, own, was))
-            ):
+            is_called = was.published and name not in NOT_CALLED_BY_BASE
+            if is_called and (change := self._override(name, own, was)):
                 yield own, line_of(self.of, name) if own is self.of else own.line, change
         yield from ((self.of, self.of.line, change) for change in self._abstract())
 
@@ -87,11 +84,8 @@ class Subclass:
         """Return a change if nothing reads the member that the bases have lost."""
         is_read = any(re.search(rf"""[."']{re.escape(name)}\b""", base.module.text) for base in self.bases)
         is_read |= own is self.of and any(base.metaclass for base in self.bases)
-        if (
-            is_read
-            or name.startswith("__")
-            or (name.startswith("_") and f"self.{name}" in self.of.module.text)
-        ):
+        is_read |= name.startswith("_") and f"self.{name}" in self.of.module.text
+        if is_read or name.startswith("__"):
             return None
         text, source = "is gone, so this override has no effect", cite(self.pair.new, self.bases[0])
         return Change(
@@ -102,11 +96,8 @@ class Subclass:
         mine, before, after = (self._filled(each) for each in (own, old, new))
         known, names = {each.name for each in before}, {each.name for each in after}
         for index, each in enumerate(after if len(after) > len(before) else ()):
-            if (
-                each.name not in known
-                and each.kind not in ("*", "**")
-                and (change := self._gained(mine, new, index))
-            ):
+            is_new = each.name not in known and each.kind not in ("*", "**")
+            if is_new and (change := self._gained(mine, new, index)):
                 return change
         needed = [each for each in mine if each.default is None and each.kind in ("positional", "either")]
         dropped = [name for name in by_position(before) if name not in names]
@@ -166,11 +157,8 @@ class Subclass:
             return []
         classes = reversed(evaluator.classes(self.of))
         nearest = {name: bound.data for each in classes for name, bound in each.scope.names.items()}
-        return [
-            each
-            for each in nearest.values()
-            if isinstance(each, Function) and "abstractmethod" in each.decorators
-        ]
+        methods = (each for each in nearest.values() if isinstance(each, Function))
+        return [each for each in methods if "abstractmethod" in each.decorators]
 
     def _filled(self, function: Function) -> list[Parameter]:
         return parameters(

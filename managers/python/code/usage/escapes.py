@@ -14,7 +14,13 @@ from .scan import UsageScan
 def indirect_reach(scan: UsageScan) -> tuple[set[Key], set[str]]:
     """Return the further definitions that the code may run, and the members that it may look up."""
     evaluator, keys, members = scan.evaluator, set(), set(scan.tree.attributes())
-    for event in (event for part in scan.parts.values() for event in part.events):
+    parts = (part for part in scan.parts.values() if not part.module.path.endswith("setup.py"))
+    events = [each for part in parts for each in part.events]
+    passed = {literal(term) for each in events if each.arguments for term in each.arguments.positional}
+    listed = {each.name for each in events if each.kind == "string" and evaluator.owns(each.name)} - passed
+    if any(map(evaluator.package.has, listed)):  # a framework that is given a module may use any part of it
+        keys.add(WHOLE_PACKAGE)
+    for event in events:
         if event.kind not in ("call", "return", "yield"):
             continue
         names_member = event.name in ("getattr", "hasattr", "object", "setattr") and event.arguments

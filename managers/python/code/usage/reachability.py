@@ -10,16 +10,13 @@ from ..model.package import PackageModel
 class Reachability:
     def __init__(self, dependent: PackageModel, entry_points: list[str]) -> None:
         self.graph = graph = CallGraph(dependent, dependent)
-        links = [
-            graph.linker.attribute(root, tuple(rest))
-            for root, *rest in (name.split(".") for name in entry_points)
-        ]
-        links = [link for link in links if not link.is_foreign]
+        chains = (tuple(name.split(".")) for name in entry_points)
+        links = [graph.linker.attribute(each[0], each[1:]) for each in chains if dependent.has(each[0])]
         self.loaded = set(graph.linker.loaded(entry_points))
         self.reached: set[Key] = set()
         self._members: dict[str, list[Key]] = {}
         self._selected = {name for link in links for name in link.rest}
-        self._walk([(link.module, link.name) for link in links if link.name])
+        self._walk([(link.module, link.name) for link in links if link.name and not link.is_foreign])
 
     def reaches(self, site: Site) -> bool:
         """Return whether the line may run. Where that cannot be told, it may."""

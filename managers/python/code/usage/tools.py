@@ -44,11 +44,8 @@ class Tools:
             programs.add(name)  # a source archive does not list what its build installs
         runs = self._running(programs)
         for root in package.roots:
-            runs |= {
-                each.site
-                for each in self.scripts.mentioning(root)
-                if each.is_module and f"{each.program}.".startswith(f"{root}.")
-            }
+            started = (each for each in self.scripts.mentioning(root) if each.is_module)
+            runs |= {each.site for each in started if f"{each.program}.".startswith(f"{root}.")}
         configures = {site for each in {name, *programs} for site in self._configuring(each)}
         for group, plugins in groups.items():
             host = re.sub(r"\d+$", "", group.partition(".")[0])
@@ -63,12 +60,15 @@ class Tools:
         """Return where a type checker is run or configured."""
         return self._running(TYPE_CHECKERS).union(*map(self._configuring, TYPE_CHECKERS))
 
-    def dotted_names(self, root: str) -> Iterator[tuple[Site, str]]:
+    def dotted_names(self, roots: list[str]) -> Iterator[tuple[Site, str]]:
         """Yield the package's dotted names in scripts and configuration."""
-        for site, line in self.lines(root):
-            is_python = "".join(self.tree.texts().get(site.path, "").split("\n")[site.line - 1 : site.line])
-            names = [] if is_python or _SECTION.match(line) else _DOTTED.findall(line)
-            yield from ((site, name) for name in names if name.startswith((f"{root}.", f"{root}:")))
+        for root in roots:
+            for site, line in self.lines(root):
+                is_python = "".join(
+                    self.tree.texts().get(site.path, "").split("\n")[site.line - 1 : site.line]
+                )
+                names = [] if is_python or _SECTION.match(line) else _DOTTED.findall(line)
+                yield from ((site, name) for name in names if name.startswith((f"{root}.", f"{root}:")))
 
     def lines(self, word: str) -> Iterator[tuple[Site, str]]:
         """Yield the lines of configuration that hold the word and are not comments."""
@@ -96,12 +96,10 @@ class Tools:
 
     @once
     def _starters(self) -> dict[str, str]:
-        texts = self.tree.texts().items()
-        return {
-            path: text
-            for path, text in texts
-            if path in self.tree.files and re.search(r"subprocess|os\.system\(", text)
-        }
+        texts = (
+            each for each in self.tree.texts().items() if "subprocess" in each[1] or "os.system(" in each[1]
+        )
+        return {path: text for path, text in texts if path in self.tree.files}
 
     def _hosting(self, host: str) -> set[Site]:
         """Return where a host of plug-ins is run or configured, or else the first file that imports it."""

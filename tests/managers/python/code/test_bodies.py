@@ -31,6 +31,7 @@ SAME = {
     "compiled code with the same bytes": {INIT: "from ._core import f", SO: "1"},
 }
 DIFFERENT = {
+    "swapped aliases": "from math import floor as «g|h», ceil as «h|g»\ndef f(a): return g(a) - h(a)",
     "a number": "def f(a): return a * «1000|1024»",
     "its type": "def f(a): return «1|1.0»",
     "a block": "def f(a):\n    if a:\n        b()\n«|    »    c()",
@@ -94,6 +95,7 @@ DIFFERENT = {
     "a file that does not parse": {INIT: "from .b import f", "demo/b.py": "def f(a): «(|[»"},
 }
 REPOS = {
+    "a module in a list of apps": ({INIT: "", "demo/models.py": "N = «1|2»"}, "import demo\nAPPS = ['demo']"),
     "a method of an untyped object": (MADE.format("", "run"), "import demo\nkeep(demo.f(1))\nload().run()"),
     "an object that another package gets": (
         MADE.format("", "run"),

@@ -46,6 +46,11 @@ class A(Base):
 FILLED = "class Way:\n    UP = 1\nfor each in Way:\n    setattr(sys.modules[__name__], each.name, 1)\n"
 JAR = "class A:\n    def __init__(self):\n        self.jar = {}\n"
 NAMES = {
+    "name that is put back if missing": (
+        "a = 1",
+        "",
+        "import demo\nif not hasattr(demo, 'a'):\n    demo.a = 1\ndemo.a",
+    ),
     "name that is not among those copied in": (
         "DOWN = 1",
         FILLED,
