@@ -46,6 +46,8 @@ class Lookup:
         self._align_tools()
         parallel(self._fit, self.environments, limit=8)
         self._align_tools()  # as the fit may have lowered one of them
+        if thorough:
+            self._add_lock_moves()
         self.behind = [candidate for candidate in self.candidates if candidate.target]
         self._remark()
 
@@ -138,6 +140,11 @@ class Lookup:
             if (place := key(candidate.project)) not in environments:
                 environments[place] = Environment(projects[place], candidate.registry, self.thorough)
             environments[place].candidates.append(candidate)
+        for place, together in projects.items():  # an indirect package may be all that is asked for
+            if place not in environments and any(map(self.selection.names_indirect, together)):
+                environments[place] = Environment(
+                    together, self._registry(place[0], together[0].manifest), self.thorough
+                )
         for place, environment in environments.items():
             for project in projects[place]:
                 environment.failed |= self._failed[project.ecosystem, project.manifest]
@@ -168,6 +175,21 @@ class Lookup:
             self._skip(candidate.dependency, reason)
         elif not candidate.offers:
             self.current.append(candidate.dependency)
+
+    def _add_lock_moves(self) -> None:
+        """Add the indirect packages that move by themselves, in environments of their own."""
+        if not (self.exposures or self.selection.only or self.context.settings.refresh_lock):
+            return
+        from depbump.lookup.lock_moves import LockMoves
+
+        for home in list(self.environments):
+            first = home.projects[0]
+            place = first.ecosystem, first.lock or first.manifest
+            exposures = [one for one in self.exposures if (one.ecosystem, one.file) == place]
+            if (environment := LockMoves(self.context, self.selection, home).plan(exposures)).candidates:
+                self._fit(environment)
+                self.environments.append(environment)
+                self.candidates += environment.candidates
 
     def _align_tools(self) -> None:
         for rows in self.tools:
