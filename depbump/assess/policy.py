@@ -11,7 +11,7 @@ from depbump.assess.note_subjects import folded
 from depbump.records.analysis import ON_IMPORT, Analysis, Gap, Use
 from depbump.records.evidence import Evidence
 from depbump.records.findings import Basis, ChecklistEntry, Finding, Site, Verdict, worst
-from depbump.records.plan import Cause
+from depbump.records.plan import Cause, Level
 from depbump.records.run import Check
 from depbump.records.wording import count, join_names
 
@@ -80,15 +80,22 @@ def broken_promise(evidence: Evidence) -> str:
     for body in analysis.bodies:
         if _PRIVATE.search(body.use) and any(definition.depth == 0 for definition in body.changed):
             return f"`{body.use}` is private, so no version number promises anything of it"
-    if evidence.level == "patch":
+    if evidence.level in promised_levels(evidence):
         return ""
     if analysis.judges_code:
         return "a minor release of a tool that checks code can reject code that passed"
     if evidence.removal_in_minor:
         return f"it removes things in minor releases, as in {evidence.removal_in_minor}"
-    if analysis.removed_names:
-        return f"it removes things in minor releases, such as `{analysis.removed_names[0]}`"
-    return ""
+    return f"it removes things in minor releases, such as `{analysis.removed_names[0]}`"
+
+
+def promised_levels(evidence: Evidence) -> set[Level]:
+    """Return the sizes of bump for which the package's version numbers may be relied on."""
+    analysis = evidence.analysis or Analysis()
+    if evidence.is_stubs:
+        return set()
+    shows_removal = evidence.removal_in_minor or (evidence.is_compatible and analysis.removed_names)
+    return {"patch"} if analysis.judges_code or shows_removal else {"patch", "minor", "major"}
 
 
 def _is_tool(analysis: Analysis) -> bool:

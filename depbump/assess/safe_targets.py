@@ -6,12 +6,14 @@ from functools import partial
 from itertools import groupby
 
 from depbump.assess.environment_assessor import Assessors, EnvironmentAssessor
-from depbump.assess.policy import is_unchanged, may_be_unchanged
+from depbump.assess.policy import is_unchanged, may_be_unchanged, promised_levels
 from depbump.lookup.candidate import Candidate
 from depbump.lookup.environment import PackageVersion, member
 from depbump.lookup.fit import Fit
 from depbump.lookup.tools import plain
 from depbump.system.workers import parallel
+
+GAPS_OF_EVERY_VERSION = "file", "notes"
 
 
 def find_all(assessors: Assessors, tools: list[list[Candidate]]) -> dict[Candidate, str | None]:
@@ -70,15 +72,20 @@ def _search(assessor: EnvironmentAssessor, package: PackageVersion, versions: li
     is_safe = partial(assessor.is_safe, package)
     if not versions or is_safe(versions[-1]):
         return versions
-    evidence, earlier = assessor.at_target(row).evidence, versions[:-1]
+    assessment, earlier = assessor.at_target(row), versions[:-1]
+    evidence = assessment.evidence
+    if any(gap.code in GAPS_OF_EVERY_VERSION for gap in assessment.decision.gaps):
+        return []
     tested = (one for one in reversed(earlier) if assessor.run_of(row, one, evidence))
-    found = [next(filter(is_safe, tested), None)]
-    compatible = [one for one in earlier if row.versions.compatible(row.current, one)]
-    found.append(last := _furthest(_last_of_each(row, compatible, 2), is_safe))
-    # Past the compatible versions, only unchanged code is safe with no run, and code seldom changes back.
-    is_same = not compatible or (last == compatible[-1] and is_unchanged(assessor.assess(row, last).evidence))
+    levels = promised_levels(evidence)
+    promised = [
+        one for one in earlier if row.level(one) in levels and row.versions.compatible(row.current, one)
+    ]
+    found = [next(filter(is_safe, tested), None), last := _furthest(_last_of_each(row, promised, 2), is_safe)]
+    # Past those, only unchanged code is safe with no run, and code seldom changes back.
+    is_same = not promised or (last == promised[-1] and is_unchanged(assessor.assess(row, last).evidence))
     if may_be_unchanged(evidence) and is_same:
-        found.append(_furthest_from_first(_last_of_each(row, earlier[len(compatible) :], 2), is_safe))
+        found.append(_furthest_from_first(_last_of_each(row, earlier[len(promised) :], 2), is_safe))
     best = max(filter(None, found), key=row.order, default=None)
     return versions[: versions.index(best) + 1] if best else []
 
