@@ -4,7 +4,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
+from typing import get_args
 
 from depbump.api.analysis import AnalysisRequest
 from depbump.records.analysis import Analysis
@@ -17,7 +18,9 @@ from ...analysis.observations import merged
 from ...common.scripts import Command
 from ..fixes.mender import Mender
 from ..versions import VERSIONS
+from .model.modules import loadable
 from .model.package import Effort, PackageModel
+from .resolution import Mode
 from .rules import bodies, jest, stubs, tools
 from .rules.comparison import Comparison
 from .rules.visit import VersionPair
@@ -135,7 +138,17 @@ class _Assessment:
     def _counts(self, path: str) -> bool:
         """Return whether a file's uses count. In another package, a large file is a bundle for browsers."""
         is_bundle = self.request.breaks_only and self.index.sizes.get(path, 0) > GLANCE.largest_file
-        return self.request.covers(path) and not is_bundle
+        return self.request.covers(path) and not is_bundle and (not self._entered or path in self._entered)
+
+    @cached_property
+    def _entered(self) -> set[str]:
+        """The files of a dependent that the repo's imports of it can load. It is empty if any may run."""
+        layout = self.index.layout
+        own, modes = str(layout.manifest.get("name")), get_args(Mode)
+        paths = {name.removeprefix(own).partition(".")[0] for name in self.request.entry_points or ()}
+        entries = [{layout.entry(path, mode) for mode in modes if mode != "file"} - {None} for path in paths]
+        is_known = all(entries) and "browser" not in layout.manifest
+        return loadable(layout, [one for found in entries for one in found if one]) if is_known else set()
 
     @contextmanager
     def _versions(

@@ -4,7 +4,6 @@ Most functions of a package are never reached. Indentation shows where a block e
 """
 
 import re
-from collections.abc import Iterator
 from functools import cache
 
 from tree_sitter import Node, Range
@@ -31,14 +30,6 @@ class Outline:
         if start not in self._blocks:
             self._blocks[start] = self.parse(self._gaps[start])
         return self._blocks[start].named_children
-
-    def walk(self, node: Node) -> Iterator[Node]:
-        """The named nodes from this one down."""
-        stack = [node]
-        while stack:
-            yield (current := stack.pop())
-            is_block = current.type == "statement_block"
-            stack += reversed(self.statements(current) if is_block else current.named_children)
 
     def whole(self) -> Node:
         return self.parse(Range((0, 0), self._point(0, 0, len(self.data)), 0, len(self.data)))
@@ -78,7 +69,7 @@ class Outline:
 
 @cache
 def _outdent(indent: bytes) -> re.Pattern[bytes]:
-    """The next line that is indented no further, and its brace if it closes the block."""
+    """Return a pattern for the next line that is indented no further, and its closing brace."""
     return re.compile(rb"\n(?!%b[ \t]|[ \t]*+\n)(%b\})?" % (indent, indent))
 
 

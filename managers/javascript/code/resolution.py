@@ -34,7 +34,7 @@ _ENDINGS = "", ".js", ".json", ".node", "/index.js", "/index.json"
 
 
 def split(specifier: str) -> tuple[str, str]:
-    """The package's name, and the path inside it with its leading slash."""
+    """Return the package's name, and the path inside it with its leading slash."""
     name = "/".join(specifier.split("/")[: 1 + specifier.startswith("@")])
     return name, specifier[len(name) :]
 
@@ -55,7 +55,7 @@ class Layout:
         self._settings: dict[str, dict[str, Any]] = {}
 
     def settings(self, path: str) -> dict[str, Any]:
-        """A JSON file's object; empty if there is none to read."""
+        """Return a JSON file's object, which is empty if there is none to read."""
         if path not in self._settings:
             try:
                 found = self.files.parse(path, pyjson5.loads) if path in self.files else {}
@@ -84,7 +84,7 @@ class Layout:
         return self.settings(self.nearest(path, "package.json") or "").get("type") == "module"
 
     def is_exported(self, subpath: str) -> bool:
-        """Under any condition."""
+        """Return whether `exports` lets a path be loaded under any condition."""
         exports = self.manifest.get("exports")
         return exports is None or _entry(exports, f".{subpath}")[0] is not None
 
@@ -130,7 +130,7 @@ class Layout:
         return None
 
     def file(self, path: str, mode: Mode = "require") -> str | None:
-        """With the endings and the folders' entry points that `require` tries."""
+        """Return the file at a path, trying the endings and the folders' entries that `require` does."""
         manifest = self.settings(posixpath.normpath(f"{path}/package.json"))
         mains = [manifest.get(key) for key in (("module", "main") if mode == "bundled" else ("main",))]
         tries = [path + ending for ending in _ENDINGS[:4] if path != "."]
@@ -139,7 +139,7 @@ class Layout:
         return next((one for one in map(posixpath.normpath, tries) if one in self.files), None)
 
     def types(self, subpath: str, mode: Mode, by_exports: bool = True) -> str | None:
-        """TypeScript's older ways of resolving do not go `by_exports`."""
+        """Return the declarations for a path. TypeScript's older resolvers do not go `by_exports`."""
         target, star = _entry(self.manifest.get("exports"), f".{subpath}")
         paths = [path for way in CONDITIONS[mode] for path in _targets(target, star, ("types", *way))]
         folder = subpath[1:] or "."
@@ -161,7 +161,7 @@ class Layout:
 
 
 def _entry(table: Any, key: str) -> tuple[Any, str]:
-    """What an `exports` or `imports` map gives for a key, and what its `*` stood for."""
+    """Return what an `exports` or `imports` map gives for a key, and what its `*` stood for."""
     if not isinstance(table, dict) or not any(name.startswith((".", "#")) for name in table):
         return table if key == "." else None, ""
     if key in table:

@@ -87,14 +87,14 @@ class Source:
         return _errors(self.root)
 
     def column(self, node: Node) -> int:
-        """In characters, where tree-sitter counts bytes."""
+        """Return a node's column in characters. Tree-sitter counts bytes."""
         column = node.start_point[1]
         if self._is_ascii:
             return column
         return len(self.data[node.start_byte - column : node.start_byte].decode(errors="replace"))
 
     def at(self, start: int, end: int, within: Node) -> Node | None:
-        """None where the code is nested so deeply that each step up from the node would be slow."""
+        """Return the node that spans these bytes, or None if it lies too deep to step up from quickly."""
         if within.descendant_count > 4 * DEEPEST:
             cursor = within.walk()
             if all(cursor.goto_first_child_for_byte(start) is not None for _ in range(DEEPEST)):
@@ -103,7 +103,7 @@ class Source:
         return within.descendant_for_byte_range(start, end)
 
     def words(self, word: str, within: Node | None = None) -> list[Node]:
-        """The tokens spelt so. Searching the bytes is far quicker than walking the tree."""
+        """Return the tokens that are spelt so. Searching the bytes is far quicker than walking the tree."""
         within, wanted = within or self.root, word.encode()
         found, at, end = [], within.start_byte, within.end_byte
         while wanted and (at := self.data.find(wanted, at, end)) >= 0:
@@ -157,7 +157,7 @@ def child(node: Node | None, *types: str) -> Node | None:
 
 
 def string(node: Node | None) -> str | None:
-    """The value of a string literal, or of a template with nothing put in."""
+    """Return the value of a string literal, or of a template with nothing put in."""
     kind = node.type if node else ""
     is_plain = kind == "string" or (kind == "template_string" and not child(node, "template_substitution"))
     return unescape(text(node)[1:-1]) if is_plain else None
@@ -178,7 +178,7 @@ def number(node: Node) -> float | None:
 
 
 def key_of(node: Node | None) -> str | None:
-    """The name that a property's key gives; None where it is computed."""
+    """Return the name that a property's key gives, or None if it is computed."""
     if node and node.type == "computed_property_name":
         return string(first(node))
     return string(node) if node and node.type == "string" else text(node) or None
@@ -194,7 +194,7 @@ def without_comments(code: bytes) -> bytes:
 
 
 def essence(code: bytes) -> bytes:
-    """Equal for code that differs only in comments, spacing, quotes and the keywords that declare."""
+    """Return the code without comments, spacing, kinds of quotes and the keywords that declare."""
     pieces = _STRINGS.split(without_comments(code).replace(b"'", b'"'))
     rest = _DECLARING.sub(b"", b'"'.join(pieces[::2])).translate(None, b" \t\r\n\f\v;,")
     return b"".join([rest, *pieces[1::2]])

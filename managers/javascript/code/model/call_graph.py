@@ -238,7 +238,7 @@ class CallGraph:
         )
 
     def _data(self, key: Key) -> Definition:
-        """A JSON file by its value, and a stylesheet or the like together with the files that it may load."""
+        """Define a JSON file by its value, and a stylesheet or the like by all the files that it may load."""
         if not key.path.endswith(".json"):
             return Definition(name=self._name(key), references={"": FILES})
         value = self.layout.settings(key.path) if self.archive.checksum(key.path)[0] < 200_000 else {}
@@ -250,7 +250,7 @@ class CallGraph:
         )
 
     def _import(self, key: Key) -> Definition:
-        """All the effects of loading a file in their order, whichever modules they stand in."""
+        """Define the effects of loading a file, in their order, whichever modules they stand in."""
         effects: list[Key] = []
         outside: list[Key] = []
         seen, reason = {key.path}, self._compiled

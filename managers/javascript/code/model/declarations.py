@@ -160,7 +160,7 @@ class Space:
         return [Part(node, self) for node in self.locals.get(name, []) if node.type == "module"]
 
     def named(self, node: Node | None, depth: int) -> Shape:
-        """What a plain or dotted name stands for here."""
+        """Return what a plain or dotted name stands for here."""
         head, *rest = text(node).split(".")
         shape = self.local(head, depth)
         for name in rest:
@@ -207,7 +207,7 @@ class Typings:
         return self.layout.types("", "bundled") is not None
 
     def entry(self, specifier: str, subpath: str, mode: Mode, by_exports: bool) -> Shape:
-        """Empty if the package has types, but none for this path."""
+        """Return the module that a specifier names. It is empty if the package has types, but not for it."""
         path = self.layout.types(subpath, mode, by_exports)
         for space in self.file(path or self.layout.types("", mode)):
             if isinstance(space, Space) and not space.source.is_module:
@@ -272,7 +272,7 @@ class Typings:
 
 
 def expand(shape: Shape, meaning: Literal["value", "type"], depth: int = 0) -> Shape:
-    """Down to spaces, bodies, signatures and the language's own types."""
+    """Return a shape with its names resolved, down to spaces, bodies, signatures and built-in types."""
     if depth > 14 or len(shape) > 80:
         return [None]
     return [

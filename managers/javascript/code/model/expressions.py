@@ -170,7 +170,7 @@ def _list(machine: Machine, node: Node | None, scope: Scope) -> list[Value]:
 
 
 def _access(machine: Machine, node: Node, scope: Scope) -> tuple[Value, Value]:
-    """The owner and the value of `a.b` or `a[b]`."""
+    """Return the owner and the value of `a.b` or `a[b]`."""
     holder, named = node.child_by_field_name("object"), node.child_by_field_name("property")
     if holder and holder.type == "super":
         this, base = _inherited(machine, scope)

@@ -49,7 +49,7 @@ class Heap(ABC):
         self.fuel = self.reserve = self.depth = 0
         self.loading = self.deferring = False
         self.opener: Callable[[Foreign], Value] | None = None
-        """Set while a client's own step is looked up, which may lead into another package."""
+        """Set while the repo's own step is looked up, which may lead into another package."""
 
     @abstractmethod
     def call(self, callee: Value, this: Value, arguments: list[Value]) -> Value: ...
@@ -79,7 +79,7 @@ class Heap(ABC):
         )
 
     def close(self) -> None:
-        """Breaks the cycles, which would keep whole syntax trees until the next full collection."""
+        """Break the cycles, which would keep whole syntax trees until the next full collection."""
         for table in self.tables:
             table.__dict__.clear()
         self.__dict__.clear()
@@ -93,7 +93,7 @@ class Heap(ABC):
         table.slots[name] = value
 
     def fork(self, *ways: Callable[[], T]) -> list[T]:
-        """Tries each way from the same state and merges what they write. Ways that throw are left out."""
+        """Try each way from the same state, and merge what they write. Ways that throw are left out."""
         results, writes, failures = [], [], []
         for way in ways:
             before: dict[tuple[Table, str], Value] = {}
@@ -136,7 +136,7 @@ class Heap(ABC):
         return value.value
 
     def _settle(self, lazy: Lazy, job: Callable[[], Value]) -> None:
-        """As at load time: outside the branch and the call that happen to need it first."""
+        """Work a value out as at load time, outside the branch and the call that first need it."""
         outer = self.branches, self.trace, self.fuel, self.depth, self.loading, self.deferring, self.opener
         self.branches, self.trace, self.fuel, self.depth = [], Trace(), LOAD_FUEL, 0
         self.loading, self.deferring, self.opener, lazy.job = True, True, None, None
@@ -159,7 +159,7 @@ class Heap(ABC):
         return self.opener(value) if self.opener and is_package and isinstance(value, Foreign) else value
 
     def lineage(self, start: Object, name: str = "") -> Iterator[Value]:
-        """The object, then all that it takes properties from, less the modules that cannot have `name`."""
+        """Yield the object and all that it takes properties from, less modules that cannot have `name`."""
         todo: list[Value] = [start]
         seen: set[int] = set()
         while todo:
@@ -180,7 +180,7 @@ class Heap(ABC):
                     todo += sorted(current.donors, key=lambda donor: not isinstance(donor, Foreign))
 
     def find(self, owner: Object, name: str) -> Value:
-        """The property as it is stored; MISSING if surely there is none, UNSEEN if there may be."""
+        """Return the property as it is stored; MISSING if surely there is none, UNSEEN if there may be."""
         if name in owner.slots:
             return owner.slots[name]
         if name == "prototype" and isinstance(owner, Function):
@@ -247,7 +247,7 @@ class Heap(ABC):
                 )
 
     def keys(self, owner: Value, hidden: bool = False) -> tuple[list[str], bool]:
-        """Its own keys, and whether those are all."""
+        """Return an object's own keys, and whether those are all."""
         if not isinstance(owner, Object):
             return [], is_nullish(owner) or isinstance(owner, bool | float)
         if owner.kind == "array":
@@ -263,7 +263,7 @@ class Heap(ABC):
         return list(dict.fromkeys(names)), whole
 
     def copy(self, target: Value, sources: Sequence[Value]) -> None:
-        """`Object.assign`, which leaves a module that is not loaded yet so."""
+        """Copy properties as `Object.assign` does, without loading a module that is not loaded yet."""
         for one in options(target):
             for source in sources if isinstance(one, Object) else ():
                 assert isinstance(one, Object)

@@ -76,7 +76,7 @@ class Machine(Heap):
         return handler(self, node, scope) if handler and node else None
 
     def defer(self, node: Node | None, scope: Scope, name: str = "") -> Value:
-        """At a module's top level, a value that is worked out only if something reads it."""
+        """Return a value. At a module's top level, it is worked out only if something reads it."""
         if node and self.deferring:
             kind = node.type
             if kind in ("identifier", "shorthand_property_identifier") and (owner := scope.owner(text(node))):
@@ -114,7 +114,7 @@ class Machine(Heap):
         return as_key(self.evaluate(node, scope))
 
     def bind(self, pattern: Node | None, value: Value, scope: Scope, into: Scope | None) -> None:
-        """Declares the pattern's names in `into`; with None, assigns to them."""
+        """Declare the pattern's names in `into`, or with None, assign to them."""
         kind = pattern.type if pattern else ""
         if kind in ("identifier", "shorthand_property_identifier_pattern"):
             name = text(pattern)
@@ -155,7 +155,7 @@ class Machine(Heap):
             self.bind(field(part, "value") or part, self.member(value, name), scope, into)
 
     def member(self, owner: Value, name: str | None) -> Value:
-        """A property, which is as lazy as its owner."""
+        """Return a property, which is as lazy as its owner."""
         if isinstance(owner, Lazy):
             return Lazy(lambda: self.get(self.force(owner), name))
         return self.get(self.force(owner), name)
@@ -189,7 +189,7 @@ class Machine(Heap):
         return UNKNOWN
 
     def hand_on(self, arguments: list[Value]) -> None:
-        """Code that is not seen may call the functions that it is given."""
+        """Call the functions among the arguments, as code that is not seen may do."""
         for argument in (one for value in arguments for one in options(value)):
             if isinstance(argument, Object):
                 argument.handed_on = True
@@ -303,7 +303,7 @@ class Machine(Heap):
 
 
 def _may_fill_exports(call: Node, scope: Scope) -> bool:
-    """A call that is given the module's exports cannot wait until its result is needed."""
+    """Return whether a call is given the module's exports, and so cannot be put off."""
     given = [text(one) for one in parts(field(call, "arguments")) if one.type == "identifier"]
     top = scope.owner("module") if given else None
     module = top.slots["module"] if top else None
@@ -312,7 +312,7 @@ def _may_fill_exports(call: Node, scope: Scope) -> bool:
 
 
 def nth(arguments: list[Value], position: int) -> Value:
-    """The argument at a position."""
+    """Return the argument at a position."""
     if position < len(arguments):
         return UNKNOWN if arguments[position] is REST else arguments[position]
     return UNKNOWN if arguments and arguments[-1] is REST else UNDEFINED

@@ -55,7 +55,7 @@ class Modules:
         self._mentions: dict[bytes, bool] = {}
 
     def view(self, path: str, mode: Mode) -> Value:
-        """What the importer gets: a CommonJS module is wrapped for an `import`."""
+        """Return what an importer gets. A CommonJS module is wrapped for an `import`."""
         module = self._module(path)
         if mode == "require":
             return module
@@ -166,14 +166,14 @@ class Modules:
         return sum(self.archive.checksum(name)[0] for name in self.scripts) < self.largest
 
     def mentions(self, word: str, pattern: str = r"(?<![\w$]){}(?![\w$])") -> bool:
-        """Whether any code that it could load has the word outside a comment."""
+        """Return whether any code that the package could load has the word outside a comment."""
         expression = pattern.replace("{}", re.escape(word)).encode()
         if expression not in self._mentions:
             self._mentions[expression] = any(re.search(expression, line) for line in self.lines(word))
         return self._mentions[expression]
 
     def lines(self, word: str) -> Iterator[bytes]:
-        """The code around each place that has the word."""
+        """Yield the code around each place that has the word."""
         for path in self.scripts:
             if path in self.read or not _COPY.search(path):
                 lines = _lines_with(self._bytes(path), word.encode())
@@ -182,22 +182,33 @@ class Modules:
 
     @cached_property
     def _reachable(self) -> set[str]:
-        """The files that the loaded ones name, and so on; all of them, if any works out what it loads."""
-        todo, found, tried = list(self.read), set(self.read), set[str]()
-        own = self.layout.manifest.get("name")
-        while todo:
-            code = self._bytes(importer := todo.pop())
-            if any(_is_opaque(one, own) for pattern in _LOADS for one in pattern.findall(code)):
-                return set(self.scripts)
-            named = {beside(importer, one.decode()) for pattern in _RELATIVE for one in pattern.findall(code)}
-            todo += (fresh := set(filter(None, map(self.layout.file, named - tried))) - found)
-            tried |= named
-            found |= fresh
-        return found or set(self.scripts)
+        """The files that the loaded ones can lead to."""
+        return loadable(self.layout, self.read) or set(self.scripts)
+
+
+def loadable(layout: Layout, entries: list[str]) -> set[str]:
+    """Return the entries and the files that they name, and so on; none if any works out what it loads."""
+    todo, found, tried = list(entries), set(entries), set[str]()
+    while todo:
+        try:
+            code = layout.files.read(importer := todo.pop())
+        except Unreadable:
+            return set()
+        if any(
+            _is_opaque(one, layout.manifest.get("name"))
+            for pattern in _LOADS
+            for one in pattern.findall(code)
+        ):
+            return set()
+        named = {beside(importer, one.decode()) for pattern in _RELATIVE for one in pattern.findall(code)}
+        todo += (fresh := set(filter(None, map(layout.file, named - tried))) - found)
+        tried |= named
+        found |= fresh
+    return found
 
 
 def _is_opaque(specifier: bytes, package: object) -> bool:
-    """It is computed, or leads back into the package by another way than a path."""
+    """Return whether a specifier is computed, or leads back into the package without a path."""
     return not specifier or specifier.startswith((b"#", f"{package}/".encode()))
 
 
@@ -212,7 +223,7 @@ def _lines_with(code: bytes, word: bytes) -> list[bytes]:
 
 
 def namespace(machine: Machine, exports: Value, mode: Mode) -> Value:
-    """A CommonJS module as an `import` sees it. Compilers honour `__esModule`; Node does not."""
+    """Return a CommonJS module as an `import` sees it. Compilers honour `__esModule`; Node does not."""
     if not isinstance(exports, Object) or exports.kind == "namespace":
         return exports
     made = machine.new(Object("namespace"))

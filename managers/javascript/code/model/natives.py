@@ -92,7 +92,7 @@ def global_value(machine: Machine, name: str) -> Value:
 
 
 def _member(machine: Machine, owner: Value, name: str) -> Value:
-    """What the language gives a value of this kind."""
+    """Return the member that the language gives to a value of this kind."""
     kind = kind_of(owner)
     if isinstance(owner, str) and (name == "length" or name.isdecimal()):
         return float(len(owner)) if name == "length" else owner[int(name[:9]) :][:1] or UNDEFINED
@@ -204,7 +204,7 @@ def _call_builtin(machine: Machine, callee: Foreign, this: Value, arguments: Arg
 
 
 def _set(machine: Machine, items: Arguments) -> Value:
-    """A set of names is known until something changes it."""
+    """Return a set of names, which is known until something changes it."""
     if not all(isinstance(item, str) for item in items):
         return _GIVES["Set"]
     made = machine.new(Object(items=list(dict.fromkeys(items))))

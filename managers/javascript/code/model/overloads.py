@@ -8,7 +8,7 @@ from .declarations import SIGNATURES, Part, Shape, Space, expand
 
 
 def signatures(shape: Shape, constructs: bool) -> list[Part] | None:
-    """None if they are not all known."""
+    """Return the ways in which a value can be called, or None if they are not all known."""
     found = []
     for atom in expand(shape, "value"):
         if isinstance(atom, Space):

@@ -79,7 +79,7 @@ class Outcome:
         return kind_of(self.value)
 
     def takes(self, position: int) -> bool:
-        """False for a callback that was neither called nor kept."""
+        """Return whether the call used this argument: False for a callback neither called nor kept."""
         given = self.arguments[position] if position < len(self.arguments) else None
         return not isinstance(given, Native) or given.handed_on or bool(self.received.get(position))
 
@@ -126,7 +126,7 @@ class PackageModel:
         return self.machine.trace
 
     def _look(self, job: Callable[[], Value], owner: Value = UNDEFINED, path: str | None = None) -> Outcome:
-        """A step that only reads, which may load modules and open other packages."""
+        """Take a step that only reads, which may load modules and open other packages."""
         outcome = Outcome(owner=owner, path=path, trace=self._begin(self.effort.fuel, LOOK_UP_RESERVE))
         try:
             outcome.value = self.machine.opened(job())
@@ -207,7 +207,7 @@ class PackageModel:
                 outcome.trace.complete = False
             return UNKNOWN
 
-        outcome.value = machine.maybe(attempt)  # the client may never get to this call
+        outcome.value = machine.maybe(attempt)  # the repo may never get to this call
         outcome.trace.absorb(callee.trace)
         self._spent += 2 * fuel - machine.fuel - machine.reserve
         return outcome
@@ -227,7 +227,7 @@ class PackageModel:
         return Unknown(argument.kind) if argument.value is None else argument.value
 
     def later(self, outcome: Outcome) -> Trace:
-        """Also what runs when other code uses a call's result: a function that it gives, or a stream."""
+        """Return what a call reaches, with what runs when its result is used: a function, or a stream."""
         whole = Trace()
         whole.absorb(outcome.trace)
         owner = outcome.value
@@ -240,7 +240,7 @@ class PackageModel:
         return whole
 
     def has(self, owner: Value, name: str) -> bool | None:
-        """Whether the value has the member; None if the model cannot tell."""
+        """Return whether the value has the member, or None if the model cannot tell."""
         self._begin(self.effort.fuel, LOOK_UP_RESERVE)
         answers: set[bool | None] = set()
         for one in options(owner):
@@ -267,7 +267,7 @@ class PackageModel:
         return self.machine.keys(owner)[0]
 
     def lineage(self, owner: Value) -> list[Value]:
-        """As far as it is loaded."""
+        """Return the value and all that it takes members from, as far as they are loaded."""
         self._begin(self.effort.fuel, 0)
         return [
             holder
@@ -280,7 +280,7 @@ class PackageModel:
         return any(one.mentions(word, *pattern) for one in (self.modules, *self.others.values()) if one)
 
     def _open(self, foreign: Foreign) -> Value:
-        """A package that this one merely passes on is read as if it were part of it."""
+        """Return a value that this package only passes on, read as if it were part of it."""
         if "()" in foreign.path:
             return foreign
         name, subpath = split(foreign.specifier)
@@ -328,7 +328,7 @@ class PackageModel:
 
 
 def callable_of(value: Value) -> Value:
-    """Compilers let `import * as` of a CommonJS function be called."""
+    """Return what a call of the value runs. Compilers let `import * as` of a function be called."""
     return value.slots.get("[[exports]]", value) if isinstance(value, Object) else value
 
 

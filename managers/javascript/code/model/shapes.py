@@ -1,4 +1,4 @@
-"""Takes a client's steps through a package's declarations."""
+"""Takes the repo's steps through a package's declarations."""
 
 from ..resolution import is_builtin, split
 from ..usage.references import Reference
@@ -14,7 +14,7 @@ def entry(typings: Typings | None, root: Reference, by_exports: bool) -> Shape:
 
 
 def follow(reference: Reference, previous: Shape, owner: Shape) -> Shape:
-    """`owner` is what the step before that gave."""
+    """Return the type after one more step. `owner` is the type two steps back."""
     step = reference.step
     if not any(previous) or step == "promisify":
         return [None]

@@ -57,7 +57,7 @@ def _expression(machine: Machine, node: Node, scope: Scope) -> Exit:
 
 
 def _is_one_object(machine: Machine, left: Node | None, right: Node | None, scope: Scope) -> bool:
-    """`a.x = b.x` then changes nothing, but put off until later it would read itself."""
+    """Return whether `a.x = b.x` is of one object. If it were put off, it would read itself."""
     name = text(field(right, "object"))
     if not (owner := scope.owner(name)) or not (holder := field(left, "object")):
         return False
@@ -139,7 +139,7 @@ def _any_of(machine: Machine, scope: Scope, guard: Node | None, ways: list[Calla
 
 
 def _breakable(machine: Machine, scope: Scope, body: Callable[[], Exit]) -> Exit:
-    """A loop or a switch. After a `break` that may have been taken, no throw or return in it is sure."""
+    """Run a loop or a switch. After a `break` that may have been taken, no ending in it is sure."""
     doubt, deferring, machine.deferring = scope.frame.doubt, machine.deferring, False
     try:
         ending = body()
@@ -226,7 +226,7 @@ def _loop(machine: Machine, node: Node, scope: Scope) -> Exit:
 
 
 def _some_rounds(machine: Machine, loop: Node, scope: Scope, begin: Callable[[], Value]) -> Exit:
-    """Any number of rounds, as one round in which nothing that the loop assigns is known."""
+    """Run any number of rounds, as one round in which nothing that the loop assigns is known."""
     for match in _ASSIGNED.finditer(scope.unit.source.data, loop.start_byte, loop.end_byte):
         name = (match[1] or match[2]).decode()
         if owner := scope.owner(name):

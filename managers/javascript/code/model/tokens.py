@@ -186,7 +186,7 @@ class _Tokenizer:
             self.add(node)
 
     def _subscript(self, node: Node, is_called: bool) -> None:
-        """A computed name counts as any method where what it finds may be called."""
+        """Add `a[b]`. A computed name selects every method if what it finds may be called."""
         index, around = field(node, "index"), node.parent
         if (name := string(index)) is not None:
             self.selects.add(name)
@@ -216,7 +216,7 @@ class _Tokenizer:
         self.tokens.append(")")
 
     def _any_file(self, node: Node) -> None:
-        """`import(path)` and `import.meta` can lead to any file, as a bare `require` can."""
+        """Add `import(path)` or `import.meta`, which can lead to any file, as a bare `require` can."""
         self._mention(Link("require" if text(node).startswith("import") else text(node)), is_whole=True)
 
     def _operator(self, node: Node) -> None:
@@ -256,7 +256,7 @@ class _Tokenizer:
         self.tokens.append(text(node))
 
     def _this(self, node: Node | None) -> None:
-        """It is told apart by how many arrows lie between it and the function that it belongs to."""
+        """Add `this`, with the number of arrows between it and the function that it belongs to."""
         self._uses_this |= len(self._arrows) <= 2
         self.tokens.append(f"this {self._arrows[-1]}")
 
@@ -291,7 +291,7 @@ class _Tokenizer:
         self._generic(node)
 
     def _block(self, node: Node) -> None:
-        """Braces around one statement do not count."""
+        """Add a block. Braces around one statement do not count."""
         self.scope = _Scope(outer := self.scope, is_function=False)
         statements = [one for one in self.source.outline.statements(node) if not is_inert(one)]
         is_lone = len(statements) == 1 and not statements[0].type.endswith("_declaration")
@@ -302,7 +302,7 @@ class _Tokenizer:
         self.scope = outer
 
     def _scoped(self, node: Node) -> None:
-        """A loop, a `catch` or a `switch`. A function made in a loop can tell `var` from `let`."""
+        """Add a loop, a `catch` or a `switch`, each of which can declare variables of its own."""
         self.scope = _Scope(outer := self.scope, is_function=False)
         keyword = field(node, "kind") or child(field(node, "initializer"), "var", "let", "const")
         home = self.scope.function if text(keyword) == "var" else self.scope
@@ -323,7 +323,7 @@ class _Tokenizer:
         self.tokens.append("var" if node.type == "var" and _is_captured_in_loop(node) else "let")
 
     def _property(self, node: Node) -> None:
-        """A member of an object, a class or a pattern, in any of its spellings."""
+        """Add a member of an object, a class or a pattern, in any of its spellings."""
         kind = node.type
         label = field(node, "key") or field(node, "name") or field(node, "left") or node
         self.tokens += "property", text(child(node, "static", "static get"))

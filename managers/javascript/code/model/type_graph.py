@@ -38,7 +38,7 @@ class TypeGraph:
         return None  # only the other version refers to it
 
     def _ambient(self) -> Definition:
-        """If any file declares such things, all files count, since what these refer to is not followed."""
+        """Define the globals. If there are any, all files count, as their references are not followed."""
         archive = (self.typings.included or [self.typings])[0].archive
         paths = [path for path in sorted(archive.names) if path.endswith(DECLARATIONS)]
         files = list(map(archive.read, paths))

@@ -114,7 +114,7 @@ class Function(Object):
 
 
 class Native(Object):
-    """A function of the language, or of the client: it takes `this` and the arguments."""
+    """A function of the language, or of the repo: it takes `this` and the arguments."""
 
     def __init__(self, run: Callable[[Value, list[Value]], Value]) -> None:
         super().__init__("function")
@@ -145,7 +145,7 @@ class Thrown(Exception):
 
 @dataclass(slots=True)
 class Trace:
-    """The code that one step of a client reaches."""
+    """The code that one step of the repo reaches."""
 
     definitions: dict[int, Definition] = field(default_factory=dict)
     packages: set[str] = field(default_factory=set)
@@ -198,7 +198,7 @@ def join(values: Iterable[Value]) -> Value:
 
 
 def kind_of(value: Value) -> str:
-    """Finer than `typeof`: arrays, promises and null are told apart. "" where it is not known."""
+    """Return the `typeof`, with arrays, promises and null told apart, or "" if it is not known."""
     if isinstance(value, (Object, Unknown)):
         return value.kind
     if isinstance(value, Either):
@@ -231,7 +231,7 @@ def truth(value: Value) -> bool | None:
 
 
 def spelt(value: Value) -> str | None:
-    """As a property's key."""
+    """Return a primitive as a property's key spells it, or None for any other value."""
     if isinstance(value, float):
         return str(int(value)) if value.is_integer() else str(value)
     if isinstance(value, bool):
@@ -247,7 +247,7 @@ def concatenate(pieces: list[Value]) -> Value:
 
 
 def as_key(value: Value) -> str | None:
-    """A symbol goes by its description."""
+    """Return the key that a value stands for. A symbol goes by its description."""
     if isinstance(value, Foreign) and value.specifier == "Symbol":
         return f"[[{'.'.join(value.path)}]]"
     return f"[[{value.hint}]]" if isinstance(value, Unknown) and value.kind == "symbol" else spelt(value)

@@ -145,7 +145,7 @@ def _first_named(visit: Visit) -> Visit:
 
 
 def _type_keys(visit: Visit, model: PackageModel) -> list[TypeKey]:
-    """Where a name is not found, as when it comes from another package, its whole module stands for it."""
+    """Return what declares a name. If that is not found, its whole module stands for it."""
     if not model.own_typings.exist:
         return []
     return [one for one in visit.shape(model) if one] or [one for one in visit.root.shape(model) if one]

@@ -1,4 +1,4 @@
-"""Whether a call still works as it is written: it returns, takes what it is given, and gives what it gave."""
+"""Rules on whether a call still returns, takes what it is given, and gives what it gave."""
 
 import re
 
@@ -24,6 +24,7 @@ _OPTIONS = re.compile(r"(?i)opt|config|settings|params|props|args")
 
 
 def check(visit: Visit) -> Observation | None:
+    """Observe the first way in which a call no longer works as it is written."""
     return (
         names.not_callable(visit)
         or _throws(visit)
@@ -75,6 +76,7 @@ def _throws(visit: Visit) -> Observation | None:
 
 
 def is_stub(function: Function | None) -> bool:
+    """Return whether a function does nothing but throw."""
     body = field(function.node, "body") if function else None
     listed = function.scope.unit.source.outline.statements(body) if function and body else []
     statements = [one for one in listed if one.type != "comment"]
@@ -91,7 +93,7 @@ def _stub(visit: Visit, thrown: Thrown) -> Observation:
 
 
 def passed_stub(visit: Visit) -> Observation | None:
-    """A function that is handed on, to be called elsewhere."""
+    """Observe a function that is handed on, and that now always throws."""
     if "passed" not in visit.reference.fates:
         return None
     if is_stub(function_of(visit.after.value)) and not is_stub(function_of(visit.before.value)):
@@ -118,7 +120,7 @@ def _callback_dropped(visit: Visit) -> Observation | None:
 
 
 def takes(function: Function | None, position: int) -> bool:
-    """Whether it may read the argument at this position."""
+    """Return whether the function may read the argument at this position."""
     if not function or not function.node or re.search(r"\barguments\b", text(function.node)):
         return True
     listed = parameters(function.node)
@@ -145,6 +147,7 @@ def _now_async(visit: Visit) -> Observation | None:
 
 
 def awaits_missing(visit: Visit) -> Observation | None:
+    """Observe a call that now returns a promise, unless the repo is ready for one."""
     fates = visit.reference.fates
     steps = [one.reference for one in visit.children if one.reference.step != "parameter"]
     if any(one.step == "await" or one.name in ("then", "catch", "finally") for one in steps):
@@ -190,7 +193,7 @@ def _result(visit: Visit) -> Observation | None:
 
 
 def parameters_moved(visit: Visit) -> Observation | None:
-    """An argument that has no parameter now, or whose parameter's name stands elsewhere."""
+    """Observe an argument that has no parameter now, or whose parameter stands elsewhere."""
     old, new = visit.callees
     was, now, given = parameter_names(old), parameter_names(new), visit.reference.arguments
     if not old or takes(new, len(now)) or any(one.kind == "spread" for one in given):
@@ -207,7 +210,7 @@ def parameters_moved(visit: Visit) -> Observation | None:
 
 
 def now_options(visit: Visit) -> Observation | None:
-    """A plain argument stands where the function now reads options."""
+    """Observe a plain argument that stands where the function now reads options."""
     old, new = visit.callees
     named = zip(parameter_names(old), parameter_names(new), visit.reference.arguments, strict=False)
     for was, now, argument in named if new else ():

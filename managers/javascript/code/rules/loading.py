@@ -1,4 +1,4 @@
-"""Whether an import still loads: the file, the `exports` map, the module format and the Node that runs it."""
+"""Rules on whether an import still loads: the file, the `exports` map, the module format and Node."""
 
 import re
 
@@ -16,6 +16,7 @@ ESM_FIX = "Load it with `import` or `await import()`, or stay on the last Common
 
 
 def check(visit: Visit) -> Observation | None:
+    """Observe an import that no longer loads."""
     observed = _failure(visit)
     return replace(observed, guarded=True) if observed and visit.reference.guard else observed
 
@@ -38,7 +39,7 @@ def _failure(visit: Visit) -> Observation | None:
 
 
 def notice(visit: Visit) -> Observation | None:
-    """For a repo that does not say which Node it runs on."""
+    """Give a hint of an ES module to a repo that does not say which Node it runs on."""
     is_unsaid = not visit.pair.request.project.runtime
     if is_unsaid and turned_esm(visit) and not visit.reference.typed and visit.is_surely_required:
         return now_esm(visit, "which `require` can load only from Node 20.19 or 22.12", "hint")
@@ -52,7 +53,7 @@ def cannot_be_required(root: Visit) -> bool:
 
 
 def turned_esm(visit: Visit) -> bool:
-    """A `require` that got CommonJS now gets an ES module."""
+    """Return whether a `require` that got CommonJS now gets an ES module."""
     root, pair = visit.root, visit.pair
     if root.reference.mode not in ("require", "compiled") or not root.after.path or not root.before.path:
         return False

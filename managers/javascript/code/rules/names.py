@@ -1,4 +1,4 @@
-"""Whether each name that the repo takes is still there, and still what it was."""
+"""Rules on whether each name that the repo takes is still there, and is still what it was."""
 
 from depbump.records.analysis import Observation
 from depbump.records.findings import Site
@@ -26,7 +26,7 @@ _SET_LATER = r"(?:this|self|that|me|_this\d*)\.{}\s*=[^=]"
 
 
 def presence(visit: Visit) -> tuple[bool | None, bool | None]:
-    """In the old version and in the new: present, absent, or None for undecided."""
+    """Return whether the old and the new version have the member. None stands for undecided."""
     assert visit.parent
     old, new, name = visit.pair.old, visit.pair.new, visit.reference.name
     if _is_added_by_repo(visit):
@@ -88,7 +88,7 @@ def _may_have_moved(visit: Visit) -> bool:
 
 
 def _may_be_set_later(visit: Visit, owner: Value) -> bool:
-    """By code that the model did not go through."""
+    """Return whether code that the model did not go through may set the member."""
     new, name = visit.pair.new, visit.reference.name
     if _is_instance(owner):
         return new.mentions(name, _SET_LATER)
@@ -109,7 +109,7 @@ def _is_in_another_build(root: Visit, name: str) -> bool:
 
 
 def _by_declarations(visit: Visit, was: bool | None, now: bool | None) -> tuple[bool | None, bool | None]:
-    """Types can leave out what is there, so a name is gone only if the code lacks it too."""
+    """Decide by the types what the model could not. A name is gone only if the code lacks it too."""
     old, new, name = visit.pair.old, visit.pair.new, visit.reference.name
     if not (visit.checked or new.own_typings.exist):
         return was, now
@@ -143,6 +143,7 @@ def _is_nowhere(visit: Visit, after: Value) -> bool:
 
 
 def removed(visit: Visit) -> Observation:
+    """Observe a member that is gone, by its cause where that is the module's shape."""
     assert visit.parent
     reference, owner = visit.reference, visit.parent
     moved_under_default = _is_under_default(visit)
@@ -209,7 +210,7 @@ def not_callable(visit: Visit) -> Observation | None:
 
 
 def no_longer_itself(module: Visit, sites: list[Site]) -> Observation:
-    """A module that was a function, or its default export, is now a set of names."""
+    """Observe a module that was a function, or its default export, and is now a set of names."""
     if loading.turned_esm(module):
         return loading.now_esm(module, "so `require` gives a namespace in place of what it exported")
     summary = f"`{module.name}` can no longer be called itself"
@@ -219,6 +220,7 @@ def no_longer_itself(module: Visit, sites: list[Site]) -> Observation:
 
 
 def overridden(visit: Visit) -> Observation | None:
+    """Observe a method of the repo's subclass that no longer matches the one that it overrides."""
     was, now = presence(visit)
     if was and now is False:
         return visit.observe(

@@ -157,7 +157,7 @@ class Visit:
         return bool(self.parent and self.parent.parent and self.parent.reference.guard == "fallback")
 
     def shape(self, model: PackageModel) -> Shape:
-        """What one version declares. The old one's declarations are seldom needed, so each is read apart."""
+        """Return what one version declares for this step. Each is read apart, as the old is seldom needed."""
         known = self.first._shapes
         if model not in known and self.parent:
             owner = self.parent.parent or self.parent
@@ -196,7 +196,7 @@ class Visit:
         )
 
     def deprecation(self, version: int) -> str | None:
-        """What the old (0) or the new (1) version says against using it."""
+        """Return what the old (0) or the new (1) version says against using it, or None."""
         value, model = (self.before, self.after)[version].value, (self.pair.old, self.pair.new)[version]
         if isinstance(value, Object) and value.deprecation:
             return value.deprecation

@@ -19,7 +19,7 @@ MOST_ITEMS = 20
 
 
 def describe(node: Node | None, scopes: Scopes, lines: dict[str, int], depth: int = 0) -> Argument:
-    """Adds the line of each option key to `lines`."""
+    """Return what is known of an argument, and add the line of each option key to `lines`."""
     if not node or depth > DEEPEST:
         return Argument()
     kind = node.type
@@ -52,7 +52,7 @@ def describe(node: Node | None, scopes: Scopes, lines: dict[str, int], depth: in
 
 
 def attributes(element: Node, scopes: Scopes, lines: dict[str, int]) -> Argument:
-    """A JSX element's, as the one object that its component gets."""
+    """Return a JSX element's attributes, as the one object that its component gets."""
     return _merge(element.children_by_field_name("attribute"), scopes, lines, 0)._replace(open=True)
 
 

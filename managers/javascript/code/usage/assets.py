@@ -13,6 +13,7 @@ _SPECIFIER = r"((?:@[\w.-]+/)?\w[\w.-]*+(?:/[\w@./-]*+)?)"
 _AT_RULE = re.compile(
     rf"""@(?:import|use|forward|require|plugin|reference)\s+(?:\(\w+\)\s*|url\()?["']?(?:~|pkg:)?{_SPECIFIER}"""
 )
+_COMMENT = re.compile(r"[ \t]{0,80}(//|/?\*|<!--)")
 _BY_PATH = re.compile(rf"""(?:node_modules/|url\(["']?~){_SPECIFIER}""")
 
 
@@ -23,7 +24,6 @@ def loads(path: str, content: str) -> Iterator[Reference]:
     matches = [match for pattern in patterns for match in pattern.finditer(content)]
     lines = Lines(content if matches else "")
     for match in matches:
-        start, before = match.start(1), content[match.start(1) - lines.column(match.start(1)) :][:200]
-        if not before.lstrip().startswith(("//", "*", "/*", "<!--")):
-            line, column = lines.line(start), lines.column(start)
+        line, column = lines.line(match.start(1)), lines.column(match.start(1))
+        if not _COMMENT.match(content, lines.offset(line)):
             yield Reference("import", path, line, column, match[1], mode="file", fates=frozenset({"located"}))

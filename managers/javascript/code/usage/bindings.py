@@ -75,7 +75,7 @@ class Bindings:
         return (made, ()) if made.parent else None
 
     def bind(self, pattern: Node | None, reference: Reference, wrap: Wrap = (), after: int = 0) -> None:
-        """`after` is where an assignment ends: earlier uses in the same function do not see it."""
+        """Follow a value into a variable or a pattern. Uses in its function before `after` do not see it."""
         kind = pattern.type if pattern else ""
         if pattern and kind in ("identifier", "shorthand_property_identifier_pattern", "type_identifier"):
             self.names.add(text(pattern))
@@ -121,7 +121,7 @@ class Bindings:
             reference.exports.append((".default" if child(holder, "default") else f".{text(name)}", *wrap))
 
     def _store(self, target: Node, reference: Reference, wrap: Wrap) -> None:
-        """`a.b.c = value` makes `a` hold it."""
+        """Follow a value into `a`, given the target of `a.b.c = value`."""
         holder: Node | None = target
         while holder and holder.type == "member_expression" and text(holder) != "module.exports":
             name = text(field(holder, "property"))
@@ -135,7 +135,7 @@ class Bindings:
             self.bind(holder, reference, wrap)
 
     def on_this(self, inside: Node, reference: Reference, wrap: Wrap) -> None:
-        """Every `this` of the same class or object holds it, and so do the class's instances."""
+        """Follow a value into every `this` of the same class or object, and into the class's instances."""
         owner = enclosing(inside, _OWNS_THIS)
         if owner and owner.type == "method_definition":
             owner = enclosing(owner, CLASSES | {"object"})
@@ -154,7 +154,7 @@ class Bindings:
                 self.follow(node, reference, wrap)
 
     def defined(self, definition: Node, reference: Reference, wrap: Wrap) -> None:
-        """A function or a class holds it."""
+        """Follow a value out of the function or the class that holds it."""
         name = field(definition, "name")
         if definition.type == "method_definition":
             wrap = (f".{key_of(name)}", *wrap[bool(child(definition, "get")) :])

@@ -147,7 +147,7 @@ class Flow(Bindings):
     def _through_language(
         self, node: Node, call: Node, callee: str, reference: Reference, wrap: Wrap
     ) -> bool:
-        """The language's own functions that give back what they are given."""
+        """Follow a value through a built-in function that gives it back. Return False for others."""
         method, given = text(field(field(call, "function"), "property")), parts(field(call, "arguments"))
         if method == "reduce" and given[1:] == [node]:
             function = self.scopes.definition(given[0])
@@ -166,7 +166,7 @@ class Flow(Bindings):
         return True
 
     def _interop(self, call: Node, helper: str, reference: Reference, wrap: Wrap) -> None:
-        """A compiler's wrapper, after which a `require` reads as an `import` does."""
+        """Follow a `require` through a compiler's wrapper, after which it reads as an `import` does."""
         if wrap:
             return self.follow(call, reference, wrap)
         made = self.step(reference, "interop", call)

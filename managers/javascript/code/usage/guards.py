@@ -43,7 +43,7 @@ def _within(node: Node, outer: Node | None) -> bool:
 
 
 def _reach(choice: Node) -> int:
-    """An `if` that leaves protects the rest of its block."""
+    """Return the byte up to which a test protects. An `if` that leaves protects the rest of its block."""
     leaves = re.search(r"\b(return|continue)\b", text(field(choice, "consequence")))
     return (choice.parent if leaves and choice.parent else choice).end_byte
 
@@ -73,7 +73,7 @@ def _mark_tested(test: Node, tested: Reference, placed: Placed) -> None:
 
 
 def _is_other_way(node: Node, condition: Node, choice: Node) -> bool:
-    """The `b` of `a || b`, or a use in the branch that is taken when the test finds nothing."""
+    """Return whether a node is the `b` of `a || b`, or runs only if the test finds nothing."""
     if _within(node, condition):
         return bool(re.search(r"\|\||\?\?", text(condition)))
     negated = re.search(r"^\(?\s*!|!==?\s*['\"]function|[^!]==\s*['\"]?undefined", text(condition))

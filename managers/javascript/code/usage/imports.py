@@ -111,7 +111,7 @@ def _declared(flow: Flow, root: Reference, holder: Node) -> Reference:
 
 
 def _import(flow: Flow, clause: Node | None, root: Reference) -> Iterator[bool]:
-    """Yields for each name whether only types use it, as the compiler then drops it."""
+    """Follow each imported name, and yield whether only types use it, so that the compiler drops it."""
     for part in parts(clause):
         for item in parts(part) if part.type == "named_imports" else [part]:
             label = field(item, "name") or first(item) or item

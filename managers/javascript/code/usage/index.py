@@ -115,7 +115,7 @@ class Index:
         ]
 
     def _parse_all(self, paths: list[str], package: str) -> list[Parsed]:
-        """The parser lets other threads run, so with many files two go faster than one."""
+        """Parse the files. The parser lets other threads run, so many files are shared by two."""
         of = package if self._is_asked_once or package == RUNTIME else _ALL
         parse = partial(self._parse, of)
         if len(paths) <= MANY:
@@ -128,7 +128,7 @@ class Index:
 
     @once
     def _parse(self, of: str, path: str) -> Parsed:
-        """Follows the file's imports of one package, or of a sort."""
+        """Follow a file's imports of one package, or of a sort of module."""
         content = self.files.text(path)
         if len(content) > LARGEST:
             return Parsed(
@@ -159,7 +159,7 @@ class Index:
         return {word.decode() for word in found}
 
     def search(self, patterns: dict[str, str], covers: Callable[[str], bool]) -> dict[str, list[Site]]:
-        """Where the text of the repo's code matches each pattern. Each holds its key as a plain word."""
+        """Return where the repo's code matches each pattern. Each must hold its key as a plain word."""
         found = defaultdict(list)
         for path in filter(covers, self.specifiers() if patterns else ()):
             code = self.files.text(path)
@@ -188,7 +188,7 @@ class Index:
         return found
 
     def children(self, reference: Reference) -> list[Reference]:
-        """The steps taken from a value, in its own file and in those that it is exported to."""
+        """Return the steps taken from a value, in its own file and in those that it is exported to."""
         if reference.exports and reference.everywhere is None:
             reference.everywhere = [*reference.children, *self._abroad(reference)]
         return reference.everywhere or reference.children
@@ -222,7 +222,7 @@ class Index:
         return found
 
     def _target(self, importer: str, specifier: str) -> str | None:
-        """The repo's own module that a specifier names."""
+        """Return the repo's own module that a specifier names."""
         return self._target_from(importer.rpartition("/")[0], specifier)
 
     @once
@@ -270,7 +270,7 @@ class Index:
         return config, options
 
     def mode(self, path: str) -> Mode:
-        """How the file's `import` statements are run; "require" for a plain CommonJS script."""
+        """Return how a file's `import` statements are run, or "require" for a plain CommonJS script."""
         options = self._compiler(path)[1]
         module, resolution = (str(options.get(key, "")).lower() for key in ("module", "moduleResolution"))
         if path.endswith((".mjs", ".mts")):
@@ -286,7 +286,7 @@ class Index:
         return "bundled" if module.startswith("es") or (not module and path.endswith("x")) else "compiled"
 
     def reads_exports(self, path: str) -> bool:
-        """Whether TypeScript looks for a package's types in its `exports`."""
+        """Return whether TypeScript looks for a package's types in its `exports`."""
         return str(self._compiler(path)[1].get("moduleResolution")).lower() not in ("node", "node10")
 
     def is_configured(self, path: str) -> bool:
@@ -297,7 +297,7 @@ class Index:
         return any(self.is_checked(path) for path in self.files.names if path.endswith(SOURCES))
 
     def is_checked(self, path: str) -> bool:
-        """Whether a change to types alone can fail a build here. Published declarations are not compiled."""
+        """Return whether a change to types alone can fail a build in this file."""
         config, options = self._compiler(path)
         if re.search(r"\.d\.[cm]?ts$", path):
             return bool(config) and not options.get("skipLibCheck") and not self._is_output(path)
@@ -331,14 +331,14 @@ def _is_script(files: Files, path: str) -> bool:
 
 
 def _is_badly_broken(source: Source) -> bool:
-    """The grammar mends small faults; a file that is mostly one error hides its uses."""
+    """Return whether so much of a file is in error that it may hide uses."""
     root = source.root
     errors = [node for node in root.children if node.type == "ERROR"] if root.has_error else []
     return root.type == "ERROR" or sum(node.end_byte - node.start_byte for node in errors) > 40
 
 
 def _descend(reference: Reference, wrap: Wrap) -> Iterator[tuple[Reference, Wrap]]:
-    """The steps that unwrap an export, each with what is left to unwrap."""
+    """Yield the steps that unwrap an export, each with what is left to unwrap."""
     yield reference, wrap
     for one in reference.children:
         if one.step == "interop":

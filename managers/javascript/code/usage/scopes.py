@@ -52,7 +52,7 @@ class Scopes:
         """By the id of each place that names one."""
 
     def _variable(self, name: Node) -> Variable:
-        """Most names are declared in their own top-level statement, so the rest is seldom searched."""
+        """Return the variable of a name. Its own top-level statement is searched first, as most are there."""
         if variable := self._variables.get(name.id):
             return variable
         root = self.source.root
@@ -88,11 +88,11 @@ class Scopes:
                 variable.declaration = node
 
     def uses(self, name: Node) -> list[Node]:
-        """The other places where this variable stands, apart from its declaration."""
+        """Return the other places where this variable stands, apart from its declaration."""
         return [node for node in self._variable(name).uses if node != name]
 
     def uses_by_member(self, name: Node) -> dict[str, list[Node]]:
-        """Its uses, by the ".member" taken from it; "" for the rest."""
+        """Return a variable's uses by the ".member" that each takes from it, and "" for the rest."""
         variable = self._variable(name)
         variable.by_member = variable.by_member or _by_member(variable.uses)
         return variable.by_member
@@ -104,7 +104,7 @@ class Scopes:
         return self._variable(name).is_global
 
     def definition(self, node: Node | None) -> Node | None:
-        """The expression, function or class that a name stands for, if it is never assigned another."""
+        """Return the expression, function or class that a name stands for, unless it is assigned again."""
         while node and node.type == "parenthesized_expression":
             node = node.named_child(0)
         if not node or node.type not in ("identifier", "shorthand_property_identifier"):
@@ -119,7 +119,7 @@ class Scopes:
         return None if reassigned else field(holder, "value")
 
     def holders(self, word: str, owner: Node | None) -> dict[str, list[Node]]:
-        """Each `this` of a class or an object, or each `exports`, by the ".member" taken from it."""
+        """Return each `this` of a class or an object, or each `exports`, by the ".member" taken from it."""
         key = word, owner.id if owner else 0
         if key not in self._holders:
             home = owner if not owner or owner.type in CLASSES else enclosing(owner, CLASSES)
@@ -169,7 +169,7 @@ def is_assigned(node: Node) -> bool:
 
 
 def _is_label(name: Node, parent: Node) -> bool:
-    """A name in another module's terms, such as the `a` of `import {a as b}`."""
+    """Return whether a name is in another module's terms, as the `a` of `import {a as b}` is."""
     if parent.type == "import_specifier":
         return field(parent, "alias") not in (None, name)
     if parent.type == "export_specifier":

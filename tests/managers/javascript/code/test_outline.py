@@ -6,6 +6,12 @@ from depbump.managers.javascript.code.source import Source
 FILL = "".join(f"  const step{number} = run({number}, /a{number}/)\n" for number in range(120))
 
 
+def walk(source, node):
+    yield node
+    for one in source.outline.statements(node) if node.type == "statement_block" else node.named_children:
+        yield from walk(source, one)
+
+
 @pytest.mark.parametrize(
     "code",
     [
@@ -21,7 +27,7 @@ FILL = "".join(f"  const step{number} = run({number}, /a{number}/)\n" for number
 )
 def test_every_node_is_found_in_its_place(code):
     def nodes(source):
-        return [(one.type, one.start_point, one.text) for one in source.outline.walk(source.root)][1:]
+        return [(one.type, one.start_point, one.text) for one in walk(source, source.root)][1:]
 
     assert nodes(Source("a.js", code, in_outline=True)) == nodes(Source("a.js", code))
 

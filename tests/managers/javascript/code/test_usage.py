@@ -2,9 +2,11 @@
 
 # ruff: noqa: E501  (a row of a table reads best on one line)
 
+import random
 from textwrap import dedent
 
 import pytest
+from depbump.managers.javascript.code.markup import code_of
 
 from depbump.records.analysis import Gap
 
@@ -158,6 +160,16 @@ def test_words_about_importing_are_no_gap(compare):
     assert compare(OLD, NEW, {".lintrc.json": {"message": 'Do not import from "lib"'}}).gaps == []
 
 
+@pytest.mark.parametrize(
+    ("entry_points", "paths"), [(["host.run"], ["a.js"]), (["host", "host/cli.run"], ["a.js", "cli.js"]), (None, ["a.js", "cli.js"])]
+)  # fmt: skip
+def test_a_dependent_counts_only_as_far_as_the_repo_loads_it(compare, entry_points, paths):
+    call = "require('lib').gone()"
+    host = {"package.json": {"name": "host"}, "index.js": "require('./a')", "a.js": call, "cli.js": call}
+    (found,) = compare(OLD, NEW, host, entry_points=entry_points, breaks_only=True).observations
+    assert [site.path for site in found.sites] == paths
+
+
 def test_a_lone_carriage_return_ends_a_line(found):
     assert found(OLD, NEW, "const lib = require('lib') // why\rlib.gone()\r") == "breaks name-removed 2"
 
@@ -203,3 +215,18 @@ def test_a_use_says_what_the_notes_need(compare):
 def test_a_long_chain_is_followed_or_named_as_a_gap(compare, length, effects, gaps):
     result = compare(OLD, NEW, {"a.ts": "require('lib').create()" + ".keep()" * length + ".gone()"})
     assert ([one.certainty for one in result.observations], len(result.gaps)) == (effects, gaps)
+
+
+@pytest.mark.parametrize("ending", [".vue", ".astro", ".mdx", ".html"])
+def test_the_code_of_any_markup_keeps_its_lines_and_columns(ending):
+    pieces = "<script>|</script>|<style>|<!--|-->|---\n|```|`|\n|\n\n|import a from 'b'|a.b|é|{{|}}| |<script lang='ts'".split(
+        "|"
+    )
+    chance = random.Random(1)
+    for _ in range(300):
+        content = "".join(chance.choices(pieces, k=25))
+        code = code_of(f"a{ending}", content)
+        assert all(
+            kept == written or (kept in " ;_" and written != "\n")
+            for kept, written in zip(code, content[: len(code)], strict=True)
+        )
