@@ -173,17 +173,26 @@ def _tests(signal: Signal) -> list[Term]:
 
 
 def is_limit(signal: Signal) -> bool:
-    """Return whether the test of a raise is of a size, or of a result that is missing."""
-    return any(test.op == "compare" and test.data in ("Gt", "GtE", "Is") for test in _tests(signal))
+    """Return whether the last test above a raise is of a size, or of a result that is missing."""
+    return any(test.data in ("Gt", "GtE", "Is") for test in _tests(signal)[-1:])
 
 
 def is_remote(signal: Signal) -> bool:
-    """Return whether a raise waits for one exact value, a type of argument, or a state of its object."""
-    tests = [test.parts[0] if test.op == "not" else test for test in _tests(signal)]
-    subjects = (part for test in tests for part in (test, *test.parts))
+    """Return whether a raise waits for one exact value or type, for state, or for an option that is not given."""
+    parts, bindings = list(tests := _tests(signal)), signal.visit.bindings
+    for part in parts:
+        parts += [each for each in part.parts if each.open and each not in parts]
+    tested = [each.data for each in parts if each.op == "parameter"]
+    is_fixed = bool(tested) and all(literal(bindings.get(each, UNKNOWN)) is not ... for each in tested)
     needs_state = any(
-        each.op == "attribute" and each.parts[0].data == (signal.visit.function, "self") for each in subjects
+        each.op == "attribute" and each.parts[0].data == (signal.visit.function, "self")
+        for test in tests
+        for each in (test, *test.parts)
     )
-    checks_type = any(test.op == "isinstance" and parameters_among(test.parts[0]) for test in tests)
-    is_exact = any(test.data == "Eq" or test.op in ("isinstance", "has") for test in _tests(signal))
-    return needs_state or checks_type or is_exact
+    checks_type = any(each.op == "isinstance" and parameters_among(each.parts[0]) for each in parts)
+    return (
+        is_fixed
+        or needs_state
+        or checks_type
+        or any(test.data == "Eq" or test.op in ("isinstance", "has") for test in tests)
+    )

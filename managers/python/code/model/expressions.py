@@ -231,6 +231,10 @@ class Expressions(ABC):
                 return self._merged(arguments.keywords, arguments.mappings)
             case "frozenset" | "set" | "tuple" | "list" if first.op == "table":
                 return table(name, entries(first))
+            case "type" if len(node.args) == 3 and isinstance(node.args[1], ast.Tuple):
+                made = Class(self.module, str(literal(first)), "", node.lineno + self.offset, {})
+                made.bases, made.body = tuple(map(self.value, node.args[1].elts)), Body()
+                return known(made)
             case "next":
                 return term("element", None, first)
         return None

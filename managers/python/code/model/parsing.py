@@ -22,6 +22,12 @@ _DEFINITION = re.compile(
     r"[^\n]*+(?:\n(?:(?P=indent)[ \t)\]][^\n]*+|[ \t]*+(?:#[^\n]*+)?(?=\n)))*+"
     r"|(?P<header>class \w[^:]*+:)[ \t]*+(?:#[^\n]*+)?(?:\n++[ \t)\]#][^\n]*+)++)"
 )
+_DATA = re.compile(
+    r"""(?m)^(\w+(?:: [^=\n]+)? = )([\[{(](?:[\[\]{}(),:. \t+-]++|\d\w*+|True|False|None|#.*+"""
+    r"""|\n(?=[\s\]})])|[bru]?(?:"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'))*+)$"""
+)
+LONGEST_DATA = 500_000
+"""Characters of a literal with no names in it that are still parsed."""
 _GOES_ON = re.compile(r"\s*+[]),}.%+]")
 _BEYOND_ANY_INDENT = " " * 80
 _INSIDE_STRING = f"\n{_BEYOND_ANY_INDENT}\f"
@@ -89,10 +95,11 @@ def parse_function(text: str) -> ast.FunctionDef | ast.AsyncFunctionDef:
 
 
 def without_long_strings(text: str) -> str:
-    """Empty the docstrings, and leave a checksum of other long strings that hold no code.
+    """Empty the docstrings, and leave a checksum of huge literals and of long strings that hold no code.
 
     Lines keep their numbers.
     """
+    text = _DATA.sub(_without_data, text) if len(text) > LONGEST_DATA else text
     pieces, done = [], 0
     for start, end in _long_strings(text):
         before = text[done:start]
@@ -107,6 +114,12 @@ def without_long_strings(text: str) -> str:
         pieces += [before, string]
         done = end
     return "".join([*pieces, text[done:]])
+
+
+def _without_data(match: re.Match[str]) -> str:
+    if len(data := match[2]) < LONGEST_DATA or not data.rstrip().endswith(("]", "}", ")")):
+        return match[0]
+    return f"{match[1]}(...)[{zlib.crc32(data.encode(errors='replace'))}]" + "\n" * data.count("\n")
 
 
 def _stands_alone(text: str, line_end_before: int, end: int) -> bool:

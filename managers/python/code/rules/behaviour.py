@@ -97,7 +97,7 @@ class Behaviour:
         if event.guard.handling or is_remote(signal) or (old and event.note and event.note in old.text):
             return False
         if raised := class_of(self.pair.new.evaluate(event.target)[0]):
-            return not self.pair.counterpart(raised, self.pair.old)
+            return not (raised.name.startswith("_") or self.pair.counterpart(raised, self.pair.old))
         return not signal.visit.depth and event.name not in ("TypeError", "OSError") and is_limit(signal)
 
     def _result(self, call: Call) -> Iterator[Change]:

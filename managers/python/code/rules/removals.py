@@ -160,7 +160,7 @@ def result_change(pair: VersionPair, old: object, event: Event, name: str) -> Ch
         return None
     if any(isinstance(value, Foreign) and not value.receiver for value in pair.new.evaluate(source)):
         return None  # the class may have moved to another package
-    text = f"may be gone: the result is no longer a `{of.name}`"
+    text = "may be gone, as the result is no longer of that class"
     return Change(
         "result-class-removed", "return-changed", "likely", text, name=name, source=cite(pair.old, of)
     )

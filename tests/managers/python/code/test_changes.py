@@ -233,6 +233,11 @@ NAMES = {
 }
 
 CALLS = {
+    "new check of an option": (
+        "def f(a=()): pass",
+        "class Bad(Exception): pass\ndef f(a=()):\n    if not listed(a): raise Bad",
+        "f()\nf(x)  # review raise-added",
+    ),
     "function in a table": (
         "def f(a, b=1): pass",
         "def f(a, b): pass",

@@ -75,3 +75,13 @@ def test_real_modules_are_split_into_functions(module):
     text = inspect.getsource(module)
     assert outline(without_long_strings(text))[1]
     assert_nothing_is_lost(text)
+
+
+@pytest.mark.parametrize("end", ["\n", ""])
+def test_a_huge_literal_leaves_only_its_checksum(monkeypatch, end):
+    monkeypatch.setattr("depbump.managers.python.code.model.parsing.LONGEST_DATA", 100)
+    rows = f"    'a]': [1.5, None],{end}" * 20
+    texts = [f"T = {{{end}{rows}    0: {last}{end}}}\n\nuse(T)\n" for last in ("1", "2", "name")]
+    one, two, with_name = map(without_long_strings, texts)
+    assert len(one) < 100 and one != two and with_name == texts[2]
+    assert ast.parse(one).body[1].lineno == ast.parse(texts[0]).body[1].lineno

@@ -21,6 +21,7 @@ def connect():
 NEW = OLD.replace("gone", "fresh").replace("drop_me", "other").replace("legacy_flag", "flag")
 
 CLIENTS = {
+    "class from `type`": "import demo\ntype('A', (demo.Reply,), {})().drop_me()  # breaks member-removed",
     "mixin": {
         "mixins.py": "class M:\n    def f(self):\n        self.drop_me()  # breaks member-removed",
         "app.py": "import demo\nfrom mixins import M\nclass A(M, demo.Reply): pass",
