@@ -95,6 +95,8 @@ class AnalyzerPool:
         it may get any: a sibling's through their lock, or that of a folder beside it.
         """
         ecosystem, project = row.ecosystem.name, row.project
+        if row.dependency.is_indirect and project.root in self._roots[ecosystem, row.name]:
+            return lambda path: False  # the repo gets the copy that it declares
         roots = self._roots[ecosystem, row.name] | {project.root}
         is_script = project.root == project.manifest
 

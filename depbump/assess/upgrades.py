@@ -86,7 +86,7 @@ def _upgrade(
         gaps=[gap.text for gap in decision.gaps],
         indirect=evidence.indirect,
         uses=len(evidence.sites),
-        unused=_looks_unused(evidence, decision),
+        unused=not row.dependency.is_indirect and _looks_unused(evidence, decision),
         route=safe_targets.route(row, safe_target),
     )
     upgrade.blockers += [blocker for blocker in evidence.blockers if blocker not in upgrade.blockers]
