@@ -157,7 +157,7 @@ def test_the_base_image_gives_the_runtime(depbump, repo, registry, dockerfile):
     lib(registry, "engine", {"1.0": OLD, "1.1": OLD})
     lib(registry, "engine", {"2.0": OLD}, python=">=3.9")
     repo.write({"app/requirements.txt": "engine==1.0\n", "Dockerfile": dockerfile})
-    [row] = depbump.json("outdated")["dependencies"]
+    [row] = depbump.json("outdated", "--manager", "pypi")["dependencies"]
     assert (row["target"], "Dockerfile says ==3.8.*" in row["blockers"][0]["reason"]) == ("1.1", True)
 
 
