@@ -106,7 +106,7 @@ def test_other_modules_count(depbump, repo, registry):
     ]
     repo.write({
         "go.mod": go_mod(*requires),
-        "a.go": use("raiser", 'import "x.io/raised"\nvar _, _ = raiser.A, raised.A'),
+        "a.go": use("raiser", 'import (\n\t"x.io/raised"\n)\nvar _, _ = raiser.A, raised.A'),
         "b.go": use("shared", 'import "x.io/taker"\nfunc b() { taker.Take(shared.T{}) }'),
         "d.go": use("lifter", "var _ = lifter.A"),
         "c.go": use("needer", "var _ = needer.A"),
@@ -114,7 +114,7 @@ def test_other_modules_count(depbump, repo, registry):
     plan = depbump.upgrades()
     assert plan["x.io/raiser"]["safe_target"] is None
     assert plan["x.io/raiser"]["group"] == plan["x.io/raised"]["group"]
-    assert lines(depbump.upgrades("--only", "x.io/raiser")["x.io/raiser"]) == {"a.go:4"}
+    assert lines(depbump.upgrades("--only", "x.io/raiser")["x.io/raiser"]) == {"a.go:6"}
     assert lines(plan["x.io/shared"]) == {"b.go:4"}
     assert "does not mix" in plan["x.io/shared"]["findings"][0]["summary"]
     assert plan["x.io/needed"]["verdict"] == "blocked"
