@@ -75,8 +75,8 @@ class LockMoves:
     @once
     def _candidate(self, package: PackageVersion) -> Candidate | None:
         """Return the package with its newer releases, or None if its registry may not or cannot be asked."""
-        if package in self.home.direct:
-            return next(iter(self.home.direct[package]), None)
+        if rows := self.home.direct.get(package):
+            return rows[0]
         try:
             found = None if self.home.may_be_private(package) else self.home.registry.package(package.name)
         except DepbumpError:
@@ -183,7 +183,7 @@ class LockMoves:
             return ""
         for one, version in upgrades.items():
             row = self._candidate(one)
-            if row and row.dependency.is_indirect and version in self._allowed(row):
+            if row and one not in self.home.direct and version in self._allowed(row):
                 self._take(row, [version])
         moves = " and ".join(f"{one.name} to {version}" for one, version in upgrades.items())
         return f"Upgrade {moves} or later, which no longer holds it at {package.version}."
