@@ -73,9 +73,11 @@ def test_four_weeks(runner, github, registry, repo):
 
     push(repo.write({"README.md": "Unrelated.\n"}), github)
     registry.requests.clear()
+    downloads = {}
+    runner.between_jobs = lambda name, _: downloads.update({name: archives(registry)})
     run_green(runner, WEEKLY)
     assert not github.writes
-    assert not archives(registry)
+    assert not downloads["plan"]
 
     release(registry, "steady", "1.2.0")
     run_green(runner, WEEKLY)

@@ -1,0 +1,89 @@
+"""Finds the direct dependencies that nothing needs. Any sign of a need clears one."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from depbump.assess.analyzer_pool import AnalyzerPool, Question
+from depbump.assess.repo_text import RepoText
+from depbump.lookup.candidate import Candidate
+from depbump.lookup.environment import Environment, PackageVersion
+from depbump.system.archives import Archive
+
+MOST_FILES = 5000
+"""Files of one other package that are searched for the name."""
+_CODE = re.compile(r"\.(pyi?|[cm]?[jt]sx?|rs|so|pyd|node)$")
+_SEARCHED = re.compile(r"\.(py|[cm]?js)$|(^|/)(METADATA|package\.json|Cargo\.toml)$")
+_ROLE = re.compile(r".*?\b(?:plugin|preset|config|loader|transformer|adapter|parser|theme|reporter)-")
+
+
+def unused(pool: AnalyzerPool, text: RepoText, environment: Environment) -> list[Candidate]:
+    """Return the rows of which neither the repo nor another package shows any need. Raises `DepbumpError`."""
+    if environment.failed:
+        return []  # a package that could not be looked up may need any of them
+    suspects = [row for row in environment.candidates if not _is_needed(pool, text, environment, row)]
+    patterns = {row: _loading(_names(row, _archive(row))) for row in suspects}
+    for other in {(row.name, row.current): row for row in environment.candidates}.values():
+        archive = _archive(other)
+        for path in islice(filter(_SEARCHED.search, archive.names), MOST_FILES if patterns else 0):
+            code = archive.text(path)
+            # A driver or an optional helper is loaded by another package, which need not declare it.
+            patterns = {
+                row: one for row, one in patterns.items() if row.name == other.name or not one.search(code)
+            }
+    return list(patterns)
+
+
+def _archive(row: Candidate) -> Archive:
+    return row.registry.archive(row.name, row.current)
+
+
+def _is_needed(pool: AnalyzerPool, text: RepoText, environment: Environment, row: Candidate) -> bool:
+    if row.name in environment.parents or row.dependency.features or row.ecosystem.takes_lowest:
+        return True
+    analysis = pool.compare(row, Question(row.name, row.current, row.current))
+    if not analysis or analysis.uses or analysis.runs or analysis.configures or analysis.gaps:
+        return True
+    metadata, archive = row.registry.metadata(row.name, row.current), _archive(row)
+    is_plugin = bool(metadata.caps) and not row.ecosystem.one_copy
+    if metadata.describes or metadata.commands or is_plugin or _is_no_library(row, archive, pool):
+        return True
+    declarations = {
+        (one.manifest, one.line) for project in environment.projects for one in project.dependencies
+    }
+    mentions = (line.site for name in _names(row, archive) for line in text.find(name))
+    if any((site.path, site.line) not in declarations for site in mentions):
+        return True
+    others = [one for one in environment.locked | environment.direct if one.name != row.name]
+    environment.learn(others)
+    return any(row.name in _wants(environment, other) for other in others) or bool(environment.unread)
+
+
+def _wants(environment: Environment, package: PackageVersion) -> set[str]:
+    return {*environment.caps(package), *environment.requires(package)}
+
+
+def _is_no_library(row: Candidate, archive: Archive, pool: AnalyzerPool) -> bool:
+    """Return whether the package works without being imported: as data, a bundle of others, or a plug-in."""
+    code = sum(bool(_CODE.search(path)) for path in archive.names)
+    return code * 10 < len(archive.names) or row.ecosystem.editor(pool.repo).acts_when_installed(
+        archive.names
+    )
+
+
+def _names(row: Candidate, archive: Archive) -> set[str]:
+    """Return the words by which code or a setting may refer to the package."""
+    base = row.name.rpartition("/")[2]
+    names = {row.name, row.dependency.alias or row.name, base, base.replace("-", "_"), _ROLE.sub("", base)}
+    return names | set(_modules(archive)) if row.ecosystem.one_copy else names
+
+
+def _modules(archive: Archive) -> Iterator[str]:
+    tops = {path.partition("/")[0].partition(".")[0] for path in archive.names if _CODE.search(path)}
+    return (top for top in tops if top.isidentifier() and top not in ("test", "tests", "docs"))
+
+
+def _loading(names: set[str]) -> re.Pattern[str]:
+    """Return a pattern for an import of one of the names, for one in quotes, or for a requirement of one."""
+    choice = "|".join(map(re.escape, sorted(names)))
+    return re.compile(rf"""(?:import |from |["']|Requires-Dist: |dependencies\.)(?i:{choice})(?![\w-])""")
