@@ -87,7 +87,8 @@ class EvidenceCollector:
         question = Question(move.name, move.old, move.new or move.old, breaks_only=bool(move.new))
         analysis = self.pool.compare(row, question) or Analysis()
         # Without a lock's edges, something further down may bring in the version that the repo needs.
-        certainty: Certainty = "proven" if any(one.requires for one in row.project.locked) else "likely"
+        is_settled = row.ecosystem.takes_lowest or any(one.requires for one in row.project.locked)
+        certainty: Certainty = "proven" if is_settled else "likely"
         if move.new:
             cause = f"It also moves {move.name} from {move.old} to {move.new}: "
             proven = [one for one in analysis.observations if one.certainty == "proven" and not one.guarded]
