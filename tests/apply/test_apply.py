@@ -254,6 +254,7 @@ def test_a_second_apply_leaves_the_first_alone(depbump, project, env, monkeypatc
     assert "calm==1.1" in project.read("requirements.txt")
 
 
+@pytest.mark.slow
 def test_the_way_back_is_kept_outside_the_cache(depbump, project, env):
     project.write({"requirements.txt": "calm==1.0  # a-private-remark\n"})
     depbump("apply")

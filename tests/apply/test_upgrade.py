@@ -45,6 +45,7 @@ def test_takes_what_ends_as_safe_in_one_commit_a_step(depbump, project):
     assert project.read("requirements.txt").split() == ["proven==1.0", "unrun==1.1", "wrong==1.1"]
 
 
+@slow
 def test_a_dry_run_and_a_dirty_file_run_nothing(depbump, project, tmp_path):
     check = "--check", f"touch {tmp_path}/ran"
     assert "Would try proven 1.0 → 2.0" in depbump("upgrade", "--dry-run", *check).stdout

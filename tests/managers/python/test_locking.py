@@ -50,6 +50,7 @@ def test_files_that_are_installed_together_keep_the_same_pins(depbump, repo, reg
 
 
 @pytest.mark.parametrize("marker", ["", ' ; sys_platform == "win32"'])
+@slow
 def test_a_file_from_another_platform_keeps_its_pins(depbump, repo, registry, marker):
     for name in "colours", "signals", "compat":
         publish(registry, name, "1.0")
@@ -137,6 +138,7 @@ def test_the_lock_of_a_project_that_uses_this_one_follows(depbump, repo, registr
         assert 'version = "1.1"' in repo.read(f"{folder}/uv.lock")
 
 
+@slow
 def test_one_upgrade_that_cannot_be_locked_does_not_cost_the_rest(depbump, repo, registry):
     for name in "a", "b", "c":
         publish(registry, name, "1.0")

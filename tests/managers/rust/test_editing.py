@@ -142,6 +142,7 @@ def test_verify_finds_the_upgrade_that_fails_the_tests(index, repo, package, car
 
 
 @needs_cargo
+@pytest.mark.slow
 def test_an_upgrade_that_would_leave_a_patch_unused_is_refused(index, repo, package, cargo, depbump):
     for name, version, inner in ("inner", "1.0.0", ""), ("dep", "1.0.0", "1"):
         index.publish(name, version, needs={"inner": inner} if inner else {})
