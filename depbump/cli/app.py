@@ -22,6 +22,7 @@ COMMANDS = {
     "upgrade": "plan, run the project's checks, and apply all that ends as safe",
     "apply": "carry out the safe upgrades, or those named",
     "verify": "try upgrades against the project's own checks, in a throwaway copy",
+    "clean": "list what the repo no longer needs, and remove it on request",
     "publish": "post the last plan to GitHub",
     "init": "write the config and the workflow",
     "cache": "show or clear the cache",
