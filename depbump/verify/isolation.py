@@ -21,7 +21,7 @@ def redirected(text: str, copy: Copy) -> str:
         # It may be spelled through a link, and a link inside the tree may lead on to somewhere else.
         spellings = real, Path(os.path.abspath(path))
         inside = next((one for one in spellings if one.is_relative_to(copy.source)), None)
-        if inside is None or inside.is_relative_to(copy.scratch.parent) or _is_in_environment(inside, copy):
+        if inside is None or inside.is_relative_to(copy.scratch.parent):
             return path
         return str(copy.top / inside.relative_to(copy.source))
 
@@ -29,19 +29,24 @@ def redirected(text: str, copy: Copy) -> str:
     return _PATH.sub(lambda path: moved(path[0]), os.pathsep.join(whole))
 
 
-def _is_in_environment(path: Path, copy: Copy) -> bool:
-    """Return whether the path is an installed environment's folder of programs, which may hold our tools."""
-    return path.parent != copy.source and (path.parent / "pyvenv.cfg").is_file()
-
-
 def variables(copy: Copy, changes: Iterable[Mapping[str, str | None]]) -> dict[str, str]:
     """Return the whole environment for a program in the copy. The `PATH` of a change goes first."""
-    values: dict[str, str | None] = {**programs.environment(), "CI": "true", "NO_COLOR": "1", "PWD": None}
-    values["FORCE_COLOR"] = None
+    values: dict[str, str | None] = {**programs.environment(), "CI": "true", "NO_COLOR": "1"}
+    values |= dict.fromkeys(["PWD", "FORCE_COLOR"])
+    folders = os.environ.get("PATH", os.defpath).split(os.pathsep)
     for change in changes:
-        path = os.pathsep.join(filter(None, [change.get("PATH"), values.get("PATH") or os.defpath]))
-        values |= {**change, "PATH": path}
-    return {name: redirected(value, copy) for name, value in values.items() if value is not None}
+        values |= change
+        folders[:0] = filter(None, (change.get("PATH") or "").split(os.pathsep))
+    found = {name: redirected(value, copy) for name, value in values.items() if value is not None}
+    return found | {
+        "PATH": os.pathsep.join(one for folder in folders for one in _search_folders(folder, copy))
+    }
+
+
+def _search_folders(folder: str, copy: Copy) -> list[str]:
+    """Return a PATH folder's counterpart in the copy. One that is not copied may hold the installers."""
+    moved = redirected(folder, copy)
+    return [moved] if os.path.isdir(moved) else list(dict.fromkeys([moved, folder]))
 
 
 class Cleaner:

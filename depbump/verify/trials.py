@@ -15,12 +15,11 @@ from depbump.api.context import Context
 from depbump.api.editing import Command, Move
 from depbump.apply.choice import Group
 from depbump.apply.copy import Copy, Failed
-from depbump.apply.masking import hide_settings
 from depbump.apply.moving import Mover, UnfitTool, require_tools
 from depbump.apply.output import essence, label, readable, tells_of_outage, uncoloured
 from depbump.records.errors import DepbumpError, Unreachable
 from depbump.records.findings import Site
-from depbump.system import git, programs
+from depbump.system import programs
 from depbump.system.files import Files
 from depbump.system.repo import Repo
 from depbump.system.workers import parallel
@@ -192,7 +191,7 @@ class CheckRunner:
         place.scratch.mkdir(exist_ok=True)
         variables = self._variables([place])
         for command in self._installs(place):
-            has_passed, output = self._execute(self._with_own_program(command, variables), variables)
+            has_passed, output = self._execute(command, variables)
             if not has_passed:
                 raise Failed(label(command), self.tidy(output))
         for check in self.checks:
@@ -253,11 +252,7 @@ class CheckRunner:
             raise Unreachable(f"`{failure.command}` failed, and {error}\n{advice}") from None
 
     def _learn_secrets(self) -> None:
-        """Learn the values that a check could print: of the repo's settings, and of its registries."""
-        top, tracked = self.copy.top, git.tracked(self.copy.source)
-        files = [path for path in top.rglob("*") if ".git" not in path.relative_to(top).parts]
-        public = {top / name for name in (self.copy.unignored() if tracked is None else tracked)}
-        hide_settings(files, private=[path for path in files if path not in public])
+        """Connect the registries, which tells the masking their tokens even if no plan was made here."""
         context = Context(self.settings, self.mover.config)
         for place in self.needed:
             plugins.ecosystem(place.projects[0].ecosystem).registry(context, place.projects[0])
@@ -270,14 +265,6 @@ class CheckRunner:
     def _variables(self, places: list[Environment]) -> dict[str, str]:
         changes = [place.checker.environment(place.projects[0], place.scratch) for place in places]
         return isolation.variables(self.copy, changes)
-
-    def _with_own_program(self, command: Command, variables: dict[str, str]) -> Command:
-        """Return the command with its program's full path if only the user's own PATH has that program."""
-        try:
-            programs.find(command.argv[0], self.copy.root, variables)
-        except programs.Missing:
-            return replace(command, argv=[programs.find(command.argv[0], self.copy.root), *command.argv[1:]])
-        return command
 
     def _execute(self, command: Command, variables: dict[str, str]) -> tuple[bool, str]:
         """Return whether the command passed, and what it printed."""

@@ -117,6 +117,7 @@ def test_only_lines_that_ran_are_tested_and_only_where_the_run_was_made(depbump,
     assert depbump.upgrades()["sizes"]["verdict"] == "unknown"
 
 
+@slow
 def test_a_test_that_already_fails_or_uses_a_mock_shows_nothing_and_hides_nothing(depbump, major):
     tests = """
         import unittest
