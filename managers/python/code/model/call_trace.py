@@ -178,7 +178,7 @@ def is_limit(signal: Signal) -> bool:
 
 
 def is_remote(signal: Signal) -> bool:
-    """Return whether a raise waits for one exact value or type, for state, or for an option that is not given."""
+    """Return whether a raise waits for an exact value or type, for state, or for an unused option."""
     parts, bindings = list(tests := _tests(signal)), signal.visit.bindings
     for part in parts:
         parts += [each for each in part.parts if each.open and each not in parts]
