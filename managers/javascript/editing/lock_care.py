@@ -75,6 +75,11 @@ def with_own_registry(before: str, after: str, is_private: Callable[[str], bool]
         for key in found[2], _scope(found[2]):
             bases.setdefault(key, set()).add(found[1])
 
+    if not known and "\n  version " in before:  # a lock of Yarn 1 that is kept free of addresses
+        return re.sub(
+            r'(?m)^  resolved "(.*)"\n', lambda line: "" if _TARBALL.match(line[1]) else line[0], after
+        )
+
     def rehome(found: re.Match[str]) -> str:
         base, name = found[1], found[2]
         own = bases.get(name) or bases.get(_scope(name)) or bases.get("", set())

@@ -84,3 +84,9 @@ def test_a_lock_keeps_its_mirror_and_its_format(depbump, repo, registry, serve, 
     text = repo.read("package-lock.json")
     assert f"{mirror.npm_url}lib/-/lib-1.1.0.tgz" in text and f"{mirror.npm_url}helper/" in text
     assert registry.url not in text and f'"lockfileVersion": {version}' in text
+
+
+def test_a_lock_with_no_addresses_gains_none():
+    entry = 'a@1:\n  version "{}"\n{}  integrity sha512-x\n'
+    after = entry.format("1.1.0", '  resolved "http://127.0.0.1/a/-/a-1.1.0.tgz#00"\n')
+    assert lock_care.with_own_registry(entry.format("1.0.0", ""), after, bool) == entry.format("1.1.0", "")
