@@ -1,0 +1,142 @@
+"""`depbump clean`."""
+
+import subprocess
+
+import pytest
+
+from depbump.api import plugins
+from depbump.api.context import Context
+from depbump.api.settings import Settings
+from depbump.apply.copy import throwaway
+from depbump.apply.edits import edited
+from depbump.apply.removal import Remover
+from depbump.project.discovery import discover
+from depbump.system.repo import Repo
+from tests.support.javascript import Memory
+from tests.support.python import pep621
+
+CODE = "def go(): ...\n"
+
+
+def found(depbump):
+    return {(one["kind"], one["name"]) for one in depbump.json("clean")["found"]}
+
+
+@pytest.mark.slow
+def test_python(depbump, repo, registry):
+    packages = {
+        "idle": {"idle.py": CODE},
+        "web": {"web/__init__.py": "def connect():\n    import pgdriver\n", "web/py.typed": ""},
+        "driver-binary": {"pgdriver.py": CODE},
+        "plugin": {"plugin.py": CODE, "plugin-1.0.dist-info/entry_points.txt": "[pytest11]\na = plugin\n"},
+        "named": {"named_app.py": CODE},
+        "types-web": {"web-stubs/__init__.pyi": CODE},
+        "helper": {"helper.py": CODE},
+    }
+    for name, files in packages.items():
+        registry.pypi(name, "1.0", files, requires=["helper>=1"] if name == "web" else [])
+    manifest = (
+        pep621(*sorted(packages.keys() - {"helper"})) + "[tool.uv]\noverride-dependencies = ['gone>=2']\n"
+    )
+    repo.write(
+        {"pyproject.toml": manifest, "app.py": "import web, helper\nhelper.go()\nAPPS = ['named_app']\n"}
+    )
+    repo.write({"depbump.toml": "hold = [{ name = 'web', below = '0.9', reason = 'why' }]\n"})
+    subprocess.run(["uv", "lock"], cwd=repo.path, env=repo.env, check=True, capture_output=True)
+
+    assert found(depbump) == {
+        ("unused", "idle"),
+        ("stubs", "types-web"),
+        ("override", "gone"),
+        ("hold", "web"),
+        ("undeclared", "helper"),
+    }
+
+
+@pytest.mark.parametrize(
+    ("manifest", "expected"),
+    [
+        ({"typings": "a.d.ts"}, True),
+        ({"exports": {".": {"types": "a"}}}, True),
+        ({"exports": {"./x": {"types": "a"}}}, False),
+    ],
+)
+def test_types_of_a_side_entry_do_not_replace_the_stubs(manifest, expected):
+    assert (
+        plugins.ecosystem("npm").editor(Memory({})).has_types(Memory({"package.json": manifest})) == expected
+    )
+
+
+def test_javascript(depbump, repo, registry):
+    needs = {"a": {"shared": "^1.0.0", "fixed": "^2.0.0"}, "b": {"shared": "^1.1.0", "forced": "^1.0.0"}}
+    for name, dependencies in needs.items():
+        registry.npm(name, "1.0.0", {"index.js": ""}, dependencies=dependencies)
+    for name, version in (
+        ("shared", "1.0.0"),
+        ("shared", "1.1.0"),
+        ("fixed", "2.0.0"),
+        ("forced", "1.0.0"),
+        ("forced", "1.5.0"),
+    ):
+        registry.npm(name, version, {"index.js": ""})
+    versions = {"shared": "1.0.0", "b/node_modules/shared": "1.1.0", "fixed": "2.0.0", "forced": "1.5.0"}
+    packages = {name: {"version": version} for name, version in versions.items()}
+    packages |= {name: {"version": "1.0.0", "dependencies": needs[name]} for name in needs}
+    repo.write(
+        {
+            "package.json": {
+                "dependencies": {"a": "1", "b": "1"},
+                "overrides": {"fixed": "^2.0.0", "forced": "^1.5.0"},
+            },
+            "package-lock.json": {
+                "lockfileVersion": 3,
+                "packages": {f"node_modules/{k}": v for k, v in packages.items()},
+            },
+            "app.js": "require('a')\nrequire('b')\n",
+        }
+    )
+    assert found(depbump) == {("duplicate", "shared"), ("override", "fixed")}
+
+
+@pytest.mark.slow
+def test_a_removal_is_tried_first(depbump, repo, registry):
+    for name in "idle", "loaded":
+        registry.pypi(name, "1.0", {f"{name}.py": CODE})
+    repo.write({"pyproject.toml": pep621("idle>=1", "loaded"), "check.py": "__import__('lo' + 'aded')\n"})
+    subprocess.run(["uv", "lock"], cwd=repo.path, env=repo.env, check=True, capture_output=True)
+    repo.commit()
+    check = "--check", "python check.py"
+
+    assert "Name one with --check" in depbump("clean", "--remove", "idle", status=2).stderr
+    assert "No module named 'loaded'" in depbump("clean", "--remove", "loaded", *check, status=1).stderr
+    assert not repo.git("status", "--porcelain")
+
+    depbump("clean", "--remove", "idle", *check)
+    assert repo.read("pyproject.toml") == pep621("loaded")
+    assert "idle" not in repo.read("uv.lock")
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after"),
+    [
+        ("requirements.txt", "a==1\r\nB_c==1 \\\r\n  --hash=sha256:00\r\nd==1", "a==1\r\n"),
+        (
+            "package.json",
+            '{"dependencies": {\n "a": "1",\n "b-c": "1",\n "d": "1"\n}}',
+            '{"dependencies": {\n "a": "1"\n}}',
+        ),
+        (
+            "package.json",
+            '{"dependencies": {"b-c": "1", "a": "1", "d": "1"}}',
+            '{"dependencies": {"a": "1"}}',
+        ),
+        ("Pipfile", '[packages]\nb-c = "*"\na = "*"\nd = {version = "*"}\n', '[packages]\na = "*"\n'),
+    ],
+)
+def test_only_the_declarations_are_cut_out(repo, tmp_path, path, before, after):
+    files = Repo(repo.write({path: before.encode()}).path)
+    (project,) = discover(files, []).projects
+    remover = Remover(Context(Settings(cache_dir=str(tmp_path / "cache"))), [project])
+    with throwaway(files) as copy:
+        group = remover.group_for(copy, [one for one in project.dependencies if one.name != "a"])
+    assert edited(before.encode(), group.fixes).decode() == after
