@@ -17,6 +17,7 @@ _SCRIPT = re.compile(
 _NOT_JAVASCRIPT = re.compile(
     r"""(?i)\btype=["']?(?!module|["']|(text|application)/(java|type|ecma|babel|jsx))"""
 )
+_SHOWN = re.compile(r"(?is)<!--.*?(?:-->|\Z)|<(pre|code|textarea|style)\b.*?(?:</\1|\Z)")
 _FRONT_MATTER = re.compile(r"(?s)\A\s*+---\n(.*?)\n---")
 _SAMPLE = re.compile(r"(?ms)^[ \t>]*+(`{3,}+|~{3,}+).*?(?:^[ \t>]*+\1|\Z)|`[^`\n]*+`|^(?: {4}|\t)<script\b")
 _MODULE_CODE = re.compile(
@@ -52,6 +53,15 @@ def code_of(path: str, content: str) -> str:
             kept += _blank(content[at:start]).replace(" ", ";", 1), code
             at = start + len(code)
     return "".join(kept)
+
+
+def unread_part(path: str, content: str) -> str:
+    """Return what is neither read as code, nor plainly prose or a sample. It may be code all the same."""
+    if path.endswith(_DOCUMENTS):
+        return ""
+    code = code_of(path, content).ljust(len(content))
+    rest = "".join(written if kept in " ;" else " " for kept, written in zip(code, content, strict=True))
+    return _SHOWN.sub("", rest)
 
 
 def is_typescript(path: str, content: str) -> bool:

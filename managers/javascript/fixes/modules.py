@@ -37,7 +37,7 @@ def for_export(file: SourceFile, whole: Visit) -> Iterator[Proposal]:
         )
         trial = Trial(sentence, edits, fits(whole, new.member(module, name), module))
         yield Replacement("name", "", name, ground, exact=must_import or not is_doubtful), trial
-        if trial.fits is False and not must_import:
+        if trial.fits is False and whole.is_called and not must_import:
             yield (
                 Replacement("call", "", name, ground, exact=not is_doubtful),
                 _at_each_call(file, whole, module, name),

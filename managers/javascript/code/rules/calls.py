@@ -20,6 +20,7 @@ from . import names
 from .visit import Visit, function_of, parameter_names
 
 _PROMISING = re.compile(rb"Promise|\basync\b|\.then\(|promisify|__awaiter")
+_CHOOSES = re.compile(rb"\b(if|switch|for|while|catch)\b|[?\[]|&&|\|\|")
 _OPTIONS = re.compile(r"(?i)opt|config|settings|params|props|args")
 
 
@@ -57,8 +58,10 @@ def _throws(visit: Visit) -> Observation | None:
         return visit.observe("now-a-class", "proven", f"`{visit.name}` now reaches a class", fix=fix, **facts)
     if is_stub(callee):
         return _stub(visit, thrown)
-    if visit.pair.new.call(visit.parent.after, reference.step, (Argument("spread"),)).thrown:
-        return None  # it does not hang on the arguments, so on a state that the model may have wrong
+    if (anyhow := visit.pair.new.call(visit.parent.after, reference.step, (Argument("spread"),))).thrown:
+        # It does not hang on the arguments. If it hangs on a state, the model may have that wrong.
+        has_choices = any(_CHOOSES.search(one.node.text or b"") for one in anyhow.trace.definitions.values())
+        return None if has_choices else _stub(visit, thrown)
     more = (*reference.arguments, Argument("spread"))
     missing = parameter_names(callee)[len(reference.arguments) :]
     if not visit.pair.new.call(visit.parent.after, reference.step, more).thrown:

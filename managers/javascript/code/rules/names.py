@@ -92,13 +92,10 @@ def _may_be_set_later(visit: Visit, owner: Value) -> bool:
     new, name = visit.pair.new, visit.reference.name
     if _is_instance(owner):
         return new.mentions(name, _SET_LATER)
-    if visit.is_api and _is_in_another_build(visit.root, name):
-        return True
-    return (
-        not visit.is_api
-        and kind_of(owner) == "object"
-        and visit.pair.new.mentions(visit.reference.name, DEFINED)
-    )
+    if visit.is_api:
+        is_built = kind_of(owner) == "function" and new.mentions(name, _SET_LATER)
+        return is_built or _is_in_another_build(visit.root, name)
+    return kind_of(owner) in ("object", "function") and new.mentions(name, DEFINED)
 
 
 def _is_in_another_build(root: Visit, name: str) -> bool:

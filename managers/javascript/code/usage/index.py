@@ -18,7 +18,7 @@ from depbump.system.workers import once, parallel
 
 from ....analysis.unread import UnreadFiles
 from ....common.paths import beside
-from ..markup import COMPONENTS, MARKUP
+from ..markup import COMPONENTS, MARKUP, unread_part
 from ..resolution import Layout, Mode, is_builtin, split
 from ..source import SOURCES, Source
 from . import assets, imports
@@ -146,6 +146,8 @@ class Index:
         unread = {*map(_package_of, imports.amd_specifiers(source.data))} - {
             _package_of(one.name) for one in roots
         }
+        if source.is_markup:
+            unread.update(map(_package_of, imports.specifiers(unread_part(path, content).encode())))
         if source.is_too_deep or _is_badly_broken(source):
             unread.add("")
         return Parsed(roots, dict.fromkeys(unread, unparsed(path)))

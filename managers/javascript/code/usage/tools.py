@@ -88,7 +88,11 @@ class Tools:
     def hosts(self, name: str, declared: Collection[str]) -> list[Command]:
         """Return where the repo runs a tool whose name is part of this one's, as a plug-in's name has it."""
         return self.scripts.running(
-            *(word for word in re.split("[@/-]", name) if word in declared and word != name)
+            *(
+                word
+                for word in {*re.split("[@/-]", name), *re.split("[@/]", name)}
+                if word in declared and word != name
+            )
         )
 
     def loads(self, name: str, is_imported: bool) -> list[Site]:

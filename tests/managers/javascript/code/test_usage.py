@@ -145,11 +145,11 @@ def test_a_file_that_does_not_parse_is_a_named_gap(compare):
 
 @pytest.mark.parametrize(
     "files",
-    [{"a.coffee": "lib = require 'lib'"}, {"a.marko": "import { gone } from 'lib/deep'"}, {"a.js": "define(['a', 'lib'], (a, lib) => lib.gone())"},
+    [{"a.coffee": "lib = require 'lib'"}, {"a.js.jinja": "require('lib').gone()"}, {"a.html": "<script type='text/x'>import 'lib'</script><pre>import 'other'</pre>"}, {"a.marko": "import { gone } from 'lib/deep'"}, {"a.js": "define(['a', 'lib'], (a, lib) => lib.gone())"},
      {"package.json": {"scripts": {"a": 'node -e "require(\'lib\').gone()"'}}}, {"a.js": "const lib = require('lib')\nlet a = 1 lib ## 2"},
      {"a.js": "exports.c = require('lib').create()", "b.js": "const { c } = require('./a')\nlet a = 1 c ## 2"},
      {"a.js": "require('lib')\n" + "0\n" * (1 << 20)}],
-    ids=["CoffeeScript", "an unknown template", "AMD", "inline", "a fault at a use", "a fault in another file", "too large"],
+    ids=["CoffeeScript", "a template of code", "another kind of script", "an unknown template", "AMD", "inline", "a fault at a use", "a fault in another file", "too large"],
 )  # fmt: skip
 def test_code_that_is_not_understood_is_a_gap(compare, files):
     assert [gap.code for gap in compare(OLD, NEW, files).gaps] == ["file"]
@@ -177,7 +177,7 @@ def test_a_lone_carriage_return_ends_a_line(found):
 @pytest.mark.parametrize(
     ("path", "line"),
     [("a.css", "@import 'lib/dist/theme.css';"), ("a.scss", '@use "~lib/dist/theme";'), ("a.less", "@import (less) '../node_modules/lib/dist/theme';"),
-     ("a.vue", "<style>@import url(lib/dist/theme.css);</style>"), ("a.html", '<link href="node_modules/lib/dist/theme.css">'),
+     ("a.vue", "<style>@import url(lib/dist/theme.css);</style>"), ("a.svelte", "<style>@import 'lib/dist/theme.css';</style>"), ("a.html", '<link href="node_modules/lib/dist/theme.css">'),
      ("angular.json", '{"styles": ["node_modules/lib/dist/theme.css"]}'), ("a.js", "import 'lib/dist/theme.css'"), ("a.js", "import(`lib/dist/${name}.css`)")],
 )  # fmt: skip
 def test_a_file_that_is_loaded_by_its_path(compare, found, path, line):
