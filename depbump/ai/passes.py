@@ -69,11 +69,7 @@ class Passes:
         rows = sorted(filter(self._needs_model, assessors), key=self._risk)
         cases = [case for case in parallel(self._case, rows, 4) if case]
         self.open = [case for case in cases if case.assessment.verdict != "safe"]
-        self.compatible = [
-            case
-            for case in cases
-            if case.assessment.verdict == "safe" and (case.code.hunks or case.related_notes())
-        ]
+        self.compatible = [case for case in cases if case.assessment.verdict == "safe" and case.bodies]
         self.consolidation = Consolidation(self.runner, self.open, assessors)
 
     def run(self) -> None:

@@ -76,5 +76,5 @@ class Research(Struct, kw_only=True):
     """One line a source: what was read, and what it gave."""
     gaps: list[str] = []
     unanswered: list[str] = []
-    """The `gaps` that are sources which are switched on and did not answer, each with the way out."""
+    """A sentence on each source that is switched on and did not answer, with the way out."""
     advisories: list[Advisory] = []

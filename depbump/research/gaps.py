@@ -49,6 +49,11 @@ class Gap(Struct, frozen=True, array_like=True):
             cause += " If it lasts, name a copy of the page in `notes` and leave `web` out of `sources`."
         return cls(source, cause, remedy="token" if isinstance(error, NeedsToken) else None)
 
+    @property
+    def sentence(self) -> str:
+        """The gap as the reason for an upgrade's verdict."""
+        return self.cause if self.remedy == "alone" else f"Some of its notes could not be read: {self.cause}"
+
     def __str__(self) -> str:
         return f"{self.source}: {self.cause}"
 

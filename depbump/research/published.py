@@ -16,8 +16,8 @@ from depbump.system.cache import Cache, digest
 MOST_FILES = 400
 OLDER_ARCHIVES = 2
 MB = 1 << 20
-SMALL = {False: 4 * MB, True: 12 * MB}
-"""The size of a source archive that any run fetches: for a bump within a line, and for one across lines."""
+SMALL = 12 * MB
+"""The size of a source archive that any run fetches."""
 LARGEST = 200 * MB
 
 
@@ -37,7 +37,7 @@ class Published:
         if self._is_open():
             self._read(partial(self.registry.archive, span.name))
         if self._is_open():
-            self._passed_over = not self._read(partial(self._source, SMALL[span.breaking]))
+            self._passed_over = not self._read(partial(self._source, SMALL))
 
     def last_resort(self, limit: int) -> None:
         """Read a large source archive, if no other source had the notes and the run can afford it."""

@@ -63,7 +63,7 @@ class Researcher:
             missing=[version for version in span.releases if version in missing],
             tried=list(dict.fromkeys(found.tried)),
             gaps=[*dict.fromkeys(map(str, found.gaps)), *remarks],
-            unanswered=list(dict.fromkeys(str(gap) for gap in found.gaps if gap.unanswered)),
+            unanswered=list(dict.fromkeys(gap.sentence for gap in found.gaps if gap.unanswered)),
         )
 
     def _merged(self, found: Found, span: Span) -> list[ReleaseNotes]:

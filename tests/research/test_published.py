@@ -154,7 +154,7 @@ def test_a_large_sdist_is_the_last_resort_and_a_long_run_reuses_it(registry, res
     for name in "demo", "other":
         for version in "1.0", "1.1":
             registry.pypi(name, version, {"demo.py": ""}, sdist={"NEWS.md": "## 1.1\n- Fixed it.\n"})
-    monkeypatch.setitem(published.SMALL, False, 10)
+    monkeypatch.setattr(published, "SMALL", 10)
     with monkeypatch.context() as patch:
         patch.setattr(researcher, "LARGE_ARCHIVES", 10)
         found = research("pypi:demo 1.0 1.1")[0]
