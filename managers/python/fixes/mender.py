@@ -3,7 +3,7 @@
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 from msgspec.structs import replace
 from tree_sitter import Node
@@ -38,7 +38,7 @@ MOST_NAMES = 40
 class Mender:
     def __init__(self, pair: VersionPair, request: AnalysisRequest, scan: UsageScan) -> None:
         self.pair, self.notes, self.scan = pair, request.replacements, scan
-        self.versions = Versions(pair, request)
+        self.versions, self.deprecation = Versions(pair, request), cache(deprecation)
         self.names, self.destinations = (
             NameFinder(pair, self.versions, self.notes),
             Destinations(pair, self.versions),
@@ -118,7 +118,7 @@ class _FileMender:
             fix = self._module(change, event, node)
         elif isinstance(about, Owners) and change.rule != "read-only":
             was = self.pair.old.member(about.old, event.name)
-            said = was.warning or deprecation(
+            said = was.warning or self.mender.deprecation(
                 self.pair.old.package, was.getter or definition_of(was.values[0]), event.name
             )
             fix = self._name(change.name, about, change.quote, event, node)
@@ -209,15 +209,18 @@ class _FileMender:
 
     def _calls(self, event: Event) -> list[Event]:
         """Return the calls that the read or the import serves."""
-        callee, part = attribute(event.target, event.name), self.mender.scan.parts.get(self.module.path)
-        calls = (each for each in (part.events if part else ()) if each.kind == "call")
         if event.kind in ("from", "import"):
-            return [each for each in calls if each.target is callee]
-        return [
-            each
-            for each in calls
-            if (each.line, each.column, each.name) == (event.line, event.column, event.name)
-        ]
+            return self._calls_by.get(attribute(event.target, event.name), [])
+        return self._calls_by.get((event.line, event.column, event.name), [])
+
+    @cached_property
+    def _calls_by(self) -> dict[object, list[Event]]:
+        """The file's calls, both by what they call and by where they stand."""
+        part, found = self.mender.scan.parts.get(self.module.path), defaultdict[object, list[Event]](list)
+        for call in (each for each in (part.events if part else ()) if each.kind == "call"):
+            found[call.target].append(call)
+            found[call.line, call.column, call.name].append(call)
+        return found
 
     def _in_string(self, event: Event, to: Destination) -> list[Edit]:
         line = "".join(

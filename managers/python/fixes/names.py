@@ -5,6 +5,7 @@ import builtins
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from itertools import tee
 
 from msgspec.structs import replace
 
@@ -29,9 +30,18 @@ class NameFinder:
 
     def __init__(self, pair: VersionPair, versions: Versions, notes: Mapping[str, str]) -> None:
         self.pair, self.versions, self.notes = pair, versions, notes
+        self._found: dict[object, Iterator[Replacement]] = {}
 
     def candidates(self, qualified: str, old: object, new: object, message: str) -> Iterator[Replacement]:
-        """`old` and `new` are the name's owner in each version. `message` is what the new one says of it."""
+        """Yield the proposals for a name, given its owner in each version and what the new one says of it.
+
+        Each is worked out once, however many lines ask.
+        """
+        key = qualified, old, new, message
+        self._found[key], found = tee(self._found.get(key) or self._search(*key))
+        return found
+
+    def _search(self, qualified: str, old: object, new: object, message: str) -> Iterator[Replacement]:
         pair, name = self.pair, qualified.rpartition(".")[2]
         was = pair.old.member(old, name)
         yield from self._from_definition(pair.old, was, name)

@@ -1,7 +1,8 @@
 """Edits one file of the repo by its syntax tree. Whatever is not edited stays as it is written."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import compress
 
 from tree_sitter import Node
@@ -26,6 +27,7 @@ class SourceFile:
     def __init__(self, path: str, text: str) -> None:
         self.path, self.lines, self._bytes = path, Lines(text), text.encode()
         self.root = syntax.parse("python", text)
+        self.variables, self.is_rebound = cache(self._variables), cache(self._is_rebound)
 
     @cached_property
     def _identifiers(self) -> dict[str, list[Node]]:
@@ -37,10 +39,11 @@ class SourceFile:
 
     def identifier(self, name: str, line: int, column: int) -> Node | None:
         """Return the name on a line. The column only chooses, as Python 3.11 misplaces those in f-strings."""
-        found = (node for node in self._identifiers.get(name, ()) if syntax.line(node) == line)
+        named = self._identifiers.get(name, [])
+        found = named[bisect_left(named, line, key=syntax.line) : bisect_right(named, line, key=syntax.line)]
         return min(found, key=lambda node: abs(node.start_point[1] - column), default=None)
 
-    def variables(self, name: str) -> list[Node]:
+    def _variables(self, name: str) -> list[Node]:
         """Return where a name stands as a variable, outside imports."""
 
         def is_variable(node: Node) -> bool:
@@ -54,7 +57,7 @@ class SourceFile:
 
         return list(filter(is_variable, self._identifiers.get(name, ())))
 
-    def is_rebound(self, name: str) -> bool:
+    def _is_rebound(self, name: str) -> bool:
         """Return whether anything but an import gives the name a value."""
         parents = ((node, node.parent) for node in self.variables(name) if node.parent)
         return any(
@@ -82,7 +85,8 @@ class SourceFile:
 
     def between(self, start: int, end: int, new: str) -> Edit:
         """Return the edit of the text between two byte offsets."""
-        start, end = (len(self._bytes[:each].decode()) for each in (start, end))
+        if len(self._bytes) != len(self.lines.text):
+            start, end = (len(self._bytes[:each].decode()) for each in (start, end))
         return self.lines.edit(self.path, start, end, new)
 
     def add_import(self, statement: Node, line: str) -> Edit:
