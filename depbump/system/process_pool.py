@@ -10,6 +10,7 @@ import signal
 import socket
 import sys
 import threading
+import time
 from collections import Counter
 from collections.abc import Callable, Hashable
 from typing import Any, BinaryIO, Generic, NoReturn, TypeVar, cast
@@ -21,12 +22,28 @@ T = TypeVar("T")
 MOST_PROCESSES = 4
 SEATS = 2
 """Calls under way in each process: one computes while another waits for a part of an archive."""
+THREAD_EXIT_SECONDS = 2
 HERE = 0
 
 
 def available() -> int:
     """Return how many processes to use. It is 1 outside Linux, where libraries do not survive a fork."""
     return min(len(os.sched_getaffinity(0)), MOST_PROCESSES) if sys.platform == "linux" else 1
+
+
+def _ended_threads_are_gone() -> bool:
+    """Wait until the system has no thread that Python has joined, and return whether that came about.
+
+    Such a thread still runs its libraries' clean-up. A fork while it holds OpenSSL's lock would leave that
+    lock taken for ever in the child.
+    """
+    deadline = time.monotonic() + THREAD_EXIT_SECONDS
+    with contextlib.suppress(OSError):
+        while time.monotonic() < deadline:
+            if len(os.listdir("/proc/self/task")) <= threading.active_count():
+                return True
+            time.sleep(0.001)
+    return False
 
 
 class ProcessPool(Generic[T]):
@@ -44,7 +61,7 @@ class ProcessPool(Generic[T]):
         self._busy: Counter[int] = Counter()
         self._changed = threading.Condition()
         tuning.prepare_to_fork()
-        for _ in range(processes - 1):
+        for _ in range(processes - 1 if processes > 1 and _ended_threads_are_gone() else 0):
             self._fork()
 
     def __enter__(self) -> "ProcessPool[T]":
