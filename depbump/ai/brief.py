@@ -9,7 +9,7 @@ from depbump.ai.file_tools import FileTools, Folder, as_data, clipped
 from depbump.ai.package_files import TEST
 from depbump.ai.privacy import Tracked, redact
 from depbump.records.findings import Site
-from depbump.records.wording import count
+from depbump.records.wording import count, join_names
 
 ITEMS, CHANGES, RELATED, NOTES = "@items", "@changes", "@related-notes", "@notes"
 TESTS, ALL_CHANGES = "@tests", "@all-changes"
@@ -89,9 +89,8 @@ class Brief:
             yield f"{len(changed)} of the package's files changed."
         elif changed:
             yield f"The package's changed files: {', '.join(f'@diff/{name}' for name in changed)}"
-        for move in case.other_moves:
-            versions = f"{move.old_version} to {move.new_version}"
-            yield f"{move.name} moves with it, {versions}: see `@{move.name}/diff/`."
+        if moves := [f"{one.name} {one.old_version} to {one.new_version}" for one in case.other_moves]:
+            yield f"These move with it, and have their folders under `@deps/NAME/`: {join_names(moves, 40)}."
         yield from case.remarks
 
     def _item_rows(self) -> Iterator[tuple[int, str]]:

@@ -176,7 +176,7 @@ class Case:
 
     def prefix_of(self, move: PackageMove) -> str:
         """Return what the names of a package's folders start with."""
-        return "@" if move is self.move else f"@{move.name}/"
+        return "@" if move is self.move else f"@deps/{move.name}/"
 
     def why_uses_stay(self, files: Tracked) -> str:
         """Return why no reading can clear the uses, as a clause, or an empty string if one can."""

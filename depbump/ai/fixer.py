@@ -63,11 +63,11 @@ class Fixer(Task[Draft]):
         first, *others = request.moves
         folders: dict[str, Folder] = {"": files} | first.folders()
         for move in others:
-            folders |= move.folders(f"@{move.name}/")
+            folders |= move.folders(f"@deps/{move.name}/")
         tools, room = FileTools(folders, window), min(ROOM, brief_room(window) // 3)
         tools.documents[NOTES] = request.notes or "No notes were found."
         parts = [f"Upgrade: {request.title}"]
-        parts += [f"The folders of {move.name} are under `@{move.name}/`." for move in others]
+        parts += [f"The folders of {move.name} are under `@deps/{move.name}/`." for move in others]
         if request.earlier:
             parts += [
                 "Earlier tries:",

@@ -21,6 +21,7 @@ _NO_CHANGE = re.compile(
     r"|how to|next steps|see also|resources|what.s new|examples?|before|after|new\b)|\bguide\b|migrat|upgrad"
 )
 """The headings of a guide that stand over no change."""
+_INTRODUCES = re.compile(r"(?:These|The following|This section|Below|Here (?:is|are))\b")
 _PLAIN = traits.Traits(loud=False, changes_default=False, scope="use")
 
 
@@ -141,6 +142,8 @@ class Composer:
             return not (named and traits.tells_a_change(text))
         if item.children and (text.endswith(":") or item.indent >= 0):
             return not named and (text.endswith(":") or _is_topic(text))
+        if item.indent < 0 and not named and item.headings in self._bulleted and _INTRODUCES.match(text):
+            return True
         if item.indent >= 0 or _carries_title(item):
             return False
         if item.headings in self._opened and not named:

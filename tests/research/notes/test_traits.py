@@ -31,6 +31,7 @@ def entries(body, path="CHANGELOG.md"):
             [False] * 2,
         ),
         ("## Compatibility notes\n- No breaking changes, except that results are sorted.", [True]),
+        ("## Removed in 2.0\nThese features are removed.\n\n- `a` is removed.", [False, True]),
         ("## Non-breaking changes\n- Removed `old`.", [False]),
         ("## Deprecations (removal in next major release)\n- `old` now warns.", [False]),
         ("## Fixes\n- Fix breaking change in `parse`\n- Cache removal: no stale files", [False, False]),
