@@ -1,7 +1,9 @@
+from pathlib import Path
+
 import pytest
 
 from depbump.project.discovery import discover
-from depbump.verify.detection import detected_checks
+from depbump.verify.detection import detected_checks, environments
 from tests.support.python import Tree
 
 WORKFLOW = ".github/workflows/ci.yml"
@@ -107,3 +109,14 @@ def test_a_workspace_is_checked_once_and_never_through_a_member_or_a_file_that_d
         "tools/all.sh": "eslint .\ngit push\n",
     }
     assert found(files) == ["cd a && npm run build", "npm run test"]
+
+
+def test_the_files_of_a_requirements_folder_share_one_environment():
+    files = {
+        "requirements/base.txt": "six==1.0",
+        "requirements/test.txt": "pytest==8.0",
+        "tests/test_a.py": "",
+    }
+    tree = Tree(files)
+    assert len(environments(tree, discover(tree, []).projects, Path("scratch"))) == 1
+    assert found(files) == ["python -m pytest -q"]

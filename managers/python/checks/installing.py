@@ -78,8 +78,8 @@ def wanted_python(manifests: ManifestIndex, project: Project) -> str:
 
 @lru_cache(maxsize=1)
 def _projects(manifests: ManifestIndex) -> list[Project]:
-    candidates = [path for path in manifests.candidates if kind(path) != "script"]
-    return [one for one in read(manifests.files, candidates) if isinstance(one, Project)]
+    found = read(manifests.files, manifests.candidates)
+    return [one for one in found if isinstance(one, Project) and kind(one.manifest) != "script"]
 
 
 def neighbours(manifests: ManifestIndex, project: Project) -> list[Project]:
@@ -157,15 +157,25 @@ def _by_pip(manifests: ManifestIndex, project: Project) -> Iterator[list[str]]:
     def agrees(other: Project) -> bool:
         return all(ours.get(one.name, one.current) == one.current for one in other.dependencies)
 
-    for one in sorted(
-        neighbours(manifests, project), key=lambda one: one.manifest == project.manifest or agrees(one)
-    ):
+    together, runs = neighbours(manifests, project), list[list[str]]()
+    for one in sorted(together, key=lambda one: one.manifest == project.manifest or agrees(one)):
         if one.lock in manifests.pip.all or kind(one.manifest) == "requirements":
-            yield from _files(manifests, one, project.root)
-        elif not one.lock and one.manager in ("pip", "setuptools"):
-            yield ["--upgrade", *_declared(manifests, one)] if one.dependencies else []
+            runs += _files(manifests, one, project.root)
+        elif not one.lock and one.manager in ("pip", "setuptools") and one.dependencies:
+            runs.append(["--upgrade", *_declared(manifests, one)])
+    yield from [[word for words in runs for word in words]] if _fit_one_run(manifests, together) else runs
     if _is_package(manifests, project.root):
         yield ["--no-deps", "--editable", "."]
+
+
+def _fit_one_run(manifests: ManifestIndex, projects: list[Project]) -> bool:
+    """Return whether the projects are compiled files that have no hashes, and that agree on every pin."""
+    pins = {(one.name, one.version) for project in projects for one in project.locked}
+    is_plain = all(
+        one.lock and one.lock in manifests.pip.all and "--hash" not in manifests.files.text(one.lock)
+        for one in projects
+    )
+    return is_plain and len(pins) == len(dict(pins))
 
 
 def _files(manifests: ManifestIndex, project: Project, root: str) -> Iterator[list[str]]:
