@@ -31,6 +31,8 @@ from .references import References
 from .source_file import SourceFile, argument_list, enclosing, reference
 from .versions import Versions
 
+LONGEST_EDITED = 1_000_000
+"""Characters of a file that gets edits. Its syntax tree takes over 100 times as much memory."""
 MOST_NAMES = 40
 """How many different changes of one upgrade get a fix. Each may take a search of further archives."""
 
@@ -69,11 +71,12 @@ class _FileMender:
         self._found: dict[Replacement, Destination] = {}
 
     def _references(self) -> References | None:
-        """Return None for code that is embedded in another kind of file, whose columns are not known."""
-        if self.module.text != self.mender.scan.tree.written(self.module.path):
+        """Return None for a huge file, and for embedded code, whose columns are not known."""
+        path, text = self.module.path, self.module.text
+        if len(text) > LONGEST_EDITED or text != self.mender.scan.tree.written(path):
             return None
         try:
-            return References(SourceFile(self.module.path, self.module.text), self.pair.new)
+            return References(SourceFile(path, text), self.pair.new)
         except Unreadable:
             return None
 

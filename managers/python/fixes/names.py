@@ -173,7 +173,7 @@ def _aliases(found: Lookup, name: str) -> Iterator[str]:
         return
     inner = f"{found.home.inner}.{name}" if isinstance(found.home, Class) else name
     line = found.module.assignments.get(inner, "").partition("#")[0]
-    *targets, value = (part.strip() for part in line.split(" = "))
+    *targets, value = (part.strip() for part in line.split("="))
     yield from (each for each in [value, *targets] if re.fullmatch(r"[A-Za-z]\w*", each) and name in targets)
     bound = found.home.scope.names.get(name, UNKNOWN) if found.home else UNKNOWN
     if bound.op == "attribute" and bound.parts[0].op == "module" and not targets:
