@@ -1,15 +1,14 @@
 """Checks that a proposed name exists in the target, and that the repo's calls fit it."""
 
-import builtins
 import sys
 from collections.abc import Iterable, Iterator
+from types import ModuleType
 
 from msgspec import Struct
 
 from ..code.model.calls import keyword_handling, missing, overflows, parameters, passed, targets
 from ..code.model.definitions import Event, Module
 from ..code.model.evaluator import Evaluator
-from ..code.model.members import standard_class
 from ..code.model.terms import known
 from ..code.model.version_pair import VersionPair
 from .versions import Versions
@@ -82,17 +81,28 @@ class Destinations:
         return self.versions.neighbour(root, self.pair.new.package.version)
 
     def _outside(self, parts: list[str]) -> Destination | None:
-        module, name = ".".join(parts[:-1]), parts[-1]
-        if module == "builtins":
-            return Destination(module, name) if hasattr(builtins, name) else None
-        if not module:
+        if len(parts) < 2:
             return None
         if neighbour := self._neighbour(parts[0]):
             return _in_package(neighbour, parts)
-        is_seen = standard_class(".".join(parts)) or hasattr(sys.modules.get(module), name)
-        if parts[0] in sys.stdlib_module_names and module in sys.modules and not is_seen:
+        if parts[0] in sys.stdlib_module_names:
+            return _in_standard_library(parts)
+        # With no source to ask, the first capitalised part is taken for a class.
+        end = next((at for at, part in enumerate(parts) if at and part[0].isupper()), len(parts) - 1)
+        return Destination(".".join(parts[:end]), ".".join(parts[end:]), is_certain=False)
+
+
+def _in_standard_library(parts: list[str]) -> Destination | None:
+    """Look a name up in the modules that are loaded anyway. A stranger's text must not import others."""
+    value, end = sys.modules.get(parts[0]), 1
+    for at, name in enumerate(parts[1:], 1):
+        if value is None or (hasattr(value, "__path__") and not hasattr(value, name) and parts[at + 1 :]):
+            return Destination(".".join(parts[:-1]), parts[-1], is_certain=False)
+        if not hasattr(value, name):
             return None
-        return Destination(module, name, is_certain=bool(is_seen) and parts[0] in sys.stdlib_module_names)
+        end = at if isinstance(value, ModuleType) else end
+        value = getattr(value, name)
+    return Destination(".".join(parts[:end]), ".".join(parts[end:]))
 
 
 def _in_package(version: Evaluator, parts: list[str]) -> Destination | None:

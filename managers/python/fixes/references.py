@@ -37,8 +37,13 @@ class References:
         anchors = [
             each for each, _, source in visible if self.new.owns(source) and self.file.starts_line(each)
         ]
-        if is_taken or not anchors:
+        root = to.module.partition(".")[0]
+        if not anchors or (
+            is_taken and (self.file.variables(root) or any(each[1] == root for each in self.imports))
+        ):
             return None
+        if is_taken:
+            return dotted, [self.file.add_import(anchors[0], f"import {to.module}")]
         return to.path, [self.file.add_import(anchors[0], f"from {to.module} import {first}")]
 
     def _is_loaded(self, source: str, to: Destination) -> bool:

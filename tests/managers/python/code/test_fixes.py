@@ -13,6 +13,12 @@ LOADS = "class Loader: pass\nclass FullLoader: pass\nclass SafeLoader: pass\ncla
 ALIAS = "def b(): pass\na = b", "def b(): pass"
 
 PROVEN = {
+    "attribute of a standard class": (
+        {INIT: "", "demo/timezone.py": "import datetime\nutc = datetime.timezone.utc\nnow = 1"},
+        {INIT: "", "demo/timezone.py": "now = 1"},
+        "from demo import timezone\ntimezone.utc, timezone.now",
+        "from demo import timezone\nimport datetime\ndatetime.timezone.utc, timezone.now",
+    ),
     "wrapper that negates": (
         WARNS.format("return b(-x)"),
         B,
