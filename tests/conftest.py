@@ -84,7 +84,7 @@ def env(tmp_path, registry):
     }
 
 
-SERVICES = "GITHUB", "GITHUB_API", "GITHUB_RAW", "GITLAB", "OSV", "DOCKER", "JSR"
+SERVICES = "GITHUB", "GITHUB_API", "GITHUB_RAW", "GITLAB", "OSV", "DOCKER", "JSR", "LIFECYCLE"
 
 
 @pytest.fixture

@@ -118,6 +118,7 @@ class Settings(Config, kw_only=True):
     github_raw_url: str = "https://raw.githubusercontent.com"
     gitlab_url: str = "https://gitlab.com"
     osv_url: str = "https://api.osv.dev"
+    lifecycle_url: str = "https://endoflife.date"
     ai: bool = False
     model: str | None = None
     research_model: str | None = None
