@@ -12,7 +12,7 @@ from depbump.ai.changed_code import ChangedCode, changed_code
 from depbump.ai.file_tools import LONGEST_LINE, clipped, squeezed
 from depbump.ai.package_files import PackageMove
 from depbump.ai.privacy import Tracked, redact
-from depbump.assess import findings, policy
+from depbump.assess import findings, grounds
 from depbump.assess.environment_assessor import Assessment
 from depbump.assess.note_subjects import ParsedNote, folded
 from depbump.lookup.candidate import Candidate
@@ -85,9 +85,9 @@ class Case:
         moves = {one.name: (one.old, one.new) for one in self.evidence.indirect if one.old and one.new}
         moves |= {one.name: (one.current, one.target) for one in partners if one.target}
         self.other_moves = [PackageMove(row.registry, name, *versions) for name, versions in moves.items()]
-        self.uses_in_doubt = policy.changed_uses(self.evidence)
+        self.uses_in_doubt = grounds.changed_uses(self.evidence)
         known = {body.use: body for body in self.analysis.bodies}
-        names = dict.fromkeys(map(policy.body_name, self.uses_in_doubt))
+        names = dict.fromkeys(map(grounds.body_name, self.uses_in_doubt))
         if names and (ON_IMPORT not in known or known[ON_IMPORT].status != "identical"):
             names[ON_IMPORT] = None
         self.bodies = [known.get(name) or BodyDiff(use=name, status="unread") for name in names]
@@ -180,7 +180,7 @@ class Case:
 
     def why_uses_stay(self, files: Tracked) -> str:
         """Return why no reading can clear the uses, as a clause, or an empty string if one can."""
-        if not policy.may_be_unchanged(self.evidence):
+        if not grounds.may_be_unchanged(self.evidence):
             return "the project runs it as a tool, so only a run can tell"
         if withheld := [site.path for site in self.evidence.sites if not files.lines(site.path)]:
             return f"{join_names(withheld)} may not be shown to a model"
@@ -221,7 +221,7 @@ class Case:
             alike[_fate(body)].append(body)
         by_name: dict[str, list[Use]] = defaultdict(list)
         for use in self.uses_in_doubt:
-            by_name[policy.body_name(use)].append(use)
+            by_name[grounds.body_name(use)].append(use)
         for fate, bodies in alike.items():
             uses = [use for body in bodies if body.use != ON_IMPORT for use in by_name[body.use]]
             sites = {

@@ -48,13 +48,14 @@ class Checklist:
         crowded = Counter(outcome.subject for outcome in outcomes.values() if outcome.sites)
         entries = []
         for note, outcome in outcomes.items():
+            changes_default = note.entry.changes_default and not self.is_compatible
+            if not (note.entry.declared or changes_default or outcome.status == "applies"):
+                continue
             if crowded[outcome.subject] > MOST_ON_A_NAME and "(" not in outcome.subject:
                 outcome = Outcome(
                     "open", f"It is one of many notes on `{outcome.subject}`, which the repo uses."
                 )
-            changes_default = note.entry.changes_default and not self.is_compatible
-            if note.entry.declared or changes_default or outcome.status == "applies":
-                entries.append(_entry(note, outcome))
+            entries.append(_entry(note, outcome))
         return entries
 
     def _outcome(self, note: ParsedNote) -> Outcome:
@@ -83,7 +84,7 @@ class Checklist:
             if (version := self.installed(support.name)) and support.covers(version):
                 reason = f"It drops support for {support.name} {version}, which the project has."
                 return Outcome("applies", reason, f"support for {support.name}", (self.declaration,))
-        if dropped and not note.mentions and note.entry.scope != "runtime":
+        if dropped and not (note.mentions or note.says_more) and note.entry.scope != "runtime":
             versions = [f"{one.name} {at}" for one in dropped if (at := self.installed(one.name))]
             if versions:
                 return Outcome(
@@ -95,7 +96,7 @@ class Checklist:
         return None
 
     def _out_of_scope(self, note: ParsedNote) -> Outcome | None:
-        match note.entry.scope:
+        match None if note.says_more else note.entry.scope:
             case "project":
                 return Outcome("dismissed", "It concerns the package's own build, tests or docs.")
             case "runtime":
@@ -123,26 +124,20 @@ class Checklist:
         return None
 
     def _by_names(self, note: ParsedNote) -> Outcome:
-        """Dismissing takes a name: an entry that has none could be about anything."""
-        if section := next((name for name in note.sections if not self.held.has_section(name)), None):
-            return Outcome("dismissed", f"It is listed under `{section}`, which the repo does not use.")
-        names = note.api_names
-        if not names:
-            return Outcome("open", "It names nothing to look for in the repo.")
+        """Dismiss an entry if the repo neither holds nor reaches what it names. Otherwise it stays open."""
         if reached := self.uses.reached_name(note):
             return Outcome("open", f"The repo's calls can reach `{reached}`, which changed.")
+        if section := next((name for name in note.sections if not self.held.has_section(name)), None):
+            return Outcome("dismissed", f"It is listed under `{section}`, which the repo does not use.")
+        if not (names := note.api_names):
+            return Outcome("open", "It names nothing to look for in the repo.")
         if note.entry.changes_default and not note.is_removal:
             if setting := next(filter(self.held.sets, names), None):
                 return Outcome("dismissed", f"The repo sets `{setting}` itself.")
             if not note.owners or self.uses.has_any(note.owners):
                 return Outcome("open", "It changes a default, which holds wherever the repo sets nothing.")
         if self.uses.has_any(note.mentions):
-            if (
-                note.is_removal
-                or note.parameters
-                or note.is_cosmetic
-                or not self.uses.has_any(note.focus, changed=True)
-            ):
+            if note.parameters or not self.uses.has_any(note.focus, changed=True):
                 return Outcome("dismissed", "The repo does not use it in the way that changes.")
             return Outcome("open", "The repo refers to what it names.")
         if line := next(filter(None, map(self.held.unresolved, names)), None):

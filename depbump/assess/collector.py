@@ -11,7 +11,7 @@ from depbump.assess.assessment_cache import AssessmentCache
 from depbump.assess.checklist import Checklist
 from depbump.assess.held_names import HeldNames
 from depbump.assess.note_subjects import ParsedNote
-from depbump.assess.repo_text import RepoText
+from depbump.assess.repo_text import RepoText, top_modules
 from depbump.lookup.candidate import Candidate
 from depbump.records.analysis import Analysis, Certainty, Gap, Observation
 from depbump.records.evidence import Evidence
@@ -82,7 +82,13 @@ class EvidenceCollector:
         return self.cache.remember(key, list[Observation], lambda: self._indirect_breaks(row, move))
 
     def _indirect_breaks(self, row: Candidate, move: IndirectMove) -> list[Observation]:
-        if not move.old or not self.text.may_import(move.name):
+        if not move.old:
+            return []
+        # Only the archive tells what a Python package is imported as.
+        modules = (
+            () if row.ecosystem.steady_minors else top_modules(row.registry.archive(move.name, move.old))
+        )
+        if not self.text.may_import(move.name, *modules):
             return []
         question = Question(move.name, move.old, move.new or move.old, breaks_only=bool(move.new))
         analysis = self.pool.compare(row, question) or Analysis()

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from depbump.assess.analyzer_pool import AnalyzerPool, Question
 from depbump.assess.assessment_cache import AssessmentCache
+from depbump.assess.repo_text import top_modules
 from depbump.lookup.candidate import Candidate
 from depbump.lookup.environment import Environment, PackageVersion
 from depbump.records.analysis import Analysis
@@ -79,12 +80,20 @@ class Dependents:
 
     def _loses_module(self, row: Candidate, version: str) -> bool:
         """Return whether a whole top-level module goes. Any package may have counted on its being there."""
+        old, new = (top_modules(row.registry.archive(row.name, one)) for one in (row.current, version))
+        return not old <= new
 
-        def modules(at: str) -> set[str]:
-            tops = (path.partition("/")[0] for path in row.registry.archive(row.name, at).names)
-            return {top for top in tops if top.isidentifier() and not top.startswith(("_", "test", "doc"))}
+    def imports(self, row: Candidate, move: IndirectMove, dependent: PackageVersion) -> bool:
+        """Return whether a dependent imports a package that leaves, with nothing to fall back on."""
 
-        return not modules(row.current) <= modules(version)
+        def compare() -> bool:
+            uses = (self.pool.compare(row, question) or Analysis()).uses
+            return any(use.kind == "import" and not use.guarded for use in uses)
+
+        question = Question(move.name, move.old or "", move.old or "", dependent=dependent)
+        return self.pool.context.cache.remember(
+            "dependents", ("imports", self._key(row, question)), bool, compare
+        )
 
     @once
     def clash(
@@ -143,9 +152,7 @@ class Dependents:
         if caps.get(move.name) and not row.versions.admits(caps[move.name], move.new):
             return None  # its cap already says that it does not fit
         made_for = self._made_for(dependent, row, caps.get(row.name, ""))
-        if row.order(made_for).release[:2] >= row.order(version).release[:2] and (
-            move.name == row.name or made_for != row.current
-        ):
+        if row.order(made_for) >= row.order(version) and (move.name == row.name or made_for != row.current):
             return None
         tested = made_for if move.name == row.name else move.old
         return None if row.ecosystem.steady_minors and row.versions.compatible(tested, move.new) else tested

@@ -1,10 +1,10 @@
 """Assesses the upgrades of one environment: each against the repo, its dependents and what moves with it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 
 from msgspec import Struct
 
-from depbump.assess import policy
+from depbump.assess import grounds, policy
 from depbump.assess.collector import EvidenceCollector, bare_evidence
 from depbump.assess.dependents import Dependents
 from depbump.lookup import groups
@@ -13,7 +13,7 @@ from depbump.lookup.environment import Environment, PackageVersion, member
 from depbump.lookup.fit import Link
 from depbump.lookup.indirect import resolve
 from depbump.project.selection import matches
-from depbump.records.analysis import Gap
+from depbump.records.analysis import Gap, Observation
 from depbump.records.errors import DepbumpError, Unlisted
 from depbump.records.evidence import Evidence, ModelEvidence
 from depbump.records.findings import Site, Verdict
@@ -75,11 +75,11 @@ class EnvironmentAssessor:
     def all_links(self) -> list[Link]:
         return self.links + [link for row in self.moving.values() for link in self.at_target(row).needs]
 
-    def run_of(self, row: Candidate, version: str, evidence: Evidence) -> RunEvidence | None:
-        """Return the stored run of this very version. `evidence` gives the package's uses."""
-        analysis = evidence.analysis
+    def runs_of(self, row: Candidate, versions: Iterable[str], evidence: Evidence) -> Iterator[RunEvidence]:
+        """Yield the stored runs of these versions. `evidence` gives the package's uses."""
+        analysis, upgrade_id = evidence.analysis, row.row().id
         sites = [*evidence.sites, *analysis.runs, *analysis.configures] if analysis else []
-        return self.find_run(row.row().id, version, sites)
+        return filter(None, (self.find_run(upgrade_id, version, sites) for version in versions))
 
     @once
     def _assess(self, row: Candidate, version: str, has_model: bool) -> Assessment:
@@ -111,15 +111,15 @@ class EnvironmentAssessor:
             if not one.expired and matches(one.name, row.dependency)
         }
         # What fails at one version is taken to fail at the later ones, until a run of those passes.
-        earlier = (
-            self.run_of(row, one, evidence) for one in row.offers if row.order(one) < row.order(version)
+        earlier = (one for one in row.offers if row.order(one) < row.order(version))
+        runs = self.runs_of(row, [version, *earlier], evidence)
+        evidence.run = next(
+            (run for run in runs if run.check.version == version or not run.check.passed), None
         )
-        failed = (run for run in earlier if run and not run.check.passed)
-        evidence.run = self.run_of(row, version, evidence) or next(failed, None)
         return evidence
 
     def _model_evidence(self, row: Candidate, version: str) -> ModelEvidence | None:
-        """A model read the target. What it found may hold for earlier versions; what it cleared may not."""
+        """Return a model's evidence for a version. It read the target, so it clears no other."""
         model = self._model[row]
         if version == row.target:
             return model
@@ -147,13 +147,16 @@ class EnvironmentAssessor:
         for found in parallel(lambda move: self.collector.indirect_breaks(row, move), evidence.indirect, 4):
             evidence.observations += found
         needs = self._check_dependents(row, evidence)
-        if policy.is_unchanged(evidence):
+        if grounds.is_unchanged(evidence):
             evidence.dependents_in_doubt = self._dependents_in_doubt(row, evidence, needs)
         return needs
 
     def _dependents_in_doubt(self, row: Candidate, evidence: Evidence, needs: list[Link]) -> list[str]:
-        """Their code is compared only where nothing else could make the move safe."""
-        if not policy.broken_promise(evidence):
+        """Return the dependents that may reach changed code.
+
+        Comparing is costly, so where the version number already gives a basis, all of them are returned.
+        """
+        if not grounds.broken_promise(evidence):
             return evidence.dependents
         moving = {link.second for link in needs}
         dependents = [
@@ -168,19 +171,25 @@ class EnvironmentAssessor:
             self._check_dependents(row, bare_evidence(row, row.target))
 
     def _check_dependents(self, row: Candidate, evidence: Evidence) -> list[Link]:
-        """Each must work as it is now, or else move too; and where both move, as it will be."""
+        """Add what the move does to its dependents, and return those that it breaks unless they move too.
+
+        A dependent that moves in the same plan is checked at both of its versions.
+        """
         version, replaced = evidence.version, {move.name for move in evidence.indirect if move.old}
         moves = [IndirectMove(row.name, row.current, version), *evidence.indirect]
         pairs = [
             (move, one) for move in moves for one in self.dependents.of(row, move) if one.name not in replaced
         ]
 
-        def check(pair: tuple[IndirectMove, PackageVersion]) -> Link | Blocker | Gap | None:
+        def check(pair: tuple[IndirectMove, PackageVersion]) -> Link | Blocker | Gap | Observation | None:
             move, dependent = pair
             target = (
                 self.moving[dependent].target if dependent in self.moving and version == row.target else None
             )
             try:
+                if not move.new:
+                    is_needed = self.dependents.imports(row, move, dependent)
+                    return _still_needed(evidence, move, dependent) if is_needed else None
                 now = self.dependents.clash(row, version, move, dependent)
                 then = target and self.dependents.clash(
                     row, version, move, PackageVersion(dependent.name, target)
@@ -200,6 +209,7 @@ class EnvironmentAssessor:
 
         outcomes = parallel(check, pairs, limit=4)
         evidence.gaps += [one for one in outcomes if isinstance(one, Gap)]
+        evidence.observations += [one for one in outcomes if isinstance(one, Observation)]
         evidence.blockers += [one for one in outcomes if isinstance(one, Blocker)]
         return [one for one in outcomes if isinstance(one, Link)]
 
@@ -216,6 +226,20 @@ class EnvironmentAssessor:
             return not any(self.dependents.clash(row, version, move, dependent) for dependent in moved)
         except DepbumpError:
             return False
+
+
+def _still_needed(evidence: Evidence, move: IndirectMove, dependent: PackageVersion) -> Observation:
+    """The import may stand in a part of the dependent that the repo never loads, so it is no proven break."""
+    return Observation(
+        rule="indirect.leaves-dependent",
+        kind="peer-required",
+        certainty="likely",
+        subject=move.name,
+        summary=f"{evidence.name} no longer brings in {move.name}, which {dependent.name} imports",
+        source=" ".join(dependent),
+        sites=[evidence.declaration],
+        fix=f"Declare {move.name} in {evidence.declaration.path}.",
+    )
 
 
 Assessors = dict[Candidate, EnvironmentAssessor]

@@ -5,7 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from depbump.assess.note_subjects import Name, ParsedNote, folded, is_distinctive, names, spelt_out, split
+from depbump.assess.note_subjects import (
+    Name,
+    ParsedNote,
+    could_mean,
+    folded,
+    is_distinctive,
+    spelt_out,
+    split,
+)
 from depbump.records.analysis import Analysis, BodyStatus, Observation, Use
 from depbump.records.findings import Site
 
@@ -30,10 +38,10 @@ def corroborate(observation: Observation, notes: list[ParsedNote]) -> None:
     def is_about(note: ParsedNote) -> bool:
         if (parameter[1] if parameter else qualified[-1]) not in note.where:
             return False
-        owned = any(names(mention, qualified) for mention in note.mentions)
+        owned = any(could_mean(mention, qualified) for mention in note.mentions)
         if parameter:
             return parameter[1] in note.parameters and (owned or not note.mentions)
-        return any(names(subject, qualified) for subject in note.subjects) and not note.parameters
+        return any(could_mean(subject, qualified) for subject in note.subjects) and not note.parameters
 
     about = [note for note in notes if note.entry.kind in ("breaking", "deprecation") and is_about(note)]
     about.sort(key=lambda note: (note.entry.kind != "breaking", not note.is_removal))
@@ -149,7 +157,7 @@ class UseIndex:
             one
             for mention in note.focus
             for one in self._reached.get(mention[-1], [])
-            if names(mention, one[1])
+            if could_mean(mention, one[1])
         ]
         phrases = note.phrases | {folded(name) for name in note.subject_spans if "-" in name}
         return sorted(named + [one for phrase in phrases for one in self._reached.get(phrase, [])])
@@ -205,7 +213,7 @@ def _qualified(use: Use) -> list[Name]:
 def _is_among(use: Use, mentions: set[Name]) -> bool:
     """The package's own name stands in many notes. It is an API only where it is called."""
     apis = [name for name in _qualified(use) if len(name) > 1 or use.kind == "call"]
-    return any(names(mention, name) for mention in mentions for name in apis)
+    return any(could_mean(mention, name) for mention in mentions for name in apis)
 
 
 def _is_root(use: Use) -> bool:

@@ -89,7 +89,7 @@ def folded(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower())
 
 
-def names(mention: Name, qualified: Name) -> bool:
+def could_mean(mention: Name, qualified: Name) -> bool:
     """Whether the notes could mean this definition by that mention."""
     *owners, last = mention
     if last != qualified[-1]:
@@ -106,7 +106,11 @@ def names(mention: Name, qualified: Name) -> bool:
 
 
 class ParsedNote:
-    """An entry of the notes, with what it is about. Each part is worked out when it is first asked for."""
+    """An entry of the notes, with what it is about. Each part is worked out when it is first asked for.
+
+    In "`get` and `put` now return a `Reply`, as in `Client`", all four names are `mentions`. `Client` only
+    explains, so it is not among the `subjects`. The `focus` is `get` and `put`, which stand before the verb.
+    """
 
     def __init__(self, entry: Entry, version: str) -> None:
         self.entry, self.version = entry, version
@@ -132,8 +136,16 @@ class ParsedNote:
         )
 
     @cached_property
+    def says_more(self) -> bool:
+        """Whether a later sentence tells of a further change, which is not about a version."""
+        later = re.split(r"(?<=[.;]) ", self.lead)[1:]
+        return any(_NOW_OTHERWISE.search(one) and not re.search(r"\d|support", one) for one in later)
+
+    @cached_property
     def is_cosmetic(self) -> bool:
-        """Whether it tells of nothing that working code relies on."""
+        """Whether it tells of nothing that working code relies on. Its makers' word outweighs ours."""
+        if self.entry.declared and not self.entry.guide:
+            return False
         is_mild = _COSMETIC.search(self.lead[:160]) and not _FLAGGED.search(self.lead[:80])
         return bool(is_mild or (self.entry.guide and not _CHANGE.search(self.lead[:200])))
 

@@ -18,9 +18,8 @@ _NOT_HELD = re.compile(
 )
 """Prose, data and locks: a word in them sets nothing."""
 _COMMENT = re.compile(r"\s*(#(?![\[!])|//|/?\*|<!--|\{#)")
-_WORD = re.compile(r"\w{3,80}")
+_WORD = re.compile(r"\w{2,80}")
 _IMPORT = re.compile(r"""\b(import|from|require|use|extern)\b|^\s*([\w.]+ )?"[^"]+"$""")
-_LANGUAGE_MARK = re.compile(r"^py(thon)?[_.-]?|[_.-]py(thon)?$")
 
 
 class Line(NamedTuple):
@@ -72,9 +71,13 @@ class RepoText:
     def lines(self, path: str) -> list[str]:
         return self.files.text(path).split("\n") if path in self.files else []
 
-    def may_import(self, package: str) -> bool:
-        """Return whether a line that looks like an import has the package's name, or its module's."""
-        spellings = {package, package.replace("-", "_"), package.replace("-", "."), package.replace("-", "")}
-        # A module is often named without what marks the language in its package's name.
-        spellings |= {_LANGUAGE_MARK.sub("", spelling) for spelling in spellings}
-        return any(_IMPORT.search(line.text) for name in spellings for line in self.find(name))
+    def may_import(self, *names: str) -> bool:
+        """Return whether a line that looks like an import has one of these packages' or modules' names."""
+        spellings = {name.replace("-", dash) for name in names for dash in ("-", "_", ".", "")}
+        return any(_IMPORT.search(line.text) for spelling in spellings for line in self.find(spelling))
+
+
+def top_modules(archive: Files) -> set[str]:
+    """Return the names of the public modules at the top of a package, as it is installed."""
+    tops = (re.split(r"/|\.(?:py|so|pyd|cp)", path)[0] for path in archive.names)
+    return {top for top in tops if top.isidentifier() and not top.startswith(("_", "test", "doc"))}

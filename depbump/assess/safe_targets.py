@@ -6,7 +6,7 @@ from functools import partial
 from itertools import groupby
 
 from depbump.assess.environment_assessor import Assessors, EnvironmentAssessor
-from depbump.assess.policy import is_unchanged, may_be_unchanged, promised_levels
+from depbump.assess.grounds import is_unchanged, may_be_unchanged, promised_levels
 from depbump.lookup.candidate import Candidate
 from depbump.lookup.environment import PackageVersion, member
 from depbump.lookup.fit import Fit
@@ -76,7 +76,7 @@ def _search(assessor: EnvironmentAssessor, package: PackageVersion, versions: li
     evidence = assessment.evidence
     if any(gap.code in GAPS_OF_EVERY_VERSION for gap in assessment.decision.gaps):
         return []
-    tested = (one for one in reversed(earlier) if assessor.run_of(row, one, evidence))
+    tested = (run.check.version for run in assessor.runs_of(row, reversed(earlier), evidence))
     levels = promised_levels(evidence)
     promised = [
         one for one in earlier if row.level(one) in levels and row.versions.compatible(row.current, one)

@@ -8,8 +8,11 @@ from typing import NamedTuple
 
 from depbump.lookup.candidate import Candidate
 from depbump.lookup.environment import Environment, PackageVersion
-from depbump.lookup.indirect import FAR, resolve
+from depbump.lookup.indirect import resolve
 from depbump.records.plan import Blocker
+
+FAR = "99999.0.0"
+"""Two ranges that both admit this have no upper end, so they always meet."""
 
 
 class Link(NamedTuple):

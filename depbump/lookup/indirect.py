@@ -1,6 +1,7 @@
 """Works out which indirect packages arrive, move or leave with an upgrade, as an installer would."""
 
 import functools
+from collections.abc import Iterator
 
 from depbump.lookup.candidate import Candidate
 from depbump.lookup.environment import Environment, PackageVersion
@@ -11,8 +12,6 @@ from depbump.records.registry import Release
 from depbump.system.workers import parallel
 
 MOST_MOVES = 500
-FAR = "99999.0.0"
-"""Two ranges that both admit this have no upper end, so they pick the same version."""
 
 
 @functools.cache
@@ -70,23 +69,31 @@ class Resolution:
             return []
 
     def _requires(self, name: str, version: str | None) -> dict[str, str]:
-        return self.row.registry.relations(name, version).requires if version else {}
+        if not version:
+            return {}
+        relations = self.row.registry.relations(name, version)
+        # Where there is one copy, the caps also hold what a marker or an extra turns on.
+        return relations.caps | relations.requires if self.row.ecosystem.one_copy else relations.requires
 
     def _move(self, parent: IndirectMove, name: str, before: str | None, range: str) -> IndirectMove | None:
         """Return what becomes of one requirement, or None if an installed version serves."""
-        installed = self._installed.get(name, [])
-        is_open = before is not None and self._admits(before, FAR) and self._admits(range, FAR)
-        stays = range == before or any(self._admits(range, one) for one in installed)
-        ecosystem = self.row.ecosystem
-        if not stays and ecosystem.one_copy and name in self._declared and not ecosystem.takes_lowest:
-            return None  # it moves by an upgrade of its own, unless the tool just raises it
-        if not stays and (installed or not is_open):
+        installed, ecosystem = self._installed.get(name, []), self.row.ecosystem
+        if range != before and not any(self._admits(range, one) for one in installed):
+            if ecosystem.one_copy and name in self._declared and not ecosystem.takes_lowest:
+                self._conflict(parent, name, range)
+                return None
             old = self._version_now(name, before)
             if (new := self._pick(parent, name, range, old)) != old:
                 return IndirectMove(name, old, new) if new else None
         if parent.name == self.row.name:
             self.staying.append(name)
         return None
+
+    def _conflict(self, parent: IndirectMove, name: str, range: str) -> None:
+        """Block on an indirect package's unmet need of a direct one. `Fit` handles the upgrade's own."""
+        if self.row.name not in (parent.name, name):
+            reason = f"it brings in {parent.name} {parent.new}, which needs {name} {range}"
+            self.blockers.append(Blocker(self.version, name, reason, f"Move {name} to {range} first."))
 
     def _version_now(self, name: str, range: str | None) -> str | None:
         """Return the version in use. Where no lock has it, that is what an install would pick today."""
@@ -95,7 +102,7 @@ class Resolution:
             return installed[0]
         if range is None or installed:
             return next((one for one in installed if range is not None and self._admits(range, one)), None)
-        return next((release.version for release in self._suitable(self._admitted(name, range))), None)
+        return next((one.version for one in self._admitted(name, range) if self._suits(one)), None)
 
     def _pick(self, parent: IndirectMove, name: str, range: str, old: str | None) -> str | None:
         if self.row.ecosystem.takes_lowest:
@@ -105,37 +112,40 @@ class Resolution:
         origin = self.row.registry.origin
         if not old and origin(parent.name) == "private" and origin(name) != "private":
             raise Unreachable(f"it is private, so a public registry is not asked about {name}.")
-        admitted = self._admitted(name, range)
-        suitable, wanted = self._suitable(admitted), f"{name} {range}".strip()
+        if suitable := next(filter(self._suits, self._admitted(name, range)), None):
+            return suitable.version
+        admitted, wanted = list(self._admitted(name, range)), f"{name} {range}".strip()
         if not admitted:
             raise Unreachable(f"the registry has no release of {wanted}.")
-        if not suitable and not self._is_tolerated(name, old, admitted[0]):
+        if self._runtime and not self._is_tolerated(name, old, admitted[0]):
             runtime, have = self.row.ecosystem.runtime, self._runtime
-            assert have
             needed = f"{runtime} {admitted[-1].runtime}"
             reason = f"it brings in {wanted}, which needs {needed}, and {have.source} {have.range}"
             self.blockers.append(Blocker(self.version, runtime, reason, f"Move the project to {needed}."))
-        return (suitable or admitted)[0].version
+        return admitted[0].version
 
-    def _admitted(self, name: str, range: str) -> list[Release]:
-        """Return the releases in a range, the newest first, with final ones before the others."""
-        package, parse = self.row.registry.package(name), self.row.versions.parse
-        cutoff = self.row.registry.cutoff(name)
-        tagged = parse(package.latest or "") if package else None
-        found = [
-            one for one in reversed(package.releases if package else []) if self._admits(range, one.version)
-        ]
+    def _admitted(self, name: str, range: str) -> Iterator[Release]:
+        """Yield the releases in a range, the newest first. Those that installers avoid are a last resort."""
+        package, cutoff = self.row.registry.package(name), self.row.registry.cutoff(name)
+        releases = package.releases[::-1] if package else []
+        tagged = self.row.versions.parse(package.latest or "") if package else None
 
         def is_avoided(release: Release) -> bool:
             version = self.row.order(release.version)
             is_too_new = (tagged and version > tagged) or (cutoff and (release.published or 0) > cutoff.time)
             return version.pre or release.yanked is not None or bool(is_too_new)
 
-        return [release for release in found if not is_avoided(release)] or found
+        usual = (one for one in releases if not is_avoided(one) and self._admits(range, one.version))
+        if first := next(usual, None):
+            yield first
+            yield from usual
+        else:
+            yield from (one for one in releases if self._admits(range, one.version))
 
-    def _suitable(self, releases: list[Release]) -> list[Release]:
-        have, supports = self._runtime, self.row.versions.supports
-        return [one for one in releases if not have or not one.runtime or supports(have.range, one.runtime)]
+    def _suits(self, release: Release) -> bool:
+        """Return whether a release runs on the project's runtime, as far as that is known."""
+        have = self._runtime
+        return not have or not release.runtime or self.row.versions.supports(have.range, release.runtime)
 
     @functools.cached_property
     def _runtime(self) -> Runtime | None:
@@ -146,7 +156,7 @@ class Resolution:
         return None if self.row.named else self.row.likely_runtime()
 
     def _is_tolerated(self, name: str, old: str | None, new: Release) -> bool:
-        """Asking no more of the runtime than the version in use does is no new obstacle."""
+        """Return whether a release asks no more of the runtime than what is in use already does."""
         package = self.row.registry.package(name)
         now = [one for one in (package.releases if package else []) if one.version == old]
         own = self.row.release(self.row.current)

@@ -126,6 +126,10 @@ def test_a_suspected_entry_is_listed_only_where_it_applies(tick, text, line):
         ("`Cursor.close` now commits.", {}, "open"),
         ("`Cursor.rewind` now commits.", {}, "dismissed"),
         ("`deep_helper` now rounds up.", {}, "open"),
+        ("`deep_helper` now rounds up.", {"heading": "Breaking > kit.inner"}, "open"),
+        ("`encode()`: spaces are now removed from the result.", {}, "open"),
+        ("`encode` now returns text, which can be empty.", {}, "applies a.py:6"),
+        ("Dropped Python 3.7. Results are now stripped.", {"scope": "runtime"}, "open"),
         ("Requests now keep a `Host` header.", {}, "open"),
         ("Errors are now reported later.", {}, "open"),
         ("Errors are now reported later.", {"heading": "Breaking > kit.contrib.maps"}, "dismissed"),
@@ -163,9 +167,7 @@ def test_a_fix_counts_if_it_changes_the_very_argument_of_a_call(tick, text, list
 
 
 def test_a_name_that_many_entries_mention_points_to_no_line(tick):
-    notes = [
-        note(f"`encode()` now returns {what}.", declared=True) for what in ("text", "less", "more", "it")
-    ]
+    notes = [note(f"`encode()` now returns {what}.") for what in ("text", "less", "more", "it")]
     assert tick(*notes) == ["open"] * 4
 
 

@@ -1,5 +1,7 @@
 """The packages that arrive, move or leave with an upgrade are held to the same rule as the upgrade."""
 
+import pytest
+
 from tests.assess.test_dependents import COMPILED
 from tests.plan.test_plan import NEW, OLD, lib
 
@@ -122,3 +124,52 @@ def test_assessments_that_came_with_the_repo_prove_nothing(depbump, repo, regist
     assert '"proven"' in stored
     repo.write({path: stored.replace('"proven"', '"hint"')})
     assert depbump.upgrades()["kit"]["findings"][0]["effect"] == "breaks"
+
+
+@pytest.mark.parametrize(
+    ("marker", "direct"), [('; python_version >= "3"', "frame"), ('; extra == "fast"', "frame[fast]")]
+)
+def test_a_requirement_behind_a_marker_moves_too_under_any_module_name(
+    depbump, repo, registry, marker, direct
+):
+    for version, code in ("1.0", OLD), ("2.0", NEW):
+        registry.pypi("soup4", version, {"sp/__init__.py": code})
+    lib(registry, "frame", {"1.0": OLD}, requires=[f"soup4<2{marker}"])
+    lib(registry, "frame", {"1.1": OLD}, requires=[f"soup4>=2{marker}"])
+    repo.write(
+        locked(frame="", soup4="frame") | {"requirements.in": direct, "app.py": "from sp import gone\n"}
+    )
+    assert depbump.upgrades()["frame"]["verdict"] == "breaks"
+
+
+@pytest.mark.parametrize(
+    ("needs", "verdict"), [("core>=2", "blocked"), ("core>=9", "unknown"), ("middle", "blocked")]
+)
+def test_an_upgrade_that_cannot_be_installed_is_not_safe(depbump, repo, registry, needs, verdict):
+    lib(registry, "core", {"1.0": OLD})
+    lib(registry, "core", {"2.0": OLD}, python=">=3.13")
+    lib(registry, "pinned", {"1.0": OLD, "2.0": OLD})
+    lib(registry, "middle", {"1.0": OLD}, requires=["pinned>=2"])
+    lib(registry, "frame", {"1.0": OLD}, requires=["core>=1"])
+    lib(registry, "frame", {"1.1": OLD}, requires=[needs])
+    repo.write(
+        {
+            "requirements.txt": "frame==1.0\npinned==1.0\n",
+            ".python-version": "3.10",
+            "app.py": "import frame\n",
+        }
+    )
+    assert depbump.upgrades("--only", "frame")["frame"]["verdict"] == verdict
+
+
+def test_a_dependent_is_read_for_a_patch_and_for_a_package_that_leaves(depbump, repo, registry):
+    lib(registry, "helper", {"1.0": OLD})
+    lib(registry, "engine", {"1.0": OLD, "1.0.1": NEW})
+    lib(registry, "frame", {"1.0": OLD}, requires=["helper"])
+    lib(registry, "frame", {"1.1": OLD})
+    lib(registry, "addon", {"1.0": "import helper\nfrom engine import gone\n"}, requires=["engine", "frame"])
+    repo.write(locked(addon="", engine="", frame="", helper="frame") | {"app.py": "import addon\n"})
+    assert {name: one["verdict"] for name, one in depbump.upgrades().items()} == {
+        "engine": "blocked",
+        "frame": "review",
+    }

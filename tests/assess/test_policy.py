@@ -148,6 +148,10 @@ CASES = {
         major(Analysis(runs=[SCRIPT]), entries=[entry("open")], run=passed(tool_ran=True)),
         "safe tested",
     ),
+    "a framework is no tool": (
+        major(analysis(runs=[SCRIPT]), entries=[entry("open")], run=passed(FIRST, SECOND, tool_ran=True)),
+        "review",
+    ),
     "the tool did not run": (major(Analysis(runs=[SCRIPT]), run=passed(FIRST)), "unknown tool"),
     "a loud note ran": (
         major(analysis(), entries=[entry("applies", FIRST, loud=True)], run=passed(FIRST, SECOND)),
