@@ -53,6 +53,8 @@ class LockSummary(Struct, kw_only=True):
     """The overrides, patches and replacements that are in force. None may be lost."""
     fields: dict[str, set[tuple[str, str]]] = {}
     """For a field that installing needs, each name and version that has it. None may lose it."""
+    requirements: dict[tuple[str, str], set[str]] = {}
+    """What each name and version brings in, where that cannot vary. One that stays may lose none."""
     settings: dict[str, str] = {}
     """What may change, but is worth telling."""
 

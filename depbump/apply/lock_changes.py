@@ -30,6 +30,15 @@ def lost_overrides(path: str, old: LockSummary, new: LockSummary) -> str:
     return f"With the new {path}, the override of {lost} would no longer hold." if lost else ""
 
 
+def lost_requirements(path: str, old: LockSummary, new: LockSummary) -> str:
+    """Return what a package that stays would lose, or "". Tools drop an optional one they cannot get."""
+    for package in sorted(old.requirements.keys() & new.requirements.keys()):
+        if lost := join_names(sorted(old.requirements[package] - new.requirements[package])):
+            advice = "Check that the registry serves it."
+            return f"{path} would lose {lost}, which {' '.join(package)} still requires. {advice}"
+    return ""
+
+
 def changed_settings(path: str, old: LockSummary, new: LockSummary) -> Iterator[str]:
     for name in sorted(old.settings | new.settings):
         if (was := old.settings.get(name, "unset")) != (now := new.settings.get(name, "unset")):

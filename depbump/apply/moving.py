@@ -266,9 +266,9 @@ class Mover:
             {one.version for one in other.locked if one.name == package.name}
             for other in (home, project or home)
         )
-        wanted = parse(move.version)
+        old, wanted = parse(package.current or ""), parse(move.version)
         for version in after - (before - {package.current}):
-            if not wanted or (parse(version) or wanted) < wanted:
+            if not old or not wanted or old <= (parse(version) or wanted) < wanted:
                 raise DepbumpError(
                     f"{lock_of(home)[1]} ended up with {version} of {package.name}, not {move.version}."
                 )
@@ -295,12 +295,14 @@ def _editor(copy: Copy, project: Project) -> Editor:
 
 
 def _compare_summaries(before: dict[str, LockSummary], after: dict[str, LockSummary]) -> list[str]:
-    """Return the settings that changed. Raise if a format changed or an override was lost."""
+    """Return the settings that changed. Raise if a format changed or something was lost."""
     remarks: list[str] = []
     for path, old in before.items():
         if damage := lock_changes.format_damage(path, old, after[path]):
             raise UnfitTool(damage)
-        if damage := lock_changes.lost_overrides(path, old, after[path]):
+        if damage := lock_changes.lost_overrides(path, old, after[path]) or lock_changes.lost_requirements(
+            path, old, after[path]
+        ):
             raise DepbumpError(damage)
         remarks += lock_changes.changed_settings(path, old, after[path])
     return remarks

@@ -123,7 +123,7 @@ def _safe_without_proof(session: ApplySession, groups: list[Group], done: Verifi
     """
     settled = {upgrade.id for group in done.proven + done.failed for upgrade in group.upgrades}
     planned, found = {upgrade.id: upgrade for upgrade in session.plan.upgrades}, []
-    for group in (group for group in groups if group.upgrades[0].id not in settled):
+    for group in (group for group in groups if settled.isdisjoint(one.id for one in group.upgrades)):
         is_mended = (
             bool(group.fixes) and not group.likely and not fixes.doubts_after(session.reassessed, group)
         )

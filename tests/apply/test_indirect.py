@@ -103,6 +103,20 @@ def test_javascript_leaves_the_other_copy(depbump, repo, registry, env, osv, too
 
 
 @slow
+def test_two_copies_move_at_once(depbump, repo, registry):
+    for name, range in ("top", "^1.0.0"), ("other", "^3.0.0"):
+        registry.npm(name, "1.0.0", dependencies={"deep": range})
+    for version in "1.0.0", "3.0.0":
+        registry.npm("deep", version)
+    repo.write({"package.json": {"dependencies": {"top": "1.0.0", "other": "1.0.0"}}})
+    run(repo, "npm install --package-lock-only --no-audit")
+    for version in "1.1.0", "3.1.0":
+        registry.npm("deep", version)
+    depbump("apply", "--only", "deep")
+    assert locked(repo)[:2] == ["deep 1.1.0", "deep 3.1.0"]
+
+
+@slow
 def test_cargo(depbump, repo, registry, env, osv):
     index = Index(registry)
     env["RUSTUP_HOME"] = os.environ.get("RUSTUP_HOME") or os.path.expanduser("~/.rustup")

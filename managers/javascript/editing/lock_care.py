@@ -24,6 +24,9 @@ def summarize(tree: Tree, path: str) -> LockSummary:
     version = _FORMAT.search(text)
     summary = LockSummary(format=f"version {version[1] if version else 1}")
     summary.overrides = set(_honoured(workspace, packages))
+    summary.requirements = {
+        (one.name, one.version): set(one.requires) - set(one.caps or ()) for one in packages
+    }
     if workspace.manager == "npm":
         entries = table(json.loads(text), "packages")
         for field in _NPM_FIELDS:

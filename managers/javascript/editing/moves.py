@@ -19,7 +19,7 @@ from ...common.shapes import table
 from .. import specifiers
 from ..rcfiles import is_berry
 from ..workspaces import Tree
-from . import indirect, launchers, lock_care, text
+from . import indirect, launchers, lock_care, optional, text
 from .formatters import formatters
 from .targets import Target
 from .tools import TOOLS, Tool
@@ -116,6 +116,8 @@ class JavaScriptEditor(Editor):
             return registry.origin(name) == "private"
 
         old, new = before[project.lock], self.files.text(project.lock)
+        if project.manager == "pnpm":
+            new = optional.restored(old, new)
         return {project.lock: lock_care.with_own_registry(old, new, is_private)}
 
     def summarize(self, path: str) -> LockSummary:

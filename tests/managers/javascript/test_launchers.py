@@ -1,13 +1,14 @@
 """Which version of its package manager a project gets, and what locking must leave as it is."""
 
 import json
+import shutil
 import subprocess
 
 import pytest
 from depbump.managers.javascript.editing import launchers, lock_care
 from depbump.managers.javascript.workspaces import Tree
 
-from depbump.apply.lock_changes import format_damage, lost_overrides
+from depbump.apply.lock_changes import format_damage, lost_overrides, lost_requirements
 from tests.support.javascript import Memory
 from tests.support.registry import Registry
 
@@ -59,6 +60,12 @@ def test_a_stripped_field_and_a_lapsed_override_are_noticed():
     )
 
 
+def test_an_optional_package_that_is_dropped_is_noticed():
+    before = summary({"optionalDependencies": {"a-windows": "1"}})
+    assert "lose a-windows, which a 1.0.0" in lost_requirements("lock", before, summary({}))
+    assert not lost_requirements("lock", before, summary({"version": "2.0.0"}))
+
+
 def npm(repo, *arguments, **env):
     subprocess.run(["npm", *arguments], cwd=repo.path, env=repo.env | env, check=True, capture_output=True)
 
@@ -90,3 +97,21 @@ def test_a_lock_with_no_addresses_gains_none():
     entry = 'a@1:\n  version "{}"\n{}  integrity sha512-x\n'
     after = entry.format("1.1.0", '  resolved "http://127.0.0.1/a/-/a-1.1.0.tgz#00"\n')
     assert lock_care.with_own_registry(entry.format("1.0.0", ""), after, bool) == entry.format("1.1.0", "")
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("pnpm"), reason="needs pnpm")
+def test_pnpm_keeps_an_optional_package_that_the_registry_no_longer_serves(depbump, repo, registry):
+    registry.npm("@tool/windows", "1.0.0", os=["win32"])
+    registry.npm("tool", "1.0.0", optionalDependencies={"@tool/windows": "1.0.0"})
+    registry.npm("lib", "1.0.0")
+    repo.write({"package.json": {"dependencies": {"lib": "1.0.0", "tool": "1.0.0"}}})
+    subprocess.run(["pnpm", "install", "--lockfile-only"], cwd=repo.path, env=repo.env, check=True)
+    kept = [block for block in repo.read("pnpm-lock.yaml").split("\n\n") if "windows" in block]
+    shutil.rmtree(repo.env["HOME"] + "/.cache")
+    del registry.routes["/npm/@tool/windows"]
+    registry.npm("lib", "1.1.0")
+
+    depbump("apply", "--only", "lib")
+
+    assert len(kept) == 3 and all(block in repo.read("pnpm-lock.yaml") for block in kept)
