@@ -1,7 +1,6 @@
 """The tree-sitter plumbing that the languages share."""
 
 import functools
-import hashlib
 from collections.abc import Iterator
 from importlib import import_module
 
@@ -15,7 +14,7 @@ MOST_OPEN = 20_000
 
 @functools.cache
 def language(grammar: str) -> Language:
-    """`grammar` is "go" for tree-sitter-go, or "typescript.tsx" for one of a package's several."""
+    """Return a grammar: "go" for tree-sitter-go, or "typescript.tsx" for one of a package's several."""
     package, _, dialect = grammar.partition(".")
     load = getattr(import_module(f"tree_sitter_{package}"), f"language_{dialect}" if dialect else "language")
     return Language(load())
@@ -27,12 +26,12 @@ def parse(grammar: str, source: str) -> Node:
 
 
 def parse_ranges(grammar: str, data: bytes, ranges: list[Range]) -> Node:
-    """As if the rest were not there, though positions and texts hold. `check_size` comes first."""
+    """Parse only these ranges, keeping their positions. Call `check_size` first."""
     return Parser(language(grammar), included_ranges=ranges).parse(data).root_node
 
 
 def check_size(source: str) -> None:
-    """Past these limits the parser takes gigabytes or minutes, and nothing can stop it."""
+    """Raise `Unreadable` for a file on which the parser would take gigabytes or minutes."""
     if len(source) > LARGEST:
         raise Unreadable("A source file", f"is over the limit of {LARGEST >> 20} MB")
     if len(source) > MOST_OPEN and sum(map(source.count, "([{")) - sum(map(source.count, ")]}")) > MOST_OPEN:
@@ -56,33 +55,13 @@ def line(node: Node) -> int:
     return node.start_point[0] + 1
 
 
-def column(node: Node, row: str) -> int:
-    """In characters, given the text of its line."""
-    return len(row.encode()[: node.start_point[1]].decode(errors="replace"))
-
-
 def child(node: Node, field: str) -> Node | None:
     return node.child_by_field_name(field)
 
 
 def walk(node: Node) -> Iterator[Node]:
-    """The node and all below it in source order, at any depth."""
+    """Yield the node and all below it, in source order and at any depth."""
     stack = [node]
     while stack:
         yield (current := stack.pop())
         stack.extend(reversed(current.children))
-
-
-def fingerprint(node: Node) -> bytes:
-    """Equal for code that differs only in comments, spacing, commas and semicolons."""
-    tokens = hashlib.blake2b(digest_size=12)
-    stack = [node]
-    while stack:
-        current = stack.pop()
-        if "comment" in current.type or current.type in (",", ";"):
-            continue
-        if current.child_count:
-            stack.extend(reversed(current.children))
-        else:
-            tokens.update((current.text or b"") + b"\0")
-    return tokens.digest()

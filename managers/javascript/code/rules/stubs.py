@@ -39,12 +39,10 @@ def check(request: AnalysisRequest) -> Iterator[Observation]:
         and compiler
         and not VERSIONS.admits(f">={needed}", compiler.partition("-")[0])
     ):
-        # Every release names the oldest compiler that is still tested. Newer syntax comes with a major.
-        summary = f"These stubs need TypeScript {needed}, and the project has {compiler}"
-        fix = "Upgrade `typescript` first."
-        yield observation(
-            "types-need-typescript", "likely" if was < now else "hint", summary, fix=fix, **facts
-        )
+        # It is only the oldest compiler that is still tested, and older ones mostly work.
+        summary = f"These stubs are tested from TypeScript {needed}, and the project has {compiler}"
+        fix = "If they do not compile, upgrade `typescript`."
+        yield observation("types-need-typescript", "hint", summary, fix=fix, **facts)
 
 
 def _numbers(version: str) -> tuple[int, int, int]:

@@ -58,7 +58,7 @@ class ToolCode:
         )
 
     def farewells(self, word: str) -> dict[str, str]:
-        """Return the messages that name the word and say that something is gone, each with its place."""
+        """Return the messages that name the word and go on to say that it is gone, each with its place."""
         found = {}
         pattern = re.compile(rb"%b(?![\w-]|\.[a-z]+\b(?<!json|yaml))" % re.escape(word.encode()))
         for path, code in self.files.items():
@@ -68,7 +68,7 @@ class ToolCode:
                     _MESSAGE_END.split(code[at : at + 240]),
                 )
                 said = (before[-1] + after[0]).strip(b" \t`',+")
-                if _FAREWELL.search(said) and not said.startswith((b"*", b"/")):
+                if _FAREWELL.search(after[0][: len(word) + 80]) and not said.startswith((b"*", b"/")):
                     found[said.decode(errors="replace")] = self.archive.cite(
                         path, code.count(b"\n", 0, at) + 1
                     )
@@ -113,13 +113,19 @@ class ToolChange:
         """Yield that the old code knew a word, and that the new one does not, or now says that it is gone."""
         if not self.new.files or not self.old.has(word):
             return
-        facts = {"subject": f"{self.name}({written})", "sites": [site]}
+        facts: dict[str, object] = {"subject": f"{self.name}({written})", "sites": [site]}
         spelt = written if written.startswith("--") else word
         if not self.new.has(word):
             if not self._has_split:
                 summary = f"`{written}` no longer appears in the code of {self.name}"
                 yield observation(rule, "likely", summary, source=self.new.archive.label, **facts)
-        elif (said := self.new.farewells(spelt)) and not self.old.farewells(spelt):
+        elif not spelt.isalpha() or not spelt.islower():  # a plain word stands in any message
+            yield from self._said_gone(rule, spelt, written, facts)
+
+    def _said_gone(
+        self, rule: str, spelt: str, written: str, facts: dict[str, object]
+    ) -> Iterator[Observation]:
+        if (said := self.new.farewells(spelt)) and not self.old.farewells(spelt):
             quote, place = next(iter(said.items()))
             summary = f"{self.name} now says that `{written}` is out of date"
             yield observation(rule, "likely", summary, source=place, quote=quote, **facts)

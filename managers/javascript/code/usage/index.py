@@ -20,7 +20,7 @@ from ....analysis.unread import UnreadFiles
 from ....common.paths import beside
 from ..markup import COMPONENTS, MARKUP, unread_part
 from ..resolution import Layout, Mode, is_builtin, split
-from ..source import SOURCES, Source
+from ..source import DECLARATIONS, SCRIPTS, SOURCES, Source
 from . import assets, imports
 from .references import Reference, Wrap
 
@@ -32,6 +32,7 @@ _BUNDLED = b"function(require,module,exports){"
 """The mark of a bundle that carries its own copies of what it requires."""
 _SPELT = {"call": "()", "new": "()", "instance": "()"}
 _FROM = r"(?:[}*]|\b(?:import|as) [\w$]+)\s*from"
+_BUILT = re.compile(r"sourceMappingURL=|__esModule|_interop[A-Z]|\.(?:min|esm|cjs|umd)\.[\w.]*js\Z")
 _SHEBANG = re.compile(rb"#!.*\b(node|bun|deno|tsx|ts-node|zx)\b")
 _ONLY_WORDS = bytes(byte if re.fullmatch(rb"[\w$]", bytes([byte])) else 32 for byte in range(256))
 _OWN, _ALL = ".", "*"
@@ -104,15 +105,19 @@ class Index:
         return roots, gaps
 
     def _without_output(self, paths: list[str]) -> list[str]:
-        """Leave out what a build wrote, where the source that it was built from uses the package too."""
-        sources = {re.sub(r"\.\w+$", "", f"/{path}") for path in paths if "/src/" in f"/{path}"}
-        projects = {source.partition("/src/")[0] for source in sources}
+        """Leave out what a build wrote, where the source beside it uses the package too."""
+        projects = {f"/{path}".partition("/src/")[0] for path in paths if "/src/" in f"/{path}"}
+        is_beside = [re.split("/(?:dist|build)/", f"/{path}")[0] in projects for path in paths]
         return [
-            path
-            for path in paths
-            if f"/{path}".partition("/dist/")[0] not in projects
-            and re.sub(r"/build/(.*?)(\.d)?\.\w+$", r"/src/\1", f"/{path}") not in sources
+            path for path, near in zip(paths, is_beside, strict=True) if not (near and self._is_built(path))
         ]
+
+    def _is_built(self, path: str) -> bool:
+        """Return whether a file bears a compiler's marks. Its folder's name is not enough."""
+        has_types = path.endswith(DECLARATIONS) or (
+            re.sub(r"\.([cm]?)js$", r".d.\1ts", path) in self.files.names and path.endswith(SCRIPTS)
+        )
+        return has_types or bool(_BUILT.search(path) or _BUILT.search(self.files.text(path)))
 
     def _parse_all(self, paths: list[str], package: str) -> list[Parsed]:
         """Parse the files. The parser lets other threads run, so many files are shared by two."""

@@ -114,7 +114,8 @@ CONFIGURED = {
     ("new", "expected"),
     [("read('lint.config.js').maxWidth.useTabs", "review config-changed 1"), ("read('.lintrc').useTabs", "review config-changed 2"),
      ("read('.lintrc').maxWidth.useTabs; fail('.lintrc files are no longer read')", "review config-changed 1"),
-     ("read('.lintrc').maxWidth.useTabs; warn('useTabs was renamed to indent')", "review config-changed 3"), ("read('.lintrc').maxWidth.useTabs.more", "")],
+     ("read('.lintrc').maxWidth.useTabs; warn('useTabs was renamed to indent')", "review config-changed 3"), ("read('.lintrc').maxWidth.useTabs.more", ""),
+     ("read('.lintrc').maxWidth.useTabs; warn('tabSize was renamed, see useTabs')", "")],
 )  # fmt: skip
 def test_a_tool_that_no_longer_reads_its_config(found, new, expected):
     old = TOOL | {"cli.js": "read('.lintrc').maxWidth.useTabs"}

@@ -105,7 +105,7 @@ def test_stubs_for_a_newer_node_than_the_project_runs(compare, runtime, expected
     assert [one.certainty for one in result.observations] == expected
 
 
-@pytest.mark.parametrize(("compiler", "expected"), [("5.4.5", ["likely"]), ("5.6.0", [])])
+@pytest.mark.parametrize(("compiler", "expected"), [("5.4.5", ["hint"]), ("5.6.0", [])])
 def test_stubs_for_a_newer_compiler(compare, compiler, expected):
     old, new = {"index.d.ts": ""}, {"index.d.ts": "", "package.json": {"typeScriptVersion": "5.6"}}
     result = compare(old, new, {"a.ts": ""}, name="@types/lib", others={("typescript", compiler): ""})
