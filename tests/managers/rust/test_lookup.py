@@ -109,7 +109,7 @@ def test_groups_crates_that_share_types_and_flags_second_copies(index, package, 
     assert upgrades["base"]["group"] == upgrades["front"]["group"] != ""
     verdicts = {name: one["verdict"] for name, one in upgrades.items()}
     assert verdicts.pop("renamer") != "blocked" and upgrades["renamer"]["findings"][0]["effect"] == "info"
-    assert verdicts == {"base": "safe", "front": "safe", "native": "blocked", "maker": "review"}
+    assert verdicts == {"base": "unknown", "front": "unknown", "native": "blocked", "maker": "review"}
     (copy,), (clash,) = upgrades["base"]["findings"], upgrades["maker"]["findings"]
     assert (copy["kind"], copy["effect"]) == ("duplicate-copy", "info") and "quiet" in copy["summary"]
     assert (clash["subject"], clash["sites"][0]["line"]) == ("trunk", 2) and "taker" in clash["fix"]
