@@ -20,6 +20,8 @@ def with_best(observed: Observation, proposals: Iterable[Proposal]) -> Observati
 
     def candidates() -> Iterator[Replacement]:
         for replacement, trial in proposals:
+            if trial.fits is False and replacement.ground == "likeness":
+                continue  # a guess that does not even fit is no advice
             graded = replace(replacement, exact=replacement.exact and trial.fits is True)
             trials[graded] = trial
             yield graded

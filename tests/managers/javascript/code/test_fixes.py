@@ -134,6 +134,12 @@ def test_require_becomes_import_where_the_file_allows(fix, old, new, path, clien
     assert fix(old, new, client, path, runtime="18")[0] == fixed
 
 
+def test_a_similar_name_that_does_not_fit_is_not_advised(compare):
+    old, new = "module.exports = async (from, to) => {}", "exports.copySync = (from, to) => {}"
+    (found,) = compare(old, new, L + "l('a', 'b')").observations
+    assert (found.fix, found.edits, found.likely_edits) == ("It exports `copySync`.", [], [])
+
+
 def test_a_name_that_the_notes_give_is_likely_and_must_exist(fix):
     old, new = "exports.lookup = () => 1", "exports.getType = () => 2"
     assert fix(old, new, L + "l.lookup()", replacements={"lookup()": "getType()"}) == (
