@@ -25,4 +25,11 @@ ECOSYSTEMS = (
     ),
     Ecosystem("pre-commit", "precommit", r"(^|/)\.pre-commit-config\.ya?ml$"),
     Ecosystem("jsr", "javascript.deno", r"(^|/)deno\.(jsonc?|lock)$"),
+    Ecosystem(
+        "runtime",
+        "runtime",
+        r"\.(txt|in|toml|cfg|ini|ya?ml)$|(^|/)(setup\.py|Pipfile|(package|pyrightconfig)\.json|\.?pylintrc"
+        r"|\.(python-version|node-version|nvmrc|tool-versions)|[^/]*(Docker|Container)file[^/]*)$",
+        is_interpreter=True,
+    ),
 )

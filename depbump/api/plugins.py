@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from depbump.api.checking import Checker
     from depbump.api.context import Context
     from depbump.api.editing import Editor
+    from depbump.api.interpreters import Interpreter
     from depbump.api.reading import Reader, Registry, Versions
     from depbump.records.project import Project, Runtime
     from depbump.system.files import Files
@@ -20,7 +21,7 @@ class Ecosystem(NamedTuple):
     """A row of the table in `managers`.
 
     Its folder must have the modules `readers`, `versions`, `registry` and `editing`. It may have `code`,
-    `checks` and `runtime`.
+    `checks`, `runtime` and `interpreter`.
     """
 
     name: str
@@ -39,6 +40,8 @@ class Ecosystem(NamedTuple):
     """Whether a project gets one version of each package, which all of its dependencies share."""
     takes_lowest: bool = False
     """Whether its installer takes the lowest version that the requirements admit, rather than the newest."""
+    is_interpreter: bool = False
+    """Whether its dependencies are other ecosystems' runtimes, which only a plan and its steps read."""
 
     @property
     def osv(self) -> str:
@@ -56,6 +59,10 @@ class Ecosystem(NamedTuple):
     @property
     def versions(self) -> "Versions":
         return cast("Versions", self._load("versions").VERSIONS)
+
+    @property
+    def interpreter(self) -> "Interpreter":
+        return cast("Interpreter", self._load("interpreter").INTERPRETER)
 
     def registry(self, context: "Context", project: "Project | None") -> "Registry":
         """Return a client of the registries that the project's package manager would ask.
@@ -100,6 +107,11 @@ def ecosystem(name: str) -> Ecosystem:
             return row
     known = ", ".join(row.name for row in ecosystems())
     raise DepbumpError(f"There is no ecosystem named {name!r}. Use one of: {known}.")
+
+
+def language(runtime: str) -> Ecosystem:
+    """Return the row whose packages run on a runtime, such as "python"."""
+    return next(row for row in ecosystems() if row.runtime.lower() == runtime)
 
 
 def host(project: "Project") -> Ecosystem:

@@ -93,6 +93,10 @@ class Registry(Protocol):
         """Return the time past which the project's package manager refuses releases of a package."""
         return None
 
+    def is_built_for(self, name: str, version: str, runtime: str) -> bool:
+        """Return false if a release has compiled archives, but only for runtimes older than this line."""
+        return True
+
     def pin(self, name: str, version: str) -> str | None:
         """Return the commit or digest that a version stands for, where dependencies can be pinned so."""
         return None

@@ -8,6 +8,7 @@ from msgspec.structs import asdict, replace
 
 from depbump.api import plugins
 from depbump.api.reading import Registry
+from depbump.records.analysis import Gap, Observation
 from depbump.records.plan import Blocker, Level, Outdated
 from depbump.records.project import Dependency, Project, Runtime
 from depbump.records.registry import Package, Release, Version
@@ -50,6 +51,13 @@ class Candidate:
         self.blocked = False
         self.blockers: list[Blocker] = []
         self.advisories: list[Advisory] = []
+        self.warnings: list[str] = []
+        """What is to be said of the version in use, apart from what its registry says."""
+        self.stops: list[str] = []
+        """The offers that a route should stop at, as their lines have long-term support."""
+        self.observations: list[Observation] = []
+        self.gaps: list[Gap] = []
+        """With `observations`, what the look-up has found out about `target`."""
 
     def order(self, version: str) -> Version:
         return self.versions.parse(version) or _LOWEST
@@ -143,7 +151,7 @@ class Candidate:
     def notices(self) -> list[str]:
         """Return what the registry says against the version in use and the target."""
         now, then = self.release(self.current), self.release(self.target or self.current)
-        notices = []
+        notices = list(self.warnings)
         for release in filter(None, [now] if then is now else [now, then]):
             if release.yanked is not None:
                 reason = f": {release.yanked}" if release.yanked else ""

@@ -26,11 +26,14 @@ class Inventory(Struct):
         return list(dict.fromkeys(notice for project in self.projects for notice in project.notices))
 
 
-def discover(files: Files, exclude: list[str]) -> Inventory:
-    """Read every project of a tree, apart from test fixtures and the paths that `exclude` matches."""
+def discover(files: Files, exclude: list[str], *, runtimes: bool = False) -> Inventory:
+    """Read every project of a tree, apart from test fixtures and the paths that `exclude` matches.
+
+    With `runtimes`, Python and Node themselves are read as dependencies too.
+    """
     names = [name for name in files.names if not _FIXTURES.search(name) and not _excluded(name, exclude)]
     found: list[Project | Problem] = []
-    for ecosystem in plugins.ecosystems():
+    for ecosystem in (row for row in plugins.ecosystems() if runtimes or not row.is_interpreter):
         if candidates := list(filter(re.compile(ecosystem.patterns, re.IGNORECASE).search, names)):
             try:
                 found.extend(ecosystem.read(files, candidates))

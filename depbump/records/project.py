@@ -89,5 +89,7 @@ class Project(Struct, kw_only=True):
     """Packages that are tied to a registry of their own: package name to the registry's name."""
     limits: dict[str, tuple[str, str]] = {}
     """Ranges that the project sets on purpose, apart from what it requires: name to range and file."""
+    members: list[str] = []
+    """For a runtime, the files that may name it or declare packages that run on it."""
     notices: list[str] = []
     """What the reader should know, such as a lock that disagrees with its manifest."""

@@ -75,6 +75,11 @@ class SimpleRegistry(Registry):
             return None
         return self.context.archives.open(sdist, endpoint, f"{name} {version}", keep=False)
 
+    def is_built_for(self, name: str, version: str, runtime: str) -> bool:
+        wheel = self._downloads(canonical(name), version)[1].wheel
+        tags = re.search(r"-cp\d+-cp(\d)(\d+)\w*-[^-/]+\.whl", wheel.url) if wheel else None
+        return not tags or (int(tags[1]), int(tags[2])) >= tuple(map(int, runtime.split(".")))
+
     def cutoff(self, name: str) -> Cutoff | None:
         return self.indexes.cutoffs.of(canonical(name))
 

@@ -1,0 +1,97 @@
+"""Looks names of the standard library up in typeshed, as one version of Python has them."""
+
+import ast
+from functools import cache
+from typing import NamedTuple
+
+from typeshed_client import ImportedName, NameInfo, OverloadedName, Resolver, finder, get_search_context
+from typeshed_client.finder import ModulePath
+
+OLDEST, NEWEST = 10, 15
+"""The oldest and the newest minor of Python 3 that typeshed tells apart."""
+PLATFORMS = "linux", "win32", "darwin"
+
+
+class Found(NamedTuple):
+    """What a dotted name leads to."""
+
+    name: str
+    """As much of the name as was looked at. If it is missing, it ends with the part that is."""
+    is_missing: bool = False
+    definitions: tuple[ast.AST, ...] = ()
+
+    @property
+    def deprecation(self) -> str:
+        """The message of `@deprecated`, if every overload has one."""
+        messages = [_deprecation(one) for one in self.definitions]
+        return messages[0] if messages and all(messages) else ""
+
+    def refuses(self, keyword: str) -> bool:
+        """Return whether it is a function, and no overload of it takes this keyword argument."""
+        functions = [
+            one for one in self.definitions if isinstance(one, ast.FunctionDef | ast.AsyncFunctionDef)
+        ]
+        return bool(functions) and not any(
+            one.args.kwarg
+            or keyword in [each.arg for each in (*one.args.posonlyargs, *one.args.args, *one.args.kwonlyargs)]
+            for one in functions
+        )
+
+
+def _deprecation(node: ast.AST) -> str:
+    for decorator in getattr(node, "decorator_list", []):
+        match decorator:
+            case ast.Call(func=ast.Name(id="deprecated"), args=[ast.Constant(value=str(message))]):
+                return message
+    return ""
+
+
+@cache
+def _resolver(minor: int, platform: str) -> Resolver:
+    return Resolver(get_search_context(search_path=[], version=(3, max(minor, OLDEST)), platform=platform))
+
+
+@cache
+def lifetimes() -> dict[str, range]:
+    """Return the minors of Python 3 that have each module."""
+    listed = finder.get_typeshed_versions(finder.find_typeshed())
+    return {name: range(one.min[1], one.max[1] + 1 if one.max else 100) for name, one in listed.items()}
+
+
+@cache
+def look_up(name: str, minor: int) -> Found:
+    """Return what a name is on the first platform that has it."""
+    found = (_look_up(name.split("."), minor, _resolver(minor, platform)) for platform in PLATFORMS)
+    first = next(found)
+    return next((one for one in found if not one.is_missing), first) if first.is_missing else first
+
+
+def _look_up(parts: list[str], minor: int, resolver: Resolver) -> Found:
+    module = parts[0]
+    for part in [*parts[1:], ""]:
+        if minor not in lifetimes().get(module, [minor]):
+            return Found(module, is_missing=True)
+        stub, name = resolver.get_module(ModulePath(tuple(module.split(".")))), f"{module}.{part}"
+        if not part or part.startswith("_") or not stub.exists or "__getattr__" in stub.names:
+            break
+        if name in lifetimes() or resolver.get_module(ModulePath(tuple(name.split(".")))).exists:
+            module = name
+        elif part in stub.names:
+            return Found(name, definitions=_definitions(stub.names[part], resolver, name == ".".join(parts)))
+        else:
+            # A module may have imported another one, which stubs do not show.
+            return Found(name, is_missing=part not in lifetimes())
+    return Found(module)
+
+
+def _definitions(info: NameInfo, resolver: Resolver, is_whole: bool) -> tuple[ast.AST, ...]:
+    """Return a name's definitions. A class that is itself the whole name brings its constructor."""
+    if isinstance(info.ast, ImportedName):
+        source = resolver.get_module(info.ast.module_name).names.get(info.ast.name or "")
+        return _definitions(source, resolver, is_whole) if source and source is not info else ()
+    if isinstance(info.ast, OverloadedName):
+        return tuple(one for one in info.ast.definitions if isinstance(one, ast.AST) and is_whole)
+    members = info.child_nodes or {}
+    if is_whole and "__init__" in members and "__new__" not in members and not _deprecation(info.ast):
+        return _definitions(members["__init__"], resolver, is_whole)
+    return (info.ast,) if is_whole or isinstance(info.ast, ast.ClassDef) else ()

@@ -1,0 +1,1 @@
+"""Python and Node themselves, as dependencies of the repo."""

@@ -1,0 +1,28 @@
+"""Lists a runtime's release lines."""
+
+from depbump.api import plugins
+from depbump.api.context import Context
+from depbump.api.reading import Registry
+from depbump.records.project import Project
+from depbump.records.registry import Origin, Package, Release
+
+from .versions import LINES
+
+
+class RuntimeRegistry(Registry):
+    def __init__(self, context: Context, project: Project | None) -> None:
+        self.context = context
+
+    def package(self, name: str) -> Package | None:
+        """Return every line as one that can be named. Which are offered depends on their support."""
+        return Package(name, [Release(line, aside=True) for line in LINES[name]]) if name in LINES else None
+
+    def origin(self, name: str) -> Origin:
+        return "private"  # so that no public service is searched for a package of this name
+
+    def of_packages(self, name: str, project: Project) -> Registry:
+        """Return the registry of a project that runs on the runtime."""
+        return plugins.language(name).registry(self.context, project)
+
+
+connect = RuntimeRegistry
