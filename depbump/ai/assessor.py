@@ -7,7 +7,7 @@ from typing import ClassVar, Literal
 
 from msgspec import Struct
 
-from depbump.ai.brief import ALL_CHANGES, CHANGES, ITEMS, Brief
+from depbump.ai.brief import ALL_CHANGES, ITEMS, Brief
 from depbump.ai.case import Case, Item, UsedName
 from depbump.ai.citations import Citation, check_line, check_quote
 from depbump.ai.errors import RejectedClaim
@@ -123,7 +123,7 @@ class Assessor(SecondLook):
                 f"\nIts uses cannot be dismissed, as {self._why_uses_stay}. Look for what breaks them."
             )
         elif case.bodies and case.whole_diff and self.shown.tools.unseen(ALL_CHANGES):
-            self.brief += f"\nTo dismiss its uses, also read all of `{ALL_CHANGES}`."
+            self.brief += f"\nTo dismiss its uses, read all of `{ALL_CHANGES}`."
 
     def admit(self, claim: Hit | Dismissal | Question) -> None:
         if isinstance(claim, Hit):
@@ -165,8 +165,6 @@ class Assessor(SecondLook):
             raise RejectedClaim(f"A use cannot be dismissed, as {self._why_uses_stay}.")
         if citation.kind != "package":
             raise RejectedClaim("To dismiss a use, quote the package's code.")
-        if self.case.code.hunks:
-            self._require_read(CHANGES)
         if self.case.whole_diff:
             self._require_read(ALL_CHANGES)
 

@@ -59,12 +59,11 @@ class Brief:
         )
 
     def _changes(self, room: int) -> list[str]:
-        """Return the hunks or, if it must be read anyway and fits, the whole diff, which holds them all."""
+        """Return the whole diff if it fits, and else the hunks behind the uses."""
         case, tools = self.case, self.tools
         hunks = "\n".join(map(str, case.code.hunks))
-        whole = case.whole_diff if case.bodies and case.move in case.moves_to_read_whole else None
+        whole = case.whole_diff if case.bodies else None
         if whole and (len(whole) <= room or not hunks):
-            tools.excerpt(CHANGES, hunks, len(hunks))
             return ["All the changes to the package's code:", tools.excerpt(ALL_CHANGES, whole, room)]
         return ["The changed code behind its uses:", tools.excerpt(CHANGES, hunks, room)] if hunks else []
 

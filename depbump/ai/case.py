@@ -77,8 +77,6 @@ class Case:
         self.notes = notes_of(research)
         self.found_notes: list[Note] = []
         """The changes that the model's researcher added."""
-        self.unnoted = leaps_of(row).intersection(self.evidence.unnoted)
-        """The incompatible releases whose notes nobody has read."""
         self.remarks: list[str] = []
         """What the consolidator made of the notes."""
         self.move = PackageMove(row.registry, row.name, row.current, self.evidence.version)
@@ -94,11 +92,10 @@ class Case:
         self.code = changed_code(cache, self.move, self.bodies)
         self._cache = cache
 
-    def add_research(self, notes: list[Note], covered: list[str]) -> None:
-        """Add the changes that a researcher found, and the releases whose notes it read."""
-        self.found_notes, self.unnoted = notes, self.unnoted - set(covered)
-        for name in "items", "moves_to_read_whole", "whole_diff":
-            self.__dict__.pop(name, None)
+    def add_research(self, notes: list[Note]) -> None:
+        """Add the changes that a researcher found."""
+        self.found_notes = notes
+        self.__dict__.pop("items", None)
 
     @cached_property
     def items(self) -> dict[int, Item]:
@@ -152,15 +149,15 @@ class Case:
 
     @cached_property
     def moves_to_read_whole(self) -> list[PackageMove]:
-        """The packages whose whole diff must be read to clear the uses, as the hunks may not show all."""
+        """The packages whose whole diff must be read to clear the uses.
+
+        The hunks are not enough: an analyser stops following a use soon after it has found a change.
+        """
         staying = None if self.evidence.staying is None else set(map(folded, self.evidence.staying))
         calls_moved = staying is not None and any(
             folded(name) not in staying for body in self.bodies for name in body.dependencies
         )
-        is_partial = (
-            self.unnoted or self.code.is_partial or any(body.status == "unread" for body in self.bodies)
-        )
-        return ([self.move] if is_partial else []) + (self.other_moves if calls_moved else [])
+        return [self.move, *self.other_moves] if calls_moved else [self.move]
 
     @cached_property
     def whole_diff(self) -> str | None:
@@ -242,13 +239,6 @@ def notes_text(notes: Iterable[Note]) -> str:
     return "\n".join(
         line if len(line) < LONGEST_LINE else textwrap.fill(line, LONGEST_NOTE) for line in lines
     )
-
-
-def leaps_of(row: Candidate) -> set[str]:
-    """Return the releases that the package's own versioning does not call compatible with the one before."""
-    versions = [release.version for release in row.newer]
-    steps = zip([row.current, *versions], versions, strict=False)
-    return {new for old, new in steps if not row.versions.compatible(old, new)}
 
 
 def _finding_text(finding: Finding) -> str:

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from depbump.ai.file_tools import LONGEST_LINE, clipped
 from depbump.ai.package_files import COMPILED, MOST_COMPARED, TEST, ArchiveFolder, PackageMove, unified
-from depbump.records.analysis import ON_IMPORT, BodyDiff, ChangedDefinition, Excerpt
+from depbump.records.analysis import BodyDiff, ChangedDefinition, Excerpt
 from depbump.system.cache import Cache
 
 _COMMENTARY = re.compile(
@@ -42,8 +42,6 @@ class ChangedCode(Struct):
     """The short ones, and those near to the repo's uses, come first."""
     files: list[str] = []
     """All the package's files that changed."""
-    is_partial: bool = False
-    """Some change behind a use has no hunk, as for one in a file of data."""
     is_readable: bool = True
     """False if compiled or minified code changed, which no model can vouch for."""
 
@@ -62,24 +60,19 @@ def changed_code(cache: Cache, move: PackageMove, bodies: list[BodyDiff]) -> Cha
     nearest: dict[str, ChangedDefinition] = {}
     for change in sorted((one for body in bodies for one in body.changed), key=lambda one: one.depth):
         nearest.setdefault(change.name, change)
-    used = sorted({one.name for body in bodies if body.use != ON_IMPORT for one in body.changed})
-    key = move.diff.old.archive.key, move.diff.new.archive.key, nearest, used
+    key = move.diff.old.archive.key, move.diff.new.archive.key, nearest
     try:
-        return cache.remember(
-            "changes", key, ChangedCode, lambda: _compare(move, list(nearest.values()), used)
-        )
+        return cache.remember("changes", key, ChangedCode, lambda: _compare(move, list(nearest.values())))
     finally:
         move.diff.close()
 
 
-def _compare(move: PackageMove, changes: list[ChangedDefinition], used: list[str]) -> ChangedCode:
-    """Cut out each change. `used` names those that more than an import reaches."""
+def _compare(move: PackageMove, changes: list[ChangedDefinition]) -> ChangedCode:
     old, new = move.diff.old, move.diff.new
     old.archive.prefetch({change.old.path for change in changes if change.old})
     new.archive.prefetch({change.new.path for change in changes if change.new})
     hunks: dict[str, Hunk] = {}
     is_readable = not any(map(COMPILED.search, move.diff.names))
-    is_partial = False
     for change in changes:
         path = next((place.path for place in (change.new, change.old) if place), "")
         before, after = _code(old, change.old), _code(new, change.new)
@@ -87,12 +80,12 @@ def _compare(move: PackageMove, changes: list[ChangedDefinition], used: list[str
         is_whole = max(len(before), len(after)) <= MOST_COMPARED and all(
             len(row) < LONGEST_LINE for row in rows
         )
-        is_readable, is_partial = is_readable and is_whole, is_partial or (not rows and change.name in used)
+        is_readable &= is_whole
         if diff := "\n".join(clipped(row, LONGEST_LINE if is_whole else 200) for row in rows):
             hunks.setdefault(diff, Hunk(change.name, path, change.depth, diff))
     # A short change is the likelier to be read, and one that is near the use the likelier to matter.
     ranked = sorted(hunks.values(), key=lambda one: len(one.diff) << min(one.depth, 4))
-    return ChangedCode(ranked, list(move.diff.names), is_partial, is_readable)
+    return ChangedCode(ranked, list(move.diff.names), is_readable)
 
 
 def _code(folder: ArchiveFolder, excerpt: Excerpt | None) -> list[tuple[int, str]]:

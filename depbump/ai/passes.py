@@ -158,7 +158,7 @@ class Passes:
 
     def _add_findings(self, case: Case, findings: Findings) -> None:
         notes = (Note(version, entry) for version, entries in findings.releases.items() for entry in entries)
-        case.add_research([note for note in notes if note.entry.kind == "breaking"], findings.covered)
+        case.add_research([note for note in notes if note.entry.kind == "breaking"])
         if all(
             (row.name, row.current, row.target) != (case.row.name, case.row.current, case.row.target)
             for row in self.findings

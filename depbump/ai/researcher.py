@@ -1,14 +1,13 @@
 """The researcher: finds what code missed about one upgrade. It reads the web, so it never sees the repo."""
 
 import contextlib
-import re
 from collections.abc import Collection, Iterator
 from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from depbump.ai.case import leaps_of, notes_of, notes_text
+from depbump.ai.case import notes_of, notes_text
 from depbump.ai.errors import RejectedClaim
 from depbump.ai.file_tools import FileTools, Folder, as_data, find_quote, squeezed
 from depbump.ai.package_files import PackageMove
@@ -46,17 +45,8 @@ class Change(Struct):
     migration: str = ""
 
 
-class Coverage(Struct):
-    """The claim that a source holds a release's notes, and that all of them were read."""
-
-    version: str
-    source: str
-
-
 class Findings(Struct):
     releases: dict[str, list[Entry]] = {}
-    covered: list[str] = []
-    """The releases whose notes code lacked, and the model has read."""
 
 
 class Web(Folder):
@@ -89,7 +79,7 @@ class Researcher(Task[Findings]):
     """Looks for the notes of one move that code did not find."""
 
     stage = "research"
-    claims = {"changes": Change, "covered": Coverage}
+    claims = {"changes": Change}
     turns = 30
     effort = "low"
     usual_reads = 4
@@ -126,7 +116,7 @@ class Researcher(Task[Findings]):
 
     def _facts(self) -> Iterator[str]:
         if missing := self.research.missing:
-            leaps = [version for version in missing if version in leaps_of(self.row)]
+            leaps = [version for version in missing if version in _leaps(self.row)]
             versions = join_names(leaps + missing, 8)
             yield f"No notes were found for {count(len(missing), 'release')}: {versions}."
         yield from (f"Gap: {gap[:150]}" for gap in self.research.gaps[:3])
@@ -138,11 +128,8 @@ class Researcher(Task[Findings]):
             links = {"Repository": metadata.repository or "", **metadata.links}
             yield from [f"{label[:30]}: {url[:150]}" for label, url in links.items() if url][:6]
 
-    def admit(self, claim: Change | Coverage) -> None:
+    def admit(self, claim: Change) -> None:
         version = self._version(claim.version)
-        if isinstance(claim, Coverage):
-            self._admit_coverage(version, claim.source)
-            return
         if len(claim.quote) > LONGEST:
             raise RejectedClaim(f"Quote at most {LONGEST} characters.")
         reading = squeezed(f"{claim.summary[:LONGEST]} {claim.migration[:LONGEST]}")
@@ -173,23 +160,15 @@ class Researcher(Task[Findings]):
             return folder.archive.cite(path, line) if folder else claim.source
         raise RejectedClaim("The quote is not in that source. Copy at least a few words of it exactly.")
 
-    def _admit_coverage(self, version: str, source: str) -> None:
-        """Accept that a release is covered, if what was read is prose that names it. A manifest does too."""
-        numbers = self.file_tools.seen.get(source)
-        rows = self.file_tools.text(source).split("\n") if numbers else []
-        shown = "\n".join(rows[number - 1] for number in numbers or ())
-        is_prose = source.startswith("http") or re.search(r"\.(mdx?|rst|txt|html?)$|/[A-Z]+$", source)
-        number = re.sub(r"(\.0){1,2}$", "", version.removeprefix("v"))
-        if not is_prose or not re.search(rf"(?<![\d.]){re.escape(number)}(\.0){{0,2}}(?!\.?\d)", shown):
-            raise RejectedClaim(f"What you read of {source[:100]} is not notes that name {version}.")
-        self.result.covered.append(version)
-
-    def finish(self) -> None:
-        if self.dropped:  # what was dropped may have been a real change, misquoted
-            self.result.covered = []
-
     def lifetime(self) -> float:
         return DAY if self.web.had_failure else SETTLED
+
+
+def _leaps(row: Candidate) -> set[str]:
+    """Return the releases that the package's own versioning does not call compatible with the one before."""
+    versions = [release.version for release in row.newer]
+    steps = zip([row.current, *versions], versions, strict=False)
+    return {new for old, new in steps if not row.versions.compatible(old, new)}
 
 
 def _may_be_named(context: Context, row: Candidate) -> bool:
@@ -205,8 +184,6 @@ def with_findings(research: Research, findings: Findings, row: Candidate) -> Res
     for version, entries in findings.releases.items():
         releases.setdefault(version, []).extend(entries)
     line = f"model: {count(sum(map(len, findings.releases.values())), 'change')}"
-    if findings.covered:
-        line += f"; it read the notes of {join_names(findings.covered)}"
     return replace(
         research,
         releases=[ReleaseNotes(version, releases[version]) for version in sorted(releases, key=row.order)],

@@ -86,10 +86,14 @@ def test_nothing_is_cleared_unseen_or_unreadable(plan, publish, claude, registry
     registry.pypi("compiled", "2.0", files, sdist={"CHANGELOG.md": f"## 2.0\n{NOTES}"})
     repo.write({"secrets.py": "import hidden\nhidden.parse('x')\n"})
     claude.default = lambda turn: dismiss_all(turn) if turn.stage == "assess" else submit()
-    claude.scripts["assess", "studied"] = [read("@changes", 150)]
+    claude.scripts["assess", "studied"] = [
+        read("@all-changes"),
+        read("@all-changes", 120),
+        read("@all-changes", 200),
+    ]
     upgrades = by_name(plan())
     assert {name for name, one in upgrades.items() if one.verdict == "safe"} == {"studied"}
-    assert "First read `@changes`" in claude.of("assess", "skimmed")[1].told
+    assert "First read `@all-changes`" in claude.of("assess", "skimmed")[1].told
     assert "secrets.py may not be shown" in claude.of("assess", "hidden")[0].brief
     assert "compiled or minified code changed" in claude.of("assess", "compiled")[0].brief
 
@@ -101,7 +105,7 @@ def test_the_brief_leaves_out_comments_and_the_tools_reach_the_rest(plan, claude
         registry.pypi(
             "one",
             version,
-            {"one.py": source.format(word, index)},
+            {"one.py": source.format(word, index), "data.txt": f"{word}\n" * 3000},
             sdist=tests | {"NEWS.md": "## 2.0\n- Tidy."},
         )
     repo.write({"requirements.txt": "one==1.0\n", "app.py": "import one\none.parse('xy')\n"})

@@ -12,6 +12,7 @@ def edit(path, old, new):
     return {"path": path, "old": old, "new": new}
 
 
+@pytest.mark.slow
 def test_a_draft_is_kept_only_when_the_checks_pass(depbump, repo, registry, claude):
     log = {"CHANGELOG.md": "## 2.0\n\n- Removed `add`. Sum a list instead.\n"}
     registry.pypi("lib", "1.0", {"lib.py": "def add(a, b): return a + b"})

@@ -21,25 +21,17 @@ def test_only_the_researcher_reaches_the_web_and_only_public_pages(
     monkeypatch.setenv("DEPBUMP_GITHUB_RAW_URL", registry.url)  # a configured host need not be public
     registry.routes["/news"] = 200, {"Content-Type": "text/html"}, "<h1>2.0</h1><p>Retries are now off.</p>"
     page, private = f"{registry.url}/news", f"{claude.url}/not-public"
-    for name in "read", "unread":
-        publish(name, story="A line of data.\n" * 900)
-        claude.scripts["assess", name] = [read(page), dismiss_all, dismiss_all]
-    covering = submit(covered=[{"version": "2.0", "source": page}])
-    claude.scripts["research", "read"] = [
+    publish("one")
+    claude.scripts["assess", "one"] = [read(page)]
+    claude.scripts["research", "one"] = [
         reply(call("read", source=page), call("read", source=private)),
-        covering,
+        submit(changes=[change("one", source=page, quote="Retries are now off")]),
     ]
-    claude.scripts["research", "unread"] = [covering, covering]
-    upgrades = by_name(plan())
-    assert (upgrades["read"].verdict, upgrades["unread"].verdict) == ("safe", "review")
-    assert "First read `@all-changes`" in claude.of("assess", "unread")[2].told
-    assert (
-        "Retries are now off." in claude.of("research", "read")[1].told and "/not-public" not in claude.paths
-    )
+    assert [one.source for one in plan().upgrades[0].findings if one.by_model] == [page]
+    assert registry.paths.count("/news") == 1 and "/not-public" not in claude.paths
+    assert "is not among the source and config files" in claude.of("assess")[1].told
     assert all("web_search" in turn.text for turn in claude.of("research"))
-    assert not any(
-        "web_search" in turn.text or "Retries are now" in turn.text for turn in claude.of("assess")
-    )
+    assert not any("web_search" in turn.text for turn in claude.of("assess"))
 
 
 def test_a_package_that_may_be_private_stays_off_the_web(plan, publish, claude, registry, monkeypatch):

@@ -25,7 +25,9 @@ def test_aliases_are_merged_and_the_lowest_fix_is_given(depbump, osv, publish):
     osv.add("GHSA-2", *demo, [FROM_THE_START], details="Never\nfixed.")
     osv.add("GHSA-3", *demo, [FROM_THE_START], withdrawn="2024-01-01T00:00:00Z")
     osv.page = 3
-    first, second = depbump.json("research", "npm:demo", "1.0.0", "2.0.0")["advisories"]
+    command = "research", "npm:demo", "1.0.0", "2.0.0"
+    assert not depbump.json(*command)["advisories"] and not osv.requests, "it may be private"
+    first, second = depbump.json(*command, env={"DEPBUMP_PUBLIC_MIRROR": "true"})["advisories"]
     assert (first["id"], first["aliases"], first["severity"]) == ("GHSA-1", ["CVE-1", "OTHER-1"], "high")
     assert first["fixed_in"] == "1.2.0" and ["2.0.0", "2.1.0"] in first["affected"]
     assert (second["summary"], second["fixed_in"]) == ("Never fixed.", None)

@@ -12,7 +12,7 @@ from tests.support.server import Server
 
 KEY = "dummy-key-for-loopback"
 STAGES = {
-    ("changes", "covered"): "research",
+    ("changes",): "research",
     ("repeats", "reverted", "interactions"): "consolidate",
     ("hits", "dismissals", "questions"): "assess",
     ("hits",): "recheck",
