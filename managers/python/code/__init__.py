@@ -82,7 +82,8 @@ class PythonAnalyzer:
             comparer = BodyComparer(pair, members)
             found.bodies = comparer.compare(found.uses, observer.roots, observer.modules, keys)
             found.removed_names = removed_names(pair, sorted({*pair.old.roots[:5], *observer.modules}))
-            if is_repo and numbers(request.current)[:1] == numbers(request.target)[:1]:
+            old, new = numbers(request.current), numbers(request.target)
+            if is_repo and old[:1] == new[:1] and (old[:1] != (0,) or old[:2] == new[:2]):
                 found.gaps += unpromised(found, scan)
         return found
 

@@ -22,7 +22,7 @@ def unpromised(found: Analysis, scan: UsageScan) -> Iterator[Gap]:
     for use in (use for use in found.uses if use.name in changed):
         if use.kind == "override" and not use.name.endswith("__"):
             doubts[f"The repo overrides `{use.name}`, which has changed"].add(use.site)
-        elif use.kind in ("call", "subclass") and re.search(r"\._(?!_)", use.name):
+        elif use.kind in ("call", "subclass") and re.search(r"(^|\.)_(?!_)", use.name):
             doubts[f"`{use.name}` is private, and has changed"].add(use.site)
     evaluator, is_same = scan.evaluator, all(body.status == "identical" for body in found.bodies)
     for of in (of for part in scan.parts.values() for of in part.classes if of.methods and not is_same):
