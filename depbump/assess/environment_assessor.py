@@ -104,6 +104,9 @@ class EnvironmentAssessor:
 
     def _collect(self, row: Candidate, version: str) -> Evidence:
         evidence = self.collector.collect(row, version, self.research(row), self._moves_with(row, version))
+        if version == row.target:
+            evidence.observations += row.observations
+            evidence.gaps += row.gaps
         accepts = self.collector.context.settings.accept
         evidence.accepted = {
             one.finding: one.reason

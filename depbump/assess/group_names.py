@@ -25,6 +25,7 @@ def join(copies: list[Candidate], upgrades: Mapping[Candidate, Upgrade]) -> None
     for upgrade in upgrades.values():
         if upgrade.group in joined:
             upgrade.group = name
-    reason = f"{copies[0].name} also runs from {copies[-1].dependency.manifest}"
+    verb = "is also named in" if copies[0].ecosystem.is_interpreter else "also runs from"
+    reason = f"{copies[0].name} {verb} {copies[-1].dependency.manifest}"
     for row in copies:
         upgrades[row].together = sorted({*upgrades[row].together, reason})

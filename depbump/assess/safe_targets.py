@@ -22,6 +22,9 @@ def find_all(assessors: Assessors, tools: list[list[Candidate]]) -> dict[Candida
     found = dict(zip(environments, parallel(_find, environments, limit=4), strict=True))
     reached = {row: found[assessor].get(member(row)) for row, assessor in assessors.items()}
     for copies in tools:
+        if copies[0].ecosystem.is_interpreter:  # with its images and types, it goes all the way or stays
+            reached |= {} if all(reached[row] == row.target for row in copies) else dict.fromkeys(copies)
+            continue
         ends = [reached[row] or "" for row in copies]
         lowest = plain(min(ends, key=copies[0].order)) if all(ends) else None
         versions = {row: next((one for one in row.offers if plain(one) == lowest), None) for row in copies}
@@ -63,6 +66,8 @@ def prefetch(assessor: EnvironmentAssessor, row: Candidate) -> None:
 
 
 def _choices(row: Candidate) -> list[str]:
+    if row.ecosystem.is_interpreter:  # what was looked up for it holds for its target alone
+        return row.offers[-1:]
     return row.offers[:-1] if row.blocked else list(row.offers)
 
 
@@ -138,8 +143,9 @@ def _keep_together(
 
 
 def route(row: Candidate, start: str | None) -> list[str]:
-    """Return the stops from `start` to the target, one major at a time."""
+    """Return the stops from `start` to the target, one major or long-term line at a time."""
     ahead = [version for version in row.offers if row.order(version) > row.order(start or row.current)]
     major = row.order(start or row.current).release[0]
     stops = [version for version in _last_of_each(row, ahead, 1) if row.order(version).release[0] != major]
-    return stops or ahead[-1:]
+    wanted = {*stops, *row.stops, *ahead[-1:]}
+    return [version for version in ahead if version in wanted]

@@ -65,7 +65,9 @@ def make_plan(
     """
     share_one_heap()
     output, runs = store.Store(context, repo), StoredRuns(context, repo)
-    selection = selection or Selection(context.settings, discover(repo, context.settings.exclude))
+    selection = selection or Selection(
+        context.settings, discover(repo, context.settings.exclude, runtimes=True)
+    )
     inventory = selection.inventory
     lookup = Lookup(context, selection, thorough=True)
     rows = sorted(lookup.behind, key=_risk)
