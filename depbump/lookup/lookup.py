@@ -102,6 +102,12 @@ class Lookup:
     def _follows(self, dependency: Dependency) -> bool:
         return any(runtimes.follows(dependency, row.dependency) for row in self._leading)
 
+    def _ignores(self, dependency: Dependency) -> bool:
+        """Return whether a dependency is ignored. Naming a runtime does not name its image."""
+        if self._follows(dependency):
+            return any(matches(pattern, dependency) for pattern in self.context.settings.ignore)
+        return self.selection.ignores(dependency)
+
     def _plan_runtimes(self) -> None:
         """Add each runtime that is named or due, with the images and types that move along."""
         others = list(self.candidates)
@@ -109,7 +115,7 @@ class Lookup:
             known = support.lines(self.context, row)
             if row not in self._leading and not self.selection.names(row.dependency):
                 offers.allow(row, self.context.settings)
-                row.offers = row.offers if runtimes.is_due(row, known, others) else []
+                row.offers = runtimes.due(row, known, others)
             row.warnings += [
                 f"{one.cycle} {one.ending()}"
                 for one in known
@@ -143,7 +149,7 @@ class Lookup:
             for dependency in project.dependencies:
                 if not self.selection.wants(dependency) and not self._follows(dependency):
                     continue
-                if self.selection.ignores(dependency):
+                if self._ignores(dependency):
                     self._skip(dependency, "ignored")
                 else:
                     wanted.append((project, dependency))

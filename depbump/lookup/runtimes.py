@@ -43,10 +43,16 @@ def open_lines(row: Candidate, known: list[support.Line]) -> None:
     row.find_newer()
 
 
-def is_due(row: Candidate, known: list[support.Line], others: list[Candidate]) -> bool:
-    """Return whether a runtime nears its end of life, or holds upgrades back."""
+def due(row: Candidate, known: list[support.Line], others: list[Candidate]) -> list[str]:
+    """Return a runtime's offers if it nears its end of life or holds upgrades back.
+
+    Where only a floor is known, they end at the first line that helps, as each one more shuts users out.
+    """
     is_ending = any(line.holds(row.current) and line.days_left <= NOTICE for line in known)
-    return is_ending or any(_unlocked(row, offer, others) for offer in row.offers[-1:])
+    helping = [offer for offer in row.offers if is_ending or _unlocked(row, offer, others)]
+    if not helping:
+        return []
+    return row.offers[: row.offers.index(helping[0 if row.dependency.range else -1]) + 1]
 
 
 def _line(row: Candidate, version: str, runtime: Candidate) -> tuple[int, ...]:
@@ -108,7 +114,7 @@ class RuntimeEffects:
             locks.setdefault(project.lock or project.manifest, []).append(project)
         for projects in locks.values():
             self._add_packages(projects)
-        for one in stuck:
+        for one in (one for one in stuck if not re.match(rf"{re.escape(self.line)}\b", one.current or "")):
             summary = f"{one.name} {one.current or one.range} does not move to {self.title}"
             self._observe("left-behind", "likely", one.name, summary, _declared(one), "Move it by hand.")
         if unlocked := _unlocked(self.runtime, self.line, others):

@@ -22,7 +22,12 @@ def read(files: Files, candidates: Sequence[str]) -> Iterator[Project]:
             project.members = list(candidates)
             projects.setdefault(place.path, project).dependencies.append(
                 Dependency(
-                    ecosystem=NAME, name=name, manifest=place.path, current=place.version, line=place.line
+                    ecosystem=NAME,
+                    name=name,
+                    manifest=place.path,
+                    current=place.version,
+                    range=f">={place.version}" if place.role == "floor" else "",
+                    line=place.line,
                 )
             )
     yield from projects.values()
