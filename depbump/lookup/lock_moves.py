@@ -63,7 +63,13 @@ class LockMoves:
         dependency = self._dependency(package)
         if self.context.settings.refresh_lock:
             return self.selection.wants(dependency)
-        return self.selection.names(dependency) and all(one.name != package.name for one in self.home.direct)
+        return self.selection.names(dependency) and package.name not in self._declared
+
+    @cached_property
+    def _declared(self) -> set[str]:
+        """The names that `--only` takes to mean a direct dependency, in whichever project that is."""
+        projects = (one for one in self.selection.inventory.projects if one.ecosystem == self.ecosystem.name)
+        return {one.name for project in projects for one in project.dependencies}
 
     @cached_property
     def _editor(self) -> Editor | None:

@@ -131,7 +131,10 @@ class GoEditor(Editor):
         for tool in mod.all("tool"):
             yield project.manifest, tool.line, tool.words[0].column, tool.values[0]
         for path in module_files(self.files, project.root):
-            text = self.files.text(path)
+            is_data = "testdata" in path.removeprefix(project.root).split(
+                "/"
+            )  # the go command passes over it
+            text = "" if is_data else self.files.text(path)
             if any(module in text for module in modules):
                 for one in Source(path, text).imports:
                     yield path, one.line, one.column, one.path

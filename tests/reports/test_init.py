@@ -69,7 +69,7 @@ def test_dependabots_ignores_are_carried_over_and_honoured(depbump, repo):
     assert "npm:left, as it is for some folders only" in said
     assert "2.0.5 sets no ceiling" in said
     assert "replace OWNER/depbump@REF" in said
-    assert [one["name"] for one in depbump.json("deps")["skipped"]] == ["beta"]
+    assert [one["name"] for one in depbump.json("deps", "--manager", "pypi")["skipped"]] == ["beta"]
 
 
 @pytest.mark.parametrize(
