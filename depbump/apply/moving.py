@@ -214,7 +214,7 @@ class Mover:
 
     def _compare_projects(self, copy: Copy, groups: Sequence[Group], coming: Sequence[Group]) -> list[str]:
         """Return the side effects. Raise if a planned version is missing, or if there is damage."""
-        inventory = discover(copy.repo, self.settings.exclude)
+        inventory = discover(copy.repo, self.settings.exclude, runtimes=True)
         after = {(project.ecosystem, project.manifest): project for project in inventory.projects}
         sharing: dict[tuple[str, str], list[tuple[str, str]]] = {}
         for key, project in self.homes.items():

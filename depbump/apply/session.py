@@ -72,7 +72,7 @@ class ApplySession:
 
     def look_at(self, files: Files) -> None:
         """Read the projects from these files, and list the groups that the options ask for."""
-        self.inventory = discover(files, self.context.settings.exclude)
+        self.inventory = discover(files, self.context.settings.exclude, runtimes=True)
         self.projects = self.inventory.projects
         self.mover = Mover(self.context, self.projects)
         self.candidates = candidates(self.plan, Selection(self.context.settings, self.inventory))
