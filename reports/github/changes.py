@@ -75,7 +75,7 @@ class Scope:
         self.git("rev-parse", "--verify", "HEAD")
         self.checkout, self.plan, self.applied = checkout, plan, applied
         self.base = git.Commit(checkout.repo, checkout.commit)
-        self.projects = discover(self.base, checkout.context.settings.exclude).projects
+        self.projects = discover(self.base, checkout.context.settings.exclude, runtimes=True).projects
         self.moves = {id: (project, move) for project in self.projects for id, move in self._moves(project)}
         self.version_files = self._version_files()
         self.paths = self.version_files | self._edited_files() if fix else self.version_files
