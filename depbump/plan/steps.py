@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 
+from depbump.api.codemods import Codemod, codemods_for
 from depbump.api.reporting import has_checks
 from depbump.records.commands import Commands
 from depbump.records.findings import VERDICTS, worst
@@ -73,7 +74,13 @@ def _decisions(upgrade: Upgrade, members: list[Upgrade]) -> list[str]:
         for blocker in upgrade.blockers
         if upgrade.verdict != "safe" and blocker.version == upgrade.target and blocker.by not in moving
     ]
-    return upgrade.decisions + remedies
+    tools = codemods_for(upgrade) if upgrade.verdict != "safe" and not upgrade.blocked else []
+    return upgrade.decisions + remedies + [_offer(upgrade, tool) for tool in tools]
+
+
+def _offer(upgrade: Upgrade, tool: Codemod) -> str:
+    runs = " `--codemods` has `depbump upgrade` run it." if tool.suffixes else ""
+    return f"There is a migration tool: `{' '.join(tool.words(upgrade))}` ({tool.source}).{runs}"
 
 
 def _title_apart(steps: list[Step], plan: Plan) -> None:
