@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from depbump.api.checking import Diagnostic
-from depbump.apply.output import MOST_LINES, essence, readable
+from depbump.apply.output import essence, readable
 from depbump.records.analysis import Analysis, Gap, Observation
 from depbump.records.evidence import Evidence
 from depbump.records.findings import ChecklistEntry, Site
@@ -16,6 +16,7 @@ from depbump.records.run import Check, RunEvidence
 from depbump.records.wording import count, join_names
 from depbump.system.repo import Repo
 from depbump.verify.detection import ProjectCheck
+from depbump.verify.excerpts import Tidy, excerpt, sentence
 from depbump.verify.lines import TriedCode, follow
 from depbump.verify.trials import Failure, Trial
 
@@ -24,7 +25,6 @@ MOST_SITES = 50
 FEW_USES = 5
 """Where no frame is a use of the package, so many uses that ran are still worth citing."""
 _QUOTED = re.compile(r"""['"`‘]([A-Za-z_$][\w$.-]{2,80})['"`’]""")  # noqa: RUF001
-Tidy = Callable[[str], str]
 
 
 class Remark(NamedTuple):
@@ -121,7 +121,7 @@ class Subject:
         by_message: dict[tuple[bool, str], list[Site]] = {}
         for remark in found:
             sites = follow([remark.site], code, self.code).values()
-            by_message.setdefault((remark.is_warning, _sentence(tidy(remark.diagnostic.message))), []).extend(
+            by_message.setdefault((remark.is_warning, sentence(tidy(remark.diagnostic.message))), []).extend(
                 sites
             )
         return [
@@ -144,11 +144,11 @@ class Subject:
         """Return a finding for each distinct message of the failure, at the repo's own lines."""
         by_message: dict[str, list[Diagnostic]] = {}
         for one in failure.diagnostics or [Diagnostic("", "")]:
-            by_message.setdefault(_sentence(tidy(one.message)), []).append(one)
+            by_message.setdefault(sentence(tidy(one.message)), []).append(one)
         if len(by_message) > MOST_FINDINGS:
             others = [by_message.pop(message) for message in list(by_message)[MOST_FINDINGS - 1 :]]
             by_message[f"{count(len(others), 'further error')}."] = [one for some in others for one in some]
-        output, moved = _excerpt(failure, tidy), f"{self.upgrade.name} {version}"
+        output, moved = excerpt(failure.diagnostics, failure.output, tidy), f"{self.upgrade.name} {version}"
         if partners:
             moved += f" (and {join_names(partners)}, which must move with it)"
         observations = [self._finding(moved, failure, message, ones) for message, ones in by_message.items()]
@@ -240,21 +240,3 @@ def share_remarks(
 
 def _bare(sites: Iterable[Site]) -> set[Site]:
     return {Site(site.path, site.line) for site in sites}
-
-
-def _sentence(message: str) -> str:
-    """Return the message's first line, and its second if the first only announces it."""
-    lines = [line.strip() for line in message.splitlines() if line.strip()]
-    return " ".join(lines[: 2 if lines and lines[0].endswith(":") else 1])[:300]
-
-
-def _excerpt(failure: Failure, tidy: Tidy) -> str:
-    """Return no more of the output than is needed: a line for each new failure, where they could be read."""
-    lines = [
-        f"{tidy(one.test)[:120]}: {_sentence(tidy(one.message))}"
-        if one.test
-        else _sentence(tidy(one.message))
-        for one in failure.diagnostics[: 10 * MOST_LINES]
-        if one.message
-    ]
-    return "\n".join(list(dict.fromkeys(lines))[:MOST_LINES]) or essence(failure.output)

@@ -16,7 +16,7 @@ from depbump.api.editing import Command, Move
 from depbump.apply.choice import Group
 from depbump.apply.copy import Copy, Failed
 from depbump.apply.moving import Mover, UnfitTool, require_tools
-from depbump.apply.output import essence, label, readable, tells_of_outage, uncoloured
+from depbump.apply.output import label, readable, tells_of_outage, uncoloured
 from depbump.records.errors import DepbumpError, Unreachable
 from depbump.records.findings import Site
 from depbump.system import programs
@@ -26,6 +26,7 @@ from depbump.system.workers import parallel
 from depbump.verify import isolation
 from depbump.verify.baseline import CRASH, CheckResult
 from depbump.verify.detection import Environment, ProjectCheck, environments, select_checks
+from depbump.verify.excerpts import excerpt
 from depbump.verify.lines import TriedCode, follow
 
 MOST_READ = 8 << 20
@@ -165,7 +166,7 @@ class CheckRunner:
         """Drop a check that fails with no upgrade in a way that later runs cannot be compared with."""
         self.checks.remove(check)
         if not check.command.is_added:
-            self.left_out[check] = essence(self.tidy(result.output))
+            self.left_out[check] = excerpt(result.report.failures, result.output, self.tidy)
 
     def set_up(self, groups: Sequence[Group], places: Iterable[Environment]) -> None:
         """Bring the copy to a fresh install with these groups carried out. Raises `Failed`."""
