@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import fields, replace
 
 from depbump.api import plugins
-from depbump.api.checking import CheckReport, Diagnostic, Recording
+from depbump.api.checking import Checker, CheckReport, Diagnostic, Recording
 from depbump.api.context import Context
 from depbump.api.editing import Command, Move
 from depbump.apply.choice import Group
@@ -81,6 +81,15 @@ class CheckRunner:
         """Return the environments that the group changes."""
         homes = ((upgrade.ecosystem, upgrade.manifest) for upgrade in group.upgrades)
         return {self._homes[home] for home in homes if home in self._homes}
+
+    def lacks(self, group: Group) -> str:
+        """Return a sentence if the group moves to a runtime that is not installed, or else ""."""
+        for upgrade, line in group.members:
+            if plugins.ecosystem(upgrade.ecosystem).is_interpreter:
+                language = plugins.language(upgrade.name)
+                if not language.interpreter.is_at_hand(line):
+                    return f"No {language.runtime} {line} was found, so it was not tried. Install it first."
+        return ""
 
     def checks_of(self, group: Group) -> list[ProjectCheck]:
         return [check for check in self.checks if not self.places(group).isdisjoint(check.places)]
@@ -264,7 +273,12 @@ class CheckRunner:
         yield from checker.install(project, place.scratch) if checker else []
 
     def _variables(self, places: list[Environment]) -> dict[str, str]:
-        changes = [place.checker.environment(place.projects[0], place.scratch) for place in places]
+        def checker(place: Environment) -> Checker:
+            """A runtime's variables depend on the version that the copy names now."""
+            host = plugins.host(place.projects[0])
+            return (host.checker(self.copy.repo) if host.is_interpreter else None) or place.checker
+
+        changes = [checker(place).environment(place.projects[0], place.scratch) for place in places]
         return isolation.variables(self.copy, changes)
 
     def _execute(self, command: Command, variables: dict[str, str]) -> tuple[bool, str]:

@@ -76,7 +76,7 @@ def verify_groups(
             return copy
 
         start = new_copy().repo if undo else repo
-        mover = Mover(context, discover(start, context.settings.exclude).projects)
+        mover = Mover(context, discover(start, context.settings.exclude, runtimes=True).projects)
         runner = CheckRunner(new_copy(), mover, groups, start)
         edited = new_copy() if any(group.fixes for group in groups) else None
         verifier = _Verifier(context, repo if selection else start, plan, runner, edited, selection)
@@ -106,6 +106,11 @@ class _Verifier:
     def run(self, groups: list[Group], fall_back: bool) -> Verification:
         result, runner = self.result, self.runner
         self.tried += groups
+        result.lines += filter(None, map(runner.lacks, groups))
+        groups = [group for group in groups if not runner.lacks(group)]
+        if result.lines and not groups:
+            result.untested = " ".join(result.lines)
+            return result
         runner.require_tools(groups)
         self._study(groups)
         had_own = any(map(runner.is_tested, groups))
