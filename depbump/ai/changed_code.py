@@ -12,7 +12,7 @@ from depbump.system.cache import Cache
 
 _COMMENTARY = re.compile(
     r"""(?:\A|(?<=:\n))[ \t]*r?(\"\"\"|''')(?s:.*?)\1[ \t]*$"""
-    r"|^[ \t]*/\*(?s:(?:(?!\*/).)*+)\*/[ \t]*$|^[ \t]*(?:#(?: .*)?|//.*)$",
+    r"|^[ \t]*/\*(?s:(?>(?:(?!\*/).)*))\*/[ \t]*$|^[ \t]*(?:#(?: .*)?|//.*)$",
     re.MULTILINE,
 )
 """Docstrings, and comments on lines of their own. They are most of a typical diff, and change no result."""

@@ -8,7 +8,7 @@ DEEPEST = 200
 MOST_ALIASED = 20_000
 """Values that a YAML document's aliases may stand for."""
 _DOTTED_KEY = re.compile(
-    rf"""\.(?:[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\.){{{DEEPEST}}}"""
+    rf"""\.(?:[ \t]*+(?:[\w-]++|"(?>(?:[^"\\\n]|\\.)*)"|'[^'\n]*+')[ \t]*+\.){{{DEEPEST}}}"""
 )
 _NESTED_BLOCK = re.compile(rf"[\r\n][-?: \t\ufeff]{{{2 * DEEPEST}}}")
 

@@ -24,7 +24,7 @@ Ground = Literal[
 ChangeT = TypeVar("ChangeT", bound=Change | Observation)
 
 _SUGGESTIVE = "note", "likeness"
-_NAME = r"-?[A-Za-z_$@](?:[\w$./@-]|::)*+"
+_NAME = r"-?[A-Za-z_$@](?>(?:[\w$./@-]|::)*)"
 _ADVICE = re.compile(
     r"\b(?i:use|using|renamed (?:to|as)|favou?r of|replaced (?:by|with)|moved to|superseded by"
     r"|alias (?:for|of))"

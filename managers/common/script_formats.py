@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 Lines = Iterator[tuple[int, str]]
 """Lines of shell, each with the number of the line on which it starts."""
 
-_STRING = re.compile(r""""((?:[^"\\\n]|\\.)*+)"|'([^'\n]*+)'""")
+_STRING = re.compile(r""""((?>(?:[^"\\\n]|\\.)*))"|'([^'\n]*+)'""")
 _COMMAND_KEY = re.compile(
     r"(?i)run|entry(point)?|exec|bash|pwsh|powershell|shell|(before_)?install|(\w*[_-])?(scripts?|cmds?)"
     r"|[\w-]*commands?(_\w+)?|Exec(Start|Stop|Reload)\w*"
@@ -18,7 +18,7 @@ _COMMAND_TABLE = re.compile(
     r"(?:^|\.)(?:tasks|processes)\b|^scripts$|^tool\.(?:pdm|rye|hatch\.envs\.[^.]+)\.scripts|^envs\..*scripts"
 )
 _JSON_TABLES = "scripts", "tasks", "lint-staged", "husky", "simple-git-hooks"
-_JSON_TOKEN = re.compile(r'"((?:[^"\\]|\\.)*+)"(\s*:)?|[{}\[\]]')
+_JSON_TOKEN = re.compile(r'"((?>(?:[^"\\]|\\.)*))"(\s*:)?|[{}\[\]]')
 _YAML_KEY = re.compile(r"""([\s-]*+)([\w-]++|"[^"]*+"|'[^']*+'):(?:\s++|$)(.*)""")
 _VARIABLE = re.compile(r"(?:export\s+)?(\w+)\s*[:?]?=\s*(.*)")
 _SHEBANG = re.compile(r"#!.*\b(ba|z|da|k)?sh\b")

@@ -17,9 +17,9 @@ DEEPEST = 8
 """How many runners and quoted command lines may stand around a command."""
 _TOKEN = re.compile(
     r"""(?P<end>\$\((?![A-Z_]+\))|[;&|()`\n])|(?P<comment>\#.*)|\d?[<>]++&?\s*+[^\s;&|()]*+"""
-    r"""|(?P<word>(?:\$\{\{.{0,200}?\}\}|\$\([A-Z_]+\)|"(?:[^"\\]|\\.)*+"|'[^']*+'|\\.|[^\s;&|()`<>])++)"""
+    r"""|(?P<word>(?>(?:\$\{\{.{0,200}?\}\}|\$\([A-Z_]+\)|"(?>(?:[^"\\]|\\.)*)"|'[^']*+'|\\.|[^\s;&|()`<>])+))"""
 )
-_QUOTES = re.compile(r""""((?:[^"\\]|\\.)*+)"|'([^']*+)'""")
+_QUOTES = re.compile(r""""((?>(?:[^"\\]|\\.)*))"|'([^']*+)'""")
 _LEAD_IN = re.compile(r"\w+=.*|if|then|elif|else|do|while|until|!|\{|call")
 _RUNNERS = frozenset(
     "npx bunx pnpx uvx exec env sudo time nice nohup xargs timeout tini dumb-init xvfb-run cross-env dotenv"

@@ -19,7 +19,7 @@ Kind = Literal["func", "method", "type", "alias", "var", "const"]
 WORD = re.compile(r"[^\W\d]\w*")
 GO_RUN = re.compile(r"^//go:generate .*?\bgo (?:run|tool)(?: -\S+)* ([\w./~-]+)(?!\S)", re.MULTILINE)
 _HEAD_TOKEN = re.compile(r'//.*|/\*[\s\S]*?(?:\*/|\Z)|"[^"\n]*"|`[^`]*`|\w+|[().]')
-_BODY = re.compile(r"^((?:func |var |\) ).*\{)(?: *//.*)?\n((?:\t.*\n|\w+:\n|\n)*+)", re.MULTILINE)
+_BODY = re.compile(r"^((?:func |var |\) ).*\{)(?: *//.*)?\n((?>(?:\t.*\n|\w+:\n|\n)*))", re.MULTILINE)
 """As gofmt lays it out. Other layouts are simply parsed whole."""
 _TOKEN = re.compile(
     r"""//.*|/\*[\s\S]*?(?:\*/|\Z)|("(?:[^"\\\n]|\\.)*"|`[^`]*`|'(?:[^'\\\n]|\\.)*'|\d[\w.]*|\w+"""

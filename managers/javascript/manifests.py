@@ -15,7 +15,7 @@ SECTIONS = "optionalDependencies", "dependencies", "devDependencies", "peerDepen
 """A name that is in several is installed from the first."""
 Keys = tuple[str, ...]
 
-_TOKEN = re.compile(r'("(?:[^"\\]|\\.)*+")(\s*+:)?|[{}\[\]]')
+_TOKEN = re.compile(r'("(?>(?:[^"\\]|\\.)*)")(\s*+:)?|[{}\[\]]')
 
 
 class Literal(NamedTuple):

@@ -10,7 +10,7 @@ from .versions import spans
 
 _NAME = re.compile(r"(@[\w.~!*'()-]+/[\w.~!*'()-]+|[A-Za-z0-9~][\w.~!*'()-]*)", re.ASCII)
 _EXACT = re.compile(r"=? ?v?(\d+\.\d+\.\d+(?:-[\w.-]+)?)(?:\+[\w.-]+)?", re.ASCII)
-_INTEGRITY = re.compile(r"\b(sha1|sha256|sha384|sha512)-((?:[A-Za-z0-9+/]{4})++[A-Za-z0-9+/]{2,3})=")
+_INTEGRITY = re.compile(r"\b(sha1|sha256|sha384|sha512)-((?>(?:[A-Za-z0-9+/]{4})+)[A-Za-z0-9+/]{2,3})=")
 _ELSEWHERE = {
     r"workspace:": "a workspace member",
     r"(file|link|portal):|\.{1,2}([/\\]|$)|~?/|[A-Za-z]:[/\\]|[^:]*\.(tgz|tar|tar\.gz)$": "a path dependency",

@@ -19,7 +19,7 @@ from depbump.system.net.http import Reply
 from .versions import pep440
 
 ACCEPT = "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.1"
-_ANCHOR = re.compile(r"""<a\s((?:[^<>"']++|"[^"]*+"|'[^']*+')*+)>""", re.IGNORECASE)
+_ANCHOR = re.compile(r"""<a\s((?>(?:[^<>"']++|"[^"]*+"|'[^']*+')*))>""", re.IGNORECASE)
 _ATTRIBUTE = re.compile(r"""([\w-]++)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+)))?""")
 _SDIST_ENDINGS = ".tar.gz", ".zip", ".tgz", ".tar.bz2", ".tar.xz"
 _SDIST_ENDING = f"(?:{'|'.join(map(re.escape, _SDIST_ENDINGS))})"

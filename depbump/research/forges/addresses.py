@@ -10,7 +10,7 @@ from depbump.system.net.http import Endpoint
 
 _FORGES: list[tuple[type[Repository], str, str, str]] = [
     (GitHub, "github_url", "github.com", r"(?!sponsors/|orgs/)\w[\w.-]*/\w[\w.-]*+"),
-    (GitLab, "gitlab_url", "gitlab.com", r"\w[\w.-]*(?:/(?!(?:blob|tree|raw|issues|tags)\b)\w[\w.-]*+)++"),
+    (GitLab, "gitlab_url", "gitlab.com", r"\w[\w.-]*(?>(?:/(?!(?:blob|tree|raw|issues|tags)\b)\w[\w.-]*+)+)"),
 ]
 """Each with its setting, its public host, and the pattern of a repository's name."""
 

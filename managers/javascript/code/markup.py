@@ -12,7 +12,7 @@ MARKUP = (
     *".erb .php .cshtml .razor .jsp .heex .eex .tmpl .gohtml .tpl .webc".split(),
 )
 _SCRIPT = re.compile(
-    r"""(?is)<!--.*?(?:-->|\Z)|<(script|style)\b((?:[^<>"']|"[^"]*+"|'[^']*+')*+)>(.*?)(?:</\1|\Z)"""
+    r"""(?is)<!--.*?(?:-->|\Z)|<(script|style)\b((?>(?:[^<>"']|"[^"]*+"|'[^']*+')*))>(.*?)(?:</\1|\Z)"""
 )
 _NOT_JAVASCRIPT = re.compile(
     r"""(?i)\btype=["']?(?!module|["']|(text|application)/(java|type|ecma|babel|jsx))"""
@@ -25,7 +25,7 @@ _MODULE_CODE = re.compile(
 )
 _PLACEHOLDER = re.compile(r"\{\{.{0,300}?\}\}|<[%?].{0,300}?[%?]>|(\{%.{0,300}?%\})")
 _CHAIN = re.compile(
-    r"""(?<![\w$./-])(?:(?:import|require)\((["'])[^"'\n]*+\1\)|([\w$]++)(?:\.[a-zA-Z_$][\w$]*+)*+)"""
+    r"""(?<![\w$./-])(?:(?:import|require)\((["'])[^"'\n]*+\1\)|([\w$]++)(?>(?:\.[a-zA-Z_$][\w$]*+)*))"""
 )
 _BOUND = re.compile(r"(?:\b(?:import|as|const|let|var|function)\s++|[{,]\s*+)([a-zA-Z_$][\w$]*+)")
 _RESERVED = frozenset(

@@ -24,11 +24,11 @@ DEEPEST = 1000
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
 _CODE = re.compile(
     rb"""(?<![^\s;{(,])(?://[^\n]*|/\*.*?(?:\*/|\Z))"""
-    rb"""|(/?(?:[^"'/]++|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?)*+)""",
+    rb"""|(/?(?>(?:[^"'/]++|"(?>(?:[^"\\\n]++|\\.)*)"?|'(?>(?:[^'\\\n]++|\\.)*)'?)*))""",
     re.DOTALL,
 )
 """A comment, or all the code up to the next slash."""
-_STRINGS = re.compile(rb"""("(?:[^"\\\n]++|\\.)*+"?)""")
+_STRINGS = re.compile(rb"""("(?>(?:[^"\\\n]++|\\.)*)"?)""")
 _DECLARING = re.compile(rb"(?:var(?<!\wvar)|let(?<!\wlet)|const(?<!\wconst))\s")
 
 

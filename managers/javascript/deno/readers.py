@@ -22,7 +22,7 @@ from .locks import Lock
 from .ownership import is_denos
 
 MANAGER = "deno"
-_ENTRY = re.compile(r'//.*|/\*(?s:.*?)(?:\*/|\Z)|"((?:[^"\\\n]|\\.)*+)"(?:\s*+:\s*+"([^"\\\n]*+)")?')
+_ENTRY = re.compile(r'//.*|/\*(?s:.*?)(?:\*/|\Z)|"((?>(?:[^"\\\n]|\\.)*))"(?:\s*+:\s*+"([^"\\\n]*+)")?')
 """A key with its string. Comments and other strings match too, so that what is in them is passed over."""
 
 

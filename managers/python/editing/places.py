@@ -15,7 +15,7 @@ from ..requirement import HEAD, Requirement, pythons
 from ..versions import admits, series
 from .ranges import Goal, admitted, rewritten
 
-_END_OF_RANGE = re.compile(r"(?:\s|\\\n){0,99}+(?:;|(?<=\s)--|\Z)")
+_END_OF_RANGE = re.compile(r"(?>(?:\s|\\\n){0,99})(?:;|(?<=\s)--|\Z)")
 
 
 def widen(manifests: ManifestIndex, project: Project, move: Move) -> Iterator[Edit]:

@@ -8,7 +8,7 @@ from .. import poetry
 from ..versions import admits, pep440
 
 _CLAUSE = re.compile(
-    r"(?P<sign>===|[=!<>~]=|[<>^~=])?(?P<space>(?:\s|\\\n){0,99}+)v?(?P<version>\d[\w.*+!-]*)"
+    r"(?P<sign>===|[=!<>~]=|[<>^~=])?(?P<space>(?>(?:\s|\\\n){0,99}))v?(?P<version>\d[\w.*+!-]*)"
 )
 
 

@@ -17,7 +17,7 @@ from .pipfile import SECTIONS
 from .records import Lock, Pin
 
 _DOWNLOADS = re.compile(
-    r'^(?:(sdist|wheels) = \[?\{ ?url = ".*\}\]?\n|(?: +\{ ?(?:url|file) = ".*\},?\n)++)', re.MULTILINE
+    r'^(?:(sdist|wheels) = \[?\{ ?url = ".*\}\]?\n|(?>(?: +\{ ?(?:url|file) = ".*\},?\n)+))', re.MULTILINE
 )
 """The lines that list archives. They are most of a lock's bytes, and only their hashes are of use here."""
 _SHA256 = re.compile(r"""sha256(?::|["']?: ["']| = ")([0-9a-f]{64})""")

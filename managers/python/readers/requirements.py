@@ -24,7 +24,7 @@ _NAMED = re.compile(
 _NOT_PYTHON = re.compile(
     r"(?<![a-z])(apt|deb|rpm|yum|apk|brew|conda|system|bindep)(?![a-z])[^/]*$|\.\w+\.in$", re.I
 )
-_LOGICAL_LINE = re.compile(r"(?:[^\n\\#]++|\\[ \t]*\n|\\|(?<=\S)#)*+(#[^\n]*)?")
+_LOGICAL_LINE = re.compile(r"(?>(?:[^\n\\#]++|\\[ \t]*\n|\\|(?<=\S)#)*)(#[^\n]*)?")
 _OPTION = re.compile(r"(--[\w-]+|-\w)[\s=]*(.*)", re.DOTALL)
 _SHORT = {"-r": "--requirement", "-c": "--constraint", "-e": "--editable", "-i": "--index-url"}
 _COMMAND = re.compile(r"^#\s+((?:pip-compile|uv pip compile|uv export)\b.*)", re.MULTILINE)

@@ -18,7 +18,7 @@ Head = tuple[str, str, str]
 """A folder, the start of a declaration in it, and the name declared."""
 _EXPORT = re.compile(
     r"^((?:func (?:\([^()\n]*\) )?|type |var |const |\t)([A-Z]\w*)"
-    r"(?: interface \{\n(?:\t.*\n|\n)*+|[^=/{`\n]*))",
+    r"(?: interface \{\n(?>(?:\t.*\n|\n)*)|[^=/{`\n]*))",
     re.MULTILINE,
 )
 

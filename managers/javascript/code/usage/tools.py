@@ -68,7 +68,7 @@ class Tools:
     def _sections(self, manifest: str) -> Iterator[Setting]:
         section, depth = "", 0
         for site, line, _ in self._read(manifest):
-            for token, colon in re.findall(r'("(?:[^"\\]|\\.)*+"|[{}\[\]])(\s*:)?', line):
+            for token, colon in re.findall(r'("(?>(?:[^"\\]|\\.)*)"|[{}\[\]])(\s*:)?', line):
                 depth += (token in "{[") - (token in "}]")
                 section = token[1:-1] if colon and depth == 1 else section
                 if token[0] == '"':

@@ -20,10 +20,10 @@ HOST = re.compile(
 """Files that may be Python scripts, or hold some code."""
 _SHEBANG = re.compile(r"#!.*\b(python|pypy|uv run|pipx run)")
 _INTERPRETER = r"(?:python[\d.]*|PYTHON[)}]?)[^\n<|;&]{0,80}?"
-_COMMAND = re.compile(rf"""{_INTERPRETER} -c +(?:"((?:[^"\\]|\\.)*+)"|'([^']*+)')""", re.DOTALL)
+_COMMAND = re.compile(rf"""{_INTERPRETER} -c +(?:"((?>(?:[^"\\]|\\.)*))"|'([^']*+)')""", re.DOTALL)
 _HEREDOC = re.compile(rf"""{_INTERPRETER}<<-? *["']?(\w+).*\n((?:.*\n){{0,2000}}?)[ \t]*\1$""", re.MULTILINE)
-_CELL = re.compile(r"^```+ *\{(?:python|code-cell)\b.*\n(?::\w.*\n)*((?:(?!```).*\n)*+)", re.MULTILINE)
-_EXAMPLE = re.compile(r"^([ \t]*+)>>> (.*(?:\n\1\.\.\.(?: .*)?)*+)(\n\1Traceback)?", re.MULTILINE)
+_CELL = re.compile(r"^```+ *\{(?:python|code-cell)\b.*\n(?::\w.*\n)*((?>(?:(?!```).*\n)*))", re.MULTILINE)
+_EXAMPLE = re.compile(r"^([ \t]*+)>>> (.*(?>(?:\n\1\.\.\.(?: .*)?)*))(\n\1Traceback)?", re.MULTILINE)
 _RUNS_PYTHON = r"%%?(?:time|timeit|capture|prun)\b(?: +-\w+(?: \d+)?)* *"
 """The magics whose argument or cell is Python."""
 
@@ -76,7 +76,9 @@ def _imported_names(text: str) -> str:
     """Return a dialect's unconditional imports, and the dotted names that start with what they bind."""
     imports = list(re.finditer(r"(?m)^(?:from [\w.]+ )?import (\([^()]*+\)|.*)", text))
     bound = {word for each in imports for word in re.findall(r"\w+", each[1])}
-    names = re.finditer(r"""#.*|"{3}(?s:.*?)"{3}|"[^"\n]*"|'[^'\n]*'|cimport .*|(\w++)(?:\.\w++)*+""", text)
+    names = re.finditer(
+        r"""#.*|"{3}(?s:.*?)"{3}|"[^"\n]*"|'[^'\n]*'|cimport .*|(\w++)(?>(?:\.\w++)*)""", text
+    )
     has_guards = re.search(r"hasattr|AttributeError|__version__", text)
     read = [name for name in names if name[1] in bound and "." in name[0] and not has_guards]
     return _in_place(text, sorted((each.start(), each[0]) for each in imports + read))

@@ -26,7 +26,7 @@ from .terms import (
     term,
 )
 
-DOTTED = re.compile(r"[A-Za-z_]\w*+(?:[.:][A-Za-z_]\w*+)*+")
+DOTTED = re.compile(r"[A-Za-z_]\w*+(?>(?:[.:][A-Za-z_]\w*+)*)")
 CONVERTS_VERSION = re.compile(r"(?i)version|^(parse|int|float|tuple|list|map|findall|get_distribution)$")
 IMPORTS = re.compile(r"^_?(?:(?:try|lazy|optional|safe)_import|import(?:orskip|_(?:mod|opt|patch|dep)\w+))$")
 MENU = 4

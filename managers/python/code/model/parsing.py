@@ -12,19 +12,20 @@ warnings.filterwarnings("ignore", module=FILENAME)
 _PARSING = threading.Lock()  # some 3.11 releases keep the parser's depth count for all threads
 
 _CODE = re.compile(
-    r"""(?:[^"'#\n\\]++|\\.|"(?!"")(?:[^"\\\n]++|\\.)*+"|'(?!'')(?:[^'\\\n]++|\\.)*+')*+""", re.DOTALL
+    r"""(?>(?:[^"'#\n\\]++|\\.|"(?!"")(?>(?:[^"\\\n]++|\\.)*)"|'(?!'')(?>(?:[^'\\\n]++|\\.)*)')*)""",
+    re.DOTALL,
 )
 _LONG_STRING = re.compile(
-    r""""{3}(?:[^"\\]++|\\.|"(?!""))*+"{3}|'{3}(?:[^'\\]++|\\.|'(?!''))*+'{3}""", re.DOTALL
+    r""""{3}(?>(?:[^"\\]++|\\.|"(?!""))*)"{3}|'{3}(?>(?:[^'\\]++|\\.|'(?!''))*)'{3}""", re.DOTALL
 )
 _DEFINITION = re.compile(
     r"\n(?:(?P<indent>[ \t]*+)(?:async +)?def +(?P<name>\w+)"
-    r"[^\n]*+(?:\n(?:(?P=indent)[ \t)\]][^\n]*+|[ \t]*+(?:#[^\n]*+)?(?=\n)))*+"
-    r"|(?P<header>class \w[^:]*+:)[ \t]*+(?:#[^\n]*+)?(?:\n++[ \t)\]#][^\n]*+)++)"
+    r"[^\n]*+(?>(?:\n(?:(?P=indent)[ \t)\]][^\n]*+|[ \t]*+(?:#[^\n]*+)?(?=\n)))*)"
+    r"|(?P<header>class \w[^:]*+:)[ \t]*+(?:#[^\n]*+)?(?>(?:\n++[ \t)\]#][^\n]*+)+))"
 )
 _DATA = re.compile(
-    r"""(?m)^(\w+(?:: [^=\n]+)? = )([\[{(](?:[\[\]{}(),:. \t+-]++|\d\w*+|True|False|None|#.*+"""
-    r"""|\n(?=[\s\]})])|[bru]?(?:"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'))*+)$"""
+    r"""(?m)^(\w+(?:: [^=\n]+)? = )([\[{(](?>(?:[\[\]{}(),:. \t+-]++|\d\w*+|True|False|None|#.*+"""
+    r"""|\n(?=[\s\]})])|[bru]?(?:"(?>(?:[^"\\\n]++|\\.)*)"|'(?>(?:[^'\\\n]++|\\.)*)'))*))$"""
 )
 LONGEST_DATA = 500_000
 """Characters of a literal with no names in it that are still parsed."""

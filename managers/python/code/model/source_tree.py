@@ -17,8 +17,8 @@ from .reader import read_module
 DOCTESTS = "#doctests"
 """Follows a path in the key of the file's doctests, which are a module of their own."""
 _IMPORT = re.compile(
-    r"[\n;:][ \t]*+(?:from[ \t]++([\w.]++)[ \t]*+import\b[ \t]*+(\([^()]*+|(?:[^\n\\]++|\\.)*+)"
-    r"|import[ \t]((?:[^\n\\]++|\\.)*+))",
+    r"[\n;:][ \t]*+(?:from[ \t]++([\w.]++)[ \t]*+import\b[ \t]*+(\([^()]*+|(?>(?:[^\n\\]++|\\.)*))"
+    r"|import[ \t]((?>(?:[^\n\\]++|\\.)*)))",
     re.DOTALL,
 )
 _SHIPPED_TESTS = re.compile(r"(^|/)(tests?|testing|_testing|examples?|docs?)/|(^|/)conftest\.py$")

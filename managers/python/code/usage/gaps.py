@@ -15,8 +15,8 @@ def file_gaps(scan: UsageScan, unread: UnreadFiles, covers: Callable[[str], bool
     """Yield a gap for each such file, whether it was read in part or not at all."""
     roots = "|".join(map(re.escape, scan.evaluator.roots)) or "(?!)"
     imports = re.compile(
-        rf"""(?m)(?:^|["';]|\\n)[ \t\f]*+(?:from (?:{roots})(?:\.\w+)*+ c?import\b"""
-        rf"""|c?import (?:[\w.]++(?: as \w++)?, *+)*?(?:{roots})(?:\.\w+)*+(?: as \w| *(?:[,;"'#\\]|$)))"""
+        rf"""(?m)(?:^|["';]|\\n)[ \t\f]*+(?:from (?:{roots})(?>(?:\.\w+)*) c?import\b"""
+        rf"""|c?import (?:[\w.]++(?: as \w++)?, *+)*?(?:{roots})(?>(?:\.\w+)*)(?: as \w| *(?:[,;"'#\\]|$)))"""
     )
     for key, part in scan.parts.items():
         if gap := _gap(scan, key, part, imports):

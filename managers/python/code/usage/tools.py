@@ -21,7 +21,7 @@ _CONFIG = re.compile(
 )
 _NOT_CONFIG = re.compile(r"lock\.\w+$|(^|/)(pylock\.|environment\.ya?ml|cassettes/|fixtures/)")
 _SECTION = re.compile(r"\s*\[+(?:tool[.:])?([\w-]+)")
-_DOTTED = re.compile(r"(?<![\w./-])[A-Za-z_]\w*+(?:[.:][A-Za-z_]\w*+)++(?![/-])")
+_DOTTED = re.compile(r"(?<![\w./-])[A-Za-z_]\w*+(?>(?:[.:][A-Za-z_]\w*+)+)(?![/-])")
 _FIRST_WORD = r"""(?:[=(,]\s*\[|(?:run|call|output|Popen|system)\()\s*f?(["'])"""
 _CHECKS_CODE = re.compile(
     r"(?im)^(summary|keywords):.*(\blint|formatter|static (typ|analy|check)"

@@ -70,7 +70,7 @@ def reparse(tree: Node, before: str = "", after: str = "") -> Node:
 def contents(invocation: Node) -> Iterator[tuple[Node, tuple[str, ...]]]:
     """Yield a macro's input as items. Each branch of `if #[cfg(..)]` comes with its condition."""
     tree = tokens(invocation)
-    if tree and re.match(r".\s*+(?://.*+\s*+)*+if\s*#", text(tree)[:2000]):
+    if tree and re.match(r".\s*+(?>(?://.*+\s*+)*)if\s*#", text(tree)[:2000]):
         failed: tuple[str, ...] = ()
         condition: tuple[str, ...] = ()
         for part in (part for part in tree.children if part.type == "token_tree"):
