@@ -198,3 +198,15 @@ def test_a_rate_limit_costs_the_images_alone(depbump, repo, hub, images, registr
     assert [one["verdict"] for one in upgrades.values()] == ["unknown", "unknown", "unknown", "safe"]
     assert "rate limit" in upgrades["limited/a"]["reason"]
     assert hub.pulls_left >= -3
+
+
+@pytest.mark.slow
+def test_the_image_of_a_runtime_moves_in_its_step(depbump, repo, hub, images):
+    images.push("library/python", "3.11-slim 3.12 3.12-slim 3.13-slim")
+    repo.write({"Dockerfile": "FROM python:3.11-slim\n", "a.py": "import imp\n"})
+
+    (step,) = depbump.json("plan", "--only", "python@3.12")["steps"]
+    depbump("apply", "--only", "python@3.12")
+
+    assert (step["verdict"], len(step["upgrades"])) == ("breaks", 2)
+    assert repo.read("Dockerfile") == "FROM python:3.12-slim\n"

@@ -1,0 +1,232 @@
+import sys
+from datetime import date, timedelta
+from textwrap import dedent
+
+import pytest
+from depbump.managers.python.code import stdlib
+from depbump.managers.runtime.places import Places
+
+from tests.managers.actions.test_actions import findings
+from tests.support.javascript import Memory, edited
+
+WORKFLOW = ".github/workflows/ci.yml"
+SET_UP = "jobs:\n  a:\n    steps:\n      - with:\n          {}\n"
+
+
+def compared(code, current=8, target=13, **files):
+    return stdlib.compare(Memory({"a.py": dedent(code), **files}), current, target).observations
+
+
+def in_days(days):
+    return str(date.today() + timedelta(days))
+
+
+@pytest.fixture
+def lifecycle(serve, env, registry):
+    service = serve()
+    env |= {"DEPBUMP_LIFECYCLE_URL": service.url, "DEPBUMP_SOURCES": "registry,advisories"}
+    registry.routes["/absent/v1/querybatch"] = lambda request: {
+        "results": [{} for _ in request.json["queries"]]
+    }
+    service.routes["/api/python.json"] = [
+        {"cycle": cycle, "releaseDate": in_days(-age), "eol": in_days(left), "lts": False}
+        for cycle, age, left in [
+            ("3.13", 20, 1800),
+            ("3.12", 400, 1400),
+            ("3.10", 1100, 700),
+            ("3.8", 1900, -9),
+        ]
+    ]
+    return service
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("import imp\nimp.find_module('a')", [("proven", "imp", 1)]),
+        ("from asyncio import coroutine", [("proven", "asyncio.coroutine", 1)]),
+        ("import ssl as s\ns.wrap_socket(1)", [("proven", "ssl.wrap_socket", 2)]),
+        ("import asyncio\nasyncio.sleep(1, loop=None)", [("proven", "asyncio.sleep(loop)", 2)]),
+        ("import parser", [("proven", "parser", 1)]),
+        ("import math\nmath.unheard_of", [("likely", "math.unheard_of", 2)]),
+        ("if hasattr(a, 'read'):\n    c.readfp(a)", [("likely", "configparser.ConfigParser.readfp", 2)]),
+        ("try:\n    import imp\nexcept ImportError:\n    pass", []),
+        ("import sys, ssl\nif sys.version_info < (3, 7):\n    ssl.wrap_socket(1)", []),
+        ("import os, sys\nos.startfile, os.path.join, os.sys, sys.frozen, os.environ.get", []),
+        ("import ssl\ndef f(ssl):\n    ssl.wrap_socket(1)", []),
+        ("from . import imp\nfrom .imp import a", []),
+        ("class A:\n    def assertEquals(self):\n        self.assertEquals()", []),
+    ],
+)
+def test_what_the_standard_library_lost(code, expected):
+    found = [one for one in compared(code) if not one.guarded]
+    assert [(one.certainty, one.subject, one.sites[0].line) for one in found] == expected
+
+
+def test_only_what_the_upgrade_passes_counts():
+    assert compared("import imp, telnetlib", target=11) == []
+    assert compared("import imp", **{"imp.py": ""}) == []
+    assert compared("from collections import Mapping", current=10) == []
+
+
+def test_renamed_names_are_edited():
+    code = """\
+        import base64, collections, inspect
+        from collections import Mapping, OrderedDict, Set as S
+        a = collections.Callable, collections.Sized, base64.encodestring, inspect.getargspec
+        self.assertEquals(1, 1)
+        """
+    edits = sorted({edit for one in compared(code) for edit in one.edits})
+    assert edited(Memory({"a.py": dedent(code)}), edits)["a.py"].decode() == dedent("""\
+        import base64, collections, inspect
+        import collections.abc
+        from collections import OrderedDict
+        from collections.abc import Mapping, Set as S
+        a = collections.abc.Callable, collections.abc.Sized, base64.encodebytes, inspect.getargspec
+        self.assertEqual(1, 1)
+        """)
+    assert [edit.new for one in compared(code) for edit in one.likely_edits] == ["inspect.getfullargspec"]
+
+
+def test_a_matrix_is_not_what_the_repo_runs_on():
+    files = Memory({WORKFLOW: "python-version: ['3.9', '3.12']\nx:\n  python-version: 3.9\n"})
+    places = Places(files, [WORKFLOW], "python")
+    assert (places.deciding, places.moving("3.13"), len(places.of("matrix"))) == (None, [], 3)
+
+
+def test_one_step_moves_every_place(depbump, repo):
+    def files(version, patch, quote=""):
+        return {
+            ".python-version": f"{version}\n",
+            ".tool-versions": f"python {version}.{patch}\nnodejs 20.1.0\n",
+            "pyproject.toml": f'[project]\nname = "a"\nrequires-python = ">={version}"\n[tool.ruff]\n'
+            f'target-version = "py{version.replace(".", "")}"\n[tool.mypy]\npython_version = "{version}"\n',
+            WORKFLOW: SET_UP.format(f"python-version: {quote}{version}{quote}"),
+        }
+
+    repo.write(files("3.8", 5) | {"a.py": "from collections import Mapping\n"})
+    assert depbump.upgrades() == {}
+    upgrade = depbump.upgrades("--only", "python@3.10")["python"]
+    assert (upgrade["verdict"], findings(upgrade)) == ("breaks", {("breaks", "collections.Mapping", 1)})
+
+    depbump("apply", "--only", "python@3.10", "--fix")
+
+    assert {name: repo.read(name) for name in files("", 0)} == files("3.10", 0, '"')
+    assert repo.read("a.py") == "from collections.abc import Mapping\n"
+
+
+@pytest.mark.slow
+def test_a_library_keeps_its_floor_and_is_asked(depbump, repo):
+    manifest = '[build-system]\n[project]\nname = "a"\nrequires-python = ">=3.9"\n'
+    repo.write({".python-version": "3.11\n", "pyproject.toml": manifest})
+    upgrade = depbump.upgrades("--only", "python@3.13")["python"]
+    assert (upgrade["verdict"], len(upgrade["decisions"])) == ("unknown", 1)
+    depbump("apply", "--only", "python@3.13")
+    assert (repo.read(".python-version"), repo.read("pyproject.toml")) == ("3.13\n", manifest)
+    assert "name a release line" in depbump("plan", "--only", "python@3.14.1", status=2).stdout
+
+
+@pytest.mark.slow
+def test_packages_that_do_not_run_on_it_get_their_least_upgrade(depbump, repo, registry):
+    for version, python in ("1.0", "<3.12"), ("1.1", "<3.12"), ("1.2", ">=3.8"), ("2.0", ">=3.8"):
+        registry.pypi("capped", version, python=python)
+    for version, tag in ("1.0", "cp39-cp39"), ("1.5", "cp312-cp312"):
+        registry.pypi("built", version)
+        file = registry.projects["built"][-1]
+        for key in "filename", "url":
+            file[key] = file[key].replace("py3-none-any", f"{tag}-manylinux2014_x86_64")
+    repo.write({".python-version": "3.9\n", "requirements.txt": "capped==1.0\nbuilt==1.0\n"})
+
+    upgrade = depbump.upgrades("--only", "python@3.12")["python"]
+
+    assert [(one["effect"], one["fix"]) for one in upgrade["findings"]] == [
+        ("breaks", "Move capped to 1.2 or later first."),
+        ("review", "Move built to 1.5 or later first."),
+    ]
+
+
+@pytest.mark.slow
+def test_a_plan_offers_it_when_it_ends_or_holds_upgrades_back(depbump, repo, registry, lifecycle):
+    registry.pypi("lib", "1.0")
+    registry.pypi("lib", "2.0", python=">=3.11")
+    repo.write({".python-version": "3.10\n"})
+    assert depbump.upgrades() == {}
+
+    repo.write({"requirements.txt": "lib==1.0\n"})
+    upgrade = depbump.upgrades()["python"]
+    assert [one["summary"] for one in upgrade["findings"]] == ["Python 3.12 unlocks lib 2.0"]
+
+    repo.write({".python-version": "3.8\n", "requirements.txt": ""})
+    upgrade = depbump.upgrades()["python"]
+    assert (upgrade["target"], upgrade["notices"]) == (
+        "3.12",
+        [f"3.8 reached its end of life on {in_days(-9)}"],
+    )
+    assert depbump.upgrades("--ignore", "python") == {}
+
+    repo.write(
+        {".python-version": "", "pyproject.toml": '[project]\nname = "a"\nrequires-python = ">=3.8"\n'}
+    )
+    assert depbump.upgrades()["python"]["target"] == "3.10"
+
+
+@pytest.mark.slow
+def test_a_long_term_line_is_a_stop_and_a_service_that_fails_costs_nothing(
+    depbump, repo, registry, lifecycle
+):
+    for version in "4.1.0", "4.2.1", "4.2.9", "5.0.0", "5.1.0":
+        registry.pypi("django", version, {"django/__init__.py": "a = 1" * (version == "4.1.0")})
+    repo.write({"requirements.txt": "django==4.1.0\n", "a.py": "from django import a\n"})
+    lifecycle.routes["/api/django.json"] = "<html>"
+    plan = depbump.json("plan")
+    assert plan["upgrades"][0]["route"] == ["5.1.0"]
+    assert any("End-of-life" in line for line in plan["unchecked"])
+
+    lifecycle.routes["/api/django.json"] = [
+        {"cycle": "4.2", "eol": in_days(300), "lts": True},
+        {"cycle": "4.1", "eol": True},
+    ]
+    upgrade = depbump.upgrades()["django"]
+    assert (upgrade["route"], upgrade["notices"]) == (["4.2.9", "5.1.0"], ["4.1 reached its end of life"])
+
+
+@pytest.mark.slow
+def test_node_takes_its_types_along_and_no_further(depbump, repo, registry):
+    for version, more in (
+        ("20.1.0", "export function isArray(a: any): boolean;"),
+        ("24.2.0", ""),
+        ("25.0.0", ""),
+    ):
+        types = f'declare module "util" {{ export function format(a: any): string; {more} }}'
+        registry.npm("@types/node", version, {"index.d.ts": types}, types="index.d.ts")
+    manifest = '{{"engines": {{"node": ">={0}"}}, "devDependencies": {{"@types/node": "{1}"}}}}'
+    code = "const util = require('util')\nutil.isArray([])\n"
+    repo.write({".nvmrc": "v20.11.0\n", "package.json": manifest.format(20, "20.1.0"), "a.js": code})
+
+    plan = depbump.json("plan", "--only", "node@24")
+
+    node = next(one for one in plan["upgrades"] if one["name"] == "node")
+    assert [(effect, line) for effect, _, line in findings(node)] == [("review", 2)]
+    assert [len(step["upgrades"]) for step in plan["steps"]] == [2]
+    depbump("apply", "--only", "node@24")
+    assert (repo.read(".nvmrc"), repo.read("package.json")) == ("v24\n", manifest.format(24, "24.2.0"))
+
+
+@pytest.mark.slow
+def test_it_is_safe_only_after_a_run_on_that_very_version(depbump, repo, registry):
+    registry.pypi("lib", "1.0")
+    here = f"3.{sys.version_info.minor}"
+    repo.write(
+        {
+            ".python-version": "3.2\n",
+            "requirements.txt": "lib==1.0\n",
+            "depbump.toml": 'checks = ["python -c 1"]\n',
+        }
+    )
+    repo.commit()
+
+    done = depbump("verify", "--only", "python@3.3", status=None)
+    assert "No Python 3.3 was found" in done.stdout + done.stderr
+    assert depbump.upgrades("--only", f"python@{here}")["python"]["verdict"] == "unknown"
+    depbump("verify", "--only", f"python@{here}")
+    assert depbump.upgrades("--only", f"python@{here}")["python"]["basis"] == "tested"
