@@ -4,6 +4,7 @@ import os
 import random
 import signal
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -148,7 +149,7 @@ def test_a_server_that_a_check_leaves_behind_is_not_waited_for(tmp_path):
 def test_a_damaged_journal(world, repo):
     repo.commit()
     world.publish(function="Old").run("apply", "--manager", "pypi", env={"KILL_AT": "repo/requirements.txt"})
-    (journal,) = (path for path in files_in(world.cache / "journals") if not path.suffix)
+    (journal,) = (path for path in files_in(Path(world.env["HOME"], ".local/state")) if not path.suffix)
     journal.write_bytes(b"")
     world.run("apply").is_refused(2, "journal")
 
