@@ -40,7 +40,7 @@ def _ended_threads_are_gone() -> bool:
     deadline = time.monotonic() + THREAD_EXIT_SECONDS
     with contextlib.suppress(OSError):
         while time.monotonic() < deadline:
-            if len(os.listdir("/proc/self/task")) <= threading.active_count():
+            if len(os.listdir("/proc/self/task")) <= len(sys._current_frames()):
                 return True
             time.sleep(0.001)
     return False
