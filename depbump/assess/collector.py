@@ -10,8 +10,9 @@ from depbump.assess.analyzer_pool import AnalyzerPool, Question
 from depbump.assess.assessment_cache import AssessmentCache
 from depbump.assess.checklist import Checklist
 from depbump.assess.held_names import HeldNames
+from depbump.assess.modules import top_modules
 from depbump.assess.note_subjects import ParsedNote
-from depbump.assess.repo_text import RepoText, top_modules
+from depbump.assess.repo_text import RepoText
 from depbump.lookup.candidate import Candidate
 from depbump.records.analysis import Analysis, Certainty, Gap, Observation
 from depbump.records.evidence import Evidence
@@ -84,10 +85,9 @@ class EvidenceCollector:
     def _indirect_breaks(self, row: Candidate, move: IndirectMove) -> list[Observation]:
         if not move.old:
             return []
-        # Only the archive tells what a Python package is imported as.
-        modules = (
-            () if row.ecosystem.steady_minors else top_modules(row.registry.archive(move.name, move.old))
-        )
+        modules: set[str] = set()
+        if not row.ecosystem.steady_minors:  # only its archive tells what a Python package is imported as
+            modules = top_modules(row.registry.archive(move.name, move.old), self.context.cache)
         if not self.text.may_import(move.name, *modules):
             return []
         question = Question(move.name, move.old, move.new or move.old, breaks_only=bool(move.new))

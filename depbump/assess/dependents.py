@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from depbump.assess.analyzer_pool import AnalyzerPool, Question
 from depbump.assess.assessment_cache import AssessmentCache
-from depbump.assess.repo_text import top_modules
+from depbump.assess.modules import top_modules
 from depbump.lookup.candidate import Candidate
 from depbump.lookup.environment import Environment, PackageVersion
 from depbump.records.analysis import Analysis
@@ -80,7 +80,8 @@ class Dependents:
 
     def _loses_module(self, row: Candidate, version: str) -> bool:
         """Return whether a whole top-level module goes. Any package may have counted on its being there."""
-        old, new = (top_modules(row.registry.archive(row.name, one)) for one in (row.current, version))
+        archives = (row.registry.archive(row.name, one) for one in (row.current, version))
+        old, new = (top_modules(archive, self.pool.context.cache) for archive in archives)
         return not old <= new
 
     def imports(self, row: Candidate, move: IndirectMove, dependent: PackageVersion) -> bool:

@@ -75,9 +75,3 @@ class RepoText:
         """Return whether a line that looks like an import has one of these packages' or modules' names."""
         spellings = {name.replace("-", dash) for name in names for dash in ("-", "_", ".", "")}
         return any(_IMPORT.search(line.text) for spelling in spellings for line in self.find(spelling))
-
-
-def top_modules(archive: Files) -> set[str]:
-    """Return the names of the public modules at the top of a package, as it is installed."""
-    tops = (re.split(r"/|\.(?:py|so|pyd|cp)", path)[0] for path in archive.names)
-    return {top for top in tops if top.isidentifier() and not top.startswith(("_", "test", "doc"))}

@@ -171,7 +171,9 @@ class Resolution:
             is_needed = bool(environment.parents.get(name, set()) - gone)
         else:
             others = (one for one in environment.direct if one.name != self.row.name)
-            is_needed = any(name in environment.relations(other).requires for other in others)
+            is_needed = any(
+                name in one.requires or name in one.caps for one in map(environment.relations, others)
+            )
         old = None if is_needed else self._version_now(name, range)
         return IndirectMove(name, old, None) if old else None
 

@@ -26,6 +26,7 @@ from depbump.system.files import Files, decode
 from depbump.system.repo import Repo
 
 T = TypeVar("T")
+_FORMATS = {"json": "json", "md": "markdown", "html": "html", "sarif": "sarif"}
 _WORKER_FILE = re.compile(r"(research/\w+|evidence|impact|requests)/\w[\w.+@-]*\.(md|json)")
 
 
@@ -43,7 +44,7 @@ def folder(context: Context, repo: Repo) -> Path:
 
 
 def file_name(*parts: str) -> str:
-    """Safe on any file system, whatever a manifest holds."""
+    """Return a name that is safe on any file system, whatever a manifest holds."""
     return re.sub(r"[^\w.+@-]+", "+", "-".join(parts), flags=re.ASCII).lstrip(".+@-")[:150] or "unnamed"
 
 
@@ -74,7 +75,7 @@ class Store:
         return Path(os.path.realpath(path.parent)).is_relative_to(self.folder)
 
     def read(self, name: str) -> bytes:
-        """Empty for what is not there. The folder may have come with the repo, so this proves nothing."""
+        """Return a file's contents, or nothing. The folder may have come with the repo: see `read_own`."""
         with contextlib.suppress(DepbumpError):
             return self._contents.read(name)
         return b""
@@ -95,14 +96,14 @@ class Store:
         return Repo(self.folder)
 
     def write_research(self, research: Research) -> str:
-        """Markdown for people, and beside it the record that the later passes start from."""
+        """Write Markdown for people, and the record that later passes read. Return the former's name."""
         stem = f"research/{research.ecosystem}/{file_name(research.name, research.current, research.target)}"
         self.write(f"{stem}.json", msgspec.json.encode(research))
         self.write_notes(f"{stem}.md", research)
         return f"{stem}.md"
 
     def write_notes(self, name: str, notes: Research | Consolidated) -> None:
-        """They run to megabytes, and seldom change from one run to the next."""
+        """Write notes as Markdown. It is cached, as they run to megabytes and seldom change."""
         render = partial(plugins.report("markdown").render, notes)
         self.write(name, self.cache.remember("pages", digest(notes), str, render))
 
@@ -126,24 +127,37 @@ class Store:
             raise Unreadable(name, "is missing or damaged. Run `depbump plan` again.") from None
 
     def write_plan(self, plan: Plan) -> None:
-        """Write the plan in every format, and each step in full."""
-        markdown, upgrades = plugins.report("markdown"), {upgrade.id: upgrade for upgrade in plan.upgrades}
-        beside = ReportContext(self.repo, self)
+        """Write the plan in every format, and each step in full, unless that is what the folder holds."""
+        upgrades, beside = {upgrade.id: upgrade for upgrade in plan.upgrades}, ReportContext(self.repo, self)
+        renderers = {f"plan.{suffix}": (format, "render", plan) for suffix, format in _FORMATS.items()}
         for step in plan.steps:
             members = [upgrades[id] for id in step.upgrades]
             name = "safe" if step.kind == "safe" else file_name(members[0].ecosystem, members[0].group)
             part = msgspec.structs.replace(plan, upgrades=members, steps=[step])
-            self.write(f"impact/{name}.md", markdown.render_in_full(part, beside))
-        for suffix, format in ("json", "json"), ("md", "markdown"), ("html", "html"), ("sarif", "sarif"):
-            self.write(f"plan.{suffix}", plugins.report(format).render(plan, beside))
+            renderers[f"impact/{name}.md"] = "markdown", "render_in_full", part
+        sources = [name for one in plan.upgrades for name in (one.research, one.evidence) if name]
+
+        def state() -> tuple[object, ...]:
+            return (
+                plan,
+                beside.name,
+                [hashlib.sha256(self.read(name)).digest() for name in (*sources, *renderers)],
+            )
+
+        if self.cache.get("receipts", state(), bool):
+            self._files.update(filter(_WORKER_FILE.fullmatch, renderers))
+            return
+        for name, (format, function, document) in renderers.items():
+            self.write(name, getattr(plugins.report(format), function)(document, beside))
+        self.cache.put("receipts", state(), True)
 
     def reopen(self) -> None:
-        """For a command that adds workers to a finished run."""
+        """Take over a finished run's files and workers, so that a command can add to them."""
         self._files |= {name for name in self.earlier.get("files", []) if _WORKER_FILE.fullmatch(name)}
         self.workers |= self.earlier.get("workers", {})
 
     def record(self, *, finished: bool) -> None:
-        """Writes `run.toml`. A finished run also removes the files of earlier runs that it did not write."""
+        """Write `run.toml`. A finished run also removes the files of earlier runs that it did not write."""
         with self._lock:
             stale = {
                 name for name in self.earlier.get("files", []) if _WORKER_FILE.fullmatch(name)
