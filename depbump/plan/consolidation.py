@@ -17,7 +17,8 @@ def consolidate(researches: Iterable[Research], interactions: Iterable[str]) -> 
         gaps += [f"{research.name}: {gap}" for gap in research.gaps]
         for version, entry in _weighty(research):
             change = changes.setdefault(entry.text, NotedChange(entry=entry, version=version, packages=[]))
-            change.packages += [research.name] * (research.name not in change.packages)
+            if research.name not in change.packages:
+                change.packages.append(research.name)
     ranked = sorted(changes.values(), key=lambda change: (WEIGHTS[change.entry.kind], change.packages))
     return Consolidated(changes=ranked, interactions=sorted(set(interactions)), gaps=gaps)
 

@@ -84,7 +84,7 @@ class CompileErrors:
             if self.changes.may_stop_fitting(gives, wants):
                 return True
         # It compiled, so it still does if the new value fits the old, and the old place fits the new.
-        steps = [(gives, gave)] * (gives != gave) + [(wanted, wants)] * (wanted != wants)
+        steps = [(source, to) for source, to in ((gives, gave), (wanted, wants)) if source != to]
         return not all(relations.assignable(self.new, *step) for step in steps) if steps else bool(then.holds)
 
     def _report(self, certainty: Certainty, then: Fact, now: Fact) -> None:
