@@ -12,7 +12,7 @@ from depbump.apply.choice import Group, at_safe_target, at_target, candidates, o
 from depbump.apply.copy import Copy
 from depbump.apply.journal import FileChange, Journal, Undo
 from depbump.apply.moving import Mover
-from depbump.plan import steps, store
+from depbump.plan import store
 from depbump.plan.pipeline import Planner, make_plan
 from depbump.project.discovery import discover
 from depbump.project.selection import Selection
@@ -171,8 +171,3 @@ class ApplySession:
             undo = Undo(changes + earlier.changes, earlier.fixes | made, self.plan.fingerprint)
             self.journal.remember(undo)
         store.save(self.context, repo, self.plan)
-
-    def note_checked(self) -> None:
-        """Store the plan after the checks have changed its verdicts."""
-        steps.arrange(self.plan)
-        store.save(self.context, self.repo, self.plan)

@@ -72,7 +72,7 @@ class Dependents:
     def _requiring(self) -> dict[str, list[PackageVersion]]:
         """Return, for each name, the installed packages that require it."""
         environment, requiring = self.environment, defaultdict(list)
-        for package in environment.locked | environment.direct:
+        for package in environment.installed:
             locked = environment.locked.get(package)
             for name in {*environment.caps(package), *(locked.requires if locked else ())}:
                 requiring[name].append(package)

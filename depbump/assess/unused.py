@@ -54,7 +54,7 @@ def _is_needed(pool: AnalyzerPool, text: RepoText, environment: Environment, row
     mentions = (line.site for name in _names(row, archive) for line in text.find(name))
     if any((site.path, site.line) not in declarations for site in mentions):
         return True
-    others = [one for one in environment.locked | environment.direct if one.name != row.name]
+    others = [one for one in environment.installed if one.name != row.name]
     environment.learn(others)
     return any(row.name in _wants(environment, other) for other in others) or bool(environment.unread)
 

@@ -77,6 +77,19 @@ class Environment:
         return rows
 
     @cached_property
+    def installed(self) -> dict[PackageVersion, None]:
+        """Every package of the lock, and every direct dependency, in order."""
+        return dict.fromkeys([*self.locked, *self.direct])
+
+    @cached_property
+    def installed_versions(self) -> dict[str, list[str]]:
+        """The versions that are installed of each name."""
+        versions: dict[str, list[str]] = {}
+        for name, version in self.installed:
+            versions.setdefault(name, []).append(version)
+        return versions
+
+    @cached_property
     def parents(self) -> dict[str, set[str]]:
         parents = defaultdict(set)
         for entry in self.locked.values():
@@ -121,7 +134,7 @@ class Environment:
         After an outage, any installed package counts that no edge of a lock clears. One that no registry
         serves counts only where an edge leads from it, as nothing would ever clear it.
         """
-        installed, moved = self.locked.keys() | self.direct.keys(), PackageVersion(name, version)
+        moved = PackageVersion(name, version)
         reasons = (
             {self._unlisted[other] for other in self._unlisted.keys() & self.caps(moved).keys()}
             if self._unlisted
@@ -132,7 +145,7 @@ class Environment:
             may_cap = package.name in self.parents.get(name, ()) or (
                 package in self._outages and not has_edges
             )
-            if package == moved or (package in installed and (package.name == name or may_cap)):
+            if package == moved or (package in self.installed and (package.name == name or may_cap)):
                 reasons.add(reason)
         for other, error in self.failed.items():
             if error and not isinstance(error, Unlisted) and other not in self._direct_names:
@@ -200,7 +213,7 @@ class Environment:
     @cached_property
     def dependents(self) -> dict[str, list[PackageVersion]]:
         """For each package that moves, the installed ones that share its copy."""
-        installed = list(self.locked | self.direct) if self._moving else []
+        installed = list(self.installed) if self._moving else []
         targets = [PackageVersion(one.name, one.offers[-1]) for one in self.candidates if one.offers]
         self.learn(installed + targets)
         dependents = defaultdict(list)

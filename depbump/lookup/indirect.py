@@ -36,9 +36,6 @@ class Resolution:
         """What could not be looked up, each with the reason."""
         self._admits = row.versions.admits
         self._declared = {package.name for package in environment.direct}
-        self._installed: dict[str, list[str]] = {}
-        for name, installed in environment.locked | environment.direct:
-            self._installed.setdefault(name, []).append(installed)
         self._changed = {PackageVersion(row.name, row.current)}
         self._required: set[str] = set()
         level = [IndirectMove(row.name, row.current, version)]
@@ -77,7 +74,7 @@ class Resolution:
 
     def _move(self, parent: IndirectMove, name: str, before: str | None, range: str) -> IndirectMove | None:
         """Return what becomes of one requirement, or None if an installed version serves."""
-        installed, ecosystem = self._installed.get(name, []), self.row.ecosystem
+        installed, ecosystem = self.environment.installed_versions.get(name, []), self.row.ecosystem
         if range != before and not any(self._admits(range, one) for one in installed):
             if ecosystem.one_copy and name in self._declared and not ecosystem.takes_lowest:
                 self._conflict(parent, name, range)
@@ -97,7 +94,7 @@ class Resolution:
 
     def _version_now(self, name: str, range: str | None) -> str | None:
         """Return the version in use. Where no lock has it, that is what an install would pick today."""
-        installed = self._installed.get(name, [])
+        installed = self.environment.installed_versions.get(name, [])
         if self.row.ecosystem.one_copy and installed:
             return installed[0]
         if range is None or installed:
