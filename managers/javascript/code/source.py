@@ -78,10 +78,6 @@ class Source:
             if not root.has_error:
                 return
 
-    def imported_in_type(self, node: Node) -> str:
-        """Return the specifier of the `import("x")` that a name stands in for."""
-        return re.split(b"[\"']", self.written[node.start_byte : node.end_byte])[1].decode()
-
     @cached_property
     def errors(self) -> list[Node]:
         return _errors(self.root)
