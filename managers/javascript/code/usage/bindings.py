@@ -29,6 +29,7 @@ class Bindings:
         self.names: set[str] = set()
         """The variables and members that hold a value of the current import."""
         self._sources: dict[tuple[int, Step, Reference], int] = {}
+        self._has_eval = any(one.type == "identifier" for one in self.source.words("eval"))
 
     def start(self, specifier: Node, name: str, mode: Mode) -> Reference:
         """Begin the flow from one import."""
@@ -79,6 +80,8 @@ class Bindings:
         kind = pattern.type if pattern else ""
         if pattern and kind in ("identifier", "shorthand_property_identifier_pattern", "type_identifier"):
             self.names.add(text(pattern))
+            # Any file can read a global, and `eval` any variable.
+            reference.is_stored |= self._has_eval or bool(after and not self.scopes.declaration(pattern))
             home = enclosing(pattern, FUNCTIONS) if after else None
             if wrap and wrap[0][0] == ".":
                 by_member = self.scopes.uses_by_member(pattern)
@@ -122,6 +125,7 @@ class Bindings:
 
     def _store(self, target: Node, reference: Reference, wrap: Wrap) -> None:
         """Follow a value into `a`, given the target of `a.b.c = value`."""
+        reference.is_stored = True  # `a` may be a global or another package's, whose readers are not seen
         holder: Node | None = target
         while holder and holder.type == "member_expression" and text(holder) != "module.exports":
             name = text(field(holder, "property"))

@@ -75,7 +75,8 @@ def test_what_is_reached_counts_and_the_rest_does_not(status, code):
 @pytest.mark.parametrize(
     ("client", "expected"),
     [("lib.make().run()", "changed"), ("lib.make().keep()", "identical"), ("use(lib.make())", "changed"), ("use(lib)", "changed"),
-     ("use({ ...lib })", "changed"), ("const { keep, ...rest } = lib\nrest.make().run()", "changed"), ("lib.keep()", "identical")],
+     ("use({ ...lib })", "changed"), ("const { keep, ...rest } = lib\nrest.make().run()", "changed"), ("lib.keep()", "identical"),
+     ("globalThis.lib = lib", "changed"), ("app.locals.lib = lib", "changed"), ("shared = lib", "changed"), ("lib.keep()\neval(code)", "changed")],
 )  # fmt: skip
 def test_a_method_counts_if_the_repo_names_it_or_hands_its_object_on(status, client, expected):
     code = (
