@@ -70,6 +70,15 @@ class Cache:
             os.utime(path)  # trimming drops what was used least recently
         return data if check == _checksum(data) else None
 
+    def part(self, namespace: str, key: Any, start: int, size: int) -> bytes | None:
+        """Return some bytes of a value that was read or written already. They are not checked again."""
+        try:
+            with open(self._path(namespace, key), "rb", buffering=0) as file:
+                file.seek(4 + start)
+                return file.read(size)
+        except OSError:
+            return None
+
     def write(self, namespace: str, key: Any, data: bytes) -> None:
         self.written += len(data)
         with contextlib.suppress(OSError):
