@@ -13,6 +13,7 @@ from depbump.system.workers import once
 from ....analysis.observations import Change
 from ..model.values import BUILTIN_MEMBERS
 from . import removed, running
+from .former import FormerStubs, top_modules
 from .typeshed import NEWEST, OLDEST, Found, classes, last_seen, lifetimes, look_up, members
 
 SHORTEST_TELLING = 6
@@ -23,16 +24,21 @@ _OPEN_MODULES = "sys", "builtins", "__main__", "distutils"
 class Losses:
     """`minors` are those of Python 3 that the upgrade passes, and `installed` the project's packages."""
 
-    def __init__(self, minors: range, installed: Collection[str]) -> None:
-        self.minors, self.installed = minors, installed
+    def __init__(self, minors: range, installed: Collection[str], former: FormerStubs) -> None:
+        self.minors, self.installed, self.former = minors, installed, former
         self.current, self.target = minors.start - 1, minors.stop - 1
         self.is_blind = self.current < OLDEST <= self.target
         """Whether things may have left before typeshed's oldest Python, so that it never listed them."""
+        self.unlisted_modules = top_modules(self.current) - top_modules(self.target) - lifetimes().keys()
+        """Those that the upgrade loses, and that typeshed does not have."""
         self._members = cache(members)
 
     def of_name(self, name: str) -> tuple[Change | None, str]:
         """Return the change to a name or to the part of it that is missing, and that part."""
         top = name.partition(".")[0]
+        if top in self.unlisted_modules:
+            left = next(minor for minor in self.minors if top not in top_modules(minor))
+            return None if self._is_supplied(top) else self._removal(top, "module-removed", left), top
         found = look_up(name, self.target)
         if not (found.is_missing or self._is_no_longer_imported(found)):
             is_new = found.deprecation and not (
@@ -43,12 +49,19 @@ class Losses:
         had = [minor for minor in range(OLDEST, self.target) if not look_up(found.name, minor).is_missing]
         kind: FindingKind = "module-removed" if found.name in lifetimes() else "name-removed"
         if had and found.is_missing:
-            is_supplied = {removed.BACKPORTS.get(found.name), f"standard-{found.name}"} & set(self.installed)
+            is_supplied = kind == "module-removed" and self._is_supplied(found.name)
             return None if is_supplied else self._removal(found.name, kind, had[-1] + 1), found.name
+        if early := self.former.left_in(found.name, self.minors):
+            return self._removal(found.name, kind, early), found.name
         is_later = found.is_missing and not look_up(found.name, NEWEST).is_missing
         if not self.is_blind or top in _OPEN_MODULES or is_later:
             return None, name  # it is no more missing than in the version in use
         return self._unlisted(found.name, kind), found.name
+
+    def _is_supplied(self, module: str) -> bool:
+        """Return whether the project has a package that takes a removed module's place."""
+        name = module.lower().replace("_", "-")
+        return not {name, f"standard-{name}", removed.BACKPORTS.get(module)}.isdisjoint(self.installed)
 
     def _is_no_longer_imported(self, found: Found) -> bool:
         """Return whether it is a module read from one that once imported it, which stubs do not show."""
@@ -74,8 +87,10 @@ class Losses:
             return None
         if had := [minor for minor in range(OLDEST, self.target) if name in self._members(owner, minor)]:
             return self._removal(f"{owner}.{name}", "member-removed", had[-1] + 1, certainty)
+        if early := self.former.left_in(f"{owner}.{name}", self.minors):
+            return self._removal(f"{owner}.{name}", "member-removed", early, certainty)
         is_closed = now.keys().isdisjoint(["__getattr__", "__getattribute__"]) and not name.startswith("_")
-        if self.is_blind and is_closed and not running.may_mention(owner, name):
+        if self.is_blind and is_closed and not running.may_have_member(owner, name):
             fix, text = (
                 removed.ADVICE.get(f"{owner}.{name}", ""),
                 f"does not exist in Python 3.{self.target}",
@@ -101,9 +116,11 @@ class Losses:
     def _changes_in(self, module: str) -> tuple[dict[str, str], dict[str, list[str]]]:
         """Return the class of each lost member, and the classes of each kept one by its folded name."""
         lost, kept = dict[str, str](), defaultdict(list)
+        former = [name.rpartition(".") for name in self.former.names(module, self.current)]
         for owner in classes(module, self.target):
             now = self._members(owner, self.target)
-            lost |= dict.fromkeys(self._members(owner, self.current).keys() - now.keys(), owner)
+            had = {*self._members(owner, self.current), *(name for of, _, name in former if of == owner)}
+            lost |= dict.fromkeys(had - now.keys(), owner)
             for name in now:
                 kept[folded(name)].append(owner)
         return lost, kept

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from depbump.records.analysis import Analysis, Certainty, Gap, Observation
+from depbump.records.analysis import Analysis, Certainty, Gap, Observation, Use
 from depbump.records.errors import Unreadable
 from depbump.records.findings import Site
 from depbump.system.files import Files
@@ -21,6 +21,7 @@ from ...fixes.source_file import LONGEST_EDITED, SourceFile
 from ...fixes.stdlib import StandardMender
 from ..model.expressions import last_name
 from ..model.source_tree import SourceTree
+from .former import FormerStubs
 from .losses import Losses
 from .typeshed import OLDEST, lifetimes, look_up, members
 
@@ -42,15 +43,18 @@ class _Hit(NamedTuple):
     column: int
 
 
-def compare(files: Files, current: int, target: int, installed: Collection[str] = ()) -> Analysis:
+def compare(
+    files: Files, current: int, target: int, installed: Collection[str] = (), former: Files | None = None
+) -> Analysis:
     """Return what breaks, or is newly deprecated, between two minors of Python 3.
 
-    `installed` are the project's packages, one of which may supply a removed module.
+    `installed` are the project's packages, one of which may supply a removed module. `former` is
+    the archive of `former.RELEASE`.
     """
     tree, analysis = SourceTree(files), Analysis()
     texts = {path: text for path, text in tree.texts().items() if path.endswith(".py")}
     defined = {name for text in texts.values() for name in re.findall(r"\bdef (\w+)", text)}
-    losses = Losses(range(current + 1, target + 1), installed)
+    losses = Losses(range(current + 1, target + 1), installed, FormerStubs(former))
     for path in texts:
         try:
             scan = _FileScan(tree, path, losses)
@@ -60,6 +64,7 @@ def compare(files: Files, current: int, target: int, installed: Collection[str] 
             )
         else:
             analysis.observations += scan.run(defined)
+            analysis.uses += scan.uses()
     return analysis
 
 
@@ -96,15 +101,20 @@ class _FileScan:
         self.nodes = list(_walk(module, self.text.split("\n")))
         self.bound: dict[str, str] = {}
         """The names that an import of the standard library binds, and that nothing else does."""
+        self.foreign: set[str] = set()
+        """The other modules that it imports whole."""
+        self.imported: list[str] = []
         self._bind()
         self.made = self._made()
-        names = [*self.bound.values(), *self._reexported()]
+        names = [*filter(self._is_standard, self.imported), *self._reexported()]
         self.modules = sorted({look_up(name, losses.target).module for name in names} - {""})
         bases = (base for node, _ in self.nodes if isinstance(node, ast.ClassDef) for base in node.bases)
         self.bases = " ".join(map(last_name, bases))
 
     def _is_standard(self, name: str) -> bool:
         top, folder = name.partition(".")[0], posixpath.dirname(self.path)
+        if top in self.losses.unlisted_modules:  # `parser` is as often the repo's own, on any path
+            return top not in self.tree.spellings() and top not in self.tree.folders()
         if top not in lifetimes() or top.startswith("_"):
             return False
         folders = ["", "src"] + ([] if posixpath.join(folder, "__init__.py") in self.files else [folder])
@@ -116,6 +126,7 @@ class _FileScan:
         for node, _ in self.nodes:
             if isinstance(node, ast.Import | ast.ImportFrom):
                 for alias, name in _imported(node):
+                    self.imported.append(name)
                     is_bare = isinstance(node, ast.Import) and not alias.asname
                     local = alias.asname or alias.name.partition(".")[0]
                     meanings.setdefault(local, set()).add(local if is_bare else name)
@@ -130,6 +141,8 @@ class _FileScan:
         for local, (name, *others) in meanings.items():
             if name and not others and self._is_standard(name):
                 self.bound[local] = name
+            elif name == local and not others:
+                self.foreign.add(local)
 
     def _reexported(self) -> Iterator[str]:
         """Yield the standard names that imports end in, as a compatibility layer's do."""
@@ -176,6 +189,14 @@ class _FileScan:
             yield change.observed(
                 "python", hit.subject, source, [Site(self.path, hit.line)], guarded=is_guarded
             )
+
+    def uses(self) -> Iterator[Use]:
+        """Yield the calls of the standard library, which its release notes may name."""
+        for node, guards in self.nodes:
+            if isinstance(node, ast.Call) and (name := self._dotted(node.func)):
+                keywords = {each.arg: each.lineno for each in node.keywords if each.arg}
+                site = Site(self.path, node.lineno)
+                yield Use(name=name, site=site, kind="call", keywords=keywords, guarded=ANY in guards)
 
     def _mended(self, hits: list[_Hit]) -> list[Change]:
         with suppress(Unreadable):
@@ -239,11 +260,8 @@ class _FileScan:
             return change, f"{owner}.{node.attr}"
         # The class is not known, so only a name that gives it away is judged.
         is_assertion = node.attr.startswith(("assert", "fail")) and bool(_TESTS.search(last_name(node.value)))
-        owner = (
-            _TEST_CASE
-            if is_assertion
-            else self.losses.likely_owner(self.modules, self._hint(node), node.attr)
-        )
+        modules = [] if _root(node) in self.foreign else self.modules
+        owner = _TEST_CASE if is_assertion else self.losses.likely_owner(modules, self._hint(node), node.attr)
         certainty: Certainty = (
             "proven" if is_assertion and getattr(node.value, "id", "") == "self" else "likely"
         )
@@ -256,6 +274,13 @@ class _FileScan:
         """Return the words that may tell what an attribute is read from: its holder's name, or the bases."""
         holder = last_name(node.value)
         return self.bases if holder == "self" else holder
+
+
+def _root(node: ast.AST) -> str:
+    """Return the name that a chain of attributes starts from, or ""."""
+    while isinstance(node, ast.Attribute):
+        node = node.value
+    return node.id if isinstance(node, ast.Name) else ""
 
 
 def _imported(node: ast.Import | ast.ImportFrom) -> list[tuple[ast.alias, str]]:

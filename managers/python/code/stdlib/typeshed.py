@@ -142,15 +142,17 @@ def members(name: str, minor: int) -> dict[str, NameInfo]:
 
 
 def _members(module: str, name: str, resolver: Resolver) -> dict[str, NameInfo]:
-    info = resolver.get_module(ModulePath(tuple(module.split(".")))).names.get(name)
+    first, _, rest = name.partition(".")
+    info = resolver.get_module(ModulePath(tuple(module.split(".")))).names.get(first)
     if info and isinstance(info.ast, ImportedName):
-        source = ".".join(info.ast.module_name)
-        return _members(source, info.ast.name or "", resolver) if source != module else {}
+        source, _, last = ".".join(filter(None, [*info.ast.module_name, info.ast.name, rest])).rpartition(".")
+        return _members(source, last, resolver) if source and source != module else {}
     if not (info and isinstance(info.ast, ast.ClassDef)):
         return {}
     found: dict[str, NameInfo] = {}
-    for base in reversed(info.ast.bases):
-        found |= _members(module, ast.unparse(base).partition("[")[0], resolver)
+    for base in (ast.unparse(one).partition("[")[0] for one in reversed(info.ast.bases)):
+        if base not in ("Generic", "Protocol"):  # a base that is not found may have any member
+            found |= _members(module, base, resolver) or {"__getattr__": info}
     return found | (info.child_nodes or {})
 
 

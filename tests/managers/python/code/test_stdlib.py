@@ -2,6 +2,7 @@
 
 import pytest
 from depbump.managers.python.code.stdlib import scan
+from depbump.managers.python.code.stdlib.former import PYTHON_2
 
 from tests.managers.python.code.test_fixes import edited
 from tests.support.python import Tree
@@ -80,9 +81,44 @@ def test_a_name_that_typeshed_leaves_out_is_no_proven_break():
         ("from compat.configparser import Reader\nc.readfp(f)", None),
         ("import pathlib\ninfo.isDir(), info.link, a.copy(), renderer.assert_(a)", None),
         ("import argparse\nargparse.Namespace().anything, self.assertRedirects(a)", None),
+        ("import socket\ns = socket.socket()\ns.sendall(a)", None),
+        ("import pathlib, other\nother.path.isfile(a)", None),
+        ("import configparser\nconfigparser.ConfigParser().pop(a)", None),
         ("import os\nos.path.sep, os.sys", None),
     ],
 )
 def test_what_typeshed_cannot_prove_is_likely(code, subject):
     found = [(one.subject.partition("(")[0], one.certainty) for one in compared(code)]
     assert found == ([(subject, "likely")] if subject else [])
+
+
+FORMER = {
+    "typeshed_client/typeshed/array.pyi": "import sys\nclass array:\n"
+    "    if sys.version_info < (3, 9):\n        def tostring(self): ...\n",
+    "typeshed_client/typeshed/sys.pyi": "import sys\n"
+    "if sys.version_info < (3, 9):\n    def setcheckinterval(n): ...\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("code", "lines", "found"),
+    [
+        ("import parser", (8, 13), "proven: `parser` was removed in Python 3.10"),
+        ("from macpath import join", (6, 9), "proven: `macpath` was removed in Python 3.8"),
+        ("import urllib2", (PYTHON_2, 13), "proven: `urllib2` was removed in Python 3.0"),
+        (
+            "import sys\nsys.setcheckinterval(1)",
+            (8, 9),
+            "proven: `sys.setcheckinterval` was removed in Python 3.9",
+        ),
+        ("import array\nrow.tostring()", (8, 13), "likely: `array.array.tostring` was removed in Python 3.9"),
+        ("import array, lxml\nlxml.tostring()", (8, 13), None),
+        ("import parser", (8, 9), None),
+        ("import parser", (10, 13), None),
+        ("import formatter, symbol, undeclared", (8, 13), None),
+    ],
+)
+def test_what_left_before_typesheds_oldest_python(code, lines, found):
+    files = Tree({"a.py": code, "tools/formatter.py": ""})
+    observed = scan.compare(files, *lines, {"symbol"}, Tree(FORMER)).observations
+    assert [f"{one.certainty}: {one.summary}" for one in observed] == ([found] if found else [])
