@@ -97,6 +97,10 @@ class Registry(Protocol):
         """Return a second archive with the docs and notes, if there is one of at most `limit` bytes."""
         return None
 
+    def notes_page(self, name: str, version: str) -> str | None:
+        """Return the file on a forge with one release's notes, where each has a fixed place."""
+        return None
+
     def cutoff(self, name: str) -> Cutoff | None:
         """Return the time past which the project's package manager refuses releases of a package."""
         return None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from depbump.api import plugins
 from depbump.api.analysis import AnalysisRequest
 from depbump.api.context import Context
-from depbump.records.analysis import Analysis, Certainty, Observation
+from depbump.records.analysis import Analysis, BodyDiff, Certainty, Observation
 from depbump.records.findings import Site
 from depbump.system.files import Files
 
@@ -25,6 +25,8 @@ class RuntimeAnalyzer:
         projects = hosted(self.files, request.project, name)
         analysis = language.interpreter.compare(self.files, self.context, request, projects)
         analysis.runs = [Site(request.dependency.manifest, request.dependency.line)]
+        # Unread code would let a note on any namesake's removal count, and removals are read from stubs.
+        analysis.bodies = [BodyDiff(use=one, status="changed") for one in {use.name for use in analysis.uses}]
         move = RuntimeMove(places_of(self.files, request.project, name), name, request.target)
         analysis.observations += _left(move, language.runtime, request.current)
         analysis.observations = merged(analysis.observations)

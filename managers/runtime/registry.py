@@ -8,6 +8,11 @@ from depbump.records.registry import Origin, Package, Release
 
 from .versions import LINES, VERSIONS
 
+_NOTES = {
+    "python": "https://github.com/python/cpython/blob/main/Doc/whatsnew/{}.rst",
+    "node": "https://github.com/nodejs/node/blob/main/doc/changelogs/CHANGELOG_V{}.md",
+}
+
 
 class RuntimeRegistry(Registry):
     def __init__(self, context: Context, project: Project | None) -> None:
@@ -20,6 +25,10 @@ class RuntimeRegistry(Registry):
 
     def origin(self, name: str) -> Origin:
         return "private"  # so that no public service is searched for a package of this name
+
+    def notes_page(self, name: str, version: str) -> str | None:
+        """A floor has none, as raising it changes nothing that runs."""
+        return _NOTES[name].format(version) if name in _NOTES else None
 
     def of_packages(self, name: str, project: Project) -> Registry:
         """Return the registry of a project that runs on the runtime."""
