@@ -1,17 +1,20 @@
 """Python itself, as something to upgrade."""
 
 import re
+from contextlib import suppress
 
 from depbump.api.analysis import AnalysisRequest
 from depbump.api.checking import Recording
 from depbump.api.context import Context
 from depbump.api.interpreters import Interpreter
 from depbump.records.analysis import Analysis
+from depbump.records.errors import Unlisted
 from depbump.records.project import Project
 from depbump.system.files import Files
 
 from ..common.runtimes import text_of
 from .editing.interpreters import find_python
+from .registry import connect
 from .versions import admits
 
 
@@ -34,12 +37,17 @@ class Python(Interpreter):
     def compare(
         self, files: Files, context: Context, request: AnalysisRequest, projects: list[Project]
     ) -> Analysis:
-        from .code.stdlib import scan  # loads typeshed
+        from .code.stdlib import former, scan, typeshed  # loads typeshed
 
-        current, target = (int(one.split(".")[1]) for one in (request.current, request.target))
+        lines = (one.split(".") for one in (request.current, request.target))
+        current, target = (int(minor) if major == "3" else former.PYTHON_2 for major, minor, *_ in lines)
         installed = {each.name for project in projects for each in project.dependencies}
         installed |= {each.name for project in projects for each in project.locked}
-        return scan.compare(files, current, target, installed)
+        stubs = None
+        if current < typeshed.OLDEST:
+            with suppress(Unlisted):  # names are then judged by the target alone
+                stubs = connect(context, projects[0] if projects else None).archive(*former.RELEASE)
+        return scan.compare(files, current, target, installed, stubs)
 
 
 INTERPRETER = Python()
