@@ -11,7 +11,7 @@ from depbump.assess.assessment_cache import AssessmentCache
 from depbump.assess.checklist import Checklist
 from depbump.assess.held_names import HeldNames
 from depbump.assess.modules import top_modules
-from depbump.assess.note_subjects import ParsedNote
+from depbump.assess.note_subjects import ParsedNote, split
 from depbump.assess.repo_text import RepoText
 from depbump.lookup.candidate import Candidate
 from depbump.records.analysis import Analysis, Certainty, Gap, Observation
@@ -65,6 +65,8 @@ class EvidenceCollector:
         evidence.observations = [
             one for one in checklist.uses.deprecations(notes) if (one.quote, one.sites[0]) not in told
         ]
+        if row.ecosystem.is_interpreter:
+            _narrow_for_runtime(evidence, analysis)
         evidence.is_stubs = bool(row.registry.metadata(row.name, version).describes)
         evidence.removal_in_minor = removal_in_minor(row, research)
         evidence.unnoted = [one for one in research.missing if row.order(one) <= row.order(version)]
@@ -122,6 +124,35 @@ class EvidenceCollector:
             fix=f"Declare {move.name} in {row.dependency.manifest}.",
         )
         return [gone]
+
+
+def _narrow_for_runtime(evidence: Evidence, analysis: Analysis) -> None:
+    """Keep the entries on an argument that the repo passes. One on a whole name becomes a remark.
+
+    A runtime's notes hold hundreds of entries, and only a run clears it, which needs no list of uses.
+    Its deprecations are read from its stubs.
+    """
+    applying = [  # a bare name, such as `split`, may be any module's
+        entry
+        for entry in evidence.entries
+        if entry.status == "applies" and ".".join(split(entry.subject)[-2:]) in entry.text
+    ]
+    evidence.entries = [entry for entry in applying if "(" in entry.subject]
+    evidence.observations = [
+        Observation(
+            rule="notes.remark",
+            kind="noted-change",
+            certainty="hint",
+            subject=entry.subject,
+            summary=f"The notes of {entry.version} tell of a change to `{entry.subject}`",
+            source=entry.source,
+            sites=entry.sites,
+            quote=entry.text,
+        )
+        for entry in applying
+        if entry not in evidence.entries
+    ]
+    analysis.uses, analysis.bodies = [], []
 
 
 def _new_peer(row: Candidate, move: IndirectMove) -> Observation:

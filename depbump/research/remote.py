@@ -7,14 +7,16 @@ from functools import partial
 from msgspec import Struct
 
 from depbump.api.context import Context
+from depbump.api.reading import Registry
 from depbump.records.registry import Metadata
 from depbump.records.research import VersionChange
-from depbump.research import leads
+from depbump.research import leads, pages
 from depbump.research.forges import addresses
 from depbump.research.forges.quota import Quota
 from depbump.research.forges.repository import Repository
 from depbump.research.forges.search import Search
 from depbump.research.found import Found, Need
+from depbump.research.notes.reader import Document
 from depbump.research.notes.span import Span
 from depbump.research.web import Crawl
 
@@ -49,6 +51,16 @@ class Remote:
             self._add(found, span, ("web", key), lambda need: crawl(need).run(found.leads))
         if forge and not metadata.directory and found.lacking(span.releases):
             self._add(found, span, ("commits", key), lambda need: forge(need).commits())
+
+    def read_pages(self, span: Span, registry: Registry, found: Found) -> None:
+        """Read each release's notes from the page that the registry names for it."""
+        links = {version: registry.notes_page(span.name, version) or "" for version in span.releases}
+        for before, (version, link) in zip([span.current, *links], links.items(), strict=False):
+            with found.attempt("forge", link):
+                if page := pages.fetch(self.context, addresses.readable(self.context, link)):
+                    document = Document(text=page.body, path=link, source=link, version=version)
+                    found.read(document, Span(span.name, before, version), link, self.context.cache)
+        found.leads = []
 
     def _repository(self, metadata: Metadata) -> Repository | None:
         links = [metadata.repository] if metadata.repository else metadata.links.values()

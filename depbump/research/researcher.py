@@ -95,6 +95,12 @@ class Researcher:
 
     def _search(self, change: VersionChange, span: Span, registry: Registry, found: Found) -> None:
         sources, metadata = self.context.settings.sources, Metadata()
+        if registry.notes_page(change.name, change.target):
+            if "forge" in sources:
+                from depbump.research.remote import Remote
+
+                Remote(self.context, self.quota).read_pages(span, registry, found)
+            return
         if {"registry", "forge", "web"}.isdisjoint(sources):
             return
         with _gap_on_failure("registry", found):

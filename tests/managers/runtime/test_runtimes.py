@@ -257,13 +257,13 @@ def test_node_takes_its_types_along_and_no_further(depbump, repo, registry):
         types = f'declare module "util" {{ export function format(a: any): string; {more} }}'
         registry.npm("@types/node", version, {"index.d.ts": types}, types="index.d.ts")
     manifest = '{{"engines": {{"node": ">={0}"}}, "devDependencies": {{"@types/node": "{1}"}}}}'
-    code = "const util = require('util')\nutil.isArray([])\n"
+    code = "const util = require('util')\nutil.isArray([])\nutil.secret()\nif (util.other) util.other()\n"
     repo.write({".nvmrc": "v20.11.0\n", "package.json": manifest.format(20, "20.1.0"), "a.js": code})
 
     plan = depbump.json("plan", "--only", "node@24")
 
     node = next(one for one in plan["upgrades"] if one["name"] == "node")
-    assert [(effect, line) for effect, _, line in findings(node)] == [("review", 2)]
+    assert [(effect, line) for effect, _, line in findings(node)] == [("review", 2), ("review", 3)]
     assert [len(step["upgrades"]) for step in plan["steps"]] == [2]
     depbump("apply", "--only", "node@24")
     assert (repo.read(".nvmrc"), repo.read("package.json")) == ("v24\n", manifest.format(24, "24.2.0"))
@@ -333,3 +333,60 @@ def test_a_test_that_fails_on_the_new_line_from_the_start_is_not_left_out(depbum
         repo.write({"test_a.py": test.format(body)}).commit()
         depbump("verify", *request, status=None)
         assert depbump.upgrades(*request)["python"]["verdict"] == verdict
+
+
+WHATS_NEW = """
+What's New In Python 3.12
+=========================
+
+Porting to Python 3.12
+----------------------
+
+Changes in the Python API
+^^^^^^^^^^^^^^^^^^^^^^^^^
+
+* The ``mode`` argument of :func:`shutil.which` is now ignored.
+* :func:`shlex.split` now raises an exception for ``None``.
+* :func:`os.getcwd` now returns something else.
+* The allocator is now stricter.
+
+Removed
+-------
+
+* Remove the ``imp`` module. Use :mod:`importlib` instead.
+"""
+CHANGELOG = """
+## 2025-05-08, Version 24.1.0 (Current), @a
+
+### Commits
+
+* \\[[`0a`](https://a.test/0a)] - **fs**: `fs.rmdir()` now returns a number (A) [#2](https://a.test/2)
+
+## 2025-05-06, Version 24.0.0 (Current), @a
+
+### Semver-Major Commits
+
+* \\[[`1b`](https://a.test/1b)] - **(SEMVER-MAJOR)** **fs**: `fs.rmdir()` now throws for a file (A) [#1](https://a.test/1)
+* \\[[`2c`](https://a.test/2c)] - **(SEMVER-MAJOR)** **build**: use another compiler (A) [#3](https://a.test/3)
+"""
+
+
+def test_its_release_notes_are_shown_at_the_lines_that_they_name(depbump, repo, registry, serve, env):
+    forge = serve()
+    forge.routes["/python/cpython/main/Doc/whatsnew/3.12.rst"] = WHATS_NEW
+    forge.routes["/nodejs/node/main/doc/changelogs/CHANGELOG_V24.md"] = CHANGELOG
+    env.update(DEPBUMP_SOURCES="registry,forge", DEPBUMP_GITHUB_RAW_URL=forge.url)
+    for version in "23.1.0", "24.1.0":
+        types = 'declare module "fs" { export function rmdir(a: any): void }'
+        registry.npm("@types/node", version, {"index.d.ts": types}, types="index.d.ts")
+    code = "import imp, shlex, shutil\nshutil.which(a, mode=1)\nshlex.split(a)\nshutil.which(a)\n"
+    repo.write({".python-version": "3.11\n", "a.py": code, ".nvmrc": "23\n", "package.json": "{}"})
+    repo.write({"a.js": "require('fs').rmdir(a)\n"})
+
+    upgrades = depbump.upgrades("--only", "python@3.12", "--only", "node@24")
+
+    assert [
+        (one["effect"], one["sites"][0]["line"], one["quote"].partition("`")[2].partition("`")[0])
+        for name in ("python", "node")
+        for one in upgrades[name]["findings"]
+    ] == [("breaks", 1, "imp"), ("review", 2, "mode"), ("info", 3, "shlex.split"), ("info", 1, "1b")]
