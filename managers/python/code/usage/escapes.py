@@ -1,5 +1,7 @@
 """Finds what the repo may reach of the package other than by naming it."""
 
+import re
+
 from ....analysis.bodies import EVERY_MEMBER
 from ..model.call_graph import ALL_NAMES, WHOLE_PACKAGE, Key
 from ..model.definitions import Event, Module
@@ -10,17 +12,33 @@ from ..model.values import Foreign, class_of
 from .arguments import handed_over
 from .scan import UsageScan
 
+_RUNS_TEXT = re.compile(
+    r"""(?<![\w.])(?<!def )(?:eval|exec)\(|\bglobals\(\)(?:\[(?!["'])|\.get\()"""
+    r"|\b(?:methodcaller|attrgetter)\(\w"
+)
+"""Code that can reach any name, by text that is made as it runs."""
+
 
 def indirect_reach(scan: UsageScan) -> tuple[set[Key], set[str]]:
     """Return the further definitions that the code may run, and the members that it may look up."""
     evaluator, keys, members = scan.evaluator, set(), set(scan.tree.attributes())
-    parts = (part for part in scan.parts.values() if not part.module.path.endswith("setup.py"))
+    parts = [part for part in scan.parts.values() if not part.module.path.endswith("setup.py")]
     events = [each for part in parts for each in part.events]
     passed = {literal(term) for each in events if each.arguments for term in each.arguments.positional}
     listed = {each.name for each in events if each.kind == "string" and evaluator.owns(each.name)} - passed
     if any(map(evaluator.package.has, listed)):  # a framework that is given a module may use any part of it
         keys.add(WHOLE_PACKAGE)
+    if any(_RUNS_TEXT.search(part.module.text) for part in parts):
+        keys.add(WHOLE_PACKAGE)
+        members.add(EVERY_MEMBER)
+    if scan.tree.is_archive:  # a dependent's users may call any method of what it extends or returns
+        members.add(EVERY_MEMBER)
     for event in events:
+        if event.name == "__dict__":
+            owners = evaluator.evaluate(event.target)
+            keys.update(
+                (each.name, ALL_NAMES) for each in owners if isinstance(each, Module) and each.published
+            )
         if event.kind not in ("call", "return", "yield"):
             continue
         names_member = event.name in ("getattr", "hasattr", "object", "setattr") and event.arguments

@@ -114,6 +114,10 @@ REPOS = {
         "import demo\nclass B(demo.A): pass",
     ),
     "a dotted string": ("def g(): return «1|2»", "HOOK = 'demo.g'"),
+    **{
+        code: ("def f(): pass\ndef g(): return «1|2»", f"import demo\nfrom demo import *\ndemo.f()\n{code}")
+        for code in ("eval(rule)", "globals()[name]()", "demo.__dict__[name]()", "methodcaller(name)(x)")
+    },
 }
 
 
@@ -149,6 +153,13 @@ def test_what_the_repo_reaches_without_a_call(bodies, name):
     found = bodies(*REPOS[name])
     judged = [body for use, body in found.items() if use != "demo.g" or "HOOK" in REPOS[name][1]]
     assert {body.status for body in judged} != {"identical"}
+
+
+@pytest.mark.parametrize("code", ["class Form(demo.A): pass", "def make(): return demo.A()"])
+def test_a_dependent_hands_on_methods_that_it_never_names(compare, code):
+    old, new = (f"class A:\n    def validate(self): return {each}" for each in (1, 2))
+    found = compare(old, new, {"host/__init__.py": f"import demo\n{code}"}, published=True).bodies
+    assert {body.status for body in found} != {"identical"}
 
 
 def test_a_change_is_named_with_its_depth_and_lines(bodies):
