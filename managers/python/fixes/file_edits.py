@@ -22,7 +22,10 @@ class FileEdits:
     def reconciled(self, found: Sequence[tuple[ChangeT, Node | None, str]]) -> list[ChangeT]:
         """Return the changes, each given with its node and name, with edits that can all be made at once."""
         changes = self._without_overlaps([self._with_imports(*each) for each in found])
-        unused = self.references.unused_imports([edit for each in changes for edit in each.edits])
+        unused: dict[Edit, list[Edit]] = {}
+        for is_optional in False, True:  # a deprecation's edits are made only on request
+            made = (each for each in changes if (each.kind == "deprecated") == is_optional)
+            unused |= self.references.unused_imports([edit for each in made for edit in each.edits])
         return [
             replace(each, edits=each.edits + [one for edit in each.edits for one in unused.get(edit, ())])
             for each in changes

@@ -22,7 +22,7 @@ from .destinations import Destination, is_private
 from .names import Proposal
 from .references import References
 from .residual import Specialiser
-from .source_file import argument_list, arguments, reference
+from .source_file import argument_list, arguments, is_assigned, reference
 from .wrappers import RECEIVER, bound
 
 LONGEST = 120
@@ -206,7 +206,8 @@ class Inliner:
         is_tight = isinstance(expression, ast.Call | ast.Attribute | ast.Subscript | ast.Name | ast.List)
         if not (is_tight or (self.whole.parent and self.whole.parent.type in _HOLDS_ANY)):
             text = f"({text})"
-        if len(text) > LONGEST or text == RECEIVER:
+        is_place = isinstance(expression, ast.Attribute | ast.Subscript)
+        if len(text) > LONGEST or text == RECEIVER or (is_assigned(self.whole) and not is_place):
             raise _Unfit
         parts = _PLACEHOLDER.split(text)
         gaps, holes = parts[::2], [self.holes[name] for name in parts[1::2]]

@@ -1,5 +1,6 @@
 """Mends a keyword argument that the target no longer takes, or that it calls deprecated."""
 
+import ast
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -21,6 +22,7 @@ from ..code.model.calls import Target, by_keyword, keyword_handling, targets
 from ..code.model.definitions import Function
 from ..code.model.evaluator import Evaluator
 from ..code.model.fingerprints import of_function
+from ..code.model.parsing import parse_function
 from ..code.model.terms import UNKNOWN, literal
 from ..code.model.values import Instance, is_published
 from ..code.rules.change import Change
@@ -32,6 +34,7 @@ from .versions import Versions
 
 MOST_HELPERS = 4
 _DROP = ""
+_ACTS = "call", "named_expression", "await", "yield"
 
 
 class Substitution(Replacement, frozen=True):
@@ -46,6 +49,8 @@ class KeywordMender:
         self.call, self.pair, self.file, self.versions = call, call.pair, file, versions
         self.keywords = arguments(listed)[1] if (listed := node and argument_list(node)) else {}
         self.given = {name: literal(value) for name, value in call.gave.keywords.items()}
+        self.converted: set[str] = set()
+        """The keywords whose values some version works out from that of the retired one."""
 
     def fix(self, change: Change, notes: Mapping[str, str]) -> Fix | None:
         return best_fix(self._candidates(change, notes), self._try)
@@ -62,8 +67,8 @@ class KeywordMender:
         if is_default or keyword_handling(self.pair.old, call.old, name) == "ignored":
             yield Replacement("keyword", name, _DROP, "old-default")
         yield from self._from_version(self.pair.old, name)
-        yield from advice(change.quote, name, "keyword")
         yield from self._from_version(self.pair.new, name)
+        yield from advice(change.quote, name, "keyword")
         if later := self.versions.last_with(lambda version: self._takes(version, name)):
             yield from self._from_version(later, name)
         yield from advice_in_notes(notes, name, "keyword")
@@ -86,6 +91,7 @@ class KeywordMender:
         for target in targets(version, self.call.event.target)[:1]:
             functions = list(_handlers(version, target, name))
             for function in functions:
+                self.converted.update(_converted_from(function, name))
                 yield from _renamed_by_decorator(function, name)
             if isinstance(front := target.definition, Function) and front.text:
                 for function in filter(Equivalents.can_read, functions):
@@ -142,7 +148,7 @@ class KeywordMender:
         if new == _DROP:
             if not each.exact and is_unsafe(old, "False") and self.given.get(old) is not False:
                 return None  # it turns a protection on
-            has_effect = node and any(one.type == "call" for one in syntax.walk(node))
+            has_effect = node and any(one.type in _ACTS for one in syntax.walk(node))
             edits = [self.file.drop_argument(node)] if node and self.file and not has_effect else []
             return Trial(f"Drop `{old}`: it {'had' if each.exact else 'came to have'} no effect.", edits)
         if keyword_handling(self.pair.new, self.call.new, new) not in ("named", "handled"):
@@ -150,7 +156,10 @@ class KeywordMender:
         if isinstance(each, Substitution) and (each.value != GIVEN or len(each.replaced) > 1):
             return self._substituted(each)
         is_turned = is_opposite(old, new) and not isinstance(each, Substitution)
-        if is_turned or not each.exact or (each.ground == "message" and not self._is_like(old, new)):
+        takes_other_values = each.ground == "message" and (
+            new in self.converted or not self._is_like(old, new)
+        )
+        if is_turned or not each.exact or takes_other_values:
             return Trial(f"`{new}` takes its place: check which value to give it.", fits=False)
         label = node and syntax.child(node, "name")
         edits = [self.file.replace(label, new)] if self.file and label else []
@@ -200,12 +209,36 @@ def _handlers(version: Evaluator, target: Target, keyword: str) -> Iterator[Func
     )
 
 
+def _converted_from(function: Function, keyword: str) -> Iterator[str]:
+    """Yield the names to which a function assigns something that it makes of the keyword's value."""
+
+    def converts(value: ast.expr, name: str) -> bool:
+        match value:
+            case ast.IfExp(_, then, otherwise):
+                return converts(then, name) or converts(otherwise, name)
+            case ast.BoolOp(_, options):
+                return any(converts(each, name) for each in options)
+            case (
+                ast.Name() | ast.Call(ast.Attribute(_, "pop" | "get")) | ast.Subscript(_, ast.Constant(str()))
+            ):
+                return False
+        words = set(re.findall(r"\w+", ast.unparse(value)))
+        return keyword in words and not (isinstance(value, ast.Call) and name in words)  # a helper chooses
+
+    for node in ast.walk(parse_function(function.text)) if Equivalents.can_read(function) else ():
+        for target in node.targets if isinstance(node, ast.Assign) else ():
+            name = "".join(re.findall(r"\w+", ast.unparse(target))[-1:])
+            yield from [name] if converts(node.value, name) else ()  # type: ignore[attr-defined]
+
+
 def _renamed_by_decorator(function: Function, name: str) -> Iterator[Replacement]:
     """Yield the word that follows the keyword among a decorator's arguments, as in `renamed("a", "b")`."""
+    is_declared = any(each.name == name for each in function.body.parameters)
     for mark, words in function.decorators.items():
         strings = [
             each for each in words.split() if not re.fullmatch(r"(old|new)\w*|\d.*|since|\w*version", each)
         ]
-        if re.search("deprecat|renam|alias", mark) and name in strings[:-1]:
+        # A decorator that names a declared parameter may only be listing several.
+        if re.search("renam|alias" if is_declared else "deprecat|renam|alias", mark) and name in strings[:-1]:
             is_plain = "mapping" not in strings  # of old values to new ones
             yield Replacement("keyword", name, strings[strings.index(name) + 1], "forwarder", is_plain)

@@ -1,5 +1,6 @@
 """Finds the module that now holds a name, or a whole module's new place."""
 
+import keyword
 import re
 import sys
 from collections.abc import Collection, Iterator
@@ -9,11 +10,14 @@ from ..code.model.calls import by_position
 from ..code.model.definitions import Class, Definition, Function, Module
 from ..code.model.evaluator import Evaluator
 from ..code.model.package import MOST_SEARCHED, PackageModel
+from ..code.model.parsing import words_of
 from ..code.model.terms import Constant
 from ..code.model.values import Foreign, Lookup, definition_of
 from ..code.model.version_pair import VersionPair
 from .destinations import is_private, is_shim
 
+LEAST_COMMON = 0.3
+"""The share of its words that a function keeps when it moves."""
 _VENDORED = re.compile(r".*\._?(?:vendor\w*|externals?|packages|third_?party|extern|deps)\.(.+)")
 _NOT_OFFERED = re.compile(r"\.(tests?|conftest|setup|compat\w*|deprecated|legacy|v\d)(\.|$)")
 
@@ -48,19 +52,24 @@ def namesakes(pair: VersionPair, old: Module, name: str) -> Iterator[Replacement
     near = old.name if old.published else next(filter(pair.old.owns, old.stars), "")
     for home in (each for each in _offering(pair.new.package, near, name) if _is_near(pair, near, each)):
         now = pair.new.member(pair.new.package.module(home), name)
-        earlier = pair.old.member(pair.old.package.module(home), name)
-        definitions = [definition_of(each.values[0]) for each in (was, earlier)]
-        is_other = all(definitions) and definitions[0] is not definitions[1]
         is_meant = definition_of(now.values[0]) or (now.module and name in now.module.assignments)
-        if (
-            is_meant
-            and now.present
-            and not (now.warning or is_other or is_shim(now.module))
-            and _is_like(was, now)
-        ):
+        if is_meant and not (now.warning or is_shim(now.module)) and _holds(pair, old, home, name):
             homes.setdefault(definition_of(now.values[0]) or now.values[0], home)
-    for home in homes.values():
-        yield Replacement("name", name, f"{home}.{name}", "moved", exact=len(homes) == 1)
+    for value, home in homes.items():
+        is_exact = len(homes) == 1 and not _is_unrelated(was.values[0], value)
+        yield Replacement("name", name, f"{home}.{name}", "moved", is_exact)
+
+
+def _is_unrelated(old: object, new: object) -> bool:
+    """Return whether two functions of one name have hardly a word of their code in common."""
+    if (
+        not (isinstance(old, Function) and isinstance(new, Function))
+        or old.module.is_stub
+        or new.module.is_stub
+    ):
+        return False
+    before, after = (set(words_of(each.text)) - {*keyword.kwlist, each.name} for each in (old, new))
+    return len(before & after) < LEAST_COMMON * min(len(before), len(after))
 
 
 def _offering(package: PackageModel, near: str, name: str) -> list[str]:
@@ -119,14 +128,20 @@ def module_homes(pair: VersionPair, old: Module, used: Collection[str]) -> Itera
 
 
 def _holds(pair: VersionPair, old: Module, home: str, name: str) -> bool:
-    now = pair.new.member(pair.new.package.module(home), name)
-    return now.present and _is_like(pair.old.member(old, name), now)
+    """Return whether a module now has something like the name, and had nothing else by it before."""
+    earlier, now = (each.member(each.package.module(home), name) for each in (pair.old, pair.new))
+    was = pair.old.member(old, name)
+    first, second = (definition_of(each.values[0]) for each in (was, earlier))
+    return now.present and _is_like(was, now) and not (first and second and first is not second)
 
 
-def unvendored(pair: VersionPair, module: str) -> str:
-    """Return the name of another package's module of which this one was a copy, or nothing."""
-    inner = match[1] if (match := _VENDORED.fullmatch(module)) else ""
-    last = module.rpartition(".")[2]
-    return inner or (
-        last if last in pair.provided - sys.stdlib_module_names and not pair.new.owns(last) else ""
-    )
+def unvendored(pair: VersionPair, module: Module) -> str:
+    """Return the name of another package's module of which this one was a copy, or nothing.
+
+    A module that only integrates another package is named after it too, but has no version of its own.
+    """
+    if match := _VENDORED.fullmatch(module.name):
+        return match[1]
+    last = module.name.rpartition(".")[2]
+    is_installed = last in pair.provided - sys.stdlib_module_names and not pair.new.owns(last)
+    return last if is_installed and "__version__" in module.scope.names else ""

@@ -14,6 +14,7 @@ from ...analysis.replacements import Fix, Replacement, Trial, advice_in_notes, b
 from ..code.model.calls import Passed, passed
 from ..code.model.definitions import Event, Module
 from ..code.model.terms import attribute
+from ..code.model.values import Method, is_published
 from ..code.rules.removals import Owners
 from .destinations import Destination, Destinations, is_private
 from .file_edits import FileEdits
@@ -21,7 +22,7 @@ from .inlining import Inliner
 from .moves import module_homes, unvendored
 from .names import NameFinder, Proposal
 from .references import Move
-from .resemblance import is_other_kind, is_same_function, moves_arguments
+from .resemblance import binds_alike, is_other_kind, is_other_value, is_same_function, moves_arguments
 from .source_file import enclosing
 from .wrappers import RECEIVER
 
@@ -78,6 +79,12 @@ class NameMender:
             is_private(to.dotted) and not is_private(f"{owner}.{each.old}")
         ):
             return None
+        if (
+            isinstance(to.value, Method)
+            and not is_published(to.value.function)
+            and each.ground != "forwarder"
+        ):
+            return None  # the repo's own subclass has a method of that name
         if not self._is_installed(to):
             sentence = (
                 f"Use `{to.dotted}`, and add the package that provides `{to.module.partition('.')[0]}`."
@@ -104,6 +111,11 @@ class NameMender:
         fits, given = to.fits(calls), max((len(call.positional) for call in calls), default=1)
         if fits is False or (wrapper and moves_arguments(wrapper, to, given)):
             return Trial(f"{sentence[:-1]}, which takes other arguments.", fits=False)
+        if wrapper and not binds_alike(wrapper, to, calls):
+            return Trial(f"{sentence[:-1]}, whose parameters or defaults differ.", fits=False)
+        before = self.pair.old.member(owners.old, to.path)
+        if is_other_value(was.values[0], before.values[0] if before.present else to.value):
+            return Trial(f"{sentence[:-1]}, which has another value.", fits=False)
         if wrapper and not is_same_function(self.pair, wrapper, to):
             fits = None
         return Trial(sentence, self._renamed(event, node, each, to, owner), fits)
@@ -222,7 +234,7 @@ class NameMender:
         names = [name for name in event.note.split() if name != "*"] if event.kind == "import" else []
         homes = [*module_homes(self.pair, old, names or self._read_of(old))]
         homes += advice_in_notes(self.names.notes, old.name)
-        if copied := unvendored(self.pair, old.name):
+        if copied := unvendored(self.pair, old):
             homes.insert(0, Proposal("name", old.name, copied, "alias", is_outside=True))
         fix = best_fix(homes, partial(self._try_module, event, node))
         if event.kind == "from":

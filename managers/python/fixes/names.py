@@ -58,7 +58,7 @@ class NameFinder:
         was = pair.old.member(old, name)
         definitions = [(pair.old, _definition(pair.old, was, name))]
         yield from self._aliases(pair.old, old, name)
-        yield from _heeded(message, name, Wrapper.of(*definitions[0]))
+        yield from _heeded(message, name, *definitions[0])
         yield from self._from_version(pair.old, old, name)
         yield from self._renames(old, new, name)
         if later := self.versions.last_with(lambda each: _has(each, pair.counterpart(old, each), name)):
@@ -85,8 +85,10 @@ class NameFinder:
                 yield Proposal("name", name, dotted, "alias", is_outside=True)
         if len(found.values) == 1 and (types := _builtin_types(version, value)):
             yield Proposal("call", name, types, "alias", advised=ast.parse(types, mode="eval").body)
-        if isinstance(value, Module) and (copied := unvendored(self.pair, value.name)):
+        if isinstance(value, Module) and (copied := unvendored(self.pair, value)):
             yield Proposal("name", name, f"{copied}.", "alias", is_outside=True)
+        if _depends_on_a_condition(found):
+            return
         yield from (Replacement("name", name, each, "alias") for each in _assigned_with(found, name))
         if isinstance(owner, Module) and (entry := _listed_for(version, owner, name)):
             yield Replacement("name", name, entry, "alias")
@@ -96,7 +98,7 @@ class NameFinder:
         if definition and re.fullmatch(rf"{name} = {definition.name}\s*(#.*)?", assigned):
             yield Replacement("name", name, definition.qualified, "alias")
         if (wrapper := Wrapper.of(version, definition)) and (target := wrapper.forwards_to()):
-            yield Replacement("name", name, target, "forwarder")
+            yield Proposal("name", name, target, "forwarder", wrapper=wrapper)
         if isinstance(value, Class) and (base := _only_base(version, value)):
             yield Replacement("name", name, base.qualified, "forwarder")
 
@@ -104,14 +106,13 @@ class NameFinder:
         """Yield where else a version had the name, and what it recommended."""
         found = version.member(owner, name)
         definition = _definition(version, found, name)
-        wrapper = Wrapper.of(version, definition)
         if isinstance(owner, Module):
             yield from other_homes(self.pair, version, owner, name)
         said = found.warning or deprecation(version.package, definition, name)
         if not (said or definition) and (module := found.module or _module_of(owner)):
             said = next(notices(module.text, name), "")
             yield from self._lent(version, module, name) if module is owner else ()
-        yield from _heeded(said, name, wrapper)
+        yield from _heeded(said, name, version, definition)
 
     def _lent(self, version: Evaluator, module: Module, name: str) -> Iterator[Replacement]:
         """Yield the name in each other package whose names the module copies, with `*` or in a loop."""
@@ -194,9 +195,12 @@ def _definition(version: Evaluator, found: Lookup, name: str) -> Definition | No
     )
 
 
-def _heeded(message: str, name: str, wrapper: Wrapper | None) -> Iterator[Replacement]:
+def _heeded(message: str, name: str, version: Evaluator, old: Definition | None) -> Iterator[Replacement]:
     """Yield a message's advice, less what the old body shows to be more than a change of name."""
     ground: Ground = "message"
+    wrapper = Wrapper.of(version, old)
+    makers = (each for each in getattr(old, "methods", ()) if each.name == "__init__")
+    maker = Wrapper.of(version, next(makers, None))
     expressions, names = list(advised_expressions(message)), list(advice(message, name))
     for expression, is_plain in expressions:
         is_exact = is_plain and len({folded(ast.dump(each)) for each, _ in expressions}) == 1
@@ -208,7 +212,15 @@ def _heeded(message: str, name: str, wrapper: Wrapper | None) -> Iterator[Replac
         needs_argument = re.search(rf"{re.escape(each.new)}[^.(]*\w=", message)
         if not (is_part or needs_argument or (wrapper and wrapper.changes_arguments(callee))):
             is_exact = each.exact and not (wrapper and wrapper.changes_result(callee))
+            if maker and isinstance(old, Class):
+                is_base = any(getattr(version.evaluate(one)[0], "name", "") == callee for one in old.bases)
+                is_exact &= not maker.changes_arguments("__init__" if is_base else callee)
             yield Proposal("name", name, each.new, ground, is_exact, wrapper)
+
+
+def _depends_on_a_condition(found: Lookup) -> bool:
+    """Return whether a name stands for one of several definitions that have names of their own."""
+    return len({each.name for each in map(definition_of, found.values) if each}) > 1
 
 
 def _assigned_with(found: Lookup, name: str) -> Iterator[str]:
@@ -227,10 +239,13 @@ def _assigned_with(found: Lookup, name: str) -> Iterator[str]:
                     named = [each for each in value.args if isinstance(each, ast.Name | ast.Attribute)]
                     value = next((each for each in named if "Warning" not in ast.unparse(each)), value)
                 spelled = map(ast.unparse, [*targets, value])
-                yield from (each for each in spelled if re.fullmatch(r"[A-Za-z]\w*", each))
+                for each in filter(re.compile(r"[A-Za-z]\w*").fullmatch, spelled):
+                    hides_builtin = hasattr(builtins, each) and each in found.module.scope.names
+                    yield f"{found.module.name}.{each}" if hides_builtin else each
     bound = found.home.scope.names.get(name, UNKNOWN) if found.home else UNKNOWN
     if bound.op == "attribute" and bound.parts[0].op == "module" and inner not in found.module.assignments:
-        yield bound.data  # it was imported under another name
+        # It was imported under another name.
+        yield f"{bound.parts[0].data}.{bound.data}" if hasattr(builtins, bound.data) else bound.data
 
 
 def _listed_for(version: Evaluator, module: Module, name: str) -> str:

@@ -37,10 +37,12 @@ class References:
         visible = [each for each in self.imports if _is_visible(each[0], at)]
         for statement, alias, source in sorted(visible, key=lambda each: -len(each[2])):
             is_within = f"{dotted}.".startswith(f"{source}.") and (alias != "*" or dotted != source)
-            if is_within and self._is_loaded(statement, source, to) and not self.file.is_rebound(alias):
-                return (alias + dotted.removeprefix(source)).removeprefix("*."), []
+            spelled = (alias + dotted.removeprefix(source)).removeprefix("*.")
+            is_hidden = self.file.is_rebound(spelled.partition(".")[0])
+            if is_within and self._is_loaded(statement, source, to) and not is_hidden:
+                return spelled, []
         if to.module == "builtins":
-            return (to.path, []) if self._is_free(first, "") else None
+            return (to.path, []) if self._is_free(first, f"builtins.{first}") else None
         anchors = [each for each, _, source in visible if self.owns(source) and self.file.starts_line(each)]
         root = to.module.partition(".")[0]
         options = [(dotted, root, root, f"import {to.module}")]
@@ -53,9 +55,11 @@ class References:
         return None
 
     def _is_free(self, name: str, meaning: str) -> bool:
-        """Return whether a name can be given this meaning."""
-        is_imported = any(alias == name and source != meaning for _, alias, source in self.imports)
-        return not (is_imported or self.file.is_rebound(name))
+        """Return whether a name can be given this meaning, and no line of the file relies on another."""
+        meanings = {source for _, alias, source in self.imports if alias == name}
+        if not meanings and self.file.variables(name):
+            meanings = {f"builtins.{name}"}  # or it comes from a `*`
+        return meanings <= {meaning} and not self.file.is_rebound(name)
 
     def _is_loaded(self, statement: Node, source: str, to: Destination) -> bool:
         """Return whether an import of `source` makes the destination's module an attribute of it."""
@@ -142,12 +146,12 @@ class References:
         return is_single and not (self.file.is_rebound(name) or self.is_shared(name))
 
     def is_shared(self, name: str) -> bool:
+        """Return whether a string, or another file, may rely on this file to bind a name."""
         texts, stem = self.tree.texts(), self.file.path.removesuffix(".py").rpartition("/")[2]
         others = (texts[path] for path in self.tree.naming([stem]) if path != self.file.path)
         listed = rf"\*|\([^()]*\b{name}\b|.*\b{name}\b"
         takes = re.compile(rf"{re.escape(stem)}(\.{name}\b| import ({listed})| as )")
-        is_quoted = re.search(rf"""["']{name}["'.]""", self.file.lines.text)
-        return stem == "__init__" or bool(is_quoted) or any(map(takes.search, others))
+        return stem == "__init__" or name in self.file.quoted_names or any(map(takes.search, others))
 
     def move_module(self, node: Node, old: str, new: str) -> list[Edit]:
         """Return the edits of an import of a module that has a new name, and of the reads through it."""
@@ -156,23 +160,30 @@ class References:
             return []
         reads = []
         if item.parent.type == "import_statement":  # with no alias, the code spells the whole name
-            for each in self.file.variables(old.partition(".")[0]):
+            was, now = (each.partition(".")[0] for each in (old, new))
+            for each in self.file.variables(was):
                 while each.parent and each.parent.type == "attribute" and syntax.text(each) != old:
                     each = each.parent
                 reads += [each] if syntax.text(each) == old else []
+            is_only_import = sum(alias == was for _, alias, _ in self.imports) == 1
+            is_needed = is_only_import and len(reads) < len(self.file.variables(was))
+            if was != now and (is_needed or not self._is_free(now, now)):
+                return []
         return [self.file.replace(each, new) for each in (item, *reads)]
 
     def unused_imports(self, edits: list[Edit]) -> dict[Edit, list[Edit]]:
         """Return, for the edits that remove a module's last uses, those that remove its import."""
         found: dict[Edit, list[Edit]] = defaultdict(list)
         for statement, alias, source in self.imports if edits else ():
+            if any(edit.line == syntax.line(statement) for edit in edits):
+                continue  # the import has an edit already
             removing = [edit for edit in set(edits) if edit.old.startswith(f"{alias}.")]
             is_kept = any(
                 re.search(rf"(?<!import )(?<!from )\b{re.escape(alias)}\.", edit.new) for edit in edits
             )
             is_single = len(statement.children_by_field_name("name")) == 1
             is_unused = not is_kept and len(removing) == len(self.file.variables(alias))
-            if self.owns(source) and is_single and is_unused and not self.file.path.endswith("__init__.py"):
+            if removing and self.owns(source) and is_single and is_unused and not self.is_shared(alias):
                 for edit in removing:
                     found[edit] += self.file.delete_line(statement)
         return found

@@ -8,9 +8,9 @@ from difflib import SequenceMatcher
 
 from depbump.records.wording import folded
 
-from ..code.model.calls import by_position
+from ..code.model.calls import Passed, by_position
 from ..code.model.definitions import Class, Function, Module
-from ..code.model.terms import UNKNOWN, literal
+from ..code.model.terms import UNKNOWN, Constant, literal
 from ..code.model.values import Instance, Method, definition_of, is_published
 from ..code.model.version_pair import VersionPair
 from .destinations import Destination
@@ -32,6 +32,38 @@ def moves_arguments(wrapper: Wrapper, to: Destination, given: int) -> bool:
     return any(
         name in places and places.index(name) != at for at, name in enumerate(wrapper.parameters[:given])
     )
+
+
+def is_other_value(was: object, now: object) -> bool:
+    """Return whether both are constants, and differ."""
+    return isinstance(was, Constant) and isinstance(now, Constant) and was != now
+
+
+def binds_alike(wrapper: Wrapper, to: Destination, calls: list[Passed]) -> bool:
+    """Return whether the destination gets from these calls what the wrapper would have handed it.
+
+    With no call to go by, any of its arguments may be passed by position, or left out.
+    """
+    places = by_position(to.parameters or [])
+    own = {each.name: literal(each.default or UNKNOWN) for each in wrapper.function.body.parameters}
+    theirs = {each.name: literal(each.default or UNKNOWN) for each in to.parameters or []}
+    positional = [each for each in by_position(wrapper.function.body.parameters) if each != wrapper.receiver]
+    for name, place in wrapper.places_in(to.dotted.rpartition(".")[2]).items():
+        reached = places[place] if isinstance(place, int) and place < len(places) else place
+        at = positional.index(name) if name in positional else -1
+        fits_by_position = at == place or places[at : at + 1] == [reached]
+        default = theirs.get(str(reached), ...)
+        fits_left_out = own[name] is ... or repr(own[name]) == repr(None if default is ... else default)
+        if not calls and not (fits_left_out and (fits_by_position or at < 0)):
+            return False
+        for call in calls:
+            if 0 <= at < len(call.positional):
+                fits = fits_by_position
+            else:
+                fits = reached == name if name in call.keywords else fits_left_out
+            if not fits:
+                return False
+    return True
 
 
 def is_same_function(pair: VersionPair, wrapper: Wrapper, to: Destination) -> bool:

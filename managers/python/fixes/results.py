@@ -5,7 +5,7 @@ from tree_sitter import Node
 from ...analysis.replacements import Fix, Replacement, Trial, best_fix
 from ...common import syntax
 from ..code.rules.change import Change
-from .source_file import SourceFile, argument_list, enclosing, reference
+from .source_file import SourceFile, argument_list, is_assigned, reference
 
 RESHAPED = "now-property", "now-method", "result-type", "result-unwrapped"
 """The rules whose changes are mended here."""
@@ -20,11 +20,8 @@ def reshape(change: Change, file: SourceFile, node: Node) -> Fix | None:
 def _trial(change: Change, file: SourceFile, node: Node) -> Trial | None:
     listed, owner, name = argument_list(node), syntax.child(reference(node), "object"), syntax.text(node)
     if change.rule == "now-method":
-        whole = reference(node)
-        is_set = enclosing(whole, "delete_statement") or (
-            whole.parent and syntax.child(whole.parent, "left") == whole and "assignment" in whole.parent.type
-        )
-        return Trial(change.fix, [] if is_set else [file.between(node.end_byte, node.end_byte, "()")])
+        edits = [file.between(node.end_byte, node.end_byte, "()")]
+        return Trial(change.fix, [] if is_assigned(reference(node)) else edits)
     if change.rule == "now-property":
         return Trial(change.fix, [file.replace(listed, "")] if listed and not listed.named_children else [])
     if change.rule == "result-unwrapped" and owner and change.about == name:

@@ -22,7 +22,7 @@ _BINDS_NAME = frozenset(
     " default_parameter typed_default_parameter named_expression".split()
 )
 _LISTS_NAMES = frozenset(
-    "parameters lambda_parameters typed_parameter pattern_list tuple_pattern as_pattern_target"
+    "parameters lambda_parameters typed_parameter pattern_list tuple_pattern list_pattern as_pattern_target"
     " global_statement list_splat_pattern dictionary_splat_pattern dotted_name aliased_import".split()
 )
 
@@ -73,6 +73,15 @@ class SourceFile:
             or (parent.type in _BINDS_NAME and node in map(parent.child_by_field_name, ("left", "name")))
             for node, parent in parents
         )
+
+    @cached_property
+    def quoted_names(self) -> set[str]:
+        """The words of the strings that may be code: annotations, `__all__`, dotted names and doctests."""
+        strings = map(
+            syntax.text, syntax.captures("python", "(string_content) @found", self.root).get("found", [])
+        )
+        code = (each for each in strings if ">>> " in each or not re.search(r"\w \w", each))
+        return {word for each in code for word in re.findall(r"(?<![\w./-])\w+", each)}
 
     def imports(self) -> Iterator[tuple[Node, str, str]]:
         """Yield each import statement with each name that it binds, and what that stands for."""
@@ -218,6 +227,13 @@ def reference(identifier: Node) -> Node:
     """Return the whole of the dotted name that ends with this identifier."""
     parent = identifier.parent
     return parent if parent and syntax.child(parent, "attribute") == identifier else identifier
+
+
+def is_assigned(node: Node) -> bool:
+    """Return whether a dotted name is given a value, or deleted."""
+    parent = node.parent
+    is_target = parent and "assignment" in parent.type and syntax.child(parent, "left") == node
+    return bool(is_target or enclosing(node, "delete_statement"))
 
 
 def argument_list(identifier: Node) -> Node | None:

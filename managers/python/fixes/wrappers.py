@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import takewhile
 from typing import Self
 
@@ -16,7 +16,8 @@ from .residual import Specialiser, Variables, does_no_work, keyword_dict
 RECEIVER = "_0_"
 """The placeholder for the object that a method is called on. The arguments' are numbered from 1."""
 _TRANSPARENT = re.compile(
-    r"(?i)deprecat|warn|legacy|method$|property|^doc|appender|substitution|wraps|module|dispatch|overr|final"
+    r"(?i)^(?!.*(?:cache|memo|lazy|single|multi)).*"
+    r"(?:deprecat|warn|legacy|method$|property|^doc|appender|substitution|wraps|module|dispatch|overr|final)"
 )
 """Decorators that change neither a function's arguments nor its result."""
 
@@ -78,9 +79,11 @@ class Wrapper:
             return None
         specialiser = Specialiser(literals)
         result = _result(self.node, specialiser.run(self.node, variables))
-        calls = [id(each) for each in ast.walk(result) if isinstance(each, ast.Call)] if result else []
-        runs_each_once = len(calls) == len(set(calls)) and set(map(id, specialiser.calls)) <= set(calls)
-        return self._constructed(result) if result and runs_each_once else None
+        calls = list(_calls_as_run(result)) if result else []
+        keeps_order = [each for each in calls if each in specialiser.calls] == [
+            *dict.fromkeys(specialiser.calls)
+        ]
+        return self._constructed(result) if result and keeps_order and len(calls) == len(set(calls)) else None
 
     def _constructed(self, result: ast.expr) -> ast.expr | None:
         """Of a constructor, return the call of the base class that it stands for."""
@@ -119,6 +122,14 @@ class Wrapper:
 
     def calls(self, callee: str) -> bool:
         return bool(self._calls(callee))
+
+    def places_in(self, callee: str) -> dict[str, int | str]:
+        """Return the position or the keyword by which it hands each of its parameters to this function."""
+        found: dict[str, int | str] = {}
+        for call in self._calls(callee):
+            found |= {ast.unparse(each): at for at, each in enumerate(call.args)}
+            found |= {ast.unparse(each.value): each.arg or "" for each in call.keywords}
+        return {name: found[name] for name in self.parameters if name in found}
 
     def _converts_for(self, callee: str) -> bool:
         """Return whether it gives a parameter a new value, and passes that to this function."""
@@ -171,6 +182,12 @@ def bound(node: FunctionNode, receiver: str, arguments: Mapping[str, str]) -> Va
     found |= {given.vararg.arg: ast.Tuple(positional[len(places) :], ast.Load())} if given.vararg else {}
     found |= {given.kwarg.arg: keyword_dict(dict(keywords.items()))} if given.kwarg else {}
     return found if names <= found.keys() else None
+
+
+def _calls_as_run(node: ast.AST) -> Iterator[ast.Call]:
+    for each in ast.iter_child_nodes(node):
+        yield from _calls_as_run(each)
+    yield from [node] if isinstance(node, ast.Call) else ()
 
 
 def _passes_through(decorator: object) -> bool:

@@ -322,8 +322,71 @@ PROVEN = {
         "import demo\ndemo.a(1)",
         "import demo\ndemo.b(1)",
     ),
+    "a forwarder with a default of its own": (
+        "def a(x, n=5): return b(x, n)\n" + B,
+        B,
+        CALLS,
+        "import demo\ndemo.b(y, 5)",
+    ),
+    "advice from a function with a default of its own": (
+        WARNS.format("return b(x, n)").replace("a(x)", "a(x, n=5)"),
+        B,
+        CALLS,
+        "import demo\ndemo.b(y, 5)",
+    ),
+    "a forwarder whose keywords cross": (
+        "def a(n, x): return b(n, x)\n" + B,
+        B,
+        "import demo\ndemo.a(n=1, x=2)",
+        "import demo\ndemo.b(1, 2)",
+    ),
+    "a forwarder that skips a position": (
+        "def a(x, y): return b(x, y=y)\ndef b(x, n=0, y=0): pass",
+        "def b(x, n=0, y=0): pass",
+        "import demo\ndemo.a(1, 2)",
+        "import demo\ndemo.b(1, y=2)",
+    ),
+    "a subclass that passes more": (
+        "class B:\n    def __init__(self, n, k=0): pass\nclass A(B):\n    def __init__(self, n):\n"
+        "        warn('Use `B` instead.', DeprecationWarning)\n        super().__init__(n, k=1)",
+        "class B:\n    def __init__(self, n, k=0): pass",
+        "import demo\ndemo.A(5)",
+        "import demo\ndemo.B(5, k=1)",
+    ),
+    "an heir that would hide a built-in": (
+        "def all(): pass\na = all",
+        "def all(): pass",
+        "from demo import a\na(), all(x)",
+        "from demo import all as a\na(), all(x)",
+    ),
+    "an heir that only shares a built-in's name": (
+        {INIT: "from demo.m import max as a", "demo/m.py": "def max(x): pass"},
+        {INIT: "", "demo/m.py": "def max(x): pass"},
+        CALLS,
+        "from demo.m import max\nmax(y)",
+    ),
+    **{
+        f"the old name is kept beside {use!r}": (
+            *ALIAS,
+            f"from demo import a\n{use}\na()",
+            f"from demo import b as a\n{use}\na()",
+        )
+        for use in ("from mine import *\nb()", "[b, c] = x", "x: 'a | None'", "'Try it: >>> a()'")
+    },
+    "an import that an annotation needs": (
+        "from builtins import float\nK = 1",
+        "K = 1",
+        "import demo\nx: 'demo.K' = demo.float(1)",
+        "import demo\nx: 'demo.K' = float(1)",
+    ),
 }
 LIKELY = {
+    "a namesake with other code": (
+        {INIT: "", "demo/csv.py": "def load(f): return f.read().split(',')"},
+        {INIT: "", "demo/csv.py": "", "demo/image.py": "def load(path): return Image(path).decode()"},
+        "from demo.csv import load",
+        "from demo.image import load",
+    ),
     "advice for an unlike function": (
         "def a(y):\n    warn('Use `b` instead.', DeprecationWarning)\n    y.run()",
         B,
@@ -370,7 +433,75 @@ LIKELY = {
         "import demo\ndemo.f(1, Loader=demo.SafeLoader)",
     ),
 }
+CONVERTS = (
+    "def f(new=None, old=None):\n    if old is not None:\n"
+    "        warn('old is deprecated, use `new` instead', DeprecationWarning)\n        new = {}\n    g(new)"
+)
 UNEDITED = {
+    **{
+        f"a keyword that became `{value}`": (
+            CONVERTS.format(value),
+            "def f(new=None): g(new)",
+            "import demo\ndemo.f(old=500)",
+            "`new` takes its place: check which value to give it.",
+        )
+        for value in ("old / 1000", "[old]", "timedelta(seconds=old)")
+    },
+    "a decorator that lists keywords": (
+        "@deprecate_positional(allowed=['a', 'b'])\ndef f(a=1, b=2): g(a, b)",
+        "def f(b=2): g(b)",
+        "import demo\ndemo.f(a=5)",
+        "",
+    ),
+    "an argument that binds a name": (
+        "def f(a=1): pass",
+        "def f(): pass",
+        "import demo\ndemo.f(a=(y := 2))",
+        "Drop `a`: it had no effect.",
+    ),
+    "a constant of another value": (
+        "a = 3",
+        REFUSES.format("Use `inf` instead."),
+        "import demo\ndemo.a",
+        "Use `demo.inf`, which has another value.",
+    ),
+    "an alias for one of two": (
+        "def b(): pass\ndef c(): pass\nif x:\n    a = b\nelse:\n    a = c",
+        "def b(): pass\ndef c(): pass",
+        "import demo\ndemo.a()",
+        "",
+    ),
+    "an heir that the repo overrides": (
+        "class A:\n    def b(self): pass\n    a = b",
+        "class A:\n    def b(self): pass",
+        "import demo\nclass M(demo.A):\n    def b(self): return self.a()",
+        "",
+    ),
+    "a module whose namesake was there before": (
+        {INIT: "", "demo/x/__init__.py": "", "demo/x/m.py": "def f(): a()", "demo/m.py": "def f(): b()"},
+        {INIT: "", "demo/m.py": "def f(): b()"},
+        "from demo.x.m import f",
+        "",
+    ),
+    "a wrapper that dispatches": ("@singledispatch\ndef a(x): return b(x)\n" + B, B, CALLS, ""),
+    "a wrapper whose calls would swap": (
+        "def a(x):\n    y = b(x)\n    z = b(x, 1)\n    return b(z, y)\n" + B,
+        B,
+        CALLS,
+        "",
+    ),
+    "a property that caches": (
+        "class A:\n    @cached_property\n    def a(self): return self.b()\n    def b(self): pass",
+        "class A:\n    def b(self): pass",
+        "import demo\ndemo.A().a",
+        "",
+    ),
+    "a property that is added to": (
+        "class A:\n    b = 1\n    @property\n    def a(self): return self.b * 2",
+        "class A:\n    b = 1",
+        "import demo\ndemo.A().a += 1",
+        "",
+    ),
     "an argument that would run twice": (
         WARNS.format("return b(x, x + 1)"),
         B,
@@ -525,6 +656,35 @@ def test_the_rest_gets_only_advice_that_holds(compare, name):
     old, new, code, fix = UNEDITED[name]
     [found] = compare(old, new, code).observations
     assert (found.fix, found.edits, found.likely_edits) == (fix, [], [])
+
+
+def test_an_import_stays_while_a_deprecated_use_may(compare):
+    new = "import math\n" + WARNS.format("return math.sqrt(x)").replace("`b`", "`math.sqrt`")
+    code = "import demo\ndemo.float(1)\ndemo.a(2)"
+    found = compare("from builtins import float\ndef a(x): pass", new, code).observations
+    edits = [edit for each in found if each.kind != "deprecated" for edit in each.edits]
+    assert edited(code, edits) == "import demo\nfloat(1)\ndemo.a(2)"
+
+
+@pytest.mark.parametrize(
+    ("path", "module", "code", "fixed"),
+    [
+        ("host", "__version__ = '1'\ndef f(): pass", "from demo.host import f", "from host import f"),
+        ("host", "import host\ndef f(): pass", "from demo.host import f", None),
+        (
+            "vendor/host",
+            "def f(): pass",
+            "import demo.vendor.host\ndemo.vendor.host.f()\n",
+            "import host\nhost.f()\n",
+        ),
+        ("vendor/host", "def f(): pass", "import demo.vendor.host\ndemo.vendor.host.f(demo.x)", None),
+    ],
+)
+def test_only_a_copy_of_another_package_gives_way_to_it(compare, path, module, code, fixed):
+    old = {INIT: "x = 1", "demo/vendor/__init__.py": "", f"demo/{path}.py": module}
+    found = compare(old, "x = 1", code, others={"host 1.0": {"host.py": "def f(): pass"}}).observations
+    assert found
+    assert edited(code, [edit for each in found for edit in each.edits]) == (fixed or code)
 
 
 def test_a_release_in_between_names_the_replacement(compare):
