@@ -155,7 +155,9 @@ class _Call:
 
     def add_await(self) -> Iterator[Proposal]:
         if self.file.may_await(self.node):
-            is_operand = self.node in (field(self.node.parent, one) for one in ("object", "function"))
+            holder = self.node.parent
+            is_operand = self.node in (field(holder, one) for one in ("object", "function"))
+            is_operand |= bool(child(holder, "**")) or bool(holder and holder.type == "non_null_expression")
             edits = [self.file.before(self.node, "(await " if is_operand else "await ")]
             edits += [self.file.after(self.node, ")")] if is_operand else []
             starts_line = is_operand and self.file.source.column(self.node) == len(
@@ -211,7 +213,8 @@ class _Call:
         old, new = map(parameter_names, self.visit.callees)
         declared = self.visit.declared_parameters
         was, now = (one[: len(self.given)] for one in (declared if declared and old == new else (old, new)))
-        if sorted(was) == sorted(now) and len(set(was)) == len(self.given) and was != now:
+        is_telling = any(len(one) > 2 for one in was)  # a minifier hands out its letters in any order
+        if sorted(was) == sorted(now) and len(set(was)) == len(self.given) and was != now and is_telling:
             by_name = dict(zip(was, self.given, strict=True))
             edits = [
                 self.file.replace(node, text(by_name[name]))

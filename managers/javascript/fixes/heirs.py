@@ -12,11 +12,11 @@ from depbump.records.wording import folded
 
 from ...analysis.leads import versions_between
 from ...analysis.replacements import Ground, Replacement, advice, advice_in_notes
-from ...common.syntax import text
+from ...common.syntax import text, walk
 from ..code.model.declarations import Part, Shape, expand, member
 from ..code.model.values import Function, kind_of
 from ..code.rules.visit import Visit, function_of, parameter_names
-from ..code.source import essence, field, first, parameters, parts
+from ..code.source import child, essence, field, first, parameters, parts
 from ..versions import VERSIONS
 from .remarks import Remarks
 from .trials import Place
@@ -28,6 +28,8 @@ _CHOICE = re.compile(
 MOST_COMPARED, MOST_RELATED = 600, 150
 _TURNING = frozenset("not no un non asy syn uns all is has on off set rem del dis".split())
 """The starts of words that make another thing of a name, such as `unsafe`, `async` and `remove`."""
+_CONVERTS = "unary_expression", "binary_expression", "member_expression", "subscript_expression", "arguments"
+"""Where a call's result is made into something else."""
 _WARNING = re.compile(r"(?i)warn|deprecat")
 
 
@@ -137,10 +139,52 @@ def _forwarded_to(visit: Visit, function: Function | None) -> Iterator[str]:
         ):
             yield text(value)
     call = returned_by(function)
-    given = re.sub(r"\s", "", text(field(call, "arguments")))
-    if given in (f"({','.join(parameter_names(function))})", "(...arguments)", "(this,arguments)"):
-        callee = text(field(call, "function"))
-        yield from re.findall(r"^(?:this\.|(?:module\.)?exports\.)?([\w$]+)(?:\.apply)?$", callee)
+    callee = text(field(call, "function"))
+    for name in re.findall(r"^(?:this\.|(?:module\.)?exports\.)?([\w$]+)(?:\.apply)?$", callee):
+        is_namesake = callee.startswith(name) and visit.pair.old.has(visit.before.owner, name)
+        if function and _passes_on(function, call) and (not is_namesake or is_sibling(visit, function, name)):
+            yield name
+
+
+def _passes_on(function: Function, call: Node | None) -> bool:
+    """Return whether a call in a function gets that function's arguments as they came."""
+    given, names = re.sub(r"\s", "", text(field(call, "arguments")))[1:-1], parameter_names(function)
+    written = [re.sub(r"\s", "", text(one)) for one in parameters(function.node)] if function.node else []
+    is_plain = not any("=" in one for one in written) and given in (",".join(names), ",".join(written))
+    return is_plain or given in ("...arguments", "this,arguments", f"this,{','.join(names)}")
+
+
+def is_sibling(visit: Visit, function: Function, name: str) -> bool:
+    """Return whether a variable of the old function holds the member of that name which stood beside it."""
+    old, scope = visit.pair.old, function.scope.owner(name)
+    return bool(scope and old.machine.force(scope.slots[name]) is old.member(visit.before.owner, name))
+
+
+def differs(visit: Visit, name: str, place: Place) -> bool:
+    """Return whether the old code shows that an heir, in place of the old name, would give another result."""
+    was, now = visit.before.value, place.value
+    if isinstance(was, str | float | bool) and type(was) is type(now):
+        return was != now
+    if not (function := function_of(was)) or not function.node or function.class_node:
+        return False
+    callees = {
+        one: text(field(one, "function")) for one in walk(function.node) if one.type == "call_expression"
+    }
+    calls = [
+        one
+        for one, callee in callees.items()
+        if _last(callee.removesuffix(".apply")) == name
+        and callee.split(".")[0] not in parameter_names(function)
+    ]
+    is_converted = any(one.parent and one.parent.type in _CONVERTS for one in calls)
+    if is_converted or not all(_passes_on(function, one) for one in calls):
+        return True
+    count = len(parameters(function.node))  # it dropped any further arguments
+    has_surplus = visit.reference.escapes or any(
+        len(one.reference.arguments) > count for one in visit.children
+    )
+    is_cut = bool(calls) and not re.search(r"\barguments\b|\.\.\.", text(function.node))
+    return is_cut and has_surplus and len(parameter_names(function_of(now))) > count
 
 
 def returned_by(function: Function | None) -> Node | None:
@@ -265,8 +309,15 @@ def has_same_body(was: Function | None, now: Function | None) -> bool:
         or len(parameters(was.node)) != len(parameters(now.node))
     ):
         return False
-    old, new = (essence((one.text or b"").partition(b"(")[2]) for one in (was.node, now.node))
-    return len(old) > 20 and old == new and was.scope.frame.parent is None
+    (old_kind, old), (new_kind, new) = _code(was.node), _code(now.node)
+    return len(old) > 20 and (old_kind, old) == (new_kind, new) and was.scope.frame.parent is None
+
+
+def _code(function: Node) -> tuple[list[bool], bytes]:
+    """Return whether a function is `async` and a generator, and its essence from its parameters on."""
+    start = (field(function, "parameters") or field(function, "parameter") or function).start_byte
+    code = (function.text or b"")[start - function.start_byte :]
+    return [bool(child(function, one)) for one in ("async", "*")], essence(code)
 
 
 def words(name: str) -> set[str]:

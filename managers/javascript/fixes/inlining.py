@@ -13,7 +13,7 @@ from ..code.model import overloads
 from ..code.model.declarations import member
 from ..code.rules.visit import Visit, function_of, names_in, parameter_names
 from ..code.source import child, field, first, parameters, parts
-from .heirs import returned_by
+from .heirs import is_sibling, returned_by
 from .imports import without_binding
 from .source_file import SourceFile, bound_by
 from .trials import Place, Proposal
@@ -68,15 +68,11 @@ def of_wrapper(file: SourceFile, visit: Visit, owner: Place) -> Iterator[Proposa
     body = returned_by(function)
     if not function or not function.node or not body or child(function.node, "async"):
         return
-    names, old = parameter_names(function), visit.pair.old
+    names = parameter_names(function)
     if [text(one) for one in parameters(function.node)] != names:
         return  # defaults and patterns do more than pass an argument on
-
-    def is_sibling(name: str) -> bool:
-        scope = function.scope.owner(name)
-        return bool(scope and old.machine.force(scope.slots[name]) is old.member(visit.before.owner, name))
-
-    siblings = {name for name in re.findall(r"[\w$]+", text(body)[:LONGEST]) if is_sibling(name)}
+    words = re.findall(r"[\w$]+", text(body)[:LONGEST])
+    siblings = {name for name in words if is_sibling(visit, function, name)}
     is_public = any(one.is_call for one in visit.children) and "(" in text(body)
     if is_public and not any(function.scope.owner(one) for one in _STANDARD if one in text(body)):
         code = _Code(text(body), names, {"this", "exports"}, siblings)

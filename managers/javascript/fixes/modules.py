@@ -8,6 +8,7 @@ from tree_sitter import Node
 from depbump.records.wording import folded
 
 from ...analysis.replacements import Ground, Replacement, Trial
+from ...common.syntax import text
 from ..code.model.declarations import member
 from ..code.model.package import Outcome
 from ..code.resolution import split
@@ -20,7 +21,7 @@ from .imports import Import
 from .names import Member
 from .paths import stem
 from .source_file import SourceFile
-from .trials import Attempt, Place, Proposal, all_hold, fits, is_usable, step_holds, steps_hold
+from .trials import Attempt, Place, Proposal, all_hold, fits, is_usable, step_holds, steps_hold, was_another
 
 MOST_LISTED, MOST_COMPARED = 8, 50
 _OF_FUNCTIONS = "apply", "bind", "call", "prototype"
@@ -91,8 +92,14 @@ def for_listed(file: SourceFile, visit: Visit) -> Iterator[Proposal]:
             else []
         )
         holds = all_hold(fits(one, place) for one, place in zip(gone, places, strict=True) if place)
+        old, functions = visit.pair.old, (function_of(one.value) for one in places if one)
+        earlier = old.member(root.before.value, "default")
+        is_other = any(was_another(one, old.member(earlier, one.reference.name)) for one in gone)
+        needs_owner = any(
+            one and not one.class_node and re.search(r"\bthis\b", text(one.node)) for one in functions
+        )
         yield (
-            Replacement("name", "", "default", "moved"),
+            Replacement("name", "", "default", "moved", exact=not (is_other or needs_owner)),
             Trial("Take it from the default export.", edits, holds),
         )
 
@@ -131,7 +138,8 @@ def beside_default(file: SourceFile, visit: Visit) -> Iterator[Proposal]:
         labels = [file.node_at(one) for one in moved]
         edits = load.list_members([one for one in labels if one]) if all(labels) else []
         trial = Trial("Import it by its name.", edits, fits(visit, place))
-        yield Replacement("name", "default", visit.reference.name, "moved"), trial
+        is_other = was_another(visit, visit.pair.old.member(root.before.value, visit.reference.name))
+        yield Replacement("name", "default", visit.reference.name, "moved", exact=not is_other), trial
 
 
 def _became_class(whole: Visit, export: Place) -> bool:

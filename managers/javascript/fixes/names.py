@@ -76,6 +76,10 @@ class Member:
                 holds = fits(self.visit, place)
                 if holds is False and replacement.ground in _SAME_THING and takes_calls(self.visit, place):
                     holds = None  # the steps that fail on it are breaks of their own
+                if replacement.ground in ("forwarder", "message", "note") and heirs.differs(
+                    self.visit, way[-1], place
+                ):
+                    holds = False
                 is_guess, spelt = replacement.ground == "likeness", ".".join(way)
                 sentence = (
                     f"Perhaps `{spelt}`, its closest match in the new version."

@@ -66,6 +66,10 @@ def for_path(file: SourceFile, root: Visit) -> Iterator[Proposal]:
         then = root.moved_to(new.load(moved, reference.mode), there.shape).children
         trial = Attempt(f"Load `{package}{moved}` instead.", load.load(package + moved), holds or None, then)
         is_sure = is_copy or (bool(root.children) and "internal" not in moved and bool(kind_of(there.value)))
+        if (earlier := old.layout.entry(moved, reference.mode)) and earlier != root.before.path:
+            is_sure = (
+                is_copy or old.load(moved, reference.mode).value is root.before.value
+            )  # it stood beside it
         yield Replacement("name", reference.name, package + moved, "moved", exact=is_sure), trial
     homes = _homes(root, [one.reference.name for one in listed], listed[0]) if listed else []
     if homes and (subpath or len(homes) == 1):

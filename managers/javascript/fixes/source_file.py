@@ -15,6 +15,7 @@ from ..code.usage.references import Reference
 from ..code.usage.scopes import Scopes, enclosing
 
 _CALLS = frozenset(("call_expression", "new_expression", "jsx_opening_element", "jsx_self_closing_element"))
+_NEVER_WAITS = {"field_definition", "public_field_definition", "class_static_block", "formal_parameters"}
 _DOTTED = "member_expression", "nested_type_identifier", "nested_identifier"
 _RESERVED = frozenset(
     "arguments await break case catch class const continue debugger default delete do else enum eval export"
@@ -82,9 +83,7 @@ class SourceFile:
         return row[: len(row) - len(row.lstrip())]
 
     def may_await(self, node: Node) -> bool:
-        function = enclosing(
-            node, FUNCTIONS | {"field_definition", "public_field_definition", "formal_parameters"}
-        )
+        function = enclosing(node, FUNCTIONS | _NEVER_WAITS)
         return bool(child(function, "async")) if function else self.path.endswith((".mjs", ".mts"))
 
     def is_in_markup(self, node: Node) -> bool:

@@ -116,6 +116,12 @@ def fits(visit: Visit, place: Place) -> bool | None:
     return steps_hold(visit, place.outcome) and (True if was == now and now else None)
 
 
+def was_another(visit: Visit, value: Value) -> bool:
+    """Return whether what the old version had in a replacement's place was not the repo's function."""
+    was, other = function_of(visit.before.value), function_of(value)
+    return bool(was and other and was.node != other.node)
+
+
 def takes_calls(visit: Visit, place: Place) -> bool:
     """Return whether the repo's calls have the right number and kinds of arguments for it."""
     return is_usable(visit, place) and all(_takes_all(one, place) for one in visit.children if one.is_call)

@@ -53,7 +53,11 @@ def fix(compare):
     return run
 
 
+SCALES = "exports.load = function (a, n) { return a * n }\n"
+ADVISES = "/** @deprecated Use `load` instead. */\nexports.old = "
+BOTH = "export function f(k) { return 1 }\nexport default { f(k) { return 2 } }"
 PROVEN = [
+    ("exports.f = () => 2", PROMISING, L + "async () => l.f() ** 2", L + "async () => (await l.f()) ** 2"),
     (CLASS % "module.exports" + "\nBox.make = () => 1", "exports.Box = class Box extends Error {}\nexports.make = () => 1", L + "new l(); l.make()", L + "new l.Box(); l.make()"),
     (TWINS, LOAD, "é(require('lib').old())", "é(require('lib').load())"),
     (TWINS, LOAD, "const { old } = require('lib'); f(old, { old })", "const { load } = require('lib'); f(load, { old: load })"),
@@ -97,6 +101,12 @@ PROVEN = [
     (ESM | {"index.js": "function a() {}\na.Oops = class {}\nexport default a"}, ESM | {"index.js": "export default function a() {}\nexport class Oops {}"}, "import a from 'lib'; a(new a.Oops())", "import a, { Oops } from 'lib'; a(new Oops())"),
 ]  # fmt: skip
 LIKELY = [
+    (SCALES + ADVISES + "function (a) { return exports.load(a * 1000, 1) }", SCALES, L + "l.old(x)", L + "l.load(x * 1000, 1)"),
+    (LOAD + "\n" + ADVISES + "function (a) { return !exports.load(a) }", LOAD, L + "f(l.old(x))", L + "f(!l.load(x))"),
+    ({"index.js": "", "x.js": FUNCTION, "fp/x.js": f"module.exports = {LONG}"}, {"index.js": "", "x.js": FUNCTION}, "require('lib/fp/x')(a)", "require('lib/x.js')(a)"),
+    (ESM | {"index.js": BOTH}, ESM | {"index.js": BOTH.partition("\n")[2]}, "import { f } from 'lib'; f(x)", "import lib from 'lib';\nconst { f } = lib; f(x)"),
+    (ESM | {"index.js": BOTH}, ESM | {"index.js": "export function f(k) { return 1 }\nexport default {}"}, "import l from 'lib'; l.f(x)", "import { f } from 'lib'; f(x)"),
+    (NAMED, ESM | {"index.js": "export default { f() { return this.x } }"}, "import { f } from 'lib'; f()", "import lib from 'lib';\nconst { f } = lib; f()"),
     ("exports.readfile = () => 1", "exports.readFile = () => 2", L + "l.readfile()", L + "l.readFile()"),
     ("exports.f = () => ({ pkg: {} })", "exports.f = () => ({ packageJson: {} })", L + "use(l.f().pkg)", L + "use(l.f().packageJson)"),
     (FUNCTION, "exports.onExit = (b, c) => {}\nexports.more = () => {}", "const onExit = require('lib'); onExit(1)", "const { onExit } = require('lib'); onExit(1)"),
@@ -127,6 +137,14 @@ LIKELY = [
     (f"{F}\n/** @deprecated Use `loud` instead. */\nexports.old = (a) => a", SPLIT, "import { f, old } from 'lib'; old(1)", "import { f } from 'lib';\nimport { loud as old } from 'lib/text'; old(1)"),
 ]  # fmt: skip
 NOT_EDITED = [
+    (SCALES + "exports.old = function (a, n = 5) { return exports.load(a, n) }", SCALES, L + "l.old(1)"),
+    (SCALES + "exports.old = function (a) { return exports.load(a) }", SCALES, L + "x = all.map(l.old)"),
+    (f"function load(a) {{ return -a }}\n{LOAD}\nexports.old = function (a) {{ return load(a) }}", LOAD, L + "l.old(1)"),
+    ("exports.a = s => encode(String(s).trim().toLowerCase())", "exports.b = s => decode(String(s).trim().toLowerCase())", L + "l.a(1)"),
+    ("exports.a = function (s) { return encode(s, 'some', 'more') }", "exports.b = function* (s) { return encode(s, 'some', 'more') }", L + "f(l.a(1))"),
+    ("exports.load = 60\n" + ADVISES + "1", "exports.load = 60", L + "f(l.old)"),
+    ("exports.f = (e, t) => e + t", "exports.f = (t, e) => { if (typeof t === 'string') throw new Error('no') }", L + "l.f('a', 1)"),
+    ("exports.f = () => ({})", PROMISING, L + "async () => class { static { x = l.f().a } }"),
     ("exports.f = function (a, kind) { return (kind = 5) => kind }", "exports.f = (a, kind) => { if (!kind) throw new Error('kind') }", L + "l.f(1)"),
     ("exports.Box = function () {}", "exports.Box = class {}", L + "use(l.Box?.(1))"),
     ("exports.f = () => ({ a: 1 })", "exports.f = async () => ({ a: 1 })", L + "async function g(a = l.f().a) {}"),
