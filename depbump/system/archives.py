@@ -1,6 +1,7 @@
 """Published archives, read in memory or by range, and never unpacked onto the disk."""
 
 import threading
+import weakref
 import zlib
 from collections import OrderedDict
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -16,7 +17,7 @@ from depbump.system.net.http import Endpoint, Http
 if TYPE_CHECKING:
     from depbump.system.unpacking import Contents
 
-KEPT_BYTES = 12 << 20
+KEPT_BYTES = 16 << 20
 """Archives stay open for the next stage until together they hold this much."""
 
 
@@ -32,7 +33,9 @@ class Archive(Files):
 
     @property
     def _contents(self) -> "Contents":
-        self._opened = self._opened or self._unpack()
+        if not self._opened:
+            self._opened = self._unpack()
+            weakref.finalize(self, self._opened.rest)
         return self._opened
 
     @property

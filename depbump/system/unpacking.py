@@ -1,12 +1,12 @@
 """Reads the members of a zip or a gzipped tar, under caps on their size and number."""
 
+import contextlib
 import io
 import posixpath
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import partial
+from collections.abc import Collection, Iterable, Iterator
 from typing import Protocol
 
 from zlib_ng.zlib_ng import crc32
@@ -21,7 +21,7 @@ LARGEST_TAR = 1 << 30
 """Unpacked."""
 MOST_READ = 256 << 20
 HELD = 4 << 20
-"""Of a tar's text: this much of the first files, and as much again of the others once they are read."""
+"""A tar with no more text than this is held whole. Of a larger one, twice as much while it is read."""
 LONGEST_HEADER = 64 << 10
 READS_ALONE = 3
 READ_AHEAD = 3 << 20
@@ -33,8 +33,9 @@ _PAX_PATH = re.compile(rb"^\d++ path=(.*)$", re.MULTILINE)
 
 
 class Contents(Protocol):
-    weight: int
-    """About how much memory it holds."""
+    @property
+    def weight(self) -> int:
+        """About how much memory it holds at rest."""
 
     @property
     def names(self) -> Collection[str]: ...
@@ -44,6 +45,9 @@ class Contents(Protocol):
     def checksum(self, name: str) -> tuple[int, int]: ...
 
     def prefetch(self, names: Iterable[str]) -> None: ...
+
+    def rest(self) -> None:
+        """Free what is held only for the reader that has just finished."""
 
 
 def unpack(download: Download, root: str | None) -> Contents:
@@ -139,42 +143,72 @@ class Zip:
                 for info in infos
             )
 
+    def rest(self) -> None:
+        pass
+
 
 class Tar:
-    """The files of a gzipped tar. It holds the first texts, and inflates the others again when read."""
+    """The files of a gzipped tar. A large one is read from the cache's file, and inflated again each time."""
 
     def __init__(self, download: Download, root: str | None) -> None:
-        self.meter, self.weight, self._room = _Meter(download.label), 0, HELD
+        self.download, self.meter = download, _Meter(download.label)
         self.names: dict[str, tuple[int, int]] = {}
-        self._texts: dict[str, bytes | Callable[[], bytes]] = {}
-        stream, limit = Gunzipped(download.whole()), min(MOST_READ + 10 * len(download.whole()), LARGEST_TAR)
-        for count, (path, offset, size) in enumerate(_members(stream, download.label, limit)):
+        self._offsets: dict[str, int] = {}
+        """Where each text starts."""
+        self._texts: dict[str, bytes] = {}
+        self._text_bytes, self._room = 0, HELD
+        self._stream, limit = Gunzipped(download.part), min(MOST_READ + 10 * download.release(), LARGEST_TAR)
+        for count, (path, offset, size) in enumerate(_members(self._stream, download.label, limit)):
             if count >= MOST_FILES:
                 raise _over(download.label, f"{MOST_FILES:,} files")
             if name := _inside(path, root):
                 self.names[name] = size, id(self)  # a file that was not read must never equal another's
                 if size <= LARGEST_FILE:
-                    self._add(name, size, partial(stream.read, offset, size))
+                    self._add(name, offset, size)
 
-    def _add(self, name: str, size: int, read: Callable[[], bytes]) -> None:
-        if len(data := read()) < size:
+    def _add(self, name: str, offset: int, size: int) -> None:
+        is_text = "." not in name or name.rpartition(".")[2] not in _NOT_TEXT
+        self._texts.pop(name, None)  # a later member replaces one of the same name
+        if is_text:
+            self._offsets[name] = offset
+            self._text_bytes += size
+        pieces: Iterable[bytes | memoryview] = self._stream.pieces(offset, size)
+        if is_text and self._text_bytes <= HELD:
+            self._texts[name] = self._stream.read(offset, size)
+            pieces = [self._texts[name]]
+        checksum, left = 0, size
+        for piece in pieces:
+            checksum, left = crc32(piece, checksum), left - len(piece)
+        if left:
             raise EOFError
-        self.names[name] = size, crc32(data)
-        if "." not in name or name.rpartition(".")[2] not in _NOT_TEXT:
-            is_held = self.weight + size <= HELD and size <= HELD // 4
-            self._texts[name] = data if is_held else read
-            self.weight += size if is_held else size // 4
+        self.names[name] = size, checksum
+
+    @property
+    def weight(self) -> int:
+        texts = self._text_bytes if self._text_bytes <= HELD else 0
+        return texts + 350 * len(self.names) + self._stream.weight + self.download.held
+
+    def rest(self) -> None:
+        self._stream.rest()
+        if self._text_bytes > HELD:
+            self._texts, self._room = {}, 2 * HELD
 
     def read(self, name: str) -> bytes:
-        if name not in self._texts:
+        if name not in self._offsets:
             raise Unreadable(f"{self.meter.label}: {name}", "is too large, or is not text")
-        self.meter.count(name, self.names[name][0])
-        if isinstance(text := self._texts[name], bytes):
-            return text
-        data = text()
-        if len(data) <= self._room:
-            self._texts[name], self._room = data, self._room - len(data)
+        self.meter.count(name, size := self.names[name][0])
+        if (data := self._texts.get(name)) is None:
+            data = self._inflated(name, size)
+            if size <= self._room:
+                self._texts[name], self._room = data, self._room - size
         return data
+
+    def _inflated(self, name: str, size: int) -> bytes:
+        """Return a text from the cache's file, which may have come to harm since it was checked."""
+        with contextlib.suppress(*DAMAGE):
+            if crc32(data := self._stream.read(self._offsets[name], size)) == self.names[name][1]:
+                return data
+        raise _damaged(self.download, f"is damaged at {name}")
 
     def checksum(self, name: str) -> tuple[int, int]:
         return self.names[name]

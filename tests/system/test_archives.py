@@ -138,8 +138,11 @@ def test_a_gzip_file_is_read_at_any_offset(monkeypatch, seed):
     monkeypatch.setattr(gzip_reader, "CHUNK", 5000)
     chance = random.Random(seed)
     parts = [chance.randbytes(chance.randrange(90_000)) + bytes(chance.randrange(30_000)) for _ in range(3)]
-    stream, whole = gzip_reader.Gunzipped(b"".join(map(gzip.compress, parts)) + bytes(9)), b"".join(parts)
-    for _ in range(200):
+    packed, whole = b"".join(map(gzip.compress, parts)) + bytes(9), b"".join(parts)
+    stream = gzip_reader.Gunzipped(lambda start, size: packed[start : start + size])
+    for count in range(200):
+        if count % 20 == 19:
+            stream.rest()
         offset, size = chance.randrange(len(whole) + 20_000), chance.randrange(12_000)
         assert stream.read(offset, size) == whole[offset : offset + size]
 
@@ -149,6 +152,23 @@ def test_a_large_tar_is_not_held(published, monkeypatch):
     files = {f"{number}.js": str(number) * 900 for number in range(40)}
     archive = published("a.tgz", tarred(files, "top"))
     assert {name: archive.text(name) for name in reversed(files)} == files
+
+
+@pytest.mark.parametrize("harm", ["dropped", "overwritten"])
+def test_a_large_tar_whose_cached_file_is_lost_gives_no_wrong_text(published, monkeypatch, tmp_path, harm):
+    monkeypatch.setattr(unpacking, "HELD", 8000)
+    monkeypatch.setattr(gzip_reader, "CHUNK", 2000)
+    files = {f"{number}.js": str(number) * 900 for number in range(40)}
+    archive = published("a.tgz", tarred(files, "top"))
+    assert list(archive.names) == list(files)
+    (cached,) = tmp_path.glob("*archives/*")
+    if harm == "dropped":
+        cached.unlink()
+        assert archive.text("20.js") == files["20.js"]
+    else:
+        cached.write_bytes(random.Random(1).randbytes(2000))
+        with pytest.raises(Unreachable, match="damaged"):
+            archive.text("20.js")
 
 
 def test_a_large_zip_that_is_mostly_read_is_checked_against_its_hash(published):

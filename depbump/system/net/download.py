@@ -42,6 +42,22 @@ class Download:
         self._whole = self._whole or self.cache.read("archives", self.key) or self._keep(self._get({}).body)
         return self._whole
 
+    def release(self) -> int:
+        """Return the size, and leave the bytes to the cache's file if that is named by their hash."""
+        size = len(self.whole())
+        if self.artifact.digest and self.cache.part("archives", self.key, size - 1, 1):
+            self._whole = None
+        return size
+
+    def part(self, start: int, size: int) -> bytes:
+        """Return some of the bytes. If the cache has dropped them since, they are fetched again."""
+        kept = None if self._whole else self.cache.part("archives", self.key, start, size)
+        return self.whole()[start : start + size] if kept is None else kept
+
+    @property
+    def held(self) -> int:
+        return len(self._whole or b"")
+
     def seekable(self) -> "io.BytesIO | Blocks":
         """Return a file to seek in, which is read by range if it is large and its server allows that."""
         self._whole = self.cache.read("archives", self.key)
@@ -162,7 +178,7 @@ class Blocks(io.RawIOBase):
 
     def _load(self, blocks: list[tuple[int, int]]) -> list[bytes]:
         fresh = [block for block in blocks if block not in self._loaded]
-        is_mostly_read = BLOCK * (len(self._loaded) + len(fresh)) > 0.75 * self.size
+        is_mostly_read = 2 * BLOCK * (len(self._loaded) + len(fresh)) > self.size
         if fresh and is_mostly_read and self.download.artifact.digest and self.size <= LARGEST:
             self._load_all()
         else:

@@ -19,8 +19,9 @@ EFFECTS = {"proven": "breaks", "likely": "review", "hint": "info"}
 def archive(label, files):
     data = {name: as_bytes(content) for name, content in files.items()}
     contents = SimpleNamespace(
-        names=data, read=data.__getitem__, checksum=lambda name: (len(data[name]), zlib.crc32(data[name]))
-    )
+        names=data, read=data.__getitem__, checksum=lambda name: (len(data[name]), zlib.crc32(data[name])),
+        rest=lambda: None,
+    )  # fmt: skip
     return Archive(label, digest(data), lambda: contents)
 
 
