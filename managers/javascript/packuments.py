@@ -44,6 +44,10 @@ class Entry(Struct, rename="camel", omit_defaults=True, gc=False):
     bin: Raw = _NULL
 
 
+class _Alone(Entry, gc=False):
+    version: Any = None
+
+
 class Packument(Struct):
     name: Any = None
     versions: dict[str, Entry | Odd] | None = None
@@ -68,6 +72,13 @@ def decode(body: bytes) -> Packument:
     if packument.versions is None and not packument.name:
         raise ValueError("not a package")
     return packument
+
+
+def decode_release(body: bytes, version: str) -> Entry:
+    entry = msgspec.json.decode(body, type=_Alone)
+    if entry.version != version:
+        raise ValueError("not this release")
+    return entry
 
 
 def package(name: str, packument: Packument) -> Package:

@@ -6,7 +6,7 @@ from typing import NoReturn
 from urllib.parse import quote
 
 import msgspec
-from msgspec import Raw
+from msgspec import Raw, Struct
 
 from depbump.api.context import Context
 from depbump.api.reading import Registry
@@ -14,7 +14,7 @@ from depbump.records.errors import Rejected, Unlisted, Unreachable
 from depbump.records.project import Locked, Project
 from depbump.records.registry import Cutoff, Metadata, Origin, Package
 from depbump.system.archives import Archive
-from depbump.system.net.http import Endpoint, Reply, Request, host
+from depbump.system.net.http import FOREVER, Endpoint, Reply, Request, host
 from depbump.system.workers import Once, once
 
 from ..common.defaults import public_origin
@@ -31,10 +31,19 @@ WEEK = 7 * 86400
 _connections = Once()
 
 
+class _Single(Struct):
+    """What the registry's document on one release says."""
+
+    metadata: Metadata
+    hashes: list[str]
+
+
 class NpmRegistry(Registry):
     def __init__(self, context: Context, addresses: Addresses, manager: str, locked: list[Locked]) -> None:
         self.context, self.addresses, self.manager = context, addresses, manager
         self._kept = lru_cache(OPEN_PACKUMENTS)(self._read_kept)
+        self._looked_up: set[str] = set()
+        self._serves_singles = True
         self.provenance = Provenance(
             locked,
             lambda name: [addresses.endpoint(name).url],
@@ -44,6 +53,7 @@ class NpmRegistry(Registry):
 
     @once
     def package(self, name: str) -> Package | None:
+        self._looked_up.add(name)
         self.provenance.permit(name)
         found = self._listed(name) if is_name(name) else None
         self.provenance.confirm(name, partial(self._hashes, name) if found else None)
@@ -68,7 +78,35 @@ class NpmRegistry(Registry):
     def metadata(self, name: str, version: str) -> Metadata:
         return packuments.metadata(name, self._entry(name, version))
 
-    relations = metadata
+    def relations(self, name: str, version: str) -> Metadata:
+        """Return them from the release's own document, unless the package's is at hand.
+
+        A lock without peer ranges needs those of every package. Such a document is a hundredth of the size,
+        and never changes. Not every registry has it.
+        """
+        if name in self._looked_up or not (self._serves_singles and is_name(name)):
+            return self.metadata(name, version)
+        self.provenance.permit(name)
+        versions = {version, *(one.version for one in self.provenance.doubts(name))}
+        singles = {one: found for one in sorted(versions) if (found := self._single(name, one))}
+        if len(singles) == len(versions):
+            self.provenance.confirm(name, lambda one: singles[one].hashes)
+            return singles[version].metadata
+        metadata = self.metadata(name, version)
+        self._serves_singles &= version in singles
+        return metadata
+
+    def _single(self, name: str, version: str) -> _Single | None:
+        def parse(reply: Reply) -> _Single:
+            entry = packuments.decode_release(reply.body, version)
+            return _Single(packuments.metadata(name, entry), packuments.hashes(entry))
+
+        request = self._request(name)
+        request = msgspec.structs.replace(request, url=f"{request.url}/{quote(version, safe='')}")
+        try:
+            return self.context.http.fetch(request, parse, _Single, FOREVER)
+        except Unreachable:  # the package's document tells what is wrong, if anything is
+            return None
 
     def optional(self, name: str, version: str) -> dict[str, str]:
         return packuments.optional(self._entry(name, version))

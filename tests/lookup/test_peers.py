@@ -39,3 +39,10 @@ def test_a_breaking_bump_is_held_to_them(depbump, repo, registry, lock, peer, ex
 def test_a_compatible_bump_costs_no_request(depbump, repo, registry):
     assert verdict(depbump, repo, registry, {"yarn.lock": YARN}, "1.1.0", "^1.0.0") == "safe"
     assert not any("plugin" in path for path in registry.paths)
+
+
+@pytest.mark.parametrize(("version", "asks_whole"), [("1.0.0", False), ("0.9.0", True)])
+def test_one_release_is_asked_for_where_the_registry_has_it(depbump, repo, registry, version, asks_whole):
+    registry.routes["/npm/plugin/1.0.0"] = {"version": version, "peerDependencies": {"host": "^1.0.0"}}
+    assert verdict(depbump, repo, registry, {"yarn.lock": YARN}, "2.0.0", "^1.0.0") == "blocked"
+    assert ("/npm/plugin" in registry.paths) == asks_whole
