@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import islice
+from posixpath import dirname, join
 from typing import get_args
 
 from msgspec import structs
@@ -17,9 +18,12 @@ from depbump.system.archives import Archive
 from depbump.system.cache import Cache
 from depbump.system.files import Files
 from depbump.system.tuning import uncollected
+from depbump.system.workers import once
 
 from ...analysis.observations import merged
+from ...common.paths import upwards
 from ...common.scripts import Command
+from ...common.shapes import strings
 from ..fixes.mender import Mender
 from ..versions import VERSIONS
 from .comparison_cache import ComparisonCache
@@ -39,6 +43,7 @@ BRIEF = Effort(largest_file=200_000, fuel=1600, total=4000, graph_bytes=240_000)
 GLANCE = Effort(largest_file=300_000, fuel=400, total=2000, graph_bytes=0)
 """For another package's uses, where only a proven break counts."""
 MOST_SITES, SAMPLED = 20, 8
+_INSTALLED = "dependencies", "devDependencies", "optionalDependencies"
 _UNPACKED, _MODELLED = threading.Semaphore(4), threading.Lock()
 """Archives and syntax trees are large, and modelling holds the interpreter's lock, so more threads at once
 would only cost memory."""
@@ -199,8 +204,21 @@ class _Assessment:
 
     def _counts(self, path: str) -> bool:
         """Return whether a file's uses count. In another package, a large file is a bundle for browsers."""
-        is_bundle = self.request.breaks_only and self.index.size(path) > GLANCE.largest_file
-        return self.request.covers(path) and not is_bundle and (not self._entered or path in self._entered)
+        if self.request.breaks_only and (
+            self.index.size(path) > GLANCE.largest_file or self._has_own_copy(dirname(path))
+        ):
+            return False
+        return self.request.covers(path) and (not self._entered or path in self._entered)
+
+    @once
+    def _has_own_copy(self, folder: str) -> bool:
+        """Return whether a folder of the repo declares the package in a range that keeps it where it is."""
+        if isinstance(self.index.files, Archive):
+            return False
+        manifests = (self.index.layout.settings(join(one, "package.json")) for one in upwards(folder))
+        ranges = (strings(one.get(key)).get(self.name) for one in manifests for key in _INSTALLED)
+        wanted = next((one for one in ranges if one is not None), None)
+        return wanted is not None and not VERSIONS.admits(wanted, self.request.target)
 
     @cached_property
     def _entered(self) -> set[str]:

@@ -1,7 +1,7 @@
 """Finds where each use enters the package's code and types, and has all that lies behind compared."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Container, Hashable, Iterator
 from itertools import zip_longest
 
 from msgspec.structs import replace
@@ -62,7 +62,7 @@ def _code(pair: VersionPair, visits: list[Visit], selects: Container[str]) -> li
     if old.stands_alone_as(new):  # equal files need no parsing
         entries |= {name: {(FILES, FILES): None} for name in (ON_IMPORT, *(one.name for one in running))}
         return compare_bodies(old, new, _roots(entries))
-    for visit in running:
+    for visit in {_way_in(one): one for one in running}.values():
         for name, keys in _entries(visit, old, new):
             entries[name][keys] = None
     uses = {name: roots for name, roots in _roots(entries).items() if name != ON_IMPORT}
@@ -82,13 +82,24 @@ def _without(diff: BodyDiff, skipped: set[str]) -> BodyDiff:
     return diff
 
 
+def _api(visit: Visit) -> Visit:
+    """Return the last step on the way to a visit that is reached from the import by names alone."""
+    while not visit.is_api and visit.parent:
+        visit = visit.parent
+    return visit
+
+
+def _way_in(visit: Visit) -> Hashable:
+    """Return all that a visit's entries depend on. A large repo has thousands of uses, and few ways."""
+    root = visit.root.reference
+    return visit.first, _api(visit).reference.escapes, "located" in root.fates, root.is_read
+
+
 def _entries(
     visit: Visit, old: CallGraph, new: CallGraph
 ) -> Iterator[tuple[str, tuple[Key | None, Key | None]]]:
     """Yield the function that the model found, then the export that the use came from, in each build."""
-    root, api = visit.root, visit
-    while not api.is_api and api.parent:
-        api = api.parent
+    root, api = visit.root, _api(visit)
     called = visit.parent if visit.is_call and visit.parent else visit
     if not called.is_api:
         was, now = _function(old, called.before.value), _function(new, called.after.value)

@@ -170,6 +170,14 @@ def test_a_dependent_counts_only_as_far_as_the_repo_loads_it(compare, entry_poin
     assert [site.path for site in found.sites] == paths
 
 
+@pytest.mark.parametrize(("declared", "paths"), [("^1.0.0", ["b.js"]), ("workspace:*", ["b.js"]), (">=1", ["b.js", "own/src/a.js"])])  # fmt: skip
+def test_an_indirect_move_leaves_alone_the_copy_that_a_folder_declares(compare, declared, paths):
+    call = "require('lib').gone()"
+    files = {"own/package.json": {"devDependencies": {"lib": declared}}, "own/src/a.js": call, "b.js": call}
+    (found,) = compare(OLD, NEW, files, breaks_only=True).observations
+    assert [site.path for site in found.sites] == paths
+
+
 def test_a_lone_carriage_return_ends_a_line(found):
     assert found(OLD, NEW, "const lib = require('lib') // why\rlib.gone()\r") == "breaks name-removed 2"
 
