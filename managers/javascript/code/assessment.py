@@ -176,7 +176,12 @@ class _Assessment:
         commands = request.registry.metadata(self.name, request.current).commands
         runs = [one for one in self.tools.runs(name, commands) if request.covers(one.site.path)]
         is_imported = any(use.kind != "type" and is_app_code(use.site.path) for use in result.uses)
-        loads = [site for site in self.tools.loads(name, is_imported) if request.covers(site.path)]
+        # The global types that a directive brings in are compared along with any checked use.
+        is_checked = any(self.index.is_checked(use.site.path) for use in result.uses)
+        directed = (one.site for one in self.index.directives(name) if not (one.is_for_types and is_checked))
+        loads = [
+            site for site in (*self.tools.loads(name, is_imported), *directed) if request.covers(site.path)
+        ]
         if not (result.uses or runs or loads or name.startswith("@types/")):
             loads = self.index.quoting(name, request.covers)
             result.runs += [one.site for one in self.tools.hosts(name, self.declared)]

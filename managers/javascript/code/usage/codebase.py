@@ -20,6 +20,7 @@ from ..resolution import is_builtin, split
 from ..source import SOURCES
 from . import assets, imports
 from .compilers import Compilers
+from .directives import Directive, directives
 from .references import Reference
 
 RUNTIME = "node"
@@ -40,6 +41,7 @@ class Codebase(Compilers):
         """A repo is asked about many packages, so one scan of a file serves them all."""
         self._assets: dict[str, list[Reference]] = defaultdict(list)
         """By package, where its files are loaded with no import."""
+        self._directives: dict[str, list[Directive]] = defaultdict(list)
         self._sizes: dict[str, int] = {}
         self._vocabularies: dict[str, bytes] = {}
         """Each file's distinct words, with a space on both sides of each."""
@@ -55,6 +57,8 @@ class Codebase(Compilers):
                 if not (path.endswith(".md") or "dist/" in path or _is_bundle(path, content)):
                     for root in assets.loads(path, content):
                         self._assets[package_of(root.name)].append(root)
+                    for directive in directives(path, content):
+                        self._directives[directive.package].append(directive)
         return found
 
     @once
@@ -77,6 +81,10 @@ class Codebase(Compilers):
     def _named_in(self, path: str, content: str) -> tuple[str, ...]:
         is_code = self._paths()[path] and not _is_bundle(path, content)
         return tuple(map(sys.intern, imports.specifiers(content.encode()))) if is_code else ()
+
+    def directives(self, package: str) -> list[Directive]:
+        self.specifiers()
+        return self._directives.get(package, [])
 
     def size(self, path: str) -> int:
         return self.files.checksum(path)[0] if isinstance(self.files, Archive) else self._sizes.get(path, 0)

@@ -222,3 +222,14 @@ def test_through_the_command(depbump, repo, registry):
         "Use `load`.",
         2,
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "comment"),
+    [("lib", '/// <reference types="lib/client" />'), ("@types/lib", "/// <reference types='lib' />"), ("@scope/lib", "/** @jsxImportSource @scope/lib */"),
+     ("jest-environment-lib", "/** @jest-environment lib */"), ("lib", "// @vitest-environment lib")],
+)  # fmt: skip
+def test_a_comment_can_load_a_package(compare, name, comment):
+    files = {"a.js": f"// first\n{comment}\n"}
+    assert [(site.path, site.line) for site in compare("", "", files, name=name).runs] == [("a.js", 2)]
+    assert not compare("", "", files, name="other").runs
