@@ -9,6 +9,7 @@ from depbump.api import plugins
 from depbump.records.errors import Unreadable
 from depbump.records.project import Problem, Project
 from depbump.system.files import Files
+from depbump.system.foreign import copied_projects
 from depbump.system.secrets import mask_addresses
 
 LONGEST_MESSAGE = 600
@@ -27,11 +28,13 @@ class Inventory(Struct):
 
 
 def discover(files: Files, exclude: list[str], *, runtimes: bool = False) -> Inventory:
-    """Read every project of a tree, apart from test fixtures and the paths that `exclude` matches.
+    """Read every project of a tree, apart from fixtures, vendored copies and what `exclude` matches.
 
     With `runtimes`, Python and Node themselves are read as dependencies too.
     """
-    names = [name for name in files.names if not _FIXTURES.search(name) and not _excluded(name, exclude)]
+    copies = copied_projects(files.names)
+    names = [name for name in files.names if not (_FIXTURES.search(name) or name.startswith(copies))]
+    names = [name for name in names if not _excluded(name, exclude)]
     found: list[Project | Problem] = []
     for ecosystem in (row for row in plugins.ecosystems() if runtimes or not row.is_interpreter):
         if candidates := list(filter(re.compile(ecosystem.patterns, re.IGNORECASE).search, names)):

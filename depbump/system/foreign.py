@@ -23,13 +23,16 @@ _FOREIGN_FOLDER = [
     re.compile(pattern)
     for pattern in (
         r"(.+/)(?:conda-meta/|(?:CACHEDIR\.TAG|\.bower\.json|\.cargo-checksum\.json)$)",
-        # The lists that `go mod vendor`, Python's `vendoring` and Composer leave.
-        rf"(.*{_VENDOR})(?:modules\.txt|vendor\.txt|composer/installed\.json)$",
-        # A copy of someone else's project comes with its licence.
-        rf"(.*{_VENDOR}.+/)(?i:licen[cs]e|copying)(?:[-.][A-Z0-9.-]+)?(?:\.md|\.txt|\.rst)?$",
+        # The lists that `go mod vendor` and Composer leave.
+        rf"(.*{_VENDOR})(?:modules\.txt|composer/installed\.json)$",
         r"((?:.*/)?node_modules/(?:@[^/]+/)?[^/]+/)package\.json$",
     )
 ]
+_COPY = re.compile(
+    rf"(.*{_VENDOR})vendor\.txt$"
+    rf"|(.*{_VENDOR}.+/)(?i:licen[cs]e|copying)(?:[-.][A-Z0-9.-]+)?(?:\.md|\.txt|\.rst)?$"
+)
+"""A copy of someone else's project comes with its licence, or with the list that `vendoring` leaves."""
 _MAY_MARK = re.compile(r"conda-meta|CACHEDIR|\.bower|\.cargo-|endor|party|node_modules")
 _PROJECT_FILE = ".py", ".toml", ".txt"
 
@@ -67,6 +70,15 @@ def own_files(names: Collection[str], files: Files) -> list[str]:
         return verdicts[folder]
 
     return [name for name in names if name not in foreign and not is_foreign(name.rpartition("/")[0])]
+
+
+def copied_projects(names: Collection[str]) -> tuple[str, ...]:
+    """Return the folders that hold copies of other projects.
+
+    Their manifests install nothing, but their code runs against the repo's packages, so it is the repo's own.
+    """
+    found = filter(None, map(_COPY.match, filter(_MAY_MARK.search, names)))
+    return tuple({one[1] or one[2] for one in found})
 
 
 def _foreign_folders(names: Collection[str]) -> Iterator[str]:

@@ -12,6 +12,10 @@ OWN = [
     "apps/vendor/package.json",
     "apps/vendor/src/license.js",
     "third_party/stripe_client.py",
+    "third_party/six/LICENSE.txt",
+    "third_party/six/setup.py",
+    "pkg/_vendor/vendor.txt",
+    "pkg/_vendor/idna/core.py",
     "build/webpack.config.js",
     "src/node_modules/store/index.js",
     "backend/pyvenv.cfg",
@@ -26,10 +30,6 @@ FOREIGN = [
     "go/vendor/example.com/log/log.go",
     "crates/libc/.cargo-checksum.json",
     "crates/libc/Cargo.toml",
-    "third_party/six/LICENSE.txt",
-    "third_party/six/setup.py",
-    "pkg/_vendor/vendor.txt",
-    "pkg/_vendor/idna/core.py",
     "tools/pyvenv.cfg",
     "tools/bin/activate_this.py",
     "backend/lib/python3.12/site-packages/six.py",
@@ -82,3 +82,15 @@ def test_listing_runs_no_program_that_the_checkout_names(repo):
 
 def test_every_kind_of_line_end_is_one_line():
     assert decode(b"a\rb\r\nc\n") == decode("a\rb\r\nc\n".encode("utf-16")) == "a\nb\nc\n"
+
+
+@pytest.mark.parametrize("mark", ["third_party/foo/LICENSE", "third_party/vendor.txt"])
+def test_a_vendored_copy_is_no_project_but_its_code_can_break(registry, repo, depbump, mark):
+    registry.pypi("demo", "1.0", {"demo.py": "def kept(): pass\ndef gone(): pass"})
+    registry.pypi("demo", "2.0", {"demo.py": "def kept(): pass"})
+    repo.write({"requirements.txt": "demo==1.0", "app.py": "import demo\ndemo.kept()", mark: ""})
+    repo.write(
+        {"third_party/foo/requirements.txt": "demo==1.0", "third_party/foo/a.py": "from demo import gone"}
+    )
+    [upgrade] = depbump.json("plan")["upgrades"]
+    assert (upgrade["manifest"], upgrade["verdict"]) == ("requirements.txt", "breaks")
