@@ -18,7 +18,7 @@ from depbump.records.project import Dependency, Project
 from depbump.system import formats
 from depbump.system.files import Files
 
-from .pull_requests import Habits, names_of, unknown_conditions, words
+from .pull_requests import Habits, names_of, rules_of, unknown_conditions, words
 
 ECOSYSTEMS = {
     **{name: name for name in ("npm", "cargo", "github-actions", "docker", "pre-commit")},
@@ -103,7 +103,7 @@ class Carried:
         for glob in words(config.get("ignorePaths")):
             for pattern in glob, glob.removeprefix("**/"):
                 self._add("exclude", pattern)
-        for rule in config.get("packageRules", ()):
+        for rule in rules_of(config):
             if rule.get("enabled", True) and "allowedVersions" not in rule:
                 continue
             names = names_of(rule)

@@ -35,6 +35,12 @@ def names_of(rule: Table) -> list[str]:
     return names + [f"{prefix}*" for prefix in words(rule.get("matchPackagePrefixes"))]
 
 
+def rules_of(config: Table) -> list[Table]:
+    """Return the rules of a Renovate config, with its settings for one update type as rules too."""
+    by_type = [{"matchUpdateTypes": [level], **config[level]} for level in LEVELS if level in config]
+    return [*by_type, *config.get("packageRules", [])]
+
+
 def unknown_conditions(rule: Table, *also_known: str) -> str:
     """Return what a rule of Renovate's depends on that depbump's settings cannot say, or ""."""
     known = *NAME_KEYS, "matchPackagePrefixes", "matchUpdateTypes", *also_known
@@ -51,10 +57,14 @@ class Habits:
 
     def from_dependabot(self, update: Table, ecosystem: str) -> Iterator[str]:
         self._labels(words(update.get("labels")))
-        if limit := update.get("open-pull-requests-limit"):
+        if (limit := update.get("open-pull-requests-limit")) not in (None, 0, "0"):
             self._table["limit"] = max(int(limit), self._table.get("limit", 1))
-        if days := (update.get("cooldown") or {}).get("default-days"):
+        elif limit is not None:
+            yield f"the limit of no pull requests for {ecosystem}"
+        cooldown = update.get("cooldown") or {}
+        if days := cooldown.get("default-days"):
             self.config["min-age"] = max(int(days), self.config.get("min-age", 0))
+        yield from (f"`cooldown.{key}`" for key in cooldown if key != "default-days")
         for name, group in (update.get("groups") or {}).items():
             others = group.keys() - {"patterns", "update-types", "dependency-type"}
             if others - ({"applies-to"} if group.get("applies-to") == "version-updates" else set()):
@@ -76,9 +86,8 @@ class Habits:
             self.config["min-age"] = int(days[1])
         elif config.get("minimumReleaseAge"):
             yield "`minimumReleaseAge`"
-        rules = [{"matchUpdateTypes": [level], **config[level]} for level in LEVELS if level in config]
-        rules = [{key: config[key] for key in ("automerge", "groupName") if key in config}, *rules]
-        rules += config.get("packageRules", [])
+        for_all: Table = {key: config[key] for key in ("automerge", "groupName") if key in config}
+        rules = [for_all, *rules_of(config)]
         for rule in reversed(rules):  # Renovate's last rule wins, and depbump's first
             yield from self._renovate_group(rule)
         yield from self._automerge([rule for rule in rules if "automerge" in rule])

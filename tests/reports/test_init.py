@@ -99,6 +99,17 @@ def test_renovates_rules(repo, rule, carried):
     assert ("Not carried over" in said) == (not carried)
 
 
+def test_renovates_setting_for_an_update_type_is_a_rule(repo):
+    init(repo.write(PROJECTS | {"renovate.json": {"major": {"enabled": False}}}))
+    assert summary(repo) == {"level": "minor"}
+
+
+def test_dependabots_settings_with_no_equal_are_named(repo):
+    update = "{package-ecosystem: npm, open-pull-requests-limit: 0, cooldown: {semver-major-days: 30}}"
+    said = init(repo.write(PROJECTS | {".github/dependabot.yml": f"updates: [{update}]"}))
+    assert "the limit of no pull requests for npm" in said and "`cooldown.semver-major-days`" in said
+
+
 def test_renovates_groups_labels_and_automerge(repo):
     config = {
         "automerge": True,
