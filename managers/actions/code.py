@@ -187,8 +187,10 @@ def _of_omitted(what: str, was: Parameter | None, now: Parameter | None) -> Chan
     if now and _must_be_given(now) and not (was and _must_be_given(was)):
         predicate, fix = f"now requires the {what} `{now.name}`", f"Give it `{now.name}`."
         return Change("input-required", "parameter-required", "proven", predicate, now.name, fix)
-    if was and now and was.default and now.default and _value(was.default) != _value(now.default):
-        predicate = f"has a new default for `{now.name}`: `{now.default}`, where it was `{was.default}`"
+    # A first default mostly spells out what the code did anyway, and a lost `false` changes nothing.
+    if was and now and was.default and _value(was.default) != _value(now.default or "false"):
+        default = now.default or "none"
+        predicate = f"has a new default for `{now.name}`: `{default}`, where it was `{was.default}`"
         fix = f"To keep the old behaviour, set `{now.name}` to the old default."
         return Change("default-changed", "default-changed", "likely", predicate, now.name, fix)
     return None

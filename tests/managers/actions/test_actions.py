@@ -8,6 +8,7 @@ OLD = """
     inputs:
       file: {deprecationMessage: Use `files`.}
       depth: {default: 1}
+      mode: {default: fast}
       quiet: {default: false}
     outputs:
       url: {}
@@ -19,6 +20,7 @@ NEW = """
       files: {}
       token: {required: true}
       depth: {default: 0}
+      mode: {}
       Quiet: {default: 'false'}
     outputs:
       id: {}
@@ -108,6 +110,7 @@ def test_changes_of_the_interface_are_found_at_their_lines(depbump, repo, github
         ("breaks", "org/up(url)", 11),
         ("breaks", "org/up/gone", 8),
         ("review", "org/up(depth)", 6),
+        ("review", "org/up(mode)", 6),
         ("review", "org/up", 6),
     }
 
