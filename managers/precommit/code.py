@@ -72,10 +72,10 @@ def _changes(
 ) -> Iterator[Change]:
     now = new.get(hook["id"])
     if now is None:
-        heirs = [
+        successors = [
             id for id, one in new.items() if id not in old and was and one.get("entry") == was.get("entry")
         ]
-        fix = f"Use `{heirs[0]}`, which runs the same command." if len(heirs) == 1 else ""
+        fix = f"Use `{successors[0]}`, which runs the same command." if len(successors) == 1 else ""
         yield Change(
             "hook-removed", "name-removed", "proven", "is no longer a hook of its repository", fix=fix
         )

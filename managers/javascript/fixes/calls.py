@@ -22,6 +22,7 @@ from .trials import Attempt, Place, Proposal, declared_names, fits, steps_hold
 
 _LITERAL = r"""(true|false|null|-?\d+|'[^'\n]*'|"[^"\n]*")"""
 _OPTIONS = re.compile(r"(?i)opt|config|settings")
+_OWN_BINDING = re.compile(r"\b(this|arguments)\b")
 _ERROR = re.compile(r"_?(e|er|err|error)\d?")
 
 
@@ -110,7 +111,7 @@ class _Call:
             yield self._as("call", editor.between(editor.start(self.node), editor.start(callee), ""))
 
     def call_sync_twin(self) -> Iterator[Proposal]:
-        """Where the code cannot wait, the function's `Sync` twin does what the function did."""
+        """Call the function's `Sync` twin where the code cannot wait."""
         named = self.visit.parent
         if named and named.parent and named.reference.step == "member" and not self.file.may_await(self.node):
             for name in f"{named.reference.name}Sync", f"{named.reference.name}_sync":
@@ -137,9 +138,7 @@ class _Call:
         if callback.type == "identifier":
             settled = f").then((result) => {text(callback)}(null, result), {text(callback)}"
             edits = [editor.between(start, editor.end(callback), settled)]
-        elif listed and not re.search(
-            r"\b(this|arguments)\b", text(callback) * (callback.type != "arrow_function")
-        ):
+        elif listed and (callback.type == "arrow_function" or not _OWN_BINDING.search(text(callback))):
             heading = field(callback, "parameters") or listed[0]
             edits = [
                 editor.between(
@@ -188,7 +187,7 @@ class _Call:
             yield self._proposal("old-default", [self._append(value)], True, sentence)
 
     def keep_old_option(self) -> Iterator[Proposal]:
-        """The option goes where the function takes its options, or into the one object that it is passed."""
+        """Pass an option's old default among the call's options, or in the one object that it is given."""
         setting = next(behaviour.old_defaults(self.visit, self.name), None)
         if not setting or is_unsafe(self.name, setting):
             return
@@ -281,7 +280,7 @@ class _Call:
         """Return the edits that put keys before these arguments, and braces around them."""
         file, edits = self.file, []
         for at, (key, node) in enumerate(pairs):
-            if opening := "{ " * (at == 0) + ("" if text(node) == key else f"{key}: "):
+            if opening := ("" if at else "{ ") + ("" if text(node) == key else f"{key}: "):
                 edits.append((node, opening))
         last = rest or pairs[-1][1]
         if rest and rest.type == "object" and parts(rest):  # its own closing brace closes the whole

@@ -111,22 +111,26 @@ class Import:
             heading = file.replace(local, f"{kept}{{ {', '.join(names)} }}")
         return [heading, *(file.replace(one, text(one.children[-1])) for one in dotted)]
 
-    def take_elsewhere(self, name: str, heir: str, specifier: str) -> list[Edit]:
+    def take_elsewhere(self, name: str, successor: str, specifier: str) -> list[Edit]:
         """Return the edits that import another export of another module in place of a listed name."""
         file, node, items = self.file, self.node, self.named()
         item = items[name]
         if len(items) == 1 and len(parts(self.clause)) < 2:
             label = field(item, "name") or field(item, "key") or item
-            is_default = heir == "default" and self.clause is not None and item.type == "import_specifier"
+            is_default = (
+                successor == "default" and self.clause is not None and item.type == "import_specifier"
+            )
             local = text(field(item, "alias") or label)
             edits = (
-                [file.replace(self.clause, local)] if is_default and self.clause else file.rename(label, heir)
+                [file.replace(self.clause, local)]
+                if is_default and self.clause
+                else file.rename(label, successor)
             )
             return [*edits, *self.load(specifier)] if edits else []
         if not node or not self.clause or child(node, "type") or child(item, "type"):
             return []
         local, quote = text(field(item, "alias") or field(item, "name")), text(field(node, "source"))[0]
-        binding = local if heir == "default" else f"{{ {_named(heir, local)} }}"
+        binding = local if successor == "default" else f"{{ {_named(successor, local)} }}"
         line = f"import {binding} from {quote}{specifier}{quote}{text(child(node, ';'))}"
         if len(items) == 1 and (default := first(self.clause)):
             dropping = [file.replace(self.clause, text(default))]

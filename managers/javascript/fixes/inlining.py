@@ -13,9 +13,9 @@ from ..code.model import overloads
 from ..code.model.declarations import member
 from ..code.rules.visit import Visit, function_of, names_in, parameter_names
 from ..code.source import child, field, first, parameters, parts
-from .heirs import is_sibling, returned_by
 from .imports import without_binding
 from .source_file import SourceFile, bound_by
+from .successors import is_sibling, returned_by
 from .trials import Place, Proposal
 
 LONGEST = 120

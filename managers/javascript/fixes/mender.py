@@ -22,12 +22,12 @@ from ..code.rules.visit import Visit
 from ..code.source import field, parts
 from ..code.usage.references import Reference
 from . import calls, modules, paths, settings
-from .heirs import History, advised, is_choice, own_warnings
 from .imports import Import
 from .names import Member
 from .options import Option
 from .overlaps import reconciled
 from .source_file import SourceFile, bound_by
+from .successors import History, advised, is_choice, own_warnings
 from .trials import Proposal, with_best
 
 Examine = Callable[[Visit], list[Observation]]
@@ -39,6 +39,8 @@ _OF_NAMES = (
 
 
 class Mender:
+    """Finds the fixes for one upgrade, and makes their edits fit together."""
+
     def __init__(self, files: Files, request: AnalysisRequest) -> None:
         self.files, self.request, self.history = files, request, History(request)
         claims: dict[str, dict[str, int]] = defaultdict(dict)

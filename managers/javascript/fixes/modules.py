@@ -15,12 +15,12 @@ from ..code.resolution import split
 from ..code.rules import loading
 from ..code.rules.visit import Visit, function_of, parameter_names
 from ..code.source import field
-from . import heirs
-from .heirs import History
+from . import successors
 from .imports import Import
 from .names import Member
 from .paths import stem
 from .source_file import SourceFile
+from .successors import History
 from .trials import Attempt, Place, Proposal, all_hold, fits, is_usable, step_holds, steps_hold, was_another
 
 MOST_LISTED, MOST_COMPARED = 8, 50
@@ -60,7 +60,7 @@ def for_export(file: SourceFile, whole: Visit, history: History) -> Iterator[Pro
         if label and not _is_default_import(label):  # `default` is spelt out, as in `require("a").default`
             edits = [] if must_import else file.rename(label, name)
         then = whole.moved_to(export.outcome, export.shape).children if holds is not False else []
-        sentence = f"{loading.ESM_FIX} " * must_import + f"Use its `{name}` export."
+        sentence = f"{loading.ESM_FIX if must_import else ''} Use its `{name}` export.".lstrip()
         yield (
             Replacement("name", "", name, ground, exact=not is_doubtful),
             Attempt(sentence, edits, holds, then),
@@ -202,7 +202,7 @@ def _exports_like(whole: Visit, module: Place, local: str) -> Iterator[tuple[str
     The last value says whether the export is known by its name, and not only by its form.
     """
     old, new, was = whole.pair.old, whole.pair.new, whole.before.value
-    exported, function = module.names[: heirs.MOST_COMPARED], function_of(was)
+    exported, function = module.names[: successors.MOST_COMPARED], function_of(was)
     before = whole.root.before.value
     own = function.name if function else ""
     is_known = whole.before.kind in ("function", "object")
@@ -218,7 +218,7 @@ def _exports_like(whole: Visit, module: Place, local: str) -> Iterator[tuple[str
     yield from ((name, "likeness", True) for name in alike)
     for name in exported[:MOST_COMPARED] if function else ():
         now = function_of(new.member(module.value, name))
-        if heirs.has_same_body(function, now):
+        if successors.has_same_body(function, now):
             yield name, "same-body", True
         elif (
             _has_same_parameters(parameter_names(function), parameter_names(now))
@@ -230,8 +230,8 @@ def _exports_like(whole: Visit, module: Place, local: str) -> Iterator[tuple[str
         for name in _functions(module)
         if function and not old.has(was, name) and not old.has(before, name)
     ]
-    wanted = {word for one in (local, stem(whole.root.reference.name), own) for word in heirs.words(one)}
-    related = heirs.closest([name for name in fresh if len(heirs.words(name) & wanted) > 1], wanted)
+    wanted = {word for one in (local, stem(whole.root.reference.name), own) for word in successors.words(one)}
+    related = successors.closest([name for name in fresh if len(successors.words(name) & wanted) > 1], wanted)
     for found in related, _functions(module):
         yield from ((name, "likeness", False) for name in found if len(found) == 1 and name in fresh)
 

@@ -13,9 +13,9 @@ from ..code.model.overloads import signatures
 from ..code.model.values import UNKNOWN
 from ..code.rules.names import DEFINED
 from ..code.rules.visit import Visit, function_of, names_in, parameter_names
-from . import heirs, inlining
-from .heirs import History
+from . import inlining, successors
 from .source_file import SourceFile
+from .successors import History
 from .trials import Attempt, Place, Proposal, all_hold, fits, takes_calls
 
 MOST_SIBLINGS = 80
@@ -36,8 +36,8 @@ class Member:
     def proposals(self) -> Iterator[Proposal]:
         """Yield what the two versions and the notes offer, the surest first."""
         visit, history, owner = self.visit, self.history, Place.of(self.owners[0])
-        yield from self._tried(self._once("code", heirs.by_code(visit, owner)))
-        own = [(self.quote, True), *heirs.own_warnings(visit)]
+        yield from self._tried(self._once("code", successors.by_code(visit, owner)))
+        own = [(self.quote, True), *successors.own_warnings(visit)]
         yield from self._advised(iter(own))
         yield from inlining.of_wrapper(self.file, visit, owner)
         yield from self._advised(history.said_of(self.name, visit))
@@ -46,10 +46,10 @@ class Member:
         if owner.at([self.name], visit) is None:  # a name that still works is not replaced on a guess
             yield from self._tried(history.described_alike(self.name))
             yield from self._tried(self._once("place", self._moved_beside()))
-            yield from self._tried(self._once("likeness", heirs.by_likeness(visit, owner)))
+            yield from self._tried(self._once("likeness", successors.by_likeness(visit, owner)))
 
     def _once(self, search: str, found: Iterator[Replacement]) -> Iterator[Replacement]:
-        """A search goes through all of an owner's names, so the lines that take the same way share it."""
+        """Return a search's result, which all lines that reach the member in the same way share."""
         visit = self.visit
         question = search, visit.first, visit.is_called, visit.checked, visit.reference.typed
         return iter(visit.pair.once(question, lambda: list(found)))
@@ -60,10 +60,10 @@ class Member:
     def _advised(self, messages: Iterator[tuple[str, bool]]) -> Iterator[Proposal]:
         for message, is_sure in messages:
             yield from inlining.of_message(self.file, self.visit, Place.of(self.owners[0]), message)
-            for replacement, trial in self._tried(heirs.advised(iter([(message, is_sure)]), self.name)):
+            for replacement, trial in self._tried(successors.advised(iter([(message, is_sure)]), self.name)):
                 yield (
                     replacement,
-                    Trial(" ".join(message.split())[:300]) if heirs.is_choice(message) else trial,
+                    Trial(" ".join(message.split())[:300]) if successors.is_choice(message) else trial,
                 )
 
     def _tried(self, replacements: Iterator[Replacement]) -> Iterator[Proposal]:
@@ -76,7 +76,7 @@ class Member:
                 holds = fits(self.visit, place)
                 if holds is False and replacement.ground in _SAME_THING and takes_calls(self.visit, place):
                     holds = None  # the steps that fail on it are breaks of their own
-                if replacement.ground in ("forwarder", "message", "note") and heirs.differs(
+                if replacement.ground in ("forwarder", "message", "note") and successors.differs(
                     self.visit, way[-1], place
                 ):
                     holds = False
@@ -99,7 +99,7 @@ class Member:
         The last value is False where a part of the name was left out that may stand for something else.
         """
         visit = self.visit
-        is_ours = len(names) == 1 or folded(names[-2]) in heirs.known_as(visit)
+        is_ours = len(names) == 1 or folded(names[-2]) in successors.known_as(visit)
         last = len(names) - 1
         for start in range(last, -1, -1) if is_ours else (*range(last - 1, -1, -1), last):
             way = names[start:]
@@ -126,7 +126,7 @@ class Member:
             joined = {folded(self.name + inner.name), folded(inner.name + self.name)}
             alike = [one for one in beside if folded(one) in joined]
             guesses = (Replacement("name", inner.name, one, "likeness") for one in (*alike, inner.name))
-            said = chain(heirs.own_warnings(step), self.history.said_of(inner.name, step))
+            said = chain(successors.own_warnings(step), self.history.said_of(inner.name, step))
             found = chain(
                 inner._advised(said), inner._tried(self.history.noted(step.name)), inner._tried(guesses)
             )
@@ -149,7 +149,7 @@ class Member:
             for way in ([self.name], *([one, self.name] for one in start.names[:MOST_SIBLINGS])):
                 place = start.at(way, visit) if way[0] != "default" else None
                 if place and _is_declared_alike(visit, place):
-                    found.append((".".join(way), heirs.has_same_body(was, function_of(place.value))))
+                    found.append((".".join(way), successors.has_same_body(was, function_of(place.value))))
         for spelt, is_same in found if len(found) == 1 else ():
             yield Replacement("name", self.name, spelt, "same-body" if is_same else "likeness")
 

@@ -18,9 +18,9 @@ from ..code.rules import type_changes
 from ..code.rules.visit import Visit, option_in
 from ..code.source import field, first, key_of, parts
 from ..code.usage.references import Argument
-from . import heirs
-from .heirs import History
+from . import successors
 from .source_file import SourceFile
+from .successors import History
 from .trials import Proposal, declared_names
 
 _HOLDERS = "pair", "object", "jsx_attribute", "method_definition"
@@ -56,19 +56,23 @@ class Option:
         fresh = [one for one in declared_names(self.after) if not any(member(self.before, one))]
         alike = [one for one in fresh if folded(one) == folded(key)] or [_camel(key)]
         said = chain([(self.said, True)], history.said_of(key))
-        guesses = chain(alike, heirs.in_its_place(key, self.before, self.after))
+        guesses = chain(alike, successors.in_its_place(key, self.before, self.after))
         return self._tried(
             chain(
-                heirs.advised((one for one in said if not heirs.is_choice(one[0])), key),
+                successors.advised((one for one in said if not successors.is_choice(one[0])), key),
                 history.noted(f"{self.call.name}.{key}"),
                 (Replacement("keyword", key, one, "likeness") for one in guesses),
                 # No call checks what an option means, so its documentation alone is too little.
-                (one for one in history.described_alike(key) if heirs.words(one.new) & heirs.words(key)),
+                (
+                    one
+                    for one in history.described_alike(key)
+                    if successors.words(one.new) & successors.words(key)
+                ),
             )
         )
 
     def from_versions_between(self) -> Iterator[Proposal]:
-        return self._tried(heirs.advised(self.history.said_of(self.key, is_between=True), self.key))
+        return self._tried(successors.advised(self.history.said_of(self.key, is_between=True), self.key))
 
     def _tried(self, replacements: Iterator[Replacement]) -> Iterator[Proposal]:
         new = self.call.pair.new

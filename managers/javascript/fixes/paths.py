@@ -16,9 +16,9 @@ from ..code.model.package import PackageModel
 from ..code.model.values import kind_of
 from ..code.resolution import split
 from ..code.rules.visit import Visit, function_of
-from .heirs import has_same_body
 from .imports import Import
 from .source_file import SourceFile
+from .successors import has_same_body
 from .trials import Attempt, Place, Proposal, fits, steps_hold
 
 MOST_PATHS, MOST_PACKAGES = 30, 3
@@ -154,18 +154,18 @@ def renamed_elsewhere(file: SourceFile, visit: Visit, advised: Iterable[Replacem
     if not _is_listed(file, visit):
         return
     for replacement in (*advised, Replacement("name", name, "default", "likeness")):
-        heir = replacement.new
-        homes = _homes(root, [heir], visit) if heir.isidentifier() else []
-        if heir == "default":  # as `useThing` becomes the default of `package/thing`
+        successor = replacement.new
+        homes = _homes(root, [successor], visit) if successor.isidentifier() else []
+        if successor == "default":  # as `useThing` becomes the default of `package/thing`
             homes = [one for one in homes if split(one)[1] and folded(name).endswith(folded(stem(one)))]
         for home in homes[:1] if len(homes) == 1 or homes[:1] == [visit.pair.name] else ():
-            place = _entry(visit.pair.new, home, root).at([heir], visit)
-            edits = Import(file, root.reference).take_elsewhere(name, heir, home)
+            place = _entry(visit.pair.new, home, root).at([successor], visit)
+            edits = Import(file, root.reference).take_elsewhere(name, successor, home)
             holds = fits(visit, place) if place else False
             sentence = (
                 f"It is the default export of `{home}`."
-                if heir == "default"
-                else f"Import `{heir}` from `{home}`."
+                if successor == "default"
+                else f"Import `{successor}` from `{home}`."
             )
             yield replace(replacement, exact=False), Trial(sentence, edits, holds)
 

@@ -79,11 +79,11 @@ class Remarks:
                 before = code[max(found.start() - 120, 0) : found.start()].rpartition(b"\n")[2]
                 rest = re.sub(rb"""["'`]\s*\+\s*["'`]""", b"", code[found.end() : found.end() + 400])
                 rest = re.split(rb"""\n|["'`]\s*[),;]""", rest)[0]
-                heir = re.match(
+                successor = re.match(
                     rb"""["'], ?["']([\w$.#]+)(?:\(\))?["']""", code[found.end() : found.end() + 80]
                 )
-                if heir and helper.search(before):
-                    rest = b"Use `%b` instead." % heir[1]
+                if successor and helper.search(before):
+                    rest = b"Use `%b` instead." % successor[1]
                 elif not (_ADVISES.search(before + rest) and opening.search(before)):
                     continue
                 if (before[-20:], rest) not in seen and not before.lstrip().startswith((b"*", b"/")):
@@ -99,10 +99,10 @@ class Remarks:
 
     def _described_alike(self, name: str, new: "Remarks") -> str | None:
         """Return the name that the new version documents in the words that this one had for `name`."""
-        ratio, heir = new._nearest(self._descriptions.get(name, []), name)
-        if not heir or heir in self._comments:  # it stood beside the old name, so it is no heir unless equal
-            return heir if ratio >= ALL_BUT_EQUAL else None
-        return heir if self._nearest(new._descriptions[heir], heir)[1] == name else None
+        ratio, successor = new._nearest(self._descriptions.get(name, []), name)
+        if not successor or successor in self._comments:  # one that stood beside it must be all but equal
+            return successor if ratio >= ALL_BUT_EQUAL else None
+        return successor if self._nearest(new._descriptions[successor], successor)[1] == name else None
 
     @cached_property
     def _descriptions(self) -> dict[str, list[tuple[str, ...]]]:

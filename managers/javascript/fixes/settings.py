@@ -12,7 +12,7 @@ from depbump.system.files import Files
 from ...analysis.replacements import Replacement, advice
 from ..code.rules.tool_code import Property, ToolCode
 from ..code.rules.visit import option_in
-from .heirs import History, is_choice
+from .successors import History, is_choice
 
 
 def for_command(observed: Observation, request: AnalysisRequest, added: list[str]) -> list[Replacement]:
@@ -35,11 +35,11 @@ def for_setting(observed: Observation, history: History, code: ToolCode) -> Iter
         if code.has(name) and not is_other_type:
             yield one
     fresh = {name: rules for name, rules in code.schema.items() if name not in old and word in old}
-    alike = [name for name, rules in fresh.items() if _is_heir(word, old[word], name, rules)]
+    alike = [name for name, rules in fresh.items() if _is_successor(word, old[word], name, rules)]
     yield from (Replacement("keyword", word, name, "likeness") for name in alike if len(alike) == 1)
 
 
-def _is_heir(word: str, was: list[Property], name: str, now: list[Property]) -> bool:
+def _is_successor(word: str, was: list[Property], name: str, now: list[Property]) -> bool:
     """Return whether a new property has the old one's type, and its description or all but its spelling."""
     before, after = ({rule.description for rule in rules} - {""} for rules in (was, now))
     is_alike = bool(before & after) or folded(name).rstrip("s") == folded(word).rstrip("s")

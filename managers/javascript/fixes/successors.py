@@ -61,17 +61,17 @@ class History:
             yield from [one for one in said if one[1]] or said * (len({one[0] for one in said}) == 1)
 
     def described_alike(self, name: str) -> Iterator[Replacement]:
-        if heir := self.ends[0].described_alike(name, self.ends[1]):
-            yield Replacement("name", name, heir, "likeness")
+        if successor := self.ends[0].described_alike(name, self.ends[1]):
+            yield Replacement("name", name, successor, "likeness")
 
     def noted(self, name: str) -> Iterator[Replacement]:
         """Yield what the notes give. Of several names in one entry, it is for the one most like it."""
         notes = self.request.replacements
         for found in advice_in_notes(notes, name):
             rivals = {_last(old) for old, new in notes.items() if new.removesuffix("()") == found.new}
-            heir = words(_last(found.new))
-            others = [len(heir & words(one)) for one in rivals - {_last(name), _last(found.new)}]
-            if not others or len(heir & words(_last(name))) >= max(*others, 1):
+            successor = words(_last(found.new))
+            others = [len(successor & words(one)) for one in rivals - {_last(name), _last(found.new)}]
+            if not others or len(successor & words(_last(name))) >= max(*others, 1):
                 yield found
 
 
@@ -161,7 +161,7 @@ def is_sibling(visit: Visit, function: Function, name: str) -> bool:
 
 
 def differs(visit: Visit, name: str, place: Place) -> bool:
-    """Return whether the old code shows that an heir, in place of the old name, would give another result."""
+    """Return whether the old code shows that a successor would give another result."""
     was, now = visit.before.value, place.value
     if isinstance(was, str | float | bool) and type(was) is type(now):
         return was != now
@@ -294,7 +294,7 @@ def in_its_place(gone: str, before: Shape, after: Shape) -> list[str]:
         return found
 
     was, now = declared(before), declared(after)
-    is_switch = "boolean" in was.get(gone, "   ")[2]  # its heir may mean the opposite
+    is_switch = "boolean" in was.get(gone, "   ")[2]  # its successor may mean the opposite
     return [
         name for name, facts in now.items() if name not in was and facts == was.get(gone) and not is_switch
     ]

@@ -46,20 +46,11 @@ class CallMender:
         """Name the arguments from the first whose position now means another parameter."""
         before, after = by_position(self.call.before), by_position(self.call.after)
         given = before[: len(self.call.gave.positional)]
-        start = next(
-            (
-                at
-                for at, name in enumerate(given)
-                if after[at : at + 1] != [name] and (name in by_keyword(self.call.after) or at >= len(after))
-            ),
-            len(given),
-        )
+        keywords = set(by_keyword(self.call.after))
+        displaced = (at for at, name in enumerate(given) if after[at : at + 1] != [name])
+        start = next((at for at in displaced if given[at] in keywords or at >= len(after)), len(given))
         moved = given[start:]
-        if (
-            not moved
-            or len(given) < len(self.call.gave.positional)
-            or not set(moved) <= set(by_keyword(self.call.after))
-        ):
+        if not moved or len(given) < len(self.call.gave.positional) or not keywords.issuperset(moved):
             return None
         nodes = self.positional[start:] if len(self.positional) == len(given) else []
         edits = [
@@ -88,15 +79,10 @@ class CallMender:
             return
         value = pair.old.evaluate(default)[0]
         spelled = value.qualified if isinstance(value, Class | Function) else repr(literal(default))
-        match (
-            [
-                each
-                for each in parse_function(old.text).body
-                if isinstance(each, ast.If) and ast.unparse(each.test) == f"{name} is None"
-            ]
-            if old.text
-            else []
-        ):
+        branches = (
+            (each for each in parse_function(old.text).body if isinstance(each, ast.If)) if old.text else ()
+        )
+        match [each for each in branches if ast.unparse(each.test) == f"{name} is None"]:
             case [ast.If(body=[*_, ast.Assign([ast.Name(target)], ast.Name(other))], orelse=[])] if (
                 target == name
             ):
@@ -138,11 +124,8 @@ class CallMender:
     def _add(self, replacement: Replacement) -> Trial | None:
         name, value, imports = replacement.old, replacement.new, list[Edit]()
         if (value == "None" and self._refuses(name)) or self._is_forgotten(value):
-            return (
-                Trial("Check that the new default suits: the old one is gone.")
-                if self._is_optional(name)
-                else None
-            )
+            is_optional = any(each.name == name and each.default for each in self.call.after)
+            return Trial("Check that the new default suits: the old one is gone.") if is_optional else None
         if self.call.pair.new.owns(value):
             if not (spelled := self._spell(self.destinations.find(value, None), self._place())):
                 return None
@@ -157,9 +140,6 @@ class CallMender:
         """Return the call, or else where the file first names the function."""
         named = self.file.named(self.call.name.rpartition(".")[2]) if self.file else []
         return self.node if self.listed else next(iter(named), None)
-
-    def _is_optional(self, name: str) -> bool:
-        return any(each.name == name and each.default for each in self.call.after)
 
     def _spell(self, to: Destination | None, at: Node | None) -> tuple[str, list[Edit]] | None:
         if to and self.references and at:

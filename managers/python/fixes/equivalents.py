@@ -20,8 +20,9 @@ MOST_TRIALS = 30
 
 
 class Equivalents:
-    """`front` is the function that is called, and `function` that or a helper that it hands the keyword to.
+    """Compares what one function does with a retired keyword and with others.
 
+    `front` is the function that is called, and `function` that or a helper that it hands the keyword to.
     `given` has the call's keywords, each with its literal value or `...`.
     """
 

@@ -45,6 +45,8 @@ class Substitution(Replacement, frozen=True):
 
 
 class KeywordMender:
+    """Drops, renames or converts one keyword of one call."""
+
     def __init__(self, call: Call, file: SourceFile | None, node: Node | None, versions: Versions) -> None:
         self.call, self.pair, self.file, self.versions = call, call.pair, file, versions
         self.keywords = arguments(listed)[1] if (listed := node and argument_list(node)) else {}

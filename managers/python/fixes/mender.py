@@ -36,6 +36,8 @@ MOST_NAMES = 40
 
 
 class Mender:
+    """Finds the fixes for one upgrade, a file at a time."""
+
     def __init__(self, pair: VersionPair, request: AnalysisRequest, scan: UsageScan) -> None:
         self.pair, self.notes, self.scan = pair, request.replacements, scan
         self.versions, self.deprecation = Versions(pair, request), cache(deprecation)
@@ -117,12 +119,12 @@ class _FileMender:
         said = was.warning or self.mender.deprecation(self.pair.old.package, definition, event.name)
         fix = self.names.name(change.name, owners, change.quote, event, node, change.kind == "deprecated")
         change = replace(change, quote=change.quote or said[:400])
-        is_lent = (
+        was_copied_in = (
             not was.present
             and isinstance(owners.new, Module)
             and self.pair.new.has(owners.new, event.name) is False
         )
-        if fix and fix.is_proven and is_lent and event.kind == "read" and not event.guard.conditions:
+        if fix and fix.is_proven and was_copied_in and event.kind == "read" and not event.guard.conditions:
             change = replace(change, certainty="proven")  # the fix shows that the old version had it
         return fix.added_to(change) if fix else change
 

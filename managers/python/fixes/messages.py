@@ -85,7 +85,7 @@ def notices(text: str, word: str) -> Iterator[str]:
 
 
 def general_notices(module: Module, name: str) -> Iterator[str]:
-    """Yield, filled in for one name, the notices that a module words alike for all that it lends."""
+    """Yield, filled in for one name, the notices that a module words alike for all that it passes on."""
     for string in _strings(module.text) if "deprecat" in module.text else ():
         if "deprecat" in string and (blanks := set(re.findall(r"\.(\{\w*\}|%s)", string))):
             yield string.replace(blanks.pop(), name)

@@ -28,7 +28,7 @@ from .wrappers import RECEIVER
 
 
 class NameMender:
-    """`edits` is None for a file that cannot be edited, which gets only advice."""
+    """Fixes the names of one file. One that cannot be edited has no `edits`, and gets only advice."""
 
     def __init__(
         self,
@@ -68,16 +68,12 @@ class NameMender:
     def _try(self, owners: Owners, event: Event, node: Node | None, each: Replacement) -> Trial | None:
         if isinstance(each, Proposal) and each.kind == "call":
             return self._inline(owners, event, node, each)
-        sign, owner = (
-            "-" * each.new.startswith("-"),
-            owners.old.name if isinstance(owners.old, Module) else "",
-        )
+        owner = owners.old.name if isinstance(owners.old, Module) else ""
         if not (to := self._find(each, owners)) or (to.path == each.old and to.module in ("", owner)):
             return None
         was = self.pair.old.member(owners.old, each.old)
-        if is_other_kind(was.values[0], to) or (
-            is_private(to.dotted) and not is_private(f"{owner}.{each.old}")
-        ):
+        turns_private = is_private(to.dotted) and not is_private(f"{owner}.{each.old}")
+        if turns_private or is_other_kind(was.values[0], to):
             return None
         if (
             isinstance(to.value, Method)
@@ -86,39 +82,34 @@ class NameMender:
         ):
             return None  # the repo's own subclass has a method of that name
         if not self._is_installed(to):
-            sentence = (
-                f"Use `{to.dotted}`, and add the package that provides `{to.module.partition('.')[0]}`."
-            )
+            root = to.module.partition(".")[0]
+            sentence = f"Use `{to.dotted}`, and add the package that provides `{root}`."
             return Trial(sentence, fits=False) if each.ground == "alias" else None
         wrapper, calls = each.wrapper if isinstance(each, Proposal) else None, self._calls(event)
         if wrapper and wrapper.function.is_property != to.is_property and not to.module:
             if to.is_property:  # a method became a property
                 read = ast.Attribute(ast.Name(wrapper.receiver, ast.Load()), to.path, ast.Load())
-                found = self._inline(
-                    owners,
-                    event,
-                    node,
-                    Proposal("call", each.old, each.new, each.ground, each.exact, wrapper, read),
-                )
+                as_read = Proposal("call", each.old, each.new, each.ground, each.exact, wrapper, read)
+                found = self._inline(owners, event, node, as_read)
                 return found and replace(found, fits=is_same_function(self.pair, wrapper, to) or None)
             if to.parameters is not None:
                 return Trial(f"Call `{to.dotted}`.", fits=False)
         if wrapper and wrapper.receiver and not wrapper.function.on_class and to.module:
             return Trial(f"Use `{to.dotted}`, which is not a method.", fits=False)
-        sentence = (
-            f"Use the built-in `{to.path}`." if to.module == "builtins" else f"Use `{sign}{to.dotted}`."
+        use = (
+            f"Use the built-in `{to.path}`" if to.module == "builtins" else f"Use `{_sign(each)}{to.dotted}`"
         )
         fits, given = to.fits(calls), max((len(call.positional) for call in calls), default=1)
         if fits is False or (wrapper and moves_arguments(wrapper, to, given)):
-            return Trial(f"{sentence[:-1]}, which takes other arguments.", fits=False)
+            return Trial(f"{use}, which takes other arguments.", fits=False)
         if wrapper and not binds_alike(wrapper, to, calls):
-            return Trial(f"{sentence[:-1]}, whose parameters or defaults differ.", fits=False)
+            return Trial(f"{use}, whose parameters or defaults differ.", fits=False)
         before = self.pair.old.member(owners.old, to.path)
         if is_other_value(was.values[0], before.values[0] if before.present else to.value):
-            return Trial(f"{sentence[:-1]}, which has another value.", fits=False)
+            return Trial(f"{use}, which has another value.", fits=False)
         if wrapper and not is_same_function(self.pair, wrapper, to):
             fits = None
-        return Trial(sentence, self._renamed(event, node, each, to, owner), fits)
+        return Trial(f"{use}.", self._renamed(event, node, each, to, owner), fits)
 
     def _find(self, each: Replacement, owners: Owners) -> Destination | None:
         if isinstance(each, Proposal) and each.is_outside:
@@ -140,7 +131,7 @@ class NameMender:
             return self._in_string(event, to)
         if not (self.references and node):
             return []
-        sign = "-" * each.new.startswith("-")
+        sign = _sign(each)
         if not (statement := enclosing(node, "import_from_statement")):
             return self.references.rename(node, to, owner, sign)
         move: Move = to
@@ -149,9 +140,8 @@ class NameMender:
                 self.references.rename(use, to, "", sign) for use in self.references.uses(statement, each.old)
             ]
             move = [edit for edits in uses for edit in edits] if all(uses) else []
-            move = (
-                to if not to.path and self.references.local_name(statement, each.old) == to.module else move
-            )
+            if not to.path and self.references.local_name(statement, each.old) == to.module:
+                move = to
         self._tried[each] = move
         return self.references.reimport(statement, {each.old: move}) if move else []
 
@@ -278,3 +268,8 @@ class NameMender:
             }
         sentence = " ".join(each.sentence for each in known[:3])
         return Fix(sentence, known[0].edits if is_whole else [], is_proven, known[0].replacement)
+
+
+def _sign(replacement: Replacement) -> str:
+    """Return the minus of advice such as "use `-inf`", or nothing."""
+    return "-" if replacement.new.startswith("-") else ""

@@ -34,7 +34,7 @@ class Proposal(Replacement, frozen=True):
 
 
 class NameFinder:
-    """A proposal is a dotted name, either whole or from the owner on, or an expression."""
+    """Searches the archives for replacements: a dotted name, whole or from the owner on, or an expression."""
 
     def __init__(self, pair: VersionPair, versions: Versions, notes: Mapping[str, str]) -> None:
         self.pair, self.versions, self.notes = pair, versions, notes
@@ -58,7 +58,7 @@ class NameFinder:
         was = pair.old.member(old, name)
         definitions = [(pair.old, _definition(pair.old, was, name))]
         yield from self._aliases(pair.old, old, name)
-        yield from _heeded(message, name, *definitions[0])
+        yield from _advised(message, name, *definitions[0])
         yield from self._from_version(pair.old, old, name)
         yield from self._renames(old, new, name)
         if later := self.versions.last_with(lambda each: _has(each, pair.counterpart(old, each), name)):
@@ -111,10 +111,10 @@ class NameFinder:
         said = found.warning or deprecation(version.package, definition, name)
         if not (said or definition) and (module := found.module or _module_of(owner)):
             said = next(notices(module.text, name), "")
-            yield from self._lent(version, module, name) if module is owner else ()
-        yield from _heeded(said, name, version, definition)
+            yield from self._copied_in(version, module, name) if module is owner else ()
+        yield from _advised(said, name, version, definition)
 
-    def _lent(self, version: Evaluator, module: Module, name: str) -> Iterator[Replacement]:
+    def _copied_in(self, version: Evaluator, module: Module, name: str) -> Iterator[Replacement]:
         """Yield the name in each other package whose names the module copies, with `*` or in a loop."""
         if name in module.scope.names:
             return
@@ -195,7 +195,7 @@ def _definition(version: Evaluator, found: Lookup, name: str) -> Definition | No
     )
 
 
-def _heeded(message: str, name: str, version: Evaluator, old: Definition | None) -> Iterator[Replacement]:
+def _advised(message: str, name: str, version: Evaluator, old: Definition | None) -> Iterator[Replacement]:
     """Yield a message's advice, less what the old body shows to be more than a change of name."""
     ground: Ground = "message"
     wrapper = Wrapper.of(version, old)

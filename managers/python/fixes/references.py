@@ -19,7 +19,10 @@ Move = Destination | list[Edit]
 
 
 class References:
-    """`owns` tells the modules of what is upgraded, and `imports_of` the modules that one of them loads."""
+    """The imports of one file, and the edits that change what its names refer to.
+
+    `owns` tells the modules of what is upgraded, and `imports_of` the modules that one of them loads.
+    """
 
     def __init__(
         self,
@@ -113,10 +116,7 @@ class References:
                     edits += [self.file.replace(each, to.path) for each in self.file.variables(name)]
                     alias = to.path
                 item = to.path if (alias or name) == to.path else f"{to.path} as {alias or name}"
-                is_needless = (to.module, item) == ("builtins", to.path) or (
-                    to.module,
-                    item,
-                ) in items.values()
+                is_needless = (to.module, item) in (("builtins", to.path), *items.values())
                 is_needless |= any(
                     _is_visible(each, statement)
                     and (bound, source) == (item, to.dotted)

@@ -18,8 +18,9 @@ _NO_WORK = re.compile(r"(?i)warn|deprecat|simplefilter")
 
 
 class Specialiser:
-    """`given` has a placeholder for each of the caller's arguments, with its value if that is a literal.
+    """Reduces a function's statements to those that a given call would run.
 
+    `given` has a placeholder for each of the caller's arguments, with its value if that is a literal.
     `sentinels` are the spellings of defaults that no caller passes, such as `_MISSING`. With them, a
     placeholder is taken to be neither one of those nor None.
     """

@@ -41,16 +41,16 @@ class _KeyMender:
         fix = best_fix(self._candidates(str(change.about), request), self._try)
         return replace(fix.added_to(change) if fix else change, quote=self.notice[:400])
 
-    def _candidates(self, heir: str, request: AnalysisRequest) -> Iterator[Replacement]:
+    def _candidates(self, successor: str, request: AnalysisRequest) -> Iterator[Replacement]:
         name, old = self.key.name, self.versions.pair.old
-        if not heir:
+        if not successor:
             sources = self._sources(
                 self.versions.last_with(lambda each: bool(self._sources(each).reads(self.key))) or old
             )
             said = (each for text in sources.texts.values() for each in notices(text, name))
-            heir, self.notice = sources.retired.get(name, ("",))[0], next(said, "")
-        if heir:
-            yield Replacement("name", name, heir, "signature")
+            successor, self.notice = sources.retired.get(name, ("",))[0], next(said, "")
+        if successor:
+            yield Replacement("name", name, successor, "signature")
         # A key that only replaces another may take other values, such as seconds for days.
         is_renamed = bool(re.search(r"(?i)renamed|alias", self.notice))
         for each in advice(self.notice, name):

@@ -17,6 +17,8 @@ from ...common.positions import Lines
 LONGEST_EDITED = 1_000_000
 """Characters of a file that gets edits. Its syntax tree takes over 100 times as much memory."""
 IMPORTS = "import_statement", "import_from_statement"
+_LABELS = {"attribute": "attribute", "keyword_argument": "name"}
+"""The nodes that hold a name which is no variable, each with that field."""
 _BINDS_NAME = frozenset(
     "assignment augmented_assignment for_statement for_in_clause function_definition class_definition"
     " default_parameter typed_default_parameter named_expression".split()
@@ -54,13 +56,8 @@ class SourceFile:
         """Return where a name stands as a variable, outside imports."""
 
         def is_variable(node: Node) -> bool:
-            is_label = node.parent and node.parent.type in ("attribute", "keyword_argument")
-            is_label = (
-                is_label
-                and node.parent
-                and node in map(node.parent.child_by_field_name, ("attribute", "name"))
-            )
-            return not is_label and not enclosing(node, *IMPORTS)
+            label = node.parent and syntax.child(node.parent, _LABELS.get(node.parent.type, "none"))
+            return node != label and not enclosing(node, *IMPORTS)
 
         return list(filter(is_variable, self.named(name)))
 
@@ -134,14 +131,9 @@ class SourceFile:
 
     def delete_line(self, statement: Node) -> list[Edit]:
         """Return the edit that removes a statement that has a line to itself and is not all of its block."""
-        start, end, block = (
-            statement.start_byte - statement.start_point[1],
-            statement.end_byte,
-            statement.parent,
-        )
-        others = (
-            each for each in (block.named_children if block else ()) if each.type not in (*IMPORTS, "comment")
-        )
+        start, end = statement.start_byte - statement.start_point[1], statement.end_byte
+        block = statement.parent.named_children if statement.parent else []
+        others = (each for each in block if each.type not in (*IMPORTS, "comment"))
         is_spare = self.starts_line(statement) and (start == statement.start_byte or any(others))
         rest = re.match(rb" *(#.*)?\n", self._bytes[end : end + 200])
         return [self.between(start, end + rest.end(), "")] if is_spare and rest else []

@@ -23,6 +23,8 @@ _TRANSPARENT = re.compile(
 
 
 class Wrapper:
+    """A function of one version of the package, with what its body does apart from warning."""
+
     def __init__(self, version: Evaluator, function: Function) -> None:
         self.version, self.function, self.node = version, function, parse_function(function.text)
         self.work = [each for each in self.node.body if not does_no_work(each)]
