@@ -102,6 +102,7 @@ class Environment:
     def direct_names(self) -> set[str]:
         return {name for name, _ in self.direct}
 
+    @once
     def through(self, name: str) -> list[str]:
         """Return the direct dependencies that bring a package in."""
         seen, queue = {name}, [name]

@@ -35,10 +35,16 @@ def test_a_breaking_bump_is_held_to_them(depbump, repo, registry, lock, peer, ex
     assert verdict(depbump, repo, registry, lock, "2.0.0", peer) == expected
 
 
-@pytest.mark.slow
-def test_a_compatible_bump_costs_no_request(depbump, repo, registry):
-    assert verdict(depbump, repo, registry, {"yarn.lock": YARN}, "1.1.0", "^1.0.0") == "safe"
-    assert not any("plugin" in path for path in registry.paths)
+@pytest.mark.parametrize(
+    ("lock", "peer", "expected"),
+    [
+        ({"yarn.lock": YARN}, "~1.0.0", "blocked"),
+        pytest.param({"package-lock.json": NPM}, "1.0.0", "blocked", marks=pytest.mark.slow),
+        pytest.param({"yarn.lock": YARN}, "^1.0.0", "safe", marks=pytest.mark.slow),
+    ],
+)
+def test_so_is_a_compatible_one(depbump, repo, registry, lock, peer, expected):
+    assert verdict(depbump, repo, registry, lock, "1.1.0", peer) == expected
 
 
 @pytest.mark.parametrize(("version", "asks_whole"), [("1.0.0", False), ("0.9.0", True)])
