@@ -15,6 +15,7 @@ from .rules import AZURE, CI, CIRCLE, Role, lead
 from .versions import FLOOR, mentioned, numbers, padded, quoted, respelled, spelled_like
 
 _ENTRY = re.compile(r"(?m)^( *)- .*(?:\n\1 +\S.*)*\n?")
+_CONDA_BUILD = re.compile(r"=[\w.*]+")
 _NAMED_ENTRY = re.compile(r"(?m)^( +)[\w.-]+:[ \t]*(?:\n\1 +\S.*)+\n?")
 """An entry of Azure's matrix."""
 
@@ -91,6 +92,8 @@ class RuntimeMove:
             if place.needs_patch or (self.release and written.count(".") == 2):
                 new = self.release or padded(self.line)
             is_bare = text[start - 2 : start] == ": " and text[end : end + 1] in " ,}\n"
+            if build := _CONDA_BUILD.match(text, end):  # it belongs to the old release
+                end = build.end()
             yield start, end, quoted(new) if is_bare else new
 
     def _change(self, place: Place) -> lists.Change:

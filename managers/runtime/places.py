@@ -18,6 +18,9 @@ from .versions import line_of, mentioned, numbers
 
 Span = tuple[int, int]
 _BLOCK = r"(?m)^( *)(?:{}):[ \t]*(?:#.*)?(?:\n(?:\1[ -].*|[ \t]*(?:#.*)?)$)*"
+_SCRIPT = re.compile(r"(?m)^( *)(?:(- )|)(?:run|script|command): *[|>].*(?:\n(?:\1(?(2)  ) .*|[ \t]*)$)*")
+_BARE_KEY = re.compile(r"""[ \t"']*(?i:py|python|node)["' ]*[=:]""")
+_OWN_TABLE = re.compile(r"\[+tool\.(?:poetry\.dependencies\]|hatch\.|pixi\.)")
 _MANIFESTS = {"python": r"pyproject\.toml|setup\.(?:py|cfg)", "node": r"package\.json"}
 _ANY_FILE = re.compile(f"(?:^|/)(?:{'|'.join({rule.files: 1 for rule in RULES})})$")
 
@@ -88,10 +91,21 @@ class Places:
         rules = [one for one in (*RULES, *LINE_RULES) if one.name == self.name and is_named(path, one.files)]
         lines = Lines(self.files.text(path) if rules else "")
         found = [place for rule in rules for place in self._by_rule(path, lines, rule)]
+        if path.endswith("pyproject.toml"):
+            found = [one for one in found if not _is_of_another_table(lines, one)]
         if not found or not is_named(path, CI):
             return [one for one in found if one.role != "set-up" or not self._is_own_env(lines.text, one)]
         excluded, cases = blocks(lines.text, "exclude"), blocks(lines.text, "matrix|include")
-        found = _without_counts([one for one in found if not span_at(one.spans[0][0], excluded)])
+        scripts = [one.span() for one in _SCRIPT.finditer(lines.text)]
+        inputs = [one for one in blocks(lines.text, "with") if not _sets_up(lines.text, one[0])]
+        found = _without_counts(
+            [
+                one
+                for one in found
+                if not any(span_at(one.spans[0][0], spans) for spans in (excluded, scripts))
+                and not (span_at(one.spans[0][0], inputs) and _has_bare_key(lines, one))
+            ]
+        )
         # Where a file names several lines, a job on the oldest is there to try that one.
         named = sorted({version for one in found for version in one.versions}, key=numbers)
         return [
@@ -130,6 +144,23 @@ class Places:
             if versions:
                 ordered = sorted(set(versions), key=numbers)
                 yield Place(rule.role, path, lines.line(spans[0][0]), spans, ordered, rule.needs_patch)
+
+
+def _has_bare_key(lines: Lines, place: Place) -> bool:
+    """Return whether a place's key is only the runtime's name, which other things go by too."""
+    return bool(_BARE_KEY.match(lines.text, lines.offset(place.line)))
+
+
+def _is_of_another_table(lines: Lines, place: Place) -> bool:
+    """Return whether it is a `python` that is not the project's, such as a Poetry dependency's marker."""
+    header = lines.text.rfind("\n[", 0, place.spans[0][0]) + 1
+    return _has_bare_key(lines, place) and not _OWN_TABLE.match(lines.text, header)
+
+
+def _sets_up(text: str, offset: int) -> bool:
+    """Return whether the inputs at an offset go to a set-up action, or to the repo's own."""
+    used = re.findall(r"uses: *(\S+)", text[max(offset - 1000, 0) : offset])[-1:]
+    return not used or bool(re.search(r"set-?up|install|^\W*\./|\.ya?ml@", used[0]))
 
 
 def _without_counts(places: list[Place]) -> list[Place]:

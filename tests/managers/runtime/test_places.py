@@ -120,6 +120,20 @@ def azure(*legs):
 
 TASK = "- task: {}\n  displayName: Set up\n  inputs:\n    {}\n- task: Other@1\n  inputs:\n    version: 18\n"
 HATCH = '[[tool.hatch.envs.test.matrix]]\npython = [{}]\nversion = ["3.9"]\n'
+POETRY = '[tool.poetry.dependencies]\npython = "{}"\n[tool.poetry.dependencies.a]\npython = ">=3.9,<3.11"\n'
+STEPS = """\
+steps:
+- uses: a/cluster@v1
+  with:
+    node: 5
+- run: |
+    node: 14
+  env:
+    NODE_VERSION: {0}
+- uses: ./.github/prepare
+  with:
+    node: {0}
+"""
 SHARDS = matrix("node: [1, 2, 3, 4]\ninclude:\n- node: 4\n  slow: true\nnode-version: [{}]")
 
 
@@ -145,6 +159,9 @@ SHARDS = matrix("node: [1, 2, 3, 4]\ninclude:\n- node: 4\n  slow: true\nnode-ver
         ("python", "pyproject.toml", HATCH, '"3.8", "3.9"', '"3.12"'),
         ("python", "pyproject.toml", HATCH, '"38", "39"', '"312"'),
         ("python", "hatch.toml", '[envs.default]\npython = "{}"\n', 3.9, 3.12),
+        ("python", "pyproject.toml", POETRY, ">=3.9,<4", ">=3.12,<4"),
+        ("python", "environment.yml", "dependencies:\n  - python={}\n", "3.9.7=h12debd9_1", 3.12),
+        ("node", CI, STEPS, 18, 22),
         ("python", "app.yaml", "runtime: python{}\n", 39, 312),
         ("node", "app.yaml", "runtime: nodejs{}\n", 18, 22),
         ("node", "serverless.yml", "provider:\n  runtime: nodejs{}.x\n  timeout: 18\n", 18, 22),
