@@ -59,6 +59,8 @@ class Candidate:
         self.observations: list[Observation] = []
         self.gaps: list[Gap] = []
         """With `observations`, what the look-up has found out about `target`."""
+        self.doubt = ""
+        """Why no reading can clear it, where the look-up knows: for a runtime, and for its image."""
 
     def order(self, version: str) -> Version:
         return self.versions.parse(version) or _LOWEST

@@ -95,6 +95,7 @@ class Runtimes:
                 self._offer_unnamed(row, others, thorough)
             if row.offers:
                 row.target = row.offers[-1]
+                row.doubt = f"No break was found, but only a run on {row.target} can show that it works"
             else:
                 self.notices += [f"{row.name} {warning}" for warning in row.warnings]
         moving = [row for row in self._rows if row.target]
@@ -104,13 +105,10 @@ class Runtimes:
         registry, rows = plugins.ecosystem(project.ecosystem).registry(self.context, project), []
         for dependency in filter(self.selection.wants, project.dependencies):
             if self.selection.ignores(dependency):
-                self._skip(dependency, "ignored")
+                self.skipped.append(Skipped.of(dependency, "ignored"))
             elif package := registry.package(dependency.name):
                 rows.append(_Runtime(project, dependency, registry, package))
         return rows
-
-    def _skip(self, dependency: Dependency, reason: str) -> None:
-        self.skipped.append(Skipped(dependency.name, dependency.manifest, reason))
 
     def _is_named(self, row: _Runtime) -> bool:
         return self.selection.is_branch or self.selection.names(row.dependency)
@@ -126,7 +124,7 @@ class Runtimes:
         elif row.lines and wanted in (None, "latest"):
             self._offer(row)
         elif not any(map(self.selection.names, self._followers(row))):  # else the image is meant
-            self._skip(row.dependency, reason := _how_to_name(row))
+            self.skipped.append(Skipped.of(row.dependency, reason := _how_to_name(row)))
             self.problems += [Problem(f"{row.name}@{wanted}", reason)] if wanted else []
 
     def _offer_unnamed(self, row: _Runtime, others: list[Candidate], thorough: bool) -> None:
@@ -136,7 +134,9 @@ class Runtimes:
         """
         row.open(self.support.lines(row))
         if not row.lines:
-            self._skip(row.dependency, f"its releases were not looked up; {_how_to_name(row)}")
+            self.skipped.append(
+                Skipped.of(row.dependency, f"its releases were not looked up; {_how_to_name(row)}")
+            )
             return
         self._offer(row)
         is_floor = bool(row.dependency.range)
@@ -146,7 +146,11 @@ class Runtimes:
             row.offers = row.offers[: row.offers.index(helping[0 if is_floor else -1]) + 1]
         elif row.offers:
             request = f"--only {row.name}@{row.offers[0 if is_floor else -1]}"
-            self._skip(row.dependency, f"{row.current} is supported and holds nothing back; see {request}")
+            self.skipped.append(
+                Skipped.of(
+                    row.dependency, f"{row.current} is supported and holds nothing back; see {request}"
+                )
+            )
             row.offers = []
 
     def _followers(self, runtime: _Runtime) -> list[Dependency]:
@@ -183,6 +187,11 @@ class Runtimes:
             row.target, row.blocked, row.blockers = fitting[0], False, []
         if fitting and row.ecosystem.runtime:
             _assume(row, line)
+        elif fitting:
+            row.doubt = (
+                "The tests run outside this image. A check that builds it, such as `docker build .`, would"
+                f" settle it. Or let CI try `depbump apply --only {runtime.name}@{line}`"
+            )
         return bool(fitting)
 
     def _unlocks(self, runtime: _Runtime, line: str, others: list[Candidate]) -> bool:

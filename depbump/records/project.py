@@ -46,6 +46,10 @@ class Skipped(Struct):
     manifest: str
     reason: str
 
+    @classmethod
+    def of(cls, dependency: Dependency, reason: str) -> "Skipped":
+        return cls(dependency.name, dependency.manifest, reason)
+
 
 class Problem(Struct):
     """Something that went wrong and left the result incomplete; `status` is the exit status it earns."""

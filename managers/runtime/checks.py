@@ -1,5 +1,7 @@
 """Checks a runtime by running, on it, the checks of each project that it serves."""
 
+import re
+from collections import defaultdict
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -7,6 +9,7 @@ from msgspec.structs import replace
 from depbump.api import plugins
 from depbump.api.checking import CheckCommand, Checker, CheckReport, Recording
 from depbump.api.editing import Command
+from depbump.records.findings import Site
 from depbump.records.project import Project
 from depbump.system.files import Files
 from depbump.system.repo import Repo
@@ -16,6 +19,8 @@ from .readers import hosted, places_of
 from .versions import FLOOR, numbers
 
 _BESIDE = "docs", "doc", "examples", "example"
+_BUILD_STEP = r"(?:\d+/\d+\]|S(?:tep|TEP) \d+/\d+ ?:) "
+"""How BuildKit, Docker's older builder and Podman begin the line of a step."""
 
 
 def parts(files: Files, project: Project) -> list[Project]:
@@ -91,7 +96,20 @@ class RuntimeChecker:
         report.started, report.loaded = report.started - {name}, report.loaded - {name}
         if recording.role in ("tests", "configured") and (used == line or is_ahead) and is_fair:
             report.started.add(name)
+        if recording.role == "configured" and has_passed:
+            report.ran |= _built(Repo(recording.root), part, output)
         return report
+
+
+def _built(files: Files, part: Project, output: str) -> set[Site]:
+    """Return the `FROM` lines that the log of a build shows. It names no file, so a shared tag shows none."""
+    name, sites = part.dependencies[0].name, defaultdict(set)
+    reference = rf"\bFROM +(?:--\S+ +)?(?:\S*/)?({re.escape(name)}:[\w.-]+)"
+    for place in places_of(files, part, name).of("image"):
+        if found := re.search(reference, files.text(place.path).split("\n")[place.line - 1]):
+            sites[found[1]].add(Site(place.path, place.line))
+    logged = set(re.findall(_BUILD_STEP + reference, output))
+    return {site for tag in logged if len({one.path for one in sites[tag]}) == 1 for site in sites[tag]}
 
 
 def _named(files: Files, part: Project) -> str:
