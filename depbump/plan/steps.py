@@ -23,13 +23,13 @@ def unrefreshed(selection: Selection) -> dict[str, int]:
     settings = selection.settings
     if not selection.is_whole or settings.refresh_lock or f"{INDIRECT}*" in settings.ignore:
         return {}
-    locked: dict[str, set[tuple[str, str]]] = {}
+    locked: dict[tuple[str, str], set[tuple[str, str]]] = {}
     for project in selection.projects:
-        if (lock := project.lock) and plugins.host(project).moves_indirect:
-            if lock not in locked:
-                locked[lock] = {(one.name, one.version) for one in project.locked}
-            locked[lock] -= {(one.name, one.current) for one in project.dependencies}
-    return {lock: len(packages) for lock, packages in locked.items() if packages}
+        if project.lock and plugins.host(project).moves_indirect:
+            if (key := (project.lock, project.ecosystem)) not in locked:
+                locked[key] = {(one.name, one.version) for one in project.locked}
+            locked[key] -= {(one.name, one.current) for one in project.dependencies}
+    return dict(Counter(lock for (lock, _), packages in locked.items() for _ in packages))
 
 
 def arrange(plan: Plan, commands: Commands | None = None) -> None:

@@ -1,5 +1,6 @@
 """Carries out moves in Deno's manifests, and has Deno lock exactly the planned versions."""
 
+import json
 import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -14,6 +15,7 @@ from depbump.system.files import Files
 
 from ...common.paths import beside
 from ...common.positions import Lines
+from ...common.shapes import table
 from ..editing.ranges import raised
 from ..specifiers import exact
 from ..versions import VERSIONS
@@ -55,14 +57,27 @@ class DenoEditor(Editor):
                 if VERSIONS.admits(wanted.range, move.version) and wanted.range != move.version:
                     is_bare = not wanted.range and not place.path.endswith("package.json")
                     pins.add(replace(place, new=f"@{move.version}" if is_bare else move.version))
+        return [self._locking(project, sorted(pins))]
+
+    def move_indirect(self, project: Project, moves: Sequence[Move]) -> list[Command]:
+        """Import each version for one run, as Deno then gives it to every range that admits it."""
         root = self.configs.root(project.root)
-        command = Command(
+        path, data = root.import_map if root else (beside(project.lock or "", "deno.json"), {})
+        pins = {
+            f"pin-{number}": f"{move.dependency.ecosystem}:{move.dependency.name}@{move.version}"
+            for number, move in enumerate(moves)
+        }
+        text = json.dumps(data | {"imports": table(data, "imports") | pins})
+        return [self._locking(project, [Edit(path, 1, 0, self.files.text(path) if root else "", text)])]
+
+    def _locking(self, project: Project, pins: list[Edit]) -> Command:
+        root = self.configs.root(project.root)
+        return Command(
             argv=["deno", "install", "--lockfile-only", "--frozen=false"],
-            folder=root.folder if root else posixpath.dirname(project.lock),
+            folder=root.folder if root else posixpath.dirname(project.lock or ""),
             env={"DENO_NO_UPDATE_CHECK": "1", "NO_COLOR": "1"},
-            edits=sorted(pins),
+            edits=pins,
         )
-        return [command]
 
     def _places(self, project: Project, dependency: Dependency) -> Iterator[tuple[Specifier, Edit]]:
         """Yield each specifier of a package in its manifest, with an edit that keeps its range."""
@@ -79,10 +94,14 @@ class DenoEditor(Editor):
         return root.folder if root and root.import_map[0] == manifest else posixpath.dirname(manifest)
 
     def repair(self, project: Project, before: Mapping[str, str], registry: Registry) -> dict[str, str]:
-        """Return the lock with each manifest's own range in place of the exact pin that stood for it."""
+        """Return the lock with each manifest's own range in place of the exact pin that stood for it.
+
+        A pin that stood for an indirect package is taken out. Left to Deno, that would move it to the newest.
+        """
         if not project.lock:
             return {}
         lock, root = self.files.parse(project.lock, Lock), self.configs.root(project.root)
+        earlier = {key for _, _, listed in Lock(before[project.lock]).declared() for key in listed}
         for member, is_package, listed in list(lock.declared()):
             folder = posixpath.dirname(beside(root.path if root else project.lock, f"{member}/_"))
             config = self.configs.at(folder)
@@ -90,25 +109,19 @@ class DenoEditor(Editor):
                 config.import_map[0] if config and not is_package else posixpath.join(folder, "package.json")
             )
             targets = [one.target for one in declarations(self.configs, manifest, folder)] if listed else []
-            for key in list(listed):
-                if wanted := _range_behind(
-                    Specifier.parse(key), list(filter(None, map(Specifier.parse, targets)))
-                ):
+            declared = list(filter(None, map(Specifier.parse, targets)))
+            for key, one in [(key, one) for key in listed if (one := Specifier.parse(key))]:
+                same = [other for other in declared if other[:2] == one[:2]]
+                if not exact(one.range) or any(is_same(other.range, one.range) for other in same):
+                    continue
+                if wanted := next((other for other in same if VERSIONS.admits(other.range, one.range)), None):
                     lock.rename(listed, key, wanted)
+                elif key not in earlier:
+                    lock.unpin(listed, key)
         return {project.lock: lock.text()}
 
     def summarize(self, path: str) -> LockSummary:
         return LockSummary(format=f"version {self.files.parse(path, Lock).version}")
-
-
-def _range_behind(locked: Specifier | None, declared: list[Specifier]) -> Specifier | None:
-    """Return the manifest's specifier that an exact one of the lock stands in for, if it does."""
-    if not locked or not exact(locked.range):
-        return None
-    same = [one for one in declared if one[:2] == locked[:2]]
-    if any(is_same(one.range, locked.range) for one in same):
-        return None
-    return next((one for one in same if VERSIONS.admits(one.range, locked.range)), None)
 
 
 editor = DenoEditor

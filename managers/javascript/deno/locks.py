@@ -69,12 +69,67 @@ class Lock:
         listed[:] = sorted({new if one == old else one for one in listed})
         specifiers = self.content["specifiers"]
         specifiers[new] = specifiers[old]
-        of_packages = (
-            one for entry in table(self.content, "jsr").values() for one in _listed(entry, "dependencies")
-        )
-        if old not in of_packages and not any(old in others for _, _, others in self.declared()):
-            del specifiers[old]
+        self._forget(old)
         self.content["specifiers"] = dict(sorted(specifiers.items(), key=lambda pair: _order(pair[0])))
+
+    def unpin(self, listed: list[str], key: str) -> None:
+        """Take an exact specifier out of one member's list, with the JSR release that it displaced."""
+        listed.remove(key)
+        workspace = table(self.data, "workspace")
+        if workspace.get("dependencies") == []:
+            del workspace["dependencies"]
+        self._forget(key)
+        self._drop_unused(split(key[4:])[0] if key.startswith("jsr:") else "")
+        self._shorten()
+
+    def _forget(self, key: str) -> None:
+        """Drop a specifier, unless a member or a JSR package still has it."""
+        lists = [*self._jsr_needs(), *(listed for _, _, listed in self.declared())]
+        if not any(key in listed for listed in lists):
+            del self.content["specifiers"][key]
+
+    def _jsr_needs(self) -> list[list[str]]:
+        return [items(table(entry).get("dependencies")) for entry in table(self.content, "jsr").values()]
+
+    def _specifiers_of(self, need: str) -> list[str]:
+        """Return the specifiers that a JSR package's dependency may mean. It has no range if there is one."""
+        keys = self.content["specifiers"]
+        return [need] if need in keys else [key for key in keys if _order(key)[0] == need]
+
+    def _drop_unused(self, name: str) -> None:
+        """Drop a JSR package's releases that no specifier leads to, and then those that only they needed."""
+        packages, specifiers = table(self.content, "jsr"), self.content["specifiers"]
+        used = {
+            value.rpartition("@")[2] for key, value in specifiers.items() if _order(key)[0] == f"jsr:{name}"
+        }
+        for key in [key for key in packages if split(key)[0] == name and split(key)[1] not in used]:
+            needs = [
+                one
+                for need in _listed(packages.pop(key, {}), "dependencies")
+                for one in self._specifiers_of(need)
+            ]
+            lists = [*self._jsr_needs(), *(listed for _, _, listed in self.declared())]
+            kept = {one for listed in lists for need in listed for one in self._specifiers_of(need)}
+            for one in (one for one in needs if one not in kept and one.startswith("jsr:")):
+                specifiers.pop(one, None)
+                self._drop_unused(split(one[4:])[0])
+
+    def _shorten(self) -> None:
+        """Write a JSR package's dependency without its range where there is only one, as Deno does."""
+        for needs in self._jsr_needs() if self.version != "3" else ():
+            bare = [_order(need)[0] for need in needs]
+            needs[:] = [
+                need if self._specifiers_of(one)[1:] else one for one, need in zip(bare, needs, strict=True)
+            ]
+
+    def indirect_ranges(self, ecosystem: str) -> dict[str, str]:
+        """Return what JSR packages and import statements ask of each package that no member declares."""
+        declared = {_order(key)[0] for _, _, listed in self.declared() for key in listed}
+        return {
+            name: " ".join(ranges)
+            for (kind, name), ranges in self.resolved.items()
+            if kind == ecosystem and f"{kind}:{name}" not in declared
+        }
 
     def text(self) -> str:
         return json.dumps(self.data, indent=2, ensure_ascii=False) + "\n"
