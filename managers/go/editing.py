@@ -38,15 +38,17 @@ class GoEditor(Editor):
 
     def relock(self, project: Project, moves: Sequence[Move]) -> list[Command]:
         mod = self.files.parse(project.manifest, ModFile)
-        if not moves and not any(
+        is_edited = bool(moves) or any(one.name not in mod.requires for one in project.dependencies)
+        if not is_edited and not any(
             len(line.values) - line.values.index("=>") == 2 for line in mod.all("replace")
         ):
             return []  # only a module that is replaced by a folder leaves its mark in this go.mod
-        if moves and self._has_unused_requirement(project, mod):
+        if is_edited and self._has_unused_requirement(project, mod):
             # Tidying would remove it. These two only add what is missing.
             modules = [_new_path(move) for move in moves]
             listing = "list", "-mod=mod", "-e", "-deps", "-test", "./..."
-            commands = [_go(project, "mod", "download", *modules), _go(project, *listing)]
+            commands = [_go(project, "mod", "download", *modules)] if moves else []
+            commands.append(_go(project, *listing))
             commands = [replace(command, env={"GOWORK": "off"}) for command in commands]
         elif any(one.reason == IN_WORKSPACE for one in project.skipped):
             # Tidying ignores go.work, so it cannot find the siblings that only a workspace supplies.
