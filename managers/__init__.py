@@ -43,7 +43,7 @@ ECOSYSTEMS = (
         r"|((docker-)?compose([._-][^/]*)?|\.github/workflows/[^/]+|action)\.ya?ml)$",
     ),
     Ecosystem("pre-commit", "precommit", r"(^|/)\.pre-commit-config\.ya?ml$"),
-    Ecosystem("jsr", "javascript.deno", r"(^|/)deno\.(jsonc?|lock)$"),
+    Ecosystem("jsr", "javascript.deno", r"(^|/)deno\.(jsonc?|lock)$", moves_indirect=True),
     Ecosystem(
         "runtime",
         "runtime",

@@ -168,6 +168,46 @@ def test_apply_locks_exactly_the_planned_versions(depbump, repo, registry, jsr):
     assert repo.read("deno.lock") == lock
 
 
+@pytest.mark.slow
+@needs_deno
+@pytest.mark.parametrize("manifest", ["deno.json", "package.json"])
+def test_a_refresh_moves_indirect_packages_within_their_ranges(depbump, repo, registry, jsr, manifest):
+    def publish(version, need, **facts):
+        for name in "leaf", "of-jsr":
+            registry.npm(name, version, {"index.js": ""}, dependencies={need: "^1"}, **facts)
+        jsr("@a/leaf", version, {"mod.ts": f'import "jsr:@a/{need}@^1";'}, **facts)
+
+    def deno(*arguments):
+        subprocess.run(["deno", *arguments], cwd=repo.path, env=repo.env, check=True, capture_output=True)
+
+    for name in "old", "fresh":
+        registry.npm(name, "1.0.0", {"index.js": ""}), jsr(f"@a/{name}", "1.0.0", {"mod.ts": KEPT})
+    publish("1.0.0", "old")
+    registry.npm("top", "1.0.0", {"index.js": ""}, dependencies={"leaf": "^1.0.0"})
+    jsr("@a/top", "1.0.0", {"mod.ts": 'import "jsr:@a/leaf@^1.0.0"; import "npm:of-jsr@^1.0.0";'})
+    declared = {
+        "deno.json": '{"imports": {"t": "npm:top@^1.0.0", "j": "jsr:@a/top@^1.0.0"}} // why',
+        "package.json": '{"dependencies": {"top": "^1.0.0"}}',
+    }[manifest]
+    repo.write({manifest: declared, ".gitignore": "node_modules\n"})
+    deno("install", "--lockfile-only")
+    publish("1.1.0", "fresh"), publish("1.2.0", "fresh", published=LAST_WEEK), publish("2.0.0", "fresh")
+    shutil.rmtree(f"{repo.env['HOME']}/.cache/deno")
+
+    assert depbump.json("plan")["steps"][-1]["kind"] == "refresh"
+    depbump("apply", "--only", "indirect:*", "--min-age", "30")
+
+    lock = repo.read("deno.lock")
+    expected = {"top@1.0.0", "leaf@1.1.0", "fresh@1.0.0"}
+    if manifest == "deno.json":
+        expected |= {"of-jsr@1.1.0", *(f"@a/{one}" for one in expected)}
+    assert {*json.loads(lock)["npm"], *json.loads(lock).get("jsr", ())} == expected
+    assert repo.read(manifest) == declared
+    deno("install", "--frozen")
+    deno("install")
+    assert repo.read("deno.lock") == lock
+
+
 TYPED = """
 import type { A } from "./a.ts";
 import { type B, c } from "./b.ts";
