@@ -86,13 +86,14 @@ class AnalyzerPool:
         if analyzer and question.dependent:
             analyzer = row.ecosystem.analyzer(row.registry.archive(*question.dependent), self.context)
             request.project = replace(row.project, root="", dependencies=[], locked=[])
-            request.covers = lambda path: not _NOT_RUN.search(path)
+            request.covers = _is_run
         return analyzer.compare(request) if analyzer else None, self.context.http.had_failure
 
     @once
     def _analyzer(self, ecosystem: str) -> Analyzer | None:
         return plugins.ecosystem(ecosystem).analyzer(self.repo, self.context)
 
+    @once
     def scope(self, row: Candidate) -> Callable[[str], bool]:
         """Return a test of whether a file gets this copy of the package.
 
@@ -116,3 +117,8 @@ class AnalyzerPool:
             return path == project.root
 
         return covers
+
+
+def _is_run(path: str) -> bool:
+    """Return whether a file of a dependent is part of what its users run."""
+    return not _NOT_RUN.search(path)

@@ -9,8 +9,11 @@ from .definitions import Module
 from .module_index import ModuleIndex
 
 T = TypeVar("T", Module, ModuleIndex)
+S = TypeVar("S")
 KEPT = 2_000_000
 """Characters of code that no comparison is using, beside that of the latest package."""
+KEPT_SCANNED = 1_500_000
+"""Characters of the code that uses one package, whose scans are kept for its next version."""
 
 
 class ModuleCache:
@@ -19,15 +22,37 @@ class ModuleCache:
     def __init__(self) -> None:
         self.modules: dict[object, Any] = {}
         self._locks: dict[object, threading.Lock] = {}
-        self.users = self.size = 0
+        self._scans: dict[object, tuple[object, int]] = {}
+        """Each with its size, the latest last. They refer to the modules, and so must go with them."""
+        self.users = self._read = 0
+
+    @property
+    def size(self) -> int:
+        return self._read + sum(size for _, size in self._scans.values())
 
     def get(self, key: object, read: Callable[[], T]) -> T:
         if key not in self.modules:
             with self._locks.setdefault(key, threading.Lock()):
                 if key not in self.modules:
-                    self.size += len(self.modules.setdefault(key, read()).text)
+                    self._read += len(self.modules.setdefault(key, read()).text)
         found: T = self.modules[key]
         return found
+
+    def borrow(self, key: object, kind: type[S]) -> S | None:
+        """Take out a scan that was kept. Only one thread may work on it."""
+        with _LOCK:
+            scan, _ = self._scans.pop(key, (None, 0))
+        return scan if isinstance(scan, kind) else None
+
+    def keep(self, key: object, scan: object, size: int) -> None:
+        with _LOCK:
+            while self._scans and self.size - self._read + size > KEPT_SCANNED:
+                del self._scans[next(iter(self._scans))]
+            self._scans[key] = scan, size
+
+    def clear(self) -> None:
+        self._scans.clear()
+        release(self.modules.values())
 
 
 def release(finished: Iterable[object]) -> None:
@@ -59,4 +84,4 @@ def module_cache(package: str) -> Iterator[ModuleCache]:
             _CACHES[package] = _CACHES.pop(package)
             idle = [name for name, each in _CACHES.items() if not each.users]
             while sum(_CACHES[name].size for name in idle[:-1]) > KEPT:
-                release(_CACHES.pop(idle.pop(0)).modules.values())
+                _CACHES.pop(idle.pop(0)).clear()

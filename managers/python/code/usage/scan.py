@@ -6,12 +6,12 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import starmap
 
 from ..model.definitions import Class, Event, Function, Module
+from ..model.evaluator import Evaluator
 from ..model.parsing import words_of
-from ..model.source_tree import SourceTree
 from ..model.terms import Term
 from ..model.values import class_of, definition_of, is_published
 from ..model.version_pair import VersionPair
-from .screening import BUDGET, worth_reading
+from .screening import BUDGET, spells_lost_name, within_budget
 
 READ_WHOLE = 600_000
 """Characters of files that name the package. Past this, only the functions that lead to it are read."""
@@ -59,22 +59,39 @@ class UsageScan:
     """Starts at the files that name the package, and spreads to those that get its objects from them."""
 
     def __init__(
-        self, tree: SourceTree, pair: VersionPair, covers: Callable[[str], bool], dependents: Collection[str]
+        self, evaluator: Evaluator, covers: Callable[[str], bool], dependents: Collection[str]
     ) -> None:
         """`dependents` are the import names of the packages that may offer its names as their own."""
-        self.tree, self.evaluator = tree, pair.old
-        self.words = {root.rpartition(".")[2] for root in self.evaluator.roots}
-        self.direct = [path for path in tree.naming(self.words) if covers(path)]
-        self.is_whole = not tree.is_archive or sum(len(tree.texts()[path]) for path in self.direct) <= BUDGET
-        if not self.is_whole:
-            self.direct = worth_reading(tree, pair, self.direct)
-        self.direct += [
-            path for path in self._through(dependents) if covers(path) and path not in self.direct
-        ]
-        self.size = sum(len(tree.texts()[path]) for path in self.direct)
+        self.tree, self.evaluator, self._covers = evaluator.tree, evaluator, covers
+        self.words = {root.rpartition(".")[2] for root in evaluator.roots}
+        naming = [path for path in self.tree.naming(self.words) if covers(path)]
+        direct, self._passed_over = within_budget(self.tree, naming) if self.tree.is_archive else (naming, [])
+        direct += [path for path in self._through(dependents) if covers(path) and path not in direct]
         self.parts: dict[str, ScannedModule] = {}
-        self._covers = covers
-        further = [(path, self.words) for path in self.direct]
+        self.size = 0
+        """Characters of the files that were read."""
+        self._read(direct)
+        self._first_extent = self._extent()
+
+    @property
+    def is_whole(self) -> bool:
+        return not self._passed_over
+
+    @property
+    def is_extended(self) -> bool:
+        """Whether more has been read for the sake of one target."""
+        return self._extent() != self._first_extent
+
+    def read_where_names_are_lost(self, pair: VersionPair) -> None:
+        """Read also those of the files passed over that spell a name which the new version lacks."""
+        self._read([path for path in self._passed_over if spells_lost_name(pair, self.tree.texts()[path])])
+
+    def _extent(self) -> int:
+        return sum(1 + len(part.functions) for part in self.parts.values())
+
+    def _read(self, paths: list[str]) -> None:
+        self.size += sum(len(self.tree.texts()[path]) for path in paths)
+        further = [(path, self.words) for path in paths]
         while self._follow(further):
             self.evaluator.forget()  # some arguments were worked out before all their callers were known
             further = [lead for part in self.parts.values() for lead in self._helpers(part, part.undecided)]

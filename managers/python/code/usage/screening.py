@@ -1,7 +1,9 @@
 """Picks what to read of a dependent's code, which can be many megabytes."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import accumulate
 
 from ..model.call_trace import follow
 from ..model.calls import Target, by_keyword, by_position, missing, overflows, parameters, passed, targets
@@ -16,13 +18,16 @@ BUDGET = 300_000
 """Characters that are read in full, beside the files that spell a name which is gone."""
 
 
-def worth_reading(tree: SourceTree, pair: VersionPair, paths: list[str]) -> list[str]:
-    texts, kept, size = tree.texts(), [], 0
-    for path in sorted(paths, key=lambda path: len(texts[path])):
-        size += len(texts[path])
-        if size <= BUDGET or any(_is_lost(pair, name) for name in _spelled(texts[path], pair.old.roots)):
-            kept.append(path)
-    return sorted(kept)
+def within_budget(tree: SourceTree, paths: list[str]) -> tuple[list[str], list[str]]:
+    """Return the smallest files, which are read in any case, and the rest."""
+    texts = tree.texts()
+    ordered = sorted(paths, key=lambda path: len(texts[path]))
+    count = bisect_right(list(accumulate(len(texts[path]) for path in ordered)), BUDGET)
+    return sorted(ordered[:count]), sorted(ordered[count:])
+
+
+def spells_lost_name(pair: VersionPair, text: str) -> bool:
+    return any(_is_lost(pair, name) for name in _spelled(text, pair.old.roots))
 
 
 def is_sound(evaluator: Evaluator, event: Event) -> bool:
