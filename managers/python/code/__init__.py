@@ -71,7 +71,7 @@ class PythonAnalyzer:
         if not isinstance(self.files, Archive):
             _add_tools(found, request, usage)
             _add_settings(found, request, pair, usage)
-        elif request.entry_points is not None:
+        elif found.observations and request.entry_points is not None:
             dependent = PackageModel(self.files, "", pair.old.package.shared)
             reach = Reachability(dependent, request.entry_points)
             for each in found.observations:

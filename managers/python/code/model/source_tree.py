@@ -7,6 +7,7 @@ from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable
 
 from depbump.records.errors import Unreadable
+from depbump.records.findings import Site
 from depbump.system.archives import Archive
 from depbump.system.files import Files, decode
 from depbump.system.workers import once
@@ -161,6 +162,17 @@ class SourceTree:
                 if word in self._imported(path) or re.search(loads, self.texts()[path])
             )
         return sorted(found)
+
+    @once
+    def matches(self, word: str, pattern: str) -> list[tuple[Site, str]]:
+        """Return what a pattern finds on the lines that hold a word, in the files that `naming` gives."""
+        return [
+            (Site(path, number), found)
+            for path in filter(self.files.__contains__, self.naming([word]))
+            for number, line in enumerate(self.texts()[path].split("\n"), 1)
+            if word in line
+            for found in re.findall(pattern, line)
+        ]
 
     @once
     def importers(self) -> dict[str, list[str]]:

@@ -36,20 +36,24 @@ class Sources:
                     found[old] = new, self._cite(module, table.start(1))
         return found
 
+    @cached_property
+    def _underscored(self) -> dict[str, str]:
+        return {module: text.replace("-", "_") for module, text in self.texts.items()}
+
     def reads(self, key: Key) -> str:
         """Return where it takes the key by name, or nothing."""
-        word = re.sub("[-_]", "[-_]", key.name.lstrip("-"))
+        plain = key.name.lstrip("-").replace("-", "_")
+        if not (holding := [module for module, text in self._underscored.items() if plain in text]):
+            return ""
+        word = plain.replace("_", "[-_]")
         form = rf"""["']--{word}["']""" if key.kind == "flag" else rf"""["'](--)?{word}["']"""
         form += rf"|(settings|config_*|_?meta|opts)\.{word}\b" if key.kind in ("setting", "option") else ""
         # It may only have looked at another package's setting. Its own have its name, or a default.
         if key.kind == "setting" and key.name.partition("_")[0].lower() not in " ".join(self.package.roots):
             form = rf"""setdefault\(\s*["']{word}["']|["']{word}["']:"""
-        part = max(re.split("[-_]", key.name), key=len)
-        for module, text in self.texts.items():
+        for module in holding:
             is_defaults = key.kind == "setting" and module.endswith("settings")
-            if part in text and (
-                match := re.search(form + (rf"|(?m:^){word} =" if is_defaults else ""), text)
-            ):
+            if match := re.search(form + (rf"|(?m:^){word} =" if is_defaults else ""), self.texts[module]):
                 return self._cite(module, match.start())
         return ""
 
@@ -92,7 +96,7 @@ class Settings:
         heir, source = new.retired.get(key.name, ("", ""))
         if source and (key.name in old.retired or not old.reads(key)):
             return None
-        if not source and (new.spells(key.name) or not (source := old.reads(key)) or self.may_read(key.name)):
+        if not source and (not (source := old.reads(key)) or new.spells(key.name) or self.may_read(key.name)):
             return None
         text = f"is now the {key.kind} `{heir}`" if heir else f"is no longer {_a(key.kind)} of the package"
         rule = "setting-renamed" if heir else "setting-removed"

@@ -8,6 +8,7 @@ from weakref import finalize
 from depbump.api.analysis import AnalysisRequest
 from depbump.records.analysis import Gap
 from depbump.records.findings import Site
+from depbump.system.workers import Once
 
 from ....analysis.unread import UnreadFiles
 from ..model.call_graph import Key
@@ -31,7 +32,7 @@ class Codebase:
 
     def __init__(self, tree: SourceTree) -> None:
         self.tree, self.unread = tree, UnreadFiles(tree.files, "python", keyword="import")
-        self.tools, self.keys = Tools(tree), HeldKeys(tree)
+        self.tools, self.keys, self.memory = Tools(tree), HeldKeys(tree), Once()
         if tree.is_archive:
             finalize(self, release, tree.parsed)
 
@@ -52,7 +53,7 @@ class CurrentUsage:
         self.code, self.name, self.covers = code, request.dependency.name, request.covers
         self.evaluator = code.evaluator(request, package)
         finalize(self, release, [self.evaluator, package])
-        self.neighbours = Neighbours(request, code.tree, package)
+        self.neighbours = Neighbours(request, code.tree, package, code.memory)
         self.evaluator.reexport = cache(self.neighbours.reexport)
         self.scan = UsageScan(self.evaluator, request.covers, self.neighbours.dependents)
 

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property, reduce
-from itertools import islice
 
 from depbump.api.analysis import AnalysisRequest
 from depbump.records.errors import DepbumpError
 from depbump.records.findings import Site
+from depbump.system.archives import Archive
+from depbump.system.workers import Once
 
+from ...versions import canonical
 from ..model.linking import Linker
 from ..model.package import PackageModel
 from ..model.source_tree import SourceTree
@@ -21,8 +23,11 @@ MOST_FILES = 20
 class Neighbours:
     """The other direct dependencies that the repo imports under a name like their own."""
 
-    def __init__(self, request: AnalysisRequest, tree: SourceTree, package: PackageModel) -> None:
-        self.request, self.tree, self.package = request, tree, package
+    def __init__(
+        self, request: AnalysisRequest, tree: SourceTree, package: PackageModel, memory: Once
+    ) -> None:
+        """`memory` is shared by all the packages of the tree."""
+        self.request, self.tree, self.package, self.memory = request, tree, package, memory
         others = (each for each in request.project.dependencies if each.name != request.dependency.name)
         named = {each.name.lower().replace("-", "_"): each for each in others if each.current}
         self._imported = {root: each for root, each in named.items() if root in tree.importers()}
@@ -50,29 +55,27 @@ class Neighbours:
 
     def loading(self) -> Iterator[Site]:
         """Yield the lines that have a neighbour load the package: as an extra, or as a back end."""
-        name = re.sub(r"[-_.]", "[-_.]", self.request.dependency.name)
         roots = "|".join(map(re.escape, self.package.roots)) or "(?!)"
         for root in self._imported:
-            if not (other := self._open(root)):
+            if self.request.dependency.name in self._extras(root):
+                yield from (site for site, _ in self.tree.matches(root, rf"^\s*(?:from|import) {root}\b")[:1])
+            named = self.tree.matches(root, rf"""["']({root}\.[\w.]+)["']""")
+            if not (other := named and self._open(root)):
                 continue
-            if re.search(
-                rf"(?im)^requires-dist: {name}(?![\w.-]).*extra", metadata(other.archive, "METADATA")
-            ):
-                yield from (
-                    site for site, _ in islice(self._matches(root, rf"^\s*(?:from|import) {root}\b"), 1)
-                )
-            for site, module in self._matches(root, rf"""["']({root}\.[\w.]+)["']"""):
+            for site, module in named:
                 inside = [each for each in other.sources if f"{each}.".startswith(f"{module}.")]
                 texts = other.texts(inside).values() if len(inside) <= MOST_FILES else ()
                 if any(re.search(rf"\b(import|from) ({roots})\b", text) for text in texts):
                     yield site
 
-    def _matches(self, root: str, pattern: str) -> Iterator[tuple[Site, str]]:
-        for path in filter(self.tree.files.__contains__, self.tree.naming([root])):
-            for number, line in enumerate(self.tree.texts()[path].split("\n"), 1):
-                yield from (
-                    (Site(path, number), each) for each in (re.findall(pattern, line) if root in line else ())
-                )
+    def _extras(self, root: str) -> list[str]:
+        """Return the packages that a neighbour requires under its extras."""
+        each = self._imported[root]
+        try:
+            archive = self.request.registry.archive(each.name, each.current or "")
+            return self.memory(("extras", archive.key), _extras, archive)
+        except DepbumpError:
+            return []
 
     def _open(self, root: str) -> PackageModel | None:
         each = self._imported[root]
@@ -81,3 +84,8 @@ class Neighbours:
             return PackageModel(archive, each.current or "", self.package.shared)
         except DepbumpError:
             return None
+
+
+def _extras(archive: Archive) -> list[str]:
+    names = re.findall(r"(?im)^requires-dist: ([\w.-]++).*extra", metadata(archive, "METADATA"))
+    return list(map(canonical, names))

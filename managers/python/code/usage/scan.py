@@ -190,7 +190,7 @@ class UsageScan:
 
     def _spread(self, part: ScannedModule) -> Leads:
         """Yield the other files that may get the package from this one."""
-        if self.tree.is_archive and self.size > BUDGET:
+        if self.tree.is_archive and (self.size > BUDGET or not self._offered(part)):
             return
         module = part.module
         last = module.name.rpartition(".")[2]
