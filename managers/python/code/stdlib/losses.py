@@ -77,7 +77,7 @@ class Losses:
         return (
             None
             if is_settled
-            else Change(kind, kind, "likely", f"is not known to exist in Python 3.{self.target}")
+            else Change(kind, kind, "hint", f"is undocumented, so Python 3.{self.target} may lack it")
         )
 
     def of_member(self, owner: str, name: str, certainty: Certainty) -> Change | None:

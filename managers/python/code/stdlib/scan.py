@@ -28,6 +28,7 @@ from .typeshed import OLDEST, lifetimes, look_up, members
 _CATCHES = re.compile(r"\b(ImportError|ModuleNotFoundError|AttributeError)\b")
 _ASKS_VERSION = re.compile(r"version_info|python_version|sys\.version|(?i:\b\w*py_?(thon)?_?[23])")
 _ASKS_NAME = re.compile(r"""(?:has|get)attr\([^,]+, ?["'](\w+)""")
+_DEFINED = re.compile(r"(?:\bdef |(?=\b\w+(?:: [^=\n]{1,80})? = ))(\w+)")
 ANY = "*"
 _NAMED = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.ExceptHandler | ast.MatchAs
 _TESTS = re.compile(r"(?i)^(self|cls|tc)$|test|case")
@@ -53,7 +54,7 @@ def compare(
     """
     tree, analysis = SourceTree(files), Analysis()
     texts = {path: text for path, text in tree.texts().items() if path.endswith(".py")}
-    defined = {name for text in texts.values() for name in re.findall(r"\bdef (\w+)", text)}
+    defined = {name for text in texts.values() for name in _DEFINED.findall(text)}
     losses = Losses(range(current + 1, target + 1), installed, FormerStubs(former))
     for path in texts:
         try:
@@ -175,7 +176,7 @@ class _FileScan:
         return {name: maker for name, (maker, *others) in makers.items() if maker and not others}
 
     def run(self, defined: set[str]) -> Iterator[Observation]:
-        """Yield the observations. `defined` are the names of the repo's own functions and methods."""
+        """Yield the observations. `defined` are the names that the repo itself defines or assigns."""
         found = [(hit, guards) for node, guards in self.nodes for hit in self._hits(node, defined)]
         found.sort(key=lambda each: (each[0].line, each[0].column))
         guarded = [not {ANY, *hit.subject.split(".")}.isdisjoint(guards) for hit, guards in found]
@@ -248,8 +249,6 @@ class _FileScan:
                 return self.losses.of_member(owner, node.attr, "proven"), name
             # A missing module is reported where it is imported, and a missing name where it ends.
             return change if subject == name else None, name
-        if node.attr in defined:
-            return None, ""
         holder = (
             ast.unparse(node.value) if self.made and isinstance(node.value, ast.Name | ast.Attribute) else ""
         )
@@ -258,6 +257,8 @@ class _FileScan:
         )
         if owner and (change := self.losses.of_member(owner, node.attr, "proven")):
             return change, f"{owner}.{node.attr}"
+        if node.attr in defined:
+            return None, ""
         # The class is not known, so only a name that gives it away is judged.
         is_assertion = node.attr.startswith(("assert", "fail")) and bool(_TESTS.search(last_name(node.value)))
         modules = [] if _root(node) in self.foreign else self.modules

@@ -49,6 +49,7 @@ def test_an_heir_with_the_same_meaning_is_put_in(code, fixed):
         "import inspect\na, b, c, d = inspect.getargspec(f)\n",
         "import gettext\ngettext.bind_textdomain_codeset('a', 'b')\n",
         "import pathlib\npathlib.Path(a).link_to(b)\n",
+        "from html.parser import HTMLParser\nunescape = HTMLParser().unescape\n",
         "import base64\nbase64.left_long_ago\n",
         "import asyncio\nasyncio.Task.left_long_ago\n",
     ],
@@ -84,6 +85,7 @@ def test_a_name_that_typeshed_leaves_out_is_no_proven_break():
         ("import socket\ns = socket.socket()\ns.sendall(a)", None),
         ("import pathlib, other\nother.path.isfile(a)", None),
         ("import configparser\nconfigparser.ConfigParser().pop(a)", None),
+        ("import re\nclass A:\n  TEMPLATE = ''\n  def f(self): self.TEMPLATE", None),
         ("import os\nos.path.sep, os.sys", None),
     ],
 )
