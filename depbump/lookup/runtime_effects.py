@@ -1,5 +1,6 @@
 """Finds what a new line of Python or Node means for the packages that are installed on it."""
 
+import re
 from collections.abc import Callable, Iterator
 
 from depbump.api import plugins
@@ -13,6 +14,10 @@ from depbump.records.project import Dependency, Project
 from depbump.records.registry import Release
 from depbump.records.wording import join_names
 from depbump.system.workers import parallel
+
+_ENTRY = re.compile(
+    r'name = "(.+)"|([\w.-]+)==| *"(?:.*node_modules/)?([^"]+)": [{\[]| {0,2}["\'/]?(@?[\w./-]+)@'
+)
 
 
 class RuntimeEffects:
@@ -69,9 +74,18 @@ class RuntimeEffects:
         copies: dict[str, list[str]] = {}
         for name, version in sorted(installed | environment.locked.keys()):
             copies.setdefault(name, []).append(self.targets.get((name, version), version))
-        fallback = Site(projects[0].lock or projects[0].manifest, 1)
-        parallel(lambda name: self._judge(environment, name, copies[name], sites.get(name, fallback)), copies)
+        lock = projects[0].lock or projects[0].manifest
+        sites = dict.fromkeys(copies, Site(lock, 1)) | self._entries(lock) | sites
+        parallel(lambda name: self._judge(environment, name, copies[name], sites[name]), copies)
         self.runtime.observations.sort(key=lambda one: one.summary)
+
+    def _entries(self, lock: str) -> dict[str, Site]:
+        """Return the line at which a lock's entry for each package starts."""
+        files, canonical = self.context.config, self.language.versions.canonical
+        lines = files.text(lock).split("\n") if files and lock in files else []
+        found = ((_ENTRY.match(line), number) for number, line in enumerate(lines, 1))
+        named = [(canonical(one[one.lastindex or 0]), Site(lock, number)) for one, number in found if one]
+        return dict(reversed(named))
 
     def _judge(self, environment: Environment, name: str, versions: list[str], site: Site) -> None:
         """Judge a package's newest copy: a lock may hold older ones for older runtimes."""
@@ -112,7 +126,7 @@ class RuntimeEffects:
         if not least:
             fix = f"No release of {name} does yet."
         elif interpreter.is_in(least.runtime or "", self.runtime.current):
-            fix = f"Move {name} to {least.version} or later first."
+            fix = f"Move it first, with `--only {name}@{least.version}` or a later release."
         else:
             fix = (
                 f"Take it in the same step, as it needs {least.runtime}: add `--only {name}@{least.version}`."

@@ -16,6 +16,7 @@ from .versions import FLOOR, mentioned, numbers, padded, quoted, respelled, spel
 
 _ENTRY = re.compile(r"(?m)^( *)- .*(?:\n\1 +\S.*)*\n?")
 _CONDA_BUILD = re.compile(r"=[\w.*]+")
+_LABEL = re.compile(r"- name:(.*)\n")
 _NAMED_ENTRY = re.compile(r"(?m)^( +)[\w.-]+:[ \t]*(?:\n\1 +\S.*)+\n?")
 """An entry of Azure's matrix."""
 
@@ -41,9 +42,21 @@ class RuntimeMove:
         changes = {(one.path, change) for one in self.places.all for change in self._changes(one)}
         for path in {one.path for one in self.places.of("case")}:
             changes |= {(path, change) for change in self._cases(path)}
+        changes |= set(self._labels())
         lines = {path: Lines(self.text(path)) for path in {path for path, _ in changes}}
         edits = (lines[path].edit(path, *change) for path, change in changes)
         return sorted(edit for edit in edits if edit.old != edit.new)
+
+    def _labels(self) -> Iterator[tuple[str, Replacement]]:
+        """Yield the changes to the names of the steps that set up a line which moves."""
+        for place in (one for one in self.places.of("set-up") if one.is_below(self.line)):
+            text, start = self.text(place.path), place.spans[0][0]
+            step = text.rfind("- ", 0, start)
+            if is_named(place.path, CI) and (label := _LABEL.match(text, step, start)):
+                yield (
+                    place.path,
+                    (*label.span(1), respelled(self.places.name, label[1], place.version, self.line)),
+                )
 
     def leftovers(self) -> list[Site]:
         """Return the lines that still name a version which the move leaves behind."""

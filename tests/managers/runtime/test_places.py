@@ -130,7 +130,8 @@ steps:
     node: 14
   env:
     NODE_VERSION: {0}
-- uses: ./.github/prepare
+- name: Use Node.js {0}
+  uses: ./.github/prepare
   with:
     node: {0}
 """

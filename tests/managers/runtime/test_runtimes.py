@@ -148,8 +148,8 @@ def test_packages_that_do_not_run_on_it_get_their_least_upgrade(depbump, repo, r
     upgrade = depbump.upgrades("--only", "python@3.12")["python"]
 
     assert [(one["effect"], one["fix"]) for one in upgrade["findings"]] == [
-        ("breaks", "Move capped to 1.2 or later first."),
-        ("review", "Move built to 1.5 or later first."),
+        ("breaks", "Move it first, with `--only capped@1.2` or a later release."),
+        ("review", "Move it first, with `--only built@1.5` or a later release."),
     ]
 
 
