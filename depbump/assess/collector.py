@@ -176,6 +176,7 @@ def bare_evidence(row: Candidate, version: str) -> Evidence:
         version=version,
         declaration=row.dependency.site,
         level=row.level(version),
+        doubt=row.doubt,
         can_run=plugins.host(row.project).has("checks"),
         is_compatible=version == row.current or row.versions.compatible(row.current, version),
     )

@@ -41,7 +41,8 @@ def decide(evidence: Evidence) -> Decision:
         cause = _cause(evidence)
         return decision(verdict="unknown", cause=cause, reason=reasons.for_doubt(cause, left))
     if evidence.held_by:
-        reason = f"Nothing was found against it, but it moves only with {join_names(evidence.held_by)}."
+        found = "The checks passed with it" if basis == "tested" else "Nothing was found against it"
+        reason = f"{found}, but it moves only with {join_names(evidence.held_by)}."
         verdict = worst(evidence.held_by.values())
         if verdict == "unknown":
             return decision(verdict="unknown", cause="partner", reason=reason)

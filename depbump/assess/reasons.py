@@ -50,6 +50,8 @@ def for_basis(basis: Basis, left: Settlement) -> str:
 def for_doubt(cause: Cause, left: Settlement) -> str:
     """Return why there is no basis, and what would give one."""
     evidence, promise = left.evidence, grounds.broken_promise(left.evidence)
+    if evidence.doubt:
+        return f"{evidence.doubt}. {_way_out(left) if evidence.can_run else ''}".strip()
     if cause == "not-analysed":
         doubt = "depbump does not read what this kind of upgrade changes"
     elif cause == "tool":

@@ -51,6 +51,8 @@ class Evidence(Struct, kw_only=True):
     """Whether the package holds another's types. Its numbers then follow that one's, and promise nothing."""
     removal_in_minor: str = ""
     """A release that the numbers called compatible, and whose notes declare a removal."""
+    doubt: str = ""
+    """As `Candidate.doubt`."""
     can_run: bool = True
     """Whether depbump can run checks for this kind of dependency."""
     unnoted: list[str] = []

@@ -1,6 +1,7 @@
 import base64
 import json
 import os
+import sys
 
 import pytest
 
@@ -210,3 +211,23 @@ def test_the_image_of_a_runtime_moves_in_its_step(depbump, repo, hub, images):
 
     assert (step["verdict"], len(step["upgrades"])) == ("breaks", 2)
     assert repo.read("Dockerfile") == "FROM python:3.12-slim\n"
+
+
+@pytest.mark.slow
+def test_the_step_of_a_runtime_is_tested_once_a_check_builds_its_image(depbump, repo, registry, hub, images):
+    here = f"3.{sys.version_info.minor}"
+    for line in "3.2", here:
+        images.push("library/python", f"{line}-alpine")
+    registry.pypi("lib", "1.0")
+    log = r"sed 's|FROM |#4 [1/2] FROM docker.io/library/|' Dockerfile"  # as BuildKit prints it
+    repo.write({"Dockerfile": "FROM python:3.2-alpine\n", "requirements.txt": "lib==1.0\n"})
+    repo.commit()
+    only = "--only", f"python@{here}"
+
+    said = depbump("upgrade", *only, "--check", "python -c 1").stdout
+    assert "`docker build .`" in said
+    assert "The checks passed with it, but" in said
+    assert repo.read("Dockerfile") == "FROM python:3.2-alpine\n"
+
+    depbump("upgrade", *only, "--check", "python -c 1", "--check", log)
+    assert repo.read("Dockerfile") == f"FROM python:{here}-alpine\n"
