@@ -12,7 +12,7 @@ from depbump.system.archives import Archive
 
 MOST_FILES = 5000
 """Files of one other package that are searched for the name."""
-_CODE = re.compile(r"\.(pyi?|[cm]?[jt]sx?|rs|so|pyd|node)$")
+_CODE = re.compile(r"\.(pyi?|[cm]?[jt]sx?|rs|go|so|pyd|node)$")
 _SEARCHED = re.compile(r"\.(py|[cm]?js)$|(^|/)(METADATA|package\.json|Cargo\.toml)$")
 _ROLE = re.compile(r".*?\b(?:plugin|preset|config|loader|transformer|adapter|parser|theme|reporter)-")
 
@@ -24,8 +24,10 @@ def unused(pool: AnalyzerPool, text: RepoText, environment: Environment) -> list
     suspects = [row for row in environment.candidates if not _is_needed(pool, text, environment, row)]
     patterns = {row: _loading(_names(row, _archive(row))) for row in suspects}
     for other in {(row.name, row.current): row for row in environment.candidates}.values():
+        if not patterns or other.ecosystem.takes_lowest:  # go.mod lists all that a module loads
+            break
         archive = _archive(other)
-        for path in islice(filter(_SEARCHED.search, archive.names), MOST_FILES if patterns else 0):
+        for path in islice(filter(_SEARCHED.search, archive.names), MOST_FILES):
             code = archive.text(path)
             # A driver or an optional helper is loaded by another package, which need not declare it.
             patterns = {
@@ -40,7 +42,9 @@ def _archive(row: Candidate) -> Archive:
 
 def _is_needed(pool: AnalyzerPool, text: RepoText, environment: Environment, row: Candidate) -> bool:
     has_features = bool(set(row.dependency.features) - {"default"})
-    if row.name in environment.parents or has_features or row.ecosystem.takes_lowest:
+    if row.name in environment.parents or has_features:
+        return True
+    if row.ecosystem.takes_lowest and _is_mentioned(text, environment, {row.name}):  # spares its archive
         return True
     analysis = pool.compare(row, Question(row.name, row.current, row.current))
     if not analysis or analysis.uses or analysis.runs or analysis.configures or analysis.gaps:
@@ -49,15 +53,24 @@ def _is_needed(pool: AnalyzerPool, text: RepoText, environment: Environment, row
     is_plugin = bool(metadata.caps) and not row.ecosystem.one_copy
     if metadata.describes or metadata.commands or is_plugin or _is_no_library(row, archive, pool):
         return True
-    declarations = {
-        (one.manifest, one.line) for project in environment.projects for one in project.dependencies
-    }
-    mentions = (line.site for name in _names(row, archive) for line in text.find(name))
-    if any((site.path, site.line) not in declarations for site in mentions):
+    if _is_mentioned(text, environment, _names(row, archive)):
         return True
     others = [one for one in environment.installed if one.name != row.name]
     environment.learn(others)
     return any(row.name in _wants(environment, other) for other in others) or bool(environment.unread)
+
+
+def _is_mentioned(text: RepoText, environment: Environment, names: set[str]) -> bool:
+    """Return whether a name stands anywhere but in a declaration, or in a longer one such as `a/v2`."""
+    declared = {(one.manifest, one.line) for project in environment.projects for one in project.dependencies}
+    for name in names:
+        longer = [re.escape(one) for one in environment.installed_versions if one.startswith(f"{name}/")]
+        lines = (line for line in text.find(name) if (line.site.path, line.site.line) not in declared)
+        if any(
+            name in re.sub("|".join(rf"{one}(?![\w.-])" for one in longer), "", line.text) for line in lines
+        ):
+            return True
+    return False
 
 
 def _wants(environment: Environment, package: PackageVersion) -> set[str]:
@@ -74,6 +87,8 @@ def _is_no_library(row: Candidate, archive: Archive, pool: AnalyzerPool) -> bool
 
 def _names(row: Candidate, archive: Archive) -> set[str]:
     """Return the words by which code or a setting may refer to the package."""
+    if row.ecosystem.takes_lowest:  # a Go module is only ever named by its whole path
+        return {row.name}
     base = row.name.rpartition("/")[2]
     names = {row.name, row.dependency.alias or row.name, base, base.replace("-", "_"), _ROLE.sub("", base)}
     return names | set(_modules(archive)) if row.ecosystem.one_copy else names

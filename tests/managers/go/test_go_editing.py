@@ -140,3 +140,36 @@ def test_unused_requirements_stay_and_local_dependents_follow(depbump, repo, reg
     for folder in "app", "user":
         go(folder, "build", "./...")
         assert "x.io/used v1.1.0" in repo.read(f"{folder}/go.mod")
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("go"), reason="needs go")
+@pytest.mark.parametrize("vendored", [False, True])
+def test_clean_removes_a_module_that_nothing_needs(depbump, repo, registry, env, vendored):
+    def go(*arguments):
+        subprocess.run(["go", *arguments], cwd=repo.path, env=env, check=True)
+
+    names = "lib/v2", "lib", "errors", "floor", "windows", "generator"
+    for name in names:
+        needs = "go 1.20\nrequire x.io/floor v1.0.0" if name == "lib/v2" else ""
+        version = "v2.0.0" if name == "lib/v2" else "v1.0.0"
+        publish(registry, f"x.io/{name}", version, {"a.go": "package lib\n"}, mod=needs)
+    env |= {"GOSUMDB": "off", "GOFLAGS": "-modcacherw"}
+    repo.write(
+        {"go.mod": go_mod(), "a.go": "package app\n" + "".join(f'import _ "x.io/{one}"\n' for one in names)}
+    )
+    go("get", *(f"x.io/{name}" for name in names))
+    go("mod", "tidy")
+    if vendored:
+        go("mod", "vendor")
+    repo.write({
+        "a.go": 'package app\n//go:generate go run x.io/generator\nimport (_ "errors"; _ "x.io/lib/v2")\n',
+        "a_windows.go": 'package app\nimport _ "x.io/windows"\n',
+    })  # fmt: skip
+    repo.commit()
+
+    assert [one["name"] for one in depbump.json("clean")["found"]] == ["x.io/errors", "x.io/lib"]
+    cleared = depbump.json("clean", "--fix", "unused", "--check", "go build ./...")
+    assert cleared["removed"] == ["x.io/errors", "x.io/lib"]
+    assert [name for name in names if f"x.io/{name} " not in repo.read("go.mod")] == ["lib", "errors"]
+    go("build", "./...")
