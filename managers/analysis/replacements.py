@@ -112,6 +112,16 @@ def advice(message: str, old: str, kind: Literal["name", "keyword"] = "name") ->
         yield Replacement(kind, old, name, "message", exact=is_plain and is_single)
 
 
+def advice_on(code: str, message: str, old: str) -> Iterator[Replacement]:
+    """Yield the advice on a function that has this body, and is more than a forwarder.
+
+    If the body calls the advised function, it also adds something that a new name alone would lose.
+    """
+    for each in advice(message, old):
+        is_called = re.search(rf"\b{re.escape(re.split(r'[.:]', each.new)[-1])}\(", code)
+        yield replace(each, exact=each.exact and not is_called)
+
+
 def advice_in_notes(
     notes: Mapping[str, str], old: str, kind: Literal["name", "keyword"] = "name"
 ) -> Iterator[Replacement]:

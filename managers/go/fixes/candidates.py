@@ -10,7 +10,7 @@ from depbump.api.analysis import AnalysisRequest
 from depbump.records.errors import DepbumpError
 
 from ...analysis.leads import essence, versions_between
-from ...analysis.replacements import Replacement, advice, advice_in_notes
+from ...analysis.replacements import Replacement, advice_in_notes, advice_on
 from ...common import syntax
 from ..code.model.environment import TypeEnvironment
 from ..code.model.packages import Module, Symbol
@@ -40,7 +40,8 @@ def candidates(
         if names == parameter_names(declaration.node) and is_on_receiver == (declaration.kind == "method"):
             yield Replacement("name", name, callee, "forwarder")
         yield Replacement("call", name, syntax.text(call), "forwarder")
-    yield from advice(message, name)
+    body = "\n".join(declaration.lines).partition("{")[2] if is_whole else ""
+    yield from advice_on(body, message, name)
     yield from _new_siblings(symbol, old, new)
     folders = _new_homes(symbol, old.module, new.module)
     for folder in folders:
@@ -52,7 +53,7 @@ def candidates(
             )
             package = module.package(symbol.package.path)
             if package and (later := package.find(symbol.name)):
-                yield from advice(Symbol(package, symbol.name, later).deprecation or "", name)
+                yield from advice_on(body, Symbol(package, symbol.name, later).deprecation or "", name)
     yield from advice_in_notes(request.replacements, symbol.qualified)
 
 

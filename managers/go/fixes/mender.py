@@ -20,7 +20,7 @@ from ..code.model.packages import Symbol
 from ..code.model.scopes import Fact, Scope, type_parameters
 from ..code.model.statements import Checker
 from ..code.model.types import PREDECLARED, Type, is_standard, likely_name, show
-from ..sources import Import, Source, parts, qualified, tokens_of
+from ..sources import Import, Source, field_text, parts, qualified, tokens_of
 from .candidates import candidates, forwarded_call, parameter_names, public_folders
 from .imports import ImportEditor
 
@@ -65,6 +65,8 @@ class Mender:
         if not target and not is_standard(path):
             return None
         fits = self._is_alike(symbol, target) if target else None
+        if fits and target and symbol.declaration.kind == "const":
+            fits = len({field_text(one.declaration.node, "value") for one in (symbol, target)}) == 1 or None
         if path == symbol.package.path:
             return (
                 Trial(f"Use `{name}`.", [editor.replace(fact.node, name)], fits)
@@ -124,9 +126,8 @@ class Mender:
         template: list[str | Node] = []
         edits: list[Edit] = []
         fits: bool | None = True
-        for piece in re.finditer(
-            r'"(?:[^"\\]|\\.)*"|([A-Za-z_]\w*)(\.\w+)?|\.?\w+|[\s\S]', syntax.text(body)
-        ):
+        code = syntax.text(body)
+        for piece in re.finditer(r'"(?:[^"\\]|\\.)*"|([A-Za-z_]\w*)(\.\w+)?|\.?\w+|[\s\S]', code):
             word, member = piece[1], piece[2] or ""
             if member[1:2].islower() or (piece[0][0] == "." and piece[0][1:2].islower()):
                 return None
@@ -135,7 +136,9 @@ class Mender:
                     "identifier|(selector|call|index)_expression", given[word].type
                 ):
                     return None
-                template += given[word], member
+                left, right = code[: piece.start()].rstrip()[-1:], code[piece.end() :].lstrip()[:1]
+                is_operand = given[word].type == "binary_expression" and not (left in "(," and right in ",)")
+                template += ("(", given[word], ")") if is_operand else (given[word], member)
                 fits = None if member and fits else fits
             elif word and word not in (*PREDECLARED, "nil", "true", "false"):
                 path = self._package_path(word, symbol) if member else symbol.package.path
@@ -155,7 +158,7 @@ class Mender:
             if before.found and before.type != after.type:
                 return None
         rewriting = editor.rewrite(call, list(given.values()), template)
-        return Trial(f"Write what it did: `{syntax.text(body)}`.", rewriting and rewriting + edits, fits)
+        return Trial(f"Write what it did: `{code}`.", rewriting and rewriting + edits, fits)
 
     def mend_call(self, change: Change, fact: Fact, before: Symbol, after: Symbol) -> Change:
         """Return the change to a signature, with the edits that fit a call or a type to the new one."""

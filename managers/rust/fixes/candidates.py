@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from ...analysis.leads import essence
-from ...analysis.replacements import Replacement, advice
+from ...analysis.replacements import Replacement, advice_on
 from ...common.syntax import child, text
 from ..code.model.crates import Crate
 from ..code.model.inference import Inference
@@ -34,7 +34,7 @@ def stated(item: Item, name: str, message: str) -> Iterator[Replacement]:
             "self" in parameter_names(item)
         ):
             yield Replacement("call", name, callee.replace(".", "::"), "forwarder")
-    yield from advice(message, name)
+    yield from advice_on(text(child(item.node, "body")), message, name)
 
 
 def renamed(item: Item, fresh: list[Item]) -> Iterator[Replacement]:

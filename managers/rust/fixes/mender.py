@@ -142,7 +142,10 @@ class Mender:
             return None
         if replacement.kind == "call":
             return self._try_forwarding(reference, item, target, Trial(sentence, edits))
-        return Trial(sentence, edits, self._is_alike(item, target, reference.owner, owner))
+        is_same_value = len({text(child(one.node, "value")) for one in (item, target)}) == 1
+        return Trial(
+            sentence, edits, self._is_alike(item, target, reference.owner, owner) and (is_same_value or None)
+        )
 
     def _try_forwarding(
         self, reference: Reference, wrapper: Item, target: Item, renaming: Trial

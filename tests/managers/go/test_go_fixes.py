@@ -16,6 +16,18 @@ ROWS = {
         NEW + "// Deprecated: Use [New] instead.\nfunc Old(a, b int) int { return 0 }", NEW,
         "var é = lib.Old(1, 2)", "edits", "var é = lib.New(1, 2)",
     ),
+    "negated": (
+        NEW + "// Deprecated: Use New instead.\nfunc Old(a, b int) int { return -New(a, b) }", NEW,
+        "var _ = lib.Old(1, 2)", "likely_edits", "var _ = lib.New(1, 2)",
+    ),
+    "scaled": (
+        NEW + "func Old(a int) int { return New(a*1000, 0) }", NEW,
+        "var _ = lib.Old(1 + 2)", "edits", "var _ = lib.New((1 + 2)*1000, 0)",
+    ),
+    "unit": (
+        "const Secs = 60\n// Deprecated: Use Secs instead.\nconst Mins = 1", "const Secs = 60",
+        "var _ = lib.Mins", "likely_edits", "var _ = lib.Secs",
+    ),
     "unfit": (NEW + "// Deprecated: Use New instead.\nfunc Old() {}", NEW, "var _ = lib.Old", "", ""),
     "absent": ("// Deprecated: Use New instead.\nfunc Old() {}", "", "var _ = lib.Old", "", ""),
     "alias": (BOX + "type Old = T", BOX, "var _ *lib.Old", "edits", "var _ *lib.T"),

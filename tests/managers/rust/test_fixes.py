@@ -15,6 +15,14 @@ ROWS = {
         IMPL % '#[deprecated(note = "use `fetch`")] pub fn get(&self, a: u8) { loop {} }', IMPL % "",
         "fn é(c: dep::C) { c.get(1) }", "edits", "fn é(c: dep::C) { c.fetch(1) }",
     ),
+    "advice from a function that converts": (
+        NEW + '#[deprecated(note = "use `new`")] pub fn old(a: u8, b: u8) -> u8 { new(a * 2, b) }', NEW,
+        "fn a() { dep::old(2, 1); }", "likely_edits", "fn a() { dep::new(2, 1); }",
+    ),
+    "advice from a constant of another value": (
+        'pub const S: u8 = 60; #[deprecated(note = "use `S`")] pub const M: u8 = 1;', "pub const S: u8 = 60;",
+        "fn a() -> u8 { dep::M }", "likely_edits", "fn a() -> u8 { dep::S }",
+    ),
     "advice that does not fit": (
         NEW + '#[deprecated(note = "use `new`")] pub fn old() {}', NEW, "fn a() { dep::old() }", "", "",
     ),
