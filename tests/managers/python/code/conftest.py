@@ -30,6 +30,9 @@ class Held:
     def prefetch(self, names):
         pass
 
+    def rest(self):
+        pass
+
 
 class Releases:
     """Another package's versions are keyed by its name too. Each of `demo` requires the same of `other`."""
