@@ -10,9 +10,19 @@ from depbump.records.findings import Edit, Site
 from depbump.records.project import Project
 
 Role = Literal[
-    "install", "imports", "inference", "build", "types", "lint", "format", "start", "tests", "configured"
+    "install",
+    "imports",
+    "inference",
+    "build",
+    "types",
+    "lint",
+    "format",
+    "docs",
+    "start",
+    "tests",
+    "configured",
 ]
-"""What a check is for, in the order in which they run."""
+"""What a check is for, in the order in which they run. Those after a build may need its output."""
 
 
 class CheckCommand(Command, kw_only=True):

@@ -5,7 +5,7 @@ import os
 import shutil
 import signal
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from depbump.api.editing import Command
@@ -68,6 +68,7 @@ class Copy:
         git.share_history(self.source, self.top)
         self.root.mkdir(parents=True, exist_ok=True)
         self._rewound: dict[str, bytes | None] = {}
+        self._listings = _Listings(self.top)
         self._originals = {name: _stamp(self.source, name) for name in _worth_copying(self.source)}
         self._stamps = {name: self._bring(name) for name in self._originals}
         # A tool that fails may print the repo's settings, and its output goes into the plan.
@@ -79,7 +80,7 @@ class Copy:
     @property
     def repo(self) -> Repo:
         """Its files as they are now."""
-        return Repo(self.root)
+        return _ListedRepo(self.root, self._listings)
 
     def _bring(self, name: str) -> tuple[int, int] | None:
         source, target = self.source / name, self.top / name
@@ -106,7 +107,7 @@ class Copy:
 
     def unignored(self) -> set[str]:
         """Return the files and folders that git does not ignore."""
-        return _listed(self.top)
+        return self._listings.unignored()
 
     def added(self) -> list[str]:
         return sorted(name for name in self.unignored() - self._stamps.keys() if (self.top / name).is_file())
@@ -165,6 +166,49 @@ class Copy:
         return readable(
             decode(output).replace(f"{self.root}{os.sep}", "").replace(f"{self.scratch}{os.sep}", "")
         )
+
+
+class _Listings:
+    """Walks a tree again only if a folder's entries or an ignore file have changed, which is quick to see."""
+
+    def __init__(self, top: Path) -> None:
+        self._top = top
+        self._folders: list[str] = []
+        self._shape: object = None
+        self._unignored: set[str] = set()
+        self._own: set[str] | None = None
+
+    def unignored(self) -> set[str]:
+        if self._shape != self._current_shape():
+            self._unignored, self._own = _listed(self._top), None
+            self._folders = [name for name in ("", *self._unignored) if os.path.isdir(f"{self._top}/{name}")]
+            self._shape = self._current_shape()
+        return self._unignored
+
+    def own(self, walk_again: Callable[[], set[str]]) -> set[str]:
+        """Return the files of the planned folder."""
+        self.unignored()
+        if self._own is None:
+            self._own = walk_again()
+        return self._own
+
+    def _current_shape(self) -> object:
+        try:
+            return [
+                (os.listdir(f"{self._top}/{name}"), _stamp(self._top, f"{name}/.gitignore"))
+                for name in self._folders
+            ]
+        except OSError:
+            return object()
+
+
+class _ListedRepo(Repo):
+    def __init__(self, root: Path, listings: _Listings) -> None:
+        super().__init__(root)
+        self._listings = listings
+
+    def _listed(self) -> set[str]:
+        return self._listings.own(super()._listed)
 
 
 def _stamp(top: Path, name: str) -> tuple[int, int] | None:

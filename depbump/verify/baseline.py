@@ -40,7 +40,10 @@ class Baseline:
         """The errors that struck other tests in a second run with no upgrade, as a leak's warning does."""
         self.confirmed: set[str] = set()
         """The keys of the new failures that came twice in a row."""
+        self.is_known = False
         self.is_rechecked = False
+        self.is_stable = True
+        """Whether a second run with no upgrade, if one was made, failed in nothing new."""
         self.bears_recording = True
         self.fragile: list[str] = []
         """The tests that fail only while lines are recorded."""
@@ -51,7 +54,7 @@ class Baseline:
 
     def learn(self, result: CheckResult) -> bool:
         """Add a run with no upgrade. Return whether later runs can be compared with it."""
-        report = result.report
+        report, self.is_known = result.report, True
         new = _excess(report.failures, self.failures)
         self.wandering |= set(map(_error, new)).intersection(map(_error, self.failures)) - {""}
         self.failures += new
@@ -86,6 +89,11 @@ class Baseline:
     def new_warnings(self, result: CheckResult) -> list[Diagnostic]:
         known = {one.key for one in self.warnings}
         return [one for one in result.report.warnings if one.key not in known]
+
+
+def are_steady(failures: list[Diagnostic]) -> bool:
+    """Return whether all are what a compiler or a linter says of a line, which does not come and go."""
+    return all(one.frames and not one.test and one.key != CRASH for one in failures)
 
 
 def _error(failure: Diagnostic) -> str:

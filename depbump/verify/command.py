@@ -30,17 +30,20 @@ def verify(session: ApplySession, *, fix: bool) -> Outcome:
             groups += groups_to_try(session, copy, with_edits=fix, runs=True)
         else:
             groups += session.choose(copy.repo, copy if fix else None)
-    if not groups:
-        return Outcome(["Nothing to verify: no run could clear an upgrade. Name one with --only to try it."])
-    done = verify_groups(
-        session.context,
-        session.repo,
-        session.plan,
-        groups,
-        undo=before,
-        fall_back=is_open,
-        may_edit=fix and not applied,
-    )
+        if not groups:
+            return Outcome(
+                ["Nothing to verify: no run could clear an upgrade. Name one with --only to try it."]
+            )
+        done = verify_groups(
+            session.context,
+            session.repo,
+            session.plan,
+            groups,
+            undo=before,
+            fall_back=is_open,
+            may_edit=fix and not applied,
+            spare=copy,
+        )
     session.plan = done.plan
     session.faults += done.problems
     return Outcome(done.lines, int(bool(done.failed or done.untested)))

@@ -57,9 +57,7 @@ class Subject:
         return self.uses | self.edited | _bare(site for one in holders for site in one.sites)
 
     def is_named_in(self, text: str) -> bool:
-        """Return whether the text has the package's name as a word or a folder, in any usual spelling."""
-        name = re.sub(r"(\\?[-_.])+", "[-_.]", re.escape(self.upgrade.name))
-        return bool(re.search(rf"(?i)(?<![\w-]){name}(?![\w-])", text))
+        return _has_name(text, self.upgrade.name)
 
     def suspicion(self, failure: Failure) -> int:
         """Return how strongly the failure points to this upgrade; 0 if it does not."""
@@ -72,12 +70,16 @@ class Subject:
             at_use = not uses.isdisjoint(sites)
             # An error in an argument or a macro's input is cited a few lines below the use.
             is_near = any(Site(site.path, site.line - up) in uses for site in sites for up in range(NEAR))
-            named = 2 * self.is_named_in(one.message) + self.is_named_in(one.detail)
-            score = max(
-                score,
-                4 * at_use + named + is_near + (is_doubted and any(site.path in files for site in sites)),
-            )
-        return score or int(self.is_named_in(f"{failure.command}\n{failure.output[:300]}"))
+            foreign = [
+                frame.path for frame in one.frames[:1] if not failure.code.own_sites([frame], failure.folder)
+            ]
+            named = 2 * self.is_named_in(" ".join([one.message, *foreign])) + self.is_named_in(one.detail)
+            brought = any(_has_name(path, move.name) for path in foreign for move in self.upgrade.indirect)
+            in_file = is_doubted and any(site.path in files for site in sites)
+            score = max(score, 4 * at_use + named + 2 * brought + is_near + in_file)
+        is_started = is_doubted and self.upgrade.name in failure.report.started
+        is_named = self.is_named_in(f"{failure.command}\n{failure.output[-300:]}")
+        return 2 * score + is_started + is_named
 
     def passed(self, version: str, trial: Trial, checks: list[ProjectCheck], erases_types: bool) -> Check:
         """Return what the passing checks did with the package."""
@@ -204,7 +206,7 @@ class Subject:
         if at_uses := [site for stack in stacks for site in stack if site in self.uses]:
             return sites + at_uses[:1]
         now = follow(self.uses, self.code, failure.code)
-        reached = sorted(site for site, tried in now.items() if tried in failure.reached)
+        reached = sorted(site for site, tried in now.items() if tried in failure.report.reached)
         sites += reached if len(reached) <= FEW_USES else []
         return sites or [
             *sorted(self.tool_sites)[:FEW_USES],
@@ -253,6 +255,12 @@ def share_remarks(
                     if claims[subject] == best and (best or len(concerned) == 1):
                         shares[subject].append(Remark(diagnostic, site, is_warning))
     return shares
+
+
+def _has_name(text: str, package: str) -> bool:
+    """Return whether the text has a package's name as a word or a folder, in any usual spelling."""
+    name = re.sub(r"(\\?[-_.])+", "[-_.]", re.escape(package))
+    return bool(re.search(rf"(?i)(?<![\w-])_?{name}(?![\w-])", text))
 
 
 def _bare(sites: Iterable[Site]) -> set[Site]:

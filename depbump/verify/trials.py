@@ -1,38 +1,28 @@
-"""Runs the checks in a copy, with any set of groups carried out."""
+"""Tries groups of upgrades. Only a check that objects to them is also run with no upgrade."""
 
-import os
-import shutil
-import tempfile
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct
-from msgspec.structs import fields, replace
 
 from depbump.api import plugins
-from depbump.api.checking import Checker, CheckReport, Diagnostic, Recording
-from depbump.api.context import Context
-from depbump.api.editing import Command, Move
+from depbump.api.checking import CheckReport, Diagnostic
 from depbump.apply.choice import Group
 from depbump.apply.copy import Copy, Failed
-from depbump.apply.moving import Mover, UnfitTool, require_tools
-from depbump.apply.output import label, readable, tells_of_outage, uncoloured
+from depbump.apply.moving import Mover, UnfitTool
+from depbump.apply.output import readable
 from depbump.records.errors import DepbumpError, Unreachable
-from depbump.records.findings import Site
 from depbump.records.plan import Upgrade
+from depbump.records.wording import join_names
 from depbump.system import programs
+from depbump.system.console import say
 from depbump.system.files import Files
-from depbump.system.repo import Repo
-from depbump.system.workers import parallel
-from depbump.verify import isolation
-from depbump.verify.baseline import CRASH, CheckResult
-from depbump.verify.detection import Environment, ProjectCheck, environments, select_checks
+from depbump.verify.baseline import CheckResult, are_steady
+from depbump.verify.detection import Environment, ProjectCheck
 from depbump.verify.excerpts import excerpt
-from depbump.verify.lines import TriedCode, follow
+from depbump.verify.lines import TriedCode
+from depbump.verify.workspace import Workspace
 
-MOST_READ = 8 << 20
-"""Bytes at the end of each of a check's two streams that are searched for failures."""
+Results = dict[ProjectCheck, CheckResult]
 
 
 class Failure(Failed):
@@ -44,7 +34,7 @@ class Failure(Failed):
         self.check: ProjectCheck | None = None
         """None if locking or installing failed."""
         self.diagnostics: list[Diagnostic] = []
-        self.reached: set[Site] = set()
+        self.report = CheckReport()
         self.is_refusal = False
         """depbump would not carry the groups out, which says nothing of whether they work."""
 
@@ -58,48 +48,18 @@ class Trial(Struct):
     """A run of checks in which nothing new failed."""
 
     code: TriedCode
-    results: dict[ProjectCheck, CheckResult]
+    results: Results
 
 
-class CheckRunner:
-    """Installs and checks the projects that the groups concern. `start` is what the copy began as."""
+class CheckRunner(Workspace):
+    """Compares what the checks do with some groups against what they do with none."""
 
     def __init__(self, copy: Copy, mover: Mover, groups: Sequence[Group], start: Files | None = None) -> None:
-        self.copy, self.mover, self.settings = copy, mover, mover.settings
-        self._start = start or Repo(copy.source / copy.root.relative_to(copy.top))
-        self._groups = groups
-        """A trial of some of them may carry others along, as they have locked only all together."""
-        self._cleaner = isolation.Cleaner(copy)
-        self.code = TriedCode(self._start, copy.root, {})
-        """The repo's files as the copy has them now."""
-        self._lines: dict[str, list[int]] = {}
-        self.environments = environments(self._start, mover.homes.values(), copy.scratch)
-        self._homes: dict[tuple[str, str], set[Environment]] = defaultdict(set)
-        for place in self.environments:
-            for one in place.projects:
-                self._homes[one.ecosystem, one.manifest].add(place)
-        needed = {place for group in groups for place in self.places(group)}
-        self.needed = [place for place in self.environments if place in needed]
-        self.checks = select_checks(self.needed, self.settings.checks)
-        self.watched: list[tuple[Files, set[Site]]] = []
-        """The lines to record, with the version of the code that they are lines of."""
+        super().__init__(copy, mover, groups, start)
         self.last_pass: Trial | None = None
         self.left_out: dict[ProjectCheck, str] = {}
         """The project's checks that fail with no upgrade, with the gist of their output."""
-        self.broken: dict[Environment, str] = {}
-        """The environments that cannot be installed with no upgrade, with the cause."""
-        self._learn_secrets()
-
-    def places(self, group: Group) -> set[Environment]:
-        """Return the environments that the group changes."""
-        runtimes = (one for one in group.upgrades if plugins.ecosystem(one.ecosystem).is_interpreter)
-        hosted = {plugins.language(one.name).name for one in runtimes}  # these are tried on the new runtime
-        return {
-            place for one in group.upgrades if one.ecosystem not in hosted for place in self._serving(one)
-        }
-
-    def _serving(self, upgrade: Upgrade) -> set[Environment]:
-        return {place for place in self._homes[upgrade.ecosystem, upgrade.manifest] if place.serves(upgrade)}
+        self._installed_plain: set[Environment] = set()
 
     def untried(self, upgrade: Upgrade, trial: Trial) -> list[str]:
         """Return the manifests of a runtime's projects whose tests did not run on its new line."""
@@ -107,39 +67,44 @@ class CheckRunner:
         ran = (check for check, result in trial.results.items() if upgrade.name in result.report.started)
         return sorted(one.projects[0].name for one in places.difference(*(check.places for check in ran)))
 
-    def lacks(self, group: Group) -> str:
-        """Return a sentence if the group moves to a runtime that is not installed, or else ""."""
-        for upgrade, line in group.members:
-            if plugins.ecosystem(upgrade.ecosystem).is_interpreter:
-                language = plugins.language(upgrade.name)
-                if not language.interpreter.is_at_hand(line):
-                    return f"No {language.runtime} {line} was found, so it was not tried. Install it first."
-        return ""
-
-    def checks_of(self, group: Group) -> list[ProjectCheck]:
-        places = self.places(group)
-        can_run = places.isdisjoint(self.broken)
-        return [check for check in self.checks if can_run and not places.isdisjoint(check.places)]
-
-    def is_tested(self, group: Group) -> bool:
-        """Return whether one of the project's own checks runs where the group moves."""
-        return any(not check.command.is_added for check in self.checks_of(group))
-
-    def require_tools(self, groups: Sequence[Group]) -> None:
-        """Raise `Missing` for a package manager that is needed and not installed."""
-        installs = [command for place in self.needed for command in self._installs(place)]
-        require_tools([*self.mover.relocks(self.copy.repo, groups), *installs], self.copy.repo)
-
     def attempt(self, groups: Sequence[Group], checks: list[ProjectCheck] | None = None) -> Failure | None:
         """Return the first thing that fails with these groups, from locking to the last check.
 
         Raises `Unreachable` where the network, and not an upgrade, may be at fault.
         """
         changed = {place for group in groups for place in self.places(group)}
-        concerned = [one for one in self.checks if not changed.isdisjoint(one.places)]
-        checks = concerned if checks is None else checks
+        if checks is None:
+            checks = [one for one in self.checks if not changed.isdisjoint(one.places)]
+        results, unconfirmed = Results(), Results()
+        due, code = checks, None
+        while due or not code:
+            groups = [group for group in groups if self.places(group).isdisjoint(self.broken)]
+            due = self._with_builds(due)
+            places = [place for check in due for place in check.places] or changed - self.broken.keys()
+            failure, code = self._prepare(groups, places), self.code
+            if not failure:
+                failure = self._run_all(due, results, unconfirmed) or self._compare(results, unconfirmed)
+            elif not failure.is_refusal and self._finds_broken(places):
+                failure = None
+            if failure:
+                return failure
+            due = [one for one in checks if one in self.checks and one not in results]
+        self.last_pass = Trial(code, {one: results[one] for one in results if one in self.checks})
+        return None
+
+    def _with_builds(self, checks: list[ProjectCheck]) -> list[ProjectCheck]:
+        """Return the checks in their order, with the builds whose output they may need."""
+        found: list[ProjectCheck] = []
+        for check in reversed(self.checks):
+            is_needed = check.command.role == "build" and any(
+                {*check.places} & {*one.places} for one in found
+            )
+            found += [check] if is_needed or check in checks else []
+        return found[::-1]
+
+    def _prepare(self, groups: Sequence[Group], places: Iterable[Environment]) -> Failure | None:
         try:
-            self.set_up(groups, [place for check in checks for place in check.places] or changed)
+            self.set_up(groups, places)
         except Failed as failure:
             self.rule_out_outage(failure, groups)
             return Failure(failure.command, failure.output, self.code)
@@ -149,27 +114,128 @@ class CheckRunner:
             refusal = Failure("depbump apply", readable(str(error)), self.code)
             refusal.is_refusal = True
             return refusal
-        results = {}
-        for check in checks:
-            result, new = self._run_and_confirm(check)
-            if new:
-                found = Failure(check.title, self.tidy(result.output), self.code)
-                found.check, found.diagnostics, found.reached = check, new, result.report.reached
-                return found
-            results[check] = result
-        self.last_pass = Trial(self.code, results)
         return None
 
-    def _run_and_confirm(self, check: ProjectCheck) -> tuple[CheckResult, list[Diagnostic]]:
-        """Return a run and its new failures. One that has not been seen before must come twice."""
-        baseline, result = check.baseline, self.run(check)
+    def _run_all(self, checks: list[ProjectCheck], results: Results, unconfirmed: Results) -> Failure | None:
+        """Add each check's run to `results`, up to a failure that is known to be new."""
+        for check in checks:
+            if self._is_needless(check, results):
+                continue
+            if not check.baseline.is_known:
+                results[check] = self.run(check)
+                continue
+            result, new = self._run_and_confirm(check, unconfirmed.pop(check, None))
+            if new:
+                return self._failure(check, result, new, self.code)
+            results[check] = result
+        return None
+
+    def _is_needless(self, check: ProjectCheck, results: Results) -> bool:
+        """Drop the check if another has started its tool in a run that counts, and return whether so."""
+        if is_needless := any(
+            check.command.unless_started in result.report.started and other is not check
+            for other, result in results.items()
+            if other.command.folder == check.command.folder and other in self.checks
+            if result.has_passed or other.baseline.is_known
+        ):
+            self.checks.remove(check)
+        return is_needless
+
+    def _run_and_confirm(
+        self, check: ProjectCheck, earlier: CheckResult | None
+    ) -> tuple[CheckResult, list[Diagnostic]]:
+        """Return a run and its new failures. One that may come and go must have come twice."""
+        baseline, result = check.baseline, earlier or self.run(check)
         new = baseline.new_failures(result)
-        if not new or any(one.key in baseline.confirmed for one in new):
+        if not earlier and (are_steady(new) or any(one.key in baseline.confirmed for one in new)):
             return result, new
         result = self.run(check)
         baseline.learn_flaky(new, again := baseline.new_failures(result))
         repeated = [one for one in again if one.key in baseline.confirmed]
         return result, repeated or again
+
+    def _compare(self, results: Results, unconfirmed: Results) -> Failure | None:
+        """Learn the baselines that these runs call for. A run that must be repeated leaves `results`."""
+        code = self.code
+        asking = [one for one in results if not one.baseline.is_known and self._has_news(one, results[one])]
+        if asking:
+            self.learn(asking, results)
+        for check in (one for one in asking if one in self.checks and not results[one].has_passed):
+            result = results[check]
+            new = check.baseline.new_failures(result)
+            if not result.report.failures or not are_steady([*result.report.failures, *new]):
+                del results[check]  # it is run without the tests that fail anyway, or to see a failure twice
+                unconfirmed |= {check: result} if new and check.baseline.is_stable else {}
+            elif new:
+                return self._failure(check, result, new, code)
+        return None
+
+    def _has_news(self, check: ProjectCheck, result: CheckResult) -> bool:
+        """Return whether the run failed, or remarked on a line of the repo."""
+        frames = (one.frames for one in (*result.report.warnings, *result.report.doubts))
+        return not result.has_passed or any(self.code.own_sites(one, check.command.folder) for one in frames)
+
+    def _failure(
+        self, check: ProjectCheck, result: CheckResult, new: list[Diagnostic], code: TriedCode
+    ) -> Failure:
+        found = Failure(check.title, self.tidy(result.output), code)
+        found.check, found.diagnostics, found.report = check, new, result.report
+        return found
+
+    def learn(self, checks: list[ProjectCheck], trial: Mapping[ProjectCheck, CheckResult] = {}) -> None:
+        """Learn what fails with no upgrade, and drop the checks that cannot be compared.
+
+        Where the `trial` has a failure that could have another cause, that is looked into at once.
+        """
+        say(f"Trying {join_names(f'`{one.title}`' for one in checks)} with no upgrade")
+        checks, results = self._with_builds(checks), Results()
+        self._install_plain(place for check in checks for place in check.places)
+        for check in checks:
+            if check not in self.checks or self._is_needless(check, results):
+                continue
+            is_known, results[check] = check.baseline.is_known, self._first_run(check)
+            if not is_known and not check.baseline.learn(results[check]):
+                self._leave_out(check, results[check])
+            elif check in trial and not are_steady(check.baseline.new_failures(trial[check])):
+                self._recheck(check)
+
+    def _finds_broken(self, places: Iterable[Environment]) -> bool:
+        """Return whether one of the environments turns out not to install even with no upgrade."""
+        if unknown := [place for place in places if place not in self._installed_plain]:
+            self._install_plain(unknown)
+        return not self.broken.keys().isdisjoint(unknown)
+
+    def _install_plain(self, places: Iterable[Environment]) -> None:
+        """Install with no upgrade. A failure costs only the upgrades there, unless no other is left."""
+        self.set_up([], [])
+        for place in dict.fromkeys(places):
+            self._installed_plain.add(place)
+            try:
+                self.install(place)
+            except Failed as failure:
+                self.rule_out_outage(failure, [])
+                self.broken[place] = str(failure)
+        if self.broken and self.broken.keys() >= set(self.needed):
+            cause = self.broken[self.needed[0]]
+            raise DepbumpError(f"{cause}\nThe project cannot be installed as it stands. Fix that first.")
+        for check in self.checks:
+            check.places = [place for place in check.places if place not in self.broken]
+        self.checks = [check for check in self.checks if check.places]
+
+    def _first_run(self, check: ProjectCheck) -> CheckResult:
+        """Run a check. A configured one that cannot run may need the repo's other languages, so add those."""
+        result = self.run(check, is_observed=False)
+        if result.has_passed or result.report.failures or check.command.role != "configured":
+            return result
+        concerned = list(check.places)
+        for place in self.environments:
+            if all(place.projects[0].ecosystem != one.projects[0].ecosystem for one in check.places):
+                try:
+                    self.install(place)
+                except (Failed, programs.Missing):
+                    continue
+                check.places.append(place)
+        return result if check.places == concerned else self.run(check, is_observed=False)
 
     def is_new(self, failure: Failure) -> bool:
         """Return whether the failure stays new after one more run with no upgrade, made once a check.
@@ -177,180 +243,34 @@ class CheckRunner:
         A service may have gone down since the first, or a test may not bear being recorded.
         """
         check = failure.check
-        if check is None or check.baseline.is_rechecked:
+        if check is None or check.baseline.is_rechecked or are_steady(failure.diagnostics):
             return True
-        if all(one.frames and not one.test and one.key != CRASH for one in failure.diagnostics):
-            return True  # what a compiler or a linter says of a line does not come and go
-        check.baseline.is_rechecked = True
         try:
             self.set_up([], check.places)
         except Failed as error:
             raise Unreachable(
                 f"{error}\nThe project no longer installs even with no upgrade. Try again."
             ) from None
-        result = self.run(check)
-        if not (recorded := check.baseline.new_failures(result)):
-            return True
-        plain = self.run(check, is_observed=False)
-        if not check.baseline.new_failures(plain):
-            check.baseline.fragile = [one.test for one in recorded if one.test]
-            check.baseline.bears_recording = len(check.baseline.fragile) == len(recorded)
-        elif not check.baseline.learn(plain):
-            self.leave_out(check, plain)
-        return False
+        for build in self._with_builds([check])[:-1]:
+            self.run(build, is_observed=False)
+        self._recheck(check)
+        return check.baseline.is_stable
 
-    def leave_out(self, check: ProjectCheck, result: CheckResult) -> None:
+    def _recheck(self, check: ProjectCheck) -> None:
+        """Run a check again with no upgrade, now as a trial runs it, and learn what else fails."""
+        known = check.baseline
+        known.is_rechecked = True
+        if not (recorded := known.new_failures(self.run(check))):
+            return
+        known.is_stable, plain = False, self.run(check, is_observed=False)
+        if not known.new_failures(plain):
+            known.fragile = [one.test for one in recorded if one.test]
+            known.bears_recording = len(known.fragile) == len(recorded)
+        elif not known.learn(plain):
+            self._leave_out(check, plain)
+
+    def _leave_out(self, check: ProjectCheck, result: CheckResult) -> None:
         """Drop a check that fails with no upgrade in a way that later runs cannot be compared with."""
         self.checks.remove(check)
         if not check.command.is_added:
             self.left_out[check] = excerpt(result.report.failures, result.output, self.tidy)
-
-    def set_up(self, groups: Sequence[Group], places: Iterable[Environment]) -> None:
-        """Bring the copy to a fresh install with these groups carried out. Raises `Failed`."""
-        self._cleaner.clean()
-        self.code = TriedCode(self._start, self.copy.root, {})
-        if groups:
-            self.mover.carry_out(self.copy, groups, coming=self._groups)
-        edited = [self.copy.top / name for name in self.copy.changed()]
-        edited += {self.copy.root / edit.path for group in groups for edit in group.fixes}  # some are new
-        inside = [path for path in edited if path.is_relative_to(self.copy.root) and path.is_file()]
-        contents = {path.relative_to(self.copy.root).as_posix(): path.read_bytes() for path in inside}
-        self.code = TriedCode(self._start, self.copy.root, contents)
-        self._lines = {}
-        for site in sorted(
-            {one for code, sites in self.watched for one in follow(sites, code, self.code).values()}
-        ):
-            self._lines.setdefault(site.path, []).append(site.line)
-        for place in dict.fromkeys(places):
-            self.install(place)
-
-    def install(self, place: Environment) -> None:
-        """Install one environment from the copy's files as they are now. Raises `Failed`."""
-        shutil.rmtree(place.scratch, ignore_errors=True)
-        place.scratch.mkdir(exist_ok=True)
-        variables = self._variables([place])
-        for command in self._installs(place):
-            has_passed, output = self._execute(command, variables)
-            if not has_passed:
-                raise Failed(label(command), self.tidy(output))
-        for check in self.checks:
-            for command in check.command.setup if place in check.places else []:
-                self._execute(command, variables)  # if it fails, so does the check that needs it
-
-    def run(self, check: ProjectCheck, *, is_observed: bool = True) -> CheckResult:
-        """Run one check in the copy as it is now, and read what it did.
-
-        If some tests do not bear being recorded, a plain run judges, and one without them tells what ran.
-        """
-        known = check.baseline
-        is_observed &= known.bears_recording
-        result = self._run(check, is_observed and not known.fragile, known.failing_tests)
-        if is_observed and known.fragile and result.has_passed:
-            recorded = self._run(check, True, [*known.failing_tests, *known.fragile])
-            known.bears_recording = recorded.has_passed
-            if recorded.has_passed:
-                result.report = _combined([result.report, recorded.report])
-        return result
-
-    def _run(self, check: ProjectCheck, is_observed: bool, skipped: list[str]) -> CheckResult:
-        variables, recordings = self._variables(check.places), []
-        with tempfile.TemporaryDirectory(dir=self.copy.scratch, ignore_cleanup_errors=True) as folder:
-            for place in check.places:
-                recording = Recording(
-                    project=check.project or place.projects[0],
-                    role=check.command.role,
-                    scratch=place.scratch,
-                    folder=Path(folder),
-                    root=self.copy.root,
-                    moved=(self.copy.source, self.copy.top),
-                    variables=variables,
-                    is_observed=is_observed,
-                    lines=self._lines if is_observed else {},
-                    skipped=skipped,
-                )
-                variables |= place.checker.prepare(recording)
-                recordings.append((place.checker, recording))
-            argv = list(check.command.argv)
-            if check.command.role == "configured":
-                argv[-1] = isolation.redirected(argv[-1], self.copy)
-            has_passed, output = self._execute(replace(check.command, argv=argv), variables)
-            reports = [checker.report(recording, output, has_passed) for checker, recording in recordings]
-        return CheckResult(has_passed, output, _combined(reports))
-
-    def tidy(self, text: str) -> str:
-        """Return what a program printed without secrets, and with paths that start at the repo's root."""
-        for folder in self.copy.root, self.copy.scratch:
-            text = text.replace(f"{folder.as_uri()}/", "").replace(f"{folder}{os.sep}", "")
-        return readable(text)
-
-    def rule_out_outage(self, failure: Failed, groups: Sequence[Group]) -> None:
-        """Raise `Unreachable` if a registry is down. Some tools report that as a missing version."""
-        advice = "That is not the fault of an upgrade. Run this again when the network is back."
-        if tells_of_outage(failure.output):
-            raise Unreachable(f"{failure}\n{advice}")
-        if self.settings.offline:
-            return
-        settings = replace(self.settings, cache_dir=tempfile.mkdtemp(dir=self.copy.scratch))
-        context = Context(settings, self.mover.config)
-
-        def ask(move: Move) -> None:
-            home = self.mover.home(move.dependency)
-            registry = plugins.ecosystem(home.ecosystem).registry(context, home)
-            len(registry.archive(move.dependency.name, move.version).names)
-
-        try:
-            parallel(ask, [move for group in groups if self.places(group) for move in group.moves], limit=8)
-        except Unreachable as error:
-            raise Unreachable(f"`{failure.command}` failed, and {error}\n{advice}") from None
-
-    def _learn_secrets(self) -> None:
-        """Connect the registries, which tells the masking their tokens even if no plan was made here."""
-        context = Context(self.settings, self.mover.config)
-        for place in self.needed:
-            plugins.ecosystem(place.projects[0].ecosystem).registry(context, place.projects[0])
-
-    def _installs(self, place: Environment) -> Iterator[Command]:
-        project = place.projects[0]
-        checker = plugins.host(project).checker(self.copy.repo)
-        yield from checker.install(project, place.scratch) if checker else []
-
-    def _variables(self, places: list[Environment]) -> dict[str, str]:
-        def checker(place: Environment) -> Checker:
-            """A runtime's variables depend on the version that the copy names now."""
-            host = plugins.host(place.projects[0])
-            return (host.checker(self.copy.repo) if host.is_interpreter else None) or place.checker
-
-        changes = [checker(place).environment(place.projects[0], place.scratch) for place in places]
-        return isolation.variables(self.copy, changes)
-
-    def _execute(self, command: Command, variables: dict[str, str]) -> tuple[bool, str]:
-        """Return whether the command passed, and what it printed."""
-        env = dict.fromkeys(os.environ) | variables | command.env
-        try:
-            done = programs.run(
-                command.argv, self.copy.root / command.folder, env, self.settings.check_timeout
-            )
-        except programs.TimedOut as error:
-            return False, f"{_text(error.output)}\nError: {error} See `check-timeout`."
-        except programs.Missing as error:
-            return False, str(error)
-        return done.returncode == 0, f"{_text(done.stdout)}\n{_text(done.stderr)}"
-
-
-def _text(output: bytes) -> str:
-    return uncoloured(output[-MOST_READ:].decode(errors="replace")).replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _combined(reports: list[CheckReport]) -> CheckReport:
-    """Return one report from those that several ecosystems made of the same run."""
-    whole = reports[0]
-    for report in reports[1:]:
-        for field in fields(CheckReport):
-            ours, theirs = getattr(whole, field.name), getattr(report, field.name)
-            if isinstance(ours, set):
-                ours |= theirs
-            elif isinstance(ours, list):
-                ours += [one for one in theirs if one not in ours]
-        whole.tests_passed = max(whole.tests_passed, report.tests_passed)
-        whole.crash = whole.crash if whole.crash and whole.crash.frames else report.crash or whole.crash
-    return whole

@@ -73,7 +73,13 @@ def prove(session: ApplySession, copy: Copy, groups: list[Group], *, with_edits:
     left_out = session.plan.left_out
     try:
         done = verify_groups(
-            session.context, session.repo, session.plan, groups, fall_back=True, may_edit=with_edits
+            session.context,
+            session.repo,
+            session.plan,
+            groups,
+            fall_back=True,
+            may_edit=with_edits,
+            spare=copy,
         )
     except Unreachable:
         raise

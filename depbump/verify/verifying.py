@@ -2,7 +2,6 @@
 
 import contextlib
 import posixpath
-import shutil
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property, partial
 from pathlib import Path
@@ -17,7 +16,7 @@ from depbump.apply.choice import Group, at_safe_target
 from depbump.apply.codemods import runnable
 from depbump.apply.copy import Copy, throwaway
 from depbump.apply.moving import Mover
-from depbump.plan import check_results, store
+from depbump.plan import store
 from depbump.plan.check_results import StoredRuns
 from depbump.plan.pipeline import plan_again
 from depbump.project.discovery import discover
@@ -36,7 +35,7 @@ from depbump.verify.evidence import Subject, share_remarks
 from depbump.verify.lines import follow
 from depbump.verify.retrying import Retrier, misformatted
 from depbump.verify.search import culprits
-from depbump.verify.starting import run_baseline, shortcomings
+from depbump.verify.starting import announce, shortcomings
 from depbump.verify.suggestions import guesses
 from depbump.verify.trials import CheckRunner, Failure
 
@@ -76,12 +75,14 @@ def verify_groups(
     fall_back: bool = False,
     may_edit: bool = False,
     selection: Selection | None = None,
+    spare: Copy | None = None,
 ) -> Verification:
     """Try the groups with their edits, store each result as it comes, and save the plan that follows.
 
     `undo` holds what files were before the upgrades, by their paths from the top of the repository. With
     `fall_back`, a group that does not end as safe goes as far as its safe target. With `may_edit`, one that
-    fails is tried again with what the failure suggests. `selection` is a review's.
+    fails is tried again with what the failure suggests. `selection` is a review's. A `spare` copy holds the
+    edited code, and saves assessing that again if the caller has done so there.
     """
     context = Context(replace(context.settings, out=str(store.folder(context, repo))), context.config)
     with contextlib.ExitStack() as stack:
@@ -94,7 +95,10 @@ def verify_groups(
         start = new_copy().repo if undo else repo
         mover = Mover(context, discover(start, context.settings.exclude, runtimes=True).projects)
         runner = CheckRunner(new_copy(), mover, groups, start)
-        verifier = _Verifier(context, repo if selection else start, plan, runner, new_copy, selection)
+        if spare:
+            stack.callback(spare.reset)
+        for_edits = (lambda: spare) if spare else new_copy
+        verifier = _Verifier(context, repo if selection else start, plan, runner, for_edits, selection)
         return verifier.run(groups, fall_back, may_edit)
 
 
@@ -136,9 +140,8 @@ class _Verifier:
         self._study(groups)
         had_own = any(map(runner.is_tested, groups))
         if runner.checks:
-            run_baseline(runner)
-        is_worth_trying = not had_own or any(map(runner.is_tested, groups))
-        checked = [group for group in groups if is_worth_trying and runner.checks_of(group)]
+            announce(runner)
+        checked = [group for group in groups if runner.checks_of(group)]
         try:
             passed = self._try(checked, fall_back, may_edit)
             proven = self._proven(passed, fall_back)
@@ -289,13 +292,6 @@ class _Verifier:
     def _assess_edited(self) -> dict[str, Upgrade]:
         if not self.mending:
             return {}
-        runs, folder = (
-            store.folder(self.context, self.repo) / check_results.FILE,
-            self.edited.scratch / "plan",
-        )
-        if runs.is_file():
-            folder.mkdir(exist_ok=True)
-            shutil.copyfile(runs, folder / check_results.FILE)
         needs = {id for group in self.mending for id in group.needs}
         needed = at_safe_target([one for one in self.result.plan.upgrades if one.id in needs])
         assessed = fixes.assess(self.context, self.edited, [*self.mending, needed])

@@ -45,8 +45,8 @@ TOOLS = (
     Tool("codespell", "codespell", "lint", None),
     Tool("black", "black", "format", ".", "--check"),
     Tool("isort", "isort", "format", ".", "--check-only"),
-    Tool("sphinx", "sphinx-build", "build", None),
-    Tool("mkdocs", "mkdocs build", "build", None),
+    Tool("sphinx", "sphinx-build", "docs", None),
+    Tool("mkdocs", "mkdocs build", "docs", None),
 )
 _TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests)\.py$")
 _TEST_SCRIPT = re.compile(r"(^|/)run_?tests?\.py$")

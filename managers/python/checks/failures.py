@@ -17,6 +17,7 @@ _UNMET = re.compile(
     r".*(?:but|not installed).*"
 )
 _SYSTEM_CHECK = re.compile(r"(?m)^(\S+): \((\w+\.[EC]\d+)\) .*")
+_GAVE_UP = "(errors prevented further checking)"
 
 
 def of_pytest(test: str, message: str, report: str) -> Diagnostic:
@@ -30,6 +31,8 @@ def in_output(output: str) -> list[Diagnostic]:
     tests += [of_pytest(test, message, "") for test, message in _PYTEST_SUMMARY.findall(output)]
     if tests:
         return tests
+    if _GAVE_UP in output:  # it checked nothing, so its errors cannot be compared one by one
+        return []
     found = diagnostics.errors(output)
     for match in _UNFORMATTED.finditer(output):
         path = match[1] or match[2]
@@ -48,7 +51,7 @@ def crash(output: str) -> Diagnostic | None:
         return Diagnostic("", message, diagnostics.places(frames)[::-1], detail=frames)
     if messages := _EXCEPTION.findall(output):  # as when pytest cannot load a conftest.py
         return Diagnostic("", messages[-1], diagnostics.places(output)[::-1], detail=output)
-    return None
+    return next(iter(diagnostics.errors(output)), None) if _GAVE_UP in output else None
 
 
 def tests_passed(output: str) -> int:

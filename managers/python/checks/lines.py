@@ -16,6 +16,7 @@ _CONDITIONAL = frozenset(
 )
 _SCOPES = {"function_definition": "", "lambda": "<lambda>", "generator_expression": "<genexpr>"}
 _GUARD = re.compile(r"(?i)version|hasattr|_v?\d+\b|(Import|ModuleNotFound|Attribute|Type)Error")
+_DEFINITION = re.compile(r"(?m)^(?:@|def |class |async def )")
 _GUARDS = frozenset("if_statement try_statement with_statement match_statement".split())
 
 
@@ -63,7 +64,9 @@ def plain_imports(files: Files, path: str) -> list[tuple[str, str, int]]:
 
 
 def _plain_imports(text: str) -> Iterator[tuple[str, str, int]]:
-    root = syntax.parse("python", text)
+    rest = _DEFINITION.search(text, max(text.rfind("import"), 0))  # most of a file follows its last import
+    root = syntax.parse("python", text[: rest.start()] if rest else text)
+    root = syntax.parse("python", text) if rest and root.has_error else root
     found = syntax.captures("python", "[(import_statement) (import_from_statement)] @import", root)
     for node in found.get("import", []):
         source = syntax.child(node, "module_name")
