@@ -1,5 +1,6 @@
 """How an ecosystem installs a project, finds its checks, and reads what they did. It is optional."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, Protocol
 
@@ -23,6 +24,8 @@ Role = Literal[
     "configured",
 ]
 """What a check is for, in the order in which they run. Those after a build may need its output."""
+OwnSites = Callable[[list[Site]], list[Site]]
+"""From places as a check printed them, to those that are the repo's, with paths that start at the root."""
 
 
 class CheckCommand(Command, kw_only=True):
@@ -52,7 +55,9 @@ class Diagnostic(Struct):
     detail: str = ""
     """All that was printed of it. It is searched for the names of packages, and never stored."""
     edits: list[Edit] = []
-    """The tool's own fix, with its paths as printed. A "did you mean" in the message needs none."""
+    """The fix that the tool suggests, if it may be tried. Its paths start at the root."""
+    is_layout: bool = False
+    """Running the formatter would mend it."""
 
 
 class Recording(Struct, kw_only=True):
@@ -76,6 +81,7 @@ class Recording(Struct, kw_only=True):
     """The lines to watch, by their files."""
     skipped: list[str]
     """The tests that fail with no upgrade. What they run proves nothing, so they should not run."""
+    own_sites: OwnSites = list
 
 
 class CheckReport(Struct, kw_only=True):

@@ -56,5 +56,5 @@ def _ask(session: ApplySession, copy: Copy, groups: list[Group]) -> set[Edit]:
         edit
         for check in checks
         for failures in [runner.run(check, is_observed=False).report.failures]
-        for edit in suggested(failures, runner.code, check.command.folder, session.repo)
+        for edit in suggested(failures, runner.code, session.repo)
     }

@@ -184,7 +184,7 @@ class Subject:
         )
         ending = f": {message}" if message else "."
         note = self._note(message)
-        edits = sorted(set(suggested(ones, failure.code, failure.folder, self.code)))
+        edits = sorted(set(suggested(ones, failure.code, self.code)))
         return Observation(
             rule="run.check-failed",
             kind="check-failed",

@@ -51,7 +51,7 @@ class Retrier:
     def _with_suggestions(
         self, group: Group, failure: Failure, others: list[Group], spare: Callable[[], Copy]
     ) -> Group:
-        new = set(suggested(failure.diagnostics, failure.code, failure.folder, self.repo)) - set(group.edits)
+        new = set(suggested(failure.diagnostics, failure.code, self.repo)) - set(group.edits)
         if not new or not fit_together(self.repo, [*group.edits, *new]):
             return group
         say(f"{group.title}: making the edits that `{failure.command}` suggests")
@@ -65,7 +65,7 @@ class Retrier:
 def misformatted(group: Group, failure: Failure) -> list[str]:
     """Return the files that the group edits, and whose layout is now all that the check objects to."""
     is_format = failure.check and failure.check.command.role == "format"
-    if not is_format and not all(one.key.endswith((" format", "/prettier")) for one in failure.diagnostics):
+    if not is_format and not all(one.is_layout for one in failure.diagnostics):
         return []
     frames = [frame for one in failure.diagnostics for frame in one.frames[:1]]
     return sorted(

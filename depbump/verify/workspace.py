@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import fields, replace
@@ -155,6 +156,7 @@ class Workspace:
                     is_observed=is_observed,
                     lines=self._lines if is_observed else {},
                     skipped=skipped,
+                    own_sites=partial(self.code.own_sites, folder=check.command.folder),
                 )
                 variables |= place.checker.prepare(recording)
                 recordings.append((place.checker, recording))

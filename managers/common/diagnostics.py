@@ -51,6 +51,11 @@ def at_line(path: str, line: int, message: str) -> Diagnostic:
     return Diagnostic(f"{path} {code[0] if code else message}", message, [Site(path, line)])
 
 
+def unformatted(path: str) -> Diagnostic:
+    message = "The file would be formatted differently."
+    return Diagnostic(f"{path} format", message, [Site(path, 1)], is_layout=True)
+
+
 def errors(output: str) -> list[Diagnostic]:
     """Return the errors of the forms `path:1:2: text`, `path(1,2): text`, and text above `--> path:1`."""
     return [one for one in _located(output) if not _ASIDE.match(one.message)]

@@ -4,6 +4,10 @@ import shutil
 import subprocess
 
 import pytest
+from depbump.managers.go import checks as go
+from depbump.managers.javascript.checks import failures as javascript
+from depbump.managers.python.checks import failures as python
+from depbump.managers.rust.checks import suggestions as rust
 
 from depbump.api.checking import Diagnostic
 from depbump.apply.edits import edited
@@ -35,9 +39,11 @@ ROWS = [
 
 
 def outcome(repo, text, diagnostic, tried=None):
-    files = Repo(repo.write({"a.txt": text}).path)
+    files, said = Repo(repo.write({"a.txt": text}).path), diagnostic.message
     code = TriedCode(files, repo.path, {"a.txt": tried.encode()} if tried else {})
-    edits = list(suggested([diagnostic], code, "", files))
+    language = rust if not said else javascript if " TS" in said else go if "but " in said else python
+    diagnostic.edits = language.DIALECT.edits(diagnostic, list, code)
+    edits = list(suggested([diagnostic], code, files))
     return edited(files.read("a.txt"), edits).decode().rstrip("\n") if edits else None
 
 

@@ -17,8 +17,10 @@ from depbump.system.files import Files
 
 from ...common import diagnostics
 from ...common.scripts import ScriptIndex
+from ...common.suggestions import NAME, Dialect
 from .coverage import lines_of_profile, lines_of_tests
 
+DIALECT = Dialect(offer=rf"but (?:does have (?:field|method)|have) ({NAME})\)?$", of_keyword="literal")
 _RESULT = re.compile(r"(?m)^ *--- (PASS|FAIL): (\S+)")
 _HEADING = re.compile(r"(?m)^(?:=== (?:RUN|CONT|NAME)| *--- FAIL:) +(\S+).*")
 _LISTING = "{{$d := .Dir}}" + "".join(
@@ -93,7 +95,7 @@ class GoChecker:
             found.crash = Diagnostic("", "", diagnostics.places(output), detail=output)
         if recording.role == "types" and "vet: " not in output:  # so vet introduces what does not compile
             found.type_checked = set(_compiled_files(recording))
-        return found
+        return DIALECT.add_edits(found, recording)
 
 
 def _failed_tests(output: str, names: set[str]) -> Iterator[Diagnostic]:

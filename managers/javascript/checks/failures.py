@@ -7,7 +7,13 @@ from depbump.api.checking import Diagnostic
 from depbump.records.findings import Site
 
 from ...common import diagnostics
+from ...common.suggestions import NAME, Dialect
 
+DIALECT = Dialect(
+    offer=rf"""(?i:did you mean(?: to write)?):? ['"`]({NAME})['"`]\?""",
+    of_keyword="literal",
+    open_import=r"(?:import|export)\b[\w ,]*\{[^{}]*",
+)
 _TAP = re.compile(r"(?m)^ *(not )?ok \d+ (?:- )?(.*)")
 _TAP_ERROR = re.compile(r"(?m)^ +(?:error|message): (?:[|>]-?\n +)?(.*)")
 _JEST = re.compile(r"(?m)^(?: ?FAIL +(?:\S+ )??(\S+\.\w+).*|  ● (.+))")
@@ -31,14 +37,12 @@ def in_output(output: str) -> list[Diagnostic]:
     if tests:
         return list({test.key: test for test in tests}.values())  # a summary repeats them
     found = diagnostics.errors(output)
-    for heading, text in diagnostics.blocks(_STYLISH_FILE, output):
-        for line, message, rule in _STYLISH_ERROR.findall(text):
+    for heading, block in diagnostics.blocks(_STYLISH_FILE, output):
+        for line, message, rule in _STYLISH_ERROR.findall(block):
             site = Site(heading[1], int(line))
-            found.append(Diagnostic(f"{site.path} {rule or message}", f"{message} {rule}".strip(), [site]))
-    for path in _UNFORMATTED.findall(output):
-        found.append(
-            Diagnostic(f"{path} format", "The file would be formatted differently.", [Site(path, 1)])
-        )
+            key, text = f"{site.path} {rule or message}", f"{message} {rule}".strip()
+            found.append(Diagnostic(key, text, [site], is_layout=rule.endswith("/prettier")))
+    found += map(diagnostics.unformatted, _UNFORMATTED.findall(output))
     for match in _UNMET.finditer(output):
         found.append(Diagnostic(f"{match[1]} {match[2]}", match[0].split(" ", 2)[2]))
     return found

@@ -7,6 +7,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from depbump.api.checking import CheckReport, Diagnostic, Recording
@@ -33,6 +34,12 @@ _TESTS = re.compile(r"(^|/)(__tests__|__mocks__|tests?|spec)/|\.(test|spec)\.|(?
 _MOCK = re.compile(
     r"""\b(?:(?:jest|vi)\.(?:do|unstable_)?[mM]ock(?:Module)?|mock\.module)\(\s*["'`]([^"'`]+)"""
 )
+_DOUBLE = re.compile(
+    r"\b(?:spyOn|stub|replace(?:Property|Getter)?|mock\.(?:method|getter|property))"
+    r"""\(\s*(?!(?:console|process|Date|Math)\b)[^,\s][^,\n]{0,100},\s*["'`]([\w$]+)["'`]"""
+)
+"""Jest, Vitest, Jasmine, Sinon and Node put a double in place of one member."""
+_WORD = re.compile(r"(\.?)([\w$]+)(\(?)")
 _STOPS_TYPE_CHECK = re.compile(r"error TS(1\d{3}|[56]\d{3}|2688|18003):")
 """After an error of syntax or of its settings, tsc checks no types."""
 
@@ -132,8 +139,10 @@ def report(recording: Recording, output: str, has_passed: bool) -> CheckReport:
     if not _STOPS_TYPE_CHECK.search(output):
         found.type_checked = {_relative(recording, path) for [paths] in events["typed"] for path in paths}
     if found.ran and recording.role != "imports":
-        found.mocked = set(_mocked(Repo(recording.root)))
-    return found
+        repo = Repo(recording.root)
+        found.mocked = set(_mocked(repo))
+        found.ran -= set(_calling_doubles(repo, found.ran))
+    return failures.DIALECT.add_edits(found, recording)
 
 
 def _relative(recording: Recording, path: str) -> str:
@@ -162,10 +171,27 @@ def _lines_that_ran(recording: Recording, events: Events) -> Iterator[Site]:
     return (site for site in ran if site.line in recording.lines.get(site.path, ()))
 
 
-def _mocked(repo: Repo) -> Iterator[str]:
+def _tests(repo: Repo) -> Iterator[tuple[str, str]]:
+    """Yield the path and the text of each test and of what sets tests up."""
     for path in repo.names:
         if SOURCE.search(path) and _TESTS.search(path):
-            if "__mocks__/" in path:
-                yield _package_name(SOURCE.sub("", path.rpartition("__mocks__/")[2]))
             with contextlib.suppress(Unreadable):
-                yield from map(_package_name, _MOCK.findall(repo.text(path)))
+                yield path, repo.text(path)
+
+
+def _mocked(repo: Repo) -> Iterator[str]:
+    for path, text in _tests(repo):
+        if "__mocks__/" in path:
+            yield _package_name(SOURCE.sub("", path.rpartition("__mocks__/")[2]))
+        yield from map(_package_name, _MOCK.findall(text))
+
+
+def _calling_doubles(repo: Repo, sites: set[Site]) -> Iterator[Site]:
+    """Yield the lines that name a member which some test replaces. They may have run without the package."""
+    names = {name for _, text in _tests(repo) for name in _DOUBLE.findall(text)}
+    lines = cache(lambda path: repo.text(path).split("\n"))
+    for site in sites if names else ():
+        with contextlib.suppress(Unreadable):
+            line = "".join(lines(site.path)[site.line - 1 : site.line])
+            if any(name in names and (dot or call) for dot, name, call in _WORD.findall(line)):
+                yield site

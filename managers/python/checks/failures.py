@@ -3,10 +3,15 @@
 import re
 
 from depbump.api.checking import Diagnostic
-from depbump.records.findings import Site
 
 from ...common import diagnostics
+from ...common.suggestions import NAME, Dialect
 
+DIALECT = Dialect(
+    offer=rf"""(?i:did you mean(?: to write)?|; maybe):? ['"]({NAME})['"]\?""",
+    of_keyword="keyword",
+    open_import=r"from \S+ import (?:\([^()]*|[^\n(;]*)",
+)
 _UNITTEST = re.compile(r"(?m)^={70}\n(?:FAIL|ERROR): (\S+) \(([\w.]+)\).*")
 _PYTEST_SUMMARY = re.compile(r"(?m)^(?:FAILED|ERROR) (\S+\.py\S*)(?: - (.*))?$")
 _EXCEPTION = re.compile(r"(?m)^(?:E +)?((?:\w+\.)*[A-Z]\w*(?:Error|Exception|Warning|Configured|Exist)\b.*)")
@@ -34,11 +39,7 @@ def in_output(output: str) -> list[Diagnostic]:
     if _GAVE_UP in output:  # it checked nothing, so its errors cannot be compared one by one
         return []
     found = diagnostics.errors(output)
-    for match in _UNFORMATTED.finditer(output):
-        path = match[1] or match[2]
-        found.append(
-            Diagnostic(f"{path} format", "The file would be formatted differently.", [Site(path, 1)])
-        )
+    found += [diagnostics.unformatted(match[1] or match[2]) for match in _UNFORMATTED.finditer(output)]
     for pattern in _UNMET, _SYSTEM_CHECK:
         found += [Diagnostic(f"{match[1]} {match[2]}", match[0]) for match in pattern.finditer(output)]
     return found

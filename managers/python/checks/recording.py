@@ -117,7 +117,7 @@ def report(recording: Recording, output: str, has_passed: bool) -> CheckReport:
     )
     if recording.role not in ("imports", "install"):  # these load packages, but use none
         _add_packages(found, recording, events)
-    return found
+    return failures.DIALECT.add_edits(found, recording)
 
 
 def _failures(events: Events, output: str) -> list[Diagnostic]:

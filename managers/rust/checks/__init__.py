@@ -75,7 +75,7 @@ class RustChecker:
             found.ran = found.reached if has_passed else set()
             if lines is None:
                 found.caveats = ["To see which Rust lines the tests run, `rustup component add llvm-tools`."]
-        return found
+        return suggestions.DIALECT.add_edits(found, recording)
 
 
 def _failed_tests(output: str) -> Iterator[Diagnostic]:

@@ -11,7 +11,13 @@ from depbump.records.errors import DepbumpError
 from depbump.records.findings import Edit
 from depbump.system import programs
 
+from ...common.suggestions import Dialect
+
 TIMEOUT = 900
+DIALECT = Dialect(
+    open_import=r"(?:pub\S* )?use [\w\s:,{}*]*",
+    risky=r"\b(?:unwrap\w*|expect|todo|unimplemented|transmute|allow|as [uif]\w+)\b",
+)
 
 
 class _Line(Struct):
