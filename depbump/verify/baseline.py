@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from depbump.api.checking import CheckReport, Diagnostic
 
 SHORTEST_ERROR = 50
+_ADDRESS = re.compile(r"\b0x[0-9a-fA-F]+")
 CRASH = "(the whole check)"
 """The key of a failure that could not be told apart into tests or diagnostics."""
 
@@ -76,12 +77,17 @@ class Baseline:
         if result.has_passed:
             return []
         report = result.report
-        steady = [one for one in report.failures if _error(one) not in self.wandering]
+        steady = [one for one in report.failures if not self._wanders(one)]
         excused = len(self.flaky) + len(report.failures) - len(steady)
         has_stopped_early = report.tests_passed < self.tests_passed - excused
         if new := _excess(steady, self.failures):
             return new
         return [result.crash] if not report.failures or has_stopped_early else []
+
+    def _wanders(self, failure: Diagnostic) -> bool:
+        """A test runner's new version may wrap the same error in another."""
+        said = _ADDRESS.sub("", f"{failure.message}\n{failure.detail}") if self.wandering else ""
+        return bool(failure.test) and any(error in said for error in self.wandering)
 
     def new_doubts(self, result: CheckResult) -> list[Diagnostic]:
         return _excess(result.report.doubts, self.doubts)
@@ -97,8 +103,8 @@ def are_steady(failures: list[Diagnostic]) -> bool:
 
 
 def _error(failure: Diagnostic) -> str:
-    """Return a test's error without memory addresses; "" if it is too short to tell from other errors."""
-    error = re.sub(r"\b0x[0-9a-fA-F]+", "", failure.message)
+    """Return the first line of a test's error without addresses; "" if it is too short to be told apart."""
+    error = _ADDRESS.sub("", failure.message).partition("\n")[0]
     return error if failure.test and len(error) >= SHORTEST_ERROR else ""
 
 

@@ -121,6 +121,8 @@ class _Verifier:
         self.with_edits: dict[str, Subject] = {}
         self.mending: list[Group] = []
         self.tried: list[Group] = []
+        self.had_own = False
+        """Whether the project has checks of its own. If none of those works, the added ones clear nothing."""
         self.retrier = Retrier(runner, repo)
 
     @cached_property
@@ -138,7 +140,7 @@ class _Verifier:
             return result
         runner.require_tools(groups)
         self._study(groups)
-        had_own = any(map(runner.is_tested, groups))
+        self.had_own = any(map(runner.is_tested, groups))
         if runner.checks:
             announce(runner)
         checked = [group for group in groups if runner.checks_of(group)]
@@ -156,7 +158,7 @@ class _Verifier:
         mended = {group.title for group in result.proven}
         result.failed = [group for group in result.failed if group.title not in mended]
         if not any(map(runner.is_tested, groups)):
-            result.untested = summary.NONE_PASSES if had_own else summary.NONE_FOUND
+            result.untested = summary.NONE_PASSES if self.had_own else summary.NONE_FOUND
         result.remarks += shortcomings(runner, runner.checks, runner.needed)
         result.remarks += [
             f"`{check.title}` said:\n{indent(said, '    ')}" for check, said in runner.left_out.items()
@@ -211,7 +213,8 @@ class _Verifier:
                 lower = self._safe_targets([group]) if fall_back else []
                 passed[position : position + 1] = lower
                 self.tried += lower
-            passed = [group for group in passed if self.runner.checks_of(group)]
+            is_telling = not self.had_own or any(map(self.runner.is_tested, groups))
+            passed = [group for group in passed if is_telling and self.runner.checks_of(group)]
             self._keep(list(self._passes(passed)))
         finally:
             if self.runs != known:

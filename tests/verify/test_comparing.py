@@ -9,7 +9,9 @@ from depbump.managers.javascript.checks import failures as javascript
 from depbump.managers.python.checks import failures as python
 
 from depbump.api.checking import CheckReport, Diagnostic
+from depbump.apply.copy import throwaway
 from depbump.records.findings import Site
+from depbump.system.repo import Repo
 from depbump.verify.baseline import CRASH, Baseline, CheckResult
 from depbump.verify.lines import follow
 from tests.support.python import Tree
@@ -88,3 +90,31 @@ def test_prettiers_own_error_is_the_message():
     assert (
         javascript.crash("Checking formatting...\n[error] Cannot find x\n").message == "[error] Cannot find x"
     )
+
+
+def test_a_type_checker_that_gave_up_cannot_be_compared():
+    output = "/env/b.py:3: error: No  [syntax]\nFound 1 error in 1 file (errors prevented further checking)"
+    report = CheckReport(failures=python.in_output(output), crash=python.crash(output))
+    assert report.crash.frames == [Site("/env/b.py", 3)]
+    assert not Baseline().learn(CheckResult(False, output, report))
+
+
+def test_a_wandering_error_is_known_inside_another():
+    def leak(test, message, detail=""):
+        return failing(Diagnostic(test, message, test=test, detail=detail), passed=5)
+
+    error = "ResourceWarning: a connection was left open, and then collected at 0x{}"
+    baseline = Baseline()
+    assert baseline.learn(leak("a", error.format(1)))
+    assert baseline.learn(leak("b", error.format(2)))
+    assert not baseline.new_failures(leak("c", "ExceptionGroup: 2 warnings", f"  | {error.format(3)}"))
+    assert baseline.new_failures(leak("c", "ExceptionGroup: 2 warnings", "  | Another"))
+
+
+def test_a_copy_lists_its_files_anew_when_they_change(repo):
+    with throwaway(Repo(repo.write({"a/b.py": "", ".gitignore": ""}).path)) as copy:
+        assert list(copy.repo.names) == [".gitignore", "a/b.py"]
+        (copy.root / "a/c.py").touch()
+        assert (copy.added(), "a/c.py" in copy.repo.names) == (["a/c.py"], True)
+        (copy.root / ".gitignore").write_text("c.py")
+        assert (copy.added(), "a/c.py" in copy.repo.names) == ([], False)

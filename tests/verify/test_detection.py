@@ -36,6 +36,20 @@ def test_scripts_that_only_check_are_run(scripts, expected):
     assert found({"package.json": {"scripts": scripts}}) == [f"npm run {name}" for name in expected.split()]
 
 
+@pytest.mark.parametrize(
+    ("last", "expected"),
+    [
+        ("vitest run", ["npm run lint", "npm exec --no -- vitest run"]),
+        ("npm run test:unit", ["npm run lint", "npm run test:unit"]),
+        ("vitest run src/*", ["npm run test"]),
+        ("node t.js", ["npm run test"]),
+    ],
+)
+def test_a_chain_of_checks_is_run_link_by_link(last, expected):
+    scripts = {"test": f"npm run lint && {last}", "lint": "eslint .", "test:unit": "vitest run unit"}
+    assert found({"package.json": {"scripts": scripts, "devDependencies": {"vitest": "2"}}}) == expected
+
+
 def test_ci_adds_the_variants_that_it_runs():
     scripts = {"test": "jest", "test:dom": "jest dom", "test:slow": "jest slow", "test:e2e": "cypress run"}
     workflow = "steps:\n  - run: npm run test:dom\n  - run: npm run test:e2e\n"

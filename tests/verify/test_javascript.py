@@ -116,3 +116,26 @@ def test_a_package_counts_as_loaded_in_a_thread_that_ends_with_its_process(depbu
     project(repo, registry, "exports.size = 1", scripts, {"t.js": test, "thread.js": thread})
     [sizes] = depbump.json("verify", "--only", "sizes")["upgrades"]
     assert sizes["check"]["tool_ran"]
+
+
+@pytest.mark.slow
+def test_a_line_that_calls_a_stubbed_member_has_not_run(depbump, repo, registry):
+    stubbed = "test.mock.method(require('sizes'), 'size', () => 0); app.small(); app.large(1); app.huge()"
+    files = {"app.js": APP, "a.test.js": node_test(stubbed)}
+    project(repo, registry, "exports.size = (n) => 1000 * n", {"test": "node --test"}, files)
+    [sizes] = depbump.json("verify", "--only", "sizes")["upgrades"]
+    missed = [site for site in sizes["check"]["not_ran"] if site["path"] == "app.js"]
+    assert (sizes["verdict"], lines(missed)) == ("unknown", [2, 3, 5])
+
+
+@pytest.mark.slow
+def test_tests_that_need_the_build_get_it_when_they_are_run_alone(depbump, repo, registry):
+    for version in "1.0.0", "1.0.1":
+        registry.npm("tame", version, {"index.js": ""})
+    files = {"app.js": APP, "t.js": "if (require('./built').small()) throw new Error('No')"}
+    scripts = {"build": "cp app.js built.js", "test": "node t.js"}
+    project(repo, registry, "exports.size = (n) => n + 1", scripts, files)
+    repo.write({"package.json": {"scripts": scripts, "dependencies": {"sizes": "1.0.0", "tame": "1.0.0"}}})
+    sizes, tame = depbump.json("verify", status=1)["upgrades"]
+    assert (sizes["verdict"], tame["verdict"]) == ("breaks", "safe")
+    assert "npm run test" in tame["check"]["commands"]

@@ -161,7 +161,7 @@ def test_a_flaky_test_blames_nobody(depbump, major, tmp_path):
 
             def test_flaky(self):
                 with open({str(tmp_path / "runs")!r}, "a") as runs:
-                    self.assertNotEqual(runs.write("x") and runs.tell(), 2)
+                    self.assertNotEqual(runs.write("x") and runs.tell(), 1)
     """
     major.write({"test_app.py": tests})
     said = depbump("verify", "--only", "sizes").stdout
@@ -200,10 +200,9 @@ def test_an_error_that_wanders_from_test_to_test_blames_nobody(depbump, major, a
 
 
 @slow
-def test_what_starts_to_fail_with_no_upgrade_too_blames_nobody(depbump, major, tmp_path):
-    done = depbump("verify", "--only", "sizes", "--check", f"mkdir {tmp_path / 'once'}", status=1)
-    assert "failed  " not in done.stdout
-    assert "None of the project's checks passes" in done.stdout
+def test_a_check_that_fails_only_once_blames_nobody(depbump, major, tmp_path):
+    said = depbump("verify", "--only", "sizes", "--check", f"! mkdir {tmp_path / 'once'}").stdout
+    assert "1 passed, 0 failed" in said
 
 
 def test_secrets_stay_out_and_nothing_leads_to_the_real_files(depbump, project, tmp_path):
@@ -440,3 +439,9 @@ def test_a_project_that_does_not_install_costs_only_its_own_upgrades(depbump, re
     said = depbump("verify", "--check", "python -V").stdout
     assert "passed    one 1.0 → 1.1" in said and "no check  two 1.0 → 1.1" in said
     assert "two/requirements.txt cannot be installed as it stands" in said
+
+
+def test_a_check_that_has_no_objection_runs_once(depbump, major, tmp_path):
+    check = f"echo run >> {tmp_path / 'runs'}; python -c 'import app; app.small(); app.large()'"
+    assert "sizes 1.0 → 2.0 (tested)" in depbump("upgrade", "--check", check).stdout
+    assert (tmp_path / "runs").read_text() == "run\n"

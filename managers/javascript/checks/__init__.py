@@ -92,10 +92,19 @@ class JavaScriptChecker:
         root, left_to_root = self._scripts(home), set[str]()
         for name, _ in root.checks(self._used_by_ci) if folder != home else []:
             left_to_root.update(root.run_in_members(name))
-        for name, role in self._scripts(folder).checks(self._used_by_ci):
-            if name not in left_to_root:
-                argv = self.editor.tool(project, folder).argv("run", name)
-                yield CheckCommand(argv=argv, folder=folder, role=role, title=f"{project.manager} run {name}")
+        scripts, tool = self._scripts(folder), self.editor.tool(project, folder)
+        declared = {one.name for one in project.dependencies}
+        named = [(name, role) for name, role in scripts.checks(self._used_by_ci) if name not in left_to_root]
+        # The root of a workspace must give the same commands for each of its members.
+        is_whole = bool(scripts.members)
+        steps = named if is_whole else [step for one in named for step in scripts.steps(*one, declared)]
+        for step, role in dict(steps).items():
+            if isinstance(step, str):
+                title = f"{project.manager} run {step}"
+                yield CheckCommand(argv=tool.argv("run", step), folder=folder, role=role, title=title)
+            else:
+                title = " ".join([project.manager, tool.execute, *step])
+                yield CheckCommand(argv=tool.argv(tool.execute, *step), folder=folder, role=role, title=title)
 
     @once
     def _scripts(self, folder: str) -> Scripts:

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from fnmatch import fnmatchcase
 
 from depbump.api.checking import Role
@@ -38,6 +38,11 @@ _MANAGERS = frozenset("npm pnpm yarn bun".split())
 _RUNS_MEMBERS = frozenset(["turbo", "nx", "lerna"])
 _IN_MEMBERS = frozenset("-r --recursive -ws --workspaces workspaces".split())
 _RUNS_SEVERAL = frozenset("npm-run-all npm-run-all2 run-s run-p concurrently".split())
+_SCRIPT_RUN = re.compile(r"(?:(?:npm|bun) run|(?:pnpm|yarn)(?: run)?) ([\w:-]+)")
+_PLAIN = re.compile(r"[\w@:./=, -]+")
+"""Words that mean the same with no shell."""
+Step = str | tuple[str, ...]
+"""A script's name, or a declared package's program with its arguments."""
 
 
 class Scripts:
@@ -61,6 +66,22 @@ class Scripts:
             if name not in nested and self.scripts[name] not in seen:
                 seen.add(self.scripts[name])
                 yield name, role
+
+    def steps(self, name: str, role: Role, programs: Collection[str]) -> Iterator[tuple[Step, Role]]:
+        """Yield the links of a script that only chains other checks, and else the script itself.
+
+        Run apart, one that already fails hides no other, and a search repeats only the one that failed.
+        """
+        links = [link.split() for link in self.scripts[name].split("&&")]
+        inner = [_SCRIPT_RUN.fullmatch(" ".join(words)) for words in links]
+        roles = [_role(one[1], {one[1]}) if one and one[1] in self.scripts else None for one in inner]
+        is_hooked = f"pre{name}" in self.scripts or f"post{name}" in self.scripts
+        ends_well = roles[-1] or (_PLAIN.fullmatch(" ".join(links[-1])) and links[-1][0] in programs)
+        if len(links) == 1 or is_hooked or not all(roles[:-1]) or not ends_well:
+            yield name, role
+            return
+        for words, script, own in zip(links, inner, roles, strict=True):
+            yield (script[1], own) if script and own else (tuple(words), role)
 
     def parts(self, name: str) -> list[Command]:
         """Return every command that running the script starts."""

@@ -165,24 +165,27 @@ def _by_pip(manifests: ManifestIndex, project: Project) -> Iterator[list[str]]:
     def agrees(other: Project) -> bool:
         return all(ours.get(one.name, one.current) == one.current for one in other.dependencies)
 
-    together, runs = neighbours(manifests, project), list[list[str]]()
-    for one in sorted(together, key=lambda one: one.manifest == project.manifest or agrees(one)):
-        if one.lock in manifests.pip.all or kind(one.manifest) == "requirements":
-            runs += _files(manifests, one, project.root)
+    together = sorted(
+        neighbours(manifests, project), key=lambda one: one.manifest == project.manifest or agrees(one)
+    )
+    compiled = [one for one in together if one.lock in manifests.pip.all]
+    merged = compiled if _fit_one_run(manifests, compiled) else []
+    for one in together:
+        if one in merged:
+            files = (_files(manifests, other, project.root) for other in merged if one is merged[-1])
+            yield [word for runs in files for words in runs for word in words]
+        elif one in compiled or kind(one.manifest) == "requirements":
+            yield from _files(manifests, one, project.root)
         elif not one.lock and one.manager in ("pip", "setuptools") and one.dependencies:
-            runs.append(["--upgrade", *_declared(manifests, one)])
-    yield from [[word for words in runs for word in words]] if _fit_one_run(manifests, together) else runs
+            yield ["--upgrade", *_declared(manifests, one)]
     if _is_package(manifests, project.root):
         yield ["--no-deps", "--editable", "."]
 
 
 def _fit_one_run(manifests: ManifestIndex, projects: list[Project]) -> bool:
-    """Return whether the projects are compiled files that have no hashes, and that agree on every pin."""
+    """Return whether the projects' compiled files have no hashes, and agree on every pin."""
     pins = {(one.name, one.version) for project in projects for one in project.locked}
-    is_plain = all(
-        one.lock and one.lock in manifests.pip.all and "--hash" not in manifests.files.text(one.lock)
-        for one in projects
-    )
+    is_plain = not any("--hash" in manifests.files.text(one.lock) for one in projects if one.lock)
     return is_plain and len(pins) == len(dict(pins))
 
 
