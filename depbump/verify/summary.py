@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 from textwrap import indent
 
+from depbump.api.reporting import has_checks
 from depbump.apply.choice import Group
 from depbump.records.plan import Upgrade
 from depbump.records.run import Check, RunEvidence
@@ -75,6 +76,8 @@ def _failure(group: Group, run: RunEvidence, is_applied: bool) -> Iterator[str]:
 
 
 def _doubt(upgrade: Upgrade, check: Check) -> str:
+    if not has_checks(upgrade.ecosystem):
+        return upgrade.reason
     if check.ran and check.not_ran:
         places = join_names(f"{site.path}:{site.line}" for site in check.not_ran)
         return f"But {len(check.not_ran)} of its {count(upgrade.uses, 'use')} never ran: {places}."
