@@ -55,7 +55,7 @@ DELETED = Term("value", ANYTHING, ())
 
 _INTERNED: dict[object, ref[Term]] = {}
 _INTERNING = threading.Lock()
-_sweep_at = SWEPT_AFTER = 150_000
+_sweep_at = SWEPT_AFTER = 20_000
 
 
 def term(op: Op, data: Any = None, *parts: Term) -> Term:

@@ -266,7 +266,7 @@ def test_a_large_repo_loses_nothing_by_skipping_functions(check, monkeypatch, na
 
 def test_a_large_client_is_screened_for_lost_names(check, monkeypatch):
     monkeypatch.setattr("depbump.managers.python.code.usage.screening.BUDGET", 0)
-    monkeypatch.setattr("depbump.managers.python.code.usage.scan.BUDGET", 0)
+    monkeypatch.setattr("depbump.managers.python.code.usage.screening.BUDGET", 0)
     client = {
         "big/a.py": "import demo as d\ndef f():\n    d.gone()  # breaks name-removed",
         "big/b.py": "from demo import kept",
@@ -382,5 +382,5 @@ def test_a_dependent_breaks_only_where_the_repo_can_reach(compare, entry_points,
 def test_all_of_a_dependent_s_uses_are_compared_or_it_is_a_gap(compare, monkeypatch):
     args = "def f(): return 1", "def f(): return 2", {"big.py": "import demo\ndemo.f()"}
     assert "changed" in {body.status for body in compare(*args, published=True).bodies}
-    monkeypatch.setattr("depbump.managers.python.code.usage.scan.BUDGET", 0)
+    monkeypatch.setattr("depbump.managers.python.code.usage.screening.BUDGET", 0)
     assert compare(*args, published=True).gaps
