@@ -9,7 +9,8 @@ from tree_sitter import Node
 
 from ....common.syntax import text
 from ..source import CLASSES, FUNCTIONS, Source, child, field, first, key_of, parts, string
-from .tokens import Link, declared_names, is_inert, link_of
+from .links import Link, declared_names, link_of
+from .tokens import is_inert
 
 EXPORTS = "exports"
 MOST_KEYS = 400

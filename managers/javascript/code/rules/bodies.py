@@ -9,8 +9,9 @@ from msgspec.structs import replace
 from depbump.records.analysis import ON_IMPORT, BodyDiff
 
 from ....analysis.bodies import EVERY_MEMBER, Roots, compare_bodies
-from ..model.call_graph import FILES, NOTHING, TOO_LARGE, CallGraph, Key
+from ..model.call_graph import CallGraph
 from ..model.declarations import Space
+from ..model.linker import FILES, NOTHING, TOO_LARGE, Key
 from ..model.package import PackageModel
 from ..model.type_graph import AMBIENT, TypeGraph, TypeKey
 from ..model.values import Value, kind_of, options
@@ -114,7 +115,7 @@ def _entries(
                 FILES if is_located or not path else Key("import", path),
                 FILES
                 if is_located or not path
-                else graph.export(path, api.members, mode, api.reference.escapes),
+                else graph.linker.export(path, api.members, mode, api.reference.escapes),
             )
             for graph, path in zip((old, new), paths, strict=True)
         )
@@ -126,7 +127,9 @@ def _entries(
 def _function(graph: CallGraph, value: Value) -> Key | None:
     where = definition_of(value)
     is_own = where and where.place.startswith(f"{graph.archive.label}:")
-    return graph.function_at(where.unit.source.path, where.node.start_byte) if where and is_own else None
+    return (
+        graph.linker.function_at(where.unit.source.path, where.node.start_byte) if where and is_own else None
+    )
 
 
 def hands_on(visit: Visit) -> bool:
