@@ -35,17 +35,20 @@ _DECLARING = re.compile(rb"(?:var(?<!\wvar)|let(?<!\wlet)|const(?<!\wconst))\s")
 TYPE_IMPORT = "import$"
 """Starts the name that stands in for an `import("x")` in a type, which the grammar often cannot read."""
 _UNKNOWN_SYNTAX = re.compile(
-    r"""(?x) (?<=\bexport\ ) type (?=\ \*)
-    | (?<=["']) \ (?:assert|with) \ ?\{\ ?type\ ?:[^{}\n]*\}
-    | (?<=\bimport\ ) (?:defer|source) (?=\ [*\w])(?!\ from)
-    | (?<=\ \ ) global (?=\ \{)  # inside `declare module`
-    | \baccessor (?=\ [\#\w])
-    | (?:(?<=[<\t])|(?<=[,\ ]\ )) (?:in\ out|in|out) (?=\ [A-Z])  # the variance of a type's parameter
-    | (?<=[\w)]) <[^<>`]{1,300}> (?=`)  # the type given to a tagged template
+    r"""(?x) type (?<=\bexport\ type) (?=\ \*)
+    | \ (?:assert(?<=["']\ assert)|with(?<=["']\ with)) \ ?\{\ ?type\ ?:[^{}\n]*\}
+    | defer (?<=\bimport\ defer) (?=\ [*\w])(?!\ from)
+    | source (?<=\bimport\ source) (?=\ [*\w])(?!\ from)
+    | global (?<=\ \ global) (?=\ \{)  # inside `declare module`
+    | accessor (?<=\baccessor) (?=\ [\#\w])
+    | in (?:(?<=[<\t]in)|(?<=[,\ ]\ in)) (?:\ out)? (?=\ [A-Z])  # the variance of a type's parameter
+    | out (?:(?<=[<\t]out)|(?<=[,\ ]\ out)) (?=\ [A-Z])
+    | < (?<=[\w)]<) [^<>`]{1,300}> (?=`)  # the type given to a tagged template
     """
 )
-"""Words that the grammars trip on, and that make no difference here."""
-_IMPORT_IN_TYPE = re.compile(r"""\bimport\(["'][ -~]{1,200}?["']\)(?=\.[A-Z$_]|\s*>)""")
+"""Words that the grammars trip on, and that make no difference here. Each form starts with a plain
+letter, which makes the search several times as fast."""
+_IMPORT_IN_TYPE = re.compile(r"""import(?<=\bimport)\(["'][ -~]{1,200}?["']\)(?=\.[A-Z$_]|\s*>)""")
 
 
 class Source:

@@ -208,6 +208,8 @@ class Heap(ABC):
             present = [one for one in owner.options if not is_nullish(one)]
             return join(self.get(self.force(one), name) for one in present)
         if isinstance(owner, Foreign) and name:
+            if name == "workerData" and owner.specifier == "worker_threads":
+                return None  # the repo loads the package, and not as one of the package's own workers
             is_static = owner.specifier in _COMPLETE and not owner.path and name != "prototype"
             return owner.at(name, "function" if is_static else "")
         if name is None:
