@@ -94,7 +94,7 @@ class NameMender:
                 return found and replace(found, fits=is_same_function(self.pair, wrapper, to) or None)
             if to.parameters is not None:
                 return Trial(f"Call `{to.dotted}`.", fits=False)
-        if wrapper and wrapper.receiver and not wrapper.function.on_class and to.module:
+        if wrapper and wrapper.receiver and not wrapper.function.on_class and to.module and not owner:
             return Trial(f"Use `{to.dotted}`, which is not a method.", fits=False)
         use = (
             f"Use the built-in `{to.path}`" if to.module == "builtins" else f"Use `{_sign(each)}{to.dotted}`"

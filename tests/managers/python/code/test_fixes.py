@@ -334,6 +334,12 @@ PROVEN = {
         CALLS,
         "import demo\ndemo.b(y, 5)",
     ),
+    "a forwarding method that the module offers": (
+        "class C:\n    def a(self, x): return self.b(x)\n    def b(self, x): pass\nc = C()\na = c.a\nb = c.b",
+        "class C:\n    def b(self, x): pass\nc = C()\nb = c.b",
+        CALLS,
+        "import demo\ndemo.b(y)",
+    ),
     "a forwarder whose keywords cross": (
         "def a(n, x): return b(n, x)\n" + B,
         B,
