@@ -37,7 +37,7 @@ class Dependents:
             for one in environment.dependents.get(row.name, [])
             if admits(environment.caps(one)[row.name], row.current)
         ]
-        return self._apart_from(row, sharing)
+        return self.apart_from(row, sharing)
 
     def of(self, row: Candidate, move: IndirectMove) -> list[PackageVersion]:
         """Return those that may use a package that moves: the row's own, or an indirect one.
@@ -57,9 +57,10 @@ class Dependents:
             )
             if move.name == row.name and self._loses_module(row, move.new or ""):
                 found.update(self.environment.direct)
-        return self._apart_from(row, sorted(one for one in found if one.name != move.name))
+        return self.apart_from(row, sorted(one for one in found if one.name != move.name))
 
-    def _apart_from(self, row: Candidate, packages: Iterable[PackageVersion]) -> list[PackageVersion]:
+    def apart_from(self, row: Candidate, packages: Iterable[PackageVersion]) -> list[PackageVersion]:
+        """Return these packages without the row's own, and those that only it brings in."""
         environment = self.environment
         return [
             one

@@ -12,6 +12,7 @@ from depbump.lookup.candidate import Candidate
 from depbump.lookup.environment import Environment, PackageVersion, member
 from depbump.lookup.fit import Link
 from depbump.lookup.indirect import resolve
+from depbump.lookup.sharing import Sharing
 from depbump.project.selection import matches
 from depbump.records.analysis import Gap, Observation
 from depbump.records.errors import DepbumpError, Unlisted
@@ -51,6 +52,7 @@ class EnvironmentAssessor:
         self.collector, self.environment = collector, environment
         self.research, self.find_run = research, find_run
         self.dependents = Dependents(collector.pool, collector.cache, environment)
+        self.sharing = Sharing(environment)
         self.rows = [candidate for candidate in environment.candidates if candidate.target]
         self.moving = {member(row): row for row in self.rows if not row.blocked or row.named}
         self.coupled = list(groups.coupled_packages(environment, list(self.moving.values())))
@@ -151,7 +153,7 @@ class EnvironmentAssessor:
         resolution = resolve(environment, row, version, deep=is_promising)
         moves = self._moves_with(row, version)
         evidence.indirect = [move for move in resolution.moves if move.name not in moves]
-        if moves or any(move.old and move.new for move in resolution.moves):
+        if moves or any(move.old for move in resolution.moves):
             evidence.staying = sorted(set(resolution.staying) - moves.keys())
         evidence.blockers += [
             *resolution.blockers,
@@ -173,12 +175,16 @@ class EnvironmentAssessor:
 
         Comparing is costly, so where the version number already gives a basis, all of them are returned.
         """
-        if not grounds.broken_promise(evidence):
+        is_promised = not grounds.broken_promise(evidence)
+        if is_promised and evidence.dependents:
             return evidence.dependents
+        users, unknown = self.sharing.users(row, evidence.version, exactly=not is_promised)
+        users = self.dependents.apart_from(row, sorted({*self.dependents.declared(row), *users}))
+        if is_promised or unknown:
+            return unknown or [one.name for one in users]
         moving = {link.second for link in needs}
         dependents = [
-            PackageVersion(one.name, self.moving[one].target or "") if one in moving else one
-            for one in self.dependents.declared(row)
+            PackageVersion(one.name, self.moving[one].target or "") if one in moving else one for one in users
         ]
         return [one.name for one in dependents if self.dependents.reaches_change(row, evidence.version, one)]
 

@@ -97,6 +97,8 @@ class Project(Struct, kw_only=True):
     """Where it says so, such as "requires-python in pyproject.toml"."""
     dependencies: list[Dependency] = []
     skipped: list[Skipped] = []
+    unpublished: list[str] = []
+    """Those of the `skipped` that share its one copy of each package, and whose code cannot be had."""
     locked: list[Locked] = []
     """The whole lock. The members of a workspace share one list."""
     sources: dict[str, str] = {}

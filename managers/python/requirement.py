@@ -74,6 +74,10 @@ def located(text: str) -> Requirement | None:
     return Requirement(name=canonical(name) if name.strip(".") else ".", elsewhere=kind_of(address))
 
 
+REMOTE = frozenset(f"a {kind} dependency" for kind in ("git", "hg", "svn", "bzr", "URL"))
+"""The values of `Requirement.elsewhere` for code that is neither in the repo nor on a registry."""
+
+
 def kind_of(address: str) -> str:
     if system := re.match(r"(git|hg|svn|bzr)[+:@]", address):
         return f"a {system[1]} dependency"

@@ -170,3 +170,46 @@ def test_type_stubs_do_not_pass_their_package(depbump, repo, registry):
     assert verdicts(depbump)["@types/lib"] == ("safe", "2.0.0")
     repo.write({"depbump.toml": "[[hold]]\nname = 'lib'\nbelow = '2.0.0'\nreason = 'Later.'\n"})
     assert verdicts(depbump) == {"@types/lib": ("blocked", "1.1.0"), "lib": ("safe", "1.1.0")}
+
+
+TWO = "def same(): return 1\ndef other(): return {}\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "requires", "calls", "basis"),
+    [
+        ("frame==1.0", ["engine; extra == 'fast'"], "other", None),
+        ("frame==1.0", ["engine; extra == 'fast'"], "same", "unchanged"),
+        ("frame==1.0", ["middle"], "other", None),
+        ("frame==1.0", ["middle"], "same", "unchanged"),
+        ("frame @ git+http://127.0.0.1:1/frame.git", [], "same", None),
+    ],
+)
+def test_unchanged_holds_for_all_that_may_use_the_package(
+    depbump, repo, registry, line, requires, calls, basis
+):
+    code = f"import engine\ndef serve(): engine.{calls}()\n"
+    lib(registry, "engine", {"1.0": TWO.format(1), "2.0": TWO.format(2)})
+    lib(registry, "middle", {"1.0": code}, requires=["engine"])
+    lib(registry, "frame", {"1.0": "import middle" if requires == ["middle"] else code}, requires=requires)
+    repo.write({"requirements.txt": f"engine==1.0\n{line}\n", "app.py": "import engine\nengine.same()\n"})
+    assert depbump.upgrades()["engine"]["basis"] == basis
+
+
+@pytest.mark.parametrize(("range", "basis"), [(">=1", None), ("^1", "unchanged")])
+def test_a_requirement_that_admits_the_major_gets_the_same_copy(depbump, repo, registry, range, basis):
+    registry.npm("engine", "1.0.0", {"index.js": "exports.same = () => 1\nexports.gone = () => 1"})
+    registry.npm("engine", "2.0.0", {"index.js": "exports.same = () => 1"})
+    registry.npm("frame", "1.0.0", {"index.js": "require('engine').gone()"}, dependencies={"engine": range})
+    manifest = {"dependencies": {"engine": "1.0.0", "frame": "1.0.0"}}
+    repo.write({"package.json": manifest, "app.js": "require('engine').same()"})
+    assert depbump.upgrades()["engine"]["basis"] == basis
+
+
+def test_the_same_code_is_not_unchanged_if_what_it_imports_leaves(depbump, repo, registry):
+    code = "def same():\n    import fast\n"
+    lib(registry, "fast", {"1.0": ""})
+    lib(registry, "engine", {"1.0": code}, requires=["fast; extra == 'fast'"])
+    lib(registry, "engine", {"2.0": code})
+    repo.write({"requirements.txt": "engine[fast]==1.0\n", "app.py": "import engine\nengine.same()\n"})
+    assert depbump.upgrades()["engine"]["verdict"] == "unknown"

@@ -13,7 +13,7 @@ from ...common.images import base_image
 from ...common.paths import folders_above, upwards
 from ...common.positions import Lines
 from ..metadata import needs, ranges_on
-from ..requirement import ANY_PYTHON, Requirement, pythons
+from ..requirement import ANY_PYTHON, REMOTE, Requirement, pythons
 from ..versions import admits, between, both, pin, series
 from .manifests import ManifestIndex, kind
 from .records import Lock, Manifest, Pin, by_name
@@ -167,6 +167,7 @@ class _Declarations:
             pins = self.pins.get(name, [])
             if reason := self._why_skipped(declared, pins):
                 project.skipped.append(Skipped(name, manifest.path, reason))
+                project.unpublished += [name] if reason in REMOTE else []
                 continue
             copies: dict[str | None, list[tuple[Requirement, frozenset[int]]]] = {}
             for one in (one for one in declared if not one.elsewhere):
