@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
-from posixpath import dirname
+from posixpath import basename, dirname
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -16,6 +16,7 @@ from depbump.lookup.candidate import Candidate
 from depbump.lookup.environment import PackageVersion
 from depbump.records.analysis import Analysis
 from depbump.records.project import Project
+from depbump.records.wording import folded
 from depbump.system.process_pool import ProcessPool, available
 from depbump.system.repo import Repo
 from depbump.system.workers import once
@@ -52,8 +53,12 @@ class AnalyzerPool:
         self._numbers = {row: number for number, row in enumerate(rows)}
         self._roots: dict[tuple[str, str], set[str]] = defaultdict(set)
         """For each package, the folders and scripts that declare it."""
+        self._named: dict[tuple[str, str], list[Project]] = defaultdict(list)
+        """Each project, by its own name and by its folder's."""
         self._locks = {(project.ecosystem, project.root): project.lock for project in projects}
         for project in projects:
+            for name in {folded(project.name), folded(basename(project.root))}:
+                self._named[project.ecosystem, name].append(project)
             for dependency in project.dependencies:
                 self._roots[dependency.ecosystem, dependency.name].add(project.root)
         self.processes = ProcessPool(self._answer, min(available(), len(rows) // UPGRADES_A_PROCESS))
@@ -98,12 +103,14 @@ class AnalyzerPool:
         """Return a test of whether a file gets this copy of the package.
 
         A file gets the copy of the nearest project above it that declares the package. With none above it,
-        it may get any: a sibling's through their lock, or that of a folder beside it.
+        it may get any: a sibling's through their lock, or that of a folder beside it. A library that the
+        project installs by its path gets the project's copy too.
         """
         ecosystem, project = row.ecosystem.name, row.project
         if row.dependency.is_indirect and project.root in self._roots[ecosystem, row.name]:
             return lambda path: False  # the repo gets the copy that it declares
-        roots = self._roots[ecosystem, row.name] | {project.root}
+        own = {project.root, *(self._libraries(project) if row.ecosystem.one_copy else ())}
+        roots = self._roots[ecosystem, row.name] | own
         is_script = project.root == project.manifest
 
         @cache
@@ -114,9 +121,18 @@ class AnalyzerPool:
                 if not path:
                     return not is_apart
                 path = dirname(path)
-            return path == project.root
+            return path in own
 
         return covers
+
+    def _libraries(self, project: Project) -> set[str]:
+        """Return the folders of the repo's projects that this one installs, other than those of its lock."""
+        found, seen = [project], {""}
+        for user in found:
+            for name in {folded(one.name) for one in user.skipped} - seen:
+                seen.add(name)
+                found += self._named.get((project.ecosystem, name), [])
+        return {one.root for one in found if not one.lock or one.lock != project.lock}
 
 
 def _is_run(path: str) -> bool:

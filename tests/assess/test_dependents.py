@@ -213,3 +213,15 @@ def test_the_same_code_is_not_unchanged_if_what_it_imports_leaves(depbump, repo,
     lib(registry, "engine", {"2.0": code})
     repo.write({"requirements.txt": "engine[fast]==1.0\n", "app.py": "import engine\nengine.same()\n"})
     assert depbump.upgrades()["engine"]["verdict"] == "unknown"
+
+
+@pytest.mark.parametrize(("line", "verdict"), [("-e ../libs/shared", "breaks"), ("", "safe")])
+def test_a_library_of_the_repo_runs_on_its_installers_copy(depbump, repo, registry, line, verdict):
+    lib(registry, "engine", {"1.0": OLD, "2.0": NEW})
+    repo.write({
+        "api/requirements.txt": f"engine==1.0\n{line}\n",
+        "api/app.py": "from engine import keep\nkeep()\n",
+        "libs/shared/pyproject.toml": "[project]\nname = 'acme-shared'\ndependencies = ['engine']\n",
+        "libs/shared/shared.py": "from engine import gone\n",
+    })  # fmt: skip
+    assert depbump.upgrades()["engine"]["verdict"] == verdict
