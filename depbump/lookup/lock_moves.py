@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable
 from functools import cached_property, partial
+from itertools import groupby
 
 from depbump.api import plugins
 from depbump.api.context import Context
@@ -173,6 +174,16 @@ class LockMoves:
             versions = [version for version in self._allowed(row) if self._fits(package, version)]
         if versions:
             self._take(row, versions)
+        elif not self.context.settings.refresh_lock and f"{INDIRECT}*" not in self.context.settings.only:
+            self.context.notices.add(f"{package.name} {package.version} {self._why_it_stays(row)}.")
+
+    def _why_it_stays(self, row: Candidate) -> str:
+        if not row.newer:
+            return "is up to date"
+        admits, following = row.versions.admits, row.newer[0].version
+        ranges = self._ranges(member(row)).items()
+        holders = [f"{one.name} ({range})" for one, range in ranges if not admits(range, following)]
+        return f"is held in the lock by {join_names(holders) or 'a setting or an override'}"
 
     def _fix(self, package: PackageVersion, exposure: Exposure) -> None:
         exposure.path = self._path(package)
@@ -234,11 +245,12 @@ class LockMoves:
                 continue
             row = self._candidate(dependent)
             newer = [release.version for release in row.newer] if row and depth else []
-            # A range on a package seldom goes back, so a search by halves spares most requests.
-            first = bisect_left(
-                newer, True, key=partial(self._frees, dependent.name, package.name, is_freeing)
-            )
-            if not (freeing := newer[first:]):
+            # Within a major a range seldom goes back, so a search by halves spares most requests. An old
+            # major may get a fix that the next one's first releases lack.
+            frees = partial(self._frees, dependent.name, package.name, is_freeing)
+            majors = [list(some) for _, some in groupby(newer, lambda one: one.lstrip("v").partition(".")[0])]
+            freeing = [one for some in majors for one in some[bisect_left(some, True, key=frees) :]]
+            if not freeing:
                 return None
             fitting = (
                 freeing

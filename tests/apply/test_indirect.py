@@ -199,7 +199,12 @@ def test_the_remedy_goes_from_an_override_to_a_direct_upgrade_to_a_move_in_the_l
     registry.npm("middle", "2.0.0", dependencies={"deep": "^1.2.0"})
     for version, range in ("1.1.0", "^1.0.0"), ("1.2.0", "^2.0.0"), ("1.3.0", "^2.0.0"):
         registry.npm("top", version, dependencies={"middle": range})
+    for minor in "0123":  # the next major began before the fix
+        registry.npm("top", f"2.{minor}.0", dependencies={"middle": "^1.0.0"})
     assert planned("second")[0].startswith("Upgrade top to 1.2.0 or later")
+
+    held = depbump.json("plan", "--only", "indirect:deep")["notices"]
+    assert [one for one in held if one.startswith("deep 1.0.0 is held in the lock by middle (")]
 
     registry.npm("middle", "1.5.0", dependencies={"deep": "^1.2.0"})
     registry.packuments["middle"]["dist-tags"]["latest"] = "2.0.0"
