@@ -95,10 +95,15 @@ class Runtimes:
                 self._offer_unnamed(row, others, thorough)
             if row.offers:
                 row.target = row.offers[-1]
-                row.doubt = f"No break was found, but only a run on {row.target} can show that it works"
+                row.doubt = f"No break was found, but reading cannot show that it works on {row.target}"
             else:
                 self.notices += [f"{row.name} {warning}" for warning in row.warnings]
         moving = [row for row in self._rows if row.target]
+        if thorough:  # a plan shows a row's own notices only in its details
+            rows = [row for row in (*moving, *others) if row.target]
+            self.notices += dict.fromkeys(
+                f"{row.versions.lineage(row.name)} {one}" for row in rows for one in row.warnings
+            )
         return [[row, *self._take_along(row, others, thorough)] for row in moving]
 
     def _look_up(self, project: Project) -> list[_Runtime]:
@@ -142,6 +147,8 @@ class Runtimes:
         is_floor = bool(row.dependency.range)
         is_due = bool(row.warnings) or not (thorough or is_floor)
         helping = [one for one in row.offers if is_due or self._unlocks(row, one, others)]
+        if helping and not is_due:
+            row.warnings.append(f"{row.current} holds upgrades back, so a newer line is offered.")
         if helping:
             row.offers = row.offers[: row.offers.index(helping[0 if is_floor else -1]) + 1]
         elif row.offers:
