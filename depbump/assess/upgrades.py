@@ -10,6 +10,7 @@ from depbump.lookup import groups
 from depbump.lookup.advisories import affects
 from depbump.lookup.candidate import Candidate
 from depbump.lookup.environment import member
+from depbump.records.errors import DepbumpError
 from depbump.records.evidence import Evidence
 from depbump.records.findings import Finding, Site, Verdict
 from depbump.records.plan import Upgrade
@@ -89,7 +90,9 @@ def _upgrade(
         gaps=[gap.text for gap in decision.gaps],
         indirect=evidence.indirect,
         uses=len(evidence.sites),
-        unused=not row.dependency.is_indirect and _looks_unused(evidence, decision),
+        unused=not row.dependency.is_indirect
+        and _looks_unused(evidence, decision)
+        and not _is_optional(assessor, row),
         route=safe_targets.route(row, safe_target),
     )
     upgrade.blockers += [blocker for blocker in evidence.blockers if blocker not in upgrade.blockers]
@@ -118,6 +121,15 @@ def _looks_unused(evidence: Evidence, decision: policy.Decision) -> bool:
         return False
     applies = any(entry.status == "applies" for entry in decision.entries)
     return not (analysis.uses or analysis.runs or analysis.configures or analysis.observations or applies)
+
+
+def _is_optional(assessor: EnvironmentAssessor, row: Candidate) -> bool:
+    """Return whether another dependency may load it for an extra, as psycopg does psycopg-binary."""
+    environment = assessor.environment
+    try:
+        return any(row.name in environment.registry.optional(*other) for other in environment.direct)
+    except DepbumpError:
+        return True
 
 
 def _decisions(upgrade: Upgrade, evidence: Evidence) -> list[str]:

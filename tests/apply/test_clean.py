@@ -278,3 +278,15 @@ def test_all_of_it_is_cleared_under_each_manager(depbump, repo, registry, env, t
     assert locked(repo) == ["a 1.0.0", "b 1.0.0", "fixed 2.0.0", "shared 1.1.0"]
     assert not found(depbump)
     bench.run([bench.program, *FROZEN[tool].split()])
+
+
+@pytest.mark.slow
+def test_a_plan_does_not_call_the_extra_of_another_package_unused(depbump, repo, registry):
+    registry.pypi("db", "1.0", {"db.py": ""}, requires=["driver; extra == 'fast'"])
+    for name, version in ((name, version) for name in ("driver", "idle") for version in ("1.0", "1.1")):
+        registry.pypi(name, version, {f"{name}.py": ""})
+    repo.write({"requirements.txt": "db==1.0\ndriver==1.0\nidle==1.0\n", "a.py": "import db\n"})
+    assert {name: one["unused"] for name, one in depbump.upgrades().items()} == {
+        "driver": False,
+        "idle": True,
+    }
