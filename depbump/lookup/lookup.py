@@ -19,6 +19,7 @@ from depbump.records.project import Dependency, Problem, Project, Runtime, Skipp
 from depbump.records.registry import NotAsked
 from depbump.records.wording import join_names
 from depbump.system.console import Progress
+from depbump.system.tuning import share_one_heap
 from depbump.system.workers import once, parallel
 
 
@@ -26,6 +27,7 @@ class Lookup:
     """Looks the selected dependencies up. Each of them ends in `behind`, `current` or `skipped`."""
 
     def __init__(self, context: Context, selection: Selection, *, thorough: bool) -> None:
+        share_one_heap()  # before the first threads start
         self.context, self.selection, self.thorough = context, selection, thorough
         self.skipped = [skipped for project in selection.projects for skipped in project.skipped]
         self.current: list[Dependency] = []

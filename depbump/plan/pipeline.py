@@ -16,7 +16,6 @@ from depbump.project.discovery import discover
 from depbump.project.selection import Selection
 from depbump.records.plan import Exposure, Options, Plan
 from depbump.system.repo import Repo
-from depbump.system.tuning import share_one_heap
 
 if TYPE_CHECKING:
     from depbump.plan.assessing import RunPasses
@@ -36,7 +35,6 @@ def make_plan(
 
     The `earlier` plan's research is kept, and so is what a model added if the files are the same.
     """
-    share_one_heap()
     output, runs = store.Store(context, repo), StoredRuns(context, repo)
     selection = selection or Selection(
         context.settings, discover(repo, context.settings.exclude, runtimes=True)

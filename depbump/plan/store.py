@@ -58,8 +58,12 @@ class Store:
         is_new = not self.folder.exists() or not any(self.folder.iterdir())
         if is_new or not (context.settings.out or (self.folder / ".gitignore").is_file()):
             self.write(".gitignore", "*\n")
-        self.earlier = self._read_journal()
         self._files: set[str] = set()
+
+    @cached_property
+    def earlier(self) -> dict[str, Any]:
+        """`run.toml` as it was before this run first wrote it."""
+        return self._read_journal()
 
     def write(self, name: str, content: str | bytes) -> None:
         path = self.folder / name

@@ -73,6 +73,7 @@ class ProcessPool(Generic[T]):
         """The oldest topic first."""
         self._busy: Counter[int] = Counter()
         self._lock = threading.Lock()
+        tuning.expect_long_jobs()
         tuning.prepare_to_fork()
         for _ in range(processes - 1 if processes > 1 and _ended_threads_are_gone() else 0):
             self._fork()

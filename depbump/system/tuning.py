@@ -13,7 +13,12 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 def tune_interpreter() -> None:
     """Set the cycle collector and the switch between threads for a run of the command."""
     gc.set_threshold(1_500_000, 10, 50)  # syntax trees are many small objects that live long
-    sys.setswitchinterval(0.001)  # a download waits this long for each packet while another thread computes
+    sys.setswitchinterval(0.05)  # a look-up's jobs are short, and end sooner one after another
+
+
+def expect_long_jobs() -> None:
+    """Switch threads often. A download waits that long for each packet while another thread computes."""
+    sys.setswitchinterval(0.001)
 
 
 def share_one_heap() -> None:

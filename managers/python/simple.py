@@ -3,6 +3,7 @@
 import functools
 import re
 from collections import defaultdict
+from collections.abc import Collection
 from datetime import UTC, datetime
 from itertools import filterfalse
 from operator import attrgetter, itemgetter
@@ -21,9 +22,10 @@ from .versions import pep440
 ACCEPT = "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.1"
 _ANCHOR = re.compile(r"""<a\s((?>(?:[^<>"']++|"[^"]*+"|'[^']*+')*))>""", re.IGNORECASE)
 _ATTRIBUTE = re.compile(r"""([\w-]++)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+)))?""")
-_SDIST_ENDINGS = ".tar.gz", ".zip", ".tgz", ".tar.bz2", ".tar.xz"
+_READABLE_SDISTS = ".tar.gz", ".zip", ".tgz"
+_SDIST_ENDINGS = *_READABLE_SDISTS, ".tar.bz2", ".tar.xz"
 _SDIST_ENDING = f"(?:{'|'.join(map(re.escape, _SDIST_ENDINGS))})"
-_RUNTIME, _UPLOADED = attrgetter("requires_python"), attrgetter("upload_time")
+_RUNTIME, _UPLOADED, _YANKED = map(attrgetter, ("requires_python", "upload_time", "yanked"))
 _RETIRED = {"archived": "The project is archived", "deprecated": "The project is deprecated",
             "quarantined": "The index has quarantined the project"}  # fmt: skip
 
@@ -61,10 +63,14 @@ class HashedPage(Page, array_like=True):
     """A page with the hash of every file. Only a comparison with a lock needs those."""
 
 
+class _Hashes(Struct, gc=False):
+    sha256: str = ""
+
+
 class _File(Struct, rename="kebab", gc=False):
     filename: str
     url: str
-    hashes: dict[str, str] | None = None
+    hashes: _Hashes | None = None
     requires_python: str | None = None
     upload_time: str | None = None
     yanked: bool | str | None = False
@@ -90,7 +96,7 @@ def read_page(name: str, reply: Reply, kind: type[Page] = Page) -> Page:
     status = listing.project_status or {}
     retired = _RETIRED.get(str(status.get("status") or status.get("state")))
     ordered = sorted(grouped.items(), key=itemgetter(0))
-    releases = [_release(str(version), list(files.values()), retired) for version, files in ordered]
+    releases = [_release(str(version), files.values(), retired) for version, files in ordered]
     downloads = [_choose(files, with_hashes=kind is HashedPage) for _, files in ordered]
     return kind(reply.url, releases, msgspec.msgpack.encode(downloads))
 
@@ -107,12 +113,12 @@ def _by_spelling(name: str, files: list[_File]) -> dict[str, _Tagged]:
     return found
 
 
-def _release(version: str, files: list[_File], retired: str | None) -> Release:
-    live = [file for file in files if not file.yanked]
-    reason = files[0].yanked if isinstance(files[0].yanked, str) else ""
+def _release(version: str, files: Collection[_File], retired: str | None) -> Release:
+    live = list(filterfalse(_YANKED, files))
+    yanked = None if live else reason if isinstance(reason := next(iter(files)).yanked, str) else ""
     runtime = next(filter(None, map(_RUNTIME, live or files)), None)
     first = min(filter(None, map(_UPLOADED, files)), default=None)
-    return Release(version, _seconds(first), runtime, None if live else reason, retired)
+    return Release(version, _seconds(first), runtime, yanked, retired)
 
 
 def _seconds(stamp: str | None) -> float | None:
@@ -120,17 +126,18 @@ def _seconds(stamp: str | None) -> float | None:
         moment = datetime.fromisoformat(stamp or "")
     except ValueError:
         return None
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
 
 def _choose(files: _Tagged, with_hashes: bool) -> Downloads:
-    hashed = files.values() if with_hashes else ()
     wheel = max(files, key=_rank)
-    sdist = min((name for name in filterfalse(_rank, files) if name.endswith(_SDIST_ENDINGS[:3])), default="")
+    sdists = [name for name in filterfalse(_rank, files) if name.endswith(_READABLE_SDISTS)]
     return Downloads(
         _artifact(files[wheel]) if _rank(wheel) else None,
-        _artifact(files[sdist]) if sdist else None,
-        [file.hashes["sha256"] for file in hashed if file.hashes and "sha256" in file.hashes],
+        _artifact(files[min(sdists)]) if sdists else None,
+        [one.hashes.sha256 for one in files.values() if one.hashes and one.hashes.sha256]
+        if with_hashes
+        else [],
     )
 
 
@@ -150,7 +157,7 @@ def _rank(tags: str) -> tuple[Any, ...]:
 
 
 def _artifact(file: _File) -> Artifact:
-    digest = (file.hashes or {}).get("sha256")
+    digest = file.hashes and file.hashes.sha256
     return Artifact(file.url.partition("#")[0], f"sha256:{digest}" if digest else "", file.size)
 
 
@@ -166,7 +173,9 @@ def _from_html(name: str, body: bytes) -> _Listing:
             algorithm, _, digest = fragment.partition("=")
             yanked = "data-yanked" in facts and (facts["data-yanked"] or True)
             python, time = facts.get("data-requires-python"), facts.get("data-upload-time")
-            files.append(_File(filename, url, {algorithm: digest}, python, time, yanked))
+            files.append(
+                _File(filename, url, _Hashes(digest if algorithm == "sha256" else ""), python, time, yanked)
+            )
     if not files and f"links for {name}" not in text.lower() and "pypi:repository-version" not in text:
         raise ValueError("not a page of an index")
     return _Listing(files)
