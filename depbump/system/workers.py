@@ -57,17 +57,17 @@ class Once:
 
     def __init__(self) -> None:
         self._locks: dict[Hashable, threading.RLock] = {}
-        self._results: dict[Hashable, Any] = {}
+        self.results: dict[Hashable, Any] = {}
         self._failures: dict[Hashable, Exception] = {}
 
     def __call__(self, key: Hashable, job: Callable[..., T], *arguments: Any) -> T:
-        if (result := self._results.get(key, _UNDONE)) is _UNDONE:
+        if (result := self.results.get(key, _UNDONE)) is _UNDONE:
             with self._locks.setdefault(key, threading.RLock()):
                 if key in self._failures:
                     raise self._failures[key]
-                if (result := self._results.get(key, _UNDONE)) is _UNDONE:
+                if (result := self.results.get(key, _UNDONE)) is _UNDONE:
                     try:
-                        result = self._results[key] = job(*arguments)
+                        result = self.results[key] = job(*arguments)
                     except Exception as error:
                         self._failures[key] = error
                         raise
@@ -81,6 +81,7 @@ def once(method: F) -> F:
     @functools.wraps(method)
     def remembered(self: Any, *arguments: Hashable) -> Any:
         memory = self.__dict__.get("_once") or self.__dict__.setdefault("_once", Once())
-        return memory((method, arguments), method, self, *arguments)
+        result = memory.results.get((method, arguments), _UNDONE)  # most calls end here
+        return memory((method, arguments), method, self, *arguments) if result is _UNDONE else result
 
     return cast(F, remembered)

@@ -170,7 +170,7 @@ class CallGraph:
     def _states_version(self, statement: Statement) -> bool:
         """Return whether it only sets a name to the package's own version."""
         node, names = statement.node, " ".join(statement.names).lower()
-        if not isinstance(node, ast.Assign | ast.AnnAssign) or "version" not in names:
+        if not isinstance(node, (ast.Assign, ast.AnnAssign)) or "version" not in names:
             return False
         parts = [each.value for each in statement.nodes if isinstance(each, ast.Constant)]
         return "__version__" in names or numbers(tuple(parts))[:2] == numbers(self.package.version + ".0")[:2]
@@ -202,7 +202,7 @@ class CallGraph:
 
 
 def _is_method(statement: Statement) -> bool:
-    return isinstance(statement.node, ast.FunctionDef | ast.AsyncFunctionDef) and not statement.tests
+    return isinstance(statement.node, (ast.FunctionDef, ast.AsyncFunctionDef)) and not statement.tests
 
 
 def _packages(modules: Iterable[str]) -> list[str]:

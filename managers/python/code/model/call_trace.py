@@ -3,6 +3,7 @@
 import re
 import sys
 from collections import deque
+from functools import lru_cache
 from typing import Any
 
 from msgspec import Struct
@@ -49,12 +50,17 @@ def essentials(given: Passed, text: str) -> tuple[tuple[Term, ...], tuple[tuple[
 
     def kept(argument: Term) -> Term:
         value = literal(argument)
-        if isinstance(value, str) and (f'"{value}"' in text or f"'{value}'" in text):
+        if isinstance(value, str) and _quotes(text, value):
             return argument
         return argument if value is None or isinstance(value, bool) else known(GIVEN)
 
     keywords = tuple((name, kept(value)) for name, value in sorted(given.keywords.items()))
     return tuple(map(kept, given.positional)), keywords, given.more
+
+
+@lru_cache(1024)
+def _quotes(text: str, value: str) -> bool:
+    return f'"{value}"' in text or f"'{value}'" in text
 
 
 def _bind(evaluator: Evaluator, target: Target, given: Passed) -> Bindings:

@@ -106,7 +106,7 @@ class Conditions(Members):
         types = [builtin_type(kind_of(option)) for option in options]
         if any(each and issubclass(kind, each) for each in types):
             return (TRUE,)
-        return (FALSE,) if all(isinstance(each, Plain | Instance) for each in options) else VAGUE
+        return (FALSE,) if all(isinstance(each, (Plain, Instance)) for each in options) else VAGUE
 
     def _fails(self, _: None, *probes: Term) -> Values:
         answers = {probe: self.resolves(probe) for probe in probes}

@@ -3,6 +3,7 @@
 import builtins
 import re
 from collections.abc import Callable
+from itertools import filterfalse
 from typing import Any
 
 from .conditions import Conditions, answer
@@ -21,6 +22,7 @@ from .values import (
     builtin_type,
     class_of,
     compare,
+    is_none,
     is_published,
     is_vague,
     kind_of,
@@ -81,7 +83,9 @@ class Evaluator(Conditions):
             super().forget()
 
     def _each(self, term: Term, step: Callable[[object], Values]) -> Values:
-        return union(step(value) for value in self.evaluate(term) if kind_of(value) != "NoneType")
+        if (values := self.evaluate(term)) == VAGUE:
+            return VAGUE
+        return union(map(step, filterfalse(is_none, values)))
 
     def _module(self, name: str) -> Values:
         return (self.module(name) or (ANYTHING if name.startswith("~") else Foreign(name)),)
@@ -91,7 +95,7 @@ class Evaluator(Conditions):
 
     def _member_values(self, value: object, name: str) -> Values:
         if isinstance(value, Module) and value.published and VERSION_NAME.fullmatch(name):
-            if not isinstance(self.member(value, name).values[0], Module | Class | Function):
+            if not isinstance(self.member(value, name).values[0], (Module, Class, Function)):
                 return (Version(numbers(self.package.version)),)
         elif isinstance(value, Version):
             return (value.part({"major": 0, "minor": 1}.get(name)),)
@@ -102,7 +106,7 @@ class Evaluator(Conditions):
                 return answer(name == "PY3")
             own = self.reexport(value.name, name)
             return self.evaluate(own) if own else (Foreign(f"{value.name}.{name}"),)
-        elif isinstance(value, Constant | Plain | Table):
+        elif isinstance(value, (Constant, Plain, Table)):
             return (Foreign(name, value),)
         elif isinstance(value, Instance) and name == "__class__":
             return (value.of,)
@@ -202,7 +206,7 @@ class Evaluator(Conditions):
         name, receiver = callee.name.removeprefix("builtins."), callee.receiver
         if isinstance(receiver, Table) and name in ("get", "pop"):
             return self._look_up(receiver, first, second)
-        if isinstance(receiver, Table | Plain) and name in ("keys", "copy"):
+        if isinstance(receiver, (Table, Plain)) and name in ("keys", "copy"):
             return (receiver,)
         if isinstance(receiver, Plain) and name in ("values", "get", "pop"):
             return (Plain("", receiver.item),) if name == "values" else self._element(None, known(receiver))

@@ -35,7 +35,7 @@ MUTATORS = frozenset("update setdefault pop append add extend insert remove clea
 
 
 def last_name(node: ast.AST | None) -> str:
-    while isinstance(node, ast.Call | ast.Subscript):
+    while isinstance(node, (ast.Call, ast.Subscript)):
         node = node.func if isinstance(node, ast.Call) else node.value
     return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
 
@@ -309,7 +309,7 @@ class Expressions(ABC):
 
     def _unary(self, node: ast.UnaryOp) -> Term:
         operand = self.value(node.operand)
-        if isinstance(node.op, ast.USub) and isinstance(literal(operand), int | float):
+        if isinstance(node.op, ast.USub) and isinstance(literal(operand), (int, float)):
             return constant(-literal(operand))
         return negation(operand) if isinstance(node.op, ast.Not) else UNKNOWN
 
@@ -320,7 +320,7 @@ class Expressions(ABC):
             first, left = left, left.left
             rights.append(first.right)
         start, *_ = [self.value(each) for each in [left, *reversed(rights)]]
-        is_text = isinstance(literal(start), str | bytes) and isinstance(first.op, ast.Add | ast.Mod)
+        is_text = isinstance(literal(start), (str, bytes)) and isinstance(first.op, (ast.Add, ast.Mod))
         return plain(start.data.kind) if is_text else UNKNOWN
 
     def _compare(self, node: ast.Compare) -> Term:

@@ -123,11 +123,11 @@ class Fingerprint:
                 self.stored.add(value)
             elif field not in _IGNORED_FIELDS:
                 self._visit(value)
-        if isinstance(node, ast.Import | ast.ImportFrom):
+        if isinstance(node, (ast.Import, ast.ImportFrom)):
             self.imports += imports_of(node)
         elif isinstance(node, ast.Call):
             self._lookup(node)
-        elif isinstance(node, ast.arg | ast.Global):
+        elif isinstance(node, (ast.arg, ast.Global)):
             self.declared.update([node.arg] if isinstance(node, ast.arg) else node.names)
         elif isinstance(node, ast.MatchClass):
             self.selects.update(node.kwd_attrs)

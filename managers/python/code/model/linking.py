@@ -103,7 +103,7 @@ class Linker:
             imports = {
                 each[1:3]: each for one in statements for each in one.imports if each.alias == here.name
             }
-            only_imports = all(isinstance(one.node, ast.Import | ast.ImportFrom) for one in statements)
+            only_imports = all(isinstance(one.node, (ast.Import, ast.ImportFrom)) for one in statements)
             if len(imports) == 1 and only_imports and not sources and here.name != "*":
                 return self.follow(module, imports.popitem()[1], here.rest, seen | {here})
             if statements or sources:
@@ -151,7 +151,7 @@ class Linker:
         """Return whether running a statement may do more than define names."""
         node = statement.node
         if statement.names & {"__all__", "__version__"} and isinstance(
-            node, ast.Assign | ast.AugAssign | ast.Expr
+            node, (ast.Assign, ast.AugAssign, ast.Expr)
         ):
             return False
         callees = [each.func for each in statement.nodes if isinstance(each, ast.Call)]
@@ -163,7 +163,7 @@ class Linker:
             )
         stores = (each for each in statement.nodes if isinstance(getattr(each, "ctx", None), ast.Store))
         only_binds = isinstance(node, (*DEFINITIONS, ast.Assign, ast.AnnAssign, ast.Import, ast.ImportFrom))
-        return not only_binds or any(isinstance(each, ast.Attribute | ast.Subscript) for each in stores)
+        return not only_binds or any(isinstance(each, (ast.Attribute, ast.Subscript)) for each in stores)
 
     def _registers(self, module: str, statement: Statement, depth: int) -> bool:
         """Return whether a metaclass or a base may take note of the class as it is defined."""

@@ -96,7 +96,7 @@ class Members(ABC):
             self._found[owner, name] = found = Lookup()  # what a cycle sees
             if isinstance(owner, Module):
                 found = self._in_module(owner, name)
-            elif isinstance(owner, Class | Instance):
+            elif isinstance(owner, (Class, Instance)):
                 found = self._in_class(owner, name)
             self._found[owner, name] = found
         return found
@@ -106,7 +106,7 @@ class Members(ABC):
         return module.scope.names.get(name, DELETED) is not DELETED and name not in module.typed_only
 
     def has(self, owner: object, name: str) -> bool | None:
-        if not isinstance(owner, Module | Class | Instance):
+        if not isinstance(owner, (Module, Class, Instance)):
             return None
         found = self.member(owner, name)
         if found.present:
@@ -181,7 +181,7 @@ class Members(ABC):
 
     def _base(self, base: Term) -> object:
         values = self.evaluate(base)
-        return next((value for value in values if isinstance(value, Class | Foreign)), ANYTHING)
+        return next((value for value in values if isinstance(value, (Class, Foreign))), ANYTHING)
 
     def classes(self, of: Class) -> list[Class]:
         return [each for each in self.lineage(of) if isinstance(each, Class)]
@@ -229,7 +229,7 @@ class Members(ABC):
             if isinstance(value, Function) and "staticmethod" not in value.decorators:
                 receiver = of if value.on_class else owner if isinstance(owner, Instance) else None
                 values.append(Method(value, receiver) if receiver else value)
-            elif isinstance(value, Constant | Table):
+            elif isinstance(value, (Constant, Table)):
                 values += [value, ANYTHING]
             else:
                 describes = isinstance(value, Instance) and self.member(value, "__get__").present

@@ -99,7 +99,7 @@ def parse_function(text: str) -> ast.FunctionDef | ast.AsyncFunctionDef:
     indented = text[0] in " \t"
     first = parse(("if 1:\n" if indented else "\n") + text + "\n").body[0]
     node = first.body[0] if isinstance(first, ast.If) else first
-    assert isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
+    assert isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef))
     return node
 
 

@@ -224,5 +224,5 @@ def _read_function(
 
 
 def _implied_return(node: FunctionNode) -> list[ast.stmt]:
-    falls_off = isinstance(node.body[-1], ast.Expr | ast.Assign | ast.Pass)
+    falls_off = isinstance(node.body[-1], (ast.Expr, ast.Assign, ast.Pass))
     return [ast.copy_location(ast.Return(None), node.body[-1])] if falls_off else []

@@ -31,7 +31,7 @@ Layer = dict[str, Term]
 
 
 def _ends(block: Sequence[ast.stmt]) -> bool:
-    return bool(block) and isinstance(block[-1], ast.Return | ast.Raise | ast.Continue | ast.Break)
+    return bool(block) and isinstance(block[-1], (ast.Return, ast.Raise, ast.Continue, ast.Break))
 
 
 def _caught(handler: ast.ExceptHandler) -> set[str]:
@@ -47,7 +47,7 @@ def _is_overload(value: Term) -> bool:
 
 def _does_work(statement: ast.stmt) -> bool:
     """Return whether it does more than import a name or look one up."""
-    is_probe = isinstance(statement, ast.Import | ast.ImportFrom | ast.Assign | ast.Expr)
+    is_probe = isinstance(statement, (ast.Import, ast.ImportFrom, ast.Assign, ast.Expr))
     return not is_probe or any(isinstance(node, ast.Call) for node in ast.walk(statement))
 
 
@@ -189,7 +189,7 @@ class Statements(Annotations):
         then = self.branch(node.body, test, {} if negated else dict(narrowed))
         otherwise = self.branch(node.orelse, negation(test), dict(narrowed) if negated else {})
         for block, layer in (node.body, then), (node.orelse, otherwise):
-            if block and isinstance(block[-1], ast.Break | ast.Continue):
+            if block and isinstance(block[-1], (ast.Break, ast.Continue)):
                 self.left_early = (*self.left_early, layer)
         if node.orelse and isinstance(node.body[-1], ast.Raise) and isinstance(node.orelse[-1], ast.Raise):
             self.body.events.append(replace(self.body.events[-1], guard=self.guard))  # it raises either way

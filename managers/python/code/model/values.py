@@ -4,6 +4,7 @@ import builtins
 import operator
 import re
 from collections.abc import Callable, Iterable
+from itertools import chain
 from typing import Any
 
 from msgspec import Struct
@@ -95,7 +96,7 @@ BUILTIN_MEMBERS = frozenset(name for kind in _BUILTIN_TYPES for name in dir(kind
 
 def kind_of(value: object) -> str:
     """Return the name of a value's built-in type, if it has one."""
-    return value.kind.partition(" ")[0] if isinstance(value, Constant | Plain | Table) else ""
+    return value.kind.partition(" ")[0] if isinstance(value, (Constant, Plain, Table)) else ""
 
 
 def builtin_type(name: str) -> type | None:
@@ -108,8 +109,9 @@ def class_of(value: object) -> Class | None:
 
 
 def definition_of(value: object) -> Class | Function | None:
-    function = value.function if isinstance(value, Method) else value
-    return function if isinstance(function, Function) else class_of(value)
+    if isinstance(value, (Class, Function)):
+        return value
+    return value.of if isinstance(value, Instance) else value.function if isinstance(value, Method) else None
 
 
 def is_published(value: object) -> bool:
@@ -119,11 +121,15 @@ def is_published(value: object) -> bool:
 
 
 def is_vague(values: Values) -> bool:
-    return all(value is ANYTHING or kind_of(value) == "NoneType" for value in values)
+    return values is VAGUE or all(value is ANYTHING or is_none(value) for value in values)
+
+
+def is_none(value: object) -> bool:
+    return getattr(value, "kind", "") == "NoneType"
 
 
 def union(groups: Iterable[Values]) -> Values:
-    return tuple(dict.fromkeys(value for group in groups for value in group))[:MOST_VALUES]
+    return tuple(dict.fromkeys(chain.from_iterable(groups)))[:MOST_VALUES]
 
 
 def agreed(answers: set[bool | None]) -> bool | None:
@@ -139,7 +145,7 @@ def _truth(value: object) -> bool | None:
         return bool(value.value)
     if isinstance(value, Table) and value.kind == "arguments":
         return None if ... in value.term.data[1] else bool(value.term.parts)
-    return True if isinstance(value, Module | Class | Function) else None
+    return True if isinstance(value, (Module, Class, Function)) else None
 
 
 def numbers(value: Any) -> tuple[int, ...]:

@@ -35,7 +35,7 @@ def _counterpart(value: object, evaluator: Evaluator) -> object:
     package, home = evaluator.package, definition.module
     found: object = package.stub(home.name) if home.is_stub else package.module(home.name)
     for name in definition.inner.split("."):
-        if not isinstance(found, Module | Class):
+        if not isinstance(found, (Module, Class)):
             return None
         lookup = evaluator.member(found, name)
         found = lookup.getter or (definition_of(lookup.values[0]) if lookup.present else None)

@@ -13,10 +13,10 @@ from .arguments import handed_over
 from .scan import UsageScan
 
 _RUNS_TEXT = re.compile(
-    r"""(?<![\w.])(?<!def )(?:eval|exec)\(|\bglobals\(\)(?:\[(?!["'])|\.get\()"""
-    r"|\b(?:methodcaller|attrgetter)\(\w"
+    r"""\((?:(?<=(?<![\w.])(?<!def )(?:eval|exec)\()|(?<=\bglobals\()\)(?:\[(?!["'])|\.get\()"""
+    r"|(?:(?<=\bmethodcaller\()|(?<=\battrgetter\())\w)"
 )
-"""Code that can reach any name, by text that is made as it runs."""
+"""Code that can reach any name, by text that is made as it runs. Starting at the `(` is fastest."""
 
 
 def indirect_reach(scan: UsageScan) -> tuple[set[Key], set[str]]:
