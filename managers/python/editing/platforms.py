@@ -43,7 +43,10 @@ def restored(path: str, before: str, after: str, requires: Requirements, conditi
     change = _Change(_Compiled(path, before), _Compiled(path, after), requires, conditional)
     unwanted = change.foreign_arrivals()
     text = _ENTRY.sub(lambda entry: "" if _name(entry[0]) in unwanted else entry[0], change.new.text)
-    for name in sorted(change.still_needed()):
+    kept = change.still_needed()
+    if (kept or unwanted) and change.old.file.hashed:  # pip then installs nothing that the file lacks
+        change.require_whole()
+    for name in sorted(kept):
         entries = list(_ENTRY.finditer(text))
         later = (entry.start() for entry in entries if _name(entry[0]) > name)
         place = next(later, entries[-1].end() if entries else len(text))
@@ -86,6 +89,18 @@ class _Change:
         while found := set(filter(is_foreign, self.arrived - foreign)):
             foreign |= found
         return foreign
+
+    def require_whole(self) -> None:
+        """Raise if an upgrade has a new requirement that this platform's compiler passed over."""
+        pinned = self.old.versions.keys() | self.new.versions.keys()
+        for name in sorted(self.moved | self.arrived):
+            was = self.requires(name, self.old.versions[name]) if name in self.moved else {}
+            now = self.requires(name, self.new.versions[name]) or {}
+            if missing := sorted(now.keys() - pinned - set(was or ())):
+                raise DepbumpError(
+                    f"On another platform, {name} {self.new.versions[name]} needs {missing[0]}, which"
+                    f" {self.old.file.path} does not pin. Compile the file on the platform that it is for."
+                )
 
     def _is_unaffected(self, name: str) -> bool:
         """Return whether it and its dependents stayed, so that it is not asked for other extras either."""

@@ -8,6 +8,7 @@ import pytest
 from depbump.managers.python.editing.interpreters import find_python
 from depbump.managers.python.editing.platforms import restored
 
+from depbump.records.errors import DepbumpError
 from tests.support.python import pep621
 from tests.support.registry import Registry
 
@@ -73,6 +74,13 @@ def test_without_comments_a_pin_goes_only_if_what_required_it_no_longer_does():
     before = "cli==1.0\ncolours==1.0\ncompat==1.0\nmac-only==1.0\n"
     after = restored("r.txt", before, "cli==1.1\n", lambda *key: requirements.get(key, {}), [])
     assert after == "cli==1.1\ncolours==1.0\nmac-only==1.0\n"
+
+
+def test_a_hashed_file_of_another_platform_may_not_lack_a_new_requirement():
+    requirements = {("cli", "1.0"): {"colours": ""}, ("cli", "1.1"): {"colours": "", "win-api": ""}}
+    before, after = "cli==1.0 --hash=sha256:a\ncolours==1.0 --hash=sha256:b\n", "cli==1.1 --hash=sha256:c\n"
+    with pytest.raises(DepbumpError, match=r"cli 1\.1 needs win-api"):
+        restored("r.txt", before, after, lambda *key: requirements.get(key, {}), [])
 
 
 @slow
