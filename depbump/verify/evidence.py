@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from depbump.api.checking import Diagnostic
@@ -64,22 +64,26 @@ class Subject:
         if not failure.check:
             return int(self.is_named_in(essence(failure.output)))
         uses = set(follow(self.uses, self.code, failure.code).values())
-        score, files, is_doubted = 0, {site.path for site in uses}, self.upgrade.verdict != "safe"
-        for one in failure.diagnostics[:MOST_SITES]:
-            sites = failure.code.own_sites(one.frames, failure.folder)[:1]
-            at_use = not uses.isdisjoint(sites)
+        errors = [one for one in failure.diagnostics[:MOST_SITES] if not one.is_layout]
+        score = max((self._pointing(one, failure, uses) for one in errors), default=0)
+        is_started = self.upgrade.verdict != "safe" and self.upgrade.name in failure.report.started
+        return 2 * score + is_started + self.is_named_in(f"{failure.command}\n{failure.output[-300:]}")
+
+    def _pointing(self, error: Diagnostic, failure: Failure, uses: set[Site]) -> int:
+        """Return how strongly one error points to this upgrade, whose `uses` are lines of the tried code."""
+        own = partial(failure.code.own_sites, folder=failure.folder)
+        foreign = " ".join(frame.path for frame in error.frames[:1] if not own([frame]))
+        is_brought = any(_has_name(foreign, move.name) for move in self.upgrade.indirect)
+        score = 2 * self.is_named_in(f"{error.message} {foreign}") + 2 * is_brought
+        if self.upgrade.name in failure.report.started:
+            return score  # a test runner is in every stack, and its assertions are on every failing line
+        for site in own(error.frames)[:1]:
+            line = "".join(failure.code.text(site.path).split("\n")[site.line - 1 : site.line])
+            score += 4 * (site in uses or self.is_named_in(line))
             # An error in an argument or a macro's input is cited a few lines below the use.
-            is_near = any(Site(site.path, site.line - up) in uses for site in sites for up in range(NEAR))
-            foreign = [
-                frame.path for frame in one.frames[:1] if not failure.code.own_sites([frame], failure.folder)
-            ]
-            named = 2 * self.is_named_in(" ".join([one.message, *foreign])) + self.is_named_in(one.detail)
-            brought = any(_has_name(path, move.name) for path in foreign for move in self.upgrade.indirect)
-            in_file = is_doubted and any(site.path in files for site in sites)
-            score = max(score, 4 * at_use + named + 2 * brought + is_near + in_file)
-        is_started = is_doubted and self.upgrade.name in failure.report.started
-        is_named = self.is_named_in(f"{failure.command}\n{failure.output[-300:]}")
-        return 2 * score + is_started + is_named
+            score += any(Site(site.path, site.line - up) in uses for up in range(NEAR))
+            score += self.upgrade.verdict != "safe" and any(use.path == site.path for use in uses)
+        return score + self.is_named_in(error.detail)
 
     def passed(self, version: str, trial: Trial, checks: list[ProjectCheck], erases_types: bool) -> Check:
         """Return what the passing checks did with the package."""
