@@ -227,7 +227,7 @@ class Subject:
         scored = [
             (hits, entry.kind == "breaking", entry)
             for entry in (self.notes() if names else [])
-            if entry.kind in ("breaking", "deprecated")
+            if entry.kind in ("breaking", "deprecation")
             or re.search(r"(?i)remov|renam|drop|replac", entry.text)
             if (hits := sum(bool(pattern.search(entry.text)) for pattern in patterns))
         ]
