@@ -13,6 +13,7 @@ from depbump.system.cache import Cache
 from depbump.system.files import Files
 from depbump.system.workers import parallel
 
+from ...analysis.bodies import EVERY_MEMBER
 from ..fixes.mender import Mender
 from ..fixes.settings import changed_settings
 from .model.definitions import Event, Guard, Module
@@ -103,6 +104,8 @@ class PythonAnalyzer:
         found = observer.analysis(Mender(pair, request, scan).mend)
         found.gaps += gaps
         if not request.breaks_only:
+            if any(use.kind == "string" for use in found.uses):  # whatever loads it may call any method
+                members = members | {EVERY_MEMBER}
             named = {name: sorted(pairs) for name, pairs in observer.roots.items()}
             relied_on = sorted({use.name for use in found.uses if use.kind != "import"})
             reach = Reach(named, relied_on, sorted(observer.modules), sorted(keys))

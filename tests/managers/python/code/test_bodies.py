@@ -162,6 +162,12 @@ def test_a_dependent_hands_on_methods_that_it_never_names(compare, code):
     assert {body.status for body in found} != {"identical"}
 
 
+@pytest.mark.parametrize("repo", [{"log.yaml": "class: demo.A"}, {"settings.py": "MIDDLEWARE = ['demo.A']"}])
+def test_a_framework_may_call_any_method_of_a_class_that_a_string_names(bodies, repo):
+    found = bodies("class A:\n    def emit(self): return «1|2»", repo)
+    assert found["demo.A"].status == "changed"
+
+
 def test_a_change_is_named_with_its_depth_and_lines(bodies):
     body = bodies("import other\ndef f(a): return other.h(g(a))\n\ndef g(a):\n    return «1|2»")["demo.f"]
     [change] = body.changed
