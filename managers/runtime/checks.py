@@ -24,18 +24,25 @@ _BUILD_STEP = r"(?:\d+/\d+\]|S(?:tep|TEP) \d+/\d+ ?:) "
 
 
 def parts(files: Files, project: Project) -> list[Project]:
-    """Return the project once for each dependency and each project that runs on that, which `name` holds.
+    """Return the project once for each dependency and each project that runs on that, which `name` holds."""
+    return [
+        replace(project, dependencies=[dependency], name=one.manifest, root=one.root)
+        for dependency in project.dependencies
+        for one in _to_check(files, project, dependency.name)
+    ]
+
+
+def _to_check(files: Files, project: Project, name: str) -> list[Project]:
+    """Return the projects to try on a runtime. Python code that needs no package is read as none.
 
     Documentation and examples count only where there is nothing else, and a file that serves no code never.
     """
-    found = []
-    for dependency in project.dependencies:
-        every = [one for one in hosted(files, project, dependency.name) if one.root != one.manifest]
-        own = [one for one in every if not set(one.root.split("/")) & set(_BESIDE)] or every
-        found += [
-            replace(project, dependencies=[dependency], name=one.manifest, root=one.root) for one in own
-        ]
-    return found
+    every = [one for one in hosted(files, project, name) if one.root != one.manifest]
+    own = [one for one in every if not set(one.root.split("/")) & set(_BESIDE)]
+    if own or plugins.language(name).name != "pypi":
+        return own or every
+    manifest = "setup.py" if "setup.py" in files else "pyproject.toml"
+    return [Project(ecosystem="pypi", manager="pip", manifest=manifest, root="")]
 
 
 class RuntimeChecker:
@@ -52,7 +59,7 @@ class RuntimeChecker:
             plugins.language(name).interpreter,
             self._once(name, lambda: _named(self.files, part)),
         )
-        projects = self._once((name,), lambda: hosted(self.files, part, name))
+        projects = self._once((name,), lambda: _to_check(self.files, part, name))
         project = next(one for one in projects if one.manifest == part.name)
         if interpreter.is_in(project.runtime or "", line):  # else it is on a later line already
             project = replace(project, runtime=interpreter.range_of(line), runtime_source=part.manifest)

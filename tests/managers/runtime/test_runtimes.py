@@ -335,6 +335,17 @@ def test_a_test_that_fails_on_the_new_line_from_the_start_is_not_left_out(depbum
         assert depbump.upgrades(*request)["python"]["verdict"] == verdict
 
 
+@pytest.mark.slow
+def test_code_that_needs_no_package_is_tried_too(depbump, repo, registry):
+    here = f"3.{sys.version_info.minor}"
+    repo.write({".python-version": "3.2\n", "a.py": "from collections import Sized\n"}).commit()
+    depbump("upgrade", "--only", f"python@{here}", "--check", "python -c 1")
+    assert (repo.read(".python-version"), repo.read("a.py")) == (
+        f"{here}\n",
+        "from collections.abc import Sized\n",
+    )
+
+
 WHATS_NEW = """
 What's New In Python 3.12
 =========================
