@@ -38,6 +38,14 @@ CHANGED = {
         client='import "net/http"\nvar _ = http.Client{Transport: lib.F()}'),
     "untyped": varied(TYPE + "func (T) Got() int { return @@ }",
         client="var _ = any(lib.F()).(interface{ Got() int }).Got()"),
+    "asked": varied("type T struct{}\n@@\nfunc F() bool { _, ok := any(T{}).(interface{ Z() }); return ok }",
+        "", "func (T) Z() {}"),
+    "askedhere": varied(TYPE + "@@", "", "func (T) Z() {}",
+        client="var _, ok = any(lib.F()).(interface{ Z() })"),
+    "closure": varied("func F() (f func() int) { for i := range 2 { f = func() int { return i } }; return }",
+        "1.20", "1.22", go_mod="go @@"),
+    "sliced": varied("func F() (s []int) { for _, a := range [][1]int{{1}} { s = a[:] }; return }",
+        "1.20", "1.22", go_mod="go @@"),
     "init": varied("var n int\nfunc init() { n = @@ }\nfunc F() int { return 1 }"),
     "registered": varied("var _ = set(@@)\nfunc set(int) int { return 0 }\nfunc F() int { return 1 }"),
     "iota": varied("const (\n@@\n)\nfunc F() int { return b }", "a = iota\nb", "a = iota\nc\nb"),
@@ -58,8 +66,8 @@ CHANGED = {
 def test_the_code_is_identical_only_if_it_does_the_same(depbump, repo, registry):
     rows = SAME | CHANGED
     for name, (old, new, client) in rows.items():
-        publish(registry, f"x.io/{name}", "v0.1.0", old)
-        publish(registry, f"x.io/{name}", "v0.2.0", new)
+        publish(registry, f"x.io/{name}", "v0.1.0", old, mod=old.get("go.mod", ""))
+        publish(registry, f"x.io/{name}", "v0.2.0", new, mod=new.get("go.mod", ""))
         repo.write({f"{name}/a.go": f'package app\nimport lib "x.io/{name}"\n{client}\n'})
     repo.write({"go.mod": go_mod(*(f"x.io/{name} v0.1.0" for name in rows))})
     plan = {name.removeprefix("x.io/"): row for name, row in depbump.upgrades().items()}

@@ -162,6 +162,8 @@ class CallGraph:
         ]
         imported.update(path for path in hidden if not self.build.is_upgraded(path))
         fields = {token for token, after in pairwise(tokens) if after == ":"}
+        if "interface" in tokens:  # whether a type has one of its methods shows without a call
+            selects.update(token for token, after in pairwise(tokens) if after == "(")
         may_rename = declaration.kind in ("func", "method") and not hidden and "struct" not in tokens
         local_names: dict[str, int] = {}
         padded = ["", *tokens, "", ""]
@@ -192,8 +194,8 @@ class CallGraph:
         """Yield what else decides the meaning of a declaration's tokens."""
         source, tokens = declaration.source, declaration.tokens
         yield declaration.position, declaration.iota if "iota" in tokens else 0
-        if "for" in tokens and ("&" in tokens or tokens.count("func") > 1):
-            # From Go 1.22 on, each turn of a loop has variables of its own.
+        if "for" in tokens:
+            # From Go 1.22 on, each turn has variables of its own. A slice or a method can keep one's address.
             yield [*map(int, re.findall(r"\d+", self.manifest.value("go")))] >= [1, 22]
         folder = posixpath.dirname(source.path)
         if "go:embed" in source.text and "go:embed" in (above := source.comment_above(declaration.line)):

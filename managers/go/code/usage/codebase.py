@@ -58,12 +58,16 @@ class Codebase:
 
     @once
     def selected_names(self, root: str) -> frozenset[str]:
-        """Return every name that follows a dot. A template or reflection can select any other."""
+        """Return every name after a dot or in an interface. A template or reflection can select any."""
         if not self.importers(root).keys().isdisjoint(_SELECT_ANY):
             return frozenset([EVERY_MEMBER])
         names = {
             name for source in self.sources(root) for name in re.findall(r"\.\s*([A-Z]\w*)", source.text)
         }
+        listing = (source.text for source in self.sources(root) if "interface" in source.text)
+        names.update(
+            name for text in listing for name in re.findall(r"(?m)(?:^|[{;])[ \t]*([A-Z]\w*)\(", text)
+        )
         return frozenset([EVERY_MEMBER] if "MethodByName" in names else names)
 
     def commands(self, root: str, words: list[str]) -> list[Command]:
