@@ -70,8 +70,20 @@ class Cache:
             os.utime(path)  # trimming drops what was used least recently
         return data if check == _checksum(data) else None
 
+    def size(self, namespace: str, key: Any) -> int | None:
+        """Return the size of a value that is there and whole, with little of it in memory at once."""
+        path, checksum = self._path(namespace, key), 0
+        with contextlib.suppress(OSError), open(path, "rb") as file:
+            check = file.read(4)
+            while piece := file.read(256 << 10):
+                checksum = zlib.crc32(piece, checksum)
+            with contextlib.suppress(OSError):
+                os.utime(path)
+            return file.tell() - 4 if check == checksum.to_bytes(4) else None
+        return None
+
     def part(self, namespace: str, key: Any, start: int, size: int) -> bytes | None:
-        """Return some bytes of a value that was read or written already. They are not checked again."""
+        """Return some bytes of a value that was written or checked already. They are not checked again."""
         try:
             with open(self._path(namespace, key), "rb", buffering=0) as file:
                 file.seek(4 + start)

@@ -90,7 +90,7 @@ class ProcessPool(Generic[T]):
         call.is_seated.wait()
         process, line = call.process, call.line
         try:
-            return self._ask(line, arguments) if line else self.job(*arguments)
+            return self._ask(line, arguments) if line else self._run(arguments)
         finally:
             with self._lock:
                 self._busy[process] -= 1
@@ -124,6 +124,11 @@ class ProcessPool(Generic[T]):
             os.kill(process, signal.SIGTERM)
             os.waitpid(process, 0)
         self._free = {HERE: [None] * SEATS}
+
+    def _run(self, arguments: tuple[Any, ...]) -> T:
+        result = self.job(*arguments)
+        tuning.give_back()
+        return result
 
     def _ask(self, line: BinaryIO, arguments: tuple[Any, ...]) -> T:
         try:
@@ -166,7 +171,7 @@ class ProcessPool(Generic[T]):
 
     def _attempt(self, arguments: tuple[Any, ...]) -> tuple[T | None, Exception | None]:
         try:
-            return self.job(*arguments), None
+            return self._run(arguments), None
         except Exception as error:  # not every kind pickles
             is_known = isinstance(error, DepbumpError)
             return None, Unreachable(str(error)) if is_known else RuntimeError(repr(error))

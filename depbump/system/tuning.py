@@ -3,11 +3,14 @@
 import contextlib
 import functools
 import gc
+import os
 import sys
 from collections.abc import Iterator
 from typing import Any
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+_SLACK = 20 << 20
+_resident = 100 << 20
 
 
 def tune_interpreter() -> None:
@@ -35,6 +38,23 @@ def prepare_to_fork() -> None:
     """Leave few pages for a fork to copy: free ones are given back, and the collector skips the rest."""
     _tell_allocator("malloc_trim", 0)
     keep_forever()
+
+
+def give_back() -> None:
+    """Return the heap's free pages to the system, if the process has grown much since it last did.
+
+    glibc keeps those that lie below any that is in use, so each process would stay at its own peak.
+    """
+    global _resident
+    if _resident_bytes() > _resident + _SLACK:
+        _tell_allocator("malloc_trim", 0)
+        _resident = _resident_bytes()
+
+
+def _resident_bytes() -> int:
+    with contextlib.suppress(OSError), open("/proc/self/statm", "rb") as sizes:
+        return int(sizes.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+    return 0
 
 
 def keep_forever() -> None:

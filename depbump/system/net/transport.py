@@ -31,7 +31,7 @@ LONGEST_WAIT = 10
 FAILURES_BEFORE_GIVING_UP = 3
 SLOW = 4 / 3
 """How much more time a slow service gets: 40 seconds for the usual 30, as OSV allows itself 35."""
-LARGE = 32 << 20
+LARGE = 8 << 20
 TRANSIENT = {408, 429, 500, 502, 503, 504}
 _running = threading.local()
 """Holds the `deadline` of this thread's request. A connection serves one thread after another."""
@@ -118,6 +118,7 @@ class Transport:
                 body = _drain(response, request.limit, self.large)
             finally:
                 response.close()
+                del response.stream  # it points back, and the cycle would keep 15 KB of each request
         return Reply(response.status_code, url, dict(response.headers), body)
 
     def _guard(self, request: Request, url: str) -> Callable[[str], None] | None:
