@@ -108,7 +108,7 @@ class _Assessment:
         """Judge the imports of a package. `host` is other stubs that lead to the upgraded ones."""
         roots, gaps = self.index.imports(package, self._counts)
         if types_only and not self.index.checks_types():
-            roots = [replace(root, children=[], exports=[], everywhere=None) for root in roots]
+            roots = [replace(root, children=[], exports=(), everywhere=None) for root in roots]
         self.result.gaps += [] if types_only and not self.index.checks_types() else gaps
         if roots:
             self._compare(roots, package if types_only else self.name, types_only, host)
@@ -253,6 +253,7 @@ class _Assessment:
             _MODELLED,
             uncollected(),
         ):
+            self.index.drop_trees()
             yield VersionPair(name, self.request, old, new, self.is_compatible)
 
     def _model(self, effort: Effort, host: Archive | None, is_moved: bool) -> PackageModel:

@@ -35,7 +35,7 @@ def describe(visit: Visit) -> list[Use]:
         use.kind = "type"
     elif is_call:
         use.kind = "call" if reference.own is None else "subclass"
-        use.keywords = reference.keywords
+        use.keywords = dict(reference.keywords)
         use.literals = list(dict.fromkeys(literals(reference.arguments)))[:MOST_LITERALS]
         use.parameters = first.parameters[: len(reference.arguments)]
     elif step == "override":

@@ -1,5 +1,6 @@
 """Where a value can be read once it is put in a variable, a property, a function or an export."""
 
+import sys
 from typing import Any
 
 from tree_sitter import Node
@@ -67,7 +68,7 @@ class Bindings:
     def member(
         self, owner: Reference, wrap: Wrap, label: Node, **facts: Any
     ) -> tuple[Reference, Wrap] | None:
-        name = key_of(label) or ""
+        name = sys.intern(key_of(label) or "")
         if wrap:
             return (owner, wrap[1:]) if wrap[0] == f".{name}" else None
         if owner.own and name in owner.own:
@@ -121,7 +122,7 @@ class Bindings:
         while holder and holder.type not in ("export_statement", "import_specifier", "import_clause"):
             holder = holder.parent
         if holder and holder.type == "export_statement":
-            reference.exports.append((".default" if child(holder, "default") else f".{text(name)}", *wrap))
+            reference.export((".default" if child(holder, "default") else f".{text(name)}", *wrap))
 
     def _store(self, target: Node, reference: Reference, wrap: Wrap) -> None:
         """Follow a value into `a`, given the target of `a.b.c = value`."""
@@ -131,7 +132,7 @@ class Bindings:
             name = text(field(holder, "property"))
             wrap, holder = ("()" if name == "prototype" else f".{name}", *wrap), field(holder, "object")
         if text(holder) in ("module.exports", "exports"):
-            reference.exports += [wrap, (".default", *wrap)]
+            reference.export(wrap, (".default", *wrap))
             self._on_each("exports", None, reference, wrap)
         elif holder and holder.type == "this":
             self.on_this(holder, reference, wrap)

@@ -127,7 +127,7 @@ class Flow(Bindings):
             self.note(node, reference, wrap, "passed")
             return self.follow(call, self.step(reference, "promisify", node))
         if spelt.endswith(("exportStar", "__export")):
-            return reference.exports.append(wrap)
+            return reference.export(wrap)
         if spelt.endswith("inherits") and not wrap and (heir := first(parent)) and heir != node:
             return self._subclass(self.scopes.definition(heir), node, reference)
         if call and self._through_language(node, call, spelt, reference, wrap):
@@ -298,9 +298,9 @@ class Flow(Bindings):
 
     def _export(self, node: Node, parent: Node, reference: Reference, wrap: Wrap) -> None:
         if parent.type == "export_specifier":
-            reference.exports.append((f".{key_of(field(parent, 'alias') or node)}", *wrap))
+            reference.export((f".{key_of(field(parent, 'alias') or node)}", *wrap))
         else:
-            reference.exports += [(".default", *wrap), *([wrap] if child(parent, "=") else [])]
+            reference.export((".default", *wrap), *([wrap] if child(parent, "=") else []))
 
     def _element(self, node: Node, parent: Node, reference: Reference, wrap: Wrap) -> None:
         if not wrap and not text(node).islower():

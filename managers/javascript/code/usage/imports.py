@@ -151,9 +151,9 @@ def _re_export(flow: Flow, statement: Node, root: Reference) -> None:
         if label := field(item, "name"):
             facts = {"name": key_of(label), "typed": bool(child(item, "type"))}
             made = flow.step(root, "member", label, declared=True, **facts)
-            made.exports.append((f".{key_of(field(item, 'alias') or label)}",))
+            made.export((f".{key_of(field(item, 'alias') or label)}",))
     if not clause:
-        root.exports.append((f".{key_of(alias.children[-1])}",) if alias else ())
+        root.export((f".{key_of(alias.children[-1])}",) if alias else ())
 
 
 def _mark_typed(reference: Reference) -> None:

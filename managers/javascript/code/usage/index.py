@@ -166,6 +166,11 @@ class Index(Codebase):
         roots = (root for one in importers for root in self._parse(f"/{path}", one).roots)
         return [root for root in roots if self._target(root.path, root.name) == path]
 
+    def drop_trees(self) -> None:
+        """Free the syntax trees. The next package seldom leads to the same files."""
+        with self._following:
+            self._scopes = Recent(KEPT_SOURCE)
+
     def release(self) -> None:
         """Take a dependent's references apart once it has been asked, as their cycles would linger."""
         while self._followed:

@@ -1,6 +1,6 @@
 """A file's uses of one import, as a tree of steps. It holds no syntax, so every file's can be kept."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from typing import Literal, NamedTuple
@@ -14,6 +14,8 @@ Step = Literal[
 ]
 Wrap = tuple[str, ...]
 """The way from a value of the repo's own to the package's inside it: ".name", "()" and "await"."""
+_NO_KEYWORDS: Mapping[str, int] = {}
+"""Shared, as a large repo has tens of thousands of references."""
 
 
 class Argument(NamedTuple):
@@ -40,11 +42,11 @@ class Reference:
     is_bound: bool = False
     """A pattern or an import binds the member to a variable here."""
     arguments: tuple[Argument, ...] = ()
-    keywords: dict[str, int] = field(default_factory=dict)
+    keywords: Mapping[str, int] = field(default_factory=lambda: _NO_KEYWORDS)
     position: tuple[int, int] = (0, 0)
     """Of a callback among the arguments, and of the parameter in it."""
     children: list["Reference"] = field(default_factory=list)
-    exports: list[Wrap] = field(default_factory=list)
+    exports: tuple[Wrap, ...] = ()
     fates: frozenset[str] = frozenset()
     """What else becomes of the value: "dropped", "returned", "passed", "tested", "written", "used" or
     "indexed" (with "looked up", unless what is found is called). A module may be "located" or "mocked"."""
@@ -72,6 +74,9 @@ class Reference:
     """The children with those in other files, once they are asked for."""
     _manner: object = None
     _kinds: tuple[Argument, ...] = ()
+
+    def export(self, *wraps: Wrap) -> None:
+        self.exports += wraps
 
     def meet(self, fate: str) -> None:
         self.fates = _with(self.fates, fate)
