@@ -27,6 +27,7 @@ from ...common.shapes import strings
 from ..fixes.mender import Mender
 from ..versions import VERSIONS
 from .comparison_cache import ComparisonCache
+from .model import parsed_files
 from .model.modules import loadable
 from .model.package import Effort, Opened, PackageModel
 from .resolution import Mode
@@ -254,6 +255,7 @@ class _Assessment:
             uncollected(),
         ):
             self.index.drop_trees()
+            parsed_files.turn_to(self.name)
             yield VersionPair(name, self.request, old, new, self.is_compatible)
 
     def _model(self, effort: Effort, host: Archive | None, is_moved: bool) -> PackageModel:

@@ -21,3 +21,7 @@ class Recent(Generic[T]):
         while self._room < 0:
             self._room += self._kept.pop(next(iter(self._kept)))[1]
         return entry[0]
+
+    def keep(self, is_wanted: Callable[[T], bool]) -> None:
+        for key in [key for key, (value, _) in self._kept.items() if not is_wanted(value)]:
+            self._room += self._kept.pop(key)[1]

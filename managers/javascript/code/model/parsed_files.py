@@ -3,6 +3,7 @@
 Two versions share most of their files and functions, and the search for a safe one reads the old again.
 """
 
+from collections import deque
 from functools import cached_property
 
 from tree_sitter import Node
@@ -19,6 +20,8 @@ from .top_level import TopLevel
 class Parsed:
     def __init__(self, path: str, data: bytes) -> None:
         self.source = Source(path, decode(data), in_outline=True)
+        self.subject = ""
+        """The package that was being compared when it was last asked for."""
 
     @cached_property
     def top_level(self) -> TopLevel | None:
@@ -29,11 +32,21 @@ class Parsed:
 _FILES = Recent[Parsed](1_500_000)
 """Trees take up to twenty times as much as their source."""
 _CODES = Recent[Code](1_000_000)
+_subjects = deque([""], maxlen=2)
 
 
 def parsed(path: str, archive: Archive) -> Parsed:
     data = archive.read(path)
-    return _FILES.get((path, data), len(data), lambda: Parsed(path, data))
+    found = _FILES.get((path, data), len(data), lambda: Parsed(path, data))
+    found.subject = _subjects[-1]
+    return found
+
+
+def turn_to(package: str) -> None:
+    """Free the trees of all but this package and the one before, whose comparisons may take turns."""
+    if package != _subjects[-1]:
+        _subjects.append(package)
+        _FILES.keep(lambda one: one.subject in _subjects)
 
 
 def tokenized(nodes: list[Node], source: Source) -> Code:
