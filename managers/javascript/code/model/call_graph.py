@@ -17,6 +17,7 @@ from depbump.records.analysis import Excerpt
 from depbump.system.archives import Archive
 
 from ....analysis.bodies import EVERY_MEMBER, Definition
+from ....common.shapes import table
 from ..resolution import Layout, is_builtin, split
 from ..source import DECLARATIONS, SCRIPTS
 from .linker import COMPILED, FILES, TOO_LARGE, Key, Linker, is_group
@@ -34,6 +35,8 @@ _NEVER_RUN = re.compile(
     r"(?i)\.(md|markdown|map|flow)$|^package\.json$|^(\.[^/]+|tests?|docs?|examples?|benchmarks?)(/|$)"
     r"|^(licen[cs]e|change(s|log)|history|readme|authors|notice)[^/]*$"
 )
+_INSTALL_SCRIPTS = "preinstall", "install", "postinstall"
+_PLATFORM_KEYS = "os", "cpu", "libc"
 _LOADING_KEYS = "main", "module", "browser", "exports", "imports", "type", "bin"
 _REQUIREMENT_KEYS = "dependencies", "peerDependencies", "optionalDependencies"
 
@@ -114,6 +117,8 @@ class CallGraph:
     def _define(self, key: Key) -> Definition | None:
         if key.kind == "files":
             return self.files
+        if key.kind == "install":
+            return self._install()
         if key.kind in ("nothing", "outside"):
             return Definition(name=self.name, tokens=key, dependencies=_packages([key]))
         if key.path not in self.archive:
@@ -138,6 +143,16 @@ class CallGraph:
             self._whole(key, module, variable)
             if is_group(key, module)
             else self._value(key, module, variable)
+        )
+
+    def _install(self) -> Definition:
+        """Define where it can be installed, and what runs then. A script may read any of the files."""
+        manifest = self.layout.manifest
+        scripts = [table(manifest, "scripts").get(name) for name in _INSTALL_SCRIPTS]
+        return Definition(
+            name=f"{self.name} (on install)",
+            tokens=json.dumps([scripts, [manifest.get(key) for key in _PLATFORM_KEYS]]),
+            references={"": FILES} if any(scripts) else {},
         )
 
     def _data(self, key: Key) -> Definition:

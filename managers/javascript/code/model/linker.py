@@ -23,14 +23,14 @@ _FINDS_FILES = "require", "module", "__dirname", "__filename", "eval"
 class Key(Struct, frozen=True, gc=False):
     """A definition of the call graph."""
 
-    kind: Literal["value", "whole", "import", "effect", "outside", "files", "nothing"]
+    kind: Literal["value", "whole", "import", "install", "effect", "outside", "files", "nothing"]
     """`whole` is a value with all its members; `import` is all that runs when a file is loaded; `outside`
     is something of another package or the runtime; `files` is all that the package ships."""
     path: str = ""
     place: Place = ()
 
 
-FILES, NOTHING = Key("files"), Key("nothing")
+FILES, INSTALL, NOTHING = Key("files"), Key("install"), Key("nothing")
 
 
 class Linker:

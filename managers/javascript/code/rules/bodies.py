@@ -11,7 +11,7 @@ from depbump.records.analysis import ON_IMPORT, BodyDiff
 from ....analysis.bodies import EVERY_MEMBER, Roots, compare_bodies
 from ..model.call_graph import CallGraph
 from ..model.declarations import Space
-from ..model.linker import FILES, NOTHING, TOO_LARGE, Key
+from ..model.linker import FILES, INSTALL, NOTHING, TOO_LARGE, Key
 from ..model.package import PackageModel
 from ..model.type_graph import AMBIENT, TypeGraph, TypeKey
 from ..model.values import Value, kind_of, options
@@ -32,11 +32,17 @@ def compare(
     `words` are the repo's, so it names no other member.
     """
     diffs = [BodyDiff(use=name, status="identical") for name in {ON_IMPORT, *(one.name for one in visits)}]
-    diffs += _code(pair, visits, {EVERY_MEMBER} if is_handed_on or not visits else words) if is_run else []
+    versions, budget = (pair.request.current, pair.request.target), pair.old.effort.graph_bytes
+    old, new = (
+        CallGraph(one.archive, one.layout, pair.name, versions, budget) for one in (pair.old, pair.new)
+    )
+    selects = {EVERY_MEMBER} if is_handed_on or not visits else words
+    diffs += _code(pair, old, new, visits, selects) if is_run else []
     # A comparison that ended early leaves uses unread whose types would still tell something.
     settled = ("changed",) if pair.request.verdict_only else ("changed", "unread")
     in_doubt = {diff.use for diff in diffs if diff.status in settled}
-    return diffs + _types(pair, [one for one in visits if one.checked], words, in_doubt)
+    diffs += _types(pair, [one for one in visits if one.checked], words, in_doubt)
+    return diffs + compare_bodies(old, new, {ON_IMPORT: Roots((INSTALL,), (INSTALL,))})
 
 
 def merged(diffs: list[BodyDiff]) -> list[BodyDiff]:
@@ -48,12 +54,9 @@ def merged(diffs: list[BodyDiff]) -> list[BodyDiff]:
     return list(worst.values())
 
 
-def _code(pair: VersionPair, visits: list[Visit], selects: Container[str]) -> list[BodyDiff]:
-    versions, effort = (pair.request.current, pair.request.target), pair.old.effort
-    old, new = (
-        CallGraph(model.archive, model.layout, pair.name, versions, effort.graph_bytes)
-        for model in (pair.old, pair.new)
-    )
+def _code(
+    pair: VersionPair, old: CallGraph, new: CallGraph, visits: list[Visit], selects: Container[str]
+) -> list[BodyDiff]:
     running = [
         visit
         for visit in visits

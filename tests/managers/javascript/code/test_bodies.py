@@ -4,6 +4,8 @@
 
 import pytest
 
+from depbump.records.analysis import ON_IMPORT
+
 CALL = "require('lib').f(input)"
 ESM = {"package.json": {"type": "module"}}
 
@@ -83,6 +85,20 @@ def test_a_method_counts_if_the_repo_names_it_or_hands_its_object_on(status, cli
         "class A { keep() {} run() { return 1000 } }\nexports.make = () => new A()\nexports.keep = () => {}"
     )
     assert status(code, code.replace("1000", "1024"), f"const lib = require('lib')\n{client}") == expected
+
+
+SCRIPT = {"scripts": {"postinstall": "node setup.js"}}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "setup", "expected"),
+    [({}, SCRIPT, "1", "changed"), (SCRIPT, SCRIPT, "2", "changed"), ({}, {"os": ["linux"]}, "1", "changed"), ({"cpu": ["x64", "arm64"]}, {"cpu": ["x64"]}, "1", "changed"),
+     (SCRIPT, SCRIPT, "1", "identical"), ({}, {"scripts": {"test": "node setup.js"}}, "2", "identical")],
+)  # fmt: skip
+def test_installing_counts_with_the_import(compare, old, new, setup, expected):
+    versions = ({"package.json": one, "index.js": "exports.f = 1", "setup.js": code} for one, code in ((old, "1"), (new, setup)))  # fmt: skip
+    bodies = compare(*versions, "require('lib').f").bodies
+    assert {one.use: one.status for one in bodies} == {ON_IMPORT: expected, "lib": "identical", "lib.f": "identical"}  # fmt: skip
 
 
 SAME = [
