@@ -44,6 +44,8 @@ class Download:
 
     def release(self) -> int:
         """Return the size, and leave the bytes to the cache's file if that is named by their hash."""
+        if self.artifact.digest and (size := self.cache.size("archives", self.key)):
+            return size
         size = len(self.whole())
         if self.artifact.digest and self.cache.part("archives", self.key, size - 1, 1):
             self._whole = None
