@@ -149,8 +149,15 @@ class Candidate:
 
     @property
     def runtime(self) -> str | None:
-        """The language versions that the project declares for this dependency."""
-        return self.dependency.runtime or self.project.runtime
+        """The language versions that the project declares for this dependency.
+
+        A floor that a development tool is already past is there for the project's users, and not for it.
+        """
+        declared, now = self.dependency.runtime or self.project.runtime, self.release(self.current)
+        if declared and self.dependency.dev and now and now.runtime:
+            is_floor = declared.startswith(">") and "<" not in declared
+            return None if is_floor and not self.versions.supports(declared, now.runtime) else declared
+        return declared
 
     def notices(self) -> list[str]:
         """Return what the registry says against the version in use and the target."""

@@ -204,3 +204,15 @@ def test_offline_answers_from_the_cache_alone(depbump, repo, registry, publish):
     assert not registry.requests
     assert "Cleared" in depbump("cache", "clear").stdout
     depbump("outdated", "--offline", status=3)
+
+
+def test_a_tool_that_is_past_the_floor_already_goes_by_the_node_of_ci(depbump, repo, registry):
+    for name, first in ("past", 12), ("within", 8), ("shipped", 12):
+        for major, needs in (1, first), (2, 20), (3, 22):
+            registry.npm(name, f"{major}.0.0", engines={"node": f">={needs}"})
+    declared = {"devDependencies": {"past": "1.0.0", "within": "1.0.0"}, "dependencies": {"shipped": "1.0.0"}}
+    repo.write({"package.json": {"engines": {"node": ">= 8.0.0"}} | declared})
+    repo.write({".github/workflows/ci.yml": "node-version: [20, 22]\n"})
+    found = rows(depbump.json("outdated"))
+    assert [name for name, one in found.items() if not one["blocked"]] == ["past"]
+    assert found["past"]["target"] == "2.0.0"
