@@ -23,6 +23,11 @@ class Files(ABC):
     @abstractmethod
     def names(self) -> Collection[str]: ...
 
+    @property
+    def absent(self) -> Collection[str]:
+        """The folders that belong to the tree, but whose files are not in it."""
+        return ()
+
     @abstractmethod
     def read(self, name: str) -> bytes:
         """Return a file's bytes. Raises `Unreadable`, or `Unreachable` for an archive read by range."""

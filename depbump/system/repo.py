@@ -81,12 +81,18 @@ class Repo(Files):
         self._on_disk: dict[str, str] = {}
         """The real names of files whose own are not valid text."""
         self._real_folder = cache(os.path.realpath)
+        self._absent: list[str] = []
 
     @cached_property
     def names(self) -> Collection[str]:
         names = foreign.own_files(sorted(map(self._as_text, self._listed())), self)
         written = {one for name in names if name.endswith("run.toml") for one in self._output_of(name)}
         return dict.fromkeys(name for name in names if name not in written)
+
+    @property
+    def absent(self) -> Collection[str]:
+        """The submodules that were not fetched, and the links to folders outside."""
+        return self._absent if self.names else ()  # listing the files finds them
 
     def _listed(self) -> set[str]:
         checkout = next((one for one in (self.root, *self.root.parents) if (one / ".git").exists()), None)
@@ -99,7 +105,17 @@ class Repo(Files):
         )
         start = len(os.path.join(self.root, ""))
         names = {path[start:].replace(os.sep, "/") for path in paths}.union(tracked or [])
-        return {name for name in names if os.path.isfile(os.path.join(self.root, name))}
+        files = {name for name in names if os.path.isfile(os.path.join(self.root, name))}
+        submodules = set(tracked or []) - files  # git lists one that was fetched by its files
+        absent = (name for name in names - files if self._is_absent(name, name in submodules))
+        self._absent = sorted(map(self._as_text, absent))
+        return files
+
+    def _is_absent(self, name: str, is_tracked: bool) -> bool:
+        path = os.path.join(self.root, name)
+        if os.path.islink(path):
+            return not (Path(os.path.realpath(path)).is_relative_to(self.root) or foreign.is_installed(path))
+        return is_tracked and os.path.isdir(path) and not os.listdir(path)
 
     def _output_of(self, journal: str) -> list[str]:
         """Return what a run wrote beside its `run.toml`, as `--out` may name a folder that is not ignored."""
@@ -142,7 +158,7 @@ class Repo(Files):
     @cached_property
     def fingerprint(self) -> str:
         """A digest of the names and contents of the listed files, the same in every checkout."""
-        return digest([(os.fsencode(name), self._checksum(name)) for name in self.names])
+        return digest([(os.fsencode(name), self._checksum(name)) for name in (*self.names, *self.absent)])
 
     def _checksum(self, name: str) -> tuple[int, int]:
         try:
