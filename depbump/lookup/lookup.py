@@ -2,6 +2,7 @@
 
 import contextlib
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import partial
 
 from depbump.api import plugins
@@ -262,12 +263,17 @@ class Lookup:
             self.notices.append(
                 f"The index gives no dates for {join_names(undated)}, so --min-age was not applied."
             )
-        declared = [one for project in self.selection.inventory.projects for one in project.dependencies]
+        projects = self.selection.inventory.projects
         for rule, exemptions in ("hold on", settings.hold), ("accepted finding of", settings.accept):
             for one in exemptions:
                 if one.expired:
                     self.notices.append(f"The {rule} {one.name} ended on {one.until}.")
-                elif not any(matches(one.name, dependency) for dependency in declared):
-                    self.notices.append(
-                        f"The {rule} {one.name} names no direct dependency. Check its spelling."
-                    )
+                elif not any(matches(one.name, each) for project in projects for each in _installed(project)):
+                    self.notices.append(f"The {rule} {one.name} names no dependency. Check its spelling.")
+
+
+def _installed(project: Project) -> Iterator[Dependency]:
+    """Yield what a project declares, then what its lock holds."""
+    yield from project.dependencies
+    indirect = partial(Dependency, ecosystem=project.ecosystem, manifest=project.manifest, is_indirect=True)
+    yield from (indirect(name=one.name, current=one.version) for one in project.locked)
