@@ -79,6 +79,11 @@ class SourceTree:
                 texts[path] = "\0" + text
         return texts | self._doctests() if runs_doctests and not self.is_archive else texts
 
+    @once
+    def plain(self) -> set[str]:
+        """Return the files that are all Python, and that could be read."""
+        return {path for path, text in self.texts().items() if text and PLAIN.search(path)}
+
     def written(self, path: str) -> str:
         """Return a file's text, or nothing if it cannot be read."""
         try:
