@@ -143,12 +143,16 @@ class Members(ABC):
         return Lookup(values=values or (COMPILED if module.opaque else ANYTHING,))
 
     def _in_stars(self, module: Module, name: str) -> Lookup | None:
-        for source in filter(None, map(self.module, reversed(module.stars))):
-            exported = self.exported(source)
-            if name in exported if exported is not None else not name.startswith("_"):
-                may_hold = source.stars or name in source.text or exported
-                if may_hold and (found := self.member(source, name)).present:
-                    return found
+        sources = filter(None, map(self.module, reversed(module.stars)))
+        return next(filter(None, (self.starred(source, name) for source in sources)), None)
+
+    def starred(self, source: Module, name: str) -> Lookup | None:
+        """Return what `from source import *` binds to a name, if anything."""
+        exported = self.exported(source)
+        if name in exported if exported is not None else not name.startswith("_"):
+            may_hold = source.stars or name in source.text or exported
+            if may_hold and (found := self.member(source, name)).present:
+                return found
         return None
 
     def _in_stub(self, module: Module, name: str) -> Lookup | None:
