@@ -16,7 +16,7 @@ from depbump.system.repo import Repo
 
 from ..editing.interpreters import fetched
 from .installing import python_of
-from .lines import WatchedFile
+from .lines import WatchedFile, is_of_build
 
 REQUIREMENT = "ty>=1.5,<2"
 _RULES = (
@@ -56,6 +56,8 @@ def doubts(recording: Recording, output: str) -> Iterator[Diagnostic]:
     repo, files = Repo(recording.root / recording.project.root), dict[str, WatchedFile]()
     for path, line, rule, message in _ERROR.findall(output):
         names = re.findall(r"`([^`]*)`", message) or [""]
+        if is_of_build(path, names[-1]):
+            continue
         with contextlib.suppress(Unreadable):
             file = files.get(path) or files.setdefault(path, WatchedFile(repo.text(path)))
             if "None" not in names and " union " not in message and not file.is_guarded(int(line)):

@@ -52,6 +52,12 @@ _imports: dict[int, list[tuple[str, str, int]]] = {}
 """By the hash of a file's text, as every trial asks again."""
 
 
+def is_of_build(path: str, module: str) -> bool:
+    """Return whether a build supplies the import. From 3.12 on, a new environment has no setuptools."""
+    is_supplied = module.partition(".")[0] in ("setuptools", "distutils", "pkg_resources")
+    return is_supplied and path.rpartition("/")[2] == "setup.py"
+
+
 def plain_imports(files: Files, path: str) -> list[tuple[str, str, int]]:
     """Return the module, a statement and the line of each name that the file imports with no condition."""
     try:

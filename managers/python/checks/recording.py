@@ -22,7 +22,7 @@ from ...common.events import Events, failed_imports, imported, merged, read_even
 from ..versions import canonical
 from . import failures, inference, isolating
 from .installing import programs_folder, site_packages
-from .lines import WatchedFile, plain_imports
+from .lines import WatchedFile, is_of_build, plain_imports
 
 TYPE_CHECKERS = frozenset(["mypy", "pyright", "basedpyright", "pyrefly", "ty"])
 _STUBS = re.compile(r"types-.*|.*-stubs(-.*)?")
@@ -63,7 +63,8 @@ def _list_imports(recording: Recording) -> None:
     sites: dict[tuple[str, str], list[tuple[str, int]]] = defaultdict(list)
     for path in paths:
         for module, statement, line in plain_imports(repo, path):
-            sites[module, statement].append((path, line))
+            if not is_of_build(path, module):
+                sites[module, statement].append((path, line))
     (recording.folder / "imports.json").write_text(json.dumps([[*key, sites[key]] for key in sorted(sites)]))
 
 
