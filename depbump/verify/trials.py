@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from depbump.api import plugins
 from depbump.api.checking import CheckReport, Diagnostic
@@ -179,7 +180,11 @@ class CheckRunner(Workspace):
         self, check: ProjectCheck, result: CheckResult, new: list[Diagnostic], code: TriedCode
     ) -> Failure:
         found = Failure(check.title, self.tidy(result.output), code)
-        found.check, found.diagnostics, found.report = check, new, result.report
+        found.check, found.report = check, result.report
+        for one in new:  # an error in a package's own file gets no line of the repo, so it names that file
+            is_foreign = are_steady([one]) and not code.own_sites(one.frames, found.folder)
+            message = f"{one.frames[0].path}: {one.message}" if is_foreign else one.message
+            found.diagnostics.append(replace(one, message=message))
         return found
 
     def learn(self, checks: list[ProjectCheck], trial: Mapping[ProjectCheck, CheckResult] = {}) -> None:

@@ -139,3 +139,11 @@ def test_tests_that_need_the_build_get_it_when_they_are_run_alone(depbump, repo,
     sizes, tame = depbump.json("verify", status=1)["upgrades"]
     assert (sizes["verdict"], tame["verdict"]) == ("breaks", "safe")
     assert "npm run test" in tame["check"]["commands"]
+
+
+@pytest.mark.slow
+def test_an_error_in_a_packages_own_file_names_that_file(depbump, repo, registry):
+    said = "node_modules/sizes/a.d.ts(4,1): error TS1005: ';' expected."
+    files = {"t.js": f"if (!require('sizes').size) {{ console.log({said!r}); process.exit(1) }}"}
+    project(repo, registry, "", {"typecheck": "node t.js"}, files)
+    assert "node_modules/sizes/a.d.ts: error TS1005" in depbump("verify", "--only", "sizes", status=1).stdout
