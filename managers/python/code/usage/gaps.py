@@ -21,13 +21,12 @@ def file_gaps(scan: UsageScan, unread: UnreadFiles, covers: Callable[[str], bool
     for key, part in scan.parts.items():
         if gap := _gap(scan, key, part, imports):
             yield gap
-    read = {path for path, text in scan.tree.texts().items() if text and PLAIN.search(path)}
     for root in sorted(set(scan.evaluator.package.roots) - set(scan.evaluator.roots)):
         if not scan.tree.is_archive and any(map(covers, scan.tree.importers().get(root, ()))):
             own = scan.tree.shadow(root, scan.evaluator.near)
             yield Gap("file", f"`import {root}` may get either the package or {own}")
     if not scan.tree.is_archive:
-        yield from unread.gaps(imports, read | scan.parts.keys(), covers, scan.evaluator.roots)
+        yield from unread.gaps(imports, scan.tree.plain() | scan.parts.keys(), covers, scan.evaluator.roots)
 
 
 def _gap(scan: UsageScan, key: str, part: ScannedModule, imports: re.Pattern[str]) -> Gap | None:
