@@ -49,6 +49,8 @@ class Ecosystem(NamedTuple):
     """Whether its editor can move a package that only a lock holds."""
     is_interpreter: bool = False
     """Whether its dependencies are other ecosystems' runtimes."""
+    suffixes: str = ""
+    """Those of the source files that can import its packages, with spaces between them."""
 
     @property
     def osv(self) -> str:
