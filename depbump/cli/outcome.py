@@ -39,7 +39,8 @@ def applied_lines(session: ApplySession, applied: Applied, commands: Commands) -
     """Yield the upgrades that were taken, what is still to do for each, and the side effects."""
     if not applied.groups:
         return
-    yield f"Applied {count(sum(len(group.members) for group in applied.groups), 'upgrade')}:"
+    moves = {(one.name, one.current, to) for group in applied.groups for one, to in group.members}
+    yield f"Applied {count(len(moves), 'upgrade')}:"
     for group in applied.groups:
         spans = ((edit, edit.new.rstrip().count("\n") + 1) for edit in group.edits)
         lines = len({(edit.path, edit.line + row) for edit, rows in spans for row in range(rows)})
