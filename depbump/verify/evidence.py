@@ -94,7 +94,10 @@ class Subject:
         types = self.uses - _bare(use.site for use in self.analysis.uses if use.kind != "type")
         typed_files = {path for report in reports for path in report.type_checked}
         typed = {site for site in self.watched if site.path in typed_files}
-        lines = {site for report in reports if name not in report.mocked for site in report.ran}
+        # Loading the imports only adds to a check that uses the package: it tries none of a plug-in's work.
+        is_loaded = any(name in report.loaded for report in reports)
+        telling = [trial.results[one].report for one in checks if is_loaded or one.command.role != "imports"]
+        lines = {site for report in telling if name not in report.mocked for site in report.ran}
         loaded_files = {site.path for site in lines}
         ran = {site for site, tried in now.items() if tried in lines}
         if erases_types:  # an import that only types need never runs, so the compiler has the last word on it

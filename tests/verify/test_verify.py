@@ -445,3 +445,15 @@ def test_a_check_that_has_no_objection_runs_once(depbump, major, tmp_path):
     check = f"echo run >> {tmp_path / 'runs'}; python -c 'import app; app.small(); app.large()'"
     assert "sizes 1.0 → 2.0 (tested)" in depbump("upgrade", "--check", check).stdout
     assert (tmp_path / "runs").read_text() == "run\n"
+
+
+@slow
+def test_loading_a_plug_in_does_not_test_what_its_host_would_call(depbump, repo, registry):
+    for version in "1.0", "2.0":
+        code = f"def title():\n    return 'A'\n\ndef setup(app):\n    app.add({version})\n"
+        registry.pypi("theme", version, {"theme.py": code})
+    lock(
+        repo.write({"conf.py": "from theme import title\n\nextensions = ['theme']\ntitle()\n"}), "theme==1.0"
+    )
+    [theme] = depbump.json("verify", "--only", "theme", "--check", "true")["upgrades"]
+    assert (theme["verdict"], theme["check"]["passed"]) == ("unknown", True)
