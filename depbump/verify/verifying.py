@@ -121,7 +121,8 @@ class _Verifier:
         self.with_edits: dict[str, Subject] = {}
         self.mending: list[Group] = []
         self.tried: list[Group] = []
-        self.first_suspects: list[Group] = []
+        self.parted: set[str] = set()
+        """The plan's groups of which some member passed, and then went back."""
         self.had_own = False
         """Whether the project has checks of its own. If none of those works, the added ones clear nothing."""
         self.retrier = Retrier(runner, repo)
@@ -148,8 +149,7 @@ class _Verifier:
         try:
             passed = self._try(checked, fall_back, may_edit)
             proven = self._proven(passed, fall_back)
-            while orphans := self._orphans(passed, proven):
-                self.first_suspects = orphans
+            while self._needs_another_run(passed, proven):
                 say("Some passed beside upgrades that stay in doubt, so they are tried without those.")
                 self.tried += [group for group in proven if group not in self.tried]
                 passed = self._try(proven, fall_back, may_edit=False)
@@ -236,12 +236,16 @@ class _Verifier:
         return (self.with_edits.get(upgrade.id) if group.fixes else None) or self.plain[upgrade.id]
 
     def _suspects(self, failure: Failure, groups: list[Group]) -> list[Group]:
-        scores = [
-            max(self._subject(group, one).suspicion(failure) for one in group.upgrades) for group in groups
-        ]
-        ranked = sorted(range(len(groups)), key=lambda index: -scores[index])
-        found = [groups[index] for index in ranked if scores[index]]
-        return sorted(found, key=lambda one: one not in self.first_suspects)
+        def rank(group: Group) -> tuple[bool, int]:
+            """First comes what has lost its partner, as all else has passed before."""
+            is_parted = any(
+                version == one.target and self.plain[one.id].upgrade.group in self.parted
+                for one, version in group.members
+            )
+            return is_parted, max(self._subject(group, one).suspicion(failure) for one in group.upgrades)
+
+        ranks = sorted(zip(map(rank, groups), groups, strict=True), key=lambda pair: pair[0], reverse=True)
+        return [group for ranking, group in ranks if any(ranking)]
 
     def _failures(self, group: Group, failure: Failure) -> Iterator[tuple[Subject, RunEvidence]]:
         # Edits that are not proven may themselves be the fault, which says nothing of the code as it is.
@@ -321,21 +325,18 @@ class _Verifier:
                 return found
             found = [group for group in found if there.issuperset(group.needs)]
 
-    def _orphans(self, passed: list[Group], proven: list[Group]) -> list[Group]:
-        """Return those that are taken as `tested`, and ran with a partner or a user that now goes back."""
+    def _needs_another_run(self, passed: list[Group], proven: list[Group]) -> bool:
+        """Return whether one that is taken as `tested` ran with a partner or a user that now goes back."""
         taken = {(one.id, version) for group in proven for one, version in group.members}
         left = [one for group in passed for one, version in group.members if (one.id, version) not in taken]
-        partners, names = {one.group for one in left}, {one.name for one in left}
+        self.parted, names = {one.group for one in left}, {one.name for one in left}
         planned = {one.id: one for one in self.result.plan.upgrades} | self.result.edited
-        return [
-            group
+        return any(
+            one.group in self.parted or not names.isdisjoint(self.plain[one.id].evidence.dependents)
             for group in passed
-            if any(
-                one.group in partners or not names.isdisjoint(self.plain[one.id].evidence.dependents)
-                for one, version in group.members
-                if (one.id, version) in taken and planned[one.id].safe_basis == "tested"
-            )
-        ]
+            for one, version in group.members
+            if (one.id, version) in taken and planned[one.id].safe_basis == "tested"
+        )
 
     def _is_safe(self, group: Group) -> bool:
         planned = {one.id: one for one in self.result.plan.upgrades}

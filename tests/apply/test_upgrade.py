@@ -161,3 +161,21 @@ def test_what_ran_only_through_an_upgrade_that_is_left_is_tried_again(depbump, r
     assert "tried without those" in depbump("upgrade", *CHECK).stderr
     assert repo.read("requirements.txt") == "core==1.0\nframe==1.0\n"
     assert json.loads(repo.read(".depbump/plan.json"))["upgrades"][0]["verdict"] == "breaks"
+
+
+@slow
+def test_what_passed_only_beside_a_partner_that_goes_back_is_suspected_first(depbump, repo, registry):
+    for version, code, cap in ("1.0", OLD, "host<2"), ("2.0", NEW, "host"):
+        registry.pypi("host", version, {"host.py": f"{code}VERSION = {version}\n"})
+        needs = f"import host\n{code}def least():\n    return {version}\n"
+        registry.pypi("plug", version, {"plug.py": needs}, requires=[cap])
+        registry.pypi("aside", version, {"aside.py": code})
+    check = "import aside, host, plug\naside.go(plug.go(1))\nfits = host.VERSION >= plug.least()\n"
+    repo.write({"check.py": check + "\n" * 9 + "raise SystemExit(not fits)\n"})
+    repo.write({"app.py": "import host\ndef main():\n    return host.go(1)\n"})
+    repo.write({"requirements.txt": "aside==1.0\nhost==1.0\nplug==1.0\n"}).commit()
+    done = depbump("upgrade", *CHECK)
+    assert [line for line in done.stderr.splitlines() if line.startswith("  T")] == [
+        "  Trying plug 1.0 → 2.0"
+    ]
+    assert repo.read("requirements.txt") == "aside==2.0\nhost==1.0\nplug==1.0\n"
