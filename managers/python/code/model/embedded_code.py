@@ -12,12 +12,14 @@ Snippets = Iterator[tuple[int, str]]
 """Pieces of code, each with its offset in the file."""
 
 PLAIN = re.compile(r"\.(py|pyi|pyw|wsgi|tac|rpy)$|(^|/)(SConstruct|SConscript|wscript)$")
-DIALECT = re.compile(r"\.(pyx|pxd|pxi|smk|sage)$|(^|/)Snakefile$")
-"""Languages that extend Python, and that its parser does not know."""
+DIALECT = re.compile(r"\.(pyx|pxd|pxi|smk|sage|py[.-](mako|j2|jinja2?|tm?pl|template))$|(^|/)Snakefile$")
+"""Languages and templates that extend Python, and that its parser does not know."""
 HOST = re.compile(
     r"\.(ipynb|ipy|[qR]md|md|sh|bash|mk|ya?ml|toml|ini|cfg|f?cgi)$|(^|/)(Dockerfile[^/]*|[^/.]+)$"
 )
 """Files that may be Python scripts, or hold some code."""
+PLAIN_IMPORT = re.compile(r"(?m)^(?:from [\w.]+ )?import (\([^()]*+\)|.*)")
+"""The imports that are followed in a dialect."""
 _SHEBANG = re.compile(r"#!.*\b(python|pypy|uv run|pipx run)")
 _INTERPRETER = r"(?:python[\d.]*|PYTHON[)}]?)[^\n<|;&]{0,80}?"
 _COMMAND = re.compile(rf"""{_INTERPRETER} -c +(?:"((?>(?:[^"\\]|\\.)*))"|'([^']*+)')""", re.DOTALL)
@@ -74,7 +76,7 @@ def _in_place(text: str, snippets: Iterable[tuple[int, str]]) -> str:
 
 def _imported_names(text: str) -> str:
     """Return a dialect's unconditional imports, and the dotted names that start with what they bind."""
-    imports = list(re.finditer(r"(?m)^(?:from [\w.]+ )?import (\([^()]*+\)|.*)", text))
+    imports = list(PLAIN_IMPORT.finditer(text))
     bound = {word for each in imports for word in re.findall(r"\w+", each[1])}
     names = re.finditer(
         r"""#.*|"{3}(?s:.*?)"{3}|"[^"\n]*"|'[^'\n]*'|cimport .*|(\w++)(?>(?:\.\w++)*)""", text
