@@ -17,8 +17,8 @@ from depbump.system.net.http import Endpoint, Http
 if TYPE_CHECKING:
     from depbump.system.unpacking import Contents
 
-KEPT_BYTES = 16 << 20
-"""Archives stay open for the next stage until together they hold this much."""
+KEPT_BYTES = 24 << 20
+"""Archives stay open for the next stage until together they hold this much, and half as much in listings."""
 
 
 class Archive(Files):
@@ -122,6 +122,14 @@ class Archives:
         with self._keeping:
             self._recent[key] = contents
             self._recent.move_to_end(key)
-            while sum(kept.weight for kept in self._recent.values()) > KEPT_BYTES:
-                self._recent.popitem(last=False)
+            self._make_room()
         return contents
+
+    def _make_room(self) -> None:
+        """Free the texts of those that do not fit, and close the oldest of them."""
+        full = bare = 0
+        for key, contents in reversed(list(self._recent.items())):
+            if bare or (full := full + contents.weight) > KEPT_BYTES:
+                contents.shed()
+                if (bare := bare + contents.weight) > KEPT_BYTES // 2:
+                    del self._recent[key]

@@ -21,7 +21,7 @@ LARGEST_TAR = 1 << 30
 """Unpacked."""
 MOST_READ = 256 << 20
 HELD = 4 << 20
-"""A tar with no more text than this is held whole. Of a larger one, twice as much while it is read."""
+"""A tar with no more text than this is held whole. Of a larger one, twice as much of what is read."""
 LONGEST_HEADER = 64 << 10
 READS_ALONE = 3
 READ_AHEAD = 3 << 20
@@ -48,6 +48,9 @@ class Contents(Protocol):
 
     def rest(self) -> None:
         """Free what is held only for the reader that has just finished."""
+
+    def shed(self) -> None:
+        """Free all that can be had again without listing the files anew."""
 
 
 def unpack(download: Download, root: str | None) -> Contents:
@@ -146,6 +149,8 @@ class Zip:
     def rest(self) -> None:
         pass
 
+    shed = rest
+
 
 class Tar:
     """The files of a gzipped tar. A large one is read from the cache's file, and inflated again each time."""
@@ -156,7 +161,7 @@ class Tar:
         self._offsets: dict[str, int] = {}
         """Where each text starts."""
         self._texts: dict[str, bytes] = {}
-        self._text_bytes, self._room = 0, HELD
+        self._held = 0
         self._stream, limit = Gunzipped(download.part), min(MOST_READ + 10 * download.release(), LARGEST_TAR)
         for count, (path, offset, size) in enumerate(_members(self._stream, download.label, limit)):
             if count >= MOST_FILES:
@@ -165,15 +170,17 @@ class Tar:
                 self.names[name] = size, id(self)  # a file that was not read must never equal another's
                 if size <= LARGEST_FILE:
                     self._add(name, offset, size)
+        if self._held > HELD:  # which of its texts will be read is not known yet
+            self.shed()
 
     def _add(self, name: str, offset: int, size: int) -> None:
         is_text = "." not in name or name.rpartition(".")[2] not in _NOT_TEXT
         self._texts.pop(name, None)  # a later member replaces one of the same name
         if is_text:
             self._offsets[name] = offset
-            self._text_bytes += size
+            self._held += size
         pieces: Iterable[bytes | memoryview] = self._stream.pieces(offset, size)
-        if is_text and self._text_bytes <= HELD:
+        if is_text and self._held <= HELD:
             self._texts[name] = self._stream.read(offset, size)
             pieces = [self._texts[name]]
         checksum, left = 0, size
@@ -185,13 +192,13 @@ class Tar:
 
     @property
     def weight(self) -> int:
-        texts = self._text_bytes if self._text_bytes <= HELD else 0
-        return texts + 350 * len(self.names) + self._stream.weight + self.download.held
+        return self._held + 350 * len(self.names) + self._stream.weight + self.download.held
 
     def rest(self) -> None:
         self._stream.rest()
-        if self._text_bytes > HELD:
-            self._texts, self._room = {}, 2 * HELD
+
+    def shed(self) -> None:
+        self._texts, self._held = {}, 0
 
     def read(self, name: str) -> bytes:
         if name not in self._offsets:
@@ -199,8 +206,8 @@ class Tar:
         self.meter.count(name, size := self.names[name][0])
         if (data := self._texts.get(name)) is None:
             data = self._inflated(name, size)
-            if size <= self._room:
-                self._texts[name], self._room = data, self._room - size
+            if self._held + size <= 2 * HELD:
+                self._texts[name], self._held = data, self._held + size
         return data
 
     def _inflated(self, name: str, size: int) -> bytes:

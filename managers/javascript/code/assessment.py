@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Container, Iterator
 from contextlib import closing, contextmanager
+from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import islice
@@ -12,17 +13,16 @@ from typing import get_args
 from msgspec import structs
 
 from depbump.api.analysis import AnalysisRequest
-from depbump.records.analysis import Analysis, BodyDiff
+from depbump.records.analysis import Analysis, BodyDiff, Observation
 from depbump.records.findings import Site
 from depbump.system.archives import Archive
 from depbump.system.cache import Cache
 from depbump.system.files import Files
 from depbump.system.tuning import uncollected
-from depbump.system.workers import once
+from depbump.system.workers import Once, once
 
 from ...analysis.observations import merged
 from ...common.paths import upwards
-from ...common.scripts import Command
 from ...common.shapes import strings
 from ..fixes.mender import Mender
 from ..versions import VERSIONS
@@ -53,7 +53,7 @@ would only cost memory."""
 class JavaScriptAnalyzer:
     def __init__(self, files: Files, cache: Cache | None = None) -> None:
         self.index, self.tools = Index(files), Tools(files)
-        self.cache = cache
+        self.cache, self.tool_changes = cache, Once()
 
     def compare(self, request: AnalysisRequest) -> Analysis:
         analysis = None
@@ -88,7 +88,7 @@ class _Assessment:
             analyzer.tools,
             analyzer.cache,
         )
-        self.name = request.dependency.name
+        self._tool_changes, self.name = analyzer.tool_changes, request.dependency.name
         self.local_name = request.dependency.alias or self.name
         self.declared = {one.name: one.current for one in request.project.dependencies}
         self.is_compatible = VERSIONS.compatible(request.current, request.target)
@@ -196,14 +196,24 @@ class _Assessment:
         for observed in tools.commands_lost(request, sorted(set(commands) - set(kept)), kept, runs):
             result.observations.append(self.mender.mend_setting(observed, added, None))
         if not self.is_compatible and (result.runs or settings or result.judges_code):
-            self._compare_tool([one for one in runs if one.program in commands], settings, loads)
+            self._compare_tool(commands, is_tool, loads)
 
-    def _compare_tool(self, runs: list[Command], settings: list[Setting], loads: list[Site]) -> None:
-        with _UNPACKED:
-            change = tools.ToolChange(self.request, self.cache)
-            of_hosts = [one for one in self.tools.settings() if self.request.covers(one.site.path)]
-            found = [*change.flags(runs), *change.configuration(settings), *change.plug_in_names(of_hosts)]
-            self.result.observations += [self.mender.mend_setting(one, [], change.new) for one in found]
+    def _compare_tool(self, commands: list[str], is_tool: bool, loads: list[Site]) -> None:
+        request = self.request
+        change = tools.ToolChange(request, self.cache)
+
+        def search() -> list[Observation]:
+            """Judge the lines of all workspaces, since each search reads all of the tool's code."""
+            runs = [one for one in self.tools.runs(self.local_name, commands) if one.program in commands]
+            settings = self.tools.configuration(self.local_name, commands) if is_tool else []
+            with _UNPACKED:
+                named = change.plug_in_names(self.tools.settings())
+                return [*change.flags(runs), *change.configuration(settings), *named]
+
+        key = change.old.archive.key, change.new.archive.key, self.local_name, is_tool
+        for observed in self._tool_changes(key, search):
+            if request.covers(observed.sites[0].path):
+                self.result.observations.append(self.mender.mend_setting(deepcopy(observed), [], change.new))
         if loads:
             with self._versions(self.name) as pair:
                 self.result.observations += tools.plug_in_throws(self.local_name, pair.old, pair.new, loads)

@@ -6,9 +6,12 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from depbump.records.analysis import Excerpt
+from depbump.system.archives import Archive
+from depbump.system.cache import digest
 
 from ....analysis.bodies import Definition
 from ....common.syntax import text
+from ..recent import Recent
 from ..resolution import is_builtin, split
 from ..source import DECLARATIONS, TYPE_IMPORT, child, essence, field, key_of, parts, string
 from .declarations import LARGEST, Part, Shape, Space, Typings
@@ -21,6 +24,8 @@ _IS_MODULE = re.compile(rb"(?m)^(import|export)\b")
 _IMPORTED = re.compile(r"""(?:from|import\(|require\(|types=) ?["']([^."'][^"']*)""")
 _BODIES = "interface_body", "class_body", "object_type"
 _NAMES = "type_identifier", "nested_type_identifier", "identifier", "member_expression", "nested_identifier"
+_GLOBALS = Recent[str](1000)
+"""By archive, as each workspace of a monorepo asks again."""
 
 
 class TypeGraph:
@@ -40,12 +45,8 @@ class TypeGraph:
     def _ambient(self) -> Definition:
         """Define the globals. If there are any, all files count, as their references are not followed."""
         archive = (self.typings.included or [self.typings])[0].archive
-        paths = [path for path in sorted(archive.names) if path.endswith(DECLARATIONS)]
-        files = list(map(archive.read, paths))
-        has_any = any(_ADDS_ELSEWHERE.search(code) or not _IS_MODULE.search(code) for code in files if code)
-        is_large = sum(map(len, files)) > LARGEST
-        tokens = (map(archive.checksum, paths) if is_large else map(essence, files)) if has_any else ()
-        return Definition(name=f"{self.name} (its global types)", tokens=tuple(tokens))
+        tokens = _GLOBALS.get(archive.key, 1, lambda: _globals(archive))
+        return Definition(name=f"{self.name} (its global types)", tokens=tokens)
 
     def _space(self, space: Space) -> Definition:
         names = {*space.exported, *(() if space.is_listed or space.assigned else space.locals)}
@@ -100,6 +101,18 @@ class TypeGraph:
             if is_partial and self.typings.is_partly_read
             else "",
         )
+
+
+def _globals(archive: Archive) -> str:
+    """Return a digest of all the declarations if any is global, and else ""."""
+    paths = [path for path in archive.names if path.endswith(DECLARATIONS)]
+    files = filter(None, map(archive.read, paths))  # in packed order
+    if not any(_ADDS_ELSEWHERE.search(code) or not _IS_MODULE.search(code) for code in files):
+        return ""
+    paths.sort()
+    checksums = list(map(archive.checksum, paths))
+    is_large = sum(size for size, _ in checksums) > LARGEST
+    return digest(checksums if is_large else [essence(archive.read(path)) for path in paths])
 
 
 def _is_declared(name: str, space: Space | None) -> bool:
