@@ -2,6 +2,7 @@
 
 from depbump.api.plugins import REGISTRY_HOST, Ecosystem
 
+_JAVASCRIPT = ".js .jsx .mjs .cjs .ts .tsx .mts .cts .vue .svelte .astro"
 ECOSYSTEMS = (
     Ecosystem(
         "pypi",
@@ -10,6 +11,7 @@ ECOSYSTEMS = (
         runtime="Python",
         osv_name="PyPI",
         usual_runtime=">=3.10",
+        suffixes=".py .pyi .pyw .pyx .pxd",
         steady_minors=False,
         one_copy=True,
         moves_indirect=True,
@@ -21,16 +23,26 @@ ECOSYSTEMS = (
         "Node",
         osv_name="npm",
         usual_runtime=">=20",
+        suffixes=_JAVASCRIPT,
         has_peers=True,
         moves_indirect=True,
     ),
-    Ecosystem("cargo", "rust", r"(^|/)Cargo\.toml$", "Rust", osv_name=REGISTRY_HOST, moves_indirect=True),
+    Ecosystem(
+        "cargo",
+        "rust",
+        r"(^|/)Cargo\.toml$",
+        "Rust",
+        osv_name=REGISTRY_HOST,
+        suffixes=".rs",
+        moves_indirect=True,
+    ),
     Ecosystem(
         "golang",
         "go",
         r"(^|/)go\.(mod|work)$",
         "Go",
         osv_name="Go",
+        suffixes=".go",
         one_copy=True,
         takes_lowest=True,
         moves_indirect=True,
@@ -43,7 +55,9 @@ ECOSYSTEMS = (
         r"|((docker-)?compose([._-][^/]*)?|\.github/workflows/[^/]+|action)\.ya?ml)$",
     ),
     Ecosystem("pre-commit", "precommit", r"(^|/)\.pre-commit-config\.ya?ml$"),
-    Ecosystem("jsr", "javascript.deno", r"(^|/)deno\.(jsonc?|lock)$", moves_indirect=True),
+    Ecosystem(
+        "jsr", "javascript.deno", r"(^|/)deno\.(jsonc?|lock)$", suffixes=_JAVASCRIPT, moves_indirect=True
+    ),
     Ecosystem(
         "runtime",
         "runtime",

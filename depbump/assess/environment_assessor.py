@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from msgspec import Struct
 
 from depbump.assess import grounds, policy
+from depbump.assess.absent_code import AbsentCode, absent_code
 from depbump.assess.collector import EvidenceCollector, bare_evidence
 from depbump.assess.dependents import Dependents
 from depbump.lookup import groups, peers
@@ -121,6 +122,7 @@ class EnvironmentAssessor:
         if version == row.target:
             evidence.observations += row.observations
             evidence.gaps += row.gaps
+        evidence.gaps += filter(None, (one.gap for one in self._absent(row)))
         accepts = self.collector.context.settings.accept
         evidence.accepted = {
             one.finding: one.reason
@@ -134,6 +136,11 @@ class EnvironmentAssessor:
             (run for run in runs if run.check.version == version or not run.check.passed), None
         )
         return evidence
+
+    @once
+    def _absent(self, row: Candidate) -> list[AbsentCode]:
+        collector = self.collector
+        return absent_code(row, self.environment.projects, collector.text, collector.pool.scope(row))
 
     def _model_evidence(self, row: Candidate, version: str) -> ModelEvidence | None:
         """Return a model's evidence for a version. It read the target, so it clears no other."""
@@ -178,6 +185,8 @@ class EnvironmentAssessor:
         is_promised = not grounds.broken_promise(evidence)
         if is_promised and evidence.dependents:
             return evidence.dependents
+        if absent := self._absent(row):
+            return [one.path for one in absent]
         users, unknown = self.sharing.users(row, evidence.version, exactly=not is_promised)
         users = self.dependents.apart_from(row, sorted({*self.dependents.declared(row), *users}))
         if is_promised or unknown:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Container, Iterable
 from posixpath import basename, splitext
 
+from depbump.api import plugins
 from depbump.records.analysis import Gap
 from depbump.records.errors import Unreadable
 from depbump.system.files import Files
@@ -20,13 +21,7 @@ _BINARY = (
 )
 _NOT_CODE = frozenset(f"{_PROSE} {_DATA} {_BINARY}".split())
 _PROSE_NAME = re.compile(r"(?i)(readme|licen[cs]e|copying|notice|change(s|log)|history|news|authors|todo)$")
-_LANGUAGES = {
-    "python": ".py .pyi .pyw .pyx .pxd",
-    "javascript": ".js .jsx .mjs .cjs .ts .tsx .mts .cts .vue .svelte .astro",
-    "go": ".go",
-    "rust": ".rs",
-    "others": ".java .kt .scala .swift .dart .cs .rb .php .hs .elm .ex .exs .proto",
-}
+_OTHER_LANGUAGES = ".java .kt .scala .swift .dart .cs .rb .php .hs .elm .ex .exs .proto"
 """A file of one language holds no code of another, though their imports can look alike."""
 _COMMENT = re.compile(r"[ \t]*(#|//|\* )")
 
@@ -36,10 +31,10 @@ class UnreadFiles:
 
     def __init__(self, files: Files, language: str, keyword: str) -> None:
         """`keyword` is a pattern that any import matches, such as `import|require`."""
-        others = (suffixes.split() for name, suffixes in _LANGUAGES.items() if name != language)
+        suffixes = {row.folder: row.suffixes.split() for row in plugins.ecosystems()}
         self._files, self._keyword = files, re.compile(keyword)
-        self._skipped = _NOT_CODE.union(*others)
-        self._own = tuple(_LANGUAGES[language].split())
+        self._own = tuple(suffixes[language])
+        self._skipped = _NOT_CODE.union(_OTHER_LANGUAGES.split(), *suffixes.values()) - set(self._own)
 
     def gaps(
         self,
