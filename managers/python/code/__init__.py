@@ -7,7 +7,7 @@ from functools import partial
 
 from depbump.api.analysis import AnalysisRequest, Analyzer
 from depbump.api.context import Context
-from depbump.records.analysis import Analysis, Gap
+from depbump.records.analysis import Analysis, Gap, Observation
 from depbump.system.archives import Archive
 from depbump.system.cache import Cache
 from depbump.system.files import Files
@@ -25,6 +25,9 @@ from .model.values import numbers
 from .model.version_pair import VersionPair
 from .rules.bodies import Reach, compare_bodies
 from .rules.contracts import unpromised
+from .rules.installation import hidden_modules, hidden_names, lost_types
+from .rules.look_ups import with_look_ups
+from .rules.newer_python import newer_python
 from .rules.observer import Observer
 from .rules.removals import removed_names
 from .usage.current import Codebase, CurrentUsage
@@ -72,6 +75,8 @@ class PythonAnalyzer:
         if not isinstance(self.files, Archive):
             _add_tools(found, request, usage)
             _add_settings(found, request, pair, usage)
+            if not request.breaks_only and request.target != request.current:
+                found.observations += self._on_installing(found, request, pair, usage)
         elif found.observations and request.entry_points is not None:
             dependent = PackageModel(self.files, "", pair.old.package.shared)
             reach = Reachability(dependent, request.entry_points)
@@ -79,6 +84,15 @@ class PythonAnalyzer:
                 each.sites = list(filter(reach.reaches, each.sites))
             found.observations = [each for each in found.observations if each.sites]
         return found
+
+    def _on_installing(
+        self, found: Analysis, request: AnalysisRequest, pair: VersionPair, usage: CurrentUsage
+    ) -> Iterator[Observation]:
+        yield from hidden_modules(pair, usage.scan)
+        yield from hidden_names(pair, usage.scan)
+        yield from newer_python(self.cache, request, pair.old.package, pair.new.package)
+        imports = sorted({use.site for use in found.uses if use.kind == "import"})[:MOST_SITES]
+        yield from (each for each in lost_types(pair, imports) if usage.code.tools.type_checks())
 
     @contextmanager
     def _quiet_calls_kept(self, pair: VersionPair) -> Iterator[None]:
@@ -110,6 +124,8 @@ class PythonAnalyzer:
             relied_on = sorted({use.name for use in found.uses if use.kind != "import"})
             reach = Reach(named, relied_on, sorted(observer.modules), sorted(keys))
             found.bodies = compare_bodies(self.cache, pair, reach, members, verdict_only=request.verdict_only)
+            if request.target != request.current:
+                found.bodies = with_look_ups(self.cache, pair, reach, usage, found.bodies)
             found.removed_names = removed_names(pair, sorted({*pair.old.roots[:5], *observer.modules}))
             old, new = numbers(request.current), numbers(request.target)
             if is_repo and old[:1] == new[:1] and (old[:1] != (0,) or old[:2] == new[:2]):

@@ -18,6 +18,7 @@ from ..model.package import PackageModel
 from ..model.source_tree import SourceTree
 from .escapes import indirect_reach
 from .gaps import file_gaps
+from .look_ups import LookUps
 from .neighbours import Neighbours
 from .scan import UsageScan
 from .settings import HeldKeys
@@ -33,6 +34,7 @@ class Codebase:
     def __init__(self, tree: SourceTree) -> None:
         self.tree, self.unread = tree, UnreadFiles(tree.files, "python", keyword="import")
         self.tools, self.keys, self.memory = Tools(tree), HeldKeys(tree), Once()
+        self.look_ups = LookUps(tree)
         if tree.is_archive:
             finalize(self, release, tree.parsed)
 

@@ -62,7 +62,7 @@ class UsageScan:
         self, evaluator: Evaluator, covers: Callable[[str], bool], dependents: Collection[str]
     ) -> None:
         """`dependents` are the import names of the packages that may offer its names as their own."""
-        self.tree, self.evaluator, self._covers = evaluator.tree, evaluator, covers
+        self.tree, self.evaluator, self.covers = evaluator.tree, evaluator, covers
         self.words = {root.rpartition(".")[2] for root in evaluator.roots}
         naming = [path for path in self.tree.naming(self.words) if covers(path)]
         direct, self._passed_over = within_budget(self.tree, naming) if self.tree.is_archive else (naming, [])
@@ -109,7 +109,7 @@ class UsageScan:
         return is_new
 
     def _grown(self, leads: Leads) -> Iterator[ScannedModule]:
-        return (part for path, names in leads if self._covers(path) and (part := self._grow(path, names)))
+        return (part for path, names in leads if self.covers(path) and (part := self._grow(path, names)))
 
     def _through(self, dependents: Collection[str]) -> Iterator[str]:
         """Yield the files that import a name of the package from one of its dependents."""

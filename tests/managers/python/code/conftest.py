@@ -68,7 +68,7 @@ def cached(tmp_path_factory):
 def compare(tmp_path, cached):
     """Compares `demo` 1.0 with 2.0 for some client code. Each is one file's text, or files by path."""
 
-    def run(old, new, client, published=False, others=(), target="2.0", **options):
+    def run(old, new, client, published=False, others=(), target="2.0", runtime=None, **options):
         written = files(client, "app.py")
         for name, text in written.items():
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
@@ -80,7 +80,12 @@ def compare(tmp_path, cached):
         ]
         subject = AnalysisRequest(
             project=Project(
-                ecosystem="pypi", manager="pip", manifest="requirements.txt", root="", dependencies=declared
+                ecosystem="pypi",
+                manager="pip",
+                manifest="requirements.txt",
+                root="",
+                dependencies=declared,
+                runtime=runtime,
             ),
             dependency=Dependency(ecosystem="pypi", name="demo", manifest="requirements.txt", current="1.0"),
             current="1.0",

@@ -206,3 +206,30 @@ def test_a_minor_promises_nothing_about_overrides_and_private_names(compare, cod
     package += "def find(name): return T[name]({0})"
     gaps = compare(package.format("a()"), package.format("b()"), f"import demo\n{code}", target="1.1").gaps
     assert [site.line for gap in gaps for site in gap.sites] == lines
+
+
+HELD = "import demo\nTOOLS = {}\nTOOLS['a'] = demo.f(1)"
+OTHER_MODULE = {INIT: "def f(a): pass", "demo/b.py": "N = «1|2»"}
+VERSIONED = "__version__ = «'1.0'|'2.0'»\nVERSION = «1|2», 0\ndef f(a): pass"
+
+
+@pytest.mark.parametrize(
+    ("package", "other", "is_same"),
+    [
+        (MADE.format("", "run"), "def go(tools, name): getattr(tools['a'], name)()", False),
+        (MADE.format("", "run"), "def go(tools, name): getattr(tools.get('a'), f'r{name}')()", False),
+        (MADE.format("", "run"), "def go(tools): getattr(tools['a'], 'stop')()", True),
+        (MADE.format("", "run"), "class B:\n    def go(self, name): getattr(self, name)()", True),
+        (OTHER_MODULE, "def go(tools, name): getattr(tools['a'], name)()", True),
+        (OTHER_MODULE, "import_module(os.environ['BACKEND'])", False),
+        (OTHER_MODULE, "import_module(f'{top}.b')", False),
+        (OTHER_MODULE, "import_module(f'plugins.{name}')", True),
+        (VERSIONED, "import demo\nassert demo.__version__.startswith('1')", False),
+        (VERSIONED, "from demo import VERSION\nMODE = 'a' if VERSION < (2,) else 'b'", False),
+        (VERSIONED, "from importlib.metadata import version\nIS_OLD = version('Demo') < '2'", False),
+        (VERSIONED, "from importlib.metadata import version\nOWN = version('app')", True),
+    ],
+)
+def test_what_any_file_looks_up_as_it_runs(bodies, package, other, is_same):
+    found = bodies(package, {"app.py": HELD, "other.py": other})
+    assert ({body.status for body in found.values()} == {"identical"}) == is_same
