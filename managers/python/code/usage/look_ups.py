@@ -9,7 +9,7 @@ from ..model.source_tree import SourceTree
 
 _COMPUTED = r"""\s*+(?!["'][\w.]+["']\s*[,)])"""
 _ANY_MEMBER = re.compile(
-    rf"getattr\(\s*+(?!self,|cls,)(?:[^(),]|\([^()]*\))++,{_COMPUTED}|(?:methodcaller|attrgetter)\({_COMPUTED}"
+    rf"getattr\(\s*+(?!self,|cls,)(?>(?:[^(),]|\([^()]*\))+),{_COMPUTED}|(?:methodcaller|attrgetter)\({_COMPUTED}"
 )
 """`self` is left out: a class that extends one of the package's is read in full."""
 _ANY_MODULE = re.compile(r"""(?:import_(?:module|string)|__import__|resolve_name)\(\s*+(?!f?["'][\w.])""")
