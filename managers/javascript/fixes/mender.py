@@ -1,14 +1,17 @@
 """Adds to each observation the best fix that the evidence offers."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from contextlib import suppress
+from functools import cached_property, lru_cache
 from itertools import chain
 
 from msgspec.structs import replace
 
 from depbump.api.analysis import AnalysisRequest
 from depbump.records.analysis import Observation
+from depbump.records.errors import Unreadable
 from depbump.records.findings import Edit, Site
 from depbump.system.files import Files
 
@@ -19,7 +22,7 @@ from ..code.model.values import kind_of
 from ..code.rules.tool_code import ToolCode
 from ..code.rules.type_changes import kept_type_arguments
 from ..code.rules.visit import Visit
-from ..code.source import field, parts
+from ..code.source import child, field, parts
 from ..code.usage.references import Reference
 from . import calls, modules, paths, settings
 from .imports import Import
@@ -32,6 +35,8 @@ from .trials import Proposal, with_best
 
 Examine = Callable[[Visit], list[Observation]]
 _OF_MODULES = "esm-only", "now-under-default", "module-not-callable", "default-removed"
+_TEST = re.compile(r"(?i)(test|spec|mock|setup).*\.[cm]?[jt]sx?$")
+_MOCKS = re.compile(r"(?i)(mock\w*|mock\.\w+|spy(On)?|stub|replace\w*|proxyquire)\(")
 _OF_ARGUMENTS = "parameter-removed", "signature-changed"
 _OF_NAMES = (
     "name-removed member-removed name-nowhere name-undeclared now-a-stub read-throws type-removed deprecated"
@@ -95,8 +100,35 @@ class Mender:
                 mended, then = with_best(mended, proposals)
                 if _is_edited(mended) or observed.guarded or rule == "deprecated":
                     break
+            if mended.edits and rule in _OF_NAMES and self._may_miss_the_name(named):
+                mended = replace(mended, edits=[], likely_edits=mended.edits)
             found = self._with_later(mended, [] if rule == "deprecated" else then, examine)
         return [replace(found[0], edits=[], likely_edits=[])] if observed.guarded else found
+
+    def _may_miss_the_name(self, member: Visit) -> bool:
+        """Return whether code that is not edited may count on a member's old name: a `...rest`, or a mock."""
+        name, label = member.reference.name, self._file(member.reference.path).node_at(member.reference)
+        holder = label.parent if label else None
+        if holder and holder.type in ("pair_pattern", "object_assignment_pattern"):
+            holder = holder.parent
+        if holder and holder.type == "object_pattern" and child(holder, "rest_pattern"):
+            return True
+        package = self.request.dependency.alias or self.request.dependency.name
+        spelt = re.escape(name)
+        word = re.compile(
+            rf"""["'`]{spelt}["'`]|(?<![\w$.]){spelt} *:|exports\.{spelt} *=|export \w+ {spelt}\b"""
+        )
+        return any(package in path + code and word.search(code) for path, code in self._mocks.items())
+
+    @cached_property
+    def _mocks(self) -> dict[str, str]:
+        """The code of the tests and their helpers that put something in the place of a module or a member."""
+        found = {}
+        for path in filter(self.request.covers, filter(_TEST.search, self.files.names)):
+            with suppress(Unreadable):
+                if _MOCKS.search(code := self.files.text(path)) or "__mocks__/" in path:
+                    found[path] = code
+        return found
 
     def _where_miscounted(self, visit: Visit, observed: Observation) -> list[Observation]:
         """Leave out the lines that give a generic a number of type arguments that it still takes."""

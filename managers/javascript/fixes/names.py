@@ -80,6 +80,12 @@ class Member:
                     self.visit, way[-1], place
                 ):
                     holds = False
+                if (
+                    holds
+                    and replacement.ground == "message"
+                    and successors.is_in_doubt(self.visit, way[-1], place)
+                ):
+                    holds = None
                 is_guess, spelt = replacement.ground == "likeness", ".".join(way)
                 sentence = (
                     f"Perhaps `{spelt}`, its closest match in the new version."

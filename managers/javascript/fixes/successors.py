@@ -30,6 +30,8 @@ _TURNING = frozenset("not no un non asy syn uns all is has on off set rem del di
 """The starts of words that make another thing of a name, such as `unsafe`, `async` and `remove`."""
 _CONVERTS = "unary_expression", "binary_expression", "member_expression", "subscript_expression", "arguments"
 """Where a call's result is made into something else."""
+_WORD = re.compile(r"[\w$]+")
+_DATA = r"""\{[^{}]*\}|\[[^\[\]]*\]|[-\d"'`/][^;\n]*"""
 _WARNING = re.compile(r"(?i)warn|deprecat")
 
 
@@ -104,6 +106,10 @@ def by_code(visit: Visit, owner: Place) -> Iterator[Replacement]:
             )
         return old.member(before, name) is visit.before.value
 
+    def with_its(code: Callable[[Function | None, Function | None], bool]) -> Iterator[str]:
+        gained = (name for name in names if was and (name == "default" or not old.has(before, name)))
+        return (name for name in gained if code(was, function_of(new.member(owner.value, name))))
+
     names = (
         owner.names[:MOST_COMPARED]
         if visit.before.kind in ("function", "object") or visit.reference.typed
@@ -112,12 +118,8 @@ def by_code(visit: Visit, owner: Place) -> Iterator[Replacement]:
     grounds: dict[Ground, Iterator[str]] = {
         "alias": filter(is_alias, names),
         "forwarder": _forwarded_to(visit, was),
-        "same-body": (
-            name
-            for name in names
-            if was and (name == "default" or not old.has(before, name))
-            if has_same_body(was, function_of(new.member(owner.value, name)))
-        ),
+        "same-body": with_its(has_same_body),
+        "likeness": with_its(_has_same_text),
     }
     for ground, found in grounds.items():
         yield from (Replacement("name", gone, name, ground) for name in found)
@@ -185,6 +187,38 @@ def differs(visit: Visit, name: str, place: Place) -> bool:
     )
     is_cut = bool(calls) and not re.search(r"\barguments\b|\.\.\.", text(function.node))
     return is_cut and has_surplus and len(parameter_names(function_of(now))) > count
+
+
+def is_in_doubt(visit: Visit, name: str, place: Place) -> bool:
+    """Return whether only a message's word says that a successor does what the old function did."""
+    was, now = function_of(visit.before.value), function_of(place.value)
+    if not (was and now and was.node and now.node) or was.class_node:
+        return False
+    body = text(field(was.node, "body"))
+    if re.search(rf"(?<![\w$]){re.escape(name)}(\.apply)?\(", body):
+        is_void = body.startswith("{") and not re.search(r"\breturn\b *[^\s;}]", body)
+        results = (one.reference for one in visit.children if one.is_call)
+        return is_void and any(one.is_read or one.children for one in results)
+    beside = function_of(visit.pair.old.member(visit.before.owner, name))
+    gone = visit.reference.name
+    if not beside and _is_nested(gone, name):
+        return False  # a like name vouches for new code
+    other = text((beside or now).node)
+    calls_it = re.search(rf"(?<![\w$]){re.escape(gone)}\(", other.partition(")")[2])
+    return not calls_it and not _works_with(was) <= set(_WORD.findall(other))
+
+
+def _works_with(function: Function) -> set[str]:
+    """Return the words of a function's code, apart from its parameters and from what warns or throws."""
+    body = field(function.node, "body")
+    is_block = body is not None and body.type == "statement_block"
+    listed = function.scope.unit.source.outline.statements(body) if body and is_block else [body]
+    work = (
+        one
+        for one in listed
+        if one and one.type not in ("comment", "throw_statement") and not _only_warns(one)
+    )
+    return set(_WORD.findall(" ".join(map(text, work)))) - {*parameter_names(function), "return"}
 
 
 def returned_by(function: Function | None) -> Node | None:
@@ -301,6 +335,24 @@ def in_its_place(gone: str, before: Shape, after: Shape) -> list[str]:
 
 
 def has_same_body(was: Function | None, now: Function | None) -> bool:
+    """Return whether two functions have the same code, and the constants that it names the same values."""
+    if not (was and now and _has_same_text(was, now)):
+        return False
+    pairs = ((_constant(was, name), _constant(now, name)) for name in set(_WORD.findall(text(was.node))))
+    return all(before == after for before, after in pairs if before and after)
+
+
+def _constant(function: Function, name: str) -> str:
+    """Return the value of a variable outside a function, if it is written out as data."""
+    if not (scope := function.scope.owner(name)):
+        return ""
+    if isinstance(value := scope.slots[name], str | float | bool):
+        return repr(value)
+    written = re.search(rf"\b(?:const|let|var) {re.escape(name)} *= *({_DATA})", scope.unit.source.content)
+    return "".join(written[1].split()) if written else ""
+
+
+def _has_same_text(was: Function | None, now: Function | None) -> bool:
     if (
         not was
         or not now

@@ -22,7 +22,14 @@ from .inlining import Inliner
 from .moves import module_homes, unvendored
 from .names import NameFinder, Proposal
 from .references import Move
-from .resemblance import binds_alike, is_other_kind, is_other_value, is_same_function, moves_arguments
+from .resemblance import (
+    binds_alike,
+    is_other_kind,
+    is_other_value,
+    is_same_function,
+    moves_arguments,
+    reads_other_constants,
+)
 from .source_file import enclosing
 from .wrappers import RECEIVER
 
@@ -55,8 +62,23 @@ class NameMender:
         """Return a name's fix. `is_optional` keeps its edits apart from those of the breaks beside it."""
         name = event.name if event.kind != "string" else qualified.rpartition(".")[2]
         candidates = self.names.candidates(f"{qualified.rpartition('.')[0]}.{name}", *owners, message)
-        fix = best_fix(candidates, partial(self._try, owners, event, node))
+        fix = best_fix(map(partial(self._graded, event), candidates), partial(self._try, owners, event, node))
         return fix if is_optional else self._noted(fix, name, node)
+
+    def _graded(self, event: Event, each: Replacement) -> Replacement:
+        """Return a proposal as inexact if the line may get another result than the old function gave."""
+        if not (isinstance(each, Proposal) and (wrapper := each.wrapper)):
+            return each
+        new, was = self.pair.new, wrapper.function
+        uses_none = wrapper.drops_result and not all(map(self._is_dropped, self._calls_of(event)))
+        is_inlined = each.kind == "call" and not each.advised
+        home = new.package.module(was.module.name) if is_inlined else None
+        is_in_doubt = uses_none or reads_other_constants(wrapper.version, was, new, home)
+        return replace(each, exact=False) if is_in_doubt else each
+
+    def _is_dropped(self, call: Event) -> bool:
+        line = self.module.text.split("\n")[call.line - 1]
+        return call.note == "dropped" or (call.note == "awaited" and line.lstrip().startswith("await "))
 
     def _noted(self, fix: Fix | None, name: str, node: Node | None) -> Fix | None:
         """Record where a name of a `from` import goes, as the statement's names are edited together."""
@@ -194,10 +216,13 @@ class NameMender:
         return next(filter(None, (self.destinations.find(each.new, new) for each in sure)), None)
 
     def _calls(self, event: Event) -> list[Passed]:
-        """Return the arguments of the calls that the read or the import serves."""
+        return [passed(self.pair.new, each.arguments) for each in self._calls_of(event) if each.arguments]
+
+    def _calls_of(self, event: Event) -> list[Event]:
+        """Return the calls that the read or the import serves."""
         is_import = event.kind in ("from", "import")
         key = attribute(event.target, event.name) if is_import else (event.line, event.column, event.name)
-        return [passed(self.pair.new, each.arguments) for each in self._calls_by[key] if each.arguments]
+        return self._calls_by[key]
 
     @cached_property
     def _calls_by(self) -> dict[object, list[Event]]:

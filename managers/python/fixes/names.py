@@ -17,6 +17,7 @@ from ..code.model.values import Foreign, Instance, Lookup, Table, class_of, defi
 from ..code.model.version_pair import VersionPair
 from .messages import advised_expressions, deprecation, general_notices, notices
 from .moves import namesakes, other_homes, unvendored
+from .resemblance import reads_other_constants
 from .shared_code import LEAST_SHARED, shared_code
 from .versions import Versions
 from .wrappers import Wrapper
@@ -161,7 +162,9 @@ class NameFinder:
         alike = [other for other, share in shares.items() if share >= LEAST_SHARED]
         same = [other for other in alike if shares[other] == 1]
         if len(chosen := same or alike) == 1:  # where several are alike, the code does not tell them apart
-            yield Replacement("name", name, chosen[0], "same-body" if same else "likeness")
+            home = public[chosen[0]].module
+            is_same = same and was and not reads_other_constants(pair.old, was, pair.new, home)
+            yield Replacement("name", name, chosen[0], "same-body" if is_same else "likeness")
         yield from (
             Replacement("name", name, each, "likeness") for each in public if folded(each) == folded(name)
         )

@@ -4,12 +4,16 @@
 """
 
 import ast
+import keyword
+import re
 from difflib import SequenceMatcher
 
 from depbump.records.wording import folded
 
 from ..code.model.calls import Passed, by_position
-from ..code.model.definitions import Class, Function, Module
+from ..code.model.definitions import Class, Definition, Function, Module
+from ..code.model.evaluator import Evaluator
+from ..code.model.parsing import words_of
 from ..code.model.terms import UNKNOWN, Constant, literal
 from ..code.model.values import Instance, Method, definition_of, is_published
 from ..code.model.version_pair import VersionPair
@@ -37,6 +41,16 @@ def moves_arguments(wrapper: Wrapper, to: Destination, given: int) -> bool:
 def is_other_value(was: object, now: object) -> bool:
     """Return whether both are constants, and differ."""
     return isinstance(was, Constant) and isinstance(now, Constant) and was != now
+
+
+def reads_other_constants(old: Evaluator, was: Definition, new: Evaluator, home: Module | None) -> bool:
+    """Return whether a definition names a constant of its module that has another value in `home`."""
+    for name in set(words_of(was.text)) & (was.module.scope.names.keys() - {was.name}) if home else ():
+        values = old.member(was.module, name).values[0], new.member(home, name).values[0]
+        written = ("".join(each.assignments.get(name, "").split()) for each in (was.module, home) if each)
+        if is_other_value(*values) or len(set(written) - {""}) > 1:
+            return True
+    return False
 
 
 def binds_alike(wrapper: Wrapper, to: Destination, calls: list[Passed]) -> bool:
@@ -79,7 +93,26 @@ def is_same_function(pair: VersionPair, wrapper: Wrapper, to: Destination) -> bo
     is_spelled_alike |= SequenceMatcher(None, old, new).ratio() >= LEAST_LIKENESS
     has_its_parameters = wrapper.is_transparent and bool(own) and own == theirs[: len(own)]
     differs = _has_other_defaults(wrapper, to) or _returns_other_class(pair, wrapper, to)
-    return (is_spelled_alike or has_its_parameters) and not (differs or _scales(wrapper, to))
+    if differs or _scales(wrapper, to) or not (is_spelled_alike or has_its_parameters):
+        return False
+    # A like name vouches for new code. Of two that stood side by side, only their code can tell.
+    owner = wrapper.function.owner or wrapper.function.module
+    beside = wrapper.version.member(owner, last).values[0]
+    if is_spelled_alike and not definition_of(beside):
+        return True
+    return _does_its_work(wrapper, definition_of(beside) or definition_of(to.value))
+
+
+def _does_its_work(wrapper: Wrapper, other: Definition | None) -> bool:
+    """Return whether another function calls this one, or has each name and value of its work."""
+    work = [each for each in wrapper.work if not isinstance(each, ast.Raise)]
+    nodes = [each for statement in work for each in ast.walk(statement)]
+    own = {each.id for each in nodes if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store)}
+    code = "\n".join(map(ast.unparse, work))
+    needed = set(words_of(code)) - own - {*keyword.kwlist, *wrapper.parameters, wrapper.receiver}
+    text = other.text if other else ""
+    calls_it = re.search(rf"(?<!def )\b{wrapper.function.name}\(", text)
+    return bool(calls_it) or needed <= set(words_of(text))
 
 
 def _scales(wrapper: Wrapper, to: Destination) -> bool:

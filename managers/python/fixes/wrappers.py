@@ -55,6 +55,12 @@ class Wrapper:
         listed = (*given.posonlyargs, *given.args, *given.kwonlyargs)
         return [each.arg for each in listed if each.arg != self.receiver]
 
+    @property
+    def drops_result(self) -> bool:
+        """Whether it ends in a call, and does not return what that gives."""
+        last = self.work[-1] if self.work and self.function.name != "__init__" else None
+        return isinstance(last, ast.Expr) and isinstance(last.value, ast.Call | ast.Await)
+
     def forwards_to(self) -> str:
         """Return the function that gets the same arguments in the same places, if that is all it does."""
         result = _result(self.node, self.work) if self.is_transparent else None

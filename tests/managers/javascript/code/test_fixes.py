@@ -66,9 +66,9 @@ PROVEN = [
     (TWINS, LOAD, "export const { old } = require('lib')", "export const { load: old } = require('lib')"),
     (TWINS, LOAD, "import { old as o } from 'lib'", "import { load as o } from 'lib'"),
     (TWINS, LOAD, "import * as L from 'lib'; <L.old>a</L.old>", "import * as L from 'lib'; <L.load>a</L.load>"),
-    (LOAD + "\nexports.old = (a) => 1", LOAD + "\nexports.old = () => { throw new Error('Use lib.load instead') }", L + "l.old(1)", L + "l.load(1)"),
+    (LOAD + "\nexports.old = (a) => a", LOAD + "\nexports.old = () => { throw new Error('Use lib.load instead') }", L + "l.old(1)", L + "l.load(1)"),
     (LOAD + "\nexports.old = function (a) { warn('old'); return exports.load(a) }", LOAD, L + "l.old(1)", L + "l.load(1)"),
-    (LOAD + "\n/** @deprecated Use `load` instead. */\nexports.old = () => 1", LOAD, L + "l.old(1)", L + "l.load(1)"),
+    (LOAD + "\n/** @deprecated Use `load` instead. */\nexports.old = (a) => a", LOAD, L + "l.old(1)", L + "l.load(1)"),
     (LOAD + "\nexports.old = () => { warn('lib.old: Use lib.load instead') }", LOAD, L + "l.old(1)", L + "l.load(1)"),
     (f"exports.old = {LONG}", f"exports.loud = {LONG}", L + "l.old('a')", L + "l.loud('a')"),
     (TWINS, LOAD + "\nexports.old = require('util').deprecate((a) => a, 'Use `load` instead')", L + "l.old(1)", L + "l.load(1)"),
@@ -233,7 +233,7 @@ def test_one_replacement_in_a_note_on_several_names_goes_to_the_most_alike(fix):
 def test_a_version_on_the_way_may_name_the_replacement(fix):
     between = {("lib", "1.9.0"): LOAD + "\nexports.old = () => warn('old is deprecated, use `load` instead')"}
     others = {("other", "1.0.0"): "", **between}
-    assert fix("exports.old = (a) => 1", LOAD, L + "l.old(1)", others=others) == (L + "l.load(1)", "proven")
+    assert fix("exports.old = (a) => a", LOAD, L + "l.old(1)", others=others) == (L + "l.load(1)", "proven")
 
 
 @pytest.mark.parametrize(
@@ -282,3 +282,33 @@ def test_the_edited_code_runs_on_the_new_version(fix, tmp_path):
     (tmp_path / "node_modules/lib.js").write_text(new)
     run = subprocess.run(["node", "-e", fixed], cwd=tmp_path, capture_output=True, text=True)
     assert (grade, run.stdout) == ("proven", "4 kB\n")
+
+
+DIGEST = "function (data) { return hash('%s', data) }\n"
+SIZED = "const UNIT = %s\nexports.%s = function (count) { return Math.round(count / %s) }"
+VOID = ADVISES + "function (a) { exports.load(a) }\n" + LOAD
+
+
+@pytest.mark.parametrize(("old", "new", "client", "grade"), [
+    (ADVISES + DIGEST % "md5", "exports.load = " + DIGEST % "sha256", L + "l.old(1)", "likely"),
+    (ADVISES + DIGEST % "md5", "exports.load = " + DIGEST % "md5", L + "l.old(1)", "proven"),
+    (SIZED % (1000, "old", "UNIT"), SIZED % (1024, "load", "UNIT"), L + "l.old(1)", "likely"),
+    (SIZED % ("{ k: 1000 }", "old", "UNIT.k"), SIZED % ("{ k: 1024 }", "load", "UNIT.k"), L + "l.old(1)", "likely"),
+    (SIZED % (1000, "old", "UNIT"), SIZED % (1000, "load", "UNIT"), L + "l.old(1)", "proven"),
+    (VOID, LOAD, L + "if (l.old(1)) go()", "likely"),
+    (VOID, LOAD, L + "l.old(1)", "proven"),
+    (TWINS, LOAD, "const { old, ...rest } = require('lib'); old(rest)", "likely"),
+])  # fmt: skip
+def test_an_edit_that_may_change_what_the_line_does_is_only_likely(fix, old, new, client, grade):
+    assert fix(old, new, client) == (client.replace("old", "load"), grade)
+
+
+@pytest.mark.parametrize(("mock", "is_proven"), [
+    ("jest.mock('lib', () => ({ old: jest.fn() }))", False),
+    (L + "sinon.stub(l, 'old')", False),
+    ("jest.mock('lib')", True),
+])  # fmt: skip
+def test_a_rename_is_only_likely_where_a_test_mocks_the_old_name(compare, mock, is_proven):
+    found = compare(TWINS, LOAD, {"a.js": L + "l.old(1)", "a.test.js": mock}).observations
+    [edited] = [one for one in found if one.edits or one.likely_edits]
+    assert bool(edited.edits) == is_proven

@@ -34,7 +34,7 @@ PROVEN = {
     ),
     "helper that words the warning": (
         "def a(x):\n    deprecate('a', 'b', '2.0')\n    x.run()",
-        B,
+        B.replace("pass", "x.run()"),
         "import demo\ndemo.a(1)",
         "import demo\ndemo.b(1)",
     ),
@@ -72,7 +72,7 @@ PROVEN = {
     ),
     "docstring": (
         'def a(x):\n    """Do.\n\n    .. deprecated:: 1\n       Use `b` instead.\n    """\n    x.run()',
-        B,
+        B.replace("pass", "x.run()"),
         "import demo\ndemo.a(1)",
         "import demo\ndemo.b(1)",
     ),
@@ -386,7 +386,34 @@ PROVEN = {
         "import demo\nx: 'demo.K' = float(1)",
     ),
 }
+DIGEST = "def {}(data):\n    {}return hashlib.{}(data).hexdigest()\n"
+SAYS = "warn('Use `{}` instead.', DeprecationWarning)\n    "
+SIZED = "UNIT = {}\ndef {}(n): return round(n / UNIT)"
 LIKELY = {
+    **{
+        f"advice for another function with the same parameters: {old}": (
+            DIGEST.format(old, SAYS.format(new), "md5") + DIGEST.format(new, "", "sha256") * is_beside,
+            DIGEST.format(new, "", "sha256"),
+            f"import demo\ndemo.{old}(y)",
+            f"import demo\ndemo.{new}(y)",
+        )
+        for old, new, is_beside in [("md5", "sha", 0), ("digest", "digest2", 1)]
+    },
+    "the same body over another constant": (
+        SIZED.format(1000, "a"),
+        SIZED.format(1024, "b"),
+        CALLS,
+        "import demo\ndemo.b(y)",
+    ),
+    **{
+        f"a result that was None: {call}": (
+            WARNS.format(call),
+            B,
+            "import demo\nif demo.a(y): pass",
+            f"import demo\nif demo.{call.replace('x', 'y')}: pass",
+        )
+        for call in ("b(x)", "b(x, n=2)")
+    },
     "a namesake with other code": (
         {INIT: "", "demo/csv.py": "def load(f): return f.read().split(',')"},
         {INIT: "", "demo/csv.py": "", "demo/image.py": "def load(path): return Image(path).decode()"},
