@@ -73,7 +73,10 @@ class EnvironmentAssessor:
         return self._assess(row, version, row in self._model)
 
     def is_safe(self, package: PackageVersion, version: str) -> bool:
-        return all(self.assess(row, version).verdict == "safe" for row in self.environment.direct[package])
+        """Return whether it is safe in each workspace. Those where the target is not are asked first."""
+        rows = self.environment.direct[package]
+        rows = sorted(rows, key=lambda row: bool(row.target) and self.at_target(row).verdict == "safe")
+        return all(self.assess(row, version).verdict == "safe" for row in rows)
 
     def all_links(self) -> list[Link]:
         return self.links + [link for row in self.moving.values() for link in self.at_target(row).needs]
