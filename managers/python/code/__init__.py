@@ -139,7 +139,9 @@ def _add_tools(found: Analysis, request: AnalysisRequest, usage: CurrentUsage) -
         runs = usage.loaded_by_neighbours
     found.runs = sorted(site for site in runs if request.covers(site.path))[:MOST_SITES]
     found.configures = sorted(site for site in configures if request.covers(site.path))[:MOST_SITES]
-    found.judges_code = bool(runs or configures) and judges_code(usage.name, usage.evaluator.package)
+    if runs or configures:
+        name, package = usage.name, usage.evaluator.package
+        found.judges_code = judges_code(name, package) or usage.code.tools.runs_as_linter(name, package)
 
 
 def _add_settings(found: Analysis, request: AnalysisRequest, pair: VersionPair, usage: CurrentUsage) -> None:

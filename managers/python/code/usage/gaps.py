@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 from depbump.records.analysis import Gap
 
 from ....analysis.unread import UnreadFiles
-from ..model.embedded_code import DIALECT, PLAIN
-from ..model.parsing import without_long_strings
+from ..model.definitions import Module
+from ..model.embedded_code import DIALECT, PLAIN, PLAIN_IMPORT
+from ..model.parsing import without_long_strings, words_of
 from .scan import ScannedModule, UsageScan
 
 
@@ -32,9 +33,8 @@ def file_gaps(scan: UsageScan, unread: UnreadFiles, covers: Callable[[str], bool
 def _gap(scan: UsageScan, key: str, part: ScannedModule, imports: re.Pattern[str]) -> Gap | None:
     path = part.module.path
     if DIALECT.search(path):
-        return Gap(
-            "file", f"{path} uses it from a dialect of Python, of which only the imports were followed"
-        )
+        doubt = f"{path} uses it from a dialect of Python, of which only the imports were followed"
+        return None if _only_imports(scan, part.module) else Gap("file", doubt)
     if part.module.opaque or any(each.body.unreadable for each in (*part.functions, *part.classes)):
         return Gap("file", f"{path} may use it, but is too long or is not Python 3")
     if key != path or scan.tree.is_archive:
@@ -46,3 +46,9 @@ def _gap(scan: UsageScan, key: str, part: ScannedModule, imports: re.Pattern[str
         if "import " in line and number not in followed and imports.search(line.partition("# ")[0]):
             return Gap("file", f"{path}:{number} imports it, in code that could not be analysed")
     return None
+
+
+def _only_imports(scan: UsageScan, module: Module) -> bool:
+    """Return whether a dialect's code never spells what it imports, as a template for new files does not."""
+    rest = re.sub(r"(?m)^[ \t]*+#.*", "", PLAIN_IMPORT.sub("", scan.tree.written(module.path)))
+    return not (module.opaque or module.stars or {*module.scope.names, *scan.words} & set(words_of(rest)))

@@ -23,6 +23,7 @@ _NOT_CONFIG = re.compile(r"lock\.\w+$|(^|/)(pylock\.|environment\.ya?ml|cassette
 _SECTION = re.compile(r"\s*\[+(?:tool[.:])?([\w-]+)")
 _DOTTED = re.compile(r"(?<![\w./-])[A-Za-z_]\w*+(?>(?:[.:][A-Za-z_]\w*+)+)(?![/-])")
 _FIRST_WORD = r"""(?:[=(,]\s*\[|(?:run|call|output|Popen|system)\()\s*f?(["'])"""
+_LINTS = re.compile(r"\S*(lint|fmt|format)|\S+ (lint|fmt|format)( |$)")
 _CHECKS_CODE = re.compile(
     r"(?im)^(summary|keywords):.*(\blint|formatter|static (typ|analy|check)"
     r"|(code|style|type).?check|sort.*imports)"
@@ -37,11 +38,7 @@ class Tools:
 
     def sites(self, name: str, package: PackageModel) -> tuple[set[Site], set[Site]]:
         """Return where a package is run, and where it is configured. A plug-in runs where its host does."""
-        groups = _entry_points(package.archive)
-        programs = {*groups.pop("console_scripts", ()), *groups.pop("gui_scripts", ())}
-        programs |= {path.rpartition("/")[2] for path in package.archive.names if ".data/scripts/" in path}
-        if not any(path.endswith(".dist-info/RECORD") for path in package.archive.names):
-            programs.add(name)  # a source archive does not list what its build installs
+        programs, groups = _programs_and_plugins(name, package.archive)
         runs = self._running(programs)
         for root in package.roots:
             started = (each for each in self.scripts.mentioning(root) if each.is_module)
@@ -54,6 +51,11 @@ class Tools:
                 short = name.removeprefix(f"{host}-").replace("-", "_")
                 configures |= {site for word in {short, *plugins} for site in self._options(word, hosted)}
         return runs | self.type_checks() if is_stubs(package) else runs, configures
+
+    def runs_as_linter(self, name: str, package: PackageModel) -> bool:
+        """Return whether a script starts one of its programs under a name such as `x-lint` or `x fmt`."""
+        commands = self.scripts.running(*_programs_and_plugins(name, package.archive)[0])
+        return any(_LINTS.match(command.text) for command in commands)
 
     @once
     def type_checks(self) -> set[Site]:
@@ -146,6 +148,16 @@ def metadata(archive: Archive, name: str) -> str:
         return archive.text(next(paths, "PKG-INFO" if name == "METADATA" else name))
     except Unreadable:
         return ""
+
+
+def _programs_and_plugins(name: str, archive: Archive) -> tuple[set[str], dict[str, list[str]]]:
+    """Return the programs that a package installs, and its other entry points by group."""
+    groups = _entry_points(archive)
+    programs = {*groups.pop("console_scripts", ()), *groups.pop("gui_scripts", ())}
+    programs |= {path.rpartition("/")[2] for path in archive.names if ".data/scripts/" in path}
+    if not any(path.endswith(".dist-info/RECORD") for path in archive.names):
+        programs.add(name)  # a source archive does not list what its build installs
+    return programs, groups
 
 
 def _entry_points(archive: Archive) -> dict[str, list[str]]:

@@ -85,6 +85,19 @@ def test_what_never_runs_is_left_alone(compare, name):
     assert (result.observations, result.gaps) == ([], [])
 
 
+@pytest.mark.parametrize(
+    ("rest", "is_gap"),
+    [("# kept()\n${body}", False), ("kept(${a})", True), ("% if a:\n    import demo.b\n% endif", True)],
+)
+def test_a_template_is_a_gap_only_if_it_does_more_than_import(compare, rest, is_gap):
+    assert bool(compare(OLD, NEW, {"script.py.mako": f"from demo import kept\n{rest}"}).gaps) == is_gap
+
+
+def test_a_template_that_imports_what_is_gone_breaks(compare):
+    [observation] = compare(OLD, NEW, {"a.py.j2": "from demo import gone\n{{ body }}"}).observations
+    assert observation.certainty == "proven"
+
+
 def test_a_dialect_shows_the_names_that_it_reads(compare):
     [observation] = compare(OLD, NEW, {"a.pyx": "import demo\ncdef int n = demo.gone()"}).observations
     assert observation.sites[0].line == 2

@@ -81,6 +81,13 @@ def test_a_tool_that_checks_code_says_so_in_its_metadata(compare, summary, judge
     assert compare(package, package, {"Makefile": "a:\n\tdemo-run"}).judges_code == judges
 
 
+@pytest.mark.parametrize(
+    ("arguments", "judges"), [("lint .", True), ("format --check", True), ("--format json", False)]
+)
+def test_a_tool_that_checks_code_shows_in_how_it_is_run(compare, arguments, judges):
+    assert compare(TOOL, TOOL, {"Makefile": f"a:\n\tdemo-run {arguments}"}).judges_code == judges
+
+
 def test_a_plan_names_the_line_and_spares_a_client(depbump, repo, registry):
     for version, code in ("1.0", "def a(): pass\ndef b(x=1): pass"), ("2.0", "def b(): pass"):
         registry.pypi("direct", version, {"direct/__init__.py": code})
