@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 from depbump.managers.python.code import analyzer
+from msgspec.structs import replace
 
 from depbump.api.analysis import AnalysisRequest
 from depbump.assess.findings import as_finding
@@ -66,9 +67,12 @@ def cached(tmp_path_factory):
 
 @pytest.fixture
 def compare(tmp_path, cached):
-    """Compares `demo` 1.0 with 2.0 for some client code. Each is one file's text, or files by path."""
+    """Compares `demo` 1.0 with 2.0 for some client code. Each is one file's text, or files by path.
 
-    def run(old, new, client, published=False, others=(), target="2.0", runtime=None, **options):
+    The same analyser first compares the versions of `others` that `after` names.
+    """
+
+    def run(old, new, client, published=False, others=(), after=(), target="2.0", runtime=None, **options):
         written = files(client, "app.py")
         for name, text in written.items():
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
@@ -101,7 +105,10 @@ def compare(tmp_path, cached):
             **options,
         )
         code = Archive("client 1.0", "client", lambda: Held(written)) if published else Repo(tmp_path)
-        return analyzer(code, cached).compare(subject)
+        comparer = analyzer(code, cached)
+        for version in after:
+            comparer.compare(replace(subject, target=version))
+        return comparer.compare(subject)
 
     return run
 

@@ -384,3 +384,18 @@ def test_all_of_a_dependent_s_uses_are_compared_or_it_is_a_gap(compare, monkeypa
     assert "changed" in {body.status for body in compare(*args, published=True).bodies}
     monkeypatch.setattr("depbump.managers.python.code.usage.screening.BUDGET", 0)
     assert compare(*args, published=True).gaps
+
+
+@pytest.mark.parametrize("published", [False, True])
+def test_another_target_leaves_no_trace_in_a_comparison(compare, monkeypatch, published):
+    """The scan of the current version is kept, and a target that lost a name makes it read further."""
+    monkeypatch.setattr("depbump.managers.python.code.usage.screening.BUDGET", 30)
+    old = "def f(a=1): pass\ndef g(): pass\nclass A:\n    def m(self): pass"
+    new, others = old.replace("a=1", ""), {"3.0": {"demo/__init__.py": "def f(a=1): pass\nclass A: pass"}}
+    client = {"a.py": "import demo\ndemo.f(a=2)", "b.py": "import demo\ndemo.g()\ndemo.A().m()\ndemo.f(a=3)"}
+    options = {"published": published, "breaks_only": published, "others": others}
+
+    alone = compare(old, new, client, **options)
+
+    assert [site.path for site in alone.observations[0].sites] == ["a.py"] + ([] if published else ["b.py"])
+    assert compare(old, new, client, after=["3.0", "2.0"], **options) == alone
