@@ -100,7 +100,7 @@ class Lookup:
                 if not self.selection.wants(dependency) and not self._runtimes.leads(dependency):
                     continue
                 if self._ignores(dependency):
-                    self.skipped.append(Skipped.of(dependency, "ignored"))
+                    self._skip(dependency, "ignored")
                 else:
                     wanted.append((project, dependency))
 
@@ -142,23 +142,24 @@ class Lookup:
                 error = outcome if isinstance(outcome, DepbumpError) else None
                 self._failed[dependency.ecosystem, dependency.manifest][dependency.name] = error
             if isinstance(outcome, NotAsked):
-                self.skipped.append(Skipped.of(dependency, str(outcome)))
+                self._skip(dependency, str(outcome))
             elif isinstance(outcome, DepbumpError):
-                self.skipped.append(Skipped.of(dependency, f"not looked up: {outcome}"))
+                self._skip(dependency, f"not looked up: {outcome}")
                 failed[str(outcome), outcome.status].append(dependency.name)
             elif isinstance(outcome, str):
-                self.skipped.append(Skipped.of(dependency, outcome))
+                self._skip(dependency, outcome)
             elif not outcome.current:
-                self.skipped.append(Skipped.of(dependency, f"no release is in its range {dependency.range}"))
+                self._skip(dependency, f"no release is in its range {dependency.range}")
             elif not outcome.versions.parse(outcome.current):
-                self.skipped.append(
-                    Skipped.of(dependency, f"{outcome.current} is not a version that can be compared")
-                )
+                self._skip(dependency, f"{outcome.current} is not a version that can be compared")
             else:
                 outcome.find_newer()
                 candidates.append(outcome)
         self.problems += [Problem(join_names(names), *failure) for failure, names in failed.items()]
         return candidates
+
+    def _skip(self, dependency: Dependency, reason: str) -> None:
+        self.skipped.append(Skipped.of(dependency, reason))
 
     def _environments(self) -> list[Environment]:
         """Return the environments: the manifests of one folder or one lock are installed together."""
@@ -208,7 +209,7 @@ class Lookup:
             reason = str(error)
             self.problems.append(Problem(candidate.dependency.manifest, reason))
         if reason:
-            self.skipped.append(Skipped.of(candidate.dependency, reason))
+            self._skip(candidate.dependency, reason)
         elif not candidate.offers:
             self.current.append(candidate.dependency)
 
@@ -230,7 +231,7 @@ class Lookup:
     def _align_tools(self) -> None:
         for rows in self.tools:
             for row, reason in tools.align(rows):
-                self.skipped.append(Skipped.of(row.dependency, reason))
+                self._skip(row.dependency, reason)
 
     def _fit(self, environment: Environment) -> None:
         choices: dict[PackageVersion, list[str]] = {

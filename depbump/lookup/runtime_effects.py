@@ -18,6 +18,7 @@ from depbump.system.workers import parallel
 _ENTRY = re.compile(
     r'name = "(.+)"|([\w.-]+)==| *"(?:.*node_modules/)?([^"]+)": [{\[]| {0,2}["\'/]?(@?[\w./-]+)@'
 )
+"""The line at which a lock's entry starts, in TOML, a requirements file, JSON, and Yarn's or pnpm's form."""
 
 
 class RuntimeEffects:

@@ -110,10 +110,13 @@ class Runtimes:
         registry, rows = plugins.ecosystem(project.ecosystem).registry(self.context, project), []
         for dependency in filter(self.selection.wants, project.dependencies):
             if self.selection.ignores(dependency):
-                self.skipped.append(Skipped.of(dependency, "ignored"))
+                self._skip(dependency, "ignored")
             elif package := registry.package(dependency.name):
                 rows.append(_Runtime(project, dependency, registry, package))
         return rows
+
+    def _skip(self, dependency: Dependency, reason: str) -> None:
+        self.skipped.append(Skipped.of(dependency, reason))
 
     def _is_named(self, row: _Runtime) -> bool:
         return self.selection.is_branch or self.selection.names(row.dependency)
@@ -129,7 +132,7 @@ class Runtimes:
         elif row.lines and wanted in (None, "latest"):
             self._offer(row)
         elif not any(map(self.selection.names, self._followers(row))):  # else the image is meant
-            self.skipped.append(Skipped.of(row.dependency, reason := _how_to_name(row)))
+            self._skip(row.dependency, reason := _how_to_name(row))
             self.problems += [Problem(f"{row.name}@{wanted}", reason)] if wanted else []
 
     def _offer_unnamed(self, row: _Runtime, others: list[Candidate], thorough: bool) -> None:
@@ -139,9 +142,7 @@ class Runtimes:
         """
         row.open(self.support.lines(row))
         if not row.lines:
-            self.skipped.append(
-                Skipped.of(row.dependency, f"its releases were not looked up; {_how_to_name(row)}")
-            )
+            self._skip(row.dependency, f"its releases were not looked up; {_how_to_name(row)}")
             return
         self._offer(row)
         is_floor = bool(row.dependency.range)
@@ -153,11 +154,7 @@ class Runtimes:
             row.offers = row.offers[: row.offers.index(helping[0 if is_floor else -1]) + 1]
         elif row.offers:
             request = f"--only {row.name}@{row.offers[0 if is_floor else -1]}"
-            self.skipped.append(
-                Skipped.of(
-                    row.dependency, f"{row.current} is supported and holds nothing back; see {request}"
-                )
-            )
+            self._skip(row.dependency, f"{row.current} is supported and holds nothing back; see {request}")
             row.offers = []
 
     def _followers(self, runtime: _Runtime) -> list[Dependency]:
