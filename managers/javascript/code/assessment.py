@@ -169,12 +169,12 @@ class _Assessment:
             if other and version and self.name in request.registry.metadata(name, version).requires:
                 self.add_imports(other, types_only=True, host=request.registry.archive(name, version))
         if not self.result.uses and described not in self.declared:  # it declares globals
-            self.result.runs += _starts(self.tools.configuration("typescript", ["tsc"]))
+            self.result.runs += _starts(self.tools.configuration("typescript", ("tsc",)))
 
     def add_tool(self) -> None:
         """Find where the package is run, loaded by name or configured, and judge those lines."""
         request, result, name = self.request, self.result, self.local_name
-        commands = request.registry.metadata(self.name, request.current).commands
+        commands = tuple(request.registry.metadata(self.name, request.current).commands)
         runs = [one for one in self.tools.runs(name, commands) if request.covers(one.site.path)]
         is_imported = any(use.kind != "type" and is_app_code(use.site.path) for use in result.uses)
         # The global types that a directive brings in are compared along with any checked use.
@@ -191,14 +191,14 @@ class _Assessment:
         settings = self.tools.configuration(name, commands) if is_tool else []
         settings = [one for one in settings if request.covers(one.site.path)]
         result.configures = _starts(settings)
-        kept = request.registry.metadata(self.name, request.target).commands if runs else commands
+        kept = request.registry.metadata(self.name, request.target).commands if runs else list(commands)
         added = sorted(set(kept) - set(commands))
         for observed in tools.commands_lost(request, sorted(set(commands) - set(kept)), kept, runs):
             result.observations.append(self.mender.mend_setting(observed, added, None))
         if not self.is_compatible and (result.runs or settings or result.judges_code):
             self._compare_tool(commands, is_tool, loads)
 
-    def _compare_tool(self, commands: list[str], is_tool: bool, loads: list[Site]) -> None:
+    def _compare_tool(self, commands: tuple[str, ...], is_tool: bool, loads: list[Site]) -> None:
         request = self.request
         change = tools.ToolChange(request, self.cache)
 

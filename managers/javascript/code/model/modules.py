@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from functools import cached_property, partial
+from itertools import islice
 
 from depbump.records.errors import Unreadable
 from depbump.system.archives import Archive
@@ -29,6 +30,8 @@ from .values import (
 BYTES_A_STEP = 40
 """Parsing this much costs about as much as evaluating one node."""
 LARGEST_DATA = 20_000
+MOST_LINES = 2000
+"""Of one file, that are searched for a word."""
 _COPY = re.compile(r"[./](umd|min|iife|global)[./]")
 """A build for browsers, which has the package's dependencies inside it."""
 _RELATIVE = [re.compile(quote + rb"""(\.[\w./@-]{0,200}+)['"]""") for quote in (b"'", b'"')]
@@ -52,6 +55,7 @@ class Modules:
         self.esm: set[str] = set()
         self._views: dict[tuple[str, Mode], Value] = {}
         self._passes_on: dict[str, bool] = {}
+        self._largest = "", b""
         self._mentions: dict[bytes, bool] = {}
 
     def view(self, path: str, mode: Mode) -> Value:
@@ -81,10 +85,16 @@ class Modules:
         return self._passes_on[path] or name.encode() in code
 
     def _bytes(self, path: str) -> bytes:
+        """Return a file's code. The largest is held, as its archive would inflate it again for each word."""
+        if path == self._largest[0]:
+            return self._largest[1]
         try:
-            return self.archive.read(path)
+            code = self.archive.read(path)
         except Unreadable:
             return b""
+        if len(code) > len(self._largest[1]):
+            self._largest = path, code
+        return code
 
     def _load(self, path: str) -> Value:
         machine, size = self.machine, self.archive.checksum(path)[0]
@@ -178,9 +188,9 @@ class Modules:
         """Yield the code around each place that has the word."""
         for path in self.scripts:
             if path in self.read or not _COPY.search(path):
-                lines = _lines_with(self._bytes(path), word.encode())
-                if lines and (path in self.read or path in self._reachable):
-                    yield from lines
+                code = self._bytes(path)
+                if word.encode() in code and (path in self.read or path in self._reachable):
+                    yield from islice(_lines_with(code, word.encode()), MOST_LINES)
 
     @cached_property
     def _reachable(self) -> set[str]:
@@ -214,14 +224,13 @@ def _is_opaque(specifier: bytes, package: object) -> bool:
     return not specifier or specifier.startswith((b"#", f"{package}/".encode()))
 
 
-def _lines_with(code: bytes, word: bytes) -> list[bytes]:
-    lines, at = list[bytes](), 0
-    while len(lines) < 2000 and (at := code.find(word, at) + 1):
+def _lines_with(code: bytes, word: bytes) -> Iterator[bytes]:
+    at = 0
+    while at := code.find(word, at) + 1:
         start = max(code.rfind(b"\n", max(at - 200, 0), at) + 1, at - 200, 0)
         line = code[start : at + len(word) + 100].partition(b"\n")[0]
         if not line.lstrip().startswith(b"* "):
-            lines.append(without_comments(line))
-    return lines
+            yield without_comments(line)
 
 
 def namespace(machine: Machine, exports: Value, mode: Mode) -> Value:

@@ -35,7 +35,7 @@ def check(
     ]
     if not (runs or "jest" in declared) or tools.scripts.holds("experimental-vm-modules"):
         return
-    settings = "\n".join(one.text for one in tools.configuration("jest", []))
+    settings = "\n".join(one.text for one in tools.configuration("jest", ()))
     if name.partition("/")[0] in settings:  # it is transformed or mapped already
         return
     is_doubtful = "transformIgnorePatterns" in settings or any("mocked" in one.fates for one in roots)

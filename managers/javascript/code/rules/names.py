@@ -91,8 +91,8 @@ def vanished(visit: Visit) -> Observation | None:
         return visit.observe("name-undeclared", "likely", summary, sites=visit.all_sites)
     if name in EVERYWHERE or len(name) < 3 or not (visit.is_api or visit.is_called) or _may_have_moved(visit):
         return None
-    is_nowhere = len(name) > 3 and pair.old.mentions(name, DEFINED) and not pair.new.mentions(name)
-    if is_nowhere or (pair.old.mentions(name, _ASSIGNED) and not pair.new.mentions(name, _AS_MEMBER)):
+    is_nowhere = len(name) > 3 and not pair.new.mentions(name) and pair.old.mentions(name, DEFINED)
+    if is_nowhere or (not pair.new.mentions(name, _AS_MEMBER) and pair.old.mentions(name, _ASSIGNED)):
         summary = f"{pair.name} no longer defines `{name}`"
         return visit.observe("name-nowhere", "likely", summary, subject=f"{pair.name}.{name}")
     return None

@@ -167,12 +167,7 @@ class Codebase(Compilers):
     def search(self, patterns: dict[str, str], covers: Callable[[str], bool]) -> dict[str, list[Site]]:
         """Return where the repo's code matches each pattern. Each must hold its key as whole words."""
         found = defaultdict(list)
-        paths = [
-            path
-            for mark in map(_mark, patterns)
-            for path in self.specifiers()
-            if mark in self._words_of(path)
-        ]
+        paths = [path for word in patterns for path in self._holding(word)]
         for path in sorted(filter(covers, set(paths))):
             code = self.files.text(path)
             for word in (word for word in patterns if word in code):
@@ -184,6 +179,11 @@ class Codebase(Compilers):
                     ):
                         found[word].append(Site(path, number))
         return found
+
+    @once
+    def _holding(self, word: str) -> list[str]:
+        mark = _mark(word)
+        return [path for path in self.specifiers() if mark in self._words_of(path)]
 
     def quoting(self, name: str, covers: Callable[[str], bool]) -> list[Site]:
         """Return where the code has a package's name as a string, as when another package is to load it."""

@@ -72,7 +72,7 @@ class Index(Codebase):
             named = re.compile(
                 rf"""(?:{_FROM}|\bimport|equire)[\s(]*\\?["']{re.escape(package)}(/|\\?["'])"""
             )
-            gaps += self._unread().gaps(named, (), covers)
+            gaps += self._unread().gaps(named, (), covers, [package])
         return roots, gaps
 
     @once

@@ -43,6 +43,8 @@ class Setting(NamedTuple):
 
 
 class Tools:
+    """Answers for the whole repo, and once, as each workspace asks the same."""
+
     def __init__(self, files: Files) -> None:
         self.files, self.scripts = files, ScriptIndex(files)
 
@@ -74,7 +76,8 @@ class Tools:
                 if token[0] == '"':
                     yield Setting(site, f"{token}:" if colon else token, section)
 
-    def runs(self, name: str, commands: list[str]) -> list[Command]:
+    @once
+    def runs(self, name: str, commands: tuple[str, ...]) -> list[Command]:
         """Return the commands that start the package, or that give its name to another, as `node -r` does."""
         named = re.compile(rf"(?:--?[\w-]+[ =]|node_modules/){re.escape(name)}(/\S*)?(\s|$)")
         installs = "add", "install", "i", "remove", "--filter"
@@ -95,6 +98,7 @@ class Tools:
             )
         )
 
+    @once
     def loads(self, name: str, is_imported: bool) -> list[Site]:
         """Return the lines of configuration that name the package as a plug-in, a preset or a driver.
 
@@ -110,7 +114,8 @@ class Tools:
             if not is_imported or (is_loaded(one.text) and "lint" not in one.site.path)
         ]
 
-    def configuration(self, name: str, commands: list[str]) -> list[Setting]:
+    @once
+    def configuration(self, name: str, commands: tuple[str, ...]) -> list[Setting]:
         """Return the tool's own configuration: its files, and its section of package.json.
 
         A scoped tool goes by its scope, and a name that ends in a word such as `css` also by its start.
