@@ -6,6 +6,7 @@ supplies a function that tries one at the broken line. `best_fix` takes the firs
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from difflib import SequenceMatcher
 from typing import Literal, TypeVar
 
 from msgspec import Struct
@@ -13,6 +14,7 @@ from msgspec.structs import replace
 
 from depbump.records.analysis import Observation
 from depbump.records.findings import Edit
+from depbump.records.wording import folded
 
 from .observations import Change
 
@@ -23,6 +25,8 @@ Ground = Literal[
 """What speaks for a replacement. A `message` is an error or a deprecation in the package's own code."""
 ChangeT = TypeVar("ChangeT", bound=Change | Observation)
 
+LEAST_LIKENESS = 0.7
+"""The share of their letters that two spellings of one name have in common."""
 _SUGGESTIVE = "note", "likeness"
 _NAME = r"-?[A-Za-z_$@](?>(?:[\w$./@-]|::)*)"
 _ADVICE = re.compile(
@@ -120,6 +124,22 @@ def advice_on(code: str, message: str, old: str) -> Iterator[Replacement]:
     for each in advice(message, old):
         is_called = re.search(rf"\b{re.escape(re.split(r'[.:]', each.new)[-1])}\(", code)
         yield replace(each, exact=each.exact and not is_called)
+
+
+def is_other_function(replacement: Replacement, old_code: str, new_code: str) -> bool:
+    """Return whether only a message says that two functions with braces are one: no name or code does."""
+    old, new = (re.split(r"[.:]", name)[-1] for name in (replacement.old, replacement.new))
+    head, _, body = old_code.partition("{")
+    work, known = (set(re.findall(r"\w+", code)) for code in (body, head + new_code))
+    calls_it = re.search(rf"\b{re.escape(old)}\(", new_code.partition("{")[2])
+    return replacement.ground == "message" and not (is_spelled_alike(old, new) or calls_it or work <= known)
+
+
+def is_spelled_alike(old: str, new: str) -> bool:
+    """Return whether two names may be spellings of one."""
+    shorter, longer = sorted((folded(old), folded(new)), key=len)
+    is_inside = shorter in longer and 2 * len(shorter) >= len(longer)
+    return is_inside or SequenceMatcher(None, folded(old), folded(new)).ratio() >= LEAST_LIKENESS
 
 
 def advice_in_notes(

@@ -11,7 +11,7 @@ from depbump.api.analysis import AnalysisRequest
 from depbump.records.wording import folded
 
 from ...analysis.leads import versions_between
-from ...analysis.replacements import Ground, Replacement, advice, advice_in_notes
+from ...analysis.replacements import Ground, Replacement, advice, advice_in_notes, is_spelled_alike
 from ...common.syntax import text, walk
 from ..code.model.declarations import Part, Shape, expand, member
 from ..code.model.values import Function, kind_of
@@ -201,7 +201,7 @@ def is_in_doubt(visit: Visit, name: str, place: Place) -> bool:
         return is_void and any(one.is_read or one.children for one in results)
     beside = function_of(visit.pair.old.member(visit.before.owner, name))
     gone = visit.reference.name
-    if not beside and _is_nested(gone, name):
+    if not beside and is_spelled_alike(gone, name):
         return False  # a like name vouches for new code
     other = text((beside or now).node)
     calls_it = re.search(rf"(?<![\w$]){re.escape(gone)}\(", other.partition(")")[2])

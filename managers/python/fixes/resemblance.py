@@ -6,10 +6,10 @@
 import ast
 import keyword
 import re
-from difflib import SequenceMatcher
 
 from depbump.records.wording import folded
 
+from ...analysis.replacements import is_spelled_alike
 from ..code.model.calls import Passed, by_position
 from ..code.model.definitions import Class, Definition, Function, Module
 from ..code.model.evaluator import Evaluator
@@ -19,9 +19,6 @@ from ..code.model.values import Instance, Method, definition_of, is_published
 from ..code.model.version_pair import VersionPair
 from .destinations import Destination
 from .wrappers import Wrapper
-
-LEAST_LIKENESS = 0.7
-"""The share of their letters that two spellings of one name have in common."""
 
 
 def is_other_kind(was: object, to: Destination) -> bool:
@@ -82,23 +79,21 @@ def binds_alike(wrapper: Wrapper, to: Destination, calls: list[Passed]) -> bool:
 
 def is_same_function(pair: VersionPair, wrapper: Wrapper, to: Destination) -> bool:
     """Return whether the code bears out that the destination does what the function did."""
-    old, new = folded(wrapper.function.name), folded(last := to.dotted.rpartition(".")[2])
+    last = to.dotted.rpartition(".")[2]
     if getattr(definition_of(to.value), "is_async", False) != wrapper.function.is_async:
         return False
     if wrapper.is_transparent and wrapper.calls(last):  # its body shows all that it adds
         return wrapper.hands_to(last)
     own, theirs = wrapper.parameters, [each.name for each in to.parameters or [] if each.kind[0] != "*"]
-    shorter, longer = sorted((old, new), key=len)
-    is_spelled_alike = shorter in longer and 2 * len(shorter) >= len(longer)
-    is_spelled_alike |= SequenceMatcher(None, old, new).ratio() >= LEAST_LIKENESS
+    has_like_name = is_spelled_alike(wrapper.function.name, last)
     has_its_parameters = wrapper.is_transparent and bool(own) and own == theirs[: len(own)]
     differs = _has_other_defaults(wrapper, to) or _returns_other_class(pair, wrapper, to)
-    if differs or _scales(wrapper, to) or not (is_spelled_alike or has_its_parameters):
+    if differs or _scales(wrapper, to) or not (has_like_name or has_its_parameters):
         return False
     # A like name vouches for new code. Of two that stood side by side, only their code can tell.
     owner = wrapper.function.owner or wrapper.function.module
     beside = wrapper.version.member(owner, last).values[0]
-    if is_spelled_alike and not definition_of(beside):
+    if has_like_name and not definition_of(beside):
         return True
     return _does_its_work(wrapper, definition_of(beside) or definition_of(to.value))
 
