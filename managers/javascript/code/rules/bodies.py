@@ -38,6 +38,10 @@ def compare(
     )
     selects = {EVERY_MEMBER} if is_handed_on or not visits else words
     diffs += _code(pair, old, new, visits, selects) if is_run else []
+    # The code is compared without the package's own version, but the repo's may turn on that.
+    read = (one for one in visits if one.reference.is_read or one.children)
+    stating = (one.name for one in read if one.before.value == versions[0] != versions[1])
+    diffs += [BodyDiff(use=name, status="unread", reason="it is the package's version") for name in stating]
     # A comparison that ended early leaves uses unread whose types would still tell something.
     settled = ("changed",) if pair.request.verdict_only else ("changed", "unread")
     in_doubt = {diff.use for diff in diffs if diff.status in settled}

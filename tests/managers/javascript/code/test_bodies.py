@@ -231,3 +231,12 @@ def test_a_file_that_is_newly_used_and_has_grown_too_large_is_not_identical(comp
         "big.js": old["big.js"] + " " * 250_000 + "1",
     }
     assert "changed" in {body.status for body in compare(old, new, CALL, target="1.1.0").bodies}
+
+
+@pytest.mark.parametrize(
+    "read", ["require('lib').version", "require('lib').own", "require('lib/package.json').version"]
+)
+def test_the_version_counts_where_the_repo_reads_it(compare, read):
+    code = "exports.version = '%s'\nexports.own = require('./package.json').version"
+    old, new = ({"package.json": {"version": one}, "index.js": code % one} for one in ("1.0.0", "2.0.0"))
+    assert {body.status for body in compare(old, new, f"if ({read} < '2') go()").bodies} != {"identical"}
