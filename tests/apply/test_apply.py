@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -161,7 +162,10 @@ def test_a_stop_while_the_tool_writes_changes_nothing(project, stop):
     code = f"import os, signal\nopen('uv.lock', 'w').write('half')\nos.kill(os.getppid(), signal.{stop})\n"
     fake_tool(project, "uv", code)
     env = project.env | {"TMPDIR": str(project.path.parent)}
-    done = subprocess.run([sys.executable, "-m", "depbump", "apply"], cwd=project.path, env=env)
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a shell's background job ignores it
+    done = subprocess.run(
+        [sys.executable, "-m", "depbump", "apply"], cwd=project.path, env=env, preexec_fn=heed
+    )
     assert done.returncode == (-signal.SIGKILL if stop == "SIGKILL" else 130)
     assert not project.git("status", "--porcelain")
 
