@@ -13,7 +13,7 @@ from depbump.records.findings import Edit
 
 from ...analysis.node_edits import call_template
 from ...analysis.observations import Change
-from ...analysis.replacements import Replacement, Trial, best_fix
+from ...analysis.replacements import Replacement, Trial, best_fix, is_other_function
 from ...common import syntax
 from ..code.model.environment import TypeEnvironment
 from ..code.model.packages import Symbol
@@ -57,7 +57,8 @@ class Mender:
         if fact.question == "member":
             receiver = fact.values[0].type
             before, after = self.old.member(receiver, replacement.old), self.new.member(receiver, name)
-            trial = Trial(f"Use `{name}`.", [editor.replace(fact.node, name)], before.type == after.type)
+            fits = before.type == after.type and (not _is_other(replacement, symbol, after.symbol) or None)
+            trial = Trial(f"Use `{name}`.", [editor.replace(fact.node, name)], fits)
             return trial if after.found and name != replacement.old else None
         if not (path := self._package_path(qualifier, symbol)):
             return None
@@ -67,6 +68,8 @@ class Mender:
         fits = self._is_alike(symbol, target) if target else None
         if fits and target and symbol.declaration.kind == "const":
             fits = len({field_text(one.declaration.node, "value") for one in (symbol, target)}) == 1 or None
+        elif fits and _is_other(replacement, symbol, target):
+            fits = None
         if path == symbol.package.path:
             return (
                 Trial(f"Use `{name}`.", [editor.replace(fact.node, name)], fits)
@@ -285,3 +288,9 @@ def _parameters(env: TypeEnvironment, function: Symbol) -> list[tuple[str, Type]
     """Return a function's parameters. One with no name of its own gets its position."""
     listed = Scope.of(env, function).parameters(function.declaration.node, "parameters")
     return [(name.strip("_") or str(at), type) for at, (name, type) in enumerate(listed)]
+
+
+def _is_other(replacement: Replacement, was: Symbol, now: Symbol | None) -> bool:
+    if not now or was.declaration.kind not in ("func", "method"):
+        return False
+    return is_other_function(replacement, *("\n".join(one.declaration.lines) for one in (was, now)))

@@ -13,8 +13,12 @@ NEW = "func New(a, b int) int { return a - b }\n"
 BOX = "type T struct{}\nfunc (T) Fetch(key string) int { return 1 }\n"
 ROWS = {
     "advised": (
-        NEW + "// Deprecated: Use [New] instead.\nfunc Old(a, b int) int { return 0 }", NEW,
+        NEW + "// Deprecated: Use [New] instead.\nfunc Old(a, b int) int { return a - b }", NEW,
         "var é = lib.Old(1, 2)", "edits", "var é = lib.New(1, 2)",
+    ),
+    "unlike": (
+        NEW + "// Deprecated: Use New instead.\nfunc Old(a, b int) int { return a << 7 }", NEW,
+        "var _ = lib.Old(1, 2)", "likely_edits", "var _ = lib.New(1, 2)",
     ),
     "negated": (
         NEW + "// Deprecated: Use New instead.\nfunc Old(a, b int) int { return -New(a, b) }", NEW,
@@ -127,7 +131,7 @@ def test_the_edited_code_compiles(repo, env, findings):
 
 
 def test_a_deprecation_in_a_release_between_is_followed(depbump, repo, registry):
-    old = "func Old(a, b int) int { return 0 }\n"
+    old = "func Old(a, b int) int { return -b + a }\n"
     for version, code in (
         ("v0.1.0", old),
         ("v0.2.0", f"{NEW}// Deprecated: Use New instead.\n{old}"),
