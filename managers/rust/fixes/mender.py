@@ -13,7 +13,7 @@ from depbump.system.workers import once
 
 from ...analysis.leads import versions_between
 from ...analysis.node_edits import NodeEditor, call_template
-from ...analysis.replacements import Fix, Replacement, Trial, advice_in_notes, best_fix
+from ...analysis.replacements import Fix, Replacement, Trial, advice_in_notes, best_fix, is_other_function
 from ...common.syntax import child, text
 from ..code.model.crates import Crate
 from ..code.model.inference import Inference, Type
@@ -143,9 +143,11 @@ class Mender:
         if replacement.kind == "call":
             return self._try_forwarding(reference, item, target, Trial(sentence, edits))
         is_same_value = len({text(child(one.node, "value")) for one in (item, target)}) == 1
-        return Trial(
-            sentence, edits, self._is_alike(item, target, reference.owner, owner) and (is_same_value or None)
+        is_other = item.kind == "function" and is_other_function(
+            replacement, text(item.node), text(target.node)
         )
+        is_same = (is_same_value and not is_other) or None
+        return Trial(sentence, edits, self._is_alike(item, target, reference.owner, owner) and is_same)
 
     def _try_forwarding(
         self, reference: Reference, wrapper: Item, target: Item, renaming: Trial

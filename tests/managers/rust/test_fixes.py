@@ -9,11 +9,15 @@ import pytest
 from tests.support.edits import with_edits
 
 NEW = "pub fn new(a: u8, b: u8) -> u8 { a - b }"
-IMPL = "pub struct C; impl C { pub fn fetch(&self, a: u8) {} %s }"
+IMPL = "pub struct C; impl C { pub fn fetch(&self, a: u8) { loop {} } %s }"
 ROWS = {
     "a deprecation's advice": (
         IMPL % '#[deprecated(note = "use `fetch`")] pub fn get(&self, a: u8) { loop {} }', IMPL % "",
         "fn é(c: dep::C) { c.get(1) }", "edits", "fn é(c: dep::C) { c.fetch(1) }",
+    ),
+    "advice for another function": (
+        IMPL % '#[deprecated(note = "use `fetch`")] pub fn get(&self, a: u8) { md5(a) }', IMPL % "",
+        "fn a(c: dep::C) { c.get(1) }", "likely_edits", "fn a(c: dep::C) { c.fetch(1) }",
     ),
     "advice from a function that converts": (
         NEW + '#[deprecated(note = "use `new`")] pub fn old(a: u8, b: u8) -> u8 { new(a * 2, b) }', NEW,
