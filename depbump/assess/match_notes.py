@@ -21,6 +21,8 @@ ROOT = "()"
 """Stands in the index for a call of the package itself."""
 NEAR = 1
 """How many calls away changed code may be for a note on it to be shown at the repo's line."""
+_EVERYDAY = re.compile(r"\s*|-?\d+|[/.,:_-]")
+"""Strings that any call may pass, so that only a note on that very call is about them."""
 
 
 class Hit(NamedTuple):
@@ -181,8 +183,8 @@ class UseIndex:
             return (use.name, use.site.line) if _is_among(use, note.focus & note.subjects) else None
         if note.is_cosmetic:
             return None
-        for span in note.spans:
-            if not span.isalpha() and span in use.literals:
+        for span in (one for one in note.spans if one in use.literals and not one.isalpha()):
+            if not _EVERYDAY.fullmatch(span) or _is_among(use, note.mentions):
                 return f"{use.name}({span!r})", use.site.line
         is_unread = self.status(use) == "unread"
         if note.is_removal:

@@ -27,7 +27,7 @@ ANALYSIS = Analysis(
     uses=[
         Use(name="kit", site=Site("a.py", 1), kind="import"),
         Use(name="kit.Client", site=Site("a.py", 2), kind="call", keywords={"max_age": 3, "mode": 4}),
-        Use(name="kit.Client.get", site=Site("a.py", 5), kind="call", literals=["*.txt"]),
+        Use(name="kit.Client.get", site=Site("a.py", 5), kind="call", literals=["*.txt", "/", "3"]),
         Use(name="kit.encode", site=Site("a.py", 6), kind="call"),
         Use(name="kit.steady", site=Site("a.py", 7), kind="call"),
         Use(name="kit.fast.native", site=Site("a.py", 8), kind="call"),
@@ -194,3 +194,15 @@ def test_a_proven_break_gets_the_words_of_its_note():
         "CHANGES:1",
         "Use `style`.",
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "outcome"),
+    [
+        ("Cookies now have the path `/`.", "open"),
+        ("It now exits with `3`.", "open"),
+        ("A path of `/` means the home folder in `Client.get`.", "applies a.py:5"),
+    ],
+)
+def test_an_everyday_string_counts_only_in_a_note_on_its_call(tick, text, outcome):
+    assert tick(note(text, declared=True)) == [outcome]
