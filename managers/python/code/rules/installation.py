@@ -74,12 +74,10 @@ def _is_bound_before(old: Evaluator, part: ScannedModule, star: Event, name: str
     )
     if binds.search("\n".join(lines[star.line :])) or any(old.starred(each, name) for each in later):
         return False
-    return (
-        hasattr(builtins, name)
-        or name in module.scope.names
-        or len(earlier) < at
-        or any(old.starred(each, name) for each in earlier)
-    )
+    is_global = any(each.target is module.here and each.name == name for each in part.events)
+    has_unread_star = len(earlier) < at
+    may_come = hasattr(builtins, name) or has_unread_star or any(old.starred(each, name) for each in earlier)
+    return name in module.scope.names or (is_global and may_come)
 
 
 def lost_types(pair: VersionPair, imports: list[Site]) -> Iterator[Observation]:

@@ -28,6 +28,7 @@ def test_a_new_top_level_module_may_hide_the_repos_own(compare, own):
         ("def load(a): pass", "from demo import *\ndef load(a): pass\nload(a)", []),
         ("def open(a): pass", "from demo import *\nf(open=1).open('a')  # open", []),
         ("def open(a): pass\n__all__ = ['f']", "from demo import *\nopen('a')", []),
+        ("def open(a): pass", "from demo import *\ndef g(open): return open", []),
         ("import os", "import os\nfrom demo import *\nos.getcwd()", []),
     ],
 )
