@@ -5,7 +5,7 @@ import os
 import shutil
 import signal
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from depbump.api.editing import Command
@@ -80,7 +80,7 @@ class Copy:
     @property
     def repo(self) -> Repo:
         """Its files as they are now."""
-        return _ListedRepo(self.root, self._listings)
+        return _CopiedRepo(self.root, self.original_repo, self._listings)
 
     def _bring(self, name: str) -> tuple[int, int] | None:
         source, target = self.source / name, self.top / name
@@ -202,10 +202,15 @@ class _Listings:
             return object()
 
 
-class _ListedRepo(Repo):
-    def __init__(self, root: Path, listings: _Listings) -> None:
+class _CopiedRepo(Repo):
+    def __init__(self, root: Path, original: Repo, listings: _Listings) -> None:
         super().__init__(root)
-        self._listings = listings
+        self._original, self._listings = original, listings
+
+    @property
+    def absent(self) -> Collection[str]:
+        """The original's, as the copy has no empty folders."""
+        return self._original.absent
 
     def _listed(self) -> set[str]:
         return self._listings.own(super()._listed)

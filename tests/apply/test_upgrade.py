@@ -179,3 +179,15 @@ def test_what_passed_only_beside_a_partner_that_goes_back_is_suspected_first(dep
         "  Trying plug 1.0 → 2.0"
     ]
     assert repo.read("requirements.txt") == "aside==2.0\nhost==1.0\nplug==1.0\n"
+
+
+@slow
+def test_code_that_is_absent_is_still_a_gap_once_the_edits_are_made(depbump, repo, registry):
+    registry.pypi("shapes", "1.0", {"shapes/__init__.py": "from .old import area\n", "shapes/old.py": AREA})
+    registry.pypi("shapes", "2.0", {"shapes/__init__.py": AREA})
+    repo.write({"check.py": "from shapes.old import area\narea(1, 2)\n", "app.py": "import plugins\n"})
+    repo.write({"requirements.txt": "shapes==1.0\n"}).commit()
+    (repo.path / "plugins").mkdir()
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},plugins")
+    assert "With its edits: " in depbump("upgrade", *CHECK).stdout
+    assert repo.read("requirements.txt") == "shapes==1.0\n"
