@@ -54,7 +54,8 @@ def public_name(evaluator: Evaluator, owner: object) -> str:
     if isinstance(owner, Module):
         return owner.name
     of = class_of(owner)
-    definition = next(filter(is_published, evaluator.classes(of)), None) if of else definition_of(owner)
+    named = (each for each in (evaluator.classes(of) if of else ()) if each.inner)  # `type()` gives none
+    definition = next(filter(is_published, named), None) if of else definition_of(owner)
     if not definition:
         return ""
     parts, outermost = definition.module.name.split("."), definition.inner.partition(".")[0]

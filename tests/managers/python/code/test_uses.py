@@ -399,3 +399,9 @@ def test_another_target_leaves_no_trace_in_a_comparison(compare, monkeypatch, pu
 
     assert [site.path for site in alone.observations[0].sites] == ["a.py"] + ([] if published else ["b.py"])
     assert compare(old, new, client, after=["3.0", "2.0"], **options) == alone
+
+
+def test_a_class_that_the_package_makes_as_it_runs_goes_by_its_base(compare):
+    package = "class A:\n    def run(self): pass\ndef make(name): return type(name, (A,), {})()"
+    uses = compare(package, package, "import demo\ndemo.make('B').run()").uses
+    assert "demo.A.run" in {use.name for use in uses}
