@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from depbump.assess.repo_text import RepoText, is_import
+from depbump.assess.repo_text import RepoText
 from depbump.lookup.candidate import Candidate
 from depbump.records.analysis import Gap
 from depbump.records.findings import Site
@@ -13,7 +13,11 @@ from depbump.records.project import Project
 from depbump.records.wording import folded
 
 _PATH = re.compile(r"""(?<![^\s"'=:])(?://(?=/))?((?:\.\.?|~)/[\w./@-]+|/\w[\w./@-]+|\w[\w.@-]*/[\w./@-]+)""")
-_SEARCH_PATH = re.compile(r"sys\.path|(?i:pythonpath)|NODE_PATH|^\s*(pub )?mod |#\[path")
+_LOADS = re.compile(
+    r"""^\s*(from \S+ )?import [\w.*(]|\b(from|import|require) ?\(?["']|^\s*([\w.]+ )?"[^" ]+/[^" ]+"$"""
+    r"|^\s*(pub )?(mod|use) [\w:]+[;{]|#\[path|sys\.path|PYTHONPATH|NODE_PATH"
+)
+"""An import in any language, or a change of the search path. Prose that says "from" must not count."""
 
 
 class AbsentCode(NamedTuple):
@@ -46,7 +50,7 @@ def absent_code(
     for folder in filter(covers, text.files.absent):
         name = posixpath.basename(folder)
         lines = (line for each in sorted({name, name.replace("-", "_")}) for line in text.find(each))
-        loading = (one.site for one in lines if is_import(one.text) or _SEARCH_PATH.search(one.text))
+        loading = (one.site for one in lines if _LOADS.search(one.text))
         found[folder] = next(
             (one for one in loading if one.path.endswith(suffixes) and covers(one.path)), None
         )

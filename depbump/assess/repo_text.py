@@ -74,9 +74,4 @@ class RepoText:
     def may_import(self, *names: str) -> bool:
         """Return whether a line that looks like an import has one of these packages' or modules' names."""
         spellings = {name.replace("-", dash) for name in names for dash in ("-", "_", ".", "")}
-        return any(is_import(line.text) for spelling in spellings for line in self.find(spelling))
-
-
-def is_import(line: str) -> bool:
-    """Return whether a line looks like an import, in any language."""
-    return bool(_IMPORT.search(line))
+        return any(_IMPORT.search(line.text) for spelling in spellings for line in self.find(spelling))

@@ -24,6 +24,7 @@ def test_an_unfetched_submodule(outcome, repo):
     assert outcome() == "unchanged"
     repo.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},libs/shared")
     (repo.path / "libs/shared").mkdir(parents=True)
+    repo.write({"app.py": f"'The data comes from shared.'\n{APP}"})
     assert outcome() == "no-notes"
     repo.write({"app.py": f"{APP}from libs.shared import tool\n"})
     assert outcome() == "gap"
