@@ -187,7 +187,8 @@ def with_code(sites: Iterable[Site], context: ReportContext) -> list[Site]:
     """Return the sites in order, each with the text of its line."""
 
     def code(site: Site) -> str:
-        return site.code or "".join(context.lines(site.path)[site.line - 1 : site.line]).strip()[:200]
+        line = "".join(context.lines(site.path)[site.line - 1 : site.line])
+        return site.code or diffs.shown(line).strip()[:200]
 
     return [Site(site.path, site.line, code(site)) for site in sorted(set(sites))]
 

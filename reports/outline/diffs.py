@@ -8,6 +8,8 @@ from typing import NamedTuple
 from depbump.records.evidence import QuotedChange
 from depbump.records.findings import Edit, Finding
 from depbump.records.wording import count
+from depbump.system.console import without_logins
+from depbump.system.secrets import mask
 
 from .grouping import grouped
 
@@ -35,7 +37,12 @@ def of_edits(finding: Finding, read_lines: Callable[[str], list[str]], *, is_mad
                 after = after[: edit.column] + edit.new + after[edit.column + len(edit.old) :]
         else:
             before, after = " … ".join(edit.old for edit in same), " … ".join(edit.new for edit in same)
-        yield Diff(f"{path}:{line}", between(before, after, context=0))
+        yield Diff(f"{path}:{line}", between(shown(before), shown(after), context=0))
+
+
+def shown(code: str) -> str:
+    """Return the repo's code as a report may quote it: without a registry's token or an address's login."""
+    return without_logins(mask(code))
 
 
 def _undone(text: str, edits: list[Edit]) -> str:

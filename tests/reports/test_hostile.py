@@ -92,3 +92,14 @@ def test_any_text_reads_back_as_itself():
             expected = words + "`" * written.endswith("` ``")
             assert BeautifulSoup(rendered(written), "html.parser").p.get_text() == expected
             assert BeautifulSoup(rendered(in_a_cell([[written]])), "html.parser").td.get_text() == expected
+
+
+def test_no_report_quotes_a_login_in_the_repos_code(depbump, repo, registry):
+    registry.pypi("engine", "1.0", {"engine.py": "def keep(a): pass\ndef load(a): pass\nold = load"})
+    registry.pypi("engine", "2.0", {"engine.py": "def keep(a): pass\ndef load(a): pass"})
+    calls = "".join(f"engine.{name}('db://me:s3cret99@127.0.0.1')\n" for name in ("keep", "old"))
+    repo.write({"requirements.txt": "engine==1.0\n", "app.py": f"import engine\n{calls}"})
+    said = [depbump("plan").stdout, depbump("explain", "engine").stdout]
+    said += [one.read_text() for kind in ("md", "html") for one in repo.path.rglob(f"*.{kind}")]
+    assert "db://***@" in said[1]
+    assert not [text for text in (*said, repo.read(".depbump/plan.json")) if "s3cret99" in text]
