@@ -17,7 +17,7 @@ from depbump.system.net.http import Endpoint, Http
 if TYPE_CHECKING:
     from depbump.system.unpacking import Contents
 
-KEPT_BYTES = 24 << 20
+KEPT_BYTES = 14 << 20
 """Archives stay open for the next stage until together they hold this much, and half as much in listings."""
 
 

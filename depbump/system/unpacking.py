@@ -1,7 +1,6 @@
 """Reads the members of a zip or a gzipped tar, under caps on their size and number."""
 
 import contextlib
-import io
 import posixpath
 import re
 import zipfile
@@ -109,7 +108,10 @@ class Zip:
         if len(self.zip.filelist) > MOST_FILES:
             raise _over(self.label, f"{MOST_FILES:,} files")
         self.names = {name: info for info in self.zip.filelist if (name := _inside(info.filename, root))}
-        self.weight = 600 * len(self.names) + min(self.file.seek(0, io.SEEK_END), 4 << 20)
+
+    @property
+    def weight(self) -> int:
+        return 600 * len(self.names) + self.file.held
 
     def read(self, name: str) -> bytes:
         info = self.names[name]

@@ -5,7 +5,7 @@ A parser may refuse its input. It may not fail in any other way. FUZZ_ROUNDS and
 
 import contextlib
 import gzip
-import io
+import hashlib
 import json
 import os
 import random
@@ -24,10 +24,13 @@ from depbump.api.editing import Move
 from depbump.apply.edits import by_path, edited
 from depbump.project.discovery import discover
 from depbump.records.errors import DepbumpError
+from depbump.records.registry import Artifact
 from depbump.research.notes import reader
 from depbump.research.notes.span import Span
 from depbump.system import unpacking
-from depbump.system.net.http import Reply, _understand
+from depbump.system.cache import Cache
+from depbump.system.net.download import Download
+from depbump.system.net.http import Endpoint, Reply, _understand
 from tests.faults.samples import ANSWERS, CODE, NOTES, PROJECTS, RANGES
 from tests.faults.world import APPS, MANIFESTS, REPO, SOURCES
 from tests.support.python import Tree
@@ -153,15 +156,15 @@ def test_notes(path):
 
 
 @pytest.mark.parametrize("ending", ["tgz", "zip"])
-def test_archives(ending):
+def test_archives(ending, tmp_path):
+    cache = Cache(tmp_path, 1 << 30)
     files = {"a/" * 70 + "b.py": "a", "c.js": "b" * 600}
 
     def parse(data):
         data = gzip.compress(data, 1) if ending == "tgz" else data
-        download = SimpleNamespace(
-            label="a", artifact=SimpleNamespace(url=f"a.{ending}"), forget=lambda: None
-        )
-        download.whole, download.seekable = lambda: data, lambda: io.BytesIO(data)
+        http = SimpleNamespace(send=lambda request: Reply(200, request.url, {}, data))
+        artifact = Artifact(f"http://a/a.{ending}", f"sha256:{hashlib.sha256(data).hexdigest()}", len(data))
+        download = Download(http, cache, artifact, Endpoint("http://a"), "a")
         contents = unpacking.unpack(download, "")
         return [contents.read(name) for name in contents.names]
 

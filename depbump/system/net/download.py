@@ -60,13 +60,13 @@ class Download:
     def held(self) -> int:
         return len(self._whole or b"")
 
-    def seekable(self) -> "io.BytesIO | Blocks":
+    def seekable(self) -> "Parts":
         """Return a file to seek in, which is read by range if it is large and its server allows that."""
-        self._whole = self.cache.read("archives", self.key)
         is_go = self.artifact.digest.startswith("h1:")  # go.sum can only vouch for all the files together
-        size = None if self._whole or is_go else self.artifact.size or self._size()
+        is_kept = self.cache.part("archives", self.key, 0, 1)
+        size = None if is_kept or is_go else self.artifact.size or self._size()
         if self._whole or not size or size <= WHOLE_UP_TO:
-            return io.BytesIO(self.whole())
+            return Parts(self, self.release())
         return Blocks(self, size)
 
     @once
@@ -149,12 +149,15 @@ def _zip_hash(data: bytes) -> str:
         return ""
 
 
-class Blocks(io.RawIOBase):
-    """A remote file that `zipfile` can seek in. Blocks are counted from the end, where a zip's index is."""
+class Parts(io.RawIOBase):
+    """A download that `zipfile` can seek in, while its bytes stay in the cache's file."""
 
     def __init__(self, download: Download, size: int) -> None:
         self.download, self.size, self.position = download, size, 0
-        self._loaded: dict[tuple[int, int], bytes] = {}
+
+    @property
+    def held(self) -> int:
+        return self.download.held
 
     def seekable(self) -> bool:
         return True
@@ -167,6 +170,21 @@ class Blocks(io.RawIOBase):
         data = self.span(self.position, self.size if size < 0 else self.position + size)
         self.position += len(data)
         return data
+
+    def span(self, start: int, end: int) -> bytes:
+        return self.download.part(start, max(0, min(end, self.size) - start))
+
+
+class Blocks(Parts):
+    """A remote file that is fetched as it is read. Blocks count from the end, where a zip's index is."""
+
+    def __init__(self, download: Download, size: int) -> None:
+        super().__init__(download, size)
+        self._loaded: dict[tuple[int, int], bytes] = {}
+
+    @property
+    def held(self) -> int:
+        return BLOCK * len(self._loaded)
 
     def span(self, start: int, end: int) -> bytes:
         if end - start > LARGEST:
