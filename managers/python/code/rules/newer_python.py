@@ -14,7 +14,7 @@ from ....analysis.observations import Change
 from ...versions import series
 from ..model.definitions import FunctionNode
 from ..model.package import NOT_THE_LIBRARY, PackageModel, changed_texts
-from ..model.parsing import parse
+from ..model.parsing import parse, without_long_strings
 from ..usage.tools import metadata
 
 Need = tuple[int, int, str]
@@ -22,7 +22,12 @@ Need = tuple[int, int, str]
 _SYNTAX = {
     "NamedExpr": (8, "`:=`"), "Match": (10, "`match`"), "TryStar": (11, "`except*`"),
 }  # fmt: skip
-_GENERICS = re.compile(r"(?m)^[ \t]*(?:(?:class|def|async def) \w+\[|type \w+(?:\[.*\])? = )")
+_IMPORT = re.compile(r"(?:from|import) (\w[\w.]*)")
+_MAY_BE_NEW = re.compile(
+    r":=|match .*:\n|except ?\*|,\s*/\s*[,)]|(?::|->) [\w.\[\], ]*(?:\||(?:list|dict|set|tuple|type)\[)"
+)
+"""Most modules have none of this, and need no parsing."""
+_GENERICS = re.compile(r"[ \t]*(?:(?:class|def|async def) \w+\[|type \w+(?:\[.*\])? = )")
 
 
 def newer_python(
@@ -59,27 +64,21 @@ def _needs(text: str) -> Iterator[Need]:
     """Yield what a module needs in order to load."""
     from ..stdlib.typeshed import lifetimes
 
+    text = without_long_strings(text)
+    for number, line in enumerate(text.split("\n"), 1):
+        if (imported := _IMPORT.match(line)) and imported[1] in lifetimes():
+            yield lifetimes()[imported[1]].start, number, f"`import {imported[1]}`"
+        elif _GENERICS.match(line):  # `parse` may rewrite it
+            yield 12, number, "a type parameter or a `type` statement"
     with suppress(SyntaxError, RecursionError):
-        tree = parse(text)
-        if generic := _GENERICS.search(text):  # `parse` may have rewritten it
-            yield 12, text.count("\n", 0, generic.start()) + 1, "a type parameter or a `type` statement"
+        tree = parse(text if _MAY_BE_NEW.search(text) else "")
         for node in ast.walk(tree):
             if found := _SYNTAX.get(type(node).__name__):
                 yield found[0], getattr(node, "lineno", 1), found[1]
             elif isinstance(node, ast.arguments) and node.posonlyargs:
                 yield 8, node.posonlyargs[0].lineno, "a `/` among its parameters"
-        for node in tree.body:
-            for name in _imported(node):
-                if name in lifetimes():
-                    yield lifetimes()[name].start, node.lineno, f"`import {name}`"
         if not re.search(r"(?m)^from __future__ import .*annotations", text):
             yield from _in_annotations(tree.body)
-
-
-def _imported(node: ast.stmt) -> list[str]:
-    if isinstance(node, ast.Import):
-        return [each.name for each in node.names]
-    return [node.module or ""] if isinstance(node, ast.ImportFrom) and not node.level else []
 
 
 def _in_annotations(body: list[ast.stmt]) -> Iterator[Need]:
