@@ -32,7 +32,7 @@ class Parsed:
 _FILES = Recent[Parsed](1_500_000)
 """Trees take up to twenty times as much as their source."""
 _CODES = Recent[Code](1_000_000)
-_subjects = deque([""], maxlen=2)
+_subjects = deque([""], maxlen=6)
 
 
 def parsed(path: str, archive: Archive) -> Parsed:
@@ -43,10 +43,11 @@ def parsed(path: str, archive: Archive) -> Parsed:
 
 
 def turn_to(package: str) -> None:
-    """Free the trees of all but this package and the one before, whose comparisons may take turns."""
-    if package != _subjects[-1]:
-        _subjects.append(package)
-        _FILES.keep(lambda one: one.subject in _subjects)
+    """Free the trees of all but the last few packages, whose comparisons take turns."""
+    if package in _subjects:
+        _subjects.remove(package)
+    _subjects.append(package)
+    _FILES.keep(lambda one: one.subject in _subjects)
 
 
 def tokenized(nodes: list[Node], source: Source) -> Code:
