@@ -201,6 +201,7 @@ class Typings:
         self._spaces: dict[str, Space | None] = {}
         self.inner: dict[int, Space] = {}
         self.is_partly_read = False
+        self._uncommented: dict[str, bytes] = {}
 
     @cached_property
     def exist(self) -> bool:
@@ -250,10 +251,17 @@ class Typings:
 
     def declares(self, word: str) -> bool:
         """Return whether the word stands in any declaration, outside comments."""
+        spelt = word.encode()
+        whole = re.compile(rb"%b(?<=\b%b)\b" % (re.escape(spelt), re.escape(spelt)))  # found by its start
         paths = (path for path in self.archive.names if path.endswith(DECLARATIONS))
-        codes = (without_comments(code) for code in map(self.archive.read, paths) if word.encode() in code)
-        is_here = any(re.search(rb"\b%b\b" % re.escape(word.encode()), code) for code in codes)
+        is_here = any(whole.search(self._code_with(spelt, path)) for path in paths)
         return is_here or any(other.declares(word) for other in self.others.values() if other)
+
+    def _code_with(self, word: bytes, path: str) -> bytes:
+        """Return a file without its comments, if it may have the word. A set of icons is asked for each."""
+        if path not in self._uncommented and word in (code := self.archive.read(path)):
+            self._uncommented[path] = without_comments(code)
+        return self._uncommented.get(path, b"")
 
     def space_of(self, body: Node, outer: Space) -> Space:
         """Return the space of a namespace or of an ambient module."""
