@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from depbump.records.registry import Metadata, Package, Release
+from depbump.records.registry import Package, Release
 from depbump.records.research import VersionChange
 from depbump.research import locating, published, researcher
 from depbump.research.notes.span import Span
@@ -143,7 +143,7 @@ def test_yanked_releases_and_late_backports_need_no_notes(context):
         Release("2.0", 4, yanked="It is the one that tells what breaks."),
         Release("2.1", 5),
     ]
-    registry = SimpleNamespace(package=lambda name: Package(name, releases), metadata=lambda *_: Metadata())
+    registry = SimpleNamespace(package=lambda name: Package(name, releases), notes_page=lambda *_: None)
     found = Researcher(context(DEPBUMP_SOURCES="advisories")).research(
         VersionChange("pypi", "demo", "1.0", "2.1"), registry
     )
