@@ -1,7 +1,11 @@
 """Finds the peer ranges that a lock leaves out, as those of Yarn 1 and npm 6 do."""
 
+from collections import defaultdict
+from functools import cache
+from itertools import islice
+
 from depbump.lookup.candidate import Candidate
-from depbump.lookup.environment import Environment
+from depbump.lookup.environment import Environment, PackageVersion
 from depbump.lookup.fit import capped_by
 from depbump.records.plan import Blocker
 from depbump.system.workers import parallel
@@ -16,18 +20,36 @@ def unlocked_blockers(
     """
     if not row.ecosystem.has_peers:
         return [], []
+
+    def counts(package: PackageVersion) -> bool:
+        """What only the upgrade brings in is resolved anew with it."""
+        is_apart = row.name not in (package.name, *environment.locked[package].requires)
+        return is_apart and environment.through(package.name) != [row.name]
+
+    ranges, unanswered = _peer_ranges(environment)
+    admits = row.versions.admits
+    blockers = [
+        capped_by(environment, package, row.name, version, range)
+        for package, range in ranges.get(row.name, [])
+        if range and admits(range, row.current) and not admits(range, version) and counts(package)
+    ]
+    return blockers, [environment.unread[package] for package in islice(filter(counts, unanswered), 1)]
+
+
+@cache
+def _peer_ranges(
+    environment: Environment,
+) -> tuple[dict[str, list[tuple[PackageVersion, str]]], list[PackageVersion]]:
+    """Return the ranges that the lock leaves out, by the name that they cap, and who could not be asked."""
     silent = [
         package
         for package, entry in environment.locked.items()
         if entry.caps is None
         and package not in environment.direct
-        and row.name not in (package.name, *entry.requires)
-        and environment.through(package.name) != [row.name]  # else it is resolved anew with the upgrade
         and not environment.may_be_private(package)
     ]
-    admits, blockers = row.versions.admits, []
+    ranges = defaultdict(list)
     for package, relations in zip(silent, parallel(environment.relations, silent), strict=True):
-        range = relations.caps.get(row.name)
-        if range and admits(range, row.current) and not admits(range, version):
-            blockers.append(capped_by(environment, package, row.name, version, range))
-    return blockers, [environment.unread[package] for package in silent if package in environment.outages][:1]
+        for name, range in relations.caps.items():
+            ranges[name].append((package, range))
+    return ranges, [package for package in silent if package in environment.outages]

@@ -23,7 +23,10 @@ class Sharing:
         if row.ecosystem.takes_lowest:  # each requirement is a cap there
             return [], []
         parents = environment.parents
-        linked = [one for one in environment.installed if one.name in parents.get(row.name, ())]
+        versions = environment.installed_versions
+        linked = [
+            PackageVersion(name, one) for name in sorted(parents.get(row.name, ())) for one in versions[name]
+        ]
         if linked and not exactly:
             return linked, []
         unlinked = environment.direct if one_copy or not parents else {}
