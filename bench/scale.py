@@ -33,6 +33,7 @@ SUBJECTS = {
             *(f"plan --format {format}" for format in ("json", "markdown", "sarif")),
             "explain lib-0-0",
             "apply --dry-run",
+            "clean",
         ],
     ),
     "Python": Subject(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 
 from depbump.assess.analyzer_pool import AnalyzerPool, Question
@@ -9,6 +10,7 @@ from depbump.assess.repo_text import RepoText
 from depbump.lookup.candidate import Candidate
 from depbump.lookup.environment import Environment, PackageVersion
 from depbump.system.archives import Archive
+from depbump.system.workers import parallel
 
 MOST_FILES = 5000
 """Files of one other package that are searched for the name."""
@@ -21,7 +23,8 @@ def unused(pool: AnalyzerPool, text: RepoText, environment: Environment) -> list
     """Return the rows of which neither the repo nor another package shows any need. Raises `DepbumpError`."""
     if environment.failed:
         return []  # a package that could not be looked up may need any of them
-    suspects = [row for row in environment.candidates if not _is_needed(pool, text, environment, row)]
+    needed = parallel(partial(_is_needed, pool, text, environment), environment.candidates, limit=8)
+    suspects = [row for row, is_needed in zip(environment.candidates, needed, strict=True) if not is_needed]
     patterns = {row: _loading(_names(row, _archive(row))) for row in suspects}
     for other in {(row.name, row.current): row for row in environment.candidates}.values():
         if not patterns or other.ecosystem.takes_lowest:  # go.mod lists all that a module loads

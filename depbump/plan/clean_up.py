@@ -98,8 +98,14 @@ class _Cleaning:
         self.versions, self.editor = self.first.versions, self.first.ecosystem.editor(pool.repo)
         self.lock = self.first.project.lock or self.first.project.manifest
         self.copies: dict[str, list[str]] = defaultdict(list)
-        for name, version in environment.locked:
-            self.copies[name].append(version)
+        self.dependents: dict[str, list[PackageVersion]] = defaultdict(list)
+        self.caps: dict[str, list[str]] = defaultdict(list)
+        for package, entry in environment.locked.items():
+            self.copies[package.name].append(package.version)
+            for name in dict.fromkeys(entry.requires):
+                self.dependents[name].append(package)
+            for name, range in (entry.caps or {}).items():
+                self.caps[name].append(range)
 
     def everything(self) -> list[Clutter]:
         reason = "Nothing in the repo uses it, and no other package needs it."
@@ -125,9 +131,8 @@ class _Cleaning:
     def _ranges_on(self, name: str) -> list[str] | None:
         """Return each range that a manifest or a locked package puts on a package; None if one is unknown."""
         environment = self.environment
-        dependents = [package for package, entry in environment.locked.items() if name in entry.requires]
-        ranges = parallel(lambda one: range_on(environment, one, name), dependents, limit=8)
-        ranges += [caps[name] for entry in environment.locked.values() if name in (caps := entry.caps or {})]
+        ranges = parallel(lambda one: range_on(environment, one, name), self.dependents[name], limit=8)
+        ranges += self.caps[name]
         ranges += [
             one.range for project in environment.projects for one in project.dependencies if one.name == name
         ]
@@ -183,9 +188,9 @@ class _Cleaning:
         return iter(found.values())
 
     def _indirect(self) -> dict[PackageVersion, list[str]]:
-        """Return the locked packages and the direct ones' requirements, each with what brings it in."""
+        """Return the indirect packages. Where no lock has the edges, each comes with what requires it."""
         environment = self.environment
-        found = {one: environment.through(one.name) for one in environment.locked}
+        found: dict[PackageVersion, list[str]] = {one: [] for one in environment.locked}
         direct = list(environment.direct) if not environment.parents else []
         for package, relations in zip(direct, parallel(environment.relations, direct, 8), strict=True):
             for name, range in relations.requires.items():
@@ -212,6 +217,7 @@ class _Cleaning:
     def _imports_of(self, package: PackageVersion, through: list[str]) -> Iterator[Clutter]:
         """Yield the package for each project that imports it, to join the group of what brings it in."""
         question = Question(package.name, package.version, package.version)
+        through = through or self.environment.through(package.name)
         for row in {row.project.root: row for row in self.environment.candidates}.values():
             analysis = self.pool.compare(row, question)
             uses = analysis.uses if analysis else []
