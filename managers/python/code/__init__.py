@@ -57,7 +57,7 @@ class PythonAnalyzer:
             pair = VersionPair(usage.evaluator, new, _provided(request), request.breaks_only)
             found = self._analyse(request, pair, usage)
             if not usage.scan.is_extended:
-                modules.keep(key, usage, usage.scan.size)
+                modules.keep(key, usage, usage.size)
             return found
 
     def _usage_key(self, request: AnalysisRequest) -> object:

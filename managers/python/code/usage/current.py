@@ -26,6 +26,8 @@ from .tools import Tools
 
 OLDEST_PYTHON = 3, 8
 """Assumed of a project that does not say."""
+CHARACTERS_A_NAME = 80
+"""What an open archive's listing weighs for each file."""
 
 
 class Codebase:
@@ -58,6 +60,13 @@ class CurrentUsage:
         self.neighbours = Neighbours(request, code.tree, package, code.memory)
         self.evaluator.reexport = cache(self.neighbours.reexport)
         self.scan = UsageScan(self.evaluator, request.covers, self.neighbours.dependents)
+
+    @property
+    def size(self) -> int:
+        """About how much it holds, in characters of parsed code. Mere text takes a tenth of the room."""
+        tree, package = self.code.tree, self.evaluator.package
+        own = sum(map(len, tree.texts().values())) if tree.is_archive else 0
+        return self.scan.size + own // 10 + CHARACTERS_A_NAME * len(package.archive.names)
 
     @cached_property
     def gaps(self) -> list[Gap]:
