@@ -64,7 +64,7 @@ class PythonAnalyzer:
         """Return all that the code's use of the current version follows from."""
         code = self.files.key if isinstance(self.files, Archive) else self.code
         current = request.registry.archive(request.dependency.name, request.current).key
-        return code, current, request.project.manifest, request.covers
+        return code, current, request.project.manifest, request.project.runtime, request.covers
 
     def _analyse(self, request: AnalysisRequest, pair: VersionPair, usage: CurrentUsage) -> Analysis:
         if not (usage.scan.is_whole or request.breaks_only):
