@@ -110,7 +110,8 @@ class _Assessment:
         roots, gaps = self.index.imports(package, self._counts)
         if types_only and not self.index.checks_types():
             roots = [replace(root, children=[], exports=(), everywhere=None) for root in roots]
-        self.result.gaps += [] if types_only and not self.index.checks_types() else gaps
+        else:
+            self.result.gaps += gaps
         if roots:
             self._compare(roots, package if types_only else self.name, types_only, host)
 

@@ -24,10 +24,10 @@ from .rules.uses import literals
 from .usage.index import Index
 from .usage.references import Reference
 
-_NOT_AS_THEY_ARE = "path line column parent children everywhere keywords reads whole_uses lost_in".split()
-"""The fields of a reference that tell where it stands or lead to others. `_facts` keys them without that."""
+_POSITIONAL = "path line column parent children everywhere keywords reads whole_uses lost_in".split()
+"""The fields of a reference that hold positions or other references. `_facts` puts ranks in their place."""
 _OTHER_FIELDS = attrgetter(
-    *(one.name for one in fields(Reference) if one.name[0] != "_" and one.name not in _NOT_AS_THEY_ARE)
+    *(one.name for one in fields(Reference) if one.name[0] != "_" and one.name not in _POSITIONAL)
 )
 _WORD = re.compile(r"\0\d+\0|[\w$]+")
 

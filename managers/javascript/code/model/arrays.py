@@ -7,6 +7,7 @@ from .values import (
     STRING,
     UNDEFINED,
     UNKNOWN,
+    Arguments,
     Object,
     Value,
     is_primitive,
@@ -14,8 +15,6 @@ from .values import (
     same,
     truth,
 )
-
-Arguments = list[Value]
 
 
 def array_method(machine: Machine, name: str, this: Value, arguments: Arguments) -> Value:

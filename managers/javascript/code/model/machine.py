@@ -194,9 +194,8 @@ class Machine(Heap):
             if isinstance(argument, Object):
                 argument.handed_on = True
                 is_plain = isinstance(argument, Function) and not argument.class_node
-                is_fresh = (
-                    argument.born > len(self.tables) - 4
-                )  # written in the call, so meant to be run by it
+                # A function that is written in the call is meant to be run by it.
+                is_fresh = argument.born > len(self.tables) - 4
                 if (is_plain or isinstance(argument, Native)) and (is_fresh or not self.loading):
                     self.maybe(partial(self.call, argument, UNKNOWN, [REST]))
 

@@ -15,6 +15,7 @@ from .values import (
     STRING,
     UNDEFINED,
     UNKNOWN,
+    Arguments,
     Foreign,
     Function,
     Native,
@@ -30,7 +31,6 @@ from .values import (
     truth,
 )
 
-Arguments = list[Value]
 _ABSENT = frozenset("define window document self Deno Bun importScripts System chrome undefined".split())
 _GLOBALS = frozenset(
     "Object Array Function Promise Symbol Reflect Proxy String Number Boolean RegExp Date Math JSON Map Set"

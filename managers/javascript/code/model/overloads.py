@@ -58,11 +58,13 @@ def awaited(shape: Shape) -> Shape:
     return found
 
 
+def _parameters(overload: Part) -> list[Node]:
+    """Return the parameters that take an argument, which a declared `this` does not."""
+    return [one for one in parts(field(overload.node, "parameters")) if text(field(one, "pattern")) != "this"]
+
+
 def parameter(overloads: list[Part], position: int) -> Shape:
-    listed = [(parts(field(one.node, "parameters")), one.space) for one in overloads]
-    taken = [
-        ([node for node in nodes if text(field(node, "pattern")) != "this"], space) for nodes, space in listed
-    ]
+    taken = [(_parameters(one), one.space) for one in overloads]
     return expand(
         [Part(nodes[position], space) for nodes, space in taken if position < len(nodes)], "type"
     ) or [None]
@@ -84,9 +86,7 @@ def props(component: Shape) -> Shape:
 
 
 def fits(overload: Part, count: int) -> bool:
-    nodes = [
-        one for one in parts(field(overload.node, "parameters")) if text(field(one, "pattern")) != "this"
-    ]
+    nodes = _parameters(overload)
     rest = [one for one in nodes if child(one, "rest_pattern")]
     required = [one for one in nodes if one.type == "required_parameter" and one not in rest]
     return len(required) <= count and (bool(rest) or count <= len(nodes))

@@ -184,7 +184,7 @@ class PackageModel:
         function = callable_of(callee.value)
         known = self._calls.setdefault((id(function), id(callee.owner), step), {})
         if len(known) >= MOST_VARIANTS and arguments not in known:
-            arguments = tuple([_blurred(one.kind) for one in arguments])
+            arguments = tuple([_of_kind(one.kind) for one in arguments])
         if arguments not in known:
             self._kept += function, callee.owner
             known[arguments] = self._call(function, callee, step, arguments)
@@ -350,7 +350,7 @@ def callable_of(value: Value) -> Value:
 
 
 @cache
-def _blurred(kind: str) -> Argument:
+def _of_kind(kind: str) -> Argument:
     return Argument(kind, open=kind == "object")
 
 

@@ -9,6 +9,7 @@ from .values import (
     UNKNOWN,
     UNSEEN,
     Accessor,
+    Arguments,
     Either,
     Object,
     Value,
@@ -18,8 +19,6 @@ from .values import (
     spelt,
     truth,
 )
-
-Arguments = list[Value]
 
 
 def object_method(machine: Machine, name: str, this: Value, arguments: Arguments) -> Value:

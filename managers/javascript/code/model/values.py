@@ -9,6 +9,7 @@ from tree_sitter import Node
 from ..source import Source
 
 Value = object
+Arguments = list[Value]
 MOST_OPTIONS = 6
 _KINDS: dict[type, str] = {str: "string", float: "number", bool: "boolean"}
 

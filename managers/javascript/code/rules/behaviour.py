@@ -150,7 +150,9 @@ def _defaults_in(code: str, is_table: bool) -> list[tuple[str, str]]:
         [code[: match.start()].rpartition("{")[2] for match in pattern.finditer(code, 0, LONGEST_SEARCH)]
         for pattern in (_DESTRUCTURED, _MERGED)
     )
-    for tables, sign in (assigned, " = "), (merged + [code] * is_table, ": "):
+    if is_table:
+        merged.append(code)
+    for tables, sign in (assigned, " = "), (merged, ": "):
         pairs += [pair for table in tables for pair in re.findall(rf"\b(\w+){sign}{_LITERAL}", table + "\n")]
     return [(name, _normal(literal)) for name, literal in pairs]
 

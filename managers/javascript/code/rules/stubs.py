@@ -24,7 +24,7 @@ def check(request: AnalysisRequest) -> Iterator[Observation]:
     site = Site(request.dependency.manifest, request.dependency.line or 1)
     archive = request.registry.archive(name, request.target)
     facts = {"subject": name, "sites": [site], "source": archive.cite("package.json")}
-    was, now = (_numbers(version)[0] for version in (request.current, request.target))
+    was, now = (_major(version) for version in (request.current, request.target))
     oldest = min((low[0] for low, _ in spans(project.runtime or "") or ()), default=0)
     if name == "@types/node" and 0 < oldest < now and was < now:
         certainty: Certainty = "likely" if was <= oldest else "hint"  # else the project has chosen so already
@@ -45,6 +45,6 @@ def check(request: AnalysisRequest) -> Iterator[Observation]:
         yield observation("types-need-typescript", "hint", summary, fix=fix, **facts)
 
 
-def _numbers(version: str) -> tuple[int, int, int]:
+def _major(version: str) -> int:
     parsed = VERSIONS.parse(version)
-    return parsed.release if parsed else (0, 0, 0)
+    return parsed.release[0] if parsed else 0

@@ -83,9 +83,9 @@ def _type_parameters(visit: Visit, was: Shape, now: Shape) -> Iterator[Observati
     """Yield a generic type that no longer takes every list of type arguments that it took."""
     counts = kept_type_arguments(was, now) if visit.reference.typed else None
     if counts is not None:
-        names = ", ".join(text(field(one, "name")) for one in _generic(now) or ())
+        listed = ", ".join(text(field(one, "name")) for one in _generic(now) or ())
         summary = (
-            f"`{visit.name}` now takes {f'the type arguments <{names}>' if names else 'no type arguments'}"
+            f"`{visit.name}` now takes {f'the type arguments <{listed}>' if listed else 'no type arguments'}"
         )
         sites = sorted(set(visit.reference.reads)) or [visit.reference.site]
         place = next(one.place for one in now if isinstance(one, Part))

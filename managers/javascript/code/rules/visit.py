@@ -159,9 +159,8 @@ class Visit:
 
     @property
     def is_guarded(self) -> bool:
-        guard = (
-            self.reference.guard if self.parent else ""
-        )  # a `try` around an import covers only its loading
+        # A `try` around an import covers only its loading.
+        guard = self.reference.guard if self.parent else ""
         if guard == "tested":  # a test of data is no guard: it then quietly finds nothing
             kinds = {kind_of(one) for one in options(self.before.value)}
             return "function" in kinds or (self.is_api and kinds <= {"object", "namespace"})

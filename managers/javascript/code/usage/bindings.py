@@ -144,9 +144,8 @@ class Bindings:
         owner = enclosing(inside, _OWNS_THIS)
         if owner and owner.type == "method_definition":
             owner = enclosing(owner, CLASSES | {"object"})
-        is_loose = (
-            not owner or owner.type in FUNCTIONS
-        )  # a constructor function, whose methods stand anywhere
+        # The methods of a constructor function can stand anywhere in the file.
+        is_loose = not owner or owner.type in FUNCTIONS
         self._on_each("this", None if is_loose else owner, reference, wrap)
         if owner and owner.type != "object":
             self.defined(owner, reference, ("()", *wrap))

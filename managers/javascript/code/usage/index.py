@@ -140,10 +140,10 @@ class Index(Codebase):
     def children(self, reference: Reference) -> list[Reference]:
         """Return the steps taken from a value, in its own file and in those that it is exported to."""
         if reference.exports and reference.everywhere is None:
-            reference.everywhere = [*reference.children, *self._abroad(reference)]
+            reference.everywhere = [*reference.children, *self._in_importers(reference)]
         return reference.everywhere or reference.children
 
-    def _abroad(self, reference: Reference) -> list[Reference]:
+    def _in_importers(self, reference: Reference) -> list[Reference]:
         found: dict[Reference, None] = {}
         todo, seen = [(reference.path, wrap) for wrap in reference.exports], set()
         while todo:
