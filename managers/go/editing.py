@@ -130,9 +130,8 @@ class GoEditor(Editor):
         for tool in mod.all("tool"):
             yield project.manifest, tool.line, tool.words[0].column, tool.values[0]
         for path in module_files(self.files, project.root):
-            is_data = "testdata" in path.removeprefix(project.root).split(
-                "/"
-            )  # the go command passes over it
+            # The go command ignores `testdata` folders.
+            is_data = "testdata" in path.removeprefix(project.root).split("/")
             text = "" if is_data else self.files.text(path)
             if any(module in text for module in modules):
                 for one in Source(path, text).imports:

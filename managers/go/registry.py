@@ -84,7 +84,7 @@ class GoProxy(Registry):
         return "public" if first == [self.proxies.public] else "mirror"
 
     def origins(self) -> set[Origin]:
-        """Of the proxies that are not public, only the first can be a mirror."""
+        """Return the kind of the configured proxies. Only the first can be a mirror."""
         own = [proxy for proxy in self.proxies.listed if proxy.endpoint.url != self.proxies.public]
         is_mirror = own == self.proxies.listed[:1] and not self.proxies.private_globs
         return {"public" if not own else "mirror" if is_mirror else "private"}

@@ -193,6 +193,11 @@ def identifier(name: str) -> str:
     return name.replace("-", "_")
 
 
+def features_for(key: str, features: Iterable[str]) -> list[str]:
+    """Return the features of one dependency among entries such as `key/name` and `key?/name`."""
+    return [one.partition("/")[2] for one in features if one.startswith((f"{key}/", f"{key}?/"))]
+
+
 def _includes(root: Manifest, member: Manifest) -> bool:
     def holds(folders: list[str]) -> bool:
         return any(member.path.startswith(f"{root.beside(folder)}/") for folder in folders)

@@ -10,7 +10,7 @@ from depbump.system.files import Files
 from depbump.system.workers import once
 
 from .lock import Entry, Lock
-from .manifest import Declaration, Manifest, Manifests, Source
+from .manifest import Declaration, Manifest, Manifests, Source, features_for
 from .versions import VERSIONS
 
 
@@ -127,12 +127,7 @@ def _why_skipped(declaration: Declaration, entry: Entry | None, root: Manifest) 
 
 def _dependency(manifest: Manifest, declaration: Declaration, entry: Entry | None) -> Dependency:
     source, key = declaration.source, declaration.key
-    forwarded = [
-        feature.partition("/")[2]
-        for features in manifest.features.values()
-        for feature in features
-        if feature.startswith((f"{key}/", f"{key}?/"))
-    ]
+    forwarded = features_for(key, (one for entries in manifest.features.values() for one in entries))
     return Dependency(
         ecosystem="cargo",
         name=declaration.name,

@@ -48,7 +48,7 @@ class GoChecker:
         return {"GOBIN": str(scratch)}
 
     def caveats(self, project: Project) -> list[str]:
-        """The go command switches to the toolchain that go.mod asks for, or fails."""
+        """Return none: the go command switches to the toolchain that go.mod asks for, or fails."""
         return []
 
     def checks(self, project: Project, scratch: Path) -> list[CheckCommand]:
@@ -89,11 +89,10 @@ class GoChecker:
         else:
             failed = {name.partition("/")[0] for result, name in results if result == "FAIL"}
             found.failures = list(_failed_tests(output, failed))
-            found.failures += diagnostics.errors(
-                re.sub(r"(?m)^[ \t].*", "", output)
-            )  # a test's log is indented
+            without_logs = re.sub(r"(?m)^[ \t].*", "", output)  # a test's log is indented
+            found.failures += diagnostics.errors(without_logs)
             found.crash = Diagnostic("", "", diagnostics.places(output), detail=output)
-        if recording.role == "types" and "vet: " not in output:  # so vet introduces what does not compile
+        if recording.role == "types" and "vet: " not in output:  # vet's prefix for compile errors
             found.type_checked = set(_compiled_files(recording))
         return DIALECT.add_edits(found, recording)
 

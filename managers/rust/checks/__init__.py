@@ -31,11 +31,11 @@ class RustChecker:
         return [Command(argv=["cargo", "fetch"], folder=project.root)]
 
     def environment(self, project: Project, scratch: Path) -> dict[str, str | None]:
-        """What is built is kept from trial to trial, since Cargo knows what an upgrade makes stale."""
+        """Share one target folder between trials, since Cargo knows what an upgrade makes stale."""
         return {"CARGO_TARGET_DIR": f"{scratch}-target", "CARGO_TERM_COLOR": "never", "RUST_BACKTRACE": "1"}
 
     def caveats(self, project: Project) -> list[str]:
-        """rustup switches to the toolchain that the repo names, or fails."""
+        """Return none: rustup switches to the toolchain that the repo names, or fails."""
         return []
 
     def checks(self, project: Project, scratch: Path) -> list[CheckCommand]:

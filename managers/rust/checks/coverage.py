@@ -101,8 +101,8 @@ def _by_llvm_cov(recording: Recording, tested: list[Path], raw: list[Path]) -> H
         return None
     merged = str(recording.folder / "merged.profdata")
     objects = [word for program in tested for word in ("--object", str(program))]
-    _ask(recording, str(tools / "llvm-profdata"), "merge", "--sparse", "-o", merged, *map(str, raw))
-    listing = _ask(
+    _output_of(recording, str(tools / "llvm-profdata"), "merge", "--sparse", "-o", merged, *map(str, raw))
+    listing = _output_of(
         recording, str(tools / "llvm-cov"), "export", "--format=lcov", "--instr-profile", merged, *objects
     )
     return {
@@ -122,22 +122,22 @@ def _can_record(recording: Recording) -> bool:
 
 
 def _libraries(recording: Recording) -> Path:
-    return Path(_ask(recording, "rustc", "--print", "target-libdir").strip())
+    return Path(_output_of(recording, "rustc", "--print", "target-libdir").strip())
 
 
 def _llvm_tools(recording: Recording) -> Path | None:
     """Return the folder of an llvm-cov of the compiler's own major of LLVM, or None."""
-    major = re.search(r"LLVM version: (\d+)", _ask(recording, "rustc", "-vV"))
+    major = re.search(r"LLVM version: (\d+)", _output_of(recording, "rustc", "-vV"))
     folders = [_libraries(recording).parent / "bin"]
     with contextlib.suppress(programs.Missing):
         folders.append(Path(programs.find("llvm-cov", recording.root, recording.variables)).parent)
     for folder in folders if major else []:
-        if major and f"version {major[1]}." in _ask(recording, str(folder / "llvm-cov"), "--version"):
+        if major and f"version {major[1]}." in _output_of(recording, str(folder / "llvm-cov"), "--version"):
             return folder
     return None
 
 
-def _ask(recording: Recording, *argv: str) -> str:
+def _output_of(recording: Recording, *argv: str) -> str:
     """Return what a program prints, or nothing if it cannot be run."""
     try:
         done = programs.run(argv, recording.root / recording.project.root, recording.variables, SECONDS)

@@ -1,4 +1,4 @@
-"""Judges Rust code against two releases of a crate, from their archives alone."""
+"""Finds what Rust code uses of a crate and how that changed, from the two archives alone."""
 
 import re
 import threading
@@ -34,7 +34,7 @@ from .usage.scan import UsageScan
 MOST_REMOVED = 5
 _DOWNLOADED, _PARSED = threading.Semaphore(6), threading.Lock()
 """How many pairs of releases are held at once. More would only cost memory."""
-_MOST_SPENT = 1_000_000
+_MOST_UNCOLLECTED = 1_000_000
 """Characters whose syntax trees may wait to be freed: scopes hold them in cycles."""
 
 
@@ -42,7 +42,7 @@ class RustAnalyzer:
     def __init__(self, files: Files, context: Context) -> None:
         self.workspace, self.context = Workspace(Sources(files)), context
         self._unread = UnreadFiles(files, "rust", "::|extern crate")
-        self._spent = 0
+        self._uncollected = 0
 
     def compare(self, request: AnalysisRequest) -> Analysis:
         registry = request.registry
@@ -54,8 +54,8 @@ class RustAnalyzer:
             parallel(lambda archive: archive.names, archives)
             with _PARSED:
                 result = self._compare(request, registry)
-                if self._spent > _MOST_SPENT:
-                    self._spent = 0
+                if self._uncollected > _MOST_UNCOLLECTED:
+                    self._uncollected = 0
                     collect_recent()
         return result
 
@@ -97,7 +97,7 @@ class RustAnalyzer:
             result.bodies = self._bodies(request, used, before, after)
             result.removed_names = list(islice(removed_names(changes.new, before, after), MOST_REMOVED))
         result.gaps += [Gap("failure", text) for text in sorted(before.failures | after.failures)]
-        self._spent += sum(crate.sources.parsed for crate in before.opened + after.opened)
+        self._uncollected += sum(crate.sources.parsed for crate in before.opened + after.opened)
         return result
 
     def _bodies(

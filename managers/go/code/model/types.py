@@ -53,7 +53,7 @@ def wrap(kind: Kind, *types: Type) -> Type:
 
 
 UNKNOWN, INVALID, ANY = Type("unknown"), Type("invalid"), Type("interface")
-INT, STRING, BYTE, RUNE = (Type("basic", name) for name in ("int", "string", "uint8", "int32"))
+INT, BYTE, RUNE = (Type("basic", name) for name in ("int", "uint8", "int32"))
 TRUTH, NIL = Type("untyped", "bool"), Type("untyped", "nil")
 ERROR = Type("named", "builtin.error")
 NUMBERS = frozenset(

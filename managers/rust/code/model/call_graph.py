@@ -9,7 +9,7 @@ from depbump.records.analysis import Excerpt
 from depbump.system.workers import once
 
 from ....analysis.bodies import Definition
-from ....common.syntax import child, line, text
+from ....common.syntax import line, text
 from ...manifest import identifier
 from .index import CrateIndex, library_files
 from .items import Item, Scope
@@ -164,12 +164,12 @@ class _Reader:
 
     def _read(self, item: Item) -> Iterator[Hashable]:
         """Yield an item's tokens, and what else decides their meaning."""
-        scope, code = item.scope, tokens_of(_head(item) if item.kind == "trait" else text(item.node))
+        scope, code = item.scope, tokens_of(item.head if item.kind == "trait" else text(item.node))
         if item.kind == "function":
             code = with_locals_numbered(code, {word for word in code if self._is_known(word)})
         conditions = " ".join(f"cfg({one})" for one in sorted(self.index.conditions(item)))
         around = [*self._attributes(item), conditions]
-        around += [*self._attributes(item.parent), _head(item.parent)] if item.parent else []
+        around += [*self._attributes(item.parent), item.parent.head] if item.parent else []
         yield from (tokens := tokens_of("\n".join(around)) + code)
         origins: set[Hashable] = set()
         is_foreign = False
@@ -258,9 +258,3 @@ class _Reader:
             return None
         self.dependencies.update(sources)
         return head, frozenset(sources.items()), *rest
-
-
-def _head(item: Item) -> str:
-    """Return an item's code without its body."""
-    body = child(item.node, "body")
-    return (item.node.text or b"")[: body.start_byte - item.node.start_byte if body else None].decode()

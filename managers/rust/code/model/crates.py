@@ -12,7 +12,7 @@ from depbump.system.files import Files
 from depbump.system.workers import once
 
 from ....common.syntax import captures, child, parse, text
-from ...manifest import Manifest
+from ...manifest import Manifest, identifier
 from .nodes import reparse
 
 _USUAL = frozenset("unix linux gnu x86_64 64 ptr little unknown sse2".split())
@@ -24,7 +24,7 @@ class Sources:
     def __init__(self, files: Files) -> None:
         self.files = files
         self.parsed = 0
-        """Characters."""
+        """How many characters have been parsed."""
 
     @once
     def text(self, file: str) -> str:
@@ -71,7 +71,7 @@ class Crate:
         self.sources, self.manifest, self.file, self.features = sources, manifest, file, features
         self.files, self.tree = sources.files, sources.tree
         self.package = manifest.package.name if manifest.package else ""
-        self.name = manifest.lib.name or self.package.replace("-", "_")
+        self.name = manifest.lib.name or identifier(self.package)
         self.published = features is not None
 
     @property

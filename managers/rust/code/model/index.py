@@ -11,7 +11,7 @@ from collections.abc import Hashable, Iterator
 from tree_sitter import Node
 
 from ....common.syntax import child, text
-from ...manifest import identifier
+from ...manifest import features_for, identifier
 from ...versions import VERSIONS
 from .crates import Crate
 from .items import Import, Item, Scope
@@ -47,11 +47,7 @@ class CrateIndex:
         """By the name that code uses, the packages that it stands for, each with its series and features."""
         for (*_, table, key), source in crate.manifest.sources.items():
             if not table.startswith("dev"):
-                passed = {
-                    one.partition("/")[2]
-                    for one in crate.features or ()
-                    if one.startswith((f"{key}/", f"{key}?/"))
-                }
+                passed = features_for(key, crate.features or ())
                 features = frozenset({*source.features, *passed}), source.defaults
                 for name in identifier(key), identifier(key).replace("_", ""):
                     self.linked.setdefault(name, {})[source.package or key] = (

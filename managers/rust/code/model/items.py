@@ -65,6 +65,13 @@ class Item:
     def source(self) -> str:
         return self.crate.cite(self.scope.file, line(self.node))
 
+    @property
+    def head(self) -> str:
+        """Its code, without its body."""
+        body = child(self.node, "body")
+        length = body.start_byte - self.node.start_byte if body else None
+        return (self.node.text or b"")[:length].decode(errors="replace")
+
     def attribute(self, name: str) -> str | None:
         return next((one for one in self.attributes if re.match(rf"{name}\b", one)), None)
 
@@ -130,7 +137,7 @@ class Scope:
         """Read a module or a block. A root has no parent, and a block or an included file no item."""
         self.crate, self.file, self.node, self.parent, self.item = crate, file, node, parent, item
         self.is_block = bool(parent) and not item
-        self.path: tuple[str, ...] = (*parent.path, *[item.name for item in [item] if item]) if parent else ()
+        self.path: tuple[str, ...] = (*parent.path, *([item.name] if item else [])) if parent else ()
         self.items: dict[str, list[Item]] = defaultdict(list)
         self.imports: dict[str, list[Import]] = defaultdict(list)
         self.impls: list[Item] = []

@@ -5,7 +5,7 @@ from depbump.records.errors import Unreachable, Unreadable
 from depbump.system.archives import Archive
 from depbump.system.workers import once
 
-from ...manifest import Declaration, Manifest, Manifests, Source, identifier
+from ...manifest import Declaration, Manifest, Manifests, Source, features_for, identifier
 from ...registry import Crates
 from ...versions import VERSIONS
 from .crates import Crate, Sources
@@ -115,8 +115,7 @@ class Release:
         name = source.package or key
         if name in self.unchanged or source.registry_index:
             return name
-        marks = f"{key}/", f"{key}?/"
-        features = [one.partition("/")[2] for one in asker.features or () if one.startswith(marks)]
+        features = features_for(key, asker.features or ())
         features += [*source.features, "default"] if source.defaults else source.features
         try:
             version = self.version(name, source.version)

@@ -39,17 +39,11 @@ class Signatures:
         if len(old) != len(new):
             rule = "more-arguments" if len(new) > len(old) else "fewer-arguments"
             number, was = len(new) - takes_self(after), len(old) - takes_self(before)
-            summary = f"takes {count(number, 'argument')}, not {was}"
-            yield Change(
-                rule,
-                certainty,
-                summary
-                if number != was
-                else "now takes `self`"
-                if takes_self(after)
-                else "no longer takes `self`",
-                advice,
-            )
+            if number != was:
+                summary = f"takes {count(number, 'argument')}, not {was}"
+            else:
+                summary = "now takes `self`" if takes_self(after) else "no longer takes `self`"
+            yield Change(rule, certainty, summary, advice)
         else:
             yield from self._parameters(reference, old, new, advice)
         if _is("unsafe", after) and not _is("unsafe", before) and not _in_unsafe(reference.syntax):
@@ -261,9 +255,8 @@ def _key(bound: Type) -> str:
 
 
 def header(item: Item) -> str:
-    body = child(item.node, "body")
-    source = (item.node.text or b"")[: body.start_byte - item.node.start_byte if body else None]
-    return one_line(source.decode(errors="replace")).removeprefix("pub ").rstrip(";,")[:300]
+    """Return an item's declaration on one line, for a message."""
+    return one_line(item.head).removeprefix("pub ").rstrip(";,")[:300]
 
 
 def one_line(code: str) -> str:

@@ -58,9 +58,8 @@ class TypeChanges:
                 return False
         elif old.name != new.name or self._is_namesake(old, new):
             return False
-        if is_published(old) and is_published(
-            new
-        ):  # code that states a type's arguments is checked where it does
+        if is_published(old) and is_published(new):
+            # Code that states a type's arguments is checked where it states them.
             pairs = zip(old.arguments, new.arguments, strict=False)
             return all(self.same(*pair) for pair in pairs if "impl" not in (pair[0].name, pair[1].name))
         return len(old.arguments) == len(new.arguments) and all(map(self.same, old.arguments, new.arguments))
