@@ -16,13 +16,17 @@ from depbump.system.repo import Repo
 
 from ..common.cutoffs import DAY, MINUTE, cutoff, is_exempt
 from ..common.shapes import string, strings, table, yaml
+from .locks.yarn import is_berry_lock
 
 Values = dict[str, str]
 Parser = Callable[[str], Values]
 
 
 class Layer(NamedTuple):
-    """A credential's key starts with `//host/path/:`, with `@scope:`, or with nothing for the default."""
+    """The settings of one file, or of the environment.
+
+    A credential's key starts with `//host/path/:`, with `@scope:`, or with nothing for the default.
+    """
 
     values: Values
     repo_file: str = ""
@@ -166,7 +170,7 @@ def is_berry(files: Files, folder: str) -> bool:
         posixpath.join(folder, n) for n in ("yarn.lock", "package.json", ".yarnrc.yml")
     )
     if lock in files and (text := files.text(lock)).strip():
-        return "__metadata:" in text[:2000]
+        return is_berry_lock(text)
     named = manifest in files and re.search(r'"packageManager"\s*:\s*"yarn@(\d+)', files.text(manifest))
     return named[1] != "1" if named else settings in files
 

@@ -79,7 +79,7 @@ class NpmRegistry(Registry):
         return packuments.metadata(name, self._entry(name, version))
 
     def relations(self, name: str, version: str) -> Metadata:
-        """Return them from the release's own document, unless the package's is at hand.
+        """Return a release's dependencies from its own document, unless the package's is loaded.
 
         A lock without peer ranges needs those of every package. Such a document is a hundredth of the size,
         and never changes. Not every registry has it.

@@ -77,7 +77,7 @@ class Workspace:
 
     @cached_property
     def locks(self) -> list[str]:
-        """The one that counts comes first."""
+        """The names of the folder's lock files. The one that counts comes first."""
         names = [name for name in MANAGERS if self.path(name) in self.tree.files]
         return sorted(names, key=lambda name: MANAGERS[name] != self.named_manager)
 

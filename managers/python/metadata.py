@@ -32,7 +32,7 @@ class Need(Struct, array_like=True):
 
 
 class Core(Struct, array_like=True):
-    """What holds for every project, and so can be cached."""
+    """A release's parsed metadata. It is the same for every project, and so can be cached."""
 
     about: Metadata
     needs: list[Need]

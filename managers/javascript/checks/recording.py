@@ -61,7 +61,7 @@ def prepare(recording: Recording, home: str) -> dict[str, str]:
 
 
 def _repoint_links(recording: Recording) -> None:
-    """A `file:` or `link:` dependency may name the repo by its full path."""
+    """Point links at the copy, as a `file:` or `link:` dependency may name the repo by its full path."""
     source, copy = recording.moved
     for folder in upwards(recording.project.root):
         modules = recording.root / folder / "node_modules"

@@ -97,12 +97,12 @@ class JavaScriptEditor(Editor):
         """
         self._refuse_hooked_lock(project.lock or "")
         tool, folder = self.tool(project), self.home(project)
-        quiet = set(self._taming_berry(folder)) if tool.name == "berry" else set()
+        safeguards = set(self._berry_safeguards(folder)) if tool.name == "berry" else set()
         options = lock_care.npm_options(self.files.text(project.lock or "")) if tool.name == "npm" else []
 
         def run(*edits: Edit) -> Command:
             argv = tool.argv(tool.relock, *options)
-            return Command(argv=argv, folder=folder, env=tool.env, edits=sorted({*quiet, *edits}))
+            return Command(argv=argv, folder=folder, env=tool.env, edits=sorted({*safeguards, *edits}))
 
         commands = [run(*pins)] if pins else []
         if pins and project.manager == "yarn":
@@ -177,7 +177,7 @@ class JavaScriptEditor(Editor):
                 " Edit the versions by hand, then run `pnpm install`."
             )
 
-    def _taming_berry(self, folder: str) -> Iterator[Edit]:
+    def _berry_safeguards(self, folder: str) -> Iterator[Edit]:
         """Yield edits that hide the repo's plugins, and that undo Yarn's reformatting of each manifest."""
         for path in (posixpath.join(parent, ".yarnrc.yml") for parent in upwards(folder)):
             lines = self.files.text(path).split("\n") if path in self.files else []

@@ -10,13 +10,13 @@ from pathlib import Path
 from depbump.system.cache import write_atomically
 from depbump.system.files import decode
 
-from ..locks.yarn import descriptors
+from ..locks.yarn import descriptors, is_berry_lock
 
 _ENTRY = re.compile(r"(?m)^([^\s#].*):\n((?:[ \t].*\n?)*\n?)")
 
 
 def rekey(text: str, pairs: list[tuple[str, str]]) -> str:
-    berry = "__metadata:" in text[:2000]
+    berry = is_berry_lock(text)
     held = {name for entry in _ENTRY.finditer(text) for name in descriptors(entry[1])}
     moved = {ranged: pinned for pinned, ranged in pairs if pinned in held}
 

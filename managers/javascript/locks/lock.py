@@ -1,4 +1,4 @@
-"""What every lock can tell."""
+"""The parsed form of a lock, and the helpers that its readers share."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence

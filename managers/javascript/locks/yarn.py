@@ -14,15 +14,21 @@ from .lock import Lock, edges, locked, peers, resolved, unknown
 _FIELD = re.compile(r'("[^"]*"|[^\s:"]+):?\s*(.*)')
 
 
+def is_berry_lock(text: str) -> bool:
+    """Return whether Yarn 2 or later wrote this lock."""
+    return "__metadata:" in text[:2000]
+
+
 def parse(text: str) -> Lock:
-    berry = "__metadata:" in text[:2000]
+    berry = is_berry_lock(text)
     entries = yaml(text) if berry else _classic(text)
     if berry:
         version = unknown(table(entries.pop("__metadata")).get("version"), range(4, 11))
     else:
         stated = re.search(r"# yarn lockfile v(\d+)", text[:2000])
         version = unknown(stated[1] if stated else 1, [1])
-    found = {heading: (_berry if berry else _first)(heading, entry) for heading, entry in entries.items()}
+    identify = _identify_berry if berry else _identify_classic
+    found = {heading: identify(heading, entry) for heading, entry in entries.items()}
     index = {one.partition("::")[0]: found[heading] for heading in entries for one in descriptors(heading)}
 
     def find(folder: str, key: str, texts: Sequence[str]) -> Specifier | None:
@@ -79,14 +85,14 @@ def _classic(text: str) -> dict[str, Table]:
     return entries
 
 
-def _first(heading: str, entry: Table) -> Specifier:
+def _identify_classic(heading: str, entry: Table) -> Specifier:
     if "version" not in entry:
         raise ValueError(f"{heading} has no version")
     wanted = specifiers.parse(*specifiers.split(descriptors(heading)[0]))
     return wanted if wanted.elsewhere else resolved(wanted.name, entry["version"])
 
 
-def _berry(heading: str, entry: Table) -> Specifier:
+def _identify_berry(heading: str, entry: Table) -> Specifier:
     if not (resolution := string(table(entry).get("resolution"))):
         raise ValueError(f"{heading} has no resolution")
     name, reference = specifiers.split(resolution.partition("::")[0])

@@ -1,4 +1,4 @@
-"""Closes the ways from a project's environment back to the user's own code and packages."""
+"""Isolates a project's environment from the user's own code and packages."""
 
 import os
 import shlex
@@ -45,7 +45,7 @@ def write_program(path: Path, script: str) -> None:
 
 
 def _repoint_editable_installs(packages: Path, source: Path, copy: Path) -> None:
-    """A requirement may name the repo by its full path."""
+    """Point editable installs at the copy, as a requirement may name the repo by its full path."""
     for file in [*packages.glob("*.pth"), *packages.glob("__editable__*.py")]:
         text = file.read_text(errors="surrogateescape")
         moved = text

@@ -65,12 +65,12 @@ def _compiled(manifests: ManifestIndex, project: Project, moves: Sequence[Move])
             stale.add(path)
             # What arrives in one of several included files must be what the others have.
             known = {*wanted, *(one.name for one in pip.all[path].requirements)}
-            others = {name: old for name, old in _fellows_pins(pip, path) if name not in known} | carried
+            others = {name: old for name, old in _sibling_pins(pip, path) if name not in known} | carried
             words = [*pins(moves), *(f"{name}=={new}" for name, new in others.items())]
             yield compiling.recompile(manifests, path, project, words)
 
 
-def _fellows_pins(pip: RequirementsFiles, path: str) -> Iterator[tuple[str, str]]:
+def _sibling_pins(pip: RequirementsFiles, path: str) -> Iterator[tuple[str, str]]:
     """Yield the plain pins of the files that some compiled file takes in together with this one."""
     for sources in (compiling.upstream(pip, other) for other in pip.compiled):
         for one in (one for source in sources if path in sources for one in pip.all[source].requirements):

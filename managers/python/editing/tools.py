@@ -10,6 +10,7 @@ from depbump.records.errors import DepbumpError
 from depbump.records.project import Project
 from depbump.system.programs import Missing
 
+from ...common.shapes import Table
 from ..indexes import settings
 from ..readers.manifests import ManifestIndex, kind
 from ..readers.toml import Document
@@ -150,7 +151,7 @@ def _place(url: str) -> tuple[str, str]:
     return parts.netloc.rpartition("@")[2].lower(), parts.path.rstrip("/")
 
 
-def _uv_tables(manifests: ManifestIndex, project: Project) -> list[settings.Table]:
+def _uv_tables(manifests: ManifestIndex, project: Project) -> list[Table]:
     own = posixpath.join(posixpath.dirname(project.lock or project.manifest), "uv.toml")
     tables = [manifests.document(own).data] if own in manifests.files else []
     if kind(project.manifest) in ("pyproject.toml", "script"):

@@ -15,12 +15,13 @@ from depbump.system.workers import once
 
 from ...common.defaults import public_origin
 from ...common.paths import beside
+from ...common.shapes import Table
 from ..readers.manifests import ManifestIndex, kind
 from ..versions import canonical
 from . import settings
 from .credentials import Credentials
 from .cutoffs import Cutoffs
-from .settings import Index, Table
+from .settings import Index
 
 _manifests = cache(ManifestIndex)
 
@@ -103,7 +104,7 @@ class Indexes:
 
     @cached_property
     def default(self) -> Endpoint:
-        """A repo that names the public index means the usual one, which the user may have replaced."""
+        """The default index. A repo that names the public one gets the user's replacement, if any."""
         defaults = [index for index in self.all if index.role == "default"]
         named = (index for index in defaults if not (index.file and self.is_public(index.url)))
         return self.credentials.endpoint(next(named, None) or Index(url=self._public, role="default"))

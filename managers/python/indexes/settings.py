@@ -6,15 +6,16 @@ import sys
 import tomllib
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 from msgspec import Struct
 
 from depbump.records.errors import Unreadable
 from depbump.system.files import decode
 
+from ...common.shapes import Table
+
 T = TypeVar("T")
-Table = dict[str, Any]
 Role = Literal["default", "extra", "fallback", "explicit"]
 
 

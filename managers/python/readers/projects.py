@@ -186,7 +186,7 @@ class _Declarations:
 
     @property
     def _is_partial(self) -> bool:
-        """Such a lock holds only the extras and groups that its maker chose."""
+        """Whether the lock holds only the extras and groups that its maker chose."""
         return self.lock is not None and not self.lock.path.endswith(
             ("uv.lock", "poetry.lock", "Pipfile.lock")
         )

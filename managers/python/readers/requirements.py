@@ -48,7 +48,7 @@ class RequirementsFile(Manifest, kw_only=True):
 
     @property
     def command(self) -> list[str]:
-        """The one that its header says compiled it."""
+        """The command that compiled it, as its header records."""
         found = _COMMAND.search(self.header)
         try:
             return shlex.split(found[1].replace("\\", "/")) if found else []
@@ -117,7 +117,7 @@ def reach(starts: Iterable[str], onward: Callable[[str], Iterable[str]]) -> list
 
 
 class RequirementsFiles:
-    """All of them in a tree: those that their names give away, and those that others refer to."""
+    """The requirements files of a tree: those that are named like one, and those that others refer to."""
 
     def __init__(self, files: Files, candidates: Iterable[str], included: Iterable[str] = ()) -> None:
         self.files = files
@@ -145,9 +145,7 @@ class RequirementsFiles:
     def sources(self, path: str) -> list[str]:
         """Return the manifests that a file is compiled from; none for one that is written by hand."""
         file, twin = self.all[path], f"{path[:-4]}.in"
-        if not path.endswith(".txt"):
-            return []
-        if self.is_export(path):
+        if not path.endswith(".txt") or self.is_export(path):
             return []
         folder = self.compiled_in(path)
         words = [
