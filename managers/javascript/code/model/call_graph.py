@@ -10,6 +10,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain
 
 from tree_sitter import Node
 
@@ -33,7 +34,7 @@ _IMPLICIT = frozenset(
 """The methods that the language or the runtime calls unasked."""
 _NEVER_RUN = re.compile(
     r"(?i)\.(md|markdown|map|flow)$|^package\.json$|^(\.[^/]+|tests?|docs?|examples?|benchmarks?)(/|$)"
-    r"|^(licen[cs]e|change(s|log)|history|readme|authors|notice)[^/]*$"
+    r"|^(licen[cs]e|change(s|log)|history|readme|authors|notice)(?![^/]*\.([cm]?js|json)$)[^/]*$"
 )
 _INSTALL_SCRIPTS = "preinstall", "install", "postinstall"
 _PLATFORM_KEYS = "os", "cpu", "libc"
@@ -72,8 +73,10 @@ class CallGraph:
     def stands_alone_as(self, other: "CallGraph") -> bool:
         """Return whether both ship the same files, and need no other package."""
         ours, theirs = self.archive, other.archive
+        scripts = (name for name in ours.names if name.endswith((".js", ".cjs", ".mjs")))  # wherever they lie
         differs = any(
-            name not in theirs or ours.checksum(name) != theirs.checksum(name) for name in self._shipped()
+            name not in theirs or ours.checksum(name) != theirs.checksum(name)
+            for name in chain(self._shipped(), scripts)
         )
         return not (differs or other.files.dependencies) and self.files.tokens == other.files.tokens
 

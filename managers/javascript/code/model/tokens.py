@@ -285,9 +285,10 @@ class _Tokenizer:
 
 
 def is_inert(statement: Node) -> bool:
-    """Return whether a statement does nothing: a comment, a lone `;`, or a directive such as "use strict"."""
+    """Return whether a statement does nothing: a comment, a lone `;`, or a string that directs no bundler."""
     if statement.type == "expression_statement":
-        return statement.children[0].type == "string"
+        is_string = statement.children[0].type == "string"
+        return is_string and not re.match(r".use (?!strict)", text(statement))
     return statement.type in ("comment", "empty_statement", "hash_bang_line")
 
 

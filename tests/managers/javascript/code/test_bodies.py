@@ -240,3 +240,17 @@ def test_the_version_counts_where_the_repo_reads_it(compare, read):
     code = "exports.version = '%s'\nexports.own = require('./package.json').version"
     old, new = ({"package.json": {"version": one}, "index.js": code % one} for one in ("1.0.0", "2.0.0"))
     assert {body.status for body in compare(old, new, f"if ({read} < '2') go()").bodies} != {"identical"}
+
+
+@pytest.mark.parametrize("path", ["history.js", "notice.js", "docs/a.js", "test/helpers.js"])
+def test_a_script_counts_whatever_it_is_called(compare, path):
+    old, new = (
+        {"index.js": f"exports.f = require('./{path}')", path: f"module.exports = () => {each}"}
+        for each in (1, 2)
+    )
+    assert "changed" in {body.status for body in compare(old, new, CALL).bodies}
+
+
+def test_a_directive_to_a_bundler_counts(compare):
+    old = "exports.f = () => 1"
+    assert "changed" in {body.status for body in compare(old, f"'use client'\n{old}", CALL).bodies}
