@@ -33,8 +33,8 @@ class PackageNote(Struct, eq=False):
     def row(self) -> Candidate:
         return self.case.row
 
-    def is_akin(self, other: "PackageNote") -> bool:
-        """Return whether the two could be about one thing: they share a name, or half of their words."""
+    def is_related(self, other: "PackageNote") -> bool:
+        """Return whether the two share a name or half of their words, and so may be about one thing."""
         entries = self.note.entry, other.note.entry
         if {*map(fold, entries[0].names)} & {*map(fold, entries[1].names)}:
             return True
@@ -99,7 +99,7 @@ class Consolidator(Task[Corrections]):
                 raise RejectedClaim(
                     "Of notes that say the same, keep one, and point each of the others to it."
                 )
-            if not note.is_akin(self.notes[claim.same_as]):
+            if not note.is_related(self.notes[claim.same_as]):
                 raise RejectedClaim("The two notes have too little in common.")
             self.result.repeats.append(claim)
         elif isinstance(claim, Reverted):
@@ -108,7 +108,7 @@ class Consolidator(Task[Corrections]):
                 note.note.version
             ):
                 raise RejectedClaim("Only a later release of the same package can revert a change.")
-            if not note.is_akin(later):
+            if not note.is_related(later):
                 raise RejectedClaim("The two notes have too little in common.")
             self.result.reverted.append(claim)
         else:
@@ -214,6 +214,6 @@ def _weighty_notes(case: Case) -> Iterator[PackageNote]:
         *(note for note in case.notes if note.entry.declared or note.entry.changes_default),
     ]
     listed = [PackageNote(case, note) for note in weighty if note.entry.scope not in ("runtime", "project")]
-    undoing = (PackageNote(case, note) for note in case.notes if _UNDOES.search(note.entry.text[:300]))
-    akin = [one for one in undoing if one.note not in weighty and any(map(one.is_akin, listed))]
-    yield from sorted(listed + akin, key=lambda one: case.row.order(one.note.version))
+    reverts = (PackageNote(case, note) for note in case.notes if _UNDOES.search(note.entry.text[:300]))
+    related = [one for one in reverts if one.note not in weighty and any(map(one.is_related, listed))]
+    yield from sorted(listed + related, key=lambda one: case.row.order(one.note.version))

@@ -1,4 +1,4 @@
-"""The two ways in which work with the model goes wrong."""
+"""The errors of work with the model."""
 
 
 class GaveUp(Exception):

@@ -162,7 +162,7 @@ class FixLoop:
                 return ""
             outcome = _outcome(request.failure, request.findings)
             request.earlier.append(f"After edits to {join_names(result.texts)}: {outcome}")
-            if [one.endswith(outcome) for one in request.earlier[-MOST_STALLS:]] == [True] * MOST_STALLS:
+            if sum(one.endswith(outcome) for one in request.earlier[-MOST_STALLS:]) == MOST_STALLS:
                 break
         left = f"`{request.failure.command}` still failed" if request.failure else "a line still broke"
         return f"after {len(request.earlier)} tries {left}"

@@ -76,8 +76,8 @@ class Fixer(Task[Draft]):
         if findings := redact("\n".join(line for one in request.findings for line in _finding(one, files))):
             parts.append(tools.excerpt("@findings", findings, room))
         if failure := request.failure:
-            output = tools.documents["@output"] = _steady(f"$ {failure.command}\n{failure.output}")
-            failures = _steady("\n".join(_diagnostics(failure, files))) or essence(output)
+            output = tools.documents["@output"] = _normalized(f"$ {failure.command}\n{failure.output}")
+            failures = _normalized("\n".join(_diagnostics(failure, files))) or essence(output)
             opening = "These are new with the upgrade. `@output` has all that the check printed."
             parts += [opening, tools.excerpt("@failures", failures, room)]
         super().__init__(name, "\n".join(parts), Draft(), tools)
@@ -112,5 +112,6 @@ def _diagnostics(failure: Failure, files: Tracked) -> Iterator[str]:
             )
 
 
-def _steady(text: str) -> str:
+def _normalized(text: str) -> str:
+    """Return a check's output without its secrets, durations and memory addresses."""
     return redact(_VARYING.sub("", text), is_config=True)

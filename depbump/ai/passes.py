@@ -82,8 +82,9 @@ class Passes:
             self.runner.client.before_first_request = lambda: say("\n".join(estimate))
         results = self.runner.run(list(researchers), RESEARCH_SHARE, later=assessments)
         for cases, findings in zip(researchers.values(), results, strict=True):
-            for case in cases if findings else []:
-                self._add_findings(case, findings or Findings())
+            if findings:
+                for case in cases:
+                    self._add_findings(case, findings)
         self.consolidation.run(CONSOLIDATION_SHARE, later=assessments)
         self._assess()
         self.runner.report_cost()

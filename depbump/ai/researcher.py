@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from depbump.ai.brief import NOTES
 from depbump.ai.case import notes_of, notes_text
 from depbump.ai.errors import RejectedClaim
 from depbump.ai.file_tools import FileTools, Folder, as_data, find_quote, squeezed
@@ -23,7 +24,6 @@ from depbump.research import pages
 from depbump.research.forges import addresses
 from depbump.research.remote import DAY, SETTLED
 
-NOTES = "@notes"
 LONGEST = 500
 WEB_SEARCH = {
     "type": "web_search_20260318",
@@ -116,8 +116,8 @@ class Researcher(Task[Findings]):
 
     def _facts(self) -> Iterator[str]:
         if missing := self.research.missing:
-            leaps = [version for version in missing if version in _leaps(self.row)]
-            versions = join_names(leaps + missing, 8)
+            incompatible = [version for version in missing if version in _incompatible_releases(self.row)]
+            versions = join_names(incompatible + missing, 8)
             yield f"No notes were found for {count(len(missing), 'release')}: {versions}."
         yield from (f"Gap: {gap[:150]}" for gap in self.research.gaps[:3])
         yield from (f"Tried: {line[:150]}" for line in self.research.tried[:5])
@@ -164,7 +164,7 @@ class Researcher(Task[Findings]):
         return DAY if self.web.had_failure else SETTLED
 
 
-def _leaps(row: Candidate) -> set[str]:
+def _incompatible_releases(row: Candidate) -> set[str]:
     """Return the releases that the package's own versioning does not call compatible with the one before."""
     versions = [release.version for release in row.newer]
     steps = zip([row.current, *versions], versions, strict=False)

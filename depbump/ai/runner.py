@@ -57,7 +57,7 @@ class Runner:
         workers = list(map(self._worker, tasks))
         for rank, worker in enumerate(workers):
             worker.rank = rank
-            worker.enlist()
+            worker.register()
         self.output.record(finished=False)
         left, kept = PLANNED - self.budget.spent, sum(self._need(self._worker(task)) for task in later)
         needs = {worker.rank: self._need(worker) for worker in workers if not worker.is_done}

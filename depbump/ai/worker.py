@@ -134,10 +134,10 @@ class Worker:
         """Update the worker's state in `run.toml`."""
         if not state.items() <= self._state.items():
             self._state = self._state | state
-            self.enlist()
+            self.register()
             self.output.record(finished=False)
 
-    def enlist(self) -> None:
+    def register(self) -> None:
         self.output.workers[f"model/{self._stem}"] = self._state
 
     def interrupt(self) -> None:

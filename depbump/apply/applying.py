@@ -97,7 +97,7 @@ def diff(session: ApplySession, groups: list[Group]) -> Iterator[str]:
 
 
 def changes_in(copy: Copy, moved: Moved) -> list[FileChange]:
-    """Return what the tools changed, without the litter of their builds and installs."""
+    """Return what the tools changed, without what their builds and installs left behind."""
     written = {copy.root / path for path in moved.written}
     unignored = copy.unignored()
 

@@ -27,7 +27,7 @@ def carry_out_what_locks(mover: Mover, copy: Copy, groups: list[Group]) -> tuple
         failure = result if len(parts) == 1 else _attempt(mover, copy, part)
         if isinstance(failure, DepbumpError):
             failures += _at_fault(mover, copy, part, failure)
-    failures += _unfounded(groups, failures)
+    failures += _dependents_of_failed(groups, failures)
     copy.reset()
     return mover.carry_out(copy, without(groups, failures)), failures
 
@@ -84,9 +84,9 @@ def _cause(error: DepbumpError) -> str:
     return error.output if isinstance(error, Failed) else str(error)
 
 
-def _unfounded(groups: list[Group], failures: Failures) -> Failures:
+def _dependents_of_failed(groups: list[Group], failures: Failures) -> Failures:
     """Return the groups that build on one that failed, directly or not."""
     lost = {upgrade.id for group, _ in failures for upgrade in group.upgrades}
     error = DepbumpError("It needs an upgrade that could not be locked.")
     found = [(group, error) for group in without(groups, failures) if not lost.isdisjoint(group.needs)]
-    return found + _unfounded(groups, failures + found) if found else []
+    return found + _dependents_of_failed(groups, failures + found) if found else []

@@ -106,7 +106,7 @@ class ApplySession:
         rest = self.needed_by(whole) if self.is_named else self.pending
         partial = [at_safe_target(group) for group in rest if group[0].id not in taken]
         groups = [group for group in partial + whole if group.members and self.can_edit(files, group)]
-        return groups if self.is_named else self.well_founded(groups)
+        return groups if self.is_named else self.with_needs_met(groups)
 
     def needed_by(self, groups: list[Group]) -> list[list[Upgrade]]:
         """Return the safe groups that these build on, and that are still to be taken."""
@@ -119,12 +119,12 @@ class ApplySession:
                 needs += at_safe_target(homes[id]).needs
         return found[::-1]
 
-    def well_founded(self, groups: list[Group]) -> list[Group]:
+    def with_needs_met(self, groups: list[Group]) -> list[Group]:
         """Return the groups without those that build on an upgrade that is not among them."""
         there = {upgrade.id for group in groups for upgrade in group.upgrades} | self.plan.applied.keys()
         lacking = [group for group in groups if not there.issuperset(group.needs)]
         self.passed_over += [PassedOver(group, "It needs an upgrade that is left out.") for group in lacking]
-        return self.well_founded([group for group in groups if group not in lacking]) if lacking else groups
+        return self.with_needs_met([group for group in groups if group not in lacking]) if lacking else groups
 
     def _is_safe_now(self, group: Group) -> bool:
         if doubt := fixes.doubts_after(self.reassessed, group):

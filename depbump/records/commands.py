@@ -32,7 +32,7 @@ class Commands(NamedTuple):
         return self._replace(choice=tuple(words))
 
     def take_safe(self) -> str:
-        """Return the one command that a plan offers."""
+        """Return the command that a plan offers for taking its safe upgrades."""
         return self.upgrade()
 
     def plan(self) -> str:

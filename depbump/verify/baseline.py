@@ -85,7 +85,8 @@ class Baseline:
         return [result.crash] if not report.failures or has_stopped_early else []
 
     def _wanders(self, failure: Diagnostic) -> bool:
-        """A test runner's new version may wrap the same error in another."""
+        """Return whether a test failed with an error that also moves between tests with no upgrade."""
+        # The detail is searched too, as a test runner's new version may wrap the error in another.
         said = _ADDRESS.sub("", f"{failure.message}\n{failure.detail}") if self.wandering else ""
         return bool(failure.test) and any(error in said for error in self.wandering)
 

@@ -51,7 +51,7 @@ class Subject:
     @cached_property
     def watched(self) -> set[Site]:
         """Every line that a run could settle."""
-        gaps = [gap for gap in (*self.analysis.gaps, *self.evidence.gaps) if isinstance(gap, Gap)]
+        gaps = [*self.analysis.gaps, *self.evidence.gaps]
         holders: list[Observation | ChecklistEntry | Gap] = [*self.analysis.observations, *gaps]
         holders += [*self.evidence.observations, *self.evidence.entries]
         return self.uses | self.edited | _bare(site for one in holders for site in one.sites)

@@ -19,6 +19,8 @@ MOST_ROUNDS = 4
 
 
 class Retrier:
+    """Amends the edits of a group that failed, for at most `MOST_ROUNDS` trials."""
+
     def __init__(self, runner: CheckRunner, repo: Repo) -> None:
         self.runner, self.repo = runner, repo
         self._rounds: Counter[str] = Counter()

@@ -42,25 +42,25 @@ def groups_to_try(
     codemods = codemods and runs and with_edits
     if with_edits and runs:
         add_suggestions(session)
-    hopeful = [
+    candidates = [
         at_target(group)
         for group in session.pending
         if _may_end_safe(group) or (codemods and runnable(group)) or (drafter and fixes.is_broken(group))
     ]
     if codemods:
-        run_codemods(session.mover, session.repo, hopeful)
-    needed = list(map(at_safe_target, session.needed_by(hopeful)))
+        run_codemods(session.mover, session.repo, candidates)
+    needed = list(map(at_safe_target, session.needed_by(candidates)))
     if with_edits:
-        session.reassessed = fixes.mend(session.context, copy, hopeful, needed, with_likely=True)
+        session.reassessed = fixes.mend(session.context, copy, candidates, needed, with_likely=True)
     if drafter:
-        drafter(session, hopeful, needed)
-    whole = [group for group in hopeful if not _still_breaks(session, group)]
+        drafter(session, candidates, needed)
+    whole = [group for group in candidates if not _still_breaks(session, group)]
     if runs:
         format_fixes(session.mover, copy, whole)
     taken = {upgrade.id for group in whole for upgrade in group.upgrades}
     partial = [at_safe_target(group) for group in session.pending if group[0].id not in taken]
     groups = [group for group in partial + whole if group.members and session.can_edit(session.repo, group)]
-    return session.well_founded(sorted(groups, key=lambda group: (bool(group.needs), group.title)))
+    return session.with_needs_met(sorted(groups, key=lambda group: (bool(group.needs), group.title)))
 
 
 def prove(session: ApplySession, copy: Copy, groups: list[Group], *, with_edits: bool) -> Proof:
@@ -94,7 +94,7 @@ def prove(session: ApplySession, copy: Copy, groups: list[Group], *, with_edits:
     planned, taken = {one.id: one for one in session.plan.upgrades}, done.proven + others
     for group in taken:  # what the runs have settled is no longer left to read
         group.members = [(planned.get(one.id, one), version) for one, version in group.members]
-    return Proof(session.well_founded(taken), remarks + done.news)
+    return Proof(session.with_needs_met(taken), remarks + done.news)
 
 
 def note_untested(context: Context, done: Verification) -> list[Problem]:

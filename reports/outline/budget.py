@@ -11,7 +11,7 @@ class Part:
     write: Callable[[int], str]
     """Returns the text at a level, from 1."""
     turns: Sequence[int]
-    """For each level, when it is granted: the lowest turns of all parts come first."""
+    """The priority of each level. Across all parts, lower numbers get their room first."""
     level: int = 0
     text: str = ""
 

@@ -102,13 +102,13 @@ class Overview:
 
     @property
     def command(self) -> str:
-        """The one command; empty if it would neither take nor try anything."""
+        """The `upgrade` command to offer; empty if it would neither take nor try anything."""
         is_useful = self.plan.base is None and (self.batch or self._awaits_run)
         return self.commands.take_safe() if is_useful else ""
 
     @property
     def command_note(self) -> str:
-        """What the one command does beside taking the batch."""
+        """What `command` does beside taking the batch."""
         if not self.batch:
             return "It runs your checks on what is in doubt, and takes what they clear."
         plain = f"`{self.commands.apply()}` takes just these, with no checks."
@@ -192,9 +192,8 @@ class Overview:
         for row in self.rows:
             if row.status == "safe" and not row.taken:
                 yield Take(row, row.upgrade.target)
-            elif row.halfway and not (
-                row.taken or row.is_on_branch
-            ):  # a branch is merged whole or not at all
+            # A branch is merged whole or not at all.
+            elif row.halfway and not (row.taken or row.is_on_branch):
                 yield Take(row, row.halfway)
 
     def _threats(self) -> Iterator[Threat]:

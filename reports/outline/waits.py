@@ -9,6 +9,7 @@ from .merging import Row
 from .terms import Status, counted
 
 BLOCKERS = 2
+"""How many of the commonest blockers get a group of their own."""
 IDLE = "unknown", "blocked", "waiting"
 
 

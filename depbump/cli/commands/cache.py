@@ -1,3 +1,5 @@
+"""`depbump cache`: shows the cache's size or folder, or clears it."""
+
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 

@@ -65,8 +65,8 @@ def run(arguments: Namespace) -> int:
 def _clear(context: Context, repo: Repo, selection: Selection, arguments: Namespace) -> CleanUp:
     from depbump.verify.cleaning import clear
 
-    for problem in selection.inventory.problems:
-        raise DepbumpError(f"{problem.subject}: {problem.message}\nNothing was changed.")
+    if problems := selection.inventory.problems:
+        raise DepbumpError(f"{problems[0].subject}: {problems[0].message}\nNothing was changed.")
     named = [one for name in arguments.remove or [] for one in _declarations(selection, name)]
     listed = find_clutter(context, repo, selection) if arguments.fix else CleanUp()
     named += [one for request in arguments.fix or [] for one in _requested(listed.found, request)]

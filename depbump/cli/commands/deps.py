@@ -1,3 +1,5 @@
+"""`depbump deps`: lists the direct dependencies."""
+
 from argparse import ArgumentParser, Namespace
 
 from depbump.api import plugins

@@ -1,3 +1,5 @@
+"""`depbump outdated`: lists the dependencies that have newer releases."""
+
 from argparse import ArgumentParser, Namespace
 
 from depbump.cli import session

@@ -1,3 +1,5 @@
+"""`depbump verify`: runs the project's checks on the upgrades, in a throwaway copy."""
+
 from argparse import ArgumentParser, Namespace
 
 from depbump.apply.session import ApplySession
