@@ -23,7 +23,9 @@ _MOST_TAGS = 6
 def name_tags(path: str) -> list[str]:
     """Return the system and the processor that a file's name limits it to."""
     suffixes = posixpath.basename(path).removesuffix(".go").removesuffix("_test").split("_")[1:][-2:]
-    return [one for one in suffixes if one in SYSTEMS or one in _PROCESSORS]
+    if suffixes[1:] and suffixes[0] in SYSTEMS and suffixes[1] in _PROCESSORS:
+        return suffixes
+    return [one for one in suffixes[-1:] if one in SYSTEMS or one in _PROCESSORS]
 
 
 def name_suits(path: str, system: str) -> bool:

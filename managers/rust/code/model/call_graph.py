@@ -14,7 +14,7 @@ from ...manifest import identifier
 from .index import CrateIndex, library_files
 from .items import Item, Scope
 from .linking import STANDARD, Release
-from .tokens import tokens_of, triples, with_locals_numbered
+from .tokens import is_string, tokens_of, triples, with_locals_numbered
 
 LARGEST_CRATE = 6 << 20
 _NO_BUILD_INPUT = re.compile(
@@ -174,7 +174,7 @@ class _Reader:
         origins: set[Hashable] = set()
         is_foreign = False
         for before, token, after in triples(tokens):
-            if token.endswith('"'):
+            if is_string(token):
                 origins.update(self._read_string(before, token, scope))
             elif token.isidentifier():
                 self.selects.update([token] if before in (".", "::") else [])

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Container, Iterator
+from itertools import accumulate
 
 _TOKEN = re.compile(
     r"""//.*|/\*[\s\S]*?\*/|([bc]?r(#*)"[\s\S]*?"\2|[bc]?"(?>(?:[^"\\]|\\[\s\S])*)"|b?'(?:\\.[^']*|[^\\'])'"""
     r"|'?\w+|::|->|=>|\.\.|&&|\|\||[<>=!]=|\S)"
 )
-_INERT = re.compile(
-    r"# (! )?\[ (cfg_attr \( .* , )?(doc|allow|warn|deny|forbid|expect|inline|cold|must_use|deprecated"
-    r"|track_caller|rustfmt|clippy|automatically_derived|non_exhaustive)\b"
+_INERT = frozenset(
+    "doc allow warn deny forbid expect inline cold must_use deprecated track_caller rustfmt clippy"
+    " automatically_derived non_exhaustive".split()
 )
 _OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}")
 
@@ -27,7 +28,7 @@ def tokens_of(code: str) -> list[str]:
             if tokens[-1] == "," and (token != ")" or before.isidentifier() or "," in tokens[start:-1]):
                 tokens.pop()  # `(a,)` is a tuple, so its comma stays
             mark = start - (2 if before == "!" else 1)
-            if tokens[mark : mark + 1] == ["#"] and _INERT.match(" ".join(tokens[mark:])):
+            if tokens[mark : mark + 1] == ["#"] and token == "]" and _is_inert(tokens[start + 1 :]):
                 del tokens[mark:]
                 continue
             if before == "pub" and tokens[start + 1 : start + 2] in (["crate"], ["super"], ["self"], ["in"]):
@@ -35,6 +36,19 @@ def tokens_of(code: str) -> list[str]:
                 continue
         tokens += [token] if token else []
     return [token for token in tokens if token != "pub"]
+
+
+def _is_inert(attribute: list[str]) -> bool:
+    """Return whether an attribute changes nothing. A `cfg_attr` may hold several."""
+    if attribute[:1] != ["cfg_attr"]:
+        return not _INERT.isdisjoint(attribute[:1])
+    depths = accumulate((token in _OPENERS) - (token in _CLOSERS) for token in attribute)
+    commas = [at for at, depth in enumerate(depths) if depth == 1 and attribute[at] == ","]
+    return _INERT.issuperset(attribute[at + 1] for at in commas if attribute[at + 1 :])
+
+
+def is_string(token: str) -> bool:
+    return token.rstrip("#").endswith('"')
 
 
 def triples(tokens: list[str]) -> Iterator[tuple[str, str, str]]:
@@ -50,7 +64,7 @@ def with_locals_numbered(tokens: list[str], taken: Container[str]) -> list[str]:
             opened.append(token)
         elif token in _CLOSERS and opened[1:]:
             opened.pop()
-        elif token.endswith('"'):
+        elif is_string(token):
             kept.update(re.findall(r"\w+", token))  # a format string can capture it
         elif (opened[-1] == "{" and before in ("{", ",") and after in (",", "}", ":")) or after in (
             "::",
