@@ -165,7 +165,8 @@ def unified(
 
 def _without_style(line: str, path: str) -> str:
     """Return a line without what formatters change: the kind of quotes, a last semicolon, and layout."""
-    bare = line.rstrip().removesuffix(";").replace("'", '"')
+    bare = line.rstrip().removesuffix(";")
+    bare = bare if '"' in bare else bare.replace("'", '"')  # with both kinds, one may be a string's content
     return (
         re.sub(r"^(?:var|let) ", "const ", bare.lstrip().removesuffix(",")) if _BRACES.search(path) else bare
     )

@@ -19,7 +19,7 @@ _ON_ONE_LINE = re.compile(
 _ABOVE_AN_ARROW = re.compile(rf"(?m)^(\S.*)\n +--> ({_PATH}):(\d{{1,7}})")
 _CODE = re.compile(r"\bTS\d{4,5}\b|^(?:error\[)?[A-Z]{1,5}\d{3,4}\b|\[[a-z-]+\]$|\(report\w+\)$")
 _ASIDE = re.compile(
-    r"(?i)(note|help|info|information|hint|warning)\b|\w*Warning: |in \S+$|\w+(Error|Exception)$"
+    r"(?i)(note|help|info|information|hint|warning)\b(?![.(]\w)|\w*Warning: |in \S+$|\w+(Error|Exception)$"
 )
 _PASSED = re.compile(r"(?m)\b(\d{1,9}) (?:tests? )?pass(?:ed|ing)?\b|^[^\w\n]{1,9}pass (\d{1,9})$")
 _DEPRECATION = re.compile(r"(?i)deprecat|RemovedIn\w+Warning|FutureWarning")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from functools import reduce
 
 from msgspec import Struct, structs
 
@@ -9,7 +10,7 @@ from depbump.api.plugins import ecosystem
 from depbump.records.registry import Metadata
 
 from . import requirement
-from .versions import canonical, series
+from .versions import both, canonical, series
 
 USUAL_PYTHONS = ecosystem("pypi").usual_runtime
 """Assumed of a project that names none, so that caps for long-retired versions block nothing."""
@@ -41,7 +42,8 @@ class Core(Struct, array_like=True):
 
     def on(self, runtime: str | None, extras: Collection[str]) -> Metadata:
         wanted = needs([_EXTRA.sub(_ALWAYS, line) for line in self.optional if _extras(line) & set(extras)])
-        caps = ranges_on(self.needs, runtime) | ranges_on(wanted, runtime)
+        caps = ranges_on(self.needs, runtime)
+        caps |= {name: both(caps.get(name, ""), range) for name, range in ranges_on(wanted, runtime).items()}
         requires = {need.name: caps[need.name] for need in self.needs if need.always and need.name in caps}
         return structs.replace(self.about, caps=caps, requires=requires)
 
@@ -64,13 +66,18 @@ def needs(lines: list[str]) -> list[Need]:
 def ranges_on(needs: list[Need], runtime: str | None) -> dict[str, str]:
     """Return each package's range. Where that differs by Python, the project's oldest decides."""
     used = series(runtime or USUAL_PYTHONS) if any(not need.always for need in needs) else ()
-    options: dict[str, dict[int, list[str]]] = {}
+    options: dict[str, dict[int, list[Need]]] = {}
     for need in needs:
         oldest = next((minor for minor in used or need.pythons if minor in need.pythons), None)
         if oldest is not None:
-            options.setdefault(need.name, {}).setdefault(oldest, []).append(need.range)
-    chosen = {name: by_python[min(by_python)] for name, by_python in options.items()}
-    return {name: " || ".join(dict.fromkeys(filter(None, ranges))) for name, ranges in chosen.items()}
+            options.setdefault(need.name, {}).setdefault(oldest, []).append(need)
+    return {name: _joined(by_python[min(by_python)]) for name, by_python in options.items()}
+
+
+def _joined(needs: list[Need]) -> str:
+    """Return one range. Needs with no marker all hold, while those with one may be for other platforms."""
+    either = " || ".join(dict.fromkeys(need.range for need in needs if need.range and not need.always))
+    return reduce(both, (need.range for need in needs if need.always), either)
 
 
 def read_core(name: str, text: str) -> Core:

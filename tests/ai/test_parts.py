@@ -8,6 +8,7 @@ import pytest
 from depbump.ai import edit_guard
 from depbump.ai.errors import RejectedClaim
 from depbump.ai.file_tools import PAGE, FileTools, as_data, find_quote
+from depbump.ai.package_files import unified
 from depbump.ai.privacy import Tracked, redact
 from depbump.ai.rate_limit import RateLimiter
 from depbump.apply.edits import differences, edited
@@ -150,3 +151,10 @@ def test_a_draft_becomes_edits_that_give_it_back():
         assert edited(saved, differences("f", before, after)) == after.replace("\n", "\r\n").encode(
             "utf-8-sig"
         )
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "differs"), [("f('a')", 'f("a")', False), ('f("\'")', "f('\"')", True)]
+)
+def test_a_quote_is_style_unless_it_is_in_a_string(old, new, differs):
+    assert bool(unified([(1, old)], [(1, new)], "a.py")) == differs

@@ -25,6 +25,7 @@ def found(files):
         ({"test": "npm run lint && jest", "lint": "eslint .", "test:unit": "jest unit"}, "test"),
         ({"pretest": "run-s 'lint*'", "test": "mocha", "lint": "xo"}, "test"),
         ({"test": "jest --watchAll", "test:ci": "jest --watchAll=false"}, "test:ci"),
+        ({"test": "jest -u", "lint": "eslint ."}, "lint"),
         ({"format": "prettier --write .", "lint": "eslint --fix .", "fmt": "prettier --check ."}, "fmt"),
         ({"build": "vite build", "postbuild": "gh-pages -d dist"}, ""),
         ({"build": "npm run compile:all", "compile:all": "tsc && node scripts/deploy.js"}, ""),
@@ -99,6 +100,7 @@ def test_ci_adds_the_variants_that_it_runs():
             {WORKFLOW: "steps:\n  - run: uv run pytest -m 'not live' --junitxml=${{ matrix.out }}"},
             ["python -m pytest -q -m 'not live'"],
         ),
+        ("pytest", {"Makefile": "a:\n\tpytest --cov -m 'not live'"}, ["python -m pytest -q -m 'not live'"]),
     ],
 )
 def test_python_checks_are_taken_out_of_their_scripts(requirements, files, expected):

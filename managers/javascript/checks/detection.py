@@ -34,6 +34,7 @@ _NEVER_WORDS = re.compile(
 )
 _WATCHES_WITH_W = frozenset("tsc rollup webpack mocha ava babel vitest tsup".split())
 _WRITES = re.compile(r"--(write|fix|apply|updateSnapshot|update)")
+_WRITES_WITH = {"prettier": "-w", "jest": "-u", "vitest": "-u", "ava": "-u"}
 _MANAGERS = frozenset("npm pnpm yarn bun".split())
 _RUNS_MEMBERS = frozenset(["turbo", "nx", "lerna"])
 _IN_MEMBERS = frozenset("-r --recursive -ws --workspaces workspaces".split())
@@ -149,7 +150,7 @@ def _is_unsafe(command: Command) -> bool:
     """Return whether the command deploys, publishes, waits for changes, or rewrites the code."""
     words = [word for word in (command.program, *command.arguments) if not word.endswith("=false")]
     is_watching = command.program in _WATCHES_WITH_W and "-w" in words
-    is_rewriting = any(map(_WRITES.fullmatch, words)) or (command.program == "prettier" and "-w" in words)
+    is_rewriting = any(map(_WRITES.fullmatch, words)) or _WRITES_WITH.get(command.program) in words
     is_test_file = re.compile(r"\.(test|spec)\.|^(tests?|src|packages)/").search
     has_verb = any(_NEVER_WORDS.fullmatch(word) and not is_test_file(word) for word in words)
     return command.program in _NEVER_PROGRAMS or is_watching or is_rewriting or has_verb

@@ -9,6 +9,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from depbump.api.checking import CheckCommand, Role
@@ -176,14 +177,13 @@ class Detector:
 
     def _selection(self, arguments: list[str]) -> Iterator[str]:
         """Yield those of pytest's arguments that choose the tests. The rest shape reports for CI."""
-        words = iter(filter(None, arguments))
+        pairs = pairwise([*filter(None, arguments), "-"])  # the value of `--cov` is optional
+        words = (word for word, following in pairs if word != "--cov" or following[0] != "-")
         for word in words:
-            value = [next(words, "")] if word in _PYTEST_TAKES_VALUE and word != "--cov" else []
+            value = [next(words, "")] if word in _PYTEST_TAKES_VALUE or word == "--cov" else []
             is_literal = not re.search(r"[${]", "".join([word, *value]))
             if is_literal and (word.partition("=")[0] in _PYTEST_SELECTS or word.startswith("--doctest")):
                 yield from (word, *value)
-            elif word == "--cov":
-                next(words, "")
             elif not value and self._exists(word):
                 yield word
 
