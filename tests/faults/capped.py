@@ -28,6 +28,7 @@ if sys.platform == "linux":
     faulthandler.register(signal.SIGXCPU, sys.stderr or sys.stdout, chain=True)  # says where it was stuck
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if "FULL_AT" in os.environ:
+        sys.dont_write_bytecode = True  # a .pyc would be cut short too, and break every later run
         resource.setrlimit(resource.RLIMIT_FSIZE, (int(os.environ["FULL_AT"]),) * 2)
 if "KILL_AT" in os.environ:
     sys.addaudithook(kill)
