@@ -15,7 +15,7 @@ from depbump.lookup.fit import Link
 from depbump.lookup.indirect import resolve
 from depbump.lookup.sharing import Sharing
 from depbump.project.selection import matches
-from depbump.records.analysis import Gap, Observation
+from depbump.records.analysis import Analysis, Gap, Observation
 from depbump.records.errors import DepbumpError, Unlisted
 from depbump.records.evidence import Evidence, ModelEvidence
 from depbump.records.findings import Site, Verdict
@@ -176,7 +176,7 @@ class EnvironmentAssessor:
         for found in parallel(lambda move: self.collector.indirect_breaks(row, move), evidence.indirect, 4):
             evidence.observations += found
         needs = self._check_dependents(row, evidence)
-        if grounds.is_unchanged(evidence):
+        if grounds.is_unchanged(evidence) or (evidence.accepted and grounds.may_be_unchanged(evidence)):
             evidence.dependents_in_doubt = self._dependents_in_doubt(row, evidence, needs)
         return needs
 
@@ -188,8 +188,8 @@ class EnvironmentAssessor:
         is_promised = not grounds.broken_promise(evidence)
         if is_promised and evidence.dependents:
             return evidence.dependents
-        if absent := self._absent(row):
-            return [one.path for one in absent]
+        if absent := [*(one.path for one in self._absent(row)), *(evidence.analysis or Analysis()).absent]:
+            return absent
         users, unknown = self.sharing.users(row, evidence.version, exactly=not is_promised)
         users = self.dependents.apart_from(row, sorted({*self.dependents.declared(row), *users}))
         if is_promised or unknown:

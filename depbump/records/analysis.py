@@ -108,6 +108,9 @@ class Analysis(Struct, kw_only=True):
     bodies: list[BodyDiff] = []
     """One for each used name, and one for `ON_IMPORT`. A name that has none counts as `unread`."""
     gaps: list[Gap] = []
+    absent: list[str] = []
+    """The repo's own modules that it loads, but that are not among its files: generated or ignored ones.
+    They may use the package in any way."""
     runs: list[Site] = []
     """Where the repo runs the package as a tool, or has it loaded as a plug-in, preset or driver."""
     configures: list[Site] = []
