@@ -3,13 +3,13 @@
 Both only make claims. `depbump.assess.policy` draws the verdict.
 """
 
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from msgspec import Struct
 
 from depbump.ai.brief import ALL_CHANGES, ITEMS, Brief
 from depbump.ai.case import Case, Item, UsedName
-from depbump.ai.citations import Citation, check_line, check_quote
+from depbump.ai.citations import ABSENT, Citation, check_line, check_quote
 from depbump.ai.errors import RejectedClaim
 from depbump.ai.file_tools import find_quote, squeezed
 from depbump.ai.privacy import Tracked
@@ -133,9 +133,18 @@ class Assessor(SecondLook):
         else:
             self._admit_dismissal(claim)
 
+    def is_same(self, name: str, one: Any, other: Any) -> bool:
+        """A hit is mended only by one on the same item and file, with the same line or the same code."""
+        if name != "hits":
+            return True
+        if not (isinstance(one, dict) and isinstance(other, dict)):
+            return False
+        same = {key for key in Hit.__struct_fields__ if (one.get(key) or 0) == (other.get(key) or 0)}
+        return same >= {"item", "path"} and bool(same & {"line", "code"})
+
     def finish(self) -> None:
-        if self.dropped.keys() - {"dismissals", "questions"}:  # it may have been a real break, miscited
-            self.result.dismissed = {}
+        if any(name not in ("dismissals", "questions") for name, _ in self.dropped):
+            self.result.dismissed = {}  # it may have been a real break, miscited
 
     def _admit_dismissal(self, claim: Dismissal) -> None:
         if not claim.items or not claim.reason.strip():
@@ -143,6 +152,9 @@ class Assessor(SecondLook):
         citation = check_quote(self.shown, claim.source, claim.quote)
         for number in claim.items:
             self._check_dismissal(number, self._item(number), citation)
+        if claim.source == ABSENT and self.shown.files.may_hold(claim.quote):
+            self.dropped.append(("dismissals", claim))  # to say so would let the model probe for secrets
+            return
         grounds = f"no file has `{citation.quote}`" if citation.place == "the repo" else citation.place
         self.result.dismissed |= dict.fromkeys(
             claim.items, f"{_short(claim.reason).rstrip('.')} ({grounds})."

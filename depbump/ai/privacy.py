@@ -36,7 +36,6 @@ _NAME = (
     r"|(?:api|access|private|signing|encryption|license|[_-])[_-]?key|auth(?![a-z])|authorization)"
 )
 _ASSIGNED = rf"""{_NAME}[\w.-]{{0,40}}["'\]]{{0,2}}[ \t]{{0,9}}"""
-_RANGE = re.compile(r"[\^~>=< ]{0,4}\d{1,4}(\.\d{1,4}){1,2}")
 _ANYWHERE = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
@@ -71,8 +70,11 @@ def redact(text: str, *, is_config: bool = False) -> str:
 
 
 def _hide(found: re.Match[str]) -> str:
-    secret = found[found.re.groups]
-    return found[0] if _RANGE.fullmatch(secret) else found[1] + HIDDEN + "\n" * secret.count("\n")
+    return found[1] + HIDDEN + "\n" * found[found.re.groups].count("\n")
+
+
+def _folded(text: str) -> str:
+    return "".join(text.lower().split())
 
 
 class Tracked(Folder):
@@ -106,6 +108,14 @@ class Tracked(Folder):
         with contextlib.suppress(Unreadable):
             return self.text(name).split("\n")
         return []
+
+    def may_hold(self, text: str) -> bool:
+        """Return whether the repo may have a text in any case or spacing, also where no model may read."""
+        wanted = _folded(text)
+        try:
+            return any(wanted in _folded(self.repo.text(name)) for name in self.repo.names)
+        except Unreadable:
+            return True
 
     @once
     def text(self, name: str) -> str:

@@ -118,7 +118,7 @@ class Runner:
     def _account_for(self, worker: Worker) -> None:
         stage = worker.task.stage
         spent = self.spending.setdefault(stage, Spending(stage=stage, model=worker.model))
-        spent.dropped += worker.task.dropped.total()
+        spent.dropped += len(worker.task.dropped)
         for usage in worker.usages:
             spent.requests += 1
             spent.input += usage.input

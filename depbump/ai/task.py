@@ -1,7 +1,6 @@
 """One piece of work for an agent: its brief, its tools, and the checks on what it hands in."""
 
 from abc import ABC, abstractmethod
-from collections import Counter
 from functools import cache
 from importlib.resources import files
 from typing import Any, ClassVar, Generic, Literal, TypeVar
@@ -60,12 +59,16 @@ class Task(ABC, Generic[R]):
         self.inputs: Any = None
         """Whatever else the result follows from."""
         self.accepted: list[Any] = []
-        self.dropped: Counter[str] = Counter()
-        """For each list, how many claims were rejected and not mended."""
+        self.dropped: list[tuple[str, Any]] = []
+        """The claims that were rejected and not mended, as they were sent, each with its list's name."""
 
     @abstractmethod
     def admit(self, claim: Any) -> None:
         """Add a claim to the result, or raise `RejectedClaim`."""
+
+    def is_same(self, name: str, one: Any, other: Any) -> bool:
+        """Return whether two claims of this list, as they were sent, are two tries at the same thing."""
+        return True
 
     def finish(self) -> None:
         """Correct the result for the claims that were dropped."""
@@ -95,23 +98,25 @@ class Task(ABC, Generic[R]):
 
     def check(self, answer: Any) -> list[str]:
         """Accept each claim of an answer that holds, and return the reasons against the others."""
-        reasons = []
-        rejected: Counter[str] = Counter()
+        reasons, earlier, self.dropped = [], self.dropped, []
         for name, items in answer.items() if isinstance(answer, dict) else [("", None)]:
             if name not in self.claims or not isinstance(items, list) or len(items) > MOST_CLAIMS:
                 reasons.append(f"Give only {', '.join(self.claims)}: lists of at most {MOST_CLAIMS} objects.")
-                rejected[name] += 1
+                self.dropped.append((name, items))
                 continue
             for number, item in enumerate(items):
                 try:
-                    if (claim := _typed(item, self.claims[name])) not in self.accepted:
-                        self.admit(claim)
-                        self.accepted.append(claim)
-                        self.dropped -= Counter([name])
+                    if (claim := _typed(item, self.claims[name])) in self.accepted:
+                        continue
+                    self.admit(claim)
+                    self.accepted.append(claim)
                 except RejectedClaim as mistake:
                     reasons.append(f"{name}[{number}]: {mistake}"[:400])
-                    rejected[name] += 1
-        self.dropped |= rejected  # one that was rejected before and has not come back still counts
+                    self.dropped.append((name, item))
+                tries = (one for one in earlier if one[0] == name and self.is_same(name, one[1], item))
+                if first_try := next(tries, None):
+                    earlier.remove(first_try)
+        self.dropped += earlier
         return reasons
 
 

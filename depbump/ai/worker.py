@@ -97,7 +97,7 @@ class Worker:
         self._record = _Record(self._key, [], task.result, expires, None if self._may_read_on else self._caps)
         self._keep()
         self.note(
-            state="done", result=f"{count(len(task.accepted), 'claim')} kept, {task.dropped.total()} dropped"
+            state="done", result=f"{count(len(task.accepted), 'claim')} kept, {len(task.dropped)} dropped"
         )
         return task.result
 

@@ -30,7 +30,9 @@ def test_a_break_that_no_item_lists_needs_its_evidence(plan, publish, claude, re
     ]
 
 
-def test_each_open_entry_and_each_use_needs_its_own_answer(plan, publish, claude):
+def test_each_open_entry_and_each_use_needs_its_own_answer(plan, publish, claude, repo):
+    repo.write({"secrets.py": "ORDER = 1", "mail.txt": "{{ rows|first }}", "db.py": "token = 'by_rank'"})
+    unseen = {"withheld": "order = 1", "template": "rows|first", "hidden": "by_rank", "spaced": "import\n"}
     absent = {"source": "@absent", "quote": "sorted("}
     answers = {
         "both": lambda turn: [
@@ -45,6 +47,8 @@ def test_each_open_entry_and_each_use_needs_its_own_answer(plan, publish, claude
         ],
         "unfounded": lambda turn: [dismissal(turn.items, **absent)],
     }
+    for name, text in unseen.items():
+        answers[name] = lambda turn, text=text: [dismissal([turn.id_of("order")], **absent | {"quote": text})]
     code = {"quote": "text.strip()[0]"}
     for name, answer in answers.items():
         publish(name, new=SILENT, use="parse('a')", notes=BREAKING)
@@ -53,8 +57,9 @@ def test_each_open_entry_and_each_use_needs_its_own_answer(plan, publish, claude
     assert {name: (one.verdict, one.entries[0].status) for name, one in upgrades.items()} == {
         "both": ("safe", "dismissed"),
         "entry": ("unknown", "dismissed"),
-        **dict.fromkeys(["use", "present", "circular", "unfounded"], ("review", "open")),
+        **dict.fromkeys(["use", "present", "circular", "unfounded", *unseen], ("review", "open")),
     }
+    assert len(claude.of("assess", "hidden")) == 1, "a rejection would confirm a guess at the secret"
     assert upgrades["both"].basis == "model" and "no file has `sorted(`" in upgrades["both"].entries[0].reason
 
 
@@ -73,6 +78,22 @@ def test_a_hit_outweighs_a_dismissal_and_a_miscited_one_voids_them(plan, publish
         ("review", "open"),
     ]
     assert [one.sites[0].path for one in upgrades["hit"].findings] == ["use_hit.py"]
+
+
+def test_only_the_same_hit_mends_a_miscited_one(plan, publish, claude):
+    for name, item in ("mended", "order"), ("replaced", "use of"):
+        publish(name, new=SILENT, use="parse('a')", notes=f"{BREAKING}\n- Rows are kept for longer.")
+
+        def first(turn, name=name):
+            hits = [hit(name, turn.id_of("order"), "review", code="not there")]
+            return submit(hits=hits, dismissals=[dismissal([turn.id_of("longer")], quote="text.strip()[0]")])
+
+        def second(turn, name=name, item=item):
+            return submit(hits=[hit(name, turn.id_of(item), "review", **CODE | {"source": "@changes"})])
+
+        claude.scripts["assess", name] = [first, second]
+    found = {name: {entry.status for entry in one.entries} for name, one in by_name(plan()).items()}
+    assert found == {"mended": {"applies", "dismissed"}, "replaced": {"open"}}
 
 
 def test_nothing_is_cleared_unseen_or_unreadable(plan, publish, claude, registry, repo):

@@ -52,7 +52,11 @@ def test_ordinary_code_is_not_hidden():
         'token = client.login(password=password, algorithms=["HS256"])\nsorted(rows, key=len)\nbypass = "on"'
     )
     assert redact(code) == code
-    assert redact('{"sometoken": "^9.0.0"}', is_config=True) == '{"sometoken": "^9.0.0"}'
+
+
+@pytest.mark.parametrize("text", ['password = "1234.5678"', "db_pass: 1234.5678", "TOKEN==1234.5678"])
+def test_a_secret_that_looks_like_a_version_is_hidden(text):
+    assert "1234" not in redact(text, is_config=True)
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs links")
