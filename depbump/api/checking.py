@@ -58,6 +58,8 @@ class Diagnostic(Struct):
     """The fix that the tool suggests, if it may be tried. Its paths start at the root."""
     is_layout: bool = False
     """Running the formatter would mend it."""
+    members: list[str] = []
+    """If it is only a group of errors, the message of each."""
 
 
 class Recording(Struct, kw_only=True):

@@ -10,6 +10,8 @@ from msgspec.structs import replace
 from depbump.api.checking import CheckReport, Diagnostic
 
 SHORTEST_ERROR = 50
+MOST_GROWTH = 2
+"""A wandering error that strikes over this many times the tests that it did with no upgrade is a new one."""
 _ADDRESS = re.compile(r"\b0x[0-9a-fA-F]+")
 CRASH = "(the whole check)"
 """The key of a failure that could not be told apart into tests or diagnostics."""
@@ -57,7 +59,7 @@ class Baseline:
         """Add a run with no upgrade. Return whether later runs can be compared with it."""
         report, self.is_known = result.report, True
         new = _excess(report.failures, self.failures)
-        self.wandering |= set(map(_error, new)).intersection(map(_error, self.failures)) - {""}
+        self.wandering |= _errors(new) & _errors(self.failures) - {""}
         self.failures += new
         self.warnings += _excess(report.warnings, self.warnings)
         self.doubts += _excess(report.doubts, self.doubts)
@@ -78,6 +80,8 @@ class Baseline:
             return []
         report = result.report
         steady = [one for one in report.failures if not self._wanders(one)]
+        if len(report.failures) - len(steady) > MOST_GROWTH * sum(map(self._wanders, self.failures)):
+            steady = report.failures
         excused = len(self.flaky) + len(report.failures) - len(steady)
         has_stopped_early = report.tests_passed < self.tests_passed - excused
         if new := _excess(steady, self.failures):
@@ -85,10 +89,8 @@ class Baseline:
         return [result.crash] if not report.failures or has_stopped_early else []
 
     def _wanders(self, failure: Diagnostic) -> bool:
-        """Return whether a test failed with an error that also moves between tests with no upgrade."""
-        # The detail is searched too, as a test runner's new version may wrap the error in another.
-        said = _ADDRESS.sub("", f"{failure.message}\n{failure.detail}") if self.wandering else ""
-        return bool(failure.test) and any(error in said for error in self.wandering)
+        """Return whether a test failed only with errors that also move between tests with no upgrade."""
+        return _errors([failure]) <= self.wandering
 
     def new_doubts(self, result: CheckResult) -> list[Diagnostic]:
         return _excess(result.report.doubts, self.doubts)
@@ -103,10 +105,11 @@ def are_steady(failures: list[Diagnostic]) -> bool:
     return all(one.frames and not one.test and one.key != CRASH for one in failures)
 
 
-def _error(failure: Diagnostic) -> str:
-    """Return the first line of a test's error without addresses; "" if it is too short to be told apart."""
-    error = _ADDRESS.sub("", failure.message).partition("\n")[0]
-    return error if failure.test and len(error) >= SHORTEST_ERROR else ""
+def _errors(failures: list[Diagnostic]) -> set[str]:
+    """Return the first line of each test's errors, without addresses; "" for any too short to tell apart."""
+    messages = (text if one.test else "" for one in failures for text in one.members or [one.message])
+    lines = (_ADDRESS.sub("", message).partition("\n")[0] for message in messages)
+    return {line if len(line) >= SHORTEST_ERROR else "" for line in lines}
 
 
 def _excess(found: Iterable[Diagnostic], known: list[Diagnostic]) -> list[Diagnostic]:

@@ -2,6 +2,7 @@
 # ruff: noqa: RUF001
 
 import random
+import traceback
 
 import pytest
 from depbump.managers.common import diagnostics
@@ -99,16 +100,24 @@ def test_a_type_checker_that_gave_up_cannot_be_compared():
     assert not Baseline().learn(CheckResult(False, output, report))
 
 
-def test_a_wandering_error_is_known_inside_another():
-    def leak(test, message, detail=""):
-        return failing(Diagnostic(test, message, test=test, detail=detail), passed=5)
-
+def test_a_wandering_error_excuses_only_itself():
     error = "ResourceWarning: a connection was left open, and then collected at 0x{}"
-    baseline = Baseline()
-    assert baseline.learn(leak("a", error.format(1)))
-    assert baseline.learn(leak("b", error.format(2)))
-    assert not baseline.new_failures(leak("c", "ExceptionGroup: 2 warnings", f"  | {error.format(3)}"))
-    assert baseline.new_failures(leak("c", "ExceptionGroup: 2 warnings", "  | Another"))
+
+    def leaks(tests, message=error, detail=""):
+        return failing(*(python.of_pytest(one, message.format(one), detail) for one in tests), passed=5)
+
+    def group(*errors):
+        made = ExceptionGroup("leaks", list(errors))
+        return leaks("c", f"ExceptionGroup: {made}", "".join(traceback.format_exception(made)))
+
+    baseline, leak = Baseline(), ResourceWarning(error.format(3).partition(": ")[2])
+    assert baseline.learn(leaks("a")) and baseline.learn(leaks("b"))
+    assert not baseline.new_failures(leaks("cd"))
+    assert not baseline.new_failures(group(leak, leak))
+    assert baseline.new_failures(group(leak, KeyError("size")))
+    assert baseline.new_failures(group(leak, StopIteration()))
+    assert baseline.new_failures(leaks("c", "KeyError: 'size'", f"{error.format(3)}\nKeyError: 'size'"))
+    assert len(baseline.new_failures(leaks("cdef123"))) == 7
 
 
 def test_a_copy_lists_its_files_anew_when_they_change(repo):

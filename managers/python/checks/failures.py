@@ -22,12 +22,23 @@ _UNMET = re.compile(
     r".*(?:but|not installed).*"
 )
 _SYSTEM_CHECK = re.compile(r"(?m)^(\S+): \((\w+\.[EC]\d+)\) .*")
+_MEMBER = re.compile(r"(?m)^ +\+[-+]{16,18} \d+ -{16}$")
+_CHAINED = "Traceback (most recent call last):"
 _GAVE_UP = "(errors prevented further checking)"
 
 
 def of_pytest(test: str, message: str, report: str) -> Diagnostic:
     message = message or "".join(_EXCEPTION.findall(report)[-1:]) or diagnostics.first_line(report)
-    return Diagnostic(test, message, diagnostics.places(report)[::-1], test, report)
+    frames = diagnostics.places(report)[::-1]
+    return Diagnostic(test, message, frames, test, report, members=_members(message, report))
+
+
+def _members(message: str, report: str) -> list[str]:
+    """Return the error of each member of an exception group, or nothing unless the report has them all."""
+    size = re.search(r"\((\d{1,9}) sub-exceptions?\)$", message)
+    parts = [re.sub(r"(?m)^ +\| ", "", part) for part in _MEMBER.split(report)[1:]]
+    errors = [error for part in parts for error in _EXCEPTION.findall(part.rpartition(_CHAINED)[2])[:1]]
+    return errors if size and int(size[1]) == len(errors) == len(parts) else []
 
 
 def in_output(output: str) -> list[Diagnostic]:
