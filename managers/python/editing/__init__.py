@@ -85,7 +85,7 @@ class PythonEditor(Editor):
                     for name in manifests.pip.compiled[path]
                     for one in manifests.manifest(name).requirements
                 ]
-                python = compiling.compiled_for(manifests.pip.all[path])
+                python = manifests.pip.all[path].python
                 minors = set(series(f"=={python}.*" if python else ""))
                 conditional = {
                     one.name for one in declared if one.marker and minors & requirement.pythons(one.marker)

@@ -20,14 +20,7 @@ _DROPPED_WITH_VALUE = (
     "-o --output-file -P --upgrade-package --pip-args --python -p --cache-dir --directory --keyring-provider"
 ).split()
 """Ours to set, or a way for a comment to name a program or a place outside the repo."""
-_PYTHON = re.compile(r"(?i)(?:with python |--python(?:-version)?[ =]|\s-p ?)(?:python)?(3\.\d+)")
 _RECORDED = re.compile(r"following command:\n(?:#\s*\n)?#\s+(.+)")
-
-
-def compiled_for(file: RequirementsFile) -> str:
-    """Return the series of Python that the file's header names, such as "3.12", or ""."""
-    found = _PYTHON.search(file.header)
-    return found[1] if found else ""
 
 
 def tied(pip: RequirementsFiles, manifests: Iterable[str], names: set[str] | None = None) -> list[str]:
@@ -82,7 +75,7 @@ def recompile(manifests: ManifestIndex, path: str, project: Project, pins: Itera
         argv = [*(["uv", "pip", "compile"] if file.generator == "uv" else ["pip-compile"]), *sources]
         argv += _evident_options(file, manifests.files.text(path))
     written = {name.removeprefix("--").removeprefix("extra-") for name, _ in file.options}
-    python = compiled_for(file) or _python_of(project)
+    python = file.python or _python_of(project)
     if argv[0] == "uv":
         argv += [f"--emit-{name}" for name in ("index-url", "find-links") if name in written]
         if python and not any(word.startswith("--python-version") for word in argv):
@@ -97,7 +90,7 @@ def recompile(manifests: ManifestIndex, path: str, project: Project, pins: Itera
     ]
     argv.append(f"--max-rounds={len(file.requirements) + 10}")  # a round may free only one old pin
     command = rerun(file, argv + upgrade_options(pins), folder)
-    command.argv[:1] = tools.pip_compile(path, compiled_for(file))
+    command.argv[:1] = tools.pip_compile(path, file.python)
     return command
 
 

@@ -8,7 +8,6 @@ from depbump.records.errors import DepbumpError
 from ..readers.requirements import RequirementsFile, read_requirements
 from ..requirement import HEAD
 from ..versions import admits, canonical, pin
-from .compiling import compiled_for
 
 Requirements = Callable[[str, str], dict[str, str] | None]
 """From a name and a version to what that release requires on any platform; None if that is not known."""
@@ -59,7 +58,7 @@ class _Change:
         self, old: _Compiled, new: _Compiled, requires: Requirements, conditional: Collection[str]
     ) -> None:
         self.old, self.new, self.requires, self.conditional = old, new, requires, conditional
-        self.has_same_python = compiled_for(old.file) == compiled_for(new.file)
+        self.has_same_python = old.file.python == new.file.python
         self.moved = {
             name for name, version in new.versions.items() if old.versions.get(name, version) != version
         }

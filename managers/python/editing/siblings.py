@@ -9,7 +9,6 @@ from depbump.records.errors import DepbumpError
 
 from ..readers.requirements import RequirementsFile, RequirementsFiles, may_pin_oldest, read_requirements
 from ..versions import VERSIONS, pin
-from .compiling import compiled_for
 
 _SIDE_FOLDER = re.compile(r"(^|/)(\.?(requirements|reqs)[^/]*(/[^/]+)?|tests?)$", re.IGNORECASE)
 
@@ -33,7 +32,7 @@ def lagging(pip: RequirementsFiles, before: Mapping[str, str], manifest: str) ->
     new = {path: _pins(pip.all[path]) for path in paths}
     behind: dict[str, dict[str, str]] = {}
     for path, leader in permutations(paths, 2):
-        pythons = {compiled_for(pip.all[one]) for one in (path, leader)} - {""}
+        pythons = {pip.all[one].python for one in (path, leader)} - {""}
         is_compiled = path in pip.compiled or leader in pip.compiled
         if len(pythons) > 1 or not is_compiled or any(_differences(old[path], old[leader])):
             continue

@@ -8,7 +8,6 @@ from depbump.system import formats
 from depbump.system.console import without_logins
 
 from ..readers.manifests import ManifestIndex
-from .compiling import compiled_for
 
 _INDEX_OPTIONS = "--index-url", "--extra-index-url", "--find-links", "--no-binary", "--only-binary"
 
@@ -17,7 +16,7 @@ def summarize(manifests: ManifestIndex, path: str) -> LockSummary:
     if path in manifests.pip.all:
         file = manifests.pip.all[path]
         traits = ["pins with hashes" if file.hashed else "plain pins"]
-        traits += [f"for Python {python}"] if (python := compiled_for(file)) else []
+        traits += [f"for Python {file.python}"] if file.python else []
         # Addresses may hold secrets, so only the options' names are told.
         options = {f"`{name}`" for name, _ in file.options if name in _INDEX_OPTIONS}
         return LockSummary(format=" ".join(traits), overrides=options)

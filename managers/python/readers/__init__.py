@@ -34,6 +34,9 @@ def read(files: Files, candidates: Sequence[str]) -> Iterator[Project | Problem]
                 yield from projects.read(manifest)
         except Unreadable as error:
             yield Problem(error.path, error.reason)
+    for path in manifests.pip.passed_over:
+        notice = f"{path} was not read, as its name says that it is not for pip. Rename it, or exclude it."
+        yield Project(ecosystem="pypi", manager="pip", manifest=path, root=path, notices=[notice])
     declaring = {posixpath.dirname(path) for path in (*manifests.named, *manifests.pip.manifests)}
     for path in manifests.pylocks:
         if posixpath.dirname(path) not in declaring:

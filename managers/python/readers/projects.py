@@ -93,10 +93,8 @@ class Projects:
             return manifest.runtime, f"{manifest.runtime_key} in {manifest.path}"
         files = self.manifests.files
         compiled = self.manifests.pip.all.get(lock.path) if lock else None
-        if compiled and (
-            used := re.search(r"(?i)(?:with python |--python-version[ =])(3\.\d+)", compiled.header)
-        ):
-            return f"=={used[1]}.*", f"the header of {compiled.path}"
+        if compiled and compiled.python:
+            return f"=={compiled.python}.*", f"the header of {compiled.path}"
         folders = folders_above(manifest.path) if kind(manifest.path) != "script" else []
         for folder in folders:
             with contextlib.suppress(Unreadable):

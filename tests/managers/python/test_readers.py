@@ -62,9 +62,13 @@ CASES = {
         "b 2, c >1,<4, a 1",
     ),
     "what is not a requirements file": (
-        {"notes.txt": "a==1", "requirements/README.txt": "Read me", "apt-requirements.txt": "g++", "MANIFEST.in": "graft x",
+        {"notes.txt": "a==1", "requirements/README.txt": "Read me", "MANIFEST.in": "graft x",
          "requirements/dev.txt": "b==1", "constraints.txt": "c==1"},
         "b 1",
+    ),
+    "names that only look like another tool's": (
+        {"requirements-system-tests.txt": "a", "requirements-deb.txt": "b==1", "requirements.ci.in": "c==1"},
+        "b 1, a , c 1",
     ),
     "compiled": ({"requirements.in": "a>1", "requirements.txt": "a==2\n  # via -r requirements.in\nb==1\n  # via a"}, "a 2"),
     "compiled from pyproject": (
@@ -170,6 +174,17 @@ def test_a_lock_that_disagrees_or_is_of_an_unknown_version_is_said_so():
     unknown, disagrees = discover(Tree({"pyproject.toml": pep621("a>=2", "b"), "uv.lock": lock}), []).notices
     assert "format version 7" in unknown
     assert "a 1 is not >=2; b is missing" in disagrees
+
+
+def test_a_list_that_is_taken_for_another_tools_is_named():
+    files = {
+        "apt-requirements.txt": "g++",
+        "reqs-conda.txt": "a==1",
+        "reqs-system.txt": "git",
+        "reqs.txt.in": "a==@A@",
+    }
+    notices = discover(Tree(files), []).notices
+    assert [notice.partition(" was not read")[0] for notice in notices] == list(files)
 
 
 def test_what_a_project_tells_the_later_stages():
