@@ -101,6 +101,8 @@ def test_ci_adds_the_variants_that_it_runs():
             ["python -m pytest -q -m 'not live'"],
         ),
         ("pytest", {"Makefile": "a:\n\tpytest --cov -m 'not live'"}, ["python -m pytest -q -m 'not live'"]),
+        ("pytest", {"Makefile": "a:\n\tpytest -munit -ra -n2 -xk a"}, ["python -m pytest -q -m unit -k a"]),
+        ("pytest", {"Makefile": "a:\n\tpytest --pyargs a.b"}, ["python -m pytest -q --pyargs a.b"]),
     ],
 )
 def test_python_checks_are_taken_out_of_their_scripts(requirements, files, expected):

@@ -53,8 +53,14 @@ _TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests)\.py$")
 _TEST_SCRIPT = re.compile(r"(^|/)run_?tests?\.py$")
 _PASSED_ON = re.compile(r"\{posargs:?([^{}]*)\}|\$[@*]|\$[({]\w*(?:ARGS|OPTS|FLAGS)[)}]")
 _WRITES_OR_WAITS = re.compile(r"--(fix(-only)?|unsafe-fixes|watch|diff|exit-zero|install-types|add-noqa)|-w")
-_PYTEST_SELECTS = frozenset("-m -k -c -W --ignore --deselect --ds --rootdir --import-mode".split())
-_PYTEST_TAKES_VALUE = _PYTEST_SELECTS | set("-n -p -o --cov --cov-report --cov-config --junitxml".split())
+_PYTEST_SELECTS = frozenset(
+    "-m -k -c -o -p -W --config-file --override-ini --pythonwarnings --ignore --ignore-glob --deselect"
+    " --ds --dc --rootdir --confcutdir --import-mode".split()
+)
+_PYTEST_TAKES_VALUE = _PYTEST_SELECTS | set("-n -r --cov-report --cov-config --junitxml --basetemp".split())
+_PYTEST_SHORT = re.compile(r"-[qvxsl]*([mkcopWnr])=?(.*)", re.DOTALL)
+"""An option with a value, which may be attached, after any switches: `-xmslow`."""
+_MODULE = re.compile(r"[A-Za-z_][\w.]*")
 _FLASK_APP = re.compile(r"(?m)^(app|application) = Flask\(|^def (create|make)_app\(")
 
 
@@ -177,17 +183,24 @@ class Detector:
 
     def _selection(self, arguments: list[str]) -> Iterator[str]:
         """Yield those of pytest's arguments that choose the tests. The rest shape reports for CI."""
-        pairs = pairwise([*filter(None, arguments), "-"])  # the value of `--cov` is optional
+        apart = (word for argument in arguments for word in _taken_apart(argument) if word)
+        pairs = pairwise([*apart, "-"])  # the value of `--cov` is optional
         words = (word for word, following in pairs if word != "--cov" or following[0] != "-")
         for word in words:
             value = [next(words, "")] if word in _PYTEST_TAKES_VALUE or word == "--cov" else []
             is_literal = not re.search(r"[${]", "".join([word, *value]))
-            if is_literal and (word.partition("=")[0] in _PYTEST_SELECTS or word.startswith("--doctest")):
+            is_kept = word.partition("=")[0] in _PYTEST_SELECTS or word.startswith(("--doctest", "--pyargs"))
+            if is_literal and is_kept:
                 yield from (word, *value)
-            elif not value and self._exists(word):
+            elif not value and (self._exists(word) or ("--pyargs" in arguments and _MODULE.fullmatch(word))):
                 yield word
 
     def _is_discoverable(self, path: str) -> bool:
         *folders, name = path.split("/")
         packages = ("/".join([*folders[:depth], "__init__.py"]) for depth in range(1, len(folders) + 1))
         return name.startswith("test") and all(package in self.own for package in packages)
+
+
+def _taken_apart(argument: str) -> list[str]:
+    short = _PYTEST_SHORT.fullmatch(argument)
+    return [f"-{short[1]}", short[2]] if short else [argument]
