@@ -9,14 +9,17 @@ from typing import Any
 from depbump.records.registry import Cutoff
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
-_UNITS = {"ms": 0.001, "mo": 30 * DAY, "s": 1, "m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY}
-_AMOUNT = re.compile(r"(\d{1,12}(?:\.\d{1,6})?) ?(ms|mo|[smhdw])[a-z]*")
+_UNITS = {"ms": 0.001, "mil": 0.001, "mo": 30 * DAY, "y": 365 * DAY}
+_UNITS |= {"s": 1, "m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY}
+_AMOUNT = re.compile(rf"(\d{{1,12}}(?:\.\d{{1,6}})?) *({'|'.join(_UNITS)})")
+_CLOCK = re.compile(r"(\d{1,12}):(\d\d):(\d\d)")
 
 
 def cutoff(value: Any, setting: str, unit: float = DAY) -> Cutoff | None:
     """Return the limit that a setting's value states, or None if it states none.
 
     The value is a time, a date, a duration such as `7 days` or `P7D`, or a number of `unit` seconds.
+    A month has 30 days, and a year 365.
     """
     text = str(value).strip().lower()
     if re.fullmatch(r"\d{1,12}(\.\d{1,6})?", text):
@@ -24,8 +27,9 @@ def cutoff(value: Any, setting: str, unit: float = DAY) -> Cutoff | None:
     elif re.match(r"\d{4}-\d\d-\d\d", text):
         return _at(text.upper(), setting)
     else:
-        spaced = re.sub(r"(?<=[dw])t|^pt?", " ", text)  # ISO 8601
-        age = sum(float(amount) * _UNITS[name] for amount, name in _AMOUNT.findall(spaced))
+        text = re.sub(r"^[+-]?p[^t]*", lambda days: days[0].replace("m", "mo"), text)  # ISO 8601, before `T`
+        amounts = _AMOUNT.findall(_CLOCK.sub(r"\1h\2m\3s", text))
+        age = sum(float(amount) * _UNITS[name] for amount, name in amounts)
     return Cutoff(time.time() - age, setting) if age else None
 
 

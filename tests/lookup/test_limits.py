@@ -61,7 +61,20 @@ def test_a_cutoff_that_leaves_nothing_is_the_reason_and_blocks_a_named_version(d
 
 @pytest.mark.parametrize(
     ("value", "days"),
-    [("7 days", 7), ("1 week", 7), ("P1DT12H", 1.5), ("PT36H", 1.5), ("3d", 3), (2, 2), ("720 minutes", 0.5)],
+    [
+        ("7 days", 7),
+        ("1 week", 7),
+        ("P1DT12H", 1.5),
+        ("PT36H", 1.5),
+        ("3d", 3),
+        (2, 2),
+        ("720 minutes", 0.5),
+        ("P1M", 30),
+        ("P1MT720M", 30.5),
+        ("1 year", 365),
+        ("2 months", 60),
+        ("1d 12:00:00", 1.5),
+    ],
 )
 def test_ages_are_read_in_each_notation(value, days):
     assert (time.time() - cutoff(value, "").time) / DAY == pytest.approx(days, abs=0.01)
