@@ -26,8 +26,7 @@ class Writer(NamedTuple):
     """The sources of the entries of its release notes."""
     has_code: bool
 
-    def item(self, item: Item, before: Item | None) -> Html:
-        is_repeat = before and item.sites and before.sites == item.sites
+    def item(self, item: Item, is_repeat: bool) -> Html:
         edits = [tag("p.quiet", prose(f"{item.edits_title}:")), _edits(item.edits)]
         credits = [[" · " if number else "", self._credit(one)] for number, one in enumerate(item.sources)]
         return tag(

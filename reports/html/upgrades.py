@@ -105,9 +105,7 @@ class Upgrades:
 
 def _section(section: Section, writer: items.Writer) -> Html:
     shown = section.items[:MOST_ITEMS]
-    content: list[Content] = [
-        writer.item(item, before) for before, item in zip([None, *shown], shown, strict=False)
-    ]
+    content: list[Content] = [writer.item(item, is_repeat) for item, is_repeat in details.with_repeats(shown)]
     if hidden := len(section.items) - len(shown):
         content.append(tag("p.quiet", f"… and {hidden} more, in the files under impact/."))
     if section.is_open:

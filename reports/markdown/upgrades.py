@@ -48,11 +48,11 @@ class Writer(NamedTuple):
 
     def items(self, items: Sequence[Item]) -> str:
         shown = items[: self.depth.items]
-        written = [self._item(one, before) for before, one in zip([None, *shown], shown, strict=False)]
+        written = [self._item(one, is_repeat) for one, is_repeat in details.with_repeats(shown)]
         rest = f"- … and {len(items) - len(shown)} more" if items[len(shown) :] else ""
         return joined([*written, rest], "\n")
 
-    def _item(self, one: Item, before: Item | None) -> str:
+    def _item(self, one: Item, is_repeat: bool) -> str:
         depth = self.depth
         sources = ", ".join(link("source", source) for source in one.sources) if depth.quote else ""
         lead = [
@@ -63,7 +63,6 @@ class Writer(NamedTuple):
             f"({sources})" if sources else "",
             code(one.kind) if one.kind and depth.is_complete else "",
         ]
-        is_repeat = before and one.sites and before.sites == one.sites
         lines = ["The same lines."] if is_repeat else list(self._sites(one.sites))
         blocks = ["  \n".join([joined(lead), *lines])]
         if depth.quote:

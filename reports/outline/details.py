@@ -167,6 +167,12 @@ def changed_code(row: Row, context: ReportContext) -> list[Diff]:
     return list(map(diffs.of_definition, changes.values()))
 
 
+def with_repeats(items: Sequence[Item]) -> Iterator[tuple[Item, bool]]:
+    """Yield each item, and whether it cites the same lines as the one before, which need not show twice."""
+    for before, item in zip([None, *items], items, strict=False):
+        yield item, bool(before and item.sites and before.sites == item.sites)
+
+
 def accepting(row: Row, items: Iterable[Item], commands: Commands) -> str:
     """Return the command that accepts the open notes among `items`; nothing if there are none."""
     ids = [item.kind for item in items if item.label == "note" and item.kind]

@@ -221,7 +221,7 @@ def _merged(same: list[Upgrade]) -> Upgrade:
         indirect=unique(upgrade.indirect for upgrade in same),
         uses=sum(upgrade.uses for upgrade in same),
         unused=all(upgrade.unused for upgrade in same),
-        check=_merged_check([upgrade.check for upgrade in same if upgrade.check]),
+        check=_merged_check(same),
     )
 
 
@@ -234,11 +234,17 @@ def _merged_finding(alike: list[Finding]) -> Finding:
     )
 
 
-def _merged_check(checks: list[Check]) -> Check | None:
-    if not checks:
+def _merged_check(same: list[Upgrade]) -> Check | None:
+    """Return a failure in any manifest, or else a pass of one version in all of them."""
+    checks = [upgrade.check for upgrade in same if upgrade.check]
+    if failed := next((check for check in checks if not check.passed), None):
+        return failed
+    if len(checks) < len(same) or len({check.version for check in checks}) > 1:
         return None
     return replace(
-        min(checks, key=lambda check: check.passed),
+        checks[0],
+        commands=unique(check.commands for check in checks),
+        tool_ran=all(check.tool_ran for check in checks),
         ran=unique(check.ran for check in checks),
         not_ran=unique(check.not_ran for check in checks),
         caveats=unique(check.caveats for check in checks),

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from depbump.records.wording import count
 
-from ..outline.details import Depth, Item
+from ..outline.details import Depth, Item, with_repeats
 from ..outline.diffs import Diff
 from ..wording import line, place
 from .screen import Screen, stack
@@ -12,8 +12,7 @@ from .screen import Screen, stack
 
 def items(screen: Screen, shown: Sequence[Item], depth: Depth, indent: str) -> Iterator[str]:
     """Yield one block an item. Lines of the repo that the item before has shown are not repeated."""
-    for before, item in zip([None, *shown], shown, strict=False):
-        is_repeat = bool(before and item.sites and before.sites == item.sites)
+    for item, is_repeat in with_repeats(shown):
         yield stack(_item(screen, item, depth, indent, is_repeat=is_repeat))
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 from bs4 import BeautifulSoup
-from depbump.reports import html, markdown, sarif, schema, terminal
+from depbump.reports import html, markdown, outline, sarif, schema, terminal
 from depbump.reports.github import comment
 from markdown_it import MarkdownIt
 
@@ -332,6 +332,21 @@ def test_the_same_upgrade_in_many_manifests_is_told_once(render):
     assert text.count("depbump apply --only alpha@2.0") == 1
     assert "3 lines to fix" in text
     assert all(f"{home}/main.py" in text for home in homes)
+
+
+@pytest.mark.parametrize(
+    ("other", "passed"),
+    [
+        (Check("2.0", True, []), True),
+        (Check("2.0", False, []), False),
+        (Check("1.5", True, []), None),
+        (None, None),
+    ],
+)
+def test_a_merged_row_has_passed_only_if_every_manifest_has(other, passed):
+    same = [upgrade("a", manifest=at, check=one) for at, one in (("x", Check("2.0", True, [])), ("y", other))]
+    [row] = outline.rows(same)
+    assert (row.upgrade.check and row.upgrade.check.passed) is passed
 
 
 def test_what_is_hidden_is_counted_and_the_impact_file_has_it_all():
