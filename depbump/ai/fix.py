@@ -71,8 +71,8 @@ def _could_be_safe(session: ApplySession, group: Group) -> bool:
         for effect in ("breaks", "review")
     )
     if others := doubted - breaking:
-        command = f"depbump apply --fix --ai --only {group.upgrades[0].name}"
-        say(f"{group.title} also has {count(len(others), 'line')} to read. To take it anyway: {command}")
+        reason = f"It gets no draft, as it also has {count(len(others), 'line')} to read."
+        session.passed_over.append(PassedOver(group, reason, needs_naming=True))
     return not others
 
 

@@ -9,21 +9,25 @@ from textwrap import shorten
 from depbump.apply.applying import Applied
 from depbump.apply.fixes import standing
 from depbump.apply.session import ApplySession, Outcome
-from depbump.cli.session import report_context, show
+from depbump.cli.session import commands, report_context, show
 from depbump.records.commands import Commands
 from depbump.records.plan import Upgrade
 from depbump.records.wording import count, join_names
 from depbump.system.console import printable, say
 
 
-def finish(session: ApplySession, outcome: Outcome) -> int:
+def finish(session: ApplySession, outcome: Outcome, path: str) -> int:
     """Print the outcome and the problems, and return the exit status.
 
     In another format than the terminal's, the result is the plan, and the lines go to standard error.
+    `path` is the repo as the user named it.
     """
+    settings = session.context.settings
     for one in session.passed_over:
-        say(f"{one.group.title} is left out. {one.reason}")
-    if session.context.settings.format == "terminal":
+        naming = commands(path, settings).apply(one.group.upgrades[0].name, fix=True, ai=settings.uses_model)
+        offer = f" To take it anyway: {naming}" if one.needs_naming else ""
+        say(f"{one.group.title} is left out. {one.reason}{offer}")
+    if settings.format == "terminal":
         sys.stdout.write(printable("".join(f"{line}\n" for line in outcome.lines)))
     else:
         say("\n".join(outcome.lines))

@@ -4,7 +4,7 @@ import contextlib
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -15,7 +15,7 @@ from depbump.api.reporting import PLAN_ONLY, ReportContext
 from depbump.records.commands import Commands
 from depbump.records.errors import DepbumpError
 from depbump.records.findings import VERDICTS
-from depbump.records.plan import Behind, Listing, Plan
+from depbump.records.plan import Behind, Listing, Plan, Upgrade
 from depbump.system.console import say
 from depbump.system.files import Files
 from depbump.system.repo import Repo
@@ -79,6 +79,11 @@ def finish_plan(context: Context, plan: Plan, folder: Path, path: str) -> int:
     if context.settings.format == "terminal":
         shown = folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
         say(f"The whole plan is in {shown / 'plan.html'} and {shown / 'plan.md'}.")
+    return status or gate(context, plan.upgrades)
+
+
+def gate(context: Context, upgrades: Iterable[Upgrade]) -> int:
+    """Return 1 if an upgrade has the verdict of `--fail-on` or a worse one, or else 0."""
     limit = context.settings.fail_on
     failing = VERDICTS[: VERDICTS.index(limit) + 1] if limit else ()
-    return status or int(any(upgrade.verdict in failing for upgrade in plan.upgrades))
+    return int(any(upgrade.verdict in failing for upgrade in upgrades))

@@ -36,10 +36,10 @@ def test_a_draft_is_kept_only_when_the_checks_pass(depbump, repo, registry, clau
     ]
     command = "apply", "--fix", "--ai", "--check", "python -m tests.check"
 
-    depbump(*command, "--dry-run", env=claude.env)
-    assert not claude.turns
+    previewed = depbump(*command, "--dry-run", env=claude.env | {"DEPBUMP_AI_DRY_RUN": "true"})
+    assert not claude.turns and "drafting" not in previewed.stderr
 
-    done = depbump(*command, env=claude.env)
+    done = depbump(*command, "--out", ".depbump", env=claude.env)
     first, notes, rejected, second = claude.of("fix", "lib")
     assert (
         "no attribute 'add'" in first.brief
@@ -55,7 +55,7 @@ def test_a_draft_is_kept_only_when_the_checks_pass(depbump, repo, registry, clau
     assert (
         len(claude.of("fix", "lost")) == 3 and (repo.path / ".depbump/research/pypi/lib-1.0-2.0.md").exists()
     )
-    assert not claude.of("fix", "vague") and "--fix --ai --only vague" in done.stderr
+    assert not claude.of("fix", "vague") and "--out .depbump --fix --ai --only vague" in done.stderr
 
 
 SUITE = """

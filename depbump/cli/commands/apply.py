@@ -8,10 +8,10 @@ from depbump.apply.choice import Group
 from depbump.apply.copy import throwaway
 from depbump.apply.journal import Journal
 from depbump.apply.output import label
-from depbump.apply.session import ApplySession, Drafter, Outcome, PassedOver
+from depbump.apply.session import ApplySession, Outcome, PassedOver
 from depbump.cli.commands import options
 from depbump.cli.outcome import applied_lines, changed_files, finish, telling_changes
-from depbump.cli.planning import plan_repo
+from depbump.cli.planning import drafter, drop_model, plan_repo
 from depbump.cli.session import commands, opened
 from depbump.system.console import say
 from depbump.system.repo import Repo
@@ -36,30 +36,24 @@ def run(arguments: Namespace) -> int:
             stack.enter_context(Journal(repo).exclusively())
         elif context.settings.uses_model:
             say("A dry run asks no model, so it shows only the edits that the evidence proves.")
-            context.settings.ai, context.settings.model = False, None
+            drop_model(context)
         session = ApplySession(context, repo.root, arguments, plan_repo)
         applying.require_readable(session)
         copy = stack.enter_context(throwaway(repo)) if arguments.fix else None
-        chosen = session.choose(session.repo, copy, _drafter(session) if arguments.fix else None)
+        chosen = session.choose(
+            session.repo, copy, drafter(context, verifies=False) if arguments.fix else None
+        )
         groups = [group for group in chosen if _may_take(session, group)]
-        _offer_naming(session, arguments)
         if not groups:
-            return finish(session, Outcome([f"Nothing to apply: {_why_nothing(session)}"]))
+            return finish(session, Outcome([f"Nothing to apply: {_why_nothing(session)}"]), arguments.path)
         if arguments.dry_run:
-            return finish(session, _preview(session, groups))
+            return finish(session, _preview(session, groups), arguments.path)
         applying.require_ready(session, groups, allow_dirty=arguments.allow_dirty)
         applied = applying.prepare(session, copy or stack.enter_context(throwaway(repo)), groups)
         stack.enter_context(telling_changes(session))
         applying.write(session, applied, allow_dirty=arguments.allow_dirty)
-        return finish(
-            session,
-            Outcome(
-                [
-                    *applied_lines(session, applied, commands(arguments.path, context.settings)),
-                    _ending(session),
-                ]
-            ),
-        )
+        lines = applied_lines(session, applied, commands(arguments.path, context.settings))
+        return finish(session, Outcome([*lines, _ending(session)]), arguments.path)
 
 
 def _ending(session: ApplySession) -> str:
@@ -68,30 +62,12 @@ def _ending(session: ApplySession) -> str:
     return f"Changed {changed_files(session)}. Nothing was committed or installed."
 
 
-def _drafter(session: ApplySession) -> Drafter | None:
-    if not session.context.settings.uses_model:
-        return None
-    from depbump.ai.fix import draft
-
-    return draft
-
-
 def _may_take(session: ApplySession, group: Group) -> bool:
     if group.has_failed and session.is_named:
         say(f"{group.title} failed its checks, and is taken only as you named it.")
     elif group.has_failed:
         session.passed_over.append(PassedOver(group, "It failed its checks."))
     return session.is_named or not group.has_failed
-
-
-def _offer_naming(session: ApplySession, arguments: Namespace) -> None:
-    settings = session.context.settings
-    for one in session.passed_over:
-        if one.needs_naming:
-            line = commands(arguments.path, settings).apply(
-                one.group.upgrades[0].name, fix=True, ai=settings.uses_model
-            )
-            one.reason += f" To take it anyway: {line}"
 
 
 def _why_nothing(session: ApplySession) -> str:

@@ -14,11 +14,11 @@ from depbump.apply.batches import make_batches
 from depbump.apply.choice import Group, own_plan
 from depbump.apply.copy import Copy, throwaway
 from depbump.apply.journal import Journal
-from depbump.apply.session import ApplySession, Drafter, Outcome
+from depbump.apply.session import ApplySession, Outcome
 from depbump.cli.commands import options
 from depbump.cli.outcome import applied_lines, changed_files, finish, telling_changes
-from depbump.cli.planning import plan_repo
-from depbump.cli.session import commands, opened
+from depbump.cli.planning import drafter, drop_model, plan_repo
+from depbump.cli.session import commands, gate, opened
 from depbump.plan import store
 from depbump.plan.pipeline import plan_again
 from depbump.records.errors import DepbumpError
@@ -58,7 +58,7 @@ def run(arguments: Namespace) -> int:
         git.require_identity(repo.root)
     with opened(arguments, repo) as context, ExitStack() as stack:
         if arguments.dry_run:
-            context.settings.ai, context.settings.model = False, None
+            drop_model(context)
         stack.enter_context(Journal(repo).exclusively())
         session = ApplySession(context, repo.root, arguments, partial(_plan, arguments), afresh=True)
         applying.require_readable(session)
@@ -69,11 +69,13 @@ def run(arguments: Namespace) -> int:
             with_edits=not arguments.no_edits,
             runs=not arguments.dry_run,
             codemods=bool(arguments.codemods),
-            drafter=None if arguments.no_edits else _drafter(context),
+            drafter=None if arguments.no_edits else drafter(context, verifies=True),
         )
         if arguments.dry_run:
             return finish(
-                session, Outcome([f"Would try {one.title}" for one in groups] or ["Nothing to try."])
+                session,
+                Outcome([f"Would try {one.title}" for one in groups] or ["Nothing to try."]),
+                arguments.path,
             )
         if not arguments.pack and not arguments.allow_dirty:
             applying.require_committed(session, groups)
@@ -85,8 +87,10 @@ def run(arguments: Namespace) -> int:
             else _take(session, copy, proof.groups, arguments)
         )
         left = _left(session, taken, arguments)
-        status = finish(session, Outcome([*proof.lines, *ending, *left]))
-        return status or int(_meets_gate(session, taken))
+        status = finish(session, Outcome([*proof.lines, *ending, *left]), arguments.path)
+        return status or gate(
+            context, (one for one in session.plan.upgrades if taken.get(one.id) != one.target)
+        )
 
 
 def _plan(arguments: Namespace, context: Context, repo: Repo) -> Plan:
@@ -96,14 +100,6 @@ def _plan(arguments: Namespace, context: Context, repo: Repo) -> Plan:
     if earlier and earlier.base is None and arguments.pack:
         return plan_again(context, repo, earlier)
     return plan_repo(context, repo, earlier=earlier)
-
-
-def _drafter(context: Context) -> Drafter | None:
-    if not context.settings.uses_model:
-        return None
-    from depbump.ai.fix import draft_to_verify
-
-    return draft_to_verify
 
 
 def _take(
@@ -178,10 +174,3 @@ def _cause(session: ApplySession, upgrade: Upgrade) -> str:
         return f"{upgrade.verdict}. {upgrade.reason}"
     remark = "No check ran them." if mended.verdict == "safe" else mended.reason
     return f"breaks. {upgrade.reason}" + (f" With its edits: {remark}" if remark != upgrade.reason else "")
-
-
-def _meets_gate(session: ApplySession, taken: dict[str, str]) -> bool:
-    """Return whether an upgrade that is left has the verdict of `--fail-on`, or a worse one."""
-    limit = session.context.settings.fail_on
-    failing = VERDICTS[: VERDICTS.index(limit) + 1] if limit else ()
-    return any(one.verdict in failing and taken.get(one.id) != one.target for one in session.plan.upgrades)

@@ -26,4 +26,4 @@ def run(arguments: Namespace) -> int:
             print("No checks are configured, so nothing was run.")
             return 0
         applying = ApplySession(context, repo.root, arguments, plan_repo)
-        return finish(applying, verify(applying, fix=arguments.fix))
+        return finish(applying, verify(applying, fix=arguments.fix), arguments.path)
