@@ -68,7 +68,7 @@ CASES = {
     ),
     "names that only look like another tool's": (
         {"requirements-system-tests.txt": "a", "requirements-deb.txt": "b==1", "requirements.ci.in": "c==1"},
-        "b 1, a , c 1",
+        "b 1, a, c 1",
     ),
     "compiled": ({"requirements.in": "a>1", "requirements.txt": "a==2\n  # via -r requirements.in\nb==1\n  # via a"}, "a 2"),
     "compiled from pyproject": (
