@@ -13,6 +13,7 @@ ECOSYSTEMS = (
         usual_runtime=">=3.10",
         suffixes=".py .pyi .pyw .pyx .pxd",
         steady_minors=False,
+        loads_undeclared=True,
         one_copy=True,
         moves_indirect=True,
     ),
@@ -25,6 +26,7 @@ ECOSYSTEMS = (
         usual_runtime=">=20",
         suffixes=_JAVASCRIPT,
         has_peers=True,
+        loads_undeclared=True,
         moves_indirect=True,
     ),
     Ecosystem(

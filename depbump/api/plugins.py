@@ -43,6 +43,8 @@ class Ecosystem(NamedTuple):
     """Whether a project gets one version of each package, which all of its dependencies share."""
     has_peers: bool = False
     """Whether a package can put a range on another without an edge of the lock to show it."""
+    loads_undeclared: bool = False
+    """Whether a package can import one that it does not require."""
     takes_lowest: bool = False
     """Whether its installer takes the lowest version that the requirements admit, rather than the newest."""
     moves_indirect: bool = False

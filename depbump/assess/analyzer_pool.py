@@ -1,6 +1,5 @@
 """Has each language's analyser compare two versions, against the repo's code or a dependent's."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
@@ -12,6 +11,7 @@ from msgspec.structs import replace
 from depbump.api import plugins
 from depbump.api.analysis import AnalysisRequest, Analyzer
 from depbump.api.context import Context
+from depbump.assess.modules import is_run
 from depbump.lookup.candidate import Candidate
 from depbump.lookup.environment import PackageVersion
 from depbump.records.analysis import Analysis
@@ -23,9 +23,6 @@ from depbump.system.workers import once
 
 UPGRADES_A_PROCESS = 3
 """With fewer, another process would spend longer loading the analysers than it saves."""
-_NOT_RUN = re.compile(
-    r"^(examples?|docs?|benchmarks?)/|(^|/)(_?_?tests?_?_?/|conftest\.|test_[^/]*$)|[._]test\."
-)
 
 
 class Question(Struct):
@@ -91,7 +88,7 @@ class AnalyzerPool:
         if analyzer and question.dependent:
             analyzer = row.ecosystem.analyzer(row.registry.archive(*question.dependent), self.context)
             request.project = replace(row.project, root="", dependencies=[], locked=[])
-            request.covers = _is_run
+            request.covers = is_run
         return analyzer.compare(request) if analyzer else None, self.context.http.had_failure
 
     @once
@@ -133,8 +130,3 @@ class AnalyzerPool:
                 seen.add(name)
                 found += self._named.get((project.ecosystem, name), [])
         return {one.root for one in found if not one.lock or one.lock != project.lock}
-
-
-def _is_run(path: str) -> bool:
-    """Return whether a file of a dependent is part of what its users run."""
-    return not _NOT_RUN.search(path)

@@ -8,11 +8,11 @@ from msgspec.structs import replace
 
 from depbump.assess.analyzer_pool import AnalyzerPool, Question
 from depbump.assess.assessment_cache import AssessmentCache
-from depbump.assess.modules import top_modules
+from depbump.assess.modules import spells, top_modules
 from depbump.lookup.candidate import Candidate
 from depbump.lookup.environment import Environment, PackageVersion
 from depbump.records.analysis import Analysis
-from depbump.records.errors import DepbumpError
+from depbump.records.errors import DepbumpError, Unlisted
 from depbump.records.plan import IndirectMove
 from depbump.system.workers import once
 
@@ -136,9 +136,26 @@ class Dependents:
 
         return self.cache.remember((row.dependency, name), list[str], find) or None
 
-    def reaches_change(self, row: Candidate, version: str, dependent: PackageVersion) -> bool:
-        """Return whether any of the code that a dependent uses may differ in the new version."""
+    def may_import(self, row: Candidate, package: PackageVersion) -> bool:
+        """Return whether a package's code spells an import of the row's, or its name in quotes."""
+        cache, own = self.pool.context.cache, row.registry.archive(row.name, row.current)
+        names = sorted(
+            top_modules(own, cache) if row.ecosystem.one_copy else [row.dependency.alias or row.name]
+        )
+        try:
+            archive = row.registry.archive(*package)
+        except Unlisted:
+            return False  # nothing of it is published that could be installed
+        suffixes = tuple(row.ecosystem.suffixes.split())
+        return cache.remember(
+            "dependents", (archive.key, names), bool, lambda: spells(archive, suffixes, names)
+        )
 
+    def reaching_change(self, row: Candidate, version: str, dependents: list[PackageVersion]) -> list[str]:
+        """Return those of which some code that they use may differ in the new version."""
+        return [one.name for one in dependents if self._reaches_change(row, version, one)]
+
+    def _reaches_change(self, row: Candidate, version: str, dependent: PackageVersion) -> bool:
         def compare() -> bool:
             analysis = self.pool.compare(row, question) or Analysis()
             return bool(analysis.gaps) or {body.status for body in analysis.bodies} != {"identical"}

@@ -1,6 +1,8 @@
 """Assesses the upgrades of one environment: each against the repo, its dependents and what moves with it."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import compress
 
 from msgspec import Struct
 
@@ -157,10 +159,10 @@ class EnvironmentAssessor:
         """Add what the other packages have against the move, and return those that must move with it."""
         version, environment = evidence.version, self.environment
         evidence.dependents = [one.name for one in self.dependents.declared(row)]
-        is_promising = policy.decide(evidence).verdict == "safe"
-        if not is_promising and version != row.target:
+        verdict = policy.decide(evidence).verdict
+        if verdict != "safe" and version != row.target:
             return []  # they could change nothing
-        resolution = resolve(environment, row, version, deep=is_promising)
+        resolution = resolve(environment, row, version)
         moves = self._moves_with(row, version)
         evidence.indirect = [move for move in resolution.moves if move.name not in moves]
         if moves or any(move.old for move in resolution.moves):
@@ -169,6 +171,7 @@ class EnvironmentAssessor:
             *resolution.blockers,
             *filter(None, [groups.outruns(environment, row, version)]),
         ]
+        is_promising = verdict in ("safe", "unknown")  # the plan will say to take it, or to try it
         refusals, unasked = peers.unlocked_blockers(environment, row, version) if is_promising else ([], [])
         evidence.blockers += refusals
         unread = sorted({*unasked, *environment.unknown(row.name, version)})
@@ -198,7 +201,14 @@ class EnvironmentAssessor:
         dependents = [
             PackageVersion(one.name, self.moving[one].target or "") if one in moving else one for one in users
         ]
-        return [one.name for one in dependents if self.dependents.reaches_change(row, evidence.version, one)]
+        reaching = partial(self.dependents.reaching_change, row, evidence.version)
+        # Finding the undeclared users takes the code of every package, so it comes last.
+        return reaching(dependents) or reaching(self._undeclared_users(row))
+
+    @once
+    def _undeclared_users(self, row: Candidate) -> list[PackageVersion]:
+        others = self.dependents.apart_from(row, self.sharing.unrelated(row))
+        return list(compress(others, parallel(partial(self.dependents.may_import, row), others, limit=8)))
 
     def prefetch_dependents(self, row: Candidate) -> None:
         """Compare the dependents with the target. It needs no notes, so it need not wait for them."""

@@ -5,10 +5,13 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 
+from depbump.assess.absent_code import absent_code
 from depbump.assess.analyzer_pool import AnalyzerPool, Question
+from depbump.assess.modules import loading
 from depbump.assess.repo_text import RepoText
 from depbump.lookup.candidate import Candidate
 from depbump.lookup.environment import Environment, PackageVersion
+from depbump.records.analysis import Analysis
 from depbump.system.archives import Archive
 from depbump.system.workers import parallel
 
@@ -19,13 +22,16 @@ _SEARCHED = re.compile(r"\.(py|[cm]?js)$|(^|/)(METADATA|package\.json|Cargo\.tom
 _ROLE = re.compile(r".*?\b(?:plugin|preset|config|loader|transformer|adapter|parser|theme|reporter)-")
 
 
-def unused(pool: AnalyzerPool, text: RepoText, environment: Environment) -> list[Candidate]:
-    """Return the rows of which neither the repo nor another package shows any need. Raises `DepbumpError`."""
+def unused(pool: AnalyzerPool, text: RepoText, environment: Environment) -> dict[Candidate, list[str]]:
+    """Return the rows of which neither the repo nor another package shows any need. Raises `DepbumpError`.
+
+    Each comes with the code that might still need it, but is not in the checkout.
+    """
     if environment.failed:
-        return []  # a package that could not be looked up may need any of them
+        return {}  # a package that could not be looked up may need any of them
     needed = parallel(partial(_is_needed, pool, text, environment), environment.candidates, limit=8)
     suspects = [row for row, is_needed in zip(environment.candidates, needed, strict=True) if not is_needed]
-    patterns = {row: _loading(_names(row, _archive(row))) for row in suspects}
+    patterns = {row: loading(_names(row, _archive(row))) for row in suspects}
     for other in {(row.name, row.current): row for row in environment.candidates}.values():
         if not patterns or other.ecosystem.takes_lowest:  # go.mod lists all that a module loads
             break
@@ -36,7 +42,14 @@ def unused(pool: AnalyzerPool, text: RepoText, environment: Environment) -> list
             patterns = {
                 row: one for row, one in patterns.items() if row.name == other.name or not one.search(code)
             }
-    return list(patterns)
+    return {row: _absent(pool, text, environment, row) for row in patterns}
+
+
+def _absent(pool: AnalyzerPool, text: RepoText, environment: Environment, row: Candidate) -> list[str]:
+    loaded = (
+        one.path for one in absent_code(row, environment.projects, text, pool.scope(row)) if one.loaded_at
+    )
+    return [*loaded, *(pool.compare(row, Question(row.name, row.current, row.current)) or Analysis()).absent]
 
 
 def _archive(row: Candidate) -> Archive:
@@ -100,9 +113,3 @@ def _names(row: Candidate, archive: Archive) -> set[str]:
 def _modules(archive: Archive) -> Iterator[str]:
     tops = {path.partition("/")[0].partition(".")[0] for path in archive.names if _CODE.search(path)}
     return (top for top in tops if top.isidentifier() and top not in ("test", "tests", "docs"))
-
-
-def _loading(names: set[str]) -> re.Pattern[str]:
-    """Return a pattern for an import of one of the names, for one in quotes, or for a requirement of one."""
-    choice = "|".join(map(re.escape, sorted(names)))
-    return re.compile(rf"""(?:import |from |["']|Requires-Dist: |dependencies\.)(?i:{choice})(?![\w-])""")

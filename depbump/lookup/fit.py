@@ -153,7 +153,7 @@ class Fit:
         if owners == [package]:
             return None
         for owner in filter(self._moves, owners):
-            for move in resolve(self.environment, self._row(owner), self.version(owner), deep=True).moves:
+            for move in resolve(self.environment, self._row(owner), self.version(owner)).moves:
                 if (move.name, move.old) == dependent:
                     return PackageVersion(dependent.name, move.new) if move.new else None
         return dependent

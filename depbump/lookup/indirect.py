@@ -15,18 +15,15 @@ MOST_MOVES = 500
 
 
 @functools.cache
-def resolve(environment: Environment, row: Candidate, version: str, *, deep: bool) -> "Resolution":
+def resolve(environment: Environment, row: Candidate, version: str) -> "Resolution":
     """Return what taking `row` to `version` changes below it."""
-    return Resolution(environment, row, version, deep=deep)
+    return Resolution(environment, row, version)
 
 
 class Resolution:
-    """The changes that one move makes below it. A locked version stays for as long as it is admitted.
+    """The changes that one move makes below it. A locked version stays for as long as it is admitted."""
 
-    `deep` follows requirements all the way down; otherwise only the package's own are followed.
-    """
-
-    def __init__(self, environment: Environment, row: Candidate, version: str, *, deep: bool) -> None:
+    def __init__(self, environment: Environment, row: Candidate, version: str) -> None:
         self.environment, self.row, self.version = environment, row, version
         self.moves: list[IndirectMove] = []
         self.staying: list[str] = []
@@ -45,7 +42,7 @@ class Resolution:
             self.moves += fresh
             self._changed |= {PackageVersion(move.name, move.old) for move in fresh if move.old}
             # An installer that takes the lowest version has every floor listed by the package itself.
-            level = fresh if deep and not row.ecosystem.takes_lowest else []
+            level = [] if row.ecosystem.takes_lowest else fresh
         if level:
             self.unread.append(f"It changes more than {MOST_MOVES} other packages, which were not all read.")
         self.moves = [move for move in self.moves if move.new or move.name not in self._required]

@@ -16,7 +16,7 @@ def unlocked_blockers(
 ) -> tuple[list[Blocker], list[str]]:
     """Return the indirect packages whose peer range refuses a version, and why some could not be asked.
 
-    It costs a request for each of them, once, so it is for a bump that would otherwise be safe.
+    It costs a request for each of them, once, so it is for a bump that has nothing else against it.
     """
     if not row.ecosystem.has_peers:
         return [], []

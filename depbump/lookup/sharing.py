@@ -30,16 +30,26 @@ class Sharing:
         if linked and not exactly:
             return linked, []
         unlinked = environment.direct if one_copy or not parents else {}
-        suspects = {
-            *linked,
-            *unlinked,
-            *(self._unlocked(row.name) if exactly and one_copy and not parents else ()),
-        }
-        asked = sorted(one for one in suspects if one.name != row.name)
+        unlocked = self._unlocked(row.name) if exactly and one_copy and not parents else ()
+        asked = sorted(one for one in {*linked, *unlinked, *unlocked} if one.name != row.name)
         answers = dict(zip(asked, parallel(lambda one: self._shares(one, row, version), asked), strict=True))
         unknown = [one.name for one, answer in answers.items() if answer is None and one_copy]
         unknown += [name for project in environment.projects for name in project.unpublished]
         return [one for one, answer in answers.items() if answer], sorted(set(unknown))
+
+    def unrelated(self, row: Candidate) -> list[PackageVersion]:
+        """Return the packages that do not require the row's, and would get its copy if they imported it.
+
+        Where each package can have a copy of its own, only the declared ones are known to lie beside it.
+        """
+        environment, ecosystem = self.environment, row.ecosystem
+        if not ecosystem.loads_undeclared:
+            return []
+        beside = list(environment.installed if ecosystem.one_copy else environment.direct)
+        beside += self._unlocked(row.name) if ecosystem.one_copy and not environment.parents else ()
+        asked = sorted(one for one in beside if one.name != row.name)
+        ranges = zip(asked, parallel(self._ranges, asked), strict=True)
+        return [one for one, required in ranges if required is not None and row.name not in required]
 
     @once
     def _ranges(self, package: PackageVersion) -> dict[str, str] | None:

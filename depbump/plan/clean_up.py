@@ -24,6 +24,8 @@ from depbump.system.console import Progress
 from depbump.system.repo import Repo
 from depbump.system.workers import parallel
 
+_UNUSED = "Nothing in the repo uses it, and no other package needs it."
+
 
 def find_clutter(context: Context, repo: Repo, selection: Selection) -> CleanUp:
     """Return all that could be cleaned up in the selected projects."""
@@ -42,12 +44,24 @@ def find_clutter(context: Context, repo: Repo, selection: Selection) -> CleanUp:
         for environment in environments:
             home = environment.projects[0].manifest
             try:
+                rows = unused(pool, text, environment)
+                result.found += (
+                    declared_clutter("unused", row.dependency, _UNUSED) for row in rows if not rows[row]
+                )
+                result.problems += _maybe_unused(home, rows)
                 result.found += _Cleaning(pool, text, environment, selection).everything()
             except DepbumpError as error:
                 result.problems.append(Problem(home, str(error), error.status))
             progress.advance(home)
     result.found = sorted(one for one in set(result.found) if not _is_ignored(one, selection))
     return result
+
+
+def _maybe_unused(manifest: str, rows: dict[Candidate, list[str]]) -> Iterator[Problem]:
+    if doubted := [row for row, absent in rows.items() if absent]:
+        names, absent = join_names((row.name for row in doubted), 20), rows[doubted[0]][0]
+        doubt = f"Nothing in the checkout uses {names}, but {absent} is not in it."
+        yield Problem(manifest, f"{doubt} If that needs none of them, `--remove NAME` takes one out.", 0)
 
 
 def _may_have_clutter(context: Context, project: Project) -> bool:
@@ -108,11 +122,8 @@ class _Cleaning:
                 self.caps[name].append(range)
 
     def everything(self) -> list[Clutter]:
-        reason = "Nothing in the repo uses it, and no other package needs it."
-        rows = unused(self.pool, self.text, self.environment)
-        declared = [declared_clutter("unused", row.dependency, reason) for row in rows]
         stubs = filter(None, parallel(self._shipped_stubs, self.environment.candidates))
-        return [*declared, *stubs, *self._overrides(), *self._duplicates(), *self._undeclared()]
+        return [*stubs, *self._overrides(), *self._duplicates(), *self._undeclared()]
 
     def _clutter(self, kind: Kind, name: str, file: str, line: int, reason: str) -> Clutter:
         return Clutter(kind, name, file, line, reason, self.first.ecosystem.name, self.first.project.manifest)

@@ -50,6 +50,38 @@ def test_a_path_dependency(outcome, repo, line, expected):
     assert outcome() == expected
 
 
+@pytest.mark.parametrize(
+    ("path", "line", "absent"),
+    [
+        ("shop/a.py", "from .api_pb2 import Order", "shop.api_pb2"),
+        ("shop/a.py", "from shop import (  # made\n    a as b,\n    api_pb2,\n)", "shop.api_pb2"),
+        ("shop/deep/a.py", "from ..made.api import Order", "shop.made"),
+        ("shop/__init__.py", "from . import api_pb2", "shop.api_pb2"),
+        ("a.py", "try: from local_settings import *\nexcept ImportError: pass", "local_settings"),
+        ("a.py", "import os, stubs.api", "stubs"),
+        ("a.py", "from shop import NAME, __doc__, _version; import site, optional", None),
+        ("shop/a.py", "from . import a\nfrom .a import anything", None),
+    ],
+)
+def test_a_module_that_is_generated_or_ignored(depbump, outcome, repo, path, line, absent):
+    ignored = "*_pb2.py\r\n/site\r\nlocal_settings.py\r\nsrc/stubs/**\r\n"
+    repo.write(
+        {".gitignore": ignored, "shop/__init__.py": "NAME = 1\n", "shop/api_pb2.py": ""} | {path: line}
+    )
+    assert outcome() == ("no-notes" if absent else "unchanged")
+    assert not absent or f"that {absent} uses" in depbump.upgrades()["engine"]["reason"]
+
+
+def test_clean_removes_nothing_that_absent_code_may_need(depbump, repo, registry):
+    lib(registry, "engine", {"1.0": OLD})
+    repo.write({"requirements.txt": "engine==1.0\n", "shop/__init__.py": ""})
+    assert [one["name"] for one in depbump.json("clean")["found"]] == ["engine"]
+    repo.write({"shop/__init__.py": "from .api_pb2 import Order\n"})
+    cleaned = depbump.json("clean")
+    assert cleaned["found"] == []
+    assert "engine, but shop.api_pb2 is not in it" in cleaned["problems"][0]["message"]
+
+
 def test_a_hold_may_name_an_indirect_package(depbump, repo, registry):
     lib(registry, "engine", {"1.0": OLD})
     holds = "".join(

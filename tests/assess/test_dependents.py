@@ -225,3 +225,38 @@ def test_a_library_of_the_repo_runs_on_its_installers_copy(depbump, repo, regist
         "libs/shared/shared.py": "from engine import gone\n",
     })  # fmt: skip
     assert depbump.upgrades()["engine"]["verdict"] == verdict
+
+
+@pytest.mark.parametrize(("used", "basis"), [("keep", "unchanged"), ("drift", None)])
+def test_a_package_that_never_declared_it_is_compared_too(depbump, repo, registry, used, basis):
+    for major in 1, 2:
+        lib(registry, "engine", {f"{major}.0": f"def keep(): return 1\ndef drift(): return {major}\n"})
+        code = f"exports.keep = () => 1\nexports.drift = () => {major}\n"
+        registry.npm("motor", f"{major}.0.0", {"index.js": code})
+    lib(registry, "addon", {"1.0": f"def go():\n    import os, engine\n    return engine.{used}()\n"})
+    lib(registry, "frame", {"1.0": ""}, requires=["addon"])
+    registry.npm("plug", "1.0.0", {"index.js": f"exports.go = () => require('motor').{used}()\n"})
+    repo.write({
+        "requirements.txt": "engine==1.0\nframe==1.0\n",
+        "app.py": "import engine\nengine.keep()\n",
+        "package.json": {"dependencies": {"motor": "1.0.0", "plug": "1.0.0"}},
+        "app.js": "require('motor').keep()\n",
+    })  # fmt: skip
+    assert [one["basis"] for one in depbump.upgrades().values()] == [basis] * 2
+
+
+def test_accepting_a_change_clears_only_the_repos_own_lines(depbump, repo, registry):
+    for major in 1, 2:
+        lib(registry, "engine", {f"{major}.0": f"def go(limit={major}): ...\ndef drift(): return {major}\n"})
+    lib(registry, "frame", {"1.0": "import engine\nengine.drift()\n"}, requires=["engine"])
+    accept = "[[accept]]\nname = 'engine'\nfinding = 'default-changed'\nreason = 'Fine.'\n"
+    repo.write(
+        {
+            "requirements.txt": "engine==1.0\n",
+            "app.py": "import engine\nengine.go()\n",
+            "depbump.toml": accept,
+        }
+    )
+    assert depbump.upgrades()["engine"]["basis"] == "unchanged"
+    repo.write({"requirements.txt": "engine==1.0\nframe==1.0\n"})
+    assert "that frame uses may have changed" in depbump.upgrades()["engine"]["reason"]

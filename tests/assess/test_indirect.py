@@ -28,6 +28,9 @@ def test_a_package_that_arrives_deep_down_must_run_on_the_projects_node(depbump,
     assert "it brings in wire ^1.0.0, which needs Node >=22" in kit["reason"]
     assert [move["name"] for move in kit["indirect"]] == ["middle", "wire"]
 
+    registry.npm("kit", "2.0.0", {"index.js": "exports.run = () => 2"}, dependencies={"middle": "^1.0.0"})
+    assert depbump.upgrades()["kit"]["verdict"] == "blocked"  # no run would settle it
+
 
 def test_a_package_that_leaves_breaks_the_lines_that_import_it(depbump, repo, registry):
     lib(registry, "helper", {"1.0": OLD})

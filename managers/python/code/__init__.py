@@ -8,6 +8,7 @@ from functools import partial
 from depbump.api.analysis import AnalysisRequest, Analyzer
 from depbump.api.context import Context
 from depbump.records.analysis import Analysis, Gap, Observation
+from depbump.records.project import Project
 from depbump.system.archives import Archive
 from depbump.system.cache import Cache
 from depbump.system.files import Files
@@ -75,6 +76,8 @@ class PythonAnalyzer:
         if not isinstance(self.files, Archive):
             _add_tools(found, request, usage)
             _add_settings(found, request, pair, usage)
+            absent = {} if request.breaks_only else usage.code.absent.by_importer(_installed(request.project))
+            found.absent = sorted({name for path, name in absent.items() if request.covers(path)})
             if not request.breaks_only and request.target != request.current:
                 found.observations += self._on_installing(found, request, pair, usage)
         elif found.observations and request.entry_points is not None:
@@ -162,10 +165,21 @@ def _package(request: AnalysisRequest, modules: ModuleCache, version: str) -> Pa
     return package
 
 
+def _installed(project: Project) -> frozenset[str]:
+    """Return the project's packages, spelled like module names."""
+    names = [each.name for each in project.dependencies] + [each.name for each in project.locked]
+    return frozenset(map(_as_module, names))
+
+
 def _provided(request: AnalysisRequest) -> set[str]:
     """Return the other packages that will be installed, spelled like module names."""
-    project, dependency = request.project, request.dependency
-    names = {each.name for each in project.dependencies} | {each.name for each in project.locked}
-    names |= {f"{dependency.name}-{extra}" for extra in dependency.features}
-    names |= request.registry.metadata(dependency.name, request.target).requires.keys()
-    return {name.lower().replace("-", "_") for name in names}
+    name, features = request.dependency.name, request.dependency.features
+    names = [
+        *(f"{name}-{extra}" for extra in features),
+        *request.registry.metadata(name, request.target).requires,
+    ]
+    return {*_installed(request.project), *map(_as_module, names)}
+
+
+def _as_module(name: str) -> str:
+    return name.lower().replace("-", "_")

@@ -24,6 +24,8 @@ _IMPORT = re.compile(
     r"|import[ \t]((?>(?:[^\n\\]++|\\.)*)))",
     re.DOTALL,
 )
+_LISTED = re.compile(r"(?:^|[(,])[\s\\]*+([\w.]++)")
+_COMMENT = re.compile("#.*")
 _SHIPPED_TESTS = re.compile(r"(^|/)(tests?|testing|_testing|examples?|docs?)/|(^|/)conftest\.py$")
 _RUNS_DOCTESTS = re.compile(
     r"doctest(?:-modules|-glob|-plus|\.test(?:mod|file)|\.Doc\w+Suite|(?<=-[mb] doctest))"
@@ -196,6 +198,16 @@ class SourceTree:
         if any(source and not source.strip(".") for source, _, _ in imports):
             words += path.split("/")[-3:-1] or ["~"]
         return frozenset(map(sys.intern, words))
+
+    def imports(self, path: str) -> list[tuple[str, bool]]:
+        """Return the dotted names that a file imports, and whether each may be a member of a module."""
+        found: list[tuple[str, bool]] = []
+        for source, members, modules in _IMPORT.findall("\n" + self.texts()[path]):
+            listed = _LISTED.findall(_COMMENT.sub("", members or modules).partition(";")[0])
+            prefix = source + "." * bool(source.strip("."))
+            found += [(source, False)] if source else []
+            found += ((prefix + name, bool(source)) for name in listed)
+        return found
 
     @once
     def words(self, path: str) -> frozenset[str]:

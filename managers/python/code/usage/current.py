@@ -16,6 +16,7 @@ from ..model.evaluator import Evaluator
 from ..model.module_cache import release
 from ..model.package import PackageModel
 from ..model.source_tree import SourceTree
+from .absent import AbsentModules
 from .escapes import indirect_reach
 from .gaps import file_gaps
 from .look_ups import LookUps
@@ -36,7 +37,7 @@ class Codebase:
     def __init__(self, tree: SourceTree) -> None:
         self.tree, self.unread = tree, UnreadFiles(tree.files, "python", keyword="import")
         self.tools, self.keys, self.memory = Tools(tree), HeldKeys(tree), Once()
-        self.look_ups = LookUps(tree)
+        self.look_ups, self.absent = LookUps(tree), AbsentModules(tree)
         if tree.is_archive:
             finalize(self, release, tree.parsed)
 

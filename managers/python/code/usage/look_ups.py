@@ -12,7 +12,11 @@ _ANY_MEMBER = re.compile(
     rf"getattr\(\s*+(?!self,|cls,)(?>(?:[^(),]|\([^()]*\))+),{_COMPUTED}|(?:methodcaller|attrgetter)\({_COMPUTED}"
 )
 """`self` is left out: a class that extends one of the package's is read in full."""
-_ANY_MODULE = re.compile(r"""(?:import_(?:module|string)|__import__|resolve_name)\(\s*+(?!f?["'][\w.])""")
+_LOADERS = "import_module", "import_string", "__import__", "resolve_name", "run_module", "pydoc.locate"
+_ANY_MODULE = re.compile(
+    rf"""(?:{"|".join(_LOADERS)})\(\s*+(?!f?["'][\w.])"""
+    r"""|exec\(\s*+f?["']+(?:import|from) [{%"']"""
+)
 _VERSION = re.compile(r"""(?:version|istribution)\(\s*["']([\w.-]+)["']""")
 
 
@@ -30,7 +34,7 @@ class LookUps:
     @once
     def of_any_module(self) -> list[str]:
         """Return the files that import a module whose name is computed from its first letter on."""
-        return self._with(_ANY_MODULE, "import_module(", "import_string(", "__import__(", "resolve_name(")
+        return self._with(_ANY_MODULE, "exec(", *_LOADERS)
 
     @once
     def of_versions(self) -> dict[str, list[str]]:

@@ -223,6 +223,7 @@ VERSIONED = "__version__ = «'1.0'|'2.0'»\nVERSION = «1|2», 0\ndef f(a): pass
         (OTHER_MODULE, "def go(tools, name): getattr(tools['a'], name)()", True),
         (OTHER_MODULE, "import_module(os.environ['BACKEND'])", False),
         (OTHER_MODULE, "import_module(f'{top}.b')", False),
+        (OTHER_MODULE, "exec(f'from {top} import b')", False),
         (OTHER_MODULE, "import_module(f'plugins.{name}')", True),
         (VERSIONED, "import demo\nassert demo.__version__.startswith('1')", False),
         (VERSIONED, "from demo import VERSION\nMODE = 'a' if VERSION < (2,) else 'b'", False),
