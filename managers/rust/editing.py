@@ -2,9 +2,11 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from urllib.parse import unquote_plus
 
 from depbump.api.editing import Command, Editor, Formatter, LockSummary, Move
+from depbump.api.reading import Registry
 from depbump.records.errors import DepbumpError
 from depbump.records.findings import Edit
 from depbump.records.project import Project
@@ -55,6 +57,18 @@ class Cargo(Manifests, Editor):
         crate, folder = moves[0].dependency, posixpath.dirname(project.lock or "")
         words = "--package", f"{crate.name}@{crate.current}", "--precise", moves[0].version
         return [Command(argv=[*_cargo(project), "update", *words], folder=folder)]
+
+    def repair(self, project: Project, before: Mapping[str, str], registry: Registry) -> dict[str, str]:
+        """Keep the lock's format at 3, which Cargo raises whenever no `rust-version` forbids that.
+
+        Format 4 only escapes the names of git branches and tags.
+        """
+        if not project.lock or not re.search(r"(?m)^version = 3\s*$", before.get(project.lock, "")):
+            return {}
+        text = re.sub(r"(?m)^version = 4\b", "version = 3", self.files.text(project.lock), count=1)
+        return {
+            project.lock: re.sub(r'(git\+[^"?]*\?)([^"#)]*)', lambda git: git[1] + unquote_plus(git[2]), text)
+        }
 
     def formatters(self, project: Project, root: str) -> list[Formatter]:
         manifests = [project.manifest, posixpath.join(posixpath.dirname(project.lock or ""), "Cargo.toml")]

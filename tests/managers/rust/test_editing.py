@@ -153,3 +153,17 @@ def test_an_upgrade_that_would_leave_a_patch_unused_is_refused(index, repo, pack
     index.publish("inner", "2.0.0")
     index.publish("dep", "1.1.0", needs={"inner": "2"})
     assert "the override of inner" in depbump("apply", "--only", "dep", status=2).stderr
+
+
+@needs_cargo
+@pytest.mark.slow
+def test_a_lock_keeps_format_3(index, repo, package, cargo, depbump):
+    index.publish("dep", "1.0.0")
+    package('dep = "1"')
+    cargo("generate-lockfile")
+    repo.write({"Cargo.lock": repo.read("Cargo.lock").replace("version = 4", "version = 3")}).commit()
+    index.publish("dep", "1.1.0")
+    depbump("apply", "--only", "dep")
+    assert "\nversion = 3\n" in repo.read("Cargo.lock")
+    assert 'version = "1.1.0"' in repo.read("Cargo.lock")
+    cargo("check", "--locked")
