@@ -1,4 +1,4 @@
-"""Finds the checks of a Go module, and records what they run with Go's own coverage."""
+"""Finds the checks of a Go module, and records what they compile and run."""
 
 import contextlib
 import os
@@ -18,15 +18,14 @@ from depbump.system.files import Files
 from ...common import diagnostics
 from ...common.scripts import ScriptIndex
 from ...common.suggestions import NAME, Dialect
-from .coverage import lines_of_profile, lines_of_tests
+from . import coverage
 
 DIALECT = Dialect(offer=rf"but (?:does have (?:field|method)|have) ({NAME})\)?$", of_keyword="literal")
 _RESULT = re.compile(r"(?m)^ *--- (PASS|FAIL): (\S+)")
 _HEADING = re.compile(r"(?m)^(?:=== (?:RUN|CONT|NAME)| *--- FAIL:) +(\S+).*")
-_LISTING = "{{$d := .Dir}}" + "".join(
-    f"{{{{range .{kind}}}}}{{{{$d}}}}/{{{{.}}}}\n{{{{end}}}}"
-    for kind in ("GoFiles", "CgoFiles", "TestGoFiles", "XTestGoFiles")
-)
+_LISTING = "{{if .Export}}{{range .GoFiles}}{{$.Dir}}/{{.}}\n{{end}}{{range .CgoFiles}}{{$.Dir}}/{{.}}\n{{end}}{{end}}"
+"""Only a package that compiled has an export file."""
+_OWN_COVERAGE = "Go's `-cover` hides which lines ran outside the test files. Leave it out of the check."
 _LINTERS = {"golangci-lint": ["run"], "staticcheck": ["./..."]}
 
 
@@ -70,20 +69,18 @@ class GoChecker:
             return {}
         flags = [recording.variables.get("GOFLAGS", ""), "-v", "-count=1"]
         if recording.lines:
-            flags += [
-                f"'-coverprofile={recording.folder / 'profile'}'",
-                f"-coverpkg={recording.project.name}/...",
-            ]
+            flags.append(f"'-overlay={coverage.overlay(recording)}'")
         if recording.skipped:
             flags.append(f"-skip=^({'|'.join(recording.skipped)})$")
-        return {"GOFLAGS": " ".join(flags).strip(), "GOCOVERDIR": str(recording.folder)}
+        return {"GOFLAGS": " ".join(flags).strip()}
 
     def report(self, recording: Recording, output: str, has_passed: bool) -> CheckReport:
         results = _RESULT.findall(output)
         passed = {name for result, name in results if result == "PASS"}
-        in_tests = set(lines_of_tests(recording, passed))
-        reached = set(lines_of_profile(recording))
-        found = CheckReport(tests_passed=len(passed), reached=reached | in_tests, ran=in_tests)
+        found = CheckReport(tests_passed=len(passed))
+        if recording.role in ("tests", "configured") and recording.lines:
+            found.reached = coverage.lines_that_ran(recording)
+            found.caveats = [_OWN_COVERAGE] if "% of statements" in output else []
         if has_passed:
             found.ran = found.reached
         else:
@@ -92,7 +89,7 @@ class GoChecker:
             without_logs = re.sub(r"(?m)^[ \t].*", "", output)  # a test's log is indented
             found.failures += diagnostics.errors(without_logs)
             found.crash = Diagnostic("", "", diagnostics.places(output), detail=output)
-        if recording.role == "types" and "vet: " not in output:  # vet's prefix for compile errors
+        if recording.role == "types":
             found.type_checked = set(_compiled_files(recording))
         return DIALECT.add_edits(found, recording)
 
@@ -111,9 +108,9 @@ def _failed_tests(output: str, names: set[str]) -> Iterator[Diagnostic]:
 
 
 def _compiled_files(recording: Recording) -> Iterator[str]:
-    """Yield the files that are built here. Those for other systems or tags are not."""
+    """Yield the files that compile here. Those for other systems or tags are not built."""
     with contextlib.suppress(DepbumpError):
-        argv = ["go", "list", "-e", "-f", _LISTING, "./..."]
+        argv = ["go", "list", "-e", "-export", "-test", "-f", _LISTING, "./..."]
         done = programs.run(argv, recording.root / recording.project.root, recording.variables, 300)
         for path in filter(None, os.fsdecode(done.stdout).splitlines()):
             yield os.path.relpath(path, recording.root).replace(os.sep, "/")

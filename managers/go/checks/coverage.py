@@ -1,10 +1,17 @@
-"""Tells which lines of a Go module ran, from its coverage profile and the tests that passed."""
+"""Tells which lines of a Go module ran, by building the watched files with probes in them.
+
+Go's own coverage leaves out test files, and counts the right side of `&&` as run with its left. The
+probes reach the compiler through `-overlay`, so the files stay as they are, and so do their line numbers.
+"""
 
 import contextlib
-import posixpath
-import re
+import json
+import os
 from collections import defaultdict
 from collections.abc import Iterator
+from pathlib import Path
+
+from tree_sitter import Node
 
 from depbump.api.checking import Recording
 from depbump.records.errors import Unreadable
@@ -12,72 +19,108 @@ from depbump.records.findings import Site
 from depbump.system.repo import Repo
 
 from ...common import syntax
+from ..sources import Source, field_text, is_damaged
 
-_BLOCK = re.compile(r"(?m)^(.+):(\d+)\.(\d+),(\d+)\.(\d+) \d+ (\d+)$")
-Position = tuple[int, int]
+_IMPORTS = '; import (depbumpOS "os"; depbumpSync "sync")'
+_RECORDER = """
+var {name}Seen [{count}]depbumpSync.Once
+func init() {{ {name}(0, "0") }}
+func {name}(number int, suffix string) int {{
+    {name}Seen[number].Do(func() {{ _ = depbumpOS.Mkdir({prefix}+suffix, 0700) }})
+    return 0
+}}
+"""
 
 
-def lines_of_profile(recording: Recording) -> Iterator[Site]:
-    """Yield the watched lines that ran outside the test files."""
-    profile, project = recording.folder / "profile", recording.project
-    blocks: dict[str, dict[tuple[Position, Position], bool]] = defaultdict(dict)
-    for name, *numbers in _BLOCK.findall(profile.read_text(errors="replace") if profile.exists() else ""):
-        line, column, last_line, last_column, hits = map(int, numbers)
-        known = blocks[posixpath.join(project.root, name.removeprefix(f"{project.name}/"))]
-        span = (line, column), (last_line, last_column)
-        known[span] = known.get(span, False) or hits > 0  # each package's tests list every block
-    started = {posixpath.dirname(path) for path, spans in blocks.items() if any(spans.values())}
+def overlay(recording: Recording) -> Path:
+    """Write the watched files with their probes, and return the list that `-overlay` takes."""
+    replaced = {}
+    for file in _probed_files(recording):
+        file.copy.write_bytes(file.code)
+        original = recording.root / file.path
+        replaced |= dict.fromkeys([str(original), os.path.realpath(original)], str(file.copy))
+    listing = recording.folder / "overlay.json"
+    listing.write_text(json.dumps({"Replace": replaced}))
+    return listing
+
+
+def lines_that_ran(recording: Recording) -> set[Site]:
+    """Return the watched lines all of whose code ran."""
+    files, marks = list(_probed_files(recording)), set(os.listdir(recording.folder))
+    if not all(file.copy.name in marks and file.copy.read_bytes() == file.code for file in files):
+        return set()  # the check rewrote a file, as `go generate` does, and the overlay hid that
+    return {
+        Site(file.path, line)
+        for file in files
+        for line in recording.lines[file.path]
+        if all(f"{file.copy.name}-{probe}" in marks for probe in file.probes.get(line, [0]))
+    }
+
+
+def _probed_files(recording: Recording) -> Iterator["_ProbedFile"]:
     repo = Repo(recording.root)
-    for path, lines in recording.lines.items():
-        if path not in blocks or posixpath.dirname(path) not in started:
-            continue
-        rows = repo.text(path).split("\n")
-        for line in (line for line in lines if line <= len(rows)):
-            start = line, len(rows[line - 1]) - len(rows[line - 1].lstrip()) + 1
-            around = [hit for (first, last), hit in blocks[path].items() if first <= start < last]
-            within = [hit for (first, last), hit in blocks[path].items() if first[0] == line]
-            whole = [hit for (first, last), hit in blocks[path].items() if first[0] == line == last[0]]
-            # A line in no block is a declaration, which takes effect as the package starts.
-            is_declaration = not (around or within) and _is_declaration(rows, line)
-            if is_declaration or (all(whole) and any(around or within)):
-                yield Site(path, line)
+    for number, path in enumerate(sorted(path for path in recording.lines if path.endswith(".go"))):
+        with contextlib.suppress(Unreadable):
+            source = Source(path, repo.text(path))
+            if source.package and not is_damaged(source.root):
+                yield _ProbedFile(source, set(recording.lines[path]), recording.folder / f"depbump{number}")
 
 
-def _is_declaration(rows: list[str], line: int) -> bool:
-    opening = next(
-        (row for row in reversed(rows[:line]) if re.match(r"(func|import|var|const|type)\b", row)), ""
-    )
-    return not opening.startswith("func")
+class _ProbedFile:
+    """One file, with a probe for each stretch of code that has a name on a watched line.
+
+    A probe makes a folder when it is first passed. Probe 0 fires as the package starts, and stands for
+    the declarations.
+    """
+
+    def __init__(self, source: Source, lines: set[int], copy: Path) -> None:
+        self.path, self.copy = source.path, copy
+        self.probes: dict[int, set[int]] = defaultdict(set)
+        """By line."""
+        numbers = {source.root: 0}
+        for node in syntax.walk(source.root):
+            if not node.child_count and not node.is_extra and node.is_named and syntax.line(node) in lines:
+                self.probes[syntax.line(node)].add(numbers.setdefault(_stretch(node), len(numbers)))
+        clause = next(one for one in source.root.children if one.type == "package_clause")
+        insertions = [(clause.end_byte, _IMPORTS)]
+        for node, number in list(numbers.items())[1:]:
+            insertions += _insertions(node, f'{copy.name}({number}, "{number}")')
+        code, pieces, start = source.text.encode(), [], 0
+        for place, text in sorted(insertions, key=lambda one: one[0]):
+            pieces += code[start:place], text.encode()
+            start = place
+        prefix = json.dumps(f"{copy}-", ensure_ascii=False)
+        recorder = _RECORDER.format(name=copy.name, count=len(numbers), prefix=prefix)
+        self.code = b"".join([*pieces, code[start:], recorder.encode()])
 
 
-def lines_of_tests(recording: Recording, passed: set[str]) -> Iterator[Site]:
-    """Yield the watched lines that a passing test must have run. Go measures no coverage in test files."""
-    repo = Repo(recording.root)
-    for path, lines in recording.lines.items():
-        if passed and path.endswith("_test.go"):
-            with contextlib.suppress(Unreadable):
-                ran = _certain_lines(repo.text(path), passed)
-                yield from (Site(path, line) for line in lines if line in ran)
+def _stretch(node: Node) -> Node:
+    """Return the innermost code around a node that can be skipped. A body stands for its heading."""
+    operand = None
+    while parent := node.parent:
+        if parent.type == "statement_list":
+            return operand or node
+        if parent.type == "const_spec":
+            operand = None  # a constant cannot hold a probe
+        elif node == syntax.child(parent, "right") and field_text(parent, "operator") in ("&&", "||"):
+            operand = operand or node
+        elif node.type == "if_statement" and node == syntax.child(parent, "alternative"):
+            return operand or syntax.child(node, "condition") or node
+        elif node == syntax.child(parent, "update"):
+            return operand or syntax.child(parent.parent or parent, "body") or node
+        elif parent.type.endswith("_case"):
+            return operand or parent
+        elif parent.type in ("function_declaration", "method_declaration"):
+            return syntax.child(parent, "body") or parent.parent or parent
+        node = parent
+    return operand or node
 
 
-def _certain_lines(text: str, passed: set[str]) -> set[int]:
-    """Return the imports, and the lines of the passed tests that are in no branch or closure."""
-    root, lines = syntax.parse("go", text), set[int]()
-    stack = [
-        node
-        for node in root.children
-        if node.type == "function_declaration" and syntax.text(syntax.child(node, "name")) in passed
-    ]
-    if stack:
-        stack += [node for node in root.children if node.type == "import_declaration"]
-    while stack:
-        node = stack.pop()
-        call = node.parent.parent if node.parent else None
-        is_subtest = call is not None and syntax.text(syntax.child(call, "function")).endswith(".Run")
-        if node.type.endswith("_case") or (node.type == "func_literal" and not is_subtest):
-            continue
-        if not node.child_count:
-            lines.add(syntax.line(node))
-        branches = [syntax.child(node, field) for field in ("consequence", "alternative")]
-        stack += [child for child in node.children if child not in branches]
-    return lines
+def _insertions(node: Node, probe: str) -> list[tuple[int, str]]:
+    """Return the text to put at offsets in bytes, so that the probe fires when the stretch starts."""
+    if node.parent and node.parent.type == "statement_list":
+        return [(node.start_byte, f"{probe}; ")]
+    if node.type == "block" or node.type.endswith("_case"):
+        opening = next(one for one in node.children if one.type in ("{", ":"))
+        return [(opening.end_byte, f" {probe}; ")]
+    return [(node.start_byte, f"({probe} == 0 && "), (node.end_byte, ")")]

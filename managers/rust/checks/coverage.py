@@ -14,6 +14,7 @@ from depbump.records.findings import Site
 from depbump.system import programs
 from depbump.system.repo import Repo
 
+from ...common.paths import upwards
 from . import profiles
 
 _CONDITION = re.compile(r"#!?\[cfg\((?!test\))")
@@ -47,12 +48,13 @@ def compiled_files(recording: Recording) -> Iterator[str]:
         for line in listing.read_text(errors="replace").splitlines()
         if line.endswith(".rs:")
     }
+    # rustc names them from the workspace's root, which may lie below the repo's.
+    top = os.path.dirname(recording.project.lock or recording.project.manifest)
+    tops = [top] if recording.project.lock else upwards(top)
     for path in recording.lines:
-        parts = path.split("/")  # rustc names them from the workspace's root, which may lie below the repo's
-        depths = range(len(Path(recording.project.root).parts) + 1)
+        names = {str(recording.root / path), *(os.path.relpath(path, top or ".") for top in tops)}
         with contextlib.suppress(Unreadable):
-            is_read = any(os.path.join(*parts[depth:]) in read for depth in depths if parts[depth:])
-            if is_read and not _CONDITION.search(repo.text(path)):
+            if not read.isdisjoint(names) and not _CONDITION.search(repo.text(path)):
                 yield path
 
 
