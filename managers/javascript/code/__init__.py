@@ -11,4 +11,4 @@ if TYPE_CHECKING:
 def analyzer(files: "Files", context: "Context") -> "Analyzer":
     from .assessment import JavaScriptAnalyzer  # loads the grammars, which a warm run never needs
 
-    return JavaScriptAnalyzer(files, context.cache)
+    return JavaScriptAnalyzer(files, context)

@@ -13,10 +13,10 @@ from typing import get_args
 from msgspec import structs
 
 from depbump.api.analysis import AnalysisRequest
-from depbump.records.analysis import Analysis, BodyDiff, Observation
+from depbump.api.context import Context
+from depbump.records.analysis import ON_IMPORT, Analysis, BodyDiff, Observation
 from depbump.records.findings import Site
 from depbump.system.archives import Archive
-from depbump.system.cache import Cache
 from depbump.system.files import Files
 from depbump.system.tuning import uncollected
 from depbump.system.workers import Once, once
@@ -30,13 +30,15 @@ from .comparison_cache import ComparisonCache
 from .model import parsed_files
 from .model.modules import loadable
 from .model.package import Effort, Opened, PackageModel
-from .resolution import Mode
-from .rules import bodies, escaped_values, jest, stubs, tools
+from .resolution import Mode, split
+from .rules import bodies, escaped_values, jest, newer_node, stubs, tools
 from .rules.comparison import Compared, Comparison
 from .rules.visit import VersionPair
 from .usage.index import Index
+from .usage.installed import Installed
 from .usage.references import Reference
 from .usage.tools import Setting, Tools, is_app_code, judges_code
+from .usage.unseen import Unseen
 
 THOROUGH = Effort(largest_file=1_600_000, fuel=6000, total=40_000, graph_bytes=1_200_000, opens_types=True)
 BRIEF = Effort(largest_file=200_000, fuel=1600, total=4000, graph_bytes=240_000)
@@ -51,9 +53,11 @@ would only cost memory."""
 
 
 class JavaScriptAnalyzer:
-    def __init__(self, files: Files, cache: Cache | None = None) -> None:
-        self.index, self.tools = Index(files), Tools(files)
-        self.cache, self.tool_changes = cache, Once()
+    def __init__(self, files: Files, context: Context | None = None) -> None:
+        is_repo = context and not isinstance(files, Archive)
+        self.index = Index(files, Installed(files, context).archive if context and is_repo else None)
+        self.tools, self.unseen = Tools(files), Unseen(self.index) if is_repo else None
+        self.cache, self.tool_changes = context.cache if context else None, Once()
 
     def compare(self, request: AnalysisRequest) -> Analysis:
         analysis = None
@@ -77,6 +81,9 @@ class JavaScriptAnalyzer:
             assessment.add_imports(assessment.local_name)
         if not (request.breaks_only or request.bodies_only):
             assessment.add_tool()
+            assessment.add_syntax()
+            if self.unseen and not described:
+                assessment.add_unseen(self.unseen)
         return assessment.finish()
 
 
@@ -94,6 +101,8 @@ class _Assessment:
         self.is_compatible = VERSIONS.compatible(request.current, request.target)
         self.mender = Mender(self.index.files, request)
         self.result = Analysis(judges_code=judges_code(self.name))
+        self._entries: set[newer_node.Entry] = set()
+        """What Node itself loads of the package. A bundler may rewrite the rest."""
 
     def finish(self) -> Analysis:
         result, covers = self.result, self.request.covers
@@ -112,6 +121,8 @@ class _Assessment:
             roots = [replace(root, children=[], exports=(), everywhere=None) for root in roots]
         else:
             self.result.gaps += gaps
+        running = (root for root in roots if not (types_only or root.typed or "located" in root.fates))
+        self._entries |= {(split(one.name)[1], one.mode) for one in running if one.mode != "bundled"}
         if roots:
             self._compare(roots, package if types_only else self.name, types_only, host)
 
@@ -187,6 +198,8 @@ class _Assessment:
         if not (result.uses or runs or loads or name.startswith("@types/")):
             loads = self.index.quoting(name, request.covers)
             result.runs += [one.site for one in self.tools.hosts(name, self.declared)]
+        self._entries |= {("", "file")} if runs else set()
+        self._entries |= {("", "require"), ("", "native")} if loads else set()
         result.runs += [*loads, *(one.site for one in runs)]
         is_tool = bool(commands or (result.runs and not result.uses))
         settings = self.tools.configuration(name, commands) if is_tool else []
@@ -198,6 +211,26 @@ class _Assessment:
             result.observations.append(self.mender.mend_setting(observed, added, None))
         if not self.is_compatible and (result.runs or settings or result.judges_code):
             self._compare_tool(commands, is_tool, loads)
+
+    def add_syntax(self) -> None:
+        self.result.observations += newer_node.check(self.request, self._entries, self.cache)
+
+    def add_unseen(self, unseen: Unseen) -> None:
+        """Keep the package from seeming unchanged or unused, if code may get at it without an import."""
+        request, result = self.request, self.result
+        if result.runs or any(body.status != "identical" for body in result.bodies):
+            return
+        start = f"{request.project.root}/".lstrip("/")
+
+        def is_own(path: str) -> bool:  # that another workspace borrows the package takes an import to show
+            return path.startswith(start) and request.covers(path)
+
+        result.absent, sites = unseen.absent(is_own), unseen.computed_loads(self.local_name, is_own)
+        if sites and result.uses:
+            reason = f"{sites[0].path}:{sites[0].line} loads a computed name, which may be any part of it"
+            result.bodies.append(BodyDiff(use=ON_IMPORT, status="unread", reason=reason))
+        else:
+            result.runs += sites
 
     def _compare_tool(self, commands: tuple[str, ...], is_tool: bool, loads: list[Site]) -> None:
         request = self.request

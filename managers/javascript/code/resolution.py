@@ -10,7 +10,7 @@ import pyjson5
 from depbump.records.errors import Unreadable
 from depbump.system.files import Files
 
-from ...common.paths import folders_above
+from ...common.paths import beside, folders_above
 from .source import DECLARATIONS
 
 Mode = Literal["require", "compiled", "native", "bundled", "jest", "file"]
@@ -122,11 +122,13 @@ class Layout:
             return [entry, None]
         return [entry, self.file(browser) if isinstance(browser, str) and not subpath else entry]
 
-    def mapped(self, table: str, key: str, mode: Mode, first: tuple[str, ...] = ()) -> str | None:
+    def mapped(
+        self, table: str, key: str, mode: Mode, first: tuple[str, ...] = (), manifest: str = "package.json"
+    ) -> str | None:
         """Return where `exports` or `imports` leads for a key. The conditions in `first` are tried first."""
-        target, star = _entry(self.manifest.get(table), key)
+        target, star = _entry(self.settings(manifest).get(table), key)
         for conditions in filter(None, (first, *CONDITIONS[mode])):
-            for path in _targets(target, star, conditions):
+            for path in (beside(manifest, one) for one in _targets(target, star, conditions)):
                 return path if path in self.files or table == "imports" else None
         return None
 

@@ -20,6 +20,11 @@ FUNCTIONS = frozenset(
 CLASSES = frozenset(("class", "class_declaration", "abstract_class_declaration"))
 INTEROP = re.compile(r"(?:\(0, )?(?:\w+\.)?_+(?:interop\w+|import(?:Default|Star)|toESM)(?:\$\d+)?\)?")
 """The helpers that compilers put around a `require` that stands for an `import`."""
+STAR_HELPER = re.compile(r"(?:\(0, )?(?:\w+\.)?_+(?:exportStar|export_star|reExport)\d*\)?")
+"""The helpers that compilers call in place of `export *`."""
+_COPIES_ALL = re.compile(
+    rb"Object\.keys\(([\w$]+)\)\.forEach\((?s:.{0,600}?)(?:exports\[|defineProperty\(exports)"
+)
 DEEPEST = 1000
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
 _CODE = re.compile(
@@ -188,6 +193,12 @@ def key_of(node: Node | None) -> str | None:
 def parameters(function: Node) -> list[Node]:
     lone = field(function, "parameter")
     return [lone] if lone else parts(field(function, "parameters"))
+
+
+def copied_whole(node: Node, source: Source) -> str | None:
+    """Return the variable whose members a loop puts in `exports`, as Babel writes `export *`."""
+    found = _COPIES_ALL.match(source.data, node.start_byte, node.end_byte)
+    return found[1].decode() if found else None
 
 
 def without_comments(code: bytes) -> bytes:

@@ -36,9 +36,11 @@ _NEVER_RUN = re.compile(
     r"(?i)\.(md|markdown|map|flow)$|^package\.json$|^(\.[^/]+|tests?|docs?|examples?|benchmarks?)(/|$)"
     r"|^(licen[cs]e|change(s|log)|history|readme|authors|notice)(?![^/]*\.([cm]?js|json)$)[^/]*$"
 )
+_NAMES_MANIFEST = re.compile(rb"""package(?:\.json|(?<=/package)["'`])""")
+MANIFEST = Key("value", "package.json")
 _INSTALL_SCRIPTS = "preinstall", "install", "postinstall"
 _PLATFORM_KEYS = "os", "cpu", "libc"
-_LOADING_KEYS = "main", "module", "browser", "exports", "imports", "type", "bin"
+_LOADING_KEYS = "main", "module", "browser", "exports", "imports", "type", "bin", "sideEffects"
 _REQUIREMENT_KEYS = "dependencies", "peerDependencies", "optionalDependencies"
 
 
@@ -47,14 +49,11 @@ class _OverBudget(Exception):
 
 
 class CallGraph:
-    def __init__(
-        self, archive: Archive, layout: Layout, name: str, versions: tuple[str, str], budget: int
-    ) -> None:
+    def __init__(self, archive: Archive, layout: Layout, name: str, budget: int) -> None:
         """`budget` is the bytes that may be parsed. A part of that may be compared token by token."""
         self.layout, self.archive, self.name = layout, archive, name
         self.skipped: set[str] = set()
         """The names of the definitions that were not read."""
-        self._versions = versions
         self.linker = Linker(archive, layout, name, budget)
         self._bytes_to_compare = budget // PARSED_PER_COMPARED
         self._counted: set[tuple[TopLevel, int]] = set()
@@ -71,14 +70,16 @@ class CallGraph:
         return found
 
     def stands_alone_as(self, other: "CallGraph") -> bool:
-        """Return whether both ship the same files, and need no other package."""
+        """Return whether both ship the same files, and need neither another package nor their manifest."""
         ours, theirs = self.archive, other.archive
-        scripts = (name for name in ours.names if name.endswith((".js", ".cjs", ".mjs")))  # wherever they lie
+        scripts = [name for name in ours.names if name.endswith(SCRIPTS)]  # wherever they lie
         differs = any(
             name not in theirs or ours.checksum(name) != theirs.checksum(name)
             for name in chain(self._shipped(), scripts)
         )
-        return not (differs or other.files.dependencies) and self.files.tokens == other.files.tokens
+        if differs or other.files.dependencies or self.files.tokens != other.files.tokens:
+            return False
+        return not any(_NAMES_MANIFEST.search(ours.read(name)) for name in scripts)
 
     def _shipped(self) -> Iterator[str]:
         return (
@@ -110,12 +111,10 @@ class CallGraph:
             raise _OverBudget
         self._bytes_to_compare -= size
         self._counted.update((module, node.id) for node in fresh)
-        return tokenized(nodes, module.source)
+        return tokenized(nodes, module.source, self._is_strict(module))
 
-    def _unversioned(self, tokens: str) -> str:
-        """Return the tokens without the package's own version."""
-        present = "|".join(re.escape(one) for one in self._versions if one in tokens)
-        return re.sub(rf"(?<![\d.])({present})(?![\d.])", "", tokens) if present else tokens
+    def _is_strict(self, module: TopLevel) -> bool:
+        return module.is_strict or self.layout.is_esm(module.source.path)
 
     def _define(self, key: Key) -> Definition | None:
         if key.kind == "files":
@@ -166,7 +165,7 @@ class CallGraph:
         tokens = json.dumps(value.get(key.place[0]) if key.place else value) if value else ""
         return Definition(
             name=self._name(key),
-            tokens=self._unversioned(tokens) or self.archive.checksum(key.path),
+            tokens=tokens or self.archive.checksum(key.path),
             excerpt=Excerpt(key.path, 1, 1),
         )
 
@@ -188,9 +187,11 @@ class CallGraph:
                 seen.add(step.path)
                 pending.append(self._loads(step.path))
         labels = [f"{step.kind} {step.place}" for step in effects]
+        # It tells a bundler which of these effects it may leave out.
+        shaken = json.dumps(self.layout.manifest.get("sideEffects", True)) if effects or outside else ""
         return Definition(
             name=self._name(key),
-            tokens=() if reason else tuple(labels),
+            tokens=() if reason else (shaken, *labels),
             unreadable=reason,
             references={} if reason else dict(zip(labels, effects, strict=True)),
             dependencies=[] if reason else _packages(outside),
@@ -211,7 +212,7 @@ class CallGraph:
         if module not in self._named_effects:
             named, counts = dict[Place, Node](), Counter[int]()
             for node in (one for one in module.loads if isinstance(one, Node)):
-                mark = zlib.crc32(self._unversioned(self._tokens(module, [node]).tokens).encode())
+                mark = zlib.crc32(self._tokens(module, [node]).tokens.encode())
                 counts[mark] += 1
                 named[str(mark), str(counts[mark])] = node
             self._named_effects[module] = named
@@ -284,10 +285,13 @@ class CallGraph:
                 labels.setdefault(file, f"import {len(labels)}")
         if dependencies := _packages(outside):
             selects.add(EVERY_MEMBER)  # another package can call any method of what it is given
+        if FILES in labels and _NAMES_MANIFEST.search(module.source.data):
+            labels.setdefault(MANIFEST, "its manifest")
+        is_strict = key.kind == "effect" and self._is_strict(module)  # a function's tokens have its own mode
         first, last = (whole.start_point[0] + 1, whole.end_point[0] + 1) if whole else (1, 1)
         return Definition(
             name=self._name(key),
-            tokens=(self._unversioned(code.tokens), tuple(map(spellings.get, code.mentions))),
+            tokens=(code.tokens, tuple(map(spellings.get, code.mentions)), is_strict),
             unreadable=f"{key.path} could not be parsed" if "\0ERROR\0" in code.tokens else "",
             references={label: target for target, label in labels.items()},
             selects=selects,

@@ -1,11 +1,9 @@
 """The value of each kind of expression."""
 
-import re
-
 from tree_sitter import Node
 
 from ....common.syntax import text
-from ..source import child, field, first, number, parts, string, unescape
+from ..source import STAR_HELPER, child, field, first, number, parts, string, unescape
 from .machine import EXPRESSIONS, REST, Machine, rule
 from .natives import global_value
 from .values import (
@@ -29,7 +27,6 @@ from .values import (
 )
 
 _CONSTANTS: dict[str, Value] = {"true": True, "false": False, "null": None, "undefined": UNDEFINED}
-_STAR_HELPER = re.compile(r"(?:\(0, )?(?:\w+\.)?_+(?:exportStar|export_star|reExport)\d*\)?")
 """What compilers write for `export *`."""
 
 
@@ -203,7 +200,7 @@ def _call(machine: Machine, node: Node, scope: Scope) -> Value:
     target, listed = node.child_by_field_name("function"), node.child_by_field_name("arguments")
     if not target or not listed or listed.type != "arguments":
         return UNKNOWN
-    if machine.loading and target.end_byte - target.start_byte < 40 and _STAR_HELPER.fullmatch(text(target)):
+    if machine.loading and target.end_byte - target.start_byte < 40 and STAR_HELPER.fullmatch(text(target)):
         given = [machine.defer(part, scope) for part in parts(listed)]
         if len(given) > 1:
             source, *receivers = given[1::-1] + given[2:] if "reExport" in text(target) else given

@@ -50,7 +50,7 @@ def turn_to(package: str) -> None:
     _FILES.keep(lambda one: one.subject in _subjects)
 
 
-def tokenized(nodes: list[Node], source: Source) -> Code:
+def tokenized(nodes: list[Node], source: Source, is_strict: bool) -> Code:
     texts = [source.data[node.start_byte : node.end_byte] for node in nodes]
-    key = *texts, *[node.type for node in nodes]
-    return _CODES.get(key, 100 + sum(map(len, texts)), lambda: tokenize(nodes, source))
+    key = is_strict, *texts, *[(node.type, node.parent and node.parent.type) for node in nodes]
+    return _CODES.get(key, 100 + sum(map(len, texts)), lambda: tokenize(nodes, source, is_strict))

@@ -7,7 +7,7 @@ from functools import partial
 from tree_sitter import Node
 
 from ....common.syntax import text
-from ..source import child, field, first, key_of, parts, string
+from ..source import child, copied_whole, field, first, key_of, parts, string
 from . import expressions as expressions  # adds its rules to the machine
 from .machine import STATEMENTS, Exit, Machine, rule
 from .operators import equals
@@ -32,9 +32,6 @@ from .values import (
 
 MOST_ROUNDS = 80
 _ASSIGNED = re.compile(rb"(?<![\w$.])([\w$]++)\s*+(?:[-+*|&]?=(?![=>])|\+\+|--)|(?:\+\+|--)([\w$]+)")
-_COPIES_ALL = re.compile(
-    rb"Object\.keys\(([\w$]+)\)\.forEach\((?s:.{0,600}?)(?:exports\[|defineProperty\(exports)"
-)
 
 
 @rule(STATEMENTS, "expression_statement")
@@ -47,10 +44,10 @@ def _expression(machine: Machine, node: Node, scope: Scope) -> Exit:
             if text(field(right, "property")) != name or not _is_one_object(machine, left, right, scope):
                 machine.bind(left, machine.defer(right, scope, name), scope, None)
             return None
-        if copied := _COPIES_ALL.match(scope.unit.source.data, node.start_byte, node.end_byte):
-            source, exports = (scope.owner(name) for name in (copied[1].decode(), "exports"))
+        if copied := copied_whole(node, scope.unit.source):
+            source, exports = (scope.owner(name) for name in (copied, "exports"))
             if source and exports and isinstance(receiver := machine.force(exports.slots["exports"]), Object):
-                receiver.donors.append(source.slots[copied[1].decode()])
+                receiver.donors.append(source.slots[copied])
                 return None
     machine.evaluate(expression, scope)
     return None

@@ -1,6 +1,7 @@
 """Reduces JavaScript to tokens that are equal for code that does the same.
 
 Layout, comments, quotes, local names, `var` against `const`, and `function` against `=>` do not count.
+Strict mode does, however a function comes to be in it.
 Each name that the code takes from outside becomes a `Mention`, which the call graph resolves.
 """
 
@@ -37,9 +38,9 @@ class Code(NamedTuple):
     uses_this: bool
 
 
-def tokenize(nodes: list[Node], source: Source) -> Code:
+def tokenize(nodes: list[Node], source: Source, is_strict: bool) -> Code:
     """Return the normal form of statements or expressions. Very deep ones raise `RecursionError`."""
-    tokenizer = _Tokenizer(source)
+    tokenizer = _Tokenizer(source, is_strict)
     for node in nodes:
         tokenizer.add(node)
     return tokenizer.finish()
@@ -56,8 +57,8 @@ class _Scope:
 
 
 class _Tokenizer:
-    def __init__(self, source: Source) -> None:
-        self.source, self.scope = source, _Scope(None, is_function=True)
+    def __init__(self, source: Source, is_strict: bool) -> None:
+        self.source, self.scope, self.is_strict = source, _Scope(None, is_function=True), is_strict
         self.tokens: list[str] = []
         self.selects: set[str] = set()
         self._named: list[tuple[int, _Scope, Mention]] = []
@@ -210,7 +211,14 @@ class _Tokenizer:
             self.scope.names.add(text(name))
         is_arrow = node.type == "arrow_function"
         self._arrows.append(self._arrows.pop() + 1 if is_arrow else 0)
-        self.tokens += ["function", *(one.type for one in node.children[:3] if one.type in _MARKS)]
+        was_strict = self.is_strict
+        if not was_strict:
+            is_block = body and body.type == "statement_block"
+            self.is_strict = _is_in_class(node) or bool(
+                body and is_block and says_strict(self.source.outline.statements(body))
+            )
+        self.tokens.append("function" if self.is_strict else "sloppy function")
+        self.tokens += [one.type for one in node.children[:3] if one.type in _MARKS]
         for parameter in parameters(node):
             self.scope.names.update(declared_names(parameter))
             self.add(parameter)
@@ -222,7 +230,7 @@ class _Tokenizer:
         else:
             self.add(body)
         self.tokens.append(")")
-        self.scope, arrows = outer, self._arrows.pop()
+        self.scope, self.is_strict, arrows = outer, was_strict, self._arrows.pop()
         self._arrows += [arrows - 1] if is_arrow else []
 
     def _class(self, node: Node) -> None:
@@ -284,8 +292,23 @@ class _Tokenizer:
             self._value(field(node, "value") or node)
 
 
+def says_strict(statements: list[Node]) -> bool:
+    """Return whether the strings at the start of a file or a function turn strict mode on."""
+    for statement in (one for one in statements if one.type not in ("comment", "hash_bang_line")):
+        if statement.type != "expression_statement" or statement.children[0].type != "string":
+            return False
+        if text(statement.children[0])[1:-1] == "use strict":
+            return True
+    return False
+
+
+def _is_in_class(function: Node) -> bool:
+    """Return whether it is a member of a class or a field's value. One deeper inside counts as sloppy."""
+    return function.parent is not None and function.parent.type in ("class_body", "field_definition")
+
+
 def is_inert(statement: Node) -> bool:
-    """Return whether a statement does nothing: a comment, a lone `;`, or a string that directs no bundler."""
+    """Return whether a statement does nothing in its place: a comment, a `;`, or a string for no bundler."""
     if statement.type == "expression_statement":
         is_string = statement.children[0].type == "string"
         return is_string and not re.match(r".use (?!strict)", text(statement))

@@ -8,9 +8,21 @@ from functools import cached_property
 from tree_sitter import Node
 
 from ....common.syntax import text
-from ..source import CLASSES, FUNCTIONS, Source, child, field, first, key_of, parts, string
+from ..source import (
+    CLASSES,
+    FUNCTIONS,
+    STAR_HELPER,
+    Source,
+    child,
+    copied_whole,
+    field,
+    first,
+    key_of,
+    parts,
+    string,
+)
 from .links import Link, declared_names, link_of
-from .tokens import is_inert
+from .tokens import is_inert, says_strict
 
 EXPORTS = "exports"
 MOST_KEYS = 400
@@ -21,10 +33,6 @@ _PURE_CALLEE = re.compile(
 )
 _PURE_MARK = re.compile(rb"(__PURE__|@class) ?\*/\s*\(?$")
 _RUNS = "call_expression new_expression await_expression update_expression class_static_block".split()
-_STAR = re.compile(r"(\(0, )?(\w+\.)?_+(exportStar|reExport)\)?")
-_COPIES_ALL = re.compile(
-    r"Object\.keys\(([\w$]+)\)\.forEach\((?s:.{0,600}?)(exports\[|defineProperty\(exports)"
-)
 _NO_EFFECT = re.compile(r"0 ?&& ?\(|(Object\.defineProperty\(exports, ?['\"]|exports\.)__esModule")
 _ENUM = re.compile(r"\(([\w$]+) (?:= exports\.([\w$]+) )?\|\| \((?:exports\.([\w$]+) = )?[\w$.]+ = \{\}\)\)")
 _WORDS = re.compile(r"(?<![\w$.])[\w$]+|exports")
@@ -51,6 +59,7 @@ class TopLevel:
 
     def __init__(self, source: Source) -> None:
         self.source = source
+        self.is_strict = source.is_module or says_strict(source.root.named_children)
         self.variables = {EXPORTS: Variable()}
         self.stars: list[Link] = []
         """The modules whose exports it passes on."""
@@ -173,11 +182,13 @@ class TopLevel:
             return self._assign([], node)
         elif (link := link_of(node)) and link.kind != "variable":
             self.loads.append(link)
-        elif _STAR.fullmatch(callee) and (loaded := [one for one in links if one and one.kind != "variable"]):
+        elif STAR_HELPER.fullmatch(callee) and (
+            loaded := [one for one in links if one and one.kind != "variable"]
+        ):
             self.stars += loaded
             self.loads += loaded
-        elif (copied := _COPIES_ALL.match(written)) and "__esModule" in written:  # as Babel writes `export *`
-            self.stars.append(Link(copied[1]))
+        elif (copied := copied_whole(node, self.source)) and "__esModule" in written:
+            self.stars.append(Link(copied))
         elif target and callee == "Object.defineProperty" and (value := _described_value(given)):
             self._define((*target, string(given[1]) or ""), value)
         elif target and callee == "__export" and len(given) == 2 and given[1].type == "object":

@@ -32,16 +32,10 @@ def compare(
     `words` are the repo's, so it names no other member.
     """
     diffs = [BodyDiff(use=name, status="identical") for name in {ON_IMPORT, *(one.name for one in visits)}]
-    versions, budget = (pair.request.current, pair.request.target), pair.old.effort.graph_bytes
-    old, new = (
-        CallGraph(one.archive, one.layout, pair.name, versions, budget) for one in (pair.old, pair.new)
-    )
+    budget = pair.old.effort.graph_bytes
+    old, new = (CallGraph(one.archive, one.layout, pair.name, budget) for one in (pair.old, pair.new))
     selects = {EVERY_MEMBER} if is_handed_on or not visits else words
     diffs += _code(pair, old, new, visits, selects) if is_run else []
-    # The code is compared without the package's own version, but the repo's may turn on that.
-    read = (one for one in visits if one.reference.is_read or one.children)
-    stating = (one.name for one in read if one.before.value == versions[0] != versions[1])
-    diffs += [BodyDiff(use=name, status="unread", reason="it is the package's version") for name in stating]
     # A comparison that ended early leaves uses unread whose types would still tell something.
     settled = ("changed",) if pair.request.verdict_only else ("changed", "unread")
     in_doubt = {diff.use for diff in diffs if diff.status in settled}
@@ -67,7 +61,8 @@ def _code(
         if not (visit.root.reference.typed or visit.reference.typed or "mocked" in visit.reference.fates)
     ]
     entries: Entries = defaultdict(dict)
-    if old.stands_alone_as(new):  # equal files need no parsing
+    reads_manifest = any(split(one.root.reference.name)[1].startswith("/package") for one in running)
+    if not reads_manifest and old.stands_alone_as(new):  # equal files need no parsing
         entries |= {name: {(FILES, FILES): None} for name in (ON_IMPORT, *(one.name for one in running))}
         return compare_bodies(old, new, _roots(entries))
     for visit in {_way_in(one): one for one in running}.values():
@@ -142,7 +137,9 @@ def _function(graph: CallGraph, value: Value) -> Key | None:
 def hands_on(visit: Visit) -> bool:
     """Return whether code that is not the repo's, or a computed name, can get at the value's methods."""
     is_plain = all(kind_of(one) in _PLAIN for one in options(visit.before.value))
-    return not is_plain and bool(visit.reference.is_stored or visit.reference.fates & {"passed", "indexed"})
+    return not is_plain and bool(
+        visit.reference.is_stored or visit.reference.fates & {"passed", "indexed", "used"}
+    )
 
 
 def _types(

@@ -18,7 +18,7 @@ _RULES: dict[FindingKind, str] = {
     "override-changed": "override-changed",
     "now-async": "now-async",
     "type-changed": "type-removed type-arity type-widened",
-    "runtime-needed": "types-ahead-of-node",
+    "runtime-needed": "newer-node types-ahead-of-node",
     "default-changed": "default-changed",
     "return-changed": "result-kind",
     "code-changed": "limit-added now-prints",

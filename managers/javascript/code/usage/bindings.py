@@ -15,8 +15,9 @@ from .references import Reference, Step, Wrap
 from .scopes import Scopes, enclosing, is_assigned
 
 LONGEST_WRAP = 4
-MOST_SOURCES = 3
-"""How many values of one import are followed through the same expression."""
+MOST_SOURCES, MOST_NEAR_SOURCES = 3, 40
+"""How many values of one import are followed through the same expression. In a chain of assignments such as
+`x = x.next()` they multiply, so the larger limit holds only for those within two steps of the import."""
 _OWNS_THIS = (FUNCTIONS - {"arrow_function"}) | CLASSES
 
 
@@ -58,11 +59,12 @@ class Bindings:
         made.typed |= parent.typed and step != "instance"
         made.checked, key = self.checked, (node.id, step, self.placed[0][1])
         sources = self._sources[key] = self._sources.get(key, 0) + 1
-        if sources <= MOST_SOURCES or step == "parameter":
+        is_near = not (parent.parent and parent.parent.parent and parent.parent.parent.parent)
+        if sources <= (MOST_NEAR_SOURCES if is_near else MOST_SOURCES) or step == "parameter":
             parent.children.append(made)
             self.placed.append((node, made))
         else:
-            made.parent = None  # cut off, which also ends a loop such as `x = x.next()`
+            made.parent, parent.is_stored = None, True  # anything may be done with it from here on
         return made
 
     def member(

@@ -14,12 +14,11 @@ from depbump.system.archives import Archive
 from depbump.system.files import Files
 from depbump.system.workers import once
 
-from ....common.paths import beside
 from ..markup import MARKUP
 from ..resolution import is_builtin, split
 from ..source import SOURCES
-from . import assets, imports
-from .compilers import Compilers
+from . import assets, computed, imports
+from .compilers import Compilers, Installed
 from .directives import Directive, directives
 from .references import Reference
 
@@ -35,14 +34,15 @@ _WHOLE = b"? "
 
 
 class Codebase(Compilers):
-    def __init__(self, files: Files) -> None:
-        super().__init__(files)
+    def __init__(self, files: Files, installed: Installed | None = None) -> None:
+        super().__init__(files, installed)
         self._is_asked_once = isinstance(files, Archive)
         """A repo is asked about many packages, so one scan of a file serves them all."""
         self._assets: dict[str, list[Reference]] = defaultdict(list)
         """By package, where its files are loaded with no import."""
         self._directives: dict[str, list[Directive]] = defaultdict(list)
         self._sizes: dict[str, int] = {}
+        self._computing: list[str] = []
         self._vocabularies: dict[str, bytes] = {}
         """Each file's distinct words, with a space on both sides of each."""
 
@@ -55,6 +55,7 @@ class Codebase(Compilers):
             if not self._is_asked_once:
                 self._vocabularies[path], self._sizes[path] = _vocabulary(content), len(content)
                 if not (path.endswith(".md") or "dist/" in path or _is_bundle(path, content)):
+                    self._computing += [path] if self._paths()[path] and computed.may_compute(content) else []
                     for root in assets.loads(path, content):
                         self._assets[package_of(root.name)].append(root)
                     for directive in directives(path, content):
@@ -85,6 +86,16 @@ class Codebase(Compilers):
     def directives(self, package: str) -> list[Directive]:
         self.specifiers()
         return self._directives.get(package, [])
+
+    def computing(self) -> list[str]:
+        """Return the files that seem to load a module by a computed name."""
+        self.specifiers()
+        return self._computing
+
+    def unresolved(self) -> Iterator[tuple[str, str]]:
+        """Yield each file with each of its specifiers that leads to no module of the repo."""
+        for path, specifiers in self.specifiers().items():
+            yield from ((path, one) for one in specifiers if not self._target(path, one))
 
     def size(self, path: str) -> int:
         return self.files.checksum(path)[0] if isinstance(self.files, Archive) else self._sizes.get(path, 0)
@@ -137,9 +148,8 @@ class Codebase(Compilers):
     @once
     def _target_from(self, folder: str, specifier: str) -> str | None:
         importer = posixpath.join(folder, "_")
-        bases = [beside(importer, specifier)] if specifier[0] == "." else self._aliased(importer, specifier)
         known = self._paths()
-        for base in bases:
+        for base in self._bases(importer, specifier):
             stems = base, re.sub(r"\.[cm]?jsx?$", "", base), posixpath.normpath(f"{base}/index")
             for path in (stem + ending for stem in stems for ending in ("", *SOURCES)):
                 if path in known:

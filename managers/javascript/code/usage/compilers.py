@@ -1,21 +1,30 @@
 """How each file of a repo is compiled and run, by the `tsconfig.json` and the `package.json` above it."""
 
+import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from depbump.system.files import Files
 from depbump.system.workers import once
 
 from ....common.paths import beside
+from ....common.shapes import string, table
 from ..markup import COMPONENTS, MARKUP
-from ..resolution import Layout, Mode
+from ..resolution import Layout, Mode, split
 from ..source import SOURCES
+
+MOST_CONFIGS = 30
+"""How many one config may extend, directly or not."""
+Options = dict[str, Any]
+"""Those of the compiler. Their paths start at the repo's top, and `pathsBase` is where `paths` was set."""
+Installed = Callable[[str, str], Files | None]
+"""Given a file and the name of a package, returns the files of the release that it gets."""
 
 
 class Compilers:
-    def __init__(self, files: Files) -> None:
-        self.files, self.layout = files, Layout(files)
+    def __init__(self, files: Files, installed: Installed | None = None) -> None:
+        self.files, self.layout, self._installed = files, Layout(files), installed
 
     def mode(self, path: str) -> Mode:
         """Return how a file's `import` statements are run, or "require" for a plain CommonJS script."""
@@ -60,34 +69,103 @@ class Compilers:
     def _is_output(self, declarations: str) -> bool:
         return re.sub(r"\.d\.([cm]?)ts$", r".\1js", declarations) in self.files.names
 
-    def _aliased(self, importer: str, specifier: str) -> Iterator[str]:
+    def output_folder(self, path: str) -> str | None:
+        """Return where the compiler writes a file's project to."""
+        return self._compiler(path)[1].get("outDir")
+
+    def own_paths(self, importer: str, specifier: str) -> Iterator[str]:
+        """Yield the paths, less their endings, that a relative specifier or an alias stands for."""
+        if specifier[0] == ".":
+            yield beside(importer, specifier)
+            return
         config, options = self._compiler(importer)
-        base = beside(config, f"{options.get('baseUrl', '.')}/_")
-        paths = options.get("paths")
-        for pattern, targets in paths.items() if isinstance(paths, dict) else ():
+        base = options.get("baseUrl", options.get("pathsBase", ""))
+        for pattern, targets in table(options, "paths").items():
             head, star, _ = pattern.partition("*")
             if specifier.startswith(head) if star else specifier == head:
                 for target in targets if isinstance(targets, list) else ():
-                    yield beside(base, str(target).replace("*", specifier[len(head) :]))
-        if "baseUrl" in options:
-            yield beside(base, specifier)
+                    written = str(target).replace("*", specifier[len(head) :])
+                    yield _path(written, f"{base}/_", config)
         if specifier.startswith(("@/", "~/", "$lib/")):  # what frameworks set up unasked
             manifest = self.layout.nearest(importer, "package.json") or ""
-            yield beside(manifest, "src/" + specifier.lstrip("@~$/"))
+            yield from (beside(manifest, top + specifier.lstrip("@~$/")) for top in ("src/", "app/", ""))
 
-    def _compiler(self, path: str) -> tuple[str, dict[str, Any]]:
+    def _bases(self, importer: str, specifier: str) -> Iterator[str]:
+        """Yield those paths, and the one at which a module of the repo would hide a package."""
+        yield from self.own_paths(importer, specifier)
+        if specifier[0] != "." and (base := self._compiler(importer)[1].get("baseUrl")):
+            yield beside(f"{base}/_", specifier)
+
+    def _compiler(self, path: str) -> tuple[str, Options]:
         return self._compiler_of(path.rpartition("/")[0])
 
     @once
-    def _compiler_of(self, folder: str) -> tuple[str, dict[str, Any]]:
+    def _compiler_of(self, folder: str) -> tuple[str, Options]:
         nearest = (self.layout.nearest(f"{folder}/_", name) for name in ("tsconfig.json", "jsconfig.json"))
-        config = current = next(filter(None, nearest), "")
-        options: dict[str, Any] = {}
-        for _ in range(5):
-            settings = self.layout.settings(current)
-            own, base = settings.get("compilerOptions"), settings.get("extends")
-            options = (own if isinstance(own, dict) else {}) | options
-            if not isinstance(base, str) or not base.startswith("."):
+        config = next(filter(None, nearest), "")
+        config = next((one for one in self._referenced(config) if self._includes(one, folder)), config)
+        return config, self._options(config)
+
+    def _referenced(self, config: str) -> list[str]:
+        """Return the configs that this one leaves its files to, as Vite's and Angular's templates do."""
+        settings = self.layout.settings(config)
+        listed = _listed(settings.get("references")) if settings.get("files") == [] else []
+        paths = (beside(config, string(table(one).get("path"))) for one in listed)
+        return [path for path in paths if path in self.files]
+
+    def _includes(self, config: str, folder: str) -> bool:
+        patterns = _listed(self.layout.settings(config).get("include", "."))
+        starts = (beside(config, str(one).partition("*")[0]) for one in patterns)
+        return any(start == "." or f"{folder}/".startswith(f"{start}/") for start in starts)
+
+    @once
+    def _options(self, config: str) -> Options:
+        """Return a config's options, over those of all that it extends. Of those, the last one wins."""
+        options: Options = {}
+        pending = [(self.layout, config)]
+        for _ in range(MOST_CONFIGS):
+            if not pending:
                 break
-            current = beside(current, base.removesuffix(".json") + ".json")
-        return config, options
+            layout, path = pending.pop()
+            own = dict(table(layout.settings(path), "compilerOptions"))
+            home = path if layout is self.layout else "node_modules/_"
+            own |= {key: _path(str(own[key]), home, config) for key in ("baseUrl", "outDir") if key in own}
+            own |= {"pathsBase": beside(home, ".")} if "paths" in own else {}
+            options = own | options
+            for base in _listed(layout.settings(path).get("extends")):
+                pending += self._extended(layout, path, str(base), config)
+        return options
+
+    def _extended(self, layout: Layout, path: str, base: str, config: str) -> list[tuple[Layout, str]]:
+        """Return the config that an `extends` names, in the repo or in a package, if it is there."""
+        base = base.rpartition("node_modules/")[2]
+        if base.startswith("."):
+            tries = [beside(path, base)]
+        else:
+            name, subpath = split(base)
+            manifest = self._members().get(name)
+            archive = self._installed(config, name) if self._installed and not manifest else None
+            if not (manifest or archive):
+                return []
+            layout, manifest = Layout(archive) if archive else self.layout, manifest or "package.json"
+            main = subpath[1:] or string(layout.settings(manifest).get("tsconfig")) or "."
+            exported = layout.mapped("exports", f".{subpath}", "require", manifest=manifest)
+            tries = [*filter(None, [exported]), beside(manifest, main)]
+        paths = (posixpath.normpath(one + end) for one in tries for end in ("", ".json", "/tsconfig.json"))
+        return [(layout, one) for one in paths if one.endswith(".json") and one in layout.files][:1]
+
+    @once
+    def _members(self) -> dict[str, str]:
+        """Return the manifests of the repo's own packages, by their names."""
+        manifests = (path for path in self.files.names if posixpath.basename(path) == "package.json")
+        return {string(self.layout.settings(path).get("name")): path for path in manifests}
+
+
+def _listed(value: object) -> list[Any]:
+    return value if isinstance(value, list) else [value] if value else []
+
+
+def _path(written: str, home: str, config: str) -> str:
+    """Return a path that the config at `home` has. `${configDir}` is the folder of the one in use."""
+    rest = written.removeprefix("${configDir}")
+    return beside(home, written) if rest == written else beside(config, f".{rest}")

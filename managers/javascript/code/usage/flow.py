@@ -8,7 +8,19 @@ from tree_sitter import Node
 from depbump.records.findings import Site
 
 from ....common.syntax import line, text
-from ..source import CLASSES, FUNCTIONS, INTEROP, child, field, first, key_of, parameters, parts, string
+from ..source import (
+    CLASSES,
+    FUNCTIONS,
+    INTEROP,
+    STAR_HELPER,
+    child,
+    field,
+    first,
+    key_of,
+    parameters,
+    parts,
+    string,
+)
 from . import arguments, guards
 from .bindings import Bindings
 from .references import Argument, Reference, Step, Wrap
@@ -126,7 +138,7 @@ class Flow(Bindings):
         if spelt.rstrip(")").endswith(("promisify", "denodeify", "pify")) and not wrap:
             self.note(node, reference, wrap, "passed")
             return self.follow(call, self.step(reference, "promisify", node))
-        if spelt.endswith(("exportStar", "__export")):
+        if STAR_HELPER.fullmatch(spelt) or spelt.endswith("__export"):
             return reference.export(wrap)
         if spelt.endswith("inherits") and not wrap and (heir := first(parent)) and heir != node:
             return self._subclass(self.scopes.definition(heir), node, reference)

@@ -16,6 +16,7 @@ from ..recent import Recent
 from ..source import DECLARATIONS, SCRIPTS, Source
 from . import imports
 from .codebase import RUNTIME, Codebase, package_of
+from .compilers import Installed
 from .references import Reference, Wrap
 from .scopes import Scopes
 
@@ -53,8 +54,8 @@ class _Rest(Files):
 
 
 class Index(Codebase):
-    def __init__(self, files: Files) -> None:
-        super().__init__(files)
+    def __init__(self, files: Files, installed: Installed | None = None) -> None:
+        super().__init__(files, installed)
         self._scopes, self._following = Recent[Scopes](KEPT_SOURCE), threading.Lock()
         self._followed: list[Reference] = []
 

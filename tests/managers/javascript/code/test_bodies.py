@@ -102,14 +102,18 @@ def test_installing_counts_with_the_import(compare, old, new, setup, expected):
 
 
 SAME = [
-    ("exports.f = function (a) { var b = 'x', c; return a + b }", '"use strict"\n// why\nexports.f = (text) => {\n  const end = "x";\n  let c\n  return (text + end);\n}'),
+    ("exports.f = function (a) { 'use strict'; var b = 'x', c; return a + b }", '"use strict"\n// why\nexports.f = (text) => {\n  const end = "x";\n  let c\n  return (text + end);\n}'),
     ("exports.f = function (a) { if (a) { return { a: a, 'b': function () {} } } }", "exports.f = (x) => { if (x) return { a: x, b() {} } }"),
-    ("var path = require('path')\nexports.f = function (a) { return path.join(a, 5000, void 0) }", ESM | {"index.js": "import { join } from 'node:path'\nexport const f = (a) => join(a, 5e3, undefined)"}),
-    ({"index.js": "var a_1 = __importDefault(require('./a'))\nexports.f = void 0\nfunction f() { return (0, a_1.default)() }\nexports.f = f", "a.js": "exports.__esModule = true\nexports.default = () => 1"},
+    ("'use strict'\nvar path = require('path')\nexports.f = function (a) { return path.join(a, 5000, void 0) }", ESM | {"index.js": "import { join } from 'node:path'\nexport const f = (a) => join(a, 5e3, undefined)"}),
+    ({"index.js": "'use strict'\nvar a_1 = __importDefault(require('./a'))\nexports.f = void 0\nfunction f() { return (0, a_1.default)() }\nexports.f = f", "a.js": "'use strict'\nexports.__esModule = true\nexports.default = () => 1"},
      ESM | {"index.js": "import one from './lib/b.js'\nexport function f() { return one() }", "lib/b.js": "export default () => 1"}),
     ("function helper() {}\nexports.f = () => helper()", {"index.js": "const { helper } = require('./h')\nexports.f = () => helper()", "h.js": "exports.helper = () => {}"}),
-    ("exports.f = () => 'lib/1.0.0'", "exports.f = () => 'lib/2.0.0'"),
-    tuple({"package.json": {"version": one}, "index.js": "exports.f = () => require('./package.json').version"} for one in ("1.0.0", "2.0.0")),
+    (ESM | {"index.js": "export const f = () => 1"}, ESM | {"index.js": "'use strict'\nexport const f = () => { 'use strict'; return 1 }"}),
+    ("class A { m() { a = 1 } }\nexports.f = A", "class A { m() { 'use strict'; a = 1 } }\nexports.f = A"),
+    ("exports.f = () => { a(); 'use strict' }", "exports.f = () => { a() }"),
+    tuple(f"exports.version = '{one}'\nexports.f = () => 1" for one in ("1.0.0", "2.0.0")),
+    tuple({"package.json": {"version": one}, "index.js": "exports.f = () => require('./package.json').name"} for one in ("1.0.0", "2.0.0")),
+    ("exports.f = () => 1", {"package.json": {"sideEffects": False}, "index.js": "exports.f = () => 1"}),
     ("exports.f = () => 1", "const re = new RegExp('a'), all = Object.freeze({})\nexports.f = () => 1"),
 ]  # fmt: skip
 NOT_SAME = [
@@ -142,7 +146,22 @@ NOT_SAME = [
     ("() => 9007199254740993n", "() => 9007199254740992n"),
     ("() => 1; one(); two()", "() => 1; two(); one()"),
     ("() => 1", "() => 1; require('polyfill')"),
+    ("(a) => { a.b = 1 }", "(a) => { 'use strict'; a.b = 1 }"),
+    ("() => 'lib/1.0.0'", "() => 'lib/2.0.0'"),
 ]  # fmt: skip
+
+
+OTHERWISE_RUN = [
+    ("shared = 1\nexports.f = 1", "'use strict'\nshared = 1\nexports.f = 1"),
+    ("exports.f = function () { return this }", ESM | {"index.js": "export function f() { return this }"}),
+    tuple({"package.json": {"limit": one}, "index.js": "exports.f = () => read(__dirname + '/package.json').limit"} for one in (1, 2)),
+    tuple({"package.json": {"sideEffects": one}, "index.js": "require('polyfill')\nexports.f = 1"} for one in (["*.js"], ["*.css"])),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("old", "new"), OTHERWISE_RUN)
+def test_the_mode_and_the_manifest_count(status, old, new):
+    assert status(old, new, {"a.mjs": "import { f } from 'lib'\nf()"}) == "changed"
 
 
 @pytest.mark.parametrize(("old", "new"), SAME)

@@ -159,3 +159,23 @@ def test_the_props_of_a_component_are_its_options(found):
     old, new = (f"exports.Box = ({{ {prop} }}) => {prop}" for prop in ("wide", "size"))
     client = {"a.jsx": "import { Box } from 'lib'\nconst a = <Box\n wide />\na.displayName = Box.displayName"}
     assert found(old + "\nexports.Box.displayName = 'Box'", new, client) == "review parameter-removed 3"
+
+
+@pytest.mark.parametrize(
+    ("code", "lacking", "having"),
+    [("using a = b()", "22", "24"), ("/(?i:a)/", "22", "24"), ("/a/gv", "18", "20"), ("import a from './a.json' with { type: 'json' }", "20.5", "20.10"),
+     ("class A { static {} }", "14", "18"), ("class A { #a; b(c) { return #a in c } }", "14", "18"), ("/a/d", "14", "16"), ("a ||= 1", "14", "16"),
+     ("require('node:fs')", "14.10", "14"), ("class A { #a() {} }", "14.2", "14"), ("a?.b", "12", "14"), ("a ?? b", "12", "14"), ("1_000", "10", "12"),
+     ("class A { a = 1 }", "10", "12"), ("1n", "8", "10"), ("try {} catch {}", "8", "10"), ("async () => { for await (a of b); }", "8", "10"),
+     ("({ ...a })", "6", "8"), ("async () => 1", "6", "8")],
+)  # fmt: skip
+def test_syntax_that_the_projects_node_lacks(compare, code, lacking, having):
+    def is_found(old, new, runtime, client="require('lib')"):
+        found = compare(old, new, client, runtime=f">={runtime}").observations
+        return "javascript.newer-node" in [one.rule for one in found]
+
+    assert is_found("", code, lacking)
+    assert not is_found("", code, having)
+    assert not is_found(code, f"{code};", lacking)
+    assert not is_found("", {"index.js": f"// {code}", "unloaded.js": code}, lacking)
+    assert not is_found("", code, lacking, {"a.jsx": "import 'lib'"})

@@ -35,7 +35,7 @@ def test_uses_that_only_moved_are_not_compared_again(compare, comparisons, runs)
 def test_the_cache_gets_none_of_the_repos_text(compare, comparisons, runs):
     result = compare(OLD, NEW, CLIENT + "shop.ourMember['our-call']()\nshop.ourSetting = 1")
     assert "our-call" in str(result.uses) and "ourSetting" in str(result.bodies)
-    (stored,) = comparisons.stored.values()
+    stored = b"".join(comparisons.stored.values())
     assert not any(
         text in stored for text in (b"our-", b"ourMember", b"ourSetting", b"privateKey", b"app.js")
     )

@@ -257,3 +257,49 @@ def test_an_export_is_followed_through_a_file_that_never_names_it(compare, middl
     }
     (found,) = compare("exports.gone = () => 1", "exports.kept = 1", files).observations
     assert [site.path for site in found.sites] == ["c.ts"]
+
+
+@pytest.mark.parametrize(
+    ("code", "may_load"),
+    [("require(name)", True), ("import(process.env.A)", True), ("require('li' + rest)", True), ("require(`${a}b`)", True),
+     ("const name = x ? 'fs' : 'lib'\nrequire(name)", True), ("require(path.join(name, 'a.js'))", True), ("require.resolve(name)", True),
+     ("require(path.resolve('node_modules', name))", True), ("const load = createRequire(url)\nload(name)", True),
+     ("const require = createRequire(url)\nrequire(name)", True), ("createRequire(url)('li' + 'b')", True), ("import.meta.resolve(name)", True),
+     ("let name = 'fs'\nname = other\nrequire(name)", True), ("require(['l', 'ib'].join(''))", True),
+     ("require('./' + name)", False), ("require(`plugin-${name}`)", False), ("require(`${name}-loader`)", False), ("require(__dirname + name)", False),
+     ("const root = path.resolve(a)\nrequire(path.join(root, name))", False), ("import(pathToFileURL(file).href)", False),
+     ("const at = (one) => `./${one}`\nrequire(at(name))", False), ("const name = 'fs'\nrequire(name)", False), ("require(['fs'].join())", False),
+     ("function f(require) { require(name) }", False), ("loader.import(name)", False), ("// require(name)", False)],
+)  # fmt: skip
+def test_a_computed_name_counts_for_the_packages_that_it_can_be(compare, code, may_load):
+    assert bool(compare("", "", code).runs) == may_load
+
+
+@pytest.mark.parametrize(
+    ("code", "absent"),
+    [("import './made/a.js'", ["src/made/a.js"]), ("import { a } from '@/made'\na()", ["src/made"]), ("require('../local.config')", ["local.config"]),
+     ("import './b'; import './data'; import './a.css'; import './a.svg?url'; require('..')", []), ("import type { A } from './made'", []),
+     ("import '../dist/a'; import '../compiled/a'; import '../js/a'", []), ("// import './made'\nconst a = `import './made'`", [])],
+)  # fmt: skip
+def test_own_modules_that_the_repo_lacks_are_listed(compare, code, absent):
+    settings = {"package.json": {"main": "js/index.js"}, "tsconfig.json": {"compilerOptions": {"outDir": "compiled"}}}  # fmt: skip
+    assert (
+        compare("", "", {"src/a.ts": code, "src/b.ts": "", "src/data.json": "1"} | settings).absent == absent
+    )
+
+
+ALIAS = {"compilerOptions": {"paths": {"own/*": ["../src/*"]}}}
+
+
+@pytest.mark.parametrize(
+    "configs",
+    [{"tsconfig.json": {"extends": ["./missing", "./conf/a"]}, "conf/a.json": ALIAS},
+     {"tsconfig.json": {"extends": "@our/conf/a.json"}, "conf/a.json": ALIAS, "conf/package.json": {"name": "@our/conf"}},
+     {"tsconfig.json": {"extends": "conf/web"}, "conf/a.json": ALIAS, "conf/package.json": {"name": "conf", "exports": {"./web": "./a.json"}}},
+     {"tsconfig.json": {"extends": "./x/y/a"}, "x/y/a.json": {"extends": "./a", "compilerOptions": {"paths": {"own/*": ["${configDir}/src/*"]}}}},
+     {"tsconfig.json": {"files": [], "references": [{"path": "./node.json"}, {"path": "./app.json"}]},
+      "node.json": {"include": ["vite.config.ts"]}, "app.json": {"include": ["src/**/*"], "extends": "./conf/a"}, "conf/a.json": ALIAS}],
+)  # fmt: skip
+def test_a_config_takes_its_options_from_those_that_it_names(found, configs):
+    client = {"src/b.ts": "export * from 'lib'", "src/a.ts": "import * as b from 'own/b'\nb.f()"}
+    assert found("exports.f = () => 1", "exports.g = 1", client | configs).endswith(" 2")
