@@ -12,6 +12,7 @@ from depbump.api import plugins
 from depbump.api.analysis import AnalysisRequest, Analyzer
 from depbump.api.context import Context
 from depbump.assess.modules import is_run
+from depbump.assess.secrecy import without_secrets
 from depbump.lookup.candidate import Candidate
 from depbump.lookup.environment import PackageVersion
 from depbump.records.analysis import Analysis
@@ -64,6 +65,8 @@ class AnalyzerPool:
         """Return the analyser's answer, or None if the ecosystem has no analyser."""
         analysis, had_failure = self.processes(question.name, self._numbers[row], question)
         self.context.http.had_failure |= had_failure
+        if analysis:
+            analysis.observations = list(map(without_secrets, analysis.observations))
         return analysis
 
     def _answer(self, number: int, question: Question) -> tuple[Analysis | None, bool]:

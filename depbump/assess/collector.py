@@ -65,6 +65,8 @@ class EvidenceCollector:
         evidence.observations = [
             one for one in checklist.uses.deprecations(notes) if (one.quote, one.sites[0]) not in told
         ]
+        # They have been matched against the notes, and any of them may be a password.
+        analysis.uses = [replace(use, literals=[]) if use.literals else use for use in analysis.uses]
         if row.ecosystem.is_interpreter:
             _narrow_for_runtime(evidence, analysis)
         evidence.is_stubs = bool(row.registry.metadata(row.name, version).describes)

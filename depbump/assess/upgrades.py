@@ -16,8 +16,7 @@ from depbump.records.findings import Finding, Site, Verdict
 from depbump.records.plan import Upgrade
 from depbump.records.research import Entry, Research
 from depbump.records.wording import join_names
-from depbump.system.console import without_logins
-from depbump.system.secrets import mask
+from depbump.system.secrets import shown
 from depbump.system.workers import parallel
 
 LONGEST_EXCERPT = 200
@@ -151,7 +150,7 @@ def _decisions(upgrade: Upgrade, evidence: Evidence) -> list[str]:
 def _with_code(assessor: EnvironmentAssessor, finding: Finding) -> Finding:
     def excerpted(site: Site) -> Site:
         line = assessor.collector.text.lines(site.path)[site.line - 1 : site.line]
-        return Site(site.path, site.line, without_logins(mask("".join(line).strip()))[:LONGEST_EXCERPT])
+        return Site(site.path, site.line, shown("".join(line).strip())[:LONGEST_EXCERPT])
 
     return replace(finding, sites=list(map(excerpted, finding.sites)))
 

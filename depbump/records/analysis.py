@@ -24,7 +24,7 @@ class Use(Struct, kw_only=True, omit_defaults=True):
     keywords: dict[str, int] = {}
     """The keyword arguments or option keys of a call, nested ones too, each with its line."""
     literals: list[str] = []
-    """The string literals among a call's arguments."""
+    """The string literals among a call's arguments. The stored evidence has none."""
     parameters: list[str] = []
     """The names of the parameters that a call fills by position."""
     guarded: bool = False

@@ -9,12 +9,12 @@ import threading
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u2028\u2029]")
 _WORKFLOW_COMMAND = re.compile(r"^[^\S\n]*:(?=:)|#(?=#\[)", re.MULTILINE)
-_LOGIN = re.compile(r"(?<=://)[^/\s]{1,2000}@")
+LOGIN = re.compile(r"(?<=://)[^/\s]{1,2000}@")
 
 
 def without_logins(text: str) -> str:
     """Hide the user and password of each address in a text."""
-    return _LOGIN.sub("***@", text)
+    return LOGIN.sub("***@", text)
 
 
 def printable(text: str) -> str:

@@ -8,6 +8,8 @@ import contextlib
 import re
 from urllib.parse import quote, unquote
 
+from depbump.system.console import LOGIN, without_logins
+
 SHORTEST = 6
 """A shorter value would match ordinary text."""
 MASK = "***"
@@ -72,6 +74,16 @@ def mask(text: str) -> str:
     for value in known():
         text = text.replace(value, MASK)
     return text
+
+
+def shown(code: str) -> str:
+    """Return the repo's code as a plan may quote it: without a registry's token or an address's login."""
+    return without_logins(mask(code))
+
+
+def split(code: str) -> list[str]:
+    """Return the code in pieces, of which every second one is what `shown` would hide."""
+    return re.split(f"({'|'.join([LOGIN.pattern, *map(re.escape, known())])})", code)
 
 
 def mask_host(host: str) -> str:

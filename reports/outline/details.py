@@ -13,6 +13,7 @@ from depbump.records.plan import IndirectMove, Outdated, Upgrade
 from depbump.records.research import Advisory
 from depbump.records.run import Check
 from depbump.records.wording import count, join_names
+from depbump.system.secrets import shown
 
 from ..wording import joined, quoted, sentence
 from . import diffs
@@ -194,7 +195,7 @@ def with_code(sites: Iterable[Site], context: ReportContext) -> list[Site]:
 
     def code(site: Site) -> str:
         line = "".join(context.lines(site.path)[site.line - 1 : site.line])
-        return site.code or diffs.shown(line).strip()[:200]
+        return site.code or shown(line).strip()[:200]
 
     return [Site(site.path, site.line, code(site)) for site in sorted(set(sites))]
 

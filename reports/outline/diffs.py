@@ -8,8 +8,7 @@ from typing import NamedTuple
 from depbump.records.evidence import QuotedChange
 from depbump.records.findings import Edit, Finding
 from depbump.records.wording import count
-from depbump.system.console import without_logins
-from depbump.system.secrets import mask
+from depbump.system.secrets import shown
 
 from .grouping import grouped
 
@@ -38,11 +37,6 @@ def of_edits(finding: Finding, read_lines: Callable[[str], list[str]], *, is_mad
         else:
             before, after = " … ".join(edit.old for edit in same), " … ".join(edit.new for edit in same)
         yield Diff(f"{path}:{line}", between(shown(before), shown(after), context=0))
-
-
-def shown(code: str) -> str:
-    """Return the repo's code as a report may quote it: without a registry's token or an address's login."""
-    return without_logins(mask(code))
 
 
 def _undone(text: str, edits: list[Edit]) -> str:
