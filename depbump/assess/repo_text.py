@@ -18,7 +18,9 @@ _NOT_HELD = re.compile(
 )
 """Prose, data and locks: a word in them sets nothing."""
 _COMMENT = re.compile(r"\s*(#(?![\[!])|//|/?\*|<!--|\{#)")
-_WORD = re.compile(r"\w{2,80}")
+_ONLY_WORDS = bytes(byte if re.fullmatch(rb"[\w-]", bytes([byte])) else 32 for byte in range(256))
+"""Hyphens stay, or else all packages whose names share a part would be sought in each other's files."""
+LONGEST_WORD = 80
 _IMPORT = re.compile(r"""\b(import|from|require|use|extern)\b|^\s*([\w.]+ )?"[^"]+"$""")
 
 
@@ -32,11 +34,11 @@ class RepoText:
         self.files = files
 
     @once
-    def _index(self) -> dict[str, list[str]]:
+    def _index(self) -> dict[bytes, list[str]]:
         """Return the files that hold each word."""
         index = defaultdict(list)
         for path in self.files.names:
-            for word in set(_WORD.findall(self._text(path))):
+            for word in _words(self._text(path)):
                 index[word].append(path)
         return index
 
@@ -50,8 +52,9 @@ class RepoText:
 
     def paths(self, phrase: str) -> list[str]:
         """Return the files that have every word of the phrase."""
-        holders = [set(self._index().get(word, ())) for word in _WORD.findall(phrase)]
-        return sorted(set.intersection(*holders)) if holders else []
+        words = _words(phrase) if re.search(r"\w\w", phrase) else ()
+        holders = sorted((self._index().get(word, []) for word in words), key=len)
+        return sorted(set(holders[0]).intersection(*holders[1:])) if holders and holders[0] else []
 
     @once
     def find(self, phrase: str) -> list[Line]:
@@ -75,3 +78,8 @@ class RepoText:
         """Return whether a line that looks like an import has one of these packages' or modules' names."""
         spellings = {name.replace("-", dash) for name in names for dash in ("-", "_", ".", "")}
         return any(_IMPORT.search(line.text) for spelling in spellings for line in self.find(spelling))
+
+
+def _words(text: str) -> set[bytes]:
+    words = set(text.encode(errors="replace").translate(_ONLY_WORDS).split())
+    return words if max(map(len, words), default=0) <= LONGEST_WORD else {one[:LONGEST_WORD] for one in words}

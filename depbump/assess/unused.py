@@ -60,7 +60,7 @@ def _is_needed(pool: AnalyzerPool, text: RepoText, environment: Environment, row
     has_features = bool(set(row.dependency.features) - {"default"})
     if row.name in environment.parents or has_features:
         return True
-    if row.ecosystem.takes_lowest and _is_mentioned(text, environment, {row.name}):  # spares its archive
+    if _is_mentioned(text, environment, {row.name}):  # spares most rows their archive and the analyser
         return True
     analysis = pool.compare(row, Question(row.name, row.current, row.current))
     if not analysis or analysis.uses or analysis.runs or analysis.configures or analysis.gaps:
@@ -79,8 +79,9 @@ def _is_needed(pool: AnalyzerPool, text: RepoText, environment: Environment, row
 def _is_mentioned(text: RepoText, environment: Environment, names: set[str]) -> bool:
     """Return whether a name stands anywhere but in a declaration, or in a longer one such as `a/v2`."""
     declared = {(one.manifest, one.line) for project in environment.projects for one in project.dependencies}
+    nested = environment.installed_versions if environment.candidates[0].ecosystem.takes_lowest else ()
     for name in names:
-        longer = [re.escape(one) for one in environment.installed_versions if one.startswith(f"{name}/")]
+        longer = [re.escape(one) for one in nested if one.startswith(f"{name}/")]
         lines = (line for line in text.find(name) if (line.site.path, line.site.line) not in declared)
         if any(
             name in re.sub("|".join(rf"{one}(?![\w.-])" for one in longer), "", line.text) for line in lines

@@ -86,7 +86,8 @@ def declared_clutter(kind: Kind, dependency: Dependency, reason: str) -> Clutter
 def _holds(context: Context, lookup: Lookup, projects: list[Project]) -> Iterator[Clutter]:
     file = "depbump.toml" if context.config and "depbump.toml" in context.config else "pyproject.toml"
     declared = [one for project in projects for one in project.dependencies]
-    locked = {(project.ecosystem, one.name) for project in projects for one in project.locked}
+    sharing = {id(project.locked): project for project in projects if context.settings.hold}.values()
+    locked = {(project.ecosystem, one.name) for project in sharing for one in project.locked}
     declared += [Dependency(ecosystem=kind, name=name, manifest="", current=None) for kind, name in locked]
     for hold in context.settings.hold:
         rows = [row for row in lookup.candidates if matches(hold.name, row.dependency)]
