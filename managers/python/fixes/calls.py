@@ -91,7 +91,8 @@ class CallMender:
             case [_, *_]:
                 return
         if spelled != "Ellipsis" and not is_unsafe(name, spelled) and not self._has_unsafe_twin(value):
-            yield Replacement("call", name, spelled, "old-default")
+            is_exact = spelled != "None" or _filling(old, name) <= _filling(self.call.new.definition, name)
+            yield Replacement("call", name, spelled, "old-default", is_exact)
         elif isinstance(value, Class):
             yield Replacement("call", name, f"{value.module.name}.Safe{value.name}", "likeness")
 
@@ -173,3 +174,9 @@ class CallMender:
                     self.file.replace(node, f"{partial[0]}({syntax.text(node)}, {argument})"),
                 ]
         return edits
+
+
+def _filling(function: object, name: str) -> set[str]:
+    """Return the statements with which a function gives a parameter another value."""
+    body = parse_function(function.text).body if isinstance(function, Function) and function.text else []
+    return {code for code in map(ast.unparse, body) if re.search(rf"(?m)^ *{name} = ", code)}

@@ -9,6 +9,7 @@ from tree_sitter import Node
 from depbump.records.findings import Edit
 
 from ...analysis.replacements import ChangeT
+from ..code.model.parsing import parse
 from .references import Move, References
 from .source_file import enclosing
 
@@ -22,6 +23,11 @@ class FileEdits:
     def reconciled(self, found: Sequence[tuple[ChangeT, Node | None, str]]) -> list[ChangeT]:
         """Return the changes, each given with its node and name, with edits that can all be made at once."""
         changes = self._without_overlaps([self._with_imports(*each) for each in found])
+        if not self._keep_syntax(changes) and self._keep_syntax([]):
+            changes = [
+                each if self._keep_syntax([each]) else replace(each, edits=[], likely_edits=[])
+                for each in changes
+            ]
         unused: dict[Edit, list[Edit]] = {}
         for is_optional in False, True:  # a deprecation's edits are made only on request
             made = (each for each in changes if (each.kind == "deprecated") == is_optional)
@@ -30,6 +36,22 @@ class FileEdits:
             replace(each, edits=each.edits + [one for edit in each.edits for one in unused.get(edit, ())])
             for each in changes
         ]
+
+    def _keep_syntax(self, changes: list[ChangeT]) -> bool:
+        """Return whether the file parses with all these changes' edits."""
+        lines, pieces, done = self.references.file.lines, [], 0
+        edits = sorted({edit for each in changes for edit in (*each.edits, *each.likely_edits)})
+        if changes and not edits:
+            return True
+        for edit in edits:
+            start = lines.offset(edit.line, edit.column)
+            pieces += [lines.text[done:start], edit.new]
+            done = start + len(edit.old)
+        try:
+            parse("".join([*pieces, lines.text[done:]]))
+        except SyntaxError:
+            return False
+        return True
 
     def _with_imports(self, change: ChangeT, node: Node | None, name: str) -> ChangeT:
         """Give all the names of one `from` import the same edits, which mend them together.

@@ -22,7 +22,7 @@ from .destinations import Destination, is_private
 from .names import Proposal
 from .references import References
 from .residual import Specialiser
-from .source_file import argument_list, arguments, is_assigned, reference
+from .source_file import argument_list, arguments, enclosing, is_assigned, reference, start_of
 from .wrappers import RECEIVER, bound
 
 LONGEST = 120
@@ -31,6 +31,8 @@ _PLACEHOLDER = re.compile(r"\b(_\d+_)\b")
 _NEEDS_SCOPE = (
     ast.Lambda | ast.comprehension | ast.NamedExpr | ast.Yield | ast.Await | ast.Starred | ast.JoinedStr
 )
+_OF_THE_CALLER = re.compile(r"globals|locals|vars|dir|eval|exec|super|__\w+__")
+"""The built-ins whose meaning depends on where they stand."""
 _CHOOSES = ast.IfExp | ast.BoolOp
 _TIGHT_NODES = frozenset(
     "identifier attribute call subscript string list dictionary tuple parenthesized_expression".split()
@@ -73,7 +75,8 @@ class Inliner:
         wrapper, given = proposal.wrapper, dict[str, str]()
         if not isinstance(self.owner, Module) and (receiver := syntax.child(self.whole, "object")):
             is_unbound = isinstance(self.owner, Class) and wrapper and not wrapper.function.on_class
-            if (is_unbound and wrapper and wrapper.receiver) or syntax.text(receiver).startswith("super("):
+            is_odd = syntax.text(receiver).startswith(("super(", "*"))
+            if (is_unbound and wrapper and wrapper.receiver) or is_odd:
                 raise _Unfit
             self.holes[RECEIVER] = receiver
         is_callable = not wrapper.function.is_property if wrapper else bool(argument_list(self.node))
@@ -86,6 +89,9 @@ class Inliner:
         names = {each.id for each in ast.walk(found) if isinstance(each, ast.Name)} if found else set()
         if not found or names <= given.keys():  # it does the work itself, and wraps nothing
             raise _Unfit
+        is_on_object = wrapper and wrapper.function.on_class and not isinstance(self.owner, Class)
+        if is_on_object and re.search(rf"{RECEIVER}(?!\.)", ast.unparse(found)):
+            raise _Unfit  # the object cannot stand for its class
         return found
 
     def _take_call(self) -> dict[str, str]:
@@ -141,7 +147,9 @@ class Inliner:
     def _check_order(self, expression: ast.expr) -> None:
         """Refuse to drop, repeat or reorder arguments that may have an effect."""
         acting = [name for name, node in self.holes.items() if re.search(r"\(|await |:=", syntax.text(node))]
-        if [each for each in _PLACEHOLDER.findall(ast.unparse(expression)) if each in acting] != acting:
+        used = _PLACEHOLDER.findall(ast.unparse(expression))
+        fresh = (name for name, node in self.holes.items() if syntax.text(node).startswith(("[", "{")))
+        if [each for each in used if each in acting] != acting or any(used.count(each) > 1 for each in fresh):
             raise _Unfit
 
     def _respelled(self, node: ast.expr, proposal: Proposal) -> ast.expr:
@@ -189,6 +197,8 @@ class Inliner:
             return None
         if not (to := self.resolve(proposal, chain)) or is_private(to.dotted):
             raise _Unfit
+        if to.module == "builtins" and _OF_THE_CALLER.fullmatch(to.path):
+            raise _Unfit
         self.fits = self.fits and (to.is_certain or None)
         return to
 
@@ -206,6 +216,10 @@ class Inliner:
         is_tight = isinstance(expression, ast.Call | ast.Attribute | ast.Subscript | ast.Name | ast.List)
         if not (is_tight or (self.whole.parent and self.whole.parent.type in _HOLDS_ANY)):
             text = f"({text})"
+        if (string := enclosing(self.whole, "string")) and re.search(
+            rf"^{{|\\|{syntax.text(string)[-1]}", text
+        ):
+            raise _Unfit  # before 3.12, an f-string cannot hold that
         is_place = isinstance(expression, ast.Attribute | ast.Subscript)
         if len(text) > LONGEST or text == RECEIVER or (is_assigned(self.whole) and not is_place):
             raise _Unfit
@@ -218,7 +232,7 @@ class Inliner:
                 gaps[at], gaps[at + 1] = f"{gaps[at]}(", f"){gaps[at + 1]}"
         code = gaps[0] + "".join(syntax.text(hole) + gap for hole, gap in zip(holes, gaps[1:], strict=True))
         bounds = [
-            self.whole.start_byte,
+            start_of(self.whole),
             *(end for each in holes for end in each.byte_range),
             self.whole.end_byte,
         ]

@@ -18,7 +18,7 @@ from ...analysis.replacements import (
     is_unsafe,
 )
 from ...common import syntax
-from ..code.model.calls import Target, by_keyword, keyword_handling, targets
+from ..code.model.calls import Target, by_keyword, by_position, keyword_handling, targets
 from ..code.model.definitions import Function
 from ..code.model.evaluator import Evaluator
 from ..code.model.fingerprints import of_function
@@ -34,6 +34,7 @@ from .versions import Versions
 
 MOST_HELPERS = 4
 _DROP = ""
+_MAY_BE_NONE = "identifier", "attribute", "call", "subscript", "conditional_expression", "none"
 _ACTS = "call", "named_expression", "await", "yield"
 
 
@@ -161,11 +162,24 @@ class KeywordMender:
         takes_other_values = each.ground == "message" and (
             new in self.converted or not self._is_like(old, new)
         )
-        if is_turned or not each.exact or takes_other_values:
+        if is_turned or not each.exact or takes_other_values or self._loses_none(old, new):
             return Trial(f"`{new}` takes its place: check which value to give it.", fits=False)
         label = node and syntax.child(node, "name")
         edits = [self.file.replace(label, new)] if self.file and label else []
-        return Trial(f"Rename `{old}` to `{new}`.", edits, fits=new not in self.call.gives.keywords)
+        return Trial(f"Rename `{old}` to `{new}`.", edits, fits=not self._is_given(new))
+
+    def _is_given(self, name: str) -> bool:
+        given = self.call.gives
+        return name in given.keywords or name in by_position(self.call.after)[: len(given.positional)]
+
+    def _loses_none(self, old: str, new: str) -> bool:
+        """Return whether the value may be None, which meant "not given", while the new default is a value."""
+        was, now = (
+            next((literal(each.default or UNKNOWN) for each in listed if each.name == name), ...)
+            for listed, name in ((self.call.before, old), (self.call.after, new))
+        )
+        value = (node := self.keywords.get(old)) and syntax.child(node, "value")
+        return was is None and now not in (None, ...) and bool(value and value.type in _MAY_BE_NONE)
 
     def _substituted(self, each: Substitution) -> Trial | None:
         """Put the new argument where the first of the old ones stood."""
@@ -178,7 +192,11 @@ class KeywordMender:
         edits = [self.file.replace(nodes[0], written), *map(self.file.drop_argument, nodes[1:])]
         was_unsafe = is_unsafe(each.old, repr(self.given[each.old]))
         is_allowed = was_unsafe or not is_unsafe(each.new, value)
-        return Trial(f"Pass `{written}` in its place.", edits) if is_allowed else None
+        return (
+            Trial(f"Pass `{written}` in its place.", edits, not self._is_given(each.new))
+            if is_allowed
+            else None
+        )
 
     def _is_like(self, old: str, new: str) -> bool:
         """Return whether the new keyword can take the value, to judge by its default."""

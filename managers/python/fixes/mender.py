@@ -11,6 +11,7 @@ from depbump.api.analysis import AnalysisRequest
 from depbump.records.errors import Unreadable
 
 from ...analysis.replacements import Fix
+from ..code.model.calls import Passed
 from ..code.model.definitions import Event, Module
 from ..code.model.values import definition_of
 from ..code.model.version_pair import VersionPair
@@ -20,7 +21,7 @@ from ..code.rules.removals import Owners
 from ..code.rules.signatures import Call
 from ..code.usage.scan import UsageScan
 from .calls import CallMender
-from .destinations import Destinations
+from .destinations import Destination, Destinations
 from .file_edits import FileEdits
 from .keywords import KeywordMender
 from .messages import deprecation
@@ -104,7 +105,10 @@ class _FileMender:
     def _mended(self, change: Change, event: Event, node: Node | None) -> Change:
         about, fix = change.about, None
         if change.rule in RESHAPED:
-            fix = reshape(change, self.references.file, node) if self.references and node else None
+            is_plain = change.rule != "now-method" or self._needs_only_brackets(event)
+            fix = (
+                reshape(change, self.references.file, node) if self.references and node and is_plain else None
+            )
         elif change.kind == "module-removed":
             fix = self.names.module_fix(change.name, event, node)
         elif isinstance(about, Owners) and change.rule != "read-only":
@@ -112,6 +116,13 @@ class _FileMender:
         elif isinstance(about, Call):
             fix = self._call(change, about, event, node)
         return fix.added_to(change) if fix else change
+
+    def _needs_only_brackets(self, event: Event) -> bool:
+        """Return whether the method that was a property gives its value when it is called with nothing."""
+        new = self.pair.new
+        method = new.member(new.evaluate(event.target)[0], event.name).values[0]
+        fits = Destination("", event.name, method, new).fits([Passed((), {}, False)])
+        return fits is not False and not getattr(definition_of(method), "is_async", False)
 
     def _name(self, change: Change, owners: Owners, event: Event, node: Node | None) -> Change:
         was = self.pair.old.member(owners.old, event.name)

@@ -11,7 +11,7 @@ from ..code.model.definitions import Class, Definition, Function, Module
 from ..code.model.evaluator import Evaluator
 from ..code.model.package import MOST_SEARCHED, PackageModel
 from ..code.model.parsing import words_of
-from ..code.model.terms import Constant
+from ..code.model.terms import UNKNOWN, Constant, literal
 from ..code.model.values import Foreign, Lookup, definition_of
 from ..code.model.version_pair import VersionPair
 from .destinations import is_private, is_shim
@@ -61,13 +61,18 @@ def namesakes(pair: VersionPair, old: Module, name: str) -> Iterator[Replacement
 
 
 def _is_unrelated(old: object, new: object) -> bool:
-    """Return whether two functions of one name have hardly a word of their code in common."""
+    """Return whether two functions of one name differ in a default, or have hardly a word in common."""
     if (
         not (isinstance(old, Function) and isinstance(new, Function))
         or old.module.is_stub
         or new.module.is_stub
     ):
         return False
+    was, now = (
+        {one.name: literal(one.default or UNKNOWN) for one in of.body.parameters} for of in (old, new)
+    )
+    if any(was[name] != now[name] and ... not in (was[name], now[name]) for name in was.keys() & now):
+        return True
     before, after = (set(words_of(each.text)) - {*keyword.kwlist, each.name} for each in (old, new))
     return len(before & after) < LEAST_COMMON * min(len(before), len(after))
 

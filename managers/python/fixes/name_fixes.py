@@ -1,6 +1,7 @@
 """Mends one file's uses of names and modules that are gone or deprecated."""
 
 import ast
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property, partial
@@ -11,8 +12,9 @@ from tree_sitter import Node
 from depbump.records.findings import Edit
 
 from ...analysis.replacements import Fix, Replacement, Trial, advice_in_notes, best_fix
+from ...common import syntax
 from ..code.model.calls import Passed, passed
-from ..code.model.definitions import Event, Module
+from ..code.model.definitions import Class, Event, Module
 from ..code.model.terms import attribute
 from ..code.model.values import Method, is_published
 from ..code.rules.removals import Owners
@@ -30,8 +32,10 @@ from .resemblance import (
     moves_arguments,
     reads_other_constants,
 )
-from .source_file import enclosing
+from .source_file import enclosing, is_assigned, reference
 from .wrappers import RECEIVER
+
+_MATCHES_TYPE = re.compile(r"\b(except|case|isinstance|issubclass|raises|assertRaises\w*|assertIsInstance)\b")
 
 
 class NameMender:
@@ -62,19 +66,40 @@ class NameMender:
         """Return a name's fix. `is_optional` keeps its edits apart from those of the breaks beside it."""
         name = event.name if event.kind != "string" else qualified.rpartition(".")[2]
         candidates = self.names.candidates(f"{qualified.rpartition('.')[0]}.{name}", *owners, message)
-        fix = best_fix(map(partial(self._graded, event), candidates), partial(self._try, owners, event, node))
+        graded = (self._graded(owners, event, node, each) for each in candidates)
+        fix = best_fix(graded, partial(self._try, owners, event, node))
         return fix if is_optional else self._noted(fix, name, node)
 
-    def _graded(self, event: Event, each: Replacement) -> Replacement:
-        """Return a proposal as inexact if the line may get another result than the old function gave."""
+    def _graded(self, owners: Owners, event: Event, node: Node | None, each: Replacement) -> Replacement:
+        """Return a proposal as inexact if the line may get another result than the old name gave."""
+        is_base = each.ground == "forwarder" and isinstance(
+            self.pair.old.member(owners.old, each.old).values[0], Class
+        )
+        if is_base and self._is_matched_against(node):
+            return replace(each, exact=False)  # the base also matches what the class did not
+        if self.references and node and self.references.file.is_on_parameter(node):
+            return replace(
+                each, exact=False
+            )  # one caller's object is the package's, but another's may not be
         if not (isinstance(each, Proposal) and (wrapper := each.wrapper)):
             return each
+        if node and is_assigned(reference(node)):
+            return replace(each, exact=False)  # the evidence is the getter's, and the setter may do more
         new, was = self.pair.new, wrapper.function
         uses_none = wrapper.drops_result and not all(map(self._is_dropped, self._calls_of(event)))
         is_inlined = each.kind == "call" and not each.advised
         home = new.package.module(was.module.name) if is_inlined else None
         is_in_doubt = uses_none or reads_other_constants(wrapper.version, was, new, home)
         return replace(each, exact=False) if is_in_doubt else each
+
+    def _is_matched_against(self, node: Node | None) -> bool:
+        """Return whether a use of the class stands on a line that tests an object's type or catches one."""
+        if not (self.references and node):
+            return False
+        statement, rows = enclosing(node, "import_from_statement"), self.module.text.split("\n")
+        local = self.references.local_name(statement, syntax.text(node)) if statement else ""
+        uses = self.references.file.variables(local) if local else [node]
+        return any(_MATCHES_TYPE.search(rows[syntax.line(each) - 1]) for each in uses)
 
     def _is_dropped(self, call: Event) -> bool:
         line = self.module.text.split("\n")[call.line - 1]
@@ -234,9 +259,12 @@ class NameMender:
         return found
 
     def _in_string(self, event: Event, to: Destination) -> list[Edit]:
-        line = "".join(self.pair.new.tree.written(self.module.path).split("\n")[event.line - 1 : event.line])
+        above, line, *_ = ["", *self.pair.new.tree.written(self.module.path).split("\n"), ""][
+            event.line - 1 :
+        ]
+        is_patched = re.search(r"patch|setattr|delattr", above + line)  # the code may not look it up there
         new = f"{to.module}{':' if ':' in event.name else '.'}{to.path}"
-        is_plain = to.module and to.path and line.count(event.name) == 1 and "patch" not in line
+        is_plain = to.module and to.path and line.count(event.name) == 1 and not is_patched
         return (
             [Edit(self.module.path, event.line, line.index(event.name), event.name, new)] if is_plain else []
         )

@@ -41,21 +41,29 @@ class References:
         for statement, alias, source in sorted(visible, key=lambda each: -len(each[2])):
             is_within = f"{dotted}.".startswith(f"{source}.") and (alias != "*" or dotted != source)
             spelled = (alias + dotted.removeprefix(source)).removeprefix("*.")
-            is_hidden = self.file.is_rebound(spelled.partition(".")[0])
+            is_hidden = self.file.is_rebound(spelled.partition(".")[0]) or self._is_ambiguous(alias)
             if is_within and self._is_loaded(statement, source, to) and not is_hidden:
                 return spelled, []
         if to.module == "builtins":
             return (to.path, []) if self._is_free(first, f"builtins.{first}") else None
-        anchors = [each for each, _, source in visible if self.owns(source) and self.file.starts_line(each)]
+        anchors = [each for each, _, source in visible if self.owns(source) and self.file.is_alone(each)]
         root = to.module.partition(".")[0]
         options = [(dotted, root, root, f"import {to.module}")]
         if first:  # the package's own names are taken one by one, and others keep their module's name
             by_name = to.path, first, f"{to.module}.{first}", f"from {to.module} import {first}"
             options.insert(0 if self.owns(to.module) and root not in sys.stdlib_module_names else 1, by_name)
         for spelled, name, meaning, line in options if anchors else ():
-            if self._is_free(name, meaning):
+            # An import in a function makes the name local, also for the lines above it.
+            function = enclosing(anchors[0], "function_definition") or anchors[0]
+            above = range(function.start_byte, anchors[0].start_byte)
+            is_used_above = any(each.start_byte in above for each in self.file.variables(name))
+            if self._is_free(name, meaning) and not is_used_above:
                 return spelled, [self.file.add_import(anchors[0], line)]
         return None
+
+    def _is_ambiguous(self, alias: str) -> bool:
+        """Return whether the file's imports give a name several meanings, as a fallback does."""
+        return alias != "*" and len({source for _, each, source in self.imports if each == alias}) > 1
 
     def _is_free(self, name: str, meaning: str) -> bool:
         """Return whether a name can be given this meaning, and no line of the file relies on another."""
@@ -72,6 +80,8 @@ class References:
     def rename(self, node: Node, to: Destination, owner: str, sign: str = "") -> list[Edit]:
         """Return the edits that make a read, which ends at this node, get the destination instead."""
         whole = reference(node)
+        if whole != node and self._is_ambiguous(syntax.text(whole).partition(".")[0]):
+            return []
         if to.module in ("", owner) and to.path and whole != node and not sign:
             return [self.file.replace(node, to.path)]
         if not to.module or not (spelled := self.spell(to, node)):
@@ -125,7 +135,7 @@ class References:
                 )
                 can_go = len(listed) > 1 or self.file.delete_line(statement)
                 items[name] = "" if is_needless and can_go else to.module, item
-        found = self.file.reimport(statement, items) if self.file.starts_line(statement) or not edits else []
+        found = self.file.reimport(statement, items) if self.file.is_alone(statement) or not edits else []
         return found + edits if found else []
 
     def imported_at(self, node: Node) -> Node | None:
@@ -142,16 +152,19 @@ class References:
 
     def _is_own(self, name: str) -> bool:
         """Return whether one import alone binds a variable, and no other file can take it from this one."""
-        is_single = sum(alias == name for _, alias, _ in self.imports) == 1
+        binding = [each for each, alias, _ in self.imports if alias == name]
+        is_single = len(binding) == 1 and not _is_in_class(binding[0])
         return is_single and not (self.file.is_rebound(name) or self.is_shared(name))
 
     def is_shared(self, name: str) -> bool:
         """Return whether a string, or another file, may rely on this file to bind a name."""
         texts, stem = self.tree.texts(), self.file.path.removesuffix(".py").rpartition("/")[2]
         others = (texts[path] for path in self.tree.naming([stem]) if path != self.file.path)
-        listed = rf"\*|\([^()]*\b{name}\b|.*\b{name}\b"
-        takes = re.compile(rf"{re.escape(stem)}(\.{name}\b| import ({listed})| as )")
-        return stem == "__init__" or name in self.file.quoted_names or any(map(takes.search, others))
+        listed = rf"\*|\((#.*\n|[^()#])*\b{name}\b|(.*\\\n)*.*\b{name}\b"
+        by_string = rf""",\s*["']{name}["']"""  # as `getattr` and `patch.object` take it
+        takes = re.compile(rf"{re.escape(stem)}(\.{name}\b| +import *({listed})| +as |{by_string})")
+        is_open = stem == "__init__" or any(map(self.file.variables, ("globals", "eval")))
+        return is_open or name in self.file.quoted_names or any(map(takes.search, others))
 
     def move_module(self, node: Node, old: str, new: str) -> list[Edit]:
         """Return the edits of an import of a module that has a new name, and of the reads through it."""
@@ -181,7 +194,11 @@ class References:
             is_kept = any(
                 re.search(rf"(?<!import )(?<!from )\b{re.escape(alias)}\.", edit.new) for edit in edits
             )
-            is_single = len(statement.children_by_field_name("name")) == 1
+            items = statement.children_by_field_name("name")
+            # `import a.b` may be there for what `b` does as it loads.
+            is_single = len(items) == 1 and all(
+                edit.old.startswith(imported_name(items[0])[1] or syntax.text(items[0])) for edit in removing
+            )
             is_unused = not is_kept and len(removing) == len(self.file.variables(alias))
             if removing and self.owns(source) and is_single and is_unused and not self.is_shared(alias):
                 for edit in removing:
@@ -192,4 +209,11 @@ class References:
 def _is_visible(statement: Node, at: Node) -> bool:
     """Return whether an import has run, in a block around the node, by the time that the node does."""
     block = statement.parent
-    return bool(block and statement.start_byte <= at.start_byte < block.end_byte)
+    is_around = block and statement.start_byte <= at.start_byte < block.end_byte
+    return bool(is_around) and not _is_in_class(statement)
+
+
+def _is_in_class(statement: Node) -> bool:
+    """Return whether an import makes an attribute of a class, which its methods do not see as a variable."""
+    scope = enclosing(statement, "class_definition", "function_definition")
+    return bool(scope and scope.type == "class_definition")

@@ -14,8 +14,8 @@ from ..code.model.calls import Passed, by_position
 from ..code.model.definitions import Class, Definition, Function, Module
 from ..code.model.evaluator import Evaluator
 from ..code.model.parsing import words_of
-from ..code.model.terms import UNKNOWN, Constant, literal
-from ..code.model.values import Instance, Method, definition_of, is_published
+from ..code.model.terms import UNKNOWN, Constant, Term, literal
+from ..code.model.values import Foreign, Instance, Method, definition_of, is_published
 from ..code.model.version_pair import VersionPair
 from .destinations import Destination
 from .wrappers import Wrapper
@@ -41,11 +41,12 @@ def is_other_value(was: object, now: object) -> bool:
 
 
 def reads_other_constants(old: Evaluator, was: Definition, new: Evaluator, home: Module | None) -> bool:
-    """Return whether a definition names a constant of its module that has another value in `home`."""
+    """Return whether a definition names a constant or an import that has another value in `home`."""
     for name in set(words_of(was.text)) & (was.module.scope.names.keys() - {was.name}) if home else ():
         values = old.member(was.module, name).values[0], new.member(home, name).values[0]
         written = ("".join(each.assignments.get(name, "").split()) for each in (was.module, home) if each)
-        if is_other_value(*values) or len(set(written) - {""}) > 1:
+        imported = {each.name for each in values if isinstance(each, Foreign)}
+        if is_other_value(*values) or len(imported) > 1 or len(set(written) - {""}) > 1:
             return True
     return False
 
@@ -56,15 +57,14 @@ def binds_alike(wrapper: Wrapper, to: Destination, calls: list[Passed]) -> bool:
     With no call to go by, any of its arguments may be passed by position, or left out.
     """
     places = by_position(to.parameters or [])
-    own = {each.name: literal(each.default or UNKNOWN) for each in wrapper.function.body.parameters}
-    theirs = {each.name: literal(each.default or UNKNOWN) for each in to.parameters or []}
+    own = {each.name: each.default for each in wrapper.function.body.parameters}
+    theirs = {each.name: each.default for each in to.parameters or []}
     positional = [each for each in by_position(wrapper.function.body.parameters) if each != wrapper.receiver]
     for name, place in wrapper.places_in(to.dotted.rpartition(".")[2]).items():
         reached = places[place] if isinstance(place, int) and place < len(places) else place
         at = positional.index(name) if name in positional else -1
         fits_by_position = at == place or places[at : at + 1] == [reached]
-        default = theirs.get(str(reached), ...)
-        fits_left_out = own[name] is ... or repr(own[name]) == repr(None if default is ... else default)
+        fits_left_out = _is_same_default(own[name], theirs.get(str(reached)))
         if not calls and not (fits_left_out and (fits_by_position or at < 0)):
             return False
         for call in calls:
@@ -75,6 +75,14 @@ def binds_alike(wrapper: Wrapper, to: Destination, calls: list[Passed]) -> bool:
             if not fits:
                 return False
     return True
+
+
+def _is_same_default(own: Term | None, theirs: Term | None) -> bool:
+    """Return whether the other default can stand for a function's own, if that has one."""
+    value, other = (literal(each or UNKNOWN) for each in (own, theirs))
+    if value is ...:  # such as a sentinel or a type, for which no literal stands
+        return own is None or (theirs is not None and other is ...)
+    return repr(value) == repr(None if other is ... else other)
 
 
 def is_same_function(pair: VersionPair, wrapper: Wrapper, to: Destination) -> bool:

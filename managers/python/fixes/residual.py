@@ -6,7 +6,7 @@ warnings by nothing. A check that may fail stays, as it may be what protects the
 
 import ast
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from ..code.model.definitions import FunctionNode
 from ..code.model.expressions import strings
@@ -15,6 +15,7 @@ Variables = dict[str, ast.expr]
 LARGEST_VALUE = 60
 """Nodes of an expression that is still put in place of its variable."""
 _NO_WORK = re.compile(r"(?i)warn|deprecat|simplefilter")
+_SILENCES = re.compile(r"(disable|ignore|suppress|reset)_?warnings\(|filter(warnings)?\('(ignore|error)'")
 
 
 class Specialiser:
@@ -28,7 +29,7 @@ class Specialiser:
     def __init__(self, given: Mapping[str, object], sentinels: frozenset[str] | None = None) -> None:
         self.given, self.sentinels = given, sentinels
         self.calls: list[ast.expr] = []
-        """Those whose results went into variables."""
+        """Those that the assignments to variables ran."""
 
     def run(self, function: FunctionNode, variables: Variables) -> list[ast.stmt]:
         return self._block(function.body, dict(variables))
@@ -45,7 +46,7 @@ class Specialiser:
         match node:
             case _ if does_no_work(node):
                 return []
-            case ast.With([ast.withitem(manager)], body) if _NO_WORK.search(ast.unparse(manager)):
+            case ast.With([ast.withitem(manager)], body) if _only_warns(manager):
                 return self._block(body, variables)
             case ast.Assert(test) if self._truth(self.value(test, variables)):
                 return []
@@ -53,7 +54,7 @@ class Specialiser:
                 return self._branches(node, variables)
             case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, ast.expr() as value):
                 variables[name] = value = self.value(value, variables)
-                self.calls += [value] if isinstance(value, ast.Call) else []
+                self.calls += calls_as_run(value)
                 is_kept = _size(value) > LARGEST_VALUE or isinstance(value, ast.List | ast.Dict | ast.Set)
                 return _stored([name], variables) if is_kept else []
             case ast.Assign([ast.Subscript(ast.Name(name), ast.Constant(key))], value) if (
@@ -185,7 +186,9 @@ class Specialiser:
     def _equal(self, left: ast.expr, right: ast.expr) -> bool | None:
         values = self._literal(left), self._literal(right)
         if ... not in values:
-            return values[0] == values[1] and type(values[0]) is type(values[1])
+            if values[0] == values[1] and type(values[0]) is not type(values[1]):
+                return None  # 1.0 equals 1, but is not 1
+            return values[0] == values[1]
         if isinstance(left, ast.Name | ast.Attribute) and _same(left, right):
             return True
         if self.sentinels is None:
@@ -200,15 +203,27 @@ def does_no_work(statement: ast.stmt) -> bool:
     match statement:
         case ast.Expr(value=ast.Constant()) | ast.Import() | ast.ImportFrom() | ast.Pass():
             return True
-        case ast.Assign(targets=[ast.Name("msg" | "message")], value=value):
-            return isinstance(value, ast.Constant | ast.JoinedStr | ast.BinOp) and " " in "".join(
-                strings(value)
-            )
-        case ast.AugAssign(target=ast.Name("msg" | "message"), value=ast.Constant()):
-            return True
-        case ast.Expr(value=ast.Call(func=callee)):
-            return bool(_NO_WORK.search(ast.unparse(callee)))
+        case ast.Assign([ast.Name("msg" | "message" as name)], value) | ast.AugAssign(
+            ast.Name("msg" | "message" as name), _, ast.Constant() as value
+        ):
+            is_text = isinstance(value, ast.Constant | ast.JoinedStr | ast.BinOp)
+            is_own = any(isinstance(each, ast.Name) and each.id == name for each in ast.walk(value))
+            return is_text and not is_own and bool(re.search(r"\S \S", "_".join(["", *strings(value), ""])))
+        case ast.Expr(value=ast.Call() as call):
+            return _only_warns(call)
     return False
+
+
+def _only_warns(node: ast.expr) -> bool:
+    callee = ast.unparse(getattr(node, "func", node))
+    return bool(_NO_WORK.search(callee)) and not _SILENCES.search(ast.unparse(node))
+
+
+def calls_as_run(node: ast.AST) -> Iterator[ast.Call]:
+    """Yield the calls of an expression in the order in which they run."""
+    for each in ast.iter_child_nodes(node):
+        yield from calls_as_run(each)
+    yield from [node] if isinstance(node, ast.Call) else ()
 
 
 def spelled(statements: list[ast.stmt]) -> list[str]:

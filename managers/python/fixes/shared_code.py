@@ -31,7 +31,13 @@ def _of_classes(old: Class, new: Class) -> float:
     )
     bases = ([base.data for base in of.bases] for of in (old, new))
     is_same_kind = next(bases) == next(bases) and old.scope.names.keys() == new.scope.names.keys()
+    is_same_kind &= _attributes(old) == _attributes(new)
     return min(share / len(before), 1 if is_same_kind else NEARLY_ALL)
+
+
+def _attributes(of: Class) -> list[str]:
+    written = (of.module.assignments.get(f"{of.inner}.{name}", "") for name in sorted(of.scope.names))
+    return ["".join(each.split()) for each in written]
 
 
 def _of_functions(old: Function, new: Function) -> float:

@@ -23,6 +23,7 @@ _BINDS_NAME = frozenset(
     "assignment augmented_assignment for_statement for_in_clause function_definition class_definition"
     " default_parameter typed_default_parameter named_expression".split()
 )
+_LINE_END = re.compile(rb"[ \t]*(#.*)?(\n|$)")
 _LISTS_NAMES = frozenset(
     "parameters lambda_parameters typed_parameter pattern_list tuple_pattern list_pattern as_pattern_target"
     " global_statement list_splat_pattern dictionary_splat_pattern dotted_name aliased_import".split()
@@ -71,13 +72,27 @@ class SourceFile:
             for node, parent in parents
         )
 
+    def is_on_parameter(self, member: Node) -> bool:
+        """Return whether a member is read from an untyped parameter of a function with several callers."""
+        function, owner = enclosing(member, "function_definition"), syntax.child(reference(member), "object")
+        if not (function and owner and (listed := syntax.child(function, "parameters"))):
+            return False
+        untyped = set(map(syntax.text, listed.named_children)) - {"self", "cls"}
+        return (
+            syntax.text(owner) in untyped and len(self.named(syntax.text(syntax.child(function, "name")))) > 2
+        )
+
     @cached_property
     def quoted_names(self) -> set[str]:
-        """The words of the strings that may be code: annotations, `__all__`, dotted names and doctests."""
+        """The words of the strings that may be code: annotations, `__all__`, dotted names and doctests.
+
+        Type comments count as strings.
+        """
         strings = map(
             syntax.text, syntax.captures("python", "(string_content) @found", self.root).get("found", [])
         )
-        code = (each for each in strings if ">>> " in each or not re.search(r"\w \w", each))
+        code = [each for each in strings if ">>> " in each or not re.search(r"\w \w", each)]
+        code += re.findall(r"# type:(?! *ignore)(.*)", self.lines.text)
         return {word for each in code for word in re.findall(r"(?<![\w./-])\w+", each)}
 
     def imports(self) -> Iterator[tuple[Node, str, str]]:
@@ -94,8 +109,8 @@ class SourceFile:
             if any(child.type == "wildcard_import" for child in statement.children):
                 yield statement, "*", source
 
-    def replace(self, first: Node, new: str, last: Node | None = None) -> Edit:
-        return self.between(first.start_byte, (last or first).end_byte, new)
+    def replace(self, node: Node, new: str) -> Edit:
+        return self.between(start_of(node), node.end_byte, new)
 
     def between(self, start: int, end: int, new: str) -> Edit:
         """Return the edit of the text between two byte offsets."""
@@ -126,6 +141,10 @@ class SourceFile:
     def starts_line(self, statement: Node) -> bool:
         return not self._indent(statement).strip()
 
+    def is_alone(self, statement: Node) -> bool:
+        """Return whether a statement shares its lines with no other, so that one can be added below it."""
+        return self.starts_line(statement) and bool(_LINE_END.match(self._bytes, statement.end_byte))
+
     def _indent(self, node: Node) -> str:
         return self._bytes[node.start_byte - node.start_point[1] : node.start_byte].decode()
 
@@ -135,8 +154,8 @@ class SourceFile:
         block = statement.parent.named_children if statement.parent else []
         others = (each for each in block if each.type not in (*IMPORTS, "comment"))
         is_spare = self.starts_line(statement) and (start == statement.start_byte or any(others))
-        rest = re.match(rb" *(#.*)?\n", self._bytes[end : end + 200])
-        return [self.between(start, end + rest.end(), "")] if is_spare and rest else []
+        rest = _LINE_END.match(self._bytes, end)
+        return [self.between(start, rest.end(), "")] if is_spare and rest and rest[2] else []
 
     def without(self, item: Node) -> tuple[int, int]:
         """Return the bytes that go with an item of a list, which include its comma."""
@@ -166,7 +185,7 @@ class SourceFile:
         for home, item_text in wanted:
             if home and home != kept:
                 added.setdefault(home, []).append(item_text)
-        if added and not self.starts_line(statement):
+        if added and not self.is_alone(statement):
             return []
         edits = [self.replace(source, kept)]
         edits += [
@@ -219,6 +238,14 @@ def reference(identifier: Node) -> Node:
     """Return the whole of the dotted name that ends with this identifier."""
     parent = identifier.parent
     return parent if parent and syntax.child(parent, "attribute") == identifier else identifier
+
+
+def start_of(node: Node) -> int:
+    """Return the byte at which an expression starts. In `[*a.b()]`, the grammar takes the star for `a`'s."""
+    is_chain = node.type in ("attribute", "call", "subscript", "list_splat", "dictionary_splat")
+    if not (is_chain and syntax.text(node).startswith("*")):
+        return node.start_byte
+    return start_of(node.named_children[0])
 
 
 def is_assigned(node: Node) -> bool:

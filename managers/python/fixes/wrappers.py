@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from itertools import takewhile
 from typing import Self
 
@@ -11,7 +11,7 @@ from ..code.model.evaluator import Evaluator
 from ..code.model.expressions import last_name
 from ..code.model.linking import Linker
 from ..code.model.parsing import parse_function
-from .residual import Specialiser, Variables, does_no_work, keyword_dict
+from .residual import Specialiser, Variables, calls_as_run, does_no_work, keyword_dict
 
 RECEIVER = "_0_"
 """The placeholder for the object that a method is called on. The arguments' are numbered from 1."""
@@ -87,10 +87,8 @@ class Wrapper:
             return None
         specialiser = Specialiser(literals)
         result = _result(self.node, specialiser.run(self.node, variables))
-        calls = list(_calls_as_run(result)) if result else []
-        keeps_order = [each for each in calls if each in specialiser.calls] == [
-            *dict.fromkeys(specialiser.calls)
-        ]
+        calls, earlier = list(calls_as_run(result)) if result else [], [*dict.fromkeys(specialiser.calls)]
+        keeps_order = calls[: len(earlier)] == earlier
         return self._constructed(result) if result and keeps_order and len(calls) == len(set(calls)) else None
 
     def _constructed(self, result: ast.expr) -> ast.expr | None:
@@ -190,12 +188,6 @@ def bound(node: FunctionNode, receiver: str, arguments: Mapping[str, str]) -> Va
     found |= {given.vararg.arg: ast.Tuple(positional[len(places) :], ast.Load())} if given.vararg else {}
     found |= {given.kwarg.arg: keyword_dict(dict(keywords.items()))} if given.kwarg else {}
     return found if names <= found.keys() else None
-
-
-def _calls_as_run(node: ast.AST) -> Iterator[ast.Call]:
-    for each in ast.iter_child_nodes(node):
-        yield from _calls_as_run(each)
-    yield from [node] if isinstance(node, ast.Call) else ()
 
 
 def _passes_through(decorator: object) -> bool:

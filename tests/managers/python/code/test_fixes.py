@@ -13,6 +13,10 @@ LOADS = "class Loader: pass\nclass FullLoader: pass\nclass SafeLoader: pass\ncla
 CALLS = "import demo\ndemo.a(y)"
 ALIAS = "def b(): pass\na = b", "def b(): pass"
 
+LENT = "from json import dumps\nk = 1", "k = 1"
+METHOD_ALIAS = "class A:\n    def b(self): pass\n    a = b", "class A:\n    def b(self): pass"
+PROPERTY = "class A:\n    @property\n    def n(self): pass"
+
 PROVEN = {
     "attribute of a standard class": (
         {INIT: "", "demo/timezone.py": "import datetime\nutc = datetime.timezone.utc\nnow = 1"},
@@ -377,8 +381,65 @@ PROVEN = {
             f"from demo import a\n{use}\na()",
             f"from demo import b as a\n{use}\na()",
         )
-        for use in ("from mine import *\nb()", "[b, c] = x", "x: 'a | None'", "'Try it: >>> a()'")
+        for use in (
+            "from mine import *\nb()",
+            "[b, c] = x",
+            "x: 'a | None'",
+            "'Try it: >>> a()'",
+            "x = 1  # type: a",
+            "globals()[x]()",
+        )
     },
+    "an import in a class": (
+        *ALIAS,
+        "class K:\n    from demo import a\nK.a()",
+        "class K:\n    from demo import b as a\nK.a()",
+    ),
+    "a module that only a class imports": (
+        *LENT,
+        "import demo\nclass K:\n    import json\n    def f(self): demo.dumps(demo.k)",
+        "import demo\nimport json\nclass K:\n    import json\n    def f(self): json.dumps(demo.k)",
+    ),
+    "a module's name that another import takes": (
+        *LENT,
+        "import json, demo\nimport yaml as json\ndemo.dumps(demo.k)",
+        "import json, demo\nfrom json import dumps\nimport yaml as json\ndumps(demo.k)",
+    ),
+    "an import that would hide a name above it": (
+        "from os.path import join\nk = 1",
+        "k = 1",
+        "import os\ndef f():\n    os.sep\n    import demo\n    demo.join(demo.k)",
+        "import os\ndef f():\n    os.sep\n    import demo\n    from os.path import join\n    join(demo.k)",
+    ),
+    "a submodule that may be imported for its effect": (
+        {INIT: "from builtins import float", "demo/sub.py": ""},
+        {INIT: "", "demo/sub.py": ""},
+        "import demo.sub\ndemo.float(1)",
+        "import demo.sub\nfloat(1)",
+    ),
+    "a call that is unpacked": (
+        WARNS.format("return b(x, n=2)"),
+        B,
+        "import demo\n[*demo.a(1)]",
+        "import demo\n[*demo.b(1, n=2)]",
+    ),
+    "a name that is unpacked": (
+        *LENT,
+        "import demo, json\n[*demo.dumps(1)]",
+        "import demo, json\n[*json.dumps(1)]",
+    ),
+    "a parameter that is called a message": (
+        "def a(message):\n    message = 'To you: ' + message\n    return b(message)\n" + B,
+        B,
+        CALLS,
+        "import demo\ndemo.b('To you: ' + y)",
+    ),
+    "a forwarder whose default is no literal": (
+        "def a(x, n={}): return b(x, n)\n" + B,
+        B,
+        CALLS,
+        "import demo\ndemo.b(y, {})",
+    ),
     "an import that an annotation needs": (
         "from builtins import float\nK = 1",
         "K = 1",
@@ -414,6 +475,46 @@ LIKELY = {
         )
         for call in ("b(x)", "b(x, n=2)")
     },
+    "the same body over another import": (
+        "from hashlib import md5 as h\ndef a(x): return h(x).y",
+        "from hashlib import sha1 as h\ndef b(x): return h(x).y",
+        CALLS,
+        "import demo\ndemo.b(y)",
+    ),
+    "the same methods over another attribute": (
+        "class F:\n    n = 1\n    def a(self): return self.x\n    def b(self): return self.y",
+        "class E:\n    n = 2\n    def a(self): return self.x\n    def b(self): return self.y",
+        "from demo import F",
+        "from demo import E",
+    ),
+    "a namesake that moved and has another default": (
+        {INIT: "", "demo/m.py": "def f(x, n=1): return x.go(n)"},
+        {INIT: "", "demo/m.py": "", "demo/k.py": "def f(x, n=2): return x.go(n)"},
+        "from demo.m import f",
+        "from demo.k import f",
+    ),
+    "a base that matches more": (
+        *PROVEN["subclass that only warns"][:2],
+        "import demo\nisinstance(x, demo.A)",
+        "import demo\nisinstance(x, demo.B)",
+    ),
+    "a property whose setter may do more": (
+        "class A:\n    b = 1\n    @property\n    def a(self): return self.b",
+        "class A:\n    b = 1",
+        "import demo\ndemo.A().a += 1",
+        "import demo\ndemo.A().b += 1",
+    ),
+    "a parameter that others pass too": (
+        *METHOD_ALIAS,
+        "import demo\ndef run(o): o.a()\nrun(demo.A())\nrun(other())",
+        "import demo\ndef run(o): o.b()\nrun(demo.A())\nrun(other())",
+    ),
+    "a None that the old body replaced": (
+        "def f(n=None):\n    n = n or 5\n    g(n)",
+        "def f(n): g(n)",
+        "import demo\ndemo.f()",
+        "import demo\ndemo.f(n=None)",
+    ),
     "a namesake with other code": (
         {INIT: "", "demo/csv.py": "def load(f): return f.read().split(',')"},
         {INIT: "", "demo/csv.py": "", "demo/image.py": "def load(path): return Image(path).decode()"},
@@ -659,6 +760,41 @@ UNEDITED = {
 }
 
 
+WRAPS = "def a(x):\n    {}\n" + B
+HANDS_OVER = "def f(c={0}, a=None):\n    if a is not None: c = a\n    g(c)"
+WOULD_BE_WRONG = [
+    (PROPERTY, "class A:\n    async def n(self): pass", "import demo\nx = demo.A().n"),
+    (PROPERTY, "class A:\n    def n(self, k): pass", "import demo\nx = demo.A().n"),
+    (*LENT, "import demo; demo.dumps(demo.k)"),
+    (*ALIAS, "try:\n    import demo as m\nexcept ImportError:\n    import mine as m\nm.a()"),
+    (*ALIAS, "mock.patch(\n    'demo.a'\n)"),
+    (*ALIAS, "mp.setattr('demo.a', 1)"),
+    ("def f(a, b): pass", "def f(a, *, b): pass", "import demo\ndemo.f(1, y := 2)"),
+    ("def f(x, a=1): g(x)", "def f(x): g(x)", "import demo\ndemo.f(1  # c\n , a=2)"),
+    (HANDS_OVER.format(None), "def f(c=None): g(c)", "import demo\ndemo.f(1, a=x)"),
+    (HANDS_OVER.format(5), "def f(c=5): g(c)", "import demo\ndemo.f(a=x)"),
+    (WRAPS.format("return b(x, x)"), B, "import demo\ndemo.a([])"),
+    (WRAPS.format("return {'k': b(x)}"), B, "import demo\nf'{demo.a(1)}'"),
+    (WRAPS.format("return b(0) if x == 1 else b(x, 2)"), B, "import demo\ndemo.a(1.0)"),
+    *(
+        (WRAPS.format(body), B, CALLS)
+        for body in [
+            "return b(x, globals())",
+            "return b(x, __name__)",
+            "x.disable_warnings(); return b(x)",
+            "simplefilter('ignore'); return b(x)",
+            "y = x.pop() + 1; return b(x)",
+            "y = x.pop().k; return b(x.pop(), y)",
+        ]
+    ),
+    (
+        "class A:\n    @classmethod\n    def a(cls, x): return cls(x, 1)",
+        "class A: pass",
+        "import demo\ndemo.A().a(1)",
+    ),
+]
+
+
 def edited(code, edits):
     lines, limit = Lines(code), len(code)
     for edit in sorted(set(edits), reverse=True):
@@ -689,6 +825,21 @@ def test_the_rest_gets_only_advice_that_holds(compare, name):
     old, new, code, fix = UNEDITED[name]
     [found] = compare(old, new, code).observations
     assert (found.fix, found.edits, found.likely_edits) == (fix, [], [])
+
+
+@pytest.mark.parametrize(("old", "new", "code"), WOULD_BE_WRONG)
+def test_an_edit_that_would_change_the_meaning_or_not_parse_is_not_offered(compare, old, new, code):
+    [found] = compare(old, new, code).observations
+    assert found.edits + found.likely_edits == []
+
+
+@pytest.mark.parametrize(
+    "other",
+    ["import app\npatch.object(app, 'a')", "from app import x, \\\n a", "from app import (x, # (y)\n a)"],
+)
+def test_a_name_that_another_file_takes_stays(compare, other):
+    [found] = compare(*ALIAS, {"app.py": "from demo import a", "other.py": other}).observations[:1]
+    assert edited("from demo import a", found.edits) == "from demo import b as a"
 
 
 def test_an_import_stays_while_a_deprecated_use_may(compare):
