@@ -249,7 +249,7 @@ def _finding_text(finding: Finding) -> str:
 
 def _fate(body: BodyDiff) -> str:
     if body.status == "changed":
-        return "it reaches changes in " + join_names(
+        return body.reason or "it reaches changes in " + join_names(
             (".".join(one.name.split(".")[-2:]) for one in body.changed), 4
         )
     if body.status == "identical":

@@ -86,7 +86,7 @@ class BodyDiff(Struct, kw_only=True, omit_defaults=True):
     dependencies: list[str] = []
     """The other packages that the reached code imports, by their own names or their modules'; "*" for any."""
     reason: str = ""
-    """Why it is `unread`, such as "it is compiled"."""
+    """Why it is `unread`, such as "it is compiled", or `changed` with no definition to name."""
 
 
 class Gap(Struct, frozen=True, order=True, omit_defaults=True):

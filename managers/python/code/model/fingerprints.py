@@ -17,6 +17,8 @@ Chain = tuple[str, ...]
 _IGNORED_FIELDS = frozenset(["ctx", "kind", "type_comment", "type_params"])
 _SELECTS_BY_NAME = {"getattr": 1, "hasattr": 1, "methodcaller": 0, "attrgetter": 0, "__getattribute__": -1}
 """Functions that look a member up, each with the position of the argument that names it."""
+_DOTTED = ast.Name, ast.Attribute
+_PATH = re.compile(r"[\w/*{}%-]*\.[\w.:/-]+")
 _SEES_LOCALS = re.compile(r"(locals|vars|eval|exec)\(| class ")
 
 
@@ -63,6 +65,10 @@ class Fingerprint:
         self.selects: set[str] = set()
         """The members that it looks up on anything but a dotted name."""
         self.imports: list[Import] = []
+        self.strings: set[str] = set()
+        """The strings that may name a module or a file."""
+        self.handed: set[tuple[Chain, Chain]] = set()
+        """Each dotted name that is an argument, after the one that is called with it."""
         self.stored: set[str] = set()
         self.declared: set[str] = set()
         """The parameters and globals, whose names are not the code's own to choose."""
@@ -93,6 +99,12 @@ class Fingerprint:
                 self.chains |= inner.chains
                 self.selects |= inner.selects
                 self.imports += inner.imports
+                self.strings |= inner.strings
+                self.handed |= inner.handed
+            case ast.Constant(value):
+                self.tokens.append(repr(value))
+                if isinstance(value, str) and _PATH.fullmatch(value):
+                    self.strings.add(value)
             case ast.AST():
                 self._fields(node)
             case _:
@@ -127,6 +139,10 @@ class Fingerprint:
             self.imports += imports_of(node)
         elif isinstance(node, ast.Call):
             self._lookup(node)
+            given = (*node.args, *(each.value for each in node.keywords))
+            self.handed.update(
+                (chain_of(node.func), chain_of(each)) for each in given if isinstance(each, _DOTTED)
+            )
         elif isinstance(node, (ast.arg, ast.Global)):
             self.declared.update([node.arg] if isinstance(node, ast.arg) else node.names)
         elif isinstance(node, ast.MatchClass):

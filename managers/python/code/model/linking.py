@@ -18,8 +18,8 @@ from .module_index import DEFINITIONS, ModuleIndex, Statement
 from .package import PackageModel
 
 _PURE = re.compile(
-    r"(builtins\.(?!(set|del)attr|exec|eval|print|open|next|globals|locals|vars|__import__)\w+|logging\.getLogger"
-    r"|(abc|collections|contextlib|dataclasses|datetime|decimal|enum|functools|itertools|math|operator|os\.path"
+    r"(builtins\.(?!(set|del)attr|exec|eval|print|open|next|map|globals|locals|vars|__import__)\w+|logging\.getLogger"
+    r"|(abc|collections|contextlib|dataclasses|datetime|decimal|enum|functools|itertools|math|operator(?!\.(set|del))|os\.path"
     r"|pathlib|re|string|struct|threading|types|typing|typing_extensions|weakref)\.[\w.]+)"
 )
 """Callables that make a value and change nothing else."""
@@ -109,6 +109,10 @@ class Linker:
             if statements or sources:
                 return here
         return self.attribute(inner, here.rest) if self.package.has(inner) else here
+
+    def binds(self, link: Link) -> bool:
+        index = self.index(link.module)
+        return not index or link.name in index.bindings
 
     def stars(self, module: str) -> list[str]:
         """Return the modules whose names it imports with `*`."""

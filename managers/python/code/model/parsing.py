@@ -104,7 +104,7 @@ def parse_function(text: str) -> ast.FunctionDef | ast.AsyncFunctionDef:
 
 
 def without_long_strings(text: str) -> str:
-    """Empty the docstrings, and leave a checksum of huge literals and of long strings that hold no code.
+    """Leave only a checksum of docstrings, of huge literals and of long strings that hold no code.
 
     Lines keep their numbers.
     """
@@ -112,13 +112,13 @@ def without_long_strings(text: str) -> str:
     pieces, done = [], 0
     for start, end in _long_strings(text):
         before = text[done:start]
-        lead, _, indent = before.rpartition("\n")
         string, breaks = text[start:end], "\n" * text.count("\n", start, end)
-        if indent.strip() in ("", "r", "u") and _stands_alone(text, done + len(lead), end):
-            string = f'"""{breaks}{_BEYOND_ANY_INDENT}"""'
-        elif "import " in string or ("{" in string and re.search(r"(?i)\b(r?[ft]|[ft]r)$", before[-3:])):
+        lead, _, indent = before.rpartition("\n")
+        is_docstring = indent.strip() in ("", "r", "u") and _stands_alone(text, done + len(lead), end)
+        is_format = "{" in string and re.search(r"(?i)\b(r?[ft]|[ft]r)$", before[-3:])
+        if not is_docstring and ("import " in string or is_format):
             string = string.replace("\n", _INSIDE_STRING)
-        elif breaks:
+        elif is_docstring or breaks:
             string = f'"""{zlib.crc32(string.encode(errors="replace"))}{breaks}{_BEYOND_ANY_INDENT}"""'
         pieces += [before, string]
         done = end
@@ -132,7 +132,7 @@ def _without_data(match: re.Match[str]) -> str:
 
 
 def _stands_alone(text: str, line_end_before: int, end: int) -> bool:
-    """Return whether a string that starts a line is a statement, rather than a part of an expression."""
+    """Return whether a string that starts a line looks like a statement of its own."""
     last = text[max(0, line_end_before - 200) : line_end_before].rstrip()[-1:]
     return last not in tuple("([{,\\=+%") and not _GOES_ON.match(text, end)
 

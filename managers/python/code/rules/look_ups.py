@@ -12,22 +12,31 @@ from ..model.version_pair import VersionPair
 from ..usage.current import CurrentUsage
 from .bodies import Reach, compare_bodies
 
+_UNNAMED = "a method or module that the repo does not name may differ, and other code could call it"
+
 
 def with_look_ups(
     cache: Cache, pair: VersionPair, reach: Reach, usage: CurrentUsage, bodies: list[BodyDiff]
 ) -> list[BodyDiff]:
-    """Return the bodies, less those that a look at the version or a computed name puts in doubt."""
+    """Return the bodies, less those that a look at the version or an unnamed method puts in doubt."""
     # The comparison passes over the package's own version, since each release has another.
     doubts = {name: "it is the package's version" for name in reach.named if _is_version(pair, name)}
-    relied_on = {ON_IMPORT, *reach.relied_on}
-    if not doubts and all(each.status == "identical" for each in bodies if each.use in relied_on):
-        doubts[ON_IMPORT] = _computed(cache, pair, reach, usage)
-    return [
-        replace(each, status="unread", reason=reason)
-        if each.status == "identical" and (reason := doubts.get(each.use))
+    if path := next(filter(usage.covers, usage.code.look_ups.of_versions().get(usage.name, ())), None):
+        doubts[ON_IMPORT] = f"{path} asks for the package's version"
+    bodies = [
+        replace(each, status="unread", reason=doubts[each.use])
+        if each.use in doubts and each.status == "identical"
         else each
         for each in bodies
     ]
+    relied_on = {ON_IMPORT, *reach.relied_on}
+    is_same = all(each.status == "identical" for each in bodies if each.use in relied_on)
+    # All methods count already for a dependent, and it loads only what the repo names to it.
+    return (
+        _with_every_method(cache, pair, reach, usage)
+        if is_same and not usage.code.tree.is_archive
+        else bodies
+    )
 
 
 def _is_version(pair: VersionPair, name: str) -> bool:
@@ -35,17 +44,15 @@ def _is_version(pair: VersionPair, name: str) -> bool:
     return bool(VERSION_NAME.fullmatch(last)) and pair.old.package.has(module)
 
 
-def _computed(cache: Cache, pair: VersionPair, reach: Reach, usage: CurrentUsage) -> str:
-    """Return how a file may get at something that differs, or "" if none can."""
-    look_ups, covers = usage.code.look_ups, usage.covers
-    if path := next(filter(covers, look_ups.of_versions().get(usage.name, ())), None):
-        return f"{path} asks for the package's version"
-    if usage.code.tree.is_archive:  # all methods count already, and it loads only what the repo names to it
-        return ""
-    if path := next(filter(covers, look_ups.of_any_module()), None):
+def _with_every_method(cache: Cache, pair: VersionPair, reach: Reach, usage: CurrentUsage) -> list[BodyDiff]:
+    """Compare again, as code that was not read may call any method: a framework, a template, a look-up.
+
+    What differs is not named, or a note on a method that nothing names would be put to the reader.
+    """
+    if any(map(usage.covers, usage.code.look_ups.of_any_module())):
         reach = replace(reach, more=[*reach.more, WHOLE_PACKAGE])
-    elif not (path := next(filter(covers, look_ups.of_any_member()), None)):
-        return ""
     wider = compare_bodies(cache, pair, reach, {EVERY_MEMBER}, verdict_only=True)
-    is_same = all(each.status == "identical" for each in wider)
-    return "" if is_same else f"{path} computes a name, by which it may reach code that differs"
+    return [
+        each if each.status == "identical" else BodyDiff(use=each.use, status="changed", reason=_UNNAMED)
+        for each in wider
+    ]

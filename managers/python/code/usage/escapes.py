@@ -3,8 +3,8 @@
 import re
 
 from ....analysis.bodies import EVERY_MEMBER
-from ..model.call_graph import ALL_NAMES, WHOLE_PACKAGE, Key
-from ..model.definitions import Event, Module
+from ..model.call_graph import ALL_NAMES, ANNOTATED, WHOLE_PACKAGE, Key
+from ..model.definitions import Event, Function, Module
 from ..model.evaluator import Evaluator
 from ..model.linking import is_standard
 from ..model.terms import literal
@@ -50,9 +50,11 @@ def indirect_reach(scan: UsageScan) -> tuple[set[Key], set[str]]:
         named = (each for each in terms if each.op in ("module", "attribute") and not each.open)
         modules = (value for each in named for value in evaluator.evaluate(each) if isinstance(value, Module))
         keys.update((each.name, ALL_NAMES) for each in modules if each.published)
-        if EVERY_MEMBER not in members and _may_call_anything(evaluator, event):
-            classes = (class_of(value) for each in terms for value in evaluator.evaluate(each))
-            members.update(EVERY_MEMBER for each in classes if evaluator.extends_package(each))
+        if _may_call_anything(evaluator, event):
+            values = [value for each in terms for value in evaluator.evaluate(each)]
+            members.update(EVERY_MEMBER for each in values if evaluator.extends_package(class_of(each)))
+            functions = (each for each in values if isinstance(each, Function) and each.module.published)
+            keys.update((each.module.name, each.name + ANNOTATED) for each in functions if not each.owner)
     return keys, members
 
 

@@ -7,11 +7,6 @@ from depbump.system.workers import once
 from ...versions import canonical
 from ..model.source_tree import SourceTree
 
-_COMPUTED = r"""\s*+(?!["'][\w.]+["']\s*[,)])"""
-_ANY_MEMBER = re.compile(
-    rf"getattr\(\s*+(?!self,|cls,)(?>(?:[^(),]|\([^()]*\))+),{_COMPUTED}|(?:methodcaller|attrgetter)\({_COMPUTED}"
-)
-"""`self` is left out: a class that extends one of the package's is read in full."""
 _LOADERS = "import_module", "import_string", "__import__", "resolve_name", "run_module", "pydoc.locate"
 _ANY_MODULE = re.compile(
     rf"""(?:{"|".join(_LOADERS)})\(\s*+(?!f?["'][\w.])"""
@@ -21,15 +16,10 @@ _VERSION = re.compile(r"""(?:version|istribution)\(\s*["']([\w.-]+)["']""")
 
 
 class LookUps:
-    """Searches the whole tree once, and only when an upgrade would otherwise be unchanged."""
+    """Searches the whole tree once, for all packages."""
 
     def __init__(self, tree: SourceTree) -> None:
         self.tree = tree
-
-    @once
-    def of_any_member(self) -> list[str]:
-        """Return the files that take a member by a computed name, from an object of any origin."""
-        return self._with(_ANY_MEMBER, "getattr(", "methodcaller(", "attrgetter(")
 
     @once
     def of_any_module(self) -> list[str]:

@@ -16,7 +16,9 @@ SAME = {
     "annotations": "def f(a«|: Big») «|-> int»:\n    b«|: int» = 1\nclass Big:\n    n = «1|2»",
     "another function": "def f(a): pass\ndef g(): return «1|2»",
     "another constant": "import re\nA = re.compile(«'a'|'b'»)\ndef f(a): pass",
-    "a method that nothing names": MADE.format("", "unused"),
+    "a class that nothing names": MADE.format("", "run").replace("A()", "1"),
+    "the annotations of a callback": "import re\ndef g(m«|: str»): pass\ndef f(a): return re.sub('a', g, a)",
+    "a string that names no module": "def f(a): return 'demo.example.com'\ndef g(): return «1|2»",
     "a new import of the standard library": "«|import json»\ndef f(a): pass",
     "the way of importing": "«import os.path|from os import path»\ndef f(a): pass",
     "the version": "__version__ = «'1.0'|'2.0'»\nVERSION = «1|2», 0\ndef f(a): return __version__, VERSION",
@@ -57,6 +59,20 @@ DIFFERENT = {
     "a subclass that is looked up": (
         "class B: pass\nclass A(B):\n    n = «1|2»\ndef f(a): return B.__subclasses__()"
     ),
+    "a method that a framework or a template may call": MADE.format("", "run"),
+    "a string that starts a line": 'def f(a):\n    return g(  # text\n        """«a|b»"""\n        "more")',
+    "a grammar in a docstring": "from ply import lex\ndef t_ID(t):\n    r'«a|b»'\ndef f(a): return lex.lex()",
+    "a usage text": "'''Usage: «a|b»'''\nfrom docopt import docopt\ndef f(a): return docopt(__doc__)",
+    "a version that agrees by chance": "API_VERSION = «'1.0'|'2.0'»\ndef f(a): return API_VERSION",
+    "a call through `map`": "T = []\n_ = list(map(T.append, [«1|2»]))\ndef f(a): return T",
+    "an annotation asked for": "import typing\ndef g(a: «int|str»): pass\ndef f(a): typing.get_type_hints(g)",
+    "an annotation that is handed on": "import other\ndef g(a: «int|str»): pass\ndef f(a): other.Depends(g)",
+    "the annotations of a class": "class A:\n    a: «int|str»\ndef f(a): return A.__annotations__",
+    "prose that is read": {INIT: "def f(a): return read(f'{a}.md')", "demo/prompt.md": "«1|2»"},
+    "a template in Python": {INIT: "def f(a): return read('a-b.py')", "demo/a-b.py": "«1|2»"},
+    "a module in a string": {INIT: "def f(a): run('-m', 'demo.b')", "demo/b.py": "print(«1|2»)"},
+    "a name in a string": {INIT: "def f(a): load('demo.b:g')", "demo/b.py": "def g(): return «1|2»"},
+    "what runs as Python starts": {INIT: "def f(a): pass", "a.pth": "import _a", "_a.py": "print(«1|2»)"},
     "a special method": MADE.format("", "__iter__"),
     "a method that the package names": MADE.format("", "run").replace("A()", "a.run(A())", 1),
     "a method that is looked up": MADE.format("", "run").replace("A()", "getattr(A(), a)", 1),
@@ -104,6 +120,10 @@ REPOS = {
     "an object that a function hands to another package": (
         MADE.format("", "run"),
         "import demo, other\ndef g(a):\n    other.use(demo.f(a))",
+    ),
+    "a function whose annotations another package reads": (
+        "def h(a: «int|str»): pass",
+        "import demo, other\nother.Depends(demo.h)",
     ),
     "a computed name": ("def g(): return «1|2»", "import demo\ngetattr(demo, name)()"),
     "a computed module": ({INIT: "", "demo/b.py": "N = «1|2»"}, "import demo\nimport_module(f'demo.{name}')"),
@@ -216,10 +236,6 @@ VERSIONED = "__version__ = «'1.0'|'2.0'»\nVERSION = «1|2», 0\ndef f(a): pass
 @pytest.mark.parametrize(
     ("package", "other", "is_same"),
     [
-        (MADE.format("", "run"), "def go(tools, name): getattr(tools['a'], name)()", False),
-        (MADE.format("", "run"), "def go(tools, name): getattr(tools.get('a'), f'r{name}')()", False),
-        (MADE.format("", "run"), "def go(tools): getattr(tools['a'], 'stop')()", True),
-        (MADE.format("", "run"), "class B:\n    def go(self, name): getattr(self, name)()", True),
         (OTHER_MODULE, "def go(tools, name): getattr(tools['a'], name)()", True),
         (OTHER_MODULE, "import_module(os.environ['BACKEND'])", False),
         (OTHER_MODULE, "import_module(f'{top}.b')", False),
