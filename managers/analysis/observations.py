@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 from msgspec.structs import replace
 
+from depbump.api.analysis import AnalysisRequest
 from depbump.records.analysis import Certainty, Gap, Observation
 from depbump.records.findings import Edit, FindingKind, Site
 
@@ -45,6 +46,12 @@ class Change(Struct):
             edits=self.edits,
             likely_edits=self.likely_edits,
         )
+
+
+def states_own_version(request: AnalysisRequest, was: str, now: str) -> bool:
+    """Return whether two values of a constant differ only by spelling the release that they are in."""
+    current, target = (one.removeprefix("v").partition("+")[0] for one in (request.current, request.target))
+    return was.replace(current, target) == now
 
 
 def merged(observations: Iterable[Observation]) -> list[Observation]:

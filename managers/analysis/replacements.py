@@ -59,7 +59,12 @@ class Replacement(Struct, frozen=True):
     """False if the evidence itself leaves room, as in "use `a` or `b`"."""
 
 
-class Trial(Struct):
+class _Sameness(Struct, kw_only=True):
+    is_same: bool = True
+    """False if the code or a constant behind a replacement is not what the line reached before."""
+
+
+class Trial(_Sameness):
     """What came of trying a replacement that exists in the target."""
 
     sentence: str
@@ -93,7 +98,7 @@ def best_fix(candidates: Iterable[Replacement], attempt: Callable[[Replacement],
     for each in candidates:
         if each.new != each.old and (trial := attempt(each)):
             is_checked = trial.fits or (trial.fits is None and each.ground != "message")
-            is_proven = bool(is_checked) and each.exact and each.ground not in _SUGGESTIVE
+            is_proven = bool(is_checked) and each.exact and trial.is_same and each.ground not in _SUGGESTIVE
             found.append(Fix(trial.sentence, [] if trial.fits is False else trial.edits, is_proven, each))
             if is_proven:
                 return found[-1]
@@ -124,15 +129,6 @@ def advice_on(code: str, message: str, old: str) -> Iterator[Replacement]:
     for each in advice(message, old):
         is_called = re.search(rf"\b{re.escape(re.split(r'[.:]', each.new)[-1])}\(", code)
         yield replace(each, exact=each.exact and not is_called)
-
-
-def is_other_function(replacement: Replacement, old_code: str, new_code: str) -> bool:
-    """Return whether only a message says that two functions with braces are one: no name or code does."""
-    old, new = (re.split(r"[.:]", name)[-1] for name in (replacement.old, replacement.new))
-    head, _, body = old_code.partition("{")
-    work, known = (set(re.findall(r"\w+", code)) for code in (body, head + new_code))
-    calls_it = re.search(rf"\b{re.escape(old)}\(", new_code.partition("{")[2])
-    return replacement.ground == "message" and not (is_spelled_alike(old, new) or calls_it or work <= known)
 
 
 def is_spelled_alike(old: str, new: str) -> bool:
