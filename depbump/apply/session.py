@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from depbump.api.context import Context
 from depbump.apply import fixes
@@ -21,6 +22,7 @@ from depbump.records.plan import Upgrade
 from depbump.records.project import Problem
 from depbump.system.files import Files
 from depbump.system.repo import Repo
+from depbump.system.secrets import shown
 
 Drafter = Callable[["ApplySession", list[Group], list[Group]], None]
 """Adds to the `fixes` of the first groups, which build on the second."""
@@ -156,7 +158,9 @@ class ApplySession:
         self.plan.left_out = {
             id: why for id, why in self.plan.left_out.items() if id not in self.plan.applied
         }
-        self.plan.edits_made += [edit for group in groups for edit in group.edits]
+        # A formatter's or a model's edit may quote a secret.
+        edits = (edit for group in groups for edit in group.edits)
+        self.plan.edits_made += [replace(edit, old=shown(edit.old), new=shown(edit.new)) for edit in edits]
         edited = {
             upgrade.id for group in groups if group.fixes for upgrade in group.upgrades
         } & self.reassessed.keys()
