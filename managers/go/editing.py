@@ -15,16 +15,14 @@ from ..common.paths import folders_above
 from .gomod import Directive, ModFile
 from .readers import IN_WORKSPACE
 from .versions import VERSIONS, owner, path_at
+from .workspaces import Workspaces
 
 
 def editor(files: Files) -> "GoEditor":
     return GoEditor(files)
 
 
-class GoEditor(Editor):
-    def __init__(self, files: Files) -> None:
-        self.files = files
-
+class GoEditor(Workspaces, Editor):
     def edits(self, project: Project, moves: Sequence[Move]) -> list[Edit]:
         mod = self.files.parse(project.manifest, ModFile)
         edits = [edit for move in moves for edit in self._requirement(project, mod, move)]
@@ -39,9 +37,7 @@ class GoEditor(Editor):
     def relock(self, project: Project, moves: Sequence[Move]) -> list[Command]:
         mod = self.files.parse(project.manifest, ModFile)
         is_edited = bool(moves) or any(one.name not in mod.requires for one in project.dependencies)
-        if not is_edited and not any(
-            len(line.values) - line.values.index("=>") == 2 for line in mod.all("replace")
-        ):
+        if not is_edited and not any(len(line.replacement) == 1 for line in mod.all("replace")):
             return []  # only a module that is replaced by a folder leaves its mark in this go.mod
         if is_edited and self._has_unused_requirement(project, mod):
             # Tidying would remove it. These two only add what is missing.
@@ -82,7 +78,7 @@ class GoEditor(Editor):
             return LockSummary()
         mod = self.files.parse(path, ModFile)
         replaced = {line.values[0] for line in mod.all("replace")}
-        lapsed = {name for name, version in mod.requires.items() if not mod.replacement(name, version)}
+        lapsed = {name for name, version in mod.requires.items() if not mod.replace_line(name, version)}
         return LockSummary(
             overrides=set(map(VERSIONS.lineage, replaced - lapsed)),
             settings={verb: value for verb in ("go", "toolchain") if (value := mod.value(verb))},
@@ -94,7 +90,8 @@ class GoEditor(Editor):
         if not lines:
             raise DepbumpError(f"{project.manifest} no longer requires {name}. Plan again.")
         path, required = _new_path(move), mod.requires[name]
-        file, rule = self._replace_line(project, name, required)
+        file, rule = self.replace_line(project.manifest, name, required)
+        rule = rule if rule and rule.replacement[:-1] == [name] else None  # by a version of itself
         if rule:
             # The rule decides the version. Its left side names the required one, or none.
             arrow = rule.values.index("=>")
@@ -103,18 +100,6 @@ class GoEditor(Editor):
         if not rule or path != name or (required == move.dependency.current and rule.values[1] == "=>"):
             for line in lines:
                 yield from _reworded(project.manifest, line, [path, move.version])
-
-    def _replace_line(self, project: Project, name: str, version: str) -> tuple[str, Directive | None]:
-        """Return the file and the line, if any, that replace the module with a version of itself."""
-        works = [posixpath.join(folder, "go.work") for folder in folders_above(project.manifest)]
-        for path in [*[path for path in works if path in self.files][:1], project.manifest]:
-            file = self.files.parse(path, ModFile)
-            used = [posixpath.normpath(posixpath.join(path, "..", use.values[0])) for use in file.all("use")]
-            applies = path == project.manifest or posixpath.normpath(project.root) in used
-            rules = {tuple(line.values[: line.values.index("=>")]): line for line in file.all("replace")}
-            if applies and (rule := rules.get((name, version)) or rules.get((name,))):
-                return path, rule if rule.values[-2] == name else None
-        return "", None
 
     def _has_unused_requirement(self, project: Project, mod: ModFile) -> bool:
         direct = {line.values[0] for line in mod.all("require") if not line.indirect}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 _TOKEN = re.compile(r'//.*|"[^"]*"|`[^`]*`|=>|[()\[\],]|(?:[^\s()\[\],"`/=]|/(?!/)|=(?!>))+|\S')
@@ -40,6 +41,11 @@ class Directive(NamedTuple):
         return f"{self.above}\n{self.beside}".strip()
 
     @property
+    def replacement(self) -> list[str]:
+        """For a `replace`, its right side: a folder, or a module and its version."""
+        return self.values[self.values.index("=>") + 1 :]
+
+    @property
     def indirect(self) -> bool:
         return self.beside.partition(";")[0].strip() == "indirect"
 
@@ -65,16 +71,13 @@ class ModFile:
     def requires(self) -> dict[str, str]:
         return {directive.values[0]: directive.values[1] for directive in self.all("require")}
 
-    def replacement(self, path: str, version: str) -> list[str] | None:
-        """Return a module's replacement: a folder, or a module and its version.
+    def replace_line(self, path: str, version: str) -> Directive | None:
+        """Return the line that replaces a module. One for this very version beats one for all versions."""
+        return self._replacing.get((path, version)) or self._replacing.get((path,))
 
-        A rule for this very version beats one for all versions.
-        """
-        rules = {}
-        for directive in self.all("replace"):
-            arrow = directive.values.index("=>")
-            rules[tuple(directive.values[:arrow])] = directive.values[arrow + 1 :]
-        return rules.get((path, version)) or rules.get((path,))
+    @cached_property
+    def _replacing(self) -> dict[tuple[str, ...], Directive]:
+        return {tuple(line.values[: line.values.index("=>")]): line for line in self.all("replace")}
 
 
 def deprecation(comment: str) -> str | None:

@@ -3,57 +3,34 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from depbump.records.errors import Unreadable
 from depbump.records.project import Dependency, Locked, Problem, Project, Skipped
 from depbump.system.files import Files
 
-from ..common.paths import folders_above
 from .gomod import Directive, ModFile
 from .versions import VERSIONS, order, owner
+from .workspaces import Workspaces
 
 IN_WORKSPACE = "a module of this workspace"
 Hashes = dict[tuple[str, str], list[str]]
 
 
-class Workspace(NamedTuple):
-    file: ModFile
-    members: dict[str, str]
-    """The path of each member's go.mod, to its module's path."""
-
-
 def read(files: Files, candidates: Sequence[str]) -> Iterator[Project | Problem]:
-    workspaces = {}
-    for path in sorted(candidates, key=lambda path: not path.endswith("go.work")):
+    workspaces = Workspaces(files)
+    for path in candidates:
         try:
-            if path.endswith("go.work"):
-                workspaces[posixpath.dirname(path)] = _workspace(files, path)
-            elif path.endswith("go.mod"):
-                above = (workspaces[folder] for folder in folders_above(path) if folder in workspaces)
-                nearest = next(above, None)
-                yield _project(files, path, nearest if nearest and path in nearest.members else None)
+            workspaces.at(path)
+            if path.endswith("go.mod"):
+                yield _project(workspaces, path)
         except Unreadable as error:
             yield Problem(error.path, error.reason)
 
 
-def _workspace(files: Files, path: str) -> Workspace:
-    work = files.parse(path, ModFile)
-    folders = (use.values[0].replace("\\", "/") for use in work.all("use"))
-    manifests = (posixpath.normpath(posixpath.join(path, "..", folder, "go.mod")) for folder in folders)
-    return Workspace(work, {name: module_path(files, name) for name in manifests if name in files.names})
-
-
-def module_path(files: Files, manifest: str) -> str:
-    """Return a module's path; "" for a go.mod that cannot be read, which its own project reports."""
-    try:
-        return files.parse(manifest, lambda text: ModFile(text, strict=False)).value("module")
-    except Unreadable:
-        return ""
-
-
-def _project(files: Files, path: str, workspace: Workspace | None) -> Project:
-    mod, root = files.parse(path, ModFile), posixpath.dirname(path)
+def _project(workspaces: Workspaces, path: str) -> Project:
+    files, mod, root = workspaces.files, workspaces.at(path), posixpath.dirname(path)
+    work = workspaces.work_of(path)
+    siblings = set(map(workspaces.module_path, workspaces.members(work))) if work else set()
     if not mod.value("module") and mod.all("require"):
         raise Unreadable(path, "has no `module` line. Add one.")
     sums = posixpath.join(root, "go.sum")
@@ -73,12 +50,11 @@ def _project(files: Files, path: str, workspace: Workspace | None) -> Project:
     hashes = files.parse(sums, _hashes) if project.lock else {}
     for name, line in _highest(mod).items():
         version = line.values[1]
-        replacement = (workspace and workspace.file.replacement(name, version)) or mod.replacement(
-            name, version
-        )
+        rule = workspaces.replace_line(path, name, version)[1]
+        replacement = rule.replacement if rule else None
         if replacement and len(replacement) == 2 and replacement[0] == name:
             version, replacement = replacement[1], None  # the same module, held at another version
-        reason = _why_skipped(name, version, replacement, workspace)
+        reason = IN_WORKSPACE if name in siblings else _why_skipped(version, replacement)
         if not reason:
             project.locked.append(Locked(name, version, hashes=hashes.get((name, version), [])))
         if name not in direct and name not in tools:
@@ -96,7 +72,7 @@ def _project(files: Files, path: str, workspace: Workspace | None) -> Project:
                     dev=name not in direct,
                 )
             )
-    if project.lock and not workspace:
+    if project.lock and not work:
         project.notices += _unsummed(hashes, project)
     return project
 
@@ -108,9 +84,7 @@ def _highest(mod: ModFile) -> dict[str, Directive]:
     return {name: highest[name] for name in mod.requires}
 
 
-def _why_skipped(name: str, version: str, replacement: list[str] | None, workspace: Workspace | None) -> str:
-    if workspace and name in workspace.members.values():
-        return IN_WORKSPACE
+def _why_skipped(version: str, replacement: list[str] | None) -> str:
     match replacement:
         case [folder]:
             return f"replaced by the folder {folder}"

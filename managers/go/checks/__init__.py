@@ -23,7 +23,9 @@ from . import coverage
 DIALECT = Dialect(offer=rf"but (?:does have (?:field|method)|have) ({NAME})\)?$", of_keyword="literal")
 _RESULT = re.compile(r"(?m)^ *--- (PASS|FAIL): (\S+)")
 _HEADING = re.compile(r"(?m)^(?:=== (?:RUN|CONT|NAME)| *--- FAIL:) +(\S+).*")
-_LISTING = "{{if .Export}}{{range .GoFiles}}{{$.Dir}}/{{.}}\n{{end}}{{range .CgoFiles}}{{$.Dir}}/{{.}}\n{{end}}{{end}}"
+_LISTING = "".join(
+    "{{if .Export}}{{range ." + kind + "}}{{$.Dir}}/{{.}}\n{{end}}{{end}}" for kind in ("GoFiles", "CgoFiles")
+)
 """Only a package that compiled has an export file."""
 _OWN_COVERAGE = "Go's `-cover` hides which lines ran outside the test files. Leave it out of the check."
 _LINTERS = {"golangci-lint": ["run"], "staticcheck": ["./..."]}

@@ -34,7 +34,7 @@ func {name}(number int, suffix string) int {{
 
 def overlay(recording: Recording) -> Path:
     """Write the watched files with their probes, and return the list that `-overlay` takes."""
-    replaced = {}
+    replaced: dict[str, str] = {}
     for file in _probed_files(recording):
         file.copy.write_bytes(file.code)
         original = recording.root / file.path
@@ -85,7 +85,7 @@ class _ProbedFile:
         insertions = [(clause.end_byte, _IMPORTS)]
         for node, number in list(numbers.items())[1:]:
             insertions += _insertions(node, f'{copy.name}({number}, "{number}")')
-        code, pieces, start = source.text.encode(), [], 0
+        code, pieces, start = source.text.encode(), list[bytes](), 0
         for place, text in sorted(insertions, key=lambda one: one[0]):
             pieces += code[start:place], text.encode()
             start = place

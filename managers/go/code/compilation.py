@@ -16,7 +16,6 @@ from depbump.system.workers import once, parallel
 from ...analysis.observations import Change
 from ...common import syntax
 from ..fixes.mender import Mender
-from ..gomod import ModFile
 from ..sources import WORD, Import, Source, is_damaged
 from ..systems import USUAL
 from ..versions import owner, path_at, within
@@ -45,14 +44,12 @@ def requirements(request: AnalysisRequest, name: str, version: str) -> dict[str,
 
 
 class Compilation:
-    def __init__(self, code: Codebase, request: AnalysisRequest, system: str = USUAL) -> None:
+    def __init__(self, code: Codebase, request: AnalysisRequest, root: str, system: str = USUAL) -> None:
         self.system = system
-        self.code, self.request, self.root = code, request, request.project.root
+        self.code, self.request, self.root = code, request, root
         self.name, self.new_path = request.dependency.name, path_at(request.dependency.name, request.target)
         self.manifest = posixpath.join(self.root, "go.mod")
-        self.mod = ModFile(
-            code.files.text(self.manifest) if self.manifest in code.files else "", strict=False
-        )
+        self.mod = code.declared(root)
         self.locked = {one.name: one.version for one in request.project.locked}
         required = self.mod.requires
         # A branch under review already imports the new major.
@@ -104,13 +101,17 @@ class Compilation:
 
     def uses(self) -> Iterator[ResolvedUse]:
         for _, source, one in self._imports():
-            package = self.old.package(one.path) if self._is_ours(source) else None
-            if package and package.name != "main":
+            package = self.old.package(one.path) or self.new.package(one.path)
+            if package and self._is_ours(source) and package.name != "main":
                 site = Site(source.path, one.line)
                 use = Use(name=package.name, site=site, kind="import", aliases=[one.path])
                 yield ResolvedUse(use, [(one.path, ON_LOAD)])
         yield from named_uses(self.old, self.before)
         yield from overrides(self.old, self.before)
+        # What only the target has was written for it, as by an edit. Nothing shows that it does the same.
+        known = {key for key, fact in self.before.items() if fact.symbol}
+        fresh = {key: fact for key, fact in self.after.items() if key not in known}
+        yield from (one._replace(symbol=None) for one in named_uses(self.new, fresh))
 
     def imported_programs(self) -> Iterator[tuple[str, Site]]:
         """Yield the imports of `main` packages, by which a tools.go pins programs."""

@@ -10,17 +10,21 @@ from tree_sitter import Node
 from depbump.api.analysis import AnalysisRequest
 from depbump.records.analysis import Observation
 from depbump.records.findings import Edit
+from depbump.system.workers import once
 
+from ...analysis.bodies import Roots, compare_bodies
 from ...analysis.node_edits import call_template
 from ...analysis.observations import Change
-from ...analysis.replacements import Replacement, Trial, best_fix, is_other_function
+from ...analysis.replacements import Replacement, Trial, best_fix
 from ...common import syntax
+from ..code.model.call_graph import CallGraph
 from ..code.model.environment import TypeEnvironment
 from ..code.model.packages import Symbol
 from ..code.model.scopes import Fact, Scope, type_parameters
 from ..code.model.statements import Checker
 from ..code.model.types import PREDECLARED, Type, is_standard, likely_name, show
-from ..sources import Import, Source, field_text, parts, qualified, tokens_of
+from ..sources import Import, Source, parts, qualified, tokens_of
+from ..systems import COMMON
 from .candidates import candidates, forwarded_call, parameter_names, public_folders
 from .imports import ImportEditor
 
@@ -57,8 +61,13 @@ class Mender:
         if fact.question == "member":
             receiver = fact.values[0].type
             before, after = self.old.member(receiver, replacement.old), self.new.member(receiver, name)
-            fits = before.type == after.type and (not _is_other(replacement, symbol, after.symbol) or None)
-            trial = Trial(f"Use `{name}`.", [editor.replace(fact.node, name)], fits)
+            is_same = self._does_the_same(replacement, symbol, after.symbol)
+            trial = Trial(
+                f"Use `{name}`.",
+                [editor.replace(fact.node, name)],
+                before.type == after.type,
+                is_same=is_same,
+            )
             return trial if after.found and name != replacement.old else None
         if not (path := self._package_path(qualifier, symbol)):
             return None
@@ -66,20 +75,32 @@ class Mender:
         if not target and not is_standard(path):
             return None
         fits = self._is_alike(symbol, target) if target else None
-        if fits and target and symbol.declaration.kind == "const":
-            fits = len({field_text(one.declaration.node, "value") for one in (symbol, target)}) == 1 or None
-        elif fits and _is_other(replacement, symbol, target):
-            fits = None
+        is_same = not fits or self._does_the_same(replacement, symbol, target)
         if path == symbol.package.path:
-            return (
-                Trial(f"Use `{name}`.", [editor.replace(fact.node, name)], fits)
-                if name != symbol.name
-                else None
-            )
-        sentence = f"Use `{name}` from `{self._published(path)}`."
-        if not (found := self._qualifier(editor, path)):
-            return Trial(sentence, [], fits)
-        return Trial(sentence, [editor.replace(whole, found[0] + name), *found[1]], fits)
+            trial = Trial(f"Use `{name}`.", [editor.replace(fact.node, name)], fits, is_same=is_same)
+            return trial if name != symbol.name else None
+        found = self._qualifier(editor, path)
+        edits = [editor.replace(whole, found[0] + name), *found[1]] if found else []
+        return Trial(f"Use `{name}` from `{self._published(path)}`.", edits, fits, is_same=is_same)
+
+    def _does_the_same(self, replacement: Replacement, was: Symbol, now: Symbol | None) -> bool:
+        """Return whether a name has the value or the code that the line reached before.
+
+        A line that was only handed on to a function still reaches that one, and is judged by it.
+        """
+        is_handed_on = replacement.ground in ("alias", "forwarder")
+        if not now or was.declaration.kind in ("type", "alias"):
+            return True
+        if is_handed_on and now.declaration.kind not in ("const", "var"):
+            return True
+        return self._is_identical(now if is_handed_on else was, now)
+
+    @once
+    def _is_identical(self, was: Symbol, now: Symbol) -> bool:
+        """Return whether all that one name reaches in the old version is what another reaches in the new."""
+        roots = Roots(((was.package.path, was.name),), ((now.package.path, now.name),))
+        old, new = (CallGraph(env, COMMON) for env in (self.old, self.new))
+        return compare_bodies(old, new, {"": roots}, verdict_only=True)[0].status == "identical"
 
     def _package_path(self, qualifier: str, symbol: Symbol) -> str | None:
         """Return the package that a qualifier means in the symbol's file or in its deprecation."""
@@ -129,6 +150,7 @@ class Mender:
         template: list[str | Node] = []
         edits: list[Edit] = []
         fits: bool | None = True
+        is_same = True
         code = syntax.text(body)
         for piece in re.finditer(r'"(?:[^"\\]|\\.)*"|([A-Za-z_]\w*)(\.\w+)?|\.?\w+|[\s\S]', code):
             word, member = piece[1], piece[2] or ""
@@ -151,6 +173,8 @@ class Mender:
                 was, now = (env.symbol(Type("named", f"{path}.{name}")) for env in (self.old, self.new))
                 if not is_standard(path) and not (was and now and self._is_alike(was, now)):
                     return None
+                if was and now and now.declaration.kind in ("const", "var"):
+                    is_same &= self._is_identical(was, now)
                 template.append(found[0] + name)
                 edits += found[1]
             else:
@@ -161,7 +185,7 @@ class Mender:
             if before.found and before.type != after.type:
                 return None
         rewriting = editor.rewrite(call, list(given.values()), template)
-        return Trial(f"Write what it did: `{code}`.", rewriting and rewriting + edits, fits)
+        return Trial(f"Write what it did: `{code}`.", rewriting and rewriting + edits, fits, is_same=is_same)
 
     def mend_call(self, change: Change, fact: Fact, before: Symbol, after: Symbol) -> Change:
         """Return the change to a signature, with the edits that fit a call or a type to the new one."""
@@ -288,9 +312,3 @@ def _parameters(env: TypeEnvironment, function: Symbol) -> list[tuple[str, Type]
     """Return a function's parameters. One with no name of its own gets its position."""
     listed = Scope.of(env, function).parameters(function.declaration.node, "parameters")
     return [(name.strip("_") or str(at), type) for at, (name, type) in enumerate(listed)]
-
-
-def _is_other(replacement: Replacement, was: Symbol, now: Symbol | None) -> bool:
-    if not now or was.declaration.kind not in ("func", "method"):
-        return False
-    return is_other_function(replacement, *("\n".join(one.declaration.lines) for one in (was, now)))

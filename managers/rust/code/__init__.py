@@ -27,7 +27,9 @@ from .model.linking import Release, Workspace
 from .model.resolver import Found
 from .rules.changes import Changes
 from .rules.copies import duplicates
+from .rules.newer_rust import newer_rust
 from .rules.removed_names import removed_names
+from .usage.absent import absent_code
 from .usage.references import Reference
 from .usage.scan import UsageScan
 
@@ -95,6 +97,8 @@ class RustAnalyzer:
             )
             result.gaps += self._unread.gaps(imports, self._understood(usage), request.covers)
             result.bodies = self._bodies(request, used, before, after)
+            result.observations += newer_rust(request, before.crate, after.crate)
+            result.absent = [what for file, what in self._absent() if request.covers(file)]
             result.removed_names = list(islice(removed_names(changes.new, before, after), MOST_REMOVED))
         result.gaps += [Gap("failure", text) for text in sorted(before.failures | after.failures)]
         self._uncollected += sum(crate.sources.parsed for crate in before.opened + after.opened)
@@ -125,6 +129,10 @@ class RustAnalyzer:
         )
         old = CallGraph(before, is_alone)
         return compare_bodies(old, CallGraph(after, is_alone, old), paired, self._selected_names())
+
+    @once
+    def _absent(self) -> list[tuple[str, str]]:
+        return [] if self.workspace.is_published else list(absent_code(self.workspace.sources))
 
     def _understood(self, usage: UsageScan) -> set[str]:
         """Return the files that need no search. A build script may write code that uses the crate."""

@@ -55,5 +55,5 @@ def _is_hidden(attributes: list[str]) -> bool:
 
 
 def _header(item: Item) -> str:
-    end = child(item.node, "body") or child(item.node, "value")
-    return text(item.node)[: end.start_byte - item.node.start_byte if end else None]
+    value = child(item.node, "value")
+    return item.head.rpartition(text(value))[0] if value else item.head

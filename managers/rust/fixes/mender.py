@@ -5,16 +5,19 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
+from msgspec.structs import replace
 from tree_sitter import Node
 
 from depbump.records.errors import DepbumpError
 from depbump.records.findings import Edit
 from depbump.system.workers import once
 
+from ...analysis.bodies import Definition, Roots, compare_bodies
 from ...analysis.leads import versions_between
 from ...analysis.node_edits import NodeEditor, call_template
-from ...analysis.replacements import Fix, Replacement, Trial, advice_in_notes, best_fix, is_other_function
+from ...analysis.replacements import Fix, Replacement, Trial, advice_in_notes, best_fix
 from ...common.syntax import child, text
+from ..code.model.call_graph import CallGraph, Key, key_of
 from ..code.model.crates import Crate
 from ..code.model.inference import Inference, Type
 from ..code.model.items import Item, Scope
@@ -28,8 +31,9 @@ from . import candidates
 
 
 class Mender:
-    def __init__(self, old: Inference, new: Inference, release: Release) -> None:
+    def __init__(self, old: Inference, new: Inference, before: Release, release: Release) -> None:
         self.old, self.new, self.release, self.crate = old, new, release, release.crate
+        self._before = before
 
     @once
     def _editor(self, scope: Scope) -> NodeEditor:
@@ -142,12 +146,32 @@ class Mender:
             return None
         if replacement.kind == "call":
             return self._try_forwarding(reference, item, target, Trial(sentence, edits))
-        is_same_value = len({text(child(one.node, "value")) for one in (item, target)}) == 1
-        is_other = item.kind == "function" and is_other_function(
-            replacement, text(item.node), text(target.node)
-        )
-        is_same = (is_same_value and not is_other) or None
-        return Trial(sentence, edits, self._is_alike(item, target, reference.owner, owner) and is_same)
+        fits = self._is_alike(item, target, reference.owner, owner)
+        is_same = not fits or self._does_the_same(replacement.ground, item, target)
+        return Trial(sentence, edits, fits, is_same=is_same)
+
+    @once
+    def _does_the_same(self, ground: str, was: Item, now: Item) -> bool:
+        """Return whether an item has the value, or reaches the code, that the line reached before.
+
+        A line that used another name for a function still reaches that one, and is judged by it.
+        """
+        if was.kind not in ("function", "constant") or (ground == "alias" and was.kind == "function"):
+            return True
+        roots = Roots((key_of(now if ground == "alias" else was),), (key_of(now),))
+
+        def alone(graph: CallGraph, key: Key) -> Definition | None:
+            """A call of a method selects its name, and the two names differ."""
+            found = graph(key)
+            return found and replace(found, selects={*found.selects} - {was.name, now.name})
+
+        old, new = (partial(alone, graph) for graph in self._graphs())
+        return compare_bodies(old, new, {"": roots}, verdict_only=True)[0].status == "identical"
+
+    @once
+    def _graphs(self) -> tuple[CallGraph, CallGraph]:
+        old = CallGraph(self._before, False)
+        return old, CallGraph(self.release, False, old)
 
     def _try_forwarding(
         self, reference: Reference, wrapper: Item, target: Item, renaming: Trial

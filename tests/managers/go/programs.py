@@ -31,6 +31,19 @@ ROWS = [
     row("parameter_to_interface", 'import "os"\nfunc A(*os.File) {}', 'import "io"\nfunc A(io.Writer) {}', """
         import "os"
         func f() { lib.A(os.Stdout) }"""),
+    row("narrower_number", "func A(int) {}", "func A(uint8) {}", """
+        const big = 1 << 8
+        func f() {
+            lib.A(big - 1)
+            lib.A(big) // breaks
+            lib.A(-1) // breaks
+        }"""),
+    row("larger_constant", "const Max = 100\nconst (A = 1 << iota; B)",
+        "const Max = 0x100\nconst (A = 128 << iota; B)", """
+        var _ uint8 = lib.Max // breaks
+        var _ = uint8(lib.B) // breaks
+        var _ uint8 = lib.A
+        func f(n int8) bool { return n == lib.Max } // breaks"""),
     row("number_type", "func A(int) {}", "func A(int64) {}", """
         const two = 2
         func f(n int) {

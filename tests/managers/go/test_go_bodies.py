@@ -59,6 +59,10 @@ CHANGED = {
         'import _ "embed"\n//go:embed a.txt\nvar s string\nfunc F() string { return s }', a_txt="@@"
     ),
     "assembly": varied("func F() int", f_amd64_s="MOVQ $@@, AX"),
+    "registering": varied("@@func F() int { return 1 }", "", 'import "expvar"\nvar _ expvar.Var\n'),
+    "shipped": varied("func F() int { return g() }", g_linux_go="package lib\nfunc g() int { return 1 }",
+        g_netbsd_go="package lib\nfunc g() int { return @@ }"),
+    "fresh": varied("func @@() int { return 1 }", "Old", "F"),
     "cgo": varied('// int f() { return @@; }\nimport "C"\nfunc F() int { return int(C.f()) }'),
 }  # fmt: skip
 
@@ -69,6 +73,7 @@ def test_the_code_is_identical_only_if_it_does_the_same(depbump, repo, registry)
         publish(registry, f"x.io/{name}", "v0.1.0", old, mod=old.get("go.mod", ""))
         publish(registry, f"x.io/{name}", "v0.2.0", new, mod=new.get("go.mod", ""))
         repo.write({f"{name}/a.go": f'package app\nimport lib "x.io/{name}"\n{client}\n'})
+    repo.write({"Makefile": "dist:\n\tGOOS=netbsd go build\n"})
     repo.write({"go.mod": go_mod(*(f"x.io/{name} v0.1.0" for name in rows))})
     plan = {name.removeprefix("x.io/"): row for name, row in depbump.upgrades().items()}
     outcomes = {name: row.get("basis") or row.get("cause") for name, row in plan.items()}

@@ -32,6 +32,24 @@ ROWS = {
         "const Secs = 60\n// Deprecated: Use Secs instead.\nconst Mins = 1", "const Secs = 60",
         "var _ = lib.Mins", "likely_edits", "var _ = lib.Secs",
     ),
+    "helper": (
+        "func Old() int { return g() }\nfunc g() int { return 1 }",
+        "func New() int { return g() }\nfunc g() int { return 2 }",
+        "var _ = lib.Old()", "likely_edits", "var _ = lib.New()",
+    ),
+    "revalued": (
+        "const Max = 1\nconst Old = Max", "const Max = 2",
+        "var _ = lib.Old", "likely_edits", "var _ = lib.Max",
+    ),
+    "default": (
+        NEW + "const N = 1\nfunc Old(a int) int { return New(a, N) }", NEW + "const N = 2",
+        "var _ = lib.Old(1)", "likely_edits", "var _ = lib.New(1, lib.N)",
+    ),
+    "rewritten": (
+        "func One() int { return 1 }",
+        {"lib.go": "package lib", "sum/a.go": "package sum\nfunc One() int { return 2 }"},
+        "var _ = lib.One", "likely_edits", '-import "x.io/lib/rewritten/sum"\nvar _ = sum.One',
+    ),
     "unfit": (NEW + "// Deprecated: Use New instead.\nfunc Old() {}", NEW, "var _ = lib.Old", "", ""),
     "absent": ("// Deprecated: Use New instead.\nfunc Old() {}", "", "var _ = lib.Old", "", ""),
     "alias": (BOX + "type Old = T", BOX, "var _ *lib.Old", "edits", "var _ *lib.T"),
@@ -131,7 +149,7 @@ def test_the_edited_code_compiles(repo, env, findings):
 
 
 def test_a_deprecation_in_a_release_between_is_followed(depbump, repo, registry):
-    old = "func Old(a, b int) int { return -b + a }\n"
+    old = "func Old(a, b int) int { return a - b }\n"
     for version, code in (
         ("v0.1.0", old),
         ("v0.2.0", f"{NEW}// Deprecated: Use New instead.\n{old}"),

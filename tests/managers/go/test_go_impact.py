@@ -1,5 +1,7 @@
 """Verdicts that turn on more than one line: other packages, other modules, other systems."""
 
+import pytest
+
 from tests.managers.go.proxy import go_mod, publish
 
 
@@ -148,3 +150,77 @@ def test_finds_where_a_program_is_run_and_configured(depbump, repo, registry):
     plan = depbump.upgrades()
     assert (plan["x.io/vetter"]["verdict"], plan["x.io/vetter"]["cause"]) == ("unknown", "tool")
     assert plan["x.io/packer"]["basis"] == "compatible"
+
+
+def outcomes(depbump):
+    return {name[5:]: row.get("basis") or row["verdict"] for name, row in depbump.upgrades().items()}
+
+
+def test_the_modules_of_one_build_are_its_users(depbump, repo, registry):
+    gone = ["member", "indirect", "folder"]
+    requires = [
+        upgrade(registry, name, "func A() {}\nfunc B() {}", "func A() {}") for name in [*gone, "apart"]
+    ]
+    requires.append(upgrade(registry, "major", "func A() {}", "func A() {}", "v2.0.0"))
+    repo.write({f"a/{name}.go": use(name, f"var _ = {name}.A") for name in [*gone, "apart", "major"]})
+    repo.write({
+        "go.work": "go 1.23\nuse ./a\nuse ./b\nreplace example.com/c => ./forks/c\n",
+        "a/go.mod": go_mod(*requires, "example.com/c v0.0.0"),
+        "b/go.mod": "module example.com/b\nrequire x.io/indirect v0.1.0 // indirect\n",
+        "b/member.go": use("member", "var _ = member.B"),
+        "b/indirect.go": use("indirect", "var _ = indirect.B"),
+        "b/major.go": use("major", "var _ = major.A"),
+        "forks/c/go.mod": "module example.com/c\n",
+        "forks/c/a.go": use("folder", "var _ = folder.B"),
+        "d/go.mod": "module example.com/d\n",
+        "d/a.go": use("apart", "var _ = apart.B"),
+        **dict.fromkeys(["a/go.sum", "b/go.sum", "forks/c/go.sum", "d/go.sum"], ""),
+    })  # fmt: skip
+    assert outcomes(depbump) == dict.fromkeys(gone, "breaks") | {"apart": "unchanged", "major": "unknown"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("files", "outcome"),
+    [
+        ({".gitignore": "_testmain.go\n*.cgo1.go\n!keep.go\n"}, "unchanged"),
+        ({".gitignore": "*.pb.go\n"}, "unknown"),
+        ({"b.go": 'package app\nimport _ "example.com/app/generated"'}, "unknown"),
+        ({"go.work": "use .\nuse ../beside\n"}, "unknown"),
+    ],
+)
+def test_nothing_is_unchanged_beside_absent_code(files, outcome, depbump, repo, registry):
+    required = upgrade(registry, "lib", "func A() {}\nfunc B() {}", "func A() {}")
+    repo.write({"go.mod": go_mod(required), "a.go": use("lib", "var _ = lib.A"), **files})
+    assert outcomes(depbump) == {"lib": outcome}
+
+
+def test_what_counts_beside_the_reached_code(depbump, repo, registry):
+    same, two = "func A() {}\n", "func A() {}\nfunc B() int { return %s }\nfunc C(%s) {}"
+    slices = 'import "slices"\nfunc A() {}\nfunc B() { slices.Sort([]int{}) }'
+    user = {
+        "a.go": 'package user\nimport "x.io/used"\nvar B = used.B()',
+        "b.go": 'package user\nimport "x.io/used"\nvar C = used.C\nvar D = other.Z',
+    }
+    publish(registry, "x.io/user", "v1.0.0", user, mod="require x.io/used v0.1.0")
+    requires = {
+        "used": upgrade(registry, "used", two % (1, "") + "\nfunc Z() {}", two % (2, "")),
+        "newer": upgrade(registry, "newer", same, slices, mod="go 1.16"),
+        "generic": upgrade(registry, "generic", same, same + "func B[T any](T) {}", mod="go 1.18"),
+        "rate": upgrade(registry, "rate", "const ConversionRate = 1", "const ConversionRate = 2"),
+        "wire": upgrade(registry, "wire", 'const Version = "1"', 'const Version = "2"'),
+        "own": upgrade(registry, "own", 'const Version = "0.1.0"', 'const Version = "0.2.0"'),
+        "stored": upgrade(registry, "stored", "type A struct{}", "type A struct{}", "v2.0.0"),
+    }
+    uses = {
+        "rate": "var _ = rate.ConversionRate",
+        "wire": "var _ = wire.Version",
+        "own": "var _ = own.Version",
+    }
+    uses["stored"] = 'import "encoding/gob"\nfunc init() { gob.Register(stored.A{}) }'
+    repo.write({f"{name}.go": use(name, uses.get(name, f"var _ = {name}.A")) for name in requires})
+    repo.write({"go.mod": go_mod(*requires.values(), "x.io/user v1.0.0", go="1.17")})
+    assert outcomes(depbump) == {
+        **dict.fromkeys(["newer", "generic", "rate", "wire"], "review"),
+        **dict.fromkeys(["used", "own", "stored"], "unknown"),
+    }

@@ -65,6 +65,19 @@ CHANGED = {
         "pub struct S; impl S { pub fn get(&self) -> u8 { @@ } } pub fn f() -> S { S }",
         client="fn a() { let mut v = Vec::new(); v.push(dep::f()); v[0].get(); }",
     ),
+    "a field that is now private, on such a value": varied(
+        "pub struct S { @@ n: u8 } pub fn f() -> S { S { n: 1 } }", "pub", "",
+        "fn a() { let mut v = Vec::new(); v.push(dep::f()); v[0].n; }",
+    ),
+    "an open enum": varied("@@ pub enum E { A } pub fn f() -> E { E::A }", "", "#[non_exhaustive]"),
+    "a second conversion": varied(
+        TYPE % ("", "impl From<u8> for S { fn from(_: u8) -> S { S } } @@"),
+        "", "impl From<u16> for S { fn from(_: u16) -> S { S } }", METHOD,
+    ),
+    "an operator on a standard type": varied(
+        "pub fn f() {} pub struct T; @@",
+        "", "impl PartialEq<T> for u8 { fn eq(&self, _: &T) -> bool { true } }"
+    ),
     "a macro's body": varied("macro_rules! m { () => { @@ } } pub fn f() -> u8 { m!() }"),
     "a function that a macro writes": varied(
         "macro_rules! make { ($n:ident) => { fn $n() -> u8 { @@ } } } make!(g); pub fn f() { g(); }"
@@ -122,6 +135,48 @@ def test_features_and_the_crates_behind_it_count(index, package, compare):
         ("changed", ["other"]),
         ("identical", ["same"]),
     ]
+
+
+def test_an_edition_and_the_features_of_a_shared_crate_count(index, package, compare):
+    def status(version, use):
+        return next(body.status for body in compare(version).bodies if body.use == use)
+
+    index.publish("dep", "1.0.0", "pub fn f() {}", needs={"json": "1"})
+    index.publish("dep", "2.0.0", "pub fn f() {}", needs={"json": "1"}, edition="2024")
+    index.publish("dep", "3.0.0", "pub fn f() {}", needs={"json": {"version": "1", "features": ["order"]}})
+    package('dep = "1"\njson = "1"', CALL)
+    assert [status("2.0.0", "dep.f"), status("2.0.0", "(import)")] == ["changed", "identical"]
+    assert [status("3.0.0", "dep.f"), status("3.0.0", "(import)")] == ["identical", "changed"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "facts", "head", "rules"),
+    [
+        ("", "", {"edition": "2024"}, 'rust-version = "1.84"', ["newer-rust"]),
+        ("", "", {"edition": "2024"}, 'rust-version = "1.85"', []),
+        ("", "fn g() { let Some(a) = h() else { return }; }", {}, 'rust-version = "1.60"', ["newer-rust"]),
+        ("", "fn g() { let a = if b { 1 } else { 2 }; }", {}, 'rust-version = "1.60"', []),
+        ("", "#[deprecated]", {}, '[lints.rust]\nwarnings = "deny"', ["deprecation-denied"]),
+        ("", "#[deprecated]", {}, "", ["deprecated"]),
+        ("pub const CONVERSION: u8 = 1;", "pub const CONVERSION: u8 = 2;", {}, "", ["value-changed"]),
+        ('pub const CONVERSION: &str = "v1.0.0";', 'pub const CONVERSION: &str = "v2.0.0";', {}, "", []),
+    ],
+)
+def test_what_breaks_though_the_call_is_the_same(old, new, facts, head, rules, index, package, compare):
+    index.publish("dep", "1.0.0", old + " pub fn f() {}")
+    index.publish("dep", "2.0.0", new + " pub fn f() {}", **facts)
+    package('dep = "1"', "fn a() { dep::f(); dep::CONVERSION; }" if old else CALL, head=head)
+    assert [one.rule.removeprefix("rust.") for one in compare().observations] == rules
+
+
+def test_code_that_is_not_in_the_repo_is_named(index, package, compare):
+    index.publish("dep", "1.0.0", "pub fn f() {}")
+    index.publish("dep", "2.0.0", "pub fn f() {}")
+    code = 'mod a;\n#[path = "a.rs"]\nmod b;\npub mod generated;\n// include!(x);\ninclude!("a.rs");\n' + CALL
+    package('dep = "1"', code).write(
+        {"src/a.rs": "", "tests/t.rs": 'include!(concat!(env!("OUT_DIR"), "/a.rs"));'}
+    )
+    assert compare().absent == ["`mod generated` in src/lib.rs", "what tests/t.rs includes"]
 
 
 def test_reads_the_repos_code_wherever_it_is(index, package, compare):

@@ -27,6 +27,22 @@ ROWS = {
         'pub const S: u8 = 60; #[deprecated(note = "use `S`")] pub const M: u8 = 1;', "pub const S: u8 = 60;",
         "fn a() -> u8 { dep::M }", "likely_edits", "fn a() -> u8 { dep::S }",
     ),
+    "a twin whose helper changed": (
+        "pub fn old() -> u8 { g() } fn g() -> u8 { 1 }", "pub fn new() -> u8 { g() } fn g() -> u8 { 2 }",
+        "fn a() { dep::old(); }", "likely_edits", "fn a() { dep::new(); }",
+    ),
+    "an alias of a constant that changed": (
+        "pub const N: u8 = 1; pub const OLD: u8 = N;", "pub const N: u8 = 2;",
+        "fn a() -> u8 { dep::OLD }", "likely_edits", "fn a() -> u8 { dep::N }",
+    ),
+    "an alias of a constant": (
+        "pub const N: u8 = 1; pub const OLD: u8 = N;", "pub const N: u8 = 1;",
+        "fn a() -> u8 { dep::OLD }", "edits", "fn a() -> u8 { dep::N }",
+    ),
+    "a move of another body": (
+        "pub fn f() -> u8 { 1 }", "pub mod m { pub fn f() -> u8 { 2 } }",
+        "use dep::f;", "likely_edits", "use dep::m::f;",
+    ),
     "advice that does not fit": (
         NEW + '#[deprecated(note = "use `new`")] pub fn old() {}', NEW, "fn a() { dep::old() }", "", "",
     ),

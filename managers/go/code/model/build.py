@@ -29,6 +29,8 @@ class Value(NamedTuple):
     origin: Symbol | None = None
     """The name of the upgraded module that gave it this type."""
     mode: Literal["value", "variable", "constant", "type"] = "value"
+    number: int | None = None
+    """The value of a whole-number constant, if it is known."""
 
 
 class Build:

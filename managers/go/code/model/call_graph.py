@@ -15,12 +15,16 @@ from ...systems import builds, name_tags
 from ...versions import owner
 from .build import Build
 from .packages import Package
-from .standard import CALLED_METHODS, RESERVED, has_known_callbacks, has_no_effects
+from .standard import CALLED_METHODS, RESERVED, has_known_callbacks, has_no_effects, registers
 from .types import is_standard
 
 Key = tuple[str, str]
 """A package's path, with `Name`, `Type.Method`, `.Method` for that of any type, `Type.*` or `ON_LOAD`."""
 ON_LOAD = "(load)"
+SHOWS_PATH = frozenset(["PkgPath", "gob"])
+"""Code with one of these words may store or send the import path of a type."""
+_OWN_NAME = "(self)"
+"""Stands for a declaration's name, so that one which was only renamed compares as equal."""
 LARGEST_PACKAGE = 4 << 20
 _NATIVE = re.compile(r".*\.(s|S|c|h|cc|cpp|hpp|m|syso|a)")
 
@@ -28,7 +32,9 @@ _NATIVE = re.compile(r".*\.(s|S|c|h|cc|cpp|hpp|m|syso|a)")
 class CallGraph:
     """Holds each variant of a declaration that some build for one of `systems` includes."""
 
-    def __init__(self, build: Build, systems: frozenset[str]) -> None:
+    def __init__(self, build: Build, systems: frozenset[str], path_shows: bool = False) -> None:
+        """`path_shows` says that the repo reads the package paths of types, which a new major changes."""
+        self.path_shows = path_shows
         self.build, self.systems, self.archive = build, systems, build.module.archive
         text = self.archive.text("go.mod") if "go.mod" in self.archive else ""
         self.manifest = ModFile(text, strict=False)
@@ -94,12 +100,16 @@ class CallGraph:
         paths = {path for names in imports for paths in names.values() for path in paths}
         for path in filter(self.build.is_upgraded, paths):
             references[path] = path, ON_LOAD
-        blank = {path for names in imports for path in names.get("_", [])} - {"embed", "unsafe", *references}
+        # Another module's package runs its own start-up code, and a few standard ones register something.
+        blank = {path for names in imports for path in names.get("_", [])} - {"embed", "unsafe"}
+        loaded = (blank | {path for path in paths if not is_standard(path) or registers(path)}) - {
+            *references
+        }
         return Definition(
             name=package.name,
-            tokens=frozenset(blank),
+            tokens=frozenset(loaded),
             references=references,
-            dependencies=self._modules(blank),
+            dependencies=self._modules(loaded),
         )
 
     def _has_effects(self, package: Package, variable: Declaration) -> bool:
@@ -166,11 +176,15 @@ class CallGraph:
             selects.update(token for token, after in pairwise(tokens) if after == "(")
         may_rename = declaration.kind in ("func", "method") and not hidden and "struct" not in tokens
         local_names: dict[str, int] = {}
+        holder, _, own = declaration.name.rpartition(".")
         padded = ["", *tokens, "", ""]
         for before, token, after, member in zip(padded, tokens, padded[2:], padded[3:], strict=False):
             if before == "." or (token in RESERVED and token not in declared) or not token.isidentifier():
                 selects.update([token] if before == "." else [])
                 yield token
+            elif token == own and (not holder or (before, after) == (")", "(")) and token not in fields:
+                own = "" if holder else own  # only a method's heading has its bare name
+                yield _OWN_NAME
             elif token in imports and after == ".":
                 yield (path := imports[token][0])
                 if not self.build.is_upgraded(path):
@@ -194,6 +208,8 @@ class CallGraph:
         """Yield what else decides the meaning of a declaration's tokens."""
         source, tokens = declaration.source, declaration.tokens
         yield declaration.position, declaration.iota if "iota" in tokens else 0
+        if (self.path_shows and declaration.kind == "type") or not SHOWS_PATH.isdisjoint(tokens):
+            yield self.manifest.value("module")
         if "for" in tokens:
             # From Go 1.22 on, each turn has variables of its own. A slice or a method can keep one's address.
             yield [*map(int, re.findall(r"\d+", self.manifest.value("go")))] >= [1, 22]

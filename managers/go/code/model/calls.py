@@ -1,6 +1,7 @@
 """Calls, conversions and the built-in functions."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 from tree_sitter import Node
 
@@ -9,7 +10,7 @@ from ...sources import NEW, parts
 from . import relations
 from .build import Value
 from .expressions import Expressions
-from .types import ANY, INT, INVALID, NIL, UNKNOWN, Type, concrete, substitute, tuple_of, wrap
+from .types import ANY, INT, INVALID, NIL, UNKNOWN, Type, concrete, every, substitute, tuple_of, wrap
 
 Arguments = list[tuple[Node, Value]]
 _BUILT_IN = frozenset(f"append cap clear close copy delete len make max min new {NEW} panic recover".split())
@@ -36,8 +37,10 @@ class Calls(Expressions):
         if function.mode == "type" and len(arguments) == 1:
             self.type(parts(node)[0])  # read as a type, it notes missing type arguments
             at, given = arguments[0]
-            self.note("flow", at, relations.convertible(self.env, given.type, function.type), given, function)
-            return Value(function.type, function.origin, "constant" if given.mode == "constant" else "value")
+            holds = relations.convertible(self.env, given.type, function.type)
+            self.note("flow", at, every([holds, self.in_range(given, function)]), given, function)
+            mode: Literal["constant", "value"] = "constant" if given.mode == "constant" else "value"
+            return Value(function.type, function.origin, mode, given.number)
         shape = self.shape(node, function, "func")
         if shape.kind != "func":
             for index, (at, given) in enumerate(arguments):
@@ -116,7 +119,7 @@ class Calls(Expressions):
             case "max" | "min":
                 for node, other in zip(listed[1:], rest, strict=True):
                     first = self.combine(node, "+", first, other)
-                return first
+                return first._replace(number=None)
             case "copy" | "close" | "clear" | "panic":
                 for node, given in zip(listed, [first, *rest], strict=True):
                     self.flow(node, given, Value(ANY if name == "panic" else Type("unknown", "builtin")))

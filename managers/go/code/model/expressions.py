@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from ....common import syntax
 from ...sources import field_text, fields, parts
-from . import relations
+from . import constants, relations
 from .build import Value
 from .environment import TypeEnvironment
 from .packages import Symbol
@@ -22,6 +22,7 @@ from .types import (
     Answer,
     Type,
     concrete,
+    every,
     some,
     substitute,
     wrap,
@@ -47,6 +48,7 @@ class Expressions(Scope):
     """Evaluates expressions. Each kind of node is handled by the method of its name."""
 
     env: TypeEnvironment
+    iota: int | None = None
 
     def map_key(self, node: Node) -> Type:
         key = self.type(node)
@@ -57,7 +59,9 @@ class Expressions(Scope):
     def evaluate(self, node: Node) -> Value:
         """Return a node's value, which for a call may be a tuple."""
         if node.type in _LITERALS:
-            return Value(Type("untyped", _LITERALS[node.type]), mode="constant")
+            number = constants.literal(syntax.text(node)) if node.type == "int_literal" else None
+            number = self.iota if node.type == "iota" else number
+            return Value(Type("untyped", _LITERALS[node.type]), mode="constant", number=number)
         if handle := getattr(self, f"on_{node.type}", None):
             result: Value | None = handle(node)
             return result or Value(UNKNOWN)
@@ -90,7 +94,12 @@ class Expressions(Scope):
     def flow(self, node: Node, given: Value, wanted: Value, index: int = 0) -> None:
         if self.facts is not None:
             holds = relations.assignable(self.env, given.type, wanted.type)
-            self.note("flow", node, holds, given, wanted, index=index)
+            self.note("flow", node, every([holds, self.in_range(given, wanted)]), given, wanted, index=index)
+
+    def in_range(self, given: Value, wanted: Value) -> Answer:
+        """Return whether a value, if it is a whole-number constant, does not overflow the wanted type."""
+        is_whole = given.number is not None or given.type == Type("untyped", "int")
+        return constants.fits(given.number, self.env.underlying(wanted.type)) if is_whole else True
 
     def shape(self, node: Node, operand: Value, *kinds: str) -> Type:
         """Return the operand's underlying type, which the operation needs to be one of `kinds`."""
@@ -131,15 +140,13 @@ class Expressions(Scope):
             return Value(self.function_type(node))
         if kind in ("type", "alias"):
             return Value(self.instance(symbol, ()), mode="type")
-        if written := syntax.child(node, "type"):
-            value = Value(self.type(written))
-        else:
-            values = self.values(parts(syntax.child(node, "value")), len(fields(node, "name")))
-            value = (
-                values[symbol.declaration.position][1]
-                if symbol.declaration.position < len(values)
-                else Value(UNKNOWN)
-            )
+        written, position = syntax.child(node, "type"), symbol.declaration.position
+        if written and kind == "var":
+            return variable(Value(self.type(written)))
+        self.iota = symbol.declaration.iota
+        values = self.values(parts(syntax.child(node, "value")), len(fields(node, "name")))
+        value = values[position][1] if position < len(values) else Value(UNKNOWN)
+        value = Value(self.type(written), number=value.number) if written else value
         return value._replace(mode="constant") if kind == "const" else variable(value)
 
     def on_selector_expression(self, node: Node) -> Value:
@@ -183,30 +190,32 @@ class Expressions(Scope):
             shape = self.shape(node, operand, "pointer" if operator == "*" else "chan")
             return Value(shape.element if shape.args else shape, operand.origin, "variable")
         self.shape(node, operand, *(["bool"] if operator == "!" else ["basic", "untyped"]))
-        return operand
+        return operand._replace(
+            number=None if operator == "^" else constants.computed(0, operator, operand.number)
+        )
 
     def on_binary_expression(self, node: Node) -> Value:
         left, right = self.value(parts(node)[0]), self.value(parts(node)[-1])
         return self.combine(node, field_text(node, "operator"), left, right)
 
     def combine(self, node: Node, operator: str, left: Value, right: Value) -> Value:
+        number = constants.computed(left.number, operator, right.number)
         if operator in ("<<", ">>"):
             self.shape(node, right, "basic", "untyped")
-            return left if left.type.kind != "untyped" or right.mode == "constant" else Value(UNKNOWN)
+            is_typed = left.type.kind != "untyped" or right.mode == "constant"
+            return left._replace(number=number) if is_typed else Value(UNKNOWN)
         left, right = sorted((left, right), key=lambda side: _VAGUENESS.get(side.type.kind, 0))
         if self.facts is not None and left.type.kind != "untyped":
             fits = (
                 relations.assignable(self.env, *pair)
                 for pair in ((right.type, left.type), (left.type, right.type))
             )
-            self.note(
-                "flow",
-                node,
-                next(fits) if right.type.kind == "untyped" else some(fits),
-                right,
-                left,
-                index=-1,
+            holds = (
+                every([next(fits), self.in_range(right, left)])
+                if right.type.kind == "untyped"
+                else some(fits)
             )
+            self.note("flow", node, holds, right, left, index=-1)
         if operator not in ("==", "!="):
             self.shape(node, left, "basic", "untyped")
         elif right.type != NIL and self.facts is not None:
@@ -216,6 +225,7 @@ class Expressions(Scope):
             type,
             left.origin or right.origin,
             "constant" if left.mode == right.mode == "constant" else "value",
+            number,
         )
 
     def on_index_expression(self, node: Node) -> Value:

@@ -103,6 +103,7 @@ RESERVED = frozenset(
     " make max min new panic print println real recover true false nil iota _".split()
 ).union(PREDECLARED)
 _NO_EFFECTS = re.compile(r"bytes|errors|math(/bits|/big)?|reflect|regexp|strconv|strings|time|unicode(/\w+)?")
+_REGISTERS = re.compile(r"crypto/(md5|sha\d+)|expvar|image/(gif|jpeg|png)|net/http/pprof|time/tzdata")
 _KNOWN_CALLBACKS = re.compile(
     rf"{_NO_EFFECTS.pattern}|bufio|builtin|cmp|context|fmt|io(/ioutil)?|iter|log|maps|net/url|os(/exec|/user)?"
     r"|runtime|slices|sort|syscall|testing|unsafe|(container|encoding|hash|math|path|sync)(/.*)?"
@@ -113,6 +114,11 @@ _KNOWN_CALLBACKS = re.compile(
 def has_no_effects(package: str) -> bool:
     """Return whether this package's functions only make values."""
     return bool(_NO_EFFECTS.fullmatch(package))
+
+
+def registers(package: str) -> bool:
+    """Return whether importing this package adds a hash, a format, a handler or data to the program."""
+    return bool(_REGISTERS.fullmatch(package))
 
 
 def has_known_callbacks(package: str) -> bool:

@@ -3,9 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from ....analysis.observations import Change
+from depbump.api.analysis import AnalysisRequest
+
+from ....analysis.observations import Change, states_own_version
 from ....analysis.panics import certain_panic
 from ...sources import Declaration, field_text, tokens_of
+from ...versions import VERSIONS
 from ..model.call_graph import CallGraph
 from ..model.packages import Symbol
 
@@ -13,11 +16,12 @@ _PLAIN = re.compile(r'-?\d[\w.]*(?: ?\* ?time\.\w+)?|true|false|"[^"\n]{0,80}"')
 
 
 def changes(
-    old: CallGraph, new: CallGraph, before: Symbol, after: Symbol, compatible: bool
+    old: CallGraph, new: CallGraph, before: Symbol, after: Symbol, request: AnalysisRequest
 ) -> Iterator[Change]:
     """Yield what became of a name that both versions have."""
     was, now = _plain_value(before.declaration), _plain_value(after.declaration)
-    if was and now and was != now and "version" not in before.name.lower():
+    if was and now and was != now and not states_own_version(request, was, now):
+        compatible = VERSIONS.compatible(request.current, request.target)
         is_counted = field_text(before.declaration.node, "value") == "iota"
         yield Change(
             "value-changed",

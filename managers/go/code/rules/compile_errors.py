@@ -76,6 +76,8 @@ class CompileErrors:
         if now.question != "flow":
             return _types(then)[:1] != _types(now)[:1] or then.holds != now.holds
         (gave, wanted), (gives, wants) = _types(then), _types(now)
+        if gives.kind == "untyped" and now.values[0].origin and then.values[0].number != now.values[0].number:
+            return self.new.underlying(wants).kind == "basic"  # its new value could not be worked out
         if self.changes.reshaped(wants) and gives != wants and self.changes.leaves_open(gives, wants):
             return True
         if self.new.underlying(wants).kind == "unknown":
@@ -209,6 +211,8 @@ def _advice(now: Fact, current: Symbol | None) -> str:
             return f"Follow its new declaration: `{_headline(current)}`."
         case "flow" if _mixes_majors(now):
             return "Another dependency takes or gives this type from the old major. Upgrade that one first."
+        case "flow" if first.kind == "untyped" and now.values[0].number is not None:
+            return f"The constant {now.values[0].number} does not fit `{show(now.values[1].type)}`."
         case "flow" if current and now.values[1].origin and current.declaration.kind in ("func", "method"):
             return f"Follow its new declaration: `{_headline(current)}`."
         case "flow":

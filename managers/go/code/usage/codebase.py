@@ -16,31 +16,41 @@ from ....analysis.bodies import EVERY_MEMBER
 from ....analysis.unread import UnreadFiles
 from ....common import syntax
 from ....common.scripts import Command, ScriptIndex, parse_command_line
-from ...readers import module_path
+from ...gomod import ModFile
 from ...sources import WORD, Source, field_text, fields, is_damaged, module_files
+from ...systems import SYSTEMS
 from ...versions import owner, within
+from ...workspaces import Workspaces
+from ..model.call_graph import SHOWS_PATH
 from ..model.packages import Package, importable
 
 _MEMBERS = "[(field_declaration) (method_elem)] @it"
+_BUILD_FILE = re.compile(r"(?i)\.(ya?ml|sh|mk|ps1)$|(^|/)(make|docker|just|earth)file")
 _GENERATE = "//go:generate "
 _SELECT_ANY = "text/template", "html/template", "net/rpc"
 
 
-class Codebase:
+class Codebase(Workspaces):
     def __init__(self, files: Files) -> None:
-        self.files = files
+        super().__init__(files)
         self._scripts, self._unread = ScriptIndex(files), UnreadFiles(files, "go", r"\bimport\b")
 
     @once
     def roots(self) -> dict[str, str]:
         """Return the folder of each of the repo's modules, by its path."""
         manifests = (name for name in self.files.names if posixpath.basename(name) == "go.mod")
-        return {module_path(self.files, name): posixpath.dirname(name) for name in manifests}
+        return {self.module_path(name): posixpath.dirname(name) for name in manifests}
+
+    @once
+    def declared(self, root: str) -> ModFile:
+        """Return a module's go.mod, which an old dependent may lack."""
+        manifest = posixpath.join(root, "go.mod")
+        return ModFile(self.files.text(manifest) if manifest in self.files else "", strict=False)
 
     @once
     def folders(self, root: str) -> dict[str, list[Source]]:
         """Return a module's files, by the import path of their folder."""
-        module, folders = module_path(self.files, posixpath.join(root, "go.mod")), defaultdict(list)
+        module, folders = self.module_path(posixpath.join(root, "go.mod")), defaultdict(list)
         for name in module_files(self.files, root):
             folder = posixpath.dirname(name)[len(root) :].strip("/")
             with suppress(Unreadable):  # `unread` reports it
@@ -53,8 +63,23 @@ class Codebase:
 
     @once
     def systems(self, root: str) -> frozenset[str]:
-        """Return the operating systems that the module has files for."""
-        return frozenset(source.system for source in self.sources(root))
+        """Return the operating systems that the module has files for, or that a script builds for."""
+        return self._built_for() | {source.system for source in self.sources(root)}
+
+    @once
+    def _built_for(self) -> frozenset[str]:
+        words: set[str] = set()
+        for name in filter(_BUILD_FILE.search, self.files.names):
+            with suppress(Unreadable):
+                if "goos" in (text := self.files.text(name).lower()):
+                    words.update(re.findall(r"(?<![.\w])[a-z\d]+", text))
+        return frozenset(words.intersection(SYSTEMS))
+
+    @once
+    def shows_paths(self, root: str) -> bool:
+        """Return whether the code may store or send the import path of a type."""
+        sources = self.sources(root)
+        return any(word in one.text and word in one.words for one in sources for word in SHOWS_PATH)
 
     @once
     def selected_names(self, root: str) -> frozenset[str]:
@@ -125,7 +150,7 @@ class Codebase:
                     importers[imported].append((path, source))
         return dict(importers)
 
-    def unread(self, root: str, module: str, covers: Callable[[str], bool]) -> list[Gap]:
+    def unread(self, roots: list[str], module: str, covers: Callable[[str], bool]) -> list[Gap]:
         """Return a gap for each file that imports the module, and whose imports were not all understood."""
         quoted = rf'["`]{re.escape(module)}(/[\w./~-]*)?["`]'
 
@@ -133,7 +158,8 @@ class Codebase:
             imported = sum(within(one.path, module) for one in source.imports)
             return len(re.findall(quoted, source.text)) > imported and is_damaged(source.root)
 
-        understood = {one.path for one in self.sources(root) if module not in one.text or not is_garbled(one)}
+        sources = (source for root in roots for source in self.sources(root))
+        understood = {one.path for one in sources if module not in one.text or not is_garbled(one)}
         imports = re.compile(rf"(?m)(\bimport[ (]*|^[ \t]*)([\w.]+ )?{quoted}[ \t)]*($|;|//)")
         return self._unread.gaps(imports, understood, covers)
 

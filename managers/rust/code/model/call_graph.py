@@ -9,14 +9,16 @@ from depbump.records.analysis import Excerpt
 from depbump.system.workers import once
 
 from ....analysis.bodies import Definition
-from ....common.syntax import line, text
-from ...manifest import identifier
+from ....common.syntax import child, line, text
+from ...manifest import features_for, identifier
 from .index import CrateIndex, library_files
 from .items import Item, Scope
 from .linking import STANDARD, Release
 from .tokens import is_string, tokens_of, triples, with_locals_numbered
 
 LARGEST_CRATE = 6 << 20
+_OWN_NAME = "(self)"
+"""Stands for an item's name, so that one which was only renamed compares as equal."""
 _NO_BUILD_INPUT = re.compile(
     r"(?i)\.|(src/.*|build)\.rs$|(tests?|benches|examples?|docs?|fuzz)/|Cargo\.|.*(\.md$|licen[cs]e)|[^/]*\.toml$"
 )
@@ -28,6 +30,21 @@ class Key(NamedTuple):
     name: str = ""
     within: str = ""
     """The type of a member or an impl. For a name, the one file to look in."""
+
+
+def lineage(item: Item) -> list[str]:
+    """Return an item's name, after those of the type and the variant that hold it."""
+    parent = item.parent
+    if parent and parent.kind == "impl":
+        return [text(child(parent.node, "type")).partition("<")[0], item.name]
+    return [*lineage(parent), item.name] if parent else [item.name]
+
+
+def key_of(item: Item) -> Key:
+    """Return the key of an item's code. A field or a variant is part of its type's."""
+    if item.parent and item.parent.kind in ("impl", "trait"):
+        return Key(item.crate.package, "member", item.name, lineage(item)[0])
+    return Key(item.crate.package, "name", lineage(item)[0])
 
 
 class CallGraph:
@@ -60,9 +77,28 @@ class CallGraph:
                 reader.tokens.add(reader.imported(tuple(key.name.split("::"))))
             case "build":
                 reader.read_build()
+                reader.tokens.update(self._shared_features(index))
             case "everything":
                 reader.read_files(library_files(index.crate))
         return reader.definition(name)
+
+    def _shared_features(self, index: CrateIndex) -> set[tuple[str, str]]:
+        """Return the features that a crate turns on in others of which the project's build has one copy.
+
+        The repo may rely on one without asking for it, and some change what a crate does for all its users.
+        """
+        crate, project = index.crate, self.release.request.project
+        own = {one.name: one.features for one in project.dependencies}
+        shared = {name for one in project.locked if one.name != crate.package for name in one.requires}
+        found = set()
+        for key, source in crate.manifest.requirements:
+            name, on = source.package or key, crate.features or set()
+            is_built = not source.optional or not index.features_are_known or {key, f"dep:{key}"} & on
+            if is_built and (name in own or name in shared):
+                implied = ["default"] if source.defaults and name in own else []
+                turned_on = {*source.features, *features_for(key, on), *implied}
+                found |= {(name, feature) for feature in turned_on.difference(own.get(name, ()))}
+        return found
 
     def _reader(self, index: CrateIndex) -> "_Reader":
         return _Reader(index, self.earlier.index(index.crate.package) if self.earlier else None, self._items)
@@ -125,13 +161,16 @@ class _Reader:
         package = self.crate.package
         self.members = {name: Key(package, "member", name, holder) for name in self.index.members[holder]}
         for label, items in self.index.implicit[holder].items():
-            is_gained = self.earlier and label not in self.earlier.implicit[holder]
-            if not is_gained or items[0].kind != "impl" or re.search(r"\bDrop for", label):
+            had = self.earlier.implicit[holder] if self.earlier else {label: items}
+            # Inference goes by a trait's only impl, so a second one can break code that it never runs for.
+            namesakes = [one for one in had if one.partition("<")[0] == label.partition("<")[0]]
+            if label in had or items[0].kind != "impl" or "Drop for" in label or len(namesakes) == 1:
                 self.references[label] = Key(package, "implicit", label, holder)
 
     def read_build(self) -> None:
         """Read what takes effect with no call: the build script, and code that has no name."""
         self._read_impls("")
+        self.tokens.update(self.index.foreign_impls)
         stated = [value.text for value in self.crate.manifest.values(("package", "build"))]
         if scripts := [file for file in (*stated, "build.rs") if file in self.crate.files]:
             self.read_files(scripts[:1])
@@ -167,6 +206,10 @@ class _Reader:
         scope, code = item.scope, tokens_of(item.head if item.kind == "trait" else text(item.node))
         if item.kind == "function":
             code = with_locals_numbered(code, {word for word in code if self._is_known(word)})
+        if item.kind in ("function", "constant") and item.name in code:
+            code[code.index(item.name)] = _OWN_NAME
+        if "fn" in code or item.kind == "macro":
+            yield str(self.crate.manifest.edition)  # it decides what closures capture, and the order of drops
         conditions = " ".join(f"cfg({one})" for one in sorted(self.index.conditions(item)))
         around = [*self._attributes(item), conditions]
         around += [*self._attributes(item.parent), item.parent.head] if item.parent else []

@@ -36,13 +36,15 @@ def library_files(crate: Crate) -> list[str]:
 class CrateIndex:
     def __init__(self, crate: Crate, features_are_known: bool) -> None:
         """With `features_are_known`, code behind a feature that is off is left out."""
-        self.crate, self._features_are_known = crate, features_are_known
+        self.crate, self.features_are_known = crate, features_are_known
         self.named: dict[str, list[Item]] = defaultdict(list)
         self.imports: dict[str, list[tuple[Scope, Import]]] = defaultdict(list)
         self.members: dict[str, dict[str, list[Item]]] = defaultdict(lambda: defaultdict(list))
         """By type and name, what runs only when it is named. The type is "" if it may be any."""
         self.implicit: dict[str, dict[str, list[Item]]] = defaultdict(lambda: defaultdict(list))
         """By type and header, what can run whenever a value exists. The type is "" for what always can."""
+        self.foreign_impls: set[str] = set()
+        """The headers of its impls that join other crates' traits and types. They bear on all inference."""
         self.linked: dict[str, dict[str, Hashable]] = {name: {} for name in STANDARD}
         """By the name that code uses, the packages that it stands for, each with its series and features."""
         for (*_, table, key), source in crate.manifest.sources.items():
@@ -87,7 +89,7 @@ class CrateIndex:
         return all(any(map(self._is_built, mounts)) for mounts in self._mounts_of(scope))
 
     def _is_built(self, item: Item | Import) -> bool:
-        gates = item.gates if self._features_are_known else tuple(g for g in item.gates if "feature" not in g)
+        gates = item.gates if self.features_are_known else tuple(g for g in item.gates if "feature" not in g)
         return not self.crate.switched_off(gates)
 
     def _add_names(self, scope: Scope) -> None:
@@ -114,6 +116,8 @@ class CrateIndex:
             label = " ".join(
                 tokens_of(f"{text(child(impl.node, 'trait'))} for {text(child(impl.node, 'type'))}")
             )
+            if not own and trait not in ("From", "TryFrom") and trait not in self._kinds:
+                self.foreign_impls.add(label)
             for holder in own or self._own_types(child(impl.node, "trait")) or [""]:
                 self.implicit[holder][label].append(impl)
 

@@ -10,13 +10,13 @@ _TOKEN = re.compile(
 )
 _INERT = frozenset(
     "doc allow warn deny forbid expect inline cold must_use deprecated track_caller rustfmt clippy"
-    " automatically_derived non_exhaustive".split()
+    " automatically_derived".split()
 )
 _OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}")
 
 
 def tokens_of(code: str) -> list[str]:
-    """Return the tokens without comments, visibility, last commas and attributes that change nothing."""
+    """Return the tokens without comments, `pub(crate)`, last commas and attributes that change nothing."""
     tokens: list[str] = []
     opened: list[int] = []
     for token, _ in _TOKEN.findall(code):
@@ -32,10 +32,10 @@ def tokens_of(code: str) -> list[str]:
                 del tokens[mark:]
                 continue
             if before == "pub" and tokens[start + 1 : start + 2] in (["crate"], ["super"], ["self"], ["in"]):
-                del tokens[start:]
+                del tokens[start - 1 :]
                 continue
         tokens += [token] if token else []
-    return [token for token in tokens if token != "pub"]
+    return tokens
 
 
 def _is_inert(attribute: list[str]) -> bool:

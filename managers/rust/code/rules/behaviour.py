@@ -5,6 +5,9 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from depbump.api.analysis import AnalysisRequest
+
+from ....analysis.observations import states_own_version
 from ....analysis.panics import certain_panic
 from ....common.syntax import child, text
 from ..model.items import Item
@@ -12,11 +15,11 @@ from ..model.tokens import tokens_of
 from .kinds import Change
 
 
-def changes(before: Item, after: Item, compatible: bool) -> Iterator[Change]:
+def changes(before: Item, after: Item, request: AnalysisRequest, compatible: bool) -> Iterator[Change]:
     """Yield what became of a function or a constant that both releases have."""
     old, new = child(before.node, "value"), child(after.node, "value")
     if before.kind == "constant" and all(one and one.type.endswith("_literal") for one in (old, new)):
-        if _number(old) != _number(new) and "version" not in before.name.lower():
+        if _number(old) != _number(new) and not states_own_version(request, text(old), text(new)):
             predicate = f"is `{text(new)[:80]}`, not `{text(old)[:80]}`"
             yield Change("value-changed", "hint" if compatible else "likely", predicate)
     elif before.kind == "function" and _always_panics(after) and not _always_panics(before):

@@ -1,5 +1,6 @@
 """Looks each reference up again in the new release, and says what became of it."""
 
+import re
 from collections.abc import Iterator
 
 from depbump.records.analysis import Certainty, Observation
@@ -7,12 +8,13 @@ from depbump.records.findings import Site
 
 from ....analysis import observations
 from ....analysis.replacements import Fix
+from ....common.shapes import table
 from ....common.syntax import child, line
 from ...fixes.candidates import deprecation
 from ...fixes.mender import Mender
 from ..model.inference import STANDARD_METHODS, UNKNOWN, Inference, Type, is_published
-from ..model.items import Item
-from ..model.linking import Release
+from ..model.items import Item, Scope
+from ..model.linking import Release, Workspace
 from ..model.nodes import parts
 from ..model.resolver import Found
 from ..usage.references import Reference
@@ -22,6 +24,7 @@ from .signatures import Signatures, header
 from .type_changes import TypeChanges
 
 _TOKENS = "token_tree", "macro_definition", "attribute"
+_DENIES = re.compile(r"(?m)^\s*#!\[(deny|forbid)\([^)]*\b(warnings|deprecated)\b")
 
 
 class Changes:
@@ -31,7 +34,7 @@ class Changes:
         self.releases = before, after
         self.types = TypeChanges(after, self.new)
         self.signatures = Signatures(old, self.new, self.types)
-        self.mender = Mender(old, self.new, after)
+        self.mender = Mender(old, self.new, before, after)
         self.observations: list[Observation] = []
         self.doubts: list[tuple[str, Site]] = []
         """What could not be decided, and where."""
@@ -67,14 +70,22 @@ class Changes:
 
     def _differences(self, reference: Reference, before: Item, after: Item) -> Iterator[Change]:
         if after.attribute("deprecated") and not before.attribute("deprecated"):
-            yield Change("deprecated", "hint", "is deprecated", deprecation(after))
+            if _denies_deprecated(reference.scope, self.releases[1].workspace):
+                yield Change(
+                    "deprecation-denied",
+                    "likely",
+                    "is deprecated, which this crate denies",
+                    deprecation(after),
+                )
+            else:
+                yield Change("deprecated", "hint", "is deprecated", deprecation(after))
         kinds = {before.sort, after.sort}
         if kinds <= {"type", "trait"}:
             self.types.learn(self.old.instance(Found(before)), self.new.instance(Found(after)))
         if reference.role == "import" or not after.crate.published:
             return
         if reference.sure and (before.kind == "constant" or reference.role in ("call", "method")):
-            yield from behaviour.changes(before, after, self.compatible)
+            yield from behaviour.changes(before, after, self.releases[1].request, self.compatible)
         if self.compatible and before.kind == "function" and before.node.text == after.node.text:
             return
         if len(kinds) > 1:
@@ -221,7 +232,7 @@ class Changes:
         self, reference: Reference, change: Change, before: Item, after: Item, owner: Type
     ) -> Fix | None:
         """Return the fix for a change to an item that both releases have."""
-        if change.rule == "deprecated":
+        if change.rule in ("deprecated", "deprecation-denied"):
             return self.mender.for_name(reference, after, owner, change.fix)
         if change.rule == "async-changed" and "async" in header(after).split():
             return self.mender.for_await(reference, change.fix)
@@ -249,6 +260,22 @@ class Changes:
     def _is_typed(self, reference: Reference, change: Change) -> bool:
         """Return whether a method is surely the trait's, and not that of a value of unknown type."""
         return reference.owner != UNKNOWN or "_" in reference.name or change.rule == "trait-not-in-scope"
+
+
+def _denies_deprecated(scope: Scope, workspace: Workspace) -> bool:
+    """Return whether a crate's code or its `[lints]` make an error of a deprecation."""
+    crate = scope.crate
+    if workspace.is_published:
+        return False  # Cargo caps the lints of dependencies
+    inherits = table(crate.manifest.data, "lints").get("workspace")
+    lints = table(
+        table(workspace.root(crate.manifest).data, "workspace") if inherits else crate.manifest.data,
+        "lints",
+        "rust",
+    )
+    stated = " ".join(str(lints.get(name)) for name in ("warnings", "deprecated"))
+    texts = (crate.sources.text(one.file) for one in scope.outwards() if one.file in crate.files)
+    return bool(re.search("deny|forbid", stated)) or any(map(_DENIES.search, texts))
 
 
 def _could_call(reference: Reference, function: Item) -> bool:

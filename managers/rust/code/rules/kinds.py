@@ -17,7 +17,7 @@ _RULES: dict[FindingKind, str] = {
     " match-incomplete",
     "override-changed": "impl-mismatch",
     "now-async": "async-changed",
-    "type-changed": "kind-changed argument-type value-type associated-type",
+    "type-changed": "kind-changed argument-type value-type associated-type deprecation-denied",
     "feature-removed": "feature-removed feature-gated always-panics",
     "default-changed": "value-changed",
     "return-changed": "result-type",

@@ -10,9 +10,9 @@ from depbump.records.analysis import Use
 from depbump.records.findings import Site
 
 from ....common.syntax import child, line, text
-from ..model.call_graph import Key
+from ..model.call_graph import Key, key_of, lineage
 from ..model.inference import UNKNOWN, Type
-from ..model.items import Item, Scope, names
+from ..model.items import Scope, names
 from ..model.nodes import parts
 from ..model.resolver import Found, Namespace, Path
 
@@ -48,7 +48,7 @@ class Reference:
         if found.route:
             return "::".join([*found.route, *found.rest])
         if found.item:
-            return "::".join([found.item.crate.name, *_lineage(found.item)])
+            return "::".join([found.item.crate.name, *lineage(found.item)])
         return "::".join([owner.crate.name, owner.name, self.name] if owner else [self.name])
 
     @property
@@ -69,10 +69,10 @@ class Reference:
         elif item.kind == "module":
             yield Key(item.crate.package, "build")
         elif item.parent and item.parent.kind in ("impl", "trait"):
-            yield Key(item.crate.package, "member", item.name, _lineage(item)[0])
-            yield from (Key(item.crate.package, "name", one) for one in _lineage(item)[:1] if not owner)
+            yield key_of(item)
+            yield from (Key(item.crate.package, "name", one) for one in lineage(item)[:1] if not owner)
         else:
-            yield Key(item.crate.package, "name", _lineage(item)[0])
+            yield key_of(item)
             if item.kind == "macro" and item.node.type != "macro_definition":
                 yield Key(package, "everything")  # what a procedural macro writes may call any of it
 
@@ -83,7 +83,7 @@ class Reference:
             name=self.dotted,
             site=self.site,
             kind=_USE_KINDS.get(self.role, "read"),
-            aliases=[".".join([item.crate.name, *item.scope.path, *_lineage(item)])] if item else [],
+            aliases=[".".join([item.crate.name, *item.scope.path, *lineage(item)])] if item else [],
             literals=[text(one).strip('"') for one in arguments if one.type == "string_literal"],
             parameters=[text(child(one, "pattern")) for one in filled if one.type == "parameter"],
         )
@@ -98,10 +98,3 @@ _USE_KINDS: dict[str, Literal["import", "call", "subclass", "type"]] = {
     "build": "call",
     "impl": "subclass",
 }
-
-
-def _lineage(item: Item) -> list[str]:
-    parent = item.parent
-    if parent and parent.kind == "impl":
-        return [text(child(parent.node, "type")).partition("<")[0], item.name]
-    return [*_lineage(parent), item.name] if parent else [item.name]
