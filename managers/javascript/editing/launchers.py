@@ -12,6 +12,7 @@ from depbump.system import programs
 
 from ...common.paths import upwards
 from ...common.shapes import string, table
+from ..locks import format_version
 from ..versions import VERSIONS, spans
 from ..workspaces import PNPM_SETTINGS, Tree, Workspace
 
@@ -28,7 +29,6 @@ _LOCK_WRITERS = {
     },
 }
 """The releases that write each version of a lock."""
-_LOCK_VERSION = re.compile(r"(?m)^(?:lockfileVersion: |__metadata:\n  version: |# yarn lockfile v)'?([\d.]+)")
 _RELEASE_FILE = re.compile(r"(?:.*/)?yarn(?:-(\d+\.\d+\.\d+[\w.-]*?)|[\w.-]*)\.c?js")
 _PNPM_ON_ANY_NODE = "<11"
 """Preferred when one must be fetched, as version 11 needs Node 22."""
@@ -113,8 +113,8 @@ def pinned_version(tree: Tree, home: str, manager: str) -> str:
 def _implied(workspace: Workspace, manager: str) -> Iterator[str]:
     """Yield the ranges of versions that would leave the lock's format, and read the project's settings."""
     text = workspace.tree.files.text(workspace.lock) if workspace.lock else ""
-    if found := _LOCK_VERSION.search(text):
-        yield _LOCK_WRITERS.get(manager, {}).get(found[1], "")
+    if version := format_version(text):
+        yield _LOCK_WRITERS.get(manager, {}).get(version, "")
     if manager == "npm" and '"libc": [' in text:
         yield ">=11.11"
     if manager == "pnpm":

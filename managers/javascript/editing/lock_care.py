@@ -14,15 +14,13 @@ from ..versions import VERSIONS
 from ..workspaces import Tree, Workspace
 
 _NPM_FIELDS = "version", "integrity", "resolved", "os", "cpu", "libc"
-_FORMAT = re.compile(r"""(?:lockfileVersion"?: *|__metadata:\n  version: |# yarn lockfile v)'?(\d+)""")
 _TARBALL = re.compile(r"""(https?://[^\s"']+?)/((?:@[^/\s"']+/)?[^/\s"'@]+)/-/[^\s"']+\.tgz""")
 
 
 def summarize(tree: Tree, path: str) -> LockSummary:
     text, workspace = tree.files.text(path), tree.at(posixpath.dirname(path))
     packages = locks.read(tree.files, path).packages
-    version = _FORMAT.search(text)
-    summary = LockSummary(format=f"version {version[1] if version else 1}")
+    summary = LockSummary(format=f"version {locks.format_version(text).partition('.')[0] or 1}")
     summary.overrides = set(_honoured(workspace, packages))
     summary.requirements = {
         (one.name, one.version): set(one.requires) - set(one.caps or ()) for one in packages
@@ -57,7 +55,7 @@ def _honoured(workspace: Workspace, packages: list[Locked]) -> Iterator[str]:
 
 def npm_options(text: str) -> list[str]:
     """Return the options under which npm writes this lock in its own style, whatever the user's settings."""
-    version = found[1] if (found := _FORMAT.search(text)) else "1"
+    version = locks.format_version(text) or "1"
     options = [f"--lockfile-version={version}"]
     if version == "1":  # npm 6 installed no peers
         options.append("--legacy-peer-deps")

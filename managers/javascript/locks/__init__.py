@@ -1,6 +1,7 @@
 """One reader for each package manager's lock."""
 
 import posixpath
+import re
 from importlib import import_module
 
 from depbump.records.errors import Unreadable
@@ -17,6 +18,12 @@ MANAGERS = {
     "bun.lockb": "bun",
 }
 """Of several locks in a folder the first counts: npm's is the one that gets made by mistake."""
+_FORMAT = re.compile(r"""(?:lockfileVersion"?: *|__metadata:\n  version: |# yarn lockfile v)'?([\d.]+)""")
+
+
+def format_version(text: str) -> str:
+    """Return the version of its format that any manager's lock states, or ""."""
+    return found[1] if (found := _FORMAT.search(text)) else ""
 
 
 def read(files: Files, path: str) -> Lock:

@@ -12,7 +12,7 @@ from depbump.system.archives import Archive
 from depbump.system.cache import Cache
 
 from ....common.paths import TEST_FOLDER
-from ...versions import VERSIONS
+from ..model.package import newest
 from ..resolution import Layout
 from ..source import SCRIPTS
 
@@ -65,12 +65,10 @@ class ToolCode:
         todo, found = [(self.name, self.version)], dict[str, Archive]()
         while todo:
             for name, wanted in self.registry.metadata(*todo.pop()).requires.items():
-                if is_part(name) and name not in found and len(found) < MOST_PARTS and self._is_front:
-                    package = self.registry.package(name)
-                    versions = (one.version for one in reversed(package.releases if package else []))
-                    if version := next((one for one in versions if VERSIONS.admits(wanted, one)), None):
-                        found[name] = self.registry.archive(name, version)
-                        todo.append((name, version))
+                is_wanted = is_part(name) and name not in found and len(found) < MOST_PARTS and self._is_front
+                if is_wanted and (version := newest(self.registry, name, wanted)):
+                    found[name] = self.registry.archive(name, version)
+                    todo.append((name, version))
         return list(found.values())
 
     @cached_property
