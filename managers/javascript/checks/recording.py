@@ -20,6 +20,7 @@ from ...common.events import Events, failed_imports, imported, merged, read_even
 from ...common.paths import upwards
 from ...common.shapes import string, table
 from ..manifests import Manifest
+from ..mocks import Tests
 from . import failures
 from .imports import SOURCE, plain_imports
 
@@ -31,14 +32,6 @@ _BUNDLERS = frozenset(
 )
 """With one of these, the repo's imports are not Node's to resolve."""
 _TESTS = re.compile(r"(^|/)(__tests__|__mocks__|tests?|spec)/|\.(test|spec)\.|(?i:setup)")
-_MOCK = re.compile(
-    r"""\b(?:(?:jest|vi)\.(?:do|unstable_)?[mM]ock(?:Module)?|mock\.module)\(\s*["'`]([^"'`]+)"""
-)
-_DOUBLE = re.compile(
-    r"\b(?:spyOn|stub|replace(?:Property|Getter)?|mock\.(?:method|getter|property))"
-    r"""\(\s*(?!(?:console|process|Date|Math)\b)[^,\s][^,\n]{0,100},\s*["'`]([\w$]+)["'`]"""
-)
-"""Jest, Vitest, Jasmine, Sinon and Node put a double in place of one member."""
 _WORD = re.compile(r"(\.?)([\w$]+)(\(?)")
 _STOPS_TYPE_CHECK = re.compile(r"error TS(1\d{3}|[56]\d{3}|2688|18003):")
 """After an error of syntax or of its settings, tsc checks no types."""
@@ -140,8 +133,9 @@ def report(recording: Recording, output: str, has_passed: bool) -> CheckReport:
         found.type_checked = {_relative(recording, path) for [paths] in events["typed"] for path in paths}
     if found.ran and recording.role != "imports":
         repo = Repo(recording.root)
-        found.mocked = set(_mocked(repo))
-        found.ran -= set(_calling_doubles(repo, found.ran))
+        tests = Tests(repo)
+        found.mocked = set(map(_package_name, tests.mocked_modules()))
+        found.ran -= set(_calling_doubles(repo, tests.replaced_members(), found.ran))
     return failures.DIALECT.add_edits(found, recording)
 
 
@@ -171,24 +165,8 @@ def _lines_that_ran(recording: Recording, events: Events) -> Iterator[Site]:
     return (site for site in ran if site.line in recording.lines.get(site.path, ()))
 
 
-def _tests(repo: Repo) -> Iterator[tuple[str, str]]:
-    """Yield the path and the text of each test and of what sets tests up."""
-    for path in repo.names:
-        if SOURCE.search(path) and _TESTS.search(path):
-            with contextlib.suppress(Unreadable):
-                yield path, repo.text(path)
-
-
-def _mocked(repo: Repo) -> Iterator[str]:
-    for path, text in _tests(repo):
-        if "__mocks__/" in path:
-            yield _package_name(SOURCE.sub("", path.rpartition("__mocks__/")[2]))
-        yield from map(_package_name, _MOCK.findall(text))
-
-
-def _calling_doubles(repo: Repo, sites: set[Site]) -> Iterator[Site]:
+def _calling_doubles(repo: Repo, names: set[str], sites: set[Site]) -> Iterator[Site]:
     """Yield the lines that name a member which some test replaces. They may have run without the package."""
-    names = {name for _, text in _tests(repo) for name in _DOUBLE.findall(text)}
     lines = cache(lambda path: repo.text(path).split("\n"))
     for site in sites if names else ():
         with contextlib.suppress(Unreadable):

@@ -25,6 +25,8 @@ from ...analysis.observations import merged
 from ...common.paths import upwards
 from ...common.shapes import strings
 from ..fixes.mender import Mender
+from ..fixes.overlaps import reconciled
+from ..mocks import Tests
 from ..versions import VERSIONS
 from .comparison_cache import ComparisonCache
 from .model import parsed_files
@@ -57,6 +59,7 @@ class JavaScriptAnalyzer:
         is_repo = context and not isinstance(files, Archive)
         self.index = Index(files, Installed(files, context).archive if context and is_repo else None)
         self.tools, self.unseen = Tools(files), Unseen(self.index) if is_repo else None
+        self.context, self.tests = context, Tests(files)
         self.cache, self.tool_changes = context.cache if context else None, Once()
 
     def compare(self, request: AnalysisRequest) -> Analysis:
@@ -95,11 +98,12 @@ class _Assessment:
             analyzer.tools,
             analyzer.cache,
         )
+        context = analyzer.context
         self._tool_changes, self.name = analyzer.tool_changes, request.dependency.name
         self.local_name = request.dependency.alias or self.name
         self.declared = {one.name: one.current for one in request.project.dependencies}
         self.is_compatible = VERSIONS.compatible(request.current, request.target)
-        self.mender = Mender(self.index.files, request)
+        self.mender = Mender(analyzer.tests, request, lambda: bool(context and context.http.had_failure))
         self.result = Analysis(judges_code=judges_code(self.name))
         self._entries: set[newer_node.Entry] = set()
         """What Node itself loads of the package. A bundler may rewrite the rest."""
@@ -107,7 +111,7 @@ class _Assessment:
     def finish(self) -> Analysis:
         result, covers = self.result, self.request.covers
         result.observations, result.bodies = (
-            merged(self.mender.finish(result.observations)),
+            merged(reconciled(result.observations)),
             bodies.merged(result.bodies),
         )
         result.runs = sorted({site for site in result.runs if covers(site.path)})[:MOST_SITES]
@@ -135,13 +139,18 @@ class _Assessment:
                 closing(Comparison(pair, index, types_only, self.mender.mend)) as comparison,
             ):
                 pair.old.opened = pair.new.opened = opened
-                return comparison.run(roots, words, known)
+                compared = comparison.run(roots, words, known)
+            compared.analysis.observations = self.mender.finish(compared.analysis.observations)
+            return compared
 
         words = () if request.breaks_only else index.words(request.covers)
         if self.cache is not None:
             key = self._key(name, types_only, host)
+            mender = (
+                None if types_only else self.mender
+            )  # stubs take several comparisons, whose fixes interact
             compared = ComparisonCache(self.cache, roots, index).remember(
-                key, request.registry, words, compare
+                key, request.registry, words, compare, mender
             )
         else:
             compared = compare(words, [], None)

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import cached_property, lru_cache
 from itertools import chain
 
@@ -11,9 +10,7 @@ from msgspec.structs import replace
 
 from depbump.api.analysis import AnalysisRequest
 from depbump.records.analysis import Observation
-from depbump.records.errors import Unreadable
 from depbump.records.findings import Edit, Site
-from depbump.system.files import Files
 
 from ...analysis.replacements import Trial
 from ...common.syntax import line
@@ -24,6 +21,7 @@ from ..code.rules.type_changes import kept_type_arguments
 from ..code.rules.visit import Visit
 from ..code.source import child, field, parts
 from ..code.usage.references import Reference
+from ..mocks import Tests
 from . import calls, modules, paths, settings
 from .imports import Import
 from .names import Member
@@ -35,8 +33,6 @@ from .trials import Proposal, with_best
 
 Examine = Callable[[Visit], list[Observation]]
 _OF_MODULES = "esm-only", "now-under-default", "module-not-callable", "default-removed"
-_TEST = re.compile(r"(?i)(test|spec|mock|setup).*\.[cm]?[jt]sx?$")
-_MOCKS = re.compile(r"(?i)(mock\w*|mock\.\w+|spy(On)?|stub|replace\w*|proxyquire)\(")
 _OF_ARGUMENTS = "parameter-removed", "signature-changed"
 _OF_NAMES = (
     "name-removed member-removed name-nowhere name-undeclared now-a-stub read-throws type-removed deprecated"
@@ -46,15 +42,27 @@ _OF_NAMES = (
 class Mender:
     """Finds the fixes for one upgrade, and makes their edits fit together."""
 
-    def __init__(self, files: Files, request: AnalysisRequest) -> None:
-        self.files, self.request, self.history = files, request, History(request)
+    def __init__(self, tests: Tests, request: AnalysisRequest, had_failure: Callable[[], bool]) -> None:
+        """`had_failure` tells whether a download failed, so that some advice may be missing."""
+        self.files = files = tests.files
+        self.request, self.history = request, History(request)
+        self._tests, self.had_failure = tests, had_failure
         claims: dict[str, dict[str, int]] = defaultdict(dict)
+        self.read = claims.keys()
+        """The files that fixes were sought in."""
         self._file = lru_cache(4)(lambda path: SourceFile(path, files.text(path), claims[path]))
         self._modules: dict[Reference, Observation] = {}
         """The fix of each import that was mended as a whole."""
         self._exports: dict[Reference, str] = {}
         """The export that each such import is bound to, or "" if none is."""
         self._imports: dict[Reference, None] = {}
+
+    @cached_property
+    def key(self) -> object:
+        """All that the fixes depend on, apart from the comparison and the files that were `read`."""
+        request = self.request
+        versions = [(one.name, one.current) for one in request.project.dependencies]
+        return request.replacements, request.moves, versions, self.history.versions_between, self._mocks
 
     def finish(self, observations: list[Observation]) -> list[Observation]:
         """Return the observations with edits that fit together, and leave no unused import or bad syntax."""
@@ -113,22 +121,21 @@ class Mender:
             holder = holder.parent
         if holder and holder.type == "object_pattern" and child(holder, "rest_pattern"):
             return True
-        package = self.request.dependency.alias or self.request.dependency.name
         spelt = re.escape(name)
         word = re.compile(
             rf"""["'`]{spelt}["'`]|(?<![\w$.]){spelt} *:|exports\.{spelt} *=|export \w+ {spelt}\b"""
         )
-        return any(package in path + code and word.search(code) for path, code in self._mocks.items())
+        return any(map(word.search, self._mocks))
 
     @cached_property
-    def _mocks(self) -> dict[str, str]:
-        """The code of the tests and their helpers that put something in the place of a module or a member."""
-        found = {}
-        for path in filter(self.request.covers, filter(_TEST.search, self.files.names)):
-            with suppress(Unreadable):
-                if _MOCKS.search(code := self.files.text(path)) or "__mocks__/" in path:
-                    found[path] = code
-        return found
+    def _mocks(self) -> list[str]:
+        """The code of the tests that name the package, and may put a double in place of something."""
+        package = self.request.dependency.alias or self.request.dependency.name
+        return [
+            code
+            for path, code in self._tests.with_doubles()
+            if self.request.covers(path) and package in path + code
+        ]
 
     def _where_miscounted(self, visit: Visit, observed: Observation) -> list[Observation]:
         """Leave out the lines that give a generic a number of type arguments that it still takes."""

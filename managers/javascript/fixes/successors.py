@@ -49,8 +49,12 @@ class History:
         return [self._of(self.request.current), self._of(self.request.target)]
 
     @cached_property
+    def versions_between(self) -> list[str]:
+        return versions_between(self.request, VERSIONS)
+
+    @cached_property
     def between(self) -> list[Remarks]:
-        return [self._of(one) for one in reversed(versions_between(self.request, VERSIONS))]
+        return [self._of(one) for one in reversed(self.versions_between)]
 
     def said_of(
         self, name: str, visit: Visit | None = None, is_between: bool = False

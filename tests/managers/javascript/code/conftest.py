@@ -98,7 +98,8 @@ def compare(comparisons):
             covers=lambda path: True, **more,
         )  # fmt: skip
         files = MemoryFiles({"app.js": client} if isinstance(client, str) else client)
-        result, again = (analyzer(files, SimpleNamespace(cache=comparisons)).compare(subject) for _ in "12")
+        context = SimpleNamespace(cache=comparisons, http=SimpleNamespace(had_failure=False))
+        result, again = (analyzer(files, context).compare(subject) for _ in "12")
         assert again == result
         return result
 

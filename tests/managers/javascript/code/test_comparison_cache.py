@@ -61,10 +61,27 @@ def test_lost_methods_are_looked_for_in_the_code_of_today(compare, runs):
     assert [site.path for site in found.sites] == ["other.js"]
 
 
-def test_fixes_are_sought_anew_and_bodies_are_not(compare, runs, monkeypatch):
-    old, new = "exports.f = exports.g = () => 1", "exports.g = () => 1"
-    first = compare(old, new, "require('lib').f()")
+RENAMED = "exports.f = exports.g = () => 1", "exports.g = () => 1"
+IMPORTS = "import { f } from 'lib'\nconst ourTotal = f({ f }, 'our-secret')\n"
+
+
+def edits(result):
+    return [(edit.line, edit.new) for edit in result.observations[0].edits]
+
+
+def test_fixes_are_kept_while_the_code_of_their_files_is_the_same(compare, comparisons, runs):
+    assert edits(compare(*RENAMED, {"a.mjs": IMPORTS})) == [(1, "g"), (2, "g"), (2, "f: g")]
+    moved = {"a.mjs": "// Moved.\n" + IMPORTS.replace("\n", "\n\n"), "b.js": "other()"}
+    assert edits(compare(*RENAMED, moved)) == [(2, "g"), (4, "g"), (4, "f: g")]
+    assert len(runs) == 1
+    assert not any(
+        text in b"".join(comparisons.stored.values()) for text in (b"ourTotal", b"a.mjs", b"secret")
+    )
+
+
+def test_fixes_are_sought_anew_after_an_edit_and_bodies_are_not(compare, runs, monkeypatch):
+    first = compare(*RENAMED, {"a.mjs": IMPORTS})
     monkeypatch.delattr(bodies, "compare")
-    moved = compare(old, new, "// Moved.\n  require('lib').f()")
-    assert [(edit.line, edit.column) for edit in moved.observations[0].edits] == [(2, 17)]
-    assert moved.bodies == first.bodies
+    edited = compare(*RENAMED, {"a.mjs": IMPORTS + "const g = 1"})
+    assert (edits(edited), edited.bodies) == ([(1, "g as f")], first.bodies)
+    assert not edits(compare(*RENAMED, {"a.mjs": IMPORTS, "__mocks__/lib.js": "exports.f = 1"}))

@@ -238,7 +238,7 @@ def test_a_version_on_the_way_may_name_the_replacement(fix):
 
 @pytest.mark.parametrize(
     ("others", "fixed"),
-    [({("core", "1.0.0"): LOAD}, "import { f } from 'lib'\nimport { load } from 'core'"), ({("core", "1.0.0"): F}, None), ({}, None)],
+    [({("core", "1.0.0"): LOAD}, "import { f } from 'lib'\nimport { load } from 'core'"), ({("core", "0.9.0"): F}, None), ({}, None)],
 )  # fmt: skip
 def test_a_name_moves_to_a_package_that_the_project_has(fix, others, fixed):
     old, client = f"{F}\n/** @deprecated Import it from `core`. */\n{LOAD}", "import { load, f } from 'lib'"
