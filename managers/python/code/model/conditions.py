@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from .definitions import Module
 from .members import Members
 from .terms import ANYTHING, NONE, Constant, Term, literal, substitute, term
 from .values import (
@@ -17,6 +18,7 @@ from .values import (
     Version,
     agreed,
     builtin_type,
+    class_of,
     compare,
     compare_version,
     is_published,
@@ -25,6 +27,8 @@ from .values import (
     truth,
     union,
 )
+
+DEEPEST = 8
 
 
 def answer(decided: bool | None, *sources: Values) -> Values:
@@ -43,6 +47,21 @@ class Conditions(Members):
                 return False
             result = result and decided
         return result
+
+    def tests_what_is_installed(self, test: Term, depth: int = 0) -> bool:
+        """Return whether a test asks about a version or a package, unlike one of the repo's own flags."""
+        if test.op in ("has", "fails", "version", "call") or test.data in ("PY2", "PY3") or depth > DEEPEST:
+            return True
+        if any(isinstance(value, Version) or is_published(value) for value in self.evaluate(test)):
+            return True
+        owners = self.evaluate(test.parts[0]) if test.op == "attribute" else ()
+        scopes = (
+            each.scope
+            for each in (one if isinstance(one, Module) else class_of(one) for one in owners)
+            if each
+        )
+        bound = filter(None, (scope.names.get(test.data) for scope in scopes))
+        return any(self.tests_what_is_installed(each, depth + 1) for each in (*test.parts, *bound))
 
     def _choice(self, _: None, test: Term, then: Term, otherwise: Term) -> Values:
         tested = self.evaluate(substitute(test, {}, shallow=True) if test.open else test)

@@ -8,7 +8,20 @@ from typing import Any
 
 from .conditions import Conditions, answer
 from .definitions import Class, Event, Function, Module
-from .terms import ANYTHING, COMPILED, NONE, UNKNOWN, Constant, Term, entries, known, literal, substitute
+from .terms import (
+    ANYTHING,
+    COMPILED,
+    NONE,
+    UNKNOWN,
+    Constant,
+    Term,
+    constant,
+    entries,
+    known,
+    literal,
+    plain,
+    substitute,
+)
 from .values import (
     MOST_VALUES,
     VAGUE,
@@ -97,6 +110,10 @@ class Evaluator(Conditions):
         if isinstance(value, Module) and value.published and VERSION_NAME.fullmatch(name):
             if not isinstance(self.member(value, name).values[0], (Module, Class, Function)):
                 return (Version(numbers(self.package.version)),)
+        elif isinstance(value, Module) and name == "__name__":  # any file of the repo may be run as a script
+            return self.evaluate(
+                constant(value.name) if value.published or self.tree.is_archive else plain("str")
+            )
         elif isinstance(value, Version):
             return (value.part({"major": 0, "minor": 1}.get(name)),)
         elif isinstance(value, Foreign):

@@ -122,7 +122,9 @@ class Expressions(ABC):
                 self.record("name", found.parts[0], found.data, node)
             return found
         if node.id == "__name__":
-            return constant(self.module.name)
+            return (
+                constant(self.module.name) if self.module.published else attribute(self.module.here, node.id)
+            )
         here = self.module.here
         if self.module.stars and not self.module.published:
             self.record("read", here, node.id, node)

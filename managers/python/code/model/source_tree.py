@@ -20,7 +20,7 @@ from .reader import read_module
 DOCTESTS = "#doctests"
 """Follows a path in the key of the file's doctests, which are a module of their own."""
 _IMPORT = re.compile(
-    r"[\n;:][ \t]*+(?:from[ \t]++([\w.]++)[ \t]*+import\b[ \t]*+(\([^()]*+|(?>(?:[^\n\\]++|\\.)*))"
+    r"[\n;:][ \t]*+(?:from[\s\\]++([\w.]++)[\s\\]*+import\b[ \t]*+(\([^()]*+|(?>(?:[^\n\\]++|\\.)*))"
     r"|import[ \t]((?>(?:[^\n\\]++|\\.)*)))",
     re.DOTALL,
 )
@@ -212,6 +212,12 @@ class SourceTree:
     @once
     def words(self, path: str) -> frozenset[str]:
         return frozenset(map(sys.intern, set(words_of(self.texts()[path]))))
+
+    @once
+    def read_through(self, alias: str) -> set[str]:
+        """Return the names that follow `.alias.`, as where one file reads what another has imported."""
+        pattern = re.compile(rf"\.{re.escape(alias)}\.(\w+)")
+        return {name for text in self.texts().values() for name in pattern.findall(text)}
 
     @once
     def attributes(self) -> set[str]:

@@ -170,6 +170,8 @@ class Statements(Annotations):
                 self.change_table(target.value, {}, removed=literal(self.value(target.slice)))
             elif isinstance(target, ast.Name) and self.module.published:
                 self.bind(target.id, DELETED)
+            if not isinstance(target, ast.Name):
+                self.value(getattr(target, "value", target))
 
     def _global_statement(self, node: ast.Global) -> None:
         self.body.globals |= dict.fromkeys(node.names, UNKNOWN)
@@ -179,6 +181,7 @@ class Statements(Annotations):
 
     def _raise_statement(self, node: ast.Raise) -> None:
         raised = self.value(node.exc)
+        self.value(node.cause)
         self.record("raise", raised, last_name(node.exc), node, note=" ".join(strings(node)))
 
     def _if_statement(self, node: ast.If) -> None:

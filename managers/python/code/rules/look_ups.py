@@ -12,7 +12,7 @@ from ..model.version_pair import VersionPair
 from ..usage.current import CurrentUsage
 from .bodies import Reach, compare_bodies
 
-_UNNAMED = "a method or module that the repo does not name may differ, and other code could call it"
+_UNNAMED = "other code of it differs, which a framework or a look-up could reach"
 
 
 def with_look_ups(
@@ -31,12 +31,7 @@ def with_look_ups(
     ]
     relied_on = {ON_IMPORT, *reach.relied_on}
     is_same = all(each.status == "identical" for each in bodies if each.use in relied_on)
-    # All methods count already for a dependent, and it loads only what the repo names to it.
-    return (
-        _with_every_method(cache, pair, reach, usage)
-        if is_same and not usage.code.tree.is_archive
-        else bodies
-    )
+    return _with_all_in_reach(cache, pair, reach, usage) if is_same else bodies
 
 
 def _is_version(pair: VersionPair, name: str) -> bool:
@@ -44,13 +39,18 @@ def _is_version(pair: VersionPair, name: str) -> bool:
     return bool(VERSION_NAME.fullmatch(last)) and pair.old.package.has(module)
 
 
-def _with_every_method(cache: Cache, pair: VersionPair, reach: Reach, usage: CurrentUsage) -> list[BodyDiff]:
-    """Compare again, as code that was not read may call any method: a framework, a template, a look-up.
+def _with_all_in_reach(cache: Cache, pair: VersionPair, reach: Reach, usage: CurrentUsage) -> list[BodyDiff]:
+    """Compare again, with all that the code spells and with every method, which a framework may call.
 
     What differs is not named, or a note on a method that nothing names would be put to the reader.
     """
-    if any(map(usage.covers, usage.code.look_ups.of_any_module())):
-        reach = replace(reach, more=[*reach.more, WHOLE_PACKAGE])
+    more = {*reach.more, *usage.spelled_reach}
+    # A dependent loads only what the repo names to it.
+    if not usage.code.tree.is_archive and any(map(usage.covers, usage.code.look_ups.of_any_module())):
+        more.add(WHOLE_PACKAGE)
+    reach = replace(
+        reach, more=sorted(more), imported=sorted({*reach.imported, *(module for module, _ in more)})
+    )
     wider = compare_bodies(cache, pair, reach, {EVERY_MEMBER}, verdict_only=True)
     return [
         each if each.status == "identical" else BodyDiff(use=each.use, status="changed", reason=_UNNAMED)

@@ -88,7 +88,8 @@ class Observer:
                 change.predicate += ", but only an annotation names it"
         elif change.certainty == "proven" and not self._is_guarded(change, event):
             remark = f"{change.predicate}. A `try` or `if` around it may or may not handle that"
-            is_in_doubt = is_swallowed or Doubt() in self._doubts(event)
+            is_switched_off = self.pair.new.holds(guard.conditions) is False
+            is_in_doubt = is_swallowed or is_switched_off or Doubt() in self._doubts(event)
             change = replace(unproven(change), predicate=remark) if is_in_doubt else change
         self.found.append((change, event, module))
 
@@ -139,8 +140,10 @@ class Observer:
                     self.report(change if sure else unproven(change), event, module)
 
     def _is_live(self, guard: Guard) -> bool:
-        """Return False where the new version takes another branch."""
-        return self.pair.new.holds(guard.conditions) is not False
+        """Return False where the new version takes another branch. The repo's own flags can be switched."""
+        new = self.pair.new
+        failing = (test for test in guard.conditions if new.holds([test]) is False)
+        return not any(self.scan.tree.is_archive or new.tests_what_is_installed(test) for test in failing)
 
     def _subclass(self, of: Class) -> None:
         subclass, old, path = Subclass(self.pair, of), self.pair.old, of.module.path

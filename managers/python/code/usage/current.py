@@ -23,6 +23,7 @@ from .look_ups import LookUps
 from .neighbours import Neighbours
 from .scan import UsageScan
 from .settings import HeldKeys
+from .spelled import spelled_reach
 from .tools import Tools
 
 OLDEST_PYTHON = 3, 8
@@ -76,6 +77,10 @@ class CurrentUsage:
     @cached_property
     def indirect_reach(self) -> tuple[set[Key], set[str]]:
         return indirect_reach(self.scan)
+
+    @cached_property
+    def spelled_reach(self) -> set[Key]:
+        return spelled_reach(self.scan)
 
     @cached_property
     def as_tool(self) -> tuple[set[Site], set[Site]]:

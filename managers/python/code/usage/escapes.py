@@ -24,10 +24,6 @@ def indirect_reach(scan: UsageScan) -> tuple[set[Key], set[str]]:
     evaluator, keys, members = scan.evaluator, set(), set(scan.tree.attributes())
     parts = [part for part in scan.parts.values() if not part.module.path.endswith("setup.py")]
     events = [each for part in parts for each in part.events]
-    passed = {literal(term) for each in events if each.arguments for term in each.arguments.positional}
-    listed = {each.name for each in events if each.kind == "string" and evaluator.owns(each.name)} - passed
-    if any(map(evaluator.package.has, listed)):  # a framework that is given a module may use any part of it
-        keys.add(WHOLE_PACKAGE)
     if any(_RUNS_TEXT.search(part.module.text) for part in parts):
         keys.add(WHOLE_PACKAGE)
         members.add(EVERY_MEMBER)

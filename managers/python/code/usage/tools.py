@@ -17,11 +17,11 @@ TYPE_CHECKERS = "mypy", "pyright", "basedpyright", "pyrefly", "ty"
 LONGEST = 200_000
 _CONFIG = re.compile(
     r"(^|/)(Makefile|Procfile|Dockerfile[^/]*|\.[\w-]+rc|\.flake8|\.env\.\w+)$"
-    r"|\.(sh|ya?ml|toml|ini|cfg|conf|service)$"
+    r"|\.(sh|ya?ml|toml|ini|cfg|conf|service)$|(conf|config|settings|log|logging)\.([\w-]+\.)?json$"
 )
 _NOT_CONFIG = re.compile(r"lock\.\w+$|(^|/)(pylock\.|environment\.ya?ml|cassettes/|fixtures/)")
 _SECTION = re.compile(r"\s*\[+(?:tool[.:])?([\w-]+)")
-_DOTTED = re.compile(r"(?<![\w./-])[A-Za-z_]\w*+(?>(?:[.:][A-Za-z_]\w*+)+)(?![/-])")
+_MEMBERS = r"(?>(?:[.:][A-Za-z_]\w*+)+)(?![/-])"
 _FIRST_WORD = r"""(?:[=(,]\s*\[|(?:run|call|output|Popen|system)\()\s*f?(["'])"""
 _LINTS = re.compile(r"\S*(lint|fmt|format)|\S+ (lint|fmt|format)( |$)")
 _CHECKS_CODE = re.compile(
@@ -69,8 +69,8 @@ class Tools:
                 is_python = "".join(
                     self.tree.texts().get(site.path, "").split("\n")[site.line - 1 : site.line]
                 )
-                names = [] if is_python or _SECTION.match(line) else _DOTTED.findall(line)
-                yield from ((site, name) for name in names if name.startswith((f"{root}.", f"{root}:")))
+                named = re.findall(rf"(?<![\w./-]){re.escape(root)}{_MEMBERS}", line)
+                yield from ((site, name) for name in named if not (is_python or _SECTION.match(line)))
 
     def lines(self, word: str) -> Iterator[tuple[Site, str]]:
         """Yield the lines of configuration that hold the word and are not comments."""

@@ -133,6 +133,22 @@ REPOS = {
         "class A:\n    def __init__(self): self.n = «1|2»",
         "import demo\nclass B(demo.A): pass",
     ),
+    **{
+        code: ("def f(): pass\ndef g(): return «1|2»", f"import demo\ndemo.f()\n{code}")
+        for code in (
+            "a, (d, *rest) = 1, (demo, 2)\nd.g()",
+            "class K:\n    m = demo\ndef k(o): o.m.g()",
+            "env.globals['d'] = demo",
+            "sys.modules['demo'].g()",
+            "__import__('demo').g()",
+            "APPS.append('demo')",
+            "include('demo.f')",
+        )
+    },
+    "a name that another file reads through this one": (
+        "def g(): return «1|2»",
+        {"p/__init__.py": "from . import c", "p/c.py": "import demo as d", "o.py": "import p\np.c.d.g()"},
+    ),
     "a dotted string": ("def g(): return «1|2»", "HOOK = 'demo.g'"),
     **{
         code: ("def f(): pass\ndef g(): return «1|2»", f"import demo\nfrom demo import *\ndemo.f()\n{code}")
