@@ -107,6 +107,8 @@ class CheckReport(Struct, kw_only=True):
     """The packages whose programs were started."""
     loaded: set[str] = set()
     """The packages whose code or stubs were loaded."""
+    installed: dict[str, str] = {}
+    """The version of each package, where an environment holds only one and the checker can tell it."""
     programs: set[str] = set()
     """Those of the loaded packages that have a program of their own."""
     mocked: set[str] = set()
