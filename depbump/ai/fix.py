@@ -170,10 +170,9 @@ class FixLoop:
     def _fewer_tests(self) -> Failure | None:
         """Return a failure if the last passing trial passed fewer tests than the repo did before."""
         trial = self.checks.last_pass
-        for check, result in trial.results.items() if trial else ():
-            now, before = result.report.tests_passed, check.baseline.tests_passed
-            if trial and now < before - len(check.baseline.flaky):
-                return Failure(check.title, f"Error: only {now} of {before} tests still run.", trial.code)
+        for check in trial.results if trial else ():
+            if trial and (lost := self.checks.lost_tests(check, trial)):
+                return Failure(check.title, f"Error: {lost}", trial.code)
         return None
 
     def _request(self, group: Group) -> FixRequest:

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from depbump.api.checking import Diagnostic
+from depbump.api import plugins
+from depbump.api.checking import CheckReport, Diagnostic
 from depbump.apply.output import essence, readable
 from depbump.records.analysis import Analysis, Gap, Observation
 from depbump.records.evidence import Evidence
@@ -89,6 +90,10 @@ class Subject:
         """Return what the passing checks did with the package."""
         reports = [trial.results[check].report for check in checks]
         name, now = self.upgrade.name, follow(self.watched, self.code, trial.code)
+        commands = list(dict.fromkeys(check.title for check in checks))
+        if other := self._other_version(version, reports):
+            caveat = f"The checks ran with {name} {other}, so they show nothing of {version}."
+            return Check(version, True, commands, not_ran=sorted(self.uses), caveats=[caveat])
         imports = _bare(use.site for use in self.analysis.uses if use.kind == "import")
         imports -= _bare(use.site for use in self.analysis.uses if use.kind != "import")
         types = self.uses - _bare(use.site for use in self.analysis.uses if use.kind != "type")
@@ -121,13 +126,20 @@ class Subject:
         return Check(
             version,
             passed=True,
-            commands=list(dict.fromkeys(check.title for check in checks)),
+            commands=commands,
             ran=sorted(ran),
             not_ran=sorted(self.uses - ran),
             type_checked=sorted(typed),
             tool_ran=tool_ran,
             caveats=list(dict.fromkeys(caveats)),
         )
+
+    def _other_version(self, version: str, reports: list[CheckReport]) -> str:
+        """Return what was installed in place of a locked version, as one for another platform is; else ""."""
+        parse = plugins.ecosystem(self.upgrade.ecosystem).versions.parse
+        found = {one.installed.get(self.upgrade.name, version) for one in reports if self.upgrade.locked}
+        releases = {one: getattr(parse(one), "release", None) for one in (version, *found)}
+        return min((one for one in found if releases[one] != releases[version]), default="")
 
     def claim(self, diagnostic: Diagnostic, site: Site, code: TriedCode) -> int:
         """Return how well a warning or doubt at this tried line fits this upgrade; 0 if not at all."""

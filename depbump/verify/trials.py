@@ -1,5 +1,6 @@
 """Tries groups of upgrades. Only a check that objects to them is also run with no upgrade."""
 
+import contextlib
 from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct
@@ -61,12 +62,27 @@ class CheckRunner(Workspace):
         self.left_out: dict[ProjectCheck, str] = {}
         """The project's checks that fail with no upgrade, with the gist of their output."""
         self._installed_plain: set[Environment] = set()
+        self._counts: dict[ProjectCheck, int] = {}
+        """How many tests pass with no upgrade, in the checks that needed no baseline."""
 
     def untried(self, upgrade: Upgrade, trial: Trial) -> list[str]:
         """Return the manifests of a runtime's projects whose tests did not run on its new line."""
         places = self._serving(upgrade) if plugins.ecosystem(upgrade.ecosystem).is_interpreter else set()
         ran = (check for check, result in trial.results.items() if upgrade.name in result.report.started)
         return sorted(one.projects[0].name for one in places.difference(*(check.places for check in ran)))
+
+    def lost_tests(self, check: ProjectCheck, trial: Trial) -> str:
+        """Return a sentence if fewer tests passed in a trial than do with no upgrade, or else ""."""
+        report, known = trial.results[check].report, check.baseline
+        if not known.is_known and check not in self._counts:
+            self._counts[check] = 0
+            with contextlib.suppress(Failed):  # the upgrade may be what makes the project work
+                self.set_up([], check.places)
+                runs = [self.run(one, is_observed=False) for one in self._with_builds([check])]
+                self._counts[check] = runs[-1].report.tests_passed
+        now, before = report.tests_passed, self._counts.get(check, known.tests_passed)
+        is_fewer = now + len(report.failures) + len(known.flaky) < before
+        return f"With `{check.title}`, only {now} of {before} tests still run." if is_fewer else ""
 
     def attempt(self, groups: Sequence[Group], checks: list[ProjectCheck] | None = None) -> Failure | None:
         """Return the first thing that fails with these groups, from locking to the last check.

@@ -10,6 +10,7 @@ from textwrap import indent
 from msgspec import Struct
 from msgspec.structs import replace
 
+from depbump.api import plugins
 from depbump.api.context import Context
 from depbump.apply import fixes
 from depbump.apply.choice import Group, at_safe_target
@@ -31,13 +32,14 @@ from depbump.records.wording import join_names
 from depbump.system.console import say
 from depbump.system.repo import Repo
 from depbump.verify import summary
+from depbump.verify.detection import ProjectCheck
 from depbump.verify.evidence import Subject, share_remarks
 from depbump.verify.lines import follow
 from depbump.verify.retrying import Retrier, misformatted
 from depbump.verify.search import culprits
 from depbump.verify.starting import announce, shortcomings
 from depbump.verify.suggestions import guesses
-from depbump.verify.trials import CheckRunner, Failure
+from depbump.verify.trials import CheckRunner, Failure, Trial
 
 
 class Verification(Struct, kw_only=True):
@@ -272,11 +274,28 @@ class _Verifier:
             for upgrade, version in group.members:
                 subject = self._subject(group, upgrade)
                 check = subject.passed(version, trial, checks[subject], places[0].checker.erases_types)
-                if untried := runner.untried(upgrade, trial):
+                if doubts := list(self._doubts_on_tool(subject, version, trial, checks[subject])):
                     check.tool_ran = False
-                    check.caveats.append(f"No tests of {join_names(untried)} ran on {version}.")
+                    check.caveats += doubts
                 check.caveats = list(dict.fromkeys(caveats + check.caveats))
                 yield subject, RunEvidence(check, subject.remarks(remarks[subject], trial.code, runner.tidy))
+
+    def _doubts_on_tool(
+        self, subject: Subject, version: str, trial: Trial, checks: list[ProjectCheck]
+    ) -> Iterator[str]:
+        """Yield why the passing checks do not clear a runtime, a test runner or its plug-in."""
+        upgrade = subject.upgrade
+        if untried := self.runner.untried(upgrade, trial):
+            yield f"No tests of {join_names(untried)} ran on {version}."
+        if plugins.ecosystem(upgrade.ecosystem).is_interpreter or upgrade.verdict == "safe":
+            return
+        for check in checks if subject.tool_sites else ():
+            report = trial.results[check].report
+            if (
+                check.command.role in ("tests", "configured")
+                and upgrade.name in report.started | report.loaded
+            ):
+                yield from filter(None, [self.runner.lost_tests(check, trial)])
 
     def _keep(self, found: list[tuple[Subject, RunEvidence]]) -> None:
         """Store each run against the code that it is a run of."""

@@ -237,7 +237,7 @@ def _combined(reports: list[CheckReport]) -> CheckReport:
     for report in reports[1:]:
         for field in fields(CheckReport):
             ours, theirs = getattr(whole, field.name), getattr(report, field.name)
-            if isinstance(ours, set):
+            if isinstance(ours, set | dict):
                 ours |= theirs
             elif isinstance(ours, list):
                 ours += [one for one in theirs if one not in ours]

@@ -457,3 +457,38 @@ def test_loading_a_plug_in_does_not_test_what_its_host_would_call(depbump, repo,
     )
     [theme] = depbump.json("verify", "--only", "theme", "--check", "true")["upgrades"]
     assert (theme["verdict"], theme["check"]["passed"]) == ("unknown", True)
+
+
+@slow
+def test_a_line_whose_error_the_code_swallows_has_not_run(depbump, repo, registry):
+    registry.pypi("sizes", "1.0", {"sizes.py": "def size(n):\n    return n\n"})
+    registry.pypi("sizes", "2.0", {"sizes.py": "def size(n):\n    return n.real.size\n"})
+    app = "import sizes\ntry:\n    sizes.size(1)\nexcept Exception:\n    print('No size')\n"
+    lock(repo.write({"app.py": app}), "sizes==1.0")
+    [upgrade] = depbump.json("verify", "--check", "python app.py")["upgrades"]
+    assert (upgrade["verdict"], lines(upgrade["check"]["not_ran"])) == ("unknown", ["app.py:3"])
+
+
+@slow
+def test_a_run_shows_nothing_of_a_version_that_is_for_another_platform(depbump, repo, registry):
+    for version in "1.0", "2.0", "3.0":
+        registry.pypi("sizes", version, {"sizes.py": f"def size(n):\n    return n + {version}\n"})
+    pins = "sizes==1.0; os_name == 'other'\nsizes==3.0; os_name != 'other'\n"
+    repo.write({"requirements.txt": pins, "app.py": "import sizes\nsizes.size(1)\n"}).commit()
+    [upgrade] = depbump.json("verify", "--only", "sizes@2.0", "--check", "python app.py")["upgrades"][:1]
+    assert (upgrade["current"], upgrade["verdict"]) == ("1.0", "unknown")
+    assert "ran with sizes 3.0" in upgrade["check"]["caveats"][-1]
+
+
+@slow
+@pytest.mark.parametrize(("passed", "verdict"), [(9, "safe"), (2, "unknown")])
+def test_a_test_runner_that_finds_fewer_tests_is_not_cleared(depbump, repo, registry, passed, verdict):
+    for version, number in ("1.0", 9), ("2.0", passed):
+        registry.pypi(
+            "runs",
+            version,
+            {"runs/__init__.py": "", "runs/__main__.py": f"print('{number} passed in {version}s')"},
+        )
+    lock(repo.write({"Makefile": "test:\n\tpython -m runs\n"}), "runs==1.0")
+    [upgrade] = depbump.json("verify", "--check", "python -m runs")["upgrades"]
+    assert upgrade["verdict"] == verdict

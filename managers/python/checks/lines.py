@@ -16,6 +16,7 @@ _CONDITIONAL = frozenset(
 )
 _SCOPES = {"function_definition": "", "lambda": "<lambda>", "generator_expression": "<genexpr>"}
 _GUARD = re.compile(r"(?i)version|hasattr|_v?\d+\b|(Import|ModuleNotFound|Attribute|Type)Error")
+_CATCHES_ALL = re.compile(r"except *:|(except|[\w.]*suppress)\b[^:]*\b(Base)?Exception\b")
 _DEFINITION = re.compile(r"(?m)^(?:@|def |class |async def )")
 _GUARDS = frozenset("if_statement try_statement with_statement match_statement".split())
 
@@ -31,6 +32,12 @@ def _within_line(node: Node) -> Iterator[Node]:
         if syntax.line(parent) < syntax.line(node):
             return
         yield parent
+
+
+def _is_below(node: Node | None, statement: Node) -> bool:
+    """Return whether a node is in the body of a statement, and not in its header."""
+    body = syntax.child(statement, "body")
+    return bool(node and body and node.start_byte >= body.start_byte)
 
 
 def _may_be_passed_over(node: Node) -> bool:
@@ -124,6 +131,28 @@ class WatchedFile:
             node.type in ("call", "attribute") and any(map(_may_be_passed_over, [node, *_within_line(node)]))
             for node in self._nodes_on(line)
         )
+
+    def may_run_in_part(self, line: int) -> bool:
+        """Return whether each call on the line must be seen to start, as an error may cut it short.
+
+        pytest adds calls to an `assert` that run only if it fails, and `with` has one for a clean exit.
+        """
+        token = self._first_token(line)
+        statement = (
+            next((one for one in _above(token) if one.type.endswith("_statement")), None) if token else None
+        )
+        is_header = statement and statement.type == "with_statement" and not _is_below(token, statement)
+        return self.is_branching(line) or not (
+            is_header or (statement and statement.type == "assert_statement")
+        )
+
+    def catches_all(self, line: int) -> bool:
+        """Return whether a handler for any error is around the line."""
+        token = self._first_token(line)
+        blocks = [one for one in _above(token) if one.type == "block" and one.parent] if token else []
+        parts = (part for one in blocks if one.parent for part in one.parent.children)
+        heads = (syntax.text(one).partition("\n")[0] for one in parts if one.type.endswith("_clause"))
+        return any(map(_CATCHES_ALL.match, heads))
 
     def scopes(self, line: int) -> set[str]:
         """Return the names of the functions whose bodies start on this line. Defining one does not run it."""

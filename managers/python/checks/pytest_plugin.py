@@ -33,6 +33,9 @@ class Reporter:
     def pytest_runtest_logstart(self) -> None:
         recorder.claim_tracing()
 
+    def pytest_runtest_protocol(self, item: Any) -> None:
+        recorder.is_paused = bool(item.get_closest_marker("xfail"))
+
     def pytest_collectstart(self, collector: Any) -> None:
         if collector.nodeid in self.skipped:
             collector.collect = list

@@ -23,12 +23,17 @@ FOLDER = os.environ.get("DEPBUMP_RECORDING", "")
 MONITOR = 4
 """An id of `sys.monitoring` that is not set aside for debuggers, coverage or profilers."""
 _STEPS = "CALL CALL_KW CALL_METHOD CALL_FUNCTION CALL_FUNCTION_KW CALL_FUNCTION_EX LOAD_ATTR".split()
+_ENDINGS = StopIteration, StopAsyncIteration, GeneratorExit
+_MISUSES = AttributeError, ImportError, NameError, NotImplementedError, TypeError
+"""What a call raises when an interface has changed, besides a package's own errors of removal."""
 monitoring: Any = getattr(sys, "monitoring", None)
 request: dict[str, Any] = {"lines": {}, "skipped": []}
+is_paused = False
+"""Set during a test that is expected to fail, whose lines prove nothing."""
 _ignored: set[str] = set()
 _files: dict[str, tuple[str, bool]] = {}
 _watches: dict[tuple[str, CodeType], _Watch] = {}
-_mocked: set[tuple[str, int]] = set()
+_told: set[tuple[object, ...]] = set()
 
 
 def emit(*event: object) -> None:
@@ -41,12 +46,19 @@ def emit(*event: object) -> None:
         pass
 
 
+def _emit_once(*event: object) -> None:
+    if event not in _told:
+        _told.add(event)
+        emit(*event)
+
+
 def _describe(filename: str) -> tuple[str, bool]:
     """Return the file's real path if it is watched, and whether its functions may be fakes."""
     if filename not in _files:
         _files[filename] = "", False  # finding the real path runs code that is traced too
         path, name = os.path.realpath(filename), os.path.basename(filename)
         is_test = name.startswith(("test_", "conftest.")) or name.endswith(("_test.py", "tests.py"))
+        is_test |= not {"test", "tests"}.isdisjoint(path[len(request["root"]) :].split(os.sep))
         is_double = name == "mock.py" or (is_test and path.startswith(request["root"]))
         _files[filename] = path if path in request["lines"] else "", is_double
         if not any(_files[filename]):
@@ -63,25 +75,33 @@ class _Watch:
         self.path, self.name = path, code.co_name
         starts = dict(dis.findlinestarts(code))
         self.lines = request["lines"][path].intersection(starts.values())
-        self.steps: dict[int, int] = {}
-        """On the lines that branch, the line of each call or attribute, by the offset of its instruction."""
-        branching, line, start = self.lines.intersection(request["branching"].get(path, ())), 0, None
-        for step in dis.get_instructions(code) if branching else ():
+        self.has_lines = bool(self.lines)
+        self.steps: dict[int, tuple[int, object]] = {}
+        """By offset, the line of each call or attribute, and its place: the compiler copies some code."""
+        stepped, line, start = self.lines.intersection(request["stepped"].get(path, ())), 0, None
+        for step in dis.get_instructions(code) if stepped else ():
             line = starts.get(step.offset) or line
             start = step.offset if start is None else start  # an instruction is traced at its prefix
-            if line in branching and step.opname in _STEPS:
-                self.steps[step.offset if monitoring else start] = line
+            if line in stepped and step.opname in _STEPS:
+                place: object = step.opname, getattr(step, "positions", None) or step.offset
+                self.steps[step.offset if monitoring else start] = line, place
             start = start if step.opname == "EXTENDED_ARG" else None
+        self.left: dict[int, set[object]] = {}
+        for line, place in self.steps.values():
+            self.left.setdefault(line, set()).add(place)
 
     def note_line(self, line: int) -> None:
-        if line in self.lines:
+        if line in self.lines and not is_paused:
             self.lines.remove(line)
-            emit("begun" if line in self.steps.values() else "line", self.path, line, self.name)
+            emit("begun" if line in self.left else "line", self.path, line, self.name)
 
     def note_step(self, offset: int) -> None:
-        line = self.steps.pop(offset, None)
-        if line and line not in self.steps.values():
-            emit("line", self.path, line, self.name)
+        line, place = self.steps.get(offset, (0, None))
+        if line in self.left and not is_paused:
+            self.left[line].discard(place)
+            if not self.left[line]:
+                del self.left[line]
+                emit("line", self.path, line, self.name)
 
 
 def _watch(code: CodeType) -> _Watch:
@@ -93,13 +113,23 @@ def _watch(code: CodeType) -> _Watch:
 
 def _note_double(code: CodeType, caller: FrameType | None) -> None:
     """Record a watched line that calls a mock, or that calls a test's function from outside the tests."""
+    while caller and caller.f_code.co_filename.endswith(("mock.py", "<string>")):  # as `autospec` makes
+        caller = caller.f_back
     if caller is None:
         return
     path, is_test = _describe(caller.f_code.co_filename)
     is_fake = code.co_name == "__call__" if code.co_filename.endswith("mock.py") else not is_test
-    if path and is_fake and (path, caller.f_lineno) not in _mocked:
-        _mocked.add((path, caller.f_lineno))
-        emit("mocked", path, caller.f_lineno)
+    if path and is_fake:
+        _emit_once("mocked", path, caller.f_lineno)
+
+
+def _note_error(frame: FrameType, error: type) -> None:
+    """Record a watched line that ends in an error. In a test, that is what the test expects."""
+    path, is_test = _describe(frame.f_code.co_filename)
+    if path and not is_test and frame.f_lineno in request["lines"][path] and not issubclass(error, _ENDINGS):
+        name = error.__name__
+        is_misuse = issubclass(error, _MISUSES) or "Deprecat" in name or "Removed" in name
+        _emit_once("raised", path, frame.f_lineno, name, is_misuse)
 
 
 def _on_call(frame: FrameType, event: str, argument: object) -> Any:
@@ -109,39 +139,45 @@ def _on_call(frame: FrameType, event: str, argument: object) -> Any:
     path, is_double = _describe(code.co_filename)
     if is_double:
         _note_double(code, frame.f_back)
-    return _on_event if path and (_watch(code).lines or _watch(code).steps) else None
+    return _on_event if path and _watch(code).has_lines else None
 
 
-def _on_event(frame: FrameType, event: str, argument: object) -> Any:
+def _on_event(frame: FrameType, event: str, argument: Any) -> Any:
     watch = _watch(frame.f_code)
     if event == "line":
         watch.note_line(frame.f_lineno)
-        frame.f_trace_opcodes = frame.f_lineno in watch.steps.values()
-        frame.f_trace_lines = bool(watch.lines or watch.steps)
+        frame.f_trace_opcodes = frame.f_lineno in watch.left
+        frame.f_trace_lines = bool(watch.lines or watch.left)
     elif event == "opcode":
         watch.note_step(frame.f_lasti)
+    elif event == "exception":
+        _note_error(frame, argument[0])
     return _on_event
 
 
 def _on_start(code: CodeType, offset: int) -> Any:
     path, is_double = _describe(code.co_filename)
+    if is_double:
+        _note_double(code, sys._getframe(1).f_back)
     if path and _watch(code).lines:
         steps = monitoring.events.INSTRUCTION if _watch(code).steps else 0
         monitoring.set_local_events(MONITOR, code, monitoring.events.LINE | steps)
-    if not is_double:
-        return monitoring.DISABLE
-    _note_double(code, sys._getframe(1).f_back)
-    return None
+    return None if is_double else monitoring.DISABLE
 
 
 def _on_line(code: CodeType, line: int) -> Any:
     _watch(code).note_line(line)
-    return monitoring.DISABLE
+    return None if is_paused else monitoring.DISABLE
 
 
 def _on_step(code: CodeType, offset: int) -> Any:
     _watch(code).note_step(offset)
-    return monitoring.DISABLE
+    return None if is_paused else monitoring.DISABLE
+
+
+def _on_raise(code: CodeType, offset: int, error: BaseException) -> None:
+    if code.co_filename not in _ignored:
+        _note_error(sys._getframe(1), type(error))
 
 
 def claim_tracing() -> None:
@@ -154,13 +190,22 @@ def claim_tracing() -> None:
         sys.settrace(tracer)
 
 
-def _skip_known_failures() -> None:
+def _wrap_unittest() -> None:
+    """Skip the tests that are known to fail, and record nothing in those that are expected to."""
     import unittest
 
     run = unittest.TestCase.run
 
     def run_unless_failing(case: Any, *arguments: Any, **options: Any) -> Any:
-        return None if case.id() in request["skipped"] else run(case, *arguments, **options)
+        global is_paused
+        if case.id() in request["skipped"]:
+            return None
+        owners, was_paused = (case, getattr(case, case._testMethodName, None)), is_paused
+        is_paused |= any(getattr(one, "__unittest_expecting_failure__", False) is True for one in owners)
+        try:
+            return run(case, *arguments, **options)
+        finally:
+            is_paused = was_paused
 
     unittest.TestCase.run = run_unless_failing  # type: ignore[method-assign,assignment]
 
@@ -174,6 +219,10 @@ def _note_modules() -> None:
         except (AttributeError, KeyError, TypeError):
             continue
     emit("loaded", [file for file in files.values() if isinstance(file, str)])
+    emit(
+        "modules",
+        [name for name, module in sys.modules.copy().items() if module is not None and "." not in name],
+    )
     emit("started", str(files.get("__main__")))
 
 
@@ -183,14 +232,15 @@ def start() -> None:
     request["lines"] = {path: set(lines) for path, lines in request["lines"].items()}
     atexit.register(_note_modules)
     emit("started", getattr(sys, "argv", [""])[0])
-    if request["skipped"]:
-        _skip_known_failures()
+    if request["skipped"] or request["expects_failures"]:
+        _wrap_unittest()
     if monitoring is not None and request["lines"]:
         monitoring.use_tool_id(MONITOR, "depbump")
         monitoring.register_callback(MONITOR, monitoring.events.PY_START, _on_start)
         monitoring.register_callback(MONITOR, monitoring.events.LINE, _on_line)
         monitoring.register_callback(MONITOR, monitoring.events.INSTRUCTION, _on_step)
-        monitoring.set_events(MONITOR, monitoring.events.PY_START)
+        monitoring.register_callback(MONITOR, monitoring.events.RAISE, _on_raise)
+        monitoring.set_events(MONITOR, monitoring.events.PY_START | monitoring.events.RAISE)
     elif request["lines"]:
         claim_tracing()
 

@@ -8,6 +8,7 @@ import posixpath
 import re
 import shlex
 import shutil
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -26,6 +27,7 @@ from .lines import WatchedFile, is_of_build, plain_imports
 
 TYPE_CHECKERS = frozenset(["mypy", "pyright", "basedpyright", "pyrefly", "ty"])
 _STUBS = re.compile(r"types-.*|.*-stubs(-.*)?")
+_OF_A_MISSING_NAME = {"AttributeError", "ImportError", "ModuleNotFoundError"}
 _START = "import sys; sys.version_info >= (3, 7) and __import__('_depbump_recorder')\n"
 
 
@@ -37,19 +39,29 @@ def prepare(recording: Recording) -> dict[str, str]:
         _wrap_native_programs(programs_folder(recording.scratch))
     if recording.role == "imports":
         _list_imports(recording)
-    lines, branching = {}, {}
+    lines, stepped = {}, {}
     for path, file, numbers in _watched(recording):
         real = os.path.realpath(recording.root / path)
         lines[real] = sorted({one for number in numbers for one in file.stand_ins(number)})
-        branching[real] = list(filter(file.is_branching, numbers))
+        stepped[real] = list(filter(file.may_run_in_part, lines[real]))
     request = {
         "root": str(recording.root),
         "lines": lines,
-        "branching": branching,
+        "stepped": stepped,
+        "expects_failures": bool(lines) and _expects_failures(recording),
         "skipped": recording.skipped,
     }
     (recording.folder / "request.json").write_text(json.dumps(request))
     return {"DEPBUMP_RECORDING": str(recording.folder), "UV_NO_SYNC": "1"}
+
+
+def _expects_failures(recording: Recording) -> bool:
+    """Return whether a test has unittest's mark for that. Loading unittest would slow every other process."""
+    repo = Repo(recording.root)
+    tests = (name for name in repo.names if name.endswith(".py") and "test" in name)
+    with contextlib.suppress(Unreadable):
+        return any(b"expectedFailure" in repo.read(name) for name in tests)
+    return True
 
 
 def _list_imports(recording: Recording) -> None:
@@ -130,39 +142,63 @@ def _lines_that_ran(recording: Recording, events: Events) -> Iterator[Site]:
     scopes: dict[tuple[str, int], set[str]] = defaultdict(set)
     for path, line, scope in events["line"]:
         scopes[path, line].add(scope)
-    doubtful = {(path, line) for path, line in events["mocked"]}
-    doubtful |= {
+    mocked = {(path, line) for path, line in events["mocked"]}
+    doubtful = {
         (path, line) for path, line, scope in events["begun"] if scope not in scopes.get((path, line), ())
     }
+    raised: dict[tuple[str, int], set[tuple[str, bool]]] = defaultdict(set)
+    for path, line, error, is_misuse in events["raised"]:
+        raised[path, line].add((error, is_misuse))
     for path, file, lines in _watched(recording):
         real = os.path.realpath(recording.root / path)
         for line in lines:
-            has_event = any((real, one) in scopes for one in file.stand_ins(line))
+            places = [(real, one) for one in file.stand_ins(line)]
+            errors = (error for place in places for error in raised.get(place, ()))
+            if not mocked.isdisjoint(places) or any(_may_be_a_break(file, line, *one) for one in errors):
+                continue
+            has_event = any(place in scopes for place in places)
             is_whole = (real, line) not in doubtful and file.scopes(line) <= scopes.get((real, line), set())
             if has_event and is_whole:
                 yield Site(path, line)
 
 
+def _may_be_a_break(file: WatchedFile, line: int, error: str, is_misuse: bool) -> bool:
+    """Return whether an error that a passing check got over may be the very break that is looked for."""
+    if error in _OF_A_MISSING_NAME and file.is_guarded(line):
+        return False
+    return is_misuse or file.catches_all(line)
+
+
 def _add_packages(found: CheckReport, recording: Recording, events: Events) -> None:
     started = {os.path.normpath(path) for [path] in events["started"]}
     loaded = {os.path.normpath(path) for [paths] in events["loaded"] for path in paths}
-    programs, installed = os.path.join(programs_folder(recording.scratch), ""), []
-    for name, files in _installed(recording.scratch):
-        installed.append(name)
+    modules = {name for [names] in events["modules"] for name in names} - sys.stdlib_module_names
+    programs = os.path.join(programs_folder(recording.scratch), "")
+    for name, version, files in _installed(recording.scratch):
+        found.installed[name] = version
         if not started.isdisjoint(files):
             found.started.add(name)
         if not loaded.isdisjoint(files):
             found.loaded.add(name)
+        elif not modules.isdisjoint(map(_top_module, files)):  # a test's stub, or a copy in the repo
+            found.mocked.add(name)
         if any(file.startswith(programs) for file in files):
             found.programs.add(name)
     if found.started & TYPE_CHECKERS:
-        found.loaded.update(filter(_STUBS.fullmatch, installed))
+        found.loaded.update(filter(_STUBS.fullmatch, found.installed))
 
 
-def _installed(scratch: Path) -> Iterator[tuple[str, list[str]]]:
-    """Yield each installed package with the paths of its files."""
+def _top_module(path: str) -> str:
+    """Return the name of the top-level module or regular package that an installed file is, or ""."""
+    found = re.search(r"site-packages[\\/](\w+)([\\/]__init__)?\.py$", path)
+    return found[1] if found else ""
+
+
+def _installed(scratch: Path) -> Iterator[tuple[str, str, list[str]]]:
+    """Yield each installed package with its version and the paths of its files."""
     packages = site_packages(scratch)
     for record in packages.glob("*.dist-info/RECORD") if packages else []:
         rows = csv.reader(record.read_text(errors="replace").splitlines())
         files = [os.path.normpath(f"{packages}/{row[0]}") for row in rows if row]
-        yield canonical(record.parent.name.partition("-")[0]), files
+        name, _, version = record.parent.stem.partition("-")
+        yield canonical(name), version, files

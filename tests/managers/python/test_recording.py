@@ -3,11 +3,12 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 from textwrap import dedent
 
 import pytest
 from depbump.managers.python.checks import recording as recorders
-from depbump.managers.python.checks.installing import python_of
+from depbump.managers.python.checks.installing import python_of, site_packages
 from depbump.managers.python.editing.interpreters import find_python
 
 from depbump.api.checking import Recording
@@ -58,6 +59,40 @@ PROGRAM = dedent("""
         sys.exit
     except ImportError:
         dumps(1)  # missed
+    def swallowing(value, error):
+        try:
+            json.loads(  # missed
+                value,  # missed
+            )
+        except error:
+            pass
+    swallowing("1", Exception), swallowing(None, Exception)
+    try:
+        json.loads("")  # ran
+    except ValueError:
+        pass
+    try:
+        json.absent  # ran
+    except AttributeError:
+        pass
+    with mock.patch("json.loads", autospec=True):
+        json.loads(  # missed
+            "",  # missed
+        )
+    try:
+        dumps(int("a"))  # missed
+    except ValueError:
+        dumps(int("1"))  # ran
+    try:
+        json.loads("")  # missed
+    except Exception:
+        pass
+    import unittest
+    class Known(unittest.TestCase):
+        @unittest.expectedFailure
+        def runTest(self):
+            dumps(1)  # missed
+    Known().run()
     import os
     dumps(1), os._exit(0)  # ran
 """)
@@ -71,23 +106,51 @@ def test_a_line_counts_only_if_all_of_it_ran(tmp_path, series):
     if not python:
         pytest.skip(f"needs Python {series}")
     subprocess.run([python, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
+    (tmp_path / "test_app.py").write_text("# expectedFailure")
     (tmp_path / "app.py").write_text(PROGRAM)
     marks = {
         number: line.partition("# ")[2] for number, line in enumerate(PROGRAM.split("\n"), 1) if "#" in line
     }
+    ran = {site.line for site in recorded(tmp_path, list(marks), "app.py").ran}
+    assert {number: "ran" if number in ran else "missed" for number in marks} == marks
+
+
+TESTS = """
+import sys, types, pytest
+sys.modules["lib"] = types.ModuleType("lib")
+import app
+
+@pytest.mark.xfail
+def test_known(): assert app.one()
+def test_other(): app.two()
+"""
+
+
+def test_neither_an_expected_failure_nor_a_stub_of_a_module_counts(tmp_path):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
+    packages = site_packages(tmp_path)
+    (packages / "ours.pth").write_text(str(Path(pytest.__file__).parents[1]))
+    (packages / "lib-1.0.dist-info").mkdir()
+    (packages / "lib-1.0.dist-info/RECORD").write_text("lib.py,,")
+    (tmp_path / "app.py").write_text("def one():\n    print()\ndef two():\n    print()\n")
+    (tmp_path / "test_app.py").write_text(TESTS)
+    report = recorded(tmp_path, [2, 4], "-m", "pytest", "test_app.py")
+    assert ([site.line for site in report.ran], report.mocked) == ([4], {"lib"})
+
+
+def recorded(folder, lines, *arguments):
     recording = Recording(
         project=Project(ecosystem="pypi", manager="pip", manifest="requirements.txt", root=""),
         role="tests",
-        scratch=tmp_path,
-        folder=tmp_path,
-        root=tmp_path,
-        moved=(tmp_path / "absent", tmp_path),
+        scratch=folder,
+        folder=folder,
+        root=folder,
+        moved=(folder / "absent", folder),
         variables={"PATH": os.defpath},
         is_observed=True,
-        lines={"app.py": list(marks)},
+        lines={"app.py": lines},
         skipped=[],
     )
-    env = os.environ | recorders.prepare(recording)
-    subprocess.run([python_of(tmp_path), "app.py"], cwd=tmp_path, env=env, check=True)
-    ran = {site.line for site in recorders.report(recording, "", has_passed=True).ran}
-    assert {number: "ran" if number in ran else "missed" for number in marks} == marks
+    env = {"PATH": os.defpath} | recorders.prepare(recording)
+    subprocess.run([python_of(folder), *arguments], cwd=folder, env=env, check=True)
+    return recorders.report(recording, "", has_passed=True)
