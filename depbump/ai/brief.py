@@ -7,9 +7,10 @@ from depbump.ai.agent import brief_room
 from depbump.ai.case import Case, notes_text
 from depbump.ai.file_tools import FileTools, Folder, as_data, clipped
 from depbump.ai.package_files import TEST
-from depbump.ai.privacy import Tracked, redact
+from depbump.ai.privacy import Tracked
 from depbump.records.findings import Site
 from depbump.records.wording import count, join_names
+from depbump.verify.redaction import redact
 
 ITEMS, CHANGES, RELATED, NOTES = "@items", "@changes", "@related-notes", "@notes"
 TESTS, ALL_CHANGES = "@tests", "@all-changes"

@@ -11,7 +11,7 @@ from msgspec import Struct
 from depbump.ai.changed_code import ChangedCode, changed_code
 from depbump.ai.file_tools import LONGEST_LINE, clipped, squeezed
 from depbump.ai.package_files import PackageMove
-from depbump.ai.privacy import Tracked, redact
+from depbump.ai.privacy import Tracked
 from depbump.assess import findings, grounds
 from depbump.assess.environment_assessor import Assessment
 from depbump.assess.note_subjects import ParsedNote
@@ -22,6 +22,7 @@ from depbump.records.findings import ChecklistEntry, Finding, Site
 from depbump.records.research import Entry, Research
 from depbump.records.wording import folded, join_names
 from depbump.system.cache import Cache
+from depbump.verify.redaction import redact
 
 LONGEST_NOTE = 1500
 """Characters of one entry in a list. The whole of it is in `@notes`."""

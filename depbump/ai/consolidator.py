@@ -11,12 +11,12 @@ from depbump.ai.agent import brief_room
 from depbump.ai.case import Case, Note
 from depbump.ai.errors import RejectedClaim
 from depbump.ai.file_tools import as_data, find_quote, squeezed
-from depbump.ai.privacy import redact
 from depbump.ai.runner import Runner
 from depbump.ai.task import Task
 from depbump.lookup.candidate import Candidate
 from depbump.records.plan import Consolidated
 from depbump.research.notes.span import fold
+from depbump.verify.redaction import redact
 
 PART = 48_000
 """Characters of notes in one request."""

@@ -4,7 +4,8 @@ import re
 from collections import Counter
 
 from depbump.ai.errors import RejectedClaim
-from depbump.ai.privacy import HIDDEN, SOURCE
+from depbump.ai.privacy import SOURCE
+from depbump.verify.redaction import HIDDEN
 
 _HARNESS = re.compile(
     r"(^|/)(setup|noxfile|tasks|sitecustomize)\.py$|(^|/)build\.rs$|(^|/)\.[^/]+/"

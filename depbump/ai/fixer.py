@@ -11,10 +11,11 @@ from depbump.ai.brief import NOTES, cited
 from depbump.ai.errors import RejectedClaim
 from depbump.ai.file_tools import FileTools, Folder, clipped, squeezed
 from depbump.ai.package_files import PackageMove
-from depbump.ai.privacy import Tracked, redact
+from depbump.ai.privacy import Tracked
 from depbump.ai.task import Task
 from depbump.apply.output import essence
 from depbump.records.findings import Finding
+from depbump.verify.redaction import redact
 from depbump.verify.trials import Failure
 
 ROOM = 12_000

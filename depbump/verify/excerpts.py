@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from depbump.api.checking import Diagnostic
 from depbump.apply.output import MOST_LINES, essence
+from depbump.verify.redaction import redact
 
 Tidy = Callable[[str], str]
 """Takes the secrets out of what a program printed."""
@@ -12,7 +13,7 @@ Tidy = Callable[[str], str]
 def sentence(message: str) -> str:
     """Return the message's first line, and its second if the first only announces it."""
     lines = [line.strip() for line in message.splitlines() if line.strip()]
-    return " ".join(lines[: 2 if lines and lines[0].endswith(":") else 1])[:300]
+    return redact(" ".join(lines[: 2 if lines and lines[0].endswith(":") else 1])[:1000])[:300]
 
 
 def excerpt(failures: list[Diagnostic], output: str, tidy: Tidy) -> str:
@@ -22,4 +23,4 @@ def excerpt(failures: list[Diagnostic], output: str, tidy: Tidy) -> str:
         for one in failures[: 10 * MOST_LINES]
         if one.message
     ]
-    return "\n".join(list(dict.fromkeys(lines))[:MOST_LINES]) or essence(tidy(output))
+    return "\n".join(list(dict.fromkeys(lines))[:MOST_LINES]) or redact(essence(tidy(output)))

@@ -9,10 +9,11 @@ from depbump.ai import edit_guard
 from depbump.ai.errors import RejectedClaim
 from depbump.ai.file_tools import PAGE, FileTools, as_data, find_quote
 from depbump.ai.package_files import unified
-from depbump.ai.privacy import Tracked, redact
+from depbump.ai.privacy import Tracked
 from depbump.ai.rate_limit import RateLimiter
 from depbump.apply.edits import differences, edited
 from depbump.system.repo import Repo
+from depbump.verify.redaction import redact
 
 SECRET = "hunter2"
 

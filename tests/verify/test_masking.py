@@ -5,8 +5,10 @@ from urllib.parse import quote
 
 import pytest
 
+from depbump.api.checking import Diagnostic
 from depbump.apply import masking
 from depbump.apply.output import essence, readable
+from depbump.verify.excerpts import excerpt
 
 TOKEN = "Zk3q9XbT7mWp2LrV8yNc4HdJ6sAe"
 
@@ -36,6 +38,12 @@ def test_a_variable_is_masked_whatever_its_name_and_spelling(monkeypatch, value,
     assert secret in readable(printed)
     monkeypatch.setenv("WHATEVER", value)
     assert secret not in readable(printed)
+
+
+@pytest.mark.parametrize("printed", [f"401 for Bearer {TOKEN}", "assert {'access_token': 'Zk3q9XbT'} == {}"])
+def test_a_secret_that_a_check_fetched_is_hidden_by_its_shape(printed):
+    for failures in [], [Diagnostic("a", printed)]:
+        assert "[hidden]" in (shown := excerpt(failures, printed, readable)) and "Zk3q" not in shown
 
 
 def test_ordinary_words_stay(monkeypatch, tmp_path):
