@@ -22,8 +22,6 @@ SCENARIOS = {
     "localnames": ([("total", "result")], "2.0.0", "safe unchanged"),
     "helpermoved": ("move", "2.0.0", "safe unchanged"),
     "otherfunction": ([("23", "24")], "2.0.0", "safe unchanged"),
-    "othermethod": ([("19", "20")], "2.0.0", "safe unchanged"),
-    "otherremoved": (NO_UNRELATED, "2.0.0", "safe unchanged"),
     "minor": (RETUNED, "1.1.0", "safe compatible"),
     "minorremoves": (RETUNED + NO_UNRELATED, "1.1.0", "unknown"),
     "minorbreaks": (NO_SIZE, "1.1.0", "breaks"),

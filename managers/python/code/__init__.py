@@ -30,7 +30,7 @@ from .rules.installation import hidden_modules, hidden_names, lost_types
 from .rules.look_ups import with_look_ups
 from .rules.newer_python import newer_python
 from .rules.observer import Observer
-from .rules.removals import removed_names
+from .rules.removals import removed_members, removed_names
 from .usage.current import Codebase, CurrentUsage
 from .usage.reachability import Reachability
 from .usage.tools import judges_code
@@ -133,6 +133,7 @@ class PythonAnalyzer:
             old, new = numbers(request.current), numbers(request.target)
             if is_repo and old[:1] == new[:1] and (old[:1] != (0,) or old[:2] == new[:2]):
                 found.gaps += unpromised(found, scan)
+                found.removed_names += removed_members(pair, observer.checks.handled, members)
         return found
 
 

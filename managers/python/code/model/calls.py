@@ -94,8 +94,7 @@ def keyword_handling(evaluator: Evaluator, target: Target, keyword: str, depth: 
         return "rejected"
     if re.search(rf"""["']{re.escape(keyword)}["']""", function.text):
         return "handled"
-    onward = [event for event in function.body.events if _hands_on(event, rest.name)]
-    if not onward:
+    if not (onward := onward_calls(target)):
         is_read = len(re.findall(rf"\b{rest.name}\b", function.text)) != 1
         return "unknown" if is_read or function.module.is_stub else "ignored"
     handlings: set[Handling] = set()
@@ -108,8 +107,16 @@ def keyword_handling(evaluator: Evaluator, target: Target, keyword: str, depth: 
     return min(handlings, key=order.index)
 
 
-def _hands_on(event: Event, rest: str) -> bool:
-    return bool(event.arguments and any(rest in parameters_among(each) for each in event.arguments.mappings))
+def onward_calls(target: Target) -> list[Event]:
+    """Return the calls to which a function hands on its `**kwargs`."""
+    body = target.definition.body
+    rest = {each.name for each in body.parameters if each.kind == "**"}
+    calls = ((event, event.arguments.mappings) for event in body.events if rest and event.arguments)
+    return [
+        event
+        for event, mappings in calls
+        if any(rest.intersection(parameters_among(each)) for each in mappings)
+    ]
 
 
 def missing(listed: list[Parameter], given: Passed) -> list[str]:

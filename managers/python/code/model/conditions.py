@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from .definitions import Module
+from .definitions import Function, Module
 from .members import Members
 from .terms import ANYTHING, NONE, Constant, Term, literal, substitute, term
 from .values import (
@@ -21,6 +21,7 @@ from .values import (
     class_of,
     compare,
     compare_version,
+    definition_of,
     is_published,
     kind_of,
     numbers,
@@ -50,17 +51,16 @@ class Conditions(Members):
 
     def tests_what_is_installed(self, test: Term, depth: int = 0) -> bool:
         """Return whether a test asks about a version or a package, unlike one of the repo's own flags."""
-        if test.op in ("has", "fails", "version", "call") or test.data in ("PY2", "PY3") or depth > DEEPEST:
+        if test.op in ("has", "fails", "version") or test.data in ("PY2", "PY3") or depth > DEEPEST:
             return True
         if any(isinstance(value, Version) or is_published(value) for value in self.evaluate(test)):
             return True
-        owners = self.evaluate(test.parts[0]) if test.op == "attribute" else ()
-        scopes = (
-            each.scope
-            for each in (one if isinstance(one, Module) else class_of(one) for one in owners)
-            if each
-        )
-        bound = filter(None, (scope.names.get(test.data) for scope in scopes))
+        bound: list[Term] = []
+        for value in self.evaluate(test.parts[0]) if test.op in ("attribute", "call") else ():
+            if test.op == "call" and isinstance(helper := definition_of(value), Function):
+                bound += helper.body.results("return")
+            elif home := value if isinstance(value, Module) else class_of(value):
+                bound += filter(None, [home.scope.names.get(test.data)])
         return any(self.tests_what_is_installed(each, depth + 1) for each in (*test.parts, *bound))
 
     def _choice(self, _: None, test: Term, then: Term, otherwise: Term) -> Values:

@@ -321,7 +321,11 @@ class Expressions(ABC):
         while isinstance(left, ast.BinOp):  # a long sum is deep on the left
             first, left = left, left.left
             rights.append(first.right)
-        start, *_ = [self.value(each) for each in [left, *reversed(rights)]]
+        start, *others = [self.value(each) for each in [left, *reversed(rights)]]
+        if isinstance(first.op, ast.BitOr) and any(
+            each.op == "table" and each.data[0] == "dict" for each in (start, *others)
+        ):
+            return self._merged({}, [start, *others])
         is_text = isinstance(literal(start), (str, bytes)) and isinstance(first.op, (ast.Add, ast.Mod))
         return plain(start.data.kind) if is_text else UNKNOWN
 

@@ -204,6 +204,11 @@ class Statements(Annotations):
                 del side[name]
         return self.scope.layers[-1].update(self.merge(test, then, otherwise))
 
+    def _assert_statement(self, node: ast.Assert) -> None:
+        narrowed, negated = self._narrowed(self.value(node.test), node.test)
+        self.value(node.msg)
+        self.scope.layers[-1].update({} if negated else narrowed)
+
     def _narrowed(self, test: Term, node: ast.expr) -> tuple[Layer, bool]:
         """Return what an `isinstance` test tells of a name, and whether that holds in the `else` branch."""
         match node:

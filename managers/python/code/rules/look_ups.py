@@ -51,7 +51,7 @@ def _with_all_in_reach(cache: Cache, pair: VersionPair, reach: Reach, usage: Cur
     reach = replace(
         reach, more=sorted(more), imported=sorted({*reach.imported, *(module for module, _ in more)})
     )
-    wider = compare_bodies(cache, pair, reach, {EVERY_MEMBER}, verdict_only=True)
+    wider = compare_bodies(cache, pair, reach, {EVERY_MEMBER}, verdict_only=False)
     return [
         each if each.status == "identical" else BodyDiff(use=each.use, status="changed", reason=_UNNAMED)
         for each in wider

@@ -20,6 +20,7 @@ from ..usage.scan import ScannedModule, UsageScan
 from ..usage.screening import is_sound
 from .change import Change, unproven
 from .checks import Checks, Outcome, member_root, root_of
+from .forwarding import refused_keywords
 from .subclasses import Subclass, inherited, line_of
 from .untyped import Guesser
 
@@ -38,6 +39,8 @@ class Observer:
         """The package's modules that the code names."""
         self.found: list[Found] = []
         self._undecided: dict[str, set[Site]] = defaultdict(set)
+        self._other_calls: list[tuple[Event, Module]] = []
+        """Those with keywords that were not seen to call the package."""
         self._stored: set[tuple[object, str]] = set()
 
     def observe(self) -> None:
@@ -46,6 +49,8 @@ class Observer:
         if not self.pair.breaks_only:
             for guess in Guesser(self.pair, self.checks.handled).guesses(untyped, self._is_untyped):
                 self._judge_guess(*guess)
+            for found in refused_keywords(self.pair, list(self.checks.handled), self._other_calls):
+                self.report(*found)
 
     def analysis(self, mend: Callable[[list[Found]], list[Found]]) -> Analysis:
         """Return what was seen. `mend` adds a fix to each change that has one."""
@@ -89,7 +94,8 @@ class Observer:
         elif change.certainty == "proven" and not self._is_guarded(change, event):
             remark = f"{change.predicate}. A `try` or `if` around it may or may not handle that"
             is_switched_off = self.pair.new.holds(guard.conditions) is False
-            is_in_doubt = is_swallowed or is_switched_off or Doubt() in self._doubts(event)
+            is_caught = is_swallowed or change.error in guard.catches
+            is_in_doubt = is_caught or is_switched_off or Doubt() in self._doubts(event)
             change = replace(unproven(change), predicate=remark) if is_in_doubt else change
         self.found.append((change, event, module))
 
@@ -107,6 +113,8 @@ class Observer:
                 if not (is_callee or self.pair.breaks_only):
                     self.judge(replace(event, kind="read"), part.module, reports=False)
             elif not self.judge(event, part.module, is_use=not is_callee, sure=event.note != "offered"):
+                if event.arguments and event.arguments.keywords and self._is_live(event.guard):
+                    self._other_calls.append((event, part.module))
                 yield from [event] if not self.pair.breaks_only and self._is_untyped(event) else ()
         for each in filter(self.pair.old.extends_package, part.classes):
             self._subclass(each)
@@ -180,8 +188,13 @@ class Observer:
         return use
 
     def _is_guarded(self, change: Change, event: Event) -> bool:
+        catches = event.guard.catches
+        # Among other errors, these are caught for the sake of bad data, and not of another version.
+        is_incidental = change.rule != "raise-added" and change.error in ("TypeError", "AttributeError")
+        if is_incidental and catches - PROBED_ERRORS - {"TypeError", "Exception"}:
+            catches = frozenset()
         catchers = {change.error, CATCHERS.get(change.error)} - {"Exception"}
-        return bool(event.guard.catches & catchers) or Doubt(event.name) in self._doubts(event)
+        return bool(catches & catchers) or Doubt(event.name) in self._doubts(event)
 
     def _doubts(self, event: Event) -> set[Doubt]:
         """Return the undecided tests above an event. A handler is no guard for what its `try` missed."""

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import starmap
 
+from ..model.calls import Target, onward_calls
 from ..model.definitions import Class, Event, Function, Module
 from ..model.evaluator import Evaluator
 from ..model.parsing import words_of
@@ -245,6 +246,7 @@ class UsageScan:
         for function in filter(read.__contains__, functions):
             body = function.body
             held += [*body.attributes.values(), body.hint, *body.results("yield"), *body.results("return")]
+            held += (call.target for call in onward_calls(Target(function)))
         return self._is_of_package(held)
 
     def _is_of_package(self, terms: Iterable[Term]) -> bool:

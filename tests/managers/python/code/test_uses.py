@@ -72,6 +72,10 @@ CLIENTS = {
             if isinstance(r, demo.Reply):
                 r.drop_me()  # breaks member-removed
     """,
+    "assert": "import demo\nassert isinstance(r, demo.Reply)\nr.drop_me()  # breaks member-removed",
+    "cause": "import demo\nraise E from demo.gone()  # breaks name-removed",
+    "del": "import demo\ndel demo.gone[1]  # breaks name-removed",
+    "continued line": "from \\\n demo import gone  # breaks name-removed",
     "self": """
         import demo
         class Mine:
@@ -135,6 +139,22 @@ CLIENTS = {
 }
 
 GUARDS = {
+    "a main guard": "import demo\nif __name__ == '__main__':\n    demo.gone()  # breaks name-removed",
+    "a flag of the repo's": {
+        "settings.py": "DEBUG = False\ndef is_on(): return DEBUG",
+        "app.py": "import demo, settings\nif settings.is_on():\n    demo.gone()  # review name-removed",
+    },
+    "a flag that a version sets": {
+        "compat.py": "import demo\nIS_OLD = demo.__version__ < '2'\ndef is_old(): return IS_OLD",
+        "app.py": "import demo, compat\nif compat.is_old():\n    demo.gone()",
+    },
+    "a handler for bad data": """
+        import demo
+        try:
+            demo.gone(parse(text))  # review name-removed
+        except (ValueError, AttributeError):
+            log()
+    """,
     "a helper that is given the package and a version": """
         import demo
         def predates(package, version) -> bool:
@@ -305,6 +325,27 @@ def test_a_class_sees_the_names_as_they_stood_at_its_statement(check, monkeypatc
     monkeypatch.setattr("depbump.managers.python.code.model.reader.FEW_NAMES", few)
     client = "from demo import Client as A\nclass B:\n    made = A().get()\nA = None\n"
     check(OLD, NEW, client + "B.made.drop_me()  # breaks member-removed")
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "partial(demo.get, legacy=1)  # review parameter-removed\npartial(demo.get, url=1)",
+        "def f(o):\n    o.send(legacy=1)  # review parameter-removed\n    o.other(legacy=1)\ndemo.Client()",
+        "from helper import get, own\nget(legacy=1)  # review parameter-removed\nown(legacy=1)",
+        "demo.get(**{'url': 1} | {'legacy': 1})  # breaks parameter-removed",
+    ],
+)
+def test_a_keyword_is_followed_to_where_it_is_refused(check, code):
+    old = "def get(url=0, legacy=0): pass\nclass Client:\n    def send(self, url=0, legacy=0): pass"
+    helper = "import demo\ndef get(**more): demo.get(**more)\ndef own(legacy, **more): demo.get(**more)"
+    check(old, old.replace(", legacy=0", ""), {"app.py": f"import demo\n{code}", "helper.py": helper})
+
+
+@pytest.mark.parametrize(("name", "removed"), [("drop_me", ["demo.Reply.drop_me"]), ("other", [])])
+def test_a_lost_member_that_the_repo_may_mean_breaks_the_promise_of_a_minor(compare, name, removed):
+    code = f"import demo\ndemo.Reply()\nx.{name}"
+    assert compare(OLD, OLD.replace("drop_me", "other"), code, target="1.1").removed_names == removed
 
 
 def test_uses_carry_what_the_notes_are_matched_by(compare):
