@@ -16,6 +16,12 @@ SECTIONS = "optionalDependencies", "dependencies", "devDependencies", "peerDepen
 Keys = tuple[str, ...]
 
 _TOKEN = re.compile(r'("(?>(?:[^"\\]|\\.)*)")(\s*+:)?|[{}\[\]]')
+BUNDLERS = frozenset(
+    "webpack vite rollup esbuild parcel next nuxt astro react-scripts react-native expo browserify tsup"
+    " electron gatsby @angular/core @sveltejs/kit @vue/cli-service @rspack/core @rsbuild/core"
+    " @babel/cli".split()
+)
+"""With one of these, the repo's imports are not Node's to resolve."""
 
 
 class Literal(NamedTuple):

@@ -19,18 +19,12 @@ from ...common import diagnostics
 from ...common.events import Events, failed_imports, imported, merged, read_events
 from ...common.paths import upwards
 from ...common.shapes import string, table
-from ..manifests import Manifest
+from ..manifests import BUNDLERS, Manifest
 from ..mocks import Tests
 from . import failures
 from .imports import SOURCE, plain_imports
 
 PROBE = str(Path(__file__).with_name("import_probe.cjs"))
-_BUNDLERS = frozenset(
-    "webpack vite rollup esbuild parcel next nuxt astro react-scripts react-native expo browserify tsup"
-    " electron gatsby @angular/core @sveltejs/kit @vue/cli-service @rspack/core @rsbuild/core"
-    " @babel/cli".split()
-)
-"""With one of these, the repo's imports are not Node's to resolve."""
 _TESTS = re.compile(r"(^|/)(__tests__|__mocks__|tests?|spec)/|\.(test|spec)\.|(?i:setup)")
 _WORD = re.compile(r"(\.?)([\w$]+)(\(?)")
 _STOPS_TYPE_CHECK = re.compile(r"error TS(1\d{3}|[56]\d{3}|2688|18003):")
@@ -82,7 +76,7 @@ def _imports_to_try(recording: Recording, home: str) -> Iterator[dict[str, objec
             continue
         above = [manifests[folder] for folder in upwards(posixpath.dirname(path)) if folder in manifests]
         declared = {name for manifest in above for section in manifest.sections.values() for name in section}
-        if not above or (declared & _BUNDLERS and not path.endswith((".cjs", ".mjs"))):
+        if not above or (declared & BUNDLERS and not path.endswith((".cjs", ".mjs"))):
             continue
         is_module = path.endswith(".mjs") or (path.endswith(".js") and above[0].data.get("type") == "module")
         for one in plain_imports(repo, path):

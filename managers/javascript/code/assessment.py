@@ -105,6 +105,7 @@ class _Assessment:
         self.is_compatible = VERSIONS.compatible(request.current, request.target)
         self.mender = Mender(analyzer.tests, request, lambda: bool(context and context.http.had_failure))
         self.result = Analysis(judges_code=judges_code(self.name))
+        self._imported: set[Site] = set()
         self._entries: set[newer_node.Entry] = set()
         """What Node itself loads of the package. A bundler may rewrite the rest."""
 
@@ -125,6 +126,7 @@ class _Assessment:
             roots = [replace(root, children=[], exports=(), everywhere=None) for root in roots]
         else:
             self.result.gaps += gaps
+        self._imported |= {root.site for root in roots}
         running = (root for root in roots if not (types_only or root.typed or "located" in root.fates))
         self._entries |= {(split(one.name)[1], one.mode) for one in running if one.mode != "bundled"}
         if roots:
@@ -235,11 +237,17 @@ class _Assessment:
             return path.startswith(start) and request.covers(path)
 
         result.absent, sites = unseen.absent(is_own), unseen.computed_loads(self.local_name, is_own)
-        if sites and result.uses:
-            reason = f"{sites[0].path}:{sites[0].line} loads a computed name, which may be any part of it"
-            result.bodies.append(BodyDiff(use=ON_IMPORT, status="unread", reason=reason))
-        else:
+        if not result.uses:
             result.runs += sites
+            return
+        named = self.index.quoting(self.local_name, request.covers, r"(?:/[\w./-]*)?\\?")
+        sites += sorted(
+            {*named, *filter(lambda one: is_own(one.path), self.tools.loads(self.local_name, False))}
+            - self._imported
+        )
+        for site in sites[:1]:
+            reason = f"{site.path}:{site.line} may load it other than by an import, and so reach any of it"
+            result.bodies.append(BodyDiff(use=ON_IMPORT, status="unread", reason=reason))
 
     def _compare_tool(self, commands: tuple[str, ...], is_tool: bool, loads: list[Site]) -> None:
         request = self.request

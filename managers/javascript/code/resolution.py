@@ -1,5 +1,6 @@
 """Which file of a package a specifier leads to, as Node, a bundler or TypeScript would find it."""
 
+import json
 import posixpath
 import re
 from collections.abc import Iterator
@@ -24,7 +25,11 @@ CONDITIONS: dict[Mode, list[tuple[str, ...]]] = {
     "native": [("node", "import", "module-sync")],
     "bundled": [("node", "import", "module"), ("browser", "import"), ("node", "require")],
 }
-_BROWSER = "browser", "import", "module"
+_OTHER_CONDITIONS = (
+    "browser development production react-native react-server worker workerd edge-light".split()
+)
+_TWIN = re.compile(r"\.(native|ios|android|web)\.js$")
+"""A file that a bundler takes in place of the one beside it."""
 BUILTINS = frozenset(
     "assert async_hooks buffer child_process cluster console constants crypto dgram diagnostics_channel dns"
     " domain events fs http http2 https inspector module net os path perf_hooks process punycode querystring"
@@ -111,16 +116,29 @@ class Layout:
         inside = (one for one in self.files.names if path and one.startswith(f"{stems[0]}/"))
         return next((one for one in tries if one in self.files), None) or next(inside, None)
 
-    def builds(self, subpath: str, mode: Mode) -> list[str | None]:
-        """Return the entry, and for a bundler also the one for browsers. None stands for any file."""
-        entry, browser = self.entry(subpath, mode), self.manifest.get("browser")
-        if mode != "bundled":
-            return [entry]
-        if self.manifest.get("exports") is not None:
-            return [entry, self.mapped("exports", f".{subpath}", mode, _BROWSER) or entry]
-        if isinstance(browser, dict) and any(browser.values()):  # it replaces single files
-            return [entry, None]
-        return [entry, self.file(browser) if isinstance(browser, str) and not subpath else entry]
+    def builds(self, subpath: str) -> dict[str, str | None]:
+        """Return the entry that each kind of bundler or test runner may take. None stands for any file."""
+        manifest = self.manifest
+        found = {mode: self.entry(subpath, mode) for mode in ("require", "bundled")}
+        builds: dict[str, str | None] = {mode: path for mode, path in found.items() if path}
+        named = set(
+            re.findall(r'"([a-z-]+)":', json.dumps(_entry(manifest.get("exports"), f".{subpath}")[0]))
+        )
+        for condition in named.intersection(_OTHER_CONDITIONS):
+            if path := self.mapped("exports", f".{subpath}", "bundled", (condition, "import", "module")):
+                builds[condition] = path
+        for key in "browser", "react-native":
+            value = manifest.get(key)
+            if isinstance(value, str) and not subpath:
+                builds[f"main for {key}"] = self.file(value)
+            elif isinstance(value, dict) and any(value.values()):  # it replaces single files
+                builds["any"] = None
+        imports = json.dumps(manifest.get("imports"))
+        if any(f'"{one}":' in imports for one in _OTHER_CONDITIONS) or any(
+            map(_TWIN.search, self.files.names)
+        ):
+            builds["any"] = None
+        return builds
 
     def mapped(
         self, table: str, key: str, mode: Mode, first: tuple[str, ...] = (), manifest: str = "package.json"

@@ -9,8 +9,6 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property
-from itertools import chain
 
 from tree_sitter import Node
 
@@ -19,29 +17,27 @@ from depbump.system.archives import Archive
 
 from ....analysis.bodies import EVERY_MEMBER, Definition
 from ....common.shapes import table
-from ..resolution import Layout, is_builtin, split
-from ..source import DECLARATIONS, SCRIPTS
-from .linker import COMPILED, FILES, TOO_LARGE, Key, Linker, is_group
+from ....common.syntax import text
+from ..resolution import BUILTINS, Layout, is_builtin, split
+from ..source import CLASSES, FUNCTIONS, SCRIPTS, field
+from .linker import FILES, TOO_LARGE, Key, Linker, is_group
 from .links import Link, link_of
 from .parsed_files import tokenized
-from .tokens import Code, Mention
-from .top_level import EXPORTS, Place, TopLevel, Variable
+from .shipped import COMPILED, NAMES_MANIFEST, Shipped
+from .tokens import Code, Mention, Strictness
+from .top_level import EXPORTS, Place, TopLevel, Variable, as_place
 
 PARSED_PER_COMPARED = 8
 _IMPLICIT = frozenset(
     "constructor toString toJSON valueOf then next return throw inspect handleEvent".split()
 )
 """The methods that the language or the runtime calls unasked."""
-_NEVER_RUN = re.compile(
-    r"(?i)\.(md|markdown|map|flow)$|^package\.json$|^(\.[^/]+|tests?|docs?|examples?|benchmarks?)(/|$)"
-    r"|^(licen[cs]e|change(s|log)|history|readme|authors|notice)(?![^/]*\.([cm]?js|json)$)[^/]*$"
-)
-_NAMES_MANIFEST = re.compile(rb"""package(?:\.json|(?<=/package)["'`])""")
 MANIFEST = Key("value", "package.json")
 _INSTALL_SCRIPTS = "preinstall", "install", "postinstall"
 _PLATFORM_KEYS = "os", "cpu", "libc"
-_LOADING_KEYS = "main", "module", "browser", "exports", "imports", "type", "bin", "sideEffects"
-_REQUIREMENT_KEYS = "dependencies", "peerDependencies", "optionalDependencies"
+_BUNDLING_KEYS = "browser", "react-native"
+_SPELLINGS = {"name", "toString"}
+"""The members of a function that give its name or its text."""
 
 
 class _OverBudget(Exception):
@@ -54,7 +50,7 @@ class CallGraph:
         self.layout, self.archive, self.name = layout, archive, name
         self.skipped: set[str] = set()
         """The names of the definitions that were not read."""
-        self.linker = Linker(archive, layout, name, budget)
+        self.linker, self.shipped = Linker(archive, layout, name, budget), Shipped(archive, layout, name)
         self._bytes_to_compare = budget // PARSED_PER_COMPARED
         self._counted: set[tuple[TopLevel, int]] = set()
         self._named_effects: dict[TopLevel, dict[Place, Node]] = {}
@@ -69,40 +65,6 @@ class CallGraph:
         self.skipped.update([found.name] if found and found.unreadable else [])
         return found
 
-    def stands_alone_as(self, other: "CallGraph") -> bool:
-        """Return whether both ship the same files, and need neither another package nor their manifest."""
-        ours, theirs = self.archive, other.archive
-        scripts = [name for name in ours.names if name.endswith(SCRIPTS)]  # wherever they lie
-        differs = any(
-            name not in theirs or ours.checksum(name) != theirs.checksum(name)
-            for name in chain(self._shipped(), scripts)
-        )
-        if differs or other.files.dependencies or self.files.tokens != other.files.tokens:
-            return False
-        return not any(_NAMES_MANIFEST.search(ours.read(name)) for name in scripts)
-
-    def _shipped(self) -> Iterator[str]:
-        return (
-            one for one in self.archive.names if not (one.endswith(DECLARATIONS) or _NEVER_RUN.search(one))
-        )
-
-    @cached_property
-    def files(self) -> Definition:
-        """All that the package ships to be run or read, by checksum."""
-        settings = json.dumps([self.layout.manifest.get(key) for key in (*_LOADING_KEYS, *_REQUIREMENT_KEYS)])
-        return Definition(
-            name=f"{self.name} (its files)",
-            tokens=(settings, *((name, self.archive.checksum(name)) for name in sorted(self._shipped()))),
-            unreadable=self._compiled,
-            dependencies=list(self.layout.requirements(*_REQUIREMENT_KEYS)),
-        )
-
-    @cached_property
-    def _compiled(self) -> str:
-        names = self.archive.names
-        has_any = "binding.gyp" in names or any(name.endswith(COMPILED) for name in names)
-        return "it has compiled code" if has_any else ""
-
     def _tokens(self, module: TopLevel, nodes: list[Node]) -> Code:
         """Return the tokens of some code. Each piece counts once against the budget, cached or not."""
         fresh = [node for node in nodes if (module, node.id) not in self._counted]
@@ -111,14 +73,16 @@ class CallGraph:
             raise _OverBudget
         self._bytes_to_compare -= size
         self._counted.update((module, node.id) for node in fresh)
-        return tokenized(nodes, module.source, self._is_strict(module))
+        return tokenized(nodes, module.source, self._strictness(module))
 
-    def _is_strict(self, module: TopLevel) -> bool:
-        return module.is_strict or self.layout.is_esm(module.source.path)
+    def _strictness(self, module: TopLevel) -> Strictness:
+        if module.source.is_module or self.layout.is_esm(module.source.path):
+            return "module"
+        return "strict" if module.says_strict else "sloppy"
 
     def _define(self, key: Key) -> Definition | None:
         if key.kind == "files":
-            return self.files
+            return self.shipped.definition
         if key.kind == "install":
             return self._install()
         if key.kind in ("nothing", "outside"):
@@ -162,7 +126,7 @@ class CallGraph:
         if not key.path.endswith(".json"):
             return Definition(name=self._name(key), references={"": FILES})
         value = self.layout.settings(key.path) if self.archive.checksum(key.path)[0] < 200_000 else {}
-        tokens = json.dumps(value.get(key.place[0]) if key.place else value) if value else ""
+        tokens = json.dumps(value.get(key.place[0], value) if key.place else value) if value else ""
         return Definition(
             name=self._name(key),
             tokens=tokens or self.archive.checksum(key.path),
@@ -171,9 +135,8 @@ class CallGraph:
 
     def _import(self, key: Key) -> Definition:
         """Define the effects of loading a file, in their order, whichever modules they stand in."""
-        effects: list[Key] = []
-        outside: list[Key] = []
-        seen, reason = {key.path}, self._compiled
+        steps: dict[Key, None] = {}
+        seen, reason = {key.path}, self.shipped.compiled
         pending = [self._loads(key.path)]
         while pending and not reason:
             step = next(pending[-1], None)
@@ -182,19 +145,26 @@ class CallGraph:
             elif isinstance(step, str):
                 reason = step
             elif step.kind != "import":
-                (outside if step.kind == "outside" else effects).append(step)
+                steps[step] = None
             elif step.path not in seen:
                 seen.add(step.path)
                 pending.append(self._loads(step.path))
-        labels = [f"{step.kind} {step.place}" for step in effects]
-        # It tells a bundler which of these effects it may leave out.
-        shaken = json.dumps(self.layout.manifest.get("sideEffects", True)) if effects or outside else ""
+        if reason:
+            return Definition(name=self._name(key), unreadable=reason)
+        # Loading one of Node's oldest modules does nothing, but taking a name that it lacks fails.
+        taken = sorted((step.path, step.place) for step in steps if step.kind == "outside" and step.place)
+        order = [one for one in steps if one.kind != "outside" or not (one.place or one.path in BUILTINS)]
+        labels = [f"{one.kind} {one.place or one.path}" for one in order]
+        manifest = self.layout.manifest
+        shaken = manifest.get("sideEffects", True) if order else None  # which of these a bundler may drop
+        swapped = [one for one in map(manifest.get, _BUNDLING_KEYS) if isinstance(one, dict)]
         return Definition(
             name=self._name(key),
-            tokens=() if reason else (shaken, *labels),
-            unreadable=reason,
-            references={} if reason else dict(zip(labels, effects, strict=True)),
-            dependencies=[] if reason else _packages(outside),
+            tokens=(json.dumps([shaken, swapped, taken]), *labels),
+            references={
+                label: one for label, one in zip(labels, order, strict=True) if one.kind != "outside"
+            },
+            dependencies=_packages([step for step in steps if step.kind == "outside"]),
         )
 
     def _loads(self, path: str) -> Iterator[Key | str]:
@@ -206,6 +176,9 @@ class CallGraph:
             effects = {node.id: Key("effect", path, place) for place, node in self._effects(module).items()}
             for load in module.loads:
                 yield self.linker.file(path, load) if isinstance(load, Link) else effects[load.id]
+            for link in module.taken:
+                if (file := self.linker.file(path, link)).kind == "outside":
+                    yield Key("outside", file.path, link.members)
 
     def _effects(self, module: TopLevel) -> dict[Place, Node]:
         """Return a module's effects, each named by its code, so that one that moved is found again."""
@@ -231,6 +204,7 @@ class CallGraph:
         prototype = variable.members.get("prototype")
         nodes = [*variable.values, *(prototype.values if prototype else ())]
         definition = self._code(key, module, nodes, variable.node)
+        definition.tokens = definition.tokens, _identity(key, module, variable)
         references = dict(definition.references)
         writers = self._writers(key, module)
         references |= {f"writer {position}": writer for position, writer in enumerate(writers)}
@@ -280,14 +254,21 @@ class CallGraph:
                 outside.append(target)
                 spellings[mention] = target.path, *rest
                 continue
-            spellings[mention] = labels.setdefault(target, _label(target, labels)), *rest
+            label = labels.setdefault(target, _label(target, labels))
+            spellings[mention] = label, *rest, *self._manner(mention, target, rest)
+            if key.kind == "effect" and (place := as_place(link)) and module.is_unset_at(place[0], nodes[0]):
+                spellings[mention] += ("before it is set",)
+            if mention.use == "written" and not link.members and link.head in module.constants:
+                spellings[mention] += ("a constant",)
             if link.kind != "variable" and (file := self.linker.file(key.path, link)).kind == "import":
                 labels.setdefault(file, f"import {len(labels)}")
         if dependencies := _packages(outside):
             selects.add(EVERY_MEMBER)  # another package can call any method of what it is given
-        if FILES in labels and _NAMES_MANIFEST.search(module.source.data):
+        if self.shipped.is_started_by(code.strings, module.source.data):
+            labels.setdefault(FILES, "its files")
+        if FILES in labels and NAMES_MANIFEST.search(module.source.data):
             labels.setdefault(MANIFEST, "its manifest")
-        is_strict = key.kind == "effect" and self._is_strict(module)  # a function's tokens have its own mode
+        is_strict = key.kind == "effect" and self._strictness(module) != "sloppy"  # a function has its own
         first, last = (whole.start_point[0] + 1, whole.end_point[0] + 1) if whole else (1, 1)
         return Definition(
             name=self._name(key),
@@ -299,6 +280,21 @@ class CallGraph:
             excerpt=Excerpt(key.path, first, last) if whole else None,
         )
 
+    def _manner(self, mention: Mention, target: Key, rest: Place) -> Iterator[str]:
+        """Yield what a mention can tell of its target, beyond what that does."""
+        module = self.linker.module(target.path) if target.place and target.path.endswith(SCRIPTS) else ""
+        variable = module.variable(target.place) if isinstance(module, TopLevel) else None
+        if not variable or not variable.node:
+            return
+        if _SPELLINGS.intersection(rest[:1]):
+            yield from (target.place[-1], text(variable.node))
+        if mention.use == "constructed" and variable.node.type in ("arrow_function", "method_definition"):
+            yield "no constructor"
+        if mention.use == "detached" and (rest or target.place[0] != EXPORTS) and (rest or target.place[1:]):
+            yield "without its owner"
+        if variable.node.type in ("object", "array", "new_expression") and target.place[0] != EXPORTS:
+            yield target.place[0]  # two that start out equal are still two
+
     def _name(self, key: Key) -> str:
         stem = re.sub(r"(/index)?\.\w+$", "", key.path).rpartition("/")[2]
         if key.kind == "import":
@@ -307,6 +303,19 @@ class CallGraph:
             return f"{self.name} (top level of {key.path})"
         names = [name for name in key.place if name not in (EXPORTS, "default", "prototype")]
         return ".".join([self.name, *(names or ([] if stem == "index" else [stem]))])
+
+
+def _identity(key: Key, module: TopLevel, variable: Variable) -> tuple[object, ...]:
+    """Return what else a value depends on: the name that a class or a component shows, or when it is made."""
+    node = variable.node
+    if node and (node.type in CLASSES or node.type in FUNCTIONS):
+        name = text(field(node, "name")) or (key.place[0] if len(key.place) == 1 else "")
+        return (name, node.type == "arrow_function") if name[:1].isupper() or node.type in CLASSES else ()
+    is_computed = node and node.type in ("binary_expression", "template_string", "ternary_expression")
+    earlier = (
+        one for one in module.loads if node and isinstance(one, Node) and one.start_byte < node.start_byte
+    )
+    return (len(list(earlier)),) if is_computed else ()
 
 
 def _label(target: Key, taken: dict[Key, str]) -> str:

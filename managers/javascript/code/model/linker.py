@@ -12,11 +12,11 @@ from ..resolution import Layout, Mode, is_builtin, split
 from ..source import FUNCTIONS, SCRIPTS
 from .links import Link
 from .parsed_files import parsed
+from .shipped import COMPILED
 from .top_level import EXPORTS, Place, TopLevel, as_place
 
 LONGEST_ALIAS_CHAIN = 40
 TOO_LARGE = "it is too large to compare"
-COMPILED = ".node", ".wasm", ".so", ".dll", ".dylib", ".exe"
 _FINDS_FILES = "require", "module", "__dirname", "__filename", "eval"
 
 
@@ -78,8 +78,10 @@ class Linker:
             path = self.layout.file(beside(importer, specifier))
         elif specifier.startswith("#"):
             path = self.layout.mapped("imports", specifier, mode)
-        elif package == self.name and self.layout.manifest.get("exports"):
+        elif package == self.name and not is_builtin(specifier):
             path = self.layout.entry(subpath, mode)
+        elif any(f"node_modules/{package}/{one}" in self.archive for one in ("package.json", "index.js")):
+            return FILES  # it ships its own copy
         else:
             return Key("outside", specifier.removeprefix("node:") if is_builtin(specifier[5:]) else specifier)
         return Key("import", path) if path and path in self.archive else FILES

@@ -13,7 +13,7 @@ from depbump.system.files import decode
 
 from ..recent import Recent
 from ..source import Source
-from .tokens import Code, tokenize
+from .tokens import Code, Strictness, tokenize
 from .top_level import TopLevel
 
 
@@ -50,7 +50,7 @@ def turn_to(package: str) -> None:
     _FILES.keep(lambda one: one.subject in _subjects)
 
 
-def tokenized(nodes: list[Node], source: Source, is_strict: bool) -> Code:
+def tokenized(nodes: list[Node], source: Source, strictness: Strictness) -> Code:
     texts = [source.data[node.start_byte : node.end_byte] for node in nodes]
-    key = is_strict, *texts, *[(node.type, node.parent and node.parent.type) for node in nodes]
-    return _CODES.get(key, 100 + sum(map(len, texts)), lambda: tokenize(nodes, source, is_strict))
+    key = strictness, *texts, *[(node.type, node.parent and node.parent.type) for node in nodes]
+    return _CODES.get(key, 100 + sum(map(len, texts)), lambda: tokenize(nodes, source, strictness))

@@ -1,12 +1,12 @@
 """Reduces JavaScript to tokens that are equal for code that does the same.
 
-Layout, comments, quotes, local names, `var` against `const`, and `function` against `=>` do not count.
-Strict mode does, however a function comes to be in it.
+Layout, comments, quotes, local names, `var` against `const`, and `function` against `=>` do not count, unless
+the code can tell them apart. Strict mode does, however a function comes to be in it.
 Each name that the code takes from outside becomes a `Mention`, which the call graph resolves.
 """
 
 import re
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 from tree_sitter import Node
@@ -16,8 +16,12 @@ from ....common.syntax import text
 from ..source import FUNCTIONS, Source, child, field, first, key_of, number, parameters, parts, string
 from .links import Link, declared_names, link_of
 
+Strictness = Literal["sloppy", "strict", "module"]
+Use = Literal["", "written", "constructed", "detached"]
+"""What is done with a name. A member is detached if it is called as `(0, a.b)()`."""
 _PUNCTUATION = frozenset(";,(){}[]:")
 _SAME = {"void 0": "undefined", "!0": "true", "!1": "false"}
+_BUNDLER_NOTE = re.compile(r"(?:webpack|turbopack|@vite-)[^*]*")
 _OWN_OBJECT = re.compile(r"(_?this\d*|self|that|me|.*\.prototype)")
 _NUMERIC = re.compile(r"[\d\s+-]*([ijk]|[\w.]*length|\w*([iI]ndex|[pP]os))?[\d\s+-]*")
 
@@ -26,6 +30,7 @@ class Mention(Struct, frozen=True, gc=False):
     link: Link
     is_whole: bool
     """The value is handed on, so any of its members may be used."""
+    use: Use = ""
 
 
 class Code(NamedTuple):
@@ -36,11 +41,12 @@ class Code(NamedTuple):
     selects: set[str]
     """The member names that it uses."""
     uses_this: bool
+    strings: list[str]
 
 
-def tokenize(nodes: list[Node], source: Source, is_strict: bool) -> Code:
+def tokenize(nodes: list[Node], source: Source, strictness: Strictness) -> Code:
     """Return the normal form of statements or expressions. Very deep ones raise `RecursionError`."""
-    tokenizer = _Tokenizer(source, is_strict)
+    tokenizer = _Tokenizer(source, strictness)
     for node in nodes:
         tokenizer.add(node)
     return tokenizer.finish()
@@ -49,6 +55,9 @@ def tokenize(nodes: list[Node], source: Source, is_strict: bool) -> Code:
 class _Scope:
     def __init__(self, outer: "_Scope | None", is_function: bool) -> None:
         self.outer, self.names = outer, set[str]()
+        self.lexical: dict[str, int] = {}
+        """Where each `let` and `const` is declared, among the tokens."""
+        self.constants: set[str] = set()
         self._function = None if is_function or not outer else outer.function
 
     @property
@@ -57,8 +66,9 @@ class _Scope:
 
 
 class _Tokenizer:
-    def __init__(self, source: Source, is_strict: bool) -> None:
-        self.source, self.scope, self.is_strict = source, _Scope(None, is_function=True), is_strict
+    def __init__(self, source: Source, strictness: Strictness) -> None:
+        self.source, self.scope = source, _Scope(None, is_function=True)
+        self.is_strict, self._in_module = strictness != "sloppy", strictness == "module"
         self.tokens: list[str] = []
         self.selects: set[str] = set()
         self._named: list[tuple[int, _Scope, Mention]] = []
@@ -77,11 +87,14 @@ class _Tokenizer:
                 scope = scope.outer
             if scope:
                 local = numbers.setdefault((id(scope), link.head), len(numbers))
-                self.tokens[position] = f"local {local} {link.members}"
+                is_early = scope.function is inner.function and position < scope.lexical.get(link.head, 0)
+                is_refused = mention.use == "written" and not link.members and link.head in scope.constants
+                self.tokens[position] = f"local {local} {link.members} {is_early or is_refused} {mention.use}"
                 self.selects.update(link.members)
             else:
                 mentions.append(mention)
-        return Code("\0".join(self.tokens), mentions, self.selects, self._uses_this)
+        strings = [token[1:] for token in self.tokens if token[:1] == "'"]
+        return Code("\0".join(self.tokens), mentions, self.selects, self._uses_this, strings)
 
     def add(self, node: Node | None) -> None:
         if node:
@@ -105,17 +118,18 @@ class _Tokenizer:
     def _nothing(self, node: Node) -> None:
         pass
 
-    def _mention(self, link: Link, is_whole: bool) -> None:
-        self._named.append((len(self.tokens), self.scope, Mention(link, is_whole)))
+    def _mention(self, link: Link, is_whole: bool, use: Use = "") -> None:
+        self._named.append((len(self.tokens), self.scope, Mention(link, is_whole, use)))
         self.tokens.append("name")
 
-    def _value(self, node: Node | None, is_whole: bool = True) -> None:
+    def _value(self, node: Node | None, is_whole: bool = True, use: Use = "") -> None:
         """Add an expression that may be a chain of names."""
+        self._end_of_chain(node)
         node = _unwrapped(node)
         if link := link_of(node):
             if link.head == "arguments":
                 self._this(node)
-            self._mention(link, is_whole)
+            self._mention(link, is_whole, use)
         elif node and node.type == "member_expression":
             self.selects.add(text(field(node, "property")))
             self._generic(node)
@@ -141,7 +155,7 @@ class _Tokenizer:
     def _call(self, node: Node) -> None:
         callee, arguments = field(node, "function") or field(node, "constructor"), field(node, "arguments")
         if callee and callee.type == "import" and (specifier := string(first(arguments))):
-            self.tokens.append("import()")
+            self.tokens += "import()", *_BUNDLER_NOTE.findall(text(arguments))
             self._mention(Link(specifier, kind="import"), is_whole=True)
             return
         if self._looked_up and (link := link_of(callee)) and link.head in self._looked_up:
@@ -151,7 +165,13 @@ class _Tokenizer:
             text(child(node, "optional_chain")),
             "tag" if child(node, "template_string") else "",
         )
-        self._value(callee, is_whole=False)
+        is_detached = callee and callee.type == "parenthesized_expression" and child(first(callee), ",")
+        if node.type == "new_expression":  # an instance leads to all of its class
+            self._value(callee, use="constructed")
+        else:
+            self._value(callee, is_whole=False, use="detached" if is_detached else "")
+        if tagged := child(node, "template_string"):
+            self.tokens.append(text(tagged))  # a tag gets the escapes as they are written
         for argument in parts(arguments) if arguments and arguments.type == "arguments" else [arguments]:
             self.add(argument)
         self.tokens.append(")")
@@ -165,14 +185,34 @@ class _Tokenizer:
         if short and (same := _SAME.get(text(node))):
             self.tokens.append(same)
         elif sign == "typeof" and (link := link_of(field(node, "argument"))) and link.head in _LOADER:
-            self.tokens.append(text(node))
+            self.tokens += text(node), str(self._in_module)
         else:
             self.tokens += node.type, sign
             self.add(field(node, "left"))
             last = field(node, "right") or field(node, "argument")
             self._value(last, is_whole=sign not in ("typeof", "instanceof"))
 
+    def _assignment(self, node: Node) -> None:
+        self.tokens += (
+            node.type,
+            text(field(node, "operator")),
+            node.children[0].type * (node.child_count == 2),
+        )
+        self._value(field(node, "left") or field(node, "argument"), use="written")
+        self.add(field(node, "right"))
+        self.tokens.append(")")
+
+    def _with(self, node: Node) -> None:
+        self.tokens.append(text(node))  # any name in it may be the object's
+        self._generic(node)
+
+    def _end_of_chain(self, node: Node | None) -> None:
+        """Note the brackets of `(a?.b).c`, beyond which the `?.` does not reach."""
+        if node and node.type == "parenthesized_expression" and "?." in text(node):
+            self.tokens += ["("] if node.parent and node.parent.type in _ACCESSES else []
+
     def _parenthesized(self, node: Node) -> None:
+        self._end_of_chain(node)
         inner = _unwrapped(node)
         self.add(inner if inner != node else None)
 
@@ -191,7 +231,7 @@ class _Tokenizer:
 
     def _number(self, node: Node) -> None:
         value = number(node)
-        self.tokens.append(text(node) if value is None or text(node).endswith("n") else repr(value))
+        self.tokens.append(text(node) if value is None or re.search(r"^0\d|n$", text(node)) else repr(value))
 
     def _regex(self, node: Node) -> None:
         self.tokens.append(text(node))
@@ -199,7 +239,7 @@ class _Tokenizer:
     def _this(self, node: Node | None) -> None:
         """Add `this`, with the number of arrows between it and the function that it belongs to."""
         self._uses_this |= len(self._arrows) <= 2
-        self.tokens.append(f"this {self._arrows[-1]}")
+        self.tokens.append(f"this {self._arrows[-1]} {self._in_module and len(self._arrows) == 1}")
 
     def _function(self, node: Node) -> None:
         name, body, outer = field(node, "name"), field(node, "body"), self.scope
@@ -264,7 +304,12 @@ class _Tokenizer:
             self.tokens.append("var")
         for declarator in parts(node):
             if home.outer:  # a `var` in a block at the top is the module's
-                home.names.update(declared_names(field(declarator, "name")))
+                names = list(declared_names(field(declarator, "name")))
+                home.names.update(names)
+                home.lexical |= dict.fromkeys(
+                    names if node.type != "variable_declaration" else (), len(self.tokens)
+                )
+                home.constants.update(names if node.children[0].type == "const" else ())
             self._generic(declarator)
 
     def _loop_keyword(self, node: Node) -> None:
@@ -278,7 +323,7 @@ class _Tokenizer:
         if (name := key_of(label)) is None:
             self.add(label)
         else:
-            self.tokens.append(name)
+            self.tokens.append(f"{name} {kind}" if name == "__proto__" else name)
             self.selects.update([name] if kind.endswith("pattern") else [])
         if kind == "method_definition":
             self._function(node)
@@ -318,9 +363,9 @@ def is_inert(statement: Node) -> bool:
 def _is_captured_in_loop(node: Node) -> bool:
     """Return whether a declaration stands in a loop that makes functions, which then share its variable."""
     loop = node.parent
-    if loop and loop.type == "statement_block":
+    while loop and loop.type not in _LOOPS and loop.type not in FUNCTIONS:
         loop = loop.parent
-    is_loop = loop is not None and loop.type in ("for_statement", "for_in_statement", "while_statement")
+    is_loop = loop is not None and loop.type in _LOOPS
     return is_loop and bool(re.search(r"=>|\bfunction\b", text(loop)))
 
 
@@ -333,6 +378,8 @@ def _unwrapped(node: Node | None) -> Node | None:
 
 
 _MARKS = "async", "*", "get", "set", "static get"
+_LOOPS = "for_statement", "for_in_statement", "while_statement", "do_statement"
+_ACCESSES = "member_expression", "subscript_expression", "call_expression"
 _LOADER = "require", "module", "exports"
 _HANDLERS = {
     kind: handler
@@ -343,6 +390,8 @@ _HANDLERS = {
         (_Tokenizer._any_file, "import meta_property"),
         (_Tokenizer._operator, "unary_expression binary_expression"),
         (_Tokenizer._parenthesized, "parenthesized_expression"),
+        (_Tokenizer._assignment, "assignment_expression augmented_assignment_expression update_expression"),
+        (_Tokenizer._with, "with_statement"),
         (_Tokenizer._string, "string"),
         (_Tokenizer._template, "template_string"),
         (_Tokenizer._number, "number"),

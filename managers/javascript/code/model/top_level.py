@@ -28,13 +28,25 @@ EXPORTS = "exports"
 MOST_KEYS = 400
 """An object with more is a table of data, and is compared whole."""
 _PURE_CALLEE = re.compile(
-    r"Symbol(\.for)?|RegExp|(Weak)?(Map|Set)|\w+Array|BigInt|Text(En|De)coder|Object\.(freeze|create|keys)"
+    r"Symbol(\.for)?|(Weak)?(Map|Set)|\w+Array|BigInt|Text(En|De)coder|Object\.(freeze|create|keys)"
     r"|Math\.\w+|(\w+\.)?promisify|createRequire|String\.(raw|fromCharCode)"
 )
 _PURE_MARK = re.compile(rb"(__PURE__|@class) ?\*/\s*\(?$")
-_RUNS = "call_expression new_expression await_expression update_expression class_static_block".split()
+_RUNS = frozenset(
+    "call_expression new_expression await_expression update_expression class_static_block delete"
+    " assignment_expression augmented_assignment_expression".split()
+)
+_EVERYWHERE = re.compile(
+    r"undefined|NaN|Infinity|globalThis|console|Object|Function|Array|String|Number|Boolean|Symbol|Math|JSON|Date"
+    r"|RegExp|Promise|Reflect|Proxy|(Weak)?(Map|Set)|(Type|Range|Syntax)?Error|(Ui|I)nt(8|16|32)Array|parse(Int|Float)"
+    r"|is(NaN|Finite)|(en|de)codeURI(Component)?|(set|clear)(Timeout|Interval)|module"
+)
+"""The globals that every runtime has. Reading another may throw."""
+LARGEST_WALKED = 5000
+"""Bytes of a value beyond which, if it calls and assigns nothing, it is taken to be a table of data."""
 _NO_EFFECT = re.compile(r"0 ?&& ?\(|(Object\.defineProperty\(exports, ?['\"]|exports\.)__esModule")
 _ENUM = re.compile(r"\(([\w$]+) (?:= exports\.([\w$]+) )?\|\| \((?:exports\.([\w$]+) = )?[\w$.]+ = \{\}\)\)")
+_EXPORTED_TOO = re.compile(r"exports\s*=\s*module\.exports\b")
 _WORDS = re.compile(r"(?<![\w$.])[\w$]+|exports")
 
 Place = tuple[str, ...]
@@ -59,7 +71,10 @@ class TopLevel:
 
     def __init__(self, source: Source) -> None:
         self.source = source
-        self.is_strict = source.is_module or says_strict(source.root.named_children)
+        self.says_strict = says_strict(source.root.named_children)
+        self.constants: set[str] = set()
+        self.taken: list[Link] = []
+        """The names that it lists as it loads other modules."""
         self.variables = {EXPORTS: Variable()}
         self.stars: list[Link] = []
         """The modules whose exports it passes on."""
@@ -85,6 +100,11 @@ class TopLevel:
             for place in filter(None, map(self.place_of, map(Link, words))):
                 found.setdefault(place[0], []).append(node)
         return found
+
+    def is_unset_at(self, name: str, node: Node) -> bool:
+        """Return whether a variable gets its value only below a statement. A declared function is hoisted."""
+        defined = self.variables[name].node if name in self.variables else None
+        return bool(defined and defined.start_byte > node.end_byte and "function_decl" not in defined.type)
 
     def variable(self, place: Place) -> Variable | None:
         found = self.variables.get(place[0])
@@ -114,6 +134,9 @@ class TopLevel:
         elif kind in ("variable_declaration", "lexical_declaration"):
             for declarator in parts(node):
                 self._declare(declarator)
+                self.constants.update(
+                    declared_names(field(declarator, "name")) if child(node, "const") else ()
+                )
         elif kind != "expression_statement" or not self._add_expression(node.children[0]):
             self._add_statement(node)
 
@@ -146,6 +169,7 @@ class TopLevel:
                 name = key_of(field(item, "name")) or ""
                 local = key_of(field(item, "alias")) or name
                 self._alias((*owner, local), module.at(name) if module else Link(name))
+                self.taken += [module.at(name)] if module and name != "default" else []
 
     def _declare(self, declarator: Node) -> None:
         pattern, value = field(declarator, "name"), field(declarator, "value")
@@ -158,11 +182,12 @@ class TopLevel:
         if pattern.type == "identifier":
             self._assign([(names[0],)], value)
         elif link and pattern.type == "object_pattern" and keys and _are_plain(parts(pattern)):
-            self.loads += [] if link.kind == "variable" else [link]
+            self.loads += [link] if link.kind != "variable" else [] if self._is_pure(value) else [declarator]
+            self.taken += map(link.at, keys if link.kind != "variable" and not link.members else ())
             for name, key in zip(names, keys, strict=True):
                 self._alias((name,), link.at(key))
         else:
-            self.loads += [] if self._is_pure(value) else [declarator]
+            self.loads += [] if self._is_pure(declarator) else [declarator]
             for name in names:
                 self.variables[name].values.append(declarator)
 
@@ -179,7 +204,8 @@ class TopLevel:
                 if not self._add_expression(part):
                     self._add_statement(part)
         elif node.type == "assignment_expression":
-            return self._assign([], node)
+            is_cut_off = text(field(node, "left")) == EXPORTS and not _EXPORTED_TOO.match(text(node)[:40])
+            return not is_cut_off and self._assign([], node)
         elif (link := link_of(node)) and link.kind != "variable":
             self.loads.append(link)
         elif STAR_HELPER.fullmatch(callee) and (
@@ -221,7 +247,8 @@ class TopLevel:
                     self._define(one, whole)
                 return bool(declared)
             places, value = [*places, (*owner, place[-1])], right
-        if text(value)[:10] not in ("void 0", "undefined"):
+        is_defined = any((known := self.variable(one)) and (known.node or known.link) for one in places)
+        if is_defined or text(value)[:10] not in ("void 0", "undefined"):
             self._define(places[0], value)
             for other in dict.fromkeys(place for place in places if place != places[0]):
                 self._alias(other, Link(places[0][0], places[0][1:]))
@@ -265,7 +292,7 @@ class TopLevel:
                 self._define((*place, name), field(member, "value") or member)
         else:
             variable.values.append(value)
-            self.loads += [] if link or self._is_pure(value) else [value]
+            self.loads += [] if (link and link.kind != "variable") or self._is_pure(value) else [value]
 
     def _define_class(self, place: Place, node: Node, members: list[Node]) -> None:
         variable = self._at(place)
@@ -282,26 +309,40 @@ class TopLevel:
         self.loads += [] if self._is_pure(node) else [node]
 
     def _is_pure(self, value: Node) -> bool:
-        """Return whether working out the value runs no code of the package and changes nothing."""
+        """Return whether working out the value runs no code, changes nothing and cannot throw."""
         pending = [value]
         while pending:
             node = pending.pop()
-            is_field = node.type == "field_definition" and not child(node, "static")
-            if (
-                node.type in FUNCTIONS
-                or is_field
-                or not re.search(rb"[(=`]|await|\+\+|static", node.text or b"")
-            ):
+            kind, size = node.type, node.end_byte - node.start_byte
+            is_field = kind == "field_definition" and not child(node, "static")
+            is_table = size > LARGEST_WALKED and not re.search(
+                rb"[(=`]|await|\+\+|--|static", node.text or b""
+            )
+            if kind in FUNCTIONS or is_field or is_table:
                 continue
             if _PURE_MARK.search(self.source.data, max(node.start_byte - 20, 0), node.start_byte):
                 continue
             callee = field(node, "function") or field(node, "constructor")
-            if node.type.endswith("assignment_expression") or (
-                node.type in _RUNS and not _PURE_CALLEE.fullmatch(text(callee)[:40])
-            ):
+            if kind in _RUNS and not _PURE_CALLEE.fullmatch(text(callee)[:40]):
                 return False
-            pending += node.named_children
+            if text(callee) == "Object.freeze" and link_of(first(field(node, "arguments"))):
+                return False
+            if link := link_of(node):
+                if not self._is_plain_read(link):
+                    return False
+            elif not (kind == "unary_expression" and child(node, "typeof")):
+                pending += (one for one in node.children if one != callee and one != field(node, "name"))
+            if kind == "variable_declarator" and "=" in text(field(node, "name")):
+                return False  # a default of its pattern may run
         return True
+
+    def _is_plain_read(self, link: Link) -> bool:
+        """Return whether a name is there to be read, and leads to no getter of the module."""
+        if link.head not in self.variables:
+            return bool(_EVERYWHERE.fullmatch(link.head))
+        place = self.place_of(link)
+        variable = self.variable(place) if place else None
+        return not (variable and child(variable.node, "get", "static get"))
 
 
 def as_place(link: Link) -> Place | None:

@@ -1,7 +1,7 @@
 """Finds where each use enters the package's code and types, and has all that lies behind compared."""
 
 from collections import defaultdict
-from collections.abc import Container, Hashable, Iterator
+from collections.abc import Callable, Container, Hashable, Iterator
 from itertools import zip_longest
 
 from msgspec.structs import replace
@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from depbump.records.analysis import ON_IMPORT, BodyDiff
 
 from ....analysis.bodies import EVERY_MEMBER, Roots, compare_bodies
+from ...manifests import BUNDLERS
 from ..model.call_graph import CallGraph
 from ..model.declarations import Space
 from ..model.linker import FILES, INSTALL, NOTHING, TOO_LARGE, Key
@@ -16,10 +17,14 @@ from ..model.package import PackageModel
 from ..model.type_graph import AMBIENT, TypeGraph, TypeKey
 from ..model.values import Value, kind_of, options
 from ..resolution import split
+from ..usage.references import Reference
+from .loading import turned_esm
 from .visit import VersionPair, Visit, definition_of
 
 Entries = dict[str, dict[tuple[object, object], None]]
 """By the name of a use, the pairs of an old and a new key at which it enters, in order."""
+BUILDS = 2
+"""How many builds of a package the budget of the last comparison allows for."""
 _PLAIN = {"string", "number", "boolean", "null", "undefined"}
 _WORST_FIRST = "changed", "unread", "identical"
 
@@ -32,10 +37,11 @@ def compare(
     `words` are the repo's, so it names no other member.
     """
     diffs = [BodyDiff(use=name, status="identical") for name in {ON_IMPORT, *(one.name for one in visits)}]
-    budget = pair.old.effort.graph_bytes
-    old, new = (CallGraph(one.archive, one.layout, pair.name, budget) for one in (pair.old, pair.new))
+    old, new = _graphs(pair, pair.old.effort.graph_bytes)
     selects = {EVERY_MEMBER} if is_handed_on or not visits else words
     diffs += _code(pair, old, new, visits, selects) if is_run else []
+    if is_run and any(not one.reference.typed and turned_esm(one) for one in visits):
+        diffs.append(BodyDiff(use=ON_IMPORT, status="unread", reason="`require` now gets an ES module"))
     # A comparison that ended early leaves uses unread whose types would still tell something.
     settled = ("changed",) if pair.request.verdict_only else ("changed", "unread")
     in_doubt = {diff.use for diff in diffs if diff.status in settled}
@@ -52,6 +58,11 @@ def merged(diffs: list[BodyDiff]) -> list[BodyDiff]:
     return list(worst.values())
 
 
+def _graphs(pair: VersionPair, budget: int) -> tuple[CallGraph, CallGraph]:
+    old, new = (CallGraph(one.archive, one.layout, pair.name, budget) for one in (pair.old, pair.new))
+    return old, new
+
+
 def _code(
     pair: VersionPair, old: CallGraph, new: CallGraph, visits: list[Visit], selects: Container[str]
 ) -> list[BodyDiff]:
@@ -60,21 +71,38 @@ def _code(
         for visit in visits
         if not (visit.root.reference.typed or visit.reference.typed or "mocked" in visit.reference.fates)
     ]
-    entries: Entries = defaultdict(dict)
-    reads_manifest = any(split(one.root.reference.name)[1].startswith("/package") for one in running)
-    if not reads_manifest and old.stands_alone_as(new):  # equal files need no parsing
-        entries |= {name: {(FILES, FILES): None} for name in (ON_IMPORT, *(one.name for one in running))}
-        return compare_bodies(old, new, _roots(entries))
-    for visit in {_way_in(one): one for one in running}.values():
-        for name, keys in _entries(visit, old, new):
-            entries[name][keys] = None
+    reads_files = any(
+        "located" in root.fates or split(root.name)[1].startswith("/package")
+        for root in (one.root.reference for one in running)
+    )
+    if not reads_files and old.shipped.stands_alone_as(new.shipped):  # equal files need no parsing
+        return []
+    ways = list({_way_in(one): one for one in running}.values())
+    entries = _entries(ways, old, new, lambda root: False)
     uses = {name: roots for name, roots in _roots(entries).items() if name != ON_IMPORT}
     diffs = compare_bodies(old, new, uses, selects, pair.request.verdict_only)
     if all(diff.status == "identical" for diff in diffs):
         diffs = compare_bodies(old, new, _roots(entries), selects, pair.request.verdict_only)
     else:  # the import takes in every module, and a run of any use settles it too
         diffs.append(BodyDiff(use=ON_IMPORT, status="unread", reason="the code behind a use differs already"))
+    if all(diff.status == "identical" for diff in diffs):
+        return diffs + _beyond_names(pair, ways)
     return [_without(diff, old.skipped | new.skipped) for diff in diffs]
+
+
+def _beyond_names(pair: VersionPair, ways: list[Visit]) -> list[BodyDiff]:
+    """Compare again with every method of the classes that are reached, and every build that may be loaded.
+
+    Code that is not read can call a method that nothing here names, so only this proves a use identical.
+    """
+    has_bundler = any(one.name in BUNDLERS for one in pair.request.project.dependencies)
+    old, new = _graphs(pair, pair.old.effort.graph_bytes * BUILDS)
+    entries = _entries(ways, old, new, lambda root: has_bundler or root.mode == "bundled")
+    diffs = compare_bodies(old, new, _roots(entries), {EVERY_MEMBER}, verdict_only=True)
+    for diff in (one for one in diffs if one.status == "changed"):
+        diff.reason = f"`{diff.changed[0].name}` differs, which a bundler or other code may reach"
+        diff.status, diff.changed = "unread", []
+    return diffs
 
 
 def _without(diff: BodyDiff, skipped: set[str]) -> BodyDiff:
@@ -99,7 +127,17 @@ def _way_in(visit: Visit) -> Hashable:
 
 
 def _entries(
-    visit: Visit, old: CallGraph, new: CallGraph
+    ways: list[Visit], old: CallGraph, new: CallGraph, is_bundled: Callable[[Reference], bool]
+) -> Entries:
+    entries: Entries = defaultdict(dict)
+    for visit in ways:
+        for name, keys in _entries_of(visit, old, new, is_bundled(visit.root.reference)):
+            entries[name][keys] = None
+    return entries
+
+
+def _entries_of(
+    visit: Visit, old: CallGraph, new: CallGraph, is_bundled: bool
 ) -> Iterator[tuple[str, tuple[Key | None, Key | None]]]:
     """Yield the function that the model found, then the export that the use came from, in each build."""
     root, api = visit.root, _api(visit)
@@ -109,9 +147,10 @@ def _entries(
         yield from [(visit.name, (was, now))] if was and now else []
     subpath, mode = split(root.reference.name)[1], root.reference.mode
     is_located = "located" in root.reference.fates
-    for paths in dict.fromkeys(
-        zip(old.layout.builds(subpath, mode), new.layout.builds(subpath, mode), strict=True)
-    ):
+    own = old.layout.entry(subpath, mode), new.layout.entry(subpath, mode)
+    were, are = (graph.layout.builds(subpath) if is_bundled else {} for graph in (old, new))
+    others = ((were.get(kind, own[0]), are.get(kind, own[1])) for kind in sorted(were | are))
+    for paths in dict.fromkeys([own, *others]):
         before, after = (
             (
                 FILES if is_located or not path else Key("import", path),

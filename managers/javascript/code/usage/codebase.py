@@ -195,9 +195,9 @@ class Codebase(Compilers):
         mark = _mark(word)
         return [path for path in self.specifiers() if mark in self._words_of(path)]
 
-    def quoting(self, name: str, covers: Callable[[str], bool]) -> list[Site]:
+    def quoting(self, name: str, covers: Callable[[str], bool], rest: str = "") -> list[Site]:
         """Return where the code has a package's name as a string, as when another package is to load it."""
-        sites = self.search({name: rf"""["']{re.escape(name)}["']"""}, covers).get(name, [])
+        sites = self.search({name: rf"""["']{re.escape(name)}{rest}["']"""}, covers).get(name, [])
         return [site for site in sites if not site.path.endswith(MARKUP)]
 
 

@@ -42,7 +42,7 @@ def test_the_cache_gets_none_of_the_repos_text(compare, comparisons, runs):
 
 
 def test_a_member_that_the_repo_newly_names_is_compared(compare, runs):
-    assert statuses(compare(OLD, NEW, CLIENT)) == {"identical"}
+    assert statuses(compare(OLD, NEW, CLIENT)) == {"unread"}
     assert "changed" in statuses(compare(OLD, NEW, {"app.js": CLIENT, "other.js": "thing.sell()"}))
 
 
