@@ -131,16 +131,18 @@ class Checklist:
             return Outcome("dismissed", f"It is listed under `{section}`, which the repo does not use.")
         if not (names := note.api_names):
             return Outcome("open", "It names nothing to look for in the repo.")
-        if note.entry.changes_default and not note.is_removal:
+        if (note.entry.changes_default or note.hits_omission) and not note.is_removal:
             if setting := next(filter(self.held.sets, names), None):
                 return Outcome("dismissed", f"The repo sets `{setting}` itself.")
             if not note.owners or self.uses.has_any(note.owners):
-                return Outcome("open", "It changes a default, which holds wherever the repo sets nothing.")
+                return Outcome("open", "It concerns code that sets nothing, as a new default does.")
+        if call := self.uses.with_unknown_options(note):
+            return Outcome("open", f"{call.path}:{call.line} passes options that could not be read.")
         if self.uses.has_any(note.mentions):
             if note.parameters or not self.uses.has_any(note.focus, changed=True):
                 return Outcome("dismissed", "The repo does not use it in the way that changes.")
             return Outcome("open", "The repo refers to what it names.")
-        if line := next(filter(None, map(self.held.unresolved, names)), None):
+        if line := next(filter(None, (self.held.unresolved(name, note) for name in names)), None):
             return Outcome(
                 "open", f"{line.path}:{line.line} uses a name from it, which may or may not be the package's."
             )

@@ -14,6 +14,8 @@ from depbump.records.findings import Site
 _SETTING = re.compile(r"[A-Z][A-Z0-9]*(_[A-Z0-9]+)+")
 _FLAG = re.compile(r"--[a-z][\w-]+")
 _LITERAL_WORD = re.compile(r"-{0,2}[a-z][\w-]*")
+_KEY = re.compile(r"\b(key|field|propert|event|entr(y|ies))")
+_HOOK = re.compile(r"\b(hook|callback|overrid|no longer (be )?(called|invoked))")
 _TEMPLATE = re.compile(r"\.(html?|jinja2?|j2|njk|hbs|handlebars|liquid|ejs|twig|tmpl|tpl)$", re.IGNORECASE)
 
 
@@ -75,14 +77,18 @@ class HeldNames:
         """Return whether the repo gives this setting a value."""
         return bool(_SETTING.fullmatch(name) and self._assignments(name)) or name in self._tool_lines
 
-    def unresolved(self, name: str) -> Site | None:
-        """Return a line that has the name on a value whose type the analyser could not tell."""
+    def unresolved(self, name: str, note: ParsedNote) -> Site | None:
+        """Return a line that has the name on a value of unknown type, as a key, or as a hook of its own."""
         word = (split(name) or ("",))[-1]
         if not word or word.lower() == self.package.lower():
             return None
         if len(split(name)) > 1 and (written := self._in_users(name)):
             return written[0].site
-        lines = (line for line in self._loose(word) if is_distinctive(word) or line.site.path in self._users)
+        lines = [line for line in self._loose(word) if is_distinctive(word) or line.site.path in self._users]
+        if is_distinctive(word) and _KEY.search(note.lead):
+            lines += _matching(rf"""["']{re.escape(word)}["']""", self._find(word))
+        if _HOOK.search(note.lead):
+            lines += _matching(rf"(^|def|async|function)\s*{re.escape(word)} ?[(:]", self._in_users(word))
         return next((line.site for line in lines), None)
 
     def has_section(self, name: str) -> bool:
@@ -93,7 +99,8 @@ class HeldNames:
 
     def mentions_product(self, name: str) -> bool:
         """Return whether the repo names a product, such as a database, in any letter case."""
-        return any(self._find(spelling) for spelling in {name, name.lower()})
+        short = re.sub(r"(?<=\w{5})(ql|db)$", "", name.lower())  # as its image and its addresses are named
+        return any(map(self._find, {name, name.lower(), short}))
 
     def _find(self, phrase: str) -> list[Line]:
         return [line for line in self.text.find(phrase) if self.covers(line.site.path)]

@@ -73,6 +73,7 @@ class UseIndex:
         for body in analysis.bodies:
             for definition in body.changed:
                 if (name := split(definition.name)) and body.use in self._calls:
+                    name = name[:-1] if name[-1].endswith("__") and name[1:] else name  # part of its class
                     for word in {name[-1], spelt_out(name[-1]), folded(name[-1])}:
                         self._reached[word].append((definition.depth, name, body.use))
 
@@ -141,6 +142,12 @@ class UseIndex:
         """Return a changed definition that the note is about, however far behind a call it lies."""
         found = () if note.is_removal or note.parameters else self._changed_by(note)
         return next((".".join(name) for depth, name, _ in found if depth), None)
+
+    def with_unknown_options(self, note: ParsedNote) -> Site | None:
+        """Return a call that the note is about, and that may pass the parameter in some unread way."""
+        uses = (use for mention in sorted(note.mentions) for use in self._by_word.get(mention[-1], []))
+        vague = (use for use in uses if use.passes_more and self.status(use) != "identical")
+        return next((use.site for use in vague if note.parameters and _is_among(use, note.mentions)), None)
 
     def has_name(self, name: str) -> bool:
         """Return whether a name, as a note writes it, is one of the uses."""

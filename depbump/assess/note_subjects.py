@@ -17,7 +17,7 @@ _PARAMETER = (
 )
 _PARAMETERS = re.compile(rf"({_SPANS}) (?:\w+ )?{_PARAMETER}\b|\b{_PARAMETER}:? ({_SPANS})", re.IGNORECASE)
 _PLAIN_PARAMETER = re.compile(r"\b[Tt]he ([a-z_]{2,40}) (?:keyword|kwarg)\b")
-_DOTTED = re.compile(r"(?<![\w.#$])`?[\w$]+(?:(?:\.|#|::)[\w$]+){0,8}")
+_DOTTED = re.compile(r"(?<![\w.#$@])`?@?[\w$]+(?:(?:\.|#|::)[\w$]+){0,8}")
 _EXAMPLE = re.compile(r"\be\.g\.|\bexample\b", re.IGNORECASE)
 _ASSIGNED = re.compile(r"\b([A-Za-z_]\w{0,60})=(?!=)")
 _PLACES = re.compile(
@@ -47,9 +47,16 @@ _REMOVAL = re.compile(
 _OMISSION = re.compile(
     r"\b(?:now|new|chang\w+|no longer)\b[^.:]{0,40}\bdefault|\bdefault[^.:]{0,80}\b(?:now|changed)\b"
     r"|\bnow (?:required|mandatory)|\brequires? (?:an )?explicit|must (?:now )?be (?:passed|given)"
-    r"|^`\w+=[^`]+` by default",
+    r"|^`\w+=[^`]+` by default|\bto opt.out"
+    r"|\b(?:keep|get|restore|retain|preserve) the (?:old|previous|former)",
     re.IGNORECASE,
 )
+_DEMANDS_CALL = re.compile(
+    r"\b(?:must|need to|have to) (?:\w+ ){0,2}?"
+    r"(?:call `|be called (?:explicitly|manually|first|before|after))"
+)
+_UNWRITTEN = re.compile(r"[\w.]*(?:Error|Exception)|__\w+__")
+"""What code meets without naming it."""
 _CHANGE = re.compile(
     r"\b(?:now|no longer|any ?more|instead|must|will|used to|previously|breaking|stricter)\b|!:"
     r"|\b(?:chang|switch|disallow|enforc|reject|requir|rais|returns|throw|validat|default|remov|drop|replac"
@@ -133,9 +140,12 @@ class ParsedNote:
 
     @cached_property
     def says_more(self) -> bool:
-        """Whether a later sentence tells of a further change, which is not about a version."""
-        later = re.split(r"(?<=[.;]) ", self.lead)[1:]
-        return any(_NOW_OTHERWISE.search(one) and not re.search(r"\d|support", one) for one in later)
+        """Whether a later clause tells of a further change, which is not about a version."""
+        later = re.split(r"(?<=[.;]) |,? and (?=\w+ed |now )", self.lead)[1:]
+        return any(
+            (_NOW_OTHERWISE.search(one) or one.startswith("changed")) and not re.search(r"\d|support", one)
+            for one in later
+        )
 
     @cached_property
     def is_cosmetic(self) -> bool:
@@ -180,6 +190,12 @@ class ParsedNote:
         start = _MARKS.sub("", self.lead)
 
         def is_api(name: str) -> bool:
+            if (
+                _UNWRITTEN.fullmatch(name)
+                or f"{name}` values" in self.lead
+                or _DEMANDS_CALL.search(self.lead)
+            ):
+                return False
             is_spelt_as_code = bool(re.fullmatch(r"--[\w-]+|[@\w$]+((\.|::|#|/)[\w$-]+)+", name))
             is_word = bool(re.fullmatch(r"[\w$]+", name))
             is_marked = name in self.parameters or f"{name}(" in self.lead or start.startswith(f"`{name}`")

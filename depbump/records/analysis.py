@@ -27,6 +27,8 @@ class Use(Struct, kw_only=True, omit_defaults=True):
     """The string literals among a call's arguments. The stored evidence has none."""
     parameters: list[str] = []
     """The names of the parameters that a call fills by position."""
+    passes_more: bool = False
+    """A call may pass further keywords or option keys, which could not be read."""
     guarded: bool = False
     """The code is ready for the name to be missing."""
 

@@ -15,8 +15,9 @@ from depbump.system.repo import Repo
 FILES = {
     "a.py": "import kit\n"
     + "\n" * 9
-    + "def view(res, row):\n    res.send(404)\n    row.fetch_all()\n    row.close()\n",
+    + "def view(res, row):\n    res.send(404)\n    row.fetch_all()\n    row.close()\ndef on_error(): pass\n",
     "settings.py": "# OLD_COMMENT = 1\nFILE_BACKEND = 'disk'\nUSE_ZONES = False\nDATABASE = 'postgresql'\n",
+    "b.py": "def f(row): return row['made_at']\nIMAGE = 'mongo:4'\n",
     "page.html": "<p>{{ items|length_is:4 }}</p>\n",
     "Makefile": "lint:\n\tkit --show-source .\n",
     "kit.toml": "line-width = 80\n",
@@ -28,7 +29,7 @@ ANALYSIS = Analysis(
         Use(name="kit", site=Site("a.py", 1), kind="import"),
         Use(name="kit.Client", site=Site("a.py", 2), kind="call", keywords={"max_age": 3, "mode": 4}),
         Use(name="kit.Client.get", site=Site("a.py", 5), kind="call", literals=["*.txt", "/", "3"]),
-        Use(name="kit.encode", site=Site("a.py", 6), kind="call"),
+        Use(name="kit.encode", site=Site("a.py", 6), kind="call", passes_more=True),
         Use(name="kit.steady", site=Site("a.py", 7), kind="call"),
         Use(name="kit.fast.native", site=Site("a.py", 8), kind="call"),
         Use(name="kit.probe", site=Site("a.py", 9), kind="call", guarded=True),
@@ -48,7 +49,7 @@ ANALYSIS = Analysis(
 
 
 def note(text, kind="breaking", **more):
-    names = [span.partition("(")[0] for span in text.split("`")[1::2]]
+    names = [span.partition("(")[0].partition("=")[0] for span in text.split("`")[1::2]]
     return ParsedNote(Entry(text, kind, "CHANGES:1", names=names, **more), "2.0")
 
 
@@ -137,6 +138,22 @@ def test_a_suspected_entry_is_listed_only_where_it_applies(tick, text, line):
         ("The default of `USE_CACHE` is now true.", {"changes_default": True}, "open"),
         ("The default of `USE_ZONES` is now true.", {"changes_default": True}, "dismissed"),
         ("`Server()` now defaults to TLS.", {"changes_default": True}, "dismissed"),
+        ("You must now call `start_up()` first.", {}, "open"),
+        ("`start_up()` must now be called with a list.", {}, "dismissed"),
+        ("`SECRET_KEY` is now required.", {}, "open"),
+        ("The `port` argument of `Server` is now required.", {}, "dismissed"),
+        ("Pass `sort_keys=False` to keep the old order.", {}, "open"),
+        ("`ParseError` no longer inherits from `ValueError`.", {}, "open"),
+        ("`Cursor.rewind` now raises `ValueError`.", {}, "dismissed"),
+        ("`Decimal` values are now written as strings.", {}, "open"),
+        ("`__eq__` now compares by identity.", {}, "open"),
+        ("`encode` ignores the `indent` argument.", {}, "open"),
+        ("`Client` ignores the `indent` argument.", {}, "dismissed"),
+        ("Removed the `made_at` key from results.", {}, "open"),
+        ("Removed the `seen_at` key from results.", {}, "dismissed"),
+        ("The `on_error` hook is no longer called.", {}, "open"),
+        ("Dropped Python 3.8 and changed the format.", {"scope": "runtime"}, "open"),
+        ("Dropped support for MongoDB 4.", {"scope": "platform"}, "open"),
         ("Dropped support for Frame 3.2.", {}, "applies requirements.txt:1"),
         ("Dropped support for Frame 2.2.", {}, "dismissed"),
         ("Dropped support for PostgreSQL 12.", {"scope": "platform"}, "open"),

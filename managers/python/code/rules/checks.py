@@ -28,6 +28,7 @@ class Outcome(Struct):
     """The definitions that it names, in the old and the new call graph."""
     parameters: list[str] = []
     keywords: list[str] = []
+    passes_more: bool = False
     module: str = ""
     """The module that it names, if it names one."""
     undecided: str = ""
@@ -235,6 +236,7 @@ class Checks:
             outcome.roots += spelled.roots
         outcome.parameters = by_position(call.before)[: len(call.gave.positional)]
         outcome.keywords = list(call.gave.keywords)
+        outcome.passes_more = call.gave.more and bool(call.arguments.mappings)
         if news:
             outcome.changes = call.misfits() if all(each.misfits() for each in calls) else []
             if all(change.certainty == "hint" for change in outcome.changes):

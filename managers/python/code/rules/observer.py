@@ -177,6 +177,7 @@ class Observer:
     def _use(self, outcome: Outcome, event: Event, site: Site) -> Use:
         use = Use(name=outcome.name, site=site, kind="read", parameters=outcome.parameters)
         use.keywords, use.literals = described(event, outcome.keywords)
+        use.passes_more = outcome.passes_more
         use.aliases = sorted(set(outcome.aliases) - {outcome.name})
         use.guarded = bool(event.guard.catches & PROBED_ERRORS) or Doubt(event.name) in self._doubts(event)
         if event.kind in ("import", "from"):
