@@ -245,6 +245,8 @@ class _Assessment:
             {*named, *filter(lambda one: is_own(one.path), self.tools.loads(self.local_name, False))}
             - self._imported
         )
+        if any("jsx-runtime" in one for one in request.registry.archive(self.name, request.current).names):
+            sites += [Site(one, 1) for one in self.index.specifiers() if one.endswith("x") and is_own(one)]
         for site in sites[:1]:
             reason = f"{site.path}:{site.line} may load it other than by an import, and so reach any of it"
             result.bodies.append(BodyDiff(use=ON_IMPORT, status="unread", reason=reason))

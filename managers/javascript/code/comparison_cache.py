@@ -162,6 +162,7 @@ class ComparisonCache:
         return (
             _OTHER_FIELDS(reference),
             (reference.root.mode, index.reads_exports(path), index.is_configured(path)),
+            (index.checks_libraries(path), index.keeps_imports(path)),
             (list(reference.keywords), len(reference.reads), bool(reference.lost_in)),
             [self._ranks[one].line for one in _sites(reference)],
             [self._numbers[child] for child in index.children(reference)],

@@ -176,6 +176,9 @@ class CallGraph:
             effects = {node.id: Key("effect", path, place) for place, node in self._effects(module).items()}
             for load in module.loads:
                 yield self.linker.file(path, load) if isinstance(load, Link) else effects[load.id]
+            yield from (Key("outside", "", ("exported early", one)) for one in module.exported_early)
+            if self.layout.is_esm(path) and not module.source.is_module and b"exports" in module.source.data:
+                yield Key("outside", "", ("CommonJS, but loaded as an ES module", path))
             for link in module.taken:
                 if (file := self.linker.file(path, link)).kind == "outside":
                     yield Key("outside", file.path, link.members)
@@ -252,12 +255,14 @@ class CallGraph:
             )
             if target.kind == "outside":
                 outside.append(target)
-                spellings[mention] = target.path, *rest
+                spellings[mention] = target.path, *rest, *(["a copy"] if module.is_copy(link.head) else [])
                 continue
             label = labels.setdefault(target, _label(target, labels))
             spellings[mention] = label, *rest, *self._manner(mention, target, rest)
             if key.kind == "effect" and (place := as_place(link)) and module.is_unset_at(place[0], nodes[0]):
                 spellings[mention] += ("before it is set",)
+            if module.is_copy(link.head):
+                spellings[mention] += ("a copy",)
             if mention.use == "written" and not link.members and link.head in module.constants:
                 spellings[mention] += ("a constant",)
             if link.kind != "variable" and (file := self.linker.file(key.path, link)).kind == "import":

@@ -8,7 +8,7 @@ from depbump.records.errors import Unreadable
 from depbump.system.archives import Archive
 
 from ....common.paths import beside
-from ..resolution import Layout, Mode, is_builtin, split
+from ..resolution import BUILTINS, Layout, Mode, is_builtin, split
 from ..source import FUNCTIONS, SCRIPTS
 from .links import Link
 from .parsed_files import parsed
@@ -100,6 +100,8 @@ class Linker:
             file = self.file(path, link)
             if file.kind == "import":
                 return self._enter(file.path, link.members, self._mode(path, link), is_whole, hops + 1)
+            if file.path not in BUILTINS:  # another package can give each way of loading something else
+                return file, (link.kind, *link.members)
             return file, link.members[1:] if link.members[:1] == ("default",) else link.members
         if place[0] not in module.variables:
             return (FILES, ()) if place[0] in _FINDS_FILES else (Key("outside"), place)

@@ -57,7 +57,7 @@ class _Scope:
         self.outer, self.names = outer, set[str]()
         self.lexical: dict[str, int] = {}
         """Where each `let` and `const` is declared, among the tokens."""
-        self.constants: set[str] = set()
+        self.constants, self.parameters = set[str](), set[str]()
         self._function = None if is_function or not outer else outer.function
 
     @property
@@ -260,11 +260,13 @@ class _Tokenizer:
         self.tokens.append("function" if self.is_strict else "sloppy function")
         self.tokens += [one.type for one in node.children[:3] if one.type in _MARKS]
         for parameter in parameters(node):
-            self.scope.names.update(declared_names(parameter))
+            self.scope.parameters.update(declared_names(parameter))
+            self.scope.names |= self.scope.parameters
             self.add(parameter)
         self.tokens.append("=>")
+        self.scope = _Scope(self.scope, is_function=True)  # a default cannot see the body's variables
         if body and body.type != "statement_block":
-            self.tokens += "return_statement", "return"
+            self.tokens += "return_statement", "block" if body.type == "object" else "return"
             self.add(body)
             self.tokens.append(")")
         else:
@@ -276,6 +278,7 @@ class _Tokenizer:
     def _class(self, node: Node) -> None:
         if self.scope.outer:
             self.scope.names.add(text(field(node, "name")) if node.type == "class_declaration" else "")
+        self.tokens.append(text(field(node, "name")))  # its instances show it
         self._generic(node)
 
     def _block(self, node: Node) -> None:
@@ -294,7 +297,8 @@ class _Tokenizer:
         self.scope = _Scope(outer := self.scope, is_function=False)
         keyword = field(node, "kind") or child(field(node, "initializer"), "var", "let", "const")
         home = self.scope.function if text(keyword) == "var" else self.scope
-        home.names.update(declared_names(field(node, "parameter") or (keyword and field(node, "left"))))
+        names = set(declared_names(field(node, "parameter") or (keyword and field(node, "left"))))
+        home.names.update(names - home.outer.parameters if home.outer and home is not self.scope else names)
         self._generic(node)
         self.scope = outer
 
@@ -305,10 +309,9 @@ class _Tokenizer:
         for declarator in parts(node):
             if home.outer:  # a `var` in a block at the top is the module's
                 names = list(declared_names(field(declarator, "name")))
-                home.names.update(names)
-                home.lexical |= dict.fromkeys(
-                    names if node.type != "variable_declaration" else (), len(self.tokens)
-                )
+                is_var = node.type == "variable_declaration"
+                home.names.update(set(names) - home.outer.parameters if is_var else names)
+                home.lexical |= dict.fromkeys(() if is_var else names, len(self.tokens))
                 home.constants.update(names if node.children[0].type == "const" else ())
             self._generic(declarator)
 
@@ -353,10 +356,10 @@ def _is_in_class(function: Node) -> bool:
 
 
 def is_inert(statement: Node) -> bool:
-    """Return whether a statement does nothing in its place: a comment, a `;`, or a string for no bundler."""
+    """Return whether a statement does nothing in its place: a comment, a `;`, or `"use strict"`."""
     if statement.type == "expression_statement":
         is_string = statement.children[0].type == "string"
-        return is_string and not re.match(r".use (?!strict)", text(statement))
+        return is_string and text(statement.children[0])[1:-1] == "use strict"
     return statement.type in ("comment", "empty_statement", "hash_bang_line")
 
 

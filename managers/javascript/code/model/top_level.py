@@ -1,6 +1,7 @@
 """Splits a module's top level into variables that are only defined, and effects that run at import."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from dataclasses import field as default
 from functools import cached_property
@@ -42,11 +43,15 @@ _EVERYWHERE = re.compile(
     r"|is(NaN|Finite)|(en|de)codeURI(Component)?|(set|clear)(Timeout|Interval)|module"
 )
 """The globals that every runtime has. Reading another may throw."""
+_COPIES = "assignment_expression", "variable_declarator", "pair"
+_FRESH = FUNCTIONS | CLASSES | {"object", "array"}
 LARGEST_WALKED = 5000
 """Bytes of a value beyond which, if it calls and assigns nothing, it is taken to be a table of data."""
 _NO_EFFECT = re.compile(r"0 ?&& ?\(|(Object\.defineProperty\(exports, ?['\"]|exports\.)__esModule")
 _ENUM = re.compile(r"\(([\w$]+) (?:= exports\.([\w$]+) )?\|\| \((?:exports\.([\w$]+) = )?[\w$.]+ = \{\}\)\)")
 _EXPORTED_TOO = re.compile(r"exports\s*=\s*module\.exports\b")
+_MAY_LOOK = re.compile(r"""(?:if ?\(.*\)[\s{]*)?return\b|(?:[^=({]*= ?)?require\(["']\.""")
+_ASSIGNED = re.compile(r"(?<![\w$.])([\w$]++) ?(?:[-+*|&?]{0,2}=(?![=>])|\+\+|--)")
 _WORDS = re.compile(r"(?<![\w$.])[\w$]+|exports")
 
 Place = tuple[str, ...]
@@ -73,6 +78,8 @@ class TopLevel:
         self.source = source
         self.says_strict = says_strict(source.root.named_children)
         self.constants: set[str] = set()
+        self.exported_early: list[str] = []
+        """The exports that are set before it loads one of the package's files, or may stop."""
         self.taken: list[Link] = []
         """The names that it lists as it loads other modules."""
         self.variables = {EXPORTS: Variable()}
@@ -86,7 +93,25 @@ class TopLevel:
         """By the byte at which its code starts."""
         for statement in sorted(source.root.named_children, key=lambda one: one.type not in FUNCTIONS):
             if not is_inert(statement):
+                self._note_order(statement)
                 self._add(statement)
+
+    def _note_order(self, statement: Node) -> None:
+        """Note what is exported so far, since a ring of imports or a `return` sees only that."""
+        if statement.type not in FUNCTIONS and statement.type not in CLASSES and not self.source.is_module:
+            exports = self.variables[EXPORTS]
+            if (exports.members or exports.node or exports.link) and _MAY_LOOK.match(text(statement)[:200]):
+                self.exported_early.append(" ".join(sorted(exports.members)))
+
+    def is_copy(self, name: str) -> bool:
+        """Return whether a variable took a member's value, so that it lacks its owner and its next value."""
+        link = self.variables[name].link if name in self.variables else None
+        return bool(link and link.kind == "variable" and link.members and link.members[-1] != "prototype")
+
+    @cached_property
+    def _reassigned(self) -> set[str]:
+        counts = Counter(_ASSIGNED.findall(self.source.content))
+        return {name for name, count in counts.items() if count > 1}
 
     def writers(self, name: str) -> list[Node]:
         """Return the statements that name a variable, or another name for it, and so may have changed it."""
@@ -248,7 +273,7 @@ class TopLevel:
                 return bool(declared)
             places, value = [*places, (*owner, place[-1])], right
         is_defined = any((known := self.variable(one)) and (known.node or known.link) for one in places)
-        if is_defined or text(value)[:10] not in ("void 0", "undefined"):
+        if is_defined or places[0][0] != EXPORTS or text(value)[:10] not in ("void 0", "undefined"):
             self._define(places[0], value)
             for other in dict.fromkeys(place for place in places if place != places[0]):
                 self._alias(other, Link(places[0][0], places[0][1:]))
@@ -272,6 +297,18 @@ class TopLevel:
         callee = text(field(value, "function"))[:20]
         if callee == "__toCommonJS":
             link = link_of(first(field(value, "arguments")))
+        is_copied = link and link.kind == "variable" and not link.members and link.head not in self.constants
+        if (
+            link
+            and is_copied
+            and value.parent
+            and value.parent.type in _COPIES
+            and link.head in self._reassigned
+        ):
+            link = None
+        owner = self.variable(place[:-1]) if place[1:] else None
+        if owner and owner.node and owner.node.type not in _FRESH:  # it may go by other names too
+            self.loads.append(value.parent or value)
         self.places[value.start_byte] = place
         self.loads += [link] if link and link.kind != "variable" else []
         if link and (self.place_of(link) or as_place(link)) == place:
@@ -292,7 +329,11 @@ class TopLevel:
                 self._define((*place, name), field(member, "value") or member)
         else:
             variable.values.append(value)
-            self.loads += [] if (link and link.kind != "variable") or self._is_pure(value) else [value]
+            self.loads += (
+                []
+                if (link and link.kind != "variable" and not link.members[1:]) or self._is_pure(value)
+                else [value]
+            )
 
     def _define_class(self, place: Place, node: Node, members: list[Node]) -> None:
         variable = self._at(place)
@@ -319,11 +360,13 @@ class TopLevel:
                 rb"[(=`]|await|\+\+|--|static", node.text or b""
             )
             if kind in FUNCTIONS or is_field or is_table:
+                pending += filter(None, [child(node, "computed_property_name")])
                 continue
             if _PURE_MARK.search(self.source.data, max(node.start_byte - 20, 0), node.start_byte):
                 continue
             callee = field(node, "function") or field(node, "constructor")
-            if kind in _RUNS and not _PURE_CALLEE.fullmatch(text(callee)[:40]):
+            own = self.variables.get(text(callee)[:40])
+            if kind in _RUNS and ((own and not own.link) or not _PURE_CALLEE.fullmatch(text(callee)[:40])):
                 return False
             if text(callee) == "Object.freeze" and link_of(first(field(node, "arguments"))):
                 return False
@@ -338,11 +381,11 @@ class TopLevel:
 
     def _is_plain_read(self, link: Link) -> bool:
         """Return whether a name is there to be read, and leads to no getter of the module."""
-        if link.head not in self.variables:
-            return bool(_EVERYWHERE.fullmatch(link.head))
+        if link.kind != "variable" or link.head not in self.variables:
+            return link.kind == "variable" and bool(_EVERYWHERE.fullmatch(link.head))
         place = self.place_of(link)
         variable = self.variable(place) if place else None
-        return not (variable and child(variable.node, "get", "static get"))
+        return not child(variable.node, "get", "static get") if variable else len(link.members) < 2
 
 
 def as_place(link: Link) -> Place | None:
@@ -383,4 +426,5 @@ def _described_value(arguments: list[Node]) -> Node | None:
     if len(arguments) != 3 or string(arguments[1]) is None or arguments[2].type != "object":
         return None
     keys = {key_of(first(one)): field(one, "value") or one for one in parts(arguments[2])}
-    return (None if "set" in keys else _returned(keys.get("get"))) or arguments[2]
+    is_plain = "set" not in keys and text(keys.get("enumerable")) in ("true", "!0")
+    return (_returned(keys.get("get")) if is_plain else None) or arguments[2]

@@ -19,7 +19,8 @@ from .declarations import LARGEST, Part, Shape, Space, Typings
 AMBIENT = "ambient"
 """The key of the declarations that take effect with no import: globals, and additions to other modules."""
 TypeKey = Part | Space | str
-_ADDS_ELSEWHERE = re.compile(rb"declare\s+(global|module)\b")
+_ADDS_ELSEWHERE = re.compile(rb"declare\s+(global|module)\b|<reference (lib|types)")
+_DIRECTIVE = re.compile(rb"<reference [^>]*")
 _IS_MODULE = re.compile(rb"(?m)^(import|export)\b")
 _IMPORTED = re.compile(r"""(?:from|import\(|require\(|types=) ?["']([^."'][^"']*)""")
 _BODIES = "interface_body", "class_body", "object_type"
@@ -29,8 +30,9 @@ _GLOBALS = Recent[str](1000)
 
 
 class TypeGraph:
-    def __init__(self, typings: Typings, name: str) -> None:
-        self.typings, self.name = typings, name
+    def __init__(self, typings: Typings, name: str, is_all_checked: bool) -> None:
+        """`is_all_checked` says that the compiler checks declarations which the repo does not use."""
+        self.typings, self.name, self.is_all_checked = typings, name, is_all_checked
 
     def __call__(self, key: TypeKey) -> Definition | None:
         if isinstance(key, str):
@@ -45,7 +47,12 @@ class TypeGraph:
     def _ambient(self) -> Definition:
         """Define the globals. If there are any, all files count, as their references are not followed."""
         archive = (self.typings.included or [self.typings])[0].archive
-        tokens = _GLOBALS.get(archive.key, 1, lambda: _globals(archive))
+        manifest = self.typings.layout.manifest
+        is_chosen = "typesVersions" in manifest or "types@" in str(
+            manifest.get("exports")
+        )  # by the compiler's version
+        is_whole = self.is_all_checked or is_chosen
+        tokens = _GLOBALS.get((archive.key, is_whole), 1, lambda: _globals(archive, is_whole))
         return Definition(name=f"{self.name} (its global types)", tokens=tokens)
 
     def _space(self, space: Space) -> Definition:
@@ -103,16 +110,19 @@ class TypeGraph:
         )
 
 
-def _globals(archive: Archive) -> str:
-    """Return a digest of all the declarations if any is global, and else ""."""
+def _globals(archive: Archive, is_whole: bool) -> str:
+    """Return a digest of all the declarations if any is global or all count, and else ""."""
     paths = [path for path in archive.names if path.endswith(DECLARATIONS)]
     files = filter(None, map(archive.read, paths))  # in packed order
-    if not any(_ADDS_ELSEWHERE.search(code) or not _IS_MODULE.search(code) for code in files):
+    if not is_whole and not any(
+        _ADDS_ELSEWHERE.search(code) or not _IS_MODULE.search(code) for code in files
+    ):
         return ""
     paths.sort()
     checksums = list(map(archive.checksum, paths))
     is_large = sum(size for size, _ in checksums) > LARGEST
-    return digest(checksums if is_large else [essence(archive.read(path)) for path in paths])
+    texts = map(archive.read, paths)
+    return digest(checksums if is_large else [(essence(one), _DIRECTIVE.findall(one)) for one in texts])
 
 
 def _is_declared(name: str, space: Space | None) -> bool:

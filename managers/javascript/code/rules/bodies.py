@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from depbump.records.analysis import ON_IMPORT, BodyDiff
 
 from ....analysis.bodies import EVERY_MEMBER, Roots, compare_bodies
+from ....analysis.bodies import CallGraph as Graph
 from ...manifests import BUNDLERS
 from ..model.call_graph import CallGraph
 from ..model.declarations import Space
@@ -69,7 +70,11 @@ def _code(
     running = [
         visit
         for visit in visits
-        if not (visit.root.reference.typed or visit.reference.typed or "mocked" in visit.reference.fates)
+        if "mocked" not in visit.reference.fates
+        and (
+            not (visit.root.reference.typed or visit.reference.typed)
+            or visit.index.keeps_imports(visit.reference.path)
+        )
     ]
     reads_files = any(
         "located" in root.fates or split(root.name)[1].startswith("/package")
@@ -98,9 +103,14 @@ def _beyond_names(pair: VersionPair, ways: list[Visit]) -> list[BodyDiff]:
     has_bundler = any(one.name in BUNDLERS for one in pair.request.project.dependencies)
     old, new = _graphs(pair, pair.old.effort.graph_bytes * BUILDS)
     entries = _entries(ways, old, new, lambda root: has_bundler or root.mode == "bundled")
-    diffs = compare_bodies(old, new, _roots(entries), {EVERY_MEMBER}, verdict_only=True)
+    return _with_every_member(old, new, entries, verdict_only=True)
+
+
+def _with_every_member(old: Graph, new: Graph, entries: Entries, verdict_only: bool) -> list[BodyDiff]:
+    """Return diffs that name no changed definition, as the repo is not known to reach any."""
+    diffs = compare_bodies(old, new, _roots(entries), {EVERY_MEMBER}, verdict_only)
     for diff in (one for one in diffs if one.status == "changed"):
-        diff.reason = f"`{diff.changed[0].name}` differs, which a bundler or other code may reach"
+        diff.reason = f"`{diff.changed[0].name}` differs, which may be reached without being named"
         diff.status, diff.changed = "unread", []
     return diffs
 
@@ -191,7 +201,8 @@ def _types(
     ]
     if not checked or not (old.exist or new.exist) or (ON_IMPORT in in_doubt and not left):
         return []
-    graphs = TypeGraph(old, pair.name), TypeGraph(new, pair.name)
+    is_all_checked = any(one.index.checks_libraries(one.reference.path) for one in checked)
+    graphs = TypeGraph(old, pair.name, is_all_checked), TypeGraph(new, pair.name, is_all_checked)
     (ambient,) = compare_bodies(*graphs, {ON_IMPORT: Roots((AMBIENT,), (AMBIENT,))})
     if ambient.status != "identical":
         return [replace(ambient, use=name) for name in {ON_IMPORT, *(visit.name for visit in left)}]
@@ -199,7 +210,10 @@ def _types(
     for visit in left:
         was, now = (_type_keys(_first_named(visit), model) for model in (pair.old, pair.new))
         entries[visit.name].update(dict.fromkeys(zip_longest(was, now)))
-    return compare_bodies(*graphs, _roots(entries), words, pair.request.verdict_only)
+    diffs = compare_bodies(*graphs, _roots(entries), words, pair.request.verdict_only)
+    same = {diff.use for diff in diffs if diff.status == "identical"}
+    # Types are matched by their structure, so a member counts even if nothing names it.
+    return diffs + _with_every_member(*graphs, {name: entries[name] for name in same}, verdict_only=False)
 
 
 def _first_named(visit: Visit) -> Visit:

@@ -48,6 +48,7 @@ class Bindings:
             self._todo[len(wrap)].append((node, reference, wrap))
 
     def note(self, node: Node, reference: Reference, wrap: Wrap, fate: str) -> None:
+        reference.is_stored |= bool(wrap) and fate != "dropped"
         if not wrap:
             reference.meet(fate)
             reference.reads += (Site(reference.path, line(node)),) if fate != "dropped" else ()

@@ -46,6 +46,21 @@ class Compilers:
         """Return whether TypeScript looks for a package's types in its `exports`."""
         return str(self._compiler(path)[1].get("moduleResolution")).lower() not in ("node", "node10")
 
+    def checks_libraries(self, path: str) -> bool:
+        """Return whether TypeScript checks all the declarations of the packages that a file loads."""
+        config, options = self._compiler(path)
+        return bool(config) and not options.get("skipLibCheck")
+
+    def keeps_imports(self, path: str) -> bool:
+        """Return whether an import may be run although only types use it."""
+        keeping = (
+            "verbatimModuleSyntax",
+            "preserveValueImports",
+            "importsNotUsedAsValues",
+            "emitDecoratorMetadata",
+        )
+        return any(map(self._compiler(path)[1].get, keeping))
+
     def is_configured(self, path: str) -> bool:
         return bool(self._compiler(path)[0])
 
@@ -57,7 +72,7 @@ class Compilers:
         """Return whether a change to types alone can fail a build in this file."""
         config, options = self._compiler(path)
         if re.search(r"\.d\.[cm]?ts$", path):
-            return bool(config) and not options.get("skipLibCheck") and not self._is_output(path)
+            return self.checks_libraries(path) and not self._is_output(path)
         return path.endswith((".ts", ".tsx", ".mts", ".cts")) or (
             bool(config)
             and (

@@ -154,6 +154,8 @@ class Flow(Bindings):
             self.bind(listed[position], reference, wrap)
         elif all(step[0] == "." for step in wrap) and node.type != "this":
             self.note(node, reference, () if node.type == "object" else wrap, "passed")
+        else:
+            reference.is_stored |= bool(wrap)
         return None
 
     def _through_language(

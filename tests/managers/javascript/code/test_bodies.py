@@ -203,12 +203,12 @@ def test_a_diff_names_the_definitions_and_the_other_packages(compare):
     assert body.dependencies == ["@a/dep"]
 
 
-TYPES = "interface Options { size?: 1000; other?: 7777 }\nexport function f(name: Options): void\nexport function g(): 7777"
+TYPES = "interface Options { size?: 1000; other?: 6666 }\nexport function f(name: Options): void\nexport function g(): 7777"
 
 
 @pytest.mark.parametrize(
     ("path", "old", "new", "expected"),
-    [("a.ts", "1000", "1024", "changed"), ("a.js", "1000", "1024", "identical"), ("a.ts", "7777", "8888", "identical"),
+    [("a.ts", "1000", "1024", "changed"), ("a.js", "1000", "1024", "identical"), ("a.ts", "7777", "8888", "identical"), ("a.ts", "6666", "8888", "unread"),
      ("a.ts", "name", "given", "identical"), ("a.ts", "other?", "other", "changed"), ("a.ts", "void", "void\ndeclare global { var a: 1 }", "changed")],
 )  # fmt: skip
 def test_types_count_where_they_are_checked(status, path, old, new, expected):
