@@ -113,9 +113,12 @@ class ComparisonCache:
             bodies = self._restored(kept.compared).analysis.bodies
             if mender and (mended := self._with_fixes(key, kept, bodies, mender)):
                 return mended
-        compared = compare(words if bodies else selects, opened, bodies)
+        compared = compare(selects, opened, bodies)
         if kept and bodies:
-            selects.answers, opened = kept.selected, list(dict.fromkeys(kept.opened + opened))
+            selects.answers, opened = (
+                kept.selected | selects.answers,
+                list(dict.fromkeys(kept.opened + opened)),
+            )
         if all(version for _, _, version in opened):
             self._store(key, _Entry(compared, False, selects.answers, opened), mender)
         return compared
@@ -125,7 +128,11 @@ class ComparisonCache:
             return None
         sites = list(self._ranks)
         code = _Code([sites[rank].path for rank in kept.mended_in], self._index)
-        if not (stored := self._cache.get("fixes", (key, kept.opened, code.key, mender.key), Compared)):
+        if not (
+            stored := self._cache.get(
+                "fixes", (key, kept.selected, kept.opened, code.key, mender.key), Compared
+            )
+        ):
             return None
         compared = self._restored(stored, code)
         compared.analysis.bodies = bodies
@@ -141,7 +148,9 @@ class ComparisonCache:
             if ranks.keys() == mender.read and all(map(code.holds, _edits(compared))):
                 entry.mended_in = list(ranks.values())
                 self._cache.put(
-                    "fixes", (key, entry.opened, code.key, mender.key), self._masked(compared, code)
+                    "fixes",
+                    (key, entry.selected, entry.opened, code.key, mender.key),
+                    self._masked(compared, code),
                 )
         lasting = compared if entry.is_whole else Compared(Analysis(bodies=compared.analysis.bodies))
         self._cache.put("comparisons", key, replace(entry, compared=self._masked(lasting)))

@@ -76,8 +76,8 @@ class Comparison:
         pair, compared = self.pair, self.compared
         if not self.breaks_only:
             is_thorough = not (self.types_only or bodies_only)
-            if is_thorough and not pair.compatible:
-                compared.lost_methods += escaped_values.lost_methods(self._visits)
+            if is_thorough:
+                compared.lost_methods += escaped_values.lost_methods(self._visits, words)
             is_handed_on = any(map(bodies.hands_on, self._visits))
             self.result.bodies = known or bodies.compare(
                 pair, self._used, words, not self.types_only, is_handed_on

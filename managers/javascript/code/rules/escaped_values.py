@@ -1,7 +1,7 @@
 """Rules for a value that is handed on or read by computed keys, so that any of it may be needed."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 
 from msgspec.structs import replace
 
@@ -12,9 +12,13 @@ from ..model.values import Function, Object, kind_of, options
 from ..usage.index import Index
 from . import loading
 from .names import EVERYWHERE, no_longer_itself, now_wrapped
-from .visit import Visit
+from .visit import VersionPair, Visit
 
 MOST_ESCAPED = 20
+_METHOD = re.compile(
+    rb"(?m)(?:prototype\.|(?:^|[{};])[ \t]*+(?:static )?(?:async )?)([a-z]\w{2,40}+)"
+    rb"(?: ?= ?(?:async )?function| ?\([^()]*+\) ?\{)"
+)
 
 
 def check(visit: Visit) -> Observation | None:
@@ -52,29 +56,60 @@ def _lost(visit: Visit, names: list[str]) -> list[str]:
     return lost
 
 
-def lost_methods(visits: list[Visit]) -> Iterator[Observation]:
-    """Yield the methods that a handed-on object has lost. `at_calls` finds their lines."""
+def lost_methods(visits: list[Visit], words: Container[str]) -> list[Observation]:
+    """Return the methods that an object has lost, where it is not followed. `at_calls` finds their lines."""
+    lost = {one.subject.rpartition(".")[2]: one for one in _of_escaped(visits)}
+    if visits and visits[0].pair.compatible:  # it would be called safe, and so rarely loses any
+        lost = {name: _observed(visits[0], name) for name in _gone_from_code(visits[0].pair, words)} | lost
+    return list(lost.values())
+
+
+def _gone_from_code(pair: VersionPair, words: Container[str]) -> Iterator[str]:
+    """Yield the repo's words that were methods in the files that it loads, and are nowhere any more."""
+    old, new = pair.old.archive, pair.new.archive
+    edited = (
+        path for path in pair.old.modules.read if path not in new or old.checksum(path) != new.checksum(path)
+    )
+    for path in list(edited):
+        kept = new.read(path) if path in new else b""
+        for name in sorted(one.decode() for one in set(_METHOD.findall(old.read(path))) if one not in kept):
+            if name not in EVERYWHERE and name in words and not pair.new.mentions(name):
+                yield name
+
+
+def _observed(visit: Visit, name: str) -> Observation:
+    summary = f"`{name}` of `{visit.name}` is gone, and may be called here"
+    return visit.observe(
+        "escaped-member-removed", "likely", summary, subject=f"{visit.name}.{name}", sites=[]
+    )
+
+
+def _of_escaped(visits: list[Visit]) -> Iterator[Observation]:
     escaped: dict[int, Visit] = {}
-    for visit in (one for one in visits if "passed" in one.reference.fates):
+    for visit in (one for one in visits if _is_out_of_sight(one)):
         for value in (one for one in options(visit.before.value) if isinstance(one, Object)):
             if isinstance(value.proto, Object) or value.kind != "function" or not visit.is_api:
                 escaped.setdefault(id(value.proto if isinstance(value.proto, Object) else value), visit)
     for visit in list(escaped.values())[:MOST_ESCAPED]:
         for name in _methods(visit):
             if visit.pair.new.has(visit.after.value, name) is False:
-                summary = f"`{name}` of `{visit.name}` is gone, and may be called here"
-                subject = f"{visit.name}.{name}"
-                yield visit.observe("escaped-member-removed", "likely", summary, subject=subject, sites=[])
+                yield _observed(visit, name)
+
+
+def _is_out_of_sight(visit: Visit) -> bool:
+    """A major loses many methods and is not safe anyway, so there a value has to be handed on."""
+    return visit.reference.escapes if visit.pair.compatible else "passed" in visit.reference.fates
 
 
 def at_calls(
     lost: list[Observation], uses: list[Use], index: Index, covers: Callable[[str], bool]
 ) -> Iterator[Observation]:
     """Yield each lost method at the lines that call a method of that name, and were not followed."""
-    names, followed = [one.subject.rpartition(".")[2] for one in lost], {use.site for use in uses}
+    names = [one.subject.rpartition(".")[2] for one in lost]
+    followed = {(use.site, use.name.rpartition(".")[2]) for use in uses if lost}
     calls = index.search({name: rf"(?<!console)\.{re.escape(name)}\(" for name in names}, covers)
     for observed, name in zip(lost, names, strict=True):
-        if sites := [site for site in calls.get(name, ()) if site not in followed]:
+        if sites := [site for site in calls.get(name, ()) if (site, name) not in followed]:
             yield replace(observed, sites=sites)
 
 

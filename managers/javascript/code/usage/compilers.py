@@ -101,8 +101,10 @@ class Compilers:
                 for target in targets if isinstance(targets, list) else ():
                     written = str(target).replace("*", specifier[len(head) :])
                     yield _path(written, f"{base}/_", config)
-        if specifier.startswith(("@/", "~/", "$lib/")):  # what frameworks set up unasked
-            manifest = self.layout.nearest(importer, "package.json") or ""
+        manifest = (self.layout.nearest(importer, "package.json") if specifier[0] in "#@~$" else "") or ""
+        if specifier[0] == "#":
+            yield from filter(None, [self.layout.mapped("imports", specifier, "native", manifest=manifest)])
+        elif specifier.startswith(("@/", "~/", "$lib/")):  # what frameworks set up unasked
             yield from (beside(manifest, top + specifier.lstrip("@~$/")) for top in ("src/", "app/", ""))
 
     def _bases(self, importer: str, specifier: str) -> Iterator[str]:

@@ -237,3 +237,34 @@ def test_a_change_of_behaviour_is_seen(compare, probe):
     result = compare(version(files, 0), version(files, 1), client)
     is_found = result.gaps or result.runs or any(one.certainty != "hint" for one in result.observations)
     assert is_found or {body.status for body in result.bodies} != {"identical"}
+
+
+LOAD = "const l = require('lib')\n"
+CLASS = "class A { run() { return 1 } keep() { return this } }\nexports.make = () => new A()\nexports.A = A\nexports.f = () => 1\nexports.load = async () => new A()\nexports.each = (cb) => cb(new A())\nexports.all = () => [new A()]"
+FLOWS = [
+    "l.make().run()", "const a = l.make()\na?.run()", "l.make()['run']()", "const { run } = l.make()\nrun()", "const [a] = [l.make()]\na.run()", "for (const a of [l.make()]) a.run()",
+    "for (const a of l.all()) a.run()", "l.all().forEach((a) => a.run())", "l.all()[0].run()", "const [a] = l.all()\na.run()", "l.load().then((a) => a.run())", "async function g() { (await l.load()).run() }",
+    "async function g() { const [a] = await Promise.all([l.load()]); a.run() }", "l.each((a) => a.run())", "l.each(function (a) { a.run() }.bind(this))", "const m = new Map([['a', l.make()]])\nm.get('a').run()",
+    "const m = new Map()\nm.set('a', l.make())\nm.get('a').run()", "const all = []\nall.push(l.make())\nall[0].run()", "const o = {}\no[key] = l.make()\no[key].run()", "function g(...rest) { rest[0].run() }\ng(l.make())",
+    "function g({ a }) { a.run() }\ng({ a: l.make() })", "function g(a = l.make()) { a.run() }\ng()", "const g = (a) => a.run()\ng.call(null, l.make())", "const g = (a) => a.run()\ng.bind(null, l.make())()",
+    ";(function (a) { a.run() })(l.make())", "class B { constructor(a) { this.a = a } go() { this.a.run() } }\nnew B(l.make()).go()", "class B { #a = l.make(); go() { this.#a.run() } }", "class B { static a = l.make() }\nB.a.run()",
+    "class B { go(a) { a.run() } }\nnew B().go(l.make())", "const o = { go(a) { a.run() } }\no.go(l.make())", "class B extends l.A { go() { this.run() } }", "class B extends l.A {}\nnew B().run()", "class B extends l.A {}\nclass C extends B { go() { this.run() } }",
+    "l.A.prototype.run.call(x)", "const a = Object.create(l.make())\na.run()", "const a = Object.assign(l.make(), {})\na.run()", "const a = Object.freeze(l.make())\na.run()", "let a\nfunction init() { a = l.make() }\nfunction go() { a.run() }",
+    "let a\na ??= l.make()\na.run()", "function* g() { yield l.make() }\nfor (const a of g()) a.run()", "const a = useMemo(() => l.make(), [])\na.run()", "const [a] = useState(l.make())\na.run()", "const r = useRef(l.make())\nr.current.run()",
+    "const p = new Promise((done) => done(l.make()))\np.then((a) => a.run())", "app.locals.a = l.make()\nfunction h(req) { req.app.locals.a.run() }", "global.a = l.make()\na.run()", "emitter.on('a', (a) => a.run())\nemitter.emit('a', l.make())",
+    "const make = memoize(l.make)\nmake().run()", "const make = l.make.bind(l)\nmake().run()", "l.make.call(null).run()", "Reflect.construct(l.A, []).run()", "const { ...rest } = l\nrest.make().run()", "const o = { ...l }\no.make().run()",
+    "try { l.make().run() } catch (e) { report(e) }", "if (require.main === module) l.make().run()", "if (DEBUG) l.make().run()", "if (process.env.NODE_ENV === 'test') l.make().run()", "if (app.version > 2) l.make().run()", "if (config.run) l.make().run()",
+    "const a = l.make()\nif (a.keep) a.run()", "const a = l.make()\nif (!a.run) throw new Error()\na.run()", "const a = l.make()\na.run && other()\na.run()", "const a = l.make()\nif (typeof window === 'undefined') a.run()", "const a = l.make()\nif (a) a.run()",
+    "if (process.version > 'v12') l.make().run()", "const a = l.make()\nif (version) { a.run() } else { a.keep() }", "let a = l.make()\nfor (;;) { a = a.keep(); a.run() }", "const a = cond ? l.make() : other\na.run()", "switch (x) { case 1: l.make().run() }", "tag`${l.make().run()}`",
+    {"a.js": LOAD + "module.exports = { get a() { return l.make() } }", "b.js": "require('./a').a.run()"}, {"a.js": LOAD + "require('./b')(l.make())", "b.js": "module.exports = (a) => a.run()"},
+    {"a.js": LOAD + "require('./b')({ a: l.make() })", "b.js": "module.exports = ({ a }) => a.run()"}, {"a.js": LOAD + "exports.a = l.make()", "b.js": "require(`./${n}`).a.run()"},
+    {"p/a/package.json": {"name": "@x/a"}, "p/a/index.js": LOAD + "exports.a = l.make()", "p/b/b.js": "require('@x/a').a.run()"}, {"package.json": {"imports": {"#a": "./a.js"}}, "a.js": LOAD + "exports.a = l.make()", "b.js": "require('#a').a.run()"},
+    {"a.js": LOAD + "exports.a = l.make()", "b.js": "require('utils/a').a.run()"}, {"a.jsx": LOAD + "const C = ({ a }) => a.run()\nconst e = <C a={l.make()} />"}, {"a.js": LOAD + "res.render('v', { a: l.make() })", "v.ejs": "<%= a.run() %>"},
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("flow", FLOWS)
+def test_a_method_that_a_minor_drops_is_found_however_it_is_reached(compare, flow):
+    client = LOAD + flow if isinstance(flow, str) else flow
+    found = compare(CLASS, CLASS.replace("run()", "walk()"), client, target="1.1.0").observations
+    assert any(one.certainty != "hint" and not one.guarded for one in found)
