@@ -10,6 +10,8 @@ WORKSPACES, EACH, FILES, LOCKED = 50, 8, 50_000, 50_000
 """Of the JavaScript monorepo: 400 dependencies, and a lock of 20 MB."""
 MODULES, PINS = 10_000, 100
 """Of the Python application."""
+UPGRADES = 400
+"""Of the repo whose plan is published. One more package has as many releases."""
 
 
 def _names(space: int) -> list[str]:
@@ -80,10 +82,37 @@ def write_python(repo: Path, share: int) -> None:
         files[f"{name.replace('.', '/')}.py"] = start + body
         users += [name] if number % 10 == 0 else []
     _write(repo, files | {"check.py": "".join(f"import {name}\n" for name in users)})
-    commit = "git -c user.name=bench -c user.email=bench@example.com commit --quiet --all --message=state"
-    subprocess.run(f"git init --quiet && git add . && {commit}", shell=True, cwd=repo, check=True)
+    _commit(repo)
     _write(repo, {"requirements.txt": pins.replace("lib1==1.0", "lib1==1.1")})
-    subprocess.run(commit, shell=True, cwd=repo, check=True)
+    _commit(repo)
+
+
+def publish_many(registry: Registry, share: int) -> None:
+    """In 2.0, every second package loses the function that the repo calls."""
+    log = ""
+    for number in range(UPGRADES // share):
+        for version, name in ("1.0", "run"), ("2.0", "run" if number % 2 else "start"):
+            code, notes = (
+                f"def {name}(x):\n    return x + {len(name)}\n",
+                f"## {version}\n\n- Fixed a leak.\n",
+            )
+            registry.pypi(f"lib{number}", version, {f"lib{number}.py": code}, description=notes)
+        entries = "".join(f"- Removed `step{number}_{line}`. Use `walk{line}`.\n" for line in range(20))
+        log = f"## 1.{number}\n\n{entries}\n{log}"
+        registry.pypi("busy", f"1.{number}", {"busy.py": ""})
+    registry.pypi("busy", "2.0", {"busy.py": ""}, sdist={"CHANGELOG.md": f"## 2.0\n\n- Tidied.\n\n{log}"})
+
+
+def write_many(repo: Path, share: int) -> None:
+    names = [f"lib{number}" for number in range(UPGRADES // share)]
+    files: dict[str, object] = {f"use_{name}.py": f"import {name}\n{name}.run(1)\n" for name in names}
+    _write(repo, files | {"requirements.txt": "".join(f"{name}==1.0\n" for name in names)})
+    _commit(repo)
+
+
+def _commit(repo: Path) -> None:
+    commit = "git -c user.name=bench -c user.email=bench@example.com commit --quiet --message=state"
+    subprocess.run(f"git init --quiet -b main && git add . && {commit}", shell=True, cwd=repo, check=True)
 
 
 def _write(repo: Path, files: dict[str, object]) -> None:

@@ -2,6 +2,7 @@
 
 import shlex
 import shutil
+import subprocess
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -10,6 +11,7 @@ from typing import NamedTuple
 
 from bench import generated
 from bench.timing import DEPBUMP, Cost, clean_environment, measure, table
+from tests.support.github import GitHub
 from tests.support.registry import Registry
 
 COLD = "outdated", "plan"
@@ -49,6 +51,18 @@ SUBJECTS = {
             "init --action owner/repo@v1",
         ],
     ),
+    "400 upgrades": Subject(
+        generated.publish_many,
+        generated.write_many,
+        [
+            "research pypi:busy 1.0 2.0",
+            "plan",
+            "publish --issue",
+            "publish --pr 1",
+            "apply",
+            "publish --weekly",
+        ],
+    ),
 }
 
 
@@ -62,6 +76,10 @@ def _costs(subject: Subject, share: int) -> dict[str, Cost]:
             apart.submit(subject.write, repo, share).result()
         indexes = dict.fromkeys(("PIP_INDEX_URL", "UV_DEFAULT_INDEX"), registry.pypi_url)
         env = clean_environment(home, Path(DEPBUMP).parent) | indexes
+        forge = GitHub(str(Path(scratch, "forge.git")), env)
+        if "publish --weekly" in subject.commands:
+            subprocess.run(["git", "push", "--quiet", forge.bare, "main"], cwd=repo, check=True)
+            env |= forge.variables
         for command in subject.commands:
             if command in COLD:
                 shutil.rmtree(home, ignore_errors=True)
@@ -69,6 +87,7 @@ def _costs(subject: Subject, share: int) -> dict[str, Cost]:
             name = f"`{command}`, cold" if command in COLD else f"`{command}`"
             argv = [DEPBUMP, *shlex.split(command)]
             costs[name] = measure(argv, repo, env | {"npm_config_registry": registry.npm_url}, (0, 1))
+        forge.close()
     registry.close()
     return costs
 
