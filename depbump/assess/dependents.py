@@ -8,13 +8,13 @@ from msgspec.structs import replace
 
 from depbump.assess.analyzer_pool import AnalyzerPool, Question
 from depbump.assess.assessment_cache import AssessmentCache
-from depbump.assess.modules import spells, top_modules
+from depbump.assess.modules import imported_names, top_modules
 from depbump.lookup.candidate import Candidate
 from depbump.lookup.environment import Environment, PackageVersion
 from depbump.records.analysis import Analysis
 from depbump.records.errors import DepbumpError, Unlisted
 from depbump.records.plan import IndirectMove
-from depbump.system.workers import once
+from depbump.system.workers import once, parallel
 
 
 class Clash(Struct, frozen=True):
@@ -28,6 +28,7 @@ class Clash(Struct, frozen=True):
 class Dependents:
     def __init__(self, pool: AnalyzerPool, cache: AssessmentCache, environment: Environment) -> None:
         self.pool, self.cache, self.environment = pool, cache, environment
+        self._imported: dict[PackageVersion, set[str]] = {}
 
     def declared(self, row: Candidate) -> list[PackageVersion]:
         """Return those that require the row's copy, other than the ones that it brings in itself."""
@@ -136,20 +137,24 @@ class Dependents:
 
         return self.cache.remember((row.dependency, name), list[str], find) or None
 
-    def may_import(self, row: Candidate, package: PackageVersion) -> bool:
-        """Return whether a package's code spells an import of the row's, or its name in quotes."""
-        cache, own = self.pool.context.cache, row.registry.archive(row.name, row.current)
-        names = sorted(
-            top_modules(own, cache) if row.ecosystem.one_copy else [row.dependency.alias or row.name]
+    def importing(self, row: Candidate, packages: list[PackageVersion]) -> list[PackageVersion]:
+        """Return those whose code may import the row's package."""
+        own, alias = row.registry.archive(row.name, row.current), row.dependency.alias or row.name
+        names = (
+            top_modules(own, self.pool.context.cache) if row.ecosystem.one_copy else {alias.partition(".")[0]}
         )
+        unread = [one for one in packages if one not in self._imported]
+        self._imported.update(zip(unread, parallel(self._imports, unread, 8), strict=True))
+        return [one for one in packages if not names.isdisjoint(self._imported[one])]
+
+    def _imports(self, package: PackageVersion) -> set[str]:
+        environment = self.environment
+        registry = next((row.registry for row in environment.direct.get(package, [])), environment.registry)
+        suffixes = tuple(environment.candidates[0].ecosystem.suffixes.split())
         try:
-            archive = row.registry.archive(*package)
+            return imported_names(registry.archive(*package), suffixes, self.pool.context.cache)
         except Unlisted:
-            return False  # nothing of it is published that could be installed
-        suffixes = tuple(row.ecosystem.suffixes.split())
-        return cache.remember(
-            "dependents", (archive.key, names), bool, lambda: spells(archive, suffixes, names)
-        )
+            return set()  # nothing of it is published that could be installed
 
     def reaching_change(self, row: Candidate, version: str, dependents: list[PackageVersion]) -> list[str]:
         """Return those of which some code that they use may differ in the new version."""

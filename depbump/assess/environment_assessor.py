@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import compress
 
 from msgspec import Struct
 
@@ -205,10 +204,8 @@ class EnvironmentAssessor:
         # Finding the undeclared users takes the code of every package, so it comes last.
         return reaching(dependents) or reaching(self._undeclared_users(row))
 
-    @once
     def _undeclared_users(self, row: Candidate) -> list[PackageVersion]:
-        others = self.dependents.apart_from(row, self.sharing.unrelated(row))
-        return list(compress(others, parallel(partial(self.dependents.may_import, row), others, limit=8)))
+        return self.dependents.apart_from(row, self.dependents.importing(row, self.sharing.unrelated(row)))
 
     def prefetch_dependents(self, row: Candidate) -> None:
         """Compare the dependents with the target. It needs no notes, so it need not wait for them."""

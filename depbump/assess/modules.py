@@ -1,14 +1,18 @@
-"""Tells the names by which a package is imported, and whether another's code spells them."""
+"""Tells the names by which a package is imported, and those that it imports."""
 
 import re
-from collections.abc import Collection
 
 from depbump.system.archives import Archive
 from depbump.system.cache import Cache
-from depbump.system.files import decode
 
 _END_OF_NAME = re.compile(r"/|\.(?:py|so|pyd|cp)")
 
+_IMPORTS = [
+    re.compile(rb"""%b ?\(?\s*["'`]?([\w@/., -]{1,200})""" % start)
+    for start in (rb"import\w*+", b"from", b"require")
+]
+"""One pattern for each first word, as a literal start is searched for far faster."""
+_PACKAGE = re.compile(r"(?<![^ ,])(?:@[\w.-]+/)?[\w-]+")
 _NOT_RUN = re.compile(
     r"^(examples?|docs?|benchmarks?)/|(^|/)(_?_?tests?_?_?/|conftest\.|test_[^/]*$)|[._]test\."
 )
@@ -24,21 +28,18 @@ def top_modules(archive: Archive, cache: Cache) -> set[str]:
     return cache.remember("modules", archive.key, set[str], find)
 
 
-def loading(names: Collection[str]) -> re.Pattern[str]:
-    """Return a pattern for an import of one of the names, for one in quotes, or for a requirement of one."""
-    choice = "|".join(map(re.escape, sorted(names)))
-    return re.compile(
-        rf"""(?:import (?:[\w.]+, )*|from |["']|Requires-Dist: |dependencies\.)(?i:{choice})(?![\w-])"""
-    )
+def imported_names(archive: Archive, suffixes: tuple[str, ...], cache: Cache) -> set[str]:
+    """Return the top-level names that a package's files with these suffixes may import."""
 
+    def find() -> set[str]:
+        paths = [path for path in archive.names if path.endswith(suffixes) and is_run(path)]
+        archive.prefetch(paths)
+        listed = {
+            one for data in map(archive.read, paths) for pattern in _IMPORTS for one in pattern.findall(data)
+        }
+        return set(_PACKAGE.findall(b" ".join(listed).decode()))
 
-def spells(archive: Archive, suffixes: tuple[str, ...], names: Collection[str]) -> bool:
-    """Return whether any of an archive's files with these suffixes may load one of the names."""
-    paths = [path for path in archive.names if path.endswith(suffixes) and is_run(path)]
-    archive.prefetch(paths)
-    pattern, words = loading(names), [name.encode() for name in names]
-    holding = (data for data in map(archive.read, paths) if any(word in data for word in words))
-    return any(pattern.search(decode(data)) for data in holding)
+    return cache.remember("imports", archive.key, set[str], find)
 
 
 def is_run(path: str) -> bool:

@@ -7,7 +7,6 @@ from itertools import islice
 
 from depbump.assess.absent_code import absent_code
 from depbump.assess.analyzer_pool import AnalyzerPool, Question
-from depbump.assess.modules import loading
 from depbump.assess.repo_text import RepoText
 from depbump.lookup.candidate import Candidate
 from depbump.lookup.environment import Environment, PackageVersion
@@ -31,7 +30,7 @@ def unused(pool: AnalyzerPool, text: RepoText, environment: Environment) -> dict
         return {}  # a package that could not be looked up may need any of them
     needed = parallel(partial(_is_needed, pool, text, environment), environment.candidates, limit=8)
     suspects = [row for row, is_needed in zip(environment.candidates, needed, strict=True) if not is_needed]
-    patterns = {row: loading(_names(row, _archive(row))) for row in suspects}
+    patterns = {row: _loading(_names(row, _archive(row))) for row in suspects}
     for other in {(row.name, row.current): row for row in environment.candidates}.values():
         if not patterns or other.ecosystem.takes_lowest:  # go.mod lists all that a module loads
             break
@@ -114,3 +113,9 @@ def _names(row: Candidate, archive: Archive) -> set[str]:
 def _modules(archive: Archive) -> Iterator[str]:
     tops = {path.partition("/")[0].partition(".")[0] for path in archive.names if _CODE.search(path)}
     return (top for top in tops if top.isidentifier() and top not in ("test", "tests", "docs"))
+
+
+def _loading(names: set[str]) -> re.Pattern[str]:
+    """Return a pattern for an import of one of the names, for one in quotes, or for a requirement of one."""
+    choice = "|".join(map(re.escape, sorted(names)))
+    return re.compile(rf"""(?:import |from |["']|Requires-Dist: |dependencies\.)(?i:{choice})(?![\w-])""")

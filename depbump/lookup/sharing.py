@@ -47,8 +47,7 @@ class Sharing:
             return []
         beside = list(environment.installed if ecosystem.one_copy else environment.direct)
         beside += self._unlocked(row.name) if ecosystem.one_copy and not environment.parents else ()
-        asked = sorted(one for one in beside if one.name != row.name)
-        ranges = zip(asked, parallel(self._ranges, asked), strict=True)
+        ranges = ((one, self._ranges(one)) for one in sorted(beside) if one.name != row.name)
         return [one for one, required in ranges if required is not None and row.name not in required]
 
     @once
