@@ -14,7 +14,7 @@ from msgspec import structs
 
 from depbump.api.analysis import AnalysisRequest
 from depbump.api.context import Context
-from depbump.records.analysis import ON_IMPORT, Analysis, BodyDiff, Observation
+from depbump.records.analysis import ON_IMPORT, Analysis, BodyDiff, Gap, Observation
 from depbump.records.findings import Site
 from depbump.system.archives import Archive
 from depbump.system.files import Files
@@ -85,6 +85,7 @@ class JavaScriptAnalyzer:
         if not (request.breaks_only or request.bodies_only):
             assessment.add_tool()
             assessment.add_syntax()
+            assessment.add_patches()
             if self.unseen and not described:
                 assessment.add_unseen(self.unseen)
         return assessment.finish()
@@ -225,6 +226,11 @@ class _Assessment:
 
     def add_syntax(self) -> None:
         self.result.observations += newer_node.check(self.request, self._entries, self.cache)
+
+    def add_patches(self) -> None:
+        is_moved = self.request.current != self.request.target
+        for path in filter(self.request.covers, self.tools.patches(self.local_name) if is_moved else ()):
+            self.result.gaps.append(Gap("file", f"{path} patches it, and may not fit {self.request.target}"))
 
     def add_unseen(self, unseen: Unseen) -> None:
         """Keep the package from seeming unchanged or unused, if code may get at it without an import."""

@@ -15,14 +15,17 @@ from ..code.model import overloads
 from ..code.model.declarations import Part
 from ..code.model.package import Outcome
 from ..code.rules import behaviour, type_changes
+from ..code.rules.uses import is_for_options
 from ..code.rules.visit import Visit, names_in, option_in, parameter_names
 from ..code.source import FUNCTIONS, child, field, parameters, parts
 from .source_file import SourceFile
 from .trials import Attempt, Place, Proposal, declared_names, fits, steps_hold
 
 _LITERAL = r"""(true|false|null|-?\d+|'[^'\n]*'|"[^"\n]*")"""
-_OPTIONS = re.compile(r"(?i)opt|config|settings")
 _OWN_BINDING = re.compile(r"\b(this|arguments)\b")
+_TAKE_OPERANDS = "non_null_expression", "class_heritage", "extends_clause"
+_EFFECT = re.compile(r"[(=`]|\+\+|--|\b(await|yield|new|delete)\b")
+_CONSTANT = FUNCTIONS | {"string", "number", "true", "false", "null", "undefined", "regex"}
 _ERROR = re.compile(r"_?(e|er|err|error)\d?")
 
 
@@ -156,17 +159,16 @@ class _Call:
         if self.file.may_await(self.node):
             holder = self.node.parent
             is_operand = self.node in (field(holder, one) for one in ("object", "function"))
-            is_operand |= bool(child(holder, "**")) or bool(holder and holder.type == "non_null_expression")
+            is_operand |= bool(child(holder, "**")) or bool(holder and holder.type in _TAKE_OPERANDS)
             edits = [self.file.before(self.node, "(await " if is_operand else "await ")]
             edits += [self.file.after(self.node, ")")] if is_operand else []
-            starts_line = is_operand and self.file.source.column(self.node) == len(
-                self.file.indent_of(self.node)
+            is_misread = self.file.may_join_line_before(self.node) or "?." in text(
+                field(self.node, "function")
             )
             value = self.visit.pair.new.machine.awaited(self.visit.after.value)
-            # A line that starts with a bracket may join the one before it.
             holds = steps_hold(self.visit, Outcome(value)) or None
             then = self.visit.moved_to(Outcome(value), [None]).children
-            trial = Attempt(self.sentence, [] if starts_line else edits, holds, then)
+            trial = Attempt(self.sentence, [] if is_operand and is_misread else edits, holds, then)
             yield Replacement("call", "", "await", "signature"), trial
 
     def pass_old_default(self) -> Iterator[Proposal]:
@@ -184,7 +186,8 @@ class _Call:
         fallback = re.search(rf"(?:{'|'.join(forms)}){_LITERAL} *[;\n}}]", f"{own};{opening}")
         if fallback and not is_unsafe(self.name, value := fallback[1]):
             sentence = f"Pass `{value}`, which was the default."
-            yield self._proposal("old-default", [self._append(value)], True, sentence)
+            is_always = not re.search(r"\b(if|switch|try|for|while)\b", fallback.string[: fallback.start()])
+            yield self._proposal("old-default", [self._append(value)], is_always or None, sentence)
 
     def keep_old_option(self) -> Iterator[Proposal]:
         """Pass an option's old default among the call's options, or in the one object that it is given."""
@@ -192,7 +195,7 @@ class _Call:
         if not setting or is_unsafe(self.name, setting):
             return
         places = [
-            at for at, name in enumerate(parameter_names(self.visit.callees[1])) if _OPTIONS.search(name)
+            at for at, name in enumerate(parameter_names(self.visit.callees[1])) if is_for_options(name)
         ]
         objects = [
             one for at, one in enumerate(self.given) if one.type == "object" and at in (places or [at])
@@ -220,7 +223,8 @@ class _Call:
                 for node, name in zip(self.given, now, strict=True)
                 if node != by_name[name]
             ]
-            has_effects = sum("(" in text(one) and one.type not in FUNCTIONS for one in self.given) > 1
+            varying = [text(one) for one in self.given if one.type not in _CONSTANT]
+            has_effects = len(varying) > 1 and any(map(_EFFECT.search, varying))
             yield self._proposal(
                 "signature", edits, None if has_effects else True, f"Pass ({', '.join(now)})."
             )
@@ -231,8 +235,8 @@ class _Call:
             for start in range(len(self.given)) if len(names) >= len(self.given) else ():
                 keys = {folded(one): one for one in self._keys_at(start)}
                 moved = list(zip(names[start:], self.given[start:], strict=False))
-                rest = moved.pop()[1] if len(moved) > 1 and _OPTIONS.search(moved[-1][0]) else None
-                if all(folded(name) in keys for name, _ in moved) and not _OPTIONS.search(moved[0][0]):
+                rest = moved.pop()[1] if len(moved) > 1 and is_for_options(moved[-1][0]) else None
+                if all(folded(name) in keys for name, _ in moved) and not is_for_options(moved[0][0]):
                     pairs = [(keys[folded(name)], node) for name, node in moved]
                     sentence = f"Pass `{{ {', '.join(key for key, _ in pairs)} }}`."
                     yield self._proposal("likeness", self._gathered(pairs, rest), None, sentence)
@@ -248,7 +252,7 @@ class _Call:
             names
             for names in (*listed, parameter_names(self.visit.callees[0]))
             if not any(
-                _OPTIONS.search(name) and kind not in ("", "object")
+                is_for_options(name) and kind not in ("", "object")
                 for name, kind in zip(names, kinds, strict=False)
             )
         ]
@@ -304,7 +308,7 @@ class _Call:
 
 def _takes_options(signatures: list[Part], position: int) -> bool:
     taken = (parts(field(one.node, "parameters"))[position : position + 1] for one in signatures)
-    return all(one and _OPTIONS.search(text(field(one[0], "pattern"))) for one in taken)
+    return all(one and is_for_options(text(field(one[0], "pattern"))) for one in taken)
 
 
 _BY_RULE = {

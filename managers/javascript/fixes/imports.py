@@ -102,7 +102,10 @@ class Import:
         ]
         names = sorted({text(one) for one in labels})
         is_free = local is not None and all(file.is_free(name, local) for name in names)
-        if not local or local.parent != self.clause or len(dotted) < len(labels) or not is_free:
+        is_tag = any(
+            text(one.children[-1]).islower() and one.parent and "jsx" in one.parent.type for one in dotted
+        )
+        if not local or local.parent != self.clause or len(dotted) < len(labels) or not is_free or is_tag:
             return []
         kept = f"{text(local)}, " if len(file.scopes.uses(local)) > len(dotted) else ""
         if listed:
@@ -160,7 +163,8 @@ class Import:
             return [
                 self.file.replace(statement, f"import {clause} from {specifier}{text(child(statement, ';'))}")
             ]
-        if self.file.may_await(node) and not self.file.source.typed:  # TypeScript may compile it back
+        # TypeScript may compile it back.
+        if self.file.may_await(node) and not (self.file.source.typed or self.file.may_join_line_before(node)):
             loaded = f"await import({specifier})"
             return [
                 self.file.replace(

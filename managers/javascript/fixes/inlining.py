@@ -201,9 +201,8 @@ class _Code:
         template.append(source[done : self.node.end_byte].decode())
         if self.node.type not in _TIGHT and not self._stands_free(call):
             template = ["(", *template, ")"]
-        starts_line = file.source.column(call) == len(file.indent_of(call))
-        if starts_line and call.parent and call.parent.type == "expression_statement" and "(" in template[:2]:
-            return []  # a line that starts with a bracket may join the one before it
+        if "(" in template[:2] and file.may_join_line_before(call):
+            return []
         return file.editor.rewrite(call, [receiver, *given] if receiver and not is_plain else given, template)
 
     def _stands_free(self, call: Node) -> bool:

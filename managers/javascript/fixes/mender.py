@@ -71,7 +71,7 @@ class Mender:
             by_path[_edits(one)[0].path].append(one)
         for root in (one for one in self._imports if one.path in by_path):
             self._drop_if_unused(root, by_path[root.path])
-        for path in by_path.keys() & {one.path for one in self._imports}:
+        for path in by_path:
             if not self._file(path).parses_after(
                 [edit for one in by_path[path] for edit in _edits(one, path)]
             ):
@@ -108,7 +108,7 @@ class Mender:
                 mended, then = with_best(mended, proposals)
                 if _is_edited(mended) or observed.guarded or rule == "deprecated":
                     break
-            if mended.edits and rule in _OF_NAMES and self._may_miss_the_name(named):
+            if mended.edits and (visit.is_mixed or (rule in _OF_NAMES and self._may_miss_the_name(named))):
                 mended = replace(mended, edits=[], likely_edits=mended.edits)
             found = self._with_later(mended, [] if rule == "deprecated" else then, examine)
         return [replace(found[0], edits=[], likely_edits=[])] if observed.guarded else found

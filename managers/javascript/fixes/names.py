@@ -86,6 +86,8 @@ class Member:
                     and successors.is_in_doubt(self.visit, way[-1], place)
                 ):
                     holds = None
+                if way[0] in (self.owners[levels].reference.own or ()):  # the repo's subclass has that name
+                    holds = False
                 is_guess, spelt = replacement.ground == "likeness", ".".join(way)
                 sentence = (
                     f"Perhaps `{spelt}`, its closest match in the new version."

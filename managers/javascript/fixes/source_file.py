@@ -12,7 +12,7 @@ from ...common.positions import Lines
 from ...common.syntax import line, text
 from ..code.source import FUNCTIONS, Source, child, field, parts
 from ..code.usage.references import Reference
-from ..code.usage.scopes import Scopes, enclosing
+from ..code.usage.scopes import Scopes, enclosing, is_assigned
 
 _CALLS = frozenset(("call_expression", "new_expression", "jsx_opening_element", "jsx_self_closing_element"))
 _NEVER_WAITS = {"field_definition", "public_field_definition", "class_static_block", "formal_parameters"}
@@ -81,6 +81,14 @@ class SourceFile:
     def indent_of(self, node: Node) -> str:
         row = self._rows[line(node) - 1]
         return row[: len(row) - len(row.lstrip())]
+
+    def may_join_line_before(self, node: Node) -> bool:
+        """Return whether a bracket in front of a node would make a call of the statement before it."""
+        statement = enclosing(node, frozenset(("expression_statement",)))
+        before = (
+            statement.prev_named_sibling if statement and statement.start_byte == node.start_byte else None
+        )
+        return before is not None and not text(before).endswith(";")
 
     def may_await(self, node: Node) -> bool:
         function = enclosing(node, FUNCTIONS | _NEVER_WAITS)
@@ -152,6 +160,11 @@ class SourceFile:
         is_fixed = bool(is_public and is_public.type == "export_statement") or self.source.is_markup
         is_tag = any(one.parent and one.parent.type.startswith("jsx_") for one in uses)
         is_fixed |= is_tag and name[0].islower() and not dot  # it would name an element of HTML
+        is_fixed |= (
+            self.scopes.declaration(local) != local
+            or any(map(is_assigned, uses))
+            or bool(self.source.words("eval"))
+        )
         follows = local == label and not is_fixed and self.is_free(name, label)
         edits = self.respell(uses, (name if follows else text(local)) + dot + rest) if follows or dot else []
         if edits is None or (dot and is_fixed):

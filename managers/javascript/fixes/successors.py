@@ -147,6 +147,10 @@ def _forwarded_to(visit: Visit, function: Function | None) -> Iterator[str]:
     call = returned_by(function)
     callee = text(field(call, "function"))
     for name in re.findall(r"^(?:this\.|(?:module\.)?exports\.)?([\w$]+)(?:\.apply)?$", callee):
+        if "exports." in callee and (
+            not visit.is_api or [one for one in visit.members if one != "default"] != [visit.reference.name]
+        ):
+            continue
         is_namesake = callee.startswith(name) and visit.pair.old.has(visit.before.owner, name)
         if function and _passes_on(function, call) and (not is_namesake or is_sibling(visit, function, name)):
             yield name

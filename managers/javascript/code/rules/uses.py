@@ -1,5 +1,6 @@
 """Turns a step into `Use` records, to which the notes and the runs of the checks are tied."""
 
+import re
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -38,9 +39,26 @@ def describe(visit: Visit) -> list[Use]:
         use.keywords = dict(reference.keywords)
         use.literals = list(dict.fromkeys(literals(reference.arguments)))[:MOST_LITERALS]
         use.parameters = first.parameters[: len(reference.arguments)]
+        use.passes_more = _passes_more(visit)
     elif step == "override":
         use.kind = "override"
     return [use]
+
+
+def _passes_more(call: Visit) -> bool:
+    """Return whether a call may pass option keys that could not be read."""
+    arguments = call.reference.arguments
+    if call.reference.rendered:
+        return bool(arguments[0].value)
+    names = [*call.first.parameters, *["options"] * len(arguments)]
+    return any(
+        one.open or one.kind == "spread" or (not one.kind and is_for_options(name))
+        for one, name in zip(arguments, names, strict=False)
+    )
+
+
+def is_for_options(parameter: str) -> bool:
+    return bool(re.search(r"(?i)opt|config|settings", parameter))
 
 
 def _is_of_data(visit: Visit) -> bool:

@@ -150,6 +150,15 @@ class Visit:
         )
 
     @property
+    def is_mixed(self) -> bool:
+        """Whether its line may also run with a value that is not this one."""
+        parent = self.parent
+        is_imported = (
+            parent and parent.reference.path != self.reference.path and parent.reference.exports_mixed
+        )
+        return self.reference.is_mixed or bool(is_imported or (parent and parent.is_mixed))
+
+    @property
     def is_called(self) -> bool:
         return any(one.is_call for one in self.children)
 

@@ -53,7 +53,8 @@ def describe(node: Node | None, scopes: Scopes, lines: dict[str, int], depth: in
 
 def attributes(element: Node, scopes: Scopes, lines: dict[str, int]) -> Argument:
     """Return a JSX element's attributes, as the one object that its component gets."""
-    return _merge(element.children_by_field_name("attribute"), scopes, lines, 0)._replace(open=True)
+    props = _merge(element.children_by_field_name("attribute"), scopes, lines, 0)
+    return props._replace(open=True, value=props.open or None)
 
 
 def _merge(members: list[Node], scopes: Scopes, lines: dict[str, int], depth: int) -> Argument:

@@ -1,6 +1,9 @@
 """Where a value can be read once it is put in a variable, a property, a function or an export."""
 
+import re
 import sys
+from collections import Counter
+from functools import cached_property
 from typing import Any
 
 from tree_sitter import Node
@@ -18,6 +21,7 @@ LONGEST_WRAP = 4
 MOST_SOURCES, MOST_NEAR_SOURCES = 3, 40
 """How many values of one import are followed through the same expression. In a chain of assignments such as
 `x = x.next()` they multiply, so the larger limit holds only for those within two steps of the import."""
+_ASSIGNED = re.compile(r"(?<![\w$.#])([\w$.#]++) *+=(?![=>]) *+(?!null|undefined|void )")
 _OWNS_THIS = (FUNCTIONS - {"arrow_function"}) | CLASSES
 
 
@@ -25,8 +29,10 @@ class Bindings:
     def __init__(self, scopes: Scopes, checked: bool) -> None:
         self.source, self.checked, self.scopes = scopes.source, checked, scopes
         self.placed: guards.Placed = []
-        self._todo: list[list[tuple[Node, Reference, Wrap]]] = [[] for _ in range(LONGEST_WRAP + 1)]
+        self._todo: list[list[tuple[Node, Reference, Wrap, bool]]] = [[] for _ in range(LONGEST_WRAP + 1)]
         """By how deep the value lies in the repo's own."""
+        self.is_mixed = False
+        """Whether the place that the current value has got to can also hold another."""
         self._seen: set[tuple[int, Reference, Wrap]] = set()
         self.names: set[str] = set()
         """The variables and members that hold a value of the current import."""
@@ -36,7 +42,7 @@ class Bindings:
     def start(self, specifier: Node, name: str, mode: Mode) -> Reference:
         """Begin the flow from one import."""
         root = Reference("import", self.source.path, line(specifier), name=name, mode=mode)
-        self.names = set()
+        self.names, self.is_mixed = set(), False
         root.column, root.checked = self.source.column(specifier) + 1, self.checked
         self.placed = [(specifier, root)]
         return root
@@ -45,7 +51,7 @@ class Bindings:
         if node and len(wrap) <= LONGEST_WRAP and (node.id, reference, wrap) not in self._seen:
             self._seen.add((node.id, reference, wrap))
             reference.is_stored |= wrap not in ((), ("await",))
-            self._todo[len(wrap)].append((node, reference, wrap))
+            self._todo[len(wrap)].append((node, reference, wrap, self.is_mixed))
 
     def note(self, node: Node, reference: Reference, wrap: Wrap, fate: str) -> None:
         reference.is_stored |= bool(wrap) and fate != "dropped"
@@ -58,6 +64,7 @@ class Bindings:
     def step(self, parent: Reference, step: Step, node: Node, **facts: Any) -> Reference:
         made = Reference(step, parent.path, line(node), self.source.column(node), parent=parent, **facts)
         made.typed |= parent.typed and step != "instance"
+        made.is_mixed = self.is_mixed
         made.checked, key = self.checked, (node.id, step, self.placed[0][1])
         sources = self._sources[key] = self._sources.get(key, 0) + 1
         is_near = not (parent.parent and parent.parent.parent and parent.parent.parent.parent)
@@ -86,6 +93,7 @@ class Bindings:
             self.names.add(text(pattern))
             # Any file can read a global, and `eval` any variable.
             reference.is_stored |= self._has_eval or bool(after and not self.scopes.declaration(pattern))
+            self.is_mixed |= self.scopes.has_several_values(pattern)
             home = enclosing(pattern, FUNCTIONS) if after else None
             if wrap and wrap[0][0] == ".":
                 by_member = self.scopes.uses_by_member(pattern)
@@ -130,6 +138,7 @@ class Bindings:
     def _store(self, target: Node, reference: Reference, wrap: Wrap) -> None:
         """Follow a value into `a`, given the target of `a.b.c = value`."""
         reference.is_stored = True  # `a` may be a global or another package's, whose readers are not seen
+        self.is_mixed |= self._assignments[text(target)] > 1
         holder: Node | None = target
         while holder and holder.type == "member_expression" and text(holder) != "module.exports":
             name = text(field(holder, "property"))
@@ -141,6 +150,11 @@ class Bindings:
             self.on_this(holder, reference, wrap)
         else:
             self.bind(holder, reference, wrap)
+
+    @cached_property
+    def _assignments(self) -> Counter[str]:
+        """How often each dotted name is given a value, other than an empty one."""
+        return Counter(_ASSIGNED.findall(self.source.content))
 
     def on_this(self, inside: Node, reference: Reference, wrap: Wrap) -> None:
         """Follow a value into every `this` of the same class or object, and into the class's instances."""

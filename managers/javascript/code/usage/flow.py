@@ -33,6 +33,7 @@ _TRANSPARENT = frozenset(
     "parenthesized_expression as_expression satisfies_expression non_null_expression type_assertion"
     " instantiation_expression".split()
 )
+_RETURNS = re.compile(r"\breturn (?!null|undefined)")
 _TYPE_SHELLS = frozenset("generic_type union_type parenthesized_type".split())
 
 
@@ -42,7 +43,10 @@ class Flow(Bindings):
         while nearest := next(filter(None, self._todo), None):
             if len(self._seen) > (MOST_STEPS if len(nearest[-1][2]) < DEEP else MOST_DEEP_STEPS):
                 break
-            self._advance(*nearest.pop())
+            node, reference, wrap, self.is_mixed = nearest.pop()
+            exports = reference.exports
+            self._advance(node, reference, wrap)
+            reference.exports_mixed |= self.is_mixed and reference.exports is not exports
         unparsed = {word for error in self.source.errors for word in re.findall(r"[\w$]+", text(error))}
         is_whole = not any(self._todo[:DEEP]) and unparsed.isdisjoint(self.names)
         self._seen.clear()
@@ -151,12 +155,21 @@ class Flow(Bindings):
             function = _method(enclosing(node, CLASSES), text(field(callee, "property")))
         listed = parameters(function) if function and function.type in FUNCTIONS else []
         if (position := parts(parent).index(node)) < len(listed):
+            self.is_mixed |= not self._has_one_caller(callee)
             self.bind(listed[position], reference, wrap)
         elif all(step[0] == "." for step in wrap) and node.type != "this":
             self.note(node, reference, () if node.type == "object" else wrap, "passed")
         else:
             reference.is_stored |= bool(wrap)
         return None
+
+    def _has_one_caller(self, callee: Node | None) -> bool:
+        if not callee or callee.type != "identifier":
+            return bool(callee and callee.type == "parenthesized_expression")
+        is_exported = enclosing(
+            self.scopes.declaration(callee), frozenset(("export_statement", "statement_block"))
+        )
+        return not self.scopes.uses(callee) and not (is_exported and is_exported.type == "export_statement")
 
     def _through_language(
         self, node: Node, call: Node, callee: str, reference: Reference, wrap: Wrap
@@ -294,6 +307,7 @@ class Flow(Bindings):
             reference = self.step(reference, "await", node)
         self.note(node, reference, wrap, "returned")
         if function:
+            self.is_mixed |= len(_RETURNS.findall(text(function))) > 1
             self.defined(function, reference, ("()", *(["await"] if is_async else []), *wrap))
 
     def _choice(self, node: Node, parent: Node, reference: Reference, wrap: Wrap) -> None:
@@ -306,6 +320,9 @@ class Flow(Bindings):
         if sign == "instanceof" and not wrap and not leads:
             self._narrow(parent, reference)
         elif sign in ("||", "??") or (sign in ("", "&&") and not decides):
+            others = (one for one in parts(parent)[-2:] if one != node)
+            is_choice = parent.type == "ternary_expression" or sign in ("||", "??")
+            self.is_mixed |= is_choice and any(one.type not in ("null", "undefined") for one in others)
             self.follow(parent, reference, wrap)
         elif sign == "in" and not wrap and (name := field(parent, "left")) and string(name):
             self.step(reference, "member", name, name=string(name), fates=frozenset({"tested"}))

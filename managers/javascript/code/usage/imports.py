@@ -154,6 +154,24 @@ def _re_export(flow: Flow, statement: Node, root: Reference) -> None:
             made.export((f".{key_of(field(item, 'alias') or label)}",))
     if not clause:
         root.export((f".{key_of(alias.children[-1])}",) if alias else ())
+    if not (clause or alias):
+        others = [
+            one for one in flow.source.root.children if one.type == "export_statement" and one != statement
+        ]
+        root.own, root.exports_mixed = (
+            frozenset(name for one in others for name in _exported(one)),
+            bool(others),
+        )
+
+
+def _exported(statement: Node) -> Iterator[str]:
+    """Yield the names that a statement exports. They hide those of an `export *`."""
+    declaration = field(statement, "declaration")
+    listed = parts(child(statement, "export_clause"))
+    for one in listed or (
+        [declaration] if declaration and field(declaration, "name") else parts(declaration)
+    ):
+        yield from [] if child(statement, "default") else [text(field(one, "alias") or field(one, "name"))]
 
 
 def _mark_typed(reference: Reference) -> None:

@@ -155,7 +155,9 @@ class Index(Codebase):
                 for reached, rest in _descend(root, export[1]):
                     todo += [(reached.path, wrap + rest) for wrap in reached.exports]
                     if not rest:
-                        found.update(dict.fromkeys(reached.children))
+                        found.update(
+                            (one, None) for one in reached.children if one.name not in (reference.own or ())
+                        )
                         reference.lost_in += root.lost_in
         return sorted(found, key=lambda one: (one.path, one.line, one.column))
 

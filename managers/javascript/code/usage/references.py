@@ -22,6 +22,7 @@ class Argument(NamedTuple):
     kind: str = ""
     """As `kind_of` names them, or "spread"; "" where it is not known."""
     value: str | float | bool | None = None
+    """For the attributes of a JSX element, True if any are spread."""
     keys: tuple[tuple[str, "Argument"], ...] = ()
     open: bool = False
     """An object that may have other keys."""
@@ -52,6 +53,10 @@ class Reference:
     "indexed" (with "looked up", unless what is found is called). A module may be "located" or "mocked"."""
     is_stored: bool = False
     """It is put in one of the repo's own values, from where it may get to code that is not followed."""
+    is_mixed: bool = False
+    """What the step is taken from can also be another value, as a parameter or one side of a `?:` can."""
+    exports_mixed: bool = False
+    """The same holds of what it is exported as."""
     reads: tuple[Site, ...] = ()
     """Where the value itself is used, and no member or result of it."""
     lost_in: tuple[str, ...] = ()
@@ -59,7 +64,7 @@ class Reference:
     whole_uses: tuple[Site, ...] = ()
     """Where it is passed or indexed."""
     own: frozenset[str] | None = None
-    """For an instance of the repo's subclass, the members that the subclass defines."""
+    """The members that hide the package's: those of the repo's subclass, or beside an `export *`."""
     typed: bool = False
     """It stands only in types, so it is never run."""
     declared: bool = False

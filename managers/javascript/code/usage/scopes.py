@@ -40,6 +40,7 @@ class Variable:
     declaration: Node | None = None
     by_member: dict[str, list[Node]] | None = None
     is_reassigned: bool | None = None
+    values: int | None = None
 
 
 _NO_VARIABLE = Variable(False, [])
@@ -119,6 +120,19 @@ class Scopes:
         if (variable := self._variable(declared)).is_reassigned is None:
             variable.is_reassigned = any(map(is_assigned, variable.uses))
         return None if variable.is_reassigned else field(holder, "value")
+
+    def has_several_values(self, name: Node) -> bool:
+        """Return whether a variable is given more than one value, other than an empty one."""
+        variable = self._variable(name)
+        if variable.values is None:
+            holder = variable.declaration.parent if variable.declaration else None
+            given = [
+                field(holder, "value"),
+                *(field(one.parent, "right") for one in variable.uses if is_assigned(one)),
+            ]
+            variable.values = sum(one.type not in ("null", "undefined") for one in given if one)
+            variable.values += bool(holder and "parameter" in holder.type)
+        return variable.values > 1
 
     def holders(self, word: str, owner: Node | None) -> dict[str, list[Node]]:
         """Return each `this` of a class or an object, or each `exports`, by the ".member" taken from it."""

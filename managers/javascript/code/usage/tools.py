@@ -159,6 +159,16 @@ class Tools:
                 depth = None
         return found
 
+    def patches(self, name: str) -> list[str]:
+        """Return the patches of a package, as patch-package, pnpm, Bun and Yarn name them."""
+        spelt = re.escape(name).replace("/", "(?:[+/-]|__|%2F)")
+        is_own = re.compile(rf"(?:patches/|\+\+){spelt}(?:[+@]\d[^/]*|-npm-[^/]*)?\.patch$").search
+        return list(filter(is_own, self._patches()))
+
+    @once
+    def _patches(self) -> list[str]:
+        return [path for path in self.files.names if path.endswith(".patch")]
+
     @once
     def _config_files(self) -> list[str]:
         endings = ".json", ".jsonc", ".yml", ".yaml", ".opts", "ignore"

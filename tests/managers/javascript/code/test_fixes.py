@@ -136,7 +136,23 @@ LIKELY = [
     ("module.exports = function hash(a) { return 'a' }", "exports.hash = async (a) => 'a'\nexports.hashSync = (a) => 'a'", L + "use(l(1))", "const l = require('lib').hashSync; use(l(1))"),
     (f"{F}\n/** @deprecated Use `loud` instead. */\nexports.old = (a) => a", SPLIT, "import { f, old } from 'lib'; old(1)", "import { f } from 'lib';\nimport { loud as old } from 'lib/text'; old(1)"),
 ]  # fmt: skip
+TURNED = "exports.f = (name, size) => name.slice(size)", "exports.f = (size, name) => name.slice(size)"
+LIKELY += [
+    *((TWINS, LOAD, L + one, L + one.replace(".old", ".load")) for one in (
+        "(x ? l : other).old(1)", "function g(o) { o.old(1) } g(l); g(other)", "let o = l; o = other; o.old(1)", "const o = given || l; o.old(1)",
+        "function g() { if (x) return other; return l } g().old(1)", "class A { a() { this.o = l; this.o.old(1) } b() { this.o = other } }")),
+    (*TURNED, L + "l.f(s[i++], i)", L + "l.f(i, s[i++])"),
+    (*TURNED, L + "l.f(next(), size)", L + "l.f(size, next())"),
+    ("exports.f = function (a, size) { if (a > 1) { size = size || 5 } }", "exports.f = function (a, size) { if (size === undefined) throw new Error('size') }", L + "l.f(0)", L + "l.f(0, 5)"),
+]  # fmt: skip
+PROVEN += [
+    (TWINS, LOAD, L + "let o = null; o = l; function g(p) { p.old(1) } g(o)", L + "let o = null; o = l; function g(p) { p.load(1) } g(o)"),
+    (TWINS, LOAD, L + "let old; ({ old } = l); old(1)", L + "let old; ({ load: old } = l); old(1)"),
+    (TWINS, LOAD, L + "const { old } = l; eval('old(1)')", L + "const { load: old } = l; eval('old(1)')"),
+]  # fmt: skip
 NOT_EDITED = [
+    ("exports.f = () => ({ a: 1 })", "exports.f = async () => ({ a: 1 })", L + "async function g() { use(l?.f().a) }"),
+    ("exports.f = () => ({ a: 1 })", "exports.f = async () => ({ a: 1 })", L + "async function g() { go()\nl.f().a = 1 }"),
     (SCALES + "exports.old = function (a, n = 5) { return exports.load(a, n) }", SCALES, L + "l.old(1)"),
     (SCALES + "exports.old = function (a) { return exports.load(a) }", SCALES, L + "x = all.map(l.old)"),
     (f"function load(a) {{ return -a }}\n{LOAD}\nexports.old = function (a) {{ return load(a) }}", LOAD, L + "l.old(1)"),
@@ -249,6 +265,18 @@ def test_a_break_behind_a_fix_is_listed(compare):
     old, new = "module.exports = class Box { dump() {} }", "exports.Box = class {}"
     found = compare(old, new, "const B = require('lib')\nconst b = new B()\nb.dump()").observations
     assert [(one.kind, one.sites[-1].line) for one in found] == [("name-removed", 2), ("member-removed", 3)]
+
+
+def test_a_line_that_would_join_the_one_before_is_not_edited(fix):
+    client = "async function g() { go()\nrequire('lib').f() }"
+    assert fix(F, NAMED, client, runtime="18") == (client, "none")
+
+
+@pytest.mark.parametrize(("beside", "grades"), [("", [(True, False)]), ("export const other = 1", [(False, True)]), ("export const load = 1", [(False, False)]), ("export function old() {}", [])])  # fmt: skip
+def test_names_beside_an_export_star_hide_the_packages(compare, beside, grades):
+    client = {"a.mjs": f"export * from 'lib'\n{beside}", "b.mjs": "import { old } from './a.mjs'\nold(1)"}
+    found = compare(TWINS, LOAD, client).observations
+    assert [(bool(one.edits), bool(one.likely_edits)) for one in found] == grades
 
 
 def test_edits_of_one_token_are_joined(fix):

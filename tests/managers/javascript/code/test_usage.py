@@ -303,3 +303,13 @@ ALIAS = {"compilerOptions": {"paths": {"own/*": ["../src/*"]}}}
 def test_a_config_takes_its_options_from_those_that_it_names(found, configs):
     client = {"src/b.ts": "export * from 'lib'", "src/a.ts": "import * as b from 'own/b'\nb.f()"}
     assert found("exports.f = () => 1", "exports.g = 1", client | configs).endswith(" 2")
+
+
+@pytest.mark.parametrize(
+    ("call", "passes_more"),
+    [("F(a, { b: 1 })", False), ("<F b={c} />", False), ("F(a, given)", True), ("F(a, { ...given })", True), ("F(...all)", True), ("<F {...props} />", True)],
+)  # fmt: skip
+def test_a_call_says_if_it_passes_options_that_were_not_read(compare, call, passes_more):
+    code = "exports.F = (text, options) => 1"
+    uses = compare(code, code, {"a.jsx": f"import {{ F }} from 'lib'\nuse({call})"}).uses
+    assert any(use.passes_more for use in uses) == passes_more

@@ -25,6 +25,7 @@ CASES = {
     "computedfile": (*G, f"{CALL}\nrequire(path.join(__dirname, file))", "safe unchanged"),
     "ignored": (*G, f"{CALL}\nrequire('./generated/client')", "unknown"),
     "shaken": (f"patch()\n{F}", {"package.json": {"sideEffects": False}, "index.js": f"patch()\n{F}"}, CALL, "unknown"),
+    "patched": (*G, {"app.js": CALL, "patches/patched+1.0.0.patch": ""}, "unknown"),
     "syntax": (F, F + "exports.g = (a) => { a.b ??= 1 }", CALL, "review"),
     "extendsarray": (*TWO_BUILDS, IMPORT | {"tsconfig.json": {"extends": ["./a", "./b.json"]}, "a.json": {"compilerOptions": {"module": "commonjs"}}, "b.json": ESM}, "unknown"),
     "extendspackage": (*TWO_BUILDS, IMPORT | {"tsconfig.json": {"extends": "preset"}}, "unknown"),
