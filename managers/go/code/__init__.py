@@ -31,14 +31,22 @@ from .usage.screening import suspect_files
 from .usage.uses import ResolvedUse, values_escape
 
 
+class _Exported:
+    """The methods that may run in the end. A value can reach unread code in more ways than are followed."""
+
+    def __contains__(self, name: object) -> bool:
+        return str(name)[:1].isupper()
+
+
 class GoAnalyzer:
     def __init__(self, files: Files, context: Context) -> None:
         self.code, self.cache = Codebase(files), context.cache
 
     def compare(self, request: AnalysisRequest) -> Analysis:
         is_published = isinstance(self.code.files, Archive)
-        if isinstance(self.code.files, Archive) and not request.bodies_only:
-            if not (suspects := suspect_files(self.cache, self.code.files, request)):
+        if isinstance(self.code.files, Archive):
+            # Only breaks are looked for. With no body compared, a dependent may reach any change.
+            if request.bodies_only or not (suspects := suspect_files(self.cache, self.code.files, request)):
                 return Analysis()
             request = replace(request, covers=suspects.__contains__)
         roots = [request.project.root]
@@ -120,6 +128,8 @@ class GoAnalyzer:
             selects = frozenset([EVERY_MEMBER])
         paired = {name: Roots(tuple(sorted(keys)), tuple(sorted(keys))) for name, keys in roots.items()}
         result.bodies = compare_bodies(old, new, paired, selects)
+        if all(body.status == "identical" for body in result.bodies):
+            result.bodies = compare_bodies(old, new, paired, _Exported())
         changed = {body.use for body in result.bodies if body.status == "changed"}
         result.observations += _behaviour(usual, old, new, [one for one in uses if one.use.name in changed])
         result.observations += newer_go(usual.request, old, new)

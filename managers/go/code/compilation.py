@@ -91,7 +91,10 @@ class Compilation:
         carried = {name for place in imports for name in self._check_importer(*place)}
         changed, reshaped = self.changes.changed_names()
         seeds = [path for path, _, _ in imports] + (self._dependent_paths() if changed or reshaped else [])
-        self._check_downstream(seeds, carried | changed, reshaped)
+        is_retyped = changed or any(
+            self.new.values.get(key, value).type != value.type for key, value in self.old.values.items()
+        )
+        self._check_downstream(seeds, carried | changed, reshaped, carried if is_retyped else set())
         errors = CompileErrors(self.changes, self.mender, self.request.target, changed)
         errors.compare(self.before, self.after)
         self.doubts += errors.doubts
@@ -128,12 +131,15 @@ class Compilation:
         self._check(path, source, None if "." in alias else alias)
         return carriers(source, alias)
 
-    def _check_downstream(self, seeds: list[str], marks: set[str], reshaped: set[str]) -> None:
-        """Check the files that can get the module's types without importing it."""
+    def _check_downstream(self, seeds: list[str], marks: set[str], reshaped: set[str], far: set[str]) -> None:
+        """Check the files that can get the module's types without importing it.
+
+        The names in `reshaped` and `far` are followed through any number of other declarations.
+        """
         folders, covers = self.code.folders(self.root), self.request.covers
         paths = self.code.downstream(self.root, seeds)
         near = [(path, source) for path in paths for source in folders[path] if covers(source.path)]
-        marks = marks | all_carriers([source for _, source in near], reshaped)
+        marks = marks | all_carriers([source for _, source in near], reshaped | far)
         for path, source in near:
             self._check(path, source, marks | self._dependent_names(source) if reshaped else marks)
 

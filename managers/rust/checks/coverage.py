@@ -8,12 +8,15 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from tree_sitter import Node
+
 from depbump.api.checking import Recording
 from depbump.records.errors import DepbumpError, Unreadable
 from depbump.records.findings import Site
 from depbump.system import programs
 from depbump.system.repo import Repo
 
+from ...common import syntax
 from ...common.paths import upwards
 from . import profiles
 
@@ -73,8 +76,23 @@ def lines_that_ran(recording: Recording, output: str) -> set[Site] | None:
         if hit and path in recording.lines:
             rows = repo.text(path).split("\n")
             hit.update(number for number, row in enumerate(rows, 1) if re.match(r"(pub )?use ", row))
+            hit -= _meant_to_panic(rows)
             ran.update(Site(path, line) for line in recording.lines[path] if line in hit)
     return ran
+
+
+def _meant_to_panic(rows: list[str]) -> set[int]:
+    """Return the lines of `should_panic` tests. Any failure passes them, and counters miss where one ends."""
+    if not any("should_panic" in row for row in rows):
+        return set()
+    lines: set[int] = set()
+    for node in syntax.walk(syntax.parse("rust", "\n".join(rows))):
+        if node.type == "attribute_item" and "should_panic" in syntax.text(node):
+            test: Node | None = node
+            while test and test.type != "function_item":
+                test = test.next_sibling
+            lines.update(range(syntax.line(node), (test or node).end_point[0] + 2))
+    return lines
 
 
 def _by_regions(recording: Recording, regions: dict[profiles.Region, bool]) -> Hits:

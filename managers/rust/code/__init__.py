@@ -2,18 +2,20 @@
 
 import re
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice, zip_longest
 
 from depbump.api.analysis import AnalysisRequest
 from depbump.api.context import Context
 from depbump.records.analysis import ON_IMPORT, Analysis, BodyDiff, Gap
 from depbump.records.errors import Unreadable
+from depbump.records.findings import Site
 from depbump.system.files import Files
 from depbump.system.tuning import collect_recent
 from depbump.system.workers import once, parallel
 
-from ...analysis.bodies import Roots, compare_bodies
+from ...analysis.bodies import MOST_CHANGES, Roots, compare_bodies
 from ...analysis.observations import merged, use_gaps
 from ...analysis.unread import UnreadFiles
 from ..fixes.features import lost, mentions, turn_on
@@ -25,8 +27,10 @@ from .model.crates import Sources
 from .model.inference import Inference
 from .model.linking import Release, Workspace
 from .model.resolver import Found
+from .rules import proof
 from .rules.changes import Changes
 from .rules.copies import duplicates
+from .rules.lost_members import lost_members, selecting
 from .rules.newer_rust import newer_rust
 from .rules.removed_names import removed_names
 from .usage.absent import absent_code
@@ -96,7 +100,10 @@ class RustAnalyzer:
                 rf"\b(use|extern crate) ({named}) ?(;|::| as )|(?<![\w:])({named})::[\w:]+[(!]"
             )
             result.gaps += self._unread.gaps(imports, self._understood(usage), request.covers)
-            result.bodies = self._bodies(request, used, before, after)
+            old, new = self._graphs(request, before, after)
+            result.bodies = self._bodies(usage, used, old, new)
+            if compatible and any(body.status != "identical" for body in result.bodies):
+                result.gaps += use_gaps(self._unfollowed(usage, old, new))
             result.observations += newer_rust(request, before.crate, after.crate)
             result.absent = [what for file, what in self._absent() if request.covers(file)]
             result.removed_names = list(islice(removed_names(changes.new, before, after), MOST_REMOVED))
@@ -104,10 +111,39 @@ class RustAnalyzer:
         self._uncollected += sum(crate.sources.parsed for crate in before.opened + after.opened)
         return result
 
+    def _graphs(
+        self, request: AnalysisRequest, before: Release, after: Release
+    ) -> tuple[CallGraph, CallGraph]:
+        # Cargo gives a crate every feature that any of its dependents turns on.
+        locked, package = request.project.locked, before.crate.package
+        is_alone = (
+            bool(locked) and not self._manifests()[1:] and all(package not in one.requires for one in locked)
+        )
+        old = CallGraph(before, is_alone)
+        return old, CallGraph(after, is_alone, old)
+
+    def _unfollowed(self, usage: UsageScan, old: CallGraph, new: CallGraph) -> Iterator[tuple[str, Site]]:
+        """Yield the doubts about members that a release dropped, although its number promises none."""
+        sources = self.workspace.sources
+        files = list(filter(usage.request.covers, sources.under("")))
+        followed = {(one.name, one.site) for one in usage.references}
+        for package in sorted({crate.package for crate in old.release.opened}):
+            if (was := old.index(package)) and (now := new.index(package)):
+                for name in lost_members(usage.inference, was, now, self._selected_names()):
+                    doubt = (
+                        f"A `{name}` changed in {now.crate.label}, and is used on a value of unknown type."
+                    )
+                    yield from (
+                        (doubt, site)
+                        for site in selecting(sources, files, name)
+                        if (name, site) not in followed
+                    )
+
     def _bodies(
-        self, request: AnalysisRequest, used: list[tuple[Reference, Found]], before: Release, after: Release
+        self, usage: UsageScan, used: list[tuple[Reference, Found]], old: CallGraph, new: CallGraph
     ) -> list[BodyDiff]:
         """Compare the code behind each use, and the code that takes effect with no call."""
+        before = old.release
         package = before.crate.package
         roots: dict[str, dict[tuple[Key | None, Key | None], None]] = {}
         for reference, found in used:
@@ -122,13 +158,41 @@ class RustAnalyzer:
             use: Roots(tuple(one[0] for one in pairs), tuple(one[1] for one in pairs))
             for use, pairs in roots.items()
         }
-        # Cargo gives a crate every feature that any of its dependents turns on.
-        locked = request.project.locked
-        is_alone = (
-            bool(locked) and not self._manifests()[1:] and all(package not in one.requires for one in locked)
-        )
-        old = CallGraph(before, is_alone)
-        return compare_bodies(old, CallGraph(after, is_alone, old), paired, self._selected_names())
+        bodies = compare_bodies(old, new, paired, self._selected_names())
+        if all(body.status == "identical" for body in bodies):
+            spelled = self._spelled(usage, before)
+            for one in sorted(packages):
+                if (was := old.index(one)) and (now := new.index(one)):
+                    changed, crates = proof.differences(was, now, spelled)
+                    for body in bodies:
+                        body.dependencies = sorted({*body.dependencies, *crates - packages})
+                        body.changed = [*body.changed, *changed][:MOST_CHANGES]
+                        body.status = "changed" if body.changed else "identical"
+        return bodies
+
+    def _spelled(self, usage: UsageScan, release: Release) -> proof.Spelled:
+        sources = self.workspace.sources
+        texts = sources.under("")
+        users = [sources.text(file) for file in usage.understood]
+        users += [source for source in texts.values() if "macro_rules!" in source]
+        wholes = {one.found.item.name for one in usage.references if one.found.item and one.is_handed_on}
+        spelled = proof.Spelled.of(users, [*texts.values(), *self._templates()], wholes, release.crate.name)
+        spelled.wholes.update([release.crate.name] if spelled.wholes & release.names else [])
+        return spelled
+
+    @once
+    def _templates(self) -> list[str]:
+        """Return the texts that a macro may compile: the files that the code's attributes name."""
+        sources, found = self.workspace.sources, []
+        attributes = (one for text in sources.under("").values() for one in re.findall(r"#\[[^\]]*", text))
+        suffixes = {suffix for one in attributes for suffix in re.findall(r'(\.[a-z]\w*)"', one)} - {
+            ".rs",
+            ".md",
+        }
+        for name in (name for name in sources.files.names if name.endswith(tuple(suffixes))):
+            with suppress(Unreadable):
+                found.append(sources.files.text(name))
+        return found
 
     @once
     def _absent(self) -> list[tuple[str, str]]:

@@ -19,7 +19,7 @@ SAME = {
     "locals": varied("func F() int { @@ := 1; return @@ }", "n", "total"),
     "alias": varied('import @@ "strings"\nfunc F() string { return @@.ToUpper("a") }', "strings", "s"),
     "other": varied("func F() int { return 1 }\nfunc G() int { return @@ }"),
-    "unnamed": varied(TYPE + "func (T) Other() int { return @@ }"),
+    "unnamed": varied(TYPE + "func (T) other() int { return @@ }"),
     "sentinel": varied('import "errors"\nvar ErrOther = errors.New("@@")\nfunc F() int { return 1 }'),
     "exotic": varied("func F() int { return g() }", g_linux_go="package lib\nfunc g() int { return 1 }",
         g_plan9_go="package lib\nfunc g() int { return @@ }"),

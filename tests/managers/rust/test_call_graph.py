@@ -26,17 +26,12 @@ SAME = {
     "a namesake on a type that is not reached": varied(
         TYPE % ("", "pub struct T; impl T { pub fn get(&self) -> u8 { @@ } }"), client=METHOD
     ),
-    "a new trait and a new derive": varied(
-        "@@ " + TYPE % ("", ""), "", "impl Default for S { fn default() -> S { S } } #[derive(Clone)]", METHOD
+    "a type that nothing names": varied(
+        'pub fn f() {} #[derive(Clone)] #[cfg_attr(docsrs, doc(cfg(unix)))] pub struct T(u@@);', "8", "16"
     ),
     "tests": varied({
         "src/lib.rs": "pub fn f() { g() } fn g() {} #[cfg(test)] mod tests;", "src/tests.rs": "fn g() { @@; }"
     }),
-    "a helper that moved": (
-        "pub fn f() { g() } fn g() {}",
-        {"src/lib.rs": "mod m; use m::g; pub fn f() { g() }", "src/m.rs": "pub(crate) fn g() {}"},
-        CALL,
-    ),
 }  # fmt: skip
 CHANGED = {
     "a helper's helper": varied("pub fn f() { g(); } fn g() { m::h(); } mod m { pub fn h() -> u8 { @@ } }"),

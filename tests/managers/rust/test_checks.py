@@ -70,6 +70,12 @@ BRANCHES = """
             }
         }
     }
+    #[test]
+    #[should_panic]
+    fn fails() {
+        None::<u32>.unwrap();
+        sizes::size(5);
+    }
 """
 
 
@@ -85,4 +91,4 @@ def test_a_line_counts_if_each_call_on_it_ran(index, repo, package, cargo, depbu
     repo.commit()
     index.publish("sizes", "2.0.0", "pub fn size(n: u32) -> u32 { 1000 * n }")
     [sizes] = depbump.json("verify")["upgrades"]
-    assert [site["line"] for site in sizes["check"]["not_ran"]] == [4, 5, 8]
+    assert [site["line"] for site in sizes["check"]["not_ran"]] == [4, 5, 8, 18]

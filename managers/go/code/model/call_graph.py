@@ -3,20 +3,21 @@
 import posixpath
 import re
 from collections.abc import Hashable, Iterator
-from itertools import pairwise
+from fnmatch import translate
+from itertools import pairwise, takewhile
 
 from depbump.records.analysis import Excerpt
 from depbump.system.workers import once
 
 from ....analysis.bodies import EVERY_MEMBER, Definition
 from ...gomod import ModFile
-from ...sources import Declaration, Source, is_damaged
+from ...sources import Declaration, Source, field_text, is_damaged
 from ...systems import builds, name_tags
 from ...versions import owner
 from .build import Build
 from .packages import Package
-from .standard import CALLED_METHODS, RESERVED, has_known_callbacks, has_no_effects, registers
-from .types import is_standard
+from .standard import CALLED_METHODS, PURE_FUNCTIONS, RESERVED, has_known_callbacks, registers
+from .types import PREDECLARED, is_standard
 
 Key = tuple[str, str]
 """A package's path, with `Name`, `Type.Method`, `.Method` for that of any type, `Type.*` or `ON_LOAD`."""
@@ -25,8 +26,12 @@ SHOWS_PATH = frozenset(["PkgPath", "gob"])
 """Code with one of these words may store or send the import path of a type."""
 _OWN_NAME = "(self)"
 """Stands for a declaration's name, so that one which was only renamed compares as equal."""
+DEEPEST_ALIAS = 8
 LARGEST_PACKAGE = 4 << 20
-_NATIVE = re.compile(r".*\.(s|S|c|h|cc|cpp|hpp|m|syso|a)")
+_NATIVE = re.compile(r".*\.(s|S|h|syso)")
+_LINKED = re.compile(r".*\.syso")
+_NOT_GO = re.compile(r"(?i)(?!\.|.*(\.(go|md|mod|sum)$|licen[cs]e|testdata/)).*")
+"""What C may include or link, from any folder."""
 
 
 class CallGraph:
@@ -85,18 +90,27 @@ class CallGraph:
         found: dict[str, dict[str, Key]] = {}
         for name in self.declared(package):
             receiver, _, method = name.partition(".")
+            for _ in range(DEEPEST_ALIAS):
+                aliases = (one for one in self.declared(package).get(receiver, []) if one.kind == "alias")
+                receiver = next((field_text(one.node, "type").lstrip("*") for one in aliases), receiver)
             if method:
                 found.setdefault(receiver, {})[method] = package.path, name
         return found
 
     def _on_load(self, package: Package) -> Definition:
         """Return the group of all that runs when the package is imported."""
-        references: dict[str, Key] = {
-            name: (package.path, name)
-            for name, variants in self.declared(package).items()
-            if name == "init" or any(self._has_effects(package, one) for one in variants)
-        }
-        imports = [self.build.imports(package, source) for source in self._sources(package)]
+        sources = sorted(self._sources(package), key=lambda source: source.path)
+        with_c = [source for source in sources if any(one.path == "C" for one in source.imports)]
+        started = [  # C can call back what a file exports to it
+            one.name
+            for source in sources
+            for one in source.declarations
+            if one.name == "init" or source in with_c or self._has_effects(package, one)
+        ]
+        references: dict[str, Key] = {name: (package.path, name) for name in started}
+        folder = posixpath.dirname(package.sources[0].path)
+        native = self._checksums("", _NOT_GO) if with_c else self._checksums(folder, _LINKED)
+        imports = [self.build.imports(package, source) for source in sources]
         paths = {path for names in imports for paths in names.values() for path in paths}
         for path in filter(self.build.is_upgraded, paths):
             references[path] = path, ON_LOAD
@@ -107,24 +121,32 @@ class CallGraph:
         }
         return Definition(
             name=package.name,
-            tokens=frozenset(loaded),
+            tokens=(frozenset(loaded), tuple(started), native, tuple(source.text for source in with_c)),
             references=references,
             dependencies=self._modules(loaded),
         )
 
     def _has_effects(self, package: Package, variable: Declaration) -> bool:
-        """Return whether a variable's value comes from a call that could do more than make it."""
+        """Return whether making a variable's value could do more than that, or could panic."""
         tokens = variable.tokens if variable.kind == "var" else []
         imports, declared = self.build.imports(package, variable.source), self.declared(package)
-        for at in (at for at, token in enumerate(tokens) if token == "(" and at > 2):
-            qualifier, dot, name = tokens[at - 3 : at]
+        padded = ["", "", *tokens, "", ""]
+        for at in range(tokens.index("=") + 1, len(tokens)) if "=" in tokens else ():
+            qualifier, dot, before, token, after, closing = padded[at - 1 : at + 5]
+            is_index = token == "[" and before.isidentifier() and before != "map"
+            if is_index or token in ("<-", "/", "%") or (token == "*" and before in "=,:"):
+                return True
+            if token != "(" or not (before.isidentifier() or before in "})].") or before + after == ")nil":
+                continue
             if dot == ".":
-                path = imports.get(qualifier, [""])[0]
-                if not has_no_effects(path) and (path, name) not in (("fmt", "Errorf"), ("fmt", "Sprintf")):
-                    return True
-            elif (name in ("}", ")", "]") and tokens[at + 1] != "nil") or any(
-                one.kind in ("func", "var") for one in declared.get(name, [])
-            ):
+                called = imports.get(qualifier, [""])[0], before
+                is_pure = called in PURE_FUNCTIONS or (called == ("fmt", "Errorf") and closing == ")")
+            else:
+                kinds = {one.kind for one in declared.get(before, [])}
+                is_pure = (
+                    kinds <= {"type", "alias"} if kinds else before in (*PREDECLARED, "make", "new", "func")
+                )
+            if not is_pure:
                 return True
         return False
 
@@ -140,7 +162,11 @@ class CallGraph:
         )
         if {"Method", "MethodByName"} & selects or not all(map(has_known_callbacks, imported)):
             selects.add(EVERY_MEMBER)  # code that is not read may call any method of what it is given
-        is_linked = any("go:linkname" in one.source.comment_above(one.line) for one in variants)
+        is_linked = any("go:linkname" in line for one in variants for line in _directives(one))
+        if any(
+            one.kind in ("func", "method") and not one.node.child_by_field_name("body") for one in variants
+        ):
+            references.update((one, (package.path, one)) for one in self._behind_bodiless(package))
         return Definition(
             name=name,
             tokens=codes if first.name == "init" else frozenset(codes),  # `init` functions run in order
@@ -151,6 +177,20 @@ class CallGraph:
             dependencies=self._modules(imported),
             excerpt=Excerpt(first.source.path, first.line, max(first.line, first.node.end_point[0] + 1)),
         )
+
+    @once
+    def _behind_bodiless(self, package: Package) -> list[str]:
+        """Return what a function with no body may run: the names in assembly, and those that are linked."""
+        folder, declared = posixpath.dirname(package.sources[0].path), self.declared(package)
+        assembly = (
+            one for one in self.archive.names if one.endswith(".s") and posixpath.dirname(one) == folder
+        )
+        names = {
+            name for one in assembly for name in re.findall(r"(?m)^(?!TEXT).*·(\w+)", self.archive.text(one))
+        }
+        pushed = rf"(?m)^//go:linkname (\w+) \S*{re.escape(folder.rpartition('/')[2])}\.\w+"
+        names.update(name for source in self._sources(package) for name in re.findall(pushed, source.text))
+        return sorted(names & declared.keys())
 
     def _read(
         self,
@@ -174,7 +214,9 @@ class CallGraph:
         fields = {token for token, after in pairwise(tokens) if after == ":"}
         if "interface" in tokens:  # whether a type has one of its methods shows without a call
             selects.update(token for token, after in pairwise(tokens) if after == "(")
-        may_rename = declaration.kind in ("func", "method") and not hidden and "struct" not in tokens
+        may_rename = (
+            declaration.kind in ("func", "method") and not hidden and {"struct", "type"}.isdisjoint(tokens)
+        )
         local_names: dict[str, int] = {}
         holder, _, own = declaration.name.rpartition(".")
         padded = ["", *tokens, "", ""]
@@ -210,15 +252,20 @@ class CallGraph:
         yield declaration.position, declaration.iota if "iota" in tokens else 0
         if (self.path_shows and declaration.kind == "type") or not SHOWS_PATH.isdisjoint(tokens):
             yield self.manifest.value("module")
+        yield source.package if declaration.kind == "type" else ""  # `%T` prints it
+        yield self.archive.label if "ReadBuildInfo" in tokens else ""
         if "for" in tokens:
             # From Go 1.22 on, each turn has variables of its own. A slice or a method can keep one's address.
             yield [*map(int, re.findall(r"\d+", self.manifest.value("go")))] >= [1, 22]
         folder = posixpath.dirname(source.path)
-        if "go:embed" in source.text and "go:embed" in (above := source.comment_above(declaration.line)):
-            yield above.partition("go:embed")[2], self._checksums(folder, re.compile(r"(?!.*\.go$).*"))
-        if "C" in tokens and any(one.path == "C" for one in source.imports):
-            yield source.text, self._checksums(folder, _NATIVE)
-        elif declaration.kind in ("func", "method") and not declaration.node.child_by_field_name("body"):
+        for directive in _directives(declaration):
+            yield directive
+            for pattern in (
+                re.findall(r'"[^"]+"|\S+', directive)[1:] if directive.startswith("go:embed") else ()
+            ):
+                glob = posixpath.join(folder, pattern.strip('"`').removeprefix("all:"))
+                yield self._checksums(folder, re.compile(f"{translate(glob)}|{translate(glob + '/*')}"))
+        if declaration.kind in ("func", "method") and not declaration.node.child_by_field_name("body"):
             yield self._checksums(folder, _NATIVE)
 
     @once
@@ -230,3 +277,11 @@ class CallGraph:
         """Return the modules that hold these imported packages, without the standard library."""
         known = {*self.manifest.requires, *self.build.shared.modules}
         return {owner(path, known) or path for path in paths if not is_standard(path)}
+
+
+def _directives(declaration: Declaration) -> list[str]:
+    """Return the comments above a declaration that the compiler reads. Blank lines may stand between."""
+    lines = declaration.source.lines
+    above = (lines[number].strip() for number in range(declaration.line - 2, -1, -1))
+    comments = takewhile(lambda line: not line or line.startswith("//"), above)
+    return [line[2:] for line in comments if re.match(r"//go:(?!generate|fix|noinline)", line)]

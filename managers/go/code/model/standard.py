@@ -102,18 +102,15 @@ RESERVED = frozenset(
     " package range return select struct switch type var append cap clear close complex copy delete imag len"
     " make max min new panic print println real recover true false nil iota _".split()
 ).union(PREDECLARED)
-_NO_EFFECTS = re.compile(r"bytes|errors|math(/bits|/big)?|reflect|regexp|strconv|strings|time|unicode(/\w+)?")
+PURE_FUNCTIONS = frozenset([("errors", "New"), ("reflect", "TypeOf"), ("time", "Duration")])
+"""Those that often make a variable's value, and that neither panic nor change anything."""
 _REGISTERS = re.compile(r"crypto/(md5|sha\d+)|expvar|image/(gif|jpeg|png)|net/http/pprof|time/tzdata")
 _KNOWN_CALLBACKS = re.compile(
-    rf"{_NO_EFFECTS.pattern}|bufio|builtin|cmp|context|fmt|io(/ioutil)?|iter|log|maps|net/url|os(/exec|/user)?"
+    r"bytes|errors|reflect|regexp|strconv|strings|time|unicode(/\w+)?"
+    r"|bufio|builtin|cmp|context|fmt|io(/ioutil)?|iter|log|maps|net/url|os(/exec|/user)?"
     r"|runtime|slices|sort|syscall|testing|unsafe|(container|encoding|hash|math|path|sync)(/.*)?"
     r"|crypto/(hmac|md5|rand|sha\d+|subtle)"
 )
-
-
-def has_no_effects(package: str) -> bool:
-    """Return whether this package's functions only make values."""
-    return bool(_NO_EFFECTS.fullmatch(package))
 
 
 def registers(package: str) -> bool:

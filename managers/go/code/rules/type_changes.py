@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from ...sources import Declaration
+from ...sources import Declaration, fields, parts
 from ..model import relations
 from ..model.environment import TypeEnvironment
 from ..model.packages import Package, Symbol
@@ -72,7 +72,7 @@ class TypeChanges:
         return members, reshaped
 
     def removed_names(self) -> list[str]:
-        """Return a few exported names that the packages read so far no longer have."""
+        """Return a few exported names of the packages read so far that are gone or take other arguments."""
         pairs = ((package, self.new.package(package.path)) for package in self.old.module.loaded)
         gone = (
             Symbol(before, one.name, one)
@@ -81,13 +81,25 @@ class TypeChanges:
             for source in before.built
             if source not in after.sources
             for one in source.declarations
-            if one.kind != "method" and one.name[0].isupper()
-            if not after.find(one.name) and not after.may_hide(one.name)
+            if all(part[:1].isupper() for part in one.name.split(".")) and self._is_lost(one, after)
         )
         return [symbol.qualified for symbol in islice(gone, MOST_REMOVED)]
 
+    def _is_lost(self, was: Declaration, package: Package) -> bool:
+        holder, _, method = was.name.partition(".")
+        if now := package.find(was.name):
+            return was.kind == now.kind and "..." not in now.head and _arity(was) != _arity(now)
+        if method:  # an embedded type may supply it now
+            return self.new.member(Type("named", f"{package.path}.{holder}"), method).found is False
+        return not package.may_hide(was.name)
+
     def _upgraded(self, type: Type) -> Iterator[Type]:
         return (part for part in type.walk() if self.old.is_upgraded(part.package))
+
+
+def _arity(declaration: Declaration) -> int:
+    listed = parts(declaration.node.child_by_field_name("parameters"))
+    return sum(len(fields(one, "name")) or 1 for one in listed)
 
 
 def _edited(before: Package, after: Package | None) -> Iterator[Declaration]:

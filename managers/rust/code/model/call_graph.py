@@ -161,16 +161,13 @@ class _Reader:
         package = self.crate.package
         self.members = {name: Key(package, "member", name, holder) for name in self.index.members[holder]}
         for label, items in self.index.implicit[holder].items():
-            had = self.earlier.implicit[holder] if self.earlier else {label: items}
-            # Inference goes by a trait's only impl, so a second one can break code that it never runs for.
-            namesakes = [one for one in had if one.partition("<")[0] == label.partition("<")[0]]
-            if label in had or items[0].kind != "impl" or "Drop for" in label or len(namesakes) == 1:
+            is_gained = self.earlier and label not in self.earlier.implicit[holder]
+            if not is_gained or items[0].kind != "impl" or re.search(r"\bDrop for", label):
                 self.references[label] = Key(package, "implicit", label, holder)
 
     def read_build(self) -> None:
         """Read what takes effect with no call: the build script, and code that has no name."""
         self._read_impls("")
-        self.tokens.update(self.index.foreign_impls)
         stated = [value.text for value in self.crate.manifest.values(("package", "build"))]
         if scripts := [file for file in (*stated, "build.rs") if file in self.crate.files]:
             self.read_files(scripts[:1])

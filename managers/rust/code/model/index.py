@@ -43,8 +43,6 @@ class CrateIndex:
         """By type and name, what runs only when it is named. The type is "" if it may be any."""
         self.implicit: dict[str, dict[str, list[Item]]] = defaultdict(lambda: defaultdict(list))
         """By type and header, what can run whenever a value exists. The type is "" for what always can."""
-        self.foreign_impls: set[str] = set()
-        """The headers of its impls that join other crates' traits and types. They bear on all inference."""
         self.linked: dict[str, dict[str, Hashable]] = {name: {} for name in STANDARD}
         """By the name that code uses, the packages that it stands for, each with its series and features."""
         for (*_, table, key), source in crate.manifest.sources.items():
@@ -63,6 +61,8 @@ class CrateIndex:
             for name in {item.name, *re.findall(r"\w+(?=\.rs|/)", " ".join(item.attributes))} - {"mod"}:
                 self._mounts[name].append(item)
         scopes = [scope for scope in scopes if self._is_mounted(scope)]
+        self.files = {scope.file for scope in scopes}
+        self.unbuilt = {scope.file for scope in files} - self.files
         self.modules = {*self._mounts, *(name for scope in scopes for name in scope.path)}
         for scope in scopes:
             self._add_names(scope)
@@ -88,9 +88,12 @@ class CrateIndex:
     def _is_mounted(self, scope: Scope) -> bool:
         return all(any(map(self._is_built, mounts)) for mounts in self._mounts_of(scope))
 
-    def _is_built(self, item: Item | Import) -> bool:
-        gates = item.gates if self.features_are_known else tuple(g for g in item.gates if "feature" not in g)
+    def is_built(self, gates: tuple[str, ...]) -> bool:
+        gates = gates if self.features_are_known else tuple(one for one in gates if "feature" not in one)
         return not self.crate.switched_off(gates)
+
+    def _is_built(self, item: Item | Import) -> bool:
+        return self.is_built(item.gates)
 
     def _add_names(self, scope: Scope) -> None:
         for name, uses in scope.imports.items():
@@ -108,7 +111,7 @@ class CrateIndex:
             self.members[holder][member.name].append(member)
 
     def _add_impl(self, impl: Item) -> None:
-        own = self._own_types(child(impl.node, "type"))
+        own = self.own_types(child(impl.node, "type"))
         trait = "".join(map(text, segments(child(impl.node, "trait"))[-1:]))
         if not trait or (not own and "trait" in self._kinds.get(trait, ())):
             self._add_members(own[0] if own and not trait else "", impl)
@@ -116,12 +119,10 @@ class CrateIndex:
             label = " ".join(
                 tokens_of(f"{text(child(impl.node, 'trait'))} for {text(child(impl.node, 'type'))}")
             )
-            if not own and trait not in ("From", "TryFrom") and trait not in self._kinds:
-                self.foreign_impls.add(label)
-            for holder in own or self._own_types(child(impl.node, "trait")) or [""]:
+            for holder in own or self.own_types(child(impl.node, "trait")) or [""]:
                 self.implicit[holder][label].append(impl)
 
-    def _own_types(self, node: Node | None) -> list[str]:
+    def own_types(self, node: Node | None) -> list[str]:
         words = re.findall(r"\w+", text(node))
         return [word for word in words if not self._kinds.get(word, set()).isdisjoint(("struct", "enum"))]
 

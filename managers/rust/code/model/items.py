@@ -147,7 +147,7 @@ class Scope:
         """The macro calls among its items and in their bodies, and what does not parse."""
         self.expanded: set[str] = set()
         inner = [text(one.named_child(0)) for one in node.children if one.type == "inner_attribute_item"]
-        self.gates: tuple[str, ...] = (item.gates if item else ()) + _gates(inner)
+        self.gates: tuple[str, ...] = (item.gates if item else ()) + gates_of(inner)
         for declared in self.expand(node, self.gates):
             self._declare(*declared)
 
@@ -156,7 +156,7 @@ class Scope:
     ) -> Iterator[tuple[Node, list[str], tuple[str, ...], bool]]:
         """Yield the declarations of a body, with those that a macro such as `cfg_if!` is handed whole."""
         for node, attributes in declarations(body):
-            own = gates + _gates(attributes)
+            own = gates + gates_of(attributes)
             if node.type == "foreign_mod_item" and (block := child(node, "body")):
                 yield from self.expand(block, own, generated)
             elif node.type == "ERROR" and not generated:
@@ -252,7 +252,7 @@ class Scope:
     def _declare(self, node: Node, attributes: list[str], gates: tuple[str, ...], generated: bool) -> None:
         public = _is_public(node)
         if node.type == "use_declaration":
-            for name, path, written in _imports(child(node, "argument"), ()):
+            for name, path, written in imports_of(child(node, "argument"), ()):
                 self.imports[name].append(Import(name, path, written, public, gates, attributes))
         elif node.type == "extern_crate_declaration" and (crate := child(node, "name")):
             name, path = text(child(node, "alias") or crate), ("::", text(crate))
@@ -275,7 +275,7 @@ def _is_public(node: Node) -> bool:
     return node.child_count > 0 and text(node.child(0)) == "pub"
 
 
-def _gates(attributes: Iterable[str]) -> tuple[str, ...]:
+def gates_of(attributes: Iterable[str]) -> tuple[str, ...]:
     return tuple(one[4:-1] for one in attributes if one.startswith("cfg("))
 
 
@@ -289,14 +289,16 @@ def _stated_path(item: Item) -> str | None:
     return None
 
 
-def _imports(node: Node | None, prefix: tuple[str, ...]) -> Iterator[tuple[str, tuple[str, ...], list[Node]]]:
+def imports_of(
+    node: Node | None, prefix: tuple[str, ...]
+) -> Iterator[tuple[str, tuple[str, ...], list[Node]]]:
     if node is None:
         return
     if node.type == "use_list":
         for part in node.named_children:
-            yield from _imports(part, prefix)
+            yield from imports_of(part, prefix)
     elif node.type == "scoped_use_list":
-        yield from _imports(child(node, "list"), prefix + names(segments(child(node, "path"))))
+        yield from imports_of(child(node, "list"), prefix + names(segments(child(node, "path"))))
     elif node.type == "use_wildcard":
         written = segments(node.named_child(0) if node.named_child_count else None)
         yield "*", prefix + names(written), written or [node]

@@ -4,12 +4,15 @@ import re
 from collections.abc import Container, Iterator
 from itertools import accumulate
 
+_COMMENT = r"/\*(?>[^*/]+|\*(?!/)|/(?!\*)%s)*\*/"
+_NESTED_COMMENT = _COMMENT % ("|" + _COMMENT % ("|" + _COMMENT % ""))
 _TOKEN = re.compile(
-    r"""//.*|/\*[\s\S]*?\*/|([bc]?r(#*)"[\s\S]*?"\2|[bc]?"(?>(?:[^"\\]|\\[\s\S])*)"|b?'(?:\\.[^']*|[^\\'])'"""
+    rf"//.*|{_NESTED_COMMENT}|"
+    r"""([bc]?r(#*)"[\s\S]*?"\2|[bc]?"(?>(?:[^"\\]|\\[\s\S])*)"|b?'(?:\\.[^']*|[^\\'])'"""
     r"|'?\w+|::|->|=>|\.\.|&&|\|\||[<>=!]=|\S)"
 )
-_INERT = frozenset(
-    "doc allow warn deny forbid expect inline cold must_use deprecated track_caller rustfmt clippy"
+INERT = frozenset(
+    "doc allow warn deny forbid expect inline cold must_use deprecated rustfmt clippy"
     " automatically_derived".split()
 )
 _OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}")
@@ -25,8 +28,9 @@ def tokens_of(code: str) -> list[str]:
         elif token in _CLOSERS and opened:
             start = opened.pop()
             before = tokens[start - 1] if start else ""
-            if tokens[-1] == "," and (token != ")" or before.isidentifier() or "," in tokens[start:-1]):
-                tokens.pop()  # `(a,)` is a tuple, so its comma stays
+            is_call = before.isidentifier() and before not in ("return", "in", "break", "match", "mut", "let")
+            if tokens[-1] == "," and before != "!" and (token != ")" or is_call or "," in tokens[start:-1]):
+                tokens.pop()  # `(a,)` is a tuple, and a macro may tell the two forms apart
             mark = start - (2 if before == "!" else 1)
             if tokens[mark : mark + 1] == ["#"] and token == "]" and _is_inert(tokens[start + 1 :]):
                 del tokens[mark:]
@@ -41,10 +45,10 @@ def tokens_of(code: str) -> list[str]:
 def _is_inert(attribute: list[str]) -> bool:
     """Return whether an attribute changes nothing. A `cfg_attr` may hold several."""
     if attribute[:1] != ["cfg_attr"]:
-        return not _INERT.isdisjoint(attribute[:1])
+        return not INERT.isdisjoint(attribute[:1])
     depths = accumulate((token in _OPENERS) - (token in _CLOSERS) for token in attribute)
     commas = [at for at, depth in enumerate(depths) if depth == 1 and attribute[at] == ","]
-    return _INERT.issuperset(attribute[at + 1] for at in commas if attribute[at + 1 :])
+    return INERT.issuperset(attribute[at + 1] for at in commas if attribute[at + 1 :])
 
 
 def is_string(token: str) -> bool:

@@ -55,6 +55,14 @@ class Reference:
     def dotted(self) -> str:
         return self.qualified.replace("::", ".")
 
+    @property
+    def is_handed_on(self) -> bool:
+        """Whether other code gets all that the item holds: by a `pub use`, or as a macro's input."""
+        if self.role != "import":
+            return bool(self.found.item and self.found.item.kind == "module")
+        uses = (use for uses in self.scope.imports.values() for use in uses)
+        return any(use.public for use in uses if use.written is self.written)
+
     def roots(self, found: Found, package: str) -> Iterator[Key]:
         """Yield the keys of the code behind it, given what it names in the release of `package`."""
         item, owner = found.item, self.owner.item
