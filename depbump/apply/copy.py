@@ -82,7 +82,8 @@ class Copy:
         """Its files as they are now."""
         return _CopiedRepo(self.root, self.original_repo, self._listings)
 
-    def _bring(self, name: str) -> tuple[int, int] | None:
+    def _bring(self, name: str, is_restored: bool = False) -> tuple[int, int] | None:
+        """Copy one file. A restored one is dated now, or Cargo and make would keep what they built before."""
         source, target = self.source / name, self.top / name
         target.parent.mkdir(parents=True, exist_ok=True)
         target.unlink(missing_ok=True)
@@ -98,7 +99,7 @@ class Copy:
             else:
                 target.symlink_to(place, True)
         else:
-            shutil.copy2(source, target)
+            (shutil.copy if is_restored else shutil.copy2)(source, target)
         return _stamp(self.top, name)
 
     def changed(self) -> list[str]:
@@ -127,7 +128,7 @@ class Copy:
         """Put every file back as it was copied. What was installed stays."""
         for name in self.added():
             (self.top / name).unlink()
-        self._stamps |= {name: self._bring(name) for name in self.changed()}
+        self._stamps |= {name: self._bring(name, is_restored=True) for name in self.changed()}
 
     def edit(self, edits: Iterable[Edit]) -> dict[Path, bytes | None]:
         """Make the edits, and return what the files held before.

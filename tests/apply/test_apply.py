@@ -282,3 +282,13 @@ def test_a_file_that_is_left_empty_stays_unless_the_edit_removes_it(repo):
     with throwaway(Repo(repo.write({"a.py": "x", "b.py": "x"}).path)) as copy:
         copy.edit([Edit("a.py", 1, 0, "x", ""), Edit("b.py", 1, 0, "x", "", removes=True)])
         assert list(copy.repo.names) == ["a.py"]
+
+
+def test_a_restored_file_is_newer_than_what_was_built_from_its_edit(repo):
+    os.utime(repo.write({"a.rs": "x"}).path / "a.rs", (1, 1))
+    with throwaway(Repo(repo.path)) as copy:
+        copy.edit([Edit("a.rs", 1, 0, "x", "y")])
+        edited_at = (copy.root / "a.rs").stat().st_mtime_ns
+        copy.reset()
+        assert (copy.root / "a.rs").stat().st_mtime_ns >= edited_at
+        assert copy.changed() == []
