@@ -25,12 +25,13 @@ from .model.terms import UNKNOWN
 from .model.values import numbers
 from .model.version_pair import VersionPair
 from .rules.bodies import Reach, compare_bodies
-from .rules.contracts import unpromised
+from .rules.contracts import lost_abilities, unpromised
 from .rules.installation import hidden_modules, hidden_names, lost_types
+from .rules.loading import missing_imports, unloaded_submodules
 from .rules.look_ups import with_look_ups
 from .rules.newer_python import newer_python
 from .rules.observer import Observer
-from .rules.removals import removed_members, removed_names
+from .rules.removals import removed_names
 from .usage.current import Codebase, CurrentUsage
 from .usage.reachability import Reachability
 from .usage.tools import judges_code
@@ -94,8 +95,11 @@ class PythonAnalyzer:
         yield from hidden_modules(pair, usage.scan)
         yield from hidden_names(pair, usage.scan)
         yield from newer_python(self.cache, request, pair.old.package, pair.new.package)
-        imports = sorted({use.site for use in found.uses if use.kind == "import"})[:MOST_SITES]
-        yield from (each for each in lost_types(pair, imports) if usage.code.tools.type_checks())
+        yield from unloaded_submodules(pair, found.uses)
+        if imports := [use for use in found.uses if use.kind == "import"]:
+            yield from missing_imports(self.cache, request, pair, imports)
+        sites = sorted({use.site for use in imports})[:MOST_SITES]
+        yield from (each for each in lost_types(pair, sites) if usage.code.tools.type_checks())
 
     @contextmanager
     def _quiet_calls_kept(self, pair: VersionPair) -> Iterator[None]:
@@ -133,7 +137,7 @@ class PythonAnalyzer:
             old, new = numbers(request.current), numbers(request.target)
             if is_repo and old[:1] == new[:1] and (old[:1] != (0,) or old[:2] == new[:2]):
                 found.gaps += unpromised(found, scan)
-                found.removed_names += removed_members(pair, observer.checks.handled, members)
+                found.gaps += lost_abilities(found, pair, scan, observer.checks.handled)
         return found
 
 

@@ -45,12 +45,12 @@ class CallTrace(Struct):
     deprecations: list[Signal] = []
 
 
-def essentials(given: Passed, text: str) -> tuple[tuple[Term, ...], tuple[tuple[str, Term], ...], bool]:
-    """Return the arguments, less what `text` cannot tell apart, so that like calls are followed once."""
+def essentials(given: Passed, *texts: str) -> tuple[tuple[Term, ...], tuple[tuple[str, Term], ...], bool]:
+    """Return the arguments, less what the `texts` cannot tell apart, so that like calls are followed once."""
 
     def kept(argument: Term) -> Term:
         value = literal(argument)
-        if isinstance(value, str) and _quotes(text, value):
+        if isinstance(value, str) and any(_quotes(text, value) for text in texts):
             return argument
         return argument if value is None or isinstance(value, bool) else known(GIVEN)
 

@@ -154,7 +154,18 @@ class Statements(Annotations):
         options = source.keywords if isinstance(source, ast.Call) else []
         aliases = [alias for each in options if each.arg == "alias" for alias in strings(each)]
         name = aliases[0] if aliases else name if "dataclass" in self.owner.decorators else name.lstrip("_")
-        self.body.parameters.append(Parameter(name, "either", value if source else None, hint))
+        given = {f"{each.arg}={getattr(each.value, 'value', '')}" for each in options}
+        is_bare = last_name(source) == "field" and not any(
+            "default" in (each.arg or "default") for each in options
+        )
+        is_required = is_bare and "dataclass" in self.owner.decorators
+        is_keyword = (
+            "kw_only=True" in given.union(*map(str.split, self.owner.decorators.values()))
+            and "kw_only=False" not in given
+        )
+        if "init=False" not in given:
+            default = value if source and not is_required else None
+            self.body.parameters.append(Parameter(name, "keyword" if is_keyword else "either", default, hint))
 
     def _augassign_statement(self, node: ast.AugAssign) -> None:
         old, added = self.value(node.target), self.value(node.value)

@@ -41,7 +41,7 @@ class Behaviour:
         yield from found
 
     def _followed(self, call: Call) -> Iterator[Change]:
-        trace = self._trace(self.pair.new, call.new, call.gives)
+        trace = self._trace(self.pair.new, call.new, call.gives, call)
         if refusal := self._refusal(call, trace):
             yield refusal
         elif not self.pair.breaks_only:
@@ -50,8 +50,8 @@ class Behaviour:
             yield from self._raises(call, trace)
             yield from self._result(call)
 
-    def _trace(self, evaluator: Evaluator, target: Target, given: Passed) -> CallTrace:
-        positional, keywords, more = essence = essentials(given, target.definition.module.text)
+    def _trace(self, evaluator: Evaluator, target: Target, given: Passed, call: Call) -> CallTrace:
+        positional, keywords, more = essence = essentials(given, *_texts(call))
         key = evaluator, target, essence, frozenset(given.sometimes)
         if key not in self._traces:
             same = Passed(positional, dict(keywords), more, given.sometimes)
@@ -60,7 +60,7 @@ class Behaviour:
         return self._traces[key]
 
     def _old_trace(self, call: Call) -> CallTrace:
-        return self._trace(self.pair.old, call.old, call.gave)
+        return self._trace(self.pair.old, call.old, call.gave, call)
 
     def _raised(self, signal: Signal, change: Change) -> Change:
         """Return the change with the raise as its evidence."""
@@ -89,7 +89,7 @@ class Behaviour:
 
     def _raises(self, call: Call, trace: CallTrace) -> Iterator[Change]:
         if call.gives.more:  # what only an unseen keyword would bring on is too remote
-            trace = self._trace(self.pair.new, call.new, replace(call.gives, more=False))
+            trace = self._trace(self.pair.new, call.new, replace(call.gives, more=False), call)
         for signal in filter(self._may_be_met, trace.raises):
             if all(each.event.name != signal.event.name for each in self._old_trace(call).raises):
                 text = f"can now raise `{signal.event.name}`"
@@ -125,6 +125,11 @@ class Behaviour:
             yield call.change("result-shape", "return-changed", "likely", text, error="")
 
 
+def _texts(call: Call) -> tuple[str, str]:
+    """Return the callee's module in both versions, as a value that only one spells may be what it refuses."""
+    return call.old.definition.module.text, call.new.definition.module.text
+
+
 def _form(call: Call) -> str | None:
     """Return a digest of all that these rules read of a call; None if the repo's own class takes part."""
     parts: list[object] = [call.event.note]
@@ -133,7 +138,7 @@ def _form(call: Call) -> str | None:
         classes = list(filter(None, [class_of(receiver), getattr(receiver, "after", None)]))
         if not all(each.module.published for each in (definition, *classes)):
             return None
-        positional, keywords, more = essentials(given, definition.module.text)
+        positional, keywords, more = essentials(given, *_texts(call))
         values = [repr(literal(each)) for each in (*positional, *dict(keywords).values())]
         places = [(each.module.path, each.line) for each in (definition, *classes)]
         names = list(map(repr, dict(keywords))), sorted(map(repr, given.sometimes))  # `...` stands for others

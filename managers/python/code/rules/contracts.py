@@ -1,14 +1,23 @@
-"""Finds the uses that a compatible version number promises nothing about."""
+"""Finds the uses that a compatible version number promises nothing about, or on which it is not kept."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from depbump.records.analysis import Analysis, Gap
 from depbump.records.findings import Site
 
-from ..model.values import is_published
+from ..model.definitions import Class
+from ..model.evaluator import Evaluator
+from ..model.values import Instance, builtin_type, is_published
+from ..model.version_pair import VersionPair
 from ..usage.scan import UsageScan
+
+_OPERATOR = re.compile(
+    r"__(a?iter|a?next|len|contains|call|await|[gs]etitem|delitem|[lg][te]|int|float|index|fspath|bool"
+    r"|r?(add|sub|mul|truediv|floordiv|mod|pow|matmul|and|or|xor|[lr]shift)|neg|invert)__"
+)
+_ERROR_MODULES = "", ".exceptions", ".errors", ".error", ".exc"
 
 
 def unpromised(found: Analysis, scan: UsageScan) -> Iterator[Gap]:
@@ -32,3 +41,61 @@ def unpromised(found: Analysis, scan: UsageScan) -> Iterator[Gap]:
                 f"The package picks the base of `{of.name}` as it runs, so its overrides were not checked"
             ].update(Site(of.module.path, each.line) for each in of.methods)
     return (Gap("use", text, tuple(sorted(sites))) for text, sites in sorted(doubts.items()))
+
+
+def lost_abilities(
+    found: Analysis, pair: VersionPair, scan: UsageScan, handled: Collection[Class]
+) -> Iterator[Gap]:
+    """Yield a gap where a class has lost something that the repo may rely on, at no line that is known."""
+    spelled = scan.tree.attributes() - {each.subject.rpartition(".")[2] for each in found.observations}
+    for of in dict.fromkeys([*handled, *_errors(pair)]):
+        if lost := next(_losses(pair, scan, of, spelled if of in handled else set()), None):
+            own = [use for use in found.uses if of.name in use.name.split(".") and use.kind != "import"]
+            sites = tuple(sorted({use.site for use in own or found.uses}))
+            yield Gap("use", f"`{of.qualified}` {lost}, which the repo may rely on", sites)
+
+
+def _losses(pair: VersionPair, scan: UsageScan, of: Class, spelled: set[str]) -> Iterator[str]:
+    twin = pair.counterpart(of, pair.new)
+    if not isinstance(twin, Class):
+        yield from ["is no longer a class"] if twin and spelled else []
+        return
+    for name in sorted(_base_names(pair.old, of) - _base_names(pair.new, twin)):
+        if _is_tested_for(scan, name):
+            yield f"no longer derives from `{name}`"
+    if spelled and not pair.new.doubts(Instance(twin)):
+        for name in sorted(_own_names(pair.old, of) - _own_names(pair.new, twin)):
+            is_public = name in spelled and name[0] != "_"
+            if _OPERATOR.fullmatch(name) or (is_public and not pair.new.member(Instance(twin), name).present):
+                yield f"has lost `{name}`"
+
+
+def _own_names(evaluator: Evaluator, of: Class) -> set[str]:
+    return {name for each in evaluator.classes(of) for name in each.scope.names}
+
+
+def _errors(pair: VersionPair) -> Iterator[Class]:
+    """Yield the exception classes, which code can catch by a base without naming them."""
+    old, new = pair.old.package, pair.new.package
+    for name in (root + each for root in pair.old.roots[:5] for each in _ERROR_MODULES):
+        if name in old.sources and old.differs(name, new) and (module := old.module(name)):
+            classes = (each for each in module.body.definitions if isinstance(each, Class))
+            yield from (
+                each
+                for each in classes
+                if each.name.endswith(("Error", "Exception")) or name not in old.roots
+            )
+
+
+def _base_names(evaluator: Evaluator, of: Class) -> set[str]:
+    names = {getattr(each, "name", "").rpartition(".")[2] for each in evaluator.lineage(of)[1:]}
+    built_in = (base for name in names for base in getattr(builtin_type(name), "__mro__", ()))
+    return names.union(base.__name__ for base in built_in) - {""}
+
+
+def _is_tested_for(scan: UsageScan, name: str) -> bool:
+    """Return whether a file that uses the package catches the class, or asks `isinstance` about it."""
+    pattern = re.compile(rf"(except|isinstance\(|raises\(|suppress\().*\b{re.escape(name)}\b")
+    return name not in ("Exception", "object") and any(
+        pattern.search(part.module.text) for part in scan.parts.values()
+    )

@@ -1,7 +1,6 @@
 """Rules on whether a module, a name or a member that the code uses is gone."""
 
 import re
-from collections.abc import Container, Iterable
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -17,7 +16,6 @@ from ..model.terms import NONE, UNKNOWN, Term
 from ..model.values import (
     BUILTIN_MEMBERS,
     Foreign,
-    Instance,
     Lookup,
     Method,
     Values,
@@ -237,17 +235,6 @@ def removed_names(pair: VersionPair, modules: list[str]) -> list[str]:
                 each for each in public if not pair.new.binds(new, each) and pair.new.has(new, each) is False
             )
             found += [f"{name}.{each}" for each in lost]
-    return found[:5]
-
-
-def removed_members(pair: VersionPair, classes: Iterable[Class], spelled: Container[str]) -> list[str]:
-    """Return the public members that these classes have lost, if the code may mean them."""
-    found: list[str] = []
-    for of in classes:
-        if (twin := pair.counterpart(Instance(of), pair.new)) and not pair.new.doubts(twin):
-            names = (name for each in pair.old.classes(of) for name in each.scope.names)
-            public = (name for name in names if name in spelled and name[0] != "_")
-            found += (f"{of.qualified}.{name}" for name in public if not pair.new.member(twin, name).present)
     return found[:5]
 
 

@@ -51,6 +51,9 @@ class Releases:
         versions = sorted(key.split()[1] for key in keys if key.startswith(name))
         return Package(name=name, releases=[Release(version) for version in versions])
 
+    def origin(self, name):
+        return "public"
+
     def metadata(self, name, version):
         return Metadata(requires={"demo": ""} if name == "host" else {"other": f">={version}"})
 

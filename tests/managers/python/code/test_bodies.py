@@ -266,3 +266,22 @@ VERSIONED = "__version__ = «'1.0'|'2.0'»\nVERSION = «1|2», 0\ndef f(a): pass
 def test_what_any_file_looks_up_as_it_runs(bodies, package, other, is_same):
     found = bodies(package, {"app.py": HELD, "other.py": other})
     assert ({body.status for body in found.values()} == {"identical"}) == is_same
+
+
+@pytest.mark.parametrize(
+    ("package", "code", "loss"),
+    [
+        ("class A:\n    def «run|go»(self): pass", "x.run()", "has lost `run`"),
+        ("class A:\n    def «run|go»(self): pass", "x.stop()", None),
+        ("class A:\n    def «__lt__|less»(self, other): pass", "", "has lost `__lt__`"),
+        ("class A:\n    def «__unicode__|text»(self): pass", "", None),
+        ("«class A: pass|def A(): pass»", "", "is no longer a class"),
+        ("class A: pass\nclass BadError(«KeyError|OSError»): pass", "suppress(LookupError)", "`LookupError`"),
+        ("class A: pass\nclass BadError(«LookupError|KeyError»): pass", "suppress(LookupError)", None),
+        ("class A: pass\nclass BadError(«KeyError|OSError»): pass", "suppress(Exception)", None),
+    ],
+)
+def test_a_patch_may_not_take_from_a_class_what_the_repo_may_rely_on(compare, package, code, loss):
+    old, new = (re.sub(r"«([^|]*)\|([^»]*)»", side, package) for side in (r"\1", r"\2"))
+    gaps = compare(old, new, f"import demo\ndemo.A()\n{code}", target="1.0.1").gaps
+    assert [loss in gap.text for gap in gaps] == [True] * bool(loss)

@@ -486,3 +486,26 @@ def test_a_call_that_a_repos_own_module_kept_quiet_is_followed_again(compare, tm
     assert not compare(old, new, app | {"helpers.py": old["helpers.py"]}).observations
     (tmp_path / "helpers.py").unlink()
     assert [one.rule for one in compare(old, new, app).observations] == ["python.always-raises"]
+
+
+def test_a_value_that_only_the_old_version_spells_is_refused(check):
+    package = "def f(mode):\n    if mode not in ('a', {!r}):\n        raise ValueError(mode)"
+    check(
+        package.format("b"),
+        package.format("c"),
+        "import demo\ndemo.f('b')  # breaks feature-removed\ndemo.f('a')",
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "field", "call"),
+    [
+        ("kw_only=True", "0", "(1)  # breaks signature-changed"),
+        ("", "field(repr=False)", "()  # breaks parameter-required"),
+        ("", "field(default=0, init=False)", "(a=1)  # breaks parameter-removed"),
+        ("", "field(default_factory=int)", "()"),
+    ],
+)
+def test_the_options_of_a_dataclass_shape_its_constructor(check, options, field, call):
+    package = "@dataclass({})\nclass A:\n    a: int = {}"
+    check(package.format("", 0), package.format(options, field), f"import demo\ndemo.A{call}")

@@ -59,3 +59,32 @@ def test_a_release_that_declares_no_python_is_read_for_what_it_needs(compare, co
     facts = {"demo-2.0.dist-info/METADATA": f"Requires-Python: {declared}\n"} if declared else {}
     result = compare(F, {INIT: f"{code}\n{F}", **facts}, "import demo\ndemo.f()", runtime=">=3.9")
     assert [f"needs Python {needs}." in one.summary for one in result.observations] == [True] * bool(needs)
+
+
+@pytest.mark.parametrize(
+    ("line", "is_missing"),
+    [
+        ("import absent", True),
+        ("from .left_out import g", True),
+        ("from . import left_out", True),
+        ("from . import late", True),
+        ("try:\n    import absent\nexcept ImportError: pass", False),
+        ("import json, other.deep", False),
+        ("import renamed", False),
+        ("from .six.moves import range", False),
+        ("def g():\n    from . import late", False),
+    ],
+)
+def test_a_release_may_import_what_nothing_installs(compare, line, is_missing):
+    new = {INIT: f"{line}\n{F}", "demo/six.py": "", "demo/late.py": "import absent"}
+    result = compare(F, new, "import demo", others={"other 1.0": {"renamed.py": ""}})
+    assert (
+        found(result)
+        == [("python.import-missing", "demo.late" if "late" in line else "demo", [1])] * is_missing
+    )
+
+
+@pytest.mark.parametrize(("code", "lines"), [("import demo", [[2]]), ("import demo.b", [])])
+def test_a_submodule_may_no_longer_come_with_its_parent(compare, code, lines):
+    old, new = ({INIT: text, "demo/b.py": F} for text in ("from . import b", ""))
+    assert [sites for _, _, sites in found(compare(old, new, f"{code}\ndemo.b.f()"))] == lines

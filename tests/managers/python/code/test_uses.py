@@ -342,12 +342,6 @@ def test_a_keyword_is_followed_to_where_it_is_refused(check, code):
     check(old, old.replace(", legacy=0", ""), {"app.py": f"import demo\n{code}", "helper.py": helper})
 
 
-@pytest.mark.parametrize(("name", "removed"), [("drop_me", ["demo.Reply.drop_me"]), ("other", [])])
-def test_a_lost_member_that_the_repo_may_mean_breaks_the_promise_of_a_minor(compare, name, removed):
-    code = f"import demo\ndemo.Reply()\nx.{name}"
-    assert compare(OLD, OLD.replace("drop_me", "other"), code, target="1.1").removed_names == removed
-
-
 def test_uses_carry_what_the_notes_are_matched_by(compare):
     package = {
         "demo/__init__.py": "from .api import Client",
