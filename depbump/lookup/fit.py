@@ -26,7 +26,7 @@ class Link(NamedTuple):
 def own_blocker(candidate: Candidate, version: str) -> Blocker | None:
     """Return what the project itself has against a version: a constraint, a cutoff or its runtime."""
     project = candidate.project
-    range, file = project.limits.get(candidate.name, ("", ""))
+    range, file = project.limit(candidate.name, candidate.current)
     if range and not candidate.versions.admits(range, version):
         return Blocker(version, file, f"{file} limits it to {range}", f"Lift that limit in {file}.")
     release, now = candidate.release(version), candidate.release(candidate.current)

@@ -120,7 +120,7 @@ class LockMoves:
         if is_overridden or not self._can_move(member(row)) or self.selection.ignores(row.dependency):
             return []
         offers.allow(row, self.context.settings)
-        limit = row.project.limits.get(row.name, ("", ""))[0]
+        limit = row.project.limit(row.name, row.current)[0]
         return [version for version in row.offers if not limit or row.versions.admits(limit, version)]
 
     @once

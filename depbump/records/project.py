@@ -104,8 +104,13 @@ class Project(Struct, kw_only=True):
     sources: dict[str, str] = {}
     """Packages that are tied to a registry of their own: package name to the registry's name."""
     limits: dict[str, tuple[str, str]] = {}
-    """Ranges that the project sets on purpose, apart from what it requires: name to range and file."""
+    """Ranges that the project sets on purpose, apart from what it requires: name to range and file.
+    A range for one copy alone is under `name@version`."""
     members: list[str] = []
     """For a runtime, the files that may name it or declare packages that run on it."""
     notices: list[str] = []
     """What the reader should know, such as a lock that disagrees with its manifest."""
+
+    def limit(self, name: str, version: str | None) -> tuple[str, str]:
+        """Return the range that the project sets for a copy of a package, and its file; "" if none."""
+        return self.limits.get(f"{name}@{version}") or self.limits.get(name, ("", ""))
