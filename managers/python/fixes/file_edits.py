@@ -22,7 +22,9 @@ class FileEdits:
 
     def reconciled(self, found: Sequence[tuple[ChangeT, Node | None, str]]) -> list[ChangeT]:
         """Return the changes, each given with its node and name, with edits that can all be made at once."""
-        changes = self._without_overlaps([self._with_imports(*each) for each in found])
+        changes = self._without_overlaps(
+            [self._with_imports(self._graded(change, node), node, name) for change, node, name in found]
+        )
         if not self._keep_syntax(changes) and self._keep_syntax([]):
             changes = [
                 each if self._keep_syntax([each]) else replace(each, edits=[], likely_edits=[])
@@ -36,6 +38,11 @@ class FileEdits:
             replace(each, edits=each.edits + [one for edit in each.edits for one in unused.get(edit, ())])
             for each in changes
         ]
+
+    def _graded(self, change: ChangeT, node: Node | None) -> ChangeT:
+        written = (edit.new for edit in change.edits)
+        is_in_doubt = change.edits and node and self.references.file.may_be_anothers(node, written)
+        return as_likely(change) if is_in_doubt else change
 
     def _keep_syntax(self, changes: list[ChangeT]) -> bool:
         """Return whether the file parses with all these changes' edits."""
@@ -83,6 +90,11 @@ class FileEdits:
             else:
                 kept[at] = replace(changes[at], edits=[], likely_edits=[])
         return kept
+
+
+def as_likely(change: ChangeT) -> ChangeT:
+    """Return the change with edits that a run has to confirm."""
+    return replace(change, edits=[], likely_edits=change.edits or change.likely_edits)
 
 
 def _agree(one: Edit, other: Edit) -> bool:

@@ -29,6 +29,7 @@ from ..code.rules.change import Change
 from ..code.rules.signatures import Call
 from .equivalents import GIVEN, Equivalents
 from .messages import notices, warnings_of
+from .residual import does_no_work
 from .source_file import SourceFile, argument_list, arguments
 from .versions import Versions
 
@@ -131,6 +132,8 @@ class KeywordMender:
         old = self.call.old.definition
         if not (isinstance(old, Function) and Equivalents.can_read(old)):
             return False
+        if old.owner and old.name != "__init__" and all(map(does_no_work, parse_function(old.text).body)):
+            return False  # it is there to be overridden
         is_read = f".{name}" in old.module.text.replace(old.text, "")
         return Equivalents(old, old, name, self.given).has_no_effect(but_stored=not is_read)
 

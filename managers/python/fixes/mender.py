@@ -13,7 +13,7 @@ from depbump.records.errors import Unreadable
 from ...analysis.replacements import Fix
 from ..code.model.calls import Passed
 from ..code.model.definitions import Event, Module
-from ..code.model.values import definition_of
+from ..code.model.values import VAGUE, definition_of
 from ..code.model.version_pair import VersionPair
 from ..code.rules.change import Change
 from ..code.rules.observer import Found
@@ -22,7 +22,7 @@ from ..code.rules.signatures import Call
 from ..code.usage.scan import UsageScan
 from .calls import CallMender
 from .destinations import Destination, Destinations
-from .file_edits import FileEdits
+from .file_edits import FileEdits, as_likely
 from .keywords import KeywordMender
 from .messages import deprecation
 from .name_fixes import NameMender
@@ -97,10 +97,17 @@ class _FileMender:
             node = (
                 self.references.file.identifier(name, event.line, event.column) if self.references else None
             )
-            mended.append(
-                (self._mended(change, event, node) if change.name in chosen else change, node, event.name)
-            )
+            if change.name in chosen:
+                change = self._mended(change, event, node)
+                change = as_likely(change) if change.edits and self._has_other_owner(event) else change
+            mended.append((change, node, event.name))
         return self.edits.reconciled(mended) if self.edits else [change for change, _, _ in mended]
+
+    def _has_other_owner(self, event: Event) -> bool:
+        """Return whether the code chooses between the package's object and one that is not known."""
+        owner = event.target.parts[0] if event.kind == "call" and event.target.parts else event.target
+        options = owner.parts[owner.op == "choice" :] if owner.op in ("either", "choice") else ()
+        return any(self.pair.old.evaluate(each) == VAGUE for each in options)
 
     def _mended(self, change: Change, event: Event, node: Node | None) -> Change:
         about, fix = change.about, None

@@ -46,7 +46,7 @@ def _offered(version: Evaluator, home: str, name: str) -> Definition | None:
 
 def namesakes(pair: VersionPair, old: Module, name: str) -> Iterator[Replacement]:
     """Yield the public modules that offer something of the same name and shape. One alone is exact."""
-    was, homes = pair.old.member(old, name), dict[object, str]()
+    was, homes = pair.old.member(old, name), dict[object, tuple[str, Lookup]]()
     if not (was.present or re.search(rf"""["']{name}["']""", old.text)):
         return  # nothing says what it was
     near = old.name if old.published else next(filter(pair.old.owns, old.stars), "")
@@ -54,14 +54,24 @@ def namesakes(pair: VersionPair, old: Module, name: str) -> Iterator[Replacement
         now = pair.new.member(pair.new.package.module(home), name)
         is_meant = definition_of(now.values[0]) or (now.module and name in now.module.assignments)
         if is_meant and not (now.warning or is_shim(now.module)) and _holds(pair, old, home, name):
-            homes.setdefault(definition_of(now.values[0]) or now.values[0], home)
-    for value, home in homes.items():
-        is_exact = len(homes) == 1 and not _is_unrelated(was.values[0], value)
+            homes.setdefault(definition_of(now.values[0]) or now.values[0], (home, now))
+    for value, (home, now) in homes.items():
+        written = {
+            "".join(each.module.assignments.get(name, "").split()) for each in (was, now) if each.module
+        }
+        is_other_value = not definition_of(value) and len(written - {""}) > 1
+        is_exact = len(homes) == 1 and not (is_other_value or _is_unrelated(was.values[0], value))
         yield Replacement("name", name, f"{home}.{name}", "moved", is_exact)
 
 
 def _is_unrelated(old: object, new: object) -> bool:
-    """Return whether two functions of one name differ in a default, or have hardly a word in common."""
+    """Return whether two functions of one name differ in a default, or have hardly a word in common.
+
+    Of two classes, whether they derive from different built-ins, as errors may.
+    """
+    if isinstance(old, Class) and isinstance(new, Class):
+        built_in = [{base.data for base in of.bases if base.op == "global"} - {"object"} for of in (old, new)]
+        return all(built_in) and built_in[0] != built_in[1]
     if (
         not (isinstance(old, Function) and isinstance(new, Function))
         or old.module.is_stub

@@ -77,10 +77,6 @@ class NameMender:
         )
         if is_base and self._is_matched_against(node):
             return replace(each, exact=False)  # the base also matches what the class did not
-        if self.references and node and self.references.file.is_on_parameter(node):
-            return replace(
-                each, exact=False
-            )  # one caller's object is the package's, but another's may not be
         if not (isinstance(each, Proposal) and (wrapper := each.wrapper)):
             return each
         if node and is_assigned(reference(node)):

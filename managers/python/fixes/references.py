@@ -153,8 +153,11 @@ class References:
     def _is_own(self, name: str) -> bool:
         """Return whether one import alone binds a variable, and no other file can take it from this one."""
         binding = [each for each, alias, _ in self.imports if alias == name]
-        is_single = len(binding) == 1 and not _is_in_class(binding[0])
-        return is_single and not (self.file.is_rebound(name) or self.is_shared(name))
+        if len(binding) != 1 or _is_in_class(binding[0]):
+            return False
+        scope = range(*(enclosing(binding[0], "function_definition") or self.file.root).byte_range)
+        is_within = all(each.start_byte in scope for each in self.file.variables(name))
+        return is_within and not (self.file.is_rebound(name) or self.is_shared(name))
 
     def is_shared(self, name: str) -> bool:
         """Return whether a string, or another file, may rely on this file to bind a name."""

@@ -46,7 +46,9 @@ class Specialiser:
         match node:
             case _ if does_no_work(node):
                 return []
-            case ast.With([ast.withitem(manager)], body) if _only_warns(manager):
+            case ast.With([ast.withitem(manager)], body) if "warn" in ast.unparse(manager) and _only_warns(
+                manager
+            ):
                 return self._block(body, variables)
             case ast.Assert(test) if self._truth(self.value(test, variables)):
                 return []

@@ -24,7 +24,12 @@ def _trial(change: Change, file: SourceFile, node: Node) -> Trial | None:
         return Trial(change.fix, [] if is_assigned(reference(node)) else edits)
     if change.rule == "now-property":
         return Trial(change.fix, [file.replace(listed, "")] if listed and not listed.named_children else [])
-    if change.rule == "result-unwrapped" and owner and change.about == name:
+    if (
+        change.rule == "result-unwrapped"
+        and owner
+        and change.about == name
+        and not is_assigned(reference(node))
+    ):
         return Trial(f"Drop `.{name}`.", [file.between(owner.end_byte, node.end_byte, "")])
     encoding = (
         syntax.text(listed).lower().strip("()'\"").replace("-", "").removeprefix("encoding=").lstrip("'\"")

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import compress
 
@@ -26,7 +26,8 @@ _BINDS_NAME = frozenset(
 _LINE_END = re.compile(rb"[ \t]*(#.*)?(\n|$)")
 _LISTS_NAMES = frozenset(
     "parameters lambda_parameters typed_parameter pattern_list tuple_pattern list_pattern as_pattern_target"
-    " global_statement list_splat_pattern dictionary_splat_pattern dotted_name aliased_import".split()
+    " global_statement list_splat_pattern dictionary_splat_pattern dotted_name aliased_import"
+    " delete_statement".split()
 )
 
 
@@ -72,15 +73,19 @@ class SourceFile:
             for node, parent in parents
         )
 
-    def is_on_parameter(self, member: Node) -> bool:
-        """Return whether a member is read from an untyped parameter of a function with several callers."""
+    def may_be_anothers(self, member: Node, written: Iterable[str]) -> bool:
+        """Return whether a member, or the names `written` in its place, may be the repo's own on that object.
+
+        That is so for an untyped parameter with several callers, and for `self` if the file defines them.
+        """
         function, owner = enclosing(member, "function_definition"), syntax.child(reference(member), "object")
         if not (function and owner and (listed := syntax.child(function, "parameters"))):
             return False
-        untyped = set(map(syntax.text, listed.named_children)) - {"self", "cls"}
-        return (
-            syntax.text(owner) in untyped and len(self.named(syntax.text(syntax.child(function, "name")))) > 2
-        )
+        if syntax.text(owner) in ("self", "cls"):
+            names = "|".join(filter(str.isidentifier, [syntax.text(member), *written]))
+            return bool(re.search(rf"[ \t]def ({names})\(|\bself\.({names}) =[^=]", self.lines.text))
+        callers = self.named(syntax.text(syntax.child(function, "name")))[1:]
+        return len(callers) > 1 and syntax.text(owner) in map(syntax.text, listed.named_children)
 
     @cached_property
     def quoted_names(self) -> set[str]:

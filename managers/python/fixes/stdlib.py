@@ -9,6 +9,7 @@ from tree_sitter import Node
 from ...analysis.observations import Change
 from ...analysis.replacements import Fix, Replacement, Trial, advice, best_fix
 from ...common import syntax
+from ..code.model.calls import by_keyword
 from ..code.stdlib import removed, typeshed
 from .destinations import Destination, in_standard_library
 from .file_edits import FileEdits
@@ -84,7 +85,7 @@ class StandardMender:
         if not (to := self._destination(heir.new)):
             return None
         sentence = f"Use `{to.dotted}`."
-        if heir.ground == "message" and not heir.exact:
+        if (heir.ground == "message" and not heir.exact) or self._lacks_keyword(node, heir):
             return Trial(sentence, fits=False)
         if statement := enclosing(node, "import_from_statement"):
             return Trial(sentence, self.references.reimport(statement, {syntax.text(node): to}))
@@ -94,7 +95,15 @@ class StandardMender:
         owner, _, last = heir.new.rpartition(".")
         if not name.startswith(f"{owner}.") or (heir.ground == "message" and not heir.exact):
             return Trial(f"Use `{heir.new}`.", fits=False)
-        return Trial(f"Use `{last}`.", [self.file.replace(node, last)])
+        return Trial(f"Use `{last}`.", [self.file.replace(node, last)], not self._lacks_keyword(node, heir))
+
+    def _lacks_keyword(self, node: Node, heir: Replacement) -> bool:
+        """Return whether a call passes a keyword that the heir names otherwise."""
+        uses = self.file.variables(syntax.text(node)) if enclosing(node, *IMPORTS) else [node]
+        given = {name for listed in map(argument_list, uses) if listed for name in arguments(listed)[1]}
+        taken = [each for listed in typeshed.look_up(heir.new, self.target).signatures for each in listed]
+        is_open = not taken or any(each.kind == "**" for each in taken)
+        return not is_open and not given - {"**"} <= set(by_keyword(taken))
 
     def _module(self, node: Node) -> Fix | None:
         """Do without a module, if each name that the file takes from it has an heir."""

@@ -390,6 +390,11 @@ PROVEN = {
             "globals()[x]()",
         )
     },
+    "an import in one function": (
+        *ALIAS,
+        "def f():\n    from demo import a\n    a()\ndef g(): a()",
+        "def f():\n    from demo import b as a\n    a()\ndef g(): a()",
+    ),
     "an import in a class": (
         *ALIAS,
         "class K:\n    from demo import a\nK.a()",
@@ -509,6 +514,32 @@ LIKELY = {
         "import demo\ndef run(o): o.a()\nrun(demo.A())\nrun(other())",
         "import demo\ndef run(o): o.b()\nrun(demo.A())\nrun(other())",
     ),
+    **{
+        f"an object that may be another: {code!r}": (
+            *METHOD_ALIAS,
+            f"import demo\n{code}".format("a"),
+            f"import demo\n{code}".format("b"),
+        )
+        for code in [
+            "o = demo.A() if c else other()\no.{}()",
+            "class M(demo.A):\n    def r(self):\n        self.{}()\n    def s(self): self.b = 5",
+        ]
+    },
+    "a keyword of a method that is there to be overridden": (
+        "class A:\n    def f(self, a=1): pass",
+        "class A:\n    def f(self): pass",
+        "import demo\ndef r(o: demo.A): o.f(a=2)",
+        "import demo\ndef r(o: demo.A): o.f()",
+    ),
+    **{
+        f"a namesake that is made otherwise: {new}": (
+            {INIT: "", "demo/m.py": old},
+            {INIT: "", "demo/m.py": "", "demo/k.py": new},
+            "from demo.m import K",
+            "from demo.k import K",
+        )
+        for old, new in [("K = [1]", "K = [2]"), ("class K(ValueError): pass", "class K(OSError): pass")]
+    },
     "a None that the old body replaced": (
         "def f(n=None):\n    n = n or 5\n    g(n)",
         "def f(n): g(n)",
@@ -768,6 +799,8 @@ WOULD_BE_WRONG = [
     (*LENT, "import demo; demo.dumps(demo.k)"),
     (*ALIAS, "try:\n    import demo as m\nexcept ImportError:\n    import mine as m\nm.a()"),
     (*ALIAS, "mock.patch(\n    'demo.a'\n)"),
+    (*PROVEN["result that lost its wrapping"][:2], "import demo\nr = demo.f()\nr.data = 1"),
+    (WRAPS.format("with deprecated_lock: return b(x)"), B, CALLS),
     (*ALIAS, "mp.setattr('demo.a', 1)"),
     ("def f(a, b): pass", "def f(a, *, b): pass", "import demo\ndemo.f(1, y := 2)"),
     ("def f(x, a=1): g(x)", "def f(x): g(x)", "import demo\ndemo.f(1  # c\n , a=2)"),

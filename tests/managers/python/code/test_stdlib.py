@@ -51,6 +51,9 @@ def test_an_heir_with_the_same_meaning_is_put_in(code, fixed):
         "import pathlib\npathlib.Path(a).link_to(b)\n",
         "from html.parser import HTMLParser\nunescape = HTMLParser().unescape\n",
         "import base64\nbase64.left_long_ago\n",
+        "import locale\nlocale.format(percent='%d', value=1)\n",
+        "from configparser import RawConfigParser\nRawConfigParser().readfp(f, filename='a')\n",
+        "class T(TestCase):\n    def assertTrue(self, a): self.failUnless(a)\n",
         "import asyncio\nasyncio.Task.left_long_ago\n",
     ],
 )
