@@ -69,7 +69,7 @@ class Mover:
     def respect_limits(self, group: Group) -> None:
         """Raise if the group would widen a range that a project sets on purpose."""
         for upgrade, version in group.members:
-            limit, file = self.home(upgrade).limits.get(upgrade.name, ("", ""))
+            limit, file = self.home(upgrade).limit(upgrade.name, upgrade.current)
             if limit and not plugins.ecosystem(upgrade.ecosystem).versions.admits(limit, version):
                 raise DepbumpError(
                     f"{file} keeps {upgrade.name} to {limit}. To lift that, name it with --only."

@@ -44,7 +44,7 @@ class JsrArchive(Archive):
     @cached_property
     def _sources(self) -> dict[str, str]:
         """The published file behind each name."""
-        published = [path for path in self.manifest.files if not _TEST.search(path)]
+        published = self.manifest.files
         typed = {
             _TYPED.sub(ending, path): path
             for path in filter(_TYPED.search, published)
@@ -86,7 +86,10 @@ class JsrArchive(Archive):
 
     @once
     def _read_ahead(self) -> None:
-        if len(modules := [name for name in self.names if name.endswith(".js")]) <= READ_AHEAD:
+        if (
+            len(modules := [name for name in self.names if name.endswith(".js") and not _TEST.search(name)])
+            <= READ_AHEAD
+        ):
             self.prefetch(modules)
 
     @once

@@ -17,13 +17,17 @@ from depbump.system.archives import Archive
 from depbump.system.files import Files
 from depbump.system.workers import once
 
+from ...common.located_yaml import items
 from ...common.paths import beside
 from ...common.shapes import table
 from .. import code
 from .configs import NAMES, Config, Configs, Specifier
 
 _CODE = re.compile(r"\.[cm]?[jt]sx?$")
-_IMPORT = re.compile(r"""((?:\bfrom|\bimport|\brequire)\s*\(?\s*(["']))([^"'\n]{1,300})(?=\2)""")
+_IMPORT = re.compile(
+    r"""((?:\bfrom|\bimport|\brequire|\bimport\.meta\.resolve)\s*\(?\s*["'`]"""
+    r"""|@jsxImportSource +)([^"'`\s]{1,300})"""
+)
 
 
 class DenoAnalyzer:
@@ -48,7 +52,7 @@ class DenoAnalyzer:
         return touched[edit.column :].startswith(edit.old) and not _IMPORT.search(edit.new)
 
     def _tasks(self, subject: AnalysisRequest) -> list[Site]:
-        """Return the lines of the config whose tasks run the package, or that load it for JSX."""
+        """Return the config's lines whose tasks run the package, or that load it for JSX or the linter."""
         config, dependency = self.configs.at(subject.project.root), subject.dependency
         if not config or subject.breaks_only:
             return []
@@ -60,9 +64,13 @@ class DenoAnalyzer:
         named = re.compile(rf"(?<![\w./@-])(?:{'|'.join(map(re.escape, filter(None, words)))})(?![\w-])")
         tasks = [table(task).get("command", task) for task in table(config.data, "tasks").values()]
         settings = [*tasks, table(config.data, "compilerOptions").get("jsxImportSource")]
+        settings += items(table(config.data, "lint").get("plugins"))
         found = [json.dumps(one, ensure_ascii=False) for one in settings if one and named.search(str(one))]
         lines = list(enumerate(self.files.text(config.path).split("\n"), 1))
-        return [Site(config.path, next((at for at, line in lines if f": {one}" in line), 1)) for one in found]
+        return [
+            Site(config.path, next((at for at, line in lines if one in line.replace(f"{one}:", "")), 1))
+            for one in found
+        ]
 
 
 class _AsForNode(Files):
@@ -85,7 +93,7 @@ class _AsForNode(Files):
         if not _CODE.search(name):
             return self.files.read(name)
         return _IMPORT.sub(
-            lambda found: found[1] + self._resolve(name, found[3]), self.files.text(name)
+            lambda found: found[1] + self._resolve(name, found[2]), self.files.text(name)
         ).encode()
 
     def _resolve(self, importer: str, specifier: str) -> str:

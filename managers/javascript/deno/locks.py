@@ -123,13 +123,17 @@ class Lock:
             ]
 
     def indirect_ranges(self, ecosystem: str) -> dict[str, str]:
-        """Return what JSR packages and import statements ask of each package that no member declares."""
+        """Return what JSR packages and import statements ask of each copy that no member declares.
+
+        A copy is named `name@version`. Two copies are asked for by ranges that may share no version.
+        """
         declared = {_order(key)[0] for _, _, listed in self.declared() for key in listed}
-        return {
-            name: " ".join(ranges)
-            for (kind, name), ranges in self.resolved.items()
-            if kind == ecosystem and f"{kind}:{name}" not in declared
-        }
+        copies: dict[str, list[str]] = {}
+        for (kind, name), ranges in self.resolved.items():
+            if kind == ecosystem and f"{kind}:{name}" not in declared:
+                for range, version in ranges.items():
+                    copies.setdefault(f"{name}@{version}", []).append(range)
+        return {copy: " ".join(ranges) for copy, ranges in copies.items()}
 
     def text(self) -> str:
         return json.dumps(self.data, indent=2, ensure_ascii=False) + "\n"

@@ -142,6 +142,8 @@ class _Reader(Configs):
             project.locked = lock.packages[project.ecosystem] if lock else []
             ranges = lock.indirect_ranges(project.ecosystem) if lock else {}
             own = {one.name for one in project.dependencies}
-            project.limits = {name: (one, path or "") for name, one in ranges.items() if name not in own}
+            project.limits = {
+                copy: (one, path or "") for copy, one in ranges.items() if copy.rpartition("@")[0] not in own
+            }
             if project.dependencies or project.skipped:
                 yield project

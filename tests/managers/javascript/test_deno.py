@@ -3,6 +3,7 @@ import json
 import re
 import shutil
 import subprocess
+from functools import partial
 
 import pytest
 from depbump.managers.javascript.deno.erasure import without_types
@@ -206,6 +207,71 @@ def test_a_refresh_moves_indirect_packages_within_their_ranges(depbump, repo, re
     deno("install", "--frozen")
     deno("install")
     assert repo.read("deno.lock") == lock
+
+
+@pytest.mark.slow
+@needs_deno
+def test_each_copy_of_an_indirect_package_moves_within_its_own_range(depbump, repo, jsr):
+    for major in 1, 2:
+        jsr("@a/leaf", f"{major}.0.0", {"mod.ts": KEPT})
+        jsr(f"@a/top{major}", "1.0.0", {"mod.ts": f'import "jsr:@a/leaf@^{major}.0.0";'})
+    repo.write({"deno.json": '{"imports": {"a": "jsr:@a/top1@^1.0.0", "b": "jsr:@a/top2@^1.0.0"}}'})
+    install = partial(subprocess.run, cwd=repo.path, env=repo.env, check=True, capture_output=True)
+    install(["deno", "install", "--lockfile-only"])
+    for version in "1.1.0", "2.1.0":
+        jsr("@a/leaf", version, {"mod.ts": KEPT})
+    shutil.rmtree(f"{repo.env['HOME']}/.cache/deno")
+    depbump("apply", "--only", "indirect:*")
+    assert {one for one in json.loads(repo.read("deno.lock"))["jsr"] if "leaf" in one} == {
+        "@a/leaf@1.1.0",
+        "@a/leaf@2.1.0",
+    }
+    install(["deno", "install", "--frozen"])
+
+
+CALL = 'import { f } from "lib@@"; f();'
+SAME = "export function f() {}\nexport function g() { return @@; }"
+PROBES = {
+    "namespace": ("namespace N { export const a = @@; }\nexport function f() { return N.a; }", CALL),
+    "loadednamespace": ("namespace N { globalThis.a = @@; }\nexport function f() {}", CALL),
+    "merged": (
+        "export function f() { return f.a; }\nexport namespace f { export const a = @@; }", CALL,
+    ),
+    "importalias": ("const o = { a: @@ };\nimport b = o.a;\nexport function f() { return b; }", CALL),
+    "enum": ("enum E { A = @@, B }\nexport function f() { return E.B; }", CALL),
+    "mergedenum": ("enum E { A = @@ }\nenum E { B = 5 }\nexport function f() { return E.A; }", CALL),
+    "enumeffect": ("enum E { A = (globalThis.a = @@) }\nexport function f() {}", CALL),
+    "property": (
+        "class C { constructor(@@ a = 1) {} }\nexport function f() { return new C(); }", CALL, "", "public",
+    ),
+    "assertion": ("export function f() { return <number>@@; }", CALL),
+    "typeonly": ('import @@ { a } from "./side.ts";\nexport function f() { return a; }', CALL, "type", ""),
+    "foreign": ('export { f } from "jsr:@b/other@^@@.0.0";', CALL),
+    "foreigncall": ('import { g } from "npm:other@^@@.0.0";\nexport function f() { g(); }', CALL),
+    "byurl": ('import { g } from "https://example.com/v@@/a.ts";\nexport function f() { g(); }', CALL),
+    "testfile": ('import { g } from "./a_test.ts";\nexport function f() { return g(); }', CALL),
+    "resolved": (SAME, CALL + 'new Worker(import.meta.resolve("lib@@"), { type: "module" });'),
+    "computed": (SAME, CALL + 'const m = await import(`lib@@`); m.g();'),
+    "pragma": (SAME, "/** @jsxImportSource lib@@ */\n" + CALL),
+    "scoped": (SAME, CALL + 'import { g } from "inscope"; g();'),
+    "plugin": (SAME, CALL),
+}  # fmt: skip
+
+
+@pytest.mark.slow
+def test_no_change_that_can_take_effect_is_unchanged(depbump, repo, jsr):
+    for name, (code, client, *values) in PROBES.items():
+        for version, value in zip(("1.0.0", "2.0.0"), values or "12", strict=True):
+            files = {"mod.ts": code, "side.ts": "export const a = 1;"}
+            files |= {"a_test.ts": "export function g() { return @@; }"} if name == "testfile" else {}
+            jsr(f"@a/{name}", version, {path: text.replace("@@", value) for path, text in files.items()})
+        repo.write({f"{name}.tsx": client.replace("@@", name)})
+    config = {"imports": {f"lib{name}": f"jsr:@a/{name}@1.0.0" for name in PROBES}}
+    config |= {"scopes": {"./": {"inscope": "jsr:@a/scoped@1.0.0"}}, "lint": {"plugins": ["libplugin"]}}
+    repo.write({"deno.json": config})
+    plan = depbump.upgrades()
+    assert len(plan) == len(PROBES)
+    assert " ".join(name for name, row in plan.items() if row["verdict"] == "safe") == ""
 
 
 TYPED = """
