@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+from msgspec.structs import replace
 from tree_sitter import Node
 
 from depbump.api.analysis import AnalysisRequest
@@ -54,7 +55,7 @@ def candidates(
             package = module.package(symbol.package.path)
             if package and (later := package.find(symbol.name)):
                 yield from advice_on(body, Symbol(package, symbol.name, later).deprecation or "", name)
-    yield from advice_in_notes(request.replacements, symbol.qualified)
+    yield from (replace(one, old=name) for one in advice_in_notes(request.replacements, symbol.qualified))
 
 
 def forwarded_call(function: Declaration) -> Node | None:

@@ -17,7 +17,7 @@ from ...analysis.leads import versions_between
 from ...analysis.node_edits import NodeEditor, call_template
 from ...analysis.replacements import Fix, Replacement, Trial, advice_in_notes, best_fix
 from ...common.syntax import child, text
-from ..code.model.call_graph import CallGraph, Key, key_of
+from ..code.model.call_graph import CallGraph, Key, key_of, lineage
 from ..code.model.crates import Crate
 from ..code.model.inference import Inference, Type
 from ..code.model.items import Item, Scope
@@ -53,7 +53,9 @@ class Mender:
                     later = self._item_in(version, reference, item)
                     if later and later.attribute("deprecated"):
                         yield from candidates.stated(later, name, candidates.deprecation(later))
-            yield from advice_in_notes(self.release.request.replacements, reference.dotted)
+            for spelling in dict.fromkeys([reference.dotted, ".".join([item.crate.name, *lineage(item)])]):
+                noted = advice_in_notes(self.release.request.replacements, spelling)
+                yield from (replace(one, old=name) for one in noted)
 
         return best_fix(proposals(), partial(self._try, reference, item, owner))
 
@@ -135,9 +137,9 @@ class Mender:
             )
             if (target := self._find(path)) and path[:-1] != folder:
                 sentence = f"Use `{'::'.join([self.crate.name, *path])}`."
-                edits = (
-                    self._repath(reference, path) if name == replacement.old or reference.path[1:] else edits
-                )
+                is_imported = any(reference.path[0] in scope.imports for scope in reference.scope.visible())
+                if name == replacement.old or reference.path[1:] or not is_imported:
+                    edits = self._repath(reference, path)
             elif name == replacement.old:
                 return None
         elif name == replacement.old:

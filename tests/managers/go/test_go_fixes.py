@@ -170,3 +170,15 @@ def test_a_package_that_moved_in_a_new_major_is_followed(depbump, repo, registry
     assert (
         '+import "x.io/lib/v2/pkg/sub"' in depbump("apply", "--only", "x.io/lib", "--fix", "--dry-run").stdout
     )
+
+
+def test_a_method_that_the_notes_give_is_a_likely_edit(depbump, repo, registry):
+    code = "package lib\ntype T struct{}\nfunc (T) %s() int { return %s }\n"
+    publish(registry, "x.io/lib", "v0.1.0", {"noted/a.go": code % ("Old", 1)})
+    notes = "# v0.2.0\n- Renamed `T.Old` to `T.Fresh`\n"
+    publish(registry, "x.io/lib", "v0.2.0", {"noted/a.go": code % ("Fresh", 2), "CHANGELOG.md": notes})
+    repo.write(
+        {"go.mod": go_mod("x.io/lib v0.1.0"), "a.go": (client := user("noted", "var _ = lib.T{}.Old()"))}
+    )
+    findings = depbump.upgrades()["x.io/lib"]["findings"]
+    assert with_edits(client, "a.go", findings, "likely_edits") == client.replace("Old", "Fresh")

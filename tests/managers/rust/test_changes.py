@@ -197,6 +197,11 @@ ROWS = {
         "pub fn f<T>(a: T) where T: Copy {}",
         "fn a(s: String) { dep::f(s) } // review type-changed",
     ),
+    "a bound on a type of its own that was renamed": (
+        "pub trait D<T> {} pub struct A; impl D<u8> for A {} pub fn f<T>() where A: D<T> {}",
+        "pub trait D<T> {} pub struct B; impl D<u8> for B {} pub fn f<T>() where B: D<T> {}",
+        "fn a() { dep::f::<u8>() }",
+    ),
     "now unsafe": (
         "pub fn f() {}",
         "pub unsafe fn f() {}",

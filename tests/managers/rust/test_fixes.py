@@ -142,3 +142,13 @@ def test_a_deprecation_in_a_release_between_is_followed(index, package, compare)
     package('dep = "1"', code := "fn a(c: dep::C) { c.get(1) }")
     found = msgspec.to_builtins(compare("3.0.0").observations)
     assert with_edits(code, "src/lib.rs", found, "edits") == code.replace("get", "fetch")
+
+
+def test_a_name_that_the_notes_give_is_written_with_its_path(index, package, depbump):
+    code = "pub fn %s() -> u8 { %s } pub mod prelude { %s }"
+    index.publish("dep", "1.0.0", code % ("thread_rng", 1, "pub use crate::thread_rng;"))
+    notes = "# 2.0.0\n- Rename fn `dep::thread_rng()` to `dep::rng()`\n"
+    index.publish("dep", "2.0.0", {"src/lib.rs": code % ("rng", 2, ""), "CHANGELOG.md": notes})
+    package('dep = "1"', code := "use dep::prelude::*;\nfn a() { thread_rng(); }", {"dep 1.0.0": []})
+    findings = depbump.upgrades()["dep"]["findings"]
+    assert with_edits(code, "src/lib.rs", findings, "likely_edits") == code.replace("thread_rng", "dep::rng")

@@ -245,7 +245,9 @@ def _conditions(inference: Inference, item: Item, chosen: set[str]) -> dict[str,
             bounds = inference.evaluate(
                 child(predicate, "bounds"), item.scope, dict.fromkeys(bindings, UNKNOWN)
             )
-            found |= {f"{left}: {bound}": f"{left}: {bound}" for bound in bounds.arguments}
+            is_own = is_published(inference.evaluate(child(predicate, "left"), item.scope, {}))
+            named = "its own" if is_own else left  # the crate may rename its type, and meets the bound itself
+            found |= {f"{named}: {bound}": f"{left}: {bound}" for bound in bounds.arguments}
     return found
 
 
