@@ -9,7 +9,7 @@ from depbump.system.files import Files
 from depbump.system.workers import once
 
 _TEST = re.compile(r"(?i)(test|spec|mock|setup).*\.[cm]?[jt]sx?$")
-_ANY_DOUBLE = re.compile(r"(?i)(mock\w*|mock\.\w+|spy(On)?|stub|replace\w*|proxyquire)\(")
+_ANY_DOUBLE = re.compile(r"(?i)(mock\w*|mock\.\w+|spy(On)?|stub|replace\w*|proxyquire|\.fn)\(")
 _MODULE = re.compile(
     r"""\b(?:(?:jest|vi)\.(?:do|unstable_)?[mM]ock(?:Module)?|mock\.module)\(\s*["'`]([^"'`]+)"""
 )
@@ -18,6 +18,11 @@ _MEMBER = re.compile(
     r"""\(\s*(?!(?:console|process|Date|Math)\b)[^,\s][^,\n]{0,100},\s*["'`]([\w$]+)["'`]"""
 )
 """As Jest, Vitest, Jasmine, Sinon and Node write it."""
+_ASSIGNED = re.compile(
+    r"\.(?<!this\.)(?<!exports\.)(?<!module\.)([\w$]++) = "
+    r"(?:(?:jest|vi|sinon|mock|jasmine)\.|async\b|function\b|(?:\([^()]*+\)|\w++) =>)"
+)
+"""A member that is given a function."""
 
 
 class Tests:
@@ -30,7 +35,8 @@ class Tests:
         found = []
         for path in filter(_TEST.search, self.files.names):
             with suppress(Unreadable):
-                if _ANY_DOUBLE.search(code := self.files.text(path)) or "__mocks__/" in path:
+                code = self.files.text(path)
+                if "__mocks__/" in path or _ANY_DOUBLE.search(code) or _ASSIGNED.search(code):
                     found.append((path, code))
         return found
 
@@ -41,4 +47,8 @@ class Tests:
             yield from _MODULE.findall(code)
 
     def replaced_members(self) -> set[str]:
-        return {name for _, code in self.with_doubles() for name in _MEMBER.findall(code)}
+        return {
+            name
+            for _, code in self.with_doubles()
+            for name in _MEMBER.findall(code) + _ASSIGNED.findall(code)
+        }

@@ -13,6 +13,11 @@ APP = """
       return sizes.size(2);
     };
 """
+FORGIVING = """
+    const sizes = require('sizes');
+    exports.always = (n) => { try { return sizes.size(n) } catch { return 0 } };
+    exports.once = (n) => { try { return sizes.size(n) } catch { return 0 } };
+"""
 
 
 def node_test(*bodies):
@@ -119,13 +124,24 @@ def test_a_package_counts_as_loaded_in_a_thread_that_ends_with_its_process(depbu
 
 
 @pytest.mark.slow
-def test_a_line_that_calls_a_stubbed_member_has_not_run(depbump, repo, registry):
-    stubbed = "test.mock.method(require('sizes'), 'size', () => 0); app.small(); app.large(1); app.huge()"
+@pytest.mark.parametrize(
+    "stub", ["test.mock.method(require('sizes'), 'size', () => 0)", "require('sizes').size = () => 0"]
+)
+def test_a_line_that_calls_a_stubbed_member_has_not_run(depbump, repo, registry, stub):
+    stubbed = f"{stub}; app.small(); app.large(1); app.huge()"
     files = {"app.js": APP, "a.test.js": node_test(stubbed)}
     project(repo, registry, "exports.size = (n) => 1000 * n", {"test": "node --test"}, files)
     [sizes] = depbump.json("verify", "--only", "sizes")["upgrades"]
     missed = [site for site in sizes["check"]["not_ran"] if site["path"] == "app.js"]
     assert (sizes["verdict"], lines(missed)) == ("unknown", [2, 3, 5])
+
+
+@pytest.mark.slow
+def test_a_line_whose_error_is_always_swallowed_has_not_run(depbump, repo, registry):
+    files = {"app.js": FORGIVING, "a.test.js": node_test("app.always(2); app.once(2); app.once(0)")}
+    project(repo, registry, "exports.size = (n) => n.toFixed(n * 99)", {"test": "node --test"}, files)
+    [sizes] = depbump.json("verify", "--only", "sizes")["upgrades"]
+    assert (sizes["verdict"], lines(sizes["check"]["not_ran"])) == ("unknown", [2])
 
 
 @pytest.mark.slow

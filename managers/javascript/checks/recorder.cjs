@@ -65,24 +65,35 @@ function locator(file, source) {
   return start < 0 ? null : (row) => [file, row + 1 - wrapperLines];
 }
 
+/** Takes the blocks that failed each time for ones that did not run. Coverage counts a call that throws. */
+function forgetFailedTries(source, counts) {
+  for (const { 0: found, index } of source.matchAll(/\}\s*catch\b/g)) {
+    const caught = counts[index + found.length - 1];
+    let start = index;
+    for (let depth = 1; caught && depth && start > 0; ) depth += { '}': 1, '{': -1 }[source[--start]] || 0;
+    if (caught && caught >= counts[start]) counts.fill(0, start + 1, index);
+  }
+}
+
 /** Records each watched line on which something ran, and on which no call or member access was left out. */
 function emitLines(script, source, locate) {
-  const hasRun = new Uint8Array(source.length);
+  const counts = new Uint32Array(source.length);
   const ranges = script.functions.flatMap((one) => one.ranges);
   ranges.sort((a, b) => a.startOffset - b.startOffset || b.endOffset - a.endOffset);
-  for (const range of ranges) hasRun.fill(range.count ? 1 : 0, range.startOffset, range.endOffset);
+  for (const range of ranges) counts.fill(range.count, range.startOffset, range.endOffset);
+  forgetFailedTries(source, counts);
   const [ran, missed] = [new Set(), new Set()];
   let offset = 0;
   source.split('\n').forEach((text, row) => {
     const note = (pattern, state, lines) => {
       for (const { index } of text.matchAll(pattern)) {
-        const place = hasRun[offset + index] === state && locate(row, index);
+        const place = Boolean(counts[offset + index]) === state && locate(row, index);
         if (place && request.lines[place[0]]) lines.add(JSON.stringify(place));
       }
     };
     if (!text.startsWith('//#')) {
-      note(/[\w$]+|[{[]/g, 1, ran);
-      note(CALL_OR_MEMBER, 0, missed);
+      note(/[\w$]+|[{[]/g, true, ran);
+      note(CALL_OR_MEMBER, false, missed);
     }
     offset += text.length + 1;
   });

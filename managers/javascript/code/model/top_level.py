@@ -34,7 +34,7 @@ _PURE_CALLEE = re.compile(
 )
 _PURE_MARK = re.compile(rb"(__PURE__|@class) ?\*/\s*\(?$")
 _RUNS = frozenset(
-    "call_expression new_expression await_expression update_expression class_static_block delete"
+    "call_expression new_expression await_expression update_expression class_static_block decorator delete"
     " assignment_expression augmented_assignment_expression".split()
 )
 _EVERYWHERE = re.compile(
@@ -174,7 +174,7 @@ class TopLevel:
     def _add_module_statement(self, node: Node) -> None:
         specifier = string(field(node, "source"))
         module = Link(specifier, kind="import") if specifier else None
-        self.loads += [module] if module else []
+        self.loads += [module] if module else [node] if child(node, "decorator") else []
         if declaration := field(node, "declaration"):
             self._add(declaration)
             for named in parts(declaration) if not field(declaration, "name") else [declaration]:
@@ -360,7 +360,9 @@ class TopLevel:
                 rb"[(=`]|await|\+\+|--|static", node.text or b""
             )
             if kind in FUNCTIONS or is_field or is_table:
-                pending += filter(None, [child(node, "computed_property_name")])
+                pending += (
+                    one for one in node.children if one.type in ("computed_property_name", "decorator")
+                )
                 continue
             if _PURE_MARK.search(self.source.data, max(node.start_byte - 20, 0), node.start_byte):
                 continue
