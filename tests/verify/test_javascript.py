@@ -141,7 +141,7 @@ def test_a_line_whose_error_is_always_swallowed_has_not_run(depbump, repo, regis
     files = {"app.js": FORGIVING, "a.test.js": node_test("app.always(2); app.once(2); app.once(0)")}
     project(repo, registry, "exports.size = (n) => n.toFixed(n * 99)", {"test": "node --test"}, files)
     [sizes] = depbump.json("verify", "--only", "sizes")["upgrades"]
-    assert (sizes["verdict"], lines(sizes["check"]["not_ran"])) == ("unknown", [2])
+    assert (sizes["basis"], lines(sizes["check"]["not_ran"])) == (None, [2])
 
 
 @pytest.mark.slow

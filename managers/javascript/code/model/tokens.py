@@ -258,7 +258,7 @@ class _Tokenizer:
                 body and is_block and says_strict(self.source.outline.statements(body))
             )
         self.tokens.append("function" if self.is_strict else "sloppy function")
-        self.tokens += [one.type for one in node.children[:3] if one.type in _MARKS]
+        self.tokens += [one.type for one in node.children if one.type in _MARKS]
         for parameter in parameters(node):
             self.scope.parameters.update(declared_names(parameter))
             self.scope.names |= self.scope.parameters
@@ -329,6 +329,8 @@ class _Tokenizer:
             self.tokens.append(f"{name} {kind}" if name == "__proto__" else name)
             self.selects.update([name] if kind.endswith("pattern") else [])
         if kind == "method_definition":
+            for decorator in node.children_by_field_name("decorator"):
+                self.add(decorator)
             self._function(node)
         elif kind == "object_assignment_pattern":
             self.tokens.append("assignment_pattern")
