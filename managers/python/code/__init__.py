@@ -181,7 +181,7 @@ def _provided(request: AnalysisRequest) -> set[str]:
     name, features = request.dependency.name, request.dependency.features
     names = [
         *(f"{name}-{extra}" for extra in features),
-        *request.registry.metadata(name, request.target).requires,
+        *request.registry.metadata(name, request.target).caps,
     ]
     return {*_installed(request.project), *map(_as_module, names)}
 

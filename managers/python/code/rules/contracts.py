@@ -17,6 +17,8 @@ _OPERATOR = re.compile(
     r"__(a?iter|a?next|len|contains|call|await|[gs]etitem|delitem|[lg][te]|int|float|index|fspath|bool"
     r"|r?(add|sub|mul|truediv|floordiv|mod|pow|matmul|and|or|xor|[lr]shift)|neg|invert)__"
 )
+NEAR = range(-12, 4)
+"""Where the lines lie that an `except` or a `with` is likely to bear on."""
 _ERROR_MODULES = "", ".exceptions", ".errors", ".error", ".exc"
 
 
@@ -46,28 +48,37 @@ def unpromised(found: Analysis, scan: UsageScan) -> Iterator[Gap]:
 def lost_abilities(
     found: Analysis, pair: VersionPair, scan: UsageScan, handled: Collection[Class]
 ) -> Iterator[Gap]:
-    """Yield a gap where a class has lost something that the repo may rely on, at no line that is known."""
+    """Yield a gap where a class has lost something that the repo may rely on, in a way that no line shows."""
     spelled = scan.tree.attributes() - {each.subject.rpartition(".")[2] for each in found.observations}
+    lost_bases: dict[str, Class] = {}
     for of in dict.fromkeys([*handled, *_errors(pair)]):
-        if lost := next(_losses(pair, scan, of, spelled if of in handled else set()), None):
+        twin = pair.counterpart(of, pair.new)
+        if isinstance(twin, Class):
+            lost_bases = (
+                dict.fromkeys(_base_names(pair.old, of) - _base_names(pair.new, twin), of) | lost_bases
+            )
+        if twin and of in handled and (loss := _loss(pair, of, twin, spelled)):
             own = [use for use in found.uses if of.name in use.name.split(".") and use.kind != "import"]
             sites = tuple(sorted({use.site for use in own or found.uses}))
-            yield Gap("use", f"`{of.qualified}` {lost}, which the repo may rely on", sites)
+            yield Gap("use", f"`{of.qualified}` {loss}, which the repo may rely on", sites)
+    for name, of in sorted(lost_bases.items()):
+        if sites := _tested_near(name, found, scan):
+            yield Gap(
+                "use", f"`{of.qualified}` no longer derives from `{name}`, which the repo tests for", sites
+            )
 
 
-def _losses(pair: VersionPair, scan: UsageScan, of: Class, spelled: set[str]) -> Iterator[str]:
-    twin = pair.counterpart(of, pair.new)
+def _loss(pair: VersionPair, of: Class, twin: object, spelled: set[str]) -> str:
     if not isinstance(twin, Class):
-        yield from ["is no longer a class"] if twin and spelled else []
-        return
-    for name in sorted(_base_names(pair.old, of) - _base_names(pair.new, twin)):
-        if _is_tested_for(scan, name):
-            yield f"no longer derives from `{name}`"
-    if spelled and not pair.new.doubts(Instance(twin)):
-        for name in sorted(_own_names(pair.old, of) - _own_names(pair.new, twin)):
-            is_public = name in spelled and name[0] != "_"
-            if _OPERATOR.fullmatch(name) or (is_public and not pair.new.member(Instance(twin), name).present):
-                yield f"has lost `{name}`"
+        return "is no longer a class"
+    for name in sorted(_own_names(pair.old, of) - _own_names(pair.new, twin)):
+        is_public = name in spelled and name[0] != "_"
+        is_lost = _OPERATOR.fullmatch(name) or (
+            is_public and not pair.new.member(Instance(twin), name).present
+        )
+        if is_lost and not pair.new.doubts(Instance(twin)):
+            return f"has lost `{name}`"
+    return ""
 
 
 def _own_names(evaluator: Evaluator, of: Class) -> set[str]:
@@ -90,12 +101,18 @@ def _errors(pair: VersionPair) -> Iterator[Class]:
 def _base_names(evaluator: Evaluator, of: Class) -> set[str]:
     names = {getattr(each, "name", "").rpartition(".")[2] for each in evaluator.lineage(of)[1:]}
     built_in = (base for name in names for base in getattr(builtin_type(name), "__mro__", ()))
-    return names.union(base.__name__ for base in built_in) - {""}
+    return names.union(base.__name__ for base in built_in) - {"", "object", "Exception", "BaseException"}
 
 
-def _is_tested_for(scan: UsageScan, name: str) -> bool:
-    """Return whether a file that uses the package catches the class, or asks `isinstance` about it."""
+def _tested_near(name: str, found: Analysis, scan: UsageScan) -> tuple[Site, ...]:
+    """Return the calls near a line that catches the class, or that asks `isinstance` about it."""
     pattern = re.compile(rf"(except|isinstance\(|raises\(|suppress\().*\b{re.escape(name)}\b")
-    return name not in ("Exception", "object") and any(
-        pattern.search(part.module.text) for part in scan.parts.values()
-    )
+    near = {
+        Site(part.module.path, number + step)
+        for part in scan.parts.values()
+        if pattern.search(part.module.text)
+        for number, line in enumerate(part.module.text.split("\n"), 1)
+        if pattern.search(line)
+        for step in NEAR
+    }
+    return tuple(sorted(near.intersection(use.site for use in found.uses if use.kind == "call")))

@@ -81,12 +81,12 @@ def _is_brought_in(request: AnalysisRequest, pair: VersionPair, name: str) -> bo
         if not (package and package.releases):
             return False
         version = package.latest or package.releases[-1].version
-        further = " ".join(registry.metadata(required, version).requires).replace("-", "_")
+        further = " ".join(registry.metadata(required, version).caps).replace("-", "_")
         model = PackageModel(registry.archive(required, version), version, pair.new.package.shared)
         return top.lower() in further or model.has(top)
 
     try:
-        return any(map(may_have, registry.metadata(own, request.target).requires))
+        return any(map(may_have, registry.metadata(own, request.target).caps))
     except DepbumpError:
         return True
 

@@ -55,7 +55,8 @@ class Releases:
         return "public"
 
     def metadata(self, name, version):
-        return Metadata(requires={"demo": ""} if name == "host" else {"other": f">={version}"})
+        requires = {"demo": ""} if name == "host" else {"other": f">={version}"}
+        return Metadata(requires=requires, caps=requires)
 
 
 def files(code, default):
