@@ -165,7 +165,9 @@ class Workspace:
                 argv[-1] = isolation.redirected(argv[-1], self.copy)
             has_passed, output = self._execute(replace(check.command, argv=argv), variables)
             reports = [checker.report(recording, output, has_passed) for checker, recording in recordings]
-        return CheckResult(has_passed, output, _combined(reports))
+        report = _combined(reports)
+        # A pipe or a script may drop the status of the tests that it runs.
+        return CheckResult(has_passed and not any(one.test for one in report.failures), output, report)
 
     def tidy(self, text: str) -> str:
         """Return what a program printed without secrets, and with paths that start at the repo's root."""

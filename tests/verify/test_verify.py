@@ -492,3 +492,10 @@ def test_a_test_runner_that_finds_fewer_tests_is_not_cleared(depbump, repo, regi
     lock(repo.write({"Makefile": "test:\n\tpython -m runs\n"}), "runs==1.0")
     [upgrade] = depbump.json("verify", "--check", "python -m runs")["upgrades"]
     assert upgrade["verdict"] == verdict
+
+
+@slow
+def test_a_failed_test_counts_though_the_check_hides_its_status(depbump, project):
+    check = "python -m unittest tests/test_sly.py 2>&1 | cat"
+    _, sly = depbump.json("verify", "--check", check, status=1)["upgrades"]
+    assert sly["verdict"] == "breaks"

@@ -13,6 +13,7 @@ DIALECT = Dialect(
     open_import=r"from \S+ import (?:\([^()]*|[^\n(;]*)",
 )
 _UNITTEST = re.compile(r"(?m)^={70}\n(?:FAIL|ERROR): (\S+) \(([\w.]+)\).*")
+UNITTEST_FAILED = re.compile(r"(?m)^FAILED \((failures|errors)=")
 _PYTEST_SUMMARY = re.compile(r"(?m)^(?:FAILED|ERROR) (\S+\.py\S*)(?: - (.*))?$")
 _EXCEPTION = re.compile(r"(?m)^(?:E +)?((?:\w+\.)*[A-Z]\w*(?:Error|Exception|Warning|Configured|Exist)\b.*)")
 _TRACEBACK = re.compile(r"(?m)^Traceback \(most recent call last\):\n((?>(?: .*\n)*))(.*)")

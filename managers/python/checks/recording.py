@@ -118,6 +118,7 @@ def report(recording: Recording, output: str, has_passed: bool) -> CheckReport:
     if recording.role == "inference":
         return CheckReport(doubts=list(inference.doubts(recording, output)))
     events = merged(read_events(recording.folder, "python-*"))
+    has_passed &= not (events["failed"] or failures.UNITTEST_FAILED.search(output))
     reached = set(_lines_that_ran(recording, events))
     warnings = "\n".join(text for [texts] in events["warnings"] for text in texts)
     found = CheckReport(
