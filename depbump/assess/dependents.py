@@ -86,6 +86,9 @@ class Dependents:
         old, new = (top_modules(archive, self.pool.context.cache) for archive in archives)
         return not old <= new
 
+    def modules(self, row: Candidate, move: IndirectMove) -> set[str]:
+        return top_modules(row.registry.archive(move.name, move.old or ""), self.pool.context.cache)
+
     def imports(self, row: Candidate, move: IndirectMove, dependent: PackageVersion) -> bool:
         """Return whether a dependent imports a package that leaves, with nothing to fall back on."""
 

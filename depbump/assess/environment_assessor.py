@@ -177,10 +177,26 @@ class EnvironmentAssessor:
         evidence.gaps += [Gap("requirements", why) for why in unread + resolution.unread]
         for found in parallel(lambda move: self.collector.indirect_breaks(row, move), evidence.indirect, 4):
             evidence.observations += found
+        evidence.observations += self._dropped_but_reached(row, evidence)
         needs = self._check_dependents(row, evidence)
         if grounds.is_unchanged(evidence) or (evidence.accepted and grounds.may_be_unchanged(evidence)):
             evidence.dependents_in_doubt = self._dependents_in_doubt(row, evidence, needs)
         return needs
+
+    def _dropped_but_reached(self, row: Candidate, evidence: Evidence) -> Iterator[Observation]:
+        """Yield the packages that leave although the new code behind the uses imports them."""
+        bodies = (evidence.analysis or Analysis()).bodies
+        reached, upgraded = (
+            {one for body in bodies for one in body.dependencies},
+            PackageVersion(row.name, evidence.version),
+        )
+        for move in evidence.indirect if row.ecosystem.one_copy and row.ecosystem.loads_undeclared else ():
+            if (
+                not move.new
+                and reached & self.dependents.modules(row, move)
+                and self.dependents.imports(row, move, upgraded)
+            ):
+                yield _still_needed(evidence, move, upgraded)
 
     def _dependents_in_doubt(self, row: Candidate, evidence: Evidence, needs: list[Link]) -> list[str]:
         """Return the dependents that may reach changed code.
@@ -277,7 +293,7 @@ def _still_needed(evidence: Evidence, move: IndirectMove, dependent: PackageVers
         kind="peer-required",
         certainty="likely",
         subject=move.name,
-        summary=f"{evidence.name} no longer brings in {move.name}, which {dependent.name} imports",
+        summary=f"{evidence.name} no longer brings in {move.name}, which {' '.join(dependent)} imports",
         source=" ".join(dependent),
         sites=[evidence.declaration],
         fix=f"Declare {move.name} in {evidence.declaration.path}.",

@@ -54,6 +54,7 @@ class Resolution:
             before, after = (self._requires(parent.name, version) for version in (parent.old, parent.new))
             self._required.update(after)
             found = parallel(lambda name: self._move(parent, name, before.get(name), after[name]), after, 16)
+            found += [one for move in filter(None, found) for one in self._make_room(move)]
             found += [self._leaving(parent, name, before[name]) for name in before.keys() - after.keys()]
             return [move for move in (*found, *self._new_peers(parent)) if move]
         except Unreachable as error:
@@ -106,6 +107,51 @@ class Resolution:
             reason = f"it brings in {parent.name} {parent.new}, which needs {name} {range}"
             self.blockers.append(Blocker(self.version, name, reason, f"Move {name} to {range} first."))
 
+    def _locked_caps(self, name: str, version: str | None) -> dict[PackageVersion, str]:
+        """Return the ranges that the other indirect packages of the lock put on a copy which they share."""
+        environment, ecosystem = self.environment, self.row.ecosystem
+        if not (version and ecosystem.one_copy) or ecosystem.takes_lowest:
+            return {}
+        versions, changed = environment.installed_versions, {one.name for one in self._changed}
+        names = environment.parents.get(name, set()) if environment.parents else set(versions)
+        others = (
+            PackageVersion(one, at)
+            for one in sorted(names - self._declared - changed)
+            for at in versions[one]
+        )
+        # What only the upgrade brings in is resolved anew with it.
+        shared = (one for one in others if environment.through(one.name) != [self.row.name])
+        caps = {one: environment.relations(one).caps.get(name) for one in shared}
+        return {one: cap for one, cap in caps.items() if cap and self._admits(cap, version)}
+
+    def _make_room(self, move: IndirectMove) -> Iterator[IndirectMove]:
+        """Yield the moves of the indirect packages that refuse a version. One that cannot move blocks it."""
+        environment = self.environment
+        for package, cap in self._locked_caps(move.name, move.old).items():
+            if not move.new or self._admits(cap, move.new):
+                continue
+            ranges = self._caps_on(package.name)
+            allowed = (
+                one
+                for one in environment.releases(package.name)
+                if all(self._admits(range, one) for range in ranges)
+            )
+            newest = next((one for one in allowed if not self.row.order(one).pre), package.version)
+            if self._admits(
+                self.row.registry.relations(package.name, newest).caps.get(move.name, ""), move.new
+            ):
+                yield IndirectMove(package.name, package.version, newest)
+            else:
+                reason = f"it takes {move.name} to {move.new}, and {' '.join(package)} needs {cap}"
+                remedy = f"Wait for a release of {package.name} that allows {move.name} {move.new}."
+                self.blockers.append(Blocker(self.version, package.name, reason, remedy))
+
+    def _caps_on(self, name: str) -> list[str]:
+        environment = self.environment
+        parents = environment.parents.get(name)
+        packages = (one for one in environment.installed if parents is None or one.name in parents)
+        return [environment.relations(one).caps.get(name, "") for one in packages]
+
     def _version_now(self, name: str, range: str | None) -> str | None:
         """Return the version in use. Where no lock has it, that is what an install would pick today."""
         installed = self.environment.installed_versions.get(name, [])
@@ -123,8 +169,15 @@ class Resolution:
         origin = self.row.registry.origin
         if not old and origin(parent.name) == "private" and origin(name) != "private":
             raise Unreachable(f"it is private, so a public registry is not asked about {name}.")
-        if suitable := next(filter(self._suits, self._admitted(name, range)), None):
-            return suitable.version
+        caps = self._locked_caps(name, old).values()
+        for ranges in caps, ():  # an installer leaves the other packages alone if it can
+            fitting = (
+                one
+                for one in self._admitted(name, range)
+                if all(self._admits(cap, one.version) for cap in ranges)
+            )
+            if suitable := next(filter(self._suits, fitting), None):
+                return suitable.version
         admitted, wanted = list(self._admitted(name, range)), f"{name} {range}".strip()
         if not admitted:
             raise Unreachable(f"the registry has no release of {wanted}.")

@@ -212,7 +212,7 @@ def test_the_same_code_is_not_unchanged_if_what_it_imports_leaves(depbump, repo,
     lib(registry, "engine", {"1.0": code}, requires=["fast; extra == 'fast'"])
     lib(registry, "engine", {"2.0": code})
     repo.write({"requirements.txt": "engine[fast]==1.0\n", "app.py": "import engine\nengine.same()\n"})
-    assert depbump.upgrades()["engine"]["verdict"] == "unknown"
+    assert depbump.upgrades()["engine"]["verdict"] == "review"
 
 
 @pytest.mark.parametrize(("line", "verdict"), [("-e ../libs/shared", "breaks"), ("", "safe")])

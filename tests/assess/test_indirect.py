@@ -176,3 +176,29 @@ def test_a_dependent_is_read_for_a_patch_and_for_a_package_that_leaves(depbump, 
         "engine": "blocked",
         "frame": "review",
     }
+
+
+def test_a_locked_package_that_refuses_an_indirect_move_must_make_room(depbump, repo, registry):
+    lib(registry, "core", {"1.0": OLD, "2.0": OLD, "3.0": OLD})
+    lib(registry, "shy", {"1.0": OLD}, requires=["core<3"])
+    lib(registry, "other", {"1.0": OLD}, requires=["shy"])
+    for version, range in ("1.0", ""), ("1.1", ">=2"), ("1.2", ">=3"):
+        lib(registry, "frame", {version: OLD}, requires=[f"core{range}"])
+    repo.write(locked(core="frame, shy", frame="", other="", shy="other"))
+    frame = depbump.upgrades()["frame"]
+    assert (frame["verdict"], frame["safe_target"]) == ("blocked", "1.1")
+    assert "shy 1.0 needs <3" in frame["reason"]
+
+    lib(registry, "shy", {"1.1": OLD}, requires=["core<4"])
+    frame = depbump.upgrades()["frame"]
+    assert (frame["verdict"], [one["new"] for one in frame["indirect"]]) == ("safe", ["3.0", "1.1"])
+
+
+@pytest.mark.parametrize(("call", "verdict"), [("fast", "review"), ("plain", "safe")])
+def test_a_package_that_becomes_optional_may_still_be_imported(depbump, repo, registry, call, verdict):
+    code = "def fast():\n    import speed\ndef plain(): pass\n"
+    lib(registry, "speed", {"1.0": OLD})
+    lib(registry, "frame", {"1.0": code}, requires=["speed"])
+    lib(registry, "frame", {"1.1": code}, requires=['speed; extra == "fast"'])
+    repo.write(locked(frame="", speed="frame") | {"app.py": f"import frame\nframe.{call}()\n"})
+    assert depbump.upgrades()["frame"]["verdict"] == verdict

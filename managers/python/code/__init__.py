@@ -26,7 +26,7 @@ from .model.values import numbers
 from .model.version_pair import VersionPair
 from .rules.bodies import Reach, compare_bodies
 from .rules.contracts import lost_abilities, unpromised
-from .rules.installation import hidden_modules, hidden_names, lost_types
+from .rules.installation import hidden_modules, hidden_names, lost_programs, lost_types
 from .rules.loading import missing_imports, unloaded_submodules
 from .rules.look_ups import with_look_ups
 from .rules.newer_python import newer_python
@@ -95,6 +95,7 @@ class PythonAnalyzer:
         yield from hidden_modules(pair, usage.scan)
         yield from hidden_names(pair, usage.scan)
         yield from newer_python(self.cache, request, pair.old.package, pair.new.package)
+        yield from lost_programs(pair, usage)
         yield from unloaded_submodules(pair, found.uses)
         if imports := [use for use in found.uses if use.kind == "import"]:
             yield from missing_imports(self.cache, request, pair, imports)

@@ -12,6 +12,7 @@ from ..model.definitions import Event, Module
 from ..model.evaluator import Evaluator
 from ..model.package import PackageModel
 from ..model.version_pair import VersionPair, cite
+from ..usage.current import CurrentUsage
 from ..usage.scan import ScannedModule, UsageScan
 
 
@@ -78,6 +79,18 @@ def _is_bound_before(old: Evaluator, part: ScannedModule, star: Event, name: str
     has_unread_star = len(earlier) < at
     may_come = hasattr(builtins, name) or has_unread_star or any(old.starred(each, name) for each in earlier)
     return name in module.scope.names or (is_global and may_come)
+
+
+def lost_programs(pair: VersionPair, usage: CurrentUsage) -> Iterator[Observation]:
+    """Yield each command that the repo runs, and that the package no longer installs."""
+    old, new = pair.old.package, pair.new.package
+    for command, sites in (
+        usage.code.tools.lost_programs(usage.name, old, new).items() if usage.as_tool[0] else ()
+    ):
+        if covered := sorted(site for site in sites if usage.covers(site.path)):
+            # Another package may now supply it, so a run has the last word.
+            change = _likely("program-removed", "is no longer installed by it", "tool-changed")
+            yield change.observed("python", command, old.archive.label, covered)
 
 
 def lost_types(pair: VersionPair, imports: list[Site]) -> Iterator[Observation]:

@@ -52,6 +52,17 @@ class Tools:
                 configures |= {site for word in {short, *plugins} for site in self._options(word, hosted)}
         return runs | self.type_checks() if is_stubs(package) else runs, configures
 
+    def lost_programs(self, name: str, old: PackageModel, new: PackageModel) -> dict[str, set[Site]]:
+        """Return the commands that the repo runs and that only the old version has, with their lines."""
+        if not (_is_built(old.archive) and _is_built(new.archive)):
+            return {}
+        before, after = (_programs_and_plugins(name, each.archive)[0] for each in (old, new))
+        lost = {program: self._running([program]) for program in sorted(before - after)}
+        for each in (each for root in old.roots for each in self.scripts.mentioning(root) if each.is_module):
+            if _is_startable(old, each.program) and not _is_startable(new, each.program):
+                lost.setdefault(f"python -m {each.program}", set()).add(each.site)
+        return lost
+
     def runs_as_linter(self, name: str, package: PackageModel) -> bool:
         """Return whether a script starts one of its programs under a name such as `x-lint` or `x fmt`."""
         commands = self.scripts.running(*_programs_and_plugins(name, package.archive)[0])
@@ -155,9 +166,16 @@ def _programs_and_plugins(name: str, archive: Archive) -> tuple[set[str], dict[s
     groups = _entry_points(archive)
     programs = {*groups.pop("console_scripts", ()), *groups.pop("gui_scripts", ())}
     programs |= {path.rpartition("/")[2] for path in archive.names if ".data/scripts/" in path}
-    if not any(path.endswith(".dist-info/RECORD") for path in archive.names):
-        programs.add(name)  # a source archive does not list what its build installs
-    return programs, groups
+    return programs if _is_built(archive) else programs | {name}, groups
+
+
+def _is_built(archive: Archive) -> bool:
+    """A source archive does not list what its build installs."""
+    return any(path.endswith(".dist-info/RECORD") for path in archive.names)
+
+
+def _is_startable(package: PackageModel, module: str) -> bool:
+    return (f"{module}.__main__" if module in package.folders else module) in package.names
 
 
 def _entry_points(archive: Archive) -> dict[str, list[str]]:

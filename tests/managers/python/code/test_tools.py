@@ -103,3 +103,11 @@ def test_a_plan_names_the_line_and_spares_a_client(depbump, repo, registry):
         "fine": "safe",
     }
     assert [site["line"] for site in upgrades["direct"]["findings"][0]["sites"]] == [3]
+
+
+def test_a_command_that_is_run_may_be_gone(compare):
+    built = {"demo/__init__.py": "", "demo/kept.py": "", "demo-1.0.dist-info/RECORD": ""}
+    repo = {"a.sh": "demo-run\npython -m demo\npython -m demo.kept"}
+    found = compare(built | TOOL | {"demo/__main__.py": ""}, built, repo).observations
+    assert [(one.subject, one.sites[0].line) for one in found] == [("demo-run", 1), ("python -m demo", 2)]
+    assert not compare(built | TOOL, {"demo/__init__.py": "", "demo/kept.py": ""}, repo).observations
