@@ -179,3 +179,10 @@ def test_syntax_that_the_projects_node_lacks(compare, code, lacking, having):
     assert not is_found(code, f"{code};", lacking)
     assert not is_found("", {"index.js": f"// {code}", "unloaded.js": code}, lacking)
     assert not is_found("", code, lacking, {"a.jsx": "import 'lib'"})
+
+
+@pytest.mark.parametrize(("line", "is_found"), [("a ??= b", True), ("// a ??= b", False), ("use('a ??= b')", False)])  # fmt: skip
+def test_new_syntax_in_a_file_that_is_too_large_to_parse(compare, line, is_found):
+    code = f"/* {'x' * 160_000} */\n" + f"{line}\n" * 3
+    found = compare("", code, "require('lib')", runtime=">=14").observations
+    assert [one.source for one in found] == ["lib 2.0.0: index.js:2"] * is_found
