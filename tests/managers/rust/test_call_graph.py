@@ -202,3 +202,20 @@ def test_reads_the_repos_code_wherever_it_is(index, package, compare):
     }
     assert broken == {"README.md:3", "src/lib.rs:4", "src/part.in:1", "shared/a.rs:1", "examples/e/main.rs:1"}
     assert sorted(gap.text.split()[0] for gap in found.gaps) == ["build.rs:1", "templates/page.html:1"]
+
+
+@pytest.mark.parametrize(
+    ("code", "is_gap"),
+    [
+        ("fn a(s: S) {\n let S {\n a,\n #[cfg(all(unix, test))]\n b,\n } = s;\n try!(dep::f());\n}", False),
+        ("fn a() { dep::f( }", True),
+        ("<<<<<<< ours\nfn a() { dep::f() }\n=======\nfn a() {\n>>>>>>> theirs", True),
+    ],
+)
+def test_only_syntax_that_could_hide_a_use_is_a_gap(code, is_gap, index, package, compare):
+    for version in "1.0.0", "2.0.0":
+        index.publish("dep", version, "pub fn f() {}")
+    package('dep = "1"', code)
+    found = compare()
+    assert bool(found.gaps) == is_gap
+    assert is_gap or [use.name for use in found.uses] == ["dep.f"]

@@ -16,6 +16,16 @@ from ...manifest import Manifest, identifier
 from .nodes import reparse
 
 _USUAL = frozenset("unix linux gnu x86_64 64 ptr little unknown sse2".split())
+_UNPARSED = re.compile(
+    r"(?P<attribute>#\[(?:cfg|allow)\([^\]\n]*\])(?=\s*(?:(?:ref|mut) )*[a-z_]\w*\s*[,:}])"
+    r"|\b(?:try|str|[iuf]\d+)(?=!\s*[(\[{])|\braw(?= @)"
+)
+"""Valid Rust that the grammar lacks: an attribute in a pattern, and a keyword as the name of a macro."""
+
+
+def _in_known_syntax(found: re.Match[str]) -> str:
+    """Return as many bytes in a form that parses."""
+    return " " * len(found[0].encode()) if found["attribute"] else found[0][:-1] + "_"
 
 
 class Sources:
@@ -54,7 +64,10 @@ class Sources:
     def tree(self, file: str | None) -> Node:
         source = self.text(file) if file else ""
         self.parsed += len(source)
-        return parse("rust", source)
+        root = parse("rust", source)
+        if root.has_error and not isinstance(self.files, Archive):  # a release's conditions must stay
+            return parse("rust", _UNPARSED.sub(_in_known_syntax, source))
+        return root
 
     @once
     def quoted(self, tokens: Node) -> Node | None:
