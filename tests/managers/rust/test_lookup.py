@@ -158,3 +158,11 @@ def test_a_floor_within_a_series_falls_on_the_direct_copy(index, package, depbum
     assert [(upgrades[name]["verdict"], upgrades[name]["blockers"][0]["by"]) for name in names[1:]] == [
         ("blocked", "base")
     ] * 2
+
+
+def test_a_toolchain_that_ci_pins_stands_in_for_a_rust_version(depbump, index, package):
+    for version, rust in ("1.0.0", "1.60"), ("1.1.0", "1.70"), ("1.2.0", "1.80"):
+        index.publish("dep", version, rust_version=rust)
+    steps = "steps:\n  - uses: dtolnay/rust-toolchain@1.70.0\n  # toolchain: 1.50\n"
+    package('dep = "1"', locked={"dep 1.0.0": []}).write({".github/workflows/ci.yml": steps})
+    assert depbump.upgrades("--manager", "cargo")["dep"]["target"] == "1.1.0"
