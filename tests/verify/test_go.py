@@ -162,3 +162,12 @@ def test_a_package_that_does_not_compile_is_not_type_checked(depbump, registry, 
     })  # fmt: skip
     [upgrade] = depbump.json("verify", status=None)["upgrades"]
     assert {site["path"] for site in upgrade["check"]["type_checked"]} == {"a.go"}
+
+
+@pytest.mark.parametrize("broken", ["(n int) int { return n }", "() int { return 1 }"])
+def test_a_pipe_hides_no_failure(broken, depbump, registry, module):
+    for version, body in ("v0.1.0", "(n int) int { return n * 1000 }"), ("v0.2.0", broken):
+        publish(registry, "x.io/sizes", version, {"a.go": f"package sizes\nfunc Size{body}\n"})
+    module({"a.go": APP, "a_test.go": TESTS.partition("func TestDown")[0]})
+    found = depbump.json("verify", "--only", "x.io/sizes@v0.2.0", "--check", "go test ./... | cat", status=1)
+    assert not found["upgrades"][0]["check"]["passed"]

@@ -22,6 +22,7 @@ from . import coverage
 
 DIALECT = Dialect(offer=rf"but (?:does have (?:field|method)|have) ({NAME})\)?$", of_keyword="literal")
 _RESULT = re.compile(r"(?m)^ *--- (PASS|FAIL): (\S+)")
+_FAILED_PACKAGE = re.compile(r"(?m)^FAIL\t")
 _HEADING = re.compile(r"(?m)^(?:=== (?:RUN|CONT|NAME)| *--- FAIL:) +(\S+).*")
 _LISTING = "".join(
     "{{if .Export}}{{range ." + kind + "}}{{$.Dir}}/{{.}}\n{{end}}{{end}}" for kind in ("GoFiles", "CgoFiles")
@@ -83,13 +84,17 @@ class GoChecker:
         if recording.role in ("tests", "configured") and recording.lines:
             found.reached = coverage.lines_that_ran(recording)
             found.caveats = [_OWN_COVERAGE] if "% of statements" in output else []
-        if has_passed:
+        if has_passed and not _FAILED_PACKAGE.search(output):  # a pipe can hide the exit status
             found.ran = found.reached
         else:
             failed = {name.partition("/")[0] for result, name in results if result == "FAIL"}
             found.failures = list(_failed_tests(output, failed))
             without_logs = re.sub(r"(?m)^[ \t].*", "", output)  # a test's log is indented
             found.failures += diagnostics.errors(without_logs)
+            if has_passed and not failed:
+                found.failures = [
+                    Diagnostic("build", "A package does not build.", test="build", detail=output)
+                ]
             found.crash = Diagnostic("", "", diagnostics.places(output), detail=output)
         if recording.role == "types":
             found.type_checked = set(_compiled_files(recording))

@@ -14,6 +14,7 @@ from ...common.scripts import ScriptIndex
 from . import coverage, suggestions
 
 _FAILED_TEST = re.compile(r"(?m)^---- (.+?)(?: \(line \d+\))? stdout ----$")
+_SAYS_FAILED = re.compile(r"(?m)^error: (could not compile|(doc)?test failed|\d+ targets? failed).*")
 _PANIC = re.compile(r"panicked at .*:\n(.*)")
 
 
@@ -62,8 +63,14 @@ class RustChecker:
         found = CheckReport(
             tests_passed=diagnostics.tests_passed(output), warnings=diagnostics.deprecations(output)
         )
-        if not has_passed:
+        if has_passed and (said := _SAYS_FAILED.search(output)):  # a pipe can hide the exit status
+            has_passed = False
+            found.failures = list(_failed_tests(output)) or [
+                Diagnostic("build", said[0], test="build", detail=output)
+            ]
+        elif not has_passed:
             found.failures = list(_failed_tests(output)) or diagnostics.errors(output)
+        if not has_passed:
             found.crash = Diagnostic("", "", diagnostics.places(output), detail=output)
         if recording.role == "types" and found.failures and "help:" in output:
             suggestions.add_edits(found.failures, recording, self._scope())

@@ -27,6 +27,7 @@ def test_compiling_settles_types_and_only_a_run_settles_behaviour(index, repo, p
     repo.commit()
     index.publish("sizes", "2.0.0", "pub fn size(n: u32) -> u32 { 1000 * n }")
     index.publish("sizes", "3.0.0", "pub fn size(n: u32) -> u64 { n.into() }")
+    index.publish("sizes", "4.0.0", "pub fn size(n: u32) -> u32 { n }")
 
     [sizes] = depbump.json("verify", "--only", "sizes@2.0.0")["upgrades"]
     check = sizes["check"]
@@ -34,6 +35,7 @@ def test_compiling_settles_types_and_only_a_run_settles_behaviour(index, repo, p
     is_recorded = sys.platform == "linux" or not any("llvm-tools" in one for one in check["caveats"])
     assert [site["line"] for site in check["not_ran"]] == ([5] if is_recorded else [2, 5])
     assert sizes["verdict"] != "safe"
+    depbump("verify", "--only", "sizes@4.0.0", "--check", "cargo test 2>&1 | cat", status=1)
     said = depbump("verify", "--only", "sizes@3.0.0", status=1).stdout
     assert "error[E0308]: mismatched types\n    at src/lib.rs:2, src/lib.rs:5" in said
 
