@@ -31,8 +31,8 @@ _LOADS_BY_NAME = re.compile(
 )
 _NOT_DATA = re.compile(
     r"(?i)^[^/]+\.(dist|egg)-info/(?!entry_points)"
-    r"|(^|/)(tests?/|licen[cs]e|readme|changelog|py\.typed$|PKG-INFO$)"
-    r"|\.(py[ixc]?|pxd|pxi|c|cpp|h|hpp|md|rst)$"
+    r"|(^|/)(tests?/|(licen[cs]e|readme|changelog)(?!.*\.(json|ya?ml|toml|csv|xml)$)|py\.typed$|PKG-INFO$)"
+    r"|\.(py[ixc]|pxd|pxi|c|cpp|h|hpp|md|rst)$"
 )
 """These are data only to code that spells their suffix."""
 _READS_ANNOTATIONS = re.compile(r".*\.(get_type_hints|get_annotations|signature|getfullargspec)")
@@ -222,13 +222,13 @@ class CallGraph:
         if not isinstance(node, (ast.Assign, ast.AnnAssign)) or "version" not in names:
             return False
         if "__version__" in names:
-            return True
+            return all("version" in name.lower() for name in statement.names)
         parts = [each.value for each in statement.nodes if isinstance(each, ast.Constant)]
         is_plain = all(map(VERSION_NAME.fullmatch, statement.names))  # `API_VERSION` may only happen to agree
         return is_plain and numbers(tuple(parts))[:2] == numbers(self.package.version + ".0")[:2]
 
     def _imports(self) -> Definition:
-        """Describe all that importing does: the effects of each module that runs, and the data files."""
+        """Describe all that importing does: the effects of each module that runs, in order, and the data files."""
         loaded = list(self.linker.loaded(sorted(self.imported)))
         own = [name for name in loaded if name in self.package.names]
         active = [name for name in own if not self.linker.index(name) or self.linker.effects(name)]
@@ -244,7 +244,7 @@ class CallGraph:
         ]
         return Definition(
             name=self.package.roots[0] if self.package.roots else "",
-            tokens=(self._checksums(lambda path: not _NOT_DATA.search(path)), *grammars),
+            tokens=(self._checksums(lambda path: not _NOT_DATA.search(path)), *grammars, *active),
             references=references,
             dependencies=_packages(name for name in loaded if name.partition(".")[0] not in roots),
         )

@@ -119,7 +119,10 @@ def without_long_strings(text: str) -> str:
         if not is_docstring and ("import " in string or is_format):
             string = string.replace("\n", _INSIDE_STRING)
         elif is_docstring or breaks:
-            string = f'"""{zlib.crc32(string.encode(errors="replace"))}{breaks}{_BEYOND_ANY_INDENT}"""'
+            is_raw = "\\" in string and "r" in before[-2:].lower()
+            string = (
+                f'"""{zlib.crc32(string.encode(errors="replace"), is_raw)}{breaks}{_BEYOND_ANY_INDENT}"""'
+            )
         pieces += [before, string]
         done = end
     return "".join([*pieces, text[done:]])
