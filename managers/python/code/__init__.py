@@ -17,12 +17,12 @@ from depbump.system.workers import parallel
 from ...analysis.bodies import EVERY_MEMBER
 from ..fixes.mender import Mender
 from ..fixes.settings import changed_settings
+from ..versions import VERSIONS
 from .model.definitions import Event, Guard, Module
 from .model.module_cache import ModuleCache, module_cache, release
 from .model.package import PackageModel
 from .model.source_tree import SourceTree
 from .model.terms import UNKNOWN
-from .model.values import numbers
 from .model.version_pair import VersionPair
 from .rules.bodies import Reach, compare_bodies
 from .rules.contracts import lost_abilities, unpromised
@@ -97,7 +97,8 @@ class PythonAnalyzer:
         yield from newer_python(self.cache, request, pair.old.package, pair.new.package)
         yield from lost_programs(pair, usage)
         yield from unloaded_submodules(pair, found.uses)
-        if imports := [use for use in found.uses if use.kind == "import"]:
+        imports = [use for use in found.uses if use.kind == "import"]
+        if imports and _is_compatible(request):  # any other bump with new imports takes a run
             yield from missing_imports(self.cache, request, pair, imports)
         sites = sorted({use.site for use in imports})[:MOST_SITES]
         yield from (each for each in lost_types(pair, sites) if usage.code.tools.type_checks())
@@ -135,11 +136,14 @@ class PythonAnalyzer:
             if request.target != request.current:
                 found.bodies = with_look_ups(self.cache, pair, reach, usage, found.bodies)
             found.removed_names = removed_names(pair, sorted({*pair.old.roots[:5], *observer.modules}))
-            old, new = numbers(request.current), numbers(request.target)
-            if is_repo and old[:1] == new[:1] and (old[:1] != (0,) or old[:2] == new[:2]):
+            if is_repo and _is_compatible(request):
                 found.gaps += unpromised(found, scan)
                 found.gaps += lost_abilities(found, pair, scan, observer.checks.handled)
         return found
+
+
+def _is_compatible(request: AnalysisRequest) -> bool:
+    return VERSIONS.compatible(request.current, request.target)
 
 
 def _add_tools(found: Analysis, request: AnalysisRequest, usage: CurrentUsage) -> None:

@@ -228,7 +228,7 @@ class CallGraph:
         return is_plain and numbers(tuple(parts))[:2] == numbers(self.package.version + ".0")[:2]
 
     def _imports(self) -> Definition:
-        """Describe all that importing does: the effects of each module that runs, in order, and the data files."""
+        """Describe all that importing does: each module's effects, in order, and the data files."""
         loaded = list(self.linker.loaded(sorted(self.imported)))
         own = [name for name in loaded if name in self.package.names]
         active = [name for name in own if not self.linker.index(name) or self.linker.effects(name)]

@@ -9,12 +9,12 @@ from depbump.records.errors import DepbumpError
 from depbump.system.cache import Cache
 
 from ....analysis.observations import Change
-from ..model.linking import Linker
+from ..model.linking import Linker, is_standard
 from ..model.package import NOT_THE_LIBRARY, PackageModel, changed_texts
 from ..model.parsing import without_long_strings
 from ..model.version_pair import VersionPair
 
-_PLAIN_IMPORT = re.compile(r"(?m)^(?:import (\w[\w.]*)|from ([\w.]+) import \(?\s*(\w*))")
+_PLAIN_IMPORT = re.compile(r"\n(?:import (\w[\w.]*)|from ([\w.]+) import \(?\s*(\w*))")
 """At the start of a line, no `try` or `if` guards it."""
 
 
@@ -49,7 +49,9 @@ def _new_imports(old: PackageModel, new: PackageModel) -> Iterator[tuple[str, st
     for module, text in texts.items():
         if lacking := {name for name in _imports(linker, module, text) if _is_lacking(new, name)}:
             before = _imports(linker, module, old.texts([module]).get(module, ""))
-            yield from ((module, name) for name in lacking if name not in before or old.has(name))
+            if added := {name for name in lacking if name not in before or old.has(name)}:
+                in_code = _imports(linker, module, without_long_strings(text))
+                yield from ((module, name) for name in added & in_code)
 
 
 def _is_lacking(package: PackageModel, name: str) -> bool:
@@ -61,13 +63,13 @@ def _is_lacking(package: PackageModel, name: str) -> bool:
 
 
 def _imports(linker: Linker, module: str, text: str) -> set[str]:
-    found = _PLAIN_IMPORT.findall(without_long_strings(text))
+    found = _PLAIN_IMPORT.findall(f"\n{text}")
     is_package = "__init__." in linker.package.sources.get(module, "")
     spelled = (
         plain or (source + first if source == "." and is_package else source)
         for plain, source, first in found
     )
-    return {linker.absolute(module, name) for name in spelled}
+    return {linker.absolute(module, name) for name in spelled if not is_standard(name)}
 
 
 def _is_brought_in(request: AnalysisRequest, pair: VersionPair, name: str) -> bool:

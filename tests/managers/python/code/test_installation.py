@@ -77,7 +77,7 @@ def test_a_release_that_declares_no_python_is_read_for_what_it_needs(compare, co
 )
 def test_a_release_may_import_what_nothing_installs(compare, line, is_missing):
     new = {INIT: f"{line}\n{F}", "demo/six.py": "", "demo/late.py": "import absent"}
-    result = compare(F, new, "import demo", others={"other 1.0": {"renamed.py": ""}})
+    result = compare(F, new, "import demo", target="1.1", others={"other 1.0": {"renamed.py": ""}})
     assert (
         found(result)
         == [("python.import-missing", "demo.late" if "late" in line else "demo", [1])] * is_missing
