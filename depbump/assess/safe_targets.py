@@ -141,7 +141,7 @@ def _keep_together(
             if stops_short(dependent) and not stops_short(package):
                 choices[package].pop()
     for package, version in versions.items():
-        if version in choices[package] and not assessor.suits(package, version, versions):
+        if version in choices[package] and not assessor.neighbours.suits(package, version, versions):
             choices[package].pop()
     for link in assessor.coupled:
         for package, other in (link.first, link.second), (link.second, link.first):

@@ -105,7 +105,7 @@ def _research_and_assess(research: ResearchStore, assessors: Assessors) -> None:
 
     def prefetch_dependents(row: Candidate) -> None:
         with contextlib.suppress(Exception):  # the assessment meets the same failure, and reports it
-            assessors[row].prefetch_dependents(row)
+            assessors[row].neighbours.prefetch(row)
 
     with Progress("Researching and assessing", len(assessors)) as progress:
         parallel(work, assessors, WORKERS)
