@@ -127,7 +127,8 @@ class RustAnalyzer:
         sources = self.workspace.sources
         files = list(filter(usage.request.covers, sources.under("")))
         followed = {(one.name, one.site) for one in usage.references}
-        for package in sorted({crate.package for crate in old.release.opened}):
+        items = (one.found.item for one in usage.references)
+        for package in sorted({item.crate.package for item in items if item and item.crate.published}):
             if (was := old.index(package)) and (now := new.index(package)):
                 for name in lost_members(usage.inference, was, now, self._selected_names()):
                     doubt = (

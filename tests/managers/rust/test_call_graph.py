@@ -29,6 +29,11 @@ SAME = {
     "a type that nothing names": varied(
         'pub fn f() {} #[derive(Clone)] #[cfg_attr(docsrs, doc(cfg(unix)))] pub struct T(u@@);', "8", "16"
     ),
+    "a helper that moved": (
+        "pub fn f() { g() } fn g() {}",
+        {"src/lib.rs": "mod m; use m::g; pub fn f() { g() }", "src/m.rs": "pub(crate) fn g() {}"},
+        CALL,
+    ),
     "tests": varied({
         "src/lib.rs": "pub fn f() { g() } fn g() {} #[cfg(test)] mod tests;", "src/tests.rs": "fn g() { @@; }"
     }),

@@ -212,6 +212,7 @@ class _Reader:
         around += [*self._attributes(item.parent), item.parent.head] if item.parent else []
         yield from (tokens := tokens_of("\n".join(around)) + code)
         origins: set[Hashable] = set()
+        read: set[tuple[str, Scope | None]] = set()
         is_foreign = False
         for before, token, after in triples(tokens):
             if is_string(token):
@@ -220,7 +221,9 @@ class _Reader:
                 self.selects.update([token] if before in (".", "::") else [])
                 if before != "." and not (before == "::" and is_foreign):
                     bound = None if before == "::" or item.kind == "macro" else scope
-                    origins.update(self._read_word(token, bound))
+                    if (token, bound) not in read:
+                        read.add((token, bound))
+                        origins.update(self._read_word(token, bound))
                     origins.add(origin := self.imported((token,)) if after == "::" else None)
                     is_foreign = bool(origin) and token not in self.index.modules
             elif token != "::":
@@ -248,7 +251,7 @@ class _Reader:
                 self.references[word] = Key(self.crate.package, "name", word, scope.file)
         elif not origins or not all(origins) or (scope and word in scope.items):
             self._refer(word, "" if scope else "::")
-            if len({item.scope.file for item in self.index.named.get(word, [])}) > 1:
+            if uses and len({item.scope.file for item in self.index.named.get(word, [])}) > 1:
                 yield from (use.path for use in uses)
 
     def _read_string(self, before: str, literal: str, scope: Scope) -> Iterator[Hashable]:

@@ -132,12 +132,9 @@ class CrateIndex:
         rules = " ".join(map(text, self.crate.expansion(text(child(call.node, "macro")))))
         if _UNNAMED.search(f"{code} {rules}"):
             self.implicit[""][code[:40]].append(call)
+        given = set(re.findall(r"(?<![\w$])\w+", code)) if "impl" in code or "impl" in rules else set()
         for name in {*re.findall(r"\b[^\W\d]\w*", code.partition("!")[2] or code), *_DECLARED.findall(rules)}:
-            if (
-                name in self._kinds
-                and re.search(rf"(?<![\w$]){name}\b", code)
-                and "impl" in f"{code} {rules}"
-            ):
+            if name in self._kinds and name in given:
                 self.implicit[name][code[:40]].append(call)
             elif name not in _KEYWORDS:
                 self.named[name].append(call)

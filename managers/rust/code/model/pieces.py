@@ -23,7 +23,7 @@ _ASIDE = re.compile(
     r"|(Cargo|licen[cs]e|unlicense|copy|readme|change|make|just)[^/]*$|[^/]*\.(toml|ya?ml|sh)$"
 )
 """Files that are read only where a string names them."""
-_LOCAL_IMPL = re.compile(r"[{};\]]\s*(unsafe )?impl\b")
+_LOCAL_IMPL = re.compile(r"[{};\]\n/][ \t]*(unsafe )?impl\b")
 
 
 class Piece:
@@ -36,23 +36,27 @@ class Piece:
         code: str,
         *needs: set[str],
         is_public: bool = False,
-        is_function: bool = False,
+        kind: str = "",
         attributes: Sequence[str] = (),
     ) -> None:
         """`place` is its file, and the heads of what holds it. It needs one word of each of `needs`."""
         self.place, self.name, self.code, self.needs = place, name, code, needs
-        self.is_public, self._is_function, self._attributes = is_public, is_function, attributes
+        self.is_public, self.kind, self._attributes = is_public, kind, attributes
 
     @cached_property
     def tokens(self) -> list[str]:
         return tokens_of("\n".join([*self.place[1:], self.code]))
 
+    @property
+    def is_plain_function(self) -> bool:
+        """Whether it is a function that calls no macro, which could read its module or its locals' names."""
+        return self.kind == "function" and not re.search(r"\w!", self.code)
+
     def essence(self, taken: set[str]) -> Hashable:
-        """Return what is compared. A macro can read the names of locals, and a derive the doc comments."""
+        """Return what is compared. A derive can read the doc comments."""
         if not _PLAIN.issuperset(_macros(self._attributes)):
             return *self.tokens, *re.findall(r"///.*|/\*\*[\s\S]*?\*/|#\[doc\b[^\]]*", self.code)
-        is_plain = self._is_function and not re.search(r"\w!", self.code)
-        return tuple(with_locals_numbered(self.tokens, taken) if is_plain else self.tokens)
+        return tuple(with_locals_numbered(self.tokens, taken) if self.is_plain_function else self.tokens)
 
 
 def pieces(index: CrateIndex) -> Iterator[Piece]:
@@ -87,7 +91,9 @@ def _inside(
         if node.type == "use_declaration":
             for bound, path, _ in imports_of(child(node, "argument"), ()):
                 code = f"{outer} {'pub' * is_public} use {'::'.join(path)} as {bound}"
-                yield Piece(place, bound, code, {place[0] if bound in "*_" else bound}, is_public=is_public)
+                is_own = path[-1] == bound and path[path[0] == "::"] not in index.linked
+                needs = {place[0] if bound in "*_" else bound}
+                yield Piece(place, bound, code, needs, is_public=is_public, kind="own import" * is_own)
         elif kind == "module" and inner:
             yield from _inside(index, inner, (*place, head), None)
         elif kind == "impl" and inner and is_plain and not child(node, "trait"):
@@ -102,7 +108,7 @@ def _inside(
             yield Piece(place, name or " ".join(head.split()[:6]), code, *held, attributes=attributes)
         else:
             names = {name, *(re.findall(r"\b(?:fn|const) (\w+)", code) if kind == "trait" else ())}
-            yield Piece(place, name, code, names, *held, is_public=is_public, is_function=kind == "function")
+            yield Piece(place, name, code, names, *held, is_public=is_public, kind=kind)
 
 
 def _macros(attributes: Sequence[str]) -> Iterator[str]:

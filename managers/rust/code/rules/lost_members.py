@@ -19,8 +19,9 @@ def lost_members(
 ) -> Iterator[str]:
     """Yield the `selected` names that a public type no longer has, or has with other arguments."""
     for holder in [name for name in old.named if name in new.named]:
-        before, after = _forms(old, holder), _forms(new, holder)
-        lost = {name for name, _ in before - after if name in selected and name not in STANDARD_METHODS}
+        before = _forms(old, holder, selected)
+        if not (lost := {name for name, _ in before and before - _forms(new, holder, selected)}):
+            continue
         # A trait or a macro may supply it now, or a type that this one dereferences to.
         impls = (impl for impls in new.implicit.get(holder, {}).values() for impl in impls)
         supplied = {*new.members.get("", ()), *(member.name for impl in impls for member in impl.members)}
@@ -28,10 +29,11 @@ def lost_members(
             yield from sorted(lost - supplied)
 
 
-def _forms(index: CrateIndex, holder: str) -> set[tuple[str, int]]:
-    """Return a type's public fields, and its public methods with how many parameters each has."""
+def _forms(index: CrateIndex, holder: str, selected: Container[str]) -> set[tuple[str, int]]:
+    """Return a type's public fields and methods among the `selected`, with how many parameters each has."""
     members: list[Item] = [one for items in index.members.get(holder, {}).values() for one in items]
     members += [field for item in index.named[holder] if item.kind == "struct" for field in item.members]
+    members = [one for one in members if one.name in selected and one.name not in STANDARD_METHODS]
     usual = (one for one in members if not index.crate.is_off_platform(tuple(sorted(index.conditions(one)))))
     return {(one.name, len(parts(child(one.node, "parameters")))) for one in usual if one.public}
 

@@ -6,7 +6,7 @@ code or in a string.
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -49,9 +49,11 @@ def differences(
     grouped: dict[tuple[str, tuple[str, ...]], tuple[list[Piece], list[Piece]]] = defaultdict(
         lambda: ([], [])
     )
+    movable = _movable(sides[0]) & _movable(sides[1])
     for number, side in enumerate(sides):
         for one in filter(reach.pieces.__contains__, side):
-            grouped[one.name, one.place][number].append(one)
+            if not _is_wiring(one, side, movable):
+                grouped[one.name, () if one.name in movable else one.place][number].append(one)
     changed = {
         name
         for (name, _), (before, after) in grouped.items()
@@ -60,6 +62,23 @@ def differences(
     }
     used = {name for index in (old, new) for word in reach.words for name in index.linked.get(word, ())}
     return [ChangedDefinition(name=f"{old.crate.name}.{name}", depth=1) for name in sorted(changed)], used
+
+
+def _movable(side: list[Piece]) -> set[str]:
+    """Return the names that stand for one plain function alone, which does the same in any file."""
+    declared = [one for one in side if one.kind != "own import"]
+    counts = Counter(one.name for one in declared)
+    return {one.name for one in declared if one.is_plain_function and counts[one.name] == 1}
+
+
+def _is_wiring(piece: Piece, side: list[Piece], movable: set[str]) -> bool:
+    """Return whether a private `use` or `mod` does nothing but lead to such functions."""
+    if piece.is_public or "#" in piece.code:
+        return False
+    if piece.kind != "module":
+        return piece.kind == "own import" and piece.name in movable
+    parts = f"/{piece.name}.rs", f"/{piece.name}/"
+    return all(one.name in movable for one in side if any(part in f"/{one.place[0]}" for part in parts))
 
 
 class _Reach:

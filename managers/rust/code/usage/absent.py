@@ -9,7 +9,9 @@ from ..model.crates import Sources
 
 _MODULE = re.compile(r"(?m)^[ \t]*(?:#\[.*\] *)?(?:pub\S* )?mod (?:r#)?(\w+);")
 _PATH = re.compile(r'#\[.*\bpath\s*=\s*"([^"]+\.rs)"')
-_INCLUDE = re.compile(r'(?m)^(?![ \t]*//).*?\binclude(?:_proto)?!\s*\(\s*(?:"([^"]+\.rs)"\s*\))?')
+_INCLUDE = re.compile(
+    r'(?m)^(?![ \t]*//).*?(?:(?<![\w:])include|\binclude_proto)!\s*\(\s*(?:"([^"]+)"\s*\))?'
+)
 
 
 def absent_code(sources: Sources) -> Iterator[tuple[str, str]]:
@@ -24,5 +26,5 @@ def absent_code(sources: Sources) -> Iterator[tuple[str, str]]:
             if not (names.issuperset(map(posixpath.basename, stated)) if stated else found[1] in modules):
                 yield file, f"`mod {found[1]}` in {file}"
         for found in _INCLUDE.finditer(source) if "include" in source else ():
-            if not found[1] or beside(file, found[1]) not in texts:
+            if not found[1] or beside(file, found[1]) not in sources.files.names:
                 yield file, f"what {file} includes"
