@@ -49,10 +49,11 @@ def test_a_line_counts_only_if_all_of_it_ran_in_a_process_that_passed(depbump, r
 
 
 @pytest.mark.slow
-def test_a_new_failure_is_found_at_the_repos_line_beside_an_old_one(depbump, repo, registry):
+@pytest.mark.parametrize("script", ["node --test", "node --test || true"])
+def test_a_new_failure_is_found_at_the_repos_line_beside_an_old_one(depbump, repo, registry, script):
     files = {"app.js": APP, "a.test.js": node_test("app.small()", "app.huge()", "app.absent()")}
     new = "exports.size = (n) => n.toFixed(n * 99)"
-    project(repo, registry, new, {"test": "node --test"}, files)
+    project(repo, registry, new, {"test": script}, files)
     [sizes] = depbump.json("verify", "--only", "sizes", status=1)["upgrades"]
     [finding] = [one for one in sizes["findings"] if one["kind"] == "check-failed"]
     assert [(site["path"], site["line"]) for site in finding["sites"]] == [("app.js", 5)]

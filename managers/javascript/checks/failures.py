@@ -27,7 +27,15 @@ _STYLISH_ERROR = re.compile(r"(?m)^ +(\d+):\d+ +(?:error|✖) +(.+?)(?: {2,}(\S+
 _UNFORMATTED = re.compile(r"(?m)^\[warn\] (\S+\.\w+)$")
 _UNMET = re.compile(r"(?m)^npm (?:error|ERR!) (invalid|missing): (@?[^@\s]+)@.*")
 _ERROR = re.compile(r"(?m)^[# \t]*+(?:\[\w+\] )?((?:\w*Error\b|error\b|ERROR\b|\[error\] ).*)")
+_SOME_FAILED = re.compile(
+    r"(?m)^(?: *(?:Tests|Test Suites|Test Files):? +[1-9]\d* failed|  [1-9]\d* failing$|\S fail +[1-9])"
+)
 _FILLER = re.compile(r"(?m)^(?:> .*|npm .*|Oops! .*|\S+: [\d.]+|\$ .*|\s*)$\n?")
+
+
+def says_some_failed(output: str) -> bool:
+    """Return whether a test runner's summary counts failures. A script such as `jest || true` hides them."""
+    return bool(_SOME_FAILED.search(output))
 
 
 def in_output(output: str) -> list[Diagnostic]:

@@ -101,6 +101,7 @@ def _imports_to_try(recording: Recording, home: str) -> Iterator[dict[str, objec
 
 
 def report(recording: Recording, output: str, has_passed: bool) -> CheckReport:
+    has_passed = has_passed and not failures.says_some_failed(output)
     processes = read_events(recording.folder, "node-*")
     events = merged(processes)
     # Of a run that fails, only Node's own test runner tells which processes passed.

@@ -19,13 +19,14 @@ from ....analysis.bodies import EVERY_MEMBER, Definition
 from ....common.shapes import table
 from ....common.syntax import text
 from ..resolution import BUILTINS, Layout, is_builtin, split
-from ..source import CLASSES, FUNCTIONS, SCRIPTS, field
+from ..source import CLASSES, FUNCTIONS, SCRIPTS, field, without_comments
 from .linker import FILES, TOO_LARGE, Key, Linker, is_group
 from .links import Link, link_of
 from .parsed_files import tokenized
 from .shipped import COMPILED, NAMES_MANIFEST, Shipped
 from .tokens import Code, Mention, Strictness
-from .top_level import EXPORTS, Place, TopLevel, Variable, as_place
+from .top_level import TopLevel
+from .variables import EXPORTS, Place, Variable, as_place
 
 PARSED_PER_COMPARED = 8
 _IMPLICIT = frozenset(
@@ -176,12 +177,24 @@ class CallGraph:
             effects = {node.id: Key("effect", path, place) for place, node in self._effects(module).items()}
             for load in module.loads:
                 yield self.linker.file(path, load) if isinstance(load, Link) else effects[load.id]
-            yield from (Key("outside", "", ("exported early", one)) for one in module.exported_early)
-            if self.layout.is_esm(path) and not module.source.is_module and b"exports" in module.source.data:
-                yield Key("outside", "", ("CommonJS, but loaded as an ES module", path))
-            for link in module.taken:
-                if (file := self.linker.file(path, link)).kind == "outside":
-                    yield Key("outside", file.path, link.members)
+            yield from self._needs(path, module)
+
+    def _needs(self, path: str, module: TopLevel) -> Iterator[Key]:
+        """Yield what decides whether a file loads at all, apart from its effects."""
+        yield from (fact("exported early", one) for one in module.exported_early)
+        if self.layout.is_esm(path):
+            code = without_comments(module.source.data)
+            if b"exports" in code and not module.source.is_module:
+                yield fact("exports in an ES module", path)
+            if b"require(" in code and "require" not in module.variables:
+                yield fact("require in an ES module", path)
+        if "then" in module.variables[EXPORTS].members:
+            yield fact("an import waits for its `then`", path)
+        for link in module.taken:
+            if (file := self.linker.file(path, link)).kind == "outside":
+                yield Key("outside", file.path, link.members)
+            elif link.kind == "import" and self.linker.resolve(path, link, is_whole=False)[1]:
+                yield fact("a name that is not found", *link.members)
 
     def _effects(self, module: TopLevel) -> dict[Place, Node]:
         """Return a module's effects, each named by its code, so that one that moved is found again."""
@@ -308,6 +321,11 @@ class CallGraph:
             return f"{self.name} (top level of {key.path})"
         names = [name for name in key.place if name not in (EXPORTS, "default", "prototype")]
         return ".".join([self.name, *(names or ([] if stem == "index" else [stem]))])
+
+
+def fact(*words: str) -> Key:
+    """Return a key that stands for nothing but these words, so that two versions differ if they do."""
+    return Key("outside", "", words)
 
 
 def _identity(key: Key, module: TopLevel, variable: Variable) -> tuple[object, ...]:

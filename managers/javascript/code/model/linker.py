@@ -13,7 +13,8 @@ from ..source import FUNCTIONS, SCRIPTS
 from .links import Link
 from .parsed_files import parsed
 from .shipped import COMPILED
-from .top_level import EXPORTS, Place, TopLevel, as_place
+from .top_level import TopLevel
+from .variables import EXPORTS, Place, as_place
 
 LONGEST_ALIAS_CHAIN = 40
 TOO_LARGE = "it is too large to compare"
@@ -75,7 +76,10 @@ class Linker:
         specifier, mode = link.head, self._mode(importer, link)
         package, subpath = split(specifier)
         if specifier.startswith("."):
-            path = self.layout.file(beside(importer, specifier))
+            written = beside(importer, specifier)
+            path = (
+                written if mode == "native" else self.layout.file(written)
+            )  # Node adds no ending to an import
         elif specifier.startswith("#"):
             path = self.layout.mapped("imports", specifier, mode)
         elif package == self.name and not is_builtin(specifier):

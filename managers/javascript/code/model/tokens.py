@@ -15,6 +15,7 @@ from ....analysis.bodies import EVERY_MEMBER
 from ....common.syntax import text
 from ..source import FUNCTIONS, Source, child, field, first, key_of, number, parameters, parts, string
 from .links import Link, declared_names, link_of
+from .syntax_facts import is_captured_in_loop, is_in_class, is_inert, says_strict, unwrapped
 
 Strictness = Literal["sloppy", "strict", "module"]
 Use = Literal["", "written", "constructed", "detached"]
@@ -125,7 +126,7 @@ class _Tokenizer:
     def _value(self, node: Node | None, is_whole: bool = True, use: Use = "") -> None:
         """Add an expression that may be a chain of names."""
         self._end_of_chain(node)
-        node = _unwrapped(node)
+        node = unwrapped(node)
         if link := link_of(node):
             if link.head == "arguments":
                 self._this(node)
@@ -213,7 +214,7 @@ class _Tokenizer:
 
     def _parenthesized(self, node: Node) -> None:
         self._end_of_chain(node)
-        inner = _unwrapped(node)
+        inner = unwrapped(node)
         self.add(inner if inner != node else None)
 
     def _string(self, node: Node) -> None:
@@ -254,7 +255,7 @@ class _Tokenizer:
         was_strict = self.is_strict
         if not was_strict:
             is_block = body and body.type == "statement_block"
-            self.is_strict = _is_in_class(node) or bool(
+            self.is_strict = is_in_class(node) or bool(
                 body and is_block and says_strict(self.source.outline.statements(body))
             )
         self.tokens.append("function" if self.is_strict else "sloppy function")
@@ -304,7 +305,7 @@ class _Tokenizer:
 
     def _declaration(self, node: Node) -> None:
         home = self.scope.function if node.type == "variable_declaration" else self.scope
-        if node.type == "variable_declaration" and _is_captured_in_loop(node):
+        if node.type == "variable_declaration" and is_captured_in_loop(node):
             self.tokens.append("var")
         for declarator in parts(node):
             if home.outer:  # a `var` in a block at the top is the module's
@@ -316,7 +317,7 @@ class _Tokenizer:
             self._generic(declarator)
 
     def _loop_keyword(self, node: Node) -> None:
-        self.tokens.append("var" if node.type == "var" and _is_captured_in_loop(node) else "let")
+        self.tokens.append("var" if node.type == "var" and is_captured_in_loop(node) else "let")
 
     def _property(self, node: Node) -> None:
         """Add a member of an object, a class or a pattern, in any of its spellings."""
@@ -342,48 +343,7 @@ class _Tokenizer:
             self._value(field(node, "value") or node)
 
 
-def says_strict(statements: list[Node]) -> bool:
-    """Return whether the strings at the start of a file or a function turn strict mode on."""
-    for statement in (one for one in statements if one.type not in ("comment", "hash_bang_line")):
-        if statement.type != "expression_statement" or statement.children[0].type != "string":
-            return False
-        if text(statement.children[0])[1:-1] == "use strict":
-            return True
-    return False
-
-
-def _is_in_class(function: Node) -> bool:
-    """Return whether it is a member of a class or a field's value. One deeper inside counts as sloppy."""
-    return function.parent is not None and function.parent.type in ("class_body", "field_definition")
-
-
-def is_inert(statement: Node) -> bool:
-    """Return whether a statement does nothing in its place: a comment, a `;`, or `"use strict"`."""
-    if statement.type == "expression_statement":
-        is_string = statement.children[0].type == "string"
-        return is_string and text(statement.children[0])[1:-1] == "use strict"
-    return statement.type in ("comment", "empty_statement", "hash_bang_line")
-
-
-def _is_captured_in_loop(node: Node) -> bool:
-    """Return whether a declaration stands in a loop that makes functions, which then share its variable."""
-    loop = node.parent
-    while loop and loop.type not in _LOOPS and loop.type not in FUNCTIONS:
-        loop = loop.parent
-    is_loop = loop is not None and loop.type in _LOOPS
-    return is_loop and bool(re.search(r"=>|\bfunction\b", text(loop)))
-
-
-def _unwrapped(node: Node | None) -> Node | None:
-    """Return the expression inside parentheses, and the `f` of a compiler's `(0, f)`."""
-    while node and node.type == "parenthesized_expression" and (inner := first(node)):
-        listed = parts(inner) if inner.type == "sequence_expression" else []
-        node = listed[1] if len(listed) == 2 and text(listed[0]) == "0" else inner
-    return node
-
-
 _MARKS = "async", "*", "get", "set", "static get"
-_LOOPS = "for_statement", "for_in_statement", "while_statement", "do_statement"
 _ACCESSES = "member_expression", "subscript_expression", "call_expression"
 _LOADER = "require", "module", "exports"
 _HANDLERS = {

@@ -1,9 +1,6 @@
 """Splits a module's top level into variables that are only defined, and effects that run at import."""
 
 import re
-from collections import Counter
-from dataclasses import dataclass
-from dataclasses import field as default
 from functools import cached_property
 
 from tree_sitter import Node
@@ -23,66 +20,31 @@ from ..source import (
     string,
 )
 from .links import Link, declared_names, link_of
-from .tokens import is_inert, says_strict
+from .purity import is_pure
+from .syntax_facts import is_inert, says_strict
+from .variables import EXPORTS, Place, Variable, Variables, as_place
 
-EXPORTS = "exports"
 MOST_KEYS = 400
 """An object with more is a table of data, and is compared whole."""
-_PURE_CALLEE = re.compile(
-    r"Symbol(\.for)?|(Weak)?(Map|Set)|\w+Array|BigInt|Text(En|De)coder|Object\.(freeze|create|keys)"
-    r"|Math\.\w+|(\w+\.)?promisify|createRequire|String\.(raw|fromCharCode)"
-)
-_PURE_MARK = re.compile(rb"(__PURE__|@class) ?\*/\s*\(?$")
-_RUNS = frozenset(
-    "call_expression new_expression await_expression update_expression class_static_block decorator delete"
-    " assignment_expression augmented_assignment_expression".split()
-)
-_EVERYWHERE = re.compile(
-    r"undefined|NaN|Infinity|globalThis|console|Object|Function|Array|String|Number|Boolean|Symbol|Math|JSON|Date"
-    r"|RegExp|Promise|Reflect|Proxy|(Weak)?(Map|Set)|(Type|Range|Syntax)?Error|(Ui|I)nt(8|16|32)Array|parse(Int|Float)"
-    r"|is(NaN|Finite)|(en|de)codeURI(Component)?|(set|clear)(Timeout|Interval)|module"
-)
-"""The globals that every runtime has. Reading another may throw."""
 _COPIES = "assignment_expression", "variable_declarator", "pair"
 _FRESH = FUNCTIONS | CLASSES | {"object", "array"}
-LARGEST_WALKED = 5000
-"""Bytes of a value beyond which, if it calls and assigns nothing, it is taken to be a table of data."""
 _NO_EFFECT = re.compile(r"0 ?&& ?\(|(Object\.defineProperty\(exports, ?['\"]|exports\.)__esModule")
 _ENUM = re.compile(r"\(([\w$]+) (?:= exports\.([\w$]+) )?\|\| \((?:exports\.([\w$]+) = )?[\w$.]+ = \{\}\)\)")
 _EXPORTED_TOO = re.compile(r"exports\s*=\s*module\.exports\b")
-_MAY_LOOK = re.compile(r"""(?:if ?\(.*\)[\s{]*)?return\b|(?:[^=({]*= ?)?require\(["']\.""")
-_ASSIGNED = re.compile(r"(?<![\w$.])([\w$]++) ?(?:[-+*|&?]{0,2}=(?![=>])|\+\+|--)")
+_MAY_LOOK = re.compile(rb"""(?:if ?\(.*\)[\s{]*)?return\b|(?:[^=({]*= ?)?require\(["']\.""")
 _WORDS = re.compile(r"(?<![\w$.])[\w$]+|exports")
 
-Place = tuple[str, ...]
-"""A variable of the module, and the members that lead from it to a value."""
 
-
-@dataclass(slots=True)
-class Variable:
-    """A top-level variable, or a member that the top level gives to one."""
-
-    values: list[Node] = default(default_factory=list)
-    """The code that defines it, apart from its members."""
-    link: Link | None = None
-    """What it is merely another name for."""
-    members: dict[str, "Variable"] = default(default_factory=dict)
-    node: Node | None = None
-    """All of its first definition."""
-
-
-class TopLevel:
+class TopLevel(Variables):
     """One module. It knows no other, so two versions can share a file that is the same in both."""
 
     def __init__(self, source: Source) -> None:
-        self.source = source
+        super().__init__(source)
         self.says_strict = says_strict(source.root.named_children)
-        self.constants: set[str] = set()
         self.exported_early: list[str] = []
-        """The exports that are set before it loads one of the package's files, or may stop."""
+        """The exports that are set when it first goes on to load one of the package's files, or may stop."""
         self.taken: list[Link] = []
         """The names that it lists as it loads other modules."""
-        self.variables = {EXPORTS: Variable()}
         self.stars: list[Link] = []
         """The modules whose exports it passes on."""
         self.loads: list[Link | Node] = []
@@ -98,20 +60,12 @@ class TopLevel:
 
     def _note_order(self, statement: Node) -> None:
         """Note what is exported so far, since a ring of imports or a `return` sees only that."""
-        if statement.type not in FUNCTIONS and statement.type not in CLASSES and not self.source.is_module:
-            exports = self.variables[EXPORTS]
-            if (exports.members or exports.node or exports.link) and _MAY_LOOK.match(text(statement)[:200]):
-                self.exported_early.append(" ".join(sorted(exports.members)))
-
-    def is_copy(self, name: str) -> bool:
-        """Return whether a variable took a member's value, so that it lacks its owner and its next value."""
-        link = self.variables[name].link if name in self.variables else None
-        return bool(link and link.kind == "variable" and link.members and link.members[-1] != "prototype")
-
-    @cached_property
-    def _reassigned(self) -> set[str]:
-        counts = Counter(_ASSIGNED.findall(self.source.content))
-        return {name for name, count in counts.items() if count > 1}
+        exports = self.variables[EXPORTS]
+        if (exports.members or exports.node or exports.link) and not (
+            self.exported_early or self.source.is_module
+        ):
+            head = self.source.data[statement.start_byte : statement.start_byte + 200]
+            self.exported_early = ["", *sorted(exports.members)] if _MAY_LOOK.match(head) else []
 
     def writers(self, name: str) -> list[Node]:
         """Return the statements that name a variable, or another name for it, and so may have changed it."""
@@ -125,30 +79,6 @@ class TopLevel:
             for place in filter(None, map(self.place_of, map(Link, words))):
                 found.setdefault(place[0], []).append(node)
         return found
-
-    def is_unset_at(self, name: str, node: Node) -> bool:
-        """Return whether a variable gets its value only below a statement. A declared function is hoisted."""
-        defined = self.variables[name].node if name in self.variables else None
-        return bool(defined and defined.start_byte > node.end_byte and "function_decl" not in defined.type)
-
-    def variable(self, place: Place) -> Variable | None:
-        found = self.variables.get(place[0])
-        for name in place[1:]:
-            found = found.members.get(name) if found else None
-        return found
-
-    def place_of(self, link: Link | None) -> Place | None:
-        """Return where a name leads in this module, through the variables that are other names for it."""
-        for _ in range(20):
-            place = as_place(link) if link else None
-            if not place or place[0] not in self.variables:
-                return None
-            aliases = ((end, self.variable(place[:end])) for end in range(1, len(place) + 1))
-            end, alias = next(((end, one.link) for end, one in aliases if one and one.link), (0, None))
-            if not alias:
-                return place
-            link = alias.at(*place[end:])
-        return None
 
     def _add(self, node: Node) -> None:
         kind = node.type
@@ -207,12 +137,12 @@ class TopLevel:
         if pattern.type == "identifier":
             self._assign([(names[0],)], value)
         elif link and pattern.type == "object_pattern" and keys and _are_plain(parts(pattern)):
-            self.loads += [link] if link.kind != "variable" else [] if self._is_pure(value) else [declarator]
+            self.loads += [link] if link.kind != "variable" else [] if is_pure(value, self) else [declarator]
             self.taken += map(link.at, keys if link.kind != "variable" and not link.members else ())
             for name, key in zip(names, keys, strict=True):
                 self._alias((name,), link.at(key))
         else:
-            self.loads += [] if self._is_pure(declarator) else [declarator]
+            self.loads += [] if is_pure(declarator, self) else [declarator]
             for name in names:
                 self.variables[name].values.append(declarator)
 
@@ -297,17 +227,13 @@ class TopLevel:
         callee = text(field(value, "function"))[:20]
         if callee == "__toCommonJS":
             link = link_of(first(field(value, "arguments")))
-        is_copied = link and link.kind == "variable" and not link.members and link.head not in self.constants
-        if (
-            link
-            and is_copied
-            and value.parent
-            and value.parent.type in _COPIES
-            and link.head in self._reassigned
-        ):
+        if link and value.parent and value.parent.type in _COPIES and self._may_change(link):
             link = None
         owner = self.variable(place[:-1]) if place[1:] else None
-        if owner and owner.node and owner.node.type not in _FRESH:  # it may go by other names too
+        is_fresh = owner and (
+            owner.node.type in _FRESH if owner.node else place[-2] in (EXPORTS, "prototype")
+        )
+        if owner and not is_fresh:  # it may go by other names too
             self.loads.append(value.parent or value)
         self.places[value.start_byte] = place
         self.loads += [link] if link and link.kind != "variable" else []
@@ -331,7 +257,7 @@ class TopLevel:
             variable.values.append(value)
             self.loads += (
                 []
-                if (link and link.kind != "variable" and not link.members[1:]) or self._is_pure(value)
+                if (link and link.kind != "variable" and not link.members[1:]) or is_pure(value, self)
                 else [value]
             )
 
@@ -347,56 +273,7 @@ class TopLevel:
             else:
                 self.places[member.start_byte] = place
                 variable.values.append(member)
-        self.loads += [] if self._is_pure(node) else [node]
-
-    def _is_pure(self, value: Node) -> bool:
-        """Return whether working out the value runs no code, changes nothing and cannot throw."""
-        pending = [value]
-        while pending:
-            node = pending.pop()
-            kind, size = node.type, node.end_byte - node.start_byte
-            is_field = kind == "field_definition" and not child(node, "static")
-            is_table = size > LARGEST_WALKED and not re.search(
-                rb"[(=`]|await|\+\+|--|static", node.text or b""
-            )
-            if kind in FUNCTIONS or is_field or is_table:
-                pending += (
-                    one for one in node.children if one.type in ("computed_property_name", "decorator")
-                )
-                continue
-            if _PURE_MARK.search(self.source.data, max(node.start_byte - 20, 0), node.start_byte):
-                continue
-            callee = field(node, "function") or field(node, "constructor")
-            own = self.variables.get(text(callee)[:40])
-            if kind in _RUNS and ((own and not own.link) or not _PURE_CALLEE.fullmatch(text(callee)[:40])):
-                return False
-            if text(callee) == "Object.freeze" and link_of(first(field(node, "arguments"))):
-                return False
-            if link := link_of(node):
-                if not self._is_plain_read(link):
-                    return False
-            elif not (kind == "unary_expression" and child(node, "typeof")):
-                pending += (one for one in node.children if one != callee and one != field(node, "name"))
-            if kind == "variable_declarator" and "=" in text(field(node, "name")):
-                return False  # a default of its pattern may run
-        return True
-
-    def _is_plain_read(self, link: Link) -> bool:
-        """Return whether a name is there to be read, and leads to no getter of the module."""
-        if link.kind != "variable" or link.head not in self.variables:
-            return link.kind == "variable" and bool(_EVERYWHERE.fullmatch(link.head))
-        place = self.place_of(link)
-        variable = self.variable(place) if place else None
-        return not child(variable.node, "get", "static get") if variable else len(link.members) < 2
-
-
-def as_place(link: Link) -> Place | None:
-    """Return the variable and the members that a link names, with `module.exports` as `exports`."""
-    if link.kind != "variable":
-        return None
-    return (
-        link.members if (link.head, *link.members[:1]) == ("module", EXPORTS) else (link.head, *link.members)
-    )
+        self.loads += [] if is_pure(node, self) else [node]
 
 
 def _are_plain(properties: list[Node]) -> bool:

@@ -13,11 +13,13 @@ from ....analysis.bodies import Definition
 from ....common.syntax import text
 from ..recent import Recent
 from ..resolution import is_builtin, split
-from ..source import DECLARATIONS, TYPE_IMPORT, child, essence, field, key_of, parts, string
+from ..source import DECLARATIONS, TYPE_IMPORT, child, essence, field, key_of, parts
 from .declarations import LARGEST, Part, Shape, Space, Typings
 
 AMBIENT = "ambient"
 """The key of the declarations that take effect with no import: globals, and additions to other modules."""
+TYPE_ONLY, VALUE_TOO = "export type", "export"
+"""The keys of how a name is exported."""
 TypeKey = Part | Space | str
 _ADDS_ELSEWHERE = re.compile(rb"declare\s+(global|module)\b|<reference (lib|types)")
 _DIRECTIVE = re.compile(rb"<reference [^>]*")
@@ -36,7 +38,7 @@ class TypeGraph:
 
     def __call__(self, key: TypeKey) -> Definition | None:
         if isinstance(key, str):
-            return self._ambient()
+            return self._ambient() if key == AMBIENT else Definition(name=self.name, tokens=key)
         owner = (key.space if isinstance(key, Part) else key).typings
         if owner is self.typings or owner in self.typings.included:
             return self._part(key) if isinstance(key, Part) else self._space(key)
@@ -75,7 +77,7 @@ class TypeGraph:
         for token in _tokens(node, members):
             if token.type in _NAMES and _is_declared(text(token).partition(".")[0], space):
                 shapes[text(token)] = space.named(token, 0)
-            elif token.type == "import" and (specifier := string(_next_string(token))):
+            elif specifier := _imported_by(token):
                 shapes[specifier] = space.module(specifier)
             tokens.append(text(token).replace("'", '"'))
         definition = self._referring(space, shapes, label)
@@ -131,8 +133,10 @@ def _is_declared(name: str, space: Space | None) -> bool:
     )
 
 
-def _next_string(keyword: Node) -> Node | None:
-    return child(field(keyword.parent, "arguments"), "string")
+def _imported_by(token: Node) -> str | None:
+    """Return the module of an `import("a")`, or of a dotted name that starts with one."""
+    found = re.match(r"""import\(["'](.*?)["']""", text(token.parent if token.type == "import" else token))
+    return found[1] if found else None
 
 
 def _tokens(declaration: Node, members: dict[str, list[Node]]) -> Iterator[Node]:

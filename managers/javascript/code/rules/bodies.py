@@ -1,5 +1,6 @@
 """Finds where each use enters the package's code and types, and has all that lies behind compared."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Container, Hashable, Iterator
 from itertools import zip_longest
@@ -11,13 +12,14 @@ from depbump.records.analysis import ON_IMPORT, BodyDiff
 from ....analysis.bodies import EVERY_MEMBER, Roots, compare_bodies
 from ....analysis.bodies import CallGraph as Graph
 from ...manifests import BUNDLERS
-from ..model.call_graph import CallGraph
+from ..model.call_graph import CallGraph, fact
 from ..model.declarations import Space
 from ..model.linker import FILES, INSTALL, NOTHING, TOO_LARGE, Key
 from ..model.package import PackageModel
-from ..model.type_graph import AMBIENT, TypeGraph, TypeKey
+from ..model.type_graph import AMBIENT, TYPE_ONLY, VALUE_TOO, TypeGraph, TypeKey
 from ..model.values import Value, kind_of, options
 from ..resolution import split
+from ..source import child
 from ..usage.references import Reference
 from .loading import turned_esm
 from .visit import VersionPair, Visit, definition_of
@@ -103,12 +105,12 @@ def _beyond_names(pair: VersionPair, ways: list[Visit]) -> list[BodyDiff]:
     has_bundler = any(one.name in BUNDLERS for one in pair.request.project.dependencies)
     old, new = _graphs(pair, pair.old.effort.graph_bytes * BUILDS)
     entries = _entries(ways, old, new, lambda root: has_bundler or root.mode == "bundled")
-    return _with_every_member(old, new, entries, verdict_only=True)
+    return _with_every_member(old, new, entries)
 
 
-def _with_every_member(old: Graph, new: Graph, entries: Entries, verdict_only: bool) -> list[BodyDiff]:
+def _with_every_member(old: Graph, new: Graph, entries: Entries) -> list[BodyDiff]:
     """Return diffs that name no changed definition, as the repo is not known to reach any."""
-    diffs = compare_bodies(old, new, _roots(entries), {EVERY_MEMBER}, verdict_only)
+    diffs = compare_bodies(old, new, _roots(entries), {EVERY_MEMBER}, verdict_only=True)
     for diff in (one for one in diffs if one.status == "changed"):
         diff.reason = f"`{diff.changed[0].name}` differs, which may be reached without being named"
         diff.status, diff.changed = "unread", []
@@ -130,10 +132,28 @@ def _api(visit: Visit) -> Visit:
     return visit
 
 
+def _is_whole(visit: Visit) -> bool:
+    """Return whether any member of a value may be used: an instance leads to them, and React reads some."""
+    return visit.reference.escapes or any(
+        one.step == "new" or one.rendered for one in visit.reference.children
+    )
+
+
+def _is_named_in(graph: CallGraph, path: str | None, name: str) -> Key:
+    """Return whether a file shows an export to Node, which finds those of CommonJS by their spelling."""
+    code, spelt = graph.archive.read(path) if path else b"", re.escape(name.encode())
+    forms = rb"""(?m)(?:^|[;}])export\b|exports(?:\.%b\b|(?:, ?|\[)["']%b["']| ?= ?\{[^:(]*\b%b\b)""" % (
+        spelt,
+        spelt,
+        spelt,
+    )
+    return fact("shown", str(bool(re.search(forms, code))))
+
+
 def _way_in(visit: Visit) -> Hashable:
     """Return all that a visit's entries depend on. A large repo has thousands of uses, and few ways."""
     root = visit.root.reference
-    return visit.first, _api(visit).reference.escapes, "located" in root.fates, root.is_read
+    return visit.first, _is_whole(_api(visit)), "located" in root.fates, root.is_read
 
 
 def _entries(
@@ -166,11 +186,16 @@ def _entries_of(
                 FILES if is_located or not path else Key("import", path),
                 FILES
                 if is_located or not path
-                else graph.linker.export(path, api.members, mode, api.reference.escapes),
+                else graph.linker.export(path, api.members, mode, _is_whole(api)),
             )
             for graph, path in zip((old, new), paths, strict=True)
         )
         yield ON_IMPORT, (before[0], after[0])
+        if mode == "native" and api.members[:1] not in ((), ("default",)):
+            yield (
+                ON_IMPORT,
+                (_is_named_in(old, paths[0], api.members[0]), _is_named_in(new, paths[1], api.members[0])),
+            )
         is_only_loaded = visit is root and not root.reference.is_read
         yield visit.name, (NOTHING, NOTHING) if is_only_loaded else (before[1], after[1])
 
@@ -211,9 +236,9 @@ def _types(
         was, now = (_type_keys(_first_named(visit), model) for model in (pair.old, pair.new))
         entries[visit.name].update(dict.fromkeys(zip_longest(was, now)))
     diffs = compare_bodies(*graphs, _roots(entries), words, pair.request.verdict_only)
-    same = {diff.use for diff in diffs if diff.status == "identical"}
     # Types are matched by their structure, so a member counts even if nothing names it.
-    return diffs + _with_every_member(*graphs, {name: entries[name] for name in same}, verdict_only=False)
+    is_same = not in_doubt and all(diff.status == "identical" for diff in diffs)
+    return diffs + (_with_every_member(*graphs, entries) if is_same else [])
 
 
 def _first_named(visit: Visit) -> Visit:
@@ -228,7 +253,13 @@ def _type_keys(visit: Visit, model: PackageModel) -> list[TypeKey]:
     """Return what declares a name. If that is not found, its whole module stands for it."""
     if not model.own_typings.exist:
         return []
-    return [one for one in visit.shape(model) if one] or [one for one in visit.root.shape(model) if one]
+    modules = [one for one in visit.root.shape(model) if one]
+    listed = (one.exported.get(visit.reference.name) for one in modules if isinstance(one, Space))
+    is_type_only = any(
+        one and (child(one, "type") or child(one.parent and one.parent.parent, "type")) for one in listed
+    )
+    found = [one for one in visit.shape(model) if one] or modules
+    return [*found, TYPE_ONLY if is_type_only else VALUE_TOO] if found else []
 
 
 def _roots(entries: Entries) -> dict[str, Roots]:
