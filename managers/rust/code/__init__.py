@@ -178,6 +178,10 @@ class RustAnalyzer:
         users += [source for source in texts.values() if "macro_rules!" in source]
         wholes = {one.found.item.name for one in usage.references if one.found.item and one.is_handed_on}
         spelled = proof.Spelled.of(users, [*texts.values(), *self._templates()], wholes, release.crate.name)
+        imports = (one for one in usage.references if one.role == "import")
+        spelled.wholes.update(
+            [one.found.item.name for one in imports if one.found.item and one.imported.name in spelled.wholes]
+        )
         spelled.wholes.update([release.crate.name] if spelled.wholes & release.names else [])
         return spelled
 
@@ -185,10 +189,9 @@ class RustAnalyzer:
     def _templates(self) -> list[str]:
         """Return the texts that a macro may compile: the files that the code's attributes name."""
         sources, found = self.workspace.sources, []
-        attributes = (one for text in sources.under("").values() for one in re.findall(r"#\[[^\]]*", text))
+        attributes = (one for text in sources.under("").values() for one in re.findall(r"#!?\[[^\]]*", text))
         suffixes = {suffix for one in attributes for suffix in re.findall(r'(\.[a-z]\w*)"', one)} - {
             ".rs",
-            ".md",
         }
         for name in (name for name in sources.files.names if name.endswith(tuple(suffixes))):
             with suppress(Unreadable):

@@ -193,6 +193,13 @@ ROWS = {
     "a test's helper under a feature": varied(
         '#[cfg(any(test, not(feature = "x")))] fn g() -> u8 { @@ } pub fn f() { g(); }'),
     "code for the docs alone that a flag turns on": varied("#[cfg(debug_assertions)] fn g() -> u8 { @@ } pub fn f() { g(); }"),
+    "a function that moved to other imports": (lib("mod a; use a::g; pub fn f() { g(); }", a="use std::cmp::min as h; pub fn g() { h(1,2); }"), lib("mod b; use b::g; pub fn f() { g(); }", b="use std::cmp::max as h; pub fn g() { h(1,2); }"), CALL),
+    "another trait of the same name": varied("use std::@@::Write; pub fn f(s: &mut W) { s.flush(); }", "io", "fmt"),
+    "a module that is now private": varied("@@ mod m { pub fn g() {} } pub fn f() {}", "pub", "", "macro_rules! c { ($m:ident) => { dep::$m::g() } } fn a() { dep::f(); c!(m) }"),
+    "a method in an included README": varied(GET, client={"src/lib.rs": '#![doc = include_str!("../README.md")]\nfn a() { dep::f(); }', "README.md": "```rust\n[app::s()][0].get();\n```\n"}),
+    "an alias of the crate in an attribute": varied(SERDE + " pub fn f() {}", client='use dep as d; fn a() { d::f() } struct A { #[serde(with = "d")] a: u8 }'),
+    "an alias of a module in an attribute": varied(f"pub mod ts {{ {SERDE} }} pub fn f() {{}}", client='use dep::ts as t; fn a() { dep::f() } struct A { #[serde(with = "t")] a: u8 }'),
+    "a module of globs in an attribute": varied(lib("mod inner; pub mod ts { pub use crate::inner::*; } pub fn f() {}", inner=SERDE), client='fn a() { dep::f() } struct A { #[serde(with = "dep::ts")] a: u8 }'),
 }  # fmt: skip
 
 

@@ -48,15 +48,15 @@ class Piece:
         return tokens_of("\n".join([*self.place[1:], self.code]))
 
     @property
-    def is_plain_function(self) -> bool:
-        """Whether it is a function that calls no macro, which could read its module or its locals' names."""
-        return self.kind == "function" and not re.search(r"\w!", self.code)
+    def is_plain_code(self) -> bool:
+        """Whether it is a function or a constant with no macro, which could read its module or its locals."""
+        return self.kind in ("function", "constant") and not re.search(r"\w!", self.code)
 
     def essence(self, taken: set[str]) -> Hashable:
         """Return what is compared. A derive can read the doc comments."""
         if not _PLAIN.issuperset(_macros(self._attributes)):
             return *self.tokens, *re.findall(r"///.*|/\*\*[\s\S]*?\*/|#\[doc\b[^\]]*", self.code)
-        return tuple(with_locals_numbered(self.tokens, taken) if self.is_plain_function else self.tokens)
+        return tuple(with_locals_numbered(self.tokens, taken) if self.is_plain_code else self.tokens)
 
 
 def pieces(index: CrateIndex) -> Iterator[Piece]:
@@ -92,7 +92,9 @@ def _inside(
             for bound, path, _ in imports_of(child(node, "argument"), ()):
                 code = f"{outer} {'pub' * is_public} use {'::'.join(path)} as {bound}"
                 is_own = path[-1] == bound and path[path[0] == "::"] not in index.linked
-                needs = {place[0] if bound in "*_" else bound}
+                # A glob, or another crate's trait, takes effect in its file with no mention.
+                is_silent = bound in "*_" or (bound[0].isupper() and not is_own)
+                needs = {bound, place[0]} if is_silent else {bound}
                 yield Piece(place, bound, code, needs, is_public=is_public, kind="own import" * is_own)
         elif kind == "module" and inner:
             yield from _inside(index, inner, (*place, head), None)

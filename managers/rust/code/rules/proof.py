@@ -57,7 +57,7 @@ def differences(
     changed = {
         name
         for (name, _), (before, after) in grouped.items()
-        if [one.code for one in before] != [one.code for one in after]
+        if [(one.place, one.code) for one in before] != [(one.place, one.code) for one in after]
         and [one.essence(taken) for one in before] != [one.essence(taken) for one in after]
     }
     used = {name for index in (old, new) for word in reach.words for name in index.linked.get(word, ())}
@@ -65,14 +65,14 @@ def differences(
 
 
 def _movable(side: list[Piece]) -> set[str]:
-    """Return the names that stand for one plain function alone, which does the same in any file."""
+    """Return the names of one plain function or constant alone, which does the same in any file."""
     declared = [one for one in side if one.kind != "own import"]
     counts = Counter(one.name for one in declared)
-    return {one.name for one in declared if one.is_plain_function and counts[one.name] == 1}
+    return {one.name for one in declared if one.is_plain_code and counts[one.name] == 1}
 
 
 def _is_wiring(piece: Piece, side: list[Piece], movable: set[str]) -> bool:
-    """Return whether a private `use` or `mod` does nothing but lead to such functions."""
+    """Return whether a private `use` or `mod` does nothing but lead to such names."""
     if piece.is_public or "#" in piece.code:
         return False
     if piece.kind != "module":
@@ -122,5 +122,7 @@ class _Reach:
         fresh = words - self.words
         self.words |= fresh
         self._pending += (one for word in fresh for one in self._waiting.get(word, ()) if self._is_met(one))
-        self._pending += (one for word in wholes - self._wholes for one in self._within.get(word, ()))
-        self._wholes |= wholes
+        wholes, self._wholes = wholes - self._wholes, wholes | self._wholes
+        for one in (one for word in wholes for one in self._within.get(word, ())):
+            self._pending.append(one)
+            self._spell(set(), set(one.code.split()[-3].split("::")[-1:]) if one.name == "*" else set())

@@ -12,7 +12,7 @@ from depbump.records.findings import Site
 from ....common.syntax import child, line, text
 from ..model.call_graph import Key, key_of, lineage
 from ..model.inference import UNKNOWN, Type
-from ..model.items import Scope, names
+from ..model.items import Import, Scope, names
 from ..model.nodes import parts
 from ..model.resolver import Found, Namespace, Path
 
@@ -60,8 +60,13 @@ class Reference:
         """Whether other code gets all that the item holds: by a `pub use`, or as a macro's input."""
         if self.role != "import":
             return bool(self.found.item and self.found.item.kind == "module")
+        return self.imported.public
+
+    @property
+    def imported(self) -> Import:
+        """For an import, its entry of the `use`."""
         uses = (use for uses in self.scope.imports.values() for use in uses)
-        return any(use.public for use in uses if use.written is self.written)
+        return next(use for use in uses if use.written is self.written)
 
     def roots(self, found: Found, package: str) -> Iterator[Key]:
         """Yield the keys of the code behind it, given what it names in the release of `package`."""

@@ -13,7 +13,7 @@ from ....common.syntax import child, line, text, walk
 from ...manifest import Manifest
 from ..model.crates import Crate, Sources
 from ..model.inference import Inference
-from ..model.items import Import, Scope
+from ..model.items import Scope
 from ..model.linking import Workspace
 from ..model.modules import modules_in
 from ..model.nodes import ancestors, parts
@@ -115,7 +115,7 @@ class UsageScan:
 
     def _inheriting_files(self, scope: Scope, references: list[Reference]) -> set[str]:
         """Return the files inside a module that may use its private imports of the dependency."""
-        imported = {_import(one).name for one in references if one.role == "import" and one.scope is scope}
+        imported = {one.imported.name for one in references if one.role == "import" and one.scope is scope}
         words, inside = scope.crate.sources.words, scope.crate.sources.under(scope.folder) if imported else {}
         return {file for file in inside if "*" in imported or not words(file).isdisjoint({"::*", *imported})}
 
@@ -145,7 +145,7 @@ class UsageScan:
     def _suspects(self) -> Callable[[Node], bool]:
         """Return a test for the functions that name something by which the dependency can be reached."""
         imports = [one for one in self.references if one.role == "import"]
-        marks = {*(self._clues - {"::*"}), *(_import(one).name for one in imports)}
+        marks = {*(self._clues - {"::*"}), *(one.imported.name for one in imports)}
         traits = (one.found.item for one in imports if one.found.item and one.found.item.kind == "trait")
         marks |= {
             member.name
@@ -177,16 +177,11 @@ def _broken(root: Node) -> Node | None:
     return next((node for node in errors if node.is_missing or not text(node).isalpha()), None)
 
 
-def _import(reference: Reference) -> Import:
-    uses = (use for uses in reference.scope.imports.values() for use in uses)
-    return next(use for use in uses if use.written is reference.written)
-
-
 def _carriers(reference: Reference) -> Iterator[str]:
     """Yield the words by which other files can reach what this reference reaches."""
     if reference.role == "import":
         if not reference.scope.is_block:
-            use = _import(reference)
+            use = reference.imported
             is_global = any("macro_use" in one for one in use.attributes) or (use.name == "*" and use.public)
             if is_global or text(
                 next(one for one in ancestors(reference.syntax) if one.type.endswith("_declaration"))
