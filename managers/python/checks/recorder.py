@@ -167,6 +167,7 @@ def _on_start(code: CodeType, offset: int) -> Any:
 
 def _on_line(code: CodeType, line: int) -> Any:
     _watch(code).note_line(line)
+    _watch(code).note_step(sys._getframe(1).f_lasti)  # disabling this event takes that instruction's with it
     return None if is_paused else monitoring.DISABLE
 
 

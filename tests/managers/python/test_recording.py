@@ -25,6 +25,12 @@ PROGRAM = dedent("""
         {},  # ran
         indent=2,  # ran
     )
+    json.dumps(  # ran
+        no,  # ran
+    )
+    @sys.getsizeof  # ran
+    def decorated():
+        pass
     value = dumps(1) if no else 0  # missed
     value = dumps(1) if not no else 0  # ran
     value = (
