@@ -1,7 +1,7 @@
 """Tries groups of upgrades. Only a check that objects to them is also run with no upgrade."""
 
 import contextlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -65,11 +65,18 @@ class CheckRunner(Workspace):
         self._counts: dict[ProjectCheck, int] = {}
         """How many tests pass with no upgrade, in the checks that needed no baseline."""
 
-    def untried(self, upgrade: Upgrade, trial: Trial) -> list[str]:
-        """Return the manifests of a runtime's projects whose tests did not run on its new line."""
-        places = self._serving(upgrade) if plugins.ecosystem(upgrade.ecosystem).is_interpreter else set()
-        ran = (check for check, result in trial.results.items() if upgrade.name in result.report.started)
-        return sorted(one.projects[0].name for one in places.difference(*(check.places for check in ran)))
+    def doubts(self, upgrade: Upgrade, version: str, trial: Trial, *, is_tool: bool) -> Iterator[str]:
+        """Yield why the passing checks do not clear a runtime, a test runner or its plug-in."""
+        places, results = self._serving(upgrade), trial.results.items()
+        if plugins.ecosystem(upgrade.ecosystem).is_interpreter:
+            ran = (check.places for check, result in results if upgrade.name in result.report.started)
+            if untried := sorted(one.projects[0].name for one in places.difference(*ran)):
+                yield f"No tests of {join_names(untried)} ran on {version}."
+            return
+        for check, result in results if is_tool else ():
+            is_test = check.command.role in ("tests", "configured") and not places.isdisjoint(check.places)
+            if is_test and upgrade.name in result.report.started | result.report.loaded:
+                yield from filter(None, [self.lost_tests(check, trial)])
 
     def lost_tests(self, check: ProjectCheck, trial: Trial) -> str:
         """Return a sentence if fewer tests passed in a trial than do with no upgrade, or else ""."""

@@ -10,7 +10,6 @@ from textwrap import indent
 from msgspec import Struct
 from msgspec.structs import replace
 
-from depbump.api import plugins
 from depbump.api.context import Context
 from depbump.apply import fixes
 from depbump.apply.choice import Group, at_safe_target
@@ -28,18 +27,16 @@ from depbump.records.plan import Plan, Upgrade
 from depbump.records.project import Problem
 from depbump.records.research import Entry
 from depbump.records.run import RunEvidence
-from depbump.records.wording import join_names
 from depbump.system.console import say
 from depbump.system.repo import Repo
 from depbump.verify import summary
-from depbump.verify.detection import ProjectCheck
 from depbump.verify.evidence import Subject, share_remarks
 from depbump.verify.lines import follow
 from depbump.verify.retrying import Retrier, misformatted
 from depbump.verify.search import culprits
 from depbump.verify.starting import announce, shortcomings
 from depbump.verify.suggestions import guesses
-from depbump.verify.trials import CheckRunner, Failure, Trial
+from depbump.verify.trials import CheckRunner, Failure
 
 
 class Verification(Struct, kw_only=True):
@@ -274,28 +271,12 @@ class _Verifier:
             for upgrade, version in group.members:
                 subject = self._subject(group, upgrade)
                 check = subject.passed(version, trial, checks[subject], places[0].checker.erases_types)
-                if doubts := list(self._doubts_on_tool(subject, version, trial, checks[subject])):
+                is_tool = bool(subject.tool_sites) and subject.upgrade.verdict != "safe"
+                if doubts := list(runner.doubts(upgrade, version, trial, is_tool=is_tool)):
                     check.tool_ran = False
                     check.caveats += doubts
                 check.caveats = list(dict.fromkeys(caveats + check.caveats))
                 yield subject, RunEvidence(check, subject.remarks(remarks[subject], trial.code, runner.tidy))
-
-    def _doubts_on_tool(
-        self, subject: Subject, version: str, trial: Trial, checks: list[ProjectCheck]
-    ) -> Iterator[str]:
-        """Yield why the passing checks do not clear a runtime, a test runner or its plug-in."""
-        upgrade = subject.upgrade
-        if untried := self.runner.untried(upgrade, trial):
-            yield f"No tests of {join_names(untried)} ran on {version}."
-        if plugins.ecosystem(upgrade.ecosystem).is_interpreter or upgrade.verdict == "safe":
-            return
-        for check in checks if subject.tool_sites else ():
-            report = trial.results[check].report
-            if (
-                check.command.role in ("tests", "configured")
-                and upgrade.name in report.started | report.loaded
-            ):
-                yield from filter(None, [self.runner.lost_tests(check, trial)])
 
     def _keep(self, found: list[tuple[Subject, RunEvidence]]) -> None:
         """Store each run against the code that it is a run of."""
