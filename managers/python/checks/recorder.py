@@ -78,9 +78,15 @@ class _Watch:
         self.has_lines = bool(self.lines)
         self.steps: dict[int, tuple[int, object]] = {}
         """By offset, the line of each call or attribute, and its place: the compiler copies some code."""
+        self.reads: dict[int, list[tuple[str, str]]] = {}
+        """By line, each global name that it reads an attribute of, with that attribute."""
         stepped, line, start = self.lines.intersection(request["stepped"].get(path, ())), 0, None
-        for step in dis.get_instructions(code) if stepped else ():
+        owner = ""
+        for step in dis.get_instructions(code) if self.lines else ():
             line = starts.get(step.offset) or line
+            if owner and step.opname in ("LOAD_ATTR", "LOAD_METHOD"):
+                self.reads.setdefault(line, []).append((owner, step.argval))
+            owner = step.argval if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") else ""
             start = step.offset if start is None else start  # an instruction is traced at its prefix
             if line in stepped and step.opname in _STEPS:
                 place: object = step.opname, getattr(step, "positions", None) or step.offset
@@ -90,9 +96,12 @@ class _Watch:
         for line, place in self.steps.values():
             self.left.setdefault(line, set()).add(place)
 
-    def note_line(self, line: int) -> None:
+    def note_line(self, line: int, names: dict[str, Any]) -> None:
+        """Record the first run of a line, whose global `names` are given."""
         if line in self.lines and not is_paused:
             self.lines.remove(line)
+            if any(_is_patched(names.get(owner), member) for owner, member in self.reads.get(line, ())):
+                _emit_once("mocked", self.path, line)
             emit("begun" if line in self.left else "line", self.path, line, self.name)
 
     def note_step(self, offset: int) -> None:
@@ -102,6 +111,25 @@ class _Watch:
             if not self.left[line]:
                 del self.left[line]
                 emit("line", self.path, line, self.name)
+
+
+def _is_patched(owner: Any, member: str) -> bool:
+    """Return whether the owner is a mock, or a foreign module whose member the repo has replaced.
+
+    It asks only for types and dictionaries, as anything else could run the code of a proxy.
+    """
+    if type(owner) is not type(sys):
+        return any(kind.__name__ == "NonCallableMock" for kind in type(owner).__mro__)
+    value = vars(owner).get(member)
+    if not issubclass(type(value), (type, type(_is_patched))):
+        return False
+    return _is_ours(sys.modules.get(str(getattr(value, "__module__", "")))) and not _is_ours(owner)
+
+
+def _is_ours(module: object) -> bool:
+    file = str(vars(module).get("__file__")) if type(module) is type(sys) else ""
+    is_script = file.endswith(".py") and not os.path.isabs(file)  # before 3.9
+    return is_script or (file.startswith(request["root"]) and "site-packages" not in file)
 
 
 def _watch(code: CodeType) -> _Watch:
@@ -145,7 +173,7 @@ def _on_call(frame: FrameType, event: str, argument: object) -> Any:
 def _on_event(frame: FrameType, event: str, argument: Any) -> Any:
     watch = _watch(frame.f_code)
     if event == "line":
-        watch.note_line(frame.f_lineno)
+        watch.note_line(frame.f_lineno, frame.f_globals)
         frame.f_trace_opcodes = frame.f_lineno in watch.left
         frame.f_trace_lines = bool(watch.lines or watch.left)
     elif event == "opcode":
@@ -166,8 +194,9 @@ def _on_start(code: CodeType, offset: int) -> Any:
 
 
 def _on_line(code: CodeType, line: int) -> Any:
-    _watch(code).note_line(line)
-    _watch(code).note_step(sys._getframe(1).f_lasti)  # disabling this event takes that instruction's with it
+    frame = sys._getframe(1)
+    _watch(code).note_line(line, frame.f_globals)
+    _watch(code).note_step(frame.f_lasti)  # disabling this event takes that instruction's with it
     return None if is_paused else monitoring.DISABLE
 
 

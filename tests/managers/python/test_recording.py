@@ -93,6 +93,10 @@ PROGRAM = dedent("""
         json.loads("")  # missed
     except Exception:
         pass
+    with mock.patch("json.loads", never):
+        json.loads  # missed
+    with mock.patch(f"{__name__}.json"):
+        json.loads  # missed
     import unittest
     class Known(unittest.TestCase):
         @unittest.expectedFailure
