@@ -12,6 +12,7 @@ from functools import partial
 
 import pytest
 
+from depbump.cli import app
 from tests.ai.conftest import NOTES, OLD, QUOTE, SILENT, STORY, change, dismiss_all, hit, read
 from tests.support.messages import KEY, call, error, reply, submit
 
@@ -158,7 +159,7 @@ def test_one_run_with_every_kind_of_reply(depbump, repo, publish, claude):
     ("stop", "state"), [("SIGKILL", "running"), pytest.param("SIGINT", "interrupted", marks=pytest.mark.slow)]
 )
 def test_a_stopped_run_is_resumed_and_a_finished_one_is_free(
-    depbump, repo, publish, claude, env, stop, state
+    depbump, repo, publish, claude, env, stop, state, isolated, monkeypatch, capsys
 ):
     publish("quick", notes=NOTES)
     publish("slow", notes=NOTES)
@@ -181,13 +182,15 @@ def test_a_stopped_run_is_resumed_and_a_finished_one_is_free(
     assert not tomllib.loads(repo.read(".depbump/run.toml"))["finished"]
 
     claude.turns.clear()
-    resumed = depbump.upgrades("--ai", env=claude.env)
+    monkeypatch.chdir(repo.path)
+    assert app.run(["plan", "--ai", "--format", "json"]) == 0  # here, the SDK is imported once for all tests
+    resumed = json.loads(capsys.readouterr().out)["upgrades"]
     assert [(turn.stage, turn.package, turn.number) for turn in claude.turns] == [("assess", "slow", 1)]
 
     claude.turns.clear()
     again = depbump("plan", "--ai", "--format", "json", env=claude.env | {"PYTHONPROFILEIMPORTTIME": "1"})
     assert not claude.turns and "depbump.ai.runner" in again.stderr and "anthropic" not in again.stderr
-    assert json.loads(again.stdout)["upgrades"] == list(resumed.values())
+    assert json.loads(again.stdout)["upgrades"] == resumed
 
 
 @pytest.mark.parametrize(
