@@ -15,6 +15,7 @@ from .names import EVERYWHERE, no_longer_itself, now_wrapped
 from .visit import VersionPair, Visit
 
 MOST_ESCAPED = 20
+_NOT_BUILT_IN = "".join(rf"(?<!\b{one})" for one in "console Reflect Object Array Promise Math JSON".split())
 _METHOD = re.compile(
     rb"(?m)(?:prototype\.|(?:^|[{};])[ \t]*+(?:static )?(?:async )?)([a-z]\w{2,40}+)"
     rb"(?: ?= ?(?:async )?function| ?\([^()]*+\) ?\{)"
@@ -67,6 +68,8 @@ def lost_methods(visits: list[Visit], words: Container[str]) -> list[Observation
 def _gone_from_code(pair: VersionPair, words: Container[str]) -> Iterator[str]:
     """Yield the repo's words that were methods in the files that it loads, and are nowhere any more."""
     old, new = pair.old.archive, pair.new.archive
+    if pair.new.layout.requirements().keys() - pair.old.layout.requirements().keys():
+        return  # they may have moved to the new dependency
     edited = (
         path for path in pair.old.modules.read if path not in new or old.checksum(path) != new.checksum(path)
     )
@@ -107,7 +110,7 @@ def at_calls(
     """Yield each lost method at the lines that call a method of that name, and were not followed."""
     names = [one.subject.rpartition(".")[2] for one in lost]
     followed = {(use.site, use.name.rpartition(".")[2]) for use in uses if lost}
-    calls = index.search({name: rf"(?<!console)\.{re.escape(name)}\(" for name in names}, covers)
+    calls = index.search({name: rf"{_NOT_BUILT_IN}\.{re.escape(name)}\(" for name in names}, covers)
     for observed, name in zip(lost, names, strict=True):
         if sites := [site for site in calls.get(name, ()) if (site, name) not in followed]:
             yield replace(observed, sites=sites)

@@ -287,3 +287,9 @@ def test_a_method_that_a_minor_drops_is_found_however_it_is_reached(compare, flo
     client = LOAD + flow if isinstance(flow, str) else flow
     found = compare(CLASS, CLASS.replace("run()", "walk()"), client, target="1.1.0").observations
     assert any(one.certainty != "hint" and not one.guarded for one in found)
+
+
+@pytest.mark.parametrize(("call", "requires"), [("Reflect.run()", {}), ("l.all()[0].run()", {"core": "1"})])
+def test_a_method_of_the_language_or_of_a_new_dependency_is_not_gone(compare, call, requires):
+    new = {"package.json": {"dependencies": requires}, "index.js": CLASS.replace("run()", "walk()")}
+    assert not compare(CLASS, new, LOAD + call, target="1.1.0").observations
