@@ -190,9 +190,7 @@ class RustAnalyzer:
         """Return the texts that a macro may compile: the files that the code's attributes name."""
         sources, found = self.workspace.sources, []
         attributes = (one for text in sources.under("").values() for one in re.findall(r"#!?\[[^\]]*", text))
-        suffixes = {suffix for one in attributes for suffix in re.findall(r'(\.[a-z]\w*)"', one)} - {
-            ".rs",
-        }
+        suffixes = {suffix for one in attributes for suffix in re.findall(r'(\.(?!rs")[a-z]\w*)"', one)}
         for name in (name for name in sources.files.names if name.endswith(tuple(suffixes))):
             with suppress(Unreadable):
                 found.append(sources.files.text(name))

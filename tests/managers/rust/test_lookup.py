@@ -1,11 +1,13 @@
 from urllib.parse import urlsplit
 
 import tomli_w
+from depbump.managers.rust.code.exposure import exposes
 from depbump.managers.rust.config import Config
 from packageurl.contrib.purl2url import get_repo_url
 
 from depbump.api.context import Context
 from depbump.api.settings import Settings
+from depbump.system.repo import Repo
 
 NO_OVERRIDE = {"DEPBUMP_CARGO_URL": ""}
 
@@ -166,3 +168,10 @@ def test_a_toolchain_that_ci_pins_stands_in_for_a_rust_version(depbump, index, p
     steps = "steps:\n  - uses: dtolnay/rust-toolchain@1.70.0\n  # toolchain: 1.50\n"
     package('dep = "1"', locked={"dep 1.0.0": []}).write({".github/workflows/ci.yml": steps})
     assert depbump.upgrades("--manager", "cargo")["dep"]["target"] == "1.1.0"
+
+
+def test_a_body_behind_wide_characters_is_no_part_of_the_api(repo):
+    manifest = '[package]\nname = "a"\n[dependencies]\nother = "1"\n'
+    code = "pub fn f(/* éééééééééé */) { other::g() } pub const É: u8 = /* éééééééééé */ other::N;"
+    assert not exposes(Repo(repo.write({"Cargo.toml": manifest, "src/lib.rs": code}).path), "other")
+    assert exposes(Repo(repo.write({"src/lib.rs": "pub const É: other::T = 1;"}).path), "other")
