@@ -106,6 +106,9 @@ class Checks:
             # Whether the other package still offers the name is judged with that package's code.
             found = self._member(replace(event, target=own.parts[0], name=own.data)) if own.parts else None
             return found and replace(found, changes=[], undecided="")
+        module = olds[0].name if isinstance(olds[0], Foreign) else ""
+        if not owners and self.old.owns(module) and self.new.package.has(module):
+            return Outcome(f"{module}.{name}", roots=[((module, name),) * 2])  # only the target has it
         if not owners:
             return self._on_result(event)
         old = next((owner for owner in owners if self.old.member(owner, name).present), owners[0])

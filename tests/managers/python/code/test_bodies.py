@@ -293,3 +293,9 @@ def test_a_patch_may_not_take_from_a_class_what_the_repo_may_rely_on(compare, pa
     old, new = (re.sub(r"«([^|]*)\|([^»]*)»", side, package) for side in (r"\1", r"\2"))
     gaps = compare(old, new, f"import demo\ndemo.A()\n{code}", target="1.0.1").gaps
     assert [loss in gap.text for gap in gaps] == [True] * bool(loss)
+
+
+def test_a_name_of_a_module_that_only_the_target_has_is_changed(compare):
+    found = compare("", {INIT: "", "demo/b.py": "def h(): pass"}, "from demo.b import h\nh()")
+    assert [use.kind for use in found.uses if use.name == "demo.b.h"] == ["import", "call"]
+    assert {body.use: body.status for body in found.bodies}["demo.b.h"] == "changed"
