@@ -49,6 +49,7 @@ def test_the_one_command_repeats_the_options_that_chose_the_plan(depbump, repo, 
     assert step["commands"] == ["depbump upgrade --only 'my-*' --level minor --min-age 0"]
 
 
+@pytest.mark.slow
 def test_a_safe_step_does_not_take_the_upgrade_where_it_breaks(depbump, repo, lib, serve):
     osv = serve(Osv)
     osv.add("GHSA-1", "PyPI", "my-lib", ["1.0"], [{"introduced": "0"}, {"fixed": "1.1"}])

@@ -64,6 +64,7 @@ def major(repo, registry):
     return repo
 
 
+@pytest.mark.slow
 def test_a_failure_is_kept_until_the_relevant_code_changes(depbump, project, tmp_path):
     done = depbump("verify", "--format", "json", status=1)
     calm, sly = json.loads(done.stdout)["upgrades"]
@@ -169,7 +170,10 @@ def test_a_flaky_test_blames_nobody(depbump, major, tmp_path):
     assert "safe (tested)" in said
 
 
-@pytest.mark.parametrize(("assertion", "outcome"), [("pass", "0 failed"), ("assert_old()", "1 failed")])
+@pytest.mark.parametrize(
+    ("assertion", "outcome"),
+    [pytest.param("pass", "0 failed", marks=pytest.mark.slow), ("assert_old()", "1 failed")],
+)
 def test_an_error_that_wanders_from_test_to_test_blames_nobody(depbump, major, assertion, outcome):
     tests = f"""
         import importlib.metadata, os, unittest, app
@@ -441,6 +445,7 @@ def test_a_project_that_does_not_install_costs_only_its_own_upgrades(depbump, re
     assert "two/requirements.txt cannot be installed as it stands" in said
 
 
+@pytest.mark.slow
 def test_a_check_that_has_no_objection_runs_once(depbump, major, tmp_path):
     check = f"echo run >> {tmp_path / 'runs'}; python -c 'import app; app.small(); app.large()'"
     assert "sizes 1.0 → 2.0 (tested)" in depbump("upgrade", "--check", check).stdout

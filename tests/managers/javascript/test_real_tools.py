@@ -155,7 +155,8 @@ def test_the_lock_gets_exactly_the_planned_versions_and_no_code_runs(tool, bench
     bench.check_lock(TARGETS | {"bystander": "1.0.0"})
 
 
-@pytest.mark.parametrize("tool", ["pnpm", *(pytest.param(name, marks=SLOW) for name in ("berry", "bun"))])
+@SLOW
+@pytest.mark.parametrize("tool", ["pnpm", "berry", "bun"])
 def test_a_catalog_entry_moves_and_its_users_stay_as_they_are(tool, bench, repo):
     catalog = "catalog:\n  '@acme/util': ^1.0.0 # shared\n"
     top = {"name": "root", "private": True, "workspaces": ["packages/*"]}
