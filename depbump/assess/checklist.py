@@ -36,6 +36,8 @@ class Checklist:
         """`installed` gives the version that another package will have, or None."""
         self.analysis, self.held, self.uses = analysis, held, UseIndex(analysis)
         self.installed, self.declaration, self.is_compatible = installed, declaration, is_compatible
+        self.maybe_reached: list[str] = []
+        """The versions of dismissed, silent changes that may lie past where a comparison ended."""
 
     def entries(self, notes: list[ParsedNote]) -> list[ChecklistEntry]:
         """Return what the makers declare as breaking, and what else applies or changes a default."""
@@ -146,6 +148,9 @@ class Checklist:
             return Outcome(
                 "open", f"{line.path}:{line.line} uses a name from it, which may or may not be the package's."
             )
+        is_silent = note.entry.declared and not (note.entry.loud or note.is_removal or note.parameters)
+        if is_silent and any(body.is_partial for body in self.analysis.bodies):
+            self.maybe_reached.append(note.version)
         listed = join_names(f"`{name}`" for name in names)
         return Outcome("dismissed", f"It names only {listed}, which the repo does not use.")
 

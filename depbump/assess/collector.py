@@ -61,6 +61,7 @@ class EvidenceCollector:
         installed = partial(self._installed, row, moves)
         checklist = Checklist(analysis, held, installed, evidence.declaration, evidence.is_compatible)
         evidence.entries = checklist.entries(notes)
+        evidence.break_behind_uses = next(iter(checklist.maybe_reached), "")
         told = {(one.quote, site) for one in analysis.observations for site in one.sites}
         evidence.observations = [
             one for one in checklist.uses.deprecations(notes) if (one.quote, one.sites[0]) not in told

@@ -31,6 +31,8 @@ def broken_promise(evidence: Evidence) -> str:
     for body in analysis.bodies:
         if _PRIVATE.search(body.use) and any(definition.depth == 0 for definition in body.changed):
             return f"`{body.use}` is private, so no version number promises anything of it"
+    if evidence.break_behind_uses:
+        return f"{evidence.break_behind_uses} declares a change of behaviour that the repo may reach"
     if evidence.level in promised_levels(evidence):
         return ""
     if analysis.judges_code:

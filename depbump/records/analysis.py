@@ -84,7 +84,9 @@ class BodyDiff(Struct, kw_only=True, omit_defaults=True):
     status: BodyStatus
     """`identical` is a proof: all that the use can reach was read, and is the same in both versions."""
     changed: list[ChangedDefinition] = []
-    """The nearest first. It need not be complete."""
+    """The nearest first."""
+    is_partial: bool = False
+    """The comparison stopped before it had met all that the use reaches."""
     dependencies: list[str] = []
     """The other packages that the reached code imports, by their own names or their modules'; "*" for any."""
     reason: str = ""

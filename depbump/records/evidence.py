@@ -51,6 +51,8 @@ class Evidence(Struct, kw_only=True):
     """Whether the package holds another's types. Its numbers then follow that one's, and promise nothing."""
     removal_in_minor: str = ""
     """A release that the numbers called compatible, and whose notes declare a removal."""
+    break_behind_uses: str = ""
+    """A release that declares a silent change of code which the repo does not name, but may reach."""
     doubt: str = ""
     """As `Candidate.doubt`."""
     can_run: bool = True

@@ -177,7 +177,10 @@ class _Walk:
         dependencies = sorted(self._dependencies)
         if self._changed:
             changed = sorted(self._changed.values(), key=lambda one: (one.depth, one.name))
-            return BodyDiff(use=use, status="changed", changed=changed, dependencies=dependencies)
+            is_partial = bool(self._reason or self._pending or self._graphs.is_settled)
+            return BodyDiff(
+                use=use, status="changed", changed=changed, is_partial=is_partial, dependencies=dependencies
+            )
         if self._graphs.is_settled:
             return BodyDiff(use=use, status="unread", reason=self._reason or "other code differs already")
         if self._reason or self._is_over():

@@ -223,3 +223,13 @@ def test_a_proven_break_gets_the_words_of_its_note():
 )
 def test_an_everyday_string_counts_only_in_a_note_on_its_call(tick, text, outcome):
     assert tick(note(text, declared=True)) == [outcome]
+
+
+@pytest.mark.parametrize(("depth", "verdict"), [(3, "safe"), (30, "unknown")])
+def test_a_declared_change_may_lie_past_where_the_comparison_ends(depbump, repo, registry, depth, verdict):
+    notes = "## 1.1\n\n### Breaking changes\n\n- `round_up()` now rounds down.\n\n## 1.0\n\n- First.\n"
+    for version in "1.0", "1.1":
+        code = "".join(f"def f{n}(): return f{n + 1}() + {version}\n" for n in range(depth))
+        registry.pypi("kit", version, {"kit.py": f"{code}def f{depth}(): pass\n", "CHANGES.md": notes})
+    repo.write({"requirements.txt": "kit==1.0\n", "app.py": "import kit\nkit.f0()\n"})
+    assert depbump.upgrades()["kit"]["verdict"] == verdict
