@@ -29,6 +29,7 @@ _BUNDLED = "function(require,module,exports){"
 _SHEBANG = re.compile(rb"#!.*\b(node|bun|deno|tsx|ts-node|zx)\b")
 _ONLY_WORDS = bytes(byte if re.fullmatch(rb"[\w$]", bytes([byte])) else 32 for byte in range(256))
 _TAKES_WHOLE = re.compile(r"\*\s*(?:as\b|from\b|/[*/])"), re.compile(r"import(?:Actual|\s*[(/])")
+_QUOTED = re.compile(r"""["'](?<!from .)((?:@[\w.-]++/)?\w[\w.-]*+)(?:/[\w./-]*+)?\\?["']""")
 _WHOLE = b"? "
 """Stands in the vocabulary of a file that may take all of a module, with no need to name its exports."""
 
@@ -43,6 +44,8 @@ class Codebase(Compilers):
         self._directives: dict[str, list[Directive]] = defaultdict(list)
         self._sizes: dict[str, int] = {}
         self._computing: list[str] = []
+        self._quoted: dict[str, list[str]] = defaultdict(list)
+        """By what may be a package's name, the files that have it in a string, other than after `from`."""
         self._vocabularies: dict[str, bytes] = {}
         """Each file's distinct words, with a space on both sides of each."""
 
@@ -52,6 +55,8 @@ class Codebase(Compilers):
         found = {}
         for path, content in self._texts():
             found[path] = self._named_in(path, content)
+            for name in set(_QUOTED.findall(content)) if not path.endswith(MARKUP) else ():
+                self._quoted[name].append(path)
             if not self._is_asked_once:
                 self._vocabularies[path], self._sizes[path] = _vocabulary(content), len(content)
                 if not (path.endswith(".md") or "dist/" in path or _is_bundle(path, content)):
@@ -176,8 +181,12 @@ class Codebase(Compilers):
 
     def search(self, patterns: dict[str, str], covers: Callable[[str], bool]) -> dict[str, list[Site]]:
         """Return where the repo's code matches each pattern. Each must hold its key as whole words."""
+        return self._search(patterns, [path for word in patterns for path in self._holding(word)], covers)
+
+    def _search(
+        self, patterns: dict[str, str], paths: list[str], covers: Callable[[str], bool]
+    ) -> dict[str, list[Site]]:
         found = defaultdict(list)
-        paths = [path for word in patterns for path in self._holding(word)]
         for path in sorted(filter(covers, set(paths))):
             code = self.files.text(path)
             for word in (word for word in patterns if word in code):
@@ -197,8 +206,9 @@ class Codebase(Compilers):
 
     def quoting(self, name: str, covers: Callable[[str], bool], rest: str = "") -> list[Site]:
         """Return where the code has a package's name as a string, as when another package is to load it."""
-        sites = self.search({name: rf"""["']{re.escape(name)}{rest}["']"""}, covers).get(name, [])
-        return [site for site in sites if not site.path.endswith(MARKUP)]
+        self.specifiers()
+        pattern = rf"""["']{re.escape(name)}{rest}["']"""
+        return self._search({name: pattern}, self._quoted.get(name, []), covers).get(name, [])
 
 
 @lru_cache(4096)

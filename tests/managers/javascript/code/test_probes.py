@@ -138,6 +138,9 @@ PROBES = {
     "the length of JSON": {"index.js": "const d = require('./d.json')\nexports.f = () => d.hasOwnProperty('a')", "d.json": '{"«a|b»": 1}'},
     "a key of JSON that goes": {"index.js": "const d = require('./d.json')\nexports.f = () => d.a", "d.json": '{"«a|b»": null}'},
     # The repo.
+    "a name that only the target has": ("exports.f = 1\n«|exports.g = () => 1»", "require('lib').g()"),
+    "an import that only the target has": (ESM | {"index.js": "export const f = 1\n«|export const g = () => 1»"}, {"a.mjs": "import { g } from 'lib'\ng()"}),
+    "a method that only the target has": ("class A { «|g() {}» }\nexports.f = () => new A()", "require('lib').f().g()"),
     "a sibling's private state": ("const o = { size: «1|2» }\nexports.o = o\nexports.f = () => 1", "const l = require('lib')\nwith (l) { o.size }"),
     "a name that is tested": ("«|exports.g = 1»\nexports.f = 1", "if ('g' in require('lib')) go()"),
     "the names that it has": ("«|exports.g = 1»\nexports.f = 1", "for (const name in require('lib')) go(name)"),
