@@ -81,6 +81,8 @@ class Recording(Struct, kw_only=True):
     """Whether to record the lines that run and the packages that load, which takes time."""
     lines: dict[str, list[int]]
     """The lines to watch, by their files."""
+    names: list[str] = []
+    """The qualified names that those lines use."""
     skipped: list[str]
     """The tests that fail with no upgrade. What they run proves nothing, so they should not run."""
     own_sites: OwnSites = list
@@ -107,6 +109,10 @@ class CheckReport(Struct, kw_only=True):
     """The packages whose programs were started."""
     loaded: set[str] = set()
     """The packages whose code or stubs were loaded."""
+    packages_run: dict[str, bool] = {}
+    """For each package of which the checker can tell, whether its code ran other than to load it."""
+    functions_run: dict[str, bool] = {}
+    """For those of `Recording.names` that it knows to be functions, whether they were entered."""
     installed: dict[str, str] = {}
     """The version of each package, where an environment holds only one and the checker can tell it."""
     programs: set[str] = set()
