@@ -7,11 +7,14 @@ from depbump.system.cache import Cache
 
 _END_OF_NAME = re.compile(r"/|\.(?:py|so|pyd|cp)")
 
-_IMPORTS = [
-    re.compile(rb"""%b ?\(?\s*["'`]?([\w@/., -]{1,200})""" % start)
-    for start in (rb"import\w*+", b"from", b"require")
+_QUOTED = [
+    re.compile(rb"""%b ?\(?\s*["'`]([\w@/.-]+)""" % start) for start in (rb"import\w*+", b"from", b"require")
 ]
 """One pattern for each first word, as a literal start is searched for far faster."""
+_BARE = [
+    re.compile(rb"import ([\w.]++(?>(?:(?: as \w++)?, ?[\w.]++)*))"),
+    re.compile(rb"from ([\w.]++) import"),
+]
 _PACKAGE = re.compile(r"(?<![^ ,])(?:@[\w.-]+/)?[\w-]+")
 _NOT_RUN = re.compile(
     r"^(examples?|docs?|benchmarks?)/|(^|/)(_?_?tests?_?_?/|conftest\.|test_[^/]*$)|[._]test\."
@@ -34,9 +37,10 @@ def imported_names(archive: Archive, suffixes: tuple[str, ...], cache: Cache) ->
     def find() -> set[str]:
         paths = [path for path in archive.names if path.endswith(suffixes) and is_run(path)]
         archive.prefetch(paths)
-        listed = {
-            one for data in map(archive.read, paths) for pattern in _IMPORTS for one in pattern.findall(data)
-        }
+        listed: set[bytes] = set()
+        for path in paths:
+            data = archive.read(path)
+            listed.update(*(one.findall(data) for one in _QUOTED + _BARE * path.endswith(".py")))
         return set(_PACKAGE.findall(b" ".join(listed).decode()))
 
     return cache.remember("imports", archive.key, set[str], find)

@@ -236,10 +236,11 @@ def test_a_package_that_never_declared_it_is_compared_too(depbump, repo, registr
     lib(registry, "addon", {"1.0": f"def go():\n    import os, engine\n    return engine.{used}()\n"})
     lib(registry, "frame", {"1.0": ""}, requires=["addon"])
     registry.npm("plug", "1.0.0", {"index.js": f"exports.go = () => require('motor').{used}()\n"})
+    registry.npm("prose", "1.0.0", {"index.js": "// It is apart from motor.\n"})
     repo.write({
         "requirements.txt": "engine==1.0\nframe==1.0\n",
         "app.py": "import engine\nengine.keep()\n",
-        "package.json": {"dependencies": {"motor": "1.0.0", "plug": "1.0.0"}},
+        "package.json": {"dependencies": {"motor": "1.0.0", "plug": "1.0.0", "prose": "1.0.0"}},
         "app.js": "require('motor').keep()\n",
     })  # fmt: skip
     assert [one["basis"] for one in depbump.upgrades().values()] == [basis] * 2
