@@ -10,8 +10,9 @@ from depbump.records.findings import Edit
 
 from ...analysis.replacements import ChangeT
 from ..code.model.parsing import parse
+from .rebinding import may_be_rebound
 from .references import Move, References
-from .source_file import enclosing
+from .source_file import enclosing, reference
 
 
 class FileEdits:
@@ -40,8 +41,10 @@ class FileEdits:
         ]
 
     def _graded(self, change: ChangeT, node: Node | None) -> ChangeT:
-        written = (edit.new for edit in change.edits)
-        is_in_doubt = change.edits and node and self.references.file.may_be_anothers(node, written)
+        if not (change.edits and node):
+            return change
+        file, written = self.references.file, (edit.new for edit in change.edits)
+        is_in_doubt = file.may_be_anothers(node, written) or may_be_rebound(file, reference(node))
         return as_likely(change) if is_in_doubt else change
 
     def _keep_syntax(self, changes: list[ChangeT]) -> bool:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
+from msgspec.structs import replace
 from tree_sitter import Node
 
 from ...analysis.replacements import (
@@ -32,6 +33,7 @@ from .messages import notices, warnings_of
 from .residual import does_no_work
 from .source_file import SourceFile, argument_list, arguments
 from .versions import Versions
+from .wrappers import Wrapper
 
 MOST_HELPERS = 4
 _DROP = ""
@@ -57,7 +59,19 @@ class KeywordMender:
         """The keywords whose values some version works out from that of the retired one."""
 
     def fix(self, change: Change, notes: Mapping[str, str]) -> Fix | None:
-        return best_fix(self._candidates(change, notes), self._try)
+        return best_fix(self._candidates(change, notes), self._graded)
+
+    def _graded(self, each: Replacement) -> Trial | None:
+        """Try a replacement. It is in doubt if a `**` beside it may pass the new keyword too."""
+        may_clash = each.new != _DROP and self.keywords.keys() >= {each.old, "**"}
+        is_in_doubt = may_clash or self._may_be_intercepted(each)
+        return (trial := self._try(each)) and replace(trial, is_same=not is_in_doubt)
+
+    def _may_be_intercepted(self, each: Replacement) -> bool:
+        """Return whether only the function's body speaks for it, while a decorator may read the keyword."""
+        wrapper = Wrapper.of(self.pair.old, self.call.old.definition)
+        is_from_body = each.ground in ("old-default", "same-body") or isinstance(each, Substitution)
+        return is_from_body and bool(wrapper and not wrapper.is_transparent)
 
     def _candidates(self, change: Change, notes: Mapping[str, str]) -> Iterator[Replacement]:
         call, name = self.call, change.parameter

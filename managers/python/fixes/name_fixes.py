@@ -152,7 +152,8 @@ class NameMender:
             return Trial(f"{use}, which has another value.", fits=False)
         if wrapper and not is_same_function(self.pair, wrapper, to):
             fits = None
-        return Trial(f"{use}.", self._renamed(event, node, each, to, owner), fits)
+        is_same = not is_other_value(was.values[0], to.value)
+        return Trial(f"{use}.", self._renamed(event, node, each, to, owner), fits, is_same=is_same)
 
     def _find(self, each: Replacement, owners: Owners) -> Destination | None:
         if isinstance(each, Proposal) and each.is_outside:

@@ -5,7 +5,7 @@ import builtins
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from itertools import starmap, tee
+from itertools import starmap, takewhile, tee
 
 from depbump.records.wording import folded
 
@@ -90,14 +90,17 @@ class NameFinder:
             yield Proposal("name", name, f"{copied}.", "alias", is_outside=True)
         if _depends_on_a_condition(found):
             return
-        yield from (Replacement("name", name, each, "alias") for each in _assigned_with(found, name))
+        for each in _assigned_with(found, name):
+            is_same = _still_means_it(version, owner, name, each.rpartition(".")[2])
+            yield Replacement("name", name, each, "alias", is_same)
         if isinstance(owner, Module) and (entry := _listed_for(version, owner, name)):
             yield Replacement("name", name, entry, "alias")
         if found.module and _is_builtin_alias(found.module, name):
             yield Replacement("name", name, f"builtins.{name}", "alias")
         assigned = definition.module.assignments.get(name, "") if definition else ""
         if definition and re.fullmatch(rf"{name} = {definition.name}\s*(#.*)?", assigned):
-            yield Replacement("name", name, definition.qualified, "alias")
+            is_same = _still_means_it(version, owner, name, definition.name)
+            yield Replacement("name", name, definition.qualified, "alias", is_same)
         if (wrapper := Wrapper.of(version, definition)) and (target := wrapper.forwards_to()):
             yield Proposal("name", name, target, "forwarder", wrapper=wrapper)
         if isinstance(value, Class) and (base := _only_base(version, value)):
@@ -249,6 +252,17 @@ def _assigned_with(found: Lookup, name: str) -> Iterator[str]:
     if bound.op == "attribute" and bound.parts[0].op == "module" and inner not in found.module.assignments:
         # It was imported under another name.
         yield f"{bound.parts[0].data}.{bound.data}" if hasattr(builtins, bound.data) else bound.data
+
+
+def _still_means_it(version: Evaluator, owner: object, alias: str, target: str) -> bool:
+    """Return whether nothing gives an alias's target a new value: its own scope, a subclass or a method."""
+    home = version.member(owner, alias).home
+    classes = version.classes(of) if (of := class_of(owner)) else []
+    below = takewhile(lambda each: each is not home, classes)
+    if any(target in each.scope.names for each in below) or any(each.assigned(target) for each in classes):
+        return False
+    was, now = (home.scope.names.get(each) if home else None for each in (alias, target))
+    return not (was and now) or was is now or was.op == "call"  # as in `deprecated(target)`
 
 
 def _listed_for(version: Evaluator, module: Module, name: str) -> str:

@@ -9,12 +9,13 @@ import re
 from collections.abc import Iterator, Mapping
 
 from ..code.model.definitions import FunctionNode
-from ..code.model.expressions import strings
+from ..code.model.expressions import last_name, strings
 
 Variables = dict[str, ast.expr]
 LARGEST_VALUE = 60
 """Nodes of an expression that is still put in place of its variable."""
 _NO_WORK = re.compile(r"(?i)warn|deprecat|simplefilter")
+_ONLY_ASKS = re.compile(r"callable|len|type|_?(is(?!sue)|has)\w+")
 _SILENCES = re.compile(r"(disable|ignore|suppress|reset)_?warnings\(|filter(warnings)?\('(ignore|error)'")
 
 
@@ -28,8 +29,8 @@ class Specialiser:
 
     def __init__(self, given: Mapping[str, object], sentinels: frozenset[str] | None = None) -> None:
         self.given, self.sentinels = given, sentinels
-        self.calls: list[ast.expr] = []
-        """Those that the assignments to variables ran."""
+        self.steps: list[ast.expr] = []
+        """The calls and reads that the assignments to variables ran."""
 
     def run(self, function: FunctionNode, variables: Variables) -> list[ast.stmt]:
         return self._block(function.body, dict(variables))
@@ -56,13 +57,14 @@ class Specialiser:
                 return self._branches(node, variables)
             case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, ast.expr() as value):
                 variables[name] = value = self.value(value, variables)
-                self.calls += calls_as_run(value)
+                self.steps += steps_as_run(value)
                 is_kept = _size(value) > LARGEST_VALUE or isinstance(value, ast.List | ast.Dict | ast.Set)
                 return _stored([name], variables) if is_kept else []
             case ast.Assign([ast.Subscript(ast.Name(name), ast.Constant(key))], value) if (
                 _entries(variables.get(name)) is not None
             ):
                 value = self.value(value, variables)
+                self.steps += steps_as_run(value)
                 variables[name] = keyword_dict({**(_entries(variables[name]) or {}), key: value})
                 return []
             case ast.Expr(
@@ -95,18 +97,20 @@ class Specialiser:
         sides = [(self._block(each, own := dict(variables)), own) for each in (node.body, node.orelse)]
         (then, first), (otherwise, second) = sides
         variables.clear()
+        # A wrapper's test has to run even if its branches come to the same.
+        asked: list[ast.stmt] = [ast.Expr(test)] if self.sentinels is None and may_act(test) else []
         for (one, _), (other, kept) in (sides, sides[::-1]):
             if re.fullmatch(
                 r"raise TypeError\b.*", "\n".join(spelled(one))
             ):  # it turns down what never worked
                 variables.update(kept)
-                return other
+                return asked + other
         differing = [name for name in first | second if not _same(first.get(name), second.get(name))]
         then, otherwise = then + _stored(differing, first), otherwise + _stored(differing, second)
         variables.update(first)
-        return (
-            then if spelled(then) == spelled(otherwise) else [ast.If(test, then or [ast.Pass()], otherwise)]
-        )
+        if spelled(then) == spelled(otherwise):
+            return asked + then
+        return [ast.If(test, then or [ast.Pass()], otherwise)]
 
     def value(self, node: ast.expr, variables: Variables) -> ast.expr:
         """Return an expression with what is known put in."""
@@ -162,7 +166,10 @@ class Specialiser:
     def _truth(self, test: ast.expr) -> bool | None:
         match test:
             case ast.BoolOp(op, values):
-                answers, decisive = {self._truth(each) for each in values}, isinstance(op, ast.Or)
+                answers, decisive = [self._truth(each) for each in values], isinstance(op, ast.Or)
+                run_first = values[: answers.index(decisive)] if decisive in answers else []
+                if self.sentinels is None and any(map(may_act, run_first)):
+                    return None
                 return decisive if decisive in answers else None if None in answers else not decisive
             case ast.Compare(left, [op], [right]):
                 is_negated = isinstance(op, ast.IsNot | ast.NotEq | ast.NotIn)
@@ -221,11 +228,17 @@ def _only_warns(node: ast.expr) -> bool:
     return bool(_NO_WORK.search(callee)) and not _SILENCES.search(ast.unparse(node))
 
 
-def calls_as_run(node: ast.AST) -> Iterator[ast.Call]:
-    """Yield the calls of an expression in the order in which they run."""
+def steps_as_run(node: ast.AST) -> Iterator[ast.expr]:
+    """Yield an expression's calls and its reads of attributes and items, in the order in which they run."""
     for each in ast.iter_child_nodes(node):
-        yield from calls_as_run(each)
-    yield from [node] if isinstance(node, ast.Call) else ()
+        yield from steps_as_run(each)
+    yield from [node] if isinstance(node, ast.Call | ast.Attribute | ast.Subscript) else ()
+
+
+def may_act(test: ast.expr) -> bool:
+    """Return whether a test calls anything whose name does not say that it only asks."""
+    calls = (each for each in ast.walk(test) if isinstance(each, ast.Call))
+    return any(not _ONLY_ASKS.fullmatch(last_name(each)) for each in calls)
 
 
 def spelled(statements: list[ast.stmt]) -> list[str]:

@@ -1,10 +1,12 @@
 """Measures how much of its code a definition shares with one of another name."""
 
+import re
 from contextlib import suppress
 from difflib import SequenceMatcher
+from itertools import takewhile
 
 from ..code.model.calls import by_position
-from ..code.model.definitions import Class, Function
+from ..code.model.definitions import Class, Definition, Function
 from ..code.model.fingerprints import of_function
 
 LEAST_SHARED = 0.8
@@ -21,6 +23,18 @@ def shared_code(old: object, new: object) -> float:
     return _of_functions(old, new) if isinstance(old, Function) and isinstance(new, Function) else 0
 
 
+def decoration(of: Definition) -> str:
+    """Return the code of a definition's decorators, without its layout and the modules of their names."""
+    if not of.decorators:
+        return ""
+    *above, head = of.module.text.split("\n", of.line)[: of.line]
+    indent = head.removesuffix(head.lstrip())
+    rows = takewhile(lambda row: not re.match(rf"{indent}\w", row), reversed(above))
+    found = re.search(rf"(?ms)^{indent}@.*", "\n".join(reversed(list(rows))))
+    code = re.sub(r"(?m)(^|\s)# .*|(?<=@)[\w.]+\.|\s|,(?=\s*\))", "", found[0] if found else "")
+    return " ".join([*of.decorators, code.replace('"', "'")])
+
+
 def _of_classes(old: Class, new: Class) -> float:
     before, after = ({each.name: each for each in of.methods} for of in (old, new))
     if len(before) < 2 or before.keys() != after.keys():
@@ -31,7 +45,8 @@ def _of_classes(old: Class, new: Class) -> float:
     )
     bases = ([base.data for base in of.bases] for of in (old, new))
     is_same_kind = next(bases) == next(bases) and old.scope.names.keys() == new.scope.names.keys()
-    is_same_kind &= _attributes(old) == _attributes(new)
+    is_same_kind &= _attributes(old) == _attributes(new) and decoration(old) == decoration(new)
+    is_same_kind &= all(decoration(each) == decoration(after[name]) for name, each in before.items())
     return min(share / len(before), 1 if is_same_kind else NEARLY_ALL)
 
 
@@ -48,7 +63,7 @@ def _of_functions(old: Function, new: Function) -> float:
         if not (before.chains or before.selects):
             return 0
         if before.tokens == after.tokens:
-            return 1 if old.decorators == new.decorators else NEARLY_ALL
+            return 1 if decoration(old) == decoration(new) else NEARLY_ALL
         words = old.name.lower().split("_"), new.name.lower().split("_")
         is_related = set(words[0]) & set(words[1]) and by_position(old.body.parameters)[1:]
         if is_related and len(before.tokens) <= LONGEST:

@@ -64,14 +64,21 @@ class SourceFile:
         return list(filter(is_variable, self.named(name)))
 
     @once
+    def bindings(self, name: str) -> list[Node]:
+        """Return where anything but an import gives a value to a variable or an attribute of this name."""
+
+        def is_bound(node: Node) -> bool:
+            if not (parent := node.parent) or enclosing(node, *IMPORTS):
+                return False
+            targets = map(parent.child_by_field_name, ("left", "name"))
+            return parent.type in _LISTS_NAMES or (parent.type in _BINDS_NAME and node in targets)
+
+        return [node for node in self.named(name) if is_bound(reference(node))]
+
+    @once
     def is_rebound(self, name: str) -> bool:
-        """Return whether anything but an import gives the name a value."""
-        parents = ((node, node.parent) for node in self.variables(name) if node.parent)
-        return any(
-            parent.type in _LISTS_NAMES
-            or (parent.type in _BINDS_NAME and node in map(parent.child_by_field_name, ("left", "name")))
-            for node, parent in parents
-        )
+        """Return whether anything but an import gives the variable a value."""
+        return any(reference(node) == node for node in self.bindings(name))
 
     def may_be_anothers(self, member: Node, written: Iterable[str]) -> bool:
         """Return whether a member, or the names `written` in its place, may be the repo's own on that object.

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import takewhile
 from typing import Self
 
@@ -11,7 +11,7 @@ from ..code.model.evaluator import Evaluator
 from ..code.model.expressions import last_name
 from ..code.model.linking import Linker
 from ..code.model.parsing import parse_function
-from .residual import Specialiser, Variables, calls_as_run, does_no_work, keyword_dict
+from .residual import Specialiser, Variables, does_no_work, keyword_dict, may_act, steps_as_run
 
 RECEIVER = "_0_"
 """The placeholder for the object that a method is called on. The arguments' are numbered from 1."""
@@ -87,9 +87,7 @@ class Wrapper:
             return None
         specialiser = Specialiser(literals)
         result = _result(self.node, specialiser.run(self.node, variables))
-        calls, earlier = list(calls_as_run(result)) if result else [], [*dict.fromkeys(specialiser.calls)]
-        keeps_order = calls[: len(earlier)] == earlier
-        return self._constructed(result) if result and keeps_order and len(calls) == len(set(calls)) else None
+        return self._constructed(result) if result and _keeps_order(specialiser.steps, result) else None
 
     def _constructed(self, result: ast.expr) -> ast.expr | None:
         """Of a constructor, return the call of the base class that it stands for."""
@@ -121,7 +119,11 @@ class Wrapper:
         before = list(takewhile(lambda each: not self._calls(callee, [each]), self.work))
         acts = ast.Raise | ast.Assert | ast.Expr
         is_checked = any(
-            isinstance(each, acts) and not does_no_work(each) for one in before for each in ast.walk(one)
+            may_act(each.test)
+            if isinstance(each, ast.If)
+            else isinstance(each, acts) and not does_no_work(each)
+            for one in before
+            for each in ast.walk(one)
         )
         is_changed = self._converts_for(callee) or self.changes_result(callee)
         return self.is_transparent and self.calls(callee) and not (is_checked or is_changed)
@@ -202,6 +204,23 @@ def _passes_through(decorator: object) -> bool:
     results = [ast.unparse(each.value) for each in nodes if isinstance(each, ast.Return) and each.value]
     is_touched = re.search(r"(?<!\*)\b(args|kwargs)\b", decorator.text)
     return not is_touched and all(each.removesuffix("(*args, **kwargs)") in plain for each in results)
+
+
+def _keeps_order(earlier: list[ast.expr], result: ast.expr) -> bool:
+    """Return whether the result alone runs each earlier call once, and each step after the same calls."""
+
+    def placed(steps: Iterable[ast.expr]) -> Iterator[tuple[ast.expr, int]]:
+        calls = 0
+        for step in steps:
+            yield step, calls
+            calls += isinstance(step, ast.Call)
+
+    before, after = dict(placed(dict.fromkeys(earlier))), list(placed(steps_as_run(result)))
+    calls = [step for step, _ in after if isinstance(step, ast.Call)]
+    runs_all = all(step in calls for step in before if isinstance(step, ast.Call))
+    return (
+        runs_all and len(calls) == len(set(calls)) and all(before.get(step, at) == at for step, at in after)
+    )
 
 
 def _result(function: FunctionNode, work: list[ast.stmt]) -> ast.expr | None:

@@ -52,6 +52,22 @@ PROVEN = {
     "new name is taken": (*ALIAS, "from demo import a\nb = a()", "from demo import b as a\nb = a()"),
     "exported": (*ALIAS, "from demo import a\n__all__ = ['a']", "from demo import b as a\n__all__ = ['a']"),
     "both are imported": (*ALIAS, "from demo import b\nfrom demo import a\na()", "from demo import b\nb()"),
+    "an object that each round makes anew": (
+        *METHOD_ALIAS,
+        "import demo\nfor x in y:\n    o = demo.A()\n    o = o.a()",
+        "import demo\nfor x in y:\n    o = demo.A()\n    o = o.b()",
+    ),
+    "an attribute with one maker": (
+        *METHOD_ALIAS,
+        "import demo\nclass K:\n    def r(self, n): self.o = demo.A(); self.o.a(); self.o = None",
+        "import demo\nclass K:\n    def r(self, n): self.o = demo.A(); self.o.b(); self.o = None",
+    ),
+    "a wrapper whose test only asks": (
+        WARNS.format("if not is_plain(x): warn('w')\n    return b(x, 1)"),
+        B,
+        CALLS,
+        "import demo\ndemo.b(y, 1)",
+    ),
     "star": (*ALIAS, "from demo import *\na()", "from demo import *\nb()"),
     "dotted string": (*ALIAS, "HOOK = 'demo:a'", "HOOK = 'demo:b'"),
     "chained constant": ("B = A = 1", "B = 1", "import demo\ndemo.A", "import demo\ndemo.B"),
@@ -818,6 +834,12 @@ WOULD_BE_WRONG = [
             "simplefilter('ignore'); return b(x)",
             "y = x.pop() + 1; return b(x)",
             "y = x.pop().k; return b(x.pop(), y)",
+            "y = x.n; z = x.pop(); return b(z, y)",
+            "y = x[0]; return b(x.pop(), y)",
+            "if x.pop() or True: return b(x, 1)",
+            "return b(x, 1 if x.pop() or True else 2)",
+            "if x.pop(): warn('w')\n    return b(x, 1)",
+            "if x.pop(): raise TypeError\n    return b(x, 1)",
         ]
     ),
     (
@@ -825,6 +847,37 @@ WOULD_BE_WRONG = [
         "class A: pass",
         "import demo\ndemo.A().a(1)",
     ),
+]
+
+HOLDS = "import demo\nclass K:\n    def __init__(self, o=None): self.o = {}\n    def r(self): {}"
+SAME_BODY = "@retry({})\ndef {}(x): return x.y"
+RENAMED_KEYWORD = "def f(a=1): return a", "def f(b=1): return b"
+READS = "def uses(f):\n    def g(**k): return f(**k), k.get('a')\n    return g\n@uses\n"
+MAY_BE_WRONG = [
+    (*METHOD_ALIAS, HOLDS.format("o or demo.A()", "self.o.a()")),
+    (*METHOD_ALIAS, HOLDS.format("o or demo.A()", "p = self.o; p.a()")),
+    (*METHOD_ALIAS, HOLDS.format("demo.A()", "self.o.a()\n    def s(self, o): self.o = o")),
+    (*METHOD_ALIAS, HOLDS.format("demo.A()", "self.o.a()\nK().o = other()")),
+    (*METHOD_ALIAS, "import demo\no = demo.A()\nfor x in y:\n    o.a()\n    o = other()"),
+    (*METHOD_ALIAS, "import demo\no = demo.A()\nwhile o.a():\n    x, o = other()"),
+    (*RENAMED_KEYWORD, "import demo\nf = demo.f\nfor x in y:\n    f(a=2)\n    f = x"),
+    ("def b(): pass\na = b\ndef b(): return 2", "def b(): return 2", "import demo\ndemo.a()"),
+    ("B = 1\nA = B", "B = 2", "import demo\ndemo.A"),
+    *(
+        (old + rest, new + rest, f"import demo\ndemo.{name}().a()")
+        for old, new in [METHOD_ALIAS]
+        for name, rest in [
+            ("A", "\n    def __init__(self): self.b = print"),
+            ("C", "\nclass C(A):\n    def b(self): return 2"),
+        ]
+    ),
+    (SAME_BODY.format(1, "a"), SAME_BODY.format(5, "b"), CALLS),
+    (SAME_BODY.format("\n    n=1,\n", "a"), SAME_BODY.format("\n    n=5,\n", "b"), CALLS),
+    (WARNS.format("if x.pop(): warn('w')\n    return b(x)"), B, CALLS),
+    (HANDS_OVER.format(None), "def f(c=None): g(c)", "import demo\ndemo.f(a=x, **o)"),
+    (READS + "def f(a=1): pass", "def f(): pass", "import demo\ndemo.f(a=2)"),
+    ("@uses\ndef f(a=1): pass", "def f(): pass", "import demo\ndemo.f(a=2)"),
+    (READS + RENAMED_KEYWORD[0], RENAMED_KEYWORD[1], "import demo\ndemo.f(a=2)"),
 ]
 
 
@@ -864,6 +917,12 @@ def test_the_rest_gets_only_advice_that_holds(compare, name):
 def test_an_edit_that_would_change_the_meaning_or_not_parse_is_not_offered(compare, old, new, code):
     [found] = compare(old, new, code).observations
     assert found.edits + found.likely_edits == []
+
+
+@pytest.mark.parametrize(("old", "new", "code"), MAY_BE_WRONG)
+def test_an_edit_that_may_change_the_meaning_is_only_likely(compare, old, new, code):
+    [found] = compare(old, new, code).observations
+    assert found.likely_edits and not found.edits
 
 
 @pytest.mark.parametrize(
