@@ -8,7 +8,7 @@ from typing import NamedTuple
 from depbump.api import plugins
 from depbump.api.checking import CheckReport, Diagnostic
 from depbump.apply.output import essence, readable
-from depbump.records.analysis import Analysis, Gap, Observation
+from depbump.records.analysis import Analysis, Gap, Observation, Use
 from depbump.records.evidence import Evidence
 from depbump.records.findings import ChecklistEntry, Site
 from depbump.records.plan import Upgrade
@@ -105,6 +105,7 @@ class Subject:
         lines = {site for report in telling if name not in report.mocked for site in report.ran}
         loaded_files = {site.path for site in lines}
         ran = {site for site, tried in now.items() if tried in lines}
+        ran -= self._only_named(reports)
         if erases_types:  # an import that only types need never runs, so the compiler has the last word on it
             ran = (ran - types) | (typed if self.evidence.is_stubs else (types | imports) & typed)
         else:
@@ -118,7 +119,9 @@ class Subject:
             if not (is_builder and check.command.role in ("lint", "format"))
         ]
         tool_ran = any(name in report.started for report in reports) or any(
-            name in report.loaded and not (name in report.programs and self.uses) for report in loaders
+            name in report.loaded
+            and (name not in report.programs if self.uses else report.packages_run.get(name, True))
+            for report in loaders
         )
         caveats = [caveat for report in reports for caveat in report.caveats]
         if any(name in report.mocked for report in reports):
@@ -133,6 +136,15 @@ class Subject:
             tool_ran=tool_ran,
             caveats=list(dict.fromkeys(caveats)),
         )
+
+    def _only_named(self, reports: list[CheckReport]) -> set[Site]:
+        """Return the lines with a use of a function that no check entered."""
+
+        def is_idle(use: Use) -> bool:
+            answers = {report.functions_run.get(name) for report in reports for name in names_of(use)}
+            return False in answers and True not in answers
+
+        return _bare(use.site for use in self.analysis.uses if is_idle(use))
 
     def _other_version(self, version: str, reports: list[CheckReport]) -> str:
         """Return what was installed in place of a locked version, as one for another platform is; else ""."""
@@ -274,6 +286,11 @@ def share_remarks(
                     if claims[subject] == best and (best or len(concerned) == 1):
                         shares[subject].append(Remark(diagnostic, site, is_warning))
     return shares
+
+
+def names_of(use: Use) -> list[str]:
+    """Return the names of what a use has to enter, if that is a function."""
+    return [use.name, *use.aliases] if use.kind in ("call", "read", "string") else []
 
 
 def _has_name(text: str, package: str) -> bool:

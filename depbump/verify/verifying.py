@@ -30,7 +30,7 @@ from depbump.records.run import RunEvidence
 from depbump.system.console import say
 from depbump.system.repo import Repo
 from depbump.verify import summary
-from depbump.verify.evidence import Subject, share_remarks
+from depbump.verify.evidence import Subject, names_of, share_remarks
 from depbump.verify.lines import follow
 from depbump.verify.retrying import Retrier, misformatted
 from depbump.verify.search import culprits
@@ -196,6 +196,7 @@ class _Verifier:
         for subject in *self.plain.values(), *self.with_edits.values():
             subject.notes = partial(_notes, output, self.plain[subject.upgrade.id].upgrade)
             self.runner.watched.append((subject.code, subject.watched))
+            self.runner.names.update(*map(names_of, subject.analysis.uses))
 
     def _try(self, groups: list[Group], fall_back: bool, may_edit: bool) -> list[Group]:
         """Return the groups that pass together. Even if it is interrupted, the plan gets what was found."""

@@ -54,6 +54,8 @@ class Workspace:
         needed = {place for group in groups for place in self.places(group)}
         self.needed = [place for place in self.environments if place in needed]
         self.checks = select_checks(self.needed, self.settings.checks)
+        self.names: set[str] = set()
+        """What the watched lines use."""
         self.watched: list[tuple[Files, set[Site]]] = []
         """The lines to record, with the version of the code that they are lines of."""
         self.broken: dict[Environment, str] = {}
@@ -155,6 +157,7 @@ class Workspace:
                     variables=variables,
                     is_observed=is_observed,
                     lines=self._lines if is_observed else {},
+                    names=sorted(self.names),
                     skipped=skipped,
                     own_sites=partial(self.code.own_sites, folder=check.command.folder),
                 )

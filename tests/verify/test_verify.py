@@ -119,6 +119,27 @@ def test_only_lines_that_ran_are_tested_and_only_where_the_run_was_made(depbump,
 
 
 @slow
+@pytest.mark.parametrize(
+    ("app", "running"),
+    [
+        ("import sizes\nTABLE = [sizes.size]\n", "app.TABLE[0](1)"),
+        ("import sizes\nlazy = sizes.each(1)\n", "list(app.lazy)"),
+        ("import front\n", "app.front.go()"),
+    ],
+)
+def test_a_package_is_tested_only_once_its_code_has_run(depbump, repo, registry, app, running):
+    for version, value in ("1.0", "n * 1000"), ("2.0", "1000 * n"):
+        code = f"def size(n):\n    return {value}\ndef each(n):\n    yield {value}\n"
+        registry.pypi("sizes", version, {"sizes.py": code})
+    registry.pypi("front", "1.0", {"front.py": "size = __import__('siz' + 'es').size\ndef go(): size(1)\n"})
+    lock(repo.write({"app.py": app}), "sizes==1.0", "front==1.0")
+    for code, basis in ("pass", None), (running, "tested"):
+        check = f"python -c 'import app; {code}'"
+        [sizes] = depbump.json("verify", "--only", "sizes", "--check", check)["upgrades"]
+        assert sizes["basis"] == basis
+
+
+@slow
 def test_a_test_that_already_fails_or_uses_a_mock_shows_nothing_and_hides_nothing(depbump, major):
     tests = """
         import unittest
@@ -135,7 +156,8 @@ def test_a_test_that_already_fails_or_uses_a_mock_shows_nothing_and_hides_nothin
     """
     major.write({"test_app.py": tests})
     [sizes] = depbump.json("verify", "--only", "sizes")["upgrades"]
-    assert (sizes["verdict"], lines(sizes["check"]["not_ran"])) == ("unknown", ["app.py:4", "app.py:7"])
+    assert sizes["verdict"] == "unknown"
+    assert lines(sizes["check"]["not_ran"]) == ["app.py:4", "app.py:7", "test_app.py:10"]
     assert "test_app.Sizes.test_down" in sizes["check"]["caveats"][0]
 
 

@@ -23,11 +23,15 @@ FOLDER = os.environ.get("DEPBUMP_RECORDING", "")
 MONITOR = 4
 """An id of `sys.monitoring` that is not set aside for debuggers, coverage or profilers."""
 _STEPS = "CALL CALL_KW CALL_METHOD CALL_FUNCTION CALL_FUNCTION_KW CALL_FUNCTION_EX LOAD_ATTR".split()
+_SUSPENDS = 0x20 | 0x80 | 0x200
+"""The flags of a generator, a coroutine and an asynchronous generator."""
 _ENDINGS = StopIteration, StopAsyncIteration, GeneratorExit
 _MISUSES = AttributeError, ImportError, NameError, NotImplementedError, TypeError
 """What a call raises when an interface has changed, besides a package's own errors of removal."""
 monitoring: Any = getattr(sys, "monitoring", None)
 request: dict[str, Any] = {"lines": {}, "skipped": []}
+entries: Any = None
+"""The module that records the packages' functions, if the run is observed."""
 is_paused = False
 """Set during a test that is expected to fail, whose lines prove nothing."""
 _ignored: set[str] = set()
@@ -61,7 +65,7 @@ def _describe(filename: str) -> tuple[str, bool]:
         is_test |= not {"test", "tests"}.isdisjoint(path[len(request["root"]) :].split(os.sep))
         is_double = name == "mock.py" or (is_test and path.startswith(request["root"]))
         _files[filename] = path if path in request["lines"] else "", is_double
-        if not any(_files[filename]):
+        if not (any(_files[filename]) or filename.startswith(entries.PACKAGES)):
             _ignored.add(filename)
     return _files[filename]
 
@@ -162,12 +166,26 @@ def _note_error(frame: FrameType, error: type) -> None:
 
 def _on_call(frame: FrameType, event: str, argument: object) -> Any:
     code = frame.f_code
-    if code.co_filename in _ignored:
+    if code.co_filename in _ignored or id(code) in entries.entered:
         return None
     path, is_double = _describe(code.co_filename)
     if is_double:
         _note_double(code, frame.f_back)
+    elif not path and code.co_filename not in _ignored:
+        if code.co_flags & _SUSPENDS:  # closing one that never started is a call too, but with no line
+            return _on_first_line
+        _note_entry(frame)
     return _on_event if path and _watch(code).has_lines else None
+
+
+def _note_entry(frame: FrameType) -> bool:
+    return not is_paused and bool(entries.note(frame, request["root"]))
+
+
+def _on_first_line(frame: FrameType, event: str, argument: object) -> None:
+    frame.f_trace = None
+    if event == "line":
+        _note_entry(frame)
 
 
 def _on_event(frame: FrameType, event: str, argument: Any) -> Any:
@@ -187,6 +205,8 @@ def _on_start(code: CodeType, offset: int) -> Any:
     path, is_double = _describe(code.co_filename)
     if is_double:
         _note_double(code, sys._getframe(1).f_back)
+    elif not path and code.co_filename.startswith(entries.PACKAGES):
+        return monitoring.DISABLE if _note_entry(sys._getframe(1)) else None
     if path and _watch(code).lines:
         steps = monitoring.events.INSTRUCTION if _watch(code).steps else 0
         monitoring.set_local_events(MONITOR, code, monitoring.events.LINE | steps)
@@ -215,7 +235,7 @@ def claim_tracing() -> None:
     if monitoring is None:
         import threading
 
-        tracer: Any = _on_call if request["lines"] else None
+        tracer: Any = _on_call if entries else None
         threading.settrace(tracer)
         sys.settrace(tracer)
 
@@ -254,9 +274,13 @@ def _note_modules() -> None:
         [name for name, module in sys.modules.copy().items() if module is not None and "." not in name],
     )
     emit("started", str(files.get("__main__")))
+    if entries:
+        emit("entered", sorted({code.co_filename for code in entries.entered.copy().values()}))
+        emit("functions", list(entries.functions(request["names"])))
 
 
 def start() -> None:
+    global entries
     with open(os.path.join(FOLDER, "request.json"), encoding="utf-8") as file:
         request.update(json.load(file))
     request["lines"] = {path: set(lines) for path, lines in request["lines"].items()}
@@ -264,14 +288,17 @@ def start() -> None:
     emit("started", getattr(sys, "argv", [""])[0])
     if request["skipped"] or request["expects_failures"]:
         _wrap_unittest()
-    if monitoring is not None and request["lines"]:
+    if not request["is_observed"]:
+        return
+    entries = __import__("_depbump_entries")
+    if monitoring is not None:
         monitoring.use_tool_id(MONITOR, "depbump")
         monitoring.register_callback(MONITOR, monitoring.events.PY_START, _on_start)
         monitoring.register_callback(MONITOR, monitoring.events.LINE, _on_line)
         monitoring.register_callback(MONITOR, monitoring.events.INSTRUCTION, _on_step)
         monitoring.register_callback(MONITOR, monitoring.events.RAISE, _on_raise)
         monitoring.set_events(MONITOR, monitoring.events.PY_START | monitoring.events.RAISE)
-    elif request["lines"]:
+    else:
         claim_tracing()
 
 

@@ -46,6 +46,8 @@ def prepare(recording: Recording) -> dict[str, str]:
         stepped[real] = list(filter(file.may_run_in_part, lines[real]))
     request = {
         "root": str(recording.root),
+        "is_observed": recording.is_observed,
+        "names": recording.names,
         "lines": lines,
         "stepped": stepped,
         "expects_failures": bool(lines) and _expects_failures(recording),
@@ -81,7 +83,7 @@ def _list_imports(recording: Recording) -> None:
 
 
 def _install_recorders(packages: Path) -> None:
-    for name in "recorder", "pytest_plugin", "import_probe":
+    for name in "recorder", "entries", "pytest_plugin", "import_probe":
         shutil.copyfile(Path(__file__).with_name(f"{name}.py"), packages / f"_depbump_{name}.py")
     (packages / "_depbump_recorder.pth").write_text(_START)
     # An entry point reaches only this environment, while PYTEST_PLUGINS would break those that tox makes.
@@ -174,9 +176,14 @@ def _add_packages(found: CheckReport, recording: Recording, events: Events) -> N
     started = {os.path.normpath(path) for [path] in events["started"]}
     loaded = {os.path.normpath(path) for [paths] in events["loaded"] for path in paths}
     modules = {name for [names] in events["modules"] for name in names} - sys.stdlib_module_names
+    entered = {os.path.normpath(path) for [paths] in events["entered"] for path in paths}
+    for function, has_run in (one for [listed] in events["functions"] for one in listed):
+        found.functions_run[function] = has_run or found.functions_run.get(function, False)
     programs = os.path.join(programs_folder(recording.scratch), "")
     for name, version, files in _installed(recording.scratch):
         found.installed[name] = version
+        if not _STUBS.fullmatch(name):
+            found.packages_run[name] = not entered.isdisjoint(files)
         if not started.isdisjoint(files):
             found.started.add(name)
         if not loaded.isdisjoint(files):

@@ -108,14 +108,21 @@ PROGRAM = dedent("""
 """)
 
 
-@pytest.mark.parametrize(
+each_python = pytest.mark.parametrize(
     "series", ["", *(pytest.param(f"3.{n}", marks=pytest.mark.slow) for n in range(8, 15))]
 )
-def test_a_line_counts_only_if_all_of_it_ran(tmp_path, series):
+
+
+def make_environment(folder, series):
     python = find_python(f"=={series}.*") if series else sys.executable
     if not python:
         pytest.skip(f"needs Python {series}")
-    subprocess.run([python, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
+    subprocess.run([python, "-m", "venv", "--without-pip", folder / "venv"], check=True)
+
+
+@each_python
+def test_a_line_counts_only_if_all_of_it_ran(tmp_path, series):
+    make_environment(tmp_path, series)
     (tmp_path / "test_app.py").write_text("# expectedFailure")
     (tmp_path / "app.py").write_text(PROGRAM)
     marks = {
@@ -137,7 +144,7 @@ def test_other(): app.two()
 
 
 def test_neither_an_expected_failure_nor_a_stub_of_a_module_counts(tmp_path):
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
+    make_environment(tmp_path, "")
     packages = site_packages(tmp_path)
     (packages / "ours.pth").write_text(str(Path(pytest.__file__).parents[1]))
     (packages / "lib-1.0.dist-info").mkdir()
@@ -148,7 +155,50 @@ def test_neither_an_expected_failure_nor_a_stub_of_a_module_counts(tmp_path):
     assert ([site.line for site in report.ran], report.mocked) == ([4], {"lib"})
 
 
-def recorded(folder, lines, *arguments):
+LIBRARY = """
+import contextlib
+def on_import(): pass
+def named(): pass
+def called(): pass
+def twice(): pass
+def made(): yield
+def advanced(): yield
+async def closed(): pass
+@contextlib.contextmanager
+def wrapped(): yield
+class Base:
+    def overridden(self): pass
+    @classmethod
+    def inherited(cls): pass
+class Sub(Base):
+    def overridden(self): pass
+alias, constant = named, 1
+on_import(), twice()
+"""
+CALLER = """
+import lib, idle
+lib.named, lib.called(), lib.twice(), lib.made(), next(lib.advanced()), lib.closed().close(), lib.wrapped()
+lib.Sub().overridden()
+"""
+
+
+@each_python
+def test_a_function_counts_once_it_is_entered_outside_an_import(tmp_path, series):
+    make_environment(tmp_path, series)
+    for name, code in ("lib", LIBRARY), ("idle", "def f(): pass\nf()"):
+        (site_packages(tmp_path) / f"{name}.py").write_text(code)
+        (metadata := site_packages(tmp_path) / f"{name}-1.0.dist-info").mkdir()
+        (metadata / "RECORD").write_text(f"{name}.py,,")
+    (tmp_path / "app.py").write_text(CALLER)
+    idle = "on_import named made closed wrapped alias Sub.inherited".split()
+    run = "called twice advanced Base.overridden".split()
+    names = [f"lib.{name}" for name in (*idle, *run, "constant", "Base", "absent.name")]
+    report = recorded(tmp_path, [], "app.py", names=names)
+    assert report.functions_run == {f"lib.{name}": name in run for name in idle + run}
+    assert (report.packages_run["lib"], report.packages_run["idle"]) == (True, False)
+
+
+def recorded(folder, lines, *arguments, names=()):
     recording = Recording(
         project=Project(ecosystem="pypi", manager="pip", manifest="requirements.txt", root=""),
         role="tests",
@@ -159,6 +209,7 @@ def recorded(folder, lines, *arguments):
         variables={"PATH": os.defpath},
         is_observed=True,
         lines={"app.py": lines},
+        names=list(names),
         skipped=[],
     )
     env = {"PATH": os.defpath} | recorders.prepare(recording)
