@@ -91,7 +91,7 @@ WRITES = [
     "v1-http",
     "v1-archives",
     "research/",
-    "v1-assessments",
+    "assessments.json",
     "impact/",
     "plan.md",
     "run.toml",
@@ -124,7 +124,7 @@ def test_a_signal_while_a_registry_is_silent(world, registry, row):
 
 
 @pytest.mark.parametrize(
-    "write", rows(["journals/", "b/requirements.txt", "plan.json"], ["b/requirements.txt"])
+    "write", rows(["depbump-state/", "b/requirements.txt", "plan.json"], ["b/requirements.txt"])
 )
 def test_a_kill_in_the_midst_of_apply(world, repo, write):
     paths = "a/requirements.txt", "b/requirements.txt"

@@ -302,10 +302,10 @@ def test_a_bots_branch_is_tried_in_a_job_that_cannot_comment(runner, github, reg
 
 @pytest.mark.slow
 def test_an_upgrade_in_a_workflow_stands_apart_and_is_checked_to_the_letter(
-    runner, github, repo, serve, env, tmp_path
+    runner, github, repo, serve, tmp_path
 ):
     actions, ci = serve(GitServer, tmp_path / "actions"), ".github/workflows/ci.yml"
-    env |= {"DEPBUMP_GITHUB_URL": actions.url, "DEPBUMP_SOURCES": "registry,forge"}
+    runner.env |= {"DEPBUMP_GITHUB_URL": actions.url, "DEPBUMP_SOURCES": "registry,forge"}
     old, new = (
         actions.release("org/a", tag, {"action.yml": f"runs: {{using: node24, main: a.js}} # {tag}"})
         for tag in ("v1.0.0", "v1.1.0")
