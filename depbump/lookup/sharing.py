@@ -63,6 +63,10 @@ class Sharing:
             return None
         return relations.requires | relations.caps
 
+    @once
+    def _optional(self, package: PackageVersion) -> dict[str, str]:
+        return self.environment.registry.optional(*package)
+
     def _shares(self, package: PackageVersion, row: Candidate, version: str) -> bool | None:
         """Return whether a package gets the row's copy; None if that is not known.
 
@@ -72,7 +76,7 @@ class Sharing:
         if (ranges := self._ranges(package)) is None:
             return None
         if row.ecosystem.one_copy:
-            return row.name in ranges or row.name in self.environment.registry.optional(*package)
+            return row.name in ranges or row.name in self._optional(package)
         range = ranges.get(row.name)
         return range is not None and all(row.versions.admits(range, one) for one in (row.current, version))
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 KEPT_BYTES = 14 << 20
 """Archives stay open for the next stage until together they hold this much, and half as much in listings."""
+MOST_KEPT = 64
 
 
 class Archive(Files):
@@ -122,6 +123,8 @@ class Archives:
         with self._keeping:
             self._recent[key] = contents
             self._recent.move_to_end(key)
+            if len(self._recent) > MOST_KEPT:
+                self._recent.popitem(last=False)[1].shed()
             self._make_room()
         return contents
 
