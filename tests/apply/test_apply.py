@@ -116,21 +116,33 @@ def test_a_group_moves_whole_or_not_at_all(depbump, repo, registry):
     assert repo.read("requirements.txt") == "core==1.1\nshell==1.1\n"
 
 
-def test_fix_mends_a_moved_import(depbump, repo, registry):
-    code = "def area(width, height):\n    return width * height\n"
-    registry.pypi("shapes", "1.0", {"shapes/__init__.py": "", "shapes/old.py": code})
+AREA = "def area(width, height):\n    return width * height\n"
+FLAT = {"shapes/__init__.py": "", "shapes/flat/__init__.py": "", "shapes/flat/old.py": AREA}
+USES_AREA = "\ufefffrom shapes.old import area  # é\r\n\r\narea(1, 2)\r\n"
+
+
+def with_moved_module(repo, registry, before):
     notes = "# Changelog\n\n## 2.0\n\n- The modules are sorted into packages.\n\n## 1.0\n\n- First.\n"
-    registry.pypi(
-        "shapes",
-        "2.0",
-        {"shapes/__init__.py": "", "shapes/flat/__init__.py": "", "shapes/flat/old.py": code},
-        sdist={"CHANGELOG.md": notes},
-    )
-    source = "\ufefffrom shapes.old import area  # é\r\n\r\narea(1, 2)\r\n"
-    repo.write({"requirements.txt": "shapes==1.0\n", "app.py": source.encode()})
+    registry.pypi("shapes", "1.0", before)
+    registry.pypi("shapes", "2.0", FLAT, sdist={"CHANGELOG.md": notes})
+    repo.write({"requirements.txt": "shapes==1.0\n", "app.py": USES_AREA.encode()})
+
+
+def test_fix_mends_a_moved_import(depbump, repo, registry):
+    with_moved_module(repo, registry, FLAT | {"shapes/old.py": "from shapes.flat.old import area\n"})
     assert "Nothing to apply" in depbump("apply").stdout
     assert "shapes 1.0 → 2.0 (unchanged, 1 line fixed)" in depbump("apply", "--fix").stdout
-    assert repo.read("app.py") == source.replace("old", "flat.old")
+    assert repo.read("app.py") == USES_AREA.replace("old", "flat.old")
+    assert repo.read("requirements.txt") == "shapes==2.0\n"
+
+
+def test_an_edit_to_a_module_that_only_the_target_has_is_not_unchanged(depbump, repo, registry):
+    with_moved_module(repo, registry, {"shapes/__init__.py": "", "shapes/old.py": AREA})
+    done = depbump("apply", "--fix")
+    assert "not safe even with its fixes" in done.stdout + done.stderr
+    assert repo.read("app.py") == USES_AREA
+    depbump("apply", "--fix", "--only", "shapes")
+    assert repo.read("app.py") == USES_AREA.replace("old", "flat.old")
     assert repo.read("requirements.txt") == "shapes==2.0\n"
 
 
